@@ -1,0 +1,3 @@
+module ndops
+
+go 1.26.0
