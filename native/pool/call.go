@@ -1,0 +1,138 @@
+// Package pool runs the tasks of a call on standing workers. It is the only place that starts
+// goroutines. A Call also owns what must be undone when it ends: scratch space and the fault guard.
+//
+//	c := pool.Begin("sum", options)
+//	defer c.End(&err)
+//	workers := c.Workers(elements, 0)
+//	if err := c.Reserve(workers, blockBytes); err != nil {
+//		return err
+//	}
+//	return c.Run(job, tasks, workers)
+package pool
+
+import (
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"ndops/native/env"
+	"ndops/native/kernel"
+	"ndops/native/status"
+)
+
+// Options steer one call. A nil *Options means the defaults.
+type Options struct {
+	// Threads is the number of workers, whatever the limits, thresholds and cores. 0 lets ndops choose.
+	Threads int
+	// Poll is called on the caller's goroutine about every 50 ms. Returning true cancels the call.
+	Poll func() bool
+}
+
+// Call is the state of one op, from Begin to End. Only the goroutine that began it may use it.
+type Call struct {
+	// ISA is the kernel table, read once so that a change of setting cannot split a call.
+	ISA kernel.ISA
+
+	name         string
+	options      Options
+	outerGuard   bool // the caller's own SetPanicOnFault
+	workers      []*Worker
+	scratch      scratch
+	trace        trace
+	tasksStarted bool
+	long         bool // counted in longCalls
+	nextPoll     time.Duration
+
+	job     Job
+	tasks   int
+	failure atomic.Pointer[error] // the first one; once set, no more tasks start
+	joined  chan struct{}
+	alarm   *time.Timer
+
+	_       [64]byte // every worker writes the counters below
+	next    atomic.Int64
+	pending atomic.Int32 // helpers that hold an offer, plus callerAsleep
+	_       [64]byte
+}
+
+var calls Recycler[Call]
+
+// Begin starts a call. Follow it with `defer c.End(&err)`. Nothing up to End uses the Go heap.
+func Begin(name string, o *Options) *Call {
+	c := calls.Get()
+	if c.workers == nil {
+		c.joined = make(chan struct{}, 1)
+		c.addWorkers(1)
+	}
+	c.name, c.ISA = name, kernel.Active()
+	if o != nil {
+		c.options = *o
+	}
+	c.outerGuard = debug.SetPanicOnFault(true)
+	if env.Watching() {
+		c.beginTrace()
+	}
+	return c
+}
+
+// End must be deferred directly. It turns a panic or a memory fault into *err, frees the scratch
+// space, and logs and profiles the call.
+func (c *Call) End(err *error) {
+	if cause := recover(); cause != nil {
+		*err = c.panicError(cause)
+	}
+	if c.trace.on {
+		c.endTrace(err)
+	}
+	c.releaseScratch()
+	debug.SetPanicOnFault(c.outerGuard)
+	if c.long {
+		longCalls.Add(-1)
+	}
+	if c.failure.Load() != nil {
+		c.failure.Store(nil)
+	}
+	c.options, c.job = Options{}, nil
+	c.tasksStarted, c.long, c.nextPoll, c.workers[0].nextYield = false, false, 0, 0
+	calls.Put(c)
+}
+
+func (c *Call) panicError(cause any) error {
+	if fault, ok := cause.(interface{ Addr() uintptr }); ok {
+		return status.Errorf(status.Fault,
+			"%s: cannot access address %#x: a pointer is wrong, or a mapped file was truncated", c.name, fault.Addr())
+	}
+	return status.Errorf(status.Internal, "%s: internal error: %v", c.name, cause)
+}
+
+// Workers returns how many workers a job deserves. elements is its cost, counted in elements of a
+// cheap op such as add. tads is the number of TADs if the job is split by TAD, and otherwise 0.
+func (c *Call) Workers(elements, tads int) int {
+	if c.options.Threads > 0 {
+		return min(c.options.Threads, env.ThreadLimit)
+	}
+	threshold := env.ElementwiseThreshold.Get()
+	if int64(elements)/2 < threshold {
+		return 1
+	}
+	workers := min(int64(elements)/threshold, env.MaxThreads.Get(), env.MaxMasterThreads.Get())
+	if tads > 0 {
+		workers = min(workers, int64(tads)/env.TADThreshold.Get())
+	}
+	return int(max(workers, 1))
+}
+
+func (c *Call) addWorkers(n int) {
+	for len(c.workers) < n {
+		c.workers = append(c.workers, &Worker{Index: len(c.workers), call: c})
+	}
+}
+
+func (c *Call) fail(err error) { c.failure.CompareAndSwap(nil, &err) }
+
+func (c *Call) err() error {
+	if failure := c.failure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
+}

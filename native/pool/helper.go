@@ -1,0 +1,141 @@
+package pool
+
+import (
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"ndops/native/env"
+)
+
+const (
+	busySpin  = 20 * time.Microsecond  // a wait keeps its core for this long,
+	totalSpin = 200 * time.Microsecond // then offers it to other threads, and after this sleeps
+)
+
+// helper is a standing worker. Its seat is nil while it spins, asleep, busy, or a call's offer.
+type helper struct {
+	seat atomic.Pointer[Worker]
+	wake chan struct{}
+	_    [112]byte // two cache lines, which the processor fetches together
+}
+
+var asleep, busy = new(Worker), new(Worker)
+
+var staff struct {
+	hiring  sync.Mutex
+	started atomic.Int32
+	helpers [env.ThreadLimit - 1]*helper
+}
+
+// firstHelpers returns the first n helpers, starting those that do not exist yet.
+func firstHelpers(n int) []*helper {
+	if int(staff.started.Load()) < n {
+		staff.hiring.Lock()
+		defer staff.hiring.Unlock()
+		for i := int(staff.started.Load()); i < n; i++ {
+			staff.helpers[i] = &helper{wake: make(chan struct{}, 1)}
+			go staff.helpers[i].serve()
+			staff.started.Add(1)
+		}
+	}
+	return staff.helpers[:n]
+}
+
+// recruit offers seats 1 to workers-1 to idle helpers, and returns the helpers that it looked at.
+// All calls draw on the same first max_threads-1, which is what bounds the process.
+func (c *Call) recruit(workers int) []*helper {
+	limit := max(workers, int(env.MaxThreads.Get())) - 1
+	seated, asked := 1, 0
+	for ; seated < workers && asked < limit; asked++ {
+		h := firstHelpers(asked + 1)[asked]
+		state := h.seat.Load()
+		if state != nil && state != asleep {
+			continue
+		}
+		c.workers[seated].nextYield = 0
+		c.pending.Add(1)
+		if !h.seat.CompareAndSwap(state, c.workers[seated]) {
+			c.pending.Add(-1)
+			continue
+		}
+		if state == asleep {
+			h.wake <- struct{}{}
+		}
+		seated++
+	}
+	c.trace.threads = max(c.trace.threads, seated)
+	return staff.helpers[:asked]
+}
+
+func (c *Call) withdraw(helpers []*helper) {
+	for _, h := range helpers {
+		if w := h.seat.Load(); w != nil && w.call == c && h.seat.CompareAndSwap(w, nil) {
+			c.pending.Add(-1)
+		}
+	}
+}
+
+func (h *helper) serve() {
+	debug.SetPanicOnFault(true)
+	for nextYield := now() + yieldInterval; ; {
+		if !spinUntil(func() bool { return h.seat.Load() != nil }) {
+			if h.seat.CompareAndSwap(nil, asleep) {
+				<-h.wake
+				nextYield = now() + yieldInterval
+			}
+			continue
+		}
+		if w := h.seat.Load(); w != nil && h.seat.CompareAndSwap(w, busy) {
+			h.help(w)
+		}
+		// A stream of short jobs must let others run too.
+		if now() >= nextYield {
+			runtime.Gosched()
+			nextYield = now() + yieldInterval
+		}
+	}
+}
+
+func (h *helper) help(w *Worker) {
+	c := w.call
+	claimThread()
+	helpedTasks.Add(int64(w.work()))
+	runtime.UnlockOSThread()
+	h.seat.Store(nil) // before the caller can see us leave, so that its next Run finds us idle
+	if c.pending.Add(-1) == callerAsleep {
+		c.joined <- struct{}{}
+	}
+}
+
+// claimThread ties the goroutine to its thread, and gives that the default floating-point mode.
+// A thread starts with the mode of its creator, which may be a host that flushes subnormals.
+func claimThread() {
+	runtime.LockOSThread()
+	setDefaultFloatMode()
+}
+
+// spinUntil waits for ready without sleeping, and gives up after totalSpin.
+func spinUntil(ready func() bool) bool {
+	if ready() {
+		return true
+	}
+	for start := now(); ; {
+		for range 16 {
+			relax()
+			if ready() {
+				return true
+			}
+		}
+		switch waited := now() - start; {
+		case waited > totalSpin:
+			return false
+		case waited > busySpin:
+			unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0)
+		}
+	}
+}
