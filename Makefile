@@ -1,0 +1,81 @@
+# Each target does its own set-up. Python tools go in .venv.
+PYTHON ?= python3
+PREFIX ?= /usr/local
+VENV ?= .venv
+
+VERSION := $(shell sed -n 's/.*define NDOPS_VERSION "\(.*\)"/\1/p' include/ndops.h)
+SONAME := libndops.so.0
+LIBRARY := python/ndops/$(SONAME)
+# Folders are listed too, so that removing a file rebuilds.
+SOURCES := go.mod go.sum $(shell find $(wildcard capi core include native tad) -name _gen -prune -o ! -name '*_test.go' -print)
+RUN := PYTHONPATH="$(CURDIR)/python" "$(abspath $(VENV))/bin/python"
+STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
+
+.PHONY: lib generate test test-go test-python lint demo bench dist install clean
+
+lib: $(LIBRARY) build/libndops.so
+
+$(LIBRARY): $(SOURCES)
+	sh capi/build.sh $@
+
+# For C programs: -Iinclude -Lbuild -lndops
+build/libndops.so:
+	mkdir -p build
+	ln -sf ../$(LIBRARY) build/$(SONAME)
+	ln -sf $(SONAME) $@
+
+generate:
+	cd native/_gen && programs=$$(go list -f '{{if eq .Name "main"}}{{.ImportPath}}{{end}}' ./...) && \
+		for program in $$programs; do go run $$program || exit; done
+
+test: test-go test-python
+
+test-go:
+	go test -race ./...
+	cd native/_gen && go test ./...
+
+test-python: lib $(VENV)/has-test
+	$(RUN) -m pytest --timeout=300 $(ARGS)
+
+lint: $(VENV)/has-lint $(VENV)/bin/staticcheck
+	! gofmt -l capi core native tad $(wildcard examples) | grep .
+	for module in . native/_gen; do \
+		(cd $$module && go vet ./... && "$(abspath $(VENV))/bin/staticcheck" ./...) || exit; done
+	$(RUN) -m ruff check .
+	$(RUN) -m mypy
+
+demo: lib $(VENV)/has-demo
+	$(RUN) examples/demo.py $(if $(FILE),"$(FILE)")
+
+bench: lib $(VENV)/has-bench
+	cd python && env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) -m bench $(ARGS)
+
+# The wheel is built from the sdist, and auditwheel gives it the widest tag that is true.
+dist: $(VENV)/has-dist
+	rm -rf dist
+	$(RUN) -m build
+	PATH="$(abspath $(VENV))/bin:$$PATH" auditwheel repair --wheel-dir dist dist/*-linux_*.whl
+	rm dist/*-linux_*.whl
+
+install: lib
+	install -d "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
+	install -m 644 include/*.h "$(DESTDIR)$(PREFIX)/include"
+	install $(LIBRARY) "$(DESTDIR)$(PREFIX)/lib/libndops.so.$(VERSION)"
+	ln -sf libndops.so.$(VERSION) "$(DESTDIR)$(PREFIX)/lib/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(PREFIX)/lib/libndops.so"
+	{ echo "prefix=$$(realpath -ms "$(PREFIX)")"; sed 's/@VERSION@/$(VERSION)/' capi/ndops.pc.in; } \
+		> "$(DESTDIR)$(PREFIX)/lib/pkgconfig/ndops.pc"
+
+clean:
+	rm -rf build dist $(VENV) $(LIBRARY)
+
+$(VENV)/bin/python:
+	$(PYTHON) -m venv $(VENV)
+
+# Installs the package's dependencies and one of its extras.
+$(VENV)/has-%: pyproject.toml | $(VENV)/bin/python $(LIBRARY)
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	touch $@
+
+$(VENV)/bin/staticcheck: | $(VENV)/bin/python
+	GOBIN="$(abspath $(VENV))/bin" go install $(STATICCHECK)

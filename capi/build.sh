@@ -1,0 +1,28 @@
+#!/bin/sh
+# Builds the shared library into the file $1. `make lib` and `pip install` both run this.
+set -eu
+target=$(realpath -m "$1")
+cd "$(dirname "$0")/.."
+
+missing() {
+    echo "Building ndops needs $1" >&2
+    exit 1
+}
+command -v go >/dev/null ||
+    missing "Go 1.26 or later, and there is no 'go' on PATH. Install it from https://go.dev/dl/"
+compiler=$(go env CC)
+command -v "${compiler%% *}" >/dev/null ||
+    missing "a C compiler, and there is no '$compiler' on PATH. Install gcc: 'apt install build-essential' or 'dnf install gcc'"
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+# Go's build cache does not see files outside a package. The otherwise unused -D makes it see the headers.
+headers=$(cat include/*.h | cksum | cut -d' ' -f1)
+CGO_ENABLED=1 GOAMD64=v1 go build -buildmode=c-shared -trimpath -buildvcs=false \
+    -gcflags="ndops/capi=-D=headers$headers" \
+    -ldflags="-w -extldflags '-Wl,--version-script=$PWD/capi/exports.map -Wl,-soname,libndops.so.0'" \
+    -o "$work/libndops.so" ./capi
+
+# install replaces the file, where writing into it would crash a process that has it loaded.
+install -D "$work/libndops.so" "$target"

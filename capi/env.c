@@ -1,0 +1,3 @@
+#include "entry.h"
+
+NDOPS_ENTRY(ndops_set, goSet, (const char *name, const char *value), (name, value))

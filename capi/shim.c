@@ -1,0 +1,170 @@
+/* All that makes a Go runtime a good guest in a C process. docs/host.md gives the reasons. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "_cgo_export.h"
+#include "shim.h"
+
+/* The floating-point mode */
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+
+enum { MXCSR_DEFAULT = 0x1f80, MXCSR_FLAGS = 0x3f };
+
+/* Writing MXCSR stalls the pipeline, so both directions write only if they must. */
+static shim_float_mode use_default_mode(void) {
+    shim_float_mode host = {_mm_getcsr(), 0};
+    if ((host.control & ~MXCSR_FLAGS) != MXCSR_DEFAULT) _mm_setcsr(MXCSR_DEFAULT);
+    return host;
+}
+
+static void restore_mode(shim_float_mode host) {
+    if (_mm_getcsr() != host.control) _mm_setcsr(host.control);
+}
+#elif defined(__aarch64__)
+static shim_float_mode use_default_mode(void) {
+    shim_float_mode host;
+    __asm__ volatile("mrs %0, fpcr; mrs %1, fpsr" : "=r"(host.control), "=r"(host.flags));
+    if (host.control != 0) __asm__ volatile("msr fpcr, xzr");
+    return host;
+}
+
+static void restore_mode(shim_float_mode host) {
+    __asm__ volatile("msr fpcr, %0; msr fpsr, %1" : : "r"(host.control), "r"(host.flags));
+}
+#else
+#error "the shared library supports x86-64 and arm64"
+#endif
+
+/* The per-thread message
+ *
+ * It is on the heap because Go's thread-local storage puts all of ours in the loader's small static
+ * reserve, which every private copy in a line of forked children draws on.
+ */
+
+static pthread_key_t message_key;
+
+void shim_set_error(const char *message, size_t length) {
+    free(pthread_getspecific(message_key));
+    pthread_setspecific(message_key, strndup(message, length));
+}
+
+const char *ndops_last_error(void) {
+    const char *message = pthread_getspecific(message_key);
+    return message ? message : "";
+}
+
+const char *ndops_version(void) { return NDOPS_VERSION; }
+
+static int32_t refuse(int32_t status, const char *message) {
+    shim_set_error(message, strlen(message));
+    return status;
+}
+
+/* Loading */
+
+static _Atomic enum { LOADED, CONFIGURED, FORKED } state;
+static struct sigaction host_sigpipe;
+static struct rlimit host_file_limit;
+
+static void note_fork(void) { state = FORKED; }
+
+__attribute__((constructor(101))) static void before_go_starts(void) {
+    sigaction(SIGPIPE, NULL, &host_sigpipe);
+    getrlimit(RLIMIT_NOFILE, &host_file_limit);
+    pthread_key_create(&message_key, free);
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+/* Go's constructor, which has taken over SIGPIPE, is linked before this one. */
+__attribute__((constructor)) static void after_go_starts(void) {
+    host_sigpipe.sa_flags |= SA_ONSTACK;
+    sigaction(SIGPIPE, &host_sigpipe, NULL);
+}
+
+/* Go raises the soft limit to just under the hard one, on its own thread. Any other value is the host's. */
+void shim_restore_file_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur == host_file_limit.rlim_max - 1) {
+        limit.rlim_cur = host_file_limit.rlim_cur;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+/* At the first call and not at the load, so that it cannot race with a setenv at the top of main. */
+static void configure(void) {
+    goConfigure();
+    state = CONFIGURED;
+}
+
+/* Entering and leaving */
+
+static _Thread_local shim_frame *current __attribute__((tls_model("initial-exec")));
+
+static int32_t refuse_forked(void) {
+    return refuse(NDOPS_FORKED, "ndops was loaded before this process was forked, and its threads are gone: "
+                                "call exec, or load a copy of the library's file");
+}
+
+int32_t shim_enter(shim_frame *frame, const ndops_options *options) {
+    static pthread_once_t configured = PTHREAD_ONCE_INIT;
+    if (state != CONFIGURED) {
+        if (state == FORKED) return refuse_forked();
+        pthread_once(&configured, configure);
+    }
+    if (options && options->size < sizeof *options)
+        return refuse(NDOPS_BAD_VALUE, "options.size is too small: start from NDOPS_DEFAULT_OPTIONS");
+    if (options && (options->threads < 0 || options->threads > NDOPS_THREAD_LIMIT))
+        return refuse(NDOPS_BAD_VALUE, "options.threads must be from 0 to 1024");
+    frame->outer = current;
+    frame->options = options;
+    frame->host_mode = use_default_mode();
+    current = frame;
+    return NDOPS_OK;
+}
+
+int32_t shim_leave(shim_frame *frame, int32_t status) {
+    current = frame->outer;
+    restore_mode(frame->host_mode);
+    return status;
+}
+
+int32_t shim_leave_forked(shim_frame *frame) { return shim_leave(frame, refuse_forked()); }
+
+int32_t shim_poll(void) {
+    shim_frame *frame = current;
+    restore_mode(frame->host_mode);
+    int32_t cancel = frame->options->poll(frame->options->poll_context);
+    frame->host_mode = use_default_mode();
+    /* The poll function forked, and this is the child. Go would wait for workers that are gone. */
+    if (state == FORKED) _longjmp(frame->escape, 1);
+    return cancel;
+}
+
+/* Python's poll function
+ *
+ * It is C because a ctypes callback would lose the exception. The package fills in the interpreter's
+ * functions, so the library does not link against Python, and raises what was fetched.
+ */
+
+typedef struct {
+    int (*gil_ensure)(void);
+    void (*gil_release)(int);
+    int (*check_signals)(void);
+    void (*fetch_error)(void **, void **, void **);
+    void *type, *value, *traceback;
+} python_hook;
+
+int32_t ndops_internal_python_poll(void *context) {
+    python_hook *hook = context;
+    int gil = hook->gil_ensure();
+    int raised = hook->check_signals() != 0;
+    if (raised) hook->fetch_error(&hook->type, &hook->value, &hook->traceback);
+    hook->gil_release(gil);
+    return raised;
+}

@@ -1,0 +1,64 @@
+// Capi is the shared library: it decodes C arguments, calls the Go API, and turns errors into
+// statuses. It is the only package that uses cgo. entry.h shows how to add a function.
+package main
+
+/*
+#cgo CFLAGS: -I${SRCDIR}/../include
+#include <stdlib.h>
+#include "shim.h"
+*/
+import "C"
+
+import (
+	"unsafe"
+
+	"ndops/native/env"
+	"ndops/native/pool"
+	"ndops/native/status"
+)
+
+func main() {}
+
+// allOptions holds every combination of threads and polling, so that decoding allocates nothing.
+var allOptions [env.ThreadLimit + 1]struct{ plain, polled pool.Options }
+
+func init() {
+	C.shim_restore_file_limit()
+	for threads := range allOptions {
+		allOptions[threads].plain = pool.Options{Threads: threads}
+		allOptions[threads].polled = pool.Options{Threads: threads, Poll: poll}
+	}
+}
+
+// poll runs on the caller's thread, where the shim knows the current call.
+func poll() bool { return C.shim_poll() != 0 }
+
+// optionsOf decodes options that NDOPS_EXECUTOR has checked. The result is shared: do not change it.
+func optionsOf(options *C.ndops_options) *pool.Options {
+	switch {
+	case options == nil:
+		return nil
+	case options.poll == nil:
+		return &allOptions[options.threads].plain
+	}
+	return &allOptions[options.threads].polled
+}
+
+// statusOf returns the status of err, and makes its text this thread's message.
+func statusOf(err error) C.int32_t {
+	if err == nil {
+		return C.NDOPS_OK
+	}
+	message := err.Error()
+	C.shim_set_error((*C.char)(unsafe.Pointer(unsafe.StringData(message))), C.size_t(len(message)))
+	return C.int32_t(status.Of(err))
+}
+
+//export goConfigure
+func goConfigure() {
+	env.Load(func(name string) string {
+		cName := C.CString(name)
+		defer C.free(unsafe.Pointer(cName))
+		return C.GoString(C.getenv(cName))
+	})
+}

@@ -1,0 +1,29 @@
+/* What shim.c offers to the entry points and to Go. Nothing named shim_* is exported. */
+#ifndef SHIM_H
+#define SHIM_H
+
+#include <setjmp.h>
+
+#include "ndops.h"
+
+typedef struct {
+    uint64_t control, flags;
+} shim_float_mode;
+
+/* One call in progress, on its caller's stack. */
+typedef struct shim_frame {
+    struct shim_frame *outer; /* a poll function may call ndops */
+    const ndops_options *options;
+    shim_float_mode host_mode;
+    jmp_buf escape; /* the way out for a child that was forked inside the poll function */
+} shim_frame;
+
+int32_t shim_enter(shim_frame *frame, const ndops_options *options);
+int32_t shim_leave(shim_frame *frame, int32_t status);
+int32_t shim_leave_forked(shim_frame *frame);
+
+void shim_set_error(const char *message, size_t length);
+int32_t shim_poll(void);
+void shim_restore_file_limit(void);
+
+#endif
