@@ -36,15 +36,6 @@ const (
 	SettingCount
 )
 
-// The values of the BLAS setting.
-const (
-	BLASNative = iota
-	BLASGonum
-	BLASOpenBLAS
-	BLASMKL
-	BLASAuto
-)
-
 // ThreadLimit is the most workers that a setting or a call may ask for.
 const ThreadLimit = 1024
 
@@ -141,12 +132,6 @@ func (s Setting) Set(value int64) error {
 	values[s].Store(value)
 	refreshWatching()
 	return nil
-}
-
-// CheckBLAS is asked before the BLAS setting changes to anything but native, and refuses a library
-// that is absent or not allowed. Package blas assigns it in its init. It must not change a setting.
-var CheckBLAS = func(value int64) error {
-	return status.Errorf(status.Unavailable, "blas %q is not linked into this program", BLAS.Format(value))
 }
 
 func (s Setting) check(value int64) error {

@@ -1,22 +1,94 @@
-"""Loads the shared library: once at import, and as a private copy in a forked child."""
+"""Loads the shared library: once at import, and as a private copy in a forked child.
+
+A Go runtime that cannot start ends the process, so what would stop it is checked first.
+"""
 
 from __future__ import annotations
 
 import ctypes
+import mmap
 import os
+import re
+import resource
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
-PATH = os.path.abspath(os.environ.get("NDOPS_LIBRARY", "").strip() or os.path.join(PACKAGE, "libndops.so.0"))
+_CHOSEN = os.environ.get("NDOPS_LIBRARY", "").strip()
+PATH = os.path.abspath(_CHOSEN or os.path.join(PACKAGE, "libndops.so.0"))
+
+# The address space that a Go runtime reserves, and that each thread adds: a stack and a malloc arena.
+_RUNTIME_MB = 1250
+_THREAD_MB = 72
+_RUNTIME_THREADS = 4
+
+_PROT_NONE = 0
+_MFD_CLOEXEC = 1
+
+_copies = 0
 
 
-def load(path: str = PATH) -> ctypes.CDLL:
+def load() -> ctypes.CDLL:
+    """Load the library, or raise ImportError with the file, the cause and the remedy."""
+    try:
+        return _open(PATH)
+    except (OSError, AttributeError) as error:
+        remedy = (
+            "Point NDOPS_LIBRARY at a libndops.so of this version, or unset it."
+            if _CHOSEN
+            else "Reinstall ndops or, in a checkout, run `make lib`."
+        )
+        raise _refusal(str(error).removeprefix(f"{PATH}: "), remedy) from None
+
+
+def load_private_copy() -> ctypes.CDLL:
+    """Start a fresh runtime beside the one that died in the fork, from a copy of the file in memory."""
+    global _copies
+    _copies += 1
+    try:
+        with open(PATH, "rb") as original, open(_memory_file(), "wb") as copy:
+            copy.write(original.read())
+            copy.flush()
+            # dlopen knows a library by its name, and an ancestor may have used this descriptor's.
+            return _open(f"/proc/self/fd/{'./' * _copies}{copy.fileno()}")
+    except OSError as error:
+        remedy = "Start processes with the spawn or forkserver method."
+        raise _refusal(f"a forked child needs its own copy: {error}", remedy) from None
+
+
+def _open(path: str) -> ctypes.CDLL:
+    _check_memory_limit_variable()
+    _check_address_space()
     library = ctypes.CDLL(path)
     library.ndops_last_error.restype = ctypes.c_char_p
     return library
 
 
-def load_private_copy() -> ctypes.CDLL:
-    with open(PATH, "rb") as original, open(os.memfd_create("ndops"), "wb", closefd=False) as copy:
-        copy.write(original.read())
-        copy.flush()
-        return load(f"/proc/self/fd/{copy.fileno()}")
+def _refusal(cause: str, remedy: str) -> ImportError:
+    return ImportError(f"cannot load {PATH}: {cause}. {remedy}", name="ndops", path=PATH)
+
+
+def _memory_file() -> int:
+    # Many builds of Python lack os.memfd_create.
+    descriptor = ctypes.CDLL(None, use_errno=True).memfd_create(b"ndops", _MFD_CLOEXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
+
+
+def _check_memory_limit_variable() -> None:
+    text = os.environ.get("GOMEMLIMIT", "")
+    if text in ("", "off"):
+        return
+    size = re.fullmatch(r"([0-9]{1,19})(?:B|([KMGT])iB)?", text)
+    if not size or int(size[1]) * 1024 ** " KMGT".index(size[2] or " ") >= 2**63:
+        raise _refusal(f"GOMEMLIMIT={text!r} would abort its Go runtime", "Use a size such as 512MiB, or unset it.")
+
+
+def _check_address_space() -> None:
+    if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
+        return
+    megabytes = _RUNTIME_MB + _THREAD_MB * (len(os.sched_getaffinity(0)) + _RUNTIME_THREADS)
+    try:
+        mmap.mmap(-1, megabytes << 20, flags=mmap.MAP_PRIVATE, prot=_PROT_NONE).close()
+    except OSError:
+        cause = f"it reserves {megabytes} MB of address space (not of RAM), and `ulimit -v` leaves less"
+        raise _refusal(cause, "Raise that limit, or limit memory with a cgroup.") from None
