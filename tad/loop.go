@@ -1,0 +1,163 @@
+package tad
+
+// MaxOperands is the most arrays that one Loop walks.
+const MaxOperands = 32
+
+// A Dim is one dimension of a Loop.
+type Dim struct {
+	Len int
+	// Reduced marks the dimensions of a TAD. They never merge with the others.
+	Reduced bool
+	// Strides holds each operand's stride, in that operand's unit.
+	Strides [MaxOperands]int
+}
+
+// A Loop walks several operands together, through as few and as long dimensions as their layouts
+// allow. Call Reset, then Add for each operand, then Plan. A Loop can be reused, and never allocates.
+type Loop struct {
+	// Dims[:Rank] are the dimensions, innermost first.
+	Rank int
+	Dims [MaxRank + 2]Dim
+	// Origins[:Operands] is where each operand starts, in its own unit.
+	Operands int
+	Origins  [MaxOperands]int
+
+	source [MaxRank]int // the dimension behind each Dim, counted from the end of the shape
+}
+
+// Reset starts a loop over a shape that is not empty, and drops its dimensions of length 1.
+func (l *Loop) Reset(shape []int, reduced Axes) {
+	l.Rank, l.Operands = 0, 0
+	for dim := len(shape) - 1; dim >= 0; dim-- {
+		if shape[dim] != 1 {
+			l.Dims[l.Rank].Len, l.Dims[l.Rank].Reduced = shape[dim], reduced.Has(dim)
+			l.source[l.Rank] = len(shape) - dim
+			l.Rank++
+		}
+	}
+}
+
+// Add broadcasts an operand to the loop's shape, and returns its index. unit multiplies its strides:
+// with an element size and an address as origin, the loop yields addresses.
+func (l *Loop) Add(layout Layout, origin, unit int) int {
+	operand := l.Operands
+	l.Operands++
+	l.Origins[operand] = origin
+	for i := range l.Rank {
+		l.Dims[i].Strides[operand] = layout.strideFromEnd(l.source[i]) * unit
+	}
+	return operand
+}
+
+// Plan orders and merges the dimensions. The first leaders operands decide the order, the earlier
+// first. Unless ordered, the walk along a reduced dimension may run backwards.
+func (l *Loop) Plan(leaders int, ordered bool) {
+	l.flip(leaders, ordered)
+	l.sort(leaders)
+	l.merge()
+}
+
+// flip turns a dimension around if the first leader that moves along it goes backwards.
+func (l *Loop) flip(leaders int, ordered bool) {
+	for i := range l.Rank {
+		d := &l.Dims[i]
+		leader := 0
+		for leader < leaders-1 && d.Strides[leader] == 0 {
+			leader++
+		}
+		if d.Strides[leader] >= 0 || ordered && d.Reduced {
+			continue
+		}
+		for operand := range l.Operands {
+			l.Origins[operand] += (d.Len - 1) * d.Strides[operand]
+			d.Strides[operand] = -d.Strides[operand]
+		}
+	}
+}
+
+// sort puts small strides inside. Where no leader moves along both of two dimensions, C order stands.
+func (l *Loop) sort(leaders int) {
+	inside := func(a, b *Dim) bool {
+		for leader := range leaders {
+			if x, y := abs(a.Strides[leader]), abs(b.Strides[leader]); x != 0 && y != 0 && x != y {
+				return x < y
+			}
+		}
+		return false
+	}
+	for i := 1; i < l.Rank; i++ {
+		for j := i; j > 0 && inside(&l.Dims[j], &l.Dims[j-1]); j-- {
+			l.Dims[j], l.Dims[j-1] = l.Dims[j-1], l.Dims[j]
+		}
+	}
+}
+
+// merge joins neighbours that every operand crosses with one stride.
+func (l *Loop) merge() {
+	last := 0
+	for i := 1; i < l.Rank; i++ {
+		inner, outer := &l.Dims[last], &l.Dims[i]
+		joins := inner.Reduced == outer.Reduced
+		for operand := 0; joins && operand < l.Operands; operand++ {
+			joins = outer.Strides[operand] == inner.Strides[operand]*inner.Len
+		}
+		if joins {
+			inner.Len *= outer.Len
+		} else if last++; last != i {
+			l.Dims[last] = *outer
+		}
+	}
+	l.Rank = min(l.Rank, last+1)
+}
+
+// Pad appends a dimension of length 1, and returns its index.
+func (l *Loop) Pad(reduced bool) int {
+	d := &l.Dims[l.Rank]
+	d.Len, d.Reduced = 1, reduced
+	clear(d.Strides[:l.Operands])
+	l.Rank++
+	return l.Rank - 1
+}
+
+// A Grid cuts some dimensions of a Loop into tiles, and numbers the tiles innermost first.
+type Grid struct {
+	// Tiles is the number of tiles.
+	Tiles int
+
+	loop *Loop
+	rank int
+	axes [MaxRank + 2]struct{ dim, chunk, count int }
+}
+
+// Reset starts a grid of one tile, which spans no dimension.
+func (g *Grid) Reset(loop *Loop) { g.loop, g.rank, g.Tiles = loop, 0, 1 }
+
+// Cut adds a dimension, outside those that the grid has, in chunks of the given length.
+func (g *Grid) Cut(dim, chunk int) {
+	if length := g.loop.Dims[dim].Len; chunk < length {
+		axis := &g.axes[g.rank]
+		axis.dim, axis.chunk, axis.count = dim, chunk, (length+chunk-1)/chunk
+		g.Tiles *= axis.count
+		g.rank++
+	}
+}
+
+// Locate moves origins to the first element of a tile, and shortens the extents of the tile's two
+// dimensions where the grid cuts them. They come in as the dimensions' whole lengths.
+func (g *Grid) Locate(tile int, origins []int, dims [2]int, extents *[2]int) {
+	for _, axis := range g.axes[:g.rank] {
+		index := tile
+		if tile = 0; index >= axis.count {
+			tile, index = index/axis.count, index%axis.count
+		}
+		d, start := &g.loop.Dims[axis.dim], index*axis.chunk
+		for operand := range origins {
+			origins[operand] += start * d.Strides[operand]
+		}
+		for i, dim := range dims {
+			if dim == axis.dim {
+				extents[i] = min(axis.chunk, d.Len-start)
+			}
+		}
+	}
+}
