@@ -1,0 +1,158 @@
+package vec
+
+import "ndops/native/kernel"
+
+// An operand of type any is a Value of the receiver's type, or an int, uint64 or float64 constant.
+// Where an instruction set lacks a primitive for some type, the method builds it from others.
+
+func (v Value) apply(prim string, operands ...any) Value {
+	args := []Value{v}
+	for _, o := range operands {
+		args = append(args, v.Const(o))
+	}
+	return v.graph.record(node{prim: prim, typ: v.Type}, args...)
+}
+
+func (v Value) simd() bool { return v.graph.isa != kernel.Portable }
+func (v Value) avx2() bool { return v.graph.isa == kernel.AVX2 }
+
+// Add is v + w. Integers wrap around.
+func (v Value) Add(w any) Value { return v.apply("add", w) }
+
+// Sub is v − w.
+func (v Value) Sub(w any) Value { return v.apply("sub", w) }
+
+// Mul is v · w, never fused with a later addition.
+func (v Value) Mul(w any) Value {
+	y := v.Const(w)
+	switch {
+	case v.Type.Bits == 8 && v.simd():
+		return v.As(U8).Convert(U16).Mul(y.As(U8).Convert(U16)).Convert(v.Type)
+	case v.Type.Bits == 64 && v.Type.IsInteger() && v.avx2():
+		a, b := v.As(U64), y.As(U64)
+		return a.Shr(32).Mul32(b).Add(a.Mul32(b.Shr(32))).Shl(32).Add(a.Mul32(b)).As(v.Type)
+	}
+	return v.apply("mul", y)
+}
+
+// Mul32 is the full product of the low 32 bits of two U64 values.
+func (v Value) Mul32(w any) Value { return v.apply("mul32", w) }
+
+// MulHigh is the high half of the product of two U32 values.
+func (v Value) MulHigh(w any) Value { return v.apply("mulhigh", w) }
+
+// Div is v / w, for floats.
+func (v Value) Div(w any) Value { return v.apply("div", w) }
+
+// MulAdd is v·w + c, rounded once.
+func (v Value) MulAdd(w, c any) Value { return v.apply("muladd", w, c) }
+
+// MulSub is v·w − c, rounded once.
+func (v Value) MulSub(w, c any) Value { return v.apply("mulsub", w, c) }
+
+// NegMulAdd is c − v·w, rounded once.
+func (v Value) NegMulAdd(w, c any) Value { return v.apply("negmuladd", w, c) }
+
+// Sqrt is the correctly rounded square root.
+func (v Value) Sqrt() Value { return v.apply("sqrt") }
+
+// Round rounds to the nearest whole number, ties to even.
+func (v Value) Round() Value { return v.apply("round") }
+
+// Floor rounds down.
+func (v Value) Floor() Value { return v.apply("floor") }
+
+// Ceil rounds up.
+func (v Value) Ceil() Value { return v.apply("ceil") }
+
+// Trunc rounds towards zero.
+func (v Value) Trunc() Value { return v.apply("trunc") }
+
+// Min is v if v < w, else w: so w if either is NaN.
+func (v Value) Min(w any) Value {
+	if v.Type.Bits == 64 && v.Type.IsInteger() && v.avx2() {
+		return v.Less(w).Select(v, w)
+	}
+	return v.apply("min", w)
+}
+
+// Max is v if v > w, else w: so w if either is NaN.
+func (v Value) Max(w any) Value {
+	if v.Type.Bits == 64 && v.Type.IsInteger() && v.avx2() {
+		return v.Greater(w).Select(v, w)
+	}
+	return v.apply("max", w)
+}
+
+// Clamp limits v to [low, high], and keeps a NaN.
+func (v Value) Clamp(low, high any) Value { return v.Const(high).Min(v.Const(low).Max(v)) }
+
+func (v Value) signBit() Value { return v.graph.Bits(v.Type.Unsigned(), 1<<(v.Type.Bits-1)) }
+
+// Neg is −v.
+func (v Value) Neg() Value {
+	if v.Type.Kind == Float {
+		return v.Bits().Xor(v.signBit()).As(v.Type)
+	}
+	return v.Const(0).Sub(v)
+}
+
+// Abs is |v|. The smallest signed integer stays as it is.
+func (v Value) Abs() Value {
+	switch v.Type.Kind {
+	case Float:
+		return v.Bits().And(uint64(1)<<(v.Type.Bits-1) - 1).As(v.Type)
+	case Int:
+		return v.Max(v.Neg())
+	}
+	return v
+}
+
+// FlipSign is v, negated where the sign bit of the float w is set.
+func (v Value) FlipSign(w Value) Value { return v.Bits().Xor(w.Bits().And(w.signBit())).As(v.Type) }
+
+// Scale is v·2ⁿ, rounded once, for a float n that is whole. It needs 2⁻²⁰ ≤ |v| ≤ 2²⁰ (or zero, or NaN),
+// and |n| ≤ 200 for F32 or 2000 for F64.
+func (v Value) Scale(n Value) Value {
+	if v.graph.isa == kernel.AVX512 {
+		return v.apply("scale", n)
+	}
+	// Adding 1.5·2^mantissa leaves n, plus twice the exponent bias, in the low bits.
+	fraction := v.Type.MantissaBits()
+	twice := n.Add(3<<(fraction-1) + 1<<(v.Type.Bits-fraction-1) - 2).Bits()
+	half := twice.Shr(1)
+	return v.Mul(half.Shl(fraction).As(v.Type)).Mul(twice.Sub(half).Shl(fraction).As(v.Type))
+}
+
+// Polynomial is c[0] + c[1]·v + c[2]·v² + …, by Horner's rule.
+func (v Value) Polynomial(c ...float64) Value {
+	p := v.Const(c[len(c)-1])
+	for i := len(c) - 2; i >= 0; i-- {
+		p = p.MulAdd(v, c[i])
+	}
+	return p
+}
+
+// Lookup is table[v mod len(table)], as a float as wide as the integer v. The length is a power of two.
+// Up to 8 F32 entries stay in a register on every target; longer tables may cost a gather.
+func (v Value) Lookup(table ...float64) Value {
+	t := Type{Float, v.Type.Bits}
+	bits := make([]uint64, len(table))
+	for i, c := range table {
+		bits[i] = floatBits(t, c)
+	}
+	return v.graph.record(node{prim: "lookup", typ: t, table: bits}, v.And(len(table)-1))
+}
+
+// Call is the result, of type t, of the Go function with the given name: "scalar.FloorDivide", "real".
+// It makes the formula portable only.
+func Call(t Type, name string, args ...Value) Value {
+	return args[0].graph.record(node{prim: "call", typ: t, name: name}, args...)
+}
+
+// Unless is v, except in the lanes of the mask hard, which take the result of the named Go function.
+// A SIMD kernel hands the neighbourhood of such a lane to the portable one, so they should be rare.
+// It serves in maps that have no state.
+func (v Value) Unless(hard Value, name string, args ...Value) Value {
+	return v.graph.record(node{prim: "unless", typ: v.Type, name: name}, append([]Value{hard, v}, args...)...)
+}

@@ -1,0 +1,72 @@
+package vec
+
+// As reinterprets the bits of v as another type of the same width.
+func (v Value) As(t Type) Value {
+	switch {
+	case t.Bits != v.Type.Bits:
+		panic("vec: As between types of different widths")
+	case t == v.Type || v.simd():
+		v.Type = t
+		return v
+	}
+	return v.graph.record(node{prim: "as", typ: t}, v)
+}
+
+// Bits reinterprets v as an unsigned integer.
+func (v Value) Bits() Value { return v.As(v.Type.Unsigned()) }
+
+// Convert gives the value of v in type t. Floats round to nearest and integers wrap around.
+// A float becomes an integer by truncation to I32, or to I64 for U32 and wider, where NaN and
+// values out of range give the smallest integer. F16 converts to and from F32 only.
+func (v Value) Convert(t Type) Value {
+	from := v.Type
+	switch {
+	case from == t:
+		return v
+	case from.IsInteger() && t.IsInteger() && from.Bits == t.Bits:
+		return v.As(t)
+	case from.IsInteger() && t.Kind == Float && v.simd():
+		return v.integerToFloat(t)
+	case from.Kind == Float && t.IsInteger():
+		return v.floatToInteger(t)
+	}
+	return v.convert(t)
+}
+
+func (v Value) convert(t Type) Value { return v.graph.record(node{prim: "convert", typ: t}, v) }
+
+func (v Value) integerToFloat(t Type) Value {
+	switch {
+	case v.Type.Bits < 32:
+		return v.Convert(I32).convert(t)
+	case v.Type == I32 || !v.avx2():
+		return v.convert(t)
+	case v.Type == U32:
+		return v.Convert(U64).Or(floatBits(F64, 0x1p52)).As(F64).Sub(0x1p52).Convert(t)
+	case t == F32:
+		// Going through F64 would round twice.
+		v.graph.portable = true
+		return v.convert(t)
+	}
+	// Each half sits exactly in the fraction of a float, so only their sum rounds.
+	offset, exponent := 0x1p84+0x1p52, floatBits(F64, 0x1p84)
+	if v.Type == I64 {
+		offset, exponent = offset+0x1p63, exponent|1<<31
+	}
+	high := v.Bits().Shr(32).Xor(exponent).As(F64).Sub(offset)
+	return high.Add(v.Bits().And(1<<32 - 1).Or(floatBits(F64, 0x1p52)).As(F64))
+}
+
+func (v Value) floatToInteger(t Type) Value {
+	if t.Bits < 32 || t == I32 {
+		return v.convert(I32).Convert(t)
+	}
+	if v.avx2() {
+		v.graph.portable = true
+	}
+	x := v.Convert(F64)
+	if t == U64 {
+		return x.GreaterEqual(0x1p63).Select(x.Sub(0x1p63).convert(I64).Bits().Xor(uint64(1)<<63), x.convert(I64).Bits())
+	}
+	return x.convert(I64).Convert(t)
+}

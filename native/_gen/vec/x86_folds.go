@@ -1,0 +1,227 @@
+package vec
+
+import (
+	"unsafe"
+
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// A foldLoop holds what the two forms of a fold share.
+type foldLoop struct {
+	*x86
+	foldGraphs
+	state, lane reg.Register
+	rows        map[uint64]reg.Register // the start of the current row or column strip of each input
+	fixed       map[port]reg.Register   // scalars, and the state that the step only reads
+	cursors     map[uint64]reg.Register
+	position    counter
+}
+
+func (x *x86) foldLoop(f foldGraphs) *foldLoop {
+	l := &foldLoop{x86: x, foldGraphs: f, rows: map[uint64]reg.Register{}}
+	l.state, l.lane = x.word(x.field(unsafe.Offsetof(layout.State), 0)), x.zero()
+	for _, n := range f.step.ports("data") {
+		l.rows[n.number] = x.word(x.field(unsafe.Offsetof(layout.Data), int(n.number)))
+	}
+	l.fixed = x.scalars(f.step)
+	return l
+}
+
+// begin sets the cursors and the position to the start of a run.
+func (l *foldLoop) begin(alongLanes bool) {
+	l.cursors = map[uint64]reg.Register{}
+	for _, n := range l.step.ports("data") {
+		l.cursors[n.number] = l.word(l.rows[n.number])
+	}
+	l.position = l.counter(l.step, alongLanes)
+}
+
+func (l *foldLoop) accumulators() (acc []reg.Register) {
+	for _, r := range l.start.results {
+		acc = append(acc, l.vector(r.Type))
+	}
+	return acc
+}
+
+func (l *foldLoop) slot(i int) (Type, operand.Mem) {
+	t := l.start.results[i].Type
+	return t, slotAt(l.state, l.firstSlot+i, t, l.lane)
+}
+
+// advance takes in one vector: the given one after the cursors, or the lanes of tail.
+func (l *foldLoop) advance(g *Graph, acc []reg.Register, vector int, tail *partial) {
+	l.lower(g, acc, func(n *node) operand.Op {
+		switch n.prim {
+		case "acc":
+			return acc[n.number]
+		case "position":
+			return l.position.register
+		case "inside":
+			return tail.mask(n.typ)
+		case "data":
+			address := at(l.cursors[n.number]).Offset(vector * l.lanes * n.typ.Size())
+			if tail == nil {
+				return address
+			}
+			r := l.vector(n.typ)
+			tail.load(n.typ, address, r)
+			return r
+		}
+		return l.fixed[port{n.prim, int(n.number)}]
+	})
+	l.position.advance()
+}
+
+func (l *foldLoop) join(acc []reg.Register, partner func(i int, t Type) reg.Register) {
+	l.lower(l.merge, acc, func(n *node) operand.Op {
+		if n.prim == "acc" {
+			return acc[n.number]
+		}
+		return partner(int(n.number), n.typ)
+	})
+}
+
+// skip moves each of the pointers on by a number of elements.
+func (l *foldLoop) skip(pointers map[uint64]reg.Register, elements int) {
+	for _, n := range l.step.ports("data") {
+		l.ADDQ(operand.U32(elements*n.typ.Size()), pointers[n.number])
+	}
+}
+
+func (l *foldLoop) nextRow(pointers map[uint64]reg.Register) {
+	for _, n := range l.step.ports("data") {
+		l.ADDQ(l.field(unsafe.Offsetof(layout.Step), int(n.number)), pointers[n.number])
+	}
+}
+
+// chains is how many sets of accumulators hide the latency of a step; a long step hides its own.
+func (f foldGraphs) chains() int {
+	switch size, count := len(f.step.live()), len(f.start.results); {
+	case size <= 8 && count == 1:
+		return 4
+	case size <= 20 && count <= 3:
+		return 2
+	}
+	return 1
+}
+
+// innerLoop reduces each row to one lane of the state.
+func (x *x86) innerLoop(f foldGraphs) {
+	l := x.foldLoop(f)
+	row, whole, rest := x.NewLabel("row"), x.NewLabel("whole"), x.NewLabel("rest")
+	last, merge, next := x.NewLabel("last"), x.NewLabel("merge"), x.NewLabel("next")
+	x.JMP(next)
+
+	x.Place(row)
+	for _, n := range f.step.ports("state") {
+		l.fixed[port{"state", int(n.number)}] = x.broadcast(n.typ, slotAt(l.state, int(n.number), n.typ, l.lane))
+	}
+	chains := make([][]reg.Register, f.chains())
+	for i := range chains {
+		chains[i] = l.accumulators()
+		x.lower(f.start, chains[i], nil)
+	}
+	acc, stride := chains[0], len(chains)*x.lanes
+	l.begin(true)
+	left := x.word(x.field(unsafe.Offsetof(layout.N), 0))
+	x.SUBQ(operand.U32(stride), left)
+	x.JL(rest)
+
+	x.Place(whole)
+	for i, chain := range chains {
+		l.advance(f.step, chain, i, nil)
+	}
+	l.skip(l.cursors, stride)
+	x.SUBQ(operand.U32(stride), left)
+	x.JGE(whole)
+	for _, chain := range chains[1:] {
+		l.join(acc, func(i int, _ Type) reg.Register { return chain[i] })
+	}
+
+	x.Place(rest)
+	x.ADDQ(operand.U32(stride), left)
+	x.JE(merge)
+	x.Place(last)
+	count := x.word(operand.U32(x.lanes))
+	x.CMPQ(left, count)
+	x.CMOVQLT(left, count)
+	tail := x.partial(count)
+	l.advance(f.tail, acc, 0, &tail)
+	l.skip(l.cursors, x.lanes)
+	x.SUBQ(count, left)
+	x.JG(last)
+
+	x.Place(merge)
+	for distance := x.lanes / 2; distance > 0; distance /= 2 {
+		l.join(acc, func(i int, t Type) reg.Register { return x.shiftDown(t, acc[i], distance) })
+	}
+	l.join(acc, func(i int, _ Type) reg.Register { return x.broadcast(l.slot(i)) })
+	for i, r := range acc {
+		t, address := l.slot(i)
+		x.storeFirstLane(t, r, address)
+	}
+	l.nextRow(l.rows)
+	x.INCQ(l.lane)
+
+	x.Place(next)
+	x.CMPQ(l.lane, x.field(unsafe.Offsetof(layout.Rows), 0))
+	x.JL(row)
+	x.finish()
+}
+
+// outerLoop reduces each column to one lane of the state, a vector of columns at a time.
+func (x *x86) outerLoop(f foldGraphs) {
+	l := x.foldLoop(f)
+	whole, rest, done := x.NewLabel("whole"), x.NewLabel("rest"), x.NewLabel("done")
+	lanes := operand.U8(x.lanes)
+	strip := func(tail *partial) {
+		acc, row := l.accumulators(), x.NewLabel("row")
+		for i, r := range acc {
+			t, address := l.slot(i)
+			x.load(t, address, r)
+		}
+		for _, n := range f.step.ports("state") {
+			r := x.vector(n.typ)
+			x.load(n.typ, slotAt(l.state, int(n.number), n.typ, l.lane), r)
+			l.fixed[port{"state", int(n.number)}] = r
+		}
+		l.begin(false)
+		rows := x.word(x.field(unsafe.Offsetof(layout.Rows), 0))
+		x.Place(row)
+		l.advance(f.step, acc, 0, tail)
+		l.nextRow(l.cursors)
+		x.DECQ(rows)
+		x.JNE(row)
+		for i, r := range acc {
+			t, address := l.slot(i)
+			x.store(t, r, address)
+		}
+	}
+	x.CMPQ(x.field(unsafe.Offsetof(layout.Rows), 0), operand.U8(0))
+	x.JLE(done)
+	left := x.word(x.field(unsafe.Offsetof(layout.N), 0))
+	x.SUBQ(lanes, left)
+	x.JL(rest)
+
+	x.Place(whole)
+	strip(nil)
+	l.skip(l.rows, x.lanes)
+	x.ADDQ(lanes, l.lane)
+	x.SUBQ(lanes, left)
+	x.JGE(whole)
+
+	x.Place(rest)
+	x.ADDQ(lanes, left)
+	x.JE(done)
+	tail := x.partial(left)
+	for _, n := range f.step.ports("data") {
+		if x.avx512 || n.typ.Bits >= 32 {
+			tail.mask(n.typ) // once, not for each row
+		}
+	}
+	strip(&tail)
+
+	x.Place(done)
+	x.finish()
+}

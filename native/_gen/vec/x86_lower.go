@@ -1,0 +1,188 @@
+package vec
+
+import (
+	"slices"
+
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// A lowering writes one pass over a graph as x86 instructions, and tracks where each value is.
+type lowering struct {
+	*x86
+	place   map[*node]operand.Op
+	uses    map[*node]int          // still to come
+	shared  map[*node]bool         // its register outlives this pass
+	into    map[*node]reg.Register // the accumulator that a result should end in
+	current *node
+}
+
+// lower writes g and returns the register of each result. source gives the register or address of
+// a port; registers of "data" ports may be overwritten. If acc is given, the results end there.
+func (x *x86) lower(g *Graph, acc []reg.Register, source func(*node) operand.Op) []reg.Register {
+	l := lowering{x, map[*node]operand.Op{}, map[*node]int{}, map[*node]bool{}, map[*node]reg.Register{}, nil}
+	live := g.live()
+	for _, n := range live {
+		for _, a := range n.args {
+			l.uses[a]++
+		}
+		if len(n.args) == 0 && n.prim != "const" {
+			l.place[n] = source(n)
+			l.shared[n] = n.prim != "data"
+		}
+	}
+	for i, r := range g.results {
+		l.uses[r.node]++
+		if acc != nil {
+			l.into[r.node] = acc[i]
+		}
+	}
+	for _, n := range live {
+		if len(n.args) == 0 {
+			continue
+		}
+		for _, a := range n.args {
+			l.uses[a]--
+		}
+		l.current = n
+		l.place[n] = l.instruction(n)
+		l.shared[n] = acc != nil && l.place[n] == l.into[n]
+	}
+	l.current = nil
+	results := make([]reg.Register, len(g.results))
+	for i, r := range g.results {
+		if acc != nil && l.place[r.node] != acc[i] {
+			l.fill(acc[i], r.node)
+		} else {
+			results[i] = l.register(r.node)
+		}
+	}
+	return results
+}
+
+// fill copies n's value into a register.
+func (l *lowering) fill(target reg.Register, n *node) {
+	if n.prim == "const" {
+		l.loadSplat(l.splat(n), target)
+	} else if address, inMemory := l.place[n].(operand.Mem); inMemory {
+		l.load(n.typ, address, target)
+	} else {
+		l.Op("VMOVUPS", l.place[n], target)
+	}
+}
+
+func (l *lowering) splat(n *node) operand.Mem {
+	word := n.number
+	for bits := n.typ.Bits; bits < 64; bits *= 2 {
+		word |= word << bits
+	}
+	return l.Splat(word)
+}
+
+// register brings n into a register. Constants are loaded anew each time, to leave registers free.
+func (l *lowering) register(n *node) reg.Register {
+	if r, ok := l.place[n].(reg.Register); ok {
+		return r
+	}
+	r := l.vector(n.typ)
+	l.fill(r, n)
+	if n.prim != "const" {
+		l.place[n], l.shared[n] = r, false
+	}
+	return r
+}
+
+// operand gives n as the one operand that may be in memory, with the suffix that the opcode then needs.
+func (l *lowering) operand(n *node) (operand.Op, string) {
+	bytes := l.lanes * n.typ.Size()
+	address, inMemory := l.place[n].(operand.Mem)
+	switch {
+	case n.prim == "const" && bytes <= 32:
+		return l.splat(n), ""
+	case n.prim == "const" && n.typ.Bits >= 32:
+		return l.splat(n), ".BCST"
+	case inMemory && bytes >= 16 && l.uses[n] == 0 && l.occurrences(n) == 1:
+		return address, ""
+	}
+	return l.register(n), ""
+}
+
+func (l *lowering) occurrences(n *node) int {
+	return len(slices.DeleteFunc(slices.Clone(l.current.args), func(a *node) bool { return a != n }))
+}
+
+// destination is the register for the current node: its accumulator if that is free, else a new one.
+func (l *lowering) destination() reg.Register {
+	target := l.into[l.current]
+	for n, place := range l.place {
+		if place == target && l.uses[n] > 0 {
+			target = nil
+		}
+	}
+	if target == nil {
+		return l.vector(l.current.typ)
+	}
+	return target
+}
+
+// expendable reports whether the current node may overwrite the register of its argument n.
+func (l *lowering) expendable(n *node) bool {
+	r, inRegister := l.place[n].(reg.Register)
+	return inRegister && l.uses[n] == 0 && (!l.shared[n] || r == l.into[l.current])
+}
+
+// overwritable gives n in a register that the current node may overwrite.
+func (l *lowering) overwritable(n *node) reg.Register {
+	if l.expendable(n) {
+		return l.register(n)
+	}
+	r := l.vector(n.typ)
+	l.fill(r, n)
+	return r
+}
+
+// binary emits result = a ∘ b, after any immediate operands.
+func (l *lowering) binary(opcode string, a, b *node, immediates ...operand.Op) reg.Register {
+	first := l.register(a)
+	second, suffix := l.operand(b)
+	result := l.destination()
+	l.Op(opcode+suffix, append(immediates, second, first, result)...)
+	return result
+}
+
+// commutative is binary with the freedom to read either operand from memory.
+func (l *lowering) commutative(opcode string, a, b *node) reg.Register {
+	if _, inRegister := l.place[a].(reg.Register); !inRegister {
+		a, b = b, a
+	}
+	return l.binary(opcode, a, b)
+}
+
+func (l *lowering) unary(opcode string, a *node, immediates ...operand.Op) reg.Register {
+	source := l.register(a)
+	result := l.destination()
+	l.Op(opcode, append(immediates, source, result)...)
+	return result
+}
+
+// fused emits ±a·b ± c in the form that overwrites a value which is no longer needed.
+func (l *lowering) fused(opcode, precision string, a, b, c *node) reg.Register {
+	if l.expendable(b) || a.prim != "const" && b.prim == "const" && !l.expendable(a) && !l.expendable(c) {
+		a, b = b, a
+	}
+	form, target, middle, last := "213", a, b, c
+	switch {
+	case l.expendable(c) && (!l.expendable(a) || l.shared[c]):
+		form, target, middle, last = "231", c, a, b
+		if a.prim == "const" {
+			middle, last = b, a
+		}
+	case b.prim == "const":
+		form, middle, last = "132", c, b
+	}
+	second := l.register(middle)
+	third, suffix := l.operand(last)
+	result := l.overwritable(target)
+	l.Update(opcode+form+precision+suffix, third, second, result)
+	return result
+}

@@ -1,0 +1,93 @@
+package kernel
+
+import "unsafe"
+
+// A Kernel is one routine, indexed by instruction set. The portable entry always exists;
+// another may be nil, and the portable one then serves.
+//
+// Kernels see contiguous runs of any length, with element alignment. They touch nothing outside
+// them, allocate nothing and validate nothing. There are three shapes:
+//
+//	map:        for i < N:              outputs[i] = f(inputs[i])
+//	inner fold: for r < Rows, i < N:    state[r] = step(state[r], inputs[r][i])
+//	outer fold: for r < Rows, i < N:    state[i] = step(state[i], inputs[r][i])
+type Kernel [ISACount]func(*Args)
+
+// Args are the arguments of a Kernel, which leaves them as they were. They escape, so a caller
+// that must not allocate keeps them in scratch or in a pooled value.
+type Args struct {
+	N, Rows int
+	// Data holds the addresses of the inputs, and of a map's outputs. An output may be exactly an input.
+	Data [MaxData]uintptr
+	// Step is, for a map, the bytes between elements: the element's size, or 0 for an input that is
+	// one value repeated over VectorBytes. For a fold it is the bytes between rows.
+	Step [MaxData]int
+	// State holds a reduction's running values; Other is a second state that a merge reads.
+	State, Other State
+	// Scalars are values that all elements share, each in the low bytes of its word.
+	Scalars [8]uint64
+	// First is the position of the first element, for formulas that ask where they are.
+	First int
+	// Left is where a SIMD map that met a hard argument notes how many elements it has not done.
+	Left int
+}
+
+const (
+	// MaxData bounds the inputs and outputs of one kernel.
+	MaxData = 6
+	// VectorBytes is the widest vector of any instruction set.
+	VectorBytes = 64
+	// SlotBytes is the distance between the slots of a State. A slot holds SlotLanes values of
+	// 8 bytes, and padding that lets a kernel use whole vectors from any lane.
+	SlotBytes = SlotLanes*8 + 2*VectorBytes
+	// SlotLanes is the number of reductions, with values of up to 8 bytes, that a State holds side by side.
+	SlotLanes = 1024
+)
+
+// A State is the address of consecutive slots. Each slot is an array with one value per reduction.
+type State uintptr
+
+// At points to a byte within a slot.
+func (s State) At(slot, offset int) unsafe.Pointer {
+	return Pointer(uintptr(s) + uintptr(slot*SlotBytes+offset))
+}
+
+// Pointer turns an address into a pointer. Addresses are kept as integers because loops step past
+// their arrays; the memory is off the Go heap, or is kept alive and in place by the caller.
+func Pointer(address uintptr) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&address)) }
+
+// Run runs the kernel's entry for isa.
+func (k *Kernel) Run(isa ISA, a *Args) {
+	f := k[isa]
+	if f == nil {
+		f = k[Portable]
+	}
+	f(a)
+	if a.Left != 0 {
+		k.finish(f, a)
+	}
+}
+
+// finish completes a map that stopped at a hard argument: the portable entry takes a few elements,
+// and then the fast one goes on.
+func (k *Kernel) finish(fast func(*Args), a *Args) {
+	const few = 16
+	original := *a
+	skip := func(elements int) {
+		for i := range a.Data {
+			a.Data[i] += uintptr(elements * a.Step[i])
+		}
+		a.First += elements
+	}
+	for a.Left != 0 {
+		left := a.Left
+		skip(a.N - left)
+		a.N, a.Left = min(left, few), 0
+		k[Portable](a)
+		skip(a.N)
+		a.N = left - a.N
+		fast(a)
+	}
+	*a = original
+	a.Left = 0
+}

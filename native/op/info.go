@@ -1,0 +1,124 @@
+package op
+
+import "ndops/native/kernel"
+
+// A Number identifies an op for good.
+type Number int32
+
+// A Family is the set of ops that one executor runs.
+type Family uint8
+
+// The families.
+const (
+	Transform Family = iota + 1
+	AlongAxes        // transforms that look at a whole TAD
+	Binary
+	Ternary
+	Reduce
+	IndexReduce
+	SummaryStats
+	Reduce3
+)
+
+func (f Family) String() string {
+	return [...]string{"", "transform", "transform along axes", "binary", "ternary", "reduce", "index reduce", "summary stats", "reduce3"}[f]
+}
+
+// Inputs is the number of arrays that the family's ops read.
+func (f Family) Inputs() int {
+	switch f {
+	case Binary, Reduce3:
+		return 2
+	case Ternary:
+		return 3
+	}
+	return 1
+}
+
+// A Param is a number that an op takes beside its arrays.
+type Param struct {
+	Name     string
+	Default  float64
+	Required bool
+}
+
+// Traits are the ways in which an op departs from "promote the inputs, run the kernel, cast the result".
+type Traits uint32
+
+// The traits.
+const (
+	// Passes has no kernel: the result is its last input, or its parameter if it has one.
+	Passes Traits = 1 << iota
+	// CastsFreely stores its result in any type, not only one of the same kind.
+	CastsFreely
+	// Compares orders two values, and so is exact for int64 against uint64.
+	Compares
+	// Condition marks an op that can be the condition of another.
+	Condition
+	// TestsFirst and TestsLast take a condition, a value and an eps as parameters, and apply it to that
+	// input. An elementwise op gets the answer before its inputs; a reduction gets it in their place.
+	TestsFirst
+	TestsLast
+	// Selects takes its first input as a truth value, which has no part in the common type.
+	Selects
+	// Logical takes every input as a truth value.
+	Logical
+	// NaturalExponent refuses a negative integer as its second input.
+	NaturalExponent
+	// Accumulates converts its input to the output's type when that is of another kind, like NumPy's dtype=.
+	Accumulates
+	// NeedsElements refuses an empty TAD.
+	NeedsElements
+	// NeedsNumbers refuses a TAD that is all NaN.
+	NeedsNumbers
+	// Scans keeps a running total through each TAD.
+	Scans
+)
+
+// Info is what the catalogue says about an op.
+type Info struct {
+	Number Number
+	Name   string
+	Family Family
+	Types  Types
+	Traits Traits
+	Params []Param
+	// Cost is the work per element, in units of an addition.
+	Cost int
+	// Kernels holds an elementwise op's map for each compute type. Its Data are the inputs, the
+	// parameters and then the output.
+	Kernels [DTypeCount]*kernel.Kernel
+	// Reducers holds a reduction for each compute type, and for other types that it reads directly.
+	Reducers [DTypeCount]*Reducer
+}
+
+// Is reports whether the op has any of the traits.
+func (i *Info) Is(traits Traits) bool { return i.Traits&traits != 0 }
+
+// A Reducer turns leaves, which are pieces of TADs that fit in cache, into states that can be merged.
+type Reducer struct {
+	// Slots is the size in bytes of each slot's values.
+	Slots []uint8
+	// Passes run over a leaf in turn. Scalars[CountScalar] of Start is the leaf's length.
+	Passes []Pass
+	// Seal, if not nil, then prepares the state for merging.
+	Seal *kernel.Kernel
+	// Merge joins Other into State.
+	Merge kernel.Kernel
+	// Finish computes the results from a state: Data[i] has type Results[i]. A reducer with more
+	// results than a kernel can write has none, and its results are its first slots.
+	Finish  *kernel.Kernel
+	Results []DType
+	// Indexed says that slot 0 is an int64 position within the leaf once it is sealed, to be turned
+	// into one within the TAD before any merge. Negative means none.
+	Indexed bool
+	// Apply, for a transform along axes, maps an element, then each result, to the output.
+	Apply *kernel.Kernel
+}
+
+// CountScalar is the entry of Args.Scalars that holds a leaf's length, as a float64.
+// The entries before it hold the op's parameters, as float64.
+const CountScalar = 3
+
+// A Pass prepares some slots, and then folds a leaf into them in either form.
+type Pass struct{ Start, Inner, Outer kernel.Kernel }
