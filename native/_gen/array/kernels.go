@@ -1,0 +1,113 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ndops/native/_gen/catalogue"
+	"ndops/native/_gen/emit"
+	"ndops/native/_gen/vec"
+	"ndops/native/op"
+)
+
+// goName is a dtype's constant in package op, and the suffix of its kernels.
+func goName(t op.DType) string { return strings.Replace(camel(t.String()), "Bf", "BF", 1) }
+
+func lowerCamel(name string) string { return name[:1] + camel(name)[1:] }
+
+func writeKernels(ops []catalogue.Op) {
+	p := emit.NewPackage("native/kernel/generated/array", "holds the kernels of the array ops, and the table that describes the ops.", "ndops/native/op")
+	p.Printf("table", "// Ops holds each op at its number.\nvar Ops = [...]*op.Info{\n")
+	for _, o := range ops {
+		p.Printf("table", "%d: {Number: %[1]d, Name: %q, Family: %d, Types: %#v, Traits: %#x,", o.Number, o.Name, o.Family, o.Types, o.Traits)
+		if o.Params != nil {
+			p.Printf("table", "\nParams: %s,", strings.ReplaceAll(fmt.Sprintf("%#v", o.Params), "op.Param{Name", "{Name"))
+		}
+		switch {
+		case o.Formula != nil:
+			writeMaps(p, o)
+		case o.Reduction != nil:
+			writeReducers(p, o)
+		}
+		p.Printf("table", "\n},\n")
+	}
+	p.Printf("table", "}\n")
+	writeCasts(p)
+	p.Write()
+}
+
+// computeTypes lists the types for which an op needs kernels.
+func computeTypes(o catalogue.Op) []op.DType {
+	types := slices.Clone(o.Direct)
+	for _, t := range op.ByWidth {
+		if compute, _ := o.Types.Resolve(t); compute != 0 {
+			types = append(types, compute)
+		}
+	}
+	slices.Sort(types)
+	return slices.Compact(types)
+}
+
+// cost turns the length of a formula into work per element. Memory, not arithmetic, bounds a short one.
+func cost(primitives int) int { return 1 + primitives/8 }
+
+func writeMaps(p *emit.Package, o catalogue.Op) {
+	inputs := o.Family.Inputs() + len(o.Params)
+	if o.Traits&(op.TestsFirst|op.TestsLast) != 0 {
+		inputs = o.Family.Inputs() + 1
+	}
+	formula := func(t op.DType) func(*vec.Graph) {
+		return func(g *vec.Graph) {
+			x := make([]vec.Value, inputs)
+			for i := range x {
+				if i == 0 && o.Traits&op.Selects != 0 {
+					x[i] = g.Input(i, vec.U8)
+				} else {
+					x[i] = catalogue.Load(g, i, t)
+				}
+			}
+			z := o.Formula(x...)
+			if z.IsMask() {
+				z = z.Indicator(vec.U8)
+			} else if t == op.Bool {
+				z = z.Min(1)
+			}
+			g.Output(inputs, g.Const(catalogue.Lane(o.Types.Outcome.Of(t)), z))
+		}
+	}
+	types := computeTypes(o)
+	p.Printf("table", "\nCost: %d, Kernels: [op.DTypeCount]*kernel.Kernel{\n", cost(vec.Length(formula(typical(types)))))
+	for _, t := range types {
+		p.Printf("table", "op.%s: %s,\n", goName(t), elide(vec.Map(p, o.Group, lowerCamel(o.Name)+goName(t), formula(t))))
+	}
+	p.Printf("table", "},")
+}
+
+// typical is the type by which an op's cost is judged.
+func typical(types []op.DType) op.DType {
+	if slices.Contains(types, op.Float32) {
+		return op.Float32
+	}
+	return types[0]
+}
+
+// elide drops the type from a kernel's literal, where the enclosing one implies it.
+func elide(literal string) string { return strings.TrimPrefix(literal, "kernel.Kernel") }
+
+func writeCasts(p *emit.Package) {
+	p.Printf("table", "\n// Casts holds the map that converts from one dtype to another.\nvar Casts = [op.DTypeCount][op.DTypeCount]kernel.Kernel{\n")
+	for _, from := range op.ByWidth {
+		p.Printf("table", "op.%s: {\n", goName(from))
+		for _, to := range op.ByWidth {
+			if to != from {
+				p.Printf("table", "op.%s: %s,\n", goName(to), elide(vec.Map(p, "cast", "cast"+goName(from)+"To"+goName(to), func(g *vec.Graph) {
+					g.Output(1, catalogue.Cast(catalogue.Load(g, 0, from), from, to))
+				})))
+			}
+		}
+		p.Printf("table", "},\n")
+	}
+	p.Printf("table", "}\n\n// Order maps an int64 and a uint64 to the int64 sign of their difference.\nvar Order = %s\n",
+		vec.Map(p, "cast", "order", func(g *vec.Graph) { g.Output(2, catalogue.Order(g.Input(0, vec.I64), g.Input(1, vec.U64))) }))
+}
