@@ -72,6 +72,11 @@ static _Atomic enum { LOADED, CONFIGURED, FORKED } state;
 static struct sigaction host_sigpipe;
 static struct rlimit host_file_limit;
 
+static _Atomic int64_t *settings; /* Go's own array, which can be read without entering Go */
+
+/* A forked child passes this from the dead copy of the library to ndops_internal_inherit of the new one. */
+const void *ndops_internal_settings(void) { return settings; }
+
 static void note_fork(void) { state = FORKED; }
 
 __attribute__((constructor(101))) static void before_go_starts(void) {
@@ -96,9 +101,14 @@ void shim_restore_file_limit(void) {
     }
 }
 
+static void report_leaks(void) {
+    if (state == CONFIGURED && settings[NDOPS_SETTING_DETECT_LEAKS]) goReportLeaks();
+}
+
 /* At the first call and not at the load, so that it cannot race with a setenv at the top of main. */
 static void configure(void) {
-    goConfigure();
+    settings = (_Atomic int64_t *)goConfigure();
+    atexit(report_leaks);
     state = CONFIGURED;
 }
 

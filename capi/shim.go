@@ -54,11 +54,14 @@ func statusOf(err error) C.int32_t {
 	return C.int32_t(status.Of(err))
 }
 
+// goConfigure reads the variables, and returns the address of the settings, which never move.
+//
 //export goConfigure
-func goConfigure() {
+func goConfigure() C.uintptr_t {
 	env.Load(func(name string) string {
 		cName := C.CString(name)
 		defer C.free(unsafe.Pointer(cName))
 		return C.GoString(C.getenv(cName))
 	})
+	return C.uintptr_t(uintptr(unsafe.Pointer(env.Current())))
 }

@@ -26,4 +26,10 @@ void shim_set_error(const char *message, size_t length);
 int32_t shim_poll(void);
 void shim_restore_file_limit(void);
 
+/* For the Python package alone, which ships with its own library. These may change in any release. */
+int32_t ndops_internal_python_poll(void *hook);
+const void *ndops_internal_settings(void);
+int32_t ndops_internal_inherit(const void *settings);
+int32_t ndops_internal_take_warnings(char *lines, int64_t capacity);
+
 #endif

@@ -24,6 +24,15 @@ func BestISA() int64 {
 
 var machine = os.DirFS("/")
 
+// UsableCPUs counts the logical CPUs within the affinity mask and the cgroup's quota.
+func UsableCPUs() int {
+	cpus := len(allowedCPUs())
+	if quota, ok := cpuQuota(machine); ok {
+		return min(cpus, quota)
+	}
+	return cpus
+}
+
 // usableCores is the default number of workers.
 func usableCores() int { return coresFor(machine, allowedCPUs()) }
 

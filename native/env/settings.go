@@ -114,9 +114,6 @@ func (s Setting) On() bool { return s.Get() != 0 }
 
 func (s Setting) String() string { return definitions[s].name }
 
-// Valid reports whether s names a setting.
-func (s Setting) Valid() bool { return s >= 0 && s < SettingCount }
-
 // Set changes s. A bad value is refused, and the old one stays.
 func (s Setting) Set(value int64) error {
 	changing.Lock()

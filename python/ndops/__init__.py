@@ -7,12 +7,22 @@
 import importlib as _importlib
 import typing as _typing
 
+from . import _library, _threadpoolctl
 from ._array import *
+from ._buffers import empty as empty
 from ._conv import *
+from ._describe import *
+from ._env import env as env
 from ._fuse import *
 from ._library import threads as threads
 from ._linalg import *
+from ._loader import get_include as get_include
+from ._loader import get_library as get_library
 from ._search import *
+
+__version__: str = _library.handle.ndops_version().decode()
+
+_threadpoolctl.register()
 
 # These load at first use, which keeps `import ndops` quick.
 _SUBMODULES = ("aggregate", "random", "stats", "word2vec")

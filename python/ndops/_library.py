@@ -25,8 +25,8 @@ import numpy as np
 
 from . import _loader
 
-_THREAD_LIMIT = 1024
-_FORKED = 8
+THREAD_LIMIT = 1024
+FORKED = 8
 _OPTIONS = struct.Struct("IiPP")  # ndops_options
 _EXCEPTIONS: dict[int, type[BaseException]] = {
     1: ValueError,
@@ -82,7 +82,7 @@ def fail(status: int) -> NoReturn:
     if local.polls and _hook.exception[0]:
         raised, _hook.exception[:] = _hook.exception[:], [None] * 3
         _raise(*raised)
-    if status == _FORKED:
+    if status == FORKED:
         _after_fork()  # a fork from C runs none of Python's hooks
         raise RuntimeError("the process forked under this ndops call, and the child cannot finish it; call again")
     raise _EXCEPTIONS.get(status, RuntimeError)(handle.ndops_last_error().decode(errors="replace"))
@@ -107,8 +107,8 @@ def threads(count: int) -> Iterator[None]:
     ...     total = nd.sum(x)
     """
     count = operator.index(count)
-    if not 1 <= count <= _THREAD_LIMIT:
-        raise ValueError(f"threads must be from 1 to {_THREAD_LIMIT}, not {count}")
+    if not 1 <= count <= THREAD_LIMIT:
+        raise ValueError(f"threads must be from 1 to {THREAD_LIMIT}, not {count}")
     outer = local.threads
     local.use(count)
     try:

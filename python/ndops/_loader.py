@@ -10,6 +10,8 @@ import mmap
 import os
 import re
 import resource
+import sys
+import warnings
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
 _CHOSEN = os.environ.get("NDOPS_LIBRARY", "").strip()
@@ -20,16 +22,21 @@ _RUNTIME_MB = 1250
 _THREAD_MB = 72
 _RUNTIME_THREADS = 4
 
+_MAX_THREADS = 0  # NDOPS_SETTING_MAX_THREADS
 _PROT_NONE = 0
 _MFD_CLOEXEC = 1
 
 _copies = 0
+_settings = ctypes.c_void_p()  # those of the latest copy, in memory that outlives its runtime
 
 
 def load() -> ctypes.CDLL:
     """Load the library, or raise ImportError with the file, the cause and the remedy."""
     try:
-        return _open(PATH)
+        library = _open(PATH)
+        complaints = ctypes.create_string_buffer(1 << 14)
+        library.ndops_internal_take_warnings(complaints, ctypes.c_int64(len(complaints)))
+        _settings.value = library.ndops_internal_settings()
     except (OSError, AttributeError) as error:
         remedy = (
             "Point NDOPS_LIBRARY at a libndops.so of this version, or unset it."
@@ -37,6 +44,10 @@ def load() -> ctypes.CDLL:
             else "Reinstall ndops or, in a checkout, run `make lib`."
         )
         raise _refusal(str(error).removeprefix(f"{PATH}: "), remedy) from None
+    for complaint in complaints.value.decode(errors="replace").splitlines():
+        warnings.warn(complaint, RuntimeWarning, stacklevel=1)
+    _log_load(library)
+    return library
 
 
 def load_private_copy() -> ctypes.CDLL:
@@ -48,10 +59,13 @@ def load_private_copy() -> ctypes.CDLL:
             copy.write(original.read())
             copy.flush()
             # dlopen knows a library by its name, and an ancestor may have used this descriptor's.
-            return _open(f"/proc/self/fd/{'./' * _copies}{copy.fileno()}")
+            library = _open(f"/proc/self/fd/{'./' * _copies}{copy.fileno()}")
     except OSError as error:
         remedy = "Start processes with the spawn or forkserver method."
         raise _refusal(f"a forked child needs its own copy: {error}", remedy) from None
+    library.ndops_internal_inherit(_settings)
+    _settings.value = library.ndops_internal_settings()
+    return library
 
 
 def _open(path: str) -> ctypes.CDLL:
@@ -59,7 +73,17 @@ def _open(path: str) -> ctypes.CDLL:
     _check_address_space()
     library = ctypes.CDLL(path)
     library.ndops_last_error.restype = ctypes.c_char_p
+    library.ndops_version.restype = ctypes.c_char_p
+    library.ndops_internal_settings.restype = ctypes.c_void_p
     return library
+
+
+def _log_load(library: ctypes.CDLL) -> None:
+    # If nobody has imported logging, nobody is listening, and the import would be a slow one.
+    if logging := sys.modules.get("logging"):
+        threads = ctypes.c_int64()
+        library.ndops_get_setting(_MAX_THREADS, ctypes.byref(threads))
+        logging.getLogger("ndops").info("loaded %s, using %d threads", PATH, threads.value)
 
 
 def _refusal(cause: str, remedy: str) -> ImportError:
@@ -92,3 +116,15 @@ def _check_address_space() -> None:
     except OSError:
         cause = f"it reserves {megabytes} MB of address space (not of RAM), and `ulimit -v` leaves less"
         raise _refusal(cause, "Raise that limit, or limit memory with a cgroup.") from None
+
+
+def get_library() -> str:
+    """Return the path of the shared library in use, for extensions to link against."""
+    return PATH
+
+
+def get_include() -> str:
+    """Return the folder that holds `ndops.h`."""
+    packaged = os.path.join(PACKAGE, "include")
+    in_checkout = os.path.normpath(os.path.join(PACKAGE, "..", "..", "include"))
+    return packaged if os.path.isdir(packaged) else in_checkout

@@ -1,0 +1,84 @@
+package env
+
+import (
+	"github.com/klauspost/cpuid/v2"
+	"github.com/shirou/gopsutil/v3/mem"
+
+	"ndops/native/env"
+	"ndops/native/gpu"
+	"ndops/native/status"
+)
+
+// GPU describes one GPU: its name, total and free bytes, and CUDA compute capability.
+type GPU = gpu.Device
+
+// Environment is what ndops found. Memory and cores are those of the container, if there is one.
+type Environment struct {
+	RAM      int64  `json:"ram"` // bytes
+	FreeRAM  int64  `json:"free_ram"`
+	NumCores int    `json:"num_cores"` // logical CPUs, within the affinity mask and the quota
+	OS       string `json:"os"`
+	CPUModel string `json:"cpu_model"`
+	ISA      string `json:"isa"`    // the kernel table in use
+	IsCPU    bool   `json:"is_cpu"` // ops run on the CPU
+	GPUs     []GPU  `json:"gpus"`   // empty unless package nvml is imported
+
+	BLASVendor  string `json:"blas_vendor"`
+	BLASMajor   int    `json:"blas_major"`
+	BLASMinor   int    `json:"blas_minor"`
+	BLASPatch   int    `json:"blas_patch"`
+	BLASThreads int    `json:"blas_threads"`
+	OMPThreads  int    `json:"omp_threads"` // the most workers of an op, under ND4J's name
+}
+
+// Describe looks at the machine and the settings as they are now.
+func Describe() (Environment, error) {
+	machine, err := mem.VirtualMemory()
+	if err != nil {
+		return Environment{}, status.Errorf(status.Unavailable, "cannot read the size of memory: %v", err)
+	}
+	ram, free := env.ContainerMemory(int64(machine.Total), int64(machine.Available))
+	threads := int(min(MaxThreads.Get(), MaxMasterThreads.Get()))
+	blas, isHelper := env.DescribeBLAS()
+	if !isHelper {
+		blas = env.BLASInfo{Vendor: "native", Threads: threads}
+		blas.Major, blas.Minor, blas.Patch = env.VersionMajor, env.VersionMinor, env.VersionPatch
+	}
+	return Environment{
+		RAM: ram, FreeRAM: free, NumCores: env.UsableCPUs(), OS: "Linux",
+		CPUModel: cpuid.CPU.BrandName, ISA: ISA.Get(), IsCPU: true, GPUs: append([]GPU{}, gpu.Find()...),
+		BLASVendor: blas.Vendor, BLASMajor: blas.Major, BLASMinor: blas.Minor, BLASPatch: blas.Patch,
+		BLASThreads: blas.Threads, OMPThreads: threads,
+	}, nil
+}
+
+// Information returns the description under the keys of ND4J's getEnvironmentInformation.
+func Information() (map[string]any, error) {
+	e, err := Describe()
+	if err != nil {
+		return nil, err
+	}
+	devices := []map[string]any{}
+	for _, device := range e.GPUs {
+		devices = append(devices, map[string]any{
+			"cuda.deviceName":  device.Name,
+			"cuda.freeMemory":  device.FreeMemory,
+			"cuda.totalMemory": device.TotalMemory,
+			"cuda.deviceMajor": device.Major,
+			"cuda.deviceMinor": device.Minor,
+		})
+	}
+	return map[string]any{
+		"backend":                 "CPU",
+		"os":                      e.OS,
+		"cores":                   e.NumCores,
+		"memory.free":             e.FreeRAM,
+		"memory.available":        e.RAM,
+		"omp.threads":             e.OMPThreads,
+		"blas.threads":            e.BLASThreads,
+		"blas.vendor":             e.BLASVendor,
+		"memoryBandwidth":         MemoryBandwidth(),
+		"cuda.availableDevices":   len(devices),
+		"cuda.devicesInformation": devices,
+	}, nil
+}
