@@ -19,16 +19,16 @@ const (
 	smallestClass = 12 // blocks are 2^class bytes, from a page up
 	largestClass  = 25 // larger blocks are mapped at their own size, and never cached
 	cacheLimit    = 64 << 20
+	pocketBytes   = 256 << 10
 	hugePage      = 2 << 20
 	largestBlock  = 1 << 56 // past any address space; keeps sums of sizes from overflowing
 )
 
-// heap is the ledger and the cache of free blocks.
-var heap struct {
+// cache holds free blocks.
+var cache struct {
 	sync.Mutex
-	used   int64
-	cached int
-	free   [largestClass + 1]unsafe.Pointer // each free block starts with a link to the next
+	bytes int
+	free  [largestClass + 1]unsafe.Pointer // each free block starts with a link to the next
 }
 
 // Align rounds n up to a multiple of Alignment.
@@ -51,28 +51,12 @@ func Alloc(size int) ([]byte, error) {
 	if size < 0 || size > largestBlock {
 		return nil, status.Errorf(status.Memory, "cannot allocate %d bytes: the size is out of range", size)
 	}
-	class, mapped := classOf(size)
-
-	heap.Lock()
-	if err := checkLimits(heap.used, int64(size)); err != nil {
-		heap.Unlock()
+	if err := charge(size); err != nil {
 		return nil, err
 	}
-	heap.used += int64(size)
-	var block unsafe.Pointer
-	if class <= largestClass && heap.free[class] != nil {
-		block = pop(class)
-	}
-	heap.Unlock()
-
-	if block == nil {
-		var err error
-		if block, err = mapPages(mapped); err != nil {
-			heap.Lock()
-			defer heap.Unlock()
-			heap.used -= int64(size)
-			return nil, status.Errorf(status.Memory, "cannot allocate %d bytes, with %d in use: %v", size, heap.used, err)
-		}
+	block, err := take(size)
+	if err != nil {
+		return nil, refund(size, err)
 	}
 	return unsafe.Slice((*byte)(block), size), nil
 }
@@ -82,19 +66,60 @@ func Free(b []byte) {
 	if len(b) == 0 {
 		return
 	}
+	used.Add(-int64(len(b)))
 	block := unsafe.Pointer(unsafe.SliceData(b))
 	class, mapped := classOf(len(b))
 	if class > largestClass {
 		unmapPages(block, mapped)
+		return
 	}
-	heap.Lock()
-	heap.used -= int64(len(b))
-	if class <= largestClass {
-		shrinkCache(cacheLimit - mapped)
-		*(*unsafe.Pointer)(block), heap.free[class] = heap.free[class], block
-		heap.cached += mapped
+	cache.Lock()
+	defer cache.Unlock()
+	shrinkCache(cacheLimit - mapped)
+	*(*unsafe.Pointer)(block), cache.free[class] = cache.free[class], block
+	cache.bytes += mapped
+}
+
+// Pocket keeps a block for one owner, which spares its small requests the cache and its lock.
+type Pocket struct{ block *[pocketBytes]byte }
+
+// Alloc is like the function Alloc, for an owner that holds one slice at a time.
+func (p *Pocket) Alloc(size int) ([]byte, error) {
+	if size <= 0 || size > pocketBytes {
+		return Alloc(size)
 	}
-	heap.Unlock()
+	if err := charge(size); err != nil {
+		return nil, err
+	}
+	if p.block == nil {
+		block, err := take(pocketBytes)
+		if err != nil {
+			return nil, refund(size, err)
+		}
+		p.block = (*[pocketBytes]byte)(block)
+	}
+	return p.block[:size:size], nil
+}
+
+// Free takes back what p.Alloc returned.
+func (p *Pocket) Free(b []byte) {
+	if len(b) > pocketBytes {
+		Free(b)
+		return
+	}
+	used.Add(-int64(len(b)))
+}
+
+// take returns a block from the cache, or else from the system.
+func take(size int) (unsafe.Pointer, error) {
+	class, mapped := classOf(size)
+	cache.Lock()
+	if class <= largestClass && cache.free[class] != nil {
+		defer cache.Unlock()
+		return pop(class), nil
+	}
+	cache.Unlock()
+	return mapPages(mapped)
 }
 
 func classOf(size int) (class, mapped int) {
@@ -106,16 +131,16 @@ func classOf(size int) (class, mapped int) {
 }
 
 func pop(class int) unsafe.Pointer {
-	block := heap.free[class]
-	heap.free[class] = *(*unsafe.Pointer)(block)
-	heap.cached -= 1 << class
+	block := cache.free[class]
+	cache.free[class] = *(*unsafe.Pointer)(block)
+	cache.bytes -= 1 << class
 	return block
 }
 
 // shrinkCache unmaps free blocks, largest first, until at most limit bytes stay.
 func shrinkCache(limit int) {
-	for class := largestClass; heap.cached > limit; {
-		if heap.free[class] == nil {
+	for class := largestClass; cache.bytes > limit; {
+		if cache.free[class] == nil {
 			class--
 			continue
 		}
@@ -127,9 +152,9 @@ func mapPages(size int) (unsafe.Pointer, error) {
 	const access, private = unix.PROT_READ | unix.PROT_WRITE, unix.MAP_PRIVATE | unix.MAP_ANON
 	block, err := unix.MmapPtr(-1, 0, nil, uintptr(size), access, private)
 	if err != nil {
-		heap.Lock()
+		cache.Lock()
 		shrinkCache(0)
-		heap.Unlock()
+		cache.Unlock()
 		block, err = unix.MmapPtr(-1, 0, nil, uintptr(size), access, private)
 	}
 	if err == nil && size >= hugePage {

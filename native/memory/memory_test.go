@@ -45,9 +45,9 @@ func TestTheCacheIsBounded(t *testing.T) {
 	}
 	for _, b := range blocks {
 		Free(b)
-		assert.LessOrEqual(t, heap.cached, cacheLimit)
+		assert.LessOrEqual(t, cache.bytes, cacheLimit)
 	}
-	assert.Positive(t, heap.cached)
+	assert.Positive(t, cache.bytes)
 }
 
 func TestImpossibleSizesAreErrors(t *testing.T) {

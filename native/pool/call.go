@@ -46,8 +46,6 @@ type Call struct {
 	job     Job
 	tasks   int
 	failure atomic.Pointer[error] // the first one; once set, no more tasks start
-	joined  chan struct{}
-	alarm   *time.Timer
 
 	_       [64]byte // every worker writes the counters below
 	next    atomic.Int64
@@ -60,10 +58,7 @@ var calls Recycler[Call]
 // Begin starts a call. Follow it with `defer c.End(&err)`. Nothing up to End uses the Go heap.
 func Begin(name string, o *Options) *Call {
 	c := calls.Get()
-	if c.workers == nil {
-		c.joined = make(chan struct{}, 1)
-		c.addWorkers(1)
-	}
+	c.addWorkers(1)
 	c.name, c.ISA = name, kernel.Active()
 	if o != nil {
 		c.options = *o
@@ -128,7 +123,13 @@ func (c *Call) addWorkers(n int) {
 	}
 }
 
-func (c *Call) fail(err error) { c.failure.CompareAndSwap(nil, &err) }
+// failOnPanic must be deferred directly.
+func (c *Call) failOnPanic() {
+	if cause := recover(); cause != nil {
+		err := c.panicError(cause)
+		c.failure.CompareAndSwap(nil, &err)
+	}
+}
 
 func (c *Call) err() error {
 	if failure := c.failure.Load(); failure != nil {

@@ -5,23 +5,15 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"ndops/native/env"
 )
 
-const (
-	busySpin  = 20 * time.Microsecond  // a wait keeps its core for this long,
-	totalSpin = 200 * time.Microsecond // then offers it to other threads, and after this sleeps
-)
-
 // helper is a standing worker. Its seat is nil while it spins, asleep, busy, or a call's offer.
 type helper struct {
-	seat atomic.Pointer[Worker]
-	wake chan struct{}
-	_    [112]byte // two cache lines, which the processor fetches together
+	seat  atomic.Pointer[Worker]
+	alarm atomic.Int32 // 1 once a call has taken it out of its sleep
+	_     [116]byte    // two cache lines, which the processor fetches together
 }
 
 var asleep, busy = new(Worker), new(Worker)
@@ -38,7 +30,7 @@ func firstHelpers(n int) []*helper {
 		staff.hiring.Lock()
 		defer staff.hiring.Unlock()
 		for i := int(staff.started.Load()); i < n; i++ {
-			staff.helpers[i] = &helper{wake: make(chan struct{}, 1)}
+			staff.helpers[i] = new(helper)
 			go staff.helpers[i].serve()
 			staff.started.Add(1)
 		}
@@ -64,7 +56,8 @@ func (c *Call) recruit(workers int) []*helper {
 			continue
 		}
 		if state == asleep {
-			h.wake <- struct{}{}
+			h.alarm.Store(1)
+			wake(&h.alarm)
 		}
 		seated++
 	}
@@ -85,7 +78,9 @@ func (h *helper) serve() {
 	for nextYield := now() + yieldInterval; ; {
 		if !spinUntil(func() bool { return h.seat.Load() != nil }) {
 			if h.seat.CompareAndSwap(nil, asleep) {
-				<-h.wake
+				for h.alarm.Swap(0) == 0 {
+					sleep(&h.alarm, 0, nil)
+				}
 				nextYield = now() + yieldInterval
 			}
 			continue
@@ -108,7 +103,7 @@ func (h *helper) help(w *Worker) {
 	runtime.UnlockOSThread()
 	h.seat.Store(nil) // before the caller can see us leave, so that its next Run finds us idle
 	if c.pending.Add(-1) == callerAsleep {
-		c.joined <- struct{}{}
+		wake(&c.pending)
 	}
 }
 
@@ -117,25 +112,4 @@ func (h *helper) help(w *Worker) {
 func claimThread() {
 	runtime.LockOSThread()
 	setDefaultFloatMode()
-}
-
-// spinUntil waits for ready without sleeping, and gives up after totalSpin.
-func spinUntil(ready func() bool) bool {
-	if ready() {
-		return true
-	}
-	for start := now(); ; {
-		for range 16 {
-			relax()
-			if ready() {
-				return true
-			}
-		}
-		switch waited := now() - start; {
-		case waited > totalSpin:
-			return false
-		case waited > busySpin:
-			unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0)
-		}
-	}
 }

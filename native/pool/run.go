@@ -3,6 +3,7 @@ package pool
 import (
 	"runtime"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"ndops/native/env"
@@ -80,11 +81,7 @@ func (c *Call) runParallel(job Job, tasks, workers int) {
 // work claims tasks until none is left, and returns how many it finished.
 func (w *Worker) work() (done int) {
 	c := w.call
-	defer func() {
-		if cause := recover(); cause != nil {
-			c.fail(c.panicError(cause))
-		}
-	}()
+	defer c.failOnPanic()
 	for ; !w.Stopped(); done++ {
 		task := int(c.next.Add(1) - 1)
 		if task >= c.tasks {
@@ -139,6 +136,8 @@ func (c *Call) poll(t time.Duration) {
 	if t < c.nextPoll {
 		return
 	}
+	// A panic in Poll must not let the caller leave while helpers still use its memory.
+	defer c.failOnPanic()
 	if c.options.Poll() {
 		// The host now holds a pending exception, so this outranks a helper's failure.
 		err := status.Errorf(status.Interrupted, "%s was interrupted", c.name)
@@ -153,35 +152,10 @@ func (c *Call) join(helpers []*helper) {
 	if spinUntil(func() bool { return c.pending.Load() == 0 }) {
 		return
 	}
-	if c.pending.Add(callerAsleep) != callerAsleep {
-		for !c.sleep() {
-		}
+	timeout := syscall.NsecToTimespec(int64(pollInterval / 2))
+	for pending := c.pending.Add(callerAsleep); pending != callerAsleep; pending = c.pending.Load() {
+		sleep(&c.pending, pending, &timeout)
+		c.poll(now())
 	}
 	c.pending.Store(0)
-}
-
-// sleep waits for the last helper to leave, or else until it is time to poll.
-func (c *Call) sleep() (joined bool) {
-	if c.options.Poll == nil {
-		<-c.joined
-		return true
-	}
-	if c.alarm == nil {
-		c.alarm = time.NewTimer(pollInterval)
-	}
-	c.alarm.Reset(pollInterval)
-	defer func() {
-		c.alarm.Stop()
-		// A panic in Poll must not let the caller leave while helpers still use its memory.
-		if cause := recover(); cause != nil {
-			c.fail(c.panicError(cause))
-		}
-	}()
-	select {
-	case <-c.joined:
-		return true
-	case <-c.alarm.C:
-		c.poll(now())
-		return false
-	}
 }

@@ -3,6 +3,7 @@ package pool
 import (
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -224,15 +225,17 @@ func BenchmarkHelperArrival(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			runtime.LockOSThread() // as a caller from C is
 			defer runtime.UnlockOSThread()
-			var total time.Duration
+			var times []time.Duration
 			for b.Loop() {
 				for start := now(); now()-start < pause; {
 				}
 				start := now()
 				_ = within(nil, func(c *Call) error { return c.Run(new(meeting), 2, 2) })
-				total += now() - start
+				times = append(times, now()-start)
 			}
-			b.ReportMetric(float64(total.Nanoseconds())/float64(b.N), "ns/op")
+			slices.Sort(times)
+			b.ReportMetric(float64(times[len(times)/2]), "ns/op")
+			b.ReportMetric(float64(times[len(times)*9/10]), "p90-ns")
 		})
 	}
 }

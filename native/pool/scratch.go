@@ -20,6 +20,7 @@ const (
 type scratch struct {
 	workers, bytesPerWorker int
 	private                 block
+	pocket                  memory.Pocket // backs private
 	shared                  []block
 	debug, overrun          bool
 }
@@ -46,7 +47,7 @@ func (c *Call) Reserve(workers, bytesPerWorker int) error {
 		return nil
 	}
 	c.releasePrivate()
-	if err := s.alloc(&s.private, workers, bytesPerWorker); err != nil {
+	if err := s.alloc(&s.private, workers, bytesPerWorker, s.pocket.Alloc); err != nil {
 		return err
 	}
 	s.workers, s.bytesPerWorker = workers, bytesPerWorker
@@ -63,7 +64,7 @@ func (c *Call) Alloc(bytes int) ([]byte, error) {
 		return nil, nil
 	}
 	var b block
-	if err := c.scratch.alloc(&b, 1, bytes); err != nil {
+	if err := c.scratch.alloc(&b, 1, bytes, memory.Alloc); err != nil {
 		return nil, err
 	}
 	c.scratch.shared = append(c.scratch.shared, b)
@@ -74,7 +75,7 @@ func errScratchSize(regions, size int) error {
 	return status.Errorf(status.Memory, "cannot allocate %d × %d bytes: the size is out of range", regions, size)
 }
 
-func (s *scratch) alloc(b *block, regions, size int) (err error) {
+func (s *scratch) alloc(b *block, regions, size int, source func(int) ([]byte, error)) (err error) {
 	if size < 0 || size > math.MaxInt/(2*env.ThreadLimit) {
 		return errScratchSize(regions, size)
 	}
@@ -82,7 +83,7 @@ func (s *scratch) alloc(b *block, regions, size int) (err error) {
 	if s.debug {
 		b.stride += guardBytes
 	}
-	if b.bytes, err = memory.Alloc(regions * b.stride); err != nil || !s.debug {
+	if b.bytes, err = source(regions * b.stride); err != nil || !s.debug {
 		return err
 	}
 	for start := 0; start < len(b.bytes); start += b.stride {
@@ -98,13 +99,14 @@ func fill(b []byte, value byte) {
 	}
 }
 
-func (s *scratch) free(b *block) {
+// retire checks the guards of b, and returns its bytes to be freed.
+func (s *scratch) retire(b *block) (retired []byte) {
 	for start := 0; s.debug && start < len(b.bytes); start += b.stride {
 		gap := b.bytes[start+b.size : start+b.stride]
 		s.overrun = s.overrun || bytes.Count(gap, []byte{guard}) != len(gap)
 	}
-	memory.Free(b.bytes)
-	b.bytes = nil
+	retired, b.bytes = b.bytes, nil
+	return retired
 }
 
 func (c *Call) releasePrivate() {
@@ -115,7 +117,7 @@ func (c *Call) releasePrivate() {
 	for _, w := range c.workers[:s.workers] {
 		w.Scratch = nil
 	}
-	s.free(&s.private)
+	s.pocket.Free(s.retire(&s.private))
 	s.workers, s.bytesPerWorker = 0, 0
 }
 
@@ -123,7 +125,7 @@ func (c *Call) releaseScratch() {
 	c.releasePrivate()
 	s := &c.scratch
 	for i := range s.shared {
-		s.free(&s.shared[i])
+		memory.Free(s.retire(&s.shared[i]))
 	}
 	s.shared = s.shared[:0]
 }
