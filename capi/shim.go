@@ -12,21 +12,21 @@ import "C"
 import (
 	"unsafe"
 
+	"ndops/core"
 	"ndops/native/env"
-	"ndops/native/pool"
 	"ndops/native/status"
 )
 
 func main() {}
 
 // allOptions holds every combination of threads and polling, so that decoding allocates nothing.
-var allOptions [env.ThreadLimit + 1]struct{ plain, polled pool.Options }
+var allOptions [env.ThreadLimit + 1]struct{ plain, polled core.Options }
 
 func init() {
 	C.shim_restore_file_limit()
 	for threads := range allOptions {
-		allOptions[threads].plain = pool.Options{Threads: threads}
-		allOptions[threads].polled = pool.Options{Threads: threads, Poll: poll}
+		allOptions[threads].plain = core.Options{Threads: threads}
+		allOptions[threads].polled = core.Options{Threads: threads, Poll: poll}
 	}
 }
 
@@ -34,7 +34,7 @@ func init() {
 func poll() bool { return C.shim_poll() != 0 }
 
 // optionsOf decodes options that NDOPS_EXECUTOR has checked. The result is shared: do not change it.
-func optionsOf(options *C.ndops_options) *pool.Options {
+func optionsOf(options *C.ndops_options) *core.Options {
 	switch {
 	case options == nil:
 		return nil
