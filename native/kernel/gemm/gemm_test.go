@@ -1,0 +1,85 @@
+package gemm
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+	"unsafe"
+
+	"github.com/stretchr/testify/require"
+
+	"ndops/native/kernel"
+	"ndops/native/kernel/kerneltest"
+	"ndops/native/kernel/move"
+	"ndops/native/kernel/scalar"
+	"ndops/native/op"
+)
+
+// guarded holds small integers, whose sums of products are exact, next to a page that faults.
+type guarded[T scalar.Float] struct {
+	memory kerneltest.Guarded
+	random *rand.Rand
+}
+
+func newGuarded[T scalar.Float](t *testing.T, seed uint64) guarded[T] {
+	return guarded[T]{kerneltest.NewGuarded(t, 1<<17), rand.New(rand.NewPCG(seed, 0))}
+}
+
+func (g guarded[T]) values(n int) ([]T, uintptr) {
+	first := unsafe.Pointer(unsafe.SliceData(g.memory.Edge(max(n, 1)*int(unsafe.Sizeof(T(0))), g.random.IntN(4) > 0)))
+	values := unsafe.Slice((*T)(first), n)
+	for i := range values {
+		values[i] = T(g.random.IntN(17) - 8)
+	}
+	return values, uintptr(first)
+}
+
+func eachTable(t *testing.T, test32, test64 func(*testing.T, *Table)) {
+	for _, isa := range kernel.Supported() {
+		t.Run(isa.String()+"/float32", func(t *testing.T) { test32(t, For(isa, op.Float32)) })
+		t.Run(isa.String()+"/float64", func(t *testing.T) { test64(t, For(isa, op.Float64)) })
+	}
+}
+
+func TestMultiplyEveryTile(t *testing.T) { eachTable(t, testMultiply[float32], testMultiply[float64]) }
+
+func testMultiply[T scalar.Float](t *testing.T, table *Table) {
+	forA, forB, forC, forBias, forPanels := newGuarded[T](t, 1), newGuarded[T](t, 2), newGuarded[T](t, 3), newGuarded[T](t, 4), newGuarded[T](t, 5)
+	random, size := rand.New(rand.NewPCG(6, 0)), table.Size
+	for _, m := range []int{1, 2, 3, 4, 5, 6, 13} {
+		for n := 1; n <= 2*table.NR+1; n++ {
+			k := random.IntN(11)
+			a, aAddress := forA.values(m * k)
+			b, bAddress := forB.values(k * n)
+			c, cAddress := forC.values(m * n)
+			p := Product{
+				M: m, N: n, K: k, A: move.Block{Address: aAddress, Row: k * size, Col: size}, B: table.InPlace(bAddress, n*size),
+				C: cAddress, CRow: n * size, Alpha: 2, Beta: float64(random.IntN(3) - 1), ColumnBias: random.IntN(2) == 0,
+			}
+			if random.IntN(2) == 0 {
+				_, panels := forPanels.values(table.PackedBytes(k, n) / size)
+				p.B = table.Pack(panels, move.Block{Address: bAddress, Row: n * size, Col: size}, k, n)
+			}
+			var bias []T
+			if random.IntN(2) == 0 {
+				bias, p.Bias = forBias.values(scalar.Select(p.ColumnBias, n, m))
+			}
+			want := make([]T, m*n)
+			for index := range want {
+				i, j, sum := index/n, index%n, T(0)
+				if bias != nil {
+					sum = bias[scalar.Select(p.ColumnBias, j, i)]
+				}
+				for q := range k {
+					sum += a[i*k+q] * b[q*n+j]
+				}
+				want[index] = 2*sum + T(p.Beta)*c[index]
+				if p.Beta == 0 {
+					c[index] = T(math.NaN())
+				}
+			}
+			table.Multiply(&p)
+			require.Equal(t, want, c, "%+v", p)
+		}
+	}
+}
