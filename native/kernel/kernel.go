@@ -34,7 +34,7 @@ type Args struct {
 
 const (
 	// MaxData bounds the inputs and outputs of one kernel.
-	MaxData = 6
+	MaxData = 8
 	// VectorBytes is the widest vector of any instruction set.
 	VectorBytes = 64
 	// SlotBytes is the distance between the slots of a State. A slot holds SlotLanes values of
