@@ -44,11 +44,11 @@ type Call struct {
 	nextPoll     time.Duration
 
 	job     Job
-	tasks   int
+	seats   int
+	inOrder bool
 	failure atomic.Pointer[error] // the first one; once set, no more tasks start
 
-	_       [64]byte // every worker writes the counters below
-	next    atomic.Int64
+	_       [64]byte     // every helper writes pending
 	pending atomic.Int32 // helpers that hold an offer, plus callerAsleep
 	_       [64]byte
 }

@@ -31,7 +31,9 @@ type Worker struct {
 
 	call      *Call
 	nextYield time.Duration
-	_         [16]byte // fills a cache line
+	share     share
+	emptied   int      // how many of the next workers' shares it has found empty
+	_         [40]byte // fills two cache lines
 }
 
 var (
@@ -47,13 +49,20 @@ func now() time.Duration { return time.Since(epoch) }
 func HelpedTasks() int64 { return helpedTasks.Load() }
 
 // Run calls job.Do for each task below tasks, on at most the given number of workers, and returns
-// when all have left the job. After a cancellation or a fault, it and every later Run return the error.
-func (c *Call) Run(job Job, tasks, workers int) error {
+// when all have left the job. Each worker starts on a range of its own, the caller on the first.
+// After a cancellation or a fault, it and every later Run return the error.
+func (c *Call) Run(job Job, tasks, workers int) error { return c.run(job, tasks, workers, false) }
+
+// RunInOrder is like Run, but tasks start in the order of their numbers.
+func (c *Call) RunInOrder(job Job, tasks, workers int) error { return c.run(job, tasks, workers, true) }
+
+func (c *Call) run(job Job, tasks, workers int, inOrder bool) error {
 	workers = min(workers, tasks, env.ThreadLimit)
 	if c.scratch.workers > 0 {
 		workers = min(workers, c.scratch.workers)
 	}
 	if workers > 1 {
+		c.inOrder = inOrder
 		c.runParallel(job, tasks, workers)
 		return c.err()
 	}
@@ -71,8 +80,12 @@ func (c *Call) Run(job Job, tasks, workers int) error {
 
 func (c *Call) runParallel(job Job, tasks, workers int) {
 	c.addWorkers(workers)
-	c.job, c.tasks, c.tasksStarted = job, tasks, true
-	c.next.Store(0)
+	c.job, c.seats, c.tasksStarted = job, workers, true
+	if c.inOrder {
+		deal(c.workers[:1], tasks)
+	} else {
+		deal(c.workers[:workers], tasks)
+	}
 	helpers := c.recruit(workers)
 	defer c.join(helpers)
 	c.workers[0].work()
@@ -82,9 +95,9 @@ func (c *Call) runParallel(job Job, tasks, workers int) {
 func (w *Worker) work() (done int) {
 	c := w.call
 	defer c.failOnPanic()
-	for ; !w.Stopped(); done++ {
-		task := int(c.next.Add(1) - 1)
-		if task >= c.tasks {
+	for w.emptied = 0; !w.Stopped(); done++ {
+		task, ok := w.claim()
+		if !ok {
 			break
 		}
 		c.job.Do(w, task)

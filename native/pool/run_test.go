@@ -83,6 +83,27 @@ func TestAllWorkersTurnUpEvenFromSleep(t *testing.T) {
 	}
 }
 
+func TestWhereWorkersStart(t *testing.T) {
+	starts := make([]int, 3)
+	record := func() jobFunc {
+		started := make([]bool, 3)
+		return together(3, func(w *Worker, task int) {
+			if !started[w.Index] {
+				started[w.Index], starts[w.Index] = true, task
+			}
+		})
+	}
+	require.NoError(t, run(nil, 11, 3, record()))
+	assert.Equal(t, []int{0, 4, 8}, starts)
+
+	runs, first := make([]int, 11), record()
+	require.NoError(t, within(nil, func(c *Call) error {
+		return c.RunInOrder(jobFunc(func(w *Worker, task int) { first(w, task); runs[task]++ }), 11, 3)
+	}))
+	assert.ElementsMatch(t, []int{0, 1, 2}, starts)
+	assert.Equal(t, slices.Repeat([]int{1}, 11), runs)
+}
+
 func TestWorkersFollowsTheSettings(t *testing.T) {
 	set(t, env.MaxThreads, 8)
 	set(t, env.ElementwiseThreshold, 100)
