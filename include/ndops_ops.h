@@ -6,6 +6,85 @@
 
 /* The transform ops. */
 enum {
+    NDOPS_OP_ABS = 1, /* |x| */
+    NDOPS_OP_NEGATIVE = 2, /* −x */
+    NDOPS_OP_SIGN = 3, /* −1, 0 or 1, as x is below, at or above 0 */
+    NDOPS_OP_CEIL = 4, /* ⌈x⌉ */
+    NDOPS_OP_FLOOR = 5, /* ⌊x⌋ */
+    NDOPS_OP_TRUNC = 6, /* x, rounded towards 0 */
+    NDOPS_OP_RINT = 7, /* the nearest whole number, the even one on a tie */
+    NDOPS_OP_ROUND_HALF_AWAY = 8, /* the nearest whole number, the one farther from 0 on a tie */
+    NDOPS_OP_RECIPROCAL = 9, /* 1/x; for integers it is truncated, and 0 at 0 */
+    NDOPS_OP_SQUARE = 10, /* x² */
+    NDOPS_OP_CUBE = 11, /* x³ */
+    NDOPS_OP_ISNAN = 20, /* x is NaN */
+    NDOPS_OP_ISINF = 21, /* x is infinite */
+    NDOPS_OP_ISFINITE = 22, /* x is neither infinite nor NaN */
+    NDOPS_OP_LOGICAL_NOT = 23, /* x = 0 */
+    NDOPS_OP_ONE_MINUS = 30, /* 1 − x */
+    NDOPS_OP_TIMES_ONE_MINUS = 31, /* x·(1 − x) */
+    NDOPS_OP_STEP = 32, /* 1 where x > c, else 0. Parameters: c = 0 */
+    NDOPS_OP_REPLACE_NANS = 33, /* value where x is NaN, else x. Parameters: value */
+    NDOPS_OP_AFFINE = 34, /* a·x + b. Parameters: a, b */
+    NDOPS_OP_STABILIZE = 35, /* x·k clamped to ±3.79297773665, divided by k. Parameters: k */
+    NDOPS_OP_SQRT = 40, /* √x */
+    NDOPS_OP_RSQRT = 41, /* 1/√x */
+    NDOPS_OP_EXP = 42, /* eˣ */
+    NDOPS_OP_EXPM1 = 43, /* eˣ − 1 */
+    NDOPS_OP_LOG = 44, /* ln x */
+    NDOPS_OP_LOG2 = 45, /* log₂ x */
+    NDOPS_OP_LOG10 = 46, /* log₁₀ x */
+    NDOPS_OP_LOG1P = 47, /* ln(1 + x) */
+    NDOPS_OP_SIN = 50, /* sin x */
+    NDOPS_OP_COS = 51, /* cos x */
+    NDOPS_OP_TAN = 52, /* tan x */
+    NDOPS_OP_ARCSIN = 53, /* the inverse of sin, in [−π/2, π/2] */
+    NDOPS_OP_ARCCOS = 54, /* the inverse of cos, in [0, π] */
+    NDOPS_OP_ARCTAN = 55, /* the inverse of tan, in [−π/2, π/2] */
+    NDOPS_OP_SINH = 60, /* sinh x */
+    NDOPS_OP_COSH = 61, /* cosh x */
+    NDOPS_OP_TANH = 62, /* tanh x */
+    NDOPS_OP_ARCSINH = 63, /* the inverse of sinh */
+    NDOPS_OP_ARCCOSH = 64, /* the inverse of cosh, from 0 up */
+    NDOPS_OP_ARCTANH = 65, /* the inverse of tanh */
+    NDOPS_OP_ERF = 70, /* the error function */
+    NDOPS_OP_ERFC = 71, /* 1 − erf x */
+    NDOPS_OP_TANH_DERIVATIVE = 100, /* 1 − tanh² x */
+    NDOPS_OP_CUBE_DERIVATIVE = 101, /* 3x² */
+    NDOPS_OP_SIGMOID = 102, /* σ(x) = 1/(1 + e⁻ˣ) */
+    NDOPS_OP_SIGMOID_DERIVATIVE = 103, /* σ(x)·(1 − σ(x)) */
+    NDOPS_OP_LOG_SIGMOID = 104, /* ln σ(x) */
+    NDOPS_OP_LOG_SIGMOID_DERIVATIVE = 105, /* σ(−x) */
+    NDOPS_OP_SOFTPLUS = 106, /* ln(1 + eˣ) */
+    NDOPS_OP_SOFTPLUS_DERIVATIVE = 107, /* σ(x) */
+    NDOPS_OP_SOFTSIGN = 108, /* x/(1 + |x|) */
+    NDOPS_OP_SOFTSIGN_DERIVATIVE = 109, /* 1/(1 + |x|)² */
+    NDOPS_OP_HARD_TANH = 110, /* x, clamped to [−1, 1] */
+    NDOPS_OP_HARD_TANH_DERIVATIVE = 111, /* 1 where |x| < 1, else 0 */
+    NDOPS_OP_HARD_SIGMOID = 112, /* 0.2x + 0.5, clamped to [0, 1] */
+    NDOPS_OP_HARD_SIGMOID_DERIVATIVE = 113, /* 0.2 where |x| < 2.5, else 0 */
+    NDOPS_OP_RELU = 114, /* max(x, c). Parameters: c = 0 */
+    NDOPS_OP_RELU_DERIVATIVE = 115, /* 1 where x > c, else 0. Parameters: c = 0 */
+    NDOPS_OP_RELU6 = 116, /* x, clamped to [0, 6] */
+    NDOPS_OP_RELU6_DERIVATIVE = 117, /* 1 where 0 < x < 6, else 0 */
+    NDOPS_OP_LEAKY_RELU = 118, /* x where x > 0, else alpha·x. Parameters: alpha = 0.01 */
+    NDOPS_OP_LEAKY_RELU_DERIVATIVE = 119, /* 1 where x > 0, else alpha. Parameters: alpha = 0.01 */
+    NDOPS_OP_ELU = 120, /* x where x > 0, else alpha·(eˣ − 1). Parameters: alpha = 1 */
+    NDOPS_OP_ELU_DERIVATIVE = 121, /* 1 where x > 0, else alpha·eˣ. Parameters: alpha = 1 */
+    NDOPS_OP_SELU = 122, /* λx where x > 0, else λα·(eˣ − 1), with λ ≈ 1.0507 and α ≈ 1.6733 */
+    NDOPS_OP_SELU_DERIVATIVE = 123, /* λ where x > 0, else λα·eˣ */
+    NDOPS_OP_SWISH = 124, /* x·σ(x) */
+    NDOPS_OP_SWISH_DERIVATIVE = 125, /* the derivative of swish */
+    NDOPS_OP_MISH = 126, /* x·tanh(softplus x) */
+    NDOPS_OP_MISH_DERIVATIVE = 127, /* the derivative of mish */
+    NDOPS_OP_GELU = 128, /* ½x·(1 + erf(x/√2)) */
+    NDOPS_OP_GELU_DERIVATIVE = 129, /* the derivative of gelu */
+    NDOPS_OP_GELU_TANH = 130, /* ½x·(1 + tanh(√(2/π)·(x + 0.044715x³))) */
+    NDOPS_OP_GELU_TANH_DERIVATIVE = 131, /* the derivative of gelu_tanh */
+    NDOPS_OP_RECTIFIED_TANH = 132, /* max(0, tanh x) */
+    NDOPS_OP_RECTIFIED_TANH_DERIVATIVE = 133, /* 1 − tanh² x where x > 0, else 0 */
+    NDOPS_OP_RATIONAL_TANH = 134, /* 1.7159·sign(d)·(1 − 1/(1 + |d| + d² + 1.41645d⁴)), with d = 2x/3 */
+    NDOPS_OP_RATIONAL_TANH_DERIVATIVE = 135, /* the derivative of rational_tanh */
     NDOPS_OP_ASTYPE = 190, /* x, converted to the output's dtype */
     NDOPS_OP_FILL = 191, /* value, everywhere. Parameters: value */
 };
@@ -35,6 +114,9 @@ enum {
     NDOPS_OP_AXPY = 222, /* alpha·x + y. Parameters: alpha */
     NDOPS_OP_ABS_MAXIMUM = 223, /* whichever of x and y has the greater magnitude, x on a tie; NaN if either is */
     NDOPS_OP_ABS_MINIMUM = 224, /* whichever of x and y has the lesser magnitude, x on a tie; NaN if either is */
+    NDOPS_OP_POWER = 230, /* xʸ */
+    NDOPS_OP_ARCTAN2 = 231, /* the angle whose tangent is x / y, in the quadrant of the point (y, x) */
+    NDOPS_OP_XLOGY = 232, /* x·ln y, or 0 where x = 0 and y is not NaN */
     NDOPS_OP_EQUAL = 250, /* x = y */
     NDOPS_OP_NOT_EQUAL = 251, /* x ≠ y */
     NDOPS_OP_LESS = 252, /* x < y */

@@ -7,8 +7,87 @@ type Op int32
 
 // The transform ops.
 const (
-	Astype Op = 190 // x, converted to the output's dtype
-	Fill   Op = 191 // value, everywhere. Parameters: value
+	Abs                     Op = 1   // |x|
+	Negative                Op = 2   // −x
+	Sign                    Op = 3   // −1, 0 or 1, as x is below, at or above 0
+	Ceil                    Op = 4   // ⌈x⌉
+	Floor                   Op = 5   // ⌊x⌋
+	Trunc                   Op = 6   // x, rounded towards 0
+	Rint                    Op = 7   // the nearest whole number, the even one on a tie
+	RoundHalfAway           Op = 8   // the nearest whole number, the one farther from 0 on a tie
+	Reciprocal              Op = 9   // 1/x; for integers it is truncated, and 0 at 0
+	Square                  Op = 10  // x²
+	Cube                    Op = 11  // x³
+	Isnan                   Op = 20  // x is NaN
+	Isinf                   Op = 21  // x is infinite
+	Isfinite                Op = 22  // x is neither infinite nor NaN
+	LogicalNot              Op = 23  // x = 0
+	OneMinus                Op = 30  // 1 − x
+	TimesOneMinus           Op = 31  // x·(1 − x)
+	Step                    Op = 32  // 1 where x > c, else 0. Parameters: c = 0
+	ReplaceNans             Op = 33  // value where x is NaN, else x. Parameters: value
+	Affine                  Op = 34  // a·x + b. Parameters: a, b
+	Stabilize               Op = 35  // x·k clamped to ±3.79297773665, divided by k. Parameters: k
+	Sqrt                    Op = 40  // √x
+	Rsqrt                   Op = 41  // 1/√x
+	Exp                     Op = 42  // eˣ
+	Expm1                   Op = 43  // eˣ − 1
+	Log                     Op = 44  // ln x
+	Log2                    Op = 45  // log₂ x
+	Log10                   Op = 46  // log₁₀ x
+	Log1p                   Op = 47  // ln(1 + x)
+	Sin                     Op = 50  // sin x
+	Cos                     Op = 51  // cos x
+	Tan                     Op = 52  // tan x
+	Arcsin                  Op = 53  // the inverse of sin, in [−π/2, π/2]
+	Arccos                  Op = 54  // the inverse of cos, in [0, π]
+	Arctan                  Op = 55  // the inverse of tan, in [−π/2, π/2]
+	Sinh                    Op = 60  // sinh x
+	Cosh                    Op = 61  // cosh x
+	Tanh                    Op = 62  // tanh x
+	Arcsinh                 Op = 63  // the inverse of sinh
+	Arccosh                 Op = 64  // the inverse of cosh, from 0 up
+	Arctanh                 Op = 65  // the inverse of tanh
+	Erf                     Op = 70  // the error function
+	Erfc                    Op = 71  // 1 − erf x
+	TanhDerivative          Op = 100 // 1 − tanh² x
+	CubeDerivative          Op = 101 // 3x²
+	Sigmoid                 Op = 102 // σ(x) = 1/(1 + e⁻ˣ)
+	SigmoidDerivative       Op = 103 // σ(x)·(1 − σ(x))
+	LogSigmoid              Op = 104 // ln σ(x)
+	LogSigmoidDerivative    Op = 105 // σ(−x)
+	Softplus                Op = 106 // ln(1 + eˣ)
+	SoftplusDerivative      Op = 107 // σ(x)
+	Softsign                Op = 108 // x/(1 + |x|)
+	SoftsignDerivative      Op = 109 // 1/(1 + |x|)²
+	HardTanh                Op = 110 // x, clamped to [−1, 1]
+	HardTanhDerivative      Op = 111 // 1 where |x| < 1, else 0
+	HardSigmoid             Op = 112 // 0.2x + 0.5, clamped to [0, 1]
+	HardSigmoidDerivative   Op = 113 // 0.2 where |x| < 2.5, else 0
+	Relu                    Op = 114 // max(x, c). Parameters: c = 0
+	ReluDerivative          Op = 115 // 1 where x > c, else 0. Parameters: c = 0
+	Relu6                   Op = 116 // x, clamped to [0, 6]
+	Relu6Derivative         Op = 117 // 1 where 0 < x < 6, else 0
+	LeakyRelu               Op = 118 // x where x > 0, else alpha·x. Parameters: alpha = 0.01
+	LeakyReluDerivative     Op = 119 // 1 where x > 0, else alpha. Parameters: alpha = 0.01
+	Elu                     Op = 120 // x where x > 0, else alpha·(eˣ − 1). Parameters: alpha = 1
+	EluDerivative           Op = 121 // 1 where x > 0, else alpha·eˣ. Parameters: alpha = 1
+	Selu                    Op = 122 // λx where x > 0, else λα·(eˣ − 1), with λ ≈ 1.0507 and α ≈ 1.6733
+	SeluDerivative          Op = 123 // λ where x > 0, else λα·eˣ
+	Swish                   Op = 124 // x·σ(x)
+	SwishDerivative         Op = 125 // the derivative of swish
+	Mish                    Op = 126 // x·tanh(softplus x)
+	MishDerivative          Op = 127 // the derivative of mish
+	Gelu                    Op = 128 // ½x·(1 + erf(x/√2))
+	GeluDerivative          Op = 129 // the derivative of gelu
+	GeluTanh                Op = 130 // ½x·(1 + tanh(√(2/π)·(x + 0.044715x³)))
+	GeluTanhDerivative      Op = 131 // the derivative of gelu_tanh
+	RectifiedTanh           Op = 132 // max(0, tanh x)
+	RectifiedTanhDerivative Op = 133 // 1 − tanh² x where x > 0, else 0
+	RationalTanh            Op = 134 // 1.7159·sign(d)·(1 − 1/(1 + |d| + d² + 1.41645d⁴)), with d = 2x/3
+	RationalTanhDerivative  Op = 135 // the derivative of rational_tanh
+	Astype                  Op = 190 // x, converted to the output's dtype
+	Fill                    Op = 191 // value, everywhere. Parameters: value
 )
 
 // The transform along axes ops.
@@ -39,6 +118,9 @@ const (
 	Axpy              Op = 222 // alpha·x + y. Parameters: alpha
 	AbsMaximum        Op = 223 // whichever of x and y has the greater magnitude, x on a tie; NaN if either is
 	AbsMinimum        Op = 224 // whichever of x and y has the lesser magnitude, x on a tie; NaN if either is
+	Power             Op = 230 // xʸ
+	Arctan2           Op = 231 // the angle whose tangent is x / y, in the quadrant of the point (y, x)
+	Xlogy             Op = 232 // x·ln y, or 0 where x = 0 and y is not NaN
 	Equal             Op = 250 // x = y
 	NotEqual          Op = 251 // x ≠ y
 	Less              Op = 252 // x < y

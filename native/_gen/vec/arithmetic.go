@@ -109,7 +109,23 @@ func (v Value) Abs() Value {
 }
 
 // FlipSign is v, negated where the sign bit of the float w is set.
-func (v Value) FlipSign(w Value) Value { return v.Bits().Xor(w.Bits().And(w.signBit())).As(v.Type) }
+func (v Value) FlipSign(w Value) Value {
+	if v.graph.isa == kernel.AVX512 {
+		return v.Bits().ternary(truthA^truthB&truthC, w.Bits(), w.signBit()).As(v.Type)
+	}
+	return v.Bits().Xor(w.Bits().And(w.signBit())).As(v.Type)
+}
+
+// CopySign is |v| with the sign bit of the float w.
+func (v Value) CopySign(w Value) Value {
+	if v.graph.isa == kernel.AVX512 {
+		return v.Bits().ternary(truthA&^truthC|truthB&truthC, w.Bits(), w.signBit()).As(v.Type)
+	}
+	return v.Abs().FlipSign(w)
+}
+
+// NegAbs is −|v|, for a float.
+func (v Value) NegAbs() Value { return v.Bits().Or(v.signBit()).As(v.Type) }
 
 // Scale is v·2ⁿ, rounded once, for a float n that is whole. It needs 2⁻²⁰ ≤ |v| ≤ 2²⁰ (or zero, or NaN),
 // and |n| ≤ 200 for F32 or 2000 for F64.

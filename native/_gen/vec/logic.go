@@ -21,9 +21,17 @@ func (v Value) AndNot(w any) Value { return v.bitwise("andnot", w) }
 // Xor3 is v ^ w ^ u, which some processors do at once.
 func (v Value) Xor3(w, u any) Value {
 	if v.graph.isa == kernel.AVX512 {
-		return v.apply("xor3", w, u)
+		return v.ternary(truthA^truthB^truthC, w, u)
 	}
 	return v.Xor(w).Xor(u)
+}
+
+// The truth tables of ternary's three operands. A bitwise expression of them is its own truth table.
+const truthA, truthB, truthC = 0xf0, 0xcc, 0xaa
+
+// ternary is any bitwise function of three integers, on AVX-512.
+func (v Value) ternary(truth uint64, w, u any) Value {
+	return v.graph.record(node{prim: "ternary", typ: v.Type, number: truth}, v, v.Const(w), v.Const(u))
 }
 
 func (v Value) bitwise(prim string, w any) Value {

@@ -26,7 +26,7 @@ func immediate[T int | uint64](n T) operand.Op { return operand.U8(n) }
 // instruction writes the instructions of one primitive and returns its register.
 func (l *lowering) instruction(n *node) reg.Register {
 	switch n.prim {
-	case "and", "or", "xor", "andnot", "not", "xor3":
+	case "and", "or", "xor", "andnot", "not", "ternary":
 		return l.bitwise(n)
 	case "eq", "ne", "lt", "le":
 		return l.compare(n)
@@ -55,7 +55,10 @@ func (l *lowering) float(n *node) reg.Register {
 		return l.binary(opcode, n.args[0], n.args[1])
 	case "scale":
 		return l.binary("VSCALEF"+precision(n.typ), n.args[0], n.args[1])
-	case "sqrt":
+	case "getmant":
+		// Into [0.75, 1.5), and NaN for a negative number.
+		return l.unary(opcode, n.args[0], immediate(0b1111))
+	case "sqrt", "getexp":
 		return l.unary(opcode, n.args[0])
 	case "muladd", "mulsub", "negmuladd":
 		opcode = map[string]string{"muladd": "VFMADD", "mulsub": "VFMSUB", "negmuladd": "VFNMADD"}[n.prim]
@@ -132,11 +135,11 @@ func (l *lowering) bitwise(n *node) reg.Register {
 		return l.unary(opcode, n.args[0])
 	case "andnot":
 		return l.binary(opcode, n.args[1], n.args[0])
-	case "xor3":
+	case "ternary":
 		second := l.register(n.args[1])
 		third, suffix := l.operand(n.args[2])
 		result := l.overwritable(n.args[0])
-		l.Update("VPTERNLOG"+w+suffix, immediate(0x96), third, second, result)
+		l.Update("VPTERNLOG"+w+suffix, immediate(n.number), third, second, result)
 		return result
 	}
 	return l.commutative(opcode, n.args[0], n.args[1])

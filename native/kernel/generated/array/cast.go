@@ -13,13 +13,6 @@ func castBoolToInt8(a *kernel.Args) {
 	}
 }
 
-func castBoolToUint8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
-	}
-}
-
 func castBoolToInt16(a *kernel.Args) {
 	for i := range a.N {
 		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))

@@ -382,13 +382,6 @@ func greaterInt64(a *kernel.Args) {
 	}
 }
 
-func greaterUint8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) < *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
-	}
-}
-
 func greaterUint16(a *kernel.Args) {
 	for i := range a.N {
 		v1 := (*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) < *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))

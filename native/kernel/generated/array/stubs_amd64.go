@@ -5,6 +5,1584 @@ package array
 import "ndops/native/kernel"
 
 //go:noescape
+func absBoolAVX2(a *kernel.Args)
+
+//go:noescape
+func absBoolAVX512(a *kernel.Args)
+
+//go:noescape
+func absInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func absInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func absInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func absInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func absInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func absInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func absInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func absInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func absUint8AVX2(a *kernel.Args)
+
+//go:noescape
+func absUint8AVX512(a *kernel.Args)
+
+//go:noescape
+func absUint16AVX2(a *kernel.Args)
+
+//go:noescape
+func absUint16AVX512(a *kernel.Args)
+
+//go:noescape
+func absUint32AVX2(a *kernel.Args)
+
+//go:noescape
+func absUint32AVX512(a *kernel.Args)
+
+//go:noescape
+func absUint64AVX2(a *kernel.Args)
+
+//go:noescape
+func absUint64AVX512(a *kernel.Args)
+
+//go:noescape
+func absFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func absFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func absFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func absFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func negativeInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func negativeInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func negativeInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func negativeInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func negativeInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func negativeInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func negativeInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func negativeInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func negativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func negativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func negativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func negativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func signInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func signInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func signInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func signInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func signInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func signInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func signInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func signInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func signUint8AVX2(a *kernel.Args)
+
+//go:noescape
+func signUint8AVX512(a *kernel.Args)
+
+//go:noescape
+func signUint16AVX2(a *kernel.Args)
+
+//go:noescape
+func signUint16AVX512(a *kernel.Args)
+
+//go:noescape
+func signUint32AVX2(a *kernel.Args)
+
+//go:noescape
+func signUint32AVX512(a *kernel.Args)
+
+//go:noescape
+func signUint64AVX2(a *kernel.Args)
+
+//go:noescape
+func signUint64AVX512(a *kernel.Args)
+
+//go:noescape
+func signFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func signFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func signFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func signFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func ceilFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func ceilFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func ceilFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func ceilFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func floorFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func floorFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func floorFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func floorFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func truncFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func truncFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func truncFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func truncFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func rintFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func rintFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func rintFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func rintFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func roundHalfAwayFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func roundHalfAwayFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func roundHalfAwayFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func roundHalfAwayFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func reciprocalInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func reciprocalInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func reciprocalInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func reciprocalInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func reciprocalInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func reciprocalInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func reciprocalInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func reciprocalInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func reciprocalUint8AVX2(a *kernel.Args)
+
+//go:noescape
+func reciprocalUint8AVX512(a *kernel.Args)
+
+//go:noescape
+func reciprocalUint16AVX2(a *kernel.Args)
+
+//go:noescape
+func reciprocalUint16AVX512(a *kernel.Args)
+
+//go:noescape
+func reciprocalUint32AVX2(a *kernel.Args)
+
+//go:noescape
+func reciprocalUint32AVX512(a *kernel.Args)
+
+//go:noescape
+func reciprocalUint64AVX2(a *kernel.Args)
+
+//go:noescape
+func reciprocalUint64AVX512(a *kernel.Args)
+
+//go:noescape
+func reciprocalFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func reciprocalFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func reciprocalFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func reciprocalFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func squareInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func squareInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func squareInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func squareInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func squareInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func squareInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func squareInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func squareInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func squareFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func squareFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func squareFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func squareFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func cubeInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func cubeInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func cubeInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func cubeInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func cubeInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func cubeInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func cubeInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func cubeInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func cubeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func cubeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func cubeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func cubeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func isnanBoolAVX2(a *kernel.Args)
+
+//go:noescape
+func isnanBoolAVX512(a *kernel.Args)
+
+//go:noescape
+func isnanInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func isnanInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func isnanFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func isnanFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func isnanFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func isnanFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func isinfFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func isinfFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func isinfFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func isinfFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func isfiniteBoolAVX2(a *kernel.Args)
+
+//go:noescape
+func isfiniteBoolAVX512(a *kernel.Args)
+
+//go:noescape
+func isfiniteInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func isfiniteInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func isfiniteFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func isfiniteFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func isfiniteFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func isfiniteFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func logicalNotBoolAVX2(a *kernel.Args)
+
+//go:noescape
+func logicalNotBoolAVX512(a *kernel.Args)
+
+//go:noescape
+func oneMinusInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func oneMinusInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func oneMinusInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func oneMinusInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func oneMinusInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func oneMinusInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func oneMinusInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func oneMinusInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func oneMinusFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func oneMinusFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func oneMinusFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func oneMinusFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func timesOneMinusInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func timesOneMinusInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func timesOneMinusInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func timesOneMinusInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func timesOneMinusInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func timesOneMinusInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func timesOneMinusInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func timesOneMinusInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func timesOneMinusFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func timesOneMinusFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func timesOneMinusFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func timesOneMinusFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func stepBoolAVX2(a *kernel.Args)
+
+//go:noescape
+func stepBoolAVX512(a *kernel.Args)
+
+//go:noescape
+func stepInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func stepInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func stepInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func stepInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func stepInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func stepInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func stepInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func stepInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func stepUint8AVX2(a *kernel.Args)
+
+//go:noescape
+func stepUint8AVX512(a *kernel.Args)
+
+//go:noescape
+func stepUint16AVX2(a *kernel.Args)
+
+//go:noescape
+func stepUint16AVX512(a *kernel.Args)
+
+//go:noescape
+func stepUint32AVX2(a *kernel.Args)
+
+//go:noescape
+func stepUint32AVX512(a *kernel.Args)
+
+//go:noescape
+func stepUint64AVX2(a *kernel.Args)
+
+//go:noescape
+func stepUint64AVX512(a *kernel.Args)
+
+//go:noescape
+func stepFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func stepFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func stepFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func stepFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func replaceNansBoolAVX2(a *kernel.Args)
+
+//go:noescape
+func replaceNansBoolAVX512(a *kernel.Args)
+
+//go:noescape
+func replaceNansInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func replaceNansInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func replaceNansInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func replaceNansInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func replaceNansInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func replaceNansInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func replaceNansInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func replaceNansInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func replaceNansFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func replaceNansFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func replaceNansFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func replaceNansFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func affineInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func affineInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func affineInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func affineInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func affineInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func affineInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func affineInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func affineInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func affineFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func affineFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func affineFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func affineFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func stabilizeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func stabilizeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func stabilizeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func stabilizeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func sqrtFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func sqrtFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func sqrtFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func sqrtFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func rsqrtFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func rsqrtFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func rsqrtFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func rsqrtFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func expFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func expFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func expFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func expFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func expm1Float32AVX2(a *kernel.Args)
+
+//go:noescape
+func expm1Float32AVX512(a *kernel.Args)
+
+//go:noescape
+func expm1Float64AVX2(a *kernel.Args)
+
+//go:noescape
+func expm1Float64AVX512(a *kernel.Args)
+
+//go:noescape
+func logFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func logFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func logFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func logFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func log2Float32AVX2(a *kernel.Args)
+
+//go:noescape
+func log2Float32AVX512(a *kernel.Args)
+
+//go:noescape
+func log2Float64AVX2(a *kernel.Args)
+
+//go:noescape
+func log2Float64AVX512(a *kernel.Args)
+
+//go:noescape
+func log10Float32AVX2(a *kernel.Args)
+
+//go:noescape
+func log10Float32AVX512(a *kernel.Args)
+
+//go:noescape
+func log10Float64AVX2(a *kernel.Args)
+
+//go:noescape
+func log10Float64AVX512(a *kernel.Args)
+
+//go:noescape
+func log1pFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func log1pFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func log1pFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func log1pFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func sinFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func sinFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func sinFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func sinFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func cosFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func cosFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func cosFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func cosFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func tanFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func tanFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func tanFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func tanFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func arcsinFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func arcsinFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func arcsinFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func arcsinFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func arccosFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func arccosFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func arccosFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func arccosFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func arctanFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func arctanFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func arctanFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func arctanFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func sinhFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func sinhFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func sinhFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func sinhFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func coshFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func coshFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func coshFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func coshFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func tanhFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func tanhFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func tanhFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func tanhFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func arcsinhFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func arcsinhFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func arcsinhFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func arcsinhFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func arccoshFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func arccoshFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func arccoshFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func arccoshFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func arctanhFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func arctanhFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func arctanhFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func arctanhFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func erfFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func erfFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func erfFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func erfFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func erfcFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func erfcFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func erfcFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func erfcFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func tanhDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func tanhDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func tanhDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func tanhDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func cubeDerivativeInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func cubeDerivativeInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func cubeDerivativeInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func cubeDerivativeInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func cubeDerivativeInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func cubeDerivativeInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func cubeDerivativeInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func cubeDerivativeInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func cubeDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func cubeDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func cubeDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func cubeDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func sigmoidFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func sigmoidFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func sigmoidFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func sigmoidFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func sigmoidDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func sigmoidDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func sigmoidDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func sigmoidDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func logSigmoidFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func logSigmoidFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func logSigmoidFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func logSigmoidFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func logSigmoidDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func logSigmoidDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func logSigmoidDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func logSigmoidDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func softplusFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func softplusFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func softplusFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func softplusFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func softsignFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func softsignFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func softsignFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func softsignFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func softsignDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func softsignDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func softsignDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func softsignDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func hardTanhBoolAVX2(a *kernel.Args)
+
+//go:noescape
+func hardTanhBoolAVX512(a *kernel.Args)
+
+//go:noescape
+func hardTanhFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func hardTanhFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func hardTanhFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func hardTanhFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeBoolAVX2(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeBoolAVX512(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeUint8AVX2(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeUint8AVX512(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeUint16AVX2(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeUint16AVX512(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeUint32AVX2(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeUint32AVX512(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeUint64AVX2(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeUint64AVX512(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func hardTanhDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func hardSigmoidFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func hardSigmoidFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func hardSigmoidFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func hardSigmoidFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func hardSigmoidDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func hardSigmoidDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func hardSigmoidDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func hardSigmoidDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func reluBoolAVX2(a *kernel.Args)
+
+//go:noescape
+func reluBoolAVX512(a *kernel.Args)
+
+//go:noescape
+func reluInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func reluInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func reluInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func reluInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func reluInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func reluInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func reluInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func reluInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func reluUint8AVX2(a *kernel.Args)
+
+//go:noescape
+func reluUint8AVX512(a *kernel.Args)
+
+//go:noescape
+func reluUint16AVX2(a *kernel.Args)
+
+//go:noescape
+func reluUint16AVX512(a *kernel.Args)
+
+//go:noescape
+func reluUint32AVX2(a *kernel.Args)
+
+//go:noescape
+func reluUint32AVX512(a *kernel.Args)
+
+//go:noescape
+func reluUint64AVX2(a *kernel.Args)
+
+//go:noescape
+func reluUint64AVX512(a *kernel.Args)
+
+//go:noescape
+func reluFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func reluFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func reluFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func reluFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func reluDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func reluDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func reluDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func reluDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6BoolAVX2(a *kernel.Args)
+
+//go:noescape
+func relu6BoolAVX512(a *kernel.Args)
+
+//go:noescape
+func relu6Int8AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6Int8AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6Int16AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6Int16AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6Int32AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6Int32AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6Int64AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6Int64AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6Uint8AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6Uint8AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6Uint16AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6Uint16AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6Uint32AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6Uint32AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6Uint64AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6Uint64AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6Float32AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6Float32AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6Float64AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6Float64AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeBoolAVX2(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeBoolAVX512(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeUint8AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeUint8AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeUint16AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeUint16AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeUint32AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeUint32AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeUint64AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeUint64AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6DerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func leakyReluFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func leakyReluFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func leakyReluFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func leakyReluFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func leakyReluDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func leakyReluDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func leakyReluDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func leakyReluDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func eluFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func eluFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func eluFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func eluFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func eluDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func eluDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func eluDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func eluDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func seluFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func seluFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func seluFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func seluFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func seluDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func seluDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func seluDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func seluDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func swishFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func swishFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func swishFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func swishFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func swishDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func swishDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func swishDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func swishDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func mishFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func mishFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func mishFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func mishFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func mishDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func mishDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func mishDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func mishDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func geluFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func geluFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func geluFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func geluFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func geluDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func geluDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func geluDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func geluDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func geluTanhFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func geluTanhFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func geluTanhFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func geluTanhFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func geluTanhDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func geluTanhDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func geluTanhDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func geluTanhDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func rectifiedTanhFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func rectifiedTanhFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func rectifiedTanhFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func rectifiedTanhFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func rectifiedTanhDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func rectifiedTanhDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func rectifiedTanhDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func rectifiedTanhDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func rationalTanhFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func rationalTanhFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func rationalTanhFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func rationalTanhFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func rationalTanhDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func rationalTanhDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func rationalTanhDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func rationalTanhDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
 func addBoolAVX2(a *kernel.Args)
 
 //go:noescape
@@ -135,72 +1713,6 @@ func divideFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func divideFloat64AVX512(a *kernel.Args)
-
-//go:noescape
-func maximumBoolAVX2(a *kernel.Args)
-
-//go:noescape
-func maximumBoolAVX512(a *kernel.Args)
-
-//go:noescape
-func maximumInt8AVX2(a *kernel.Args)
-
-//go:noescape
-func maximumInt8AVX512(a *kernel.Args)
-
-//go:noescape
-func maximumInt16AVX2(a *kernel.Args)
-
-//go:noescape
-func maximumInt16AVX512(a *kernel.Args)
-
-//go:noescape
-func maximumInt32AVX2(a *kernel.Args)
-
-//go:noescape
-func maximumInt32AVX512(a *kernel.Args)
-
-//go:noescape
-func maximumInt64AVX2(a *kernel.Args)
-
-//go:noescape
-func maximumInt64AVX512(a *kernel.Args)
-
-//go:noescape
-func maximumUint8AVX2(a *kernel.Args)
-
-//go:noescape
-func maximumUint8AVX512(a *kernel.Args)
-
-//go:noescape
-func maximumUint16AVX2(a *kernel.Args)
-
-//go:noescape
-func maximumUint16AVX512(a *kernel.Args)
-
-//go:noescape
-func maximumUint32AVX2(a *kernel.Args)
-
-//go:noescape
-func maximumUint32AVX512(a *kernel.Args)
-
-//go:noescape
-func maximumUint64AVX2(a *kernel.Args)
-
-//go:noescape
-func maximumUint64AVX512(a *kernel.Args)
-
-//go:noescape
-func maximumFloat32AVX2(a *kernel.Args)
-
-//go:noescape
-func maximumFloat32AVX512(a *kernel.Args)
-
-//go:noescape
-func maximumFloat64AVX2(a *kernel.Args)
-
-//go:noescape
-func maximumFloat64AVX512(a *kernel.Args)
 
 //go:noescape
 func minimumBoolAVX2(a *kernel.Args)
@@ -791,6 +2303,66 @@ func absMinimumFloat64AVX2(a *kernel.Args)
 func absMinimumFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func powerInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func powerInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func powerInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func powerInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func powerInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func powerInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func powerInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func powerInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func powerFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func powerFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func powerFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func powerFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func arctan2Float32AVX2(a *kernel.Args)
+
+//go:noescape
+func arctan2Float32AVX512(a *kernel.Args)
+
+//go:noescape
+func arctan2Float64AVX2(a *kernel.Args)
+
+//go:noescape
+func arctan2Float64AVX512(a *kernel.Args)
+
+//go:noescape
+func xlogyFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func xlogyFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func xlogyFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func xlogyFloat64AVX512(a *kernel.Args)
+
+//go:noescape
 func equalBoolAVX2(a *kernel.Args)
 
 //go:noescape
@@ -1037,12 +2609,6 @@ func greaterBoolAVX2(a *kernel.Args)
 func greaterBoolAVX512(a *kernel.Args)
 
 //go:noescape
-func greaterInt8AVX2(a *kernel.Args)
-
-//go:noescape
-func greaterInt8AVX512(a *kernel.Args)
-
-//go:noescape
 func greaterInt16AVX2(a *kernel.Args)
 
 //go:noescape
@@ -1059,12 +2625,6 @@ func greaterInt64AVX2(a *kernel.Args)
 
 //go:noescape
 func greaterInt64AVX512(a *kernel.Args)
-
-//go:noescape
-func greaterUint8AVX2(a *kernel.Args)
-
-//go:noescape
-func greaterUint8AVX512(a *kernel.Args)
 
 //go:noescape
 func greaterUint16AVX2(a *kernel.Args)
@@ -1565,12 +3125,6 @@ func clipFloat64AVX2(a *kernel.Args)
 func clipFloat64AVX512(a *kernel.Args)
 
 //go:noescape
-func castBoolToInt8AVX2(a *kernel.Args)
-
-//go:noescape
-func castBoolToInt8AVX512(a *kernel.Args)
-
-//go:noescape
 func castBoolToInt16AVX2(a *kernel.Args)
 
 //go:noescape
@@ -1617,12 +3171,6 @@ func castInt8ToBoolAVX2(a *kernel.Args)
 
 //go:noescape
 func castInt8ToBoolAVX512(a *kernel.Args)
-
-//go:noescape
-func castInt8ToUint8AVX2(a *kernel.Args)
-
-//go:noescape
-func castInt8ToUint8AVX512(a *kernel.Args)
 
 //go:noescape
 func castInt8ToInt16AVX2(a *kernel.Args)
@@ -1724,12 +3272,6 @@ func castInt16ToInt8AVX2(a *kernel.Args)
 func castInt16ToInt8AVX512(a *kernel.Args)
 
 //go:noescape
-func castInt16ToUint16AVX2(a *kernel.Args)
-
-//go:noescape
-func castInt16ToUint16AVX512(a *kernel.Args)
-
-//go:noescape
 func castInt16ToInt32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -1823,12 +3365,6 @@ func castInt32ToInt16AVX2(a *kernel.Args)
 func castInt32ToInt16AVX512(a *kernel.Args)
 
 //go:noescape
-func castInt32ToUint32AVX2(a *kernel.Args)
-
-//go:noescape
-func castInt32ToUint32AVX512(a *kernel.Args)
-
-//go:noescape
 func castInt32ToInt64AVX2(a *kernel.Args)
 
 //go:noescape
@@ -1914,12 +3450,6 @@ func castInt64ToInt32AVX2(a *kernel.Args)
 
 //go:noescape
 func castInt64ToInt32AVX512(a *kernel.Args)
-
-//go:noescape
-func castInt64ToUint64AVX2(a *kernel.Args)
-
-//go:noescape
-func castInt64ToUint64AVX512(a *kernel.Args)
 
 //go:noescape
 func castInt64ToFloat16AVX2(a *kernel.Args)

@@ -1,0 +1,86 @@
+package formula
+
+import (
+	"math"
+
+	"ndops/native/_gen/formula/generated"
+	"ndops/native/_gen/vec"
+)
+
+// expLimit is a size past which eˣ is 0 or ∞, even times a polynomial in x.
+func expLimit(x vec.Value) float64 { return byType(x, 120.0, 800.0) }
+
+// An exponential is eʳ·2ⁿ, with |r| ≤ ½ ln 2 and a whole n.
+type exponential struct{ r, n vec.Value }
+
+// reduce writes eˣ as an exponential, for |x| up to expLimit.
+func reduce(x vec.Value) exponential {
+	high, low, _ := ln2.parts(x, 0)
+	n, _ := nearest(x, math.Log2E)
+	return exponential{n.NegMulAdd(low, n.NegMulAdd(high, x)), n}
+}
+
+// reduceSum is reduce of x + tiny.
+func reduceSum(x, tiny vec.Value) exponential {
+	high, low, _ := ln2.parts(x, 0)
+	n, _ := nearest(x, math.Log2E)
+	return exponential{n.NegMulAdd(high, x).Add(n.NegMulAdd(low, tiny)), n}
+}
+
+// decay is e^−|x|.
+func decay(x vec.Value) exponential { return reduce(atLeast(x.NegAbs(), -expLimit(x))) }
+
+// slope is (eʳ − 1)/r.
+func (e exponential) slope() vec.Value { return evaluate(generated.Exp, e.r).MulAdd(e.r, 1) }
+
+func (e exponential) value() vec.Value { return e.slope().MulAdd(e.r, 1).Scale(e.n) }
+
+// times multiplies by a factor of moderate size before scaling, so that nothing underflows early.
+func (e exponential) times(factor vec.Value) vec.Value {
+	return e.slope().Mul(e.r).MulAdd(factor, factor).Scale(e.n)
+}
+
+// minusOne is the value less 1, for an n of −100 or more.
+func (e exponential) minusOne() vec.Value {
+	rest := evaluate(generated.Expm1, e.r).MulAdd(e.r.Mul(e.r), e.r)
+	return rest.Add(e.n.Const(1).Sub(e.n.Neg().Max(-100).PowerOfTwo())).Scale(e.n)
+}
+
+// Exp is eˣ.
+func Exp(x vec.Value) vec.Value { return reduce(x.Clamp(-expLimit(x), expLimit(x))).value() }
+
+// ExpSum is e^(high + low), for |low| < 2⁻⁸. Where high alone gives 0, ∞ or NaN, low may be anything.
+func ExpSum(high, low vec.Value) vec.Value {
+	return reduceSum(high.Clamp(-expLimit(high), expLimit(high)), low.Min(0x1p-8).Max(-0x1p-8)).value()
+}
+
+// Expm1 is eˣ − 1.
+func Expm1(x vec.Value) vec.Value { return reduce(x.Clamp(-45, expLimit(x))).minusOne().CopySign(x) }
+
+// hyperbolic is sinh |x| for a sign of −1, and cosh x for 1. With |x| = r + n·ln 2 and u = sign·4⁻ⁿ,
+// either is 2ⁿ⁻¹·((1 + u)·cosh r + (1 − u)·sinh r), which needs no division.
+func hyperbolic(x vec.Value, sign float64) vec.Value {
+	e := reduce(atMost(x.Abs(), expLimit(x)))
+	u, z := e.n.Mul(-2).Max(-100).PowerOfTwo(), e.r.Mul(e.r)
+	ofCosh, ofSinh := u.MulAdd(sign, 1), u.MulAdd(-sign, 1)
+	rest := odd(generated.Sinh, e.r, z).MulAdd(ofSinh, evaluate(generated.Cosh, z).Mul(z.Mul(ofCosh)))
+	return rest.Add(ofCosh).Scale(e.n.Sub(1))
+}
+
+// Sinh is the hyperbolic sine.
+func Sinh(x vec.Value) vec.Value { return hyperbolic(x, -1).FlipSign(x) }
+
+// Cosh is the hyperbolic cosine.
+func Cosh(x vec.Value) vec.Value { return hyperbolic(x, 1) }
+
+// Tanh is the hyperbolic tangent, by the addition formula at |x| = r + ½n·ln 2, where tanh(½n·ln 2)
+// is (2ⁿ − 1)/(2ⁿ + 1).
+func Tanh(x vec.Value) vec.Value {
+	a := atMost(x.Abs(), byType(x, 10.0, 20.0))
+	n, _ := nearest(a, 2*math.Log2E)
+	// One float serves for ln 2, since the function flattens faster than that error grows.
+	r := n.NegMulAdd(math.Ln2/2, a)
+	t, power := odd(generated.Tanh, r, r.Mul(r)), n.PowerOfTwo()
+	below, above := power.Sub(1), power.Add(1)
+	return t.MulAdd(above, below).Div(t.MulAdd(below, above)).FlipSign(x)
+}

@@ -1,0 +1,40 @@
+package vec
+
+import (
+	"math"
+
+	"ndops/native/kernel"
+)
+
+func (t Type) exponentBias() int { return 1<<(t.Bits-t.MantissaBits()-2) - 1 }
+
+// Rounder is 1.5·2^mantissa. Adding it to a much smaller float rounds that to a whole number,
+// and leaves the number in the low bits of the sum.
+func (t Type) Rounder() float64 { return math.Ldexp(1.5, t.MantissaBits()) }
+
+// PowerOfTwo is 2ᵛ, for a whole v at which that is a normal float.
+func (v Value) PowerOfTwo() Value {
+	if v.graph.isa == kernel.AVX512 {
+		return v.Const(1).apply("scale", v)
+	}
+	return v.Add(v.Type.Rounder() + float64(v.Type.exponentBias())).Bits().Shl(v.Type.MantissaBits()).As(v.Type)
+}
+
+// Split writes a positive v as mantissa·2^exponent, with a mantissa in [0.75, 1.5) and a whole exponent.
+// Otherwise the exponent is what a logarithm gives: −∞ for zeros, ∞ for ∞, and NaN for the rest.
+// The mantissa is then unspecified, but in its range unless the exponent is NaN.
+func (v Value) Split() (mantissa, exponent Value) {
+	if v.graph.isa == kernel.AVX512 {
+		mantissa = v.apply("getmant")
+		return mantissa, v.apply("getexp").Sub(mantissa.apply("getexp"))
+	}
+	t, fraction := v.Type, v.Type.MantissaBits()
+	subnormal := v.Less(math.Ldexp(1, 1-t.exponentBias()))
+	// The sum carries into the exponent from a mantissa of 1.5 on.
+	bits := subnormal.Select(v.Mul(0x1p64), v).Bits().Add(uint64(1) << (fraction - 1))
+	mantissa = bits.And(uint64(1)<<fraction - 1).Add(floatBits(t, 0.75)).As(t)
+	offset := t.Rounder() + float64(t.exponentBias())
+	exponent = bits.Shr(fraction).Or(floatBits(t, t.Rounder())).As(t).Sub(subnormal.Select(v.Const(offset+64), offset))
+	exponent = v.Equal(0).Select(math.Inf(-1), v.Equal(math.Inf(1)).Select(v, exponent))
+	return mantissa, v.GreaterEqual(0).Select(exponent, math.NaN())
+}
