@@ -28,12 +28,16 @@ const (
 // overlap. It writes no other byte, reads none outside the span from the source's lowest element to
 // its highest, and does not allocate.
 func Copy(isa kernel.ISA, size int, to, from Block, rows, cols int) {
-	var m move // field by field: a literal would be built aside and copied, which stalls on its own stores
-	m.isa, m.size, m.to, m.from, m.rows, m.cols = isa, size, to, from, rows, cols
 	if rows*cols <= tiny {
-		m.plain()
+		elementsOf(size, to, from, rows, cols)
 		return
 	}
+	if rows == 1 && to.Col == size && from.Col == size {
+		copyBytes(to.Address, from.Address, cols*size)
+		return
+	}
+	var m move // field by field: a literal would be built aside and copied, which stalls on its own stores
+	m.isa, m.size, m.to, m.from, m.rows, m.cols = isa, size, to, from, rows, cols
 	m.orient()
 	m.run()
 }

@@ -61,12 +61,16 @@ func elements[T any](to, from Block, rows, cols int) {
 
 func pointer[T any](address uintptr) *T { return (*T)(kernel.Pointer(address)) }
 
+func copyBytes(to, from uintptr, n int) {
+	copy(unsafe.Slice(pointer[byte](to), n), unsafe.Slice(pointer[byte](from), n))
+}
+
 // plainRows copies contiguous rows. A short one is a wide element, or two that overlap.
 func (m *move) plainRows() {
 	bytes := m.rowBytes()
 	if bytes >= 2*lane {
 		for r := range m.rows {
-			copy(unsafe.Slice(pointer[byte](m.to.at(r, 0)), bytes), unsafe.Slice(pointer[byte](m.from.at(r, 0)), bytes))
+			copyBytes(m.to.at(r, 0), m.from.at(r, 0), bytes)
 		}
 		return
 	}
