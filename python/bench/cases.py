@@ -123,6 +123,8 @@ def close_to(expected: Any, rtol: float = 1e-6, atol: float = 0.0) -> Check:
             if want.dtype.kind in "biu":
                 np.testing.assert_array_equal(got, want)
             else:
-                np.testing.assert_allclose(got, want, rtol=rtol, atol=atol)
+                np.testing.assert_allclose(
+                    got.astype(np.result_type(want, np.float32), copy=False), want, rtol=rtol, atol=atol
+                )
 
     return check

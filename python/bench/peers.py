@@ -10,11 +10,18 @@ import numpy as np
 from .cases import Call, peer
 
 
+def tensor(a: np.ndarray) -> Any:
+    torch = peer("torch")
+    return (
+        torch.from_numpy(a.view(np.int16)).view(torch.bfloat16) if a.dtype.name == "bfloat16" else torch.from_numpy(a)
+    )
+
+
 def with_torch(function: Callable[..., Any], *arrays: np.ndarray) -> dict[str, Call]:
     """`function(torch, *tensors)` on views of the arrays."""
     if not (torch := peer("torch")):
         return {}
-    tensors = [torch.from_numpy(a) for a in arrays]
+    tensors = [tensor(a) for a in arrays]
     return {"torch": lambda: function(torch, *tensors)}
 
 
@@ -51,8 +58,8 @@ def elementwise(name: str, *inputs: np.ndarray, out: np.ndarray | None = None) -
     if name in _EXPRESSIONS and inputs[0].dtype in (np.float32, np.float64):
         peers |= with_numexpr(_EXPRESSIONS[name], out, **dict(zip("xy", inputs, strict=False)))
     if torch := peer("torch"):
-        tensors, op = [torch.from_numpy(a) for a in inputs], getattr(torch, name)
-        tensor_into = {key: torch.from_numpy(a) for key, a in into.items()}
+        tensors, op = [tensor(a) for a in inputs], getattr(torch, name)
+        tensor_into = {key: tensor(a) for key, a in into.items()}
         peers["torch"] = lambda: op(*tensors, **tensor_into)
     return peers
 
@@ -65,12 +72,12 @@ def reduction(name: str, x: np.ndarray, axis: Any) -> dict[str, Call]:
         peers["bottleneck"] = lambda: function(x, axis)
     torch = peer("torch")
     if op := getattr(torch, {"max": "amax", "min": "amin"}.get(name, name), None):
-        t, keywords = torch.from_numpy(x), {} if axis is None else {"dim": axis}
+        t, keywords = tensor(x), {} if axis is None else {"dim": axis}
         if name in ("var", "std"):
             keywords["correction"] = 0
-        if x.dtype.kind != "f" and name == "mean":
+        if x.dtype.kind in "biu" and name == "mean":
             keywords["dtype"] = torch.float64
-        if x.dtype.kind == "f" or name not in ("var", "std"):
+        if x.dtype.kind not in "biu" or name not in ("var", "std"):
             peers["torch"] = lambda: op(t, **keywords)
     return peers
 

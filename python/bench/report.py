@@ -5,6 +5,7 @@ from __future__ import annotations
 import statistics
 from dataclasses import dataclass
 
+from . import floor
 from .cases import TARGETS
 from .timing import Result
 
@@ -30,35 +31,58 @@ class Standing:
     cases: int
     geomean: float
     worst: Result
+    target: tuple[float, float] | None
 
     @property
     def verdict(self) -> str:
-        if self.group not in TARGETS:
-            return "no target"
-        geomean, worst = TARGETS[self.group]
+        if not self.target:
+            return ""
+        geomean, worst = self.target
         return (
             f"{'meets' if self.geomean >= geomean and self.worst.ratio >= worst else 'misses'} {geomean:g}, {worst:g}"
         )
 
 
-def standing(group: str, results: list[Result]) -> Standing:
-    geomean = statistics.geometric_mean(r.ratio for r in results)
-    return Standing(group, len(results), geomean, min(results, key=lambda r: r.ratio))
+def standings(results: list[Result], swept: bool = False) -> list[Standing]:
+    """One for each group, and one named "all". Of the fixed cases, that covers the groups that have targets."""
+    groups: dict[str, list[Result]] = {}
+    for r in results:
+        if r.peers:
+            groups.setdefault(r.group, []).append(r)
+    counted = [members for group, members in groups.items() if swept or group in TARGETS]
+    if len(counted) > 1:
+        groups["all"] = [r for members in counted for r in members]
+    return [
+        Standing(
+            group,
+            len(members),
+            statistics.geometric_mean(r.ratio for r in members),
+            min(members, key=lambda r: r.ratio),
+            None if swept else TARGETS.get(group),
+        )
+        for group, members in groups.items()
+    ]
 
 
-def standings(results: list[Result]) -> list[Standing]:
-    """One for each group, and one named "all" for the groups that have targets."""
-    compared = [r for r in results if r.peers]
-    rows = [standing(g, [r for r in compared if r.group == g]) for g in dict.fromkeys(r.group for r in compared)]
-    if sum(row.group in TARGETS for row in rows) > 1:
-        rows.append(standing("all", [r for r in compared if r.group in TARGETS]))
-    return rows
-
-
-def summary(results: list[Result]) -> str:
+def summary(results: list[Result], swept: bool) -> str:
     rows = [f"{'group':<12} {'cases':>5} {'geomean':>8} {'worst':>6}  {'target':<18} worst case"]
-    for s in standings(results):
+    for s in standings(results, swept):
         rows.append(
             f"{s.group:<12} {s.cases:>5} {s.geomean:>8.2f} {s.worst.ratio:>6.2f}  {s.verdict:<18} {s.worst.name}"
         )
     return "\n".join(rows)
+
+
+def extremes(results: list[Result], count: int = 20) -> str:
+    """The worst ratios, and the cases that are furthest from what the machine could do."""
+    worst = sorted((r for r in results if r.peers), key=lambda r: r.ratio)[:count]
+    above = [(r.ours / floor.least_time(r.nbytes, r.flops), r) for r in results if r.nbytes or r.flops]
+    furthest = sorted(above, key=lambda pair: -pair[0])[:count]
+    return "\n".join(
+        [
+            "The worst ratios",
+            *map(line, worst),
+            "\nThe furthest from the floor: our time over that of reading the bytes once, or of the arithmetic",
+            *(f"{factor:>6.1f}  {line(r)}" for factor, r in furthest),
+        ]
+    )

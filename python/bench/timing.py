@@ -17,7 +17,7 @@ class Pace:
 
 
 FULL = Pace(pause=0.25, seconds=0.4, samples=7)
-QUICK = Pace(pause=0.05, seconds=0.05, samples=3)
+QUICK = Pace(pause=0.0, seconds=0.02, samples=5)
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,19 @@ def _sample(call: Call, repeats: int) -> float:
     return (time.perf_counter() - start) / repeats
 
 
+def _wait_until_idle() -> None:
+    """Waits, for half a second at most, until no thread of the process spins."""
+    nap = 0.005
+    for _ in range(100):
+        used = time.process_time()
+        time.sleep(nap)
+        if time.process_time() - used < nap / 5:
+            return
+
+
 def median_time(call: Call, pace: Pace) -> float:
     time.sleep(pace.pause)
+    _wait_until_idle()
     first = _sample(call, 1)
     if first > 10 * pace.seconds:  # too long for a warm-up to matter
         return first
