@@ -65,7 +65,7 @@ def page(results: list[Result], single: list[Result]) -> str:
 
 
 def chart(results: list[Result]) -> str:
-    """A dot for each case and a bar for each group's mean, on a log scale, in colours that suit light and dark pages."""
+    """A dot for each case and a bar for each group's mean, on a log scale. It suits light and dark pages."""
     groups = [s for s in standings(results) if s.target]
     ratios = {s.group: [r.ratio for r in results if r.group == s.group and r.peers] for s in groups}
     powers = [math.log2(ratio) for group in ratios.values() for ratio in group]
