@@ -54,7 +54,7 @@ func ComplexExp[T Complex](z T) T {
 		fraction, exponent := math.Frexp(part)
 		return math.Ldexp(size*fraction, int(n)+exponent)
 	}
-	return T(complex(scaled(cos), Select(y == 0, y, scaled(sin))))
+	return T(complex(scaled(cos.high), Select(y == 0, y, scaled(sin.high))))
 }
 
 // ComplexPower is xʸ on the principal branch. As in NumPy, a small whole exponent multiplies.

@@ -1,0 +1,61 @@
+package catalogue
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// CrossZero names the ops that pass through 0 at an irrational x in [−2, 0]. No formula keeps its
+// relative accuracy there, so over that range their errors count in ULP of ¼ at least.
+var CrossZero = []string{"swish_derivative", "mish_derivative", "gelu_derivative", "gelu_tanh_derivative"}
+
+// A Subject is an op in one dtype.
+type Subject struct{ Op, DType string }
+
+// A Measurement is the worst error that a sweep found.
+type Measurement struct {
+	ULP float64
+	// Inputs is "all", or the size of the sample. At gives the operands that had the error.
+	Inputs, At string
+}
+
+const measuredHeader = "# Written by accuracy/sweep.go. DO NOT EDIT.\n# op\tdtype\tULP\tinputs\tat\n"
+
+// measuredPath is as seen from the generator's module, where its programs run.
+const measuredPath = "catalogue/measured.tsv"
+
+// ReadMeasurements gives what the sweeps have recorded.
+func ReadMeasurements() map[Subject]Measurement {
+	text, err := os.ReadFile(measuredPath)
+	if err != nil {
+		log.Fatal(err)
+	}
+	measured := map[Subject]Measurement{}
+	for line := range strings.Lines(strings.TrimPrefix(string(text), measuredHeader)) {
+		fields := strings.Split(strings.TrimSpace(line), "\t")
+		ulp, err := strconv.ParseFloat(fields[2], 64)
+		if err != nil {
+			log.Fatal(err)
+		}
+		measured[Subject{fields[0], fields[1]}] = Measurement{ulp, fields[3], fields[4]}
+	}
+	return measured
+}
+
+// Record replaces one measurement.
+func Record(subject Subject, measurement Measurement) {
+	measured := ReadMeasurements()
+	measured[subject] = measurement
+	var lines []string
+	for s, m := range measured {
+		lines = append(lines, fmt.Sprintf("%s\t%s\t%.2f\t%s\t%s\n", s.Op, s.DType, m.ULP, m.Inputs, m.At))
+	}
+	slices.Sort(lines)
+	if err := os.WriteFile(measuredPath, []byte(measuredHeader+strings.Join(lines, "")), 0o644); err != nil {
+		log.Fatal(err)
+	}
+}
