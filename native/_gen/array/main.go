@@ -12,6 +12,7 @@ func main() {
 	writeKernels(ops)
 	writeGoNumbers(ops)
 	writeHeader(ops)
+	writeDocs(ops)
 }
 
 // camel turns leaky_relu into LeakyRelu.

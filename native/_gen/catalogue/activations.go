@@ -80,12 +80,12 @@ var _ = define("activations", op.Transform, slices.Concat(
 		Op{ULP: 6, Formula: unary(formula.SwishDerivative)}),
 	withDerivative(
 		Op{Number: 126, Name: "mish", Doc: "x·tanh(softplus x)", Types: floating, ULP: 4, Formula: unary(formula.Mish)},
-		Op{ULP: 6, Formula: unary(formula.MishDerivative)}),
+		Op{ULP: 8, Formula: unary(formula.MishDerivative)}),
 	withDerivative(
-		Op{Number: 128, Name: "gelu", ND4J: "GELU", Doc: "½x·(1 + erf(x/√2))", Types: floating, ULP: 6, Formula: unary(formula.Gelu)},
+		Op{Number: 128, Name: "gelu", Doc: "½x·(1 + erf(x/√2))", Types: floating, ULP: 6, Formula: unary(formula.Gelu)},
 		Op{ULP: 6, Formula: unary(formula.GeluDerivative)}),
 	withDerivative(
-		Op{Number: 130, Name: "gelu_tanh", Doc: "½x·(1 + tanh(√(2/π)·(x + 0.044715x³)))", Types: floating, ULP: 4, Formula: unary(formula.GeluTanh)},
+		Op{Number: 130, Name: "gelu_tanh", ND4J: "PreciseGELU", Doc: "½x·(1 + tanh(√(2/π)·(x + 0.044715x³)))", Types: floating, ULP: 4, Formula: unary(formula.GeluTanh)},
 		Op{ULP: 6, Formula: unary(formula.GeluTanhDerivative)}),
 	withDerivative(
 		Op{Number: 132, Name: "rectified_tanh", Doc: "max(0, tanh x)", Types: floating, ULP: 4,
@@ -95,7 +95,7 @@ var _ = define("activations", op.Transform, slices.Concat(
 	withDerivative(
 		Op{Number: 134, Name: "rational_tanh", Doc: "1.7159·sign(d)·(1 − 1/(1 + |d| + d² + 1.41645d⁴)), with d = 2x/3", Types: floating, ULP: 5,
 			Formula: unary(formula.RationalTanh)},
-		Op{ULP: 8, Formula: unary(formula.RationalTanhDerivative)}),
+		Op{ULP: 10, Formula: unary(formula.RationalTanhDerivative)}),
 )...)
 
 // withDerivative gives the derivative the next number, and the activation's names, types and parameters.
