@@ -1,5 +1,7 @@
 package tad
 
+import "cmp"
+
 // MaxOperands is the most arrays that one Loop walks.
 const MaxOperands = 32
 
@@ -49,23 +51,23 @@ func (l *Loop) Add(layout Layout, origin, unit int) int {
 	return operand
 }
 
-// Plan orders and merges the dimensions. The first leaders operands decide the order, the earlier
+// Plan orders and merges the dimensions. The operands listed in leaders decide the order, the earlier
 // first. Unless ordered, the walk along a reduced dimension may run backwards.
-func (l *Loop) Plan(leaders int, ordered bool) {
+func (l *Loop) Plan(leaders []int, ordered bool) {
 	l.flip(leaders, ordered)
 	l.sort(leaders)
 	l.merge()
 }
 
 // flip turns a dimension around if the first leader that moves along it goes backwards.
-func (l *Loop) flip(leaders int, ordered bool) {
+func (l *Loop) flip(leaders []int, ordered bool) {
 	for i := range l.Rank {
 		d := &l.Dims[i]
-		leader := 0
-		for leader < leaders-1 && d.Strides[leader] == 0 {
-			leader++
+		stride := 0
+		for _, leader := range leaders {
+			stride = cmp.Or(stride, d.Strides[leader])
 		}
-		if d.Strides[leader] >= 0 || ordered && d.Reduced {
+		if stride >= 0 || ordered && d.Reduced {
 			continue
 		}
 		for operand := range l.Operands {
@@ -76,9 +78,9 @@ func (l *Loop) flip(leaders int, ordered bool) {
 }
 
 // sort puts small strides inside. Where no leader moves along both of two dimensions, C order stands.
-func (l *Loop) sort(leaders int) {
+func (l *Loop) sort(leaders []int) {
 	inside := func(a, b *Dim) bool {
-		for leader := range leaders {
+		for _, leader := range leaders {
 			if x, y := abs(a.Strides[leader]), abs(b.Strides[leader]); x != 0 && y != 0 && x != y {
 				return x < y
 			}

@@ -91,7 +91,13 @@ const (
 )
 
 // The transform along axes ops.
-const ()
+const (
+	Softmax           Op = 800 // eˣ / Σeˣ
+	LogSoftmax        Op = 801 // x − ln Σeˣ
+	SoftmaxDerivative Op = 802 // s·(1 − s), with s the softmax
+	IsMax             Op = 803 // true at the argmax of each TAD, and false elsewhere
+	Cumsum            Op = 810 // the running total through each TAD, in C order
+)
 
 // The binary ops.
 const (
@@ -144,13 +150,64 @@ const (
 )
 
 // The reduce ops.
-const ()
+const (
+	Sum          Op = 400 // Σx
+	Mean         Op = 401 // Σx / n
+	Nansum       Op = 402 // Σx, leaving NaN out
+	Nanmean      Op = 403 // Σx / n, leaving NaN out
+	Prod         Op = 404 // Πx, with no overflow on the way
+	CountNonzero Op = 405 // the number of x ≠ 0
+	CountWhere   Op = 406 // the number of x that meet the condition. Parameters: condition, value = 0, eps = 0
+	Norm1        Op = 410 // Σ|x|
+	Norm2        Op = 411 // √Σ|x|², with no overflow or underflow on the way
+	NormP        Op = 412 // (Σ|x|ᵖ)^(1/p), for p > 0. Parameters: p
+	SquaredNorm  Op = 413 // Σ|x|²
+	AbsMean      Op = 414 // Σ|x| / n
+	Entropy      Op = 415 // −Σ x·ln x, with 0·ln 0 = 0
+	Logsumexp    Op = 416 // ln Σeˣ
+	Max          Op = 420 // the greatest x; NaN if there is one
+	Min          Op = 421 // the least x; NaN if there is one
+	Minmax       Op = 422 // min and max, from one read
+	Nanmax       Op = 423 // the greatest x, leaving NaN out
+	Nanmin       Op = 424 // the least x, leaving NaN out
+	NormMax      Op = 425 // the greatest |x|; 0 if there is none
+	AbsMin       Op = 426 // the least |x|
+	Any          Op = 427 // whether some x ≠ 0
+	All          Op = 428 // whether every x ≠ 0
+)
 
 // The index reduce ops.
-const ()
+const (
+	Argmax     Op = 500 // the position of the first greatest x, or of the first NaN
+	Argmin     Op = 501 // the position of the first least x, or of the first NaN
+	ArgAbsMax  Op = 502 // argmax of |x|
+	ArgAbsMin  Op = 503 // argmin of |x|
+	Nanargmax  Op = 504 // argmax, leaving NaN out
+	Nanargmin  Op = 505 // argmin, leaving NaN out
+	FirstIndex Op = 506 // the position of the first x that meets the condition, or −1. Parameters: condition, value = 0, eps = 0
+	LastIndex  Op = 507 // the position of the last x that meets the condition, or −1. Parameters: condition, value = 0, eps = 0
+)
 
 // The summary stats ops.
-const ()
+const (
+	Var        Op = 600 // Σ|x − mean|² / (n − ddof). Parameters: ddof = 0
+	Std        Op = 601 // √var. Parameters: ddof = 0
+	Nanvar     Op = 602 // var, leaving NaN out. Parameters: ddof = 0
+	Nanstd     Op = 603 // std, leaving NaN out. Parameters: ddof = 0
+	Summary    Op = 604 // count, mean, M2, M3, M4, min and max, where Mk = Σ(x − mean)ᵏ
+	Nansummary Op = 605 // summary, leaving NaN out
+)
 
 // The reduce3 ops.
-const ()
+const (
+	Dot              Op = 700 // Σx·y
+	Manhattan        Op = 701 // Σ|x − y|
+	Euclidean        Op = 702 // √Σ(x − y)²
+	Sqeuclidean      Op = 703 // Σ(x − y)²
+	Chebyshev        Op = 704 // the greatest |x − y|
+	CosineSimilarity Op = 705 // Σx·y / (‖x‖·‖y‖), within [−1, 1]
+	Cosine           Op = 706 // 1 − cosine_similarity, within [0, 2]
+	Jaccard          Op = 707 // 1 − Σmin(x, y) / Σmax(x, y); 0 if x = y
+	Hamming          Op = 708 // the fraction of x ≠ y
+	CountUnequal     Op = 709 // the number of |x − y| > eps·max(1, |x|, |y|), NaN included. Parameters: eps = 1e-05
+)

@@ -1,7 +1,10 @@
 // Package op describes element types and array ops: what the catalogue says about them at run time.
 package op
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // A DType is the type of an array's elements. The zero value is no type.
 type DType uint8
@@ -117,14 +120,14 @@ func Holds(to, from DType) bool {
 // ByWidth lists the types so that each comes before those that hold it.
 var ByWidth = [...]DType{Bool, Int8, Uint8, Int16, Uint16, Int32, Uint32, Int64, Uint64, Float16, BFloat16, Float32, Float64, Complex64, Complex128}
 
-// Promote is NumPy's common type of a and b: the first that holds both.
-func Promote(a, b DType) DType {
-	if a == b {
-		return a
+// Promote is NumPy's common type: the first that holds all the given ones.
+func Promote(types ...DType) DType {
+	if !slices.ContainsFunc(types, func(t DType) bool { return t != types[0] }) {
+		return types[0]
 	}
-	for _, t := range ByWidth {
-		if Holds(t, a) && Holds(t, b) {
-			return t
+	for _, common := range ByWidth {
+		if !slices.ContainsFunc(types, func(t DType) bool { return !Holds(common, t) }) {
+			return common
 		}
 	}
 	return Complex128

@@ -40,6 +40,7 @@ type Param struct {
 	Name     string
 	Default  float64
 	Required bool
+	Positive bool
 }
 
 // Traits are the ways in which an op departs from "promote the inputs, run the kernel, cast the result".
@@ -73,6 +74,8 @@ const (
 	NeedsNumbers
 	// Scans keeps a running total through each TAD.
 	Scans
+	// RawState writes its results, each of 8 bytes, as they are into a float64 output.
+	RawState
 )
 
 // Info is what the catalogue says about an op.
@@ -87,9 +90,16 @@ type Info struct {
 	Cost int
 	// Kernels holds an elementwise op's map for each compute type. Its Data are the inputs, the
 	// parameters and then the output.
-	Kernels [DTypeCount]*kernel.Kernel
+	Kernels   [DTypeCount]*kernel.Kernel
+	Shortcuts []Shortcut
 	// Reducers holds a reduction for each compute type, and for other types that it reads directly.
 	Reducers [DTypeCount]*Reducer
+}
+
+// A Shortcut is a transform that stands in for a binary op whose second input is the given scalar.
+type Shortcut struct {
+	Scalar    float64
+	Transform Number
 }
 
 // Is reports whether the op has any of the traits.
@@ -99,25 +109,25 @@ func (i *Info) Is(traits Traits) bool { return i.Traits&traits != 0 }
 type Reducer struct {
 	// Slots is the size in bytes of each slot's values.
 	Slots []uint8
-	// Passes run over a leaf in turn. Scalars[CountScalar] of Start is the leaf's length.
+	// Passes run over a leaf in turn.
 	Passes []Pass
 	// Seal, if not nil, then prepares the state for merging.
 	Seal *kernel.Kernel
 	// Merge joins Other into State.
 	Merge kernel.Kernel
-	// Finish computes the results from a state: Data[i] has type Results[i]. A reducer with more
-	// results than a kernel can write has none, and its results are its first slots.
-	Finish  *kernel.Kernel
+	// Finish computes the results from a state: Data[i] has type Results[i].
+	Finish  kernel.Kernel
 	Results []DType
 	// Indexed says that slot 0 is an int64 position within the leaf once it is sealed, to be turned
 	// into one within the TAD before any merge. Negative means none.
 	Indexed bool
-	// Apply, for a transform along axes, maps an element, then each result, to the output.
+	// Apply, for a transform along axes, maps an element, each result and, if Indexed,
+	// the element's position to the output.
 	Apply *kernel.Kernel
 }
 
-// CountScalar is the entry of Args.Scalars that holds a leaf's length, as a float64.
-// The entries before it hold the op's parameters, as float64.
+// CountScalar is the entry of Args.Scalars that holds a length, as a float64: the TAD's for Finish,
+// and the leaf's for the other kernels. The entries before it hold the op's parameters, as float64.
 const CountScalar = 3
 
 // A Pass prepares some slots, and then folds a leaf into them in either form.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,6 +24,14 @@ func writeKernels(ops []catalogue.Op) {
 		p.Printf("table", "%d: {Number: %[1]d, Name: %q, Family: %d, Types: %#v, Traits: %#x,", o.Number, o.Name, o.Family, o.Types, o.Traits)
 		if o.Params != nil {
 			p.Printf("table", "\nParams: %s,", strings.ReplaceAll(fmt.Sprintf("%#v", o.Params), "op.Param{Name", "{Name"))
+		}
+		var shortcuts []string
+		for _, value := range slices.Sorted(maps.Keys(o.Shortcuts)) {
+			other := ops[slices.IndexFunc(ops, func(other catalogue.Op) bool { return other.Name == o.Shortcuts[value] })]
+			shortcuts = append(shortcuts, fmt.Sprintf("{Scalar: %v, Transform: %d}", value, other.Number))
+		}
+		if shortcuts != nil {
+			p.Printf("table", "\nShortcuts: []op.Shortcut{%s},", strings.Join(shortcuts, ", "))
 		}
 		switch {
 		case o.Formula != nil:
@@ -54,7 +63,7 @@ func cost(primitives int) int { return 1 + primitives/8 }
 
 func writeMaps(p *emit.Package, o catalogue.Op) {
 	inputs := o.Family.Inputs() + len(o.Params)
-	if o.Traits&(op.TestsFirst|op.TestsLast) != 0 {
+	if o.Traits&(op.TestsFirst|op.TestsLast|op.Scans) != 0 {
 		inputs = o.Family.Inputs() + 1
 	}
 	formula := func(t op.DType) func(*vec.Graph) {

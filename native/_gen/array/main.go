@@ -13,6 +13,7 @@ func main() {
 	writeGoNumbers(ops)
 	writeHeader(ops)
 	writeDocs(ops)
+	writePython(ops)
 }
 
 // camel turns leaky_relu into LeakyRelu.

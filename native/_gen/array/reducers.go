@@ -79,23 +79,24 @@ func (w *reducerWriter) write(t op.DType) string {
 	}
 	w.printf("Merge: %s,\n", w.kernel("Merge", func(g *vec.Graph) { setSlots(g, 0, w.Merge(w.read(g.State), w.read(g.Other))) }))
 
-	results := w.Slots
-	if w.Finish != nil {
-		w.printf("Finish: &%s,\n", w.kernel("Finish", func(g *vec.Graph) {
-			results = nil
-			for i, v := range w.Finish(g, w.read(g.State)) {
-				g.Output(i, v)
-				results = append(results, v.Type)
-			}
-		}))
-	}
+	var results []vec.Type
+	w.printf("Finish: %s,\n", w.kernel("Finish", func(g *vec.Graph) {
+		results = nil
+		for i, v := range w.Finish(g, w.read(g.State)) {
+			g.Output(i, v)
+			results = append(results, v.Type)
+		}
+	}))
 	if w.Apply != nil {
 		w.printf("Apply: &%s,\n", w.kernel("Apply", func(g *vec.Graph) {
-			values := make([]vec.Value, len(results))
+			var values []vec.Value
 			for i, lane := range results {
-				values[i] = g.Input(1+i, lane)
+				values = append(values, g.Input(1+i, lane))
 			}
-			g.Output(1+len(results), w.Apply(catalogue.Load(g, 0, t), values))
+			if w.Indexed {
+				values = append(values, g.Input(1+len(values), vec.I64))
+			}
+			g.Output(1+len(values), w.Apply(catalogue.Load(g, 0, t), values))
 		}))
 	}
 	var names []string

@@ -28,6 +28,8 @@ type Op struct {
 	// Formula defines an elementwise op. It gets the inputs and then the parameters, in the compute
 	// type, and returns that type, a complex type's real one, or a mask. Bools come as U8 0 or 1.
 	Formula func(x ...vec.Value) vec.Value
+	// Shortcuts names, for values of a scalar y, transforms that do the same as a binary op, faster.
+	Shortcuts map[float64]string
 	// Reduction defines any other op, for inputs of the given type.
 	Reduction func(t op.DType) Reduction
 	// Direct lists types that a reduction reads as they are, though Types would convert them.

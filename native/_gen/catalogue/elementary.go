@@ -36,7 +36,8 @@ var _ = define("elementary", op.Transform,
 )
 
 var _ = define("elementary", op.Binary,
-	Op{Number: 230, Name: "power", ND4J: "Pow", Doc: "xʸ", Types: orComplex(boolAsInt8), Traits: op.NaturalExponent, ULP: 4,
+	Op{Number: 230, Name: "power", Shortcuts: map[float64]string{-1: "reciprocal", 0.5: "sqrt", 2: "square", 3: "cube"},
+		ND4J: "Pow", Doc: "xʸ", Types: orComplex(boolAsInt8), Traits: op.NaturalExponent, ULP: 4,
 		Formula: orCall("scalar.ComplexPower", binary(power))},
 	Op{Number: 231, Name: "arctan2", ND4J: "Atan2", Doc: "the angle whose tangent is x / y, in the quadrant of the point (y, x)", Types: floating, ULP: 4,
 		Formula: binary(formula.Atan2)},

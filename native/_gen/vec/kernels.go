@@ -57,16 +57,19 @@ type Fold struct {
 	Step func(g *Graph, acc []Value) []Value
 	// Merge joins two sets of accumulators, given in either order.
 	Merge func(a, b []Value) []Value
+	// Rounds says that steps round, so that the accumulators of F64 inputs should start afresh often.
+	Rounds bool
 }
 
 // foldGraphs holds a Fold's formulas as recorded for one instruction set.
 type foldGraphs struct {
 	firstSlot                int
 	start, step, tail, merge *Graph
+	shortChains              bool
 }
 
 func (f Fold) trace(isa kernel.ISA) foldGraphs {
-	graphs := foldGraphs{f.FirstSlot, newGraph(isa), newGraph(isa), newGraph(isa), newGraph(isa)}
+	graphs := foldGraphs{f.FirstSlot, newGraph(isa), newGraph(isa), newGraph(isa), newGraph(isa), false}
 	start := f.Start(graphs.start)
 	read := func(g *Graph, prim string) []Value {
 		values := make([]Value, len(start))
@@ -92,6 +95,7 @@ func (f Fold) trace(isa kernel.ISA) foldGraphs {
 		stepped[i] = inside.Select(stepped[i], acc[i])
 	}
 	finish(graphs.tail, stepped)
+	graphs.shortChains = f.Rounds && graphs.step.ports("data")[0].typ == F64
 	return graphs
 }
 
@@ -130,3 +134,6 @@ func SlotsSet(formula func(*Graph)) map[int]Type {
 	}
 	return slots
 }
+
+// TypeOf is the type of a formula's value.
+func TypeOf(formula func(*Graph) Value) Type { return formula(newGraph(kernel.Portable)).Type }

@@ -106,10 +106,56 @@ func (f foldGraphs) chains() int {
 	return 1
 }
 
+// fresh gives new accumulators, at their neutral values.
+func (l *foldLoop) fresh() []reg.Register {
+	acc := l.accumulators()
+	l.lower(l.start, acc, nil)
+	return acc
+}
+
+// shortChain is the most additions, where they round, between two fresh starts.
+const shortChain = 16
+
+// wholeVectors takes in a vector for each chain, and goes on until left, which it counts down, is negative.
+func (l *foldLoop) wholeVectors(acc []reg.Register, left reg.Register) {
+	segment, whole, joined := l.NewLabel("segment"), l.NewLabel("whole"), l.NewLabel("joined")
+	chains, stride := [][]reg.Register{acc}, l.chains()*l.lanes
+	var steps reg.Register
+	if l.shortChains {
+		l.Place(segment)
+		chains, steps = nil, l.word(operand.U32(shortChain))
+	}
+	for len(chains) < l.chains() {
+		chains = append(chains, l.fresh())
+	}
+	l.Place(whole)
+	for i, chain := range chains {
+		l.advance(l.step, chain, i, nil)
+	}
+	l.skip(l.cursors, stride)
+	l.SUBQ(operand.U32(stride), left)
+	if l.shortChains {
+		l.JL(joined)
+		l.DECQ(steps)
+		l.JNE(whole)
+		l.Place(joined)
+	} else {
+		l.JGE(whole)
+	}
+	for _, chain := range chains[1:] {
+		l.join(chains[0], func(i int, _ Type) reg.Register { return chain[i] })
+	}
+	if l.shortChains {
+		l.join(acc, func(i int, _ Type) reg.Register { return chains[0][i] })
+		l.TESTQ(left, left)
+		l.JGE(segment)
+	}
+}
+
 // innerLoop reduces each row to one lane of the state.
 func (x *x86) innerLoop(f foldGraphs) {
 	l := x.foldLoop(f)
-	row, whole, rest := x.NewLabel("row"), x.NewLabel("whole"), x.NewLabel("rest")
+	row, rest := x.NewLabel("row"), x.NewLabel("rest")
 	last, merge, next := x.NewLabel("last"), x.NewLabel("merge"), x.NewLabel("next")
 	x.JMP(next)
 
@@ -117,27 +163,12 @@ func (x *x86) innerLoop(f foldGraphs) {
 	for _, n := range f.step.ports("state") {
 		l.fixed[port{"state", int(n.number)}] = x.broadcast(n.typ, slotAt(l.state, int(n.number), n.typ, l.lane))
 	}
-	chains := make([][]reg.Register, f.chains())
-	for i := range chains {
-		chains[i] = l.accumulators()
-		x.lower(f.start, chains[i], nil)
-	}
-	acc, stride := chains[0], len(chains)*x.lanes
+	acc, stride := l.fresh(), f.chains()*x.lanes
 	l.begin(true)
 	left := x.word(x.field(unsafe.Offsetof(layout.N), 0))
 	x.SUBQ(operand.U32(stride), left)
 	x.JL(rest)
-
-	x.Place(whole)
-	for i, chain := range chains {
-		l.advance(f.step, chain, i, nil)
-	}
-	l.skip(l.cursors, stride)
-	x.SUBQ(operand.U32(stride), left)
-	x.JGE(whole)
-	for _, chain := range chains[1:] {
-		l.join(acc, func(i int, _ Type) reg.Register { return chain[i] })
-	}
+	l.wholeVectors(acc, left)
 
 	x.Place(rest)
 	x.ADDQ(operand.U32(stride), left)

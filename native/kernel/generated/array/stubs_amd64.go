@@ -3125,6 +3125,3234 @@ func clipFloat64AVX2(a *kernel.Args)
 func clipFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func sumBoolPass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func sumBoolPass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func sumBoolPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sumBoolPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sumBoolPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sumBoolPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func sumBoolSealAVX2(a *kernel.Args)
+
+//go:noescape
+func sumBoolSealAVX512(a *kernel.Args)
+
+//go:noescape
+func sumBoolMergeAVX2(a *kernel.Args)
+
+//go:noescape
+func sumBoolMergeAVX512(a *kernel.Args)
+
+//go:noescape
+func sumBoolFinishAVX2(a *kernel.Args)
+
+//go:noescape
+func sumBoolFinishAVX512(a *kernel.Args)
+
+//go:noescape
+func sumInt8Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sumInt8Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sumInt8Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sumInt8Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func sumInt16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sumInt16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sumInt16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sumInt16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func sumInt32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func sumInt32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func sumInt32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sumInt32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sumInt32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sumInt32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func sumInt64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sumInt64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sumInt64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sumInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func sumUint8Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sumUint8Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sumUint8Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sumUint8Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func sumUint16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sumUint16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sumUint16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sumUint16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func sumUint32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sumUint32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sumUint32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sumUint32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func sumFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sumFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sumFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sumFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func sumFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func sumFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func sumFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sumFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sumFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sumFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func meanBoolFinishAVX2(a *kernel.Args)
+
+//go:noescape
+func meanBoolFinishAVX512(a *kernel.Args)
+
+//go:noescape
+func meanInt8FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func meanInt8FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func meanFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func meanFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func nansumFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nansumFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nansumFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nansumFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nansumFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nansumFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nansumFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nansumFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmeanFloat32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmeanFloat32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmeanFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmeanFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmeanFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmeanFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmeanFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmeanFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmeanFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmeanFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmeanFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmeanFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmeanFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmeanFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func prodInt64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func prodInt64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func prodInt64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func prodInt64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func prodInt64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func prodInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func prodInt64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func prodInt64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func prodFloat32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func prodFloat32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func prodFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func prodFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func prodFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func prodFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func prodFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func prodFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func prodFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func prodFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func prodFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func prodFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func prodFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func prodFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func norm1Float32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func norm1Float32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func norm1Float32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func norm1Float32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func norm1Float64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func norm1Float64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func norm1Float64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func norm1Float64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Float32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Float32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Float32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Float32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Float32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Float32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Float64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Float64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Float64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Float64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Float64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Float64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Float64Pass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Float64Pass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Float64Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Float64Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Float64Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Float64Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Float64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Float64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Float64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Float64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func normPFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func normPFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func normPFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func normPFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func normPFloat32Pass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func normPFloat32Pass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func normPFloat32Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func normPFloat32Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func normPFloat32Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func normPFloat32Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func normPFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func normPFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func normPFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func normPFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func normPFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func normPFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func normPFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func normPFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func normPFloat64Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func normPFloat64Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func normPFloat64Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func normPFloat64Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func squaredNormFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func squaredNormFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func squaredNormFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func squaredNormFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func entropyFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func entropyFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func entropyFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func entropyFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func entropyFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func entropyFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func entropyFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func entropyFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func entropyFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func entropyFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32Pass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32Pass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32SealAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32SealAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64Pass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64Pass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64SealAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64SealAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func logsumexpFloat64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func maxBoolPass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func maxBoolPass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func maxBoolPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func maxBoolPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func maxBoolPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func maxBoolPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func maxBoolMergeAVX2(a *kernel.Args)
+
+//go:noescape
+func maxBoolMergeAVX512(a *kernel.Args)
+
+//go:noescape
+func maxBoolFinishAVX2(a *kernel.Args)
+
+//go:noescape
+func maxBoolFinishAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt8Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt8Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt8Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt8Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt8Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt8Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt8MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt8MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt16Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt16Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt16MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt16MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt16FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt16FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func maxInt64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func maxInt64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func maxUint8Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func maxUint8Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func maxUint8Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func maxUint8Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func maxUint16Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func maxUint16Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func maxUint16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func maxUint16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func maxUint16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func maxUint16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func maxUint16MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func maxUint16MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func maxUint32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func maxUint32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func maxUint32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func maxUint32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func maxUint32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func maxUint32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func maxUint32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func maxUint32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func maxUint64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func maxUint64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func maxUint64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func maxUint64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func maxUint64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func maxUint64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func maxFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func maxFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func maxFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func maxFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func maxFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func maxFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func maxFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func maxFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func maxFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func maxFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func maxFloat64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func maxFloat64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minBoolPass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minBoolPass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minBoolPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minBoolPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minBoolPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minBoolPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minBoolMergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minBoolMergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minInt8Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minInt8Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minInt8Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minInt8Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minInt8Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minInt8Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minInt8MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minInt8MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minInt16Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minInt16Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minInt16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minInt16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minInt16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minInt16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minInt16MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minInt16MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minInt32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minInt32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minInt32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minInt32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minInt32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minInt32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minInt32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minInt32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minInt64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minInt64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minInt64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minInt64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minInt64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minInt64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minInt64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minUint8Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minUint8Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minUint8Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minUint8Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minUint8Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minUint8Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minUint16Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minUint16Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minUint16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minUint16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minUint16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minUint16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minUint16MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minUint16MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minUint32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minUint32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minUint32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minUint32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minUint32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minUint32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minUint32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minUint32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minUint64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minUint64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minUint64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minUint64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minUint64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minUint64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minUint64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minUint64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minFloat32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minFloat32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minFloat64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minFloat64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minFloat64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minFloat64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxBoolPass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxBoolPass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxBoolPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxBoolPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxBoolPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxBoolPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxBoolMergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxBoolMergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxBoolFinishAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxBoolFinishAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt8Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt8Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt8Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt8Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt8Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt8Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt8MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt8MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt16Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt16Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt16MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt16MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt16FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt16FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxInt64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxInt64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxUint8Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxUint8Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxUint8Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxUint8Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxUint8Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxUint8Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxUint16Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxUint16Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxUint16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxUint16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxUint16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxUint16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxUint16MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxUint16MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxUint32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxUint32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxUint32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxUint32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxUint32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxUint32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxUint32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxUint32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxUint64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxUint64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxUint64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxUint64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxUint64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxUint64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxUint64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxUint64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxFloat32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxFloat32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxFloat64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxFloat64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxFloat64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxFloat64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmaxFloat32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmaxFloat32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmaxFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmaxFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmaxFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmaxFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmaxFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmaxFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmaxFloat64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmaxFloat64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmaxFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmaxFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmaxFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmaxFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmaxFloat64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmaxFloat64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nanminFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanminFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanminFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanminFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanminFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanminFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nanminFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanminFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanminFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanminFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanminFloat64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanminFloat64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func normMaxFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func normMaxFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func normMaxFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func normMaxFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func normMaxFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func normMaxFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func normMaxFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func normMaxFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func normMaxFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func normMaxFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func normMaxFloat64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func normMaxFloat64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func absMinFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func absMinFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func absMinFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func absMinFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func absMinFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func absMinFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func absMinFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func absMinFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxBoolPass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxBoolPass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxBoolPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxBoolPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxBoolPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxBoolPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxBoolSealAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxBoolSealAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxBoolMergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxBoolMergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt8Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt8Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt8Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt8Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt8Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt8Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt8MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt8MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt16Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt16Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt16MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt16MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt64SealAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt64SealAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxInt64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxUint8Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxUint8Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxUint8Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxUint8Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxUint16Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxUint16Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxUint16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxUint16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxUint16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxUint16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxUint16MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxUint16MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxUint32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxUint32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxUint32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxUint32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxUint32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxUint32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxUint32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxUint32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxUint64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxUint64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxUint64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxUint64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxUint64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxUint64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxUint64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxUint64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxFloat32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxFloat32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxFloat64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxFloat64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxFloat64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxFloat64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argminBoolPass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argminBoolPass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argminBoolPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argminBoolPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argminBoolPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argminBoolPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argminBoolMergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argminBoolMergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argminInt8Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argminInt8Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argminInt8Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argminInt8Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argminInt8Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argminInt8Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argminInt8MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argminInt8MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argminInt16Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argminInt16Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argminInt16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argminInt16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argminInt16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argminInt16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argminInt16MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argminInt16MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argminInt32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argminInt32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argminInt32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argminInt32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argminInt32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argminInt32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argminInt32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argminInt32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argminInt64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argminInt64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argminInt64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argminInt64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argminInt64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argminInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argminInt64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argminInt64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argminUint8Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argminUint8Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argminUint8Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argminUint8Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argminUint8Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argminUint8Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argminUint16Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argminUint16Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argminUint16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argminUint16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argminUint16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argminUint16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argminUint16MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argminUint16MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argminUint32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argminUint32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argminUint32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argminUint32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argminUint32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argminUint32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argminUint32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argminUint32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argminUint64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argminUint64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argminUint64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argminUint64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argminUint64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argminUint64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argminUint64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argminUint64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argminFloat32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argminFloat32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argminFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argminFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argminFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argminFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argminFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argminFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argminFloat64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argminFloat64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argminFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argminFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argminFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argminFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argminFloat64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argminFloat64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxInt8Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxInt8Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxInt8Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxInt8Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxInt16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxInt16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxInt16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxInt16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxInt32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxInt32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxInt32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxInt32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxInt64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxInt64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxInt64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMinInt8Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMinInt8Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMinInt8Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMinInt8Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMinInt16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMinInt16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMinInt16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMinInt16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMinInt32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMinInt32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMinInt32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMinInt32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMinInt64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMinInt64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMinInt64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMinInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMinFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMinFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMinFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMinFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMinFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMinFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMinFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMinFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat32SealAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat32SealAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat64SealAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat64SealAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxFloat64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargminFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargminFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargminFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargminFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargminFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargminFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargminFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargminFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargminFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargminFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargminFloat64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargminFloat64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func firstIndexBoolPass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func firstIndexBoolPass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func firstIndexBoolPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func firstIndexBoolPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func firstIndexBoolPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func firstIndexBoolPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func lastIndexBoolPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func lastIndexBoolPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func lastIndexBoolPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func lastIndexBoolPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat32Pass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat32Pass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat32Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat32Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat32Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat32Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat32SealAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat32SealAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat64Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat64Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func stdFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func stdFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat32Pass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat32Pass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat32Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat32Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat32Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat32Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanstdFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func nanstdFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32Pass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32Pass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32Pass3StartAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32Pass3StartAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32Pass3InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32Pass3OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32Pass3InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32Pass3OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32SealAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32SealAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64Pass3StartAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64Pass3StartAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64Pass3InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64Pass3OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64Pass3InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64Pass3OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat32Pass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat32Pass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat32Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat32Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat32Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat32Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat32Pass3StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat32Pass3StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat32Pass3InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat32Pass3OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat32Pass3InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat32Pass3OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64Pass3StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64Pass3StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64Pass3InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64Pass3OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64Pass3InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64Pass3OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func dotInt64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func dotInt64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func dotInt64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func dotInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func dotFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func dotFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func dotFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func dotFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func dotFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func dotFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func dotFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func dotFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func manhattanInt64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func manhattanInt64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func manhattanInt64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func manhattanInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func manhattanUint64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func manhattanUint64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func manhattanUint64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func manhattanUint64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func manhattanFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func manhattanFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func manhattanFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func manhattanFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func manhattanFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func manhattanFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func manhattanFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func manhattanFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanInt64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanInt64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanInt64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanInt64Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanInt64Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanInt64Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanInt64Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanUint64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanUint64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanUint64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanUint64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanUint64Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanUint64Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanUint64Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanUint64Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanFloat64Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanFloat64Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanFloat64Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanFloat64Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanInt64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanInt64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanInt64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanUint64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanUint64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanUint64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanUint64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func chebyshevInt64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func chebyshevInt64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func chebyshevInt64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func chebyshevInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func chebyshevInt64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func chebyshevInt64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func chebyshevUint64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func chebyshevUint64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func chebyshevUint64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func chebyshevUint64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func chebyshevFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func chebyshevFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func chebyshevFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func chebyshevFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func chebyshevFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func chebyshevFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func chebyshevFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func chebyshevFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cosineFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func cosineFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func jaccardFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func jaccardFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func jaccardFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func jaccardFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func jaccardFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func jaccardFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func jaccardFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func jaccardFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func jaccardFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func jaccardFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingBoolPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func hammingBoolPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func hammingBoolPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingBoolPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingInt8Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func hammingInt8Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func hammingInt8Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingInt8Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingInt16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func hammingInt16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func hammingInt16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingInt16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingInt32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func hammingInt32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func hammingInt32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingInt32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingInt64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func hammingInt64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func hammingInt64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingUint8Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingUint8Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingUint16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingUint16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingUint32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingUint32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingUint64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingUint64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func hammingFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func hammingFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func hammingFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func hammingFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func countUnequalInt64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func countUnequalInt64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func countUnequalInt64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func countUnequalInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func countUnequalUint64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func countUnequalUint64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func countUnequalUint64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func countUnequalUint64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func countUnequalFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func countUnequalFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func countUnequalFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func countUnequalFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func countUnequalFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func countUnequalFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func countUnequalFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func countUnequalFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32ApplyAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32ApplyAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64ApplyAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64ApplyAVX512(a *kernel.Args)
+
+//go:noescape
+func logSoftmaxFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func logSoftmaxFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func logSoftmaxFloat32ApplyAVX2(a *kernel.Args)
+
+//go:noescape
+func logSoftmaxFloat32ApplyAVX512(a *kernel.Args)
+
+//go:noescape
+func logSoftmaxFloat64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func logSoftmaxFloat64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func logSoftmaxFloat64ApplyAVX2(a *kernel.Args)
+
+//go:noescape
+func logSoftmaxFloat64ApplyAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxDerivativeFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxDerivativeFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxDerivativeFloat32ApplyAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxDerivativeFloat32ApplyAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxDerivativeFloat64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxDerivativeFloat64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxDerivativeFloat64ApplyAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxDerivativeFloat64ApplyAVX512(a *kernel.Args)
+
+//go:noescape
+func isMaxBoolApplyAVX2(a *kernel.Args)
+
+//go:noescape
+func isMaxBoolApplyAVX512(a *kernel.Args)
+
+//go:noescape
 func castBoolToInt16AVX2(a *kernel.Args)
 
 //go:noescape

@@ -1,0 +1,196 @@
+package engine
+
+import (
+	"fmt"
+	"math/bits"
+	"strings"
+	"unsafe"
+
+	"ndops/native/kernel"
+	"ndops/native/memory"
+	"ndops/native/status"
+	"ndops/tad"
+)
+
+// A blockPlan says how a program is evaluated on one block: a matrix that spans two dimensions of the loop.
+type blockPlan struct {
+	dims       [2]int // of the rows, and of the columns
+	rows, cols int    // of the largest block
+	// packed says that rows are too short for a kernel call each, so that every value is made one run.
+	packed      bool
+	bufferBytes int
+	buffers     int
+}
+
+// A placement says where a node's value goes.
+type placement struct {
+	lastUse Value
+	buffer  int16
+	target  int8 // 1 + the output that the value is computed into, or 0
+	kept    bool // its buffer is its own, so it can serve again for the next block
+	dense   bool // a fold reads it, so it cannot stay a splat
+	// These mark an input that is exactly an output, and the value that goes there.
+	overwritten, overwrites bool
+}
+
+// shortRowBytes is the row length below which packing costs less than a kernel call for each row.
+const shortRowBytes = 192
+
+// planLoop gives the loop the program's operands, under the same indices. Those with the leading roles decide its order.
+func (p *Program) planLoop(shape []int, reduced tad.Axes, ordered bool, leading ...role) error {
+	if p.separate(); p.err != nil {
+		return p.err
+	}
+	p.loop.Reset(shape, reduced)
+	for i := range p.operands {
+		o := &p.operands[i]
+		unit := 1
+		if o.Data != nil {
+			unit = o.DType.Size()
+		}
+		p.loop.Add(o.Layout, int(uintptr(o.Data)), unit)
+	}
+	var space [tad.MaxOperands]int
+	leaders := space[:0]
+	for _, r := range leading {
+		for i := range p.operands {
+			if p.operands[i].role == r {
+				leaders = append(leaders, i)
+			}
+		}
+	}
+	p.loop.Plan(leaders, ordered)
+	if p.call.Traced() {
+		p.describe()
+	}
+	return nil
+}
+
+// checkShape refuses a broadcast shape whose size no integer holds.
+func (p *Program) checkShape() error {
+	if err := (tad.Layout{Shape: p.shape, Strides: noStrides[:len(p.shape)]}).Check(); err != nil {
+		p.failf(status.Value, "%v", err)
+	}
+	return p.err
+}
+
+func (p *Program) describe() {
+	var text strings.Builder
+	bytes := 0
+	for _, o := range p.operands {
+		if o.Data != nil {
+			fmt.Fprint(&text, map[bool]string{true: " ", false: " -> "}[o.role == input], o.Array)
+			bytes += o.Len() * o.DType.Size()
+		}
+	}
+	p.call.Describe(p.driver, strings.TrimSpace(text.String()), bytes)
+}
+
+func (p *Program) stride(axis, operand int) int {
+	return p.loop.Dims[p.blocks.dims[axis]].Strides[operand]
+}
+
+func (p *Program) length(axis int) int { return p.loop.Dims[p.blocks.dims[axis]].Len }
+
+// widest is the size of the program's widest type.
+func (p *Program) widest() int {
+	size := 1
+	for i := range p.nodes {
+		size = max(size, p.nodes[i].dtype.Size())
+	}
+	return size
+}
+
+// inPlace reports whether kernels can use an operand's own memory.
+func (p *Program) inPlace(operand int) bool {
+	size := p.operands[operand].DType.Size()
+	return p.stride(1, operand) == size && (!p.blocks.packed || p.stride(0, operand) == size*p.length(1))
+}
+
+// place chooses the two dimensions of a block, and gives each node a buffer, reusing those of dead
+// values. roots stay alive. It returns how many elements make a block whose buffers fill budget bytes,
+// or 0 if no buffer holds a whole block.
+func (p *Program) place(rowDim, colDim int, roots []Value, budget int) int {
+	b := &p.blocks
+	b.dims, b.buffers = [2]int{rowDim, colDim}, 0
+	widest := p.widest()
+	b.packed = p.length(0) > 1 && p.length(1)*widest < shortRowBytes
+	p.markUses(roots)
+
+	var space [64]int16
+	free, full := space[:0], 0
+	for i := range p.nodes {
+		n := &p.nodes[i]
+		fills := n.kind != constantNode && n.target == 0
+		if n.kind == loadNode && !n.overwritten {
+			row, col := p.stride(0, int(n.operand)), p.stride(1, int(n.operand))
+			fills = fills && !p.inPlace(int(n.operand)) && (col != 0 || n.dense || b.packed && row != 0)
+			n.kept = row == 0 || col == 0 || !fills
+		}
+		switch {
+		case n.kind == constantNode:
+		case len(free) > 0 && fills && !n.kept:
+			n.buffer, free = free[len(free)-1], free[:len(free)-1]
+		default:
+			n.buffer = int16(b.buffers)
+			b.buffers++
+			n.kept = n.kept || !fills
+			if fills {
+				full++
+			}
+		}
+		for _, arg := range n.args[:n.arity] {
+			if a := &p.nodes[arg]; a.lastUse == Value(i) && !a.kept && a.kind != constantNode && len(free) < cap(free) {
+				free, a.lastUse = append(free, a.buffer), 0
+			}
+		}
+	}
+	if full == 0 {
+		return 0
+	}
+	return max(256, 1<<(bits.Len(uint(budget/(full*widest)|1))-1))
+}
+
+// markUses notes when each value dies, and which values are computed straight into an output.
+func (p *Program) markUses(roots []Value) {
+	for i := range p.nodes {
+		n := &p.nodes[i]
+		for _, arg := range n.args[:n.arity] {
+			p.nodes[arg].lastUse = Value(i)
+		}
+	}
+	for _, v := range roots {
+		p.nodes[v].lastUse, p.nodes[v].dense = MaxNodes, true
+	}
+	outputs := 0
+	for i := range p.operands {
+		if p.operands[i].role == output {
+			outputs++
+		}
+	}
+	for i := range p.operands {
+		o := &p.operands[i]
+		n := &p.nodes[o.value]
+		if o.role == input && outputs < 2 {
+			n.overwritten = false // a lone output is written after the last read
+		}
+		if o.role != output {
+			continue
+		}
+		// A plain copy goes from array to array, whatever their strides.
+		copies := n.kind == loadNode && len(p.nodes) == 1 && outputs == 1 && !n.overwrites
+		if copies || n.kind == kernelNode && n.target == 0 && p.inPlace(i) && (!n.overwrites || outputs == 1) {
+			n.target = int8(i + 1)
+		}
+		n.lastUse = MaxNodes
+	}
+}
+
+// size fixes the largest block, and returns the scratch bytes that an evaluator needs.
+func (p *Program) size(rows, cols int) int {
+	b := &p.blocks
+	b.rows, b.cols = rows, cols
+	// The extra lines keep buffers from sharing the low bits of their addresses, which stalls loads.
+	b.bufferBytes = memory.Align(rows*cols*p.widest()) + 5*kernel.VectorBytes
+	return memory.Align(int(unsafe.Sizeof(kernel.Args{}))) + memory.Align(len(p.nodes)*int(unsafe.Sizeof(view{}))) + b.buffers*b.bufferBytes
+}

@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"unsafe"
+
+	"ndops/native/kernel"
+	"ndops/native/kernel/move"
+	"ndops/native/memory"
+	"ndops/native/pool"
+	"ndops/tad"
+)
+
+// A block is a place in the loop: where each operand starts, and how far it reaches.
+type block struct {
+	origins [tad.MaxOperands]int
+	extents [2]int // rows, columns
+}
+
+// A view is where a value of the current block is. With Col 0, each row is one value repeated over a vector.
+type view struct {
+	move.Block
+	// These say what a kept buffer holds.
+	source  int
+	extents [2]int
+}
+
+// An evaluator is one worker's means of running a program, for the length of a task.
+type evaluator struct {
+	*Program
+	block
+	worker  *pool.Worker
+	isa     kernel.ISA
+	args    *kernel.Args
+	views   []view
+	buffers uintptr
+	spare   []byte // the driver's part of the scratch space
+	ticks   int
+	scan    scanState
+}
+
+func (e *evaluator) start(p *Program, w *pool.Worker) {
+	e.Program, e.worker, e.isa = p, w, p.call.ISA
+	args, rest := memory.Slice[kernel.Args](w.Scratch, 1)
+	e.args = &args[0]
+	e.args.Left = 0
+	e.views, rest = memory.Slice[view](rest, len(p.nodes))
+	e.buffers = uintptr(unsafe.Pointer(unsafe.SliceData(rest)))
+	e.spare = rest[p.blocks.buffers*p.blocks.bufferBytes:]
+	clear(e.views)
+}
+
+// stopped reports, now and then, whether the call was cancelled.
+func (e *evaluator) stopped() bool {
+	e.ticks++
+	return e.ticks%16 == 0 && e.worker.Stopped()
+}
+
+// locate moves to a tile of a grid, which starts from the given block.
+func (e *evaluator) locate(grid *tad.Grid, tile int, origins []int, extents [2]int) {
+	e.extents = extents
+	grid.Locate(tile, e.origins[:copy(e.origins[:len(e.operands)], origins)], e.blocks.dims, &e.extents)
+}
+
+// memory is the current block of an operand.
+func (e *evaluator) memory(operand int) move.Block {
+	return move.Block{Address: uintptr(e.origins[operand]), Row: e.stride(0, operand), Col: e.stride(1, operand)}
+}
+
+// buffer is a node's buffer, holding the block as one run.
+func (e *evaluator) buffer(n *node) move.Block {
+	size := n.dtype.Size()
+	return move.Block{Address: e.buffers + uintptr(int(n.buffer)*e.blocks.bufferBytes), Row: e.extents[1] * size, Col: size}
+}
+
+// evaluate runs the nodes from first up to end on the current block.
+func (e *evaluator) evaluate(first, end int) {
+	for i := first; i < end; i++ {
+		n, v := &e.nodes[i], &e.views[i]
+		switch n.kind {
+		case loadNode:
+			e.load(n, v)
+		case constantNode:
+			v.Block = move.Block{Address: uintptr(unsafe.Pointer(&e.constants[i]))}
+		case kernelNode:
+			e.compute(n, v)
+		case positionNode:
+			e.count(n, v)
+		case scanNode:
+			e.accumulate(n, v)
+		}
+	}
+}
+
+// store writes the values that were not computed straight into their outputs.
+func (e *evaluator) store() {
+	for i := range e.operands {
+		o := &e.operands[i]
+		if o.role != output || int(e.nodes[o.value].target) == i+1 {
+			continue
+		}
+		if to, from := e.memory(i), e.views[o.value].Block; to != from {
+			move.Copy(e.isa, o.DType.Size(), to, from, e.extents[0], e.extents[1])
+		}
+	}
+}
+
+func (e *evaluator) load(n *node, v *view) {
+	from, size := e.memory(int(n.operand)), n.dtype.Size()
+	rows, cols := e.extents[0], e.extents[1]
+	switch {
+	case n.target != 0:
+		move.Copy(e.isa, size, e.memory(int(n.target)-1), from, rows, cols)
+		return
+	case e.inPlace(int(n.operand)) && !n.overwritten:
+		v.Block = from
+		return
+	case n.kept && v.source == int(from.Address) && v.extents == e.extents:
+		return
+	}
+	*v = view{e.buffer(n), int(from.Address), e.extents}
+	oneRow := from.Row == 0 || rows == 1
+	if from.Col == 0 && !n.dense && (oneRow || !e.blocks.packed) {
+		cols, v.Row, v.Col = kernel.VectorBytes/size, kernel.VectorBytes, 0
+	}
+	if oneRow && (v.Col == 0 || !e.blocks.packed) {
+		rows, v.Row = 1, 0
+	}
+	move.Copy(e.isa, size, move.Block{Address: v.Address, Row: v.Row, Col: size}, from, rows, cols)
+}
+
+func (e *evaluator) compute(n *node, v *view) {
+	a, size := e.args, n.dtype.Size()
+	rows, cols := e.extents[0], e.extents[1]
+	to := e.buffer(n)
+	if n.target != 0 {
+		to = e.memory(int(n.target) - 1)
+	}
+	oneRun, varies := to.Row == cols*size, move.Block{}
+	var rowSteps [kernel.MaxData]int
+	for i, arg := range n.args[:n.arity] {
+		from := &e.views[arg]
+		a.Data[i], a.Step[i], rowSteps[i] = from.Address, from.Col, from.Row
+		oneRun = oneRun && from.Row == cols*from.Col
+		varies.Row, varies.Col = varies.Row|from.Row, varies.Col|from.Col
+	}
+	// What is the same for each row, or for each element, is computed once.
+	if n.target == 0 && varies.Row == 0 {
+		if varies.Col == 0 && !n.dense {
+			rows, cols, to.Row, to.Col = 1, kernel.VectorBytes/size, 0, 0
+		} else if !e.blocks.packed {
+			rows, to.Row = 1, 0
+		}
+	}
+	if oneRun {
+		rows, cols = 1, rows*cols
+	}
+	v.Block = to
+	a.N, a.Data[n.arity], a.Step[n.arity], rowSteps[n.arity] = cols, to.Address, size, to.Row
+	for {
+		n.kernel.Run(e.isa, a)
+		if rows--; rows == 0 {
+			return
+		}
+		for i, step := range rowSteps[:n.arity+1] {
+			a.Data[i] += uintptr(step)
+		}
+	}
+}
+
+// count fills a buffer with positions, which the loop yields as it does addresses.
+func (e *evaluator) count(n *node, v *view) {
+	from, cols := e.memory(int(n.operand)), e.extents[1]
+	v.Block = e.buffer(n)
+	for r := range e.extents[0] {
+		position := int(from.Address) + r*from.Row
+		row := slice[int](v.Address+uintptr(r*v.Row), cols)
+		for c := range row {
+			row[c] = position
+			position += from.Col
+		}
+	}
+}
+
+func slice[T any](address uintptr, n int) []T { return unsafe.Slice((*T)(kernel.Pointer(address)), n) }

@@ -1,0 +1,286 @@
+package engine
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+	"unsafe"
+
+	"ndops/native/kernel"
+	"ndops/native/kernel/move"
+	"ndops/native/op"
+	"ndops/native/pool"
+)
+
+type phase uint8
+
+const (
+	wholeTiles phase = iota
+	foldParts
+	mergeParts
+	applyParts
+)
+
+// spareStates precede the stack of a worker's states: one for results, and one for the partner of a merge.
+const spareStates = 2
+
+// A folding is one worker's view of a folder, for the length of a task.
+type folding struct {
+	*folder
+	e          evaluator
+	tile, leaf block
+	// evaluated is the leaf, the first row and the height of the block that the evaluator holds.
+	evaluated [3]int
+	leafIndex int
+	states    uintptr
+	depth     int // of the stack of states that await a merge
+	pushed    int
+}
+
+func (f *folder) Do(w *pool.Worker, task int) {
+	g := folding{folder: f}
+	g.e.start(f.Program, w)
+	g.states = uintptr(unsafe.Pointer(unsafe.SliceData(g.e.spare)))
+	copy(g.e.args.Scalars[:], f.scalars[:])
+	tile, first := task/f.parts, task%f.parts*f.span
+	end := min(f.leaves.Tiles, first+f.span)
+	switch f.phase {
+	case wholeTiles:
+		for tile := task * f.tilesPerTask; tile < min(f.tiles.Tiles, (task+1)*f.tilesPerTask); tile++ {
+			g.enter(tile)
+			if !g.fold(0, end) {
+				return
+			}
+			g.finish(g.collapse(), g.state(0))
+			g.apply(g.state(0), 0, end)
+		}
+	case foldParts:
+		if g.enter(tile); g.fold(first, end) {
+			g.copyState(g.partial(task), g.collapse(), 0, g.width())
+		}
+	case mergeParts:
+		g.enter(task)
+		for part := range f.parts {
+			g.copyState(g.top(), g.partial(task*f.parts+part), 0, g.width())
+			g.push()
+		}
+		g.finish(g.collapse(), g.partial(task*f.parts))
+	case applyParts:
+		g.enter(tile)
+		g.apply(g.partial(tile*f.parts), first, end)
+	}
+}
+
+func (g *folding) state(i int) kernel.State { return kernel.State(g.states + uintptr(i*g.stateBytes)) }
+func (g *folding) top() kernel.State        { return g.state(spareStates + g.depth) }
+func (g *folding) width() int               { return g.tile.extents[g.kept] }
+
+func (g *folding) partial(i int) kernel.State {
+	return kernel.State(unsafe.Pointer(&g.partials[i*g.stateBytes]))
+}
+
+func (g *folding) enter(tile int) {
+	g.e.locate(&g.tiles, tile, g.loop.Origins[:], [2]int{g.length(0), g.length(1)})
+	copy(g.tile.origins[:len(g.operands)], g.e.origins[:])
+	g.tile.extents, g.evaluated = g.e.extents, [3]int{}
+	g.depth, g.pushed = 0, 0
+}
+
+func (g *folding) enterLeaf(leaf int) {
+	g.e.locate(&g.leaves, leaf, g.tile.origins[:], g.tile.extents)
+	copy(g.leaf.origins[:len(g.operands)], g.e.origins[:])
+	g.leaf.extents, g.leafIndex = g.e.extents, leaf
+}
+
+// load evaluates the sources on the leaf's block that starts at a row, unless it just did.
+func (g *folding) load(row, end int) {
+	e := &g.e
+	for operand := range g.operands {
+		e.origins[operand] = g.leaf.origins[operand] + row*g.stride(0, operand)
+	}
+	e.extents[0] = min(g.blocks.rows, end-row)
+	if key := [3]int{g.leafIndex, row, e.extents[0]}; key != g.evaluated {
+		g.evaluated = key
+		e.evaluate(0, g.sources)
+	}
+}
+
+// fold pushes the states of some leaves of the tile, and reports whether the call goes on.
+func (g *folding) fold(first, end int) bool {
+	for leaf := first; leaf < end; leaf++ {
+		if g.e.stopped() {
+			return false
+		}
+		g.enterLeaf(leaf)
+		rows := g.leaf.extents[0]
+		switch grouped := rows &^ (g.group - 1); {
+		case grouped == 0:
+			g.foldRows(g.top(), 0, rows, 1)
+		case grouped == rows:
+			g.foldRows(g.top(), 0, rows, g.group)
+		default:
+			g.foldRows(g.top(), 0, grouped, g.group)
+			g.foldRows(g.state(1), grouped, rows, 1)
+			g.merge(g.top(), g.state(1), g.width())
+		}
+		g.push()
+	}
+	return true
+}
+
+// foldRows runs the passes over some rows of the leaf, with group rows side by side, and leaves a state fit to merge.
+func (g *folding) foldRows(state kernel.State, first, end, group int) {
+	a, lanes, count := g.e.args, g.width()*group, (end-first)/group
+	if g.inner {
+		count = g.leaf.extents[1]
+	}
+	count = min(count, g.tadLength)
+	a.Scalars[op.CountScalar] = math.Float64bits(float64(count))
+	for i := range g.reducer.Passes {
+		pass := &g.reducer.Passes[i]
+		a.State, a.N = state, lanes
+		pass.Start.Run(g.e.isa, a)
+		for row := first; row < end && count > 0; row += g.blocks.rows {
+			g.load(row, end)
+			g.foldBlock(pass, (row-first)/group, group)
+		}
+	}
+	if g.reducer.Seal != nil {
+		a.N = lanes
+		g.reducer.Seal.Run(g.e.isa, a)
+	}
+	if g.reducer.Indexed {
+		g.renumber(state, first, group)
+	}
+	for lanes > g.width() {
+		lanes /= 2
+		g.copyState(g.state(0), state, lanes, lanes)
+		g.merge(state, g.state(0), lanes)
+	}
+}
+
+func (g *folding) foldBlock(pass *op.Pass, position, group int) {
+	a, rows := g.e.args, g.e.extents[0]/group
+	for i, root := range g.roots {
+		a.Data[i], a.Step[i] = g.e.views[root].Address, g.e.views[root].Row*group
+	}
+	a.N, a.Rows, a.First = g.e.extents[1]*group, rows, position
+	if g.inner {
+		pass.Inner.Run(g.e.isa, a)
+		return
+	}
+	// A few rows at a time are streams that the processor can prefetch, and short chains that it can overlap.
+	const band = 8
+	for ; rows > 0; rows -= a.Rows {
+		if a.Rows = band; rows < 2*band {
+			a.Rows = rows
+		}
+		pass.Outer.Run(g.e.isa, a)
+		a.First += a.Rows
+		for i := range g.roots {
+			a.Data[i] += uintptr(a.Rows * a.Step[i])
+		}
+	}
+}
+
+// renumber turns positions among the folded rows into positions within the TAD.
+func (g *folding) renumber(state kernel.State, first, group int) {
+	operand := g.firstResult + len(g.reducer.Results)
+	step := g.stride(g.reduced, operand)
+	base := g.leaf.origins[operand] + first*step
+	if base == 0 && step*group == 1 {
+		return
+	}
+	for member := range group {
+		positions := slice[int](uintptr(state), g.width()*group)[member*g.width():][:g.width()]
+		for lane, position := range positions {
+			if position >= 0 {
+				positions[lane] = base + (position*group+member)*step
+			}
+		}
+	}
+}
+
+func (g *folding) copyState(to, from kernel.State, firstLane, lanes int) {
+	for slot, size := range g.reducer.Slots {
+		bytes := lanes * int(size)
+		copy(unsafe.Slice((*byte)(to.At(slot, 0)), bytes), unsafe.Slice((*byte)(from.At(slot, firstLane*int(size))), bytes))
+	}
+}
+
+func (g *folding) merge(into, other kernel.State, lanes int) {
+	a := g.e.args
+	a.State, a.Other, a.N = into, other, lanes
+	g.reducer.Merge.Run(g.e.isa, a)
+}
+
+// push adds the top state to the stack, which merges like the carries of a binary counter.
+func (g *folding) push() {
+	g.depth++
+	for g.pushed++; g.depth > bits.OnesCount(uint(g.pushed)); {
+		g.pop()
+	}
+}
+
+func (g *folding) pop() {
+	g.depth--
+	g.merge(g.state(spareStates+g.depth-1), g.top(), g.width())
+}
+
+// collapse merges the whole stack, and returns the one state that is left.
+func (g *folding) collapse() kernel.State {
+	for g.depth > 1 {
+		g.pop()
+	}
+	return g.state(spareStates)
+}
+
+// finish computes the tile's results into the slots of results and, unless they are to be applied, stores them.
+func (g *folding) finish(state, results kernel.State) {
+	a, lanes := g.e.args, g.width()
+	a.State, a.N, a.Scalars[op.CountScalar] = state, lanes, math.Float64bits(float64(g.tadLength))
+	for i, t := range g.reducer.Results {
+		a.Data[i], a.Step[i] = uintptr(results.At(i, 0)), t.Size()
+	}
+	g.reducer.Finish.Run(g.e.isa, a)
+	if g.reducer.Apply != nil {
+		return
+	}
+	if g.needsNumbers && slices.Contains(slice[int](uintptr(results), lanes), -1) {
+		g.sawNone.Store(true)
+	}
+	for i, t := range g.reducer.Results {
+		operand, source := g.firstResult+i, uintptr(results.At(i, 0))
+		to, dtype := move.Block{Address: uintptr(g.tile.origins[operand]), Col: g.stride(g.kept, operand)}, g.operands[operand].DType
+		if dtype != t {
+			converted := to.Address
+			if to.Col != dtype.Size() && lanes > 1 {
+				converted = uintptr(results.At(len(g.reducer.Results), 0))
+			}
+			convert(g.e.isa, a, dtype, converted, t, source, lanes)
+			source = converted
+		}
+		if source != to.Address {
+			move.Copy(g.e.isa, dtype.Size(), to, move.Block{Address: source, Col: dtype.Size()}, 1, lanes)
+		}
+	}
+}
+
+// apply maps some leaves of the tile, given the results of its TADs.
+func (g *folding) apply(results kernel.State, first, end int) {
+	if g.reducer.Apply == nil {
+		return
+	}
+	for i := range g.reducer.Results {
+		g.tile.origins[g.firstResult+i] = int(uintptr(results.At(i, 0)))
+	}
+	clear(g.e.views[g.sources:]) // the last tile's results were at the same addresses
+	for leaf := first; leaf < end && !g.e.stopped(); leaf++ {
+		g.enterLeaf(leaf)
+		for row := 0; row < g.leaf.extents[0]; row += g.blocks.rows {
+			g.load(row, g.leaf.extents[0])
+			g.e.evaluate(g.sources, len(g.nodes))
+			g.e.store()
+		}
+	}
+}

@@ -1,0 +1,215 @@
+package engine
+
+import (
+	"cmp"
+	"math/bits"
+	"sync/atomic"
+
+	"ndops/native/kernel"
+	"ndops/native/op"
+	"ndops/tad"
+)
+
+// A reduction cuts the kept dimensions into tiles of TADs, which lie side by side in the lanes of a
+// state, and the reduced ones into leaves. Each leaf is folded alone, and the leaves of a TAD are merged
+// pairwise in a tree that depends only on their number. So no choice about threads changes a bit.
+const (
+	// foldBudget is the bytes of a leaf along a run: a second pass finds it in the first-level cache.
+	foldBudget = 32 << 10
+	// leafRows is the rows of a leaf across runs, which is the longest chain of additions there.
+	leafRows = 128
+	// shortRun is the length below which transposing runs costs less than joining a vector's lanes for each.
+	shortRun = 48
+	// regroupedLanes is the least width to which short rows are laid side by side.
+	regroupedLanes = 256
+	// tasksPerWorker evens out workers that come late.
+	tasksPerWorker = 8
+)
+
+// A tiling is the geometry of a reduction or a scan.
+type tiling struct {
+	// inner says that a block's rows are TADs. Otherwise its columns are.
+	inner bool
+	// kept and reduced are the axes of a block, 0 or 1, along which TADs and their elements lie.
+	kept, reduced int
+	lanes         int // TADs in a tile
+	leafLength    int
+	group         int // rows that are laid side by side, a power of two
+	tiles, leaves tad.Grid
+}
+
+// A folder is the job that reduces.
+type folder struct {
+	*Program
+	tiling
+	reducer      *op.Reducer
+	signature    Signature
+	roots        []Value
+	rootSpace    [2]Value
+	sources      int // the nodes that lead to the roots; the others use the results
+	firstResult  int // the operand of the first result. Positions follow the last.
+	scalars      [MaxParams]uint64
+	tadLength    int
+	needsNumbers bool
+	sawNone      atomic.Bool
+
+	phase        phase
+	tilesPerTask int
+	parts, span  int    // a tile's leaves are shared out in parts of span each, a power of two
+	partials     []byte // a state for each part of each tile
+	stateBytes   int
+}
+
+// chooseDims picks the kept and the reduced dimension that blocks span: the innermost of each, unless
+// the two make a tiny block. With inOrder the reduced one stays.
+func (p *Program) chooseDims(inOrder bool) (kept, reduced int) {
+	l := &p.loop
+	first := func(isReduced bool) int {
+		for dim := range l.Rank {
+			if l.Dims[dim].Reduced == isReduced {
+				return dim
+			}
+		}
+		return l.Pad(isReduced)
+	}
+	kept, reduced = first(false), first(true)
+	for dim := 0; dim < l.Rank && l.Dims[kept].Len*l.Dims[reduced].Len < tinyBlock; dim++ {
+		switch d := &l.Dims[dim]; {
+		case d.Reduced && !inOrder && d.Len > l.Dims[reduced].Len:
+			reduced = dim
+		case !d.Reduced && d.Len > l.Dims[kept].Len:
+			kept = dim
+		}
+	}
+	return kept, reduced
+}
+
+// orient sets the form, places the program's values, and returns the elements in a block.
+func (t *tiling) orient(p *Program, inner bool, kept, reduced int, roots []Value) int {
+	t.inner, t.kept, t.reduced, t.group = inner, 1, 0, 1
+	rowDim, colDim := reduced, kept
+	if inner {
+		t.kept, t.reduced, rowDim, colDim = 0, 1, kept, reduced
+	}
+	return cmp.Or(p.place(rowDim, colDim, roots, foldBudget), foldBudget/p.nodes[roots[0]].dtype.Size())
+}
+
+// cut chooses tiles, leaves and blocks, and returns the scratch bytes of an evaluator.
+// Only the width of a tile, which no result depends on, heeds the number of workers.
+func (t *tiling) cut(p *Program, elements, maxLanes, rowsPerLeaf, workers int) int {
+	tads, length := p.length(t.kept), p.length(t.reduced)
+	var rows, cols int
+	if t.inner {
+		t.leafLength = min(length, elements)
+		t.lanes = min(tads, maxLanes, elements/t.leafLength)
+		rows, cols = t.lanes, t.leafLength
+	} else {
+		t.leafLength = min(length, rowsPerLeaf*t.group)
+		t.lanes = min(maxLanes, elements)
+		if p.blocks.dims[0] < p.blocks.dims[1] {
+			// The block is transposed, so it should hold whole runs.
+			t.lanes = min(t.lanes, max(kernel.VectorBytes, elements/t.leafLength))
+		}
+		if length <= tasksPerWorker*t.leafLength && workers > 1 {
+			t.lanes = min(t.lanes, max(shortRowBytes, tads/(2*workers)))
+		}
+		if tads > t.lanes {
+			// Tiles are whole vectors wide, and nearly equal.
+			tiles := (tads + t.lanes - 1) / t.lanes
+			t.lanes = min(t.lanes, (tads/tiles+kernel.VectorBytes)&^(kernel.VectorBytes-1))
+		}
+		if t.lanes > tads || p.blocks.packed {
+			t.lanes = tads
+		}
+		rows, cols = min(t.leafLength, max(t.group, elements/t.lanes&^(t.group-1))), t.lanes
+	}
+	t.tiles.Reset(&p.loop)
+	t.leaves.Reset(&p.loop)
+	for dim := range p.loop.Rank {
+		grid, axis, chunk := &t.tiles, t.kept, t.lanes
+		if p.loop.Dims[dim].Reduced {
+			grid, axis, chunk = &t.leaves, t.reduced, t.leafLength
+		}
+		if dim != p.blocks.dims[axis] {
+			chunk = 1
+		}
+		grid.Cut(dim, chunk)
+	}
+	return p.size(rows, cols)
+}
+
+// run plans the reduction and carries it out.
+func (f *folder) run(axes tad.Axes) error {
+	p := f.Program
+	p.driver = "fold"
+	var space [tad.MaxRank]int
+	shape := append(space[:0], p.shape...)
+	for dim := range shape {
+		shape[dim] = max(shape[dim], 1) // empty TADs still have results
+	}
+	if err := p.planLoop(shape, axes, f.reducer.Indexed, input); err != nil {
+		return err
+	}
+	kept, reduced := p.chooseDims(false)
+	tads, length := p.loop.Dims[kept].Len, p.loop.Dims[reduced].Len
+	if f.reducer.Apply != nil {
+		for i, t := range f.reducer.Results {
+			p.loop.Dims[kept].Strides[f.firstResult+i] = t.Size()
+		}
+	}
+	inner := tads == 1 || length > 1 && reduced < kept && (length >= shortRun || length > tads)
+	elements := f.orient(p, inner, kept, reduced, f.roots)
+	if !inner && p.blocks.packed && length*tads >= 8*regroupedLanes {
+		f.group = 1 << bits.Len(uint((regroupedLanes-1)/tads))
+	}
+	maxLanes := kernel.SlotLanes
+	for _, size := range f.reducer.Slots {
+		maxLanes = min(maxLanes, kernel.SlotLanes*8/int(size))
+	}
+
+	all := tad.Layout{Shape: shape}.Len()
+	workers := p.call.Workers(p.work(all), 0)
+	if f.tadLength <= elements {
+		workers = p.call.Workers(p.work(all), all/max(f.tadLength, 1))
+	}
+	rowsPerLeaf := leafRows / len(f.reducer.Passes)
+	if f.signature.Compute.Size() >= 8 {
+		rowsPerLeaf = leafRows / 4 // no wider type absorbs the rounding
+	}
+	bytes := f.cut(p, elements, maxLanes, rowsPerLeaf, workers)
+	f.share(workers)
+	f.stateBytes = max(len(f.reducer.Slots), len(f.reducer.Results)+2) * kernel.SlotBytes
+	tasks := (f.tiles.Tiles + f.tilesPerTask - 1) / f.tilesPerTask * f.parts
+	workers = min(workers, tasks)
+	if err := p.call.Reserve(workers, bytes+(spareStates+bits.Len(uint(f.leaves.Tiles))+1)*f.stateBytes); err != nil {
+		return err
+	}
+	if f.parts == 1 {
+		return f.runPhase(wholeTiles, tasks, workers)
+	}
+	var err error
+	if f.partials, err = p.call.Alloc(tasks * f.stateBytes); err != nil {
+		return err
+	}
+	err = cmp.Or(f.runPhase(foldParts, tasks, workers), f.runPhase(mergeParts, f.tiles.Tiles, 1))
+	if err != nil || f.reducer.Apply == nil {
+		return err
+	}
+	return f.runPhase(applyParts, tasks, workers)
+}
+
+// share divides the work into tasks: runs of tiles if there are enough, or else parts of one.
+func (f *folder) share(workers int) {
+	f.parts, f.span, f.tilesPerTask = 1, f.leaves.Tiles, 1
+	if wanted := tasksPerWorker * workers; workers > 1 && f.tiles.Tiles < wanted {
+		f.span = 1 << (bits.Len(uint(f.leaves.Tiles*f.tiles.Tiles/wanted|1)) - 1)
+		f.parts = (f.leaves.Tiles + f.span - 1) / f.span
+		return
+	}
+	f.tilesPerTask = max(1, unbuffered/(f.lanes*max(f.tadLength, 1)))
+}
+
+func (f *folder) runPhase(ph phase, tasks, workers int) error {
+	f.phase = ph
+	return f.call.Run(f, tasks, workers)
+}

@@ -1,0 +1,160 @@
+package engine
+
+import (
+	"ndops/native/memory"
+	"ndops/native/pool"
+	"ndops/tad"
+)
+
+const (
+	// mapBudget is the bytes of a block's buffers: they share the first-level cache with the arrays.
+	mapBudget = 16 << 10
+	// unbuffered is the elements in a block that needs no buffer, and the least in a task.
+	unbuffered = 16 << 10
+	// A block that transposes is crossRows × crossCols, so that both sides use whole cache lines.
+	crossRows, crossCols = 64, 128
+	// tinyBlock is the elements below which a block is not worth its bookkeeping.
+	tinyBlock = 256
+)
+
+// A Visitor consumes a value run by run. scratch is its own for each worker.
+type Visitor interface {
+	Visit(scratch []byte, address uintptr, n int)
+}
+
+// A mapper is the job that evaluates a program on every block.
+type mapper struct {
+	*Program
+	grid         tad.Grid
+	tilesPerTask int
+
+	visitor        Visitor
+	visited        Value
+	visitorScratch []byte
+	visitorBytes   int
+}
+
+// Map computes the values that were stored.
+func (p *Program) Map() error {
+	p.driver = "map"
+	workers, tasks, err := p.mapper.plan(p, nil)
+	if err != nil || tasks == 0 {
+		return err
+	}
+	return p.call.Run(&p.mapper, tasks, workers)
+}
+
+// Visit hands every element of a value to the visitor, in no fixed order. Each worker has bytes of
+// scratch, which start as zeros; Visit returns them all, stride bytes apart.
+func (p *Program) Visit(v Value, cost int, visitor Visitor, bytes int) (scratch []byte, stride int, err error) {
+	p.driver, p.cost = "visit", p.cost+cost
+	m := &p.mapper
+	workers, tasks, err := m.plan(p, []Value{v})
+	if err != nil || tasks == 0 {
+		return nil, 0, err
+	}
+	m.visitor, m.visited, m.visitorBytes = visitor, v, memory.Align(bytes)
+	if m.visitorScratch, err = p.call.Alloc(workers * m.visitorBytes); err != nil {
+		return nil, 0, err
+	}
+	clear(m.visitorScratch)
+	return m.visitorScratch, m.visitorBytes, p.call.Run(m, tasks, workers)
+}
+
+func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error) {
+	m.Program = p
+	elements := tad.Layout{Shape: p.shape}.Len()
+	if p.checkShape() != nil || elements == 0 {
+		return 0, 0, p.err
+	}
+	if err := p.planLoop(p.shape, 0, false, output, input); err != nil {
+		return 0, 0, err
+	}
+	for p.loop.Rank < 2 {
+		p.loop.Pad(false)
+	}
+	rowDim, crossing := m.rowDim()
+	size := p.place(rowDim, 0, roots, mapBudget)
+	rows := 1
+	if crossing {
+		size, rows = crossRows*crossCols, min(crossRows, p.length(0))
+	} else if size == 0 {
+		size = unbuffered
+	}
+	cols := min(p.length(1), size/rows)
+	rows = min(p.length(0), size/cols)
+
+	m.grid.Reset(&p.loop)
+	for dim := range p.loop.Rank {
+		m.grid.Cut(dim, p.chunk(dim, rows, cols))
+	}
+	m.tilesPerTask = max(1, unbuffered/(rows*cols))
+	tasks = (m.grid.Tiles + m.tilesPerTask - 1) / m.tilesPerTask
+	workers = min(tasks, p.call.Workers(p.work(elements), 0))
+	return workers, tasks, p.call.Reserve(workers, p.size(rows, cols))
+}
+
+// work is the cost of the whole program, in additions.
+func (p *Program) work(elements int) int { return min(elements, 1<<40) * max(1, p.cost) }
+
+// chunk is how much of a dimension a tile of rows × cols spans.
+func (p *Program) chunk(dim, rows, cols int) int {
+	switch dim {
+	case p.blocks.dims[0]:
+		return rows
+	case p.blocks.dims[1]:
+		return cols
+	}
+	return 1
+}
+
+// rowDim chooses the dimension along which a block's rows lie: the innermost one of an operand that
+// runs across the others, or else the next one that makes a block worth while.
+func (m *mapper) rowDim() (dim int, crossing bool) {
+	dims := m.loop.Dims[:m.loop.Rank]
+	for operand := range m.operands {
+		least := abs(dims[0].Strides[operand])
+		for d := range dims {
+			if stride := abs(dims[d].Strides[operand]); stride != 0 && stride < least {
+				dim, least = d, stride
+			}
+		}
+		if dim != 0 && dims[0].Len*dims[dim].Len >= tinyBlock {
+			return dim, true
+		}
+		dim = 0
+	}
+	dim = 1
+	for d := 2; d < len(dims) && dims[0].Len*dims[dim].Len < tinyBlock; d++ {
+		if dims[d].Len > dims[dim].Len {
+			dim = d
+		}
+	}
+	return dim, false
+}
+
+func abs(n int) int { return max(n, -n) }
+
+func (m *mapper) Do(w *pool.Worker, task int) {
+	var e evaluator
+	e.start(m.Program, w)
+	whole := [2]int{m.length(0), m.length(1)}
+	for tile := task * m.tilesPerTask; tile < min(m.grid.Tiles, (task+1)*m.tilesPerTask); tile++ {
+		e.locate(&m.grid, tile, m.loop.Origins[:], whole)
+		e.evaluate(0, len(m.nodes))
+		e.store()
+		if m.visitor != nil {
+			m.visit(&e)
+		}
+	}
+}
+
+func (m *mapper) visit(e *evaluator) {
+	v, rows, cols := e.views[m.visited], e.extents[0], e.extents[1]
+	if v.Row == cols*v.Col {
+		rows, cols = 1, rows*cols
+	}
+	for r := range rows {
+		m.visitor.Visit(m.visitorScratch[e.worker.Index*m.visitorBytes:][:m.visitorBytes], v.Address+uintptr(r*v.Row), cols)
+	}
+}

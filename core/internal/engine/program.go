@@ -1,0 +1,224 @@
+// Package engine runs array ops block by block. Every executor builds a Program, a short list of
+// loads, kernels and stores, and hands it to one of the drivers: Map, Reduce, Scan or Visit.
+// A driver plans one loop over all the operands, cuts it into blocks that fit in cache, and spreads
+// them over the pool. A single op and a fused expression differ only in the length of the list.
+package engine
+
+import (
+	"slices"
+	"unsafe"
+
+	"ndops/native/kernel"
+	"ndops/native/kernel/generated/array"
+	"ndops/native/kernel/move"
+	"ndops/native/op"
+	"ndops/native/pool"
+	"ndops/native/status"
+	"ndops/tad"
+)
+
+// MaxNodes bounds the steps of a Program: loads, constants, conversions and ops.
+const MaxNodes = 1024
+
+// A Value is the outcome of one step of a Program.
+type Value int16
+
+type nodeKind uint8
+
+const (
+	loadNode     nodeKind = iota // reads an operand
+	constantNode                 // is one number
+	kernelNode                   // maps earlier values
+	positionNode                 // counts through each TAD in C order
+	scanNode                     // keeps a running total of an earlier value
+)
+
+type node struct {
+	kind    nodeKind
+	dtype   op.DType
+	arity   uint8
+	operand int8 // that a load reads
+	args    [kernel.MaxData - 1]Value
+	kernel  *kernel.Kernel
+	placement
+}
+
+// An operand is an array that the program reads or writes.
+type operand struct {
+	Array
+	role  role
+	value Value // that an output receives
+}
+
+type role uint8
+
+const (
+	input   role = iota
+	output       // gets an elementwise value
+	virtual      // has no elementwise memory of the caller's: a reduction's output, a position
+)
+
+// A Program computes elementwise values over the broadcast shape of its operands.
+// It is pooled, so that building and running one allocates nothing.
+type Program struct {
+	call     *pool.Call
+	nodes    []node
+	operands []operand
+	shape    []int
+	driver   string // for the log
+	cost     int    // per element
+	err      error
+
+	loop    tad.Loop
+	blocks  blockPlan
+	mapper  mapper
+	folder  folder
+	scanner scanner
+
+	nodeSpace    [MaxNodes]node
+	operandSpace [tad.MaxOperands]operand
+	shapeSpace   [tad.MaxRank]int
+	layoutSpace  [tad.MaxOperands][2 * tad.MaxRank]int
+	constants    [MaxNodes][kernel.VectorBytes / 8]uint64
+	args         kernel.Args // for conversions while building
+	word         float64
+}
+
+var programs pool.Recycler[Program]
+
+// New starts a program within a call. Follow it with `defer p.Release()`.
+// A step that fails is remembered, makes the later ones do nothing, and is reported by the driver.
+func New(call *pool.Call) *Program {
+	p := programs.Get()
+	p.call, p.cost, p.err = call, 0, nil
+	p.nodes, p.operands, p.shape = p.nodeSpace[:0], p.operandSpace[:0], p.shapeSpace[:0]
+	return p
+}
+
+// Release returns the program to the pool.
+func (p *Program) Release() {
+	clear(p.operands)
+	p.call, p.mapper.visitor = nil, nil
+	programs.Put(p)
+}
+
+// Err is the error of the first step that failed.
+func (p *Program) Err() error { return p.err }
+
+// Fail makes err, unless it is nil or comes second, the program's error.
+func (p *Program) Fail(err error) {
+	if p.err == nil {
+		p.err = err
+	}
+}
+
+func (p *Program) failf(code status.Code, format string, args ...any) {
+	p.Fail(status.Errorf(code, format, args...))
+}
+
+// Shape is the broadcast shape of the arrays loaded so far.
+func (p *Program) Shape() []int { return p.shape }
+
+// DType is the type of a value, or 0 once a step has failed.
+func (p *Program) DType(v Value) op.DType {
+	if p.err != nil {
+		return 0
+	}
+	return p.nodes[v].dtype
+}
+
+func (p *Program) add(kind nodeKind, dtype op.DType, k *kernel.Kernel, args ...Value) Value {
+	if len(p.nodes) == MaxNodes {
+		p.failf(status.Value, "the expression needs more than %d steps", MaxNodes)
+	}
+	if p.err != nil {
+		return 0
+	}
+	p.nodes = append(p.nodes, node{kind: kind, dtype: dtype, kernel: k, arity: uint8(len(args))})
+	copy(p.nodes[len(p.nodes)-1].args[:], args)
+	return Value(len(p.nodes) - 1)
+}
+
+func (p *Program) addOperand(a Array, r role, v Value) int {
+	if len(p.operands) == tad.MaxOperands {
+		p.failf(status.Value, "one pass can read and write at most %d arrays", tad.MaxOperands)
+		return 0
+	}
+	p.operands = append(p.operands, operand{a, r, v})
+	return len(p.operands) - 1
+}
+
+// addReader adds an operand, and a node of the given kind that reads it.
+func (p *Program) addReader(kind nodeKind, a Array, r role) Value {
+	v := p.add(kind, a.DType, nil)
+	if operand := p.addOperand(a, r, v); p.err == nil {
+		p.nodes[v].operand = int8(operand)
+	}
+	return v
+}
+
+// NewLayout is space for the layout of the next operand, valid until Release.
+func (p *Program) NewLayout(rank int) tad.Layout {
+	space := &p.layoutSpace[min(len(p.operands), tad.MaxOperands-1)]
+	return tad.Layout{Shape: space[:rank], Strides: space[tad.MaxRank:][:rank]}
+}
+
+// Load reads an array, which broadcasts against the others. name is for messages.
+func (p *Program) Load(name string, a Array) Value {
+	p.Fail(a.CheckInput(name))
+	var fits bool
+	if p.shape, fits = tad.Broadcast(p.shape, a.Shape); !fits {
+		p.failf(status.Value, "operands could not be broadcast together: %s has shape %s, and what comes before it %s",
+			name, tad.Format(a.Shape), tad.Format(p.shape))
+	}
+	return p.addReader(loadNode, a, input)
+}
+
+// Constant is the number s, converted to type t.
+func (p *Program) Constant(s op.Scalar, t op.DType) Value {
+	v := p.add(constantNode, t, nil)
+	if p.err != nil {
+		return 0
+	}
+	splat := &p.constants[v]
+	splat[0] = s.Bits
+	first := uintptr(unsafe.Pointer(splat))
+	if s.Type != t {
+		convert(p.call.ISA, &p.args, t, first, s.Type, first, 1)
+	}
+	move.Copy(p.call.ISA, t.Size(), move.Block{Address: first + uintptr(t.Size()), Col: t.Size()}, move.Block{Address: first}, 1, kernel.VectorBytes/t.Size()-1)
+	return v
+}
+
+// convert casts n contiguous elements.
+func convert(isa kernel.ISA, a *kernel.Args, to op.DType, target uintptr, from op.DType, source uintptr, n int) {
+	a.N, a.Data[0], a.Step[0], a.Data[1], a.Step[1] = n, source, from.Size(), target, to.Size()
+	array.Casts[from][to].Run(isa, a)
+}
+
+// Cast converts a value as NumPy's astype does.
+func (p *Program) Cast(v Value, to op.DType) Value {
+	from := p.DType(v)
+	if from == to || p.err != nil {
+		return v
+	}
+	return p.add(kernelNode, to, &array.Casts[from][to], v)
+}
+
+// Store writes a value to out, whose type must be of the value's kind or a higher one.
+// The inputs broadcast to the shape of out, which all outputs share.
+func (p *Program) Store(name string, v Value, out Array) {
+	p.Fail(out.CheckOutput(name))
+	p.checkCast(name, out.DType, p.DType(v))
+	p.shape, _ = tad.Broadcast(p.shape, out.Shape)
+	if p.err == nil && !slices.Equal(p.shape, out.Shape) {
+		p.failf(status.Value, "%s has shape %s, but the result has shape %s", name, tad.Format(out.Shape), tad.Format(p.shape))
+	}
+	p.addOperand(out, output, p.Cast(v, out.DType))
+}
+
+func (p *Program) checkCast(name string, to, from op.DType) {
+	if p.err == nil && !op.SameKind(to, from) {
+		p.failf(status.Type, "cannot cast the result from %v to %s's dtype %v with casting rule 'same_kind'", from, name, to)
+	}
+}

@@ -1,0 +1,179 @@
+package engine
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+
+	"ndops/native/kernel"
+	"ndops/native/op"
+	"ndops/native/status"
+	"ndops/tad"
+)
+
+// Reduce runs a reduction of any family along axes of the program's shape. out has the shape of the
+// other dimensions, with or without ones in place of the axes. If the op has several results,
+// they lie along one more dimension of out, the last.
+func (p *Program) Reduce(o *Op, inputs []Value, axes tad.Axes, out Array) error {
+	p.Fail(out.CheckOutput("z"))
+	f := p.startFold(o, inputs, axes, out.DType)
+	if p.err != nil {
+		return p.err
+	}
+	results, step := f.reducer.Results, 0
+	if last := len(out.Shape) - 1; len(results) > 1 {
+		if last < 0 || out.Shape[last] != len(results) {
+			return status.Errorf(status.Value, "%s has %d results, so z's last length must be that, but its shape is %s", o.Name, len(results), tad.Format(out.Shape))
+		}
+		step, out.Shape, out.Strides = out.Strides[last], out.Shape[:last], out.Strides[:last]
+	}
+	if o.Is(op.RawState) && out.DType != op.Float64 {
+		return status.Errorf(status.Type, "%s writes raw state, so z must be float64, not %v", o.Name, out.DType)
+	}
+	f.firstResult = len(p.operands)
+	for i, t := range results {
+		part := Array{out.Data, out.DType, p.Spread("z", out.Layout, ^axes, true)}
+		if out.Len() != 0 {
+			part.Data = unsafe.Add(out.Data, i*step*out.DType.Size())
+		}
+		if o.Is(op.RawState) {
+			part.DType = t
+		}
+		p.addOperand(part, virtual, 0)
+	}
+	if p.err == nil && f.tadLength == 0 && o.Is(op.NeedsElements) {
+		return status.Errorf(status.Value, "%s of an empty slice has no value: shape %s has no elements along the axes", o.Name, tad.Format(p.shape))
+	}
+	if p.err != nil || out.Len() == 0 {
+		return p.err
+	}
+	if f.reducer.Indexed {
+		p.addOperand(p.positions(axes), virtual, 0)
+	}
+	if err := f.run(axes); err != nil || !f.sawNone.Load() {
+		return err
+	}
+	return status.Errorf(status.Value, "%s: All-NaN slice encountered", o.Name)
+}
+
+// Along runs a transform along axes: it reduces each TAD, and then maps its elements while they are in cache.
+func (p *Program) Along(o *Op, x Value, axes tad.Axes, out Array) error {
+	if o.Is(op.Scans) {
+		return p.scan(o, x, axes, out)
+	}
+	f := p.startFold(o, []Value{x}, axes, 0)
+	if p.err != nil {
+		return p.err
+	}
+	var space [kernel.MaxData]Value
+	args := append(space[:0], f.roots[0])
+	f.firstResult = len(p.operands)
+	for _, t := range f.reducer.Results {
+		args = append(args, p.addReader(loadNode, Array{DType: t}, virtual))
+	}
+	if f.reducer.Indexed {
+		args = append(args, p.addReader(positionNode, p.positions(axes), virtual))
+	}
+	p.storeWhole(p.Cast(p.add(kernelNode, o.Types.Outcome.Of(f.signature.Compute), f.reducer.Apply, args...), f.signature.Result), out)
+	if p.err != nil || out.Len() == 0 {
+		return p.err
+	}
+	return f.run(axes)
+}
+
+// storeWhole is Store for an output that must have the shape of the input, to which the axes refer.
+func (p *Program) storeWhole(v Value, out Array) {
+	if !slices.Equal(p.shape, out.Shape) {
+		p.failf(status.Value, "z has shape %s, but the result has shape %s", tad.Format(out.Shape), tad.Format(p.shape))
+	}
+	p.Store("z", v, out)
+}
+
+// accumulated applies NumPy's dtype= to the input of an op whose output is of another kind than its result.
+// It reports whether it did: the result then goes to the output whatever its type.
+func (p *Program) accumulated(o *Op, x Value, out op.DType) (Value, bool) {
+	s, ok := p.resolve(o, []Value{x})
+	if !ok || !o.Is(op.Accumulates) || out == 0 || op.KindOf(out) == op.KindOf(s.Result) {
+		return x, false
+	}
+	return p.Cast(x, out), true
+}
+
+// startFold chooses the reducer and converts its inputs. out, unless 0, is the type that gets its results.
+func (p *Program) startFold(o *Op, inputs []Value, axes tad.Axes, out op.DType) *folder {
+	f := &p.folder
+	f.Program, f.roots = p, append(f.rootSpace[:0], inputs...)
+	if o.Is(tests) {
+		f.roots[0] = p.test(o, f.roots[0])
+	}
+	converted := false
+	if o.Is(op.Accumulates) {
+		f.roots[0], converted = p.accumulated(o, f.roots[0], out)
+	}
+	s, ok := p.resolve(o, f.roots)
+	if !ok || p.checkShape() != nil {
+		return f
+	}
+	if out != 0 && !converted {
+		p.checkCast("z", out, s.Result)
+	}
+	if o.Reducers[s.Common] != nil {
+		s.Compute = s.Common
+	}
+	for i, v := range f.roots {
+		f.roots[i] = p.Cast(v, s.Compute)
+	}
+	f.signature, f.reducer, f.sources = s, o.Reducers[s.Compute], len(p.nodes)
+	f.needsNumbers = o.Is(op.NeedsNumbers)
+	f.sawNone.Store(false)
+	for i, param := range o.params[:len(o.Params)] {
+		f.scalars[i] = math.Float64bits(param.Float())
+	}
+	f.tadLength = 1
+	for dim, length := range p.shape {
+		if axes.Has(dim) {
+			f.tadLength *= length
+		}
+	}
+	p.cost += o.Cost
+	return f
+}
+
+// Spread places a layout's dimensions at the given axes of the program's shape, with length 1 at the
+// others, so that it broadcasts along those. With orSpread, the layout may have that form already.
+func (p *Program) Spread(name string, l tad.Layout, axes tad.Axes, orSpread bool) tad.Layout {
+	spread := p.NewLayout(len(p.shape))
+	var space [tad.MaxRank]int
+	wanted := space[:0]
+	for dim, length := range p.shape {
+		spread.Shape[dim], spread.Strides[dim] = 1, 0
+		if axes.Has(dim) {
+			spread.Shape[dim] = length
+			if len(wanted) < len(l.Strides) {
+				spread.Strides[dim] = l.Strides[len(wanted)]
+			}
+			wanted = append(wanted, length)
+		}
+	}
+	switch {
+	case slices.Equal(l.Shape, wanted):
+	case orSpread && slices.Equal(l.Shape, spread.Shape):
+		return l
+	default:
+		p.failf(status.Value, "%s has shape %s, but must have shape %s", name, tad.Format(l.Shape), tad.Format(wanted))
+	}
+	return spread
+}
+
+// positions is a stand-in array whose offsets are the C-order positions within each TAD.
+func (p *Program) positions(axes tad.Axes) Array {
+	l := p.NewLayout(len(p.shape))
+	for dim, stride := len(p.shape)-1, 1; dim >= 0; dim-- {
+		l.Shape[dim], l.Strides[dim] = 1, 0
+		if axes.Has(dim) {
+			l.Shape[dim], l.Strides[dim] = p.shape[dim], stride
+			stride *= p.shape[dim]
+		}
+	}
+	return Array{DType: op.Int64, Layout: l}
+}

@@ -1,0 +1,63 @@
+package catalogue
+
+import (
+	"ndops/native/_gen/vec"
+	"ndops/native/op"
+)
+
+var _ = define("metrics", op.Reduce3,
+	Op{Number: 700, Name: "dot", Doc: "Σx·y", Types: widening, ULP: 1, Reduction: func(t op.DType) Reduction {
+		return accumulate(func(g *vec.Graph, acc values) values {
+			return values{addProduct(acc[0], wide(Load(g, 0, t)), wide(Load(g, 1, t)))}
+		}, widest(Lane(t)))
+	}},
+	Op{Number: 701, Name: "manhattan", ND4J: "ManhattanDistance", Doc: "Σ|x − y|", Types: fractional, Direct: wideIntegers, ULP: 1, Reduction: total(distance)},
+	Op{Number: 702, Name: "euclidean", ND4J: "EuclideanDistance", Doc: "√Σ(x − y)²", Types: fractional, Direct: wideIntegers, ULP: 1, Reduction: rootOfSquares(difference)},
+	Op{Number: 703, Name: "sqeuclidean", Doc: "Σ(x − y)²", Types: fractional, Direct: wideIntegers, ULP: 1, Reduction: squares(difference)},
+	Op{Number: 704, Name: "chebyshev", Doc: "the greatest |x − y|", Types: fractional, Direct: wideIntegers, Reduction: largest(ofPair(gap))},
+	Op{Number: 705, Name: "cosine_similarity", Doc: "Σx·y / (‖x‖·‖y‖), within [−1, 1]", Types: fractional, ULP: 1, Reduction: cosine},
+	Op{Number: 706, Name: "cosine", ND4J: "CosineDistance", Doc: "1 − cosine_similarity, within [0, 2]", Types: fractional, ULP: 1,
+		Reduction: then(cosine, func(_ *vec.Graph, s values) vec.Value { return s[0].Const(1).Sub(s[0]) })},
+	Op{Number: 707, Name: "jaccard", ND4J: "JaccardDistance", Doc: "1 − Σmin(x, y) / Σmax(x, y); 0 if x = y", Types: fractional, ULP: 1,
+		Reduction: then(total(distance, ofPair(maximum)), func(_ *vec.Graph, s values) vec.Value { return s[0].NotEqual(0).Select(s[0].Div(s[1]), 0) })},
+	Op{Number: 708, Name: "hamming", ND4J: "HammingDistance", Doc: "the fraction of x ≠ y", Types: fractional, Direct: integerTypes,
+		Reduction: average(ofPair(func(x, y vec.Value) vec.Value { return tally(x.NotEqual(y), x) }))},
+	Op{Number: 709, Name: "count_unequal", ND4J: "EqualsWithEps", Doc: "the number of |x − y| > eps·max(1, |x|, |y|), NaN included",
+		Types: giving(op.Count, fractional), Direct: wideIntegers, Params: optional("eps", 1e-5), Reduction: total(unequal)},
+)
+
+// wideIntegers do not fit in a float64, so their differences are taken first.
+var wideIntegers = []op.DType{op.Int64, op.Uint64}
+
+// difference is x − y in float64, or for integers its magnitude.
+var difference = ofPair(func(x, y vec.Value) vec.Value {
+	if x.Type.IsInteger() {
+		return gap(x, y).Convert(vec.F64)
+	}
+	return wide(x).Sub(wide(y))
+})
+
+func distance(g *vec.Graph, t op.DType) vec.Value { return difference(g, t).Abs() }
+
+// tally is 1 in the lanes of a mask, as an integer as wide as like.
+func tally(lanes, like vec.Value) vec.Value { return lanes.Indicator(like.Type.Signed()) }
+
+func unequal(g *vec.Graph, t op.DType) vec.Value {
+	x, y, apart := Load(g, 0, t), Load(g, 1, t), distance(g, t)
+	bound := magnitude(x).Max(magnitude(y)).Convert(vec.F64).Max(1).Mul(parameter(g, 0))
+	return tally(x.NotEqual(y).AndNot(apart.LessEqual(bound).And(apart.IsFinite())), apart)
+}
+
+func cosine(t op.DType) Reduction {
+	r := accumulate(func(g *vec.Graph, acc values) values {
+		x, y := wide(Load(g, 0, t)), wide(Load(g, 1, t))
+		return values{x.MulAdd(y, acc[0]), x.MulAdd(x, acc[1]), y.MulAdd(y, acc[2])}
+	}, vec.F64, vec.F64, vec.F64)
+	r.Finish = func(_ *vec.Graph, s values) values {
+		// One root of the product gives exactly 1 for equal vectors; two roots serve where it is out of range.
+		both := s[1].Mul(s[2])
+		norm := both.Greater(0x1p-1000).And(both.IsFinite()).Select(both.Sqrt(), s[1].Sqrt().Mul(s[2].Sqrt()))
+		return values{s[0].Div(norm).Clamp(-1, 1)}
+	}
+	return r
+}
