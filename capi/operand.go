@@ -28,40 +28,40 @@ func (d *decoder) fail(code status.Code, format string, args ...any) {
 	}
 }
 
-// operand views an array. The result borrows the caller's shape-info.
-func (d *decoder) operand(name string, data unsafe.Pointer, info *C.int64_t) core.Array {
+// layout reads shape-info. The result borrows the caller's memory.
+func (d *decoder) layout(name string, info *C.int64_t) (layout tad.Layout, dtype op.DType) {
 	if info == nil {
 		d.fail(status.Value, "the shape-info of %s is NULL", name)
-		return core.Array{}
+		return layout, 0
 	}
-	a, err := decodeOperand(data, (*int64)(unsafe.Pointer(info)))
+	words, err := tad.ShapeInfoLen(int64(*info))
+	var flags int64
+	if err == nil {
+		layout, flags, err = tad.ParseShapeInfo(unsafe.Slice((*int64)(unsafe.Pointer(info)), words))
+	}
+	if err != nil {
+		d.fail(status.Value, "%s: %v", name, err)
+		return tad.Layout{}, 0
+	}
+	return layout, d.dtype(name, flags)
+}
+
+// operand views an array.
+func (d *decoder) operand(name string, data unsafe.Pointer, info *C.int64_t) core.Array {
+	layout, dtype := d.layout(name, info)
+	a, err := core.FromPointer(data, dtype, layout)
 	if err != nil {
 		d.fail(status.Of(err), "%s: %v", name, err)
 	}
 	return a
 }
 
-func decodeOperand(data unsafe.Pointer, info *int64) (core.Array, error) {
-	words, err := tad.ShapeInfoLen(*info)
-	if err != nil {
-		return core.Array{}, status.Errorf(status.Value, "%v", err)
+func (d *decoder) dtype(name string, flags int64) op.DType {
+	dtype := op.FromFlags(flags)
+	if dtype == 0 {
+		d.fail(status.Type, "%s: the flags %d name no dtype", name, flags)
 	}
-	layout, flags, err := tad.ParseShapeInfo(unsafe.Slice(info, words))
-	if err != nil {
-		return core.Array{}, status.Errorf(status.Value, "%v", err)
-	}
-	dtype, err := decodeDType(flags)
-	if err != nil {
-		return core.Array{}, err
-	}
-	return core.FromPointer(data, dtype, layout)
-}
-
-func decodeDType(flags int64) (op.DType, error) {
-	if dtype := op.FromFlags(flags); dtype != 0 {
-		return dtype, nil
-	}
-	return 0, status.Errorf(status.Type, "the flags %d name no dtype", flags)
+	return dtype
 }
 
 // list views count values at data, which may be NULL if count is 0.

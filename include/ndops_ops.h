@@ -89,6 +89,15 @@ enum {
     NDOPS_OP_FILL = 191, /* value, everywhere. Parameters: value */
 };
 
+/* The transform along axes ops. */
+enum {
+    NDOPS_OP_SOFTMAX = 800, /* eˣ / Σeˣ */
+    NDOPS_OP_LOG_SOFTMAX = 801, /* x − ln Σeˣ */
+    NDOPS_OP_SOFTMAX_DERIVATIVE = 802, /* s·(1 − s), with s the softmax */
+    NDOPS_OP_IS_MAX = 803, /* true at the argmax of each TAD, and false elsewhere */
+    NDOPS_OP_CUMSUM = 810, /* the running total through each TAD, in C order */
+};
+
 /* The binary ops. */
 enum {
     NDOPS_OP_ADD = 200, /* x + y */
@@ -137,6 +146,69 @@ enum {
 enum {
     NDOPS_OP_WHERE = 300, /* y where x is true, else w */
     NDOPS_OP_CLIP = 301, /* min(max(x, y), w) */
+};
+
+/* The reduce ops. */
+enum {
+    NDOPS_OP_SUM = 400, /* Σx */
+    NDOPS_OP_MEAN = 401, /* Σx / n */
+    NDOPS_OP_NANSUM = 402, /* Σx, leaving NaN out */
+    NDOPS_OP_NANMEAN = 403, /* Σx / n, leaving NaN out */
+    NDOPS_OP_PROD = 404, /* Πx, with no overflow on the way */
+    NDOPS_OP_COUNT_NONZERO = 405, /* the number of x ≠ 0 */
+    NDOPS_OP_COUNT_WHERE = 406, /* the number of x that meet the condition. Parameters: condition, value = 0, eps = 0 */
+    NDOPS_OP_NORM1 = 410, /* Σ|x| */
+    NDOPS_OP_NORM2 = 411, /* √Σ|x|², with no overflow or underflow on the way */
+    NDOPS_OP_NORM_P = 412, /* (Σ|x|ᵖ)^(1/p), for p > 0. Parameters: p */
+    NDOPS_OP_SQUARED_NORM = 413, /* Σ|x|² */
+    NDOPS_OP_ABS_MEAN = 414, /* Σ|x| / n */
+    NDOPS_OP_ENTROPY = 415, /* −Σ x·ln x, with 0·ln 0 = 0 */
+    NDOPS_OP_LOGSUMEXP = 416, /* ln Σeˣ */
+    NDOPS_OP_MAX = 420, /* the greatest x; NaN if there is one */
+    NDOPS_OP_MIN = 421, /* the least x; NaN if there is one */
+    NDOPS_OP_MINMAX = 422, /* min and max, from one read */
+    NDOPS_OP_NANMAX = 423, /* the greatest x, leaving NaN out */
+    NDOPS_OP_NANMIN = 424, /* the least x, leaving NaN out */
+    NDOPS_OP_NORM_MAX = 425, /* the greatest |x|; 0 if there is none */
+    NDOPS_OP_ABS_MIN = 426, /* the least |x| */
+    NDOPS_OP_ANY = 427, /* whether some x ≠ 0 */
+    NDOPS_OP_ALL = 428, /* whether every x ≠ 0 */
+};
+
+/* The index reduce ops. */
+enum {
+    NDOPS_OP_ARGMAX = 500, /* the position of the first greatest x, or of the first NaN */
+    NDOPS_OP_ARGMIN = 501, /* the position of the first least x, or of the first NaN */
+    NDOPS_OP_ARG_ABS_MAX = 502, /* argmax of |x| */
+    NDOPS_OP_ARG_ABS_MIN = 503, /* argmin of |x| */
+    NDOPS_OP_NANARGMAX = 504, /* argmax, leaving NaN out */
+    NDOPS_OP_NANARGMIN = 505, /* argmin, leaving NaN out */
+    NDOPS_OP_FIRST_INDEX = 506, /* the position of the first x that meets the condition, or −1. Parameters: condition, value = 0, eps = 0 */
+    NDOPS_OP_LAST_INDEX = 507, /* the position of the last x that meets the condition, or −1. Parameters: condition, value = 0, eps = 0 */
+};
+
+/* The summary stats ops. */
+enum {
+    NDOPS_OP_VAR = 600, /* Σ|x − mean|² / (n − ddof). Parameters: ddof = 0 */
+    NDOPS_OP_STD = 601, /* √var. Parameters: ddof = 0 */
+    NDOPS_OP_NANVAR = 602, /* var, leaving NaN out. Parameters: ddof = 0 */
+    NDOPS_OP_NANSTD = 603, /* std, leaving NaN out. Parameters: ddof = 0 */
+    NDOPS_OP_SUMMARY = 604, /* count, mean, M2, M3, M4, min and max, where Mk = Σ(x − mean)ᵏ */
+    NDOPS_OP_NANSUMMARY = 605, /* summary, leaving NaN out */
+};
+
+/* The reduce3 ops. */
+enum {
+    NDOPS_OP_DOT = 700, /* Σx·y */
+    NDOPS_OP_MANHATTAN = 701, /* Σ|x − y| */
+    NDOPS_OP_EUCLIDEAN = 702, /* √Σ(x − y)² */
+    NDOPS_OP_SQEUCLIDEAN = 703, /* Σ(x − y)² */
+    NDOPS_OP_CHEBYSHEV = 704, /* the greatest |x − y| */
+    NDOPS_OP_COSINE_SIMILARITY = 705, /* Σx·y / (‖x‖·‖y‖), within [−1, 1] */
+    NDOPS_OP_COSINE = 706, /* 1 − cosine_similarity, within [0, 2] */
+    NDOPS_OP_JACCARD = 707, /* 1 − Σmin(x, y) / Σmax(x, y); 0 if x = y */
+    NDOPS_OP_HAMMING = 708, /* the fraction of x ≠ y */
+    NDOPS_OP_COUNT_UNEQUAL = 709, /* the number of |x − y| > eps·max(1, |x|, |y|), NaN included. Parameters: eps = 1e-05 */
 };
 
 #endif

@@ -57,7 +57,7 @@ def has_element_strides(a: Array) -> bool:
 def as_array(x: Any, name: str = "x") -> Array:
     """View `x` as a plain array. Only big-endian, unaligned and packed data are copied."""
     if type(x) is not np.ndarray:
-        x = _view(x, name)
+        x = view(x, name)
     flags(x.dtype, name)
     if x.ndim > MAX_RANK:
         raise ValueError(f"{name} has {x.ndim} dimensions, and the limit is {MAX_RANK}")
@@ -65,7 +65,8 @@ def as_array(x: Any, name: str = "x") -> Array:
     return array
 
 
-def _view(x: Any, name: str) -> Array:
+def view(x: Any, name: str) -> Array:
+    """`x` as a plain array over the same memory, where it has any."""
     masked = sys.modules.get("numpy.ma")
     if masked and isinstance(x, masked.MaskedArray):
         raise TypeError(f"{name} is a masked array, and ndops would ignore its mask: pass {name}.filled(...)")
@@ -78,7 +79,7 @@ def check_out(out: Any, shape: tuple[int, ...] | None, dtype: DType | None = Non
     """Refuse an `out` that is no writable array or, where they are given, has another shape or dtype."""
     if not isinstance(out, np.ndarray):
         raise TypeError(f"{name} must be a NumPy array, not {type(out).__name__}")
-    array = out if type(out) is np.ndarray else _view(out, name)
+    array = out if type(out) is np.ndarray else view(out, name)
     if not array.flags.writeable:
         raise ValueError(f"{name} is read-only")
     if shape is not None and array.shape != shape:

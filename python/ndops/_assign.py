@@ -1,0 +1,60 @@
+"""Ops that copy, convert and choose."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._elementwise import elementwise, pairwise
+from ._generated.ops import OPS
+from ._numbers import WEAK, weak_array
+from ._operands import Array, check_out, flags
+from ._plans import tracer_among
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike
+
+__all__ = ["astype", "clip", "copyto", "fill", "where"]
+
+
+def astype(x: ArrayLike, dtype: DTypeLike) -> Any:
+    """A copy of x in another dtype, rounded once. Floats are truncated to integers, and integers wrap around."""
+    wanted = np.dtype(dtype)
+    flags(wanted, "the result")
+    return elementwise(OPS["astype"].number, (x,), None, dtype=wanted)
+
+
+def copyto(dst: Array, src: ArrayLike) -> None:
+    """Broadcast src into dst, whose dtype must be of src's kind or a higher one. They may overlap."""
+    pairwise(OPS["copyto"].number, check_out(dst, None, name="dst"), src, dst)
+
+
+def fill(out: Array, value: Any) -> Array:
+    """Set every element of out to a number, and return out."""
+    dtype = check_out(out, None).dtype
+    scalar = weak_array(value, dtype, dtype) if type(value) in WEAK else value
+    if np.ndim(scalar):
+        raise ValueError(f"value must be one number, but has shape {np.shape(scalar)}: use copyto")
+    elementwise(OPS["astype"].number, (scalar,), out)
+    return out
+
+
+def where(cond: ArrayLike, x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+    """x where cond is true, and y elsewhere."""
+    return elementwise(OPS["where"].number, (bool(cond) if type(cond) in WEAK else cond, x, y), out, selectors=1)
+
+
+def clip(x: ArrayLike, lo: ArrayLike | None = None, hi: ArrayLike | None = None, out: Array | None = None) -> Any:
+    """min(max(x, lo), hi). A bound may be an array, or None."""
+    values: Any = x if tracer_among(x) is not None else np.asanyarray(x)
+    if values.dtype.kind in "iu":
+        # A bound past the dtype's range bounds nothing.
+        limits = np.iinfo(values.dtype)
+        lo = None if type(lo) is int and lo <= limits.min else lo
+        hi = None if type(hi) is int and hi >= limits.max else hi
+    if lo is None and hi is None:
+        return elementwise(OPS["copyto"].number, (values, values), out)
+    if lo is None or hi is None:
+        return pairwise(OPS["minimum" if lo is None else "maximum"].number, values, hi if lo is None else lo, out)
+    return elementwise(OPS["clip"].number, (values, lo, hi), out)

@@ -1,0 +1,95 @@
+"""Python numbers: as parameters of ops, and as operands that adapt to the arrays they meet (NEP 50)."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _library
+from ._generated.ops import OPS
+from ._operands import Array, DType, as_array, dtype_of, flags, remember
+
+NUMBER_BYTES = 16  # sizeof(ndops_number)
+WEAK = (float, int, complex)
+
+_INT64, _UINT64, _FLOAT64 = (np.dtype(t) for t in (np.int64, np.uint64, np.float64))
+_INT64_FLAGS, _UINT64_FLAGS, _FLOAT64_FLAGS = flags(_INT64), flags(_UINT64), flags(_FLOAT64)
+_pack_int, _pack_uint, _pack_float = (struct.Struct(f"q{code}").pack for code in "qQd")
+
+
+def number(value: Any, name: str) -> bytes:
+    """A real number as an `ndops_number`."""
+    if type(value) is not float and type(value) is not int:
+        scalar = np.asarray(value)
+        if scalar.ndim or not (scalar.dtype.kind in "biuf" or scalar.dtype.name == "bfloat16"):
+            raise TypeError(f"{name} must be a real number, not {value!r}")
+        value = int(scalar) if scalar.dtype.kind in "biu" else float(scalar)
+    if type(value) is int and -(2**63) <= value < 2**64:
+        return _pack_int(_INT64_FLAGS, value) if value < 2**63 else _pack_uint(_UINT64_FLAGS, value)
+    return _pack_float(_FLOAT64_FLAGS, value)
+
+
+_result_types: dict[Any, DType] = {}
+
+
+def result_type(op: int, dtypes: Sequence[DType], params: bytes = b"") -> DType:
+    """The dtype that an op gives. The library holds the rules."""
+    key = op, params, *dtypes
+    dtype = _result_types.get(key)
+    if dtype is None:
+        inputs, answer = struct.pack(f"{len(dtypes)}q", *map(flags, dtypes)), ctypes.c_int64()
+        count = len(params) // NUMBER_BYTES
+        _library.check(_library.handle.ndops_result_type(op, inputs, len(dtypes), params, count, ctypes.byref(answer)))
+        dtype = remember(_result_types, key, dtype_of(answer.value))
+    return dtype
+
+
+def weak_type(kind: type, partner: DType | None) -> DType:
+    """The dtype of a Python number of the given kind beside an array, or beside no array."""
+    if partner is None or partner.kind == "b":
+        return np.dtype(kind)
+    if partner.kind in "iu":
+        return partner if kind is int else np.dtype(kind)
+    if kind is complex and partner.kind != "c":
+        return np.dtype(np.complex128 if partner.itemsize == 8 else np.complex64)
+    return partner
+
+
+def weak_array(value: Any, dtype: DType, gives: DType) -> Array:
+    """A Python number as an array of its weak dtype, for an op that then gives the dtype `gives`."""
+    if dtype.kind not in "iu":
+        if abs(value) < 6e4:
+            return np.array(value, dtype)
+        with np.errstate(over="ignore"):
+            return np.array(value if type(value) is complex else float(value), dtype)
+    try:
+        return np.array(value, dtype)
+    except OverflowError:
+        # A comparison or a true division has an answer all the same.
+        if gives.kind in "iu":
+            raise
+    if -(2**63) <= value < 2**64:
+        return np.array(value, _INT64 if value < 2**63 else _UINT64)
+    return np.array(math.copysign(math.inf, value > 0 or -1) if gives.kind == "b" else float(value))
+
+
+def strengthen(op: int, inputs: Sequence[Any], params: bytes = b"", selectors: int = 0) -> list[Array]:
+    """The inputs as arrays. The first `selectors` of them have no say in the dtype of a Python number."""
+    arrays = [None if type(x) in WEAK else as_array(x, name) for x, name in zip(inputs, "xyw", strict=False)]
+    partner = None
+    for a in arrays[selectors:]:
+        if a is not None:
+            partner = a.dtype if partner is None else promote(partner, a.dtype)
+    dtypes = [weak_type(type(x), partner) if a is None else a.dtype for x, a in zip(inputs, arrays, strict=True)]
+    gives = result_type(op, dtypes, params)
+    return [weak_array(x, t, gives) if a is None else a for x, a, t in zip(inputs, arrays, dtypes, strict=True)]
+
+
+def promote(a: DType, b: DType) -> DType:
+    """The common dtype. Unlike NumPy's own function, it knows bfloat16."""
+    return result_type(OPS["add"].number, (a, b))
