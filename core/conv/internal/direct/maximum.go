@@ -1,0 +1,180 @@
+package direct
+
+import (
+	"math"
+	"unsafe"
+
+	"ndops/native/kernel/conv/abi"
+	"ndops/native/kernel/scalar"
+	"ndops/native/op"
+	"ndops/native/pool"
+)
+
+// A maximum is max pooling, on the plan of a depthwise correlation. Its gradient finds the maxima again.
+type maximum struct {
+	correlation
+	// indices, if it has an address, receives each maximum's place in its image.
+	indices View
+	// dx, if it has an address, receives the gradient. to is then dy, and is only read.
+	dx      View
+	winners place[byte]
+	taps    []corner
+}
+
+// A corner is the place of a pixel relative to the start of a pooling window.
+type corner struct{ row, col, offset int }
+
+var maxima pool.Recycler[maximum]
+
+// Maximum computes the max pooling y of x, and if indices has an address the int64 row·width + column of each maximum.
+func Maximum(c *pool.Call, t op.DType, y, indices, x View, geometry [2]Axis) error {
+	if indices.Address == 0 {
+		foldImages(&y, &x)
+	} else {
+		foldImages(&y, &x, &indices)
+	}
+	return runMaximum(c, t, y, x, indices, View{}, geometry)
+}
+
+// MaximumBackward computes the gradient dx of a max pooling's input x.
+func MaximumBackward(c *pool.Call, t op.DType, dx, x, dy View, geometry [2]Axis) error {
+	foldImages(&dx, &x, &dy)
+	return runMaximum(c, t, dy, x, View{}, dx, geometry)
+}
+
+func runMaximum(c *pool.Call, t op.DType, to, from, indices, dx View, geometry [2]Axis) (err error) {
+	if to.elements() == 0 {
+		return nil
+	}
+	j := maxima.Get()
+	defer func() {
+		*j = maximum{}
+		maxima.Put(j)
+	}()
+	j.machine, j.indices, j.dx = machineOf(c, t), indices, dx
+	j.setPooling(to, from, geometry)
+	j.padding = j.bits(math.Inf(-1))
+	if err := j.axes.set(c, geometry, &to, &from, false); err != nil {
+		return err
+	}
+	workers := c.Workers(work(max(from.elements(), to.elements()), j.filter.taps()), 0)
+	tasks := 0
+	if dx.Address == 0 {
+		j.choosePlan(workers)
+		tasks = j.tasks()
+	} else {
+		// Windows overlap, so one task adds up all of an image, in an order that the workers do not change.
+		j.choosePlan(1)
+		tasks = j.images.count() * j.groups.count()
+	}
+	j.stager.window = j.plan.window
+	j.direct = j.direct && dx.Address == 0 && indices.Address == 0
+
+	if j.steps, err = shared[abi.Step](c, j.filter.taps()); err != nil {
+		return err
+	}
+	if j.taps, err = shared[corner](c, j.filter.taps()); err != nil {
+		return err
+	}
+	j.eachTap(0, 0, func(row, col, offset int) {
+		i := row*geometry[1].Taps + col
+		row, col = j.axes[0].taps[row].shift, j.axes[1].taps[col].shift
+		j.steps[i], j.taps[i] = abi.Step{A: offset, B: i}, corner{row, col, row*dx.Stride[2] + col*dx.Stride[3]}
+	})
+	var l layout
+	j.buffer, j.table = reserve[byte](&l, j.bytes), reserve[abi.Row](&l, j.pixels())
+	j.tile, j.winners = reserve[byte](&l, j.pixels()*j.tilePitch()), reserve[byte](&l, j.pixels()*j.tilePitch())
+	workers = min(workers, tasks)
+	if j.seats, err = sit(c, workers, l); err != nil {
+		return err
+	}
+	return c.Run(j, tasks, workers)
+}
+
+// Do computes one task.
+func (j *maximum) Do(w *pool.Worker, task int) {
+	channels := j.groups.take(&task)
+	if j.dx.Address == 0 {
+		j.doBlock(w, j.grid.take(&task), channels)
+		return
+	}
+	b := block{j.images.take(&task), interval{n: j.dx.Shape[2]}, interval{n: j.dx.Shape[3]}}
+	cleared := 0
+	for row := 0; row < j.rows.total; row += j.rows.size {
+		// dx is cleared just ahead of the sums, while it is in cache.
+		rows := j.rows.from(row)
+		end := min(max((row+rows.n-1)*j.axes[0].stride+j.axes[0].low+j.axes[0].reach+1, cleared), j.dx.Shape[2])
+		if row+rows.n == j.rows.total {
+			end = j.dx.Shape[2]
+		}
+		if b.rows = (interval{cleared, end - cleared}); end > cleared {
+			j.zero(j.dx.part(&b, channels))
+		}
+		cleared = end
+		for col := 0; col < j.cols.total && (row+col == 0 || !w.Stopped()); col += j.cols.size {
+			j.doBlock(w, block{b.images, rows, j.cols.from(col)}, channels)
+		}
+	}
+}
+
+func (j *maximum) doBlock(w *pool.Worker, b block, channels interval) {
+	seat, to := &j.seats[w.Index], j.to.part(&b, channels)
+	result := to
+	if !j.direct {
+		result = interleaved(addressOf(j.tile.in(w)), to.Shape, j.size, j.tilePitch())
+	}
+	var winners uintptr
+	if j.dx.Address != 0 || j.indices.Address != 0 {
+		winners = addressOf(j.winners.in(w))
+	}
+	window := j.stage(j.buffer.in(w), &seat.margins, &b, channels)
+	seat.tile.Steps = addressOf(j.steps)
+	seat.tile.StepsEnd = seat.tile.Steps + uintptr(len(j.steps))*unsafe.Sizeof(abi.Step{})
+	j.eachVector(j.Largest, &seat.tile, j.pixelTable(j.table.in(w), &result), channels.n, window, result.Address, winners)
+	if j.dx.Address != 0 {
+		j.copyView(result, to)
+	} else if !j.direct {
+		j.copyView(to, result)
+	}
+	if winners != 0 && j.size == 4 {
+		route[float32, int32](j, &b, channels, &result, winners)
+	} else if winners != 0 {
+		route[float64, int64](j, &b, channels, &result, winners)
+	}
+}
+
+// route follows each winning tap to its pixel, and writes that index or adds the gradient in tile there.
+func route[T scalar.Float, I int32 | int64](j *maximum, b *block, channels interval, tile *View, winners uintptr) {
+	taps, height, width := j.taps, j.from.Shape[2], j.from.Shape[3]
+	for n := range b.images.n {
+		for h := range b.rows.n {
+			for w := range b.cols.n {
+				row, col := (b.rows.first+h)*j.axes[0].stride, (b.cols.first+w)*j.axes[1].stride
+				pixel := tile.at(n, 0, h, w)
+				won := unsafe.Slice(element[I](winners+(pixel-tile.Address)), channels.n)
+				// Padding wins only as the first tap, in a window that is all −Inf. The first real pixel takes its place.
+				first := 0
+				for first < len(taps) && !(uint(row+taps[first].row) < uint(height) && uint(col+taps[first].col) < uint(width)) {
+					first++
+				}
+				if j.dx.Address == 0 {
+					to := j.indices.at(b.images.first+n, channels.first, b.rows.first+h, b.cols.first+w)
+					for _, tap := range won {
+						*element[int64](to) = -1
+						if first < len(taps) {
+							t := &taps[max(int(tap), first)]
+							*element[int64](to) = int64((row+t.row)*width + col + t.col)
+						}
+						to += uintptr(j.indices.Stride[1])
+					}
+				} else if first < len(taps) {
+					to, next := j.dx.at(b.images.first+n, channels.first, row, col), uintptr(j.dx.Stride[1])
+					for c, gradient := range unsafe.Slice(element[T](pixel), len(won)) {
+						*element[T](to + uintptr(taps[max(int(won[c]), first)].offset)) += gradient
+						to += next
+					}
+				}
+			}
+		}
+	}
+}

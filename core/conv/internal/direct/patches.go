@@ -1,0 +1,129 @@
+package direct
+
+import (
+	"ndops/native/kernel/conv/abi"
+	"ndops/native/op"
+	"ndops/native/pool"
+)
+
+// Patches is an im2col array. Its View is the tap (0, 0), and Taps is the bytes to the next tap along each axis.
+type Patches struct {
+	View
+	Taps [2]int
+}
+
+// A patching moves pixels between images and their patches, some channels of one image to a task.
+type patching struct {
+	machine
+	images   View
+	patches  Patches
+	geometry [2]Axis
+	channels cut
+	add      bool
+	terms    place[abi.Term]
+}
+
+var patchings pool.Recycler[patching]
+
+// Im2Col copies the patches of x, whose elements may have any type.
+func Im2Col(c *pool.Call, t op.DType, patches Patches, x View, geometry [2]Axis) error {
+	return patch(c, patching{machine: machine{isa: c.ISA, size: t.Size()}, images: x, patches: patches, geometry: geometry})
+}
+
+// Col2Im adds each element of the patches to the pixel of x that it stands for, starting from zero.
+func Col2Im(c *pool.Call, t op.DType, x View, patches Patches, geometry [2]Axis) error {
+	return patch(c, patching{machine: machineOf(c, t), images: x, patches: patches, geometry: geometry, add: true})
+}
+
+func patch(c *pool.Call, p patching) error {
+	if p.patches.elements() == 0 {
+		return nil
+	}
+	j := patchings.Get()
+	defer patchings.Put(j)
+	*j = p
+	perChannel := j.patches.Shape[2] * j.patches.Shape[3] * j.geometry[0].Taps * j.geometry[1].Taps
+	j.channels = cut{j.images.Shape[1], balanced(j.images.Shape[1], 1<<15/perChannel, 1)}
+	tasks := j.images.Shape[0] * j.channels.count()
+	workers := min(c.Workers(j.images.Shape[0]*j.images.Shape[1]*perChannel, 0), tasks)
+	var l layout
+	j.terms = reserve[abi.Term](&l, 256)
+	if err := c.Reserve(workers, l.bytes); err != nil {
+		return err
+	}
+	return c.Run(j, tasks, workers)
+}
+
+// inside is the outputs whose tap falls on the image, and the pixel that the first of them reads.
+func (g *Axis) inside(tap, outputs, pixels int) (interval, int) {
+	source := tap*g.Dilation - g.Padding
+	first := min(ceilDiv(max(-source, 0), g.Stride), outputs)
+	end := min(ceilDiv(max(pixels-source, 0), g.Stride), outputs)
+	return interval{first, max(end-first, 0)}, source + first*g.Stride
+}
+
+// Do handles one task.
+func (j *patching) Do(w *pool.Worker, task int) {
+	channels := j.channels.take(&task)
+	image, height, width := interval{task, 1}, j.patches.Shape[2], j.patches.Shape[3]
+	if j.add && j.images.elements() > 0 {
+		j.zero(j.images.part(&block{image, interval{n: j.images.Shape[2]}, interval{n: j.images.Shape[3]}}, channels))
+	}
+	for i := range j.geometry[0].Taps {
+		rows, row := j.geometry[0].inside(i, height, j.images.Shape[2])
+		for k := range j.geometry[1].Taps {
+			if height*width >= 1<<15 && w.Stopped() {
+				return
+			}
+			cols, col := j.geometry[1].inside(k, width, j.images.Shape[3])
+			tap := j.patches.View
+			tap.Address += uintptr(i*j.patches.Taps[0] + k*j.patches.Taps[1])
+			if !j.add && (rows.n < height || cols.n < width) {
+				j.zero(tap.part(&block{image, interval{n: height}, interval{n: width}}, channels))
+			}
+			if rows.n == 0 || cols.n == 0 {
+				continue
+			}
+			patches := tap.part(&block{image, rows, cols}, channels)
+			pixels := j.images.part(&block{image, interval{row, rows.n}, interval{col, cols.n}}, channels)
+			pixels.Stride[2] *= j.geometry[0].Stride
+			pixels.Stride[3] *= j.geometry[1].Stride
+			switch {
+			case !j.add:
+				j.copyView(patches, pixels)
+			case pixels.Stride[3] == j.size && patches.Stride[3] == j.size:
+				j.addRows(j.terms.in(w), &pixels, &patches)
+			case j.size == 4:
+				addElements[float32](&pixels, &patches)
+			default:
+				addElements[float64](&pixels, &patches)
+			}
+		}
+	}
+}
+
+func (j *patching) addRows(terms []abi.Term, to, from *View) {
+	one, count := j.bits(1), 0
+	for c := range to.Shape[1] {
+		for h := range to.Shape[2] {
+			terms[count] = abi.Term{To: to.at(0, c, h, 0), From: from.at(0, c, h, 0), Factor: one}
+			if count++; count == len(terms) || c == to.Shape[1]-1 && h == to.Shape[2]-1 {
+				j.Axpy(addressOf(terms), count, to.Shape[3])
+				count = 0
+			}
+		}
+	}
+}
+
+func addElements[T float32 | float64](to, from *View) {
+	toStep, fromStep := uintptr(to.Stride[3]), uintptr(from.Stride[3])
+	for c := range to.Shape[1] {
+		for h := range to.Shape[2] {
+			sum, term := to.at(0, c, h, 0), from.at(0, c, h, 0)
+			for range to.Shape[3] {
+				*element[T](sum) += *element[T](term)
+				sum, term = sum+toStep, term+fromStep
+			}
+		}
+	}
+}

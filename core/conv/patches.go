@@ -1,0 +1,48 @@
+package conv
+
+import (
+	"ndops/core"
+	"ndops/core/conv/internal/direct"
+	"ndops/core/internal/engine"
+	"ndops/native/pool"
+)
+
+// Im2Col copies the pixels that a kernel would read of x, with zeros for the padding. patches has
+// shape (N, C, KH, KW, OH, OW) and x's dtype, which may be any. p.Groups is ignored.
+func Im2Col(x, patches core.Array, p Params, o *core.Options) (err error) {
+	c := pool.Begin("im2col", (*pool.Options)(o))
+	defer c.End(&err)
+	k := anyType(c, "patches", patches)
+	geometry := k.patches(&p, x.Shape(), patches.Shape())
+	images := k.images("x", x)
+	if !k.ready(x) {
+		return k.err
+	}
+	return direct.Im2Col(c, x.DType(), patchesOf(k.out), images, geometry)
+}
+
+// Col2Im is the adjoint of Im2Col: each pixel of x becomes the sum of the elements of patches that stand for it.
+func Col2Im(patches, x core.Array, p Params, o *core.Options) (err error) {
+	c := pool.Begin("col2im", (*pool.Options)(o))
+	defer c.End(&err)
+	k := floating(c, "x", x)
+	geometry := k.patches(&p, x.Shape(), patches.Shape())
+	in := k.input("patches", patches)
+	if !k.ready(patches) {
+		return k.err
+	}
+	return direct.Col2Im(c, x.DType(), viewOf(k.out), patchesOf(in), geometry)
+}
+
+func (k *checker) patches(p *Params, x, patches []int) [2]direct.Axis {
+	if !k.rank("x", x, 4, "(N, C, H, W)") || !k.rank("patches", patches, 6, "(N, C, KH, KW, OH, OW)") {
+		return [2]direct.Axis{}
+	}
+	geometry, out := k.slide(p, [2]int(x[2:]), [2]int(patches[2:4]), false)
+	k.shape("patches", patches, []int{x[0], x[1], patches[2], patches[3], out[0], out[1]})
+	return geometry
+}
+
+func patchesOf(a engine.Array) direct.Patches {
+	return direct.Patches{View: viewOf(a), Taps: [2]int{a.Strides[2] * a.DType.Size(), a.Strides[3] * a.DType.Size()}}
+}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"ndops/native/kernel/conv/abi"
+)
+
+// product emits the kernel for a tile of rows × vectors.
+func (w writer) product(rows, vectors int, lanewise bool) {
+	rowA := []reg.Register{reg.R8, reg.R9, reg.R10, reg.R11, reg.R12, reg.R13, reg.R14, reg.R15}
+	step, end, baseB, offsetA, b := reg.RBX, reg.RCX, reg.RDX, reg.RSI, reg.RDI
+	// Outside the loop over steps, the same registers walk the table of rows.
+	table, base, address := step, end, offsetA
+	sum := func(r, v int) reg.Register { return w.vector(r*vectors + v) }
+	spare := func(i int) reg.Register { return w.vector(rows*vectors + i) }
+	eachRow := func(origin, offset string, body func(r int)) {
+		w.MOVQ(field("Rows"), table)
+		w.MOVQ(field(origin), base)
+		for r := range rows {
+			to := reg.Register(address)
+			if offset == "A" {
+				to = rowA[r]
+			}
+			w.MOVQ(member[abi.Row](table, offset).Offset(r*sizeOf[abi.Row]()), to)
+			w.ADDQ(base, to)
+			body(r)
+		}
+	}
+	last, mask := vectors-1, spare(0)
+	again, resume, started, loop := w.NewLabel("again"), w.NewLabel("resume"), w.NewLabel("started"), w.NewLabel("loop")
+
+	w.Load(w.Param("t"), tile)
+	if w.wide() {
+		w.mask(field("Last"), mask, b)
+	}
+	w.Place(again)
+	w.MOVQ(field("Start"), b)
+	w.TESTQ(b, b)
+	w.JEQ(resume)
+	w.MOVQ(field("StartVector"), baseB)
+	eachRow("To", "To", func(r int) {
+		w.MOVQ(b, rowA[0])
+		for v := range vectors {
+			// The result's lines arrive while the sums are computed.
+			if v*w.bytes%64 == 0 {
+				w.PREFETCHT0(at(address, (v+1)*w.bytes-1))
+			}
+			w.Op("VMOVUPS", at(rowA[0], 0), sum(r, v))
+			if v < last {
+				w.ADDQ(baseB, rowA[0])
+			}
+		}
+		w.ADDQ(field("StartRow"), b)
+	})
+	w.JMP(started)
+
+	w.Place(resume)
+	if !w.wide() {
+		w.mask(field("Last"), mask, b)
+	}
+	eachRow("To", "To", func(r int) {
+		for v := range last {
+			w.Op("VMOVUPS", at(address, v*w.bytes), sum(r, v))
+		}
+		w.loadMasked(at(address, last*w.bytes), mask, sum(r, last))
+	})
+
+	w.Place(started)
+	eachRow("A", "A", func(int) {})
+	w.MOVQ(field("Steps"), step)
+	w.MOVQ(field("StepsEnd"), end)
+	w.MOVQ(field("B"), baseB)
+	w.Place(loop)
+	w.MOVQ(member[abi.Step](step, "A"), offsetA)
+	w.MOVQ(member[abi.Step](step, "B"), b)
+	w.ADDQ(baseB, b)
+	for v := range vectors {
+		w.Op("VMOVUPS", at(b, v*w.bytes), spare(v))
+	}
+	for r := range rows {
+		a := operand.Mem{Base: rowA[r], Index: offsetA, Scale: 1}
+		if lanewise {
+			w.Update(w.typed("VFMADD231P"), a, spare(0), sum(r, 0))
+			continue
+		}
+		w.Op(w.typed("VBROADCASTS"), a, spare(vectors))
+		for v := range vectors {
+			w.Update(w.typed("VFMADD231P"), spare(vectors), spare(v), sum(r, v))
+		}
+	}
+	w.ADDQ(operand.Imm(uint64(sizeOf[abi.Step]())), step)
+	w.CMPQ(step, end)
+	w.JNE(loop)
+
+	if !w.wide() {
+		w.mask(field("Last"), mask, b)
+	}
+	eachRow("To", "To", func(r int) {
+		for v := range last {
+			w.Op("VMOVUPS", sum(r, v), at(address, v*w.bytes))
+		}
+		w.storeMasked(sum(r, last), mask, at(address, last*w.bytes))
+	})
+	for _, name := range []string{"Rows", "A", "B", "To", "Start"} {
+		w.MOVQ(field("Next"+name), b)
+		w.ADDQ(b, field(name))
+	}
+	w.DECQ(field("Repeat"))
+	w.JNE(again)
+}

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"ndops/native/kernel/conv/abi"
+)
+
+// Predicates of VCMPPS.
+const (
+	unordered = operand.U8(3)
+	greater   = operand.U8(0x1e)
+)
+
+// eachRow loops over the Repeat rows of a Tile. body gets the mask of Last, the Row, and its address in To.
+func (w writer) eachRow(body func(mask, row, to reg.Register)) {
+	mask, row, to, count := w.vector(0), reg.RBX, reg.RCX, reg.RDX
+	w.Load(w.Param("t"), tile)
+	w.mask(field("Last"), mask, row)
+	w.MOVQ(field("Rows"), row)
+	w.MOVQ(field("Repeat"), count)
+	next := w.NewLabel("row")
+	w.Place(next)
+	w.MOVQ(member[abi.Row](row, "To"), to)
+	w.ADDQ(field("To"), to)
+	body(mask, row, to)
+	w.ADDQ(operand.Imm(uint64(sizeOf[abi.Row]())), row)
+	w.DECQ(count)
+	w.JNE(next)
+}
+
+func (w writer) divide() {
+	w.eachRow(func(mask, row, to reg.Register) {
+		value, divisor := w.vector(1), w.vector(2)
+		w.loadMasked(at(to, 0), mask, value)
+		w.Op(w.typed("VBROADCASTS"), member[abi.Row](row, "A"), divisor)
+		w.Op(w.typed("VDIVP"), divisor, value, value)
+		w.storeMasked(value, mask, at(to, 0))
+	})
+}
+
+func (w writer) largest() {
+	w.eachRow(func(mask, row, to reg.Register) {
+		best, winner, value, tap, above, nan := w.vector(1), w.vector(2), w.vector(3), w.vector(4), w.vector(5), w.vector(6)
+		step, a, offset := reg.RSI, reg.RDI, reg.R8
+		load := func(value, tap reg.Register) {
+			w.MOVQ(member[abi.Step](step, "A"), offset)
+			w.Op("VMOVUPS", operand.Mem{Base: a, Index: offset, Scale: 1}, value)
+			w.Op(w.typed("VBROADCASTS"), member[abi.Step](step, "B"), tap)
+		}
+		loop, test, done := w.NewLabel("loop"), w.NewLabel("test"), w.NewLabel("done")
+		w.MOVQ(field("Steps"), step)
+		w.MOVQ(member[abi.Row](row, "A"), a)
+		w.ADDQ(field("A"), a)
+		load(best, winner)
+		w.JMP(test)
+
+		w.Place(loop)
+		load(value, tap)
+		if w.wide() {
+			w.Op(w.typed("VCMPP"), greater, best, value, reg.K2)
+			w.Op(w.typed("VCMPP"), unordered, value, value, reg.K3)
+			w.KORW(reg.K2, reg.K3, reg.K2)
+			w.Update(w.typed("VMOVAP"), value, reg.K2, best)
+			w.Update(w.typed("VMOVAP"), tap, reg.K2, winner)
+		} else {
+			w.Op(w.typed("VCMPP"), greater, best, value, above)
+			w.Op(w.typed("VCMPP"), unordered, value, value, nan)
+			w.VORPS(nan, above, above)
+			w.VBLENDVPS(above, value, best, best)
+			w.VBLENDVPS(above, tap, winner, winner)
+		}
+		w.Place(test)
+		w.ADDQ(operand.Imm(uint64(sizeOf[abi.Step]())), step)
+		w.CMPQ(step, field("StepsEnd"))
+		w.JNE(loop)
+
+		w.storeMasked(best, mask, at(to, 0))
+		w.MOVQ(field("Start"), to)
+		w.TESTQ(to, to)
+		w.JEQ(done)
+		w.ADDQ(member[abi.Row](row, "To"), to)
+		w.storeMasked(winner, mask, at(to, 0))
+		w.Place(done)
+	})
+}
+
+func (w writer) axpy() {
+	term, count, whole, rest, to, from, i := reg.RAX, reg.RBX, reg.RCX, reg.RDX, reg.RSI, reg.RDI, reg.R8
+	mask, factor, sum, value := w.vector(0), w.vector(1), w.vector(2), w.vector(3)
+	next, loop, test, done := w.NewLabel("term"), w.NewLabel("loop"), w.NewLabel("test"), w.NewLabel("done")
+	target, source := operand.Mem{Base: to, Index: i, Scale: uint8(w.size)}, operand.Mem{Base: from, Index: i, Scale: uint8(w.size)}
+	lanes := operand.Imm(uint64(w.bytes / w.size))
+	w.Load(w.Param("terms"), term)
+	w.Load(w.Param("count"), count)
+	w.Load(w.Param("n"), whole)
+	w.MOVQ(whole, rest)
+	w.ANDQ(operand.Imm(uint64(w.bytes/w.size-1)), rest)
+	w.SUBQ(rest, whole)
+	w.mask(rest, mask, i)
+
+	w.Place(next)
+	w.MOVQ(member[abi.Term](term, "To"), to)
+	w.MOVQ(member[abi.Term](term, "From"), from)
+	w.Op(w.typed("VBROADCASTS"), member[abi.Term](term, "Factor"), factor)
+	w.XORQ(i, i)
+	w.JMP(test)
+	w.Place(loop)
+	w.Op("VMOVUPS", target, sum)
+	w.Update(w.typed("VFMADD231P"), source, factor, sum)
+	w.Op("VMOVUPS", sum, target)
+	w.ADDQ(lanes, i)
+	w.Place(test)
+	w.CMPQ(i, whole)
+	w.JNE(loop)
+	w.TESTQ(rest, rest)
+	w.JEQ(done)
+	w.loadMasked(target, mask, sum)
+	w.loadMasked(source, mask, value)
+	w.Update(w.typed("VFMADD231P"), value, factor, sum)
+	w.storeMasked(sum, mask, target)
+	w.Place(done)
+	w.ADDQ(operand.Imm(uint64(sizeOf[abi.Term]())), term)
+	w.DECQ(count)
+	w.JNE(next)
+}
