@@ -11,7 +11,7 @@ import (
 	"ndops/native/status"
 )
 
-// A Kind is a counted op. The numbers index the arrays of ndops_stats, and are append-only.
+// A Kind is a counted op.
 type Kind int
 
 const (

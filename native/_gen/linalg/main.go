@@ -9,6 +9,8 @@ func main() {
 	p := emit.NewPackage("native/kernel/generated/linalg", "holds the SIMD kernels of matrix multiplication.", "ndops/native/kernel/gemm/abi")
 	for _, t := range targets {
 		writeTiles(p, t)
+		writeDots(p, t)
+		writePacks(p, t)
 	}
 	p.Write()
 }

@@ -106,6 +106,13 @@ func (w *writer) splat(name string) reg.VecVirtual {
 	return v
 }
 
+// ifBeta runs body unless the argument Beta is 0.
+func (w *writer) ifBeta(body func(beta reg.VecVirtual)) {
+	bits := w.get("Beta")
+	w.ADDQ(bits, bits) // drops the sign
+	w.unless(w.JEQ, func() { body(w.splat("Beta")) })
+}
+
 // setMask makes masked loads and stores cover the lanes that are left of n elements after whole
 // vectors, or all lanes if none is left. It overwrites n.
 func (w *writer) setMask(n reg.GPVirtual) {

@@ -145,10 +145,7 @@ func (t *tile) finish() {
 			t.Op(t.packed("VMUL"), alpha, sum, sum)
 		}
 	}
-	bits := t.get("Beta")
-	t.ADDQ(bits, bits) // drops the sign
-	t.unless(t.JEQ, func() {
-		beta := t.splat("Beta")
+	t.ifBeta(func(beta reg.VecVirtual) {
 		t.eachOfC(func(sum reg.VecVirtual, place Mem, last bool) {
 			if !last {
 				t.fma(place, beta, sum)

@@ -31,18 +31,20 @@ type Table struct {
 	KC, NC int
 
 	tiles [][MR]func(*abi.Tile)
+	dots  [][2]func(*abi.Dots)
+	packs [2]func(*abi.Pack)
 }
 
 var tables = [kernel.ISACount][2]Table{
 	{
-		{kernel.Portable, op.Float32, 4, 8, 8, 256, 128, portableTiles[float32]()},
-		{kernel.Portable, op.Float64, 8, 8, 8, 256, 64, portableTiles[float64]()},
+		{kernel.Portable, op.Float32, 4, 8, 8, 256, 128, portableTiles[float32](), portableDots[float32](), [2]func(*abi.Pack){}},
+		{kernel.Portable, op.Float64, 8, 8, 8, 256, 64, portableTiles[float64](), portableDots[float64](), [2]func(*abi.Pack){}},
 	}, {
-		{kernel.AVX2, op.Float32, 4, 8, 16, 256, 256, linalg.TilesFloat32AVX2},
-		{kernel.AVX2, op.Float64, 8, 4, 8, 256, 128, linalg.TilesFloat64AVX2},
+		{kernel.AVX2, op.Float32, 4, 8, 16, 256, 256, linalg.TilesFloat32AVX2, linalg.DotsFloat32AVX2, linalg.PacksFloat32AVX2},
+		{kernel.AVX2, op.Float64, 8, 4, 8, 256, 128, linalg.TilesFloat64AVX2, linalg.DotsFloat64AVX2, linalg.PacksFloat64AVX2},
 	}, {
-		{kernel.AVX512, op.Float32, 4, 16, 64, 512, 256, linalg.TilesFloat32AVX512},
-		{kernel.AVX512, op.Float64, 8, 8, 32, 512, 128, linalg.TilesFloat64AVX512},
+		{kernel.AVX512, op.Float32, 4, 16, 64, 512, 256, linalg.TilesFloat32AVX512, linalg.DotsFloat32AVX512, linalg.PacksFloat32AVX512},
+		{kernel.AVX512, op.Float64, 8, 8, 32, 512, 128, linalg.TilesFloat64AVX512, linalg.DotsFloat64AVX512, linalg.PacksFloat64AVX512},
 	},
 }
 
@@ -52,37 +54,6 @@ func For(isa kernel.ISA, t op.DType) *Table {
 		return &tables[isa][0]
 	}
 	return &tables[isa][1]
-}
-
-// Panels is the place of a matrix whose rows are contiguous within each panel of NR columns.
-// Step is the bytes between rows, and Next the bytes between panels.
-type Panels struct {
-	Address    uintptr
-	Step, Next int
-}
-
-// InPlace views a matrix with contiguous rows, step bytes apart, as panels.
-func (t *Table) InPlace(address uintptr, step int) Panels {
-	return Panels{address, step, t.NR * t.Size}
-}
-
-// Packed is the layout that Pack gives to a matrix of k rows: one panel after another.
-func (t *Table) Packed(address uintptr, k int) Panels {
-	return Panels{address, t.NR * t.Size, k * t.NR * t.Size}
-}
-
-// PackedBytes is the room that a packed matrix of k × n elements needs.
-func (t *Table) PackedBytes(k, n int) int { return k * ((n + t.NR - 1) / t.NR * t.NR) * t.Size }
-
-// Pack copies k × n elements with any strides to the address to, which is best aligned to 64 bytes.
-func (t *Table) Pack(to uintptr, from move.Block, k, n int) Panels {
-	packed := t.Packed(to, k)
-	for ; n > 0; n -= t.NR {
-		move.Copy(t.ISA, t.Size, move.Block{Address: to, Row: packed.Step, Col: t.Size}, from, k, min(n, t.NR))
-		to += uintptr(packed.Next)
-		from.Address += uintptr(t.NR * from.Col)
-	}
-	return packed
 }
 
 // A Product is C = Alpha·(A·B + bias) + Beta·C, for an M × K matrix A and a K × N matrix B.
@@ -149,6 +120,28 @@ func (t *Table) Multiply(p *Product) {
 // Tile runs the microkernel for 1 to MR rows and 1 to NR columns.
 func (t *Table) Tile(rows int, args *abi.Tile) {
 	t.tiles[uint32(args.Cols-1)/uint32(t.Lanes)][rows-1](borrowed(args))
+}
+
+// Dots computes C = alpha·A·B + beta·C with vectors that run along k, which suits a B of a few columns.
+// The rows of A and the columns of B are contiguous, and C has any strides. It sums in another order than Multiply.
+func (t *Table) Dots(m, n, k int, alpha float64, a, b move.Block, beta float64, c move.Block) {
+	args := abi.Dots{K: k, ARow: a.Row, BCol: b.Col, CRow: c.Row, CCol: c.Col, Alpha: alpha, Beta: beta}
+	most, rows := len(t.dots), m
+	if n > most {
+		rows = abi.DotRows * max(1, 512/max(k, 1)) // these stay in the first-level cache for the later columns
+	}
+	for i := 0; i < m; i += rows {
+		for j := 0; j < n; j += most {
+			kernels, height := &t.dots[min(most, n-j)-1], min(rows, m-i)
+			args.A, args.B, args.C = a.Address+uintptr(i*a.Row), b.Address+uintptr(j*b.Col), c.Address+uintptr(i*c.Row+j*c.Col)
+			if args.Count = height / abi.DotRows; args.Count > 0 {
+				kernels[1](borrowed(&args))
+			}
+			if args.Count = height % abi.DotRows; args.Count > 0 {
+				kernels[0](borrowed(&args))
+			}
+		}
+	}
 }
 
 // borrowed lets arguments stay on the stack although they pass through a function value. No kernel keeps them.

@@ -83,3 +83,49 @@ func testMultiply[T scalar.Float](t *testing.T, table *Table) {
 		}
 	}
 }
+
+func TestDotsEveryTail(t *testing.T) { eachTable(t, testDots[float32], testDots[float64]) }
+
+func testDots[T scalar.Float](t *testing.T, table *Table) {
+	forA, forB, forC, size := newGuarded[T](t, 1), newGuarded[T](t, 2), newGuarded[T](t, 3), table.Size
+	for k := range 2*table.Lanes + 2 {
+		for n := 1; n <= 6; n++ {
+			m, beta := 1+(k+3*n)%10, T(k%2)
+			a, aAddress := forA.values(m * k)
+			b, bAddress := forB.values(n * k)
+			c, cAddress := forC.values(m * n)
+			want := make([]T, m*n)
+			for index := range want {
+				want[index] = beta * c[index]
+				for q := range k {
+					want[index] += 2 * a[index/n*k+q] * b[index%n*k+q]
+				}
+				if beta == 0 {
+					c[index] = T(math.NaN())
+				}
+			}
+			table.Dots(m, n, k, 2, move.Block{Address: aAddress, Row: k * size, Col: size}, move.Block{Address: bAddress, Row: size, Col: k * size},
+				float64(beta), move.Block{Address: cAddress, Row: n * size, Col: size})
+			require.Equal(t, want, c, "m %d, n %d, k %d", m, n, k)
+		}
+	}
+}
+
+func TestPackRows(t *testing.T) { eachTable(t, testPackRows[float32], testPackRows[float64]) }
+
+func testPackRows[T scalar.Float](t *testing.T, table *Table) {
+	forA, forGroups, size := newGuarded[T](t, 1), newGuarded[T](t, 2), table.Size
+	for m := 1; m <= 3*MR; m++ {
+		for k := 1; k <= 18; k++ {
+			a, address := forA.values(m * k)
+			groups, to := forGroups.values((m + MR - 1) / MR * MR * k)
+			packed, next := table.PackRows(to, move.Block{Address: address, Row: size, Col: m * size}, m, k)
+			got := make([]T, m*k)
+			for index := range got {
+				i, q := index%m, index/m
+				got[index] = groups[(i/MR*next+i%MR*packed.Row+q*packed.Col)/size]
+			}
+			require.Equal(t, a, got, "m %d, k %d", m, k)
+		}
+	}
+}

@@ -65,3 +65,29 @@ func portablePatch[T scalar.Float](t *abi.Tile, top, left, rows, cols int) {
 		}
 	}
 }
+
+func portableDots[T scalar.Float]() [][2]func(*abi.Dots) {
+	return [][2]func(*abi.Dots){{
+		func(args *abi.Dots) { portableDot[T](args.Count, args) },
+		func(args *abi.Dots) { portableDot[T](args.Count*abi.DotRows, args) },
+	}}
+}
+
+func portableDot[T scalar.Float](rows int, d *abi.Dots) {
+	for range rows {
+		a, b := unsafe.Slice(at[T](d.A, 0), d.K), unsafe.Slice(at[T](d.B, 0), d.K)
+		var s0, s1, s2, s3 T
+		for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
+			s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
+		}
+		for i := range a {
+			s0 += a[i] * b[i]
+		}
+		c, sum := at[T](d.C, 0), T(d.Alpha)*((s0+s1)+(s2+s3))
+		if d.Beta != 0 {
+			sum += T(d.Beta) * *c
+		}
+		*c = sum
+		d.A, d.C = d.A+uintptr(d.ARow), d.C+uintptr(d.CRow)
+	}
+}

@@ -24,3 +24,28 @@ type Tile struct {
 	// Bias, unless 0, is contiguous: a value for each row, or for each column if ColumnBias is set.
 	ColumnBias bool
 }
+
+// Dots holds the arguments of a kernel that multiplies a fixed number of rows of A by a fixed number
+// of columns of B, all contiguous:
+//
+//	repeat Count times, moving A and C down by that many rows:
+//		C[i·CRow + j·CCol] = Alpha·(A[i·ARow:][:K] · B[j·BCol:][:K]) + Beta·C[i·CRow + j·CCol]
+//
+// It reads C only if Beta is not 0. Count is at least 1, and the kernel uses Count, A and C up.
+type Dots struct {
+	Count, K               int
+	A, B, C                uintptr
+	ARow, BCol, CRow, CCol int
+	Alpha, Beta            float64
+}
+
+// DotRows is the height of a full block of dot products.
+const DotRows = 4
+
+// Pack holds the arguments of a kernel that cuts Rows contiguous rows into Panels pieces of a fixed
+// width, and stores each panel densely, ToNext after the one before it. Both counts are at least 1.
+type Pack struct {
+	Rows, Panels    int
+	From, To        uintptr
+	FromRow, ToNext int
+}

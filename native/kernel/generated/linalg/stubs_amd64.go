@@ -41,6 +41,24 @@ func tile5x2Float32AVX2(args *abi.Tile)
 func tile6x2Float32AVX2(args *abi.Tile)
 
 //go:noescape
+func dots1x1Float32AVX2(args *abi.Dots)
+
+//go:noescape
+func dots4x1Float32AVX2(args *abi.Dots)
+
+//go:noescape
+func dots1x2Float32AVX2(args *abi.Dots)
+
+//go:noescape
+func dots4x2Float32AVX2(args *abi.Dots)
+
+//go:noescape
+func pack6Float32AVX2(args *abi.Pack)
+
+//go:noescape
+func pack16Float32AVX2(args *abi.Pack)
+
+//go:noescape
 func tile1x1Float64AVX2(args *abi.Tile)
 
 //go:noescape
@@ -75,6 +93,21 @@ func tile5x2Float64AVX2(args *abi.Tile)
 
 //go:noescape
 func tile6x2Float64AVX2(args *abi.Tile)
+
+//go:noescape
+func dots1x1Float64AVX2(args *abi.Dots)
+
+//go:noescape
+func dots4x1Float64AVX2(args *abi.Dots)
+
+//go:noescape
+func dots1x2Float64AVX2(args *abi.Dots)
+
+//go:noescape
+func dots4x2Float64AVX2(args *abi.Dots)
+
+//go:noescape
+func pack6Float64AVX2(args *abi.Pack)
 
 //go:noescape
 func tile1x1Float32AVX512(args *abi.Tile)
@@ -149,6 +182,33 @@ func tile5x4Float32AVX512(args *abi.Tile)
 func tile6x4Float32AVX512(args *abi.Tile)
 
 //go:noescape
+func dots1x1Float32AVX512(args *abi.Dots)
+
+//go:noescape
+func dots4x1Float32AVX512(args *abi.Dots)
+
+//go:noescape
+func dots1x2Float32AVX512(args *abi.Dots)
+
+//go:noescape
+func dots4x2Float32AVX512(args *abi.Dots)
+
+//go:noescape
+func dots1x3Float32AVX512(args *abi.Dots)
+
+//go:noescape
+func dots4x3Float32AVX512(args *abi.Dots)
+
+//go:noescape
+func dots1x4Float32AVX512(args *abi.Dots)
+
+//go:noescape
+func dots4x4Float32AVX512(args *abi.Dots)
+
+//go:noescape
+func pack64Float32AVX512(args *abi.Pack)
+
+//go:noescape
 func tile1x1Float64AVX512(args *abi.Tile)
 
 //go:noescape
@@ -219,3 +279,27 @@ func tile5x4Float64AVX512(args *abi.Tile)
 
 //go:noescape
 func tile6x4Float64AVX512(args *abi.Tile)
+
+//go:noescape
+func dots1x1Float64AVX512(args *abi.Dots)
+
+//go:noescape
+func dots4x1Float64AVX512(args *abi.Dots)
+
+//go:noescape
+func dots1x2Float64AVX512(args *abi.Dots)
+
+//go:noescape
+func dots4x2Float64AVX512(args *abi.Dots)
+
+//go:noescape
+func dots1x3Float64AVX512(args *abi.Dots)
+
+//go:noescape
+func dots4x3Float64AVX512(args *abi.Dots)
+
+//go:noescape
+func dots1x4Float64AVX512(args *abi.Dots)
+
+//go:noescape
+func dots4x4Float64AVX512(args *abi.Dots)

@@ -1,0 +1,215 @@
+package matmul
+
+import (
+	"math"
+
+	"ndops/core/internal/matrix"
+	"ndops/native/kernel/gemm"
+)
+
+// A method is a way to compute a block of C.
+type method int
+
+const (
+	// tiles packs a block of B, which then meets many rows of A.
+	tiles method = iota
+	// stream reads B once and in place, a few long rows at a time, for an A of few rows.
+	stream
+	// dots takes dot products, for a B of few columns.
+	dots
+)
+
+func (m method) String() string { return [...]string{"tiles", "stream", "dots"}[m] }
+
+const (
+	firstLevelBytes = 32 << 10
+	streamRows      = 3 * gemm.MR // the most rows of A for which B is not worth packing
+	streamDepth     = 16
+	streamBytes     = 32 << 10 // of a row of B in one task
+	dotColumns      = 16
+	dotDepth        = 4096
+	rowUnit         = 12       // a whole number of tiles and of dot blocks
+	stagedABytes    = 96 << 10 // of A, when it has to be copied
+	stagedCBytes    = 384 << 10
+	partialBytes    = 8 << 20 // of all partial sums, when K is sliced
+	mostSlices      = 64
+)
+
+// A plan says how a problem is computed.
+type plan struct {
+	method method
+	// cycles is a rough cost of the whole batch.
+	cycles float64
+	// A staged operand passes through scratch space, in the layout and dtype that the kernels need.
+	stageA, stageB, stageC bool
+	// The kernels run on kc elements of K at a time. Slices of K, depth long, are summed apart.
+	kc, slices, depth int
+	// A task is a block of mc × nc elements of C, for one slice and for so many items of the batch.
+	mc, nc, itemsPerTask int
+	// triangle says that blocks below the diagonal are mirrored instead of computed.
+	triangle bool
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+func roundUp(a, b int) int { return ceilDiv(a, b) * b }
+func abs(n int) int        { return max(n, -n) }
+
+// evenly returns the size of the fewest equal parts of n, multiples of unit, that are at most about limit.
+func evenly(n, limit, unit int) int { return roundUp(ceilDiv(n, ceilDiv(n, limit)), unit) }
+
+// choose orients the problem, and returns the cheapest plan for it.
+func choose(p *Problem, t *gemm.Table) plan {
+	best := cheaper(p, t)
+	p.transpose()
+	if other := cheaper(p, t); other.cycles < best.cycles {
+		best = other
+	} else {
+		p.transpose()
+	}
+	best.cycles *= float64(p.items())
+	best.triangle = p.N > t.NR && best.method == tiles && p.isGram()
+	best.slice(p, t)
+	return best
+}
+
+func cheaper(p *Problem, t *gemm.Table) plan {
+	best := planTiles(p, t)
+	if p.N <= dotColumns {
+		if other := planDots(p, t); other.cycles < best.cycles {
+			return other
+		}
+	}
+	return best
+}
+
+// copyCycles is the rough cost of copying an element of m to or from contiguous rows of the table's type.
+func copyCycles(m matrix.Matrix, t *gemm.Table) float64 {
+	switch size := m.DType.Size(); {
+	case m.Col == size:
+		return float64(t.Size) / 24
+	case m.Row == size:
+		return float64(t.Size) / 8
+	}
+	return 1.5
+}
+
+func planTiles(p *Problem, t *gemm.Table) plan {
+	l := plan{kc: evenly(max(p.K, 1), t.KC, 1), mc: p.M, nc: t.NC, stageC: !p.C.HasRows(t.DType)}
+	// A shallow block of B can be wider, which makes for longer runs of C.
+	l.nc *= min(t.KC/l.kc, 8)
+	near := abs(p.B.Row) <= t.NR*t.Size || p.M <= 8*gemm.MR && l.kc*abs(p.B.Row) <= firstLevelBytes
+	switch {
+	case !p.B.HasRows(t.DType):
+		l.stageB = true
+	case near:
+	case p.M <= streamRows:
+		l.method, l.kc, l.nc = stream, streamDepth, streamBytes/t.Size
+	default:
+		l.stageB = true
+	}
+	// A is copied if each step along K would reach a new line, and the lines are too many to stay in cache.
+	l.stageA = p.A.DType != t.DType || abs(p.A.Col) > 256 && l.kc > 2*streamDepth && p.M > gemm.MR
+
+	m, n, k := float64(p.M), float64(p.N), float64(p.K)
+	vectors := float64(ceilDiv(p.N, t.Lanes))
+	l.cycles = max(max(m, 2)*max(vectors/2, 0.7), 4)*k + m*vectors*2
+	if l.stageA {
+		l.cycles += m * k * float64(ceilDiv(p.N, l.nc)) * 2 * min(copyCycles(p.A, t), copyCycles(p.A.T(), t))
+	}
+	if l.stageB {
+		l.cycles += k*n*copyCycles(p.B, t) + 50
+	}
+	if l.stageC {
+		l.cycles += m*n*copyCycles(p.C, t) + 50
+	}
+	return l
+}
+
+func planDots(p *Problem, t *gemm.Table) plan {
+	l := plan{
+		method: dots, kc: evenly(max(p.K, 1), dotDepth, t.Lanes), mc: p.M, nc: p.N,
+		stageA: !p.A.HasRows(t.DType), stageB: !p.B.T().HasRows(t.DType), stageC: p.C.DType != t.DType,
+	}
+	m, n, k := float64(p.M), float64(p.N), float64(p.K)
+	l.cycles = m * ((n+0.5)*0.6*float64(ceilDiv(p.K, t.Lanes)) + n*5)
+	if l.stageA {
+		l.cycles += m*k*copyCycles(p.A, t) + 50
+	}
+	if l.stageB {
+		l.cycles += k*n*copyCycles(p.B.T(), t) + 50
+	}
+	return l
+}
+
+// slice cuts a long K when C is too small to share out.
+func (l *plan) slice(p *Problem, t *gemm.Table) {
+	l.slices, l.depth = 1, p.K
+	shortest := max(256, 8*min(p.M, p.N), (128<<10)/(p.M+p.N))
+	if p.K < 2*shortest || len(p.batch) > 0 || l.method == dots && p.M >= mostSlices*rowUnit {
+		return
+	}
+	if slices := min(p.K/shortest, partialBytes/t.Size/p.M/p.N, mostSlices); slices > 1 {
+		l.depth = evenly(p.K, ceilDiv(p.K, slices), 64)
+		l.slices, l.stageC = ceilDiv(p.K, l.depth), false
+		if l.method != stream {
+			l.kc = evenly(l.depth, l.kc, 1)
+		}
+	}
+}
+
+// work is the cost in elements of a cheap op, as the pool counts.
+func (l *plan) work(p *Problem) int {
+	m, n, k := float64(p.M), float64(p.N), float64(p.K)
+	return int(min(max(2*l.cycles, float64(p.items())*(m*k+k*n+m*n)/2), math.MaxInt64/2))
+}
+
+// share cuts C into blocks: a few for each worker, so that a slow one holds nobody up.
+func (l *plan) share(p *Problem, t *gemm.Table, workers int) {
+	items, wanted := p.items(), 1
+	if workers > 1 {
+		wanted = 4 * workers
+	}
+	l.nc = min(l.nc, roundUp(p.N, t.NR))
+	if l.method != dots {
+		l.nc = evenly(p.N, l.nc, t.NR)
+	}
+	if l.stageC {
+		l.mc = min(l.mc, max(stagedCBytes/t.Size/l.nc/rowUnit, 1)*rowUnit)
+	}
+	for {
+		tasks := items * l.slices * ceilDiv(p.M, l.mc) * ceilDiv(p.N, l.nc)
+		// Fewer rows mean that B is packed more often, and fewer columns that A is read or packed more often.
+		rows, cols := l.mc, l.nc*4
+		if l.stageA {
+			cols = l.nc
+		}
+		if !l.stageB {
+			rows *= 8
+		}
+		if l.mc < 2*rowUnit {
+			rows = 0
+		}
+		if l.nc <= t.NR || l.method == dots {
+			cols = 0
+		}
+		if tasks >= wanted || max(rows, cols) == 0 || tasks >= workers && tasks%workers == 0 && max(rows, cols) < 512 {
+			break
+		}
+		if cols >= rows {
+			l.nc = roundUp(ceilDiv(l.nc, 2), t.NR)
+		} else {
+			l.mc = roundUp(ceilDiv(l.mc, 2), rowUnit)
+		}
+	}
+	// Small products go many to a task, of about 30 µs.
+	l.itemsPerTask = max(1, min(items/wanted, int(100e3/(l.cycles/float64(items)+50))))
+}
+
+// rowsAtOnce is how many rows of A go to the kernels between two looks at the clock.
+func (l *plan) rowsAtOnce(t *gemm.Table) int {
+	rows := (4 << 20) / (l.kc * l.nc)
+	if l.stageA || l.triangle {
+		rows = min(rows, stagedABytes/t.Size/l.kc, 8*rowUnit)
+	}
+	return min(max(rows/rowUnit, 1)*rowUnit, roundUp(l.mc, rowUnit))
+}

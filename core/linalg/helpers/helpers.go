@@ -1,0 +1,111 @@
+// Package helpers lets the BLAS setting choose gonum, OpenBLAS or MKL. Import it for its effect:
+//
+//	import _ "ndops/core/linalg/helpers"
+//
+// It is apart from linalg because it loads libraries at run time, so a program that imports it is
+// no longer static. Nothing is loaded until the setting asks for it.
+package helpers
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+	"golang.org/x/sys/unix"
+
+	"ndops/native/blas"
+	"ndops/native/env"
+	"ndops/native/op"
+	"ndops/native/status"
+)
+
+func init() {
+	blas.Loaders[env.BLASGonum] = sync.OnceValues(loadGonum)
+	blas.Loaders[env.BLASOpenBLAS] = sync.OnceValues(loadOpenBLAS)
+	blas.Loaders[env.BLASMKL] = sync.OnceValues(loadMKL)
+}
+
+func loadOpenBLAS() (*blas.Helper, error) {
+	var config func() string
+	var threads func() int32
+	h, err := load("openblas", []string{"libopenblas.so.0", "libopenblas.so"},
+		map[string]any{"openblas_get_config": &config, "openblas_get_num_threads": &threads})
+	if err != nil {
+		return nil, err
+	}
+	h.Threads = func() int { return int(threads()) }
+	parseVersion(h, config(), "OpenBLAS ")
+	return h, nil
+}
+
+func loadMKL() (*blas.Helper, error) {
+	var version func(text *byte, length int32)
+	var threads func() int32
+	h, err := load("mkl", []string{"libmkl_rt.so.3", "libmkl_rt.so.2", "libmkl_rt.so.1", "libmkl_rt.so"},
+		map[string]any{"MKL_Get_Version_String": &version, "MKL_Get_Max_Threads": &threads})
+	if err != nil {
+		return nil, err
+	}
+	h.Threads = func() int { return int(threads()) }
+	text := make([]byte, 256)
+	version(&text[0], int32(len(text)-1))
+	parseVersion(h, unix.ByteSliceToString(text), "Version ")
+	return h, nil
+}
+
+// parseVersion reads as many of the three numbers as follow the prefix.
+func parseVersion(h *blas.Helper, text, prefix string) {
+	_, version, _ := strings.Cut(text, prefix)
+	_, _ = fmt.Sscanf(version, "%d.%d.%d", &h.Major, &h.Minor, &h.Patch)
+}
+
+// A cblasGemm passes its sizes in 64 bits, which serves libraries with either width of integer.
+type cblasGemm[T float32 | float64] func(order, transposeA, transposeB, m, n, k int,
+	alpha T, a unsafe.Pointer, lda int, b unsafe.Pointer, ldb int, beta T, c unsafe.Pointer, ldc int)
+
+func (gemm cblasGemm[T]) multiply(p blas.Product) {
+	const rowMajor, noTranspose, transpose = 101, 111, 112
+	flag := func(o blas.Operand) int {
+		if o.Transposed {
+			return transpose
+		}
+		return noTranspose
+	}
+	gemm(rowMajor, flag(p.A), flag(p.B), p.M, p.N, p.K, T(p.Alpha), p.A.Data, p.A.Stride, p.B.Data, p.B.Stride, T(p.Beta), p.C.Data, p.C.Stride)
+}
+
+// load opens the first of the files that the dynamic linker finds, and binds its GEMMs and the given functions.
+func load(vendor string, files []string, functions map[string]any) (*blas.Helper, error) {
+	var library uintptr
+	var causes []string
+	for _, file := range files {
+		var err error
+		if library, err = purego.Dlopen(file, purego.RTLD_NOW|purego.RTLD_LOCAL); err == nil {
+			break
+		}
+		causes = append(causes, err.Error())
+	}
+	if library == 0 {
+		return nil, status.Errorf(status.Unavailable,
+			"blas %q is not installed, or not on the library path (LD_LIBRARY_PATH): %s", vendor, strings.Join(causes, "; "))
+	}
+	var sgemm cblasGemm[float32]
+	var dgemm cblasGemm[float64]
+	functions["cblas_sgemm"], functions["cblas_dgemm"] = &sgemm, &dgemm
+	for name, function := range functions {
+		address, err := purego.Dlsym(library, name)
+		if err != nil {
+			return nil, status.Errorf(status.Unavailable, "blas %q cannot be used: %v", vendor, err)
+		}
+		purego.RegisterFunc(function, address)
+	}
+	return &blas.Helper{Vendor: vendor, Multiply: func(p blas.Product) {
+		if p.DType == op.Float32 {
+			sgemm.multiply(p)
+		} else {
+			dgemm.multiply(p)
+		}
+	}}, nil
+}

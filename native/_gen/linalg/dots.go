@@ -1,0 +1,100 @@
+package main
+
+import (
+	"fmt"
+
+	. "github.com/mmcloughlin/avo/operand" //lint:ignore ST1001 assembly reads best unqualified
+	"github.com/mmcloughlin/avo/reg"
+
+	"ndops/native/_gen/emit"
+	"ndops/native/kernel/gemm/abi"
+)
+
+// writeDots writes the kernels for products with few columns, whose vectors run along K.
+func writeDots(p *emit.Package, t target) {
+	table := ""
+	for cols := 1; cols <= t.tileVectors; cols++ {
+		table += "{"
+		for _, rows := range []int{1, abi.DotRows} {
+			table += define[abi.Dots](p, "dots", fmt.Sprintf("dots%dx%d", rows, cols), t, func(w *writer) { w.dots(rows, cols) }) + ", "
+		}
+		table += "},\n"
+	}
+	p.Printf("table", "\n// Dots%v is indexed by columns − 1, and holds the kernels for one row and for a full block.\n"+
+		"var Dots%[1]v = [][2]func(*abi.Dots){\n%s}\n", t, table)
+}
+
+func (w *writer) dots(rows, cols int) {
+	w.setMask(w.get("K"))
+	next := w.NewLabel("block")
+	w.Place(next)
+	sums := w.vectors(rows * cols)
+	for _, sum := range sums {
+		w.zero(sum)
+	}
+	a, b, k, aRow := w.get("A"), w.get("B"), w.get("K"), w.get("ARow")
+	ofA, ofB := w.rowsOf(a, aRow, rows), w.rowsOf(b, w.get("BCol"), cols)
+	step := func(masked bool) {
+		columns := w.vectors(cols)
+		for j, place := range ofB {
+			w.load(place, columns[j], masked)
+		}
+		for i, place := range ofA {
+			row := w.vector()
+			w.load(place, row, masked)
+			for j, column := range columns {
+				w.fma(row, column, sums[i*cols+j])
+			}
+		}
+	}
+	w.repeat(k, w.lanes(), func() {
+		step(false)
+		w.ADDQ(U8(w.vectorBytes), a)
+		w.ADDQ(U8(w.vectorBytes), b)
+	})
+	w.unless(w.JEQ, func() { step(true) })
+	w.IMUL3Q(U8(rows), aRow, aRow)
+	w.ADDQ(aRow, w.field("A"))
+
+	alpha := w.splat("Alpha").AsX()
+	for _, sum := range sums {
+		w.addLanes(sum)
+		w.Op(w.scalar("VMUL"), alpha, sum.AsX(), sum.AsX())
+	}
+	eachOfC := func(visit func(sum reg.Register, place Mem)) reg.GPVirtual {
+		c := w.get("C")
+		places := w.rowsOf(c, w.get("CCol"), cols)
+		for i := range rows {
+			for j, place := range places {
+				visit(sums[i*cols+j].AsX(), place)
+			}
+			w.ADDQ(w.field("CRow"), c)
+		}
+		return c
+	}
+	w.ifBeta(func(beta reg.VecVirtual) {
+		eachOfC(func(sum reg.Register, place Mem) { w.Update(w.scalar("VFMADD231"), place, beta.AsX(), sum) })
+	})
+	w.MOVQ(eachOfC(func(sum reg.Register, place Mem) { w.Op(w.scalar("VMOV"), sum, place) }), w.field("C"))
+	w.DECQ(w.field("Count"))
+	w.JGT(next)
+}
+
+// addLanes leaves the sum of a vector's lanes in the first.
+func (w *writer) addLanes(v reg.VecVirtual) {
+	upper, add := w.vector(), w.packed("VADD")
+	if w.avx512() {
+		w.VEXTRACTF64X4(U8(1), v, upper.AsY())
+		w.Op(add, upper.AsY(), v.AsY(), v.AsY())
+		w.VEXTRACTF32X4(U8(1), v.AsY(), upper.AsX())
+	} else {
+		w.VEXTRACTF128(U8(1), v, upper.AsX())
+	}
+	w.Op(add, upper.AsX(), v.AsX(), v.AsX())
+	w.VUNPCKHPD(v.AsX(), v.AsX(), upper.AsX())
+	w.Op(add, upper.AsX(), v.AsX(), v.AsX())
+	if w.size == 4 {
+		w.VMOVSHDUP(v.AsX(), upper.AsX())
+		w.VADDSS(upper.AsX(), v.AsX(), v.AsX())
+	}
+}

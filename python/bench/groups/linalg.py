@@ -1,0 +1,72 @@
+"""Matrix multiplication. The group `matmul` holds the shapes and layouts beside those with a target."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+import ndops as nd
+
+from ..cases import Contest, case, close_to, normal
+from ..peers import with_torch
+
+
+def product(a: np.ndarray, b: np.ndarray) -> Contest:
+    expected = a.astype(np.float64) @ b.astype(np.float64)
+    depth = a.shape[-1]
+    return Contest(
+        lambda: nd.matmul(a, b),
+        {"numpy": lambda: a @ b, **with_torch(lambda torch, x, y: torch.matmul(x, y), a, b)},
+        close_to(expected, rtol=0, atol=4 * depth * float(np.finfo(a.dtype).eps)),
+        nbytes=a.nbytes + b.nbytes + expected.size * a.itemsize,
+        flops=2 * expected.size * depth * a.itemsize // 4,
+    )
+
+
+def operands(shape: str, layout: str = "NN", dtype: Any = np.float32) -> tuple[np.ndarray, np.ndarray]:
+    """`shape` is [batch x] m x k x n, and a T in `layout` marks a transposed operand."""
+    *batch, m, k, n = map(int, shape.split("x"))
+    a = normal(*batch, m, k, dtype=dtype) if layout[0] == "N" else normal(*batch, k, m, dtype=dtype).mT
+    b = normal(*batch, k, n, dtype=dtype, seed=1) if layout[1] == "N" else normal(*batch, n, k, dtype=dtype, seed=1).mT
+    return a, b
+
+
+@case("linalg", "matmul 1024x1024x1024 {dtype}", dtype=["float32", "float64"])
+def square(dtype: str) -> Contest:
+    return product(*operands("1024x1024x1024", dtype=np.dtype(dtype)))
+
+
+@case("linalg", "matmul 128x784x256")
+def layer() -> Contest:
+    return product(*operands("128x784x256"))
+
+
+@case("linalg", "matmul 4000x1000 by vector")
+def by_vector() -> Contest:
+    return product(normal(4000, 1000), normal(1000, seed=1))
+
+
+@case("matmul", "{shape} {layout}", shape=["1000x1001x999", "127x783x255", "8x2048x2048"], layout=["NN", "NT", "TN"])
+@case(
+    "matmul", "{shape}", shape=["64x64x64", "256x256x256", "2048x64x2048", "100000x32x8", "1000000x3x3", "32x200000x32"]
+)
+@case("matmul", "batch {shape}", shape=["20000x4x4x4", "96x128x64x128"])
+def other(shape: str, layout: str = "NN") -> Contest:
+    return product(*operands(shape, layout))
+
+
+@case("matmul", "vector by 4000x1000")
+def vector_by() -> Contest:
+    return product(normal(4000), normal(4000, 1000, seed=1))
+
+
+@case("matmul", "gram {rows}x{cols}", rows=[4000], cols=[1000])
+@case("matmul", "gram {rows}x{cols}", rows=[200000], cols=[50])
+def gram(rows: int, cols: int) -> Contest:
+    x = normal(rows, cols)
+    contest = product(x.T, x)
+    contest.ours = lambda: nd.gram(x)
+    contest.flops //= 2
+    contest.nbytes -= x.nbytes
+    return contest
