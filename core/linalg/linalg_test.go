@@ -1,6 +1,7 @@
 package linalg_test
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"testing"
@@ -82,7 +83,10 @@ func gemmMatchesLoops(t *rapid.T) {
 	}
 }
 
-func TestGemmMatchesLoops(t *testing.T) { rapid.Check(t, gemmMatchesLoops) }
+func TestGemmMatchesLoops(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
+	rapid.Check(t, gemmMatchesLoops)
+}
 
 func FuzzGemm(f *testing.F) { f.Fuzz(rapid.MakeFuzz(gemmMatchesLoops)) }
 

@@ -1,1 +1,83 @@
-__all__: list[str] = []
+"""Distances between rows, nearest neighbours, and the largest elements."""
+
+from __future__ import annotations
+
+import ctypes
+import operator
+from typing import Any
+
+import numpy as np
+
+from . import _library
+from ._operands import Array, as_array, operand
+from ._statistics import metric_number
+
+__all__ = ["cdist", "nearest", "top_k"]
+
+
+def _distance_dtype(a: Array, b: Array) -> type[np.floating[Any]]:
+    integers = [x.itemsize for x in (a, b) if x.dtype.kind in "biu"]
+    narrow = len(integers) < 2 and max(a.itemsize, b.itemsize) <= 4 and 4 not in integers
+    return np.float32 if narrow else np.float64
+
+
+def _checked_k(k: int, length: int, of_what: str) -> int:
+    k = operator.index(k)
+    if not 1 <= k <= length:
+        raise ValueError(f"k is {k}, and must be from 1 to the {length} {of_what}")
+    return k
+
+
+def _check_points(a: Array, a_name: str, b: Array, b_name: str) -> None:
+    for x, name in (a, a_name), (b, b_name):
+        if x.ndim != 2:
+            raise ValueError(f"{name} must have 2 dimensions, a row for each point, not shape {x.shape}")
+    if a.shape[1] != b.shape[1]:
+        raise ValueError(f"{a_name} has {a.shape[1]} columns, but {b_name} has {b.shape[1]}")
+
+
+def cdist(a: Any, b: Any, metric: str = "euclidean") -> Array:
+    """Return the matrix of distances between each row of `a` and each row of `b`.
+
+    The metrics are those of `distance`. They are computed in float64, and differences are taken before
+    they are squared, so points that lie close together far from the origin come out right.
+    The result is float32 if the operands promote to a float of at most that width, and otherwise float64.
+    """
+    number, a, b = metric_number(metric), as_array(a, "a"), as_array(b, "b")
+    _check_points(a, "a", b, "b")
+    z = np.empty((len(a), len(b)), _distance_dtype(a, b))
+    _library.call("exec_cdist", number, *operand(a), *operand(b), *operand(z))
+    return z
+
+
+def nearest(queries: Any, base: Any, k: int, metric: str = "euclidean") -> tuple[Array, Array]:
+    """Return the distances and indices of the `k` rows of `base` that are nearest to each query.
+
+    The search is exact, reads `base` in place and never holds all the distances. Results come nearest
+    first, with ties to the lower index and NaN last. For "dot" and "cosine_similarity", the nearest is
+    the greatest. One query may be a vector, and the results then are too.
+    """
+    number, queries, base = metric_number(metric), as_array(queries, "queries"), as_array(base, "base")
+    rows = queries[None] if queries.ndim == 1 else queries
+    _check_points(rows, "queries", base, "base")
+    shape = len(rows), _checked_k(k, len(base), "rows of base")
+    distances, indices = np.empty(shape, _distance_dtype(rows, base)), np.empty(shape, np.int64)
+    outputs = *operand(distances), *operand(indices)
+    _library.call("exec_nearest", number, *operand(rows), *operand(base), ctypes.c_int64(shape[1]), *outputs)
+    return (distances[0], indices[0]) if queries.ndim == 1 else (distances, indices)
+
+
+def top_k(x: Any, k: int, axis: int = -1) -> tuple[Array, Array]:
+    """Return the `k` largest values along an axis, and their indices.
+
+    Results come largest first, with ties to the lower index and NaN last.
+    """
+    x = as_array(x)
+    axis = np.lib.array_utils.normalize_axis_index(axis, x.ndim)
+    k = _checked_k(k, x.shape[axis], f"elements along axis {axis}")
+    shape = *x.shape[:axis], k, *x.shape[axis + 1 :]
+    values, indices = np.empty(shape, x.dtype), np.empty(shape, np.int64)
+    _library.call(
+        "exec_top_k", *operand(x), ctypes.c_int64(k), ctypes.c_int64(axis), *operand(values), *operand(indices)
+    )
+    return values, indices

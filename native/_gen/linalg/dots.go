@@ -28,10 +28,7 @@ func (w *writer) dots(rows, cols int) {
 	w.setMask(w.get("K"))
 	next := w.NewLabel("block")
 	w.Place(next)
-	sums := w.vectors(rows * cols)
-	for _, sum := range sums {
-		w.zero(sum)
-	}
+	sums := w.zeros(rows * cols)
 	a, b, k, aRow := w.get("A"), w.get("B"), w.get("K"), w.get("ARow")
 	ofA, ofB := w.rowsOf(a, aRow, rows), w.rowsOf(b, w.get("BCol"), cols)
 	step := func(masked bool) {

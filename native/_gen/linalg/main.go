@@ -1,4 +1,4 @@
-// Command linalg generates the kernels of matrix multiplication.
+// Command linalg generates the kernels of matrix multiplication, and those of search, which have the same shapes.
 package main
 
 import (
@@ -11,6 +11,13 @@ func main() {
 		writeTiles(p, t)
 		writeDots(p, t)
 		writePacks(p, t)
+	}
+	p.Write()
+
+	p = emit.NewPackage("native/kernel/generated/search", "holds the SIMD kernels of distances and selection.", "ndops/native/kernel/search/abi")
+	for _, t := range targets {
+		writeDistances(p, t)
+		writeShortlist(p, t)
 	}
 	p.Write()
 }

@@ -90,6 +90,14 @@ func (w *writer) vectors(n int) []reg.VecVirtual {
 
 func (w *writer) zero(v reg.VecVirtual) { w.VXORPS(v.AsX(), v.AsX(), v.AsX()) }
 
+func (w *writer) zeros(n int) []reg.VecVirtual {
+	all := w.vectors(n)
+	for _, v := range all {
+		w.zero(v)
+	}
+	return all
+}
+
 // fma adds a·b to sum.
 func (w *writer) fma(a, b, sum Op) { w.Update(w.packed("VFMADD231"), a, b, sum) }
 

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"strings"
+
+	. "github.com/mmcloughlin/avo/operand" //lint:ignore ST1001 assembly reads best unqualified
+	"github.com/mmcloughlin/avo/reg"
+
+	"ndops/native/_gen/emit"
+	"ndops/native/kernel/search/abi"
+)
+
+func writeShortlist(p *emit.Package, t target) {
+	export[abi.Filter](p, "Filter", t, (*writer).filter)
+	export[abi.Centre](p, "Centre", t, (*writer).centre)
+	if t.size == 8 {
+		export[abi.Roots](p, "Roots", t, (*writer).roots)
+	}
+}
+
+// export adds a variable that holds one kernel.
+func export[Args any](p *emit.Package, name string, t target, body func(*writer)) {
+	kernel := define[Args](p, "shortlist", strings.ToLower(name), t, body)
+	p.Printf("table", "\n// %s%v is described with its arguments.\nvar %[1]s%[2]v = %[3]s\n", name, t, kernel)
+}
+
+func (w *writer) filter() {
+	const notGreater = U8(0x1a)
+	w.setMask(w.get("N"))
+	first, scales, hits, row := w.get("X"), w.get("Scales"), w.get("Hits"), w.GP32()
+	w.XORL(row, row)
+	w.repeat(w.get("Rows"), 1, func() {
+		x, limits, n, position, scale := w.copyOf(first), w.get("Limits"), w.get("N"), w.GP32(), w.vector()
+		w.MOVL(row, position)
+		w.Op(w.scalar("VBROADCAST"), Mem{Base: scales}, scale)
+		step := func(masked bool) {
+			v, found := w.vector(), w.GP32()
+			w.load(Mem{Base: x}, v, masked)
+			w.Op(w.packed("VMUL"), scale, v, v)
+			if w.avx512() {
+				lanes := w.K()
+				w.Op(w.packed("VCMP"), notGreater, Mem{Base: limits}, v, lanes)
+				if masked {
+					w.KANDW(w.mask, lanes, lanes)
+				}
+				w.KMOVW(lanes, found)
+			} else {
+				w.Op(w.packed("VCMP"), notGreater, Mem{Base: limits}, v, v)
+				if masked {
+					w.VANDPS(w.mask, v, v)
+				}
+				w.Op(w.packed("VMOVMSK"), v, found)
+			}
+			w.TESTL(found, found)
+			w.unless(w.JEQ, func() { w.appendBits(found, position, hits) })
+		}
+		w.repeat(n, w.lanes(), func() {
+			step(false)
+			w.ADDQ(U8(w.vectorBytes), x)
+			w.ADDQ(w.field("LimitStep"), limits)
+			w.ADDL(U8(w.lanes()), position)
+		})
+		w.unless(w.JEQ, func() { step(true) })
+		w.ADDQ(w.field("XRow"), first)
+		w.ADDQ(U8(w.size), scales)
+		w.ADDL(U32(1<<16), row)
+	})
+	w.MOVQ(hits, w.field("Hits"))
+}
+
+// appendBits appends to a list the positions of the bits, of which there is at least one.
+func (w *writer) appendBits(bits, firstPosition, list reg.GPVirtual) {
+	again, x := w.NewLabel("hit"), w.GP32()
+	w.Place(again)
+	w.BSFL(bits, x)
+	w.ADDL(firstPosition, x)
+	w.MOVL(x, Mem{Base: list})
+	w.ADDQ(U8(4), list)
+	w.MOVL(bits, x)
+	w.DECL(x)
+	w.ANDL(x, bits)
+	w.JNE(again)
+}
+
+func (w *writer) centre() {
+	w.setMask(w.get("K"))
+	// float64 rows fill half a vector.
+	narrow := func(v reg.VecVirtual) reg.Register {
+		if w.size == 4 {
+			return v
+		} else if w.avx512() {
+			return v.AsY()
+		}
+		return v.AsX()
+	}
+	norms := w.get("Norms")
+	w.repeat(w.get("Count"), 1, func() {
+		from, origin, to, k, sums := w.get("From"), w.get("Origin"), w.get("To"), w.get("K"), w.zeros(2)
+		step := func(i int, masked bool) {
+			v, c := w.vector(), w.vector()
+			w.load(Mem{Base: from, Disp: i * w.vectorBytes}, v, masked)
+			w.load(Mem{Base: origin, Disp: i * w.vectorBytes}, c, masked)
+			w.Op(w.packed("VSUB"), c, v, v)
+			if w.size == 8 {
+				w.Op(map[bool]string{true: "VCVTPD2PS", false: "VCVTPD2PSY"}[w.avx512()], v, narrow(v))
+			}
+			w.VMOVUPS(narrow(v), Mem{Base: to, Disp: i * w.lanes() * 4})
+			w.VFMADD231PS(narrow(v), narrow(v), narrow(sums[i]))
+		}
+		for _, unroll := range []int{len(sums), 1} {
+			w.repeat(k, unroll*w.lanes(), func() {
+				for i := range unroll {
+					step(i, false)
+				}
+				w.ADDQ(U32(unroll*w.vectorBytes), from)
+				w.ADDQ(U32(unroll*w.vectorBytes), origin)
+				w.ADDQ(U32(unroll*w.lanes()*4), to)
+			})
+		}
+		w.unless(w.JEQ, func() { step(0, true) })
+		w.VADDPS(sums[1], sums[0], sums[0])
+		single := *w
+		single.size = 4
+		single.addLanes(sums[0])
+		w.VMOVSS(sums[0].AsX(), Mem{Base: norms})
+		w.ADDQ(U8(4), norms)
+		w.ADDQ(w.get("FromRow"), w.field("From"))
+		w.ADDQ(w.get("ToRow"), w.field("To"))
+	})
+}
+
+func (w *writer) roots() {
+	w.setMask(w.get("N"))
+	x, v := w.get("X"), w.vector()
+	step := func(masked bool) {
+		w.load(Mem{Base: x}, v, masked)
+		w.VSQRTPD(v, v)
+		w.store(v, Mem{Base: x}, masked)
+	}
+	w.repeat(w.get("N"), w.lanes(), func() {
+		step(false)
+		w.ADDQ(U8(w.vectorBytes), x)
+	})
+	w.unless(w.JEQ, func() { step(true) })
+}

@@ -1,0 +1,71 @@
+// Package abi holds what the generated search kernels and their callers agree on.
+// Addresses are integers, and distances are in bytes. Counts are at least 1, and a kernel may use its arguments up.
+package abi
+
+// A Term is what a pair of elements, a and b, adds to a distance. It is computed in float64.
+type Term int
+
+const (
+	Product Term = iota
+	SquaredDifference
+	AbsoluteDifference
+	// LargestDifference takes the maximum in place of the sum. NaN is the largest.
+	LargestDifference
+	// Greater is a if either is NaN.
+	Greater
+	Unequal
+	SquareOfA
+	SquareOfB
+	Terms
+)
+
+// GridRows is the height of a Grid.
+const GridRows = 4
+
+// Grid holds the arguments of a kernel that sums a term over GridRows rows of A and Count panels of B.
+// A panel is K rows of NR columns, and follows the one before it. All elements are float64.
+//
+//	C[i·CRow + j] = Σ term(A[i·ARow + p], column j of B at p), and the old value too if Resume
+type Grid struct {
+	Count, K   int
+	A, B, C    uintptr
+	ARow, CRow int
+	Resume     bool
+}
+
+// Rows holds the arguments of a kernel that sums a term over one float64 row A and each of Count rows of B.
+//
+//	C[j] = Σ term(A[p], B[j·BRow + p]), and the old value too if Resume
+type Rows struct {
+	Count, K int
+	A, B, C  uintptr
+	BRow     int
+	Resume   bool
+}
+
+// Filter holds the arguments of a kernel that lists the elements that may be within their limits:
+//
+//	for i < Rows, j < N: unless X[i·XRow + j]·Scales[i] > Limits[j], append i<<16 | j to Hits
+//
+// Hits is the address of uint32s, and is left at the end of the list. Limits is read in whole vectors,
+// LimitStep apart: 0 repeats the first.
+type Filter struct {
+	Rows, N                 int
+	X, Scales, Limits, Hits uintptr
+	XRow, LimitStep         int
+}
+
+// Centre holds the arguments of a kernel that subtracts Origin from Count rows, and rounds them to float32.
+// It stores each row's sum of squares, as a float32, in Norms. Origin has the rows' type.
+// The rows of To are written in whole vectors.
+type Centre struct {
+	Count, K                int
+	From, Origin, To, Norms uintptr
+	FromRow, ToRow          int
+}
+
+// Roots holds the arguments of a kernel that replaces N float64s by their square roots.
+type Roots struct {
+	N int
+	X uintptr
+}
