@@ -44,7 +44,7 @@ def run_python():
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("NDOPS_", "OMP_"))}
         inherited["PYTHONPATH"] = str(Path(nd.__file__).parents[1])
         command = [sys.executable, "-c", textwrap.dedent(code)]
-        done = subprocess.run(command, env=inherited | variables, capture_output=True, text=True, timeout=240)
+        done = subprocess.run(command, env=inherited | variables, capture_output=True, text=True, timeout=120)
         assert done.returncode == status, done.stdout + done.stderr
         return done
 

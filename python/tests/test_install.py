@@ -46,7 +46,7 @@ def test_make_install_serves_c99_and_cpp(tmp_path):
 def test_the_library_exports_exactly_what_the_headers_declare():
     exported = {line.split()[-1] for line in output("nm", "-D", "--defined-only", nd.get_library()).splitlines()}
     header = output("cc", "-E", "-P", Path(nd.get_include()) / "ndops.h")
-    declared = set(re.findall(r"\b(exec_\w+|ndops_\w+|get_environment)\s*\((?!\*)", header))
+    declared = set(re.findall(r"^(?!static|typedef)\w[\w *]*\b(exec_\w+|ndops_\w+|get_environment)\(", header, re.M))
     assert {name for name in exported if not name.startswith("ndops_internal_")} == declared
 
 
