@@ -57,11 +57,16 @@ def nearest(queries: Any, base: Any, k: int, metric: str = "euclidean") -> tuple
     first, with ties to the lower index and NaN last. For "dot" and "cosine_similarity", the nearest is
     the greatest. One query may be a vector, and the results then are too.
     """
+    return nearest_as(None, queries, base, k, metric)
+
+
+def nearest_as(dtype: Any, queries: Any, base: Any, k: int, metric: str) -> tuple[Array, Array]:
+    """`nearest` with distances of a given dtype. In float64 they are the values that were ranked."""
     number, queries, base = metric_number(metric), as_array(queries, "queries"), as_array(base, "base")
     rows = queries[None] if queries.ndim == 1 else queries
     _check_points(rows, "queries", base, "base")
     shape = len(rows), _checked_k(k, len(base), "rows of base")
-    distances, indices = np.empty(shape, _distance_dtype(rows, base)), np.empty(shape, np.int64)
+    distances, indices = np.empty(shape, dtype or _distance_dtype(rows, base)), np.empty(shape, np.int64)
     outputs = *operand(distances), *operand(indices)
     _library.call("exec_nearest", number, *operand(rows), *operand(base), ctypes.c_int64(shape[1]), *outputs)
     return (distances[0], indices[0]) if queries.ndim == 1 else (distances, indices)
