@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/mmcloughlin/avo/operand"
@@ -88,6 +89,18 @@ func (a *asm) storeLane(v vector, l int, address operand.Mem) {
 		return
 	}
 	a.Op(map[int]string{32: "VEXTRACTI128", 64: "VEXTRACTI32X4"}[a.width], number(l), v, address)
+}
+
+// ahead is how far a kernel prefetches along a stream. The processor's own prefetcher stops at each page.
+const ahead = 2048
+
+// prefetch asks for the bytes that a pointer will cover once it has moved on, downwards if they are negative.
+// A prefetch never faults, so it may leave the block.
+func (a *asm) prefetch(pointer reg.Register, bytes int) {
+	sign := cmp.Compare(bytes, 0)
+	for line := 0; line < sign*bytes; line += 64 {
+		a.PREFETCHT0(at(pointer, sign*(ahead+line)))
+	}
 }
 
 // eachRow runs body, and steps to the next row, rows times.

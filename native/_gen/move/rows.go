@@ -121,10 +121,11 @@ func (a *asm) writeRows(size int, begin func() source) {
 // does not depend on the microcode, which makes those several times slower on many processors.
 func (a *asm) gather(size int) {
 	step := a.argument("step")
-	triple := a.times(step, 3)
+	triple, later := a.times(step, 3), a.times(step, 128)
 	a.eachRow(func() {
 		to, from := a.copyOf(a.to), a.copyOf(a.from)
 		a.tiles(a.bytes, lane, []cursor{{pointer: to, scale: 1}, {pointer: from, stride: step, per: size}}, func() {
+			a.PREFETCHT0(at(from, 0).Idx(later, 1))
 			v, base := a.compute("VPBROADCAST"+suffix[size], at(from, 0)), from
 			for i := 1; i < lane/size; i++ {
 				if i%4 == 0 {

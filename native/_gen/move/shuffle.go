@@ -61,6 +61,7 @@ func (a *asm) deal(masks []operand.Op, n, planes int) {
 		triple = a.times(a.toStride, 3)
 	}
 	a.tiles(a.bytes, a.width, []cursor{{pointer: to, scale: 1}, {pointer: from, scale: n}}, func() {
+		a.prefetch(from, n*a.width)
 		inputs := make([]vector, max(n, 1))
 		for i := range inputs {
 			inputs[i] = a.loadLanes(func(l int) operand.Mem { return at(from, lane*(l*n+i)) })
@@ -79,6 +80,7 @@ func (a *asm) merge(n, planes int) {
 		triple = a.times(a.fromStride, 3)
 	}
 	a.tiles(a.bytes, a.width, []cursor{{pointer: a.to, scale: n}, {pointer: a.from, scale: 1}}, func() {
+		a.prefetch(a.to, n*a.width)
 		inputs, outputs := make([]vector, planes), make([]vector, n)
 		for p := range inputs {
 			inputs[p] = a.compute("VMOVUPS", multiples(a.from, a.fromStride, triple, p))
@@ -95,7 +97,9 @@ func (a *asm) merge(n, planes int) {
 func (a *asm) window() {
 	mask := a.compute("VMOVQ", a.argument("low"))
 	a.VPINSRQ(number(1), a.argument("high"), mask, mask)
+	later := a.times(a.fromStride, ahead/lane)
 	a.eachRow(func() {
+		a.PREFETCHT0(at(a.from, 0).Idx(later, 1))
 		a.VMOVUPS(a.compute("VPSHUFB", mask, a.compute("VMOVUPS", at(a.from, 0))), at(a.to, 0))
 	})
 }
