@@ -16,6 +16,7 @@ from ._env import env as env
 from ._fuse import *
 from ._library import threads as threads
 from ._linalg import *
+from ._linspace import *
 from ._loader import get_include as get_include
 from ._loader import get_library as get_library
 from ._search import *

@@ -1,0 +1,182 @@
+"""The distributions, with the argument names of `np.random.Generator`."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from .._operands import Array, as_array, flags
+from ._stream import POSITIONS, Stream, as_shape
+
+# NDOPS_RANDOM_*
+_RANDOM, _UNIFORM, _INTEGERS, _INTEGERS_CLOSED, _STANDARD_NORMAL, _NORMAL, _LOGNORMAL, _TRUNCATED_NORMAL = range(8)
+_EXPONENTIAL, _GAMMA, _POISSON, _BERNOULLI, _BINOMIAL, _DROPOUT, _PLAIN_DROPOUT, _ALPHA_DROPOUT = range(8, 16)
+_MERGE, _CHOICE, _WEIGHTED_CHOICE, _CATEGORICAL = range(16, 20)
+
+
+def _real(value: Any, name: str) -> Any:
+    return float(value) if isinstance(value, int | float) else as_array(value, name)
+
+
+def _whole(value: Any, name: str) -> Any:
+    """An int or an integer array. Floats pass if they are whole, as in `integers(1e6)`."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, int):
+        if not -(2**63) <= value < POSITIONS:
+            raise ValueError(f"{name} = {value} is out of bounds for 64-bit integers")
+        return int(value)
+    array = as_array(value, name)
+    if array.dtype.kind in "biuc":
+        return array
+    with np.errstate(invalid="ignore"):
+        whole = array.astype(np.int64)
+    if not np.array_equal(whole, array):
+        raise ValueError(f"{name} must be a whole number that fits in int64")
+    return whole
+
+
+def _is_supported(array: Array) -> bool:
+    try:
+        return bool(flags(array.dtype))
+    except TypeError:
+        return False
+
+
+class Generator(Stream):
+    """A stream of random numbers, in which each element that is drawn takes the next position.
+
+    An integer `seed` below 2**64 gives the same stream in C and Go. Whatever else NumPy takes as a seed
+    is reduced to such a key, and None asks the operating system for one.
+
+    Parameters broadcast. `size` defaults to their shape, and `dtype` to that of `out` or else to
+    float64 (int64 for counts). `out` may have any layout. Threads may share a generator, and never
+    receive the same numbers. A refused call leaves `out` and the position as they were.
+    """
+
+    __slots__ = ()
+
+    def _at(self, key: int, position: int) -> Generator:
+        generator = Generator(key)
+        generator._state.position = position
+        return generator
+
+    def random(self, size: Any = None, dtype: Any = None, out: Any = None) -> Any:
+        """Uniform on [0, 1)."""
+        return self._sample(_RANDOM, (), size, dtype, out)
+
+    def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None, dtype: Any = None, out: Any = None) -> Any:
+        """Uniform on [low, high), with both ends rounded to the dtype."""
+        return self._sample(_UNIFORM, (_real(low, "low"), _real(high, "high")), size, dtype, out)
+
+    def integers(
+        self, low: Any, high: Any = None, size: Any = None, dtype: Any = None, endpoint: bool = False, out: Any = None
+    ) -> Any:
+        """Uniform on the integers from `low` up to `high`, which `endpoint` includes; or from 0 up to `low`."""
+        if high is None:
+            low, high = 0, low
+        if isinstance(high, int | float) and high == POSITIONS and not endpoint:
+            high, endpoint = POSITIONS - 1, True
+        bounds = _whole(low, "low"), _whole(high, "high")
+        return self._sample(_INTEGERS_CLOSED if endpoint else _INTEGERS, bounds, size, dtype, out, np.int64)
+
+    def standard_normal(self, size: Any = None, dtype: Any = None, out: Any = None) -> Any:
+        """Normal with mean 0 and standard deviation 1."""
+        return self._sample(_STANDARD_NORMAL, (), size, dtype, out)
+
+    def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None, dtype: Any = None, out: Any = None) -> Any:
+        """Normal with mean `loc` and standard deviation `scale`."""
+        return self._sample(_NORMAL, (_real(loc, "loc"), _real(scale, "scale")), size, dtype, out)
+
+    def lognormal(self, mean: Any = 0.0, sigma: Any = 1.0, size: Any = None, dtype: Any = None, out: Any = None) -> Any:
+        """The exponential of `normal(mean, sigma)`."""
+        return self._sample(_LOGNORMAL, (_real(mean, "mean"), _real(sigma, "sigma")), size, dtype, out)
+
+    def truncated_normal(
+        self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None, dtype: Any = None, out: Any = None
+    ) -> Any:
+        """`normal(loc, scale)`, given that it lies within `2 * scale` of `loc`."""
+        return self._sample(_TRUNCATED_NORMAL, (_real(loc, "loc"), _real(scale, "scale")), size, dtype, out)
+
+    def exponential(self, scale: Any = 1.0, size: Any = None, dtype: Any = None, out: Any = None) -> Any:
+        """Exponential with mean `scale`."""
+        return self._sample(_EXPONENTIAL, (_real(scale, "scale"),), size, dtype, out)
+
+    def gamma(self, shape: Any, scale: Any = 1.0, size: Any = None, dtype: Any = None, out: Any = None) -> Any:
+        """Gamma with mean `shape * scale` and variance `shape * scale**2`."""
+        return self._sample(_GAMMA, (_real(shape, "shape"), _real(scale, "scale")), size, dtype, out)
+
+    def poisson(self, lam: Any = 1.0, size: Any = None, dtype: Any = None, out: Any = None) -> Any:
+        """Poisson counts with mean `lam`."""
+        return self._sample(_POISSON, (_real(lam, "lam"),), size, dtype, out, np.int64)
+
+    def bernoulli(self, p: Any = 0.5, size: Any = None, dtype: Any = None, out: Any = None) -> Any:
+        """True with probability `p`. The dtype is bool, or any other real one."""
+        return self._sample(_BERNOULLI, (_real(p, "p"),), size, dtype, out, np.bool_)
+
+    def binomial(self, n: Any, p: Any, size: Any = None, dtype: Any = None, out: Any = None) -> Any:
+        """The number of successes in `n` trials of probability `p`."""
+        return self._sample(_BINOMIAL, (_whole(n, "n"), _real(p, "p")), size, dtype, out, np.int64)
+
+    def dropout(self, x: Any, keep: Any, inverted: bool = True, out: Any = None) -> Any:
+        """Keep each element with probability `keep`, and zero the others. `inverted` divides those kept by `keep`."""
+        return self._drop(_DROPOUT if inverted else _PLAIN_DROPOUT, x, keep, out)
+
+    def alpha_dropout(self, x: Any, keep: Any, out: Any = None) -> Any:
+        """Dropout for SELU networks, which leaves a mean of 0 and a variance of 1 as they are."""
+        return self._drop(_ALPHA_DROPOUT, x, keep, out)
+
+    def _drop(self, op: int, x: Any, keep: Any, out: Any) -> Any:
+        x, keep = as_array(x), _real(keep, "keep")
+        dtype = np.float64 if x.dtype.kind in "biu" else x.dtype
+        if out is None and x.ndim and isinstance(keep, float):
+            out = np.empty_like(x, dtype)
+        return self._sample(op, (x, keep), None, None, out, dtype)
+
+    def merge(self, x: Any, y: Any, p: float = 0.5, out: Any = None) -> Any:
+        """Each element from `y` with probability `p`, and otherwise from `x`."""
+        chance = _real(p, "p")
+        if np.ndim(chance):
+            raise ValueError("p must be one number: for an array, use where(bernoulli(p), y, x)")
+        weak = (bool, int, float, complex)
+        sources = [v if type(v) in weak else as_array(v, name) for v, name in ((x, "x"), (y, "y"))]
+        dtype = np.result_type(*sources)
+        sources = [np.asarray(v, dtype) if type(v) in weak else v for v in sources]
+        return self._sample(_MERGE, (*sources, float(chance)), None, None, out, dtype)
+
+    def choice(
+        self, a: Any, size: Any = None, replace: bool = True, p: Any = None, axis: int = 0, *, out: Any = None
+    ) -> Any:
+        """Elements of `a` along `axis`, or of `range(a)`, with replacement. The weights `p` need not sum to 1."""
+        if not replace:
+            raise ValueError("replace=False is not supported: its draws would depend on each other")
+        values = np.asanyarray(a)
+        if _is_supported(values):
+            values = as_array(a, "a")
+        if values.ndim == 0:
+            return self._index(operator.index(values.item()), size, p, out)
+        axis = np.lib.array_utils.normalize_axis_index(axis, values.ndim)
+        if values.ndim == 1 and _is_supported(values):
+            op, tables = (_CHOICE, (values,)) if p is None else (_WEIGHTED_CHOICE, (values, as_array(p, "p")))
+            return self._pick(op, tables, size, out, values.dtype)
+        if out is not None:
+            raise TypeError("out needs a to be an integer, or a vector of numbers")
+        return values.take(self._index(values.shape[axis], size, p, None), axis)
+
+    def _index(self, count: int, size: Any, p: Any, out: Any) -> Any:
+        if p is None:
+            if count < 1 and (size is None or 0 not in as_shape(size)):
+                raise ValueError("choice: there are no values to choose from")
+            return self.integers(max(count, 1), size=size, out=out)
+        weights = as_array(p, "p")
+        if weights.shape != (count,):
+            raise ValueError(f"choice: there are {count} values, but p has shape {weights.shape}")
+        return self._pick(_CATEGORICAL, (weights,), size, out, np.int64)
+
+    def _pick(self, op: int, tables: tuple[Array, ...], size: Any, out: Any, dtype: Any) -> Any:
+        """`_sample` for arguments that do not broadcast."""
+        if size is None and out is None:
+            return self._sample(op, tables, (), None, None, dtype)[()]
+        return self._sample(op, tables, size, None, out, dtype)

@@ -1,0 +1,199 @@
+"""A generator's place in its stream: seeds, state, skipping, spawning and chunks, and the call that draws."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import operator
+import os
+import struct
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .. import _library
+from .._operands import Array, check_out, flags, operand, stand_in
+
+S = TypeVar("S", bound="Stream")
+
+POSITIONS = 2**64
+_FLOAT, _INT, _UINT = (flags(np.dtype(name)) for name in ("float64", "int64", "uint64"))
+_ABSENT = (None, None)
+
+
+class _State(ctypes.Structure):
+    """`ndops_random_state`. The library moves it atomically, so threads need no lock."""
+
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("reserved", ctypes.c_uint32),
+        ("key", ctypes.c_uint64),
+        ("position", ctypes.c_uint64),
+    ]
+
+    def __init__(self, key: int = 0, position: int = 0) -> None:
+        super().__init__(ctypes.sizeof(_State), 0, key, position)
+
+    def take(self, count: int) -> _State:
+        first = _State()
+        advance = _library.handle.ndops_random_advance
+        _library.check(advance(ctypes.byref(self), ctypes.c_uint64(count), ctypes.byref(first)))
+        return first
+
+
+def _unsigned(value: Any, name: str) -> int:
+    number = operator.index(value)
+    if not 0 <= number < POSITIONS:
+        raise ValueError(f"{name} must be from 0 to 2**64 - 1, not {number}")
+    return number
+
+
+def _key(seed: Any) -> int:
+    if seed is None:
+        return int.from_bytes(os.urandom(8), "little")
+    if isinstance(seed, int | np.integer) and int(seed) < POSITIONS:
+        if seed < 0:
+            raise ValueError(f"seed must not be negative, and is {seed}")
+        return int(seed)
+    if isinstance(seed, np.random.BitGenerator):
+        seed = np.random.Generator(seed)
+    if isinstance(seed, np.random.Generator | np.random.RandomState):
+        return int.from_bytes(seed.bytes(8), "little")
+    if not isinstance(seed, np.random.SeedSequence):
+        seed = np.random.SeedSequence(seed)
+    return int(seed.generate_state(1, np.uint64)[0])
+
+
+def as_shape(size: Any) -> tuple[int, ...]:
+    try:
+        return (operator.index(size),)
+    except TypeError:
+        return tuple(map(operator.index, size))
+
+
+def _pack(number: float) -> bytes:
+    """An `ndops_number`."""
+    if isinstance(number, float):
+        return struct.pack("qd", _FLOAT, number)
+    return struct.pack("qq", _INT, number) if number < 0 else struct.pack("qQ", _UINT, number)
+
+
+class Stream:
+    """What a `Generator` has beside its distributions."""
+
+    __slots__ = ("_box", "_children", "_state")
+
+    def __init__(self, seed: Any = None) -> None:
+        self._state = _State(_key(seed))
+        self._children = _State()  # its position counts them
+        self._box: tuple[tuple[int, ...], tuple[int, ...]] | None = None  # a chunk's whole shape, and its start
+
+    def _at(self, key: int, position: int) -> Any:
+        """A new generator."""
+        raise NotImplementedError
+
+    @property
+    def state(self) -> dict[str, int]:
+        """The key, the next position and the number of children, as plain data. It can be assigned."""
+        return {"key": self._state.key, "position": self._state.position, "spawned": self._children.position}
+
+    @state.setter
+    def state(self, state: dict[str, int]) -> None:
+        values = [_unsigned(state[name], name) for name in ("key", "position", "spawned")]
+        self._state.key, self._state.position, self._children.position = values
+
+    def __reduce__(self) -> Any:
+        return type(self), (0,), (self.state, self._box)
+
+    def __setstate__(self, saved: Any) -> None:
+        self.state, self._box = saved
+
+    def __repr__(self) -> str:
+        return f"<ndops.random.Generator with key {self._state.key} at position {self._state.position}>"
+
+    def advance(self: S, n: int) -> S:
+        """Skip the positions of `n` elements, at once. Returns this generator."""
+        self._state.take(_unsigned(n, "n"))
+        return self
+
+    def reserve(self: S, n: int) -> S:
+        """Skip the positions of `n` elements, and return a new generator that draws them."""
+        first = self._state.take(_unsigned(n, "n"))
+        return self._at(first.key, first.position)
+
+    def spawn(self: S, n_children: int) -> list[S]:
+        """New generators with independent streams. A later call gives further ones, and this stream stays as it is."""
+        children = [self] * _unsigned(n_children, "n_children")
+        first, child = self._children.take(len(children)).position, _State()
+        for i in range(len(children)):
+            index = ctypes.c_uint64(first + i)
+            _library.check(_library.handle.ndops_random_child(ctypes.byref(self._state), index, ctypes.byref(child)))
+            children[i] = self._at(child.key, 0)
+        return children
+
+    def chunk(self: S, shape: int | Sequence[int], start: int | Sequence[int]) -> S:
+        """A generator for a part of the array of `shape` that this one would draw next. Neither of them advances.
+
+        Its draws are the elements from index `start` on, as far as their size reaches:
+
+        >>> g.chunk((1000, 1000), (200, 500)).random((100, 100))  # g.random((1000, 1000))[200:300, 500:600]
+        """
+        shape, start = as_shape(shape), as_shape(start)
+        if self._box is not None:
+            raise ValueError("this generator is a chunk already")
+        if len(shape) != len(start) or not all(0 <= i <= n for i, n in zip(start, shape, strict=True)):
+            raise ValueError(f"start {start} is not an index into shape {shape}")
+        if math.prod(shape) > POSITIONS:
+            raise ValueError(f"shape {shape} has more elements than a stream has positions")
+        part = self._at(self._state.key, self._state.position)
+        part._box = shape, start
+        return part
+
+    def _draw(self, op: int, arguments: Sequence[Any], z: Array) -> None:
+        """Fill `z`. An argument is an array from `as_array`, a float, or an int of 64 bits."""
+        operands: list[tuple[Any, Any]] = [_ABSENT, _ABSENT]
+        numbers = []
+        for i, argument in enumerate(arguments):
+            if type(argument) is np.ndarray:
+                operands[i] = operand(argument)
+            else:
+                numbers.append(_pack(argument))
+        rest = (*operands[0], *operands[1], *operand(z), b"".join(numbers), len(numbers), _library.local.options)
+        if self._box is None:
+            status = _library.handle.exec_random(op, ctypes.byref(self._state), *rest)
+        else:
+            origin, strides = self._place(*self._box, z.shape)
+            status = _library.handle.exec_random_at(op, ctypes.byref(origin), strides, *rest)
+        if status:
+            _library.fail(status)
+
+    def _place(self, whole: tuple[int, ...], start: tuple[int, ...], size: tuple[int, ...]) -> tuple[_State, bytes]:
+        if len(size) != len(whole) or any(i + k > n for i, k, n in zip(start, size, whole, strict=True)):
+            raise ValueError(f"a chunk of shape {size} at {start} does not fit in shape {whole}")
+        strides = [math.prod(whole[axis + 1 :]) % POSITIONS for axis in range(len(whole))]
+        position = self._state.position + sum(map(operator.mul, start, strides))
+        return _State(self._state.key, position % POSITIONS), struct.pack(f"{len(strides)}Q", *strides)
+
+    def _sample(
+        self, op: int, arguments: Sequence[Any], size: Any, dtype: Any, out: Any, default: Any = np.float64
+    ) -> Any:
+        """Draw into `out`, or else into a new array of `size`, or else of the arguments' shape."""
+        if out is not None:
+            shape = None if size is None else as_shape(size)
+            target = check_out(out, shape, None if dtype is None else np.dtype(dtype))
+            z = stand_in(target)
+            self._draw(op, arguments, z)
+            if z is not target:
+                target[...] = z
+            return out
+        scalar = False
+        if size is None:
+            shapes = [a.shape for a in arguments if type(a) is np.ndarray]
+            size = np.broadcast_shapes(*shapes) if shapes else ()
+            scalar = not size
+        z = np.empty(size, default if dtype is None else dtype)
+        if not z.dtype.isnative:
+            return self._sample(op, arguments, None, None, z)
+        self._draw(op, arguments, z)
+        return z[()] if scalar else z
