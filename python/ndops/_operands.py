@@ -9,6 +9,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ._foreign import bfloat16
+from ._foreign import view as view
+
 Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
 DType: TypeAlias = "np.dtype[Any]"
 
@@ -36,12 +39,7 @@ def flags(dtype: DType, name: str = "an array") -> int:
 
 def dtype_of(word: int) -> DType:
     """The dtype that a flags word names."""
-    if _NAMES[word] == "bfloat16":
-        try:
-            import ml_dtypes  # noqa: F401  (it teaches NumPy the name)
-        except ImportError:
-            raise TypeError("NumPy has no bfloat16 of its own: pip install ml_dtypes") from None
-    return np.dtype(_NAMES[word])
+    return bfloat16() if _NAMES[word] == "bfloat16" else np.dtype(_NAMES[word])
 
 
 def has_element_strides(a: Array) -> bool:
@@ -63,16 +61,6 @@ def as_array(x: Any, name: str = "x") -> Array:
         raise ValueError(f"{name} has {x.ndim} dimensions, and the limit is {MAX_RANK}")
     array: Array = x if has_element_strides(x) else x.astype(x.dtype.newbyteorder("="))
     return array
-
-
-def view(x: Any, name: str) -> Array:
-    """`x` as a plain array over the same memory, where it has any."""
-    masked = sys.modules.get("numpy.ma")
-    if masked and isinstance(x, masked.MaskedArray):
-        raise TypeError(f"{name} is a masked array, and ndops would ignore its mask: pass {name}.filled(...)")
-    if hasattr(x, "__dlpack__") and not hasattr(x, "__array__"):
-        return np.from_dlpack(x)
-    return np.asarray(x)
 
 
 def check_out(out: Any, shape: tuple[int, ...] | None, dtype: DType | None = None, name: str = "out") -> Array:
