@@ -13,7 +13,7 @@ import (
 func BenchmarkTrain(b *testing.B) {
 	const words, width = 8000, 100
 	zipf := rand.NewZipf(rand.New(rand.NewPCG(1, 2)), 1.05, 10, words-1)
-	tokens := make([]int32, 250_000)
+	tokens := make([]int32, 100_000)
 	for i := range tokens {
 		if tokens[i] = int32(zipf.Uint64()); i%1000 == 0 {
 			tokens[i] = EndOfSentence
@@ -25,7 +25,7 @@ func BenchmarkTrain(b *testing.B) {
 		for _, threads := range []int{1, 2} {
 			b.Run(fmt.Sprint(mode, "/", threads), func(b *testing.B) {
 				s := Defaults()
-				s.Epochs, s.SkipGram = 2, mode[0] == 's'
+				s.Epochs, s.SkipGram = 1, mode[0] == 's'
 				if len(mode) > 4 {
 					s.HierarchicSoftmax, s.Negative = true, 0
 				}
