@@ -28,11 +28,13 @@ func (b *callerBatch) Item(i int, room []aggregate.Argument) (aggregate.Item, er
 	arguments := list[C.ndops_argument](&d, "arguments", unsafe.Pointer(item.arguments), int(item.argument_count), cap(room))
 	for k := 0; k < len(arguments) && d.err == nil; k++ {
 		from := &arguments[k]
-		to := aggregate.Argument{Name: aggregate.Name(from.name), Integer: int64(from.integer), Real: float64(from.real)}
-		if from.info != nil || from.data != nil {
-			to = to.Name.Array(d.operand(to.Name.String(), from.data, from.info))
+		room = append(room, aggregate.Argument{})
+		to := &room[k]
+		if to.Name = aggregate.Name(from.name); from.info != nil || from.data != nil {
+			to.Array = d.operand(to.Name.String(), from.data, from.info)
+		} else {
+			to.Integer, to.Real = int64(from.integer), float64(from.real)
 		}
-		room = append(room, to)
 	}
 	return aggregate.Item{Op: aggregate.Op(item.op), Arguments: room}, d.err
 }

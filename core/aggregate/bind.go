@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"ndops/core"
-	"ndops/core/internal/engine"
 	"ndops/native/status"
 	"ndops/tad"
 )
@@ -70,7 +69,9 @@ func (b *binding) collect(arguments []Argument) error {
 		}
 		b.given |= 1 << from.Name
 		to := &b.arguments[from.Name]
-		to.Array, to.integer, to.real = engine.View(from.Array), from.Integer, from.Real
+		if to.DType, to.integer, to.real = from.Array.DType(), from.Integer, from.Real; to.DType != 0 {
+			to.Data, to.Shape, to.Strides = from.Array.Pointer(), from.Array.Shape(), from.Array.Strides()
+		}
 	}
 	if missing := signature.required &^ b.given; missing != 0 {
 		return refuse("%v is missing", missing.first())
@@ -104,7 +105,7 @@ func (b *binding) readSettings() (err error) {
 	}
 	b.negative, b.freezeWords = read(Negative, MaxNegative), read(FreezeWords, 1) != 0
 	b.inferring = read(Inferring, 1) != 0 || b.given.has(Inference)
-	if missing := setOf(Target, Noise, Seed) &^ b.given; err == nil && b.negative > 0 && missing != 0 {
+	if missing := drawing &^ b.given; err == nil && b.negative > 0 && missing != 0 {
 		return refuse("negative needs %v", missing.first())
 	}
 	return err

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"fmt"
+	"math/bits"
 	"sync/atomic"
 
 	"ndops/core"
@@ -112,6 +113,7 @@ func (j *job) check(p *pace, b *binding) {
 		}
 		j.scratchBytes = max(j.scratchBytes, b.scratchBytes(j.isa))
 		d, u, cost, values := decoder{binding: b}, update{}, b.cost(), b.rows()
+		d.checkNoise()
 		for i := range b.updates {
 			if err := d.decode(i, &u); err != nil {
 				j.refuse(b, item, i, err)
@@ -174,10 +176,10 @@ const (
 
 // product is a·b, or hugeCost if that is less. As a size in bytes, hugeCost cannot be allocated.
 func product(a, b int) int {
-	if b != 0 && a > hugeCost/b {
-		return hugeCost
+	if high, low := bits.Mul64(uint64(a), uint64(b)); high == 0 && low < hugeCost {
+		return int(low)
 	}
-	return a * b
+	return hugeCost
 }
 
 // rows is the most rows that an update touches.

@@ -28,6 +28,8 @@ var (
 	settings = setOf(Negative, Inferring, FreezeWords)
 )
 
+var drawing = setOf(Target, Noise, Seed)
+
 var rounds = setOf(Inference, Syn1, Points, Codes, CodeLength, Syn1Neg, Target, Negative, Noise, Seed)
 
 // signatures has the arguments of each op, but for the index that each stack may have.

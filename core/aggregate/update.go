@@ -32,7 +32,8 @@ func keep(list []int, value int) []int {
 // between leads outside a table.
 type decoder struct {
 	*binding
-	err error
+	err          error
+	noiseChecked bool
 }
 
 func (d *decoder) decode(i int, u *update) error {
@@ -94,28 +95,66 @@ func (d *decoder) decodeRounds(i int, u *update) {
 		return
 	}
 	target := d.index(Target, i, -1, Syn1Neg)
-	if u.samples = keep(u.samples, target); d.negative == 0 {
+	if u.samples = keep(u.samples, target); d.negative > 0 && !d.noiseChecked {
+		d.drawNoise(i, target, u)
+	}
+}
+
+// checkNoise spares the checking pass its draws, if reading the whole list is quicker.
+func (d *decoder) checkNoise() {
+	const drawCost = 16 // a random access, in sequential ones
+	noise := &d.arguments[Noise]
+	if d.negative == 0 || noise.width > min(product(d.updates, drawCost*d.negative), 1<<24) {
 		return
 	}
+	for slot := range noise.width {
+		if uint(noise.intAt(0, slot)) >= uint(d.arguments[Syn1Neg].entries) {
+			return // only a draw of it is an error
+		}
+	}
+	d.noiseChecked = true
+}
+
+func (d *decoder) drawNoise(i, target int, u *update) {
+	noise, rows := &d.arguments[Noise], d.arguments[Syn1Neg].entries
 	draws := aggregate.Draws(d.arguments[Seed].intAt(i, 0))
 	if !d.arguments[Seed].stacked {
 		draws += aggregate.Draws(i)
 	}
-	for range d.negative {
-		slot, _ := bits.Mul64(draws.Next(), uint64(d.arguments[Noise].width))
-		if row := d.index(Noise, 0, int(slot), Syn1Neg); row != target {
-			u.samples = keep(u.samples, row)
+	var slots, drawn [16]int
+	for left := d.negative; left > 0; left -= len(slots) {
+		count := min(left, len(slots))
+		for k := range count {
+			slot, _ := bits.Mul64(draws.Next(), uint64(noise.width))
+			slots[k] = int(slot)
+		}
+		// Each read is likely to miss the cache. In a loop of their own, they wait together.
+		for k, slot := range slots[:count] {
+			drawn[k] = noise.intAt(0, slot)
+		}
+		for k, row := range drawn[:count] {
+			if uint(row) >= uint(rows) {
+				d.outOfRange(Noise, slots[k], row, Syn1Neg)
+			} else if row != target {
+				u.samples = keep(u.samples, row)
+			}
 		}
 	}
 }
 
 // index reads a value that must be an entry of table. column is the place in a list, or else −1.
 func (d *decoder) index(name Name, i, column int, table Name) int {
-	value, entries := d.arguments[name].intAt(i, max(column, 0)), d.arguments[table].entries
-	if uint(value) >= uint(entries) && d.err == nil {
-		d.err = refuse("%s is %d, but %v has length %d", element(name, column), value, table, entries)
+	value := d.arguments[name].intAt(i, max(column, 0))
+	if uint(value) >= uint(d.arguments[table].entries) {
+		d.outOfRange(name, column, value, table)
 	}
 	return value
+}
+
+func (d *decoder) outOfRange(name Name, column, value int, table Name) {
+	if d.err == nil {
+		d.err = refuse("%s is %d, but %v has length %d", element(name, column), value, table, d.arguments[table].entries)
+	}
 }
 
 func (d *decoder) bounded(name Name, i, column, most int) int {
