@@ -70,7 +70,7 @@ def encode(sentences: Iterable[Iterable[Any]], min_count: int) -> tuple[list[Any
         np.add.at(counts, tokens[start : start + _BLOCK], 1)
     counts = counts[:-1]
     if not len(counts):
-        raise ValueError("the vocabulary is empty: the sentences hold no words. A generator can be read only once")
+        raise ValueError("the vocabulary is empty: the sentences hold no words. Give text, or a fresh generator")
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_count)]
     if not len(order):
         raise ValueError(
