@@ -30,6 +30,8 @@ type Args struct {
 	First int
 	// Left is where a SIMD map that met a hard argument notes how many elements it has not done.
 	Left int
+	// Ahead is a hint: how many bytes past each element that it reads a kernel may prefetch.
+	Ahead int
 }
 
 const (

@@ -28,6 +28,7 @@ type placement struct {
 	buffer  int16
 	target  int8 // 1 + the output that the value is computed into, or 0
 	kept    bool // its buffer is its own, so it can serve again for the next block
+	streams bool // its kernel reads an array in place, which is worth prefetching
 	dense   bool // a fold reads it, so it cannot stay a splat
 	// These mark an input that is exactly an output, and the value that goes there.
 	overwritten, overwrites bool
@@ -140,7 +141,9 @@ func (p *Program) place(rowDim, colDim int, roots []Value, budget int) int {
 			}
 		}
 		for _, arg := range n.args[:n.arity] {
-			if a := &p.nodes[arg]; a.lastUse == Value(i) && !a.kept && a.kind != constantNode && len(free) < cap(free) {
+			a := &p.nodes[arg]
+			n.streams = n.streams || a.kind == loadNode && p.inPlace(int(a.operand))
+			if a.lastUse == Value(i) && !a.kept && a.kind != constantNode && len(free) < cap(free) {
 				free, a.lastUse = append(free, a.buffer), 0
 			}
 		}

@@ -142,7 +142,7 @@ func (g *folding) foldRows(state kernel.State, first, end, group int) {
 		pass.Start.Run(g.e.isa, a)
 		for row := first; row < end && count > 0; row += g.blocks.rows {
 			g.load(row, end)
-			g.foldBlock(pass, (row-first)/group, group)
+			g.foldBlock(i, (row-first)/group, group)
 		}
 	}
 	if g.reducer.Seal != nil {
@@ -159,18 +159,31 @@ func (g *folding) foldRows(state kernel.State, first, end, group int) {
 	}
 }
 
-func (g *folding) foldBlock(pass *op.Pass, position, group int) {
-	a, rows := g.e.args, g.e.extents[0]/group
+func (g *folding) foldBlock(index, position, group int) {
+	// A few rows at a time are streams that the processor can follow, and short chains that it can overlap.
+	const band = 8
+	a, pass, rows := g.e.args, &g.reducer.Passes[index], g.e.extents[0]/group
 	for i, root := range g.roots {
 		a.Data[i], a.Step[i] = g.e.views[root].Address, g.e.views[root].Row*group
 	}
 	a.N, a.Rows, a.First = g.e.extents[1]*group, rows, position
+	// The first pass prefetches what it is about to read. Later ones find the leaf in cache, and fetch the next.
+	switch first := g.e.views[g.roots[0]].Block; {
+	case g.nodes[g.roots[0]].kind != loadNode || !g.inPlace(int(g.nodes[g.roots[0]].operand)):
+		a.Ahead = 0
+	case index > 0 && g.inner && rows == 1:
+		a.Ahead = a.N * first.Col
+	case index > 0:
+		a.Ahead = g.leaf.extents[0] * first.Row
+	case g.inner:
+		a.Ahead = ahead(first, a.N)
+	default:
+		a.Ahead = band * a.Step[0]
+	}
 	if g.inner {
 		pass.Inner.Run(g.e.isa, a)
 		return
 	}
-	// A few rows at a time are streams that the processor can prefetch, and short chains that it can overlap.
-	const band = 8
 	for ; rows > 0; rows -= a.Rows {
 		if a.Rows = band; rows < 2*band {
 			a.Rows = rows

@@ -62,6 +62,10 @@ func (o *Op) Resolve(inputs ...op.DType) (Signature, error) {
 		inputs = inputs[1:]
 	}
 	s := Signature{Common: op.Promote(inputs...)}
+	if o.Types.Integer == op.ToSmallestFloat && len(inputs) == 2 {
+		// A float that holds each of two integers need not hold their common type.
+		s.Common = op.Promote(inputs[0], inputs[1], max(op.Float16, s.Common))
+	}
 	if s.Compute, s.Result = o.Types.Resolve(s.Common); s.Compute == 0 {
 		return s, status.Errorf(status.Type, "%s does not support dtype %v", o.Name, s.Common)
 	}

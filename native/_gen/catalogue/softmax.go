@@ -15,14 +15,14 @@ var _ = define("softmax", op.Reduce,
 
 var _ = define("softmax", op.AlongAxes,
 	Op{Number: 800, Name: "softmax", ND4J: "SoftMax", Doc: "eˣ / Σeˣ", Types: floating, ULP: 4,
-		Reduction: normalising(func(s values) values { return values{share(s)} },
+		Reduction: normalising(roughly, func(s values) values { return values{share(s)} },
 			func(x vec.Value, r values) vec.Value { return relative(x, r[0]).Mul(r[1]) })},
 	Op{Number: 801, Name: "log_softmax", ND4J: "LogSoftMax", Doc: "x − ln Σeˣ", Types: floating, ULP: 4,
-		Reduction: normalising(func(s values) values { return values{formula.Log1p(s[restSlot])} },
+		Reduction: normalising(relative, func(s values) values { return values{formula.Log1p(s[restSlot])} },
 			func(x vec.Value, r values) vec.Value { return x.Sub(r[0]).Sub(r[1]) })},
 	Op{Number: 802, Name: "softmax_derivative", ND4J: "SoftMaxDerivative", Doc: "s·(1 − s), with s the softmax", Types: floating, ULP: 8,
 		// At the peak, 1 − s would cancel, but it is the share of the rest.
-		Reduction: normalising(func(s values) values { return values{share(s), share(s).Mul(s[restSlot])} },
+		Reduction: normalising(relative, func(s values) values { return values{share(s), share(s).Mul(s[restSlot])} },
 			func(x vec.Value, r values) vec.Value {
 				s := relative(x, r[0]).Mul(r[1])
 				return s.Mul(x.Equal(r[0]).Select(r[2], s.Const(1).Sub(s)))
@@ -43,10 +43,15 @@ func relative(x, peak vec.Value) vec.Value {
 	high := x.Sub(peak)
 	fromPeak := high.Sub(x)
 	low := x.Sub(high.Sub(fromPeak)).Sub(peak.Add(fromPeak))
-	return formula.ExpSum(high, high.Greater(-1000).Select(low, 0))
+	return formula.ExpSum(high, low)
 }
 
-func exponentials(t op.DType) Reduction {
+// roughly is e^(x − peak) without that part, which is well below the rounding of a sum that has a 1 in it.
+func roughly(x, peak vec.Value) vec.Value { return formula.Exp(x.Sub(peak)) }
+
+func exponentials(t op.DType) Reduction { return sumExponentials(t, relative) }
+
+func sumExponentials(t op.DType, exp func(x, peak vec.Value) vec.Value) Reduction {
 	lane := Lane(t)
 	const tiesSlot, highSlot, lowSlot = 2, 3, 4
 	// A sum and its rounding error, in the input's own lanes, do as well as a float64 at twice the speed.
@@ -57,7 +62,7 @@ func exponentials(t op.DType) Reduction {
 	terms := sums(tiesSlot, []vec.Type{lane, lane, lane}, func(g *vec.Graph, acc values) values {
 		x, peak := element(g, t), g.State(peakSlot, lane)
 		below := x.NotEqual(peak)
-		high, low := addExactly(acc[1], acc[2], below.Select(relative(x, peak), 0))
+		high, low := addExactly(acc[1], acc[2], below.Select(exp(x, peak), 0))
 		return values{acc[0].Add(below.Select(0, x.Const(1))), high, low}
 	})
 	terms.Merge = func(a, b values) values {
@@ -82,9 +87,9 @@ func exponentials(t op.DType) Reduction {
 }
 
 // normalising maps each element with the peak and the given results, which are rounded to the element's type.
-func normalising(results func(state values) values, apply func(x vec.Value, results values) vec.Value) func(op.DType) Reduction {
+func normalising(exp func(x, peak vec.Value) vec.Value, results func(state values) values, apply func(x vec.Value, results values) vec.Value) func(op.DType) Reduction {
 	return func(t op.DType) Reduction {
-		r := exponentials(t)
+		r := sumExponentials(t, exp)
 		r.Apply = apply
 		r.Finish = func(_ *vec.Graph, s values) values {
 			all := values{s[peakSlot]}

@@ -5,22 +5,25 @@ import (
 
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"ndops/native/kernel"
 )
 
 // A foldLoop holds what the two forms of a fold share.
 type foldLoop struct {
 	*x86
 	foldGraphs
-	state, lane reg.Register
-	rows        map[uint64]reg.Register // the start of the current row or column strip of each input
-	fixed       map[port]reg.Register   // scalars, and the state that the step only reads
-	cursors     map[uint64]reg.Register
-	position    counter
+	state, lane, ahead reg.Register
+	rows               map[uint64]reg.Register // the start of the current row or column strip of each input
+	fixed              map[port]reg.Register   // scalars, and the state that the step only reads
+	cursors            map[uint64]reg.Register
+	position           counter
 }
 
 func (x *x86) foldLoop(f foldGraphs) *foldLoop {
 	l := &foldLoop{x86: x, foldGraphs: f, rows: map[uint64]reg.Register{}}
 	l.state, l.lane = x.word(x.field(unsafe.Offsetof(layout.State), 0)), x.zero()
+	l.ahead = x.word(x.field(unsafe.Offsetof(layout.Ahead), 0))
 	for _, n := range f.step.ports("data") {
 		l.rows[n.number] = x.word(x.field(unsafe.Offsetof(layout.Data), int(n.number)))
 	}
@@ -62,6 +65,9 @@ func (l *foldLoop) advance(g *Graph, acc []reg.Register, vector int, tail *parti
 		case "data":
 			address := at(l.cursors[n.number]).Offset(vector * l.lanes * n.typ.Size())
 			if tail == nil {
+				if address.Disp%kernel.VectorBytes == 0 {
+					l.PREFETCHT0(address.Idx(l.ahead, 1))
+				}
 				return address
 			}
 			r := l.vector(n.typ)

@@ -117,11 +117,18 @@ func (x *x86) mapLoop(g *Graph) {
 		advance = append(advance, func() { x.ADDQ(operand.U8(x.lanes*r.Type.Size()), pointer) })
 	}
 	scalars, position := x.scalars(g), x.counter(g, true)
+	var ahead reg.Register
+	if len(inputs) > 0 {
+		ahead = x.word(x.field(unsafe.Offsetof(layout.Ahead), 0))
+	}
 	x.JMP(next)
 
 	x.Place(whole)
-	for _, n := range inputs {
+	for i, n := range inputs {
 		x.load(n.typ, at(pointers[int(n.number)]), loaded[n])
+		if i < 2 { // later inputs are mostly parameters
+			x.PREFETCHT0(at(pointers[int(n.number)]).Idx(ahead, 1))
+		}
 	}
 	if len(inputs) > 0 {
 		x.Place(body)
