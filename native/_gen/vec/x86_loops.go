@@ -23,9 +23,10 @@ func (x *x86) zero() reg.Register { return x.word(operand.U32(0)) }
 
 // scalars loads the graph's Scalars once, outside any loop.
 func (x *x86) scalars(g *Graph) map[port]reg.Register {
+	x.holdConstants(g)
 	loaded := map[port]reg.Register{}
 	for _, n := range g.ports("scalar") {
-		loaded[port{n.prim, int(n.number)}] = x.broadcast(n.typ, x.field(unsafe.Offsetof(layout.Scalars), int(n.number)))
+		loaded[port{n.prim, int(n.number)}] = x.broadcast(n.typ, x.scalarAddress(n))
 	}
 	return loaded
 }
