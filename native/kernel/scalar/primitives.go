@@ -5,6 +5,7 @@ package scalar
 import (
 	"encoding/binary"
 	"math"
+	"runtime"
 )
 
 // Integer is any fixed-width integer.
@@ -47,6 +48,9 @@ func MulHigh(a, b uint32) uint32 { return uint32(uint64(a) * uint64(b) >> 32) }
 
 // FMA32 is a·b + c, rounded once.
 func FMA32(a, b, c float32) float32 {
+	if runtime.GOARCH == "arm64" {
+		return a*b + c // the compiler fuses this
+	}
 	product := float64(a) * float64(b) // exact
 	sum := product + float64(c)
 	bits := math.Float64bits(sum)
