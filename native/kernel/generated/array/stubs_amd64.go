@@ -6275,6 +6275,18 @@ func countUnequalFloat64Pass1InnerAVX512(a *kernel.Args)
 func countUnequalFloat64Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func softmaxFloat32Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func softmaxFloat32FinishAVX2(a *kernel.Args)
 
 //go:noescape
@@ -6285,6 +6297,18 @@ func softmaxFloat32ApplyAVX2(a *kernel.Args)
 
 //go:noescape
 func softmaxFloat32ApplyAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64Pass2OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func softmaxFloat64FinishAVX2(a *kernel.Args)

@@ -4392,7 +4392,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	800: {Number: 800, Name: "softmax", Family: 2, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost: 5, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{logsumexpFloat32Pass1Start, logsumexpFloat32Pass1StartAVX2, logsumexpFloat32Pass1StartAVX512},
@@ -4400,8 +4400,8 @@ var Ops = [...]*op.Info{
 					Outer: kernel.Kernel{logsumexpFloat32Pass1Outer, logsumexpFloat32Pass1OuterAVX2, logsumexpFloat32Pass1OuterAVX512},
 				}, {
 					Start: kernel.Kernel{logsumexpFloat32Pass2Start, logsumexpFloat32Pass2StartAVX2, logsumexpFloat32Pass2StartAVX512},
-					Inner: kernel.Kernel{logsumexpFloat32Pass2Inner, logsumexpFloat32Pass2InnerAVX2, logsumexpFloat32Pass2InnerAVX512},
-					Outer: kernel.Kernel{logsumexpFloat32Pass2Outer, logsumexpFloat32Pass2OuterAVX2, logsumexpFloat32Pass2OuterAVX512},
+					Inner: kernel.Kernel{softmaxFloat32Pass2Inner, softmaxFloat32Pass2InnerAVX2, softmaxFloat32Pass2InnerAVX512},
+					Outer: kernel.Kernel{softmaxFloat32Pass2Outer, softmaxFloat32Pass2OuterAVX2, softmaxFloat32Pass2OuterAVX512},
 				}},
 				Seal:   &kernel.Kernel{logsumexpFloat32Seal, logsumexpFloat32SealAVX2, logsumexpFloat32SealAVX512},
 				Merge:  kernel.Kernel{logsumexpFloat32Merge, logsumexpFloat32MergeAVX2, logsumexpFloat32MergeAVX512},
@@ -4416,8 +4416,8 @@ var Ops = [...]*op.Info{
 					Outer: kernel.Kernel{logsumexpFloat64Pass1Outer, logsumexpFloat64Pass1OuterAVX2, logsumexpFloat64Pass1OuterAVX512},
 				}, {
 					Start: kernel.Kernel{logsumexpFloat64Pass2Start, logsumexpFloat64Pass2StartAVX2, logsumexpFloat64Pass2StartAVX512},
-					Inner: kernel.Kernel{logsumexpFloat64Pass2Inner, logsumexpFloat64Pass2InnerAVX2, logsumexpFloat64Pass2InnerAVX512},
-					Outer: kernel.Kernel{logsumexpFloat64Pass2Outer, logsumexpFloat64Pass2OuterAVX2, logsumexpFloat64Pass2OuterAVX512},
+					Inner: kernel.Kernel{softmaxFloat64Pass2Inner, softmaxFloat64Pass2InnerAVX2, softmaxFloat64Pass2InnerAVX512},
+					Outer: kernel.Kernel{softmaxFloat64Pass2Outer, softmaxFloat64Pass2OuterAVX2, softmaxFloat64Pass2OuterAVX512},
 				}},
 				Seal:   &kernel.Kernel{logsumexpFloat64Seal, logsumexpFloat64SealAVX2, logsumexpFloat64SealAVX512},
 				Merge:  kernel.Kernel{logsumexpFloat64Merge, logsumexpFloat64MergeAVX2, logsumexpFloat64MergeAVX512},
