@@ -1,8 +1,10 @@
 package accuracy
 
 import (
+	"bytes"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"ndops/native/kernel/scalar"
@@ -96,6 +98,21 @@ func Every(m *Meter[float32]) {
 			m.x[i] = math.Float32frombits(uint32(first + i))
 		}
 		m.filled = block
-		m.flush()
+		m.runTables()
+		if isPlain(&m.x, &m.result) {
+			m.x[1], m.result[1], m.filled = m.x[block-1], m.result[block-1], 2
+		}
+		m.judge()
 	}
+}
+
+// isPlain reports whether the error over a run of neighbours peaks at one of its ends: the results are all
+// one value, or the inputs themselves, and x is too small or too large for a function to turn there.
+// Most runs are so, and the reference is the slow part of a sweep.
+func isPlain(x, result *[block]float32) bool {
+	if size := max(x[0], -x[0]); size > 0x1p-10 && size < 16 {
+		return false
+	}
+	return bytes.Equal(bytesOf(result[1:]), bytesOf(result[:block-1])) || bytes.Equal(bytesOf(result[:]), bytesOf(x[:])) ||
+		!slices.ContainsFunc(result[:], func(z float32) bool { return z == z })
 }

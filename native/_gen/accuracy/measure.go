@@ -10,6 +10,7 @@ package accuracy
 import "C"
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -26,7 +27,9 @@ const block = C.BLOCK
 
 // Ops lists the elementwise ops that round more than once.
 func Ops() []catalogue.Op {
-	return slices.DeleteFunc(catalogue.All(), func(o catalogue.Op) bool { return o.Formula == nil || o.ULP == 0 })
+	return slices.DeleteFunc(catalogue.All(), func(o catalogue.Op) bool {
+		return o.ULP == 0 || !slices.Contains([]op.Family{op.Transform, op.Binary, op.Ternary}, o.Family)
+	})
 }
 
 // A Meter keeps the worst error that an op has shown.
@@ -34,10 +37,9 @@ type Meter[T scalar.Float] struct {
 	Op catalogue.Op
 	// Tables must all give the same bits. The last one is measured.
 	Tables []kernel.ISA
-	// Worst is in ULP, and X and Y are where it arose. Count is the number of inputs so far.
+	// Worst is in ULP, and X and Y are where it arose.
 	Worst float64
 	X, Y  T
-	Count int
 
 	x, y, result, other [block]T
 	errors              [block]C.double
@@ -69,26 +71,43 @@ func (m *Meter[T]) run(isa kernel.ISA, result *[block]T) {
 	array.Ops[m.Op.Number].Kernels[m.dtype()].Run(isa, &a)
 }
 
-func (m *Meter[T]) flush() {
+func bytesOf[T scalar.Float](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
+}
+
+// runTables fills in the results, on which the tables must agree.
+func (m *Meter[T]) runTables() {
 	last := len(m.Tables) - 1
 	m.run(m.Tables[last], &m.result)
-	if !m.compareWithReference() {
-		panic(fmt.Sprintf("accuracy: references.h lacks %s", m.Op.Name))
-	}
 	for _, isa := range m.Tables[:last] {
 		m.run(isa, &m.other)
+		if bytes.Equal(bytesOf(m.result[:m.filled]), bytesOf(m.other[:m.filled])) {
+			continue
+		}
 		for i, a := range m.result[:m.filled] {
 			if b := m.other[i]; (a == a || b == b) && math.Float64bits(float64(a)) != math.Float64bits(float64(b)) {
 				panic(fmt.Sprintf("accuracy: %s(%v, %v) is %v on %v, but %v on %v", m.Op.Name, m.x[i], m.y[i], a, m.Tables[last], b, isa))
 			}
 		}
 	}
+}
+
+// judge takes in the errors of the results, and empties the block.
+func (m *Meter[T]) judge() {
+	if !m.compareWithReference() {
+		panic(fmt.Sprintf("accuracy: references.h lacks %s", m.Op.Name))
+	}
 	for i, e := range m.errors[:m.filled] {
 		if float64(e) > m.Worst {
 			m.Worst, m.X, m.Y = float64(e), m.x[i], m.y[i]
 		}
 	}
-	m.Count, m.filled = m.Count+m.filled, 0
+	m.filled = 0
+}
+
+func (m *Meter[T]) flush() {
+	m.runTables()
+	m.judge()
 }
 
 func (m *Meter[T]) compareWithReference() bool {
