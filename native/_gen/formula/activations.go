@@ -39,15 +39,16 @@ func Softplus(x vec.Value) vec.Value {
 
 // gated is x·σ(v), for a v with the sign of x, given e = e^−|v|.
 func gated(x vec.Value, e exponential) vec.Value {
-	ratio := atLeast(x, -expLimit(x)).Div(e.value().Add(1))
-	return x.Less(0).Select(e.times(ratio), ratio)
+	left := x.Less(0)
+	ratio := left.Select(atMost(x.Abs(), expLimit(x)), x).Div(e.value().Add(1))
+	return left.Select(e.times(ratio).Neg(), ratio)
 }
 
 // gatedDerivative is the derivative of gated, given also w = x·v′, which is finite.
 func gatedDerivative(w vec.Value, e exponential) vec.Value {
 	value, left := e.value(), w.Less(0)
 	ratio := left.Select(w.Add(1).Add(value), w.Add(1).MulAdd(value, 1)).Div(onePlusSquared(value))
-	return left.Select(e.times(ratio), ratio)
+	return left.Select(e.timesSigned(ratio), ratio)
 }
 
 // Swish is x·σ(x).
@@ -105,7 +106,7 @@ func Mish(x vec.Value) vec.Value {
 	left := x.Less(0)
 	base := left.Select(clamped, x)
 	result := left.Select(w.value().MulAdd(w.value(), w.value()), 2).Div(g.Add(2)).NegMulAdd(clamped, base)
-	return left.Select(w.times(result), result).CopySign(x)
+	return left.Select(w.times(result.Abs()), result).CopySign(x)
 }
 
 // MishDerivative is the derivative of Mish.
@@ -114,7 +115,7 @@ func MishDerivative(x vec.Value) vec.Value {
 	left, value := x.Less(0), w.value()
 	bend := clamped.MulAdd(value, clamped).Mul(4).Div(g.Add(2))
 	ratio := left.Select(bend.Add(2).Add(value), bend.MulAdd(value, g)).Div(g.Add(2))
-	return left.Select(w.times(ratio), ratio)
+	return left.Select(w.timesSigned(ratio), ratio)
 }
 
 // The rational tanh is rationalScale·p/(1 + p), with p a polynomial in |x| that has these coefficients.

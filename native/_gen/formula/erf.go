@@ -22,7 +22,7 @@ func tail(p generated.Polynomial, a vec.Value, pivot int) vec.Value {
 
 // Erfc is 1 − erf x.
 func Erfc(x vec.Value) vec.Value {
-	a := atMost(x.Abs(), byType(x, 10.5, 27.5))
+	a := atMost(x.Abs(), byType(x, 11.0, 28.0))
 	far := reduceSum(product(a, a.Neg())).times(tail(generated.Erfc, a, byType(x, 2, 3)))
 	near := evaluate(generated.SmallErf, a.Mul(a)).NegMulAdd(x, x.Const(1).Sub(x))
 	return a.Less(0.5).Select(near, x.Less(0).Select(x.Const(2).Sub(far), far))
@@ -43,6 +43,6 @@ func Gelu(x vec.Value) vec.Value {
 // GeluDerivative is Φ(x) + x·Φ′(x).
 func GeluDerivative(x vec.Value) vec.Value {
 	a, bell, ratio := normalTail(x)
-	left := bell.times(a.NegMulAdd(1/(math.Sqrt2*math.SqrtPi), ratio))
+	left := bell.timesSigned(a.NegMulAdd(1/(math.Sqrt2*math.SqrtPi), ratio))
 	return x.Less(0).Select(left, x.Const(1).Sub(left))
 }

@@ -33,11 +33,16 @@ func decay(x vec.Value) exponential { return reduce(atLeast(x.NegAbs(), -expLimi
 // slope is (eʳ − 1)/r.
 func (e exponential) slope() vec.Value { return evaluate(generated.Exp, e.r).MulAdd(e.r, 1) }
 
-func (e exponential) value() vec.Value { return e.slope().MulAdd(e.r, 1).Scale(e.n) }
+func (e exponential) value() vec.Value { return e.slope().MulAdd(e.r, 1).ScaleDown(e.n, 1) }
 
-// times multiplies by a factor of moderate size before scaling, so that nothing underflows early.
+// times multiplies by a factor in [+0, 4096] before scaling, so that nothing underflows early.
 func (e exponential) times(factor vec.Value) vec.Value {
-	return e.slope().Mul(e.r).MulAdd(factor, factor).Scale(e.n)
+	return e.slope().Mul(e.r).MulAdd(factor, factor).ScaleDown(e.n, 13)
+}
+
+// timesSigned is times for a factor of either sign.
+func (e exponential) timesSigned(factor vec.Value) vec.Value {
+	return e.times(factor.Abs()).FlipSign(factor)
 }
 
 // minusOne is the value less 1, for an n of −100 or more.

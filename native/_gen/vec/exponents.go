@@ -20,6 +20,15 @@ func (v Value) PowerOfTwo() Value {
 	return v.Add(v.Type.Rounder() + float64(v.Type.exponentBias())).Bits().Shl(v.Type.MantissaBits()).As(v.Type)
 }
 
+// ScaleDown is Scale for a v in [+0, 2^bits], where results often underflow to 0. AVX-512 takes
+// fifteen times as long over such a lane, unless it is masked off.
+func (v Value) ScaleDown(n Value, bits int) Value {
+	if v.graph.isa != kernel.AVX512 {
+		return v.Scale(n)
+	}
+	return v.apply("scaledown", n, 1-v.Type.exponentBias()-v.Type.MantissaBits()-bits)
+}
+
 // Split writes a positive v as mantissa·2^exponent, with a mantissa in [0.75, 1.5) and a whole exponent.
 // Otherwise the exponent is what a logarithm gives: −∞ for zeros, ∞ for ∞, and NaN for the rest.
 // The mantissa is then unspecified, but in its range unless the exponent is NaN.

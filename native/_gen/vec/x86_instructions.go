@@ -55,6 +55,14 @@ func (l *lowering) float(n *node) reg.Register {
 		return l.binary(opcode, n.args[0], n.args[1])
 	case "scale":
 		return l.binary("VSCALEF"+precision(n.typ), n.args[0], n.args[1])
+	case "scaledown":
+		const notLess = 5
+		value, exponent, kept := l.register(n.args[0]), l.register(n.args[1]), l.K()
+		least, suffix := l.operand(n.args[2])
+		result := l.destination()
+		l.Op("VCMP"+precision(n.typ)+suffix, immediate(notLess), least, exponent, kept)
+		l.Op("VSCALEF"+precision(n.typ)+".Z", exponent, value, kept, result)
+		return result
 	case "getmant":
 		// Into [0.75, 1.5), and NaN for a negative number.
 		return l.unary(opcode, n.args[0], immediate(0b1111))

@@ -989,46 +989,53 @@ func seluDerivativeFloat64(a *kernel.Args) {
 func swishFloat32(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v1) | uint32(0x80000000))))
-		v3 := (scalar.FMA32(v2, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v4 := scalar.FMA32(-(v3), float32(-1.9046542e-09), scalar.FMA32(-(v3), float32(0.6931472), v2))
-		v5 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v4, float32(0.008368675)), v4, float32(0.04166826))
-		v6 := scalar.FMA32(scalar.FMA32(v5, v4, float32(0.16666521)), v4, float32(0.49999994))
-		v7 := scalar.FMA32(v6, v4, float32(1))
-		v8 := math.Float32bits((v3 + float32(1.2583166e+07)))
-		v9 := (v8 >> 1)
-		v10 := math.Float32frombits((v9 << 23))
-		v11 := math.Float32frombits(((v8 - v9) << 23))
-		v12 := (float32(float32(scalar.FMA32(v7, v4, float32(1))*v10)*v11) + float32(1))
-		v13 := (scalar.Max(float32(-120), v1) / v12)
-		v14 := scalar.Select((v1 < float32(0)), float32(float32(scalar.FMA32(float32(v7*v4), v13, v13)*v10)*v11), v13)
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v14
+		v2 := math.Float32bits(v1)
+		v3 := scalar.Max(float32(-120), math.Float32frombits((v2 | uint32(0x80000000))))
+		v4 := (scalar.FMA32(v3, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+		v5 := scalar.FMA32(-(v4), float32(-1.9046542e-09), scalar.FMA32(-(v4), float32(0.6931472), v3))
+		v6 := (v1 < float32(0))
+		v7 := scalar.Min(float32(120), math.Float32frombits((v2 & uint32(0x7fffffff))))
+		v8 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v5, float32(0.008368675)), v5, float32(0.04166826))
+		v9 := scalar.FMA32(scalar.FMA32(v8, v5, float32(0.16666521)), v5, float32(0.49999994))
+		v10 := scalar.FMA32(v9, v5, float32(1))
+		v11 := math.Float32bits((v4 + float32(1.2583166e+07)))
+		v12 := (v11 >> 1)
+		v13 := math.Float32frombits((v12 << 23))
+		v14 := math.Float32frombits(((v11 - v12) << 23))
+		v15 := (float32(float32(scalar.FMA32(v10, v5, float32(1))*v13)*v14) + float32(1))
+		v16 := (scalar.Select(v6, v7, v1) / v15)
+		v17 := float32(float32(scalar.FMA32(float32(v10*v5), v16, v16)*v13) * v14)
+		v18 := scalar.Select(v6, math.Float32frombits((math.Float32bits(v17) ^ uint32(0x80000000))), v16)
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v18
 	}
 }
 
 func swishFloat64(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := math.Float64frombits((math.Float64bits(v1) | uint64(0x8000000000000000)))
-		v3 := scalar.Max(float64(-800), v2)
+		v2 := math.Float64bits(v1)
+		v3 := scalar.Max(float64(-800), math.Float64frombits((v2 | uint64(0x8000000000000000))))
 		v4 := math.FMA(v3, float64(1.4426950408889634), float64(6.755399441055744e+15))
 		v5 := (v4 - float64(6.755399441055744e+15))
 		v6 := math.FMA(-(v5), float64(2.3190468138462996e-17), math.FMA(-(v5), float64(0.6931471805599453), v3))
-		v7 := float64(v6 * v6)
-		v8 := math.FMA(float64(2.500409870974204e-08), v7, float64(2.7557573901553405e-06))
-		v9 := math.FMA(math.FMA(v8, v7, float64(0.00019841269520167072)), v7, float64(0.008333333333488407))
-		v10 := math.FMA(float64(2.763048391728003e-07), v7, float64(2.4801492387466058e-05))
-		v11 := math.FMA(math.FMA(v10, v7, float64(0.0013888888944386536)), v7, float64(0.04166666666652687))
-		v12 := math.FMA(math.FMA(math.FMA(v9, v6, v11), v6, float64(0.16666666666666421)), v6, float64(0.5000000000000011))
-		v13 := math.FMA(v12, v6, float64(1))
-		v14 := math.Float64bits((v5 + float64(6.75539944105779e+15)))
-		v15 := (v14 >> 1)
-		v16 := math.Float64frombits((v15 << 52))
-		v17 := math.Float64frombits(((v14 - v15) << 52))
-		v18 := (float64(float64(math.FMA(v13, v6, float64(1))*v16)*v17) + float64(1))
-		v19 := (scalar.Max(float64(-800), v1) / v18)
-		v20 := scalar.Select((v1 < float64(0)), float64(float64(math.FMA(float64(v13*v6), v19, v19)*v16)*v17), v19)
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v20
+		v7 := (v1 < float64(0))
+		v8 := scalar.Min(float64(800), math.Float64frombits((v2 & uint64(0x7fffffffffffffff))))
+		v9 := float64(v6 * v6)
+		v10 := math.FMA(float64(2.500409870974204e-08), v9, float64(2.7557573901553405e-06))
+		v11 := math.FMA(math.FMA(v10, v9, float64(0.00019841269520167072)), v9, float64(0.008333333333488407))
+		v12 := math.FMA(float64(2.763048391728003e-07), v9, float64(2.4801492387466058e-05))
+		v13 := math.FMA(math.FMA(v12, v9, float64(0.0013888888944386536)), v9, float64(0.04166666666652687))
+		v14 := math.FMA(math.FMA(math.FMA(v11, v6, v13), v6, float64(0.16666666666666421)), v6, float64(0.5000000000000011))
+		v15 := math.FMA(v14, v6, float64(1))
+		v16 := math.Float64bits((v5 + float64(6.75539944105779e+15)))
+		v17 := (v16 >> 1)
+		v18 := math.Float64frombits((v17 << 52))
+		v19 := math.Float64frombits(((v16 - v17) << 52))
+		v20 := (float64(float64(math.FMA(v15, v6, float64(1))*v18)*v19) + float64(1))
+		v21 := (scalar.Select(v7, v8, v1) / v20)
+		v22 := math.Float64bits(float64(float64(math.FMA(float64(v15*v6), v21, v21)*v18) * v19))
+		v23 := scalar.Select(v7, math.Float64frombits((v22 ^ uint64(0x8000000000000000))), v21)
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v23
 	}
 }
 
@@ -1050,8 +1057,11 @@ func swishDerivativeFloat32(a *kernel.Args) {
 		v14 := (v2 < float32(0))
 		v15 := (v2 + float32(1))
 		v16 := (scalar.Select(v14, (v15+v13), scalar.FMA32(v15, v13, float32(1))) / scalar.FMA32((v13+float32(2)), v13, float32(1)))
-		v17 := scalar.Select(v14, float32(float32(scalar.FMA32(float32(v8*v5), v16, v16)*v11)*v12), v16)
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v17
+		v17 := math.Float32bits(v16)
+		v18 := math.Float32frombits((v17 & uint32(0x7fffffff)))
+		v19 := math.Float32bits(float32(float32(scalar.FMA32(float32(v8*v5), v18, v18)*v11) * v12))
+		v20 := scalar.Select(v14, math.Float32frombits((v19 ^ (v17 & uint32(0x80000000)))), v16)
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v20
 	}
 }
 
@@ -1079,8 +1089,11 @@ func swishDerivativeFloat64(a *kernel.Args) {
 		v20 := (v2 < float64(0))
 		v21 := (v2 + float64(1))
 		v22 := (scalar.Select(v20, (v21+v19), math.FMA(v21, v19, float64(1))) / math.FMA((v19+float64(2)), v19, float64(1)))
-		v23 := scalar.Select(v20, float64(float64(math.FMA(float64(v14*v7), v22, v22)*v17)*v18), v22)
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v23
+		v23 := math.Float64bits(v22)
+		v24 := math.Float64frombits((v23 & uint64(0x7fffffffffffffff)))
+		v25 := math.Float64bits(float64(float64(math.FMA(float64(v14*v7), v24, v24)*v17) * v18))
+		v26 := scalar.Select(v20, math.Float64frombits((v25 ^ (v23 & uint64(0x8000000000000000)))), v22)
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v26
 	}
 }
 
@@ -1101,10 +1114,11 @@ func mishFloat32(a *kernel.Args) {
 		v13 := (v1 < float32(0))
 		v14 := (scalar.Select(v13, scalar.FMA32(v12, v12, v12), float32(2)) / (scalar.FMA32(v12, v12, (v12+v12)) + float32(2)))
 		v15 := scalar.FMA32(-(v14), v2, scalar.Select(v13, v2, v1))
-		v16 := scalar.Select(v13, float32(float32(scalar.FMA32(float32(v7*v4), v15, v15)*v10)*v11), v15)
-		v17 := math.Float32bits(math.Float32frombits((math.Float32bits(v16) & uint32(0x7fffffff))))
-		v18 := math.Float32frombits((v17 ^ (math.Float32bits(v1) & uint32(0x80000000))))
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v18
+		v16 := math.Float32frombits((math.Float32bits(v15) & uint32(0x7fffffff)))
+		v17 := scalar.Select(v13, float32(float32(scalar.FMA32(float32(v7*v4), v16, v16)*v10)*v11), v15)
+		v18 := math.Float32bits(math.Float32frombits((math.Float32bits(v17) & uint32(0x7fffffff))))
+		v19 := math.Float32frombits((v18 ^ (math.Float32bits(v1) & uint32(0x80000000))))
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v19
 	}
 }
 
@@ -1130,10 +1144,11 @@ func mishFloat64(a *kernel.Args) {
 		v18 := (v1 < float64(0))
 		v19 := (scalar.Select(v18, math.FMA(v17, v17, v17), float64(2)) / (math.FMA(v17, v17, (v17+v17)) + float64(2)))
 		v20 := math.FMA(-(v19), v2, scalar.Select(v18, v2, v1))
-		v21 := scalar.Select(v18, float64(float64(math.FMA(float64(v12*v5), v20, v20)*v15)*v16), v20)
-		v22 := math.Float64frombits((math.Float64bits(v21) & uint64(0x7fffffffffffffff)))
-		v23 := (math.Float64bits(v22) ^ (math.Float64bits(v1) & uint64(0x8000000000000000)))
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = math.Float64frombits(v23)
+		v21 := math.Float64frombits((math.Float64bits(v20) & uint64(0x7fffffffffffffff)))
+		v22 := scalar.Select(v18, float64(float64(math.FMA(float64(v12*v5), v21, v21)*v15)*v16), v20)
+		v23 := math.Float64frombits((math.Float64bits(v22) & uint64(0x7fffffffffffffff)))
+		v24 := (math.Float64bits(v23) ^ (math.Float64bits(v1) & uint64(0x8000000000000000)))
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = math.Float64frombits(v24)
 	}
 }
 
@@ -1157,8 +1172,11 @@ func mishDerivativeFloat32(a *kernel.Args) {
 		v16 := (float32(scalar.FMA32(v2, v12, v2)*float32(4)) / v15)
 		v17 := scalar.Select(v14, ((v16 + float32(2)) + v12), scalar.FMA32(v16, v12, v13))
 		v18 := (v17 / v15)
-		v19 := scalar.Select(v14, float32(float32(scalar.FMA32(float32(v7*v4), v18, v18)*v10)*v11), v18)
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v19
+		v19 := math.Float32bits(v18)
+		v20 := math.Float32frombits((v19 & uint32(0x7fffffff)))
+		v21 := math.Float32bits(float32(float32(scalar.FMA32(float32(v7*v4), v20, v20)*v10) * v11))
+		v22 := scalar.Select(v14, math.Float32frombits((v21 ^ (v19 & uint32(0x80000000)))), v18)
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v22
 	}
 }
 
@@ -1187,8 +1205,11 @@ func mishDerivativeFloat64(a *kernel.Args) {
 		v21 := (float64(math.FMA(v2, v17, v2)*float64(4)) / v20)
 		v22 := scalar.Select(v19, ((v21 + float64(2)) + v17), math.FMA(v21, v17, v18))
 		v23 := (v22 / v20)
-		v24 := scalar.Select(v19, float64(float64(math.FMA(float64(v12*v5), v23, v23)*v15)*v16), v23)
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v24
+		v24 := math.Float64bits(v23)
+		v25 := math.Float64frombits((v24 & uint64(0x7fffffffffffffff)))
+		v26 := math.Float64bits(float64(float64(math.FMA(float64(v12*v5), v25, v25)*v15) * v16))
+		v27 := scalar.Select(v19, math.Float64frombits((v26 ^ (v24 & uint64(0x8000000000000000)))), v23)
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v27
 	}
 }
 
@@ -1280,14 +1301,16 @@ func geluDerivativeFloat32(a *kernel.Args) {
 		v12 := scalar.FMA32(scalar.FMA32(float32(0.048254646), v10, float32(-0.22526543)), v10, float32(0.9664936))
 		v13 := scalar.FMA32(scalar.FMA32(v11, v10, float32(-1.4921831)), v9, scalar.FMA32(v12, v10, float32(1.5485467)))
 		v14 := scalar.FMA32(scalar.FMA32(v13, v9, float32(-1.2157933)), v9, float32(0.75528514))
-		v15 := scalar.FMA32(-(v2), float32(0.3989423), float32(v14*v8))
-		v16 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v7, float32(0.008368675)), v7, float32(0.04166826))
-		v17 := scalar.FMA32(scalar.FMA32(v16, v7, float32(0.16666521)), v7, float32(0.49999994))
-		v18 := scalar.FMA32(float32(scalar.FMA32(v17, v7, float32(1))*v7), v15, v15)
-		v19 := math.Float32bits((v5 + float32(1.2583166e+07)))
-		v20 := (v19 >> 1)
-		v21 := float32(float32(v18*math.Float32frombits((v20<<23))) * math.Float32frombits(((v19 - v20) << 23)))
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select((v1 < float32(0)), v21, (float32(1) - v21))
+		v15 := math.Float32bits(scalar.FMA32(-(v2), float32(0.3989423), float32(v14*v8)))
+		v16 := math.Float32frombits((v15 & uint32(0x7fffffff)))
+		v17 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v7, float32(0.008368675)), v7, float32(0.04166826))
+		v18 := scalar.FMA32(scalar.FMA32(v17, v7, float32(0.16666521)), v7, float32(0.49999994))
+		v19 := scalar.FMA32(float32(scalar.FMA32(v18, v7, float32(1))*v7), v16, v16)
+		v20 := math.Float32bits((v5 + float32(1.2583166e+07)))
+		v21 := (v20 >> 1)
+		v22 := float32(float32(v19*math.Float32frombits((v21<<23))) * math.Float32frombits(((v20 - v21) << 23)))
+		v23 := math.Float32frombits((math.Float32bits(v22) ^ (v15 & uint32(0x80000000))))
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select((v1 < float32(0)), v23, (float32(1) - v23))
 	}
 }
 
@@ -1317,43 +1340,49 @@ func geluDerivativeFloat64(a *kernel.Args) {
 		v22 := math.FMA(math.FMA(v21, v12, float64(-0.22270031124210846)), v12, float64(0.9663451982524666))
 		v23 := math.FMA(math.FMA(v17, v11, math.FMA(v22, v12, float64(1.5485496029688628))), v11, float64(-1.2157932839437842))
 		v24 := math.FMA(-(v3), float64(0.3989422804014327), float64(math.FMA(v23, v11, float64(0.7552851304157515))*v10))
-		v25 := float64(v9 * v9)
-		v26 := math.FMA(float64(2.500409870974204e-08), v25, float64(2.7557573901553405e-06))
-		v27 := math.FMA(math.FMA(v26, v25, float64(0.00019841269520167072)), v25, float64(0.008333333333488407))
-		v28 := math.FMA(float64(2.763048391728003e-07), v25, float64(2.4801492387466058e-05))
-		v29 := math.FMA(math.FMA(v28, v25, float64(0.0013888888944386536)), v25, float64(0.04166666666652687))
-		v30 := math.FMA(math.FMA(math.FMA(v27, v9, v29), v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
-		v31 := math.Float64bits((v7 + float64(6.75539944105779e+15)))
-		v32 := (v31 >> 1)
-		v33 := float64(math.FMA(float64(math.FMA(v30, v9, float64(1))*v9), v24, v24) * math.Float64frombits((v32 << 52)))
-		v34 := float64(v33 * math.Float64frombits(((v31 - v32) << 52)))
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select((v1 < float64(0)), v34, (float64(1) - v34))
+		v25 := math.Float64bits(v24)
+		v26 := math.Float64frombits((v25 & uint64(0x7fffffffffffffff)))
+		v27 := float64(v9 * v9)
+		v28 := math.FMA(float64(2.500409870974204e-08), v27, float64(2.7557573901553405e-06))
+		v29 := math.FMA(math.FMA(v28, v27, float64(0.00019841269520167072)), v27, float64(0.008333333333488407))
+		v30 := math.FMA(float64(2.763048391728003e-07), v27, float64(2.4801492387466058e-05))
+		v31 := math.FMA(math.FMA(v30, v27, float64(0.0013888888944386536)), v27, float64(0.04166666666652687))
+		v32 := math.FMA(math.FMA(math.FMA(v29, v9, v31), v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
+		v33 := math.Float64bits((v7 + float64(6.75539944105779e+15)))
+		v34 := (v33 >> 1)
+		v35 := float64(math.FMA(float64(math.FMA(v32, v9, float64(1))*v9), v26, v26) * math.Float64frombits((v34 << 52)))
+		v36 := math.Float64bits(float64(v35 * math.Float64frombits(((v33 - v34) << 52))))
+		v37 := math.Float64frombits((v36 ^ (v25 & uint64(0x8000000000000000))))
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select((v1 < float64(0)), v37, (float64(1) - v37))
 	}
 }
 
 func geluTanhFloat32(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := scalar.Min(float32(11.25), math.Float32frombits((math.Float32bits(v1) & uint32(0x7fffffff))))
-		v3 := float32(v2 * v2)
-		v4 := scalar.FMA32(v3, float32(-0.071354814), float32(-1.595768))
-		v5 := scalar.FMA32(scalar.FMA32(v2, v2, -(v3)), float32(0.071354814), scalar.FMA32(v3, float32(0.071354814), (v4+float32(1.595768))))
-		v6 := (v5 + scalar.FMA32(v3, float32(2.3988325e-09), float32(1.1467522e-06)))
-		v7 := float32(v2 * v4)
-		v8 := (scalar.FMA32(v7, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v9 := scalar.FMA32(-(v8), float32(-1.9046542e-09), scalar.FMA32(-(v2), v6, scalar.FMA32(v2, v4, -(v7))))
-		v10 := (scalar.FMA32(-(v8), float32(0.6931472), v7) + v9)
-		v11 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v10, float32(0.008368675)), v10, float32(0.04166826))
-		v12 := scalar.FMA32(scalar.FMA32(v11, v10, float32(0.16666521)), v10, float32(0.49999994))
-		v13 := scalar.FMA32(v12, v10, float32(1))
-		v14 := math.Float32bits((v8 + float32(1.2583166e+07)))
-		v15 := (v14 >> 1)
-		v16 := math.Float32frombits((v15 << 23))
-		v17 := math.Float32frombits(((v14 - v15) << 23))
-		v18 := (float32(float32(scalar.FMA32(v13, v10, float32(1))*v16)*v17) + float32(1))
-		v19 := (scalar.Max(float32(-120), v1) / v18)
-		v20 := float32(float32(scalar.FMA32(float32(v13*v10), v19, v19)*v16) * v17)
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select((v1 < float32(0)), v20, v19)
+		v2 := math.Float32frombits((math.Float32bits(v1) & uint32(0x7fffffff)))
+		v3 := scalar.Min(float32(11.25), v2)
+		v4 := float32(v3 * v3)
+		v5 := scalar.FMA32(v4, float32(-0.071354814), float32(-1.595768))
+		v6 := scalar.FMA32(scalar.FMA32(v3, v3, -(v4)), float32(0.071354814), scalar.FMA32(v4, float32(0.071354814), (v5+float32(1.595768))))
+		v7 := (v6 + scalar.FMA32(v4, float32(2.3988325e-09), float32(1.1467522e-06)))
+		v8 := float32(v3 * v5)
+		v9 := (scalar.FMA32(v8, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+		v10 := scalar.FMA32(-(v9), float32(-1.9046542e-09), scalar.FMA32(-(v3), v7, scalar.FMA32(v3, v5, -(v8))))
+		v11 := (scalar.FMA32(-(v9), float32(0.6931472), v8) + v10)
+		v12 := (v1 < float32(0))
+		v13 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v11, float32(0.008368675)), v11, float32(0.04166826))
+		v14 := scalar.FMA32(scalar.FMA32(v13, v11, float32(0.16666521)), v11, float32(0.49999994))
+		v15 := scalar.FMA32(v14, v11, float32(1))
+		v16 := math.Float32bits((v9 + float32(1.2583166e+07)))
+		v17 := (v16 >> 1)
+		v18 := math.Float32frombits((v17 << 23))
+		v19 := math.Float32frombits(((v16 - v17) << 23))
+		v20 := (float32(float32(scalar.FMA32(v15, v11, float32(1))*v18)*v19) + float32(1))
+		v21 := (scalar.Select(v12, scalar.Min(float32(120), v2), v1) / v20)
+		v22 := float32(float32(scalar.FMA32(float32(v15*v11), v21, v21)*v18) * v19)
+		v23 := scalar.Select(v12, math.Float32frombits((math.Float32bits(v22) ^ uint32(0x80000000))), v21)
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v23
 	}
 }
 
@@ -1372,21 +1401,23 @@ func geluTanhFloat64(a *kernel.Args) {
 		v11 := (v10 - float64(6.755399441055744e+15))
 		v12 := math.FMA(-(v11), float64(2.3190468138462996e-17), math.FMA(-(v3), v8, math.FMA(v3, v5, -(v9))))
 		v13 := (math.FMA(-(v11), float64(0.6931471805599453), v9) + v12)
-		v14 := float64(v13 * v13)
-		v15 := math.FMA(float64(2.500409870974204e-08), v14, float64(2.7557573901553405e-06))
-		v16 := math.FMA(math.FMA(v15, v14, float64(0.00019841269520167072)), v14, float64(0.008333333333488407))
-		v17 := math.FMA(float64(2.763048391728003e-07), v14, float64(2.4801492387466058e-05))
-		v18 := math.FMA(math.FMA(v17, v14, float64(0.0013888888944386536)), v14, float64(0.04166666666652687))
-		v19 := math.FMA(math.FMA(math.FMA(v16, v13, v18), v13, float64(0.16666666666666421)), v13, float64(0.5000000000000011))
-		v20 := math.FMA(v19, v13, float64(1))
-		v21 := math.Float64bits((v11 + float64(6.75539944105779e+15)))
-		v22 := (v21 >> 1)
-		v23 := math.Float64frombits((v22 << 52))
-		v24 := math.Float64frombits(((v21 - v22) << 52))
-		v25 := (float64(float64(math.FMA(v20, v13, float64(1))*v23)*v24) + float64(1))
-		v26 := (scalar.Max(float64(-800), v1) / v25)
-		v27 := scalar.Select((v1 < float64(0)), float64(float64(math.FMA(float64(v20*v13), v26, v26)*v23)*v24), v26)
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v27
+		v14 := (v1 < float64(0))
+		v15 := float64(v13 * v13)
+		v16 := math.FMA(float64(2.500409870974204e-08), v15, float64(2.7557573901553405e-06))
+		v17 := math.FMA(math.FMA(v16, v15, float64(0.00019841269520167072)), v15, float64(0.008333333333488407))
+		v18 := math.FMA(float64(2.763048391728003e-07), v15, float64(2.4801492387466058e-05))
+		v19 := math.FMA(math.FMA(v18, v15, float64(0.0013888888944386536)), v15, float64(0.04166666666652687))
+		v20 := math.FMA(math.FMA(math.FMA(v17, v13, v19), v13, float64(0.16666666666666421)), v13, float64(0.5000000000000011))
+		v21 := math.FMA(v20, v13, float64(1))
+		v22 := math.Float64bits((v11 + float64(6.75539944105779e+15)))
+		v23 := (v22 >> 1)
+		v24 := math.Float64frombits((v23 << 52))
+		v25 := math.Float64frombits(((v22 - v23) << 52))
+		v26 := (float64(float64(math.FMA(v21, v13, float64(1))*v24)*v25) + float64(1))
+		v27 := (scalar.Select(v14, scalar.Min(float64(800), v2), v1) / v26)
+		v28 := math.Float64bits(float64(float64(math.FMA(float64(v21*v13), v27, v27)*v24) * v25))
+		v29 := scalar.Select(v14, math.Float64frombits((v28 ^ uint64(0x8000000000000000))), v27)
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v29
 	}
 }
 
@@ -1415,8 +1446,11 @@ func geluTanhDerivativeFloat32(a *kernel.Args) {
 		v21 := (v12 < float32(0))
 		v22 := (v12 + float32(1))
 		v23 := (scalar.Select(v21, (v22+v20), scalar.FMA32(v22, v20, float32(1))) / scalar.FMA32((v20+float32(2)), v20, float32(1)))
-		v24 := float32(float32(scalar.FMA32(float32(v15*v10), v23, v23)*v18) * v19)
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v21, v24, v23)
+		v24 := math.Float32bits(v23)
+		v25 := math.Float32frombits((v24 & uint32(0x7fffffff)))
+		v26 := float32(float32(scalar.FMA32(float32(v15*v10), v25, v25)*v18) * v19)
+		v27 := math.Float32frombits((math.Float32bits(v26) ^ (v24 & uint32(0x80000000))))
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v21, v27, v23)
 	}
 }
 
@@ -1452,8 +1486,11 @@ func geluTanhDerivativeFloat64(a *kernel.Args) {
 		v28 := (v15 < float64(0))
 		v29 := (v15 + float64(1))
 		v30 := (scalar.Select(v28, (v29+v27), math.FMA(v29, v27, float64(1))) / math.FMA((v27+float64(2)), v27, float64(1)))
-		v31 := scalar.Select(v28, float64(float64(math.FMA(float64(v22*v12), v30, v30)*v25)*v26), v30)
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v31
+		v31 := math.Float64bits(v30)
+		v32 := math.Float64frombits((v31 & uint64(0x7fffffffffffffff)))
+		v33 := math.Float64bits(float64(float64(math.FMA(float64(v22*v12), v32, v32)*v25) * v26))
+		v34 := scalar.Select(v28, math.Float64frombits((v33 ^ (v31 & uint64(0x8000000000000000)))), v30)
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v34
 	}
 }
 

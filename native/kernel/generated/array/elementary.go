@@ -941,7 +941,7 @@ func erfFloat64(a *kernel.Args) {
 func erfcFloat32(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := scalar.Min(float32(10.5), math.Float32frombits((math.Float32bits(v1) & uint32(0x7fffffff))))
+		v2 := scalar.Min(float32(11), math.Float32frombits((math.Float32bits(v1) & uint32(0x7fffffff))))
 		v3 := math.Float32frombits((math.Float32bits(v2) ^ uint32(0x80000000)))
 		v4 := float32(v2 * v3)
 		v5 := (scalar.FMA32(v4, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
@@ -973,7 +973,7 @@ func erfcFloat64(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
 		v2 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-		v3 := scalar.Min(float64(27.5), v2)
+		v3 := scalar.Min(float64(28), v2)
 		v4 := math.Float64frombits((math.Float64bits(v3) ^ uint64(0x8000000000000000)))
 		v5 := float64(v3 * v4)
 		v6 := math.FMA(v5, float64(1.4426950408889634), float64(6.755399441055744e+15))
