@@ -8,21 +8,21 @@ import numpy as np
 
 import ndops as nd
 
-from .timing import QUICK, median_time
+from .timing import QUICK, median_times
 
 
 @functools.cache
 def _reading_time(nbytes: int) -> float:
     """The maximum of bytes is bound by memory alone. Each size is measured, since each lives in its own cache."""
     x = np.ones(nbytes, np.uint8)
-    return min(median_time(x.max, QUICK), median_time(lambda: nd.max(x), QUICK))
+    return min(median_times([x.max, lambda: nd.max(x)], QUICK))
 
 
 @functools.cache
 def _flops_per_second() -> float:
     n = 768
     a = np.ones((n, n), np.float32)
-    return 2 * n**3 / min(median_time(lambda: a @ a, QUICK), median_time(lambda: nd.matmul(a, a), QUICK))
+    return 2 * n**3 / min(median_times([lambda: a @ a, lambda: nd.matmul(a, a)], QUICK))
 
 
 def least_time(nbytes: int, flops: int) -> float:

@@ -12,12 +12,13 @@ from .cases import Call, Case
 @dataclass(frozen=True)
 class Pace:
     pause: float  # before each contender: OpenMP and BLAS workers keep spinning after their last call
-    seconds: float  # spent on each contender
-    samples: int  # at least, unless they take ten times that long
+    seconds: float  # of a contender's turn
+    rounds: int  # contenders take turns, so that a noisy moment does not fall on one alone
 
 
-FULL = Pace(pause=0.25, seconds=0.4, samples=7)
-QUICK = Pace(pause=0.0, seconds=0.02, samples=5)
+FULL = Pace(pause=0.25, seconds=0.12, rounds=3)
+QUICK = Pace(pause=0.0, seconds=0.01, rounds=2)
+LONG = 1.0  # seconds; a call that takes longer needs no warm-up, and evens out noise by itself
 
 
 @dataclass(frozen=True)
@@ -55,24 +56,33 @@ def _wait_until_idle() -> None:
             return
 
 
-def median_time(call: Call, pace: Pace) -> float:
+def _turn(call: Call, pace: Pace) -> list[float]:
     time.sleep(pace.pause)
     _wait_until_idle()
-    first = _sample(call, 1)
-    if first > 10 * pace.seconds:  # too long for a warm-up to matter
-        return first
+    if (first := _sample(call, 1)) > LONG:
+        return [first]
     times = [_sample(call, 1)]
     repeats = max(1, int(50e-6 / times[0]))  # so that reading the clock costs nothing
-    start = time.perf_counter()
-    while time.perf_counter() - start < pace.seconds * (10 if len(times) < pace.samples else 1):
+    end = time.perf_counter() + pace.seconds
+    while len(times) < 3 or time.perf_counter() < end:
         times.append(_sample(call, repeats))
-    return statistics.median(times)
+    return times
+
+
+def median_times(calls: list[Call], pace: Pace) -> list[float]:
+    """For each call, the median of its turns' medians: pooling the samples would favour its quickest turn."""
+    turns: list[list[float]] = [[] for _ in calls]
+    for _ in range(pace.rounds):
+        for call, medians in zip(calls, turns, strict=True):
+            if not medians or medians[0] <= LONG:
+                medians.append(statistics.median(_turn(call, pace)))
+    return [statistics.median(medians) for medians in turns]
 
 
 def measure(case: Case, pace: Pace) -> Result:
     """A wrong result of ours raises AssertionError, and is never timed."""
     contest = case.build()
     contest.check(contest.ours())
-    ours = median_time(contest.ours, pace)
-    peers = {name: median_time(call, pace) for name, call in contest.peers.items()}
+    ours, *theirs = median_times([contest.ours, *contest.peers.values()], pace)
+    peers = dict(zip(contest.peers, theirs, strict=True))
     return Result(case.group, case.name, ours, peers, contest.nbytes, contest.flops)
