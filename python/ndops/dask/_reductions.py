@@ -1,0 +1,142 @@
+"""Sums, means and variances of chunked arrays. Chunks pass on float64 or integer state, which is rounded once."""
+
+# mypy: allow-untyped-calls
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import ndops as nd
+
+from .._operands import Array, DType
+from .._reduce import Axis, axes_of
+from ._graph import Axes, Lazy, as_lazy, elementwise, merge_chunks, records, reduce_chunks
+from ._summary import summary_states
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+
+def _reduce(
+    eager: Callable[..., Any], merged: Callable[..., Lazy], x: Any, axis: Axis, keepdims: bool, **options: Any
+) -> Lazy:
+    """The lazy form of `eager`, which also checks the arguments and chooses the result's dtype."""
+    x, name = as_lazy(x), eager.__name__
+    axes = axes_of(axis, x.ndim)
+    dtype = eager(np.zeros(1, x.dtype), **options).dtype
+    if all(x.numblocks[dim] == 1 for dim in axes):
+        whole = reduce_chunks(partial(eager, axis=axes, keepdims=True, **options), x, axes, dtype, name)
+        return whole if keepdims else whole.squeeze(axes)
+    return merged(x, axes, keepdims, dtype, name.startswith("nan"))
+
+
+def _total(chunk: Array, axes: Axes, state: DType, skipna: bool, counted: bool) -> Array:
+    total = (nd.nansum if skipna else nd.sum)(chunk, axes, dtype=state["total"], keepdims=True)
+    if not counted:
+        return records(state, total=total)
+    count = math.prod(chunk.shape[dim] for dim in axes)
+    if skipna and chunk.dtype.kind not in "biu":
+        count -= nd.count_where(chunk, "isnan", axis=axes, keepdims=True)
+    return records(state, total=total, count=count)
+
+
+def _add_totals(states: Array, axes: Axes) -> Array:
+    fields = {name: states[name] for name in states.dtype.names or ()}
+    return records(states.dtype, **{n: nd.sum(f, axes, dtype=f.dtype, keepdims=True) for n, f in fields.items()})
+
+
+def _finish_total(states: Array, dtype: DType, mean: bool) -> Any:
+    return nd.astype(nd.divide(states["total"], states["count"]) if mean else states["total"], dtype)
+
+
+def _totals(x: Lazy, axes: Axes, keepdims: bool, dtype: DType, skipna: bool, mean: bool = False) -> Lazy:
+    wide: Any = np.complex128 if dtype.kind == "c" else np.float64
+    if dtype.kind in "biu" and not mean:
+        wide = dtype  # wrapping around gives the same in any order
+    state = np.dtype([("total", wide), ("count", np.int64)] if mean else [("total", wide)])
+    parts = reduce_chunks(partial(_total, axes=axes, state=state, skipna=skipna, counted=mean), x, axes, state, "total")
+    states = merge_chunks(parts, _add_totals, axes, keepdims, "totals")
+    return elementwise(partial(_finish_total, dtype=dtype, mean=mean), dtype, "mean" if mean else "sum", states)
+
+
+_means = partial(_totals, mean=True)
+
+
+def _component(chunk: Array, part: str) -> Array:
+    """The real or imaginary part, NaN wherever either is, so that both leave out the same elements."""
+    return nd.where(nd.isnan(chunk), np.nan, getattr(chunk, part))
+
+
+def _finish_spread(*states: Array, dtype: DType, ddof: float, root: bool) -> Any:
+    squares = states[0]["m2"] if len(states) == 1 else nd.add(states[0]["m2"], states[1]["m2"])
+    variance = nd.divide(squares, nd.maximum(states[0]["count"] - float(ddof), 0))
+    return nd.astype(nd.sqrt(variance) if root else variance, dtype)
+
+
+def _finish_nan_spread(*states: Array, dtype: DType, ddof: float, root: bool) -> Any:
+    """Without degrees of freedom the nan forms give NaN, where the plain ones may give infinity."""
+    return nd.where(states[0]["count"] > ddof, _finish_spread(*states, dtype=dtype, ddof=ddof, root=root), np.nan)
+
+
+def _spreads(x: Lazy, axes: Axes, keepdims: bool, dtype: DType, skipna: bool, ddof: float, root: bool = False) -> Lazy:
+    parts = [x]
+    if x.dtype.kind == "c":
+        parts = [elementwise(partial(_component, part=part), x.real.dtype, part, x) for part in ("real", "imag")]
+    states = [summary_states(part, axes, skipna, keepdims) for part in parts]
+    finish = partial(_finish_nan_spread if skipna else _finish_spread, dtype=dtype, ddof=ddof, root=root)
+    return elementwise(finish, dtype, "std" if root else "var", *states)
+
+
+def _inexact(dtype: DTypeLike | None) -> DTypeLike | None:
+    if dtype is not None and np.dtype(dtype).kind in "biu":
+        raise TypeError(f"the dtype of a mean must be floating or complex, not {np.dtype(dtype)}")
+    return dtype
+
+
+def sum(x: Any, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False) -> Lazy:
+    """`nd.sum` of a Dask array."""
+    return _reduce(nd.sum, _totals, x, axis, keepdims, dtype=dtype)
+
+
+def nansum(x: Any, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False) -> Lazy:
+    """`nd.nansum` of a Dask array."""
+    return _reduce(nd.nansum, _totals, x, axis, keepdims, dtype=dtype)
+
+
+def mean(x: Any, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False) -> Lazy:
+    """`nd.mean` of a Dask array."""
+    return _reduce(nd.mean, _means, x, axis, keepdims, dtype=_inexact(dtype))
+
+
+def nanmean(x: Any, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False) -> Lazy:
+    """`nd.nanmean` of a Dask array."""
+    return _reduce(nd.nanmean, _means, x, axis, keepdims, dtype=_inexact(dtype))
+
+
+def var(x: Any, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | None = None, keepdims: bool = False) -> Lazy:
+    """`nd.var` of a Dask array."""
+    return _reduce(nd.var, partial(_spreads, ddof=ddof), x, axis, keepdims, ddof=ddof, dtype=dtype)
+
+
+def nanvar(
+    x: Any, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | None = None, keepdims: bool = False
+) -> Lazy:
+    """`nd.nanvar` of a Dask array."""
+    return _reduce(nd.nanvar, partial(_spreads, ddof=ddof), x, axis, keepdims, ddof=ddof, dtype=dtype)
+
+
+def std(x: Any, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | None = None, keepdims: bool = False) -> Lazy:
+    """`nd.std` of a Dask array."""
+    return _reduce(nd.std, partial(_spreads, ddof=ddof, root=True), x, axis, keepdims, ddof=ddof, dtype=dtype)
+
+
+def nanstd(
+    x: Any, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | None = None, keepdims: bool = False
+) -> Lazy:
+    """`nd.nanstd` of a Dask array."""
+    return _reduce(nd.nanstd, partial(_spreads, ddof=ddof, root=True), x, axis, keepdims, ddof=ddof, dtype=dtype)
