@@ -38,7 +38,7 @@ test-python: lib $(VENV)/has-test
 	$(RUN) -m pytest --timeout=300 $(ARGS)
 
 lint: $(VENV)/has-lint $(VENV)/bin/staticcheck
-	! gofmt -l capi core native tad $(wildcard examples) | grep .
+	! gofmt -l .ci capi core native tad $(wildcard examples) | grep .
 	for module in . native/_gen; do \
 		(cd $$module && go vet ./... && "$(abspath $(VENV))/bin/staticcheck" ./...) || exit; done
 	$(RUN) -m ruff check .
