@@ -657,7 +657,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	125: {Number: 125, Name: "swish_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {swishDerivativeFloat32, swishDerivativeFloat32AVX2, swishDerivativeFloat32AVX512},
 			op.Float64: {swishDerivativeFloat64, swishDerivativeFloat64AVX2, swishDerivativeFloat64AVX512},
 		},
@@ -669,7 +669,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	127: {Number: 127, Name: "mish_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {mishDerivativeFloat32, mishDerivativeFloat32AVX2, mishDerivativeFloat32AVX512},
 			op.Float64: {mishDerivativeFloat64, mishDerivativeFloat64AVX2, mishDerivativeFloat64AVX512},
 		},
@@ -681,19 +681,19 @@ var Ops = [...]*op.Info{
 		},
 	},
 	129: {Number: 129, Name: "gelu_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 7, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {geluDerivativeFloat32, geluDerivativeFloat32AVX2, geluDerivativeFloat32AVX512},
 			op.Float64: {geluDerivativeFloat64, geluDerivativeFloat64AVX2, geluDerivativeFloat64AVX512},
 		},
 	},
 	130: {Number: 130, Name: "gelu_tanh", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 7, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {geluTanhFloat32, geluTanhFloat32AVX2, geluTanhFloat32AVX512},
 			op.Float64: {geluTanhFloat64, geluTanhFloat64AVX2, geluTanhFloat64AVX512},
 		},
 	},
 	131: {Number: 131, Name: "gelu_tanh_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 7, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 8, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {geluTanhDerivativeFloat32, geluTanhDerivativeFloat32AVX2, geluTanhDerivativeFloat32AVX512},
 			op.Float64: {geluTanhDerivativeFloat64, geluTanhDerivativeFloat64AVX2, geluTanhDerivativeFloat64AVX512},
 		},
