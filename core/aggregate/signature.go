@@ -25,7 +25,6 @@ var (
 	tables   = stacks | setOf(Syn0, Syn1, Syn1Neg)
 	lists    = setOf(Context, Points, Codes, Noise)
 	reals    = setOf(Alpha, Beta)
-	settings = setOf(Negative, Inferring, FreezeWords)
 )
 
 var drawing = setOf(Target, Noise, Seed)
