@@ -220,9 +220,9 @@ def test_the_default_generator_differs_in_every_process(run_python):
 
 def test_a_large_fill_needs_no_memory_beside_it(run_python):
     run_python("""
-        import resource, numpy as np, ndops as nd
+        import pathlib, numpy as np, ndops as nd
         out = np.ones((2**13, 2**12), np.float16).T
-        peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        peak = lambda: int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
         before = peak()
         nd.random.normal(np.ones(2**13), 2, out=out)
         assert peak() - before < 4e6
