@@ -144,6 +144,15 @@ def test_data_of_any_dtype_and_layout(isa, dtype):
         assert np.array_equal(dropped, np.where(coins, 2 * x.astype(float), 0))
 
 
+def test_choice_views_dlpack():
+    values = np.arange(5.0)
+
+    class Tensor:
+        __dlpack__, __dlpack_device__ = values.__dlpack__, values.__dlpack_device__
+
+    assert np.array_equal(Generator(1).choice(Tensor(), 9), Generator(1).choice(values, 9))
+
+
 @pytest.mark.parametrize("source", [np.s_[:-1], np.s_[1:], np.s_[:0:-1], np.s_[:1]])
 @pytest.mark.parametrize(
     "call",

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._foreign import view
 from .._operands import Array, as_array, flags
 from ._stream import POSITIONS, Stream, as_shape
 
@@ -152,9 +153,9 @@ class Generator(Stream):
         """Elements of `a` along `axis`, or of `range(a)`, with replacement. The weights `p` need not sum to 1."""
         if not replace:
             raise ValueError("replace=False is not supported: its draws would depend on each other")
-        values = np.asanyarray(a)
+        values = view(a, "a")
         if _is_supported(values):
-            values = as_array(a, "a")
+            values = as_array(values, "a")
         if values.ndim == 0:
             return self._index(operator.index(values.item()), size, p, out)
         axis = np.lib.array_utils.normalize_axis_index(axis, values.ndim)
