@@ -4,6 +4,7 @@ import math
 import os
 import signal
 from pathlib import Path
+from unittest import mock
 
 import dask
 import dask.array as da
@@ -21,6 +22,7 @@ WORKERS, MEMORY_LIMIT = 2, 500_000_000
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     with (
+        mock.patch.dict(os.environ),  # the nannies put OMP_NUM_THREADS and others there
         dask.config.set({"temporary-directory": str(tmp_path_factory.mktemp("workers"))}),
         LocalCluster(
             n_workers=WORKERS,
