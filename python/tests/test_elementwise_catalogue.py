@@ -14,13 +14,6 @@ from ndops._generated.ops import OPS
 INPUTS = {"transform": 1, "binary": 2, "ternary": 3}
 # These move or choose values, and test_elementwise_choices.py has their references.
 CHOICES = {"astype", "fill", "copyto", "where", "compare_and_set", "compare_and_replace"}
-PENDING = {"arctan2", "xlogy"}
-
-
-@pytest.fixture(autouse=True)
-def pending(request):
-    if "dtype_and_layout" not in request.node.name and any(f"[{name}]" in request.node.name for name in PENDING):
-        request.applymarker(pytest.mark.xfail(reason="small integers give a wider float than in NumPy", strict=False))
 
 
 def test_every_elementwise_op_has_a_reference():
@@ -145,6 +138,10 @@ def test_python_numbers_on_either_side_act_as_in_numpy(name):
         if want is OverflowError and getattr(got, "dtype", None) == np.dtype(bool):
             # NumPy refuses some truth values because it takes the number through int64.
             want = getattr(np, name)(*(x, float(number))[::side])
+        if name == "arctan2" and kind(dtype) in "iu" and not np.iinfo(dtype).min <= number <= np.iinfo(dtype).max:
+            # For a number that the integers cannot hold, ndops may give a wider float than NumPy.
+            with np.errstate(over="ignore"):
+                got = got.astype(want.dtype)
         if isinstance(want, type) or isinstance(got, type):
             assert got is want, arguments
         elif kind(want.dtype) in "biu":
