@@ -38,7 +38,6 @@ type learner[T aggregate.Float] struct {
 	// The target's Huffman path.
 	path       []int
 	pathLabels uint
-	sinceMerge int
 	// The target and its noise words. Those of the next update are drawn early, to be prefetched.
 	samples, nextSamples []int
 }
@@ -61,7 +60,6 @@ func (m *model[T]) Do(w *pool.Worker, task int) {
 	l.nextSamples, room = memory.Slice[int](room, 1+m.Negative)
 	kept, _ := memory.Slice[int](room, 2*chunkTokens)
 	l.drawSamples(0)
-	l.copyCrown()
 
 	chunks := blocks(len(m.tokens), chunkTokens)
 	epoch, start, end := task/chunks, m.border(task%chunks), m.border(task%chunks+1)
@@ -80,7 +78,6 @@ func (m *model[T]) Do(w *pool.Worker, task int) {
 			return
 		}
 	}
-	l.publishCrown()
 	if m.Progress != nil {
 		m.Progress.Add(int64(end - start))
 	}
@@ -93,9 +90,6 @@ func (l *learner[T]) sentence(words []int, alpha, step float64) bool {
 		l.softmax.Alpha, l.sampling.Alpha = T(alpha+step*float64(i)), T(alpha+step*float64(i))
 		if l.HierarchicSoftmax {
 			l.path, l.pathLabels = l.tree.path(target, l.path)
-		}
-		if l.crown > 0 {
-			l.useCrown()
 		}
 		if coming := i + 1 + l.Window; coming <= last {
 			k.Prefetch(l.syn0.Row(words[coming], l.width))

@@ -21,8 +21,6 @@ type model[T aggregate.Float] struct {
 	keep                []uint32
 	noise               noise
 	tree                tree
-	workers             int
-	crown               int // the nodes of the tree that each worker has a copy of
 }
 
 // The streams that derive from the seed.
@@ -73,13 +71,10 @@ func train[T aggregate.Float](c *pool.Call, tokens []int32, vectors *engine.Arra
 		const costOfToken = 256 // at the least
 		workers = min(c.Workers(min(m.Epochs*len(tokens), 1<<40)*costOfToken, 0), max(tasks, 1))
 	}
-	if m.workers = workers; m.HierarchicSoftmax && workers > 1 {
-		m.crown = min(crownNodes, m.words-1)
-	}
 	if err := c.Reserve(workers, m.scratchBytes()); err != nil {
 		return err
 	}
-	if err := m.makeTables(c); err != nil {
+	if err := m.makeTables(c, workers); err != nil {
 		return err
 	}
 	return c.RunInOrder(m, tasks, workers)
@@ -129,19 +124,19 @@ func (m *model[T]) survey(c *pool.Call) (err error) {
 }
 
 // makeTables starts the output tables at zero, and the word vectors uniform within ±1/width.
-func (m *model[T]) makeTables(c *pool.Call) (err error) {
+func (m *model[T]) makeTables(c *pool.Call, workers int) (err error) {
 	size := int(unsafe.Sizeof(T(0)))
 	stride := m.width * size
 	if stride > 2*memory.Alignment {
 		stride = memory.Align(stride) // no vector straddles two cache lines, and no two rows share one
 	}
-	output := func(wanted bool, rows int) (t aggregate.Table[T]) {
+	output := func(wanted bool) (t aggregate.Table[T]) {
 		if wanted {
-			t.Data, t.Stride = unsafe.SliceData(allocRaw[T](c, rows*(stride/size), &err)), stride
+			t.Data, t.Stride = unsafe.SliceData(allocRaw[T](c, m.words*stride/size, &err)), stride
 		}
 		return t
 	}
-	if m.syn1, m.syn1neg = output(m.HierarchicSoftmax, m.words+m.crownRows()), output(m.Negative > 0, m.words); err != nil {
+	if m.syn1, m.syn1neg = output(m.HierarchicSoftmax), output(m.Negative > 0); err != nil {
 		return err
 	}
 	rows, streams := blocks(setupBlock, m.width), aggregate.Draws(m.Seed).Split(startStream)
@@ -157,5 +152,5 @@ func (m *model[T]) makeTables(c *pool.Call) (err error) {
 				}
 			}
 		}
-	}), blocks(m.words, rows), m.workers)
+	}), blocks(m.words, rows), workers)
 }
