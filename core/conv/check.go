@@ -3,6 +3,7 @@ package conv
 import (
 	"math"
 	"slices"
+	"unsafe"
 
 	"ndops/core"
 	"ndops/core/conv/internal/direct"
@@ -24,17 +25,28 @@ type checker struct {
 	// second is another output, or the zero Array.
 	second engine.Array
 	err    error
+	// The executors keep bare addresses. These pointers, on the heap, hold the memory alive and in place.
+	held   [5]unsafe.Pointer
+	inputs int
 }
 
-// anyType starts the checks with the call's output.
-func anyType(c *pool.Call, name string, out core.Array) checker {
-	k := checker{call: c, out: engine.View(out), outName: name}
+var checkers pool.Recycler[checker]
+
+func (k *checker) release() {
+	*k = checker{}
+	checkers.Put(k)
+}
+
+// anyType starts the checks with the call's output. Release the checker when the call is over.
+func anyType(c *pool.Call, name string, out core.Array) *checker {
+	k := checkers.Get()
+	k.call, k.out, k.outName = c, engine.View(out), name
 	k.err = k.out.CheckOutput(name)
 	return k
 }
 
 // floating also refuses an output that is neither float32 nor float64.
-func floating(c *pool.Call, name string, out core.Array) checker {
+func floating(c *pool.Call, name string, out core.Array) *checker {
 	k := anyType(c, name, out)
 	if t := out.DType(); t != op.Float32 && t != op.Float64 {
 		k.fail(status.Type, "%s is %v, but convolution and pooling take float32 or float64", name, t)
@@ -124,6 +136,8 @@ func (k *checker) input(name string, a core.Array) engine.Array {
 // apart returns an operand, or a copy if it overlaps an output.
 func (k *checker) apart(name string, a core.Array) engine.Array {
 	in := engine.View(a)
+	k.held[k.inputs] = in.Data
+	k.inputs++
 	if k.err == nil {
 		k.err = in.CheckInput(name)
 	}

@@ -13,6 +13,7 @@ func Im2Col(x, patches core.Array, p Params, o *core.Options) (err error) {
 	c := pool.Begin("im2col", (*pool.Options)(o))
 	defer c.End(&err)
 	k := anyType(c, "patches", patches)
+	defer k.release()
 	geometry := k.patches(&p, x.Shape(), patches.Shape())
 	images := k.images("x", x)
 	if !k.ready(x) {
@@ -26,6 +27,7 @@ func Col2Im(patches, x core.Array, p Params, o *core.Options) (err error) {
 	c := pool.Begin("col2im", (*pool.Options)(o))
 	defer c.End(&err)
 	k := floating(c, "x", x)
+	defer k.release()
 	geometry := k.patches(&p, x.Shape(), patches.Shape())
 	in := k.input("patches", patches)
 	if !k.ready(patches) {

@@ -27,6 +27,7 @@ func ForwardSparse(x SparseImages, w, bias, y core.Array, p Params, o *core.Opti
 	c := pool.Begin("conv2d_sparse", (*pool.Options)(o))
 	defer c.End(&err)
 	k := floating(c, "y", y)
+	defer k.release()
 	geometry, shape := k.convolution(&p, "x", x.Shape[:], "w", w.Shape())
 	k.shape("y", y.Shape(), shape[:])
 	images, filter, offsets := k.sparse("x", &x), k.filter("w", w, p.Groups), k.bias(bias, shape[1])
@@ -42,6 +43,7 @@ func BackwardDataSparse(dy SparseImages, w, dx core.Array, p Params, o *core.Opt
 	c := pool.Begin("conv2d_backward_data_sparse", (*pool.Options)(o))
 	defer c.End(&err)
 	k := floating(c, "dx", dx)
+	defer k.release()
 	geometry, shape := k.convolution(&p, "dx", dx.Shape(), "w", w.Shape())
 	k.shape("dy", dy.Shape[:], shape[:])
 	images, filter := k.sparse("dy", &dy), k.filter("w", w, p.Groups)
@@ -70,6 +72,7 @@ func backwardFilterSparse(sparse *SparseImages, dense core.Array, isX bool, dw c
 		x, dy, sparseName, denseName = dy, x, denseName, sparseName
 	}
 	k := floating(c, "dw", dw)
+	defer k.release()
 	geometry, shape := k.convolution(p, "x", x, "dw", dw.Shape())
 	k.shape("dy", dy, shape[:])
 	entries, images := k.sparse(sparseName, sparse), k.images(denseName, dense)

@@ -33,6 +33,7 @@ Images: TypeAlias = "Array | SparseImages"
 
 _CONV_PARAMS = struct.Struct("I9q")  # ndops_conv_params
 _POOL_PARAMS = struct.Struct("I9q2i")  # ndops_pool_params
+_LIMIT = 1 << 62  # the library has lower ones; this only lets the numbers reach it
 _NCHW, _OIHW = "(N, C, H, W)", "(O, C/groups, KH, KW)"
 
 
@@ -41,13 +42,15 @@ def _integer(name: str, value: Any) -> int:
         number = operator.index(value)
     except TypeError:
         raise TypeError(f"{name} takes integers, not {value!r}") from None
-    if abs(number) >= 1 << 62:
+    if abs(number) >= _LIMIT:
         raise ValueError(f"{name} is out of range: {number}")
     return number
 
 
 def _pair(name: str, value: Any) -> Shape:
-    if type(value) is int or not np.iterable(value):
+    if type(value) is int and -_LIMIT < value < _LIMIT:
+        return value, value
+    if not np.iterable(value):
         return (_integer(name, value),) * 2
     pair = tuple(_integer(name, item) for item in value)
     if len(pair) not in (1, 2):
@@ -70,13 +73,14 @@ def _images(name: str, x: Any, sparse: bool = False) -> Any:
     if hasattr(x, "tocsr"):
         raise TypeError(f"{name} is a sparse matrix: convolutions take it as nd.SparseImages({name}, (c, h, w))")
     array = as_array(x, name)
-    _four(name, array.shape, _OIHW if name == "w" else _NCHW)
+    if array.ndim != 4:
+        _four(name, array.shape, _OIHW if name == "w" else _NCHW)
     return array
 
 
 def _float_type(function: str, *operands: Images | None) -> DType:
     dtypes = [a.dtype for a in operands if a is not None]
-    dtype = np.result_type(*dtypes)
+    dtype = dtypes[0] if dtypes.count(dtypes[0]) == len(dtypes) and dtypes[0].isnative else np.result_type(*dtypes)
     if dtype.char not in "fd":
         raise TypeError(f"{function} computes in float32 or float64, not {dtype}: convert an operand with astype")
     return dtype

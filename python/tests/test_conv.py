@@ -204,6 +204,14 @@ def test_gradients_check_their_shapes():
         nd.conv2d(x, w, out=np.lib.stride_tricks.as_strided(np.ones(1), (1, 6, 3, 3), (0, 0, 0, 0)))
 
 
+def test_calls_are_counted():
+    nd.stats.reset()
+    x, w = np.ones((1, 1, 3, 3)), np.ones((1, 1, 1, 1))
+    all_three(x, w, x, {})
+    nd.conv2d(x, w)
+    assert "(dense mult/conv/bwdF/bwdD):\t0/2/1/1." in nd.stats.display()
+
+
 def test_im2col_and_its_adjoint(isa):
     rng = np.random.default_rng(7)
     for i in range(30):
@@ -236,6 +244,16 @@ def test_scratch_does_not_grow_with_the_operands(env, x_shape, w_shape):
     assert (y[0, 0, 1, 1], dx[0, 0, 1, 1], dw[0, 0, 1, 1]) == (w[0].size, w[0].size, x[:, 0].size)
 
 
+def test_no_scratch_is_a_counted_failure_that_writes_nothing(env):
+    x, w, out = np.ones((2, 64, 32, 32), f4), np.ones((64, 64, 3, 3), f4), np.full((2, 64, 30, 30), 7, f4)
+    nd.stats.reset()
+    env.max_primary_memory = 4096
+    with pytest.raises(MemoryError):
+        nd.conv2d(x, w, out=out)
+    assert (out == 7).all()
+    assert nd.stats.snapshot().failures == 1
+
+
 def test_from_c(compile_c):
     subprocess.run([compile_c(ROOT / "python/tests/c/conv.c")], check=True)
 
@@ -243,3 +261,21 @@ def test_from_c(compile_c):
 def test_the_manual_runs():
     pytest.importorskip("scipy")
     exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/conv.md").read_text(), re.DOTALL)), {})
+
+
+def test_the_digits_example_learns(run_python):
+    pytest.importorskip("sklearn")
+    output = run_python(f"import runpy; runpy.run_path({str(ROOT / 'examples/digits_cnn.py')!r}, run_name='__main__')")
+    assert float(re.search(r"held-out accuracy: ([\d.]+)%", output.stdout)[1]) >= 97
+    assert re.search(r"\(dense mult/conv/bwdF/bwdD\):\t[1-9]\d*/[1-9]\d*/[1-9]\d*/[1-9]\d*\.", output.stdout)
+
+
+def test_a_kernel_larger_than_the_cache(env):
+    rng = np.random.default_rng(8)
+    x, w = small_integers(rng, (1, 1, 303, 305), f4), small_integers(rng, (70, 1, 300, 300), f4)
+    patches = np.lib.stride_tricks.sliding_window_view(x[0, 0], (300, 300)).reshape(24, -1).astype(np.float64)
+    dy = small_integers(rng, (1, 70, 4, 6), f4)
+    env.max_primary_memory = 16 << 20
+    with nd.threads(1):
+        assert_array_equal(nd.conv2d(x, w).reshape(70, 24), w.reshape(70, -1) @ patches.T)
+        assert_array_equal(nd.conv2d_backward_filter(x, dy, w.shape).reshape(70, -1), dy.reshape(70, 24) @ patches)

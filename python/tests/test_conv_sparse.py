@@ -126,3 +126,14 @@ def test_misuse_says_what_to_do():
         nd.conv2d_backward_filter(images, images, w.shape)
     with pytest.raises(TypeError, match="cannot be sparse"):
         nd.max_pool2d(images, 2)
+
+
+def test_calls_are_counted():
+    x, w = np.ones((1, 1, 3, 3)), np.ones((1, 1, 1, 1))
+    nd.stats.reset()
+    nd.conv2d(tidy(x), w)
+    nd.conv2d_backward_filter(tidy(x), x, w.shape)
+    nd.conv2d_backward_filter(x, tidy(x), w.shape)
+    for _ in range(3):
+        nd.conv2d_backward_data(tidy(x), w, x.shape)
+    assert "(sparse conv/bwdF/bwdD):\t1/2/3." in nd.stats.display()

@@ -88,6 +88,7 @@ func (w writer) largest() {
 
 func (w writer) axpy() {
 	term, count, whole, rest, to, from, i := reg.RAX, reg.RBX, reg.RCX, reg.RDX, reg.RSI, reg.RDI, reg.R8
+	step, nextStep := reg.R9, w.NewLabel("step")
 	mask, factor, sum, value := w.vector(0), w.vector(1), w.vector(2), w.vector(3)
 	next, loop, test, done := w.NewLabel("term"), w.NewLabel("loop"), w.NewLabel("test"), w.NewLabel("done")
 	target, source := operand.Mem{Base: to, Index: i, Scale: uint8(w.size)}, operand.Mem{Base: from, Index: i, Scale: uint8(w.size)}
@@ -101,9 +102,13 @@ func (w writer) axpy() {
 	w.mask(rest, mask, i)
 
 	w.Place(next)
-	w.MOVQ(member[abi.Term](term, "To"), to)
-	w.MOVQ(member[abi.Term](term, "From"), from)
 	w.Op(w.typed("VBROADCASTS"), member[abi.Term](term, "Factor"), factor)
+	w.MOVQ(member[abi.Term](term, "Steps"), step)
+	w.Place(nextStep)
+	w.MOVQ(member[abi.Term](term, "To"), to)
+	w.ADDQ(member[abi.Step](step, "A"), to)
+	w.MOVQ(member[abi.Term](term, "From"), from)
+	w.ADDQ(member[abi.Step](step, "B"), from)
 	w.XORQ(i, i)
 	w.JMP(test)
 	w.Place(loop)
@@ -121,6 +126,9 @@ func (w writer) axpy() {
 	w.Update(w.typed("VFMADD231P"), value, factor, sum)
 	w.storeMasked(sum, mask, target)
 	w.Place(done)
+	w.ADDQ(operand.Imm(uint64(sizeOf[abi.Step]())), step)
+	w.CMPQ(step, member[abi.Term](term, "StepsEnd"))
+	w.JNE(nextStep)
 	w.ADDQ(operand.Imm(uint64(sizeOf[abi.Term]())), term)
 	w.DECQ(count)
 	w.JNE(next)

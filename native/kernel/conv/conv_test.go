@@ -108,16 +108,17 @@ func (b *bench[T]) rows(n int) {
 }
 
 func (b *bench[T]) axpy(n int) {
-	from, fromAt := b.operand(0, n)
-	to, toAt := b.operand(1, n)
+	t, _ := b.tile(1, n)
+	from, fromAt := b.operand(0, n+2)
+	to, toAt := b.operand(1, n+2)
 	terms, termsAt := guarded[abi.Term](b.pages[2], 2, b.atEnd)
 	want := slices.Clone(to)
 	for i := range terms {
-		terms[i] = abi.Term{To: toAt, From: fromAt}
+		terms[i] = abi.Term{To: toAt, From: fromAt, Steps: t.Steps, StepsEnd: t.StepsEnd}
 		*(*T)(unsafe.Pointer(&terms[i].Factor)) = T(i + 2)
 	}
-	for j := range want {
-		want[j] += 5 * from[j]
+	for i := range 3 * n {
+		want[i/n+i%n] += 5 * from[2-i/n+i%n]
 	}
 	b.Axpy(termsAt, 2, n)
 	require.Equal(b.t, want, to)

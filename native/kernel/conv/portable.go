@@ -23,8 +23,8 @@ func portable[T scalar.Float, I int32 | int64]() *abi.Kernels {
 
 func at[T any](base uintptr, offset int) *T { return (*T)(kernel.Pointer(base + uintptr(offset))) }
 
-func steps(t *abi.Tile) []abi.Step {
-	return unsafe.Slice(at[abi.Step](t.Steps, 0), (t.StepsEnd-t.Steps)/unsafe.Sizeof(abi.Step{}))
+func steps(first, end uintptr) []abi.Step {
+	return unsafe.Slice(at[abi.Step](first, 0), (end-first)/unsafe.Sizeof(abi.Step{}))
 }
 
 // result is the part of a row of To that counts.
@@ -57,7 +57,7 @@ func broadcast[T scalar.Float](t *abi.Tile, rows []abi.Row) {
 	p0, p1, p2, p3 := start[T](t, rows, 0)
 	q0, q1, q2, q3 := start[T](t, rows, last)
 	first, second, b := t.A+uintptr(rows[0].A), t.A+uintptr(rows[last].A), t.B
-	for _, step := range steps(t) {
+	for _, step := range steps(t.Steps, t.StepsEnd) {
 		p, q, v := *(*T)(kernel.Pointer(first + uintptr(step.A))), *(*T)(kernel.Pointer(second + uintptr(step.A))), (*[lanes]T)(kernel.Pointer(b+uintptr(step.B)))
 		p0, p1, p2, p3 = p0+p*v[0], p1+p*v[1], p2+p*v[2], p3+p*v[3]
 		q0, q1, q2, q3 = q0+q*v[0], q1+q*v[1], q2+q*v[2], q3+q*v[3]
@@ -69,7 +69,7 @@ func broadcast[T scalar.Float](t *abi.Tile, rows []abi.Row) {
 func lanewise[T scalar.Float](t *abi.Tile, rows []abi.Row) {
 	p0, p1, p2, p3 := start[T](t, rows, 0)
 	a, b := t.A+uintptr(rows[0].A), t.B
-	for _, step := range steps(t) {
+	for _, step := range steps(t.Steps, t.StepsEnd) {
 		u, v := (*[lanes]T)(kernel.Pointer(a+uintptr(step.A))), (*[lanes]T)(kernel.Pointer(b+uintptr(step.B)))
 		p0, p1, p2, p3 = p0+u[0]*v[0], p1+u[1]*v[1], p2+u[2]*v[2], p3+u[3]*v[3]
 	}
@@ -77,7 +77,7 @@ func lanewise[T scalar.Float](t *abi.Tile, rows []abi.Row) {
 }
 
 func largest[T scalar.Float, I int32 | int64](t *abi.Tile) {
-	taps := steps(t)
+	taps := steps(t.Steps, t.StepsEnd)
 	for _, row := range unsafe.Slice(at[abi.Row](t.Rows, 0), t.Repeat) {
 		to := result[T](t, row)
 		for j := range to {
@@ -107,9 +107,12 @@ func divide[T scalar.Float](t *abi.Tile) {
 
 func axpy[T scalar.Float](terms uintptr, count, n int) {
 	for _, term := range unsafe.Slice(at[abi.Term](terms, 0), count) {
-		to, factor := unsafe.Slice(at[T](term.To, 0), n), *(*T)(unsafe.Pointer(&term.Factor))
-		for j, v := range unsafe.Slice(at[T](term.From, 0), n) {
-			to[j] += factor * v
+		factor := *(*T)(unsafe.Pointer(&term.Factor))
+		for _, step := range steps(term.Steps, term.StepsEnd) {
+			to := unsafe.Slice(at[T](term.To, step.A), n)
+			for j, v := range unsafe.Slice(at[T](term.From, step.B), n) {
+				to[j] += factor * v
+			}
 		}
 	}
 }

@@ -44,6 +44,23 @@ func (x *axes) set(c *pool.Call, geometry [2]Axis, to, from *View, backward bool
 	return nil
 }
 
+// eachPhasePair visits the phases that have taps, in the order of a table of steps.
+func (x *axes) eachPhasePair(visit func(rowPhase, colPhase int)) {
+	for rowPhase := range x[0].phases() {
+		for colPhase := 0; colPhase < x[1].phases() && len(x[0].phase(rowPhase)) > 0; colPhase++ {
+			if len(x[1].phase(colPhase)) > 0 {
+				visit(rowPhase, colPhase)
+			}
+		}
+	}
+}
+
+// firstOf is the number of taps that come before those of a pair of phases.
+func (x *axes) firstOf(rowPhase, colPhase int) int {
+	first := x[0].first[rowPhase]
+	return first*len(x[1].taps) + (x[0].first[rowPhase+1]-first)*x[1].first[colPhase]
+}
+
 // sortTaps is a counting sort by phase. It drops the taps that no output uses.
 func (a *axis) sortTaps(g Axis, backward bool) {
 	phases := len(a.first) - 2

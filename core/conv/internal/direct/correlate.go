@@ -118,17 +118,15 @@ func (j *correlation) makeSteps(c *pool.Call) (err error) {
 		weights = j.filter.packed(0, j.size, j.panelBytes()).Stride
 	}
 	steps := j.steps[:0]
-	for rowPhase := range j.axes[0].phases() {
-		for colPhase := 0; colPhase < j.axes[1].phases() && len(j.axes[0].phase(rowPhase)) > 0; colPhase++ {
-			first, next := len(steps), abi.Step{A: j.channel, B: weights[1]}
-			j.eachTap(rowPhase, colPhase, func(row, col, offset int) {
-				steps = append(steps, abi.Step{A: offset, B: row*weights[2] + col*weights[3]})
-			})
-			for i := range (j.ins.size - 1) * (len(steps) - first) {
-				steps = append(steps, abi.Step{A: steps[first+i].A + next.A, B: steps[first+i].B + next.B})
-			}
+	j.eachPhasePair(func(rowPhase, colPhase int) {
+		first, next := len(steps), abi.Step{A: j.channel, B: weights[1]}
+		j.eachTap(rowPhase, colPhase, func(row, col, offset int) {
+			steps = append(steps, abi.Step{A: offset, B: row*weights[2] + col*weights[3]})
+		})
+		for i := range (j.ins.size - 1) * (len(steps) - first) {
+			steps = append(steps, abi.Step{A: steps[first+i].A + next.A, B: steps[first+i].B + next.B})
 		}
-	}
+	})
 	if j.mode == byPixel {
 		for i, step := range steps {
 			steps[i] = abi.Step{A: step.B, B: step.A}
@@ -155,10 +153,8 @@ func (j *correlation) eachPhase(b *block, visit func(phase)) {
 
 // stepsOf is the terms of a phase, for the given number of inputs.
 func (j *correlation) stepsOf(p *phase, ins int) []abi.Step {
-	rows, cols := &j.axes[0], &j.axes[1]
-	height := len(rows.phase(p.rows.phase))
-	first := rows.first[p.rows.phase]*len(cols.taps) + height*cols.first[p.cols.phase]
-	return j.steps[first*j.ins.size:][:ins*height*len(cols.phase(p.cols.phase))]
+	taps := len(j.axes[0].phase(p.rows.phase)) * len(j.axes[1].phase(p.cols.phase))
+	return j.steps[j.firstOf(p.rows.phase, p.cols.phase)*j.ins.size:][:ins*taps]
 }
 
 // pixelsOf narrows the view of a block to a phase.

@@ -35,12 +35,22 @@ func BackwardFilter(c *pool.Call, t op.DType, dw Filter, x, dy View, geometry [2
 		*j = gradient{}
 		gradients.Put(j)
 	}()
-	j.machine, j.from, j.dy = machineOf(c, t), x, dy
+	j.machine = machineOf(c, t)
 	if dy.elements() == 0 || dw.elements() == 0 {
 		j.zeroFilter(dw)
 		return nil
 	}
-	if err := j.axes.set(c, geometry, &dy, &x, false); err != nil {
+	// With a stride of 1, x and dy can change places, which fills the lanes if there are few outputs.
+	vectors := func(v *View, lanes, rows int) float64 {
+		return float64(v.Shape[2]) * float64(v.Shape[3]) * float64(ceilDiv(lanes, j.Lanes)) * float64(rows)
+	}
+	exchange := geometry[0].Stride == 1 && geometry[1].Stride == 1 && x.elements() > 0 && !dw.depthwise() &&
+		1.2*vectors(&x, dw.Shape[1], dw.Shape[0]) < vectors(&dy, dw.Shape[0], dw.Shape[1])
+	if exchange {
+		x, dy, dw = dy, x, dw.transposed()
+	}
+	j.from, j.dy = x, dy
+	if err := j.axes.set(c, geometry, &dy, &x, exchange); err != nil {
 		return err
 	}
 	j.choosePlan(&dw)
@@ -88,14 +98,14 @@ func (j *gradient) choosePlan(dw *Filter) {
 	if j.lanewise = dw.depthwise() && dw.Groups > 1; j.lanewise {
 		j.groups.size = balanced(dw.Groups, j.groupsAtOnce(&j.from, &j.dy, taps), j.Lanes)
 	} else {
-		j.vectors = j.panelVectors(outs)
-		j.outs.size = balanced(outs, 1024/j.size/min(taps, 4), j.panelWidth())
+		j.vectors = j.panelVectors(min(outs, j.widestPanel(taps)))
+		j.outs.size = balanced(outs, min(1024/j.size/min(taps, 4), j.widestPanel(taps)), j.panelWidth())
 	}
 	for pixels := 512; ; pixels /= 2 {
 		j.grid = gridOf(j.dy.Shape, pixels, 1, 1)
 		j.spans = [2]span{j.axes[0].compactSpan(dense, j.rows.size), j.axes[1].compactSpan(dense, j.cols.size)}
 		perChannel := j.images.size * j.spans[0].pixels() * j.spans[1].pixels() * j.size
-		if pixels == 1 || perChannel*max(j.groups.size, min(ins, 256/taps)) <= windowBudget {
+		if pixels == 1 || !j.overflows(perChannel, max(j.groups.size, min(ins, 256/taps)), taps) {
 			j.ins = cut{ins, balanced(ins, min(windowBudget/perChannel, resultBudget/(taps*j.pitch())), 1)}
 			break
 		}

@@ -128,8 +128,7 @@ func (j *maximum) doBlock(w *pool.Worker, b block, channels interval) {
 		winners = addressOf(j.winners.in(w))
 	}
 	window := j.stage(j.buffer.in(w), &seat.margins, &b, channels)
-	seat.tile.Steps = addressOf(j.steps)
-	seat.tile.StepsEnd = seat.tile.Steps + uintptr(len(j.steps))*unsafe.Sizeof(abi.Step{})
+	seat.tile.Steps, seat.tile.StepsEnd = bounds(j.steps)
 	j.eachVector(j.Largest, &seat.tile, j.pixelTable(j.table.in(w), &result), channels.n, window, result.Address, winners)
 	if j.dx.Address != 0 {
 		j.copyView(result, to)

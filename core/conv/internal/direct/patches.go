@@ -20,7 +20,8 @@ type patching struct {
 	geometry [2]Axis
 	channels cut
 	add      bool
-	terms    place[abi.Term]
+	term     place[abi.Term]
+	steps    place[abi.Step]
 }
 
 var patchings pool.Recycler[patching]
@@ -47,7 +48,7 @@ func patch(c *pool.Call, p patching) error {
 	tasks := j.images.Shape[0] * j.channels.count()
 	workers := min(c.Workers(j.images.Shape[0]*j.images.Shape[1]*perChannel, 0), tasks)
 	var l layout
-	j.terms = reserve[abi.Term](&l, 256)
+	j.term, j.steps = reserve[abi.Term](&l, 1), reserve[abi.Step](&l, 256)
 	if err := c.Reserve(workers, l.bytes); err != nil {
 		return err
 	}
@@ -92,7 +93,7 @@ func (j *patching) Do(w *pool.Worker, task int) {
 			case !j.add:
 				j.copyView(patches, pixels)
 			case pixels.Stride[3] == j.size && patches.Stride[3] == j.size:
-				j.addRows(j.terms.in(w), &pixels, &patches)
+				j.addRows(w, &pixels, &patches)
 			case j.size == 4:
 				addElements[float32](&pixels, &patches)
 			default:
@@ -102,15 +103,19 @@ func (j *patching) Do(w *pool.Worker, task int) {
 	}
 }
 
-func (j *patching) addRows(terms []abi.Term, to, from *View) {
-	one, count := j.bits(1), 0
-	for c := range to.Shape[1] {
-		for h := range to.Shape[2] {
-			terms[count] = abi.Term{To: to.at(0, c, h, 0), From: from.at(0, c, h, 0), Factor: one}
-			if count++; count == len(terms) || c == to.Shape[1]-1 && h == to.Shape[2]-1 {
-				j.Axpy(addressOf(terms), count, to.Shape[3])
-				count = 0
-			}
+func (j *patching) addRows(w *pool.Worker, to, from *View) {
+	terms, steps := j.term.in(w), j.steps.in(w)
+	for first := 0; first < to.Shape[2]; first += len(steps) {
+		rows := steps[:min(len(steps), to.Shape[2]-first)]
+		for h := range rows {
+			rows[h] = abi.Step{A: h * to.Stride[2], B: h * from.Stride[2]}
+		}
+		term := &terms[0]
+		term.Factor = j.bits(1)
+		term.Steps, term.StepsEnd = bounds(rows)
+		for c := range to.Shape[1] {
+			term.To, term.From = to.at(0, c, first, 0), from.at(0, c, first, 0)
+			j.Axpy(addressOf(terms), 1, to.Shape[3])
 		}
 	}
 }

@@ -46,8 +46,9 @@ func (p *plan) channels() int { return p.groups.size * p.outs.size }
 func (j *correlation) choosePlan(workers int) {
 	best := math.Inf(1)
 	try := func(m mode, rows, cols spread) {
-		if p := j.makePlan(m, rows, cols, workers); j.cost(&p) < best {
-			j.plan, best = p, j.cost(&p)
+		p := j.makePlan(m, rows, cols, workers)
+		if cost := j.cost(&p); cost < best {
+			j.plan, best = p, cost
 		}
 	}
 	switch {
@@ -77,10 +78,12 @@ func (j *correlation) makePlan(m mode, rows, cols spread, workers int) plan {
 				p.vectors = v + 1
 			}
 		}
-		pixels = min(max(pixels, 16384/max(outs, ins)), 4096)
+		if !j.from.channelsLast() || j.filter.Groups == 1 {
+			pixels = min(max(pixels, 16384/max(outs, ins)), 4096)
+		}
 		p.outs.size = balanced(outs, 512, outUnit)
 	case byOutput:
-		p.vectors = j.panelVectors(outs)
+		p.vectors = j.panelVectors(min(outs, j.widestPanel(taps)))
 		outUnit = p.vectors * j.Lanes
 		p.outs.size = balanced(outs, min(weightsBudget/(ins*taps*j.size), 256), outUnit)
 	case byGroup:
@@ -91,13 +94,12 @@ func (j *correlation) makePlan(m mode, rows, cols spread, workers int) plan {
 		p.grid = gridOf(j.to.Shape, pixels, j.axes[0].up, j.axes[1].up)
 		p.window.spans = [2]span{j.axes[0].compactSpan(rows, p.rows.size), j.axes[1].compactSpan(cols, p.cols.size)}
 		perChannel := p.images.size * p.window.spans[0].pixels() * p.window.spans[1].pixels() * j.size
-		tooLarge := p.groups.size*perChannel > windowBudget
-		if m == byPixel {
-			p.groups.size = 1
-			tooLarge = perChannel > windowBudget
-		}
-		if pixels > 1 && tooLarge || pixels > 128 && workers > 1 && p.tasks() < 4*workers {
+		if pixels > 1 && j.overflows(perChannel, p.groups.size, taps) || pixels > 128 && workers > 1 && p.tasks() < 4*workers {
 			continue
+		}
+		if m == byPixel {
+			// Bounds on a tile, and on the time between two chances to cancel.
+			p.outs.size = balanced(outs, min(512, 2<<20/(perChannel/p.window.spans[0].runs/p.window.spans[1].runs), 1<<29/taps/p.pixels()), outUnit)
 		}
 		limit := windowBudget / perChannel
 		if m == byOutput {
@@ -107,6 +109,10 @@ func (j *correlation) makePlan(m mode, rows, cols spread, workers int) plan {
 		if m == byPixel && p.ins.size == ins && p.outs.size == outs {
 			// Small groups share a task, while their windows fit in the first-level cache.
 			limit = min(16<<10/(perChannel*ins), resultBudget/(outs*p.pixels()*j.size), p.groups.total*p.grid.count()/(4*workers))
+			if j.from.channelsLast() || j.to.channelsLast() {
+				// Transpositions need a vector of channels.
+				limit = max(limit, min(j.Lanes/min(ins, outs), windowBudget/(perChannel*ins)))
+			}
 			p.groups.size = balanced(p.groups.total, limit, 1)
 		}
 		break
@@ -118,11 +124,19 @@ func (j *correlation) makePlan(m mode, rows, cols spread, workers int) plan {
 	return p
 }
 
+// overflows reports whether a window is too large. A huge kernel gets more room, or no block would be worth its copy.
+func (m *machine) overflows(perChannel, channels, taps int) bool {
+	return perChannel > max(windowBudget/channels, 2*taps*m.size)
+}
+
+// widestPanel bounds the outputs that are packed side by side, for a huge kernel.
+func (m *machine) widestPanel(taps int) int { return max(weightsBudget/taps/m.size, 1) }
+
 // groupsAtOnce is how many channels of a depthwise op share a task.
 func (m *machine) groupsAtOnce(from, to *View, taps int) int {
 	bytes := 64
 	if from.channelsLast() && to.channelsLast() {
-		bytes = 512
+		bytes = 1024
 	}
 	return min(bytes, weightsBudget/taps) / m.size
 }
@@ -145,6 +159,7 @@ func (j *correlation) layOut(p *plan) {
 		}
 	case j.from.channelsLast():
 		p.window.interleaved(j.size, p.images.size, channels)
+		// Pixels a multiple of 1 KiB apart would share a few sets of the cache.
 		if j.filter.taps() == 1 || j.from.Stride[3]%1024 != 0 {
 			p.window.useInPlace(&j.axes, &j.from)
 		}
@@ -220,7 +235,7 @@ func (m *machine) productCost(rows, n, vectors int, steps, calls, loadsPerVector
 		}
 		tiles := ceilDiv(rows, max(tallest(&m.Broadcast[vectors-1]), 1))
 		r, v := float64(rows)/float64(tiles), float64(vectors)
-		return float64(tiles)*(steps*max(r*v/2, (r+v*loadsPerVector+2)/1.7, 4)+calls*(r*v+2*r+10)) + calls*30
+		return float64(tiles)*(steps*max(r*v/2+v*(loadsPerVector-1)/2, (r+v*loadsPerVector+2)/1.7, 4)+calls*(r*v+2*r+10)) + calls*30
 	}
 	all := ceilDiv(n, m.Lanes)
 	return float64(all/vectors)*panel(vectors) + panel(all%vectors) + calls*100

@@ -67,8 +67,7 @@ func (m *machine) multiply(t *abi.Tile, p *product) {
 		t.Last = n - (vectors-1)*m.Lanes
 		skipped := done/m.Lanes - panel*p.vectors // vectors into the panel
 		for first := 0; first < len(p.steps); first += depth {
-			t.Steps = addressOf(p.steps[first:])
-			t.StepsEnd = t.Steps + uintptr(min(depth, len(p.steps)-first))*unsafe.Sizeof(abi.Step{})
+			t.Steps, t.StepsEnd = bounds(p.steps[first:min(first+depth, len(p.steps))])
 			for tile, row := 0, 0; tile < tiles; {
 				rows, run := height, tiles-tile
 				if tile < taller {
@@ -94,6 +93,12 @@ func (m *machine) multiply(t *abi.Tile, p *product) {
 		done += panels * n
 		panel = done / width
 	}
+}
+
+// bounds is a table of steps as kernels take it.
+func bounds(steps []abi.Step) (first, end uintptr) {
+	first = addressOf(steps)
+	return first, first + uintptr(len(steps))*unsafe.Sizeof(abi.Step{})
 }
 
 func tallest(kernels *[abi.MaxRows]func(*abi.Tile)) int {

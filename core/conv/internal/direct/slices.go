@@ -11,9 +11,10 @@ type slices struct {
 	machine
 	dw       Filter
 	blocks   cut
-	partials uintptr // a packed filter for each slice
-	terms    []abi.Term
-	merges   cut // the inputs that a task of the merge takes
+	partials uintptr    // a packed filter for each slice
+	steps    []abi.Step // from the first slice to each other one
+	terms    []abi.Term // one for each task of the merge
+	merges   cut        // the inputs that a task of the merge takes
 }
 
 const (
@@ -38,7 +39,13 @@ func (s *slices) set(c *pool.Call, m machine, dw Filter, blocks, pixels, tasksPe
 	}
 	s.partials = addressOf(partials)
 	s.merges = cut{dw.Shape[1], balanced(dw.Shape[1], 16<<10/(s.sliceBytes()/dw.Shape[1]), 1)}
-	s.terms, err = shared[abi.Term](c, s.merges.count()*s.blocks.count())
+	if s.steps, err = shared[abi.Step](c, s.blocks.count()-1); err != nil {
+		return err
+	}
+	for i := range s.steps {
+		s.steps[i].B = (i + 1) * s.sliceBytes()
+	}
+	s.terms, err = shared[abi.Term](c, s.merges.count())
 	return err
 }
 
@@ -61,13 +68,12 @@ func (s *slices) merge(c *pool.Call, workers int) error {
 
 // Do adds the slices for some inputs.
 func (s *slices) Do(_ *pool.Worker, task int) {
-	terms := s.terms[task*s.blocks.count():][:s.blocks.count()-1]
+	term := &s.terms[task]
 	groups, outs, ins := interval{n: s.dw.Groups}, interval{n: s.dw.Shape[0]}, s.merges.take(&task)
 	sum := s.target(interval{}).part(groups, outs, ins)
-	for i := range terms {
-		terms[i] = abi.Term{To: sum.Address, From: sum.Address + uintptr((i+1)*s.sliceBytes()), Factor: s.bits(1)}
-	}
-	s.Axpy(addressOf(terms), len(terms), sum.Groups*sum.elements())
+	*term = abi.Term{To: sum.Address, From: sum.Address, Factor: s.bits(1)}
+	term.Steps, term.StepsEnd = bounds(s.steps)
+	s.Axpy(addressOfValue(term), 1, sum.Groups*sum.elements())
 	s.copyFilter(s.dw.part(groups, outs, ins), sum)
 }
 

@@ -8,7 +8,7 @@ import (
 
 // A pairing meets each stored entry of sparse images with the dense pixels that its taps reach. The
 // dense images are x or y, whichever the sparse ones are not; a tile of them is channels-last, and
-// the filter is packed with their channels innermost. An entry v then costs one Axpy for each tap:
+// the filter is packed with their channels innermost. An entry v then costs, for each tap:
 //
 //	convolution, data gradient:   tile[pixel] += v · filter[tap]
 //	filter gradient:              filter[tap] += v · tile[pixel]
@@ -23,6 +23,7 @@ type pairing struct {
 	gradient          bool
 	slices            slices
 
+	steps         []abi.Step // by phase, then tap
 	seats         []seat
 	tile, weights place[byte]
 	terms         place[abi.Term]
@@ -68,6 +69,9 @@ func pair(c *pool.Call, p pairing, geometry [2]Axis, isX bool) (err error) {
 		return err
 	}
 	j.choosePlan()
+	if err := j.makeSteps(c); err != nil {
+		return err
+	}
 	tasks := j.groups.count() * j.outs.count() * j.grid.count()
 	if j.gradient {
 		tasks = j.groups.count() * j.outs.count() * j.ins.count()
@@ -106,6 +110,26 @@ func (j *pairing) choosePlan() {
 	}
 	j.grid = gridOf(j.dense.Shape, tileLimit/j.pitch(), 1, 1)
 	j.images.size = 1
+}
+
+func (j *pairing) makeSteps(c *pool.Call) (err error) {
+	rows, cols := &j.axes[0], &j.axes[1]
+	if j.steps, err = shared[abi.Step](c, len(rows.taps)*len(cols.taps)); err != nil {
+		return err
+	}
+	steps := j.steps[:0]
+	j.eachPhasePair(func(rowPhase, colPhase int) {
+		for _, down := range rows.phase(rowPhase) {
+			for _, across := range cols.phase(colPhase) {
+				pixel, weight := (down.shift*j.cols.size+across.shift)*j.pitch(), (down.index*j.filter.Shape[3]+across.index)*j.pitch()
+				if j.gradient {
+					pixel, weight = weight, pixel
+				}
+				steps = append(steps, abi.Step{A: pixel, B: weight})
+			}
+		}
+	})
+	return nil
 }
 
 // Do computes a block of the dense images, or sums a slice for one chunk of the filter.
@@ -157,14 +181,16 @@ func (j *pairing) doGradient(w *pool.Worker, task int) {
 // views gives a block in the dense images, and in the tile.
 func (j *pairing) views(w *pool.Worker, b *block, groups, outs interval) (dense, tile View) {
 	dense = j.dense.part(b, interval{groups.first*j.outs.total + outs.first, groups.n * outs.n})
-	return dense, interleaved(addressOf(j.tile.in(w)), dense.Shape, j.size, j.pitch())
+	tile = interleaved(addressOf(j.tile.in(w)), j.grid.shape(0), j.size, j.pitch())
+	tile.Shape = dense.Shape
+	return dense, tile
 }
 
 // apply runs the terms of the entries that reach a block. It calls prepare before the first, if there is one.
 func (j *pairing) apply(w *pool.Worker, b *block, groups, outs, ins interval, prepare func()) {
 	rows, cols, pitch := &j.axes[0], &j.axes[1], j.pitch()
 	tile, weights, terms := addressOf(j.tile.in(w)), addressOf(j.weights.in(w)), j.terms.in(w)[:0]
-	prepared, width, taps := false, j.filter.Shape[3], j.filter.taps()
+	prepared, channelBytes := false, j.filter.taps()*pitch
 	flush := func() {
 		if !prepared {
 			prepare()
@@ -182,25 +208,26 @@ func (j *pairing) apply(w *pool.Worker, b *block, groups, outs, ins interval, pr
 				return
 			}
 		}
-		rowTaps, top := rows.reads(row)
-		colTaps, left := cols.reads(col)
+		rowPhase, top := rows.locate(row)
+		colPhase, left := cols.locate(col)
 		top, left = top-b.rows.first, left-b.cols.first
-		for _, down := range rowTaps {
-			if uint(top+down.shift) >= uint(b.rows.n) {
-				continue
-			}
-			pixels, weight := tile+uintptr((top+down.shift)*b.cols.n*pitch+lane), weights+uintptr((channel*taps+down.index*width)*pitch+lane)
-			for _, across := range colTaps {
-				if uint(left+across.shift) >= uint(b.cols.n) {
-					continue
-				}
-				term := abi.Term{To: pixels + uintptr((left+across.shift)*pitch), From: weight + uintptr(across.index*pitch), Factor: value}
-				if j.gradient {
-					term.To, term.From = term.From, term.To
-				}
-				if terms = append(terms, term); len(terms) == cap(terms) {
-					flush()
-				}
+		rowTaps, colTaps := rows.phase(rowPhase), cols.phase(colPhase)
+		down, across := within(rowTaps, top, b.rows.n), within(colTaps, left, b.cols.n)
+		to, from := tile+uintptr((top*j.cols.size+left)*pitch+lane), weights+uintptr(channel*channelBytes+lane)
+		if j.gradient {
+			to, from = from, to
+		}
+		first := j.firstOf(rowPhase, colPhase) + down.first*len(colTaps) + across.first
+		// Whole rows of taps follow each other in the table, and make one term.
+		if across.n == len(colTaps) && down.n > 0 {
+			down.n, across.n = 1, down.n*across.n
+		}
+		for ; down.n > 0 && across.n > 0; down.n, first = down.n-1, first+len(colTaps) {
+			terms = terms[:len(terms)+1]
+			term := &terms[len(terms)-1]
+			term.To, term.From, term.Factor = to, from, value
+			if term.Steps, term.StepsEnd = bounds(j.steps[first : first+across.n]); len(terms) == cap(terms) {
+				flush()
 			}
 		}
 	})
@@ -209,12 +236,24 @@ func (j *pairing) apply(w *pool.Worker, b *block, groups, outs, ins interval, pr
 	}
 }
 
-// reads gives the taps of an output, and the input that their shifts count from.
-func (a *axis) reads(output int) (taps []tap, origin int) {
+// locate gives the phase of an output, and the input that the shifts of its taps count from.
+func (a *axis) locate(output int) (phase, origin int) {
 	if a.up == 1 {
-		return a.taps, output * a.stride
+		return 0, output * a.stride
 	}
-	return a.phase(output % a.up), output / a.up
+	return output % a.up, output / a.up
+}
+
+// within is the taps that lead from origin to one of n pixels. They are neighbours, since shifts only rise or only fall.
+func within(taps []tap, origin, n int) interval {
+	first, end := 0, len(taps)
+	for first < end && uint(origin+taps[first].shift) >= uint(n) {
+		first++
+	}
+	for first < end && uint(origin+taps[end-1].shift) >= uint(n) {
+		end--
+	}
+	return interval{first, end - first}
 }
 
 // reaching is the outputs that may read any of the given inputs.

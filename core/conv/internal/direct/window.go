@@ -1,8 +1,6 @@
 package direct
 
 import (
-	"unsafe"
-
 	"ndops/native/kernel/conv/abi"
 	"ndops/native/memory"
 )
@@ -160,7 +158,7 @@ func (s *stager) stage(buffer []byte, last *margins, b *block, channels interval
 		now[i].known = true
 	}
 	if padded && now != *last {
-		s.pad(buffer)
+		s.copy(addressOf(buffer), addressOfValue(&s.padding), dim{len(buffer) / s.size, s.size, 0})
 	}
 	*last = now
 	s.eachRun(addressOf(buffer), b, channels, func(to View, row, col int) {
@@ -191,17 +189,6 @@ func (s *stager) eachRun(address uintptr, b *block, channels interval, visit fun
 				}, row, col)
 			}
 		}
-	}
-}
-
-func (s *stager) pad(buffer []byte) {
-	if s.padding == 0 {
-		clear(buffer)
-		return
-	}
-	done := copy(buffer, (*[8]byte)(unsafe.Pointer(&s.padding))[:s.size])
-	for done < len(buffer) {
-		done += copy(buffer[done:], buffer[:min(done, 4096)])
 	}
 }
 

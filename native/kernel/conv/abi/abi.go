@@ -36,10 +36,11 @@ type Tile struct {
 	NextRows, NextA, NextB, NextTo, NextStart int
 }
 
-// A Term is one update of the Axpy kernel: To[j] += Factor · From[j].
+// A Term is the updates To[step.A + j] += Factor · From[step.B + j] of the Axpy kernel, for at least one step.
 type Term struct {
-	To, From uintptr
-	Factor   uint64 // an element, in the low bytes
+	To, From        uintptr
+	Steps, StepsEnd uintptr
+	Factor          uint64 // an element, in the low bytes
 }
 
 // Products holds the product kernels, indexed by vectors − 1 and rows − 1.

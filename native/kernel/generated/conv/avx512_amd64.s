@@ -5858,30 +5858,37 @@ TEXT ·axpyFloat32AVX512(SB), NOSPLIT, $0-24
 	MOVQ $-1, R15
 	BZHIQ R8, R15, R8
 	KMOVQ R8, K1
-term1:
+term2:
+	VBROADCASTSS 32(AX), Z1
+	MOVQ 16(AX), R9
+step1:
 	MOVQ (AX), SI
+	ADDQ (R9), SI
 	MOVQ 8(AX), DI
-	VBROADCASTSS 16(AX), Z1
+	ADDQ 8(R9), DI
 	XORQ R8, R8
-	JMP test3
-loop2:
+	JMP test4
+loop3:
 	VMOVUPS (SI)(R8*4), Z2
 	VFMADD231PS (DI)(R8*4), Z1, Z2
 	VMOVUPS Z2, (SI)(R8*4)
 	ADDQ $0x10, R8
-test3:
+test4:
 	CMPQ R8, CX
-	JNE loop2
+	JNE loop3
 	TESTQ DX, DX
-	JEQ done4
+	JEQ done5
 	VMOVUPS.Z (SI)(R8*4), K1, Z2
 	VMOVUPS.Z (DI)(R8*4), K1, Z3
 	VFMADD231PS Z3, Z1, Z2
 	VMOVUPS Z2, K1, (SI)(R8*4)
-done4:
-	ADDQ $0x18, AX
+done5:
+	ADDQ $0x10, R9
+	CMPQ R9, 24(AX)
+	JNE step1
+	ADDQ $0x28, AX
 	DECQ BX
-	JNE term1
+	JNE term2
 	VZEROUPPER
 	RET
 
@@ -11741,29 +11748,36 @@ TEXT ·axpyFloat64AVX512(SB), NOSPLIT, $0-24
 	MOVQ $-1, R15
 	BZHIQ R8, R15, R8
 	KMOVQ R8, K1
-term1:
+term2:
+	VBROADCASTSD 32(AX), Z1
+	MOVQ 16(AX), R9
+step1:
 	MOVQ (AX), SI
+	ADDQ (R9), SI
 	MOVQ 8(AX), DI
-	VBROADCASTSD 16(AX), Z1
+	ADDQ 8(R9), DI
 	XORQ R8, R8
-	JMP test3
-loop2:
+	JMP test4
+loop3:
 	VMOVUPS (SI)(R8*8), Z2
 	VFMADD231PD (DI)(R8*8), Z1, Z2
 	VMOVUPS Z2, (SI)(R8*8)
 	ADDQ $0x08, R8
-test3:
+test4:
 	CMPQ R8, CX
-	JNE loop2
+	JNE loop3
 	TESTQ DX, DX
-	JEQ done4
+	JEQ done5
 	VMOVUPD.Z (SI)(R8*8), K1, Z2
 	VMOVUPD.Z (DI)(R8*8), K1, Z3
 	VFMADD231PD Z3, Z1, Z2
 	VMOVUPD Z2, K1, (SI)(R8*8)
-done4:
-	ADDQ $0x18, AX
+done5:
+	ADDQ $0x10, R9
+	CMPQ R9, 24(AX)
+	JNE step1
+	ADDQ $0x28, AX
 	DECQ BX
-	JNE term1
+	JNE term2
 	VZEROUPPER
 	RET
