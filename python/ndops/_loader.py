@@ -56,8 +56,8 @@ def load_private_copy() -> ctypes.CDLL:
     _copies += 1
     try:
         with open(PATH, "rb") as original, open(_memory_file(), "wb") as copy:
-            copy.write(original.read())
-            copy.flush()
+            while os.sendfile(copy.fileno(), original.fileno(), None, 1 << 30):
+                pass
             # dlopen knows a library by its name, and an ancestor may have used this descriptor's.
             library = _open(f"/proc/self/fd/{'./' * _copies}{copy.fileno()}")
     except OSError as error:

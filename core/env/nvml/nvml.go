@@ -20,7 +20,7 @@ const (
 	nameLength = 96 // NVML_DEVICE_NAME_V2_BUFFER_SIZE
 )
 
-type memoryInfo struct{ total, free, used uint64 }
+type memoryInfo struct{ total, free, _ uint64 }
 
 type driver struct {
 	start      func() int32
