@@ -39,7 +39,7 @@ func valueOf(key uint64) float64 {
 type best struct {
 	entries []entry
 	k       int
-	// bar is an entry that k others precede or equal. Until there is one it is the last of all, a NaN.
+	// Nothing from the bar on is among the first k, unless it is in the list. At first it is the last of all entries, a NaN.
 	bar entry
 }
 

@@ -88,7 +88,7 @@ func (j *nearestJob) work(w *pool.Worker, c *carver, task int) {
 		short = newShortlist(&m, j.gemm, j.band, c)
 	} else {
 		m.carveBlocks(c)
-		scanner = newScanner(w, c, j.table, m.tools, op.Float64, j.sign)
+		scanner = newScanner(w, c, j.table, m.tools, j.sign)
 	}
 	if w == nil {
 		return

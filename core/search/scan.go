@@ -2,10 +2,10 @@ package search
 
 import (
 	"math"
+	"unsafe"
 
 	"ndops/core/internal/matrix"
 	"ndops/native/kernel/search"
-	"ndops/native/kernel/search/abi"
 	"ndops/native/op"
 	"ndops/native/pool"
 )
@@ -15,12 +15,13 @@ const longestScan = 2048
 
 // A scanner offers runs of values to lists. A SIMD filter passes over those that are behind the bar.
 type scanner[T float32 | float64] struct {
-	worker *pool.Worker
-	kernel func(*abi.Filter)
-	args   *abi.Filter
-	hits   []uint32
-	limits []T // a vector of the limit, and then the sign
-	sign   T
+	worker    *pool.Worker
+	table     *search.Table
+	tools     *tools
+	precision int
+	hits      []uint32
+	limits    *[limitLanes + 1]T // a vector of the limit, and then the sign
+	sign      T
 	// integers, if it has a dtype, is the row of 64-bit integers that the values are rounded from.
 	// The largest then comes first.
 	integers matrix.Matrix
@@ -28,31 +29,57 @@ type scanner[T float32 | float64] struct {
 
 const limitLanes = 16
 
-func newScanner[T float32 | float64](w *pool.Worker, c *carver, t *search.Table, args *tools, dtype op.DType, sign T) scanner[T] {
-	s := scanner[T]{worker: w, kernel: t.Filter[precision(dtype)], sign: sign}
-	s.hits, s.limits = carve[uint32](c, longestScan), carve[T](c, limitLanes+1)
-	if args != nil {
-		s.args, s.limits[limitLanes] = &args.filter, sign
-	}
+func newScanner[T float32 | float64](w *pool.Worker, c *carver, t *search.Table, tools *tools, sign T) scanner[T] {
+	s := scanner[T]{worker: w, table: t, tools: tools, precision: int(unsafe.Sizeof(sign)) / 8, sign: sign}
+	s.hits, s.limits = carve[uint32](c, longestScan), unsafe.SliceData(carve[[limitLanes + 1]T](c, 1))
 	return s
 }
 
 // scan offers the values, which have indices from first on. seen is how many the list has met before.
 func (s *scanner[T]) scan(b *best, values []T, first, seen int) {
+	if seen == 0 && s.setBar(b, values) {
+		seen = len(values)
+	}
 	for len(values) > 0 {
 		// The bar moves quickly at first, so runs start short.
-		part := values[:min(len(values), max(seen, b.k, 16))]
-		if b.bar.key == math.MaxUint64 {
-			for i, x := range part {
-				b.offer(s.entry(x, first+i), s.worker)
+		part, hits := values[:min(len(values), max(seen, b.k, 16))], everyPosition[:]
+		if hits = hits[:len(part)]; b.bar.key != math.MaxUint64 {
+			hits = s.filter(part, s.limit(b.bar, first))
+		}
+		for _, i := range hits {
+			e := entry{keyOf(float64(part[i] * s.sign)), uint64(first) + uint64(i)}
+			if s.integers.DType != 0 {
+				e.key = s.flip(*at[uint64](s.integers.At(0, int(e.index)).Address))
 			}
-		} else {
-			for _, i := range s.filter(part, s.limit(b.bar, first)) {
-				b.offer(s.entry(part[i], first+int(i)), s.worker)
-			}
+			b.offer(e, s.worker)
 		}
 		values, first, seen = values[len(part):], first+len(part), seen+len(part)
 	}
+}
+
+var everyPosition = func() (all [longestScan]uint32) {
+	for i := range all {
+		all[i] = uint32(i)
+	}
+	return all
+}()
+
+// setBar gives an empty list a bar that k of the values pass, and usually few more.
+func (s *scanner[T]) setBar(b *best, values []T) bool {
+	groups, wide := s.table.VectorBytes/2>>s.precision, 0
+	if 2*b.k > groups && 2*groups <= len(values) {
+		groups, wide = 2*groups, 1
+	}
+	if b.k > groups || groups > len(values) || s.integers.DType != 0 {
+		return false
+	}
+	args := &s.tools.bound
+	args.N, args.K, args.X, args.Scale = len(values), b.k, matrix.Address(values), float64(s.sign)
+	if s.table.Bound[s.precision][wide](args); args.Value > math.MaxFloat64 {
+		return false
+	}
+	b.bar = entry{keyOf(args.Value), math.MaxUint64}
+	return true
 }
 
 // flip turns a 64-bit integer into its key, and back.
@@ -61,13 +88,6 @@ func (s *scanner[T]) flip(x uint64) uint64 {
 		return ^x ^ signBit
 	}
 	return ^x
-}
-
-func (s *scanner[T]) entry(x T, index int) entry {
-	if s.integers.DType != 0 {
-		return entry{s.flip(*at[uint64](s.integers.At(0, index).Address)), uint64(index)}
-	}
-	return entry{keyOf(float64(x * s.sign)), uint64(index)}
 }
 
 // limit is the greatest value, times the sign, that can precede the bar with an index from first on.
@@ -95,10 +115,11 @@ func (s *scanner[T]) filter(values []T, limit T) []uint32 {
 	for i := range s.limits[:limitLanes] {
 		s.limits[i] = limit
 	}
-	a, hits := s.args, matrix.Address(s.hits)
+	s.limits[limitLanes] = s.sign
+	a, hits := &s.tools.filter, matrix.Address(s.hits)
 	a.Rows, a.N, a.X, a.Hits, a.LimitStep = 1, len(values), matrix.Address(values), hits, 0
-	a.Limits, a.Scales = matrix.Address(s.limits), matrix.Address(s.limits[limitLanes:])
-	s.kernel(a)
+	a.Limits, a.Scales = matrix.Address(s.limits[:]), matrix.Address(s.limits[limitLanes:])
+	s.table.Filter[s.precision](a)
 	return s.hits[:(a.Hits-hits)/4]
 }
 

@@ -35,6 +35,7 @@ type tools struct {
 	grid   abi.Grid
 	rows   abi.Rows
 	filter abi.Filter
+	bound  abi.Bound
 	centre abi.Centre
 	roots  abi.Roots
 	sums   [3]float64

@@ -60,7 +60,7 @@ func (s *shortlist) search(m *measurer, lists []best, top, first, end int) bool 
 	s.takeQueries(m, top, len(lists))
 	stride := roundUp(len(lists), 16)
 	p := gemm.Product{
-		N: len(lists), K: m.width, Alpha: 1, Bias: matrix.Address(s.biases),
+		N: roundUp(len(lists), s.gemm.Lanes), K: m.width, Alpha: 1, Bias: matrix.Address(s.biases),
 		A: matrix.Dense(matrix.Address(s.rounded), op.Float32, roundUp(m.width, 16)).Block,
 		B: s.gemm.Packed(matrix.Address(s.panels), m.width), C: matrix.Address(s.scores), CRow: 4 * stride,
 	}
@@ -70,7 +70,7 @@ func (s *shortlist) search(m *measurer, lists []best, top, first, end int) bool 
 		rows := s.takeRows(m, start, p.M, p.A.Row)
 		s.gemm.Multiply(&p)
 		m.filter = abi.Filter{
-			Rows: p.M, N: p.N, X: p.C, XRow: p.CRow, Scales: matrix.Address(s.scales),
+			Rows: p.M, N: len(lists), X: p.C, XRow: p.CRow, Scales: matrix.Address(s.scales),
 			Limits: matrix.Address(s.limits), LimitStep: m.table.VectorBytes, Hits: matrix.Address(s.hits),
 		}
 		m.table.Filter[0](&m.filter)
@@ -96,6 +96,7 @@ func (s *shortlist) search(m *measurer, lists []best, top, first, end int) bool 
 func (s *shortlist) takeQueries(m *measurer, top, count int) {
 	m.Copy(m.isa, matrix.Dense(matrix.Address(s.queries), op.Float64, m.width), m.a.At(top, 0), count, m.width)
 	euclidean, nr := m.terms[0] == abi.SquaredDifference, s.gemm.NR
+	clear(s.panels[(count-1)/nr*nr*m.width:]) // the last vector is padded, which spares the kernel a mask
 	if clear(s.origin); euclidean {
 		s.chooseOrigin(count, m.width)
 	}

@@ -127,7 +127,7 @@ func (j *topJob) work(w *pool.Worker, c *carver, task int) {
 func selectTop[T float32 | float64](j *topJob, w *pool.Worker, c *carver, task int) {
 	dtype, each := floatFor(j.dtype), capacity(j.k, j.n)
 	tools, staged, entries, lists := carveTools(c), carve[T](c, j.group*j.chunk), carve[entry](c, j.group*each), [64]best{}
-	s := newScanner[T](w, c, &search.Tables[j.isa], tools, dtype, -1)
+	s := newScanner[T](w, c, &search.Tables[j.isa], tools, -1)
 	if w == nil {
 		return
 	}

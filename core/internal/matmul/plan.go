@@ -95,8 +95,12 @@ func copyCycles(m matrix.Matrix, t *gemm.Table) float64 {
 
 func planTiles(p *Problem, t *gemm.Table) plan {
 	l := plan{kc: evenly(max(p.K, 1), t.KC, 1), mc: p.M, nc: t.NC, stageC: !p.C.HasRows(t.DType)}
-	// A shallow block of B can be wider, which makes for longer runs of C.
+	// A shallow block of B can be wider, which makes for longer runs of C. A small A is cheap to read
+	// again, so the block can be narrow and deep, which makes for fewer passes over C.
 	l.nc *= min(t.KC/l.kc, 8)
+	if p.M <= t.NC && p.K > t.KC && p.A.HasRows(t.DType) {
+		l.kc, l.nc = evenly(p.K, 2*t.KC, 1), t.NC/2
+	}
 	near := abs(p.B.Row) <= t.NR*t.Size || p.M <= 8*gemm.MR && l.kc*abs(p.B.Row) <= firstLevelBytes
 	switch {
 	case !p.B.HasRows(t.DType):
@@ -104,6 +108,9 @@ func planTiles(p *Problem, t *gemm.Table) plan {
 	case near:
 	case p.M <= streamRows:
 		l.method, l.kc, l.nc = stream, streamDepth, streamBytes/t.Size
+		if p.K*p.N <= 2*t.KC*t.NC { // B comes from cache, where more rows at once do no harm
+			l.kc *= 4
+		}
 	default:
 		l.stageB = true
 	}
@@ -182,6 +189,9 @@ func (l *plan) share(p *Problem, t *gemm.Table, workers int) {
 		rows, cols := l.mc, l.nc*4
 		if l.stageA {
 			cols = l.nc
+		}
+		if l.method == stream {
+			cols = l.nc / 2
 		}
 		if !l.stageB {
 			rows *= 8

@@ -55,7 +55,7 @@ func (w *writer) dots(rows, cols int) {
 
 	alpha := w.splat("Alpha").AsX()
 	for _, sum := range sums {
-		w.addLanes(sum)
+		w.foldLanes("VADD", sum)
 		w.Op(w.scalar("VMUL"), alpha, sum.AsX(), sum.AsX())
 	}
 	eachOfC := func(visit func(sum reg.Register, place Mem)) reg.GPVirtual {
@@ -77,21 +77,21 @@ func (w *writer) dots(rows, cols int) {
 	w.JGT(next)
 }
 
-// addLanes leaves the sum of a vector's lanes in the first.
-func (w *writer) addLanes(v reg.VecVirtual) {
-	upper, add := w.vector(), w.packed("VADD")
+// foldLanes combines the lanes of a vector into the first.
+func (w *writer) foldLanes(opcode string, v reg.VecVirtual) {
+	upper, fold := w.vector(), w.packed(opcode)
 	if w.avx512() {
 		w.VEXTRACTF64X4(U8(1), v, upper.AsY())
-		w.Op(add, upper.AsY(), v.AsY(), v.AsY())
+		w.Op(fold, upper.AsY(), v.AsY(), v.AsY())
 		w.VEXTRACTF32X4(U8(1), v.AsY(), upper.AsX())
 	} else {
 		w.VEXTRACTF128(U8(1), v, upper.AsX())
 	}
-	w.Op(add, upper.AsX(), v.AsX(), v.AsX())
+	w.Op(fold, upper.AsX(), v.AsX(), v.AsX())
 	w.VUNPCKHPD(v.AsX(), v.AsX(), upper.AsX())
-	w.Op(add, upper.AsX(), v.AsX(), v.AsX())
+	w.Op(fold, upper.AsX(), v.AsX(), v.AsX())
 	if w.size == 4 {
 		w.VMOVSHDUP(v.AsX(), upper.AsX())
-		w.VADDSS(upper.AsX(), v.AsX(), v.AsX())
+		w.Op(w.scalar(opcode), upper.AsX(), v.AsX(), v.AsX())
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"math"
 	"strings"
 
 	. "github.com/mmcloughlin/avo/operand" //lint:ignore ST1001 assembly reads best unqualified
@@ -12,6 +13,8 @@ import (
 
 func writeShortlist(p *emit.Package, t target) {
 	export[abi.Filter](p, "Filter", t, (*writer).filter)
+	export[abi.Bound](p, "NarrowBound", t, func(w *writer) { w.bound(2) })
+	export[abi.Bound](p, "WideBound", t, func(w *writer) { w.bound(4) })
 	export[abi.Centre](p, "Centre", t, (*writer).centre)
 	if t.size == 8 {
 		export[abi.Roots](p, "Roots", t, (*writer).roots)
@@ -20,7 +23,7 @@ func writeShortlist(p *emit.Package, t target) {
 
 // export adds a variable that holds one kernel.
 func export[Args any](p *emit.Package, name string, t target, body func(*writer)) {
-	kernel := define[Args](p, "shortlist", strings.ToLower(name), t, body)
+	kernel := define[Args](p, "shortlist", strings.ToLower(name[:1])+name[1:], t, body)
 	p.Printf("table", "\n// %s%v is described with its arguments.\nvar %[1]s%[2]v = %[3]s\n", name, t, kernel)
 }
 
@@ -82,6 +85,76 @@ func (w *writer) appendBits(bits, firstPosition, list reg.GPVirtual) {
 	w.JNE(again)
 }
 
+// constant fills a new vector with a value.
+func (w *writer) constant(value float64) reg.VecVirtual {
+	v, bits := w.vector(), math.Float64bits(value)
+	if w.size == 4 {
+		bits = uint64(math.Float32bits(float32(value))) * (1<<32 + 1)
+	}
+	w.VBROADCASTSD(w.Splat(bits), v)
+	return v
+}
+
+// bound has a group for each lane of some vectors.
+func (w *writer) bound(vectors int) {
+	const less, lessOrEqual = U8(1), U8(2)
+	x, scale, v, least := w.get("X"), w.splat("Scale"), w.vector(), w.packed("VMIN")
+	var minima []reg.VecVirtual
+	for range vectors {
+		minima = append(minima, w.constant(math.Inf(1)))
+	}
+	w.repeat(w.get("N"), vectors*w.lanes(), func() {
+		for i, m := range minima {
+			w.Op(w.packed("VMUL"), Mem{Base: x, Disp: i * w.vectorBytes}, scale, v)
+			w.Op(least, m, v, m) // keeps m if v is NaN
+		}
+		w.ADDQ(U32(vectors*w.vectorBytes), x)
+	})
+
+	// Each lane counts the minima that do not exceed its own.
+	ranks, one, left := w.zeros(vectors), w.constant(1), w.GP64()
+	w.LEAQ(w.field("Minima"), x)
+	for i, m := range minima {
+		w.VMOVUPS(m, Mem{Base: x, Disp: i * w.vectorBytes})
+	}
+	w.MOVQ(U32(vectors*w.lanes()), left)
+	w.repeat(left, 1, func() {
+		w.Op(w.scalar("VBROADCAST"), Mem{Base: x, Index: left, Scale: uint8(w.size)}, v)
+		for i, m := range minima {
+			if w.avx512() {
+				lanes := w.K()
+				w.Op(w.packed("VCMP"), lessOrEqual, m, v, lanes)
+				w.Update(w.packed("VADD"), one, ranks[i], lanes, ranks[i])
+			} else {
+				lanes := w.vector()
+				w.Op(w.packed("VCMP"), lessOrEqual, m, v, lanes)
+				w.VANDPS(one, lanes, lanes)
+				w.Op(w.packed("VADD"), lanes, ranks[i], ranks[i])
+			}
+		}
+	})
+
+	k, bound := w.zeros(1)[0], w.constant(math.Inf(1))
+	w.Op("VCVTSI2S"+w.letter()+"Q", w.field("K"), k.AsX(), k.AsX())
+	w.Op(w.scalar("VBROADCAST"), k.AsX(), k)
+	for i, m := range minima {
+		if w.avx512() {
+			lanes := w.K()
+			w.Op(w.packed("VCMP"), lessOrEqual, ranks[i], k, lanes)
+			w.Update(least, m, bound, lanes, bound)
+		} else {
+			w.Op(w.packed("VCMP"), less, k, ranks[i], v)
+			w.Op(w.packed("VBLENDV"), v, bound, m, m)
+			w.Op(least, m, bound, bound)
+		}
+	}
+	w.foldLanes("VMIN", bound)
+	if w.size == 4 {
+		w.VCVTSS2SD(bound.AsX(), bound.AsX(), bound.AsX())
+	}
+	w.VMOVSD(bound.AsX(), w.field("Value"))
+}
+
 func (w *writer) centre() {
 	w.setMask(w.get("K"))
 	// float64 rows fill half a vector.
@@ -121,7 +194,7 @@ func (w *writer) centre() {
 		w.VADDPS(sums[1], sums[0], sums[0])
 		single := *w
 		single.size = 4
-		single.addLanes(sums[0])
+		single.foldLanes("VADD", sums[0])
 		w.VMOVSS(sums[0].AsX(), Mem{Base: norms})
 		w.ADDQ(U8(4), norms)
 		w.ADDQ(w.get("FromRow"), w.field("From"))

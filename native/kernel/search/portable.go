@@ -2,6 +2,7 @@ package search
 
 import (
 	"math"
+	"slices"
 	"unsafe"
 
 	"ndops/native/kernel"
@@ -9,10 +10,13 @@ import (
 	"ndops/native/kernel/search/abi"
 )
 
+const portableVectorBytes = 16
+
 func portable() Table {
 	// With panels of one column, a grid is rows against rows.
 	t := Table{
-		NR: 1, VectorBytes: 8, Roots: roots,
+		NR: 1, VectorBytes: portableVectorBytes, Roots: roots,
+		Bound:  [2][2]func(*abi.Bound){{bound[float32](2), bound[float32](4)}, {bound[float64](2), bound[float64](4)}},
 		Filter: [2]func(*abi.Filter){filter[float32], filter[float64]},
 		Centre: [2]func(*abi.Centre){centre[float32], centre[float64]},
 	}
@@ -94,6 +98,23 @@ func filter[T scalar.Float](f *abi.Filter) {
 				f.Hits += 4
 			}
 		}
+	}
+}
+
+func bound[T scalar.Float](vectors int) func(*abi.Bound) {
+	groups := vectors * portableVectorBytes / int(unsafe.Sizeof(T(0)))
+	return func(b *abi.Bound) {
+		minima := unsafe.Slice((*T)(unsafe.Pointer(&b.Minima)), groups)
+		for i := range minima {
+			minima[i] = T(math.Inf(1))
+		}
+		for x := values[T](b.X, 0, b.N); len(x) >= groups; x = x[groups:] {
+			for i, m := range minima {
+				minima[i] = scalar.Min(x[i]*T(b.Scale), m)
+			}
+		}
+		slices.Sort(minima)
+		b.Value = float64(minima[b.K-1])
 	}
 }
 

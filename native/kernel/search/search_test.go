@@ -54,6 +54,8 @@ func TestEveryTail(t *testing.T) {
 				testFilter[float64](t, &Tables[isa], g, n+1)
 				testCentre[float32](t, Tables[isa].Centre[0], g, n+1)
 				testCentre[float64](t, Tables[isa].Centre[1], g, n+1)
+				testBound[float32](t, &Tables[isa], g[0], 3*n)
+				testBound[float64](t, &Tables[isa], g[0], 3*n)
 				testRoots(t, &Tables[isa], g[0], n+1)
 			}
 		})
@@ -133,6 +135,26 @@ func testCentre[T scalar.Float](t *testing.T, centre func(*abi.Centre), g [4]ker
 		}
 		require.Equal(t, want, to[i*stride:][:k])
 		require.Equal(t, squares, norm)
+	}
+}
+
+func testBound[T scalar.Float](t *testing.T, table *Table, g kerneltest.Guarded, extra int) {
+	size := int(unsafe.Sizeof(T(0)))
+	for i, bound := range table.Bound[size/8] {
+		groups := (2 << i) * table.VectorBytes / size
+		x, address := guarded[T](g, groups+extra)
+		minima := slices.Repeat([]float64{math.Inf(1)}, groups)
+		for j := range x {
+			if x[j] *= T(random.IntN(30)); x[j] == 0 {
+				x[j] = T(math.NaN())
+			} else if j < len(x)/groups*groups {
+				minima[j%groups] = min(minima[j%groups], -float64(x[j]))
+			}
+		}
+		slices.Sort(minima)
+		args := abi.Bound{N: len(x), K: 1 + random.IntN(groups), X: address, Scale: -1}
+		bound(&args)
+		require.Equal(t, minima[args.K-1], args.Value)
 	}
 }
 

@@ -4,7 +4,10 @@
 
 #define SPLAT(s, v) DATA s+0(SB)/8, $v; DATA s+8(SB)/8, $v; DATA s+16(SB)/8, $v; DATA s+24(SB)/8, $v; GLOBL s(SB), RODATA|NOPTR, $32
 
+SPLAT(·c3f8000003f800000, 0x3f8000003f800000)
 SPLAT(·c3ff0000000000000, 0x3ff0000000000000)
+SPLAT(·c7f8000007f800000, 0x7f8000007f800000)
+SPLAT(·c7ff0000000000000, 0x7ff0000000000000)
 SPLAT(·c7fffffffffffffff, 0x7fffffffffffffff)
 DATA ·d9f9350f7+0(SB)/8, $0xffffffffffffffff
 DATA ·d9f9350f7+8(SB)/8, $0xffffffffffffffff

@@ -32,6 +32,12 @@ func rowsSquareOfBFloat32AVX2(args *abi.Rows)
 func filterFloat32AVX2(args *abi.Filter)
 
 //go:noescape
+func narrowBoundFloat32AVX2(args *abi.Bound)
+
+//go:noescape
+func wideBoundFloat32AVX2(args *abi.Bound)
+
+//go:noescape
 func centreFloat32AVX2(args *abi.Centre)
 
 //go:noescape
@@ -86,6 +92,12 @@ func gridSquareOfBFloat64AVX2(args *abi.Grid)
 func filterFloat64AVX2(args *abi.Filter)
 
 //go:noescape
+func narrowBoundFloat64AVX2(args *abi.Bound)
+
+//go:noescape
+func wideBoundFloat64AVX2(args *abi.Bound)
+
+//go:noescape
 func centreFloat64AVX2(args *abi.Centre)
 
 //go:noescape
@@ -117,6 +129,12 @@ func rowsSquareOfBFloat32AVX512(args *abi.Rows)
 
 //go:noescape
 func filterFloat32AVX512(args *abi.Filter)
+
+//go:noescape
+func narrowBoundFloat32AVX512(args *abi.Bound)
+
+//go:noescape
+func wideBoundFloat32AVX512(args *abi.Bound)
 
 //go:noescape
 func centreFloat32AVX512(args *abi.Centre)
@@ -171,6 +189,12 @@ func gridSquareOfBFloat64AVX512(args *abi.Grid)
 
 //go:noescape
 func filterFloat64AVX512(args *abi.Filter)
+
+//go:noescape
+func narrowBoundFloat64AVX512(args *abi.Bound)
+
+//go:noescape
+func wideBoundFloat64AVX512(args *abi.Bound)
 
 //go:noescape
 func centreFloat64AVX512(args *abi.Centre)

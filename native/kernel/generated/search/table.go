@@ -19,6 +19,12 @@ var RowsFloat32AVX2 = [abi.Terms]func(*abi.Rows){
 // FilterFloat32AVX2 is described with its arguments.
 var FilterFloat32AVX2 = filterFloat32AVX2
 
+// NarrowBoundFloat32AVX2 is described with its arguments.
+var NarrowBoundFloat32AVX2 = narrowBoundFloat32AVX2
+
+// WideBoundFloat32AVX2 is described with its arguments.
+var WideBoundFloat32AVX2 = wideBoundFloat32AVX2
+
 // CentreFloat32AVX2 is described with its arguments.
 var CentreFloat32AVX2 = centreFloat32AVX2
 
@@ -49,6 +55,12 @@ var GridFloat64AVX2 = [abi.Terms]func(*abi.Grid){
 // FilterFloat64AVX2 is described with its arguments.
 var FilterFloat64AVX2 = filterFloat64AVX2
 
+// NarrowBoundFloat64AVX2 is described with its arguments.
+var NarrowBoundFloat64AVX2 = narrowBoundFloat64AVX2
+
+// WideBoundFloat64AVX2 is described with its arguments.
+var WideBoundFloat64AVX2 = wideBoundFloat64AVX2
+
 // CentreFloat64AVX2 is described with its arguments.
 var CentreFloat64AVX2 = centreFloat64AVX2
 
@@ -69,6 +81,12 @@ var RowsFloat32AVX512 = [abi.Terms]func(*abi.Rows){
 
 // FilterFloat32AVX512 is described with its arguments.
 var FilterFloat32AVX512 = filterFloat32AVX512
+
+// NarrowBoundFloat32AVX512 is described with its arguments.
+var NarrowBoundFloat32AVX512 = narrowBoundFloat32AVX512
+
+// WideBoundFloat32AVX512 is described with its arguments.
+var WideBoundFloat32AVX512 = wideBoundFloat32AVX512
 
 // CentreFloat32AVX512 is described with its arguments.
 var CentreFloat32AVX512 = centreFloat32AVX512
@@ -99,6 +117,12 @@ var GridFloat64AVX512 = [abi.Terms]func(*abi.Grid){
 
 // FilterFloat64AVX512 is described with its arguments.
 var FilterFloat64AVX512 = filterFloat64AVX512
+
+// NarrowBoundFloat64AVX512 is described with its arguments.
+var NarrowBoundFloat64AVX512 = narrowBoundFloat64AVX512
+
+// WideBoundFloat64AVX512 is described with its arguments.
+var WideBoundFloat64AVX512 = wideBoundFloat64AVX512
 
 // CentreFloat64AVX512 is described with its arguments.
 var CentreFloat64AVX512 = centreFloat64AVX512

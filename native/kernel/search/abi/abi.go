@@ -55,6 +55,16 @@ type Filter struct {
 	XRow, LimitStep         int
 }
 
+// Bound holds the arguments of a kernel that finds a Value which at least K elements of X·Scale do not
+// exceed. It deals the elements out to a fixed number of groups, from K to N, and takes the K-th least of
+// their minima. It leaves out NaN and the last, incomplete round, and gives +Inf if too few are left.
+type Bound struct {
+	N, K         int
+	X            uintptr
+	Scale, Value float64
+	Minima       [64]float32 // room for the kernel
+}
+
 // Centre holds the arguments of a kernel that subtracts Origin from Count rows, and rounds them to float32.
 // It stores each row's sum of squares, as a float32, in Norms. Origin has the rows' type.
 // The rows of To are written in whole vectors.
