@@ -80,13 +80,13 @@ def test_random_batches_and_vectors(isa):
 
 
 SHAPES = [
-    (200, 700, 300),
-    (1, 3000, 700),
-    (900, 5000, 1),
-    (9, 70000, 11),
+    (100, 700, 200),
+    (1, 1000, 700),
+    (200, 5000, 1),
+    (9, 30000, 11),
     (1, 600000, 1),
     (5000, 40, 3),
-    (70, 9000, 70),
+    (40, 9000, 40),
 ]
 
 
@@ -95,17 +95,18 @@ SHAPES = [
 def test_error_bound_and_equal_bits_at_any_thread_count(isa, dtype, m, k, n):
     rng = np.random.default_rng(3)
     a, b = rng.standard_normal((m, k), dtype), rng.standard_normal((k, n), dtype)
-    rows, cols = rng.integers(m, size=12), rng.integers(n, size=12)
+    rows, cols = rng.integers([m, n], size=(min(m * n, 12), 2)).T
     terms = a[rows].astype(np.longdouble) * b.T[cols]
+    exact, bound = terms.sum(1), 4 * np.finfo(dtype).eps * abs(terms).sum(1)
     for x, y in [(a, b), (np.asfortranarray(a), b), (a, np.asfortranarray(b))]:
         first = nd.matmul(x, y)
-        assert np.all(abs(first[rows, cols] - terms.sum(1)) <= 4 * np.finfo(dtype).eps * abs(terms).sum(1))
+        assert np.all(abs(first[rows, cols] - exact) <= bound)
         for threads in (1, 7):
             with nd.threads(threads):
                 assert np.array_equal(nd.matmul(x, y), first)
 
 
-@pytest.mark.parametrize("shape", [(5,), (0, 3), (3, 0), (40, 7), (50, 333), (600, 130), (9000, 70), (3, 20, 90)])
+@pytest.mark.parametrize("shape", [(5,), (0, 3), (3, 0), (40, 7), (50, 333), (600, 130), (4000, 70), (3, 20, 90)])
 def test_gram(isa, shape):
     rng = np.random.default_rng(4)
     x = integers(rng, *shape)

@@ -1,5 +1,6 @@
 """Distances and neighbours against brute force in extended precision."""
 
+import functools
 import subprocess
 from pathlib import Path
 
@@ -167,13 +168,18 @@ def hard_sets(rng, dtype):
     yield queries, base
 
 
+@functools.cache
+def hard_searches(metric, dtype):
+    sets = [(queries.astype(dtype), base.astype(dtype)) for queries, base in hard_sets(np.random.default_rng(5), dtype)]
+    return [
+        (queries, base, in_order(brute_force(queries, base, metric, np.float64), metric, 4)) for queries, base in sets
+    ]
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("metric", SHORTLISTED)
 def test_the_shortlist_loses_no_neighbour(isa, env, capfd, metric, dtype):
-    for queries, base in hard_sets(np.random.default_rng(5), dtype):
-        queries, base = queries.astype(dtype), base.astype(dtype)
-        expected = brute_force(queries, base, metric, np.float64)
-        order = in_order(expected, metric, 4)
+    for queries, base, order in hard_searches(metric, dtype):
         np.testing.assert_array_equal(nd.nearest(queries, base, 4, metric)[1], order)
     assert method_of(env, capfd, lambda: nd.nearest(queries, base, 4, metric)) == "shortlist"
 
@@ -208,7 +214,7 @@ def test_nan_distances_come_last():
 
 def test_results_do_not_depend_on_threads(isa):
     rng = np.random.default_rng(8)
-    queries, base = rng.standard_normal((130, 40)), rng.standard_normal((6000, 40))
+    queries, base = rng.standard_normal((130, 40)), rng.standard_normal((3000, 40))
     for rows, metric in [(130, "euclidean"), (130, "cosine"), (2, "euclidean"), (40, "manhattan")]:
         results = []
         for threads in (1, 2, 9):

@@ -2,6 +2,7 @@ package matmul
 
 import (
 	"math"
+	"math/bits"
 
 	"ndops/core/internal/matrix"
 	"ndops/native/kernel/gemm"
@@ -23,6 +24,7 @@ func (m method) String() string { return [...]string{"tiles", "stream", "dots"}[
 
 const (
 	firstLevelBytes = 32 << 10
+	nearBytes       = 512 << 10
 	streamRows      = 3 * gemm.MR // the most rows of A for which B is not worth packing
 	streamDepth     = 16
 	streamBytes     = 32 << 10 // of a row of B in one task
@@ -94,19 +96,25 @@ func copyCycles(m matrix.Matrix, t *gemm.Table) float64 {
 }
 
 func planTiles(p *Problem, t *gemm.Table) plan {
-	l := plan{kc: evenly(max(p.K, 1), t.KC, 1), mc: p.M, nc: t.NC, stageC: !p.C.HasRows(t.DType)}
-	// A shallow block of B can be wider, which makes for longer runs of C. A small A is cheap to read
-	// again, so the block can be narrow and deep, which makes for fewer passes over C.
-	l.nc *= min(t.KC/l.kc, 8)
-	if p.M <= t.NC && p.K > t.KC && p.A.HasRows(t.DType) {
-		l.kc, l.nc = evenly(p.K, 2*t.KC, 1), t.NC/2
+	l := plan{mc: p.M, stageC: !p.C.HasRows(t.DType)}
+	// A is copied if each step along K would reach a new line, and those lie too far apart to stay in cache.
+	far := abs(p.A.Col) > 256 && p.K > 2*streamDepth && min(p.K, t.KC)*abs(p.A.Col) > nearBytes && p.M > gemm.MR
+	// The block of B has a fixed area. A wide one means fewer passes over A, and a deep one fewer over C.
+	depth := t.KC
+	if l.stageA = far || p.A.DType != t.DType; l.stageA && p.N > t.NC {
+		depth /= 2
+	} else if p.M <= t.NC && p.A.HasRows(t.DType) {
+		depth *= 2
 	}
+	l.kc = evenly(max(p.K, 1), depth, 1)
+	l.nc = min(t.KC*t.NC/l.kc/t.NR*t.NR, 8*t.NC)
 	near := abs(p.B.Row) <= t.NR*t.Size || p.M <= 8*gemm.MR && l.kc*abs(p.B.Row) <= firstLevelBytes
 	switch {
 	case !p.B.HasRows(t.DType):
 		l.stageB = true
 	case near:
 	case p.M <= streamRows:
+		l.stageA = p.A.DType != t.DType
 		l.method, l.kc, l.nc = stream, streamDepth, streamBytes/t.Size
 		if p.K*p.N <= 2*t.KC*t.NC { // B comes from cache, where more rows at once do no harm
 			l.kc *= 4
@@ -114,8 +122,6 @@ func planTiles(p *Problem, t *gemm.Table) plan {
 	default:
 		l.stageB = true
 	}
-	// A is copied if each step along K would reach a new line, and the lines are too many to stay in cache.
-	l.stageA = p.A.DType != t.DType || abs(p.A.Col) > 256 && l.kc > 2*streamDepth && p.M > gemm.MR
 
 	m, n, k := float64(p.M), float64(p.N), float64(p.K)
 	vectors := float64(ceilDiv(p.N, t.Lanes))
@@ -156,7 +162,8 @@ func (l *plan) slice(p *Problem, t *gemm.Table) {
 		return
 	}
 	if slices := min(p.K/shortest, partialBytes/t.Size/p.M/p.N, mostSlices); slices > 1 {
-		l.depth = evenly(p.K, ceilDiv(p.K, slices), 64)
+		slices = 1 << (bits.Len(uint(slices)) - 1) // which usual numbers of workers share evenly
+		l.depth = roundUp(ceilDiv(p.K, slices), 16)
 		l.slices, l.stageC = ceilDiv(p.K, l.depth), false
 		if l.method != stream {
 			l.kc = evenly(l.depth, l.kc, 1)
@@ -180,18 +187,21 @@ func (l *plan) share(p *Problem, t *gemm.Table, workers int) {
 	if l.method != dots {
 		l.nc = evenly(p.N, l.nc, t.NR)
 	}
+	if p.K <= 64 && l.nc < p.N { // writing C is most of the work, so finish its pages while they are in cache
+		l.mc = min(l.mc, max(p.K, 4)*rowUnit)
+	}
 	if l.stageC {
 		l.mc = min(l.mc, max(stagedCBytes/t.Size/l.nc/rowUnit, 1)*rowUnit)
 	}
 	for {
 		tasks := items * l.slices * ceilDiv(p.M, l.mc) * ceilDiv(p.N, l.nc)
 		// Fewer rows mean that B is packed more often, and fewer columns that A is read or packed more often.
-		rows, cols := l.mc, l.nc*4
+		rows, cols := l.mc, l.nc*8
 		if l.stageA {
 			cols = l.nc
 		}
 		if l.method == stream {
-			cols = l.nc / 2
+			cols = l.nc
 		}
 		if !l.stageB {
 			rows *= 8
@@ -199,16 +209,20 @@ func (l *plan) share(p *Problem, t *gemm.Table, workers int) {
 		if l.mc < 2*rowUnit {
 			rows = 0
 		}
-		if l.nc <= t.NR || l.method == dots {
+		// Whole panels cut a narrow C unevenly.
+		narrower := roundUp(ceilDiv(l.nc, 2), t.NR)
+		uneven := roundUp(p.N, narrower) > p.N+p.N/8 && l.mc >= 4*rowUnit && !l.triangle
+		if l.nc <= t.NR || l.method == dots || uneven {
 			cols = 0
 		}
-		if tasks >= wanted || max(rows, cols) == 0 || tasks >= workers && tasks%workers == 0 && max(rows, cols) < 512 {
+		// Once every worker has the same share, only cheap cuts are worth making.
+		if tasks >= wanted || max(rows, cols) == 0 || tasks >= workers && tasks%workers == 0 && max(rows, cols) <= 1024 {
 			break
 		}
 		if cols >= rows {
-			l.nc = roundUp(ceilDiv(l.nc, 2), t.NR)
+			l.nc = narrower
 		} else {
-			l.mc = roundUp(ceilDiv(l.mc, 2), rowUnit)
+			l.mc = roundUp(ceilDiv(l.mc, 2), gemm.MR)
 		}
 	}
 	// Small products go many to a task, of about 30 µs.

@@ -64,9 +64,12 @@ func (j *Job) Run(call *pool.Call, helper *blas.Helper) error {
 	if err != nil {
 		return err
 	}
-	if j.slices > 1 {
+	switch {
+	case j.slices > 1:
 		err = j.runSliced(call, workers)
-	} else {
+	case j.triangle:
+		err = call.RunInOrder(j, j.tasks(), workers)
+	default:
 		err = call.Run(j, j.tasks(), workers)
 	}
 	if err == nil && j.triangle {
@@ -144,8 +147,8 @@ func (j *Job) Do(w *pool.Worker, task int) {
 	b := block{Job: j, worker: w, k: j.K, alpha: j.Alpha, beta: j.Beta}
 	if j.rowBlocks*j.colBlocks > 1 {
 		// The last columns come first: in a triangle they are the most work.
-		b.top, task = task%j.rowBlocks*j.mc, task/j.rowBlocks
 		b.left, task = (j.colBlocks-1-task%j.colBlocks)*j.nc, task/j.colBlocks
+		b.top, task = task%j.rowBlocks*j.mc, task/j.rowBlocks
 	}
 	b.m, b.n = min(j.mc, j.M-b.top), min(j.nc, j.N-b.left)
 	if j.triangle {

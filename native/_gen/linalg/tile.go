@@ -117,6 +117,10 @@ func (t *tile) accumulate(ragged bool) {
 		for j := range row {
 			t.load(Mem{Base: b, Disp: j * t.vectorBytes}, row[j], ragged && j == t.width-1)
 		}
+		// A low tile mostly streams B from memory, and the next one goes on along the same rows.
+		for offset := 0; t.height <= 2 && offset < t.width*t.vectorBytes; offset += 64 {
+			t.PREFETCHT0(Mem{Base: b, Disp: 512 + offset})
+		}
 		for i, place := range column {
 			value := t.vector()
 			t.Op(t.scalar("VBROADCAST"), place, value)
