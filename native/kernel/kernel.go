@@ -30,8 +30,9 @@ type Args struct {
 	First int
 	// Left is where a SIMD map that met a hard argument notes how many elements it has not done.
 	Left int
-	// Ahead is a hint: how many bytes past each element that it reads a kernel may prefetch.
-	Ahead int
+	// Ahead is a hint for each of Data: how many bytes past the current element a kernel may prefetch.
+	// A fold uses the first for all its inputs.
+	Ahead [MaxData]int
 }
 
 const (

@@ -27,8 +27,9 @@ type placement struct {
 	lastUse Value
 	buffer  int16
 	target  int8 // 1 + the output that the value is computed into, or 0
+	feeds   int8 // 1 + an output that the value is copied to, or 0
 	kept    bool // its buffer is its own, so it can serve again for the next block
-	streams bool // its kernel reads an array in place, which is worth prefetching
+	inArray bool // it lies in an array and not in a buffer, so it is worth prefetching
 	dense   bool // a fold reads it, so it cannot stay a splat
 	// These mark an input that is exactly an output, and the value that goes there.
 	overwritten, overwrites bool
@@ -123,7 +124,9 @@ func (p *Program) place(rowDim, colDim int, roots []Value, budget int) int {
 	for i := range p.nodes {
 		n := &p.nodes[i]
 		fills := n.kind != constantNode && n.target == 0
+		n.inArray = n.target != 0
 		if n.kind == loadNode && !n.overwritten {
+			n.inArray = p.inPlace(int(n.operand)) && p.operands[n.operand].role == input
 			row, col := p.stride(0, int(n.operand)), p.stride(1, int(n.operand))
 			fills = fills && !p.inPlace(int(n.operand)) && (col != 0 || n.dense || b.packed && row != 0)
 			n.kept = row == 0 || col == 0 || !fills
@@ -141,9 +144,7 @@ func (p *Program) place(rowDim, colDim int, roots []Value, budget int) int {
 			}
 		}
 		for _, arg := range n.args[:n.arity] {
-			a := &p.nodes[arg]
-			n.streams = n.streams || a.kind == loadNode && p.inPlace(int(a.operand))
-			if a.lastUse == Value(i) && !a.kept && a.kind != constantNode && len(free) < cap(free) {
+			if a := &p.nodes[arg]; a.lastUse == Value(i) && !a.kept && a.kind != constantNode && len(free) < cap(free) {
 				free, a.lastUse = append(free, a.buffer), 0
 			}
 		}
@@ -184,6 +185,8 @@ func (p *Program) markUses(roots []Value) {
 		copies := n.kind == loadNode && len(p.nodes) == 1 && outputs == 1 && !n.overwrites
 		if copies || n.kind == kernelNode && n.target == 0 && p.inPlace(i) && (!n.overwrites || outputs == 1) {
 			n.target = int8(i + 1)
+		} else {
+			n.feeds = int8(i + 1)
 		}
 		n.lastUse = MaxNodes
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"ndops/native/kernel"
@@ -42,7 +43,7 @@ func (e *evaluator) start(p *Program, w *pool.Worker) {
 	e.Program, e.worker, e.isa = p, w, p.call.ISA
 	args, rest := memory.Slice[kernel.Args](w.Scratch, 1)
 	e.args = &args[0]
-	e.args.Left, e.args.Ahead = 0, 0
+	e.args.Left, e.args.Ahead = 0, [kernel.MaxData]int{}
 	e.views, rest = memory.Slice[view](rest, len(p.nodes))
 	e.buffers = uintptr(unsafe.Pointer(unsafe.SliceData(rest)))
 	e.spare = rest[p.blocks.buffers*p.blocks.bufferBytes:]
@@ -128,17 +129,6 @@ func (e *evaluator) load(n *node, v *view) {
 	move.Copy(e.isa, size, move.Block{Address: v.Address, Row: v.Row, Col: size}, from, rows, cols)
 }
 
-// longRun is, in bytes, both how far to prefetch and the length from which a run is worth aligning.
-const longRun = 3 << 10
-
-// ahead is the distance to prefetch in a block: along its rows if they are long or adjacent, else some rows down.
-func ahead(b move.Block, cols int) int {
-	if bytes := cols * b.Col; bytes > 0 && bytes < longRun && b.Row != 0 {
-		return longRun / bytes * b.Row
-	}
-	return longRun
-}
-
 func (e *evaluator) compute(n *node, v *view) {
 	a, size := e.args, n.dtype.Size()
 	rows, cols := e.extents[0], e.extents[1]
@@ -167,10 +157,11 @@ func (e *evaluator) compute(n *node, v *view) {
 	}
 	v.Block = to
 	a.N, a.Data[n.arity], a.Step[n.arity], rowSteps[n.arity] = cols, to.Address, size, to.Row
-	if a.Ahead = 0; n.streams {
-		a.Ahead = ahead(e.views[n.args[0]].Block, cols)
+	for i, arg := range n.args[:n.arity] {
+		a.Ahead[i] = e.ahead(&e.nodes[arg], &e.views[arg], rows, cols)
 	}
-	if head := int(-to.Address%kernel.VectorBytes) / size; rows == 1 && head != 0 && cols*size >= longRun {
+	a.Ahead[n.arity] = e.aheadOfResult(n, v, rows, cols)
+	if head := int(-to.Address%kernel.VectorBytes) >> bits.TrailingZeros(uint(size)); rows == 1 && head != 0 && cols*size >= longRun {
 		// Vectors that straddle two cache lines cost double, and NumPy's arrays start 16 bytes into one.
 		a.N = head
 		n.kernel.Run(e.isa, a)

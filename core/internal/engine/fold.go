@@ -168,17 +168,17 @@ func (g *folding) foldBlock(index, position, group int) {
 	}
 	a.N, a.Rows, a.First = g.e.extents[1]*group, rows, position
 	// The first pass prefetches what it is about to read. Later ones find the leaf in cache, and fetch the next.
-	switch first := g.e.views[g.roots[0]].Block; {
-	case g.nodes[g.roots[0]].kind != loadNode || !g.inPlace(int(g.nodes[g.roots[0]].operand)):
-		a.Ahead = 0
+	switch root, first := &g.nodes[g.roots[0]], &g.e.views[g.roots[0]]; {
+	case !root.inArray && index < len(g.reducer.Passes)-1:
+		a.Ahead[0] = 0
+	case !root.inArray || index == 0 && g.inner:
+		a.Ahead[0] = g.e.ahead(root, first, rows, a.N)
 	case index > 0 && g.inner && rows == 1:
-		a.Ahead = a.N * first.Col
+		a.Ahead[0] = a.N * first.Col
 	case index > 0:
-		a.Ahead = g.leaf.extents[0] * first.Row
-	case g.inner:
-		a.Ahead = ahead(first, a.N)
+		a.Ahead[0] = g.leaf.extents[0] * first.Row
 	default:
-		a.Ahead = band * a.Step[0]
+		a.Ahead[0] = band * a.Step[0]
 	}
 	if g.inner {
 		pass.Inner.Run(g.e.isa, a)
@@ -251,6 +251,7 @@ func (g *folding) collapse() kernel.State {
 // finish computes the tile's results into the slots of results and, unless they are to be applied, stores them.
 func (g *folding) finish(state, results kernel.State) {
 	a, lanes := g.e.args, g.width()
+	a.Ahead[0] = 0
 	a.State, a.N, a.Scalars[op.CountScalar] = state, lanes, math.Float64bits(float64(g.tadLength))
 	for i, t := range g.reducer.Results {
 		a.Data[i], a.Step[i] = uintptr(results.At(i, 0)), t.Size()

@@ -15,6 +15,7 @@ import (
 // pairwise in a tree that depends only on their number. So no choice about threads changes a bit.
 const (
 	// foldBudget is the bytes of a leaf along a run: a second pass finds it in the first-level cache.
+	// It may not grow, since argmax counts through a leaf of bytes in 16 bits.
 	foldBudget = 32 << 10
 	// leafRows is the rows of a leaf across runs, which is the longest chain of additions there.
 	leafRows = 128

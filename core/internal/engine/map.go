@@ -11,8 +11,9 @@ const (
 	mapBudget = 16 << 10
 	// unbuffered is the elements in a block that needs no buffer, and the least in a task.
 	unbuffered = 16 << 10
-	// A block that transposes is crossRows × crossCols, so that both sides use whole cache lines.
-	crossRows, crossCols = 64, 128
+	// A block that transposes has crossRows rows of crossBytes. It spills into the second-level cache,
+	// but gives both sides runs that are long enough to prefetch.
+	crossRows, crossBytes = 128, 1024
 	// tinyBlock is the elements below which a block is not worth its bookkeeping.
 	tinyBlock = 256
 )
@@ -77,7 +78,9 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 	size := p.place(rowDim, 0, roots, mapBudget)
 	rows := 1
 	if crossing {
-		size, rows = crossRows*crossCols, min(crossRows, p.length(0))
+		rows = min(crossRows, p.length(0))
+		// A skinny block has long runs anyway.
+		size = max(size, min(rows, p.length(1))*crossBytes/p.widest())
 	} else if size == 0 {
 		size = unbuffered
 	}

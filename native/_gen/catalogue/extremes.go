@@ -149,7 +149,7 @@ func largest(x term) func(op.DType) Reduction {
 func position(x term, e end) func(op.DType) Reduction {
 	return func(t op.DType) Reduction {
 		lane := laneOf(x, t)
-		counter := vec.Type{Kind: vec.Int, Bits: max(32, lane.Bits)}
+		counter := vec.Type{Kind: vec.Int, Bits: max(16, lane.Bits)} // a leaf has at most 2¹⁵ elements
 		// None, −1, is the last position when read as unsigned.
 		merge := func(aValue, aAt, bValue, bAt vec.Value) (value, at vec.Value) {
 			wins := e.beats(bValue, aValue).Or(bAt.Bits().Less(aAt.Bits()).AndNot(e.beats(aValue, bValue)))

@@ -15,14 +15,14 @@ var _ = define("softmax", op.Reduce,
 
 var _ = define("softmax", op.AlongAxes,
 	Op{Number: 800, Name: "softmax", ND4J: "SoftMax", Doc: "eˣ / Σeˣ", Types: floating, ULP: 4,
-		Reduction: normalising(roughly, func(s values) values { return values{share(s)} },
+		Reduction: normalising(allExponentials, func(s values) values { return values{share(s)} },
 			func(x vec.Value, r values) vec.Value { return relative(x, r[0]).Mul(r[1]) })},
 	Op{Number: 801, Name: "log_softmax", ND4J: "LogSoftMax", Doc: "x − ln Σeˣ", Types: floating, ULP: 4,
-		Reduction: normalising(relative, func(s values) values { return values{formula.Log1p(s[restSlot])} },
+		Reduction: normalising(exponentials, func(s values) values { return values{formula.Log1p(s[restSlot])} },
 			func(x vec.Value, r values) vec.Value { return x.Sub(r[0]).Sub(r[1]) })},
 	Op{Number: 802, Name: "softmax_derivative", ND4J: "SoftMaxDerivative", Doc: "s·(1 − s), with s the softmax", Types: floating, ULP: 8,
 		// At the peak, 1 − s would cancel, but it is the share of the rest.
-		Reduction: normalising(relative, func(s values) values { return values{share(s), share(s).Mul(s[restSlot])} },
+		Reduction: normalising(exponentials, func(s values) values { return values{share(s), share(s).Mul(s[restSlot])} },
 			func(x vec.Value, r values) vec.Value {
 				s := relative(x, r[0]).Mul(r[1])
 				return s.Mul(x.Equal(r[0]).Select(r[2], s.Const(1).Sub(s)))
@@ -46,34 +46,59 @@ func relative(x, peak vec.Value) vec.Value {
 	return formula.ExpSum(high, low)
 }
 
-// roughly is e^(x − peak) without that part, which is well below the rounding of a sum that has a 1 in it.
-func roughly(x, peak vec.Value) vec.Value { return formula.Exp(x.Sub(peak)) }
+// A sum and its rounding error, in the input's own lanes, do as well as a float64 at twice the speed.
+const highSlot, lowSlot, tiesSlot = 2, 3, 4
 
-func exponentials(t op.DType) Reduction { return sumExponentials(t, relative) }
+// addExactly adds a term to a sum that is at least as large.
+func addExactly(high, low, term vec.Value) values {
+	sum := high.Add(term)
+	return values{sum, low.Add(term.Sub(sum.Sub(high)))}
+}
 
-func sumExponentials(t op.DType, exp func(x, peak vec.Value) vec.Value) Reduction {
+// addEither is addExactly for any term that is not negative.
+func addEither(high, low, term vec.Value) values {
+	return addExactly(high.Max(term), low, high.Min(term))
+}
+
+// exponentials counts the elements at the peak apart, so that the rest is accurate however small.
+func exponentials(t op.DType) Reduction {
 	lane := Lane(t)
-	const tiesSlot, highSlot, lowSlot = 2, 3, 4
-	// A sum and its rounding error, in the input's own lanes, do as well as a float64 at twice the speed.
-	addExactly := func(high, low, term vec.Value) (vec.Value, vec.Value) {
-		sum := high.Add(term)
-		return sum, low.Add(high.Min(term).Sub(sum.Sub(high.Max(term))))
-	}
-	terms := sums(tiesSlot, []vec.Type{lane, lane, lane}, func(g *vec.Graph, acc values) values {
+	terms := sums(highSlot, []vec.Type{lane, lane, lane}, func(g *vec.Graph, acc values) values {
 		x, peak := element(g, t), g.State(peakSlot, lane)
 		below := x.NotEqual(peak)
-		high, low := addExactly(acc[1], acc[2], below.Select(exp(x, peak), 0))
-		return values{acc[0].Add(below.Select(0, x.Const(1))), high, low}
+		return append(addEither(acc[0], acc[1], below.Select(relative(x, peak), 0)), acc[2].Add(below.Select(0, x.Const(1))))
 	})
-	terms.Merge = func(a, b values) values {
-		high, low := addExactly(a[1], a[2].Add(b[2]), b[1])
-		return values{a[0].Add(b[0]), high, low}
+	terms.Merge = func(a, b values) values { return append(addEither(a[0], a[1].Add(b[1]), b[0]), a[2].Add(b[2])) }
+	return afterPeak(t, math.Inf(-1), terms, func(slot func(int) vec.Value) vec.Value {
+		return slot(tiesSlot).Sub(1).Add(slot(highSlot).Add(slot(lowSlot)))
+	})
+}
+
+// allExponentials is quicker, and accurate only beside the peak's 1. Each sum starts at 1, which no term exceeds.
+func allExponentials(t op.DType) Reduction {
+	lane := Lane(t)
+	lowest := -math.MaxFloat64 // a finite peak makes the terms of a leaf of −∞ zeros, and not NaN
+	if lane == vec.F32 {
+		lowest = -math.MaxFloat32
 	}
+	return afterPeak(t, lowest, vec.Fold{
+		FirstSlot: highSlot,
+		Rounds:    true,
+		Start:     func(g *vec.Graph) values { return values{g.Const(lane, 1), g.Const(lane, 0)} },
+		Step: func(g *vec.Graph, acc values) values {
+			return addExactly(acc[0], acc[1], formula.Decay(element(g, t).Sub(g.State(peakSlot, lane))))
+		},
+		Merge: func(a, b values) values { return addEither(a[0], a[1].Add(b[1]), b[0].Sub(1)) },
+	}, func(slot func(int) vec.Value) vec.Value { return slot(highSlot).Sub(2).Add(slot(lowSlot)) })
+}
+
+// afterPeak finds the peak, folds the terms, and reads the rest from their slots.
+func afterPeak(t op.DType, lowest float64, terms vec.Fold, rest func(slot func(int) vec.Value) vec.Value) Reduction {
+	lane := Lane(t)
 	return Reduction{
-		Passes: []Pass{greatest(peakSlot, lane, math.Inf(-1), func(g *vec.Graph) vec.Value { return element(g, t) }), {Fold: terms}},
+		Passes: []Pass{greatest(peakSlot, lane, lowest, func(g *vec.Graph) vec.Value { return element(g, t) }), {Fold: terms}},
 		Seal: func(g *vec.Graph) {
-			slot := func(i int) vec.Value { return wide(g.State(i, lane)) }
-			g.SetState(restSlot, slot(tiesSlot).Sub(1).Add(slot(highSlot).Add(slot(lowSlot))))
+			g.SetState(restSlot, rest(func(i int) vec.Value { return wide(g.State(i, lane)) }))
 		},
 		Slots: []vec.Type{lane, vec.F64},
 		Merge: func(a, b values) values {
@@ -87,9 +112,9 @@ func sumExponentials(t op.DType, exp func(x, peak vec.Value) vec.Value) Reductio
 }
 
 // normalising maps each element with the peak and the given results, which are rounded to the element's type.
-func normalising(exp func(x, peak vec.Value) vec.Value, results func(state values) values, apply func(x vec.Value, results values) vec.Value) func(op.DType) Reduction {
+func normalising(sum func(op.DType) Reduction, results func(state values) values, apply func(x vec.Value, results values) vec.Value) func(op.DType) Reduction {
 	return func(t op.DType) Reduction {
-		r := sumExponentials(t, exp)
+		r := sum(t)
 		r.Apply = apply
 		r.Finish = func(_ *vec.Graph, s values) values {
 			all := values{s[peakSlot]}

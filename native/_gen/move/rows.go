@@ -88,7 +88,9 @@ func (a *asm) writeRows(size int, begin func() source) {
 		a.finish()
 		if n > size {
 			a.Place(pair)
+			later := a.times(a.fromStride, min(ahead/n, 64))
 			a.eachRow(func() {
+				a.PREFETCHT0(at(a.from, 0).Idx(later, 1))
 				row := begin()
 				a.put(row, n, operand.Mem{})
 				a.put(row, n, last(n))

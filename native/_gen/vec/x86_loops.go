@@ -1,6 +1,8 @@
 package vec
 
 import (
+	"bytes"
+	"encoding/binary"
 	"math/bits"
 	"unsafe"
 
@@ -63,8 +65,12 @@ func (c counter) advance() {
 		return
 	}
 	word := uint64(c.stride)
-	if c.typ.Bits == 32 {
-		word |= word << 32
+	for filled := c.typ.Bits; filled < 64; filled *= 2 {
+		word |= word << filled
+	}
+	if c.avx512 && c.typ.Bits == 16 { // 16-bit operands have no broadcast form
+		c.Op("VPADDW", c.Data(bytes.Repeat(binary.LittleEndian.AppendUint64(nil, word), 8)), c.register, c.register)
+		return
 	}
 	c.Op("VPADD"+width(c.typ.Bits)+c.either("", ".BCST"), c.Splat(word), c.register, c.register)
 }
@@ -118,18 +124,26 @@ func (x *x86) mapLoop(g *Graph) {
 		advance = append(advance, func() { x.ADDQ(operand.U8(x.lanes*r.Type.Size()), pointer) })
 	}
 	scalars, position := x.scalars(g), x.counter(g, true)
-	var ahead reg.Register
-	if len(inputs) > 0 {
-		ahead = x.word(x.field(unsafe.Offsetof(layout.Ahead), 0))
+	// The first inputs and the output are prefetched. Later inputs are mostly parameters, and registers run out.
+	var streams []int
+	for _, n := range inputs[:max(0, min(len(inputs), 2, 5-len(inputs)))] {
+		streams = append(streams, int(n.number))
+	}
+	if outputs == 1 && len(states) == 0 {
+		streams = append(streams, g.results[0].index)
+	}
+	var prefetches []operand.Mem
+	for _, i := range streams {
+		prefetches = append(prefetches, at(pointers[i]).Idx(x.word(x.field(unsafe.Offsetof(layout.Ahead), i)), 1))
 	}
 	x.JMP(next)
 
 	x.Place(whole)
-	for i, n := range inputs {
+	for _, n := range inputs {
 		x.load(n.typ, at(pointers[int(n.number)]), loaded[n])
-		if i < 2 { // later inputs are mostly parameters
-			x.PREFETCHT0(at(pointers[int(n.number)]).Idx(ahead, 1))
-		}
+	}
+	for _, address := range prefetches {
+		x.PREFETCHT0(address)
 	}
 	if len(inputs) > 0 {
 		x.Place(body)

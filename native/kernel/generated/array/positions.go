@@ -8,42 +8,42 @@ import "ndops/native/kernel/scalar"
 
 func argmaxBoolPass1Start(a *kernel.Args) {
 	for i := range a.N {
-		*(*uint8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4)) = uint8(0x0), int32(-1)
+		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = uint8(0x0), int16(-1)
 	}
 }
 
 func argmaxBoolPass1Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint8(0x0), int32(-1)
+			acc0, acc1 := uint8(0x0), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
 				v2 := (acc0 < v1)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
 			}
 			v3 := *(*uint8)(a.State.At(1, r*1))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := ((acc0 < v3) || ((uint32(v4) < uint32(acc1)) && !(v3 < acc0)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v4 := *(*int16)(a.State.At(2, r*2))
+			v5 := ((acc0 < v3) || ((uint16(v4) < uint16(acc1)) && !(v3 < acc0)))
+			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
 		}
 	}
 }
 
 func argmaxBoolPass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4))
+		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
 			v2 := (acc0 < v1)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
 		}
-		*(*uint8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
 }
 
 func argmaxBoolSeal(a *kernel.Args) {
 	for i := range a.N {
-		*(*int64)(a.State.At(0, i*8)) = int64(scalar.Max(*(*int32)(a.State.At(2, i*4)), int32(0)))
+		*(*int64)(a.State.At(0, i*8)) = int64(scalar.Max(*(*int16)(a.State.At(2, i*2)), int16(0)))
 	}
 }
 
@@ -60,36 +60,36 @@ func argmaxBoolMerge(a *kernel.Args) {
 
 func argmaxInt8Pass1Start(a *kernel.Args) {
 	for i := range a.N {
-		*(*int8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4)) = int8(-128), int32(-1)
+		*(*int8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = int8(-128), int16(-1)
 	}
 }
 
 func argmaxInt8Pass1Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := int8(-128), int32(-1)
+			acc0, acc1 := int8(-128), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 				v2 := (acc0 < v1)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
 			}
 			v3 := *(*int8)(a.State.At(1, r*1))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := ((acc0 < v3) || ((uint32(v4) < uint32(acc1)) && !(v3 < acc0)))
-			*(*int8)(a.State.At(1, r*1)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v4 := *(*int16)(a.State.At(2, r*2))
+			v5 := ((acc0 < v3) || ((uint16(v4) < uint16(acc1)) && !(v3 < acc0)))
+			*(*int8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
 		}
 	}
 }
 
 func argmaxInt8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*int8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4))
+		acc0, acc1 := *(*int8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 			v2 := (acc0 < v1)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
 		}
-		*(*int8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*int8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
 }
 
@@ -106,36 +106,36 @@ func argmaxInt8Merge(a *kernel.Args) {
 
 func argmaxInt16Pass1Start(a *kernel.Args) {
 	for i := range a.N {
-		*(*int16)(a.State.At(1, i*2)), *(*int32)(a.State.At(2, i*4)) = int16(-32768), int32(-1)
+		*(*int16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = int16(-32768), int16(-1)
 	}
 }
 
 func argmaxInt16Pass1Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := int16(-32768), int32(-1)
+			acc0, acc1 := int16(-32768), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 				v2 := (acc0 < v1)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
 			}
 			v3 := *(*int16)(a.State.At(1, r*2))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := ((acc0 < v3) || ((uint32(v4) < uint32(acc1)) && !(v3 < acc0)))
-			*(*int16)(a.State.At(1, r*2)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v4 := *(*int16)(a.State.At(2, r*2))
+			v5 := ((acc0 < v3) || ((uint16(v4) < uint16(acc1)) && !(v3 < acc0)))
+			*(*int16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
 		}
 	}
 }
 
 func argmaxInt16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*int16)(a.State.At(1, i*2)), *(*int32)(a.State.At(2, i*4))
+		acc0, acc1 := *(*int16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 			v2 := (acc0 < v1)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
 		}
-		*(*int16)(a.State.At(1, i*2)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*int16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
 }
 
@@ -182,6 +182,12 @@ func argmaxInt32Pass1Outer(a *kernel.Args) {
 			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
 		}
 		*(*int32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+	}
+}
+
+func argmaxInt32Seal(a *kernel.Args) {
+	for i := range a.N {
+		*(*int64)(a.State.At(0, i*8)) = int64(scalar.Max(*(*int32)(a.State.At(2, i*4)), int32(0)))
 	}
 }
 
@@ -251,64 +257,64 @@ func argmaxInt64Merge(a *kernel.Args) {
 func argmaxUint8Pass1Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint8(0x0), int32(-1)
+			acc0, acc1 := uint8(0x0), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 				v2 := (acc0 < v1)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
 			}
 			v3 := *(*uint8)(a.State.At(1, r*1))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := ((acc0 < v3) || ((uint32(v4) < uint32(acc1)) && !(v3 < acc0)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v4 := *(*int16)(a.State.At(2, r*2))
+			v5 := ((acc0 < v3) || ((uint16(v4) < uint16(acc1)) && !(v3 < acc0)))
+			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
 		}
 	}
 }
 
 func argmaxUint8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4))
+		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 			v2 := (acc0 < v1)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
 		}
-		*(*uint8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
 }
 
 func argmaxUint16Pass1Start(a *kernel.Args) {
 	for i := range a.N {
-		*(*uint16)(a.State.At(1, i*2)), *(*int32)(a.State.At(2, i*4)) = uint16(0x0), int32(-1)
+		*(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = uint16(0x0), int16(-1)
 	}
 }
 
 func argmaxUint16Pass1Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint16(0x0), int32(-1)
+			acc0, acc1 := uint16(0x0), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 				v2 := (acc0 < v1)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
 			}
 			v3 := *(*uint16)(a.State.At(1, r*2))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := ((acc0 < v3) || ((uint32(v4) < uint32(acc1)) && !(v3 < acc0)))
-			*(*uint16)(a.State.At(1, r*2)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v4 := *(*int16)(a.State.At(2, r*2))
+			v5 := ((acc0 < v3) || ((uint16(v4) < uint16(acc1)) && !(v3 < acc0)))
+			*(*uint16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
 		}
 	}
 }
 
 func argmaxUint16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint16)(a.State.At(1, i*2)), *(*int32)(a.State.At(2, i*4))
+		acc0, acc1 := *(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 			v2 := (acc0 < v1)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
 		}
-		*(*uint16)(a.State.At(1, i*2)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
 }
 
@@ -509,36 +515,36 @@ func argmaxFloat64Merge(a *kernel.Args) {
 
 func argminBoolPass1Start(a *kernel.Args) {
 	for i := range a.N {
-		*(*uint8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4)) = uint8(0x1), int32(-1)
+		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = uint8(0x1), int16(-1)
 	}
 }
 
 func argminBoolPass1Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint8(0x1), int32(-1)
+			acc0, acc1 := uint8(0x1), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
 				v2 := (v1 < acc0)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
 			}
 			v3 := *(*uint8)(a.State.At(1, r*1))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := ((v3 < acc0) || ((uint32(v4) < uint32(acc1)) && !(acc0 < v3)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v4 := *(*int16)(a.State.At(2, r*2))
+			v5 := ((v3 < acc0) || ((uint16(v4) < uint16(acc1)) && !(acc0 < v3)))
+			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
 		}
 	}
 }
 
 func argminBoolPass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4))
+		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
 			v2 := (v1 < acc0)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
 		}
-		*(*uint8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
 }
 
@@ -555,36 +561,36 @@ func argminBoolMerge(a *kernel.Args) {
 
 func argminInt8Pass1Start(a *kernel.Args) {
 	for i := range a.N {
-		*(*int8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4)) = int8(127), int32(-1)
+		*(*int8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = int8(127), int16(-1)
 	}
 }
 
 func argminInt8Pass1Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := int8(127), int32(-1)
+			acc0, acc1 := int8(127), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 				v2 := (v1 < acc0)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
 			}
 			v3 := *(*int8)(a.State.At(1, r*1))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := ((v3 < acc0) || ((uint32(v4) < uint32(acc1)) && !(acc0 < v3)))
-			*(*int8)(a.State.At(1, r*1)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v4 := *(*int16)(a.State.At(2, r*2))
+			v5 := ((v3 < acc0) || ((uint16(v4) < uint16(acc1)) && !(acc0 < v3)))
+			*(*int8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
 		}
 	}
 }
 
 func argminInt8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*int8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4))
+		acc0, acc1 := *(*int8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 			v2 := (v1 < acc0)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
 		}
-		*(*int8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*int8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
 }
 
@@ -601,36 +607,36 @@ func argminInt8Merge(a *kernel.Args) {
 
 func argminInt16Pass1Start(a *kernel.Args) {
 	for i := range a.N {
-		*(*int16)(a.State.At(1, i*2)), *(*int32)(a.State.At(2, i*4)) = int16(32767), int32(-1)
+		*(*int16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = int16(32767), int16(-1)
 	}
 }
 
 func argminInt16Pass1Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := int16(32767), int32(-1)
+			acc0, acc1 := int16(32767), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 				v2 := (v1 < acc0)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
 			}
 			v3 := *(*int16)(a.State.At(1, r*2))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := ((v3 < acc0) || ((uint32(v4) < uint32(acc1)) && !(acc0 < v3)))
-			*(*int16)(a.State.At(1, r*2)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v4 := *(*int16)(a.State.At(2, r*2))
+			v5 := ((v3 < acc0) || ((uint16(v4) < uint16(acc1)) && !(acc0 < v3)))
+			*(*int16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
 		}
 	}
 }
 
 func argminInt16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*int16)(a.State.At(1, i*2)), *(*int32)(a.State.At(2, i*4))
+		acc0, acc1 := *(*int16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 			v2 := (v1 < acc0)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
 		}
-		*(*int16)(a.State.At(1, i*2)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*int16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
 }
 
@@ -739,71 +745,71 @@ func argminInt64Merge(a *kernel.Args) {
 
 func argminUint8Pass1Start(a *kernel.Args) {
 	for i := range a.N {
-		*(*uint8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4)) = uint8(0xff), int32(-1)
+		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = uint8(0xff), int16(-1)
 	}
 }
 
 func argminUint8Pass1Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint8(0xff), int32(-1)
+			acc0, acc1 := uint8(0xff), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 				v2 := (v1 < acc0)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
 			}
 			v3 := *(*uint8)(a.State.At(1, r*1))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := ((v3 < acc0) || ((uint32(v4) < uint32(acc1)) && !(acc0 < v3)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v4 := *(*int16)(a.State.At(2, r*2))
+			v5 := ((v3 < acc0) || ((uint16(v4) < uint16(acc1)) && !(acc0 < v3)))
+			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
 		}
 	}
 }
 
 func argminUint8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4))
+		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 			v2 := (v1 < acc0)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
 		}
-		*(*uint8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
 }
 
 func argminUint16Pass1Start(a *kernel.Args) {
 	for i := range a.N {
-		*(*uint16)(a.State.At(1, i*2)), *(*int32)(a.State.At(2, i*4)) = uint16(0xffff), int32(-1)
+		*(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = uint16(0xffff), int16(-1)
 	}
 }
 
 func argminUint16Pass1Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint16(0xffff), int32(-1)
+			acc0, acc1 := uint16(0xffff), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 				v2 := (v1 < acc0)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
 			}
 			v3 := *(*uint16)(a.State.At(1, r*2))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := ((v3 < acc0) || ((uint32(v4) < uint32(acc1)) && !(acc0 < v3)))
-			*(*uint16)(a.State.At(1, r*2)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v4 := *(*int16)(a.State.At(2, r*2))
+			v5 := ((v3 < acc0) || ((uint16(v4) < uint16(acc1)) && !(acc0 < v3)))
+			*(*uint16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
 		}
 	}
 }
 
 func argminUint16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint16)(a.State.At(1, i*2)), *(*int32)(a.State.At(2, i*4))
+		acc0, acc1 := *(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 			v2 := (v1 < acc0)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
 		}
-		*(*uint16)(a.State.At(1, i*2)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
 }
 
@@ -1005,62 +1011,62 @@ func argminFloat64Merge(a *kernel.Args) {
 func argAbsMaxInt8Pass1Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint8(0x0), int32(-1)
+			acc0, acc1 := uint8(0x0), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 				v2 := uint8(scalar.Max(v1, (int8(0) - v1)))
 				v3 := (acc0 < v2)
-				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int16(a.First+i), acc1)
 			}
 			v4 := *(*uint8)(a.State.At(1, r*1))
-			v5 := *(*int32)(a.State.At(2, r*4))
-			v6 := ((acc0 < v4) || ((uint32(v5) < uint32(acc1)) && !(v4 < acc0)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
+			v5 := *(*int16)(a.State.At(2, r*2))
+			v6 := ((acc0 < v4) || ((uint16(v5) < uint16(acc1)) && !(v4 < acc0)))
+			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
 		}
 	}
 }
 
 func argAbsMaxInt8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4))
+		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 			v2 := uint8(scalar.Max(v1, (int8(0) - v1)))
 			v3 := (acc0 < v2)
-			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int16(a.First+r), acc1)
 		}
-		*(*uint8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
 }
 
 func argAbsMaxInt16Pass1Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint16(0x0), int32(-1)
+			acc0, acc1 := uint16(0x0), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 				v2 := uint16(scalar.Max(v1, (int16(0) - v1)))
 				v3 := (acc0 < v2)
-				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int16(a.First+i), acc1)
 			}
 			v4 := *(*uint16)(a.State.At(1, r*2))
-			v5 := *(*int32)(a.State.At(2, r*4))
-			v6 := ((acc0 < v4) || ((uint32(v5) < uint32(acc1)) && !(v4 < acc0)))
-			*(*uint16)(a.State.At(1, r*2)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
+			v5 := *(*int16)(a.State.At(2, r*2))
+			v6 := ((acc0 < v4) || ((uint16(v5) < uint16(acc1)) && !(v4 < acc0)))
+			*(*uint16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
 		}
 	}
 }
 
 func argAbsMaxInt16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint16)(a.State.At(1, i*2)), *(*int32)(a.State.At(2, i*4))
+		acc0, acc1 := *(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 			v2 := uint16(scalar.Max(v1, (int16(0) - v1)))
 			v3 := (acc0 < v2)
-			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int16(a.First+r), acc1)
 		}
-		*(*uint16)(a.State.At(1, i*2)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
 }
 
@@ -1191,62 +1197,62 @@ func argAbsMaxFloat64Pass1Outer(a *kernel.Args) {
 func argAbsMinInt8Pass1Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint8(0xff), int32(-1)
+			acc0, acc1 := uint8(0xff), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 				v2 := uint8(scalar.Max(v1, (int8(0) - v1)))
 				v3 := (v2 < acc0)
-				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int16(a.First+i), acc1)
 			}
 			v4 := *(*uint8)(a.State.At(1, r*1))
-			v5 := *(*int32)(a.State.At(2, r*4))
-			v6 := ((v4 < acc0) || ((uint32(v5) < uint32(acc1)) && !(acc0 < v4)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
+			v5 := *(*int16)(a.State.At(2, r*2))
+			v6 := ((v4 < acc0) || ((uint16(v5) < uint16(acc1)) && !(acc0 < v4)))
+			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
 		}
 	}
 }
 
 func argAbsMinInt8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4))
+		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 			v2 := uint8(scalar.Max(v1, (int8(0) - v1)))
 			v3 := (v2 < acc0)
-			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int16(a.First+r), acc1)
 		}
-		*(*uint8)(a.State.At(1, i*1)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
 }
 
 func argAbsMinInt16Pass1Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint16(0xffff), int32(-1)
+			acc0, acc1 := uint16(0xffff), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 				v2 := uint16(scalar.Max(v1, (int16(0) - v1)))
 				v3 := (v2 < acc0)
-				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int16(a.First+i), acc1)
 			}
 			v4 := *(*uint16)(a.State.At(1, r*2))
-			v5 := *(*int32)(a.State.At(2, r*4))
-			v6 := ((v4 < acc0) || ((uint32(v5) < uint32(acc1)) && !(acc0 < v4)))
-			*(*uint16)(a.State.At(1, r*2)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
+			v5 := *(*int16)(a.State.At(2, r*2))
+			v6 := ((v4 < acc0) || ((uint16(v5) < uint16(acc1)) && !(acc0 < v4)))
+			*(*uint16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
 		}
 	}
 }
 
 func argAbsMinInt16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint16)(a.State.At(1, i*2)), *(*int32)(a.State.At(2, i*4))
+		acc0, acc1 := *(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 			v2 := uint16(scalar.Max(v1, (int16(0) - v1)))
 			v3 := (v2 < acc0)
-			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int16(a.First+r), acc1)
 		}
-		*(*uint16)(a.State.At(1, i*2)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
 }
 

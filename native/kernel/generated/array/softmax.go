@@ -62,13 +62,16 @@ func logsumexpFloat32Pass2Inner(a *kernel.Args) {
 				v13 := (v12 >> 1)
 				v14 := float32(scalar.FMA32(scalar.FMA32(v11, v9, float32(1)), v9, float32(1)) * math.Float32frombits((v13 << 23)))
 				v15 := scalar.Select(v3, float32(v14*math.Float32frombits(((v12-v13)<<23))), float32(0))
-				v16 := (acc1 + v15)
-				acc0, acc1, acc2 = (acc0 + scalar.Select(v3, float32(0), float32(1))), v16, (acc2 + (scalar.Min(acc1, v15) - (v16 - scalar.Max(acc1, v15))))
+				v16 := scalar.Max(acc0, v15)
+				v17 := scalar.Min(acc0, v15)
+				v18 := (v16 + v17)
+				acc0, acc1, acc2 = v18, (acc1 + (v17 - (v18 - v16))), (acc2 + scalar.Select(v3, float32(0), float32(1)))
 			}
-			v17 := *(*float32)(a.State.At(3, r*4))
-			v18 := (acc1 + v17)
-			v19 := ((acc2 + *(*float32)(a.State.At(4, r*4))) + (scalar.Min(acc1, v17) - (v18 - scalar.Max(acc1, v17))))
-			*(*float32)(a.State.At(2, r*4)), *(*float32)(a.State.At(3, r*4)), *(*float32)(a.State.At(4, r*4)) = (acc0 + *(*float32)(a.State.At(2, r*4))), v18, v19
+			v19 := *(*float32)(a.State.At(2, r*4))
+			v20 := scalar.Max(acc0, v19)
+			v21 := scalar.Min(acc0, v19)
+			v22 := (v20 + v21)
+			*(*float32)(a.State.At(2, r*4)), *(*float32)(a.State.At(3, r*4)), *(*float32)(a.State.At(4, r*4)) = v22, ((acc1 + *(*float32)(a.State.At(3, r*4))) + (v21 - (v22 - v20))), (acc2 + *(*float32)(a.State.At(4, r*4)))
 		}
 	}
 }
@@ -92,8 +95,10 @@ func logsumexpFloat32Pass2Outer(a *kernel.Args) {
 			v13 := (v12 >> 1)
 			v14 := float32(scalar.FMA32(scalar.FMA32(v11, v9, float32(1)), v9, float32(1)) * math.Float32frombits((v13 << 23)))
 			v15 := scalar.Select(v3, float32(v14*math.Float32frombits(((v12-v13)<<23))), float32(0))
-			v16 := (acc1 + v15)
-			acc0, acc1, acc2 = (acc0 + scalar.Select(v3, float32(0), float32(1))), v16, (acc2 + (scalar.Min(acc1, v15) - (v16 - scalar.Max(acc1, v15))))
+			v16 := scalar.Max(acc0, v15)
+			v17 := scalar.Min(acc0, v15)
+			v18 := (v16 + v17)
+			acc0, acc1, acc2 = v18, (acc1 + (v17 - (v18 - v16))), (acc2 + scalar.Select(v3, float32(0), float32(1)))
 		}
 		*(*float32)(a.State.At(2, i*4)), *(*float32)(a.State.At(3, i*4)), *(*float32)(a.State.At(4, i*4)) = acc0, acc1, acc2
 	}
@@ -101,8 +106,8 @@ func logsumexpFloat32Pass2Outer(a *kernel.Args) {
 
 func logsumexpFloat32Seal(a *kernel.Args) {
 	for i := range a.N {
-		v1 := (float64(*(*float32)(a.State.At(3, i*4))) + float64(*(*float32)(a.State.At(4, i*4))))
-		*(*float64)(a.State.At(1, i*8)) = ((float64(*(*float32)(a.State.At(2, i*4))) - float64(1)) + v1)
+		v1 := (float64(*(*float32)(a.State.At(2, i*4))) + float64(*(*float32)(a.State.At(3, i*4))))
+		*(*float64)(a.State.At(1, i*8)) = ((float64(*(*float32)(a.State.At(4, i*4))) - float64(1)) + v1)
 	}
 }
 
@@ -228,13 +233,16 @@ func logsumexpFloat64Pass2Inner(a *kernel.Args) {
 				v18 := (v17 >> 1)
 				v19 := float64(math.FMA(math.FMA(v16, v10, float64(1)), v10, float64(1)) * math.Float64frombits((v18 << 52)))
 				v20 := scalar.Select(v3, float64(v19*math.Float64frombits(((v17-v18)<<52))), float64(0))
-				v21 := (acc1 + v20)
-				acc0, acc1, acc2 = (acc0 + scalar.Select(v3, float64(0), float64(1))), v21, (acc2 + (scalar.Min(acc1, v20) - (v21 - scalar.Max(acc1, v20))))
+				v21 := scalar.Max(acc0, v20)
+				v22 := scalar.Min(acc0, v20)
+				v23 := (v21 + v22)
+				acc0, acc1, acc2 = v23, (acc1 + (v22 - (v23 - v21))), (acc2 + scalar.Select(v3, float64(0), float64(1)))
 			}
-			v22 := *(*float64)(a.State.At(3, r*8))
-			v23 := (acc1 + v22)
-			v24 := ((acc2 + *(*float64)(a.State.At(4, r*8))) + (scalar.Min(acc1, v22) - (v23 - scalar.Max(acc1, v22))))
-			*(*float64)(a.State.At(2, r*8)), *(*float64)(a.State.At(3, r*8)), *(*float64)(a.State.At(4, r*8)) = (acc0 + *(*float64)(a.State.At(2, r*8))), v23, v24
+			v24 := *(*float64)(a.State.At(2, r*8))
+			v25 := scalar.Max(acc0, v24)
+			v26 := scalar.Min(acc0, v24)
+			v27 := (v25 + v26)
+			*(*float64)(a.State.At(2, r*8)), *(*float64)(a.State.At(3, r*8)), *(*float64)(a.State.At(4, r*8)) = v27, ((acc1 + *(*float64)(a.State.At(3, r*8))) + (v26 - (v27 - v25))), (acc2 + *(*float64)(a.State.At(4, r*8)))
 		}
 	}
 }
@@ -263,8 +271,10 @@ func logsumexpFloat64Pass2Outer(a *kernel.Args) {
 			v18 := (v17 >> 1)
 			v19 := float64(math.FMA(math.FMA(v16, v10, float64(1)), v10, float64(1)) * math.Float64frombits((v18 << 52)))
 			v20 := scalar.Select(v3, float64(v19*math.Float64frombits(((v17-v18)<<52))), float64(0))
-			v21 := (acc1 + v20)
-			acc0, acc1, acc2 = (acc0 + scalar.Select(v3, float64(0), float64(1))), v21, (acc2 + (scalar.Min(acc1, v20) - (v21 - scalar.Max(acc1, v20))))
+			v21 := scalar.Max(acc0, v20)
+			v22 := scalar.Min(acc0, v20)
+			v23 := (v21 + v22)
+			acc0, acc1, acc2 = v23, (acc1 + (v22 - (v23 - v21))), (acc2 + scalar.Select(v3, float64(0), float64(1)))
 		}
 		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)) = acc0, acc1, acc2
 	}
@@ -272,7 +282,7 @@ func logsumexpFloat64Pass2Outer(a *kernel.Args) {
 
 func logsumexpFloat64Seal(a *kernel.Args) {
 	for i := range a.N {
-		v1 := ((*(*float64)(a.State.At(2, i*8)) - float64(1)) + (*(*float64)(a.State.At(3, i*8)) + *(*float64)(a.State.At(4, i*8))))
+		v1 := ((*(*float64)(a.State.At(4, i*8)) - float64(1)) + (*(*float64)(a.State.At(2, i*8)) + *(*float64)(a.State.At(3, i*8))))
 		*(*float64)(a.State.At(1, i*8)) = v1
 	}
 }
@@ -336,54 +346,83 @@ func logsumexpFloat64Finish(a *kernel.Args) {
 	}
 }
 
+func softmaxFloat32Pass1Start(a *kernel.Args) {
+	for i := range a.N {
+		*(*float32)(a.State.At(0, i*4)) = float32(-3.4028235e+38)
+	}
+}
+
+func softmaxFloat32Pass1Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0 := float32(-3.4028235e+38)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := scalar.Max(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))), acc0)
+				acc0 = v1
+			}
+			*(*float32)(a.State.At(0, r*4)) = scalar.Max(acc0, *(*float32)(a.State.At(0, r*4)))
+		}
+	}
+}
+
+func softmaxFloat32Pass2Start(a *kernel.Args) {
+	for i := range a.N {
+		*(*float32)(a.State.At(2, i*4)), *(*float32)(a.State.At(3, i*4)) = float32(1), float32(0)
+	}
+}
+
 func softmaxFloat32Pass2Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
-			acc0, acc1, acc2 := float32(0), float32(0), float32(0)
+			acc0, acc1 := float32(1), float32(0)
 			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				v2 := *(*float32)(a.State.At(0, r*4))
-				v3 := (v1 != v2)
-				v4 := scalar.Min(float32(120), scalar.Max(float32(-120), (v1-v2)))
-				v5 := (scalar.FMA32(v4, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-				v6 := scalar.FMA32(-(v5), float32(-1.9046542e-09), scalar.FMA32(-(v5), float32(0.6931472), v4))
-				v7 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v6, float32(0.008368675)), v6, float32(0.04166826))
-				v8 := scalar.FMA32(scalar.FMA32(v7, v6, float32(0.16666521)), v6, float32(0.49999994))
-				v9 := math.Float32bits((v5 + float32(1.2583166e+07)))
-				v10 := (v9 >> 1)
-				v11 := float32(scalar.FMA32(scalar.FMA32(v8, v6, float32(1)), v6, float32(1)) * math.Float32frombits((v10 << 23)))
-				v12 := scalar.Select(v3, float32(v11*math.Float32frombits(((v9-v10)<<23))), float32(0))
-				v13 := (acc1 + v12)
-				acc0, acc1, acc2 = (acc0 + scalar.Select(v3, float32(0), float32(1))), v13, (acc2 + (scalar.Min(acc1, v12) - (v13 - scalar.Max(acc1, v12))))
+				v1 := (*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) - *(*float32)(a.State.At(0, r*4)))
+				v2 := scalar.Max(float32(-120), v1)
+				v3 := (scalar.FMA32(v2, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+				v4 := scalar.FMA32(-(v3), float32(-1.9046542e-09), scalar.FMA32(-(v3), float32(0.6931472), v2))
+				v5 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v4, float32(0.008368675)), v4, float32(0.04166826))
+				v6 := scalar.FMA32(scalar.FMA32(v5, v4, float32(0.16666521)), v4, float32(0.49999994))
+				v7 := math.Float32bits((v3 + float32(1.2583166e+07)))
+				v8 := (v7 >> 1)
+				v9 := float32(scalar.FMA32(scalar.FMA32(v6, v4, float32(1)), v4, float32(1)) * math.Float32frombits((v8 << 23)))
+				v10 := float32(v9 * math.Float32frombits(((v7 - v8) << 23)))
+				v11 := (acc0 + v10)
+				acc0, acc1 = v11, (acc1 + (v10 - (v11 - acc0)))
 			}
-			v14 := *(*float32)(a.State.At(3, r*4))
-			v15 := (acc1 + v14)
-			v16 := ((acc2 + *(*float32)(a.State.At(4, r*4))) + (scalar.Min(acc1, v14) - (v15 - scalar.Max(acc1, v14))))
-			*(*float32)(a.State.At(2, r*4)), *(*float32)(a.State.At(3, r*4)), *(*float32)(a.State.At(4, r*4)) = (acc0 + *(*float32)(a.State.At(2, r*4))), v15, v16
+			v12 := (*(*float32)(a.State.At(2, r*4)) - float32(1))
+			v13 := scalar.Max(acc0, v12)
+			v14 := scalar.Min(acc0, v12)
+			v15 := (v13 + v14)
+			*(*float32)(a.State.At(2, r*4)), *(*float32)(a.State.At(3, r*4)) = v15, ((acc1 + *(*float32)(a.State.At(3, r*4))) + (v14 - (v15 - v13)))
 		}
 	}
 }
 
 func softmaxFloat32Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1, acc2 := *(*float32)(a.State.At(2, i*4)), *(*float32)(a.State.At(3, i*4)), *(*float32)(a.State.At(4, i*4))
+		acc0, acc1 := *(*float32)(a.State.At(2, i*4)), *(*float32)(a.State.At(3, i*4))
 		for r := range a.Rows {
-			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := *(*float32)(a.State.At(0, i*4))
-			v3 := (v1 != v2)
-			v4 := scalar.Min(float32(120), scalar.Max(float32(-120), (v1-v2)))
-			v5 := (scalar.FMA32(v4, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-			v6 := scalar.FMA32(-(v5), float32(-1.9046542e-09), scalar.FMA32(-(v5), float32(0.6931472), v4))
-			v7 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v6, float32(0.008368675)), v6, float32(0.04166826))
-			v8 := scalar.FMA32(scalar.FMA32(v7, v6, float32(0.16666521)), v6, float32(0.49999994))
-			v9 := math.Float32bits((v5 + float32(1.2583166e+07)))
-			v10 := (v9 >> 1)
-			v11 := float32(scalar.FMA32(scalar.FMA32(v8, v6, float32(1)), v6, float32(1)) * math.Float32frombits((v10 << 23)))
-			v12 := scalar.Select(v3, float32(v11*math.Float32frombits(((v9-v10)<<23))), float32(0))
-			v13 := (acc1 + v12)
-			acc0, acc1, acc2 = (acc0 + scalar.Select(v3, float32(0), float32(1))), v13, (acc2 + (scalar.Min(acc1, v12) - (v13 - scalar.Max(acc1, v12))))
+			v1 := (*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) - *(*float32)(a.State.At(0, i*4)))
+			v2 := scalar.Max(float32(-120), v1)
+			v3 := (scalar.FMA32(v2, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+			v4 := scalar.FMA32(-(v3), float32(-1.9046542e-09), scalar.FMA32(-(v3), float32(0.6931472), v2))
+			v5 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v4, float32(0.008368675)), v4, float32(0.04166826))
+			v6 := scalar.FMA32(scalar.FMA32(v5, v4, float32(0.16666521)), v4, float32(0.49999994))
+			v7 := math.Float32bits((v3 + float32(1.2583166e+07)))
+			v8 := (v7 >> 1)
+			v9 := float32(scalar.FMA32(scalar.FMA32(v6, v4, float32(1)), v4, float32(1)) * math.Float32frombits((v8 << 23)))
+			v10 := float32(v9 * math.Float32frombits(((v7 - v8) << 23)))
+			v11 := (acc0 + v10)
+			acc0, acc1 = v11, (acc1 + (v10 - (v11 - acc0)))
 		}
-		*(*float32)(a.State.At(2, i*4)), *(*float32)(a.State.At(3, i*4)), *(*float32)(a.State.At(4, i*4)) = acc0, acc1, acc2
+		*(*float32)(a.State.At(2, i*4)), *(*float32)(a.State.At(3, i*4)) = acc0, acc1
+	}
+}
+
+func softmaxFloat32Seal(a *kernel.Args) {
+	for i := range a.N {
+		v1 := ((float64(*(*float32)(a.State.At(2, i*4))) - float64(2)) + float64(*(*float32)(a.State.At(3, i*4))))
+		*(*float64)(a.State.At(1, i*8)) = v1
 	}
 }
 
@@ -416,64 +455,93 @@ func softmaxFloat32Apply(a *kernel.Args) {
 	}
 }
 
+func softmaxFloat64Pass1Start(a *kernel.Args) {
+	for i := range a.N {
+		*(*float64)(a.State.At(0, i*8)) = float64(-1.7976931348623157e+308)
+	}
+}
+
+func softmaxFloat64Pass1Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0 := float64(-1.7976931348623157e+308)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := scalar.Max(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))), acc0)
+				acc0 = v1
+			}
+			*(*float64)(a.State.At(0, r*8)) = scalar.Max(acc0, *(*float64)(a.State.At(0, r*8)))
+		}
+	}
+}
+
+func softmaxFloat64Pass2Start(a *kernel.Args) {
+	for i := range a.N {
+		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)) = float64(1), float64(0)
+	}
+}
+
 func softmaxFloat64Pass2Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
-			acc0, acc1, acc2 := float64(0), float64(0), float64(0)
+			acc0, acc1 := float64(1), float64(0)
 			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*float64)(a.State.At(0, r*8))
-				v3 := (v1 != v2)
-				v4 := scalar.Min(float64(800), scalar.Max(float64(-800), (v1-v2)))
-				v5 := math.FMA(v4, float64(1.4426950408889634), float64(6.755399441055744e+15))
-				v6 := (v5 - float64(6.755399441055744e+15))
-				v7 := math.FMA(-(v6), float64(2.3190468138462996e-17), math.FMA(-(v6), float64(0.6931471805599453), v4))
-				v8 := float64(v7 * v7)
-				v9 := math.FMA(float64(2.500409870974204e-08), v8, float64(2.7557573901553405e-06))
-				v10 := math.FMA(math.FMA(v9, v8, float64(0.00019841269520167072)), v8, float64(0.008333333333488407))
-				v11 := math.FMA(float64(2.763048391728003e-07), v8, float64(2.4801492387466058e-05))
-				v12 := math.FMA(math.FMA(v11, v8, float64(0.0013888888944386536)), v8, float64(0.04166666666652687))
-				v13 := math.FMA(math.FMA(math.FMA(v10, v7, v12), v7, float64(0.16666666666666421)), v7, float64(0.5000000000000011))
-				v14 := math.Float64bits((v6 + float64(6.75539944105779e+15)))
-				v15 := (v14 >> 1)
-				v16 := float64(math.FMA(math.FMA(v13, v7, float64(1)), v7, float64(1)) * math.Float64frombits((v15 << 52)))
-				v17 := scalar.Select(v3, float64(v16*math.Float64frombits(((v14-v15)<<52))), float64(0))
-				v18 := (acc1 + v17)
-				acc0, acc1, acc2 = (acc0 + scalar.Select(v3, float64(0), float64(1))), v18, (acc2 + (scalar.Min(acc1, v17) - (v18 - scalar.Max(acc1, v17))))
+				v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(a.State.At(0, r*8)))
+				v2 := scalar.Max(float64(-800), v1)
+				v3 := math.FMA(v2, float64(1.4426950408889634), float64(6.755399441055744e+15))
+				v4 := (v3 - float64(6.755399441055744e+15))
+				v5 := math.FMA(-(v4), float64(2.3190468138462996e-17), math.FMA(-(v4), float64(0.6931471805599453), v2))
+				v6 := float64(v5 * v5)
+				v7 := math.FMA(float64(2.500409870974204e-08), v6, float64(2.7557573901553405e-06))
+				v8 := math.FMA(math.FMA(v7, v6, float64(0.00019841269520167072)), v6, float64(0.008333333333488407))
+				v9 := math.FMA(float64(2.763048391728003e-07), v6, float64(2.4801492387466058e-05))
+				v10 := math.FMA(math.FMA(v9, v6, float64(0.0013888888944386536)), v6, float64(0.04166666666652687))
+				v11 := math.FMA(math.FMA(math.FMA(v8, v5, v10), v5, float64(0.16666666666666421)), v5, float64(0.5000000000000011))
+				v12 := math.Float64bits((v4 + float64(6.75539944105779e+15)))
+				v13 := (v12 >> 1)
+				v14 := float64(math.FMA(math.FMA(v11, v5, float64(1)), v5, float64(1)) * math.Float64frombits((v13 << 52)))
+				v15 := float64(v14 * math.Float64frombits(((v12 - v13) << 52)))
+				v16 := (acc0 + v15)
+				acc0, acc1 = v16, (acc1 + (v15 - (v16 - acc0)))
 			}
-			v19 := *(*float64)(a.State.At(3, r*8))
-			v20 := (acc1 + v19)
-			v21 := ((acc2 + *(*float64)(a.State.At(4, r*8))) + (scalar.Min(acc1, v19) - (v20 - scalar.Max(acc1, v19))))
-			*(*float64)(a.State.At(2, r*8)), *(*float64)(a.State.At(3, r*8)), *(*float64)(a.State.At(4, r*8)) = (acc0 + *(*float64)(a.State.At(2, r*8))), v20, v21
+			v17 := (*(*float64)(a.State.At(2, r*8)) - float64(1))
+			v18 := scalar.Max(acc0, v17)
+			v19 := scalar.Min(acc0, v17)
+			v20 := (v18 + v19)
+			*(*float64)(a.State.At(2, r*8)), *(*float64)(a.State.At(3, r*8)) = v20, ((acc1 + *(*float64)(a.State.At(3, r*8))) + (v19 - (v20 - v18)))
 		}
 	}
 }
 
 func softmaxFloat64Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1, acc2 := *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8))
+		acc0, acc1 := *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8))
 		for r := range a.Rows {
-			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*float64)(a.State.At(0, i*8))
-			v3 := (v1 != v2)
-			v4 := scalar.Min(float64(800), scalar.Max(float64(-800), (v1-v2)))
-			v5 := math.FMA(v4, float64(1.4426950408889634), float64(6.755399441055744e+15))
-			v6 := (v5 - float64(6.755399441055744e+15))
-			v7 := math.FMA(-(v6), float64(2.3190468138462996e-17), math.FMA(-(v6), float64(0.6931471805599453), v4))
-			v8 := float64(v7 * v7)
-			v9 := math.FMA(float64(2.500409870974204e-08), v8, float64(2.7557573901553405e-06))
-			v10 := math.FMA(math.FMA(v9, v8, float64(0.00019841269520167072)), v8, float64(0.008333333333488407))
-			v11 := math.FMA(float64(2.763048391728003e-07), v8, float64(2.4801492387466058e-05))
-			v12 := math.FMA(math.FMA(v11, v8, float64(0.0013888888944386536)), v8, float64(0.04166666666652687))
-			v13 := math.FMA(math.FMA(math.FMA(v10, v7, v12), v7, float64(0.16666666666666421)), v7, float64(0.5000000000000011))
-			v14 := math.Float64bits((v6 + float64(6.75539944105779e+15)))
-			v15 := (v14 >> 1)
-			v16 := float64(math.FMA(math.FMA(v13, v7, float64(1)), v7, float64(1)) * math.Float64frombits((v15 << 52)))
-			v17 := scalar.Select(v3, float64(v16*math.Float64frombits(((v14-v15)<<52))), float64(0))
-			v18 := (acc1 + v17)
-			acc0, acc1, acc2 = (acc0 + scalar.Select(v3, float64(0), float64(1))), v18, (acc2 + (scalar.Min(acc1, v17) - (v18 - scalar.Max(acc1, v17))))
+			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(a.State.At(0, i*8)))
+			v2 := scalar.Max(float64(-800), v1)
+			v3 := math.FMA(v2, float64(1.4426950408889634), float64(6.755399441055744e+15))
+			v4 := (v3 - float64(6.755399441055744e+15))
+			v5 := math.FMA(-(v4), float64(2.3190468138462996e-17), math.FMA(-(v4), float64(0.6931471805599453), v2))
+			v6 := float64(v5 * v5)
+			v7 := math.FMA(float64(2.500409870974204e-08), v6, float64(2.7557573901553405e-06))
+			v8 := math.FMA(math.FMA(v7, v6, float64(0.00019841269520167072)), v6, float64(0.008333333333488407))
+			v9 := math.FMA(float64(2.763048391728003e-07), v6, float64(2.4801492387466058e-05))
+			v10 := math.FMA(math.FMA(v9, v6, float64(0.0013888888944386536)), v6, float64(0.04166666666652687))
+			v11 := math.FMA(math.FMA(math.FMA(v8, v5, v10), v5, float64(0.16666666666666421)), v5, float64(0.5000000000000011))
+			v12 := math.Float64bits((v4 + float64(6.75539944105779e+15)))
+			v13 := (v12 >> 1)
+			v14 := float64(math.FMA(math.FMA(v11, v5, float64(1)), v5, float64(1)) * math.Float64frombits((v13 << 52)))
+			v15 := float64(v14 * math.Float64frombits(((v12 - v13) << 52)))
+			v16 := (acc0 + v15)
+			acc0, acc1 = v16, (acc1 + (v15 - (v16 - acc0)))
 		}
-		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)) = acc0, acc1, acc2
+		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)) = acc0, acc1
+	}
+}
+
+func softmaxFloat64Seal(a *kernel.Args) {
+	for i := range a.N {
+		v1 := ((*(*float64)(a.State.At(2, i*8)) - float64(2)) + *(*float64)(a.State.At(3, i*8)))
+		*(*float64)(a.State.At(1, i*8)) = v1
 	}
 }
 

@@ -4769,6 +4769,12 @@ func argmaxInt32Pass1InnerAVX512(a *kernel.Args)
 func argmaxInt32Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func argmaxInt32SealAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxInt32SealAVX512(a *kernel.Args)
+
+//go:noescape
 func argmaxInt32MergeAVX2(a *kernel.Args)
 
 //go:noescape
@@ -6275,6 +6281,24 @@ func countUnequalFloat64Pass1InnerAVX512(a *kernel.Args)
 func countUnequalFloat64Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func softmaxFloat32Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32Pass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32Pass2StartAVX512(a *kernel.Args)
+
+//go:noescape
 func softmaxFloat32Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -6285,6 +6309,12 @@ func softmaxFloat32Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
 func softmaxFloat32Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32SealAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32SealAVX512(a *kernel.Args)
 
 //go:noescape
 func softmaxFloat32FinishAVX2(a *kernel.Args)
@@ -6299,6 +6329,24 @@ func softmaxFloat32ApplyAVX2(a *kernel.Args)
 func softmaxFloat32ApplyAVX512(a *kernel.Args)
 
 //go:noescape
+func softmaxFloat64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64Pass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64Pass2StartAVX512(a *kernel.Args)
+
+//go:noescape
 func softmaxFloat64Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -6309,6 +6357,12 @@ func softmaxFloat64Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
 func softmaxFloat64Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64SealAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64SealAVX512(a *kernel.Args)
 
 //go:noescape
 func softmaxFloat64FinishAVX2(a *kernel.Args)

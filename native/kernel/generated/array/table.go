@@ -2788,7 +2788,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argmaxBoolMerge, argmaxBoolMergeAVX2, argmaxBoolMergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int8: {
 				Passes: []op.Pass{{
@@ -2799,7 +2799,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argmaxInt8Merge, argmaxInt8MergeAVX2, argmaxInt8MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int16: {
 				Passes: []op.Pass{{
@@ -2810,7 +2810,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argmaxInt16Merge, argmaxInt16MergeAVX2, argmaxInt16MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x2, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x2, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int32: {
 				Passes: []op.Pass{{
@@ -2818,7 +2818,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argmaxInt32Pass1Inner, argmaxInt32Pass1InnerAVX2, argmaxInt32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argmaxInt32Pass1Outer, argmaxInt32Pass1OuterAVX2, argmaxInt32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argmaxInt32Merge, argmaxInt32MergeAVX2, argmaxInt32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Slots:  []uint8{0x8, 0x4, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
@@ -2843,7 +2843,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argmaxBoolMerge, argmaxBoolMergeAVX2, argmaxBoolMergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Uint16: {
 				Passes: []op.Pass{{
@@ -2854,7 +2854,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argmaxUint16Merge, argmaxUint16MergeAVX2, argmaxUint16MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x2, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x2, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Uint32: {
 				Passes: []op.Pass{{
@@ -2862,7 +2862,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argmaxUint32Pass1Inner, argmaxUint32Pass1InnerAVX2, argmaxUint32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argmaxUint32Pass1Outer, argmaxUint32Pass1OuterAVX2, argmaxUint32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argmaxUint32Merge, argmaxUint32MergeAVX2, argmaxUint32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Slots:  []uint8{0x8, 0x4, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
@@ -2884,7 +2884,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argmaxFloat32Pass1Inner, argmaxFloat32Pass1InnerAVX2, argmaxFloat32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argmaxFloat32Pass1Outer, argmaxFloat32Pass1OuterAVX2, argmaxFloat32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argmaxFloat32Merge, argmaxFloat32MergeAVX2, argmaxFloat32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Slots:  []uint8{0x8, 0x4, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
@@ -2913,7 +2913,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argminBoolMerge, argminBoolMergeAVX2, argminBoolMergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int8: {
 				Passes: []op.Pass{{
@@ -2924,7 +2924,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argminInt8Merge, argminInt8MergeAVX2, argminInt8MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int16: {
 				Passes: []op.Pass{{
@@ -2935,7 +2935,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argminInt16Merge, argminInt16MergeAVX2, argminInt16MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x2, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x2, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int32: {
 				Passes: []op.Pass{{
@@ -2943,7 +2943,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argminInt32Pass1Inner, argminInt32Pass1InnerAVX2, argminInt32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argminInt32Pass1Outer, argminInt32Pass1OuterAVX2, argminInt32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argminInt32Merge, argminInt32MergeAVX2, argminInt32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Slots:  []uint8{0x8, 0x4, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
@@ -2968,7 +2968,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argminBoolMerge, argminBoolMergeAVX2, argminBoolMergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Uint16: {
 				Passes: []op.Pass{{
@@ -2979,7 +2979,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argminUint16Merge, argminUint16MergeAVX2, argminUint16MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x2, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x2, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Uint32: {
 				Passes: []op.Pass{{
@@ -2987,7 +2987,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argminUint32Pass1Inner, argminUint32Pass1InnerAVX2, argminUint32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argminUint32Pass1Outer, argminUint32Pass1OuterAVX2, argminUint32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argminUint32Merge, argminUint32MergeAVX2, argminUint32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Slots:  []uint8{0x8, 0x4, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
@@ -3009,7 +3009,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argminFloat32Pass1Inner, argminFloat32Pass1InnerAVX2, argminFloat32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argminFloat32Pass1Outer, argminFloat32Pass1OuterAVX2, argminFloat32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argminFloat32Merge, argminFloat32MergeAVX2, argminFloat32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Slots:  []uint8{0x8, 0x4, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
@@ -3038,7 +3038,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argmaxBoolMerge, argmaxBoolMergeAVX2, argmaxBoolMergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int8: {
 				Passes: []op.Pass{{
@@ -3049,7 +3049,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argmaxBoolMerge, argmaxBoolMergeAVX2, argmaxBoolMergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int16: {
 				Passes: []op.Pass{{
@@ -3060,7 +3060,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argmaxUint16Merge, argmaxUint16MergeAVX2, argmaxUint16MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x2, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x2, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int32: {
 				Passes: []op.Pass{{
@@ -3068,7 +3068,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argAbsMaxInt32Pass1Inner, argAbsMaxInt32Pass1InnerAVX2, argAbsMaxInt32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argAbsMaxInt32Pass1Outer, argAbsMaxInt32Pass1OuterAVX2, argAbsMaxInt32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argmaxUint32Merge, argmaxUint32MergeAVX2, argmaxUint32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Slots:  []uint8{0x8, 0x4, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
@@ -3093,7 +3093,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argmaxBoolMerge, argmaxBoolMergeAVX2, argmaxBoolMergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Uint16: {
 				Passes: []op.Pass{{
@@ -3104,7 +3104,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argmaxUint16Merge, argmaxUint16MergeAVX2, argmaxUint16MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x2, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x2, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Uint32: {
 				Passes: []op.Pass{{
@@ -3112,7 +3112,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argmaxUint32Pass1Inner, argmaxUint32Pass1InnerAVX2, argmaxUint32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argmaxUint32Pass1Outer, argmaxUint32Pass1OuterAVX2, argmaxUint32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argmaxUint32Merge, argmaxUint32MergeAVX2, argmaxUint32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Slots:  []uint8{0x8, 0x4, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
@@ -3134,7 +3134,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argAbsMaxFloat32Pass1Inner, argAbsMaxFloat32Pass1InnerAVX2, argAbsMaxFloat32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argAbsMaxFloat32Pass1Outer, argAbsMaxFloat32Pass1OuterAVX2, argAbsMaxFloat32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argmaxFloat32Merge, argmaxFloat32MergeAVX2, argmaxFloat32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Slots:  []uint8{0x8, 0x4, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
@@ -3163,7 +3163,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argminBoolMerge, argminBoolMergeAVX2, argminBoolMergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int8: {
 				Passes: []op.Pass{{
@@ -3174,7 +3174,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argminBoolMerge, argminBoolMergeAVX2, argminBoolMergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int16: {
 				Passes: []op.Pass{{
@@ -3185,7 +3185,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argminUint16Merge, argminUint16MergeAVX2, argminUint16MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x2, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x2, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int32: {
 				Passes: []op.Pass{{
@@ -3193,7 +3193,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argAbsMinInt32Pass1Inner, argAbsMinInt32Pass1InnerAVX2, argAbsMinInt32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argAbsMinInt32Pass1Outer, argAbsMinInt32Pass1OuterAVX2, argAbsMinInt32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argminUint32Merge, argminUint32MergeAVX2, argminUint32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Slots:  []uint8{0x8, 0x4, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
@@ -3218,7 +3218,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argminBoolMerge, argminBoolMergeAVX2, argminBoolMergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Uint16: {
 				Passes: []op.Pass{{
@@ -3229,7 +3229,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argminUint16Merge, argminUint16MergeAVX2, argminUint16MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x2, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x2, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Uint32: {
 				Passes: []op.Pass{{
@@ -3237,7 +3237,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argminUint32Pass1Inner, argminUint32Pass1InnerAVX2, argminUint32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argminUint32Pass1Outer, argminUint32Pass1OuterAVX2, argminUint32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argminUint32Merge, argminUint32MergeAVX2, argminUint32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Slots:  []uint8{0x8, 0x4, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
@@ -3259,7 +3259,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argAbsMinFloat32Pass1Inner, argAbsMinFloat32Pass1InnerAVX2, argAbsMinFloat32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argAbsMinFloat32Pass1Outer, argAbsMinFloat32Pass1OuterAVX2, argAbsMinFloat32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argminFloat32Merge, argminFloat32MergeAVX2, argminFloat32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Slots:  []uint8{0x8, 0x4, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
@@ -3288,7 +3288,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argmaxBoolMerge, argmaxBoolMergeAVX2, argmaxBoolMergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int8: {
 				Passes: []op.Pass{{
@@ -3299,7 +3299,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argmaxInt8Merge, argmaxInt8MergeAVX2, argmaxInt8MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int16: {
 				Passes: []op.Pass{{
@@ -3310,7 +3310,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argmaxInt16Merge, argmaxInt16MergeAVX2, argmaxInt16MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x2, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x2, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int32: {
 				Passes: []op.Pass{{
@@ -3318,7 +3318,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argmaxInt32Pass1Inner, argmaxInt32Pass1InnerAVX2, argmaxInt32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argmaxInt32Pass1Outer, argmaxInt32Pass1OuterAVX2, argmaxInt32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argmaxInt32Merge, argmaxInt32MergeAVX2, argmaxInt32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Slots:  []uint8{0x8, 0x4, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
@@ -3343,7 +3343,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argmaxBoolMerge, argmaxBoolMergeAVX2, argmaxBoolMergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Uint16: {
 				Passes: []op.Pass{{
@@ -3354,7 +3354,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argmaxUint16Merge, argmaxUint16MergeAVX2, argmaxUint16MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x2, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x2, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Uint32: {
 				Passes: []op.Pass{{
@@ -3362,7 +3362,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argmaxUint32Pass1Inner, argmaxUint32Pass1InnerAVX2, argmaxUint32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argmaxUint32Pass1Outer, argmaxUint32Pass1OuterAVX2, argmaxUint32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argmaxUint32Merge, argmaxUint32MergeAVX2, argmaxUint32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Slots:  []uint8{0x8, 0x4, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
@@ -3413,7 +3413,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argminBoolMerge, argminBoolMergeAVX2, argminBoolMergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int8: {
 				Passes: []op.Pass{{
@@ -3424,7 +3424,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argminInt8Merge, argminInt8MergeAVX2, argminInt8MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int16: {
 				Passes: []op.Pass{{
@@ -3435,7 +3435,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argminInt16Merge, argminInt16MergeAVX2, argminInt16MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x2, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x2, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int32: {
 				Passes: []op.Pass{{
@@ -3443,7 +3443,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argminInt32Pass1Inner, argminInt32Pass1InnerAVX2, argminInt32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argminInt32Pass1Outer, argminInt32Pass1OuterAVX2, argminInt32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argminInt32Merge, argminInt32MergeAVX2, argminInt32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Slots:  []uint8{0x8, 0x4, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
@@ -3468,7 +3468,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argminBoolMerge, argminBoolMergeAVX2, argminBoolMergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Uint16: {
 				Passes: []op.Pass{{
@@ -3479,7 +3479,7 @@ var Ops = [...]*op.Info{
 				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
 				Merge:  kernel.Kernel{argminUint16Merge, argminUint16MergeAVX2, argminUint16MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
-				Slots:  []uint8{0x8, 0x2, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x2, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Uint32: {
 				Passes: []op.Pass{{
@@ -3487,7 +3487,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argminUint32Pass1Inner, argminUint32Pass1InnerAVX2, argminUint32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argminUint32Pass1Outer, argminUint32Pass1OuterAVX2, argminUint32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argminUint32Merge, argminUint32MergeAVX2, argminUint32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Slots:  []uint8{0x8, 0x4, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
@@ -4392,38 +4392,38 @@ var Ops = [...]*op.Info{
 		},
 	},
 	800: {Number: 800, Name: "softmax", Family: 2, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 5, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost: 4, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
-					Start: kernel.Kernel{logsumexpFloat32Pass1Start, logsumexpFloat32Pass1StartAVX2, logsumexpFloat32Pass1StartAVX512},
-					Inner: kernel.Kernel{logsumexpFloat32Pass1Inner, logsumexpFloat32Pass1InnerAVX2, logsumexpFloat32Pass1InnerAVX512},
+					Start: kernel.Kernel{softmaxFloat32Pass1Start, softmaxFloat32Pass1StartAVX2, softmaxFloat32Pass1StartAVX512},
+					Inner: kernel.Kernel{softmaxFloat32Pass1Inner, softmaxFloat32Pass1InnerAVX2, softmaxFloat32Pass1InnerAVX512},
 					Outer: kernel.Kernel{logsumexpFloat32Pass1Outer, logsumexpFloat32Pass1OuterAVX2, logsumexpFloat32Pass1OuterAVX512},
 				}, {
-					Start: kernel.Kernel{logsumexpFloat32Pass2Start, logsumexpFloat32Pass2StartAVX2, logsumexpFloat32Pass2StartAVX512},
+					Start: kernel.Kernel{softmaxFloat32Pass2Start, softmaxFloat32Pass2StartAVX2, softmaxFloat32Pass2StartAVX512},
 					Inner: kernel.Kernel{softmaxFloat32Pass2Inner, softmaxFloat32Pass2InnerAVX2, softmaxFloat32Pass2InnerAVX512},
 					Outer: kernel.Kernel{softmaxFloat32Pass2Outer, softmaxFloat32Pass2OuterAVX2, softmaxFloat32Pass2OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{logsumexpFloat32Seal, logsumexpFloat32SealAVX2, logsumexpFloat32SealAVX512},
+				Seal:   &kernel.Kernel{softmaxFloat32Seal, softmaxFloat32SealAVX2, softmaxFloat32SealAVX512},
 				Merge:  kernel.Kernel{logsumexpFloat32Merge, logsumexpFloat32MergeAVX2, logsumexpFloat32MergeAVX512},
 				Finish: kernel.Kernel{softmaxFloat32Finish, softmaxFloat32FinishAVX2, softmaxFloat32FinishAVX512},
 				Apply:  &kernel.Kernel{softmaxFloat32Apply, softmaxFloat32ApplyAVX2, softmaxFloat32ApplyAVX512},
-				Slots:  []uint8{0x4, 0x8, 0x4, 0x4, 0x4}, Results: []op.DType{op.Float32, op.Float32}, Indexed: false,
+				Slots:  []uint8{0x4, 0x8, 0x4, 0x4}, Results: []op.DType{op.Float32, op.Float32}, Indexed: false,
 			},
 			op.Float64: {
 				Passes: []op.Pass{{
-					Start: kernel.Kernel{logsumexpFloat64Pass1Start, logsumexpFloat64Pass1StartAVX2, logsumexpFloat64Pass1StartAVX512},
-					Inner: kernel.Kernel{logsumexpFloat64Pass1Inner, logsumexpFloat64Pass1InnerAVX2, logsumexpFloat64Pass1InnerAVX512},
+					Start: kernel.Kernel{softmaxFloat64Pass1Start, softmaxFloat64Pass1StartAVX2, softmaxFloat64Pass1StartAVX512},
+					Inner: kernel.Kernel{softmaxFloat64Pass1Inner, softmaxFloat64Pass1InnerAVX2, softmaxFloat64Pass1InnerAVX512},
 					Outer: kernel.Kernel{logsumexpFloat64Pass1Outer, logsumexpFloat64Pass1OuterAVX2, logsumexpFloat64Pass1OuterAVX512},
 				}, {
-					Start: kernel.Kernel{logsumexpFloat64Pass2Start, logsumexpFloat64Pass2StartAVX2, logsumexpFloat64Pass2StartAVX512},
+					Start: kernel.Kernel{softmaxFloat64Pass2Start, softmaxFloat64Pass2StartAVX2, softmaxFloat64Pass2StartAVX512},
 					Inner: kernel.Kernel{softmaxFloat64Pass2Inner, softmaxFloat64Pass2InnerAVX2, softmaxFloat64Pass2InnerAVX512},
 					Outer: kernel.Kernel{softmaxFloat64Pass2Outer, softmaxFloat64Pass2OuterAVX2, softmaxFloat64Pass2OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{logsumexpFloat64Seal, logsumexpFloat64SealAVX2, logsumexpFloat64SealAVX512},
+				Seal:   &kernel.Kernel{softmaxFloat64Seal, softmaxFloat64SealAVX2, softmaxFloat64SealAVX512},
 				Merge:  kernel.Kernel{logsumexpFloat64Merge, logsumexpFloat64MergeAVX2, logsumexpFloat64MergeAVX512},
 				Finish: kernel.Kernel{softmaxFloat64Finish, softmaxFloat64FinishAVX2, softmaxFloat64FinishAVX512},
 				Apply:  &kernel.Kernel{softmaxFloat64Apply, softmaxFloat64ApplyAVX2, softmaxFloat64ApplyAVX512},
-				Slots:  []uint8{0x8, 0x8, 0x8, 0x8, 0x8}, Results: []op.DType{op.Float64, op.Float64}, Indexed: false,
+				Slots:  []uint8{0x8, 0x8, 0x8, 0x8}, Results: []op.DType{op.Float64, op.Float64}, Indexed: false,
 			},
 		},
 	},
@@ -4511,7 +4511,7 @@ var Ops = [...]*op.Info{
 				Merge:  kernel.Kernel{argmaxBoolMerge, argmaxBoolMergeAVX2, argmaxBoolMergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Apply:  &kernel.Kernel{isMaxBoolApply, isMaxBoolApplyAVX2, isMaxBoolApplyAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int8: {
 				Passes: []op.Pass{{
@@ -4523,7 +4523,7 @@ var Ops = [...]*op.Info{
 				Merge:  kernel.Kernel{argmaxInt8Merge, argmaxInt8MergeAVX2, argmaxInt8MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Apply:  &kernel.Kernel{isMaxBoolApply, isMaxBoolApplyAVX2, isMaxBoolApplyAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int16: {
 				Passes: []op.Pass{{
@@ -4535,7 +4535,7 @@ var Ops = [...]*op.Info{
 				Merge:  kernel.Kernel{argmaxInt16Merge, argmaxInt16MergeAVX2, argmaxInt16MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Apply:  &kernel.Kernel{isMaxBoolApply, isMaxBoolApplyAVX2, isMaxBoolApplyAVX512},
-				Slots:  []uint8{0x8, 0x2, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x2, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Int32: {
 				Passes: []op.Pass{{
@@ -4543,7 +4543,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argmaxInt32Pass1Inner, argmaxInt32Pass1InnerAVX2, argmaxInt32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argmaxInt32Pass1Outer, argmaxInt32Pass1OuterAVX2, argmaxInt32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argmaxInt32Merge, argmaxInt32MergeAVX2, argmaxInt32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Apply:  &kernel.Kernel{isMaxBoolApply, isMaxBoolApplyAVX2, isMaxBoolApplyAVX512},
@@ -4571,7 +4571,7 @@ var Ops = [...]*op.Info{
 				Merge:  kernel.Kernel{argmaxBoolMerge, argmaxBoolMergeAVX2, argmaxBoolMergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Apply:  &kernel.Kernel{isMaxBoolApply, isMaxBoolApplyAVX2, isMaxBoolApplyAVX512},
-				Slots:  []uint8{0x8, 0x1, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x1, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Uint16: {
 				Passes: []op.Pass{{
@@ -4583,7 +4583,7 @@ var Ops = [...]*op.Info{
 				Merge:  kernel.Kernel{argmaxUint16Merge, argmaxUint16MergeAVX2, argmaxUint16MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Apply:  &kernel.Kernel{isMaxBoolApply, isMaxBoolApplyAVX2, isMaxBoolApplyAVX512},
-				Slots:  []uint8{0x8, 0x2, 0x4}, Results: []op.DType{op.Int64}, Indexed: true,
+				Slots:  []uint8{0x8, 0x2, 0x2}, Results: []op.DType{op.Int64}, Indexed: true,
 			},
 			op.Uint32: {
 				Passes: []op.Pass{{
@@ -4591,7 +4591,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argmaxUint32Pass1Inner, argmaxUint32Pass1InnerAVX2, argmaxUint32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argmaxUint32Pass1Outer, argmaxUint32Pass1OuterAVX2, argmaxUint32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argmaxUint32Merge, argmaxUint32MergeAVX2, argmaxUint32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Apply:  &kernel.Kernel{isMaxBoolApply, isMaxBoolApplyAVX2, isMaxBoolApplyAVX512},
@@ -4615,7 +4615,7 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{argmaxFloat32Pass1Inner, argmaxFloat32Pass1InnerAVX2, argmaxFloat32Pass1InnerAVX512},
 					Outer: kernel.Kernel{argmaxFloat32Pass1Outer, argmaxFloat32Pass1OuterAVX2, argmaxFloat32Pass1OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{argmaxBoolSeal, argmaxBoolSealAVX2, argmaxBoolSealAVX512},
+				Seal:   &kernel.Kernel{argmaxInt32Seal, argmaxInt32SealAVX2, argmaxInt32SealAVX512},
 				Merge:  kernel.Kernel{argmaxFloat32Merge, argmaxFloat32MergeAVX2, argmaxFloat32MergeAVX512},
 				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
 				Apply:  &kernel.Kernel{isMaxBoolApply, isMaxBoolApplyAVX2, isMaxBoolApplyAVX512},
