@@ -129,6 +129,9 @@ func TestMapsGiveTheSameBitsOnEveryTableAtEveryLength(t *testing.T) {
 				continue
 			}
 			inputs := slices.Repeat([]op.DType{compute}, info.Family.Inputs()+len(info.Params))
+			if info.Is(op.Scans) {
+				inputs = []op.DType{compute, compute}
+			}
 			if info.Is(op.Selects) {
 				inputs = []op.DType{op.Bool, compute, compute}
 			}
