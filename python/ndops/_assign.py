@@ -48,6 +48,8 @@ def where(cond: ArrayLike, x: ArrayLike, y: ArrayLike, out: Array | None = None)
 def clip(x: ArrayLike, lo: ArrayLike | None = None, hi: ArrayLike | None = None, out: Array | None = None) -> Any:
     """min(max(x, lo), hi). A bound may be an array, or None."""
     values: Any = x if tracer_among(x) is not None else np.asanyarray(x)
+    if not values.ndim:
+        values = astype(values, values.dtype)  # as in NumPy, a Python number is not weak here
     if values.dtype.kind in "iu":
         # A bound past the dtype's range bounds nothing.
         limits = np.iinfo(values.dtype)

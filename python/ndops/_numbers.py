@@ -25,6 +25,9 @@ _pack_int, _pack_uint, _pack_float = (struct.Struct(f"q{code}").pack for code in
 def number(value: Any, name: str) -> bytes:
     """A real number as an `ndops_number`."""
     if type(value) is not float and type(value) is not int:
+        if hasattr(type(value), "__ndops_number__"):
+            traced: bytes = value.__ndops_number__(name)
+            return traced
         scalar = np.asarray(value)
         if scalar.ndim or not (scalar.dtype.kind in "biuf" or scalar.dtype.name == "bfloat16"):
             raise TypeError(f"{name} must be a real number, not {value!r}")
@@ -78,16 +81,33 @@ def weak_array(value: Any, dtype: DType, gives: DType) -> Array:
     return np.array(math.copysign(math.inf, value > 0 or -1) if gives.kind == "b" else float(value))
 
 
-def strengthen(op: int, inputs: Sequence[Any], params: bytes = b"", selectors: int = 0) -> list[Array]:
-    """The inputs as arrays. The first `selectors` of them have no say in the dtype of a Python number."""
-    arrays = [None if type(x) in WEAK else as_array(x, name) for x, name in zip(inputs, "xyw", strict=False)]
+def settle_types(op: int, inputs: Sequence[DType | type], params: bytes, selectors: int) -> tuple[list[DType], DType]:
+    """The dtypes of inputs, some of which are kinds of Python number, and the dtype that the op then gives.
+
+    The first `selectors` inputs have no say in the dtype of a Python number.
+    """
     partner = None
-    for a in arrays[selectors:]:
-        if a is not None:
-            partner = a.dtype if partner is None else promote(partner, a.dtype)
-    dtypes = [weak_type(type(x), partner) if a is None else a.dtype for x, a in zip(inputs, arrays, strict=True)]
-    gives = result_type(op, dtypes, params)
-    return [weak_array(x, t, gives) if a is None else a for x, a, t in zip(inputs, arrays, dtypes, strict=True)]
+    for dtype in inputs[selectors:]:
+        if not isinstance(dtype, type):
+            partner = dtype if partner is None else promote(partner, dtype)
+    dtypes = [weak_type(t, partner) if isinstance(t, type) else t for t in inputs]
+    return dtypes, result_type(op, dtypes, params)
+
+
+_settled: dict[Any, tuple[list[DType], DType]] = {}
+
+
+def strengthen(op: int, inputs: Sequence[Any], params: bytes = b"", selectors: int = 0) -> list[Array]:
+    """The inputs as arrays."""
+    values = [x if type(x) in WEAK else as_array(x, name) for x, name in zip(inputs, "xyw", strict=False)]
+    # A dtype equals the Python type that it holds, so the key names kinds of number by text.
+    key = op, params, *[type(x).__name__ if type(x) in WEAK else x.dtype.num for x in values]
+    types = _settled.get(key)
+    if types is None:
+        kinds = [type(x) if type(x) in WEAK else x.dtype for x in values]
+        types = remember(_settled, key, settle_types(op, kinds, params, selectors))
+    dtypes, gives = types
+    return [weak_array(x, t, gives) if type(x) in WEAK else x for x, t in zip(values, dtypes, strict=True)]
 
 
 def promote(a: DType, b: DType) -> DType:

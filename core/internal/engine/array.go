@@ -48,3 +48,11 @@ func (a *Array) CheckOutput(name string) error {
 	}
 	return a.CheckInput(name)
 }
+
+// CheckShape refuses a shape whose size no integer holds, as broadcasting can make.
+func CheckShape(shape []int) error {
+	if err := (tad.Layout{Shape: shape, Strides: noStrides[:len(shape)]}).Check(); err != nil {
+		return status.Errorf(status.Value, "%v", err)
+	}
+	return nil
+}

@@ -20,8 +20,8 @@ func Copy(call *pool.Call, to, from Array) error {
 
 // Temporary is an uninitialised C-order array that lives until the call ends.
 func Temporary(call *pool.Call, t op.DType, shape []int) (Array, error) {
-	if err := (tad.Layout{Shape: shape, Strides: noStrides[:len(shape)]}).Check(); err != nil {
-		return Array{}, status.Errorf(status.Memory, "%v", err)
+	if err := CheckShape(shape); err != nil {
+		return Array{}, err
 	}
 	space, err := call.Alloc(memory.Align(16*len(shape)) + tad.Layout{Shape: shape}.Len()*t.Size())
 	if err != nil {

@@ -10,7 +10,6 @@ import (
 
 	"ndops/native/kernel"
 	"ndops/native/kernel/generated/array"
-	"ndops/native/kernel/move"
 	"ndops/native/op"
 	"ndops/native/pool"
 	"ndops/native/status"
@@ -81,7 +80,7 @@ type Program struct {
 	layoutSpace  [tad.MaxOperands][2 * tad.MaxRank]int
 	constants    [MaxNodes][kernel.VectorBytes / 8]uint64
 	args         kernel.Args // for conversions while building
-	word         float64
+	word         uint64
 }
 
 var programs pool.Recycler[Program]
@@ -165,28 +164,46 @@ func (p *Program) NewLayout(rank int) tad.Layout {
 
 // Load reads an array, which broadcasts against the others. name is for messages.
 func (p *Program) Load(name string, a Array) Value {
+	p.admit(name, &a)
+	return p.addReader(loadNode, a, input)
+}
+
+// LoadConstant is Load for an array of one element, which it reads at once.
+func (p *Program) LoadConstant(name string, a Array) Value {
+	p.admit(name, &a)
+	return p.splat(a.DType, a.DType, uintptr(a.Data))
+}
+
+func (p *Program) admit(name string, a *Array) {
 	p.Fail(a.CheckInput(name))
 	var fits bool
 	if p.shape, fits = tad.Broadcast(p.shape, a.Shape); !fits {
 		p.failf(status.Value, "operands could not be broadcast together: %s has shape %s, and what comes before it %s",
 			name, tad.Format(a.Shape), tad.Format(p.shape))
 	}
-	return p.addReader(loadNode, a, input)
 }
 
 // Constant is the number s, converted to type t.
 func (p *Program) Constant(s op.Scalar, t op.DType) Value {
+	p.word = s.Bits
+	return p.splat(t, s.Type, uintptr(unsafe.Pointer(&p.word)))
+}
+
+// splat adds a constant of type t, from one element at an address.
+func (p *Program) splat(t, from op.DType, address uintptr) Value {
 	v := p.add(constantNode, t, nil)
 	if p.err != nil {
 		return 0
 	}
-	splat := &p.constants[v]
-	splat[0] = s.Bits
-	first := uintptr(unsafe.Pointer(splat))
-	if s.Type != t {
-		convert(p.call.ISA, &p.args, t, first, s.Type, first, 1)
+	splat := unsafe.Slice((*byte)(unsafe.Pointer(&p.constants[v])), kernel.VectorBytes)
+	if from == t {
+		copy(splat, slice[byte](address, t.Size()))
+	} else {
+		convert(p.call.ISA, &p.args, t, uintptr(unsafe.Pointer(&splat[0])), from, address, 1)
 	}
-	move.Copy(p.call.ISA, t.Size(), move.Block{Address: first + uintptr(t.Size()), Col: t.Size()}, move.Block{Address: first}, 1, kernel.VectorBytes/t.Size()-1)
+	for filled := t.Size(); filled < len(splat); filled *= 2 {
+		copy(splat[filled:], splat[:filled])
+	}
 	return v
 }
 

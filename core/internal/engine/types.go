@@ -175,12 +175,12 @@ func (p *Program) shortcut(o *Op, inputs []Value, compute op.DType) *op.Info {
 		return nil
 	}
 	n, address := &p.nodes[inputs[1]], uintptr(unsafe.Pointer(&p.constants[inputs[1]]))
-	if source := &p.operands[:1+n.operand][n.operand]; n.kind == loadNode && source.Len() == 1 {
-		address = uintptr(source.Data)
+	if n.kind == loadNode && p.operands[n.operand].Len() == 1 {
+		address = uintptr(p.operands[n.operand].Data)
 	} else if n.kind != constantNode {
 		return nil
 	}
-	scalar := &p.word
+	scalar := (*float64)(unsafe.Pointer(&p.word))
 	if n.dtype == op.Float64 {
 		scalar = (*float64)(kernel.Pointer(address))
 	} else {

@@ -1,0 +1,1 @@
+"""Records what a function does to its arrays, for `nd.fuse`."""

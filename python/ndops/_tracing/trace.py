@@ -1,0 +1,128 @@
+"""Runs a function on stand-ins for its arguments, and records the ops that they meet."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._generated.ops import OPS
+from .._numbers import WEAK, settle_types, weak_array
+from .._operands import DType, as_array
+from .._reduce import axes_of
+from .program import Program, Source, Step
+from .values import ArrayTracer, NumberTracer, TracedParams, Tracer, unsupported
+
+_FAMILIES = {op.number: op.family for op in OPS.values()}
+_ELEMENTWISE = ("transform", "binary", "ternary")
+
+
+class Trace:
+    """The inputs and steps that one run of a function has recorded so far."""
+
+    def __init__(self, values: Sequence[Any]) -> None:
+        self.values = values  # the arguments of the call that is being traced
+        self.sources: list[Source] = []
+        self.steps: list[Step] = []
+        self.guards: list[tuple[Source, Any]] = []
+        self.open = True
+        self._known: dict[Any, ArrayTracer] = {}
+
+    def guard(self, source: Source) -> None:
+        """Tie the program to the present value of something that the signature leaves open."""
+        self.guards.append((source, source(self.values)))
+
+    def input(self, source: Source, key: Any) -> ArrayTracer:
+        """An array that each call computes in Python: an argument, a view of one, or a constant."""
+        if key not in self._known:
+            example = as_array(source(self.values))
+            self.sources.append(source)
+            self._known[key] = ArrayTracer(self, ~(len(self.sources) - 1), example.shape, example.dtype)
+        return self._known[key].alias()
+
+    def add(self, step: Step, shape: tuple[int, ...], dtype: DType) -> ArrayTracer:
+        """A step, unless an equal one exists."""
+        if step not in self._known:
+            self.steps.append(step)
+            self._known[step] = ArrayTracer(self, len(self.steps) - 1, shape, dtype)
+        return self._known[step].alias()
+
+    def _own(self, value: Any) -> Any:
+        """A tracer of this trace, or a Python number. Other arrays are captured by reference."""
+        if isinstance(value, Tracer):
+            if value.trace is not self or not self.open:
+                raise unsupported("a traced value from another call", "pass it as an argument")
+            return value
+        if type(value) in WEAK:
+            return value
+        captured = as_array(value) if isinstance(value, np.generic | bool) else value
+        return self.input(lambda _: captured, ("captured", id(captured)))
+
+    def _strengthen(self, value: Any, dtype: DType, gives: DType) -> ArrayTracer:
+        if isinstance(value, ArrayTracer):
+            return value
+        if isinstance(value, NumberTracer):
+            source = value.source
+            return self.input(lambda values: weak_array(source(values), dtype, gives), (source, dtype, gives))
+        constant = weak_array(value, dtype, gives)
+        return self.input(lambda _: constant, (constant.dtype, constant.tobytes()))
+
+    def record(
+        self,
+        op: int,
+        inputs: Sequence[Any],
+        params: bytes,
+        dtype: DType | None = None,
+        selectors: int = 0,
+        axis: Any = None,
+        keepdims: bool = False,
+    ) -> ArrayTracer:
+        """What an ndops function returns when one of its inputs is a tracer."""
+        traced_params = params.sources if isinstance(params, TracedParams) else ()
+        params, values = bytes(bytearray(params)), [self._own(x) for x in inputs]
+        kinds = [
+            x.dtype if isinstance(x, ArrayTracer) else x.kind if isinstance(x, NumberTracer) else type(x)
+            for x in values
+        ]
+        dtypes, gives = settle_types(op, kinds, params, selectors)
+        args = [self._strengthen(x, t, gives) for x, t in zip(values, dtypes, strict=True)]
+        step = Step(op, tuple(a.value for a in args), params, traced_params, dtype)
+        if _FAMILIES[op] not in _ELEMENTWISE:
+            rank = max(a.ndim for a in args)
+            if op == OPS["cumsum"].number and axis is None and rank != 1:
+                raise unsupported("cumsum of a flattened array", "give an axis")
+            reduces = _FAMILIES[op] != "transform along axes"
+            step = step._replace(axes=axes_of(axis, rank), reduces=reduces, keepdims=bool(keepdims))
+        return self.add(step, step.shape([a.example_shape for a in args]), gives if dtype is None else dtype)
+
+    def result(self, value: Any) -> ArrayTracer:
+        """One of the values that the function returns."""
+        if value is None or isinstance(value, dict | tuple | list):
+            raise unsupported(f"a result of type {type(value).__name__}", "return an array, or a flat tuple of arrays")
+        value = self._own(value)
+        return value if isinstance(value, ArrayTracer) else self.record(OPS["astype"].number, (value,), b"")
+
+
+def trace(function: Callable[..., Any], values: Sequence[Any], names: Sequence[str]) -> Program:
+    """Trace a function. The last of the values are keyword arguments, with the given names."""
+    recording = Trace(values)
+    stand_ins: list[Any] = []
+    for position, value in enumerate(values):
+        source = operator.itemgetter(position)
+        if isinstance(value, np.ndarray):
+            stand_ins.append(recording.input(source, position))
+        else:
+            stand_ins.append(NumberTracer(recording, source) if type(value) in WEAK else value)
+    positional = len(values) - len(names)
+    try:
+        returned = function(*stand_ins[:positional], **dict(zip(names, stand_ins[positional:], strict=True)))
+        several = isinstance(returned, tuple | list)
+        results = [recording.result(value) for value in (returned if several else [returned])]
+    finally:
+        recording.open, recording.values = False, ()
+    container = getattr(returned, "_make", type(returned)) if several else None
+    return Program(
+        recording.sources, recording.steps, [(r.value, r.dtype) for r in results], container, recording.guards
+    )
