@@ -64,7 +64,7 @@ func Ternary(number ops.Op, x, y, w, z Array, options *Options, params ...Number
 // Scalar computes z = op(x, scalar) for each element. To put the scalar first, give Pairwise an array of rank 0.
 func Scalar(number ops.Op, x Array, scalar Number, z Array, options *Options, params ...Number) error {
 	return execute(number, op.Binary, options, params, func(p *engine.Program, o engine.Op) error {
-		return store(p, &o, z, p.Load("x", x.view), p.Weak(&o, scalar.value, x.DType()))
+		return store(p, &o, z, p.Load("x", x.view), p.Weak(&o, scalar.scalar(), x.DType()))
 	})
 }
 
@@ -77,8 +77,9 @@ func ScalarAlong(number ops.Op, x, scalars Array, dims []int, z Array, options *
 		each := scalars.view
 		if len(each.Shape) == 1 {
 			each.Layout = unflatten(p, each.Layout, others)
+		} else {
+			each.Layout = p.Spread("scalars", each.Layout, others)
 		}
-		each.Layout = p.Spread("scalars", each.Layout, others, true)
 		return store(p, &o, z, first, p.Load("scalars", each))
 	})
 }
@@ -105,7 +106,7 @@ func Broadcast(number ops.Op, x, y Array, dims []int, z Array, options *Options,
 	return execute(number, op.Binary, options, params, func(p *engine.Program, o engine.Op) error {
 		first := p.Load("x", x.view)
 		spread := y.view
-		spread.Layout = p.Spread("y", spread.Layout, axesOf(p, dims), true)
+		spread.Layout = p.Spread("y", spread.Layout, axesOf(p, dims))
 		return store(p, &o, z, first, p.Load("y", spread))
 	})
 }

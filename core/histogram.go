@@ -2,7 +2,7 @@ package core
 
 import (
 	"math"
-	"slices"
+	"sort"
 	"unsafe"
 
 	"ndops/core/internal/engine"
@@ -15,7 +15,7 @@ import (
 
 // Histogram counts the elements of x in each bin: counts[i] gets those in [edges[i], edges[i+1]),
 // and the last bin includes its upper edge. Other elements, and NaN, are not counted.
-// The edges must be finite and must rise. Elements are compared as float64, and equal bins are fastest.
+// The edges must not fall; the ends may be infinite. Elements are compared as float64, and equal bins are fastest.
 func Histogram(x Array, edges []float64, counts []int64, options *Options) (err error) {
 	call := pool.Begin("histogram", (*pool.Options)(options))
 	defer call.End(&err)
@@ -23,8 +23,8 @@ func Histogram(x Array, edges []float64, counts []int64, options *Options) (err 
 		return status.Errorf(status.Value, "%d edges do not bound %d bins, of which there must be at least one", len(edges), len(counts))
 	}
 	for i, edge := range edges {
-		if math.IsInf(edge, 0) || math.IsNaN(edge) || i > 0 && edge <= edges[i-1] {
-			return status.Errorf(status.Value, "edges must be finite and must rise, but edges[%d] is %v", i, edge)
+		if math.IsNaN(edge) || i > 0 && edge < edges[i-1] {
+			return status.Errorf(status.Value, "edges must be numbers that do not fall, but edges[%d] is %v", i, edge)
 		}
 	}
 	if op.KindOf(x.DType()) == op.KindComplex {
@@ -66,10 +66,7 @@ func (b *binner) Visit(scratch []byte, address uintptr, n int) {
 		}
 		bin := int(min(uint(int((x-low)*scale)), uint(last)))
 		if x < edges[bin] || x >= edges[bin+1] {
-			var exact bool
-			if bin, exact = slices.BinarySearch(edges[:last+1], x); !exact {
-				bin--
-			}
+			bin = sort.Search(last, func(i int) bool { return edges[i+1] > x })
 		}
 		counts[bin]++
 	}

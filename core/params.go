@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"math"
 
 	"ndops/core/internal/engine"
@@ -11,6 +12,7 @@ import (
 
 // A Number is an exact scalar: an op's parameter, or the scalar of a binary op. Like a Python number
 // in NumPy, it takes the type of the array that it meets, if that is of its kind or a higher one.
+// The zero value is the integer 0.
 type Number struct{ value op.Scalar }
 
 // Int is an integer Number.
@@ -23,9 +25,14 @@ func Uint(n uint64) Number { return Number{op.Scalar{Type: op.Uint64, Bits: n}} 
 func Float(x float64) Number { return Number{op.Scalar{Type: op.Float64, Bits: math.Float64bits(x)}} }
 
 // Bits gives the number's type, Int64, Uint64 or Float64, and its bits in that type.
-func (n Number) Bits() (DType, uint64) { return n.value.Type, n.value.Bits }
+func (n Number) Bits() (DType, uint64) { return cmp.Or(n.value.Type, Int64), n.value.Bits }
 
-func (n Number) String() string { return n.value.String() }
+func (n Number) scalar() op.Scalar {
+	t, bits := n.Bits()
+	return op.Scalar{Type: t, Bits: bits}
+}
+
+func (n Number) String() string { return n.scalar().String() }
 
 // Condition gives the parameters of the ops that take a condition, such as ops.CountWhere.
 // test is a comparison, ops.Within, ops.Beyond, one of the four from ops.AbsLess, ops.Isnan, ops.Isinf
@@ -39,7 +46,7 @@ func find(number ops.Op, family op.Family, params []Number) (engine.Op, error) {
 	var space [engine.MaxParams + 1]op.Scalar
 	scalars := space[:0]
 	for _, param := range params {
-		scalars = append(scalars, param.value)
+		scalars = append(scalars, param.scalar())
 	}
 	o, err := engine.Find(op.Number(number), scalars)
 	if o.Info != nil && family != 0 && o.Family != family {

@@ -133,6 +133,6 @@ int32_t exec_summary_stats(int32_t op, const void *x, const int64_t *x_info, con
 int32_t ndops_merge_summaries(ndops_summary *into, const ndops_summary *from, int64_t count);
 
 /* Sets counts[i] to the number of elements of x in [edges[i], edges[i + 1]), for i below bins. The last
- * bin includes its upper edge. The bins + 1 edges must be finite and must rise. */
+ * bin includes its upper edge. The bins + 1 edges must not fall; the ends may be infinite. */
 int32_t exec_histogram(const void *x, const int64_t *x_info, const double *edges, int64_t *counts, int64_t bins,
                        const ndops_options *options);

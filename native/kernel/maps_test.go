@@ -125,7 +125,7 @@ func TestMapsGiveTheSameBitsOnEveryTableAtEveryLength(t *testing.T) {
 	m := newMapTester(t)
 	for _, info := range array.Ops {
 		for _, compute := range op.ByWidth {
-			if info == nil || info.Kernels[compute] == nil {
+			if info == nil || info.Kernels[compute] == nil || info.Is(op.Scans) { // a scan borrows add's kernel
 				continue
 			}
 			inputs := slices.Repeat([]op.DType{compute}, info.Family.Inputs()+len(info.Params))

@@ -9,7 +9,7 @@ import numpy as np
 from ._elementwise import elementwise, pairwise
 from ._generated.ops import OPS
 from ._numbers import WEAK, weak_array
-from ._operands import Array, check_out, flags
+from ._operands import Array, as_array, check_out, flags
 from ._plans import tracer_among
 
 if TYPE_CHECKING:
@@ -22,20 +22,30 @@ def astype(x: ArrayLike, dtype: DTypeLike) -> Any:
     """A copy of x in another dtype, rounded once. Floats are truncated to integers, and integers wrap around."""
     wanted = np.dtype(dtype)
     flags(wanted, "the result")
-    return elementwise(OPS["astype"].number, (x,), None, dtype=wanted)
+    converted = elementwise(OPS["astype"].number, (x,), None, dtype=wanted)
+    return np.asarray(converted, wanted) if isinstance(x, np.ndarray) else converted
 
 
 def copyto(dst: Array, src: ArrayLike) -> None:
     """Broadcast src into dst, whose dtype must be of src's kind or a higher one. They may overlap."""
-    pairwise(OPS["copyto"].number, check_out(dst, None, name="dst"), src, dst)
+    target = check_out(dst, None, name="dst")
+    if type(src) not in WEAK:
+        src = as_array(src, "src")
+        while src.ndim > target.ndim and len(src) == 1:
+            src = src[0, ...]
+        if src.ndim > target.ndim or any(
+            n not in (1, m) for n, m in zip(src.shape[::-1], target.shape[::-1], strict=False)
+        ):
+            raise ValueError(f"could not broadcast src from shape {src.shape} into dst's shape {target.shape}")
+    pairwise(OPS["copyto"].number, target, src, target)
 
 
 def fill(out: Array, value: Any) -> Array:
     """Set every element of out to a number, and return out."""
     dtype = check_out(out, None).dtype
-    scalar = weak_array(value, dtype, dtype) if type(value) in WEAK else value
-    if np.ndim(scalar):
-        raise ValueError(f"value must be one number, but has shape {np.shape(scalar)}: use copyto")
+    scalar = weak_array(value, dtype, dtype) if type(value) in WEAK else as_array(value, "value")
+    if scalar.ndim:
+        raise ValueError(f"value must be one number, but has shape {scalar.shape}: use copyto")
     elementwise(OPS["astype"].number, (scalar,), out)
     return out
 
@@ -47,7 +57,7 @@ def where(cond: ArrayLike, x: ArrayLike, y: ArrayLike, out: Array | None = None)
 
 def clip(x: ArrayLike, lo: ArrayLike | None = None, hi: ArrayLike | None = None, out: Array | None = None) -> Any:
     """min(max(x, lo), hi). A bound may be an array, or None."""
-    values: Any = x if tracer_among(x) is not None else np.asanyarray(x)
+    values: Any = x if tracer_among(x) is not None else as_array(x)
     if not values.ndim:
         values = astype(values, values.dtype)  # as in NumPy, a Python number is not weak here
     if values.dtype.kind in "iu":

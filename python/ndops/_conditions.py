@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ._elementwise import pairwise
 from ._generated.ops import OPS
-from ._numbers import number
+from ._numbers import WEAK, number
+from ._operands import as_array
 from ._plans import tracer_among
 from ._reduce import Axis, reduce
 
@@ -70,6 +69,6 @@ def compare_and_set(
     x: ArrayLike, y: ArrayLike, condition: str, value: float = 0, *, eps: float = _EPS, out: Array | None = None
 ) -> Any:
     """x, with the number y where x meets a condition (see `count_where`). An array y is tested in place of x."""
-    rank = y.ndim if tracer_among(y) is not None else np.ndim(y)  # type: ignore[union-attr]
-    op = OPS["compare_and_set" if rank else "compare_and_replace"]
-    return pairwise(op.number, x, y, out, _params(condition, value, eps))
+    other: Any = y if type(y) in WEAK or tracer_among(y) is not None else as_array(y, "y")
+    op = OPS["compare_and_set" if getattr(other, "ndim", 0) else "compare_and_replace"]
+    return pairwise(op.number, x, other, out, _params(condition, value, eps))

@@ -76,9 +76,11 @@ def weak_array(value: Any, dtype: DType, gives: DType) -> Array:
         # A comparison or a true division has an answer all the same.
         if gives.kind in "iu":
             raise
+    if gives.kind != "b":
+        return weak_array(float(value), gives, gives)
     if -(2**63) <= value < 2**64:
         return np.array(value, _INT64 if value < 2**63 else _UINT64)
-    return np.array(math.copysign(math.inf, value > 0 or -1) if gives.kind == "b" else float(value))
+    return np.array(math.inf if value > 0 else -math.inf)
 
 
 def settle_types(op: int, inputs: Sequence[DType | type], params: bytes, selectors: int) -> tuple[list[DType], DType]:
@@ -100,6 +102,14 @@ _settled: dict[Any, tuple[list[DType], DType]] = {}
 def strengthen(op: int, inputs: Sequence[Any], params: bytes = b"", selectors: int = 0) -> list[Array]:
     """The inputs as arrays."""
     values = [x if type(x) in WEAK else as_array(x, name) for x, name in zip(inputs, "xyw", strict=False)]
+    for x in values:
+        if type(x) in WEAK:
+            break
+    else:
+        return values
+    if all(type(x) in WEAK for x in values[selectors:]):
+        # With no array to adapt to, the numbers have NumPy's types for them.
+        values = [as_array(x, name) for x, name in zip(values, "xyw", strict=False)]
     # A dtype equals the Python type that it holds, so the key names kinds of number by text.
     key = op, params, *[type(x).__name__ if type(x) in WEAK else x.dtype.num for x in values]
     types = _settled.get(key)
@@ -108,6 +118,11 @@ def strengthen(op: int, inputs: Sequence[Any], params: bytes = b"", selectors: i
         types = remember(_settled, key, settle_types(op, kinds, params, selectors))
     dtypes, gives = types
     return [weak_array(x, t, gives) if type(x) in WEAK else x for x, t in zip(values, dtypes, strict=True)]
+
+
+def same_kind(to: DType, source: DType) -> bool:
+    """NumPy's rule of that name. Here bfloat16, whose kind is "V", is a float."""
+    return "buifc".index(to.kind.replace("V", "f")) >= "buifc".index(source.kind.replace("V", "f"))
 
 
 def promote(a: DType, b: DType) -> DType:

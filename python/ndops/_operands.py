@@ -44,12 +44,11 @@ def dtype_of(word: int) -> DType:
 
 def has_element_strides(a: Array) -> bool:
     """Whether the library can address `a` as it is."""
-    size = a.itemsize
-    return (
-        a.dtype.isnative
-        and a.flags.aligned
-        and all(s % size == 0 or n < 2 for n, s in zip(a.shape, a.strides, strict=True))
-    )
+    dtype = a.dtype
+    if not (dtype.isnative and a.flags.aligned):
+        return False
+    # Only a complex number is wider than its alignment.
+    return dtype.kind != "c" or all(s % a.itemsize == 0 or n < 2 for n, s in zip(a.shape, a.strides, strict=True))
 
 
 def as_array(x: Any, name: str = "x") -> Array:
@@ -93,13 +92,18 @@ def _find_pointer_field() -> int:
     return 0
 
 
-_POINTER_FIELD = _find_pointer_field()
+POINTER_FIELD = _find_pointer_field()
 _pointer_at = ctypes.c_void_p.from_address
 
 
 def pointer(a: Array) -> ctypes.c_void_p:
     """The address of the element at index 0, ..., 0. It is valid only while `a` lives."""
-    return _pointer_at(id(a) + _POINTER_FIELD) if _POINTER_FIELD else ctypes.c_void_p(a.ctypes.data)
+    return _pointer_at(id(a) + POINTER_FIELD) if POINTER_FIELD else ctypes.c_void_p(a.ctypes.data)
+
+
+def address_of(buffer_or_function: Any) -> int:
+    """The address of the content of a bytes object, or of a ctypes function."""
+    return ctypes.cast(buffer_or_function, ctypes.c_void_p).value or 0
 
 
 _shape_infos: dict[tuple[Any, ...], bytes] = {}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import operator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -70,32 +69,32 @@ def cumsum(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, o
 
     float32 totals are kept in float64, and totals of non-negative numbers never decrease.
     """
-    op, wanted = OPS["cumsum"].number, None if dtype is None else np.dtype(dtype)
-    if tracer_among(x) is not None:
-        return along(op, x, axis, out, dtype=wanted)
+    op = OPS["cumsum"].number
+    if axis is not None or tracer_among(x) is not None:
+        return along(
+            op, np.atleast_1d(x) if np.isscalar(x) or getattr(x, "ndim", 1) == 0 else x, axis, out, dtype=dtype
+        )
     values = np.atleast_1d(as_array(x))
-    shape = (values.size,) if axis is None else values.shape
-    target = None if out is None else check_out(out, shape)
-    if target is not None and (wanted is None or wanted == target.dtype):
-        along(op, values, axis, target.reshape(values.shape))  # a vector takes any shape without a copy
-        return out
-    totals = along(op, values, axis, None, dtype=wanted, order="C" if axis is None else "K").reshape(shape)
-    if target is None:
-        return totals
-    target[...] = totals
+    if out is None:
+        return along(op, values, None, None, dtype=dtype, order="C").reshape(-1)
+    along(op, values, None, check_out(out, (values.size,)).reshape(values.shape), dtype=dtype)  # a view, always
     return out
 
 
-def histogram(x: ArrayLike, bins: int = 10, range: tuple[float, float] | None = None) -> tuple[Array, Array]:
-    """The counts of x in equal bins, and the bins' edges, as `np.histogram` gives them."""
+def histogram(
+    x: ArrayLike, bins: int | ArrayLike = 10, range: tuple[float, float] | None = None
+) -> tuple[Array, Array]:
+    """The counts of x in bins, and their edges, as `np.histogram` gives them. `bins` is a number, or rising edges."""
     values = as_array(x)
-    if range is None and values.size:
+    if isinstance(bins, str):
+        raise TypeError(f"bins must be a number or the edges: get those from np.histogram_bin_edges(x, {bins!r})")
+    if range is None and values.size and not np.ndim(bins):
         range = minmax(values)
     # NumPy checks the arguments and spaces the edges, given the two ends in place of the data.
     kind = {"bool": np.uint8, "bfloat16": np.float32}.get(values.dtype.name, values.dtype)
     if range is not None:
         range = tuple(np.asarray(end, kind)[()] if isinstance(end, values.dtype.type) else end for end in range)  # type: ignore[assignment]
-    edges = np.histogram_bin_edges(np.empty(0, kind), operator.index(bins), range)
+    edges = np.histogram_bin_edges(np.empty(0, kind), bins, range)
     counts, exact = np.empty(edges.size - 1, np.int64), edges.real.astype(np.float64)
     _library.call("exec_histogram", *operand(values), pointer(exact), pointer(counts), ctypes.c_int64(counts.size))
     return counts, edges

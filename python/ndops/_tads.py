@@ -12,7 +12,8 @@ import numpy as np
 
 from . import _library
 from ._operands import Array, as_array, flags, has_element_strides, pointer, view
-from ._reduce import Axis, axes_of, packed, reduced_shape
+from ._plans import int64s
+from ._reduce import Axis, axes_of, reduced_shape
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -33,9 +34,7 @@ def shape_info(x: ArrayLike) -> Array:
     if not has_element_strides(a):
         raise ValueError("x is big-endian, unaligned or packed, which shape-info cannot describe: pass a native copy")
     info, strides = np.empty(2 * a.ndim + 4, np.int64), [stride // a.itemsize for stride in a.strides]
-    _library.check(
-        _library.handle.ndops_shape_info(a.ndim, packed(a.shape)[0], packed(strides)[0], dtype, pointer(info))
-    )
+    _library.check(_library.handle.ndops_shape_info(a.ndim, int64s(a.shape), int64s(strides), dtype, pointer(info)))
     return info
 
 

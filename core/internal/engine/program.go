@@ -226,7 +226,7 @@ func (p *Program) Cast(v Value, to op.DType) Value {
 // The inputs broadcast to the shape of out, which all outputs share.
 func (p *Program) Store(name string, v Value, out Array) {
 	p.Fail(out.CheckOutput(name))
-	p.checkCast(name, out.DType, p.DType(v))
+	p.checkCast(out.DType, p.DType(v))
 	p.shape, _ = tad.Broadcast(p.shape, out.Shape)
 	if p.err == nil && !slices.Equal(p.shape, out.Shape) {
 		p.failf(status.Value, "%s has shape %s, but the result has shape %s", name, tad.Format(out.Shape), tad.Format(p.shape))
@@ -234,8 +234,8 @@ func (p *Program) Store(name string, v Value, out Array) {
 	p.addOperand(out, output, p.Cast(v, out.DType))
 }
 
-func (p *Program) checkCast(name string, to, from op.DType) {
+func (p *Program) checkCast(to, from op.DType) {
 	if p.err == nil && !op.SameKind(to, from) {
-		p.failf(status.Type, "cannot cast the result from %v to %s's dtype %v with casting rule 'same_kind'", from, name, to)
+		p.failf(status.Type, "cannot cast the result from %v to the output's dtype %v with casting rule 'same_kind'", from, to)
 	}
 }

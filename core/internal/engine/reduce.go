@@ -32,7 +32,7 @@ func (p *Program) Reduce(o *Op, inputs []Value, axes tad.Axes, out Array) error 
 	}
 	f.firstResult = len(p.operands)
 	for i, t := range results {
-		part := Array{out.Data, out.DType, p.Spread("z", out.Layout, ^axes, true)}
+		part := Array{out.Data, out.DType, p.Spread("z", out.Layout, ^axes)}
 		if out.Len() != 0 {
 			part.Data = unsafe.Add(out.Data, i*step*out.DType.Size())
 		}
@@ -115,7 +115,7 @@ func (p *Program) startFold(o *Op, inputs []Value, axes tad.Axes, out op.DType) 
 		return f
 	}
 	if out != 0 && !converted {
-		p.checkCast("z", out, s.Result)
+		p.checkCast(out, s.Result)
 	}
 	if o.Reducers[s.Common] != nil {
 		s.Compute = s.Common
@@ -140,8 +140,8 @@ func (p *Program) startFold(o *Op, inputs []Value, axes tad.Axes, out op.DType) 
 }
 
 // Spread places a layout's dimensions at the given axes of the program's shape, with length 1 at the
-// others, so that it broadcasts along those. With orSpread, the layout may have that form already.
-func (p *Program) Spread(name string, l tad.Layout, axes tad.Axes, orSpread bool) tad.Layout {
+// others, so that it broadcasts along those. The layout may have that form already.
+func (p *Program) Spread(name string, l tad.Layout, axes tad.Axes) tad.Layout {
 	spread := p.NewLayout(len(p.shape))
 	var space [tad.MaxRank]int
 	wanted := space[:0]
@@ -157,7 +157,7 @@ func (p *Program) Spread(name string, l tad.Layout, axes tad.Axes, orSpread bool
 	}
 	switch {
 	case slices.Equal(l.Shape, wanted):
-	case orSpread && slices.Equal(l.Shape, spread.Shape):
+	case slices.Equal(l.Shape, spread.Shape):
 		return l
 	default:
 		p.failf(status.Value, "%s has shape %s, but must have shape %s", name, tad.Format(l.Shape), tad.Format(wanted))

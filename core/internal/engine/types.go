@@ -34,8 +34,6 @@ func Find(number op.Number, params []op.Scalar) (Op, error) {
 			return o, status.Errorf(status.Value, "%s needs its parameter %s", o.Name, param.Name)
 		case i >= len(params):
 			o.params[i] = param.Value()
-		case params[i].Type != op.Int64 && params[i].Type != op.Uint64 && params[i].Type != op.Float64:
-			return o, status.Errorf(status.Type, "the parameter %s of %s is no int64, uint64 or float64", param.Name, o.Name)
 		case param.Positive && !(params[i].Float() > 0):
 			return o, status.Errorf(status.Value, "the parameter %s of %s must be positive, not %v", param.Name, o.Name, params[i])
 		default:
@@ -112,10 +110,15 @@ func (p *Program) Weak(o *Op, s op.Scalar, t op.DType) Value {
 		return 0
 	}
 	if t = s.Meet(t); !s.Fits(t) {
-		if compute, _ := o.Types.Resolve(t); compute == t && o.Types.Outcome != op.Truth {
+		// A comparison or a true division has an answer all the same.
+		switch _, result := o.Types.Resolve(t); {
+		case op.KindOf(result) == op.KindBool:
+			t = s.Type
+		case op.KindOf(result) == op.KindFloat:
+			t = result
+		default:
 			p.failf(status.Overflow, "the integer %v is out of bounds for %v", s, t)
 		}
-		t = s.Type
 	}
 	return p.Constant(s, t)
 }

@@ -11,7 +11,18 @@ import numpy as np
 
 from .. import _library
 from .._numbers import NUMBER_BYTES, number
-from .._operands import Array, DType, as_array, check_out, flags, packed_shape_info, pointer, remember, stand_in
+from .._operands import (
+    Array,
+    DType,
+    address_of,
+    as_array,
+    check_out,
+    flags,
+    packed_shape_info,
+    pointer,
+    remember,
+    stand_in,
+)
 from .._plans import allocate_like, finished
 from .._reduce import reduced_shape
 
@@ -39,10 +50,6 @@ class Step(NamedTuple):
     def shape(self, shapes: Sequence[Shape]) -> Shape:
         whole = np.broadcast_shapes(*shapes)
         return reduced_shape(whole, self.axes, self.keepdims) if self.reduces else whole
-
-
-def _address(buffer: bytes) -> int:
-    return ctypes.cast(buffer, ctypes.c_void_p).value or 0  # type: ignore[arg-type]
 
 
 class Program:
@@ -87,7 +94,7 @@ class Program:
             steps += _STEP.pack(step.op, len(step.args), *args, axes, step.keepdims, count, params, dtype)
         outputs = struct.pack(f"{len(self._outputs)}i", *(numbered(value) for value, _ in self._outputs))
         counts = len(self._sources), len(self._steps), len(self._outputs)
-        return _PROGRAM.pack(_PROGRAM.size, *counts, _address(steps), _address(outputs)), steps, outputs
+        return _PROGRAM.pack(_PROGRAM.size, *counts, address_of(steps), address_of(outputs)), steps, outputs
 
     def _lay_out(self, inputs: list[Array]) -> list[tuple[Shape, DType, Shape]]:
         """The shape, dtype and strides of each result, which follows the inputs of its own shape."""

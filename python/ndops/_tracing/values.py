@@ -11,8 +11,9 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from .._assign import astype
-from .._numbers import NUMBER_BYTES, WEAK, number
+from .._numbers import NUMBER_BYTES, WEAK, number, same_kind
 from .._operands import DType
+from .._plans import tracer_types
 from . import numpy_calls
 from .numpy_calls import unsupported as unsupported
 from .program import Source
@@ -27,16 +28,16 @@ class TracedParams(bytes):
     sources: tuple[Source | None, ...]
 
     @staticmethod
-    def join(*parts: bytes) -> TracedParams:
+    def _joined(*parts: bytes) -> TracedParams:
         joined = TracedParams(b"".join(parts))
         joined.sources = tuple(s for p in parts for s in getattr(p, "sources", (None,) * (len(p) // NUMBER_BYTES)))
         return joined
 
     def __add__(self, other: Any) -> TracedParams:
-        return self.join(self, other)
+        return self._joined(self, other)
 
     def __radd__(self, other: bytes) -> TracedParams:
-        return self.join(other, self)
+        return self._joined(other, self)
 
     def __hash__(self) -> NoReturn:
         # Only a call that is about to compute at once, with this one example value, looks its parameters up.
@@ -47,6 +48,9 @@ class Tracer(NDArrayOperatorsMixin):
     """Turns operators, NumPy functions and ndops functions into steps of a trace."""
 
     trace: Trace
+
+    def __init_subclass__(cls) -> None:
+        tracer_types.add(cls)
 
     def __ndops_trace__(self, op: int, inputs: Sequence[Any], params: bytes, out: Any, **options: Any) -> Any:
         return _assign(out, self.trace.record(op, inputs, params, **options))
@@ -79,16 +83,12 @@ def _assign(out: Any, result: ArrayTracer) -> ArrayTracer:
         return result
     if not isinstance(out, ArrayTracer) or out.value < 0 or out.viewed:
         raise unsupported("writing to an argument, a captured array or a viewed one", "return the value, and pass out=")
-    if "buifc".index(_kind(result.dtype)) > "buifc".index(_kind(out.dtype)):
+    if not same_kind(out.dtype, result.dtype):
         raise TypeError(f"cannot cast the result from {result.dtype} to {out.dtype} with casting rule 'same_kind'")
     if result.example_shape != out.example_shape:
         raise ValueError(f"out has shape {out.example_shape}, but the result has shape {result.example_shape}")
     out.value = result.astype(out.dtype).value
     return out
-
-
-def _kind(dtype: DType) -> str:
-    return "f" if dtype.name == "bfloat16" else dtype.kind
 
 
 class ArrayTracer(Tracer):
@@ -120,7 +120,7 @@ class ArrayTracer(Tracer):
         return NumberTracer(self.trace, self.trace.sources[~self.value]).__ndops_number__(name)
 
     def astype(self, dtype: Any) -> ArrayTracer:
-        converted: ArrayTracer = astype(self, dtype)  # type: ignore[arg-type]
+        converted: ArrayTracer = astype(self, dtype)
         return converted
 
     def _view(self, what: str, take: Callable[[Any], Any]) -> ArrayTracer:
