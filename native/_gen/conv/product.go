@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
@@ -72,12 +73,12 @@ func (w writer) product(rows, vectors int, lanewise bool) {
 	w.MOVQ(field("Steps"), step)
 	w.MOVQ(field("StepsEnd"), end)
 	w.MOVQ(field("B"), baseB)
+	w.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.U8(32)}})
 	w.Place(loop)
 	w.MOVQ(member[abi.Step](step, "A"), offsetA)
 	w.MOVQ(member[abi.Step](step, "B"), b)
-	w.ADDQ(baseB, b)
 	for v := range vectors {
-		w.Op("VMOVUPS", at(b, v*w.bytes), spare(v))
+		w.Op("VMOVUPS", operand.Mem{Base: baseB, Index: b, Scale: 1, Disp: v * w.bytes}, spare(v))
 	}
 	for r := range rows {
 		a := operand.Mem{Base: rowA[r], Index: offsetA, Scale: 1}
