@@ -2,7 +2,6 @@ package search
 
 import (
 	"math"
-	"math/bits"
 	"unsafe"
 
 	"ndops/core/internal/matrix"
@@ -38,10 +37,6 @@ func newScanner[T float32 | float64](w *pool.Worker, c *carver, t *search.Table,
 
 // scan offers the values, which have indices from first on. seen is how many the list has met before.
 func (s *scanner[T]) scan(b *best, values []T, first, seen int) {
-	if seen == 0 && b.k <= len(values) && len(values) <= longestRanked && s.integers.DType == 0 {
-		s.rank(b, values, first)
-		return
-	}
 	if seen == 0 && s.setBar(b, values) {
 		seen = len(values)
 	}
@@ -60,31 +55,6 @@ func (s *scanner[T]) scan(b *best, values []T, first, seen int) {
 		}
 		values, first, seen = values[len(part):], first+len(part), seen+len(part)
 	}
-}
-
-const longestRanked = 16
-
-// rank fills an empty list from a few values. Comparing all pairs costs less than the mispredictions of a sort.
-func (s *scanner[T]) rank(b *best, values []T, first int) {
-	var keys, places [longestRanked]uint64
-	for i, x := range values {
-		key, place := keyOf(float64(x*s.sign)), uint64(i)
-		for j, earlier := range keys[:i] {
-			_, overtakes := bits.Sub64(key, earlier, 0)
-			places[j] += overtakes
-			place -= overtakes
-		}
-		keys[i], places[i] = key, place
-	}
-	var order [longestRanked]uint8
-	for i := range values {
-		order[places[i]] = uint8(i)
-	}
-	b.entries = b.entries[:b.k]
-	for place, i := range order[:b.k] {
-		b.entries[place] = entry{keys[i], uint64(first + int(i))}
-	}
-	b.bar = b.entries[b.k-1]
 }
 
 var everyPosition = func() (all [longestScan]uint32) {

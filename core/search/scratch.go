@@ -36,6 +36,7 @@ type tools struct {
 	rows   abi.Rows
 	filter abi.Filter
 	bound  abi.Bound
+	ranks  abi.Ranks
 	centre abi.Centre
 	roots  abi.Roots
 	sums   [3]float64

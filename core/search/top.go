@@ -8,6 +8,7 @@ import (
 	"ndops/native/kernel"
 	"ndops/native/kernel/move"
 	"ndops/native/kernel/search"
+	"ndops/native/kernel/search/abi"
 	"ndops/native/op"
 	"ndops/native/pool"
 	"ndops/tad"
@@ -54,15 +55,21 @@ func (j *topJob) run(call *pool.Call, operands [3]*engine.Array, k, axis int) er
 	j.k, j.n, j.results, j.isa = k, j.axis.length, j, call.ISA
 	j.group = 1
 	if j.axis.strides[ofX] != j.dtype.Size() || j.n < 256 {
-		j.group = clamp((256<<10)/k, 1, min(64, j.across[0].length))
+		j.group = clamp((256<<10)/k, 1, min(abi.RankColumns, j.across[0].length))
+	}
+	cycles := float64(j.n)/2 + 100*float64(k)
+	if j.ranks() {
+		cycles = float64(j.n*(j.n+32))/16 + 4*float64(k)
 	}
 	j.chunk = min(j.n, clamp((16<<10)/j.group, 256, longestScan))
 	j.groupsAcross = ceilDiv(j.across[0].length, j.group)
 	j.groups = rows / j.across[0].length * j.groupsAcross
-	workers := call.Workers(work(float64(rows)*(float64(j.n)/2+100*float64(k))), 0)
+	workers := call.Workers(work(float64(rows)*cycles), 0)
 	j.groupsPerTask = clamp((32<<10)/j.group/j.n, 1, j.groups/(4*workers))
 	tasks := ceilDiv(j.groups, j.groupsPerTask)
-	if err := j.split(call, rows, tasks, workers); err != nil {
+	if j.ranks() {
+		j.parts = 1
+	} else if err := j.split(call, rows, tasks, workers); err != nil {
 		return err
 	}
 	var space carver
@@ -117,16 +124,81 @@ func (j *topJob) Do(w *pool.Worker, task int) { j.work(w, &carver{space: w.Scrat
 
 // work runs a task or, without a worker, only measures its scratch space.
 func (j *topJob) work(w *pool.Worker, c *carver, task int) {
-	if floatFor(j.dtype) == op.Float32 {
+	switch size := j.dtype.Size(); {
+	case !j.ranks() && floatFor(j.dtype) == op.Float32:
 		selectTop[float32](j, w, c, task)
-	} else {
+	case !j.ranks():
 		selectTop[float64](j, w, c, task)
+	case size == 1:
+		rankTop[uint8](j, w, c, task)
+	case size == 2:
+		rankTop[uint16](j, w, c, task)
+	case size == 4:
+		rankTop[uint32](j, w, c, task)
+	default:
+		rankTop[uint64](j, w, c, task)
+	}
+}
+
+// rowsOf returns the number of a group's first row, and how many rows it has.
+func (j *topJob) rowsOf(group int) (first, rows int) {
+	offset := group % j.groupsAcross * j.group
+	return group/j.groupsAcross*j.across[0].length + offset, min(j.group, j.across[0].length-offset)
+}
+
+// matrixAt views the rows of x from an address on.
+func (j *topJob) matrixAt(address uintptr) matrix.Matrix {
+	return matrix.Matrix{Block: move.Block{Address: address, Row: j.across[0].strides[ofX], Col: j.axis.strides[ofX]}, DType: j.dtype}
+}
+
+const longestRanked = 128
+
+// ranks reports whether the rows are so short that comparing all pairs, a row in each lane, costs
+// less than the mispredicted branches of a list.
+func (j *topJob) ranks() bool {
+	lanes := 1
+	if j.isa != kernel.Portable {
+		lanes = search.Tables[j.isa].VectorBytes / floatFor(j.dtype).Size()
+	}
+	return j.n <= longestRanked && j.dtype != op.Uint64 && j.n*j.n <= lanes*(200+80*j.k)
+}
+
+// rankTop does a task by ranks. T is as wide as an element.
+func rankTop[T any](j *topJob, w *pool.Worker, c *carver, task int) {
+	tools, staged, places := carveTools(c), carve[uint64](c, j.n*abi.RankColumns), carve[uint32](c, 2*j.n*abi.RankColumns)
+	if w == nil {
+		return
+	}
+	dtype := floatFor(j.dtype)
+	if j.dtype == op.Int64 {
+		dtype = op.Int64
+	}
+	columns, words, along := matrix.Dense(matrix.Address(staged), dtype, abi.RankColumns), dtype.Size()/4, j.axis.strides
+	for group := task * j.groupsPerTask; group < min((task+1)*j.groupsPerTask, j.groups); group++ {
+		first, rows := j.rowsOf(group)
+		row := j.locate(first)
+		tools.Copy(j.isa, columns, j.matrixAt(row[ofX]).T(), j.n, rows)
+		tools.ranks = abi.Ranks{N: j.n, Cols: rows, X: columns.Address, Places: matrix.Address(places), Integers: dtype == op.Int64}
+		search.Tables[j.isa].Ranks[precision(dtype)](&tools.ranks)
+		var order [longestRanked]uint8
+		for r := range rows {
+			for i := range j.n {
+				order[places[(i*abi.RankColumns+r)*words]%longestRanked] = uint8(i) // the low word
+			}
+			for place, i := range order[:j.k] {
+				*at[T](row[ofValues] + uintptr(place*along[ofValues])) = *at[T](row[ofX] + uintptr(int(i)*along[ofX]))
+				*at[int64](row[ofIndices] + uintptr(place*along[ofIndices])) = int64(i)
+			}
+			for i, stride := range &j.across[0].strides {
+				row[i] += uintptr(stride)
+			}
+		}
 	}
 }
 
 func selectTop[T float32 | float64](j *topJob, w *pool.Worker, c *carver, task int) {
 	dtype, each := floatFor(j.dtype), capacity(j.k, j.n)
-	tools, staged, entries, lists := carveTools(c), carve[T](c, j.group*j.chunk), carve[entry](c, j.group*each), [64]best{}
+	tools, staged, entries, lists := carveTools(c), carve[T](c, j.group*j.chunk), carve[entry](c, j.group*each), [abi.RankColumns]best{}
 	s := newScanner[T](w, c, &search.Tables[j.isa], tools, -1)
 	if w == nil {
 		return
@@ -134,9 +206,8 @@ func selectTop[T float32 | float64](j *topJob, w *pool.Worker, c *carver, task i
 	part, firstGroup := task%j.parts, task/j.parts*j.groupsPerTask
 	first, end := j.bounds(part)
 	for group := firstGroup; group < min(firstGroup+j.groupsPerTask, j.groups); group++ {
-		offset := group % j.groupsAcross * j.group
-		row, rows := group/j.groupsAcross*j.across[0].length+offset, min(j.group, j.across[0].length-offset)
-		x := matrix.Matrix{Block: move.Block{Address: j.locate(row)[ofX], Row: j.across[0].strides[ofX], Col: j.axis.strides[ofX]}, DType: j.dtype}
+		row, rows := j.rowsOf(group)
+		x := j.matrixAt(j.locate(row)[ofX])
 		for r := range rows {
 			lists[r] = newBest(entries[r*each:][:each], j.k)
 		}

@@ -155,6 +155,9 @@ def hard_sets(rng, dtype):
     yield queries + 1e4, base + 1e4
     apart = rng.choice([-1e3, 1e3], (1500, 1))
     yield queries + apart[:24], base + apart
+    wide = rng.standard_normal((624, 400)) + apart[:624]  # long sums, whose rounding errors add up
+    yield wide[:24], wide[24:]
+    yield wide[:24] - apart[:24] + 1, 1 + 3e-7 * (wide[24:] - apart[24:624])
     yield base[:24] + 1e-3 * queries, base[rng.integers(24, size=1500)] + 1e-3 * base
     yield queries, np.repeat(base[:3], 500, axis=0)
     yield queries * 1e-25, base * 1e-25
@@ -244,7 +247,7 @@ def top_by_sorting(x, k, axis):
 @pytest.mark.parametrize("dtype", ["?", "i1", "u2", "i4", "i8", "u8", "f2", "f4", "f8"])
 def test_top_k(isa, dtype):
     rng = np.random.default_rng(10)
-    for shape in [(1,), (7, 5), (3, 700, 4), (2, 5000), (300, 70), (40000,), (0, 3)]:
+    for shape in [(1,), (7, 5), (150, 2, 64), (3, 700, 4), (2, 5000), (300, 70), (5, 128), (40000,), (0, 3)]:
         x = rng.integers(rng.choice([3, 120, 60000]), size=shape).astype(dtype)
         if x.dtype.kind == "f":
             x *= rng.choice([1, -1, 0.5, np.nan], shape, p=[0.4, 0.4, 0.1, 0.1]).astype(dtype)

@@ -15,6 +15,7 @@ func writeShortlist(p *emit.Package, t target) {
 	export[abi.Filter](p, "Filter", t, (*writer).filter)
 	export[abi.Bound](p, "NarrowBound", t, func(w *writer) { w.bound(2) })
 	export[abi.Bound](p, "WideBound", t, func(w *writer) { w.bound(4) })
+	export[abi.Ranks](p, "Ranks", t, (*writer).ranks)
 	export[abi.Centre](p, "Centre", t, (*writer).centre)
 	if t.size == 8 {
 		export[abi.Roots](p, "Roots", t, (*writer).roots)

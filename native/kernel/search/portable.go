@@ -16,6 +16,7 @@ func portable() Table {
 	// With panels of one column, a grid is rows against rows.
 	t := Table{
 		NR: 1, VectorBytes: portableVectorBytes, Roots: roots,
+		Ranks:  [2]func(*abi.Ranks){ranks[float32, int32], ranks[float64, int64]},
 		Bound:  [2][2]func(*abi.Bound){{bound[float32](2), bound[float32](4)}, {bound[float64](2), bound[float64](4)}},
 		Filter: [2]func(*abi.Filter){filter[float32], filter[float64]},
 		Centre: [2]func(*abi.Centre){centre[float32], centre[float64]},
@@ -115,6 +116,29 @@ func bound[T scalar.Float](vectors int) func(*abi.Bound) {
 		}
 		slices.Sort(minima)
 		b.Value = float64(minima[b.K-1])
+	}
+}
+
+func ranks[T scalar.Float, I int32 | int64](r *abi.Ranks) {
+	n, sign := r.N*abi.RankColumns, I(1)<<(8*unsafe.Sizeof(T(0))-1)
+	x, keys, places := values[T](r.X, 0, n), values[I](r.X, 0, n), values[I](r.Places, 0, n)
+	for col := range r.Cols {
+		for i := col; i < n; i += abi.RankColumns {
+			if !r.Integers && x[i] != x[i] {
+				keys[i] = sign
+			} else if !r.Integers && keys[i] < 0 {
+				keys[i] = -(keys[i] &^ sign)
+			}
+			key, place := keys[i], I(i/abi.RankColumns)
+			for j := col; j < i; j += abi.RankColumns {
+				var beats I
+				if key > keys[j] {
+					beats = 1
+				}
+				places[j], place = places[j]+beats, place-beats
+			}
+			places[i] = place
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -18,7 +19,7 @@ import (
 var random = rand.New(rand.NewPCG(1, 2))
 
 // guarded returns small integers, whose sums are exact, just before a page that faults.
-func guarded[T scalar.Float | uint32](g kerneltest.Guarded, n int) ([]T, uintptr) {
+func guarded[T scalar.Float | uint32 | uint64](g kerneltest.Guarded, n int) ([]T, uintptr) {
 	first := unsafe.Pointer(unsafe.SliceData(g.Edge(max(n, 1)*int(unsafe.Sizeof(T(0))), true)))
 	all := unsafe.Slice((*T)(first), n)
 	for i := range all {
@@ -56,6 +57,8 @@ func TestEveryTail(t *testing.T) {
 				testCentre[float64](t, Tables[isa].Centre[1], g, n+1)
 				testBound[float32](t, &Tables[isa], g[0], 3*n)
 				testBound[float64](t, &Tables[isa], g[0], 3*n)
+				testRanks[float32, uint32](t, Tables[isa].Ranks[0], g, 1+n%9, 1+n%abi.RankColumns)
+				testRanks[float64, uint64](t, Tables[isa].Ranks[1], g, 1+n%9, 1+n%abi.RankColumns)
 				testRoots(t, &Tables[isa], g[0], n+1)
 			}
 		})
@@ -155,6 +158,26 @@ func testBound[T scalar.Float](t *testing.T, table *Table, g kerneltest.Guarded,
 		args := abi.Bound{N: len(x), K: 1 + random.IntN(groups), X: address, Scale: -1}
 		bound(&args)
 		require.Equal(t, minima[args.K-1], args.Value)
+	}
+}
+
+func testRanks[T scalar.Float, I uint32 | uint64](t *testing.T, ranks func(*abi.Ranks), g [4]kerneltest.Guarded, n, cols int) {
+	x, xAddress := guarded[T](g[0], n*abi.RankColumns)
+	places, placesAddress := guarded[I](g[1], len(x))
+	for i := range x {
+		x[i] *= T([]float64{1, -1, math.Inf(1)}[random.IntN(3)]) // which makes −0 and NaN too
+	}
+	before := slices.Clone(x)
+	ranks(&abi.Ranks{N: n, Cols: cols, X: xAddress, Places: placesAddress})
+	for col := range cols {
+		var order []int
+		for i := col; i < len(x); i += abi.RankColumns {
+			order = append(order, i)
+		}
+		slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(before[j], before[i]) })
+		for place, i := range order {
+			require.Equal(t, I(place), places[i])
+		}
 	}
 }
 

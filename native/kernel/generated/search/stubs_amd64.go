@@ -38,6 +38,9 @@ func narrowBoundFloat32AVX2(args *abi.Bound)
 func wideBoundFloat32AVX2(args *abi.Bound)
 
 //go:noescape
+func ranksFloat32AVX2(args *abi.Ranks)
+
+//go:noescape
 func centreFloat32AVX2(args *abi.Centre)
 
 //go:noescape
@@ -98,6 +101,9 @@ func narrowBoundFloat64AVX2(args *abi.Bound)
 func wideBoundFloat64AVX2(args *abi.Bound)
 
 //go:noescape
+func ranksFloat64AVX2(args *abi.Ranks)
+
+//go:noescape
 func centreFloat64AVX2(args *abi.Centre)
 
 //go:noescape
@@ -135,6 +141,9 @@ func narrowBoundFloat32AVX512(args *abi.Bound)
 
 //go:noescape
 func wideBoundFloat32AVX512(args *abi.Bound)
+
+//go:noescape
+func ranksFloat32AVX512(args *abi.Ranks)
 
 //go:noescape
 func centreFloat32AVX512(args *abi.Centre)
@@ -195,6 +204,9 @@ func narrowBoundFloat64AVX512(args *abi.Bound)
 
 //go:noescape
 func wideBoundFloat64AVX512(args *abi.Bound)
+
+//go:noescape
+func ranksFloat64AVX512(args *abi.Ranks)
 
 //go:noescape
 func centreFloat64AVX512(args *abi.Centre)

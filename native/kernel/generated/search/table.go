@@ -25,6 +25,9 @@ var NarrowBoundFloat32AVX2 = narrowBoundFloat32AVX2
 // WideBoundFloat32AVX2 is described with its arguments.
 var WideBoundFloat32AVX2 = wideBoundFloat32AVX2
 
+// RanksFloat32AVX2 is described with its arguments.
+var RanksFloat32AVX2 = ranksFloat32AVX2
+
 // CentreFloat32AVX2 is described with its arguments.
 var CentreFloat32AVX2 = centreFloat32AVX2
 
@@ -61,6 +64,9 @@ var NarrowBoundFloat64AVX2 = narrowBoundFloat64AVX2
 // WideBoundFloat64AVX2 is described with its arguments.
 var WideBoundFloat64AVX2 = wideBoundFloat64AVX2
 
+// RanksFloat64AVX2 is described with its arguments.
+var RanksFloat64AVX2 = ranksFloat64AVX2
+
 // CentreFloat64AVX2 is described with its arguments.
 var CentreFloat64AVX2 = centreFloat64AVX2
 
@@ -87,6 +93,9 @@ var NarrowBoundFloat32AVX512 = narrowBoundFloat32AVX512
 
 // WideBoundFloat32AVX512 is described with its arguments.
 var WideBoundFloat32AVX512 = wideBoundFloat32AVX512
+
+// RanksFloat32AVX512 is described with its arguments.
+var RanksFloat32AVX512 = ranksFloat32AVX512
 
 // CentreFloat32AVX512 is described with its arguments.
 var CentreFloat32AVX512 = centreFloat32AVX512
@@ -123,6 +132,9 @@ var NarrowBoundFloat64AVX512 = narrowBoundFloat64AVX512
 
 // WideBoundFloat64AVX512 is described with its arguments.
 var WideBoundFloat64AVX512 = wideBoundFloat64AVX512
+
+// RanksFloat64AVX512 is described with its arguments.
+var RanksFloat64AVX512 = ranksFloat64AVX512
 
 // CentreFloat64AVX512 is described with its arguments.
 var CentreFloat64AVX512 = centreFloat64AVX512

@@ -65,6 +65,18 @@ type Bound struct {
 	Minima       [64]float32 // room for the kernel
 }
 
+// RankColumns is the width of the matrices of Ranks.
+const RankColumns = 64
+
+// Ranks holds the arguments of a kernel that ranks the N elements in each of Cols columns of X: the
+// largest first, ties to the lower row, and NaN last. Places is a matrix of integers as wide as the
+// elements. The kernel works in whole vectors, and destroys X. If Integers is set, X holds signed integers.
+type Ranks struct {
+	N, Cols   int
+	X, Places uintptr
+	Integers  bool
+}
+
 // Centre holds the arguments of a kernel that subtracts Origin from Count rows, and rounds them to float32.
 // It stores each row's sum of squares, as a float32, in Norms. Origin has the rows' type.
 // The rows of To are written in whole vectors.
