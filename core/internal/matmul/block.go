@@ -32,7 +32,7 @@ func (b *block) convert(to, from matrix.Matrix, rows, cols int) {
 func (b *block) compute(x, y, z matrix.Matrix) {
 	sums := z
 	if b.stageC {
-		sums = matrix.Dense(b.scratch(b.aBytes+b.bBytes), b.DType, b.n)
+		sums = matrix.Dense(b.scratch(b.aBytes+b.bBytes), b.DType, roundUp(b.n, b.table.Lanes))
 		if b.beta != 0 {
 			b.convert(sums, z, b.m, b.n)
 		} else if b.triangle {
@@ -70,12 +70,27 @@ func (b *block) compute(x, y, z matrix.Matrix) {
 			p.A, p.ANext = b.groupsOf(x.At(i, done), p.M, p.K)
 			p.B, p.N, p.C = panels, b.n-skipped*b.table.NR, sums.At(i, skipped*b.table.NR).Address
 			p.B.Address += uintptr(skipped * panels.Next)
-			b.table.Multiply(&p)
+			if b.method == stream && p.M > gemm.MR {
+				b.multiplyByPanels(p)
+			} else {
+				b.table.Multiply(&p)
+			}
 		}
 		p.Beta = 1
 	}
 	if b.stageC {
 		b.convert(z, sums, b.m, b.n)
+	}
+}
+
+// multiplyByPanels lets all rows of A meet a panel of B while it is in the first-level cache.
+func (b *block) multiplyByPanels(p gemm.Product) {
+	t := b.table
+	for left := p.N; left > 0; left -= t.NR {
+		p.N = min(left, t.NR)
+		t.Multiply(&p)
+		p.B.Address += uintptr(p.B.Next)
+		p.C += uintptr(t.NR * t.Size)
 	}
 }
 

@@ -225,6 +225,8 @@ func (l *plan) share(p *Problem, t *gemm.Table, workers int) {
 			l.mc = roundUp(ceilDiv(l.mc, 2), gemm.MR)
 		}
 	}
+	// A stream updates C again and again, so workers must not share its cache lines.
+	l.stageC = l.stageC || l.method == stream && p.K > 2*l.kc && (workers > 1 || p.M > 1)
 	// Small products go many to a task, of about 30 µs.
 	l.itemsPerTask = max(1, min(items/wanted, int(100e3/(l.cycles/float64(items)+50))))
 }
