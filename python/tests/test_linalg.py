@@ -35,7 +35,8 @@ def relaid(rng, x):
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
-def test_random_shapes_and_layouts(isa, dtype):
+def test_random_shapes_and_layouts(isa, env, dtype):
+    env.debug = True  # poisons and guards the scratch space
     rng = np.random.default_rng(1)
     lengths = [0, 1, 1, 2, 3, 5, 6, 7, 12, 16, 17, 19, 33, 64, 65, 130, 300, 530, 1100, 4200]
     done = 0
@@ -140,7 +141,8 @@ def test_an_empty_sum_is_zero():
 
 
 @pytest.mark.parametrize("shape", [(3, 4, 5), (70, 600, 90), (200, 300, 1)])
-def test_mixed_dtypes_follow_numpy(isa, shape):
+def test_mixed_dtypes_follow_numpy(isa, env, shape):
+    env.debug = True
     rng = np.random.default_rng(5)
     m, k, n = shape
     for first, second in [

@@ -32,7 +32,11 @@ func (b *block) convert(to, from matrix.Matrix, rows, cols int) {
 func (b *block) compute(x, y, z matrix.Matrix) {
 	sums := z
 	if b.stageC {
-		sums = matrix.Dense(b.scratch(b.aBytes+b.bBytes), b.DType, roundUp(b.n, b.table.Lanes))
+		width := b.n
+		if b.method == stream {
+			width = b.nc // whole vectors, so the rows are aligned
+		}
+		sums = matrix.Dense(b.scratch(b.aBytes+b.bBytes), b.DType, width)
 		if b.beta != 0 {
 			b.convert(sums, z, b.m, b.n)
 		} else if b.triangle {
