@@ -18,6 +18,7 @@ type blockPlan struct {
 	rows, cols int    // of the largest block
 	// packed says that rows are too short for a kernel call each, so that every value is made one run.
 	packed      bool
+	unbuffered  bool // no buffer holds a whole block
 	bufferBytes int
 	buffers     int
 }
@@ -149,7 +150,7 @@ func (p *Program) place(rowDim, colDim int, roots []Value, budget int) int {
 			}
 		}
 	}
-	if full == 0 {
+	if b.unbuffered = full == 0; b.unbuffered {
 		return 0
 	}
 	return max(256, 1<<(bits.Len(uint(budget/(full*widest)|1))-1))

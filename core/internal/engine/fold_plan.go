@@ -15,8 +15,10 @@ import (
 // pairwise in a tree that depends only on their number. So no choice about threads changes a bit.
 const (
 	// foldBudget is the bytes of a leaf along a run: a second pass finds it in the first-level cache.
-	// It may not grow, since argmax counts through a leaf of bytes in 16 bits.
 	foldBudget = 32 << 10
+	// longestLeaf is the most elements in any leaf, even of bytes: argmax counts them in 16 bits, and
+	// narrow integers are summed in 32.
+	longestLeaf = 1 << 15
 	// leafRows is the rows of a leaf across runs, which is the longest chain of additions there.
 	leafRows = 128
 	// shortRun is the length below which transposing runs costs less than joining a vector's lanes for each.
@@ -160,6 +162,9 @@ func (f *folder) run(axes tad.Axes) error {
 	}
 	inner := tads == 1 || length > 1 && reduced < kept && (length >= shortRun || length > tads)
 	elements := f.orient(p, inner, kept, reduced, f.roots)
+	if root := &p.nodes[f.roots[0]]; inner && len(f.reducer.Passes) == 1 && f.reducer.Apply == nil && root.dtype.Size() < 8 && p.blocks.unbuffered {
+		elements = longestLeaf // nothing is read twice, so fewer leaves only save bookkeeping
+	}
 	if !inner && p.blocks.packed && length*tads >= 8*regroupedLanes {
 		f.group = 1 << bits.Len(uint((regroupedLanes-1)/tads))
 	}

@@ -1,6 +1,8 @@
 package catalogue
 
 import (
+	"slices"
+
 	"ndops/native/_gen/vec"
 	"ndops/native/op"
 )
@@ -34,7 +36,15 @@ type Pass struct {
 // A term gives what one element adds to a fold, for inputs of type t.
 type term func(g *vec.Graph, t op.DType) vec.Value
 
-func element(g *vec.Graph, t op.DType) vec.Value { return Load(g, 0, t) }
+// halves are the types that an op reads as float32 if it lists them as Direct.
+var halves = []op.DType{op.Float16, op.BFloat16}
+
+func element(g *vec.Graph, t op.DType) vec.Value {
+	if slices.Contains(halves, t) {
+		return Cast(Load(g, 0, t), t, op.Float32)
+	}
+	return Load(g, 0, t)
+}
 
 // of applies f to the element.
 func of(f func(x vec.Value) vec.Value) term {

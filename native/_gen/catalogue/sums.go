@@ -20,8 +20,8 @@ var (
 )
 
 var _ = define("sums", op.Reduce,
-	Op{Number: 400, Name: "sum", Doc: "Σx", Types: widening, Direct: integerTypes, Traits: op.Accumulates, ULP: 1, Reduction: total(element)},
-	Op{Number: 401, Name: "mean", Doc: "Σx / n", Types: orComplex(fractional), Direct: narrowIntegers, Traits: op.Accumulates, ULP: 1,
+	Op{Number: 400, Name: "sum", Doc: "Σx", Types: widening, Direct: slices.Concat(integerTypes, halves), Traits: op.Accumulates, ULP: 1, Reduction: total(element)},
+	Op{Number: 401, Name: "mean", Doc: "Σx / n", Types: orComplex(fractional), Direct: slices.Concat(narrowIntegers, halves), Traits: op.Accumulates, ULP: 1,
 		Reduction: average(element)},
 	Op{Number: 402, Name: "nansum", Doc: "Σx, leaving NaN out", Types: widening, Direct: integerTypes, Traits: op.Accumulates, ULP: 1,
 		Reduction: total(of(zeroForNaN))},

@@ -3251,6 +3251,36 @@ func sumUint32Pass1InnerAVX512(a *kernel.Args)
 func sumUint32Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func sumFloat16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sumFloat16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sumFloat16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sumFloat16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func sumFloat16MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func sumFloat16MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func sumBFloat16Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sumBFloat16Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sumBFloat16Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sumBFloat16Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func sumFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -3261,12 +3291,6 @@ func sumFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
 func sumFloat32Pass1OuterAVX512(a *kernel.Args)
-
-//go:noescape
-func sumFloat32MergeAVX2(a *kernel.Args)
-
-//go:noescape
-func sumFloat32MergeAVX512(a *kernel.Args)
 
 //go:noescape
 func sumFloat64Pass1InnerAVX2(a *kernel.Args)
@@ -3293,10 +3317,10 @@ func meanInt8FinishAVX2(a *kernel.Args)
 func meanInt8FinishAVX512(a *kernel.Args)
 
 //go:noescape
-func meanFloat32FinishAVX2(a *kernel.Args)
+func meanFloat16FinishAVX2(a *kernel.Args)
 
 //go:noescape
-func meanFloat32FinishAVX512(a *kernel.Args)
+func meanFloat16FinishAVX512(a *kernel.Args)
 
 //go:noescape
 func nansumFloat32Pass1InnerAVX2(a *kernel.Args)

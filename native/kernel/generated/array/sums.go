@@ -277,9 +277,69 @@ func sumUint64Pass1Outer(a *kernel.Args) {
 	}
 }
 
-func sumFloat32Pass1Start(a *kernel.Args) {
+func sumFloat16Pass1Start(a *kernel.Args) {
 	for i := range a.N {
 		*(*float64)(a.State.At(0, i*8)) = float64(0)
+	}
+}
+
+func sumFloat16Pass1Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0 := float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
+				acc0 = (acc0 + float64(v1))
+			}
+			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+		}
+	}
+}
+
+func sumFloat16Pass1Outer(a *kernel.Args) {
+	for i := range a.N {
+		acc0 := *(*float64)(a.State.At(0, i*8))
+		for r := range a.Rows {
+			v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
+			acc0 = (acc0 + float64(v1))
+		}
+		*(*float64)(a.State.At(0, i*8)) = acc0
+	}
+}
+
+func sumFloat16Merge(a *kernel.Args) {
+	for i := range a.N {
+		*(*float64)(a.State.At(0, i*8)) = (*(*float64)(a.State.At(0, i*8)) + *(*float64)(a.Other.At(0, i*8)))
+	}
+}
+
+func sumFloat16Finish(a *kernel.Args) {
+	for i := range a.N {
+		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = *(*float64)(a.State.At(0, i*8))
+	}
+}
+
+func sumBFloat16Pass1Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0 := float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
+				acc0 = (acc0 + float64(math.Float32frombits((v1 << 16))))
+			}
+			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+		}
+	}
+}
+
+func sumBFloat16Pass1Outer(a *kernel.Args) {
+	for i := range a.N {
+		acc0 := *(*float64)(a.State.At(0, i*8))
+		for r := range a.Rows {
+			v1 := uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
+			acc0 = (acc0 + float64(math.Float32frombits((v1 << 16))))
+		}
+		*(*float64)(a.State.At(0, i*8)) = acc0
 	}
 }
 
@@ -304,18 +364,6 @@ func sumFloat32Pass1Outer(a *kernel.Args) {
 			acc0 = (acc0 + v1)
 		}
 		*(*float64)(a.State.At(0, i*8)) = acc0
-	}
-}
-
-func sumFloat32Merge(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(0, i*8)) = (*(*float64)(a.State.At(0, i*8)) + *(*float64)(a.Other.At(0, i*8)))
-	}
-}
-
-func sumFloat32Finish(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = *(*float64)(a.State.At(0, i*8))
 	}
 }
 
@@ -424,7 +472,7 @@ func meanInt8Finish(a *kernel.Args) {
 	}
 }
 
-func meanFloat32Finish(a *kernel.Args) {
+func meanFloat16Finish(a *kernel.Args) {
 	for i := range a.N {
 		v1 := (*(*float64)(a.State.At(0, i*8)) / *(*float64)(unsafe.Pointer(&a.Scalars[3])))
 		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = v1
