@@ -130,9 +130,10 @@ func (e *evaluator) accumulate(n *node, v *view) {
 
 // scanRun scans one leaf along a run, and adds it to the earlier total. Only one addition in four waits for another.
 func scanRun[T float64 | complex128 | int64](target, source, total uintptr, n int) {
-	to, from, earlier := slice[T](target, n), slice[T](source, n), slice[T](total, 1)[0]
 	var current T
-	for ; len(from) >= 4 && len(to) >= 4; to, from = to[4:], from[4:] {
+	earlier, step := slice[T](total, 1)[0], 4*unsafe.Sizeof(current)
+	for ; n >= 4; n, target, source = n-4, target+step, source+step {
+		to, from := (*[4]T)(kernel.Pointer(target)), (*[4]T)(kernel.Pointer(source))
 		one := from[0]
 		two := one + from[1]
 		three := two + from[2]
@@ -140,7 +141,8 @@ func scanRun[T float64 | complex128 | int64](target, source, total uintptr, n in
 		current += three + from[3]
 		to[3] = earlier + current
 	}
-	for i, x := range from {
+	to := slice[T](target, n)
+	for i, x := range slice[T](source, n) {
 		current += x
 		to[i] = earlier + current
 	}
