@@ -52,7 +52,7 @@ func (f *foldTester) reduce(r *op.Reducer, t op.DType, inputs [][]byte, isa kern
 	if inner {
 		lanes, length = rows, n
 	}
-	a := &kernel.Args{State: kernel.State(address(f.state.Edge(len(r.Slots)*kernel.SlotBytes, atEnd))), Rows: rows, Ahead: 64}
+	a := &kernel.Args{State: kernel.State(address(f.state.Edge(len(r.Slots)*kernel.SlotBytes, atEnd))), Rows: rows, Ahead: [kernel.MaxData]int{64}}
 	a.Scalars[0], a.Scalars[op.CountScalar] = math.Float64bits(0.5), math.Float64bits(float64(length))
 	for i, values := range inputs {
 		in := f.rooms[i].Edge(rows*n*t.Size(), atEnd)
