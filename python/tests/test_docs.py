@@ -15,6 +15,8 @@ from typing import NamedTuple
 
 import pytest
 
+import ndops as nd
+
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
@@ -147,3 +149,12 @@ def test_some_test_runs_each_example():
     tests = "".join(path.read_text(encoding="utf-8") for path in Path(__file__).parent.glob("test_*.py"))
     for example in (ROOT / "examples").glob("[!_.]*"):
         assert re.search(rf'examples(/|" / "){re.escape(example.name)}', tests), f"no test runs {example}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=attrgetter("stem"))
+def test_the_functions_that_a_page_names_exist(page):
+    prose = FENCE.sub("", page.read_text(encoding="utf-8"))
+    for name in re.findall(r"`nd\.(\w+(?:\.\w+)*)", prose):
+        attrgetter(name)(nd)
+    headers = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "include").glob("*.h"))
+    assert set(re.findall(r"`((?:exec|ndops)_\w+)`", prose)) <= set(re.findall(r"\w+", headers))

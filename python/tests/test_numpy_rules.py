@@ -162,17 +162,15 @@ AGREEING = cases("""
     matmul(F, [1, 2, 3]) | matmul(3, F) | matmul(F, F) | matmul(F[0], F[0]) | matmul(F[:, :0], F.T[:0])
     matmul(packed(F), F.T.astype('>f4')) | matmul(F.astype('f2'), I.T.astype('i2'))
     linspace(0, 1, 0) | linspace(0, 1, 1) | linspace(0, 10, 4, dtype=int) | linspace([0, 1], 2, 3) | linspace(0, 1, -1)
-""")
-FAULTS = cases("""
     sum(F, 0, out=zeros(3, int)) | mean(F, 0, out=zeros(3, int)) | max(F, 0, out=zeros(3, int))
-    greater(2**64, 1e300) | equal(2**64, 10**400) | sum(2**63) | abs(2**63)
-    sum(F, axis=True) | sum(F, axis=(0,)) + m.sum(F, axis=(0.0,)) | sum(np.array(2.0), axis=np.array([0, 1]))
+    sum(2**63) | abs(2**63) | astype(np.array(2.0), int) | cumsum(F, dtype='>f8')
+    sum(F, axis=True) | sum(F, axis=(0,)) + m.sum(F, axis=(0.0,))
     arctan2(I.astype('u1'), 300)
     copyto(z := zeros(3), F[:1]) or z | histogram(F, [0, 1, 2])
 """)
 
 
-@pytest.mark.parametrize("call", [*AGREEING, *(pytest.param(call, marks=pytest.mark.xfail) for call in FAULTS)])
+@pytest.mark.parametrize("call", AGREEING)
 def test_other_calls(call):
     assert_agree("m." + call)
 
@@ -187,11 +185,12 @@ DIFFERENCES = [
     ("m.sum(F.view(np.matrix), 0)", "F.sum(0)"),
     ("m.sum(pd.DataFrame([[1, nan]]), 0)", "np.array([1, nan])"),
     ("m.where(True, 1, 2)", "np.int64(1)"),
-    ("m.astype(np.array(2.0), int)", "np.int64(2)"),
     ("m.argmax(F, (0, 1))", "F.argmax()"),
     ("m.cumsum(F, (0, 1))", "F.cumsum().reshape(2, 3)"),
     ("m.sum(F, [0])", "F.sum(0)"),
-    ("m.sum(OnlyDLPack(F))", "F.sum()"),
+    ("m.clip(OnlyDLPack(F), 1, 2)", "F.clip(1, 2)"),
+    ("m.clip(pd.DataFrame(I, dtype='Int64'), 1, 2).copy()", "I.clip(1, 2)"),
+    ("m.compare_and_set(F, OnlyDLPack(7 - F), '>', 4)", "np.where(7 - F > 4, 7 - F, F)"),
     ("m.clip(F, lo=1, hi=2)", "F.clip(1, 2)"),
     ("m.add(F.astype(bfloat16), 0.5).astype('f4')", "F + 0.5"),
     ("m.add(F.astype(bfloat16), F.astype('f2'))", "F + F"),
@@ -218,6 +217,7 @@ def test_results_are_plain_arrays(x):
         ("sum(I.astype('m8[s]'))", TypeError, "x has dtype timedelta64[s]"),
         ("add(1, I.astype(object))", TypeError, "y has dtype object"),
         ("sum([2**70])", TypeError, "dtype object"),
+        ("greater(2**64, 1e300)", TypeError, "dtype object"),
         ("sqrt(F * 1j)", TypeError, "sqrt does not support dtype complex64"),
         ("max(F * 1j)", TypeError, "max does not support dtype complex64"),
         ("matmul(I, I.T)", TypeError, "floating-point"),
