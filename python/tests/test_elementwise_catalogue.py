@@ -138,10 +138,6 @@ def test_python_numbers_on_either_side_act_as_in_numpy(name):
         if want is OverflowError and getattr(got, "dtype", None) == np.dtype(bool):
             # NumPy refuses some truth values because it takes the number through int64.
             want = getattr(np, name)(*(x, float(number))[::side])
-        if name == "arctan2" and kind(dtype) in "iu" and not np.iinfo(dtype).min <= number <= np.iinfo(dtype).max:
-            # For a number that the integers cannot hold, ndops may give a wider float than NumPy.
-            with np.errstate(over="ignore"):
-                got = got.astype(want.dtype)
         if isinstance(want, type) or isinstance(got, type):
             assert got is want, arguments
         elif kind(want.dtype) in "biu":
