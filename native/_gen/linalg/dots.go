@@ -44,8 +44,19 @@ func (w *writer) dots(rows, cols int) {
 			}
 		}
 	}
+	// With one column the kernel only waits for A, so it asks for the next block as it goes.
+	prefetches, below := cols == 1 && rows > 1, w.GP64()
+	if prefetches {
+		w.LEAQ(Mem{Base: a, Index: aRow, Scale: uint8(rows)}, below)
+	}
 	w.repeat(k, w.lanes(), func() {
 		step(false)
+		if prefetches {
+			for _, place := range ofA {
+				w.PREFETCHT0(Mem{Base: below, Index: place.Index, Scale: place.Scale})
+			}
+			w.ADDQ(U8(w.vectorBytes), below)
+		}
 		w.ADDQ(U8(w.vectorBytes), a)
 		w.ADDQ(U8(w.vectorBytes), b)
 	})
