@@ -89,8 +89,9 @@ def run(x: np.ndarray) -> None:
     std = np.where(std > 0, std, 1)  # a constant channel stays at zero
     z = step("standardise", nd.fuse(standardise), standardise, x, mean, std)
 
-    # Each pixel is given to the nearest of a few others. A gap counts as the channel's mean.
-    pixels = np.nan_to_num(z.reshape(-1, 1, z.shape[-1])[: max(1, MOST_COMPARED // z.shape[-1])])
+    # Each pixel is given to the nearest of a few others. A value that is not finite counts as the channel's mean.
+    rows = z.reshape(-1, 1, z.shape[-1])[: max(1, MOST_COMPARED // z.shape[-1])]
+    pixels = np.where(np.isfinite(rows), rows, 0)
     centres = pixels[np.linspace(0, len(pixels) - 1, CENTRES).astype(int), 0]
     distances = step(
         f"distance to {CENTRES} centres",
@@ -102,6 +103,8 @@ def run(x: np.ndarray) -> None:
     weights = step("softmax", nd.softmax, numpy_softmax, -distances)
     nearest = step("argmax", lambda w: nd.argmax(w, axis=-1), lambda w: np.argmax(w, axis=-1), weights)
 
+    if pixels.size < x.size:
+        print(f"The last three steps took the first {len(pixels)} rows.")
     with np.printoptions(precision=5, threshold=8):
         print(f"\nErrors are relative to the largest value, against NumPy in a wider type.\nChannel means: {mean}")
         print(f"Members of each centre: {np.bincount(nearest, minlength=CENTRES)}")
