@@ -28,3 +28,24 @@ def test_softmax_with_special_values_in_some_leaves(isa, dtype, order):
         expected = scipy.special.softmax(x.astype(np.longdouble), axis=1)
     assert np.isnan(expected[2:6]).all()
     np.testing.assert_allclose(nd.softmax(x), expected, rtol=4 * np.finfo(dtype).eps, atol=0)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8", "f2", "u1"])
+@pytest.mark.parametrize("width", [2, 3, 48, 148, 511, 2047])
+def test_crops_whose_rows_are_packed_into_leaves(isa, dtype, width):
+    whole = np.random.default_rng(width).uniform(0, 3, (3, 20_000 // width + 1, width + 1)).astype(dtype)
+    x = whole[:, :-1, :-1]
+    exact = x.astype(np.float64)
+    for axis in [None, (1, 2)]:
+        for name in ["mean", "var", "max", "sum"]:
+            results = []
+            for count in [1, 3]:
+                with nd.threads(count):
+                    results.append(getattr(nd, name)(x, axis))
+            np.testing.assert_array_equal(*results)
+            if dtype != "f2" or name != "sum":  # which overflows
+                rtol = {"f2": 1e-3, "f4": 2e-7}.get(dtype, 1e-13)
+                np.testing.assert_allclose(results[0], getattr(exact, name)(axis), rtol=rtol)
+        for other in [x[0, 0], x[0, :, :1], x[:1, :1, :1]]:
+            expected = np.abs(exact - other).max(axis)
+            np.testing.assert_allclose(nd.distance(x, other, "chebyshev", axis), expected, rtol=1e-3)

@@ -17,7 +17,9 @@ type blockPlan struct {
 	dims       [2]int // of the rows, and of the columns
 	rows, cols int    // of the largest block
 	// packed says that rows are too short for a kernel call each, so that every value is made one run.
-	packed      bool
+	packed bool
+	// flat says that a block lies within one TAD, and is packed so that it can be folded as one run.
+	flat        bool
 	unbuffered  bool // no buffer holds a whole block
 	bufferBytes int
 	buffers     int
@@ -45,6 +47,7 @@ func (p *Program) planLoop(shape []int, reduced tad.Axes, ordered bool, leading 
 		return p.err
 	}
 	p.loop.Reset(shape, reduced)
+	p.blocks.flat = false
 	for i := range p.operands {
 		o := &p.operands[i]
 		unit := 1
@@ -117,7 +120,7 @@ func (p *Program) place(rowDim, colDim int, roots []Value, budget int) int {
 	b := &p.blocks
 	b.dims, b.buffers = [2]int{rowDim, colDim}, 0
 	widest := p.widest()
-	b.packed = p.length(0) > 1 && p.length(1)*widest < shortRowBytes
+	b.packed = b.flat || p.length(0) > 1 && p.length(1)*widest < shortRowBytes
 	p.markUses(roots)
 
 	var space [64]int16

@@ -73,7 +73,14 @@ func (f *folder) Do(w *pool.Worker, task int) {
 
 func (g *folding) state(i int) kernel.State { return kernel.State(g.states + uintptr(i*g.stateBytes)) }
 func (g *folding) top() kernel.State        { return g.state(spareStates + g.depth) }
-func (g *folding) width() int               { return g.tile.extents[g.kept] }
+
+// width is the number of TADs in the tile.
+func (g *folding) width() int {
+	if g.blocks.flat {
+		return 1
+	}
+	return g.tile.extents[g.kept]
+}
 
 func (g *folding) partial(i int) kernel.State {
 	return kernel.State(unsafe.Pointer(&g.partials[i*g.stateBytes]))
@@ -131,7 +138,9 @@ func (g *folding) fold(first, end int) bool {
 // foldRows runs the passes over some rows of the leaf, with group rows side by side, and leaves a state fit to merge.
 func (g *folding) foldRows(state kernel.State, first, end, group int) {
 	a, lanes, count := g.e.args, g.width()*group, (end-first)/group
-	if g.inner {
+	if g.blocks.flat {
+		count *= g.leaf.extents[1]
+	} else if g.inner {
 		count = g.leaf.extents[1]
 	}
 	count = min(count, g.tadLength)
@@ -167,6 +176,9 @@ func (g *folding) foldBlock(index, position, group int) {
 		a.Data[i], a.Step[i] = g.e.views[root].Address, g.e.views[root].Row*group
 	}
 	a.N, a.Rows, a.First = g.e.extents[1]*group, rows, position
+	if g.blocks.flat {
+		a.N, a.Rows, rows = a.N*rows, 1, 1
+	}
 	// The first pass prefetches what it is about to read. Later ones find the leaf in cache, and fetch the next.
 	switch root, first := &g.nodes[g.roots[0]], &g.e.views[g.roots[0]]; {
 	case !root.inArray && index < len(g.reducer.Passes)-1:
@@ -201,7 +213,7 @@ func (g *folding) renumber(state kernel.State, first, group int) {
 	operand := g.firstResult + len(g.reducer.Results)
 	step := g.stride(g.reduced, operand)
 	base := g.leaf.origins[operand] + first*step
-	if base == 0 && step*group == 1 {
+	if base == 0 && step*group == 1 || g.tadLength == 1 {
 		return
 	}
 	for member := range group {

@@ -23,6 +23,9 @@ const (
 	leafRows = 128
 	// shortRun is the length below which transposing runs costs less than joining a vector's lanes for each.
 	shortRun = 48
+	// flatRowBytes is the row length below which, within a TAD, packing rows costs less than a leaf for each.
+	// Below leastFlatBlock elements, folding several TADs side by side is quicker still.
+	flatRowBytes, leastFlatBlock = 2048, 2048
 	// regroupedLanes is the least width to which short rows are laid side by side.
 	regroupedLanes = 256
 	// tasksPerWorker evens out workers that come late.
@@ -102,7 +105,10 @@ func (t *tiling) orient(p *Program, inner bool, kept, reduced int, roots []Value
 func (t *tiling) cut(p *Program, elements, maxLanes, rowsPerLeaf, workers int) int {
 	tads, length := p.length(t.kept), p.length(t.reduced)
 	var rows, cols int
-	if t.inner {
+	if p.blocks.flat {
+		t.lanes, t.leafLength = 1, length
+		rows, cols = min(p.length(0), max(1, elements/length)), length
+	} else if t.inner {
 		t.leafLength = min(length, elements)
 		t.lanes = min(tads, maxLanes, elements/t.leafLength)
 		rows, cols = t.lanes, t.leafLength
@@ -133,7 +139,9 @@ func (t *tiling) cut(p *Program, elements, maxLanes, rowsPerLeaf, workers int) i
 		if p.loop.Dims[dim].Reduced {
 			grid, axis, chunk = &t.leaves, t.reduced, t.leafLength
 		}
-		if dim != p.blocks.dims[axis] {
+		if p.blocks.flat && dim == p.blocks.dims[0] {
+			chunk = rows
+		} else if dim != p.blocks.dims[axis] {
 			chunk = 1
 		}
 		grid.Cut(dim, chunk)
@@ -161,6 +169,9 @@ func (f *folder) run(axes tad.Axes) error {
 		}
 	}
 	inner := tads == 1 || length > 1 && reduced < kept && (length >= shortRun || length > tads)
+	if p.blocks.flat = f.hasShortRowsWithinTADs(); p.blocks.flat {
+		inner, kept, reduced = true, 1, 0
+	}
 	elements := f.orient(p, inner, kept, reduced, f.roots)
 	if root := &p.nodes[f.roots[0]]; inner && len(f.reducer.Passes) == 1 && f.reducer.Apply == nil && root.dtype.Size() < 8 && p.blocks.unbuffered {
 		elements = longestLeaf // nothing is read twice, so fewer leaves only save bookkeeping
@@ -202,6 +213,13 @@ func (f *folder) run(axes tad.Axes) error {
 		return err
 	}
 	return f.runPhase(applyParts, tasks, workers)
+}
+
+// hasShortRowsWithinTADs recognises, for example, the sum of a crop. Flat blocks lose the elements' positions.
+func (f *folder) hasShortRowsWithinTADs() bool {
+	row, next := &f.loop.Dims[0], &f.loop.Dims[1]
+	return row.Reduced && next.Reduced && row.Len*f.nodes[f.roots[0]].dtype.Size() < flatRowBytes && row.Len*next.Len >= leastFlatBlock &&
+		f.tadLength > 0 && !f.reducer.Indexed && f.reducer.Apply == nil
 }
 
 // share divides the work into tasks: runs of tiles if there are enough, or else parts of one.
