@@ -16,6 +16,7 @@ from ._operands import Array, DType, as_array, dtype_of, flags, remember
 
 NUMBER_BYTES = 16  # sizeof(ndops_number)
 WEAK = (float, int, complex)
+_FITS_EVERY_FLOAT = 6e4
 
 _INT64, _UINT64, _FLOAT64 = (np.dtype(t) for t in (np.int64, np.uint64, np.float64))
 _INT64_FLAGS, _UINT64_FLAGS, _FLOAT64_FLAGS = flags(_INT64), flags(_UINT64), flags(_FLOAT64)
@@ -66,7 +67,7 @@ def weak_type(kind: type, partner: DType | None) -> DType:
 def weak_array(value: Any, dtype: DType, gives: DType) -> Array:
     """A Python number as an array of its weak dtype, for an op that then gives the dtype `gives`."""
     if dtype.kind not in "iu":
-        if abs(value) < 6e4:
+        if abs(value) < _FITS_EVERY_FLOAT:
             return np.array(value, dtype)
         with np.errstate(over="ignore"):
             return np.array(value if type(value) is complex else float(value), dtype)
@@ -101,12 +102,20 @@ _settled: dict[Any, tuple[list[DType], DType]] = {}
 
 def strengthen(op: int, inputs: Sequence[Any], params: bytes = b"", selectors: int = 0) -> list[Array]:
     """The inputs as arrays."""
-    values = [x if type(x) in WEAK else as_array(x, name) for x, name in zip(inputs, "xyw", strict=False)]
-    for x in values:
+    values, weak = [*inputs], 0
+    for i, x in enumerate(values):
         if type(x) in WEAK:
-            break
-    else:
+            weak += 1
+        else:
+            values[i] = as_array(x, "xyw"[i])
+    if not weak:
         return values
+    if weak == 1 and len(values) == 2:
+        # The common case needs no rules: a modest real number takes the type of a float array.
+        i = type(values[1]) in WEAK
+        if type(values[i]) is not complex and values[not i].dtype.kind == "f" and abs(values[i]) < _FITS_EVERY_FLOAT:
+            values[i] = np.array(values[i], values[not i].dtype)
+            return values
     if all(type(x) in WEAK for x in values[selectors:]):
         # With no array to adapt to, the numbers have NumPy's types for them.
         values = [as_array(x, name) for x, name in zip(values, "xyw", strict=False)]

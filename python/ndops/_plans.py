@@ -5,51 +5,51 @@ from __future__ import annotations
 import ctypes
 import os
 import struct
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
-from numpy import empty, ndarray
 
 from . import _library
 from ._numbers import NUMBER_BYTES
 from ._operands import POINTER_FIELD, Array, DType, address_of, operand, remember, stand_in
 
-_PLAN = struct.Struct("P3i6P")  # `plan` in capi/python.c
-_BAD_VALUE = 1
-_METH_FASTCALL = 0x80
+_PACKED = struct.Struct("P3i6P")  # `packed` in capi/python.c
 
 
-class Plan(NamedTuple):
-    """The C arguments of a call that do not change, and how to allocate its result."""
+class _Plan(NamedTuple):
+    """What `replay` needs to repeat a call."""
 
     packed: bytes
-    shape: tuple[int, ...]
-    dtype: DType
-    strides: tuple[int, ...] | None  # None for C order
-    buffers: tuple[bytes, ...]  # what `packed` points to
+    allocate: Callable[[], Array]
+    kept: tuple[Any, ...]  # what `packed` and the plan's key point to
 
 
-plans: dict[Any, Plan] = {}
-os.register_at_fork(after_in_child=plans.clear)  # they point into the parent's copy of the library
+_plans: dict[bytes, _Plan] = {}
+os.register_at_fork(after_in_child=_plans.clear)  # they point into the parent's copy of the library
 
 
-def _make_builtin() -> Any:
-    """The library's `ndops_internal_python_replay` as a Python function."""
-    api, payload = ctypes.pythonapi, bytes.__basicsize__ - 1
-    functions = (address_of(api[name]) for name in ("PyEval_SaveThread", "PyEval_RestoreThread", "PyLong_FromLong"))
-    _library.handle.ndops_internal_python_setup(struct.pack("3P2n", *functions, POINTER_FIELD, payload))
-    name = b"replay"
-    definition = struct.pack(
-        "PPiP", address_of(name), address_of(_library.handle.ndops_internal_python_replay), _METH_FASTCALL, 0
+def _fail(status: int) -> NoReturn:
+    if status == _library.FORKED:
+        _plans.clear()
+    _library.fail(status)
+
+
+def _builtin(which: int) -> Callable[..., Any]:
+    """A function of capi/python.c or, where arrays are not laid out as it expects, one that finds no plan."""
+    if not POINTER_FIELD:
+        return lambda *_: None
+    make = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_int, *[ctypes.py_object] * 3, ctypes.c_ssize_t)
+    function: Callable[..., Any] = make(("ndops_internal_python_builtin", _library.handle))(
+        which, np.ndarray, _plans, _fail, POINTER_FIELD
     )
-    for kept in (name, definition):
-        api["Py_IncRef"](ctypes.py_object(kept))  # for good: the function may outlive this module
-    new = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_char_p] * 3)(("PyCFunction_NewEx", api))
-    return new(definition, None, None)
+    return function
 
 
-_replay = _make_builtin()
+# Both take op, params, variant, out and the inputs; `replay` takes the options first. The variant is
+# whatever else the plan depends on, made of ints, bools, None and tuples.
+key_of, replay = _builtin(0), _builtin(1)
 
 
 def execute(
@@ -61,7 +61,7 @@ def execute(
     params: bytes,
     key: Any = None,
 ) -> None:
-    """Run an op on checked arrays, and cache a plan for doing so again under `key`, if there is one."""
+    """Run an op on checked arrays. If there is a key, which must describe these very arrays, keep a plan under it."""
     target = stand_in(z)
     operands = [operand(a) for a in (*inputs, target)]
     arguments = [part for pair in operands[:-1] for part in pair]
@@ -69,25 +69,15 @@ def execute(
     _library.call(executor, op, *arguments, *(() if axes is None else (dims, len(axes))), *operands[-1], params, count)
     if target is not z:
         z[...] = target
-    elif key is not None and POINTER_FIELD:
+    elif key is not None:
         buffers = params, dims, *(info for _, info in operands)
         function, pointers = address_of(getattr(_library.handle, executor)), [*map(address_of, buffers), 0, 0][:6]
-        packed = _PLAN.pack(function, op, count, -1 if axes is None else len(axes), *pointers)
-        remember(plans, key, Plan(packed, z.shape, z.dtype, None if z.flags.c_contiguous else z.strides, buffers))
-
-
-def replay(plan: Plan, out: Array | None, *inputs: Array) -> Any:
-    """Run a plan on arrays like those that it was made for. None means that one of them is unaligned."""
-    packed, shape, dtype, strides, _ = plan
-    z = out if out is not None else ndarray(shape, dtype, None, 0, strides) if strides else empty(shape, dtype)
-    status = _replay(packed, _library.local.options, *inputs, z)
-    if not status:
-        return z if shape or z is out else z[()]
-    if status == _library.FORKED:
-        plans.clear()
-    if status != _BAD_VALUE or all(a.flags.aligned for a in (*inputs, z)):
-        _library.fail(status)
-    return None
+        packed = _PACKED.pack(function, op, count, -1 if axes is None else len(axes), *pointers)
+        if z.flags.c_contiguous:
+            allocate = partial(np.empty, z.shape, z.dtype)
+        else:
+            allocate = partial(np.ndarray, z.shape, z.dtype, None, 0, z.strides)  # type: ignore[assignment]
+        remember(_plans, key, _Plan(packed, allocate, (*buffers, *(a.dtype for a in (*inputs, z)))))
 
 
 def int64s(values: Sequence[int]) -> bytes:

@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
-from numpy import empty, ndarray
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from ._elementwise import elementwise
 from ._generated.ops import OPS
+from ._library import local
 from ._numbers import result_type, same_kind, strengthen
 from ._operands import Array, DType, as_array, check_out, flags
-from ._plans import allocate_like, execute, finished, plans, replay, tracer_among
+from ._plans import allocate_like, execute, finished, key_of, replay, tracer_among
 
 Axis: TypeAlias = "SupportsIndex | Sequence[SupportsIndex] | None"
 
@@ -33,11 +33,6 @@ def reduced_shape(shape: Sequence[int], axes: Sequence[int], keepdims: bool) -> 
     return tuple(1 if dim in axes else n for dim, n in enumerate(shape) if keepdims or dim not in axes)
 
 
-def _is_key(axis: Axis) -> bool:
-    """Whether all that equals `axis` means the same. True and 1.0 equal 1, but are errors."""
-    return axis is None or type(axis) is int or (type(axis) is tuple and all(type(dim) is int for dim in axis))
-
-
 def _requested(dtype: Any) -> DType:
     native = np.dtype(dtype).newbyteorder("=")
     flags(native, "the result")
@@ -46,11 +41,8 @@ def _requested(dtype: Any) -> DType:
 
 def reduce(op: int, x: Any, axis: Axis, dtype: Any, keepdims: bool, out: Any, params: bytes = b"") -> Any:
     """One result for each TAD of x."""
-    if type(x) is ndarray and out is None and dtype is None and (axis is None or _is_key(axis)):
-        plan = plans.get((op, params, axis, keepdims, "", x.shape, x.strides, x.dtype))
-        if plan and (z := replay(plan, None, x)) is not None:
-            return z
-    return reduce_all(op, (x,), axis, dtype, keepdims, out, params)
+    z = replay(local.options, op, params, (axis, keepdims, dtype), out, x) if dtype is None else None
+    return z if z is not None else reduce_all(op, (x,), axis, dtype, keepdims, out, params)
 
 
 def reduce_all(
@@ -61,13 +53,9 @@ def reduce_all(
     if (tracer := tracer_among(*inputs)) is not None:
         return tracer.__ndops_trace__(op, inputs, params, out, dtype=dtype, axis=axis, keepdims=keepdims)
     arrays = strengthen(op, inputs, params)
-    key: Any = None
-    if out is None and _is_key(axis):
-        key = op, params, axis, keepdims, "" if dtype is None else dtype.char
-        for a in arrays:
-            key += (a.shape, a.strides, a.dtype)
-        if plan := plans.get(key):
-            return replay(plan, None, *arrays)
+    call = op, params, (axis, keepdims, None if dtype is None else flags(dtype)), out, *arrays
+    if (z := replay(local.options, *call)) is not None:
+        return z
 
     model = max(arrays, key=np.size)
     if len(arrays) > 1:
@@ -77,10 +65,10 @@ def reduce_all(
     if out is not None:
         z = check_out(out, reduced_shape(model.shape, axes, keepdims))
         if same_kind(z.dtype, z_type) if dtype is None else z.dtype == dtype:
-            execute(_EXECUTORS[op], op, arrays, axes, z, params)
+            execute(_EXECUTORS[op], op, arrays, axes, z, params, key_of(*call))
             return out
     z = _allocate(model, axes, keepdims, z_type)
-    execute(_EXECUTORS[op], op, arrays, axes, z, params, key)
+    execute(_EXECUTORS[op], op, arrays, axes, z, params, key_of(*call) if out is None else None)
     return finished(z, None) if out is None else _cast_into(z, out)
 
 
@@ -93,7 +81,7 @@ def _allocate(x: Array, axes: tuple[int, ...], keepdims: bool, dtype: DType) -> 
     """An array for the results, whose dimensions lie in memory in the order of x's."""
     shape = reduced_shape(x.shape, axes, keepdims)
     if len(shape) < 2 or x.flags.c_contiguous or not x.size:
-        return empty(shape, dtype)
+        return np.empty(shape, dtype)
     first = tuple(slice(None) if dim not in axes else slice(1) if keepdims else 0 for dim in range(x.ndim))
     return allocate_like([x[first]], dtype)
 
@@ -103,19 +91,18 @@ def along(op: int, x: Any, axis: Axis, out: Any, params: bytes = b"", dtype: Any
     dtype = None if dtype is None else _requested(dtype)
     if (tracer := tracer_among(x)) is not None:
         return tracer.__ndops_trace__(op, (x,), params, out, dtype=dtype, axis=axis)
-    x, key = as_array(x), None
-    if out is None and _is_key(axis):
-        key = op, params, axis, order, "" if dtype is None else dtype.char, x.shape, x.strides, x.dtype
-        if plan := plans.get(key):
-            return replay(plan, None, x)
+    x = as_array(x)
+    call = op, params, (axis, order == "C", None if dtype is None else flags(dtype)), out, x
+    if (z := replay(local.options, *call)) is not None:
+        return z
     axes, z_type = axes_of(axis, x.ndim), result_type(op, (x.dtype,), params) if dtype is None else dtype
     if out is not None:
         z = check_out(out, x.shape)
         if (op != OPS["cumsum"].number or same_kind(z.dtype, z_type)) if dtype is None else z.dtype == dtype:
-            execute(_EXECUTORS[op], op, (x,), axes, z, params)
+            execute(_EXECUTORS[op], op, (x,), axes, z, params, key_of(*call))
             return out
-    z = empty(x.shape, z_type) if order == "C" or x.flags.c_contiguous else allocate_like([x], z_type)
-    execute(_EXECUTORS[op], op, (x,), axes, z, params, key)
+    z = np.empty(x.shape, z_type) if order == "C" or x.flags.c_contiguous else allocate_like([x], z_type)
+    execute(_EXECUTORS[op], op, (x,), axes, z, params, key_of(*call) if out is None else None)
     return finished(z, None) if out is None else _cast_into(z, out)
 
 
