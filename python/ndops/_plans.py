@@ -76,7 +76,7 @@ def execute(
         if z.flags.c_contiguous:
             allocate = partial(np.empty, z.shape, z.dtype)
         else:
-            allocate = partial(np.ndarray, z.shape, z.dtype, None, 0, z.strides)  # type: ignore[assignment]
+            allocate = partial(np.ndarray, z.shape, z.dtype, None, 0, z.strides)
         remember(_plans, key, _Plan(packed, allocate, (*buffers, *(a.dtype for a in (*inputs, z)))))
 
 

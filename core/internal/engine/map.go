@@ -37,6 +37,9 @@ type mapper struct {
 
 // Map computes the values that were stored.
 func (p *Program) Map() error {
+	if p.mapDirectly() {
+		return nil
+	}
 	p.driver = "map"
 	workers, tasks, err := p.mapper.plan(p, nil)
 	if err != nil || tasks == 0 {

@@ -89,7 +89,7 @@ var programs pool.Recycler[Program]
 // A step that fails is remembered, makes the later ones do nothing, and is reported by the driver.
 func New(call *pool.Call) *Program {
 	p := programs.Get()
-	p.call, p.cost, p.err = call, 0, nil
+	p.call, p.cost, p.err, p.args.Left = call, 0, nil, 0
 	p.nodes, p.operands, p.shape = p.nodeSpace[:0], p.operandSpace[:0], p.shapeSpace[:0]
 	return p
 }
