@@ -214,3 +214,10 @@ def test_a_gigabyte_needs_no_input_sized_temporary(env):
     for axis in (0, 1, 2, None):
         assert not nd.var(x, axis).any()
     assert nd.fuse(lambda x: np.exp(x - x.mean(0)).sum())(x) == x.size
+
+
+def test_empty_tads_take_no_time_however_long():
+    x = np.empty((2, 0, 2**50), np.float32)
+    assert nd.sum(x) == 0
+    assert nd.prod(x, (1, 2)).tolist() == [1, 1]
+    assert nd.first_index(x, "isnan", axis=(1, 2)).tolist() == [-1, -1]

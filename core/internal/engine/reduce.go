@@ -47,6 +47,11 @@ func (p *Program) Reduce(o *Op, inputs []Value, axes tad.Axes, out Array) error 
 	if p.err != nil || out.Len() == 0 {
 		return p.err
 	}
+	for dim := range p.shape {
+		if f.tadLength == 0 && axes.Has(dim) {
+			p.shape[dim] = 0 // there is nothing to walk, however long its other dimensions are
+		}
+	}
 	if f.reducer.Indexed {
 		p.addOperand(p.positions(axes), virtual, 0)
 	}
