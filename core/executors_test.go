@@ -235,3 +235,9 @@ func FuzzOpsAndParameters(f *testing.F) {
 		require.Zero(t, memory[2][bytes/8+1])
 	})
 }
+
+func TestATinyScalarIsTrue(t *testing.T) {
+	z := make([]bool, 2)
+	require.NoError(t, core.Scalar(ops.LogicalAnd, core.Vector([]float32{0, 1}), core.Float(1e-60), core.Vector(z), nil))
+	require.Equal(t, []bool{false, true}, z)
+}

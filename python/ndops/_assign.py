@@ -52,7 +52,7 @@ def fill(out: Array, value: Any) -> Array:
 
 def where(cond: ArrayLike, x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
     """x where cond is true, and y elsewhere."""
-    return elementwise(OPS["where"].number, (bool(cond) if type(cond) in WEAK else cond, x, y), out, selectors=1)
+    return elementwise(OPS["where"].number, (cond, x, y), out)
 
 
 def clip(x: ArrayLike, lo: ArrayLike | None = None, hi: ArrayLike | None = None, out: Array | None = None) -> Any:

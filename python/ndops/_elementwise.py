@@ -27,13 +27,11 @@ def pairwise(op: int, x: Any, y: Any, out: Any, params: bytes = b"") -> Any:
     return z if z is not None else elementwise(op, (x, y), out, params)
 
 
-def elementwise(
-    op: int, inputs: Sequence[Any], out: Any, params: bytes = b"", dtype: DType | None = None, selectors: int = 0
-) -> Any:
+def elementwise(op: int, inputs: Sequence[Any], out: Any, params: bytes = b"", dtype: DType | None = None) -> Any:
     """Any elementwise op, on anything that can be an array. `dtype` replaces that of the result."""
     if (tracer := tracer_among(*inputs)) is not None:
-        return tracer.__ndops_trace__(op, inputs, params, out, dtype=dtype, selectors=selectors)
-    arrays = strengthen(op, inputs, params, selectors)
+        return tracer.__ndops_trace__(op, inputs, params, out, dtype=dtype)
+    arrays = strengthen(op, inputs, params)
     call = op, params, None if dtype is None else (flags(dtype), dtype.isnative), out, *arrays
     if (z := replay(local.options, *call)) is not None:
         return z

@@ -20,6 +20,8 @@ _FITS_EVERY_FLOAT = 6e4
 
 _INT64, _UINT64, _FLOAT64 = (np.dtype(t) for t in (np.int64, np.uint64, np.float64))
 _INT64_FLAGS, _UINT64_FLAGS, _FLOAT64_FLAGS = flags(_INT64), flags(_UINT64), flags(_FLOAT64)
+# How many of an op's first inputs count only as true or false. They have no part in the common dtype.
+_TRUTH_INPUTS = {OPS["where"].number: 1} | {op.number: 2 for name, op in OPS.items() if name.startswith("logical_")}
 _pack_int, _pack_uint, _pack_float = (struct.Struct(f"q{code}").pack for code in "qQd")
 
 
@@ -67,40 +69,38 @@ def weak_type(kind: type, partner: DType | None) -> DType:
 def weak_array(value: Any, dtype: DType, gives: DType) -> Array:
     """A Python number as an array of its weak dtype, for an op that then gives the dtype `gives`."""
     if dtype.kind not in "iu":
-        if abs(value) < _FITS_EVERY_FLOAT:
+        if dtype.kind == "b" or (type(value) is not complex and abs(value) < _FITS_EVERY_FLOAT):
             return np.array(value, dtype)
         with np.errstate(over="ignore"):
             return np.array(value if type(value) is complex else float(value), dtype)
     try:
         return np.array(value, dtype)
     except OverflowError:
-        # A comparison or a true division has an answer all the same.
-        if gives.kind in "iu":
+        # A comparison, a count or a true division has an answer all the same.
+        if gives == dtype or (gives.kind in "iu" and not -(2**63) <= value < 2**63):
             raise
-    if gives.kind != "b":
+    if gives.kind not in "biu":
         return weak_array(float(value), gives, gives)
     if -(2**63) <= value < 2**64:
         return np.array(value, _INT64 if value < 2**63 else _UINT64)
     return np.array(math.inf if value > 0 else -math.inf)
 
 
-def settle_types(op: int, inputs: Sequence[DType | type], params: bytes, selectors: int) -> tuple[list[DType], DType]:
-    """The dtypes of inputs, some of which are kinds of Python number, and the dtype that the op then gives.
-
-    The first `selectors` inputs have no say in the dtype of a Python number.
-    """
-    partner = None
-    for dtype in inputs[selectors:]:
+def settle_types(op: int, inputs: Sequence[DType | type], params: bytes) -> tuple[list[DType], DType]:
+    """The dtypes of inputs, some of which are kinds of Python number, and the dtype that the op then gives."""
+    partner, truths = None, _TRUTH_INPUTS.get(op, 0)
+    for dtype in inputs[truths:]:
         if not isinstance(dtype, type):
             partner = dtype if partner is None else promote(partner, dtype)
-    dtypes = [weak_type(t, partner) if isinstance(t, type) else t for t in inputs]
+    dtypes = [np.dtype(bool) if isinstance(t, type) else t for t in inputs[:truths]]
+    dtypes += [weak_type(t, partner) if isinstance(t, type) else t for t in inputs[truths:]]
     return dtypes, result_type(op, dtypes, params)
 
 
 _settled: dict[Any, tuple[list[DType], DType]] = {}
 
 
-def strengthen(op: int, inputs: Sequence[Any], params: bytes = b"", selectors: int = 0) -> list[Array]:
+def strengthen(op: int, inputs: Sequence[Any], params: bytes = b"") -> list[Array]:
     """The inputs as arrays."""
     values, weak = [*inputs], 0
     for i, x in enumerate(values):
@@ -110,21 +110,22 @@ def strengthen(op: int, inputs: Sequence[Any], params: bytes = b"", selectors: i
             values[i] = as_array(x, "xyw"[i])
     if not weak:
         return values
-    if weak == 1 and len(values) == 2:
+    truths = _TRUTH_INPUTS.get(op, 0)
+    if weak == 1 and len(values) == 2 and not truths:
         # The common case needs no rules: a modest real number takes the type of a float array.
         i = type(values[1]) in WEAK
         if type(values[i]) is not complex and values[not i].dtype.kind == "f" and abs(values[i]) < _FITS_EVERY_FLOAT:
             values[i] = np.array(values[i], values[not i].dtype)
             return values
-    if all(type(x) in WEAK for x in values[selectors:]):
+    if all(type(x) in WEAK for x in values[truths:]):
         # With no array to adapt to, the numbers have NumPy's types for them.
-        values = [as_array(x, name) for x, name in zip(values, "xyw", strict=False)]
+        values[truths:] = [as_array(x, name) for x, name in zip(values[truths:], "xyw"[truths:], strict=False)]
     # A dtype equals the Python type that it holds, so the key names kinds of number by text.
     key = op, params, *[type(x).__name__ if type(x) in WEAK else x.dtype.num for x in values]
     types = _settled.get(key)
     if types is None:
         kinds = [type(x) if type(x) in WEAK else x.dtype for x in values]
-        types = remember(_settled, key, settle_types(op, kinds, params, selectors))
+        types = remember(_settled, key, settle_types(op, kinds, params))
     dtypes, gives = types
     return [weak_array(x, t, gives) if type(x) in WEAK else x for x, t in zip(values, dtypes, strict=True)]
 

@@ -221,3 +221,20 @@ def test_empty_tads_take_no_time_however_long():
     assert nd.sum(x) == 0
     assert nd.prod(x, (1, 2)).tolist() == [1, 1]
     assert nd.first_index(x, "isnan", axis=(1, 2)).tolist() == [-1, -1]
+
+
+@pytest.mark.parametrize("run", [lambda f: f, nd.fuse], ids=["alone", "fused"])
+@pytest.mark.parametrize("true", [1e-60, 256, 1e-60j, 10**400])
+@pytest.mark.parametrize("dtype", ["u1", "f2"])
+def test_a_python_number_is_true_whatever_array_it_meets(run, true, dtype):
+    x = np.array([0, 3], dtype)
+    assert run(nd.logical_and)(x, true).tolist() == [False, True]
+    assert run(nd.logical_xor)(true, x).tolist() == [True, False]
+    assert run(nd.where)(true, x, 7).tolist() == [0, 3]
+
+
+def test_python_numbers_past_the_range_of_the_array():
+    x = np.array([44, 1], np.uint8)
+    assert nd.count_unequal(x, 300) == 2
+    assert nd.distance(x, -1, "dot") == -45
+    assert nd.add(np.zeros(1), 1.7e308 + 1.7e308j) == 1.7e308 + 1.7e308j

@@ -109,6 +109,9 @@ func (p *Program) Weak(o *Op, s op.Scalar, t op.DType) Value {
 	if p.err != nil {
 		return 0
 	}
+	if o.Is(op.Logical) {
+		return p.Constant(s, op.Bool) // in t, a tiny number might round to false
+	}
 	if t = s.Meet(t); !s.Fits(t) {
 		// A comparison or a true division has an answer all the same.
 		switch _, result := o.Types.Resolve(t); {

@@ -75,7 +75,6 @@ class Trace:
         inputs: Sequence[Any],
         params: bytes,
         dtype: DType | None = None,
-        selectors: int = 0,
         axis: Any = None,
         keepdims: bool = False,
     ) -> ArrayTracer:
@@ -86,7 +85,7 @@ class Trace:
             x.dtype if isinstance(x, ArrayTracer) else x.kind if isinstance(x, NumberTracer) else type(x)
             for x in values
         ]
-        dtypes, gives = settle_types(op, kinds, params, selectors)
+        dtypes, gives = settle_types(op, kinds, params)
         args = [self._strengthen(x, t, gives) for x, t in zip(values, dtypes, strict=True)]
         step = Step(op, tuple(a.value for a in args), params, traced_params, dtype)
         if _FAMILIES[op] not in _ELEMENTWISE:
