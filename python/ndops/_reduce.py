@@ -18,6 +18,8 @@ from ._plans import allocate_like, execute, finished, key_of, replay, tracer_amo
 Axis: TypeAlias = "SupportsIndex | Sequence[SupportsIndex] | None"
 
 _EXECUTORS = {op.number: "exec_" + op.family.replace(" axes", "").replace(" ", "_") for op in OPS.values()}
+# These find out only as they go that they must refuse a TAD, so they never write to `out` directly.
+_REFUSING_LATE = {OPS["nanargmax"].number, OPS["nanargmin"].number}
 
 
 def axes_of(axis: Axis, rank: int) -> tuple[int, ...]:
@@ -64,7 +66,7 @@ def reduce_all(
     z_type = result_type(op, [a.dtype for a in arrays], params) if dtype is None else dtype
     if out is not None:
         z = check_out(out, reduced_shape(model.shape, axes, keepdims))
-        if same_kind(z.dtype, z_type) if dtype is None else z.dtype == dtype:
+        if op not in _REFUSING_LATE and (same_kind(z.dtype, z_type) if dtype is None else z.dtype == dtype):
             execute(_EXECUTORS[op], op, arrays, axes, z, params, key_of(*call))
             return out
     z = _allocate(model, axes, keepdims, z_type)

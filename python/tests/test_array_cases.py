@@ -238,3 +238,13 @@ def test_python_numbers_past_the_range_of_the_array():
     assert nd.count_unequal(x, 300) == 2
     assert nd.distance(x, -1, "dot") == -45
     assert nd.add(np.zeros(1), 1.7e308 + 1.7e308j) == 1.7e308 + 1.7e308j
+
+
+@pytest.mark.parametrize("function", [nd.nanargmax, nd.nanargmin])
+def test_an_all_nan_slice_leaves_out_alone(function):
+    out = np.full(2, 7)
+    with pytest.raises(ValueError, match="All-NaN"):
+        function([[1, 2], [np.nan, np.nan]], 1, out=out)
+    assert out.tolist() == [7, 7]
+    assert function([[1, np.nan], [np.nan, 1]], 1, out=out) is out
+    assert out.tolist() == [0, 1]
