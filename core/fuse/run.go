@@ -1,6 +1,8 @@
 package fuse
 
 import (
+	"errors"
+
 	"ndops/core/internal/engine"
 	"ndops/native/op"
 	"ndops/native/pool"
@@ -21,7 +23,9 @@ func (r *runner) run(call *pool.Call) (err error) {
 		}
 	}
 	for i := first + 1; i < len(r.passes) && err == nil; i++ {
-		err = r.runPass(call, i, false)
+		if err = r.runPass(call, i, false); errors.Is(err, engine.ErrRehearsed) {
+			err = nil
+		}
 	}
 	for i := first; i < len(r.passes) && err == nil; i++ {
 		err = r.runPass(call, i, true)
@@ -29,10 +33,13 @@ func (r *runner) run(call *pool.Call) (err error) {
 	return err
 }
 
-// runPass builds the engine's program for a pass and, if forReal, runs it.
+// runPass builds the engine's program for a pass and runs it, or else only checks it.
 func (r *runner) runPass(call *pool.Call, index int, forReal bool) error {
 	p := engine.New(call)
 	defer p.Release()
+	if !forReal {
+		p.Rehearse()
+	}
 	r.builds++
 	pass := r.passes[index]
 	v := &r.values[pass.value]
@@ -65,8 +72,6 @@ func (r *runner) runPass(call *pool.Call, index int, forReal bool) error {
 		}
 	}
 	switch {
-	case !forReal:
-		return p.Err()
 	case maps:
 		return p.Map()
 	case v.op.Family == op.AlongAxes:

@@ -269,3 +269,10 @@ def test_limits():
     assert total(*np.ones((31, 4))).tolist() == [31] * 4
     with pytest.raises(ValueError, match="at most 32 arrays"):
         total(*np.ones((32, 4)))
+
+
+def test_a_later_reduction_is_refused_before_an_earlier_result_is_written():
+    out = np.zeros(A.shape, np.complex64)
+    with pytest.raises(TypeError, match="less does not support dtype complex64"):
+        nd.fuse(lambda z: (z + 1, nd.count_where(z, "<", 1)))(A + 0j, out=(out, None))
+    assert not out.any()

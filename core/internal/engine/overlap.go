@@ -66,7 +66,11 @@ func Detach(call *pool.Call, a, out Array) (Array, error) {
 
 // separate replaces each input that an output would spoil by a copy. An input that is exactly an
 // elementwise output stays, since each block is read before it is written.
+// This is the first work of every driver, so a rehearsal ends here.
 func (p *Program) separate() {
+	if p.rehearsing {
+		p.Fail(ErrRehearsed)
+	}
 	for i := range p.operands {
 		out := &p.operands[i]
 		if out.role == input || out.Data == nil {

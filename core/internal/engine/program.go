@@ -5,6 +5,7 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 	"unsafe"
 
@@ -68,6 +69,8 @@ type Program struct {
 	cost     int    // per element
 	err      error
 
+	rehearsing bool
+
 	loop    tad.Loop
 	blocks  blockPlan
 	mapper  mapper
@@ -89,7 +92,7 @@ var programs pool.Recycler[Program]
 // A step that fails is remembered, makes the later ones do nothing, and is reported by the driver.
 func New(call *pool.Call) *Program {
 	p := programs.Get()
-	p.call, p.cost, p.err, p.args.Left = call, 0, nil, 0
+	p.call, p.cost, p.err, p.rehearsing, p.args.Left = call, 0, nil, false, 0
 	p.nodes, p.operands, p.shape = p.nodeSpace[:0], p.operandSpace[:0], p.shapeSpace[:0]
 	return p
 }
@@ -101,8 +104,11 @@ func (p *Program) Release() {
 	programs.Put(p)
 }
 
-// Err is the error of the first step that failed.
-func (p *Program) Err() error { return p.err }
+// ErrRehearsed is what a driver returns, after Rehearse, in place of doing work that it accepts.
+var ErrRehearsed = errors.New("the program was only rehearsed")
+
+// Rehearse makes the driver stop once it has made all its checks.
+func (p *Program) Rehearse() { p.rehearsing = true }
 
 // Fail makes err, unless it is nil or comes second, the program's error.
 func (p *Program) Fail(err error) {
