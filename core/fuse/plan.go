@@ -112,7 +112,30 @@ func (r *runner) plan(p *Program, inputs, outputs []core.Array) error {
 			out.pass, r.passes = len(r.passes), append(r.passes, pass{value: out.value})
 		}
 	}
+	r.writeInPlaceLast(r.values[:p.Inputs])
 	return nil
+}
+
+// writeInPlaceLast moves a pass that overwrites an input to the end, which spares a copy of that input.
+func (r *runner) writeInPlaceLast(inputs []value) {
+	last := len(r.passes) - 1
+	for _, out := range r.outputs {
+		for i := range inputs {
+			if out.pass == last || !tad.Same(inputs[i].Region(), out.Region()) {
+				continue
+			}
+			r.passes[out.pass], r.passes[last] = r.passes[last], r.passes[out.pass]
+			for j := range r.outputs {
+				switch other := &r.outputs[j]; other.pass {
+				case out.pass:
+					other.pass = last
+				case last:
+					other.pass = out.pass
+				}
+			}
+			return
+		}
+	}
 }
 
 // maps reports whether a value reaches an output through an elementwise pass.

@@ -276,3 +276,12 @@ def test_a_later_reduction_is_refused_before_an_earlier_result_is_written():
     with pytest.raises(TypeError, match="less does not support dtype complex64"):
         nd.fuse(lambda z: (z + 1, nd.count_where(z, "<", 1)))(A + 0j, out=(out, None))
     assert not out.any()
+
+
+def test_the_pass_that_overwrites_an_input_comes_last(env):
+    x = np.ones(1 << 20)
+    env.max_primary_memory = x.nbytes // 2
+    with nd.threads(1):
+        _, total, _ = nd.fuse(lambda x: (x * 2, x.sum(), x.max()))(x, out=(x, None, None))
+    assert total == x.size
+    assert (x == 2).all()
