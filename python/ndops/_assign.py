@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -65,8 +66,15 @@ def clip(x: ArrayLike, lo: ArrayLike | None = None, hi: ArrayLike | None = None,
         limits = np.iinfo(values.dtype)
         lo = None if type(lo) is int and lo <= limits.min else lo
         hi = None if type(hi) is int and hi >= limits.max else hi
+        lo, hi = _hold_traced(lo, max, limits.min), _hold_traced(hi, min, limits.max)
     if lo is None and hi is None:
         return elementwise(OPS["copyto"].number, (values, values), out)
     if lo is None or hi is None:
         return pairwise(OPS["minimum" if lo is None else "maximum"].number, values, hi if lo is None else lo, out)
     return elementwise(OPS["clip"].number, (values, lo, hi), out)
+
+
+def _hold_traced(bound: Any, choose: Callable[[int, int], int], limit: int) -> Any:
+    """A traced integer changes from call to call, so it is held at the limit rather than dropped."""
+    is_traced_int = tracer_among(bound) is not None and getattr(bound, "kind", None) is int
+    return bound.derive(choose, bound, limit) if is_traced_int else bound

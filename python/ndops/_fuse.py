@@ -53,6 +53,7 @@ class Fused:
                 value = as_array(value, f"argument {position}")
                 signature.append((value.dtype, value.ndim))
             values.append(value)
+        values.append({})  # for the numbers that the function computes from its arguments
         key: tuple[Any, ...] = tuple(signature)
         program = self._programs.get(key)
         if program is not None and not program.fits(values):

@@ -27,7 +27,7 @@ from .._plans import allocate_like, finished
 from .._reduce import reduced_shape
 
 Source: TypeAlias = Callable[[Sequence[Any]], Any]
-"""Computes a value from the arguments of a call."""
+"""Computes a value from the arguments of a call. After the last of those comes a dict, in which `Formulas` works."""
 
 Shape: TypeAlias = tuple[int, ...]
 
@@ -50,6 +50,25 @@ class Step(NamedTuple):
     def shape(self, shapes: Sequence[Shape]) -> Shape:
         whole = np.broadcast_shapes(*shapes)
         return reduced_shape(whole, self.axes, self.keepdims) if self.reduces else whole
+
+
+class Formulas:
+    """The Python numbers that a function computes from its arguments, in order. A call computes each once."""
+
+    def __init__(self) -> None:
+        self._formulas: list[tuple[Callable[..., Any], Sequence[Source]]] = []
+
+    def add(self, function: Callable[..., Any], sources: Sequence[Source]) -> Source:
+        index = len(self._formulas)
+        self._formulas.append((function, sources))
+        return lambda values: self._compute(values, index)
+
+    def _compute(self, values: Sequence[Any], index: int) -> Any:
+        known = values[-1].setdefault(self, [])
+        while len(known) <= index:
+            function, sources = self._formulas[len(known)]
+            known.append(function(*[source(values) for source in sources]))
+        return known[index]
 
 
 class Program:

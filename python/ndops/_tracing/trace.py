@@ -12,7 +12,7 @@ from .._generated.ops import OPS
 from .._numbers import WEAK, settle_types, weak_array
 from .._operands import DType, as_array
 from .._reduce import axes_of
-from .program import Program, Source, Step
+from .program import Formulas, Program, Source, Step
 from .values import ArrayTracer, NumberTracer, TracedParams, Tracer, unsupported
 
 _FAMILIES = {op.number: op.family for op in OPS.values()}
@@ -27,6 +27,7 @@ class Trace:
         self.sources: list[Source] = []
         self.steps: list[Step] = []
         self.guards: list[tuple[Source, Any]] = []
+        self.formulas = Formulas()
         self.open = True
         self._known: dict[Any, ArrayTracer] = {}
 
@@ -105,16 +106,16 @@ class Trace:
 
 
 def trace(function: Callable[..., Any], values: Sequence[Any], names: Sequence[str]) -> Program:
-    """Trace a function. The last of the values are keyword arguments, with the given names."""
+    """Trace a function. The last of the arguments are keyword arguments, with the given names."""
     recording = Trace(values)
     stand_ins: list[Any] = []
-    for position, value in enumerate(values):
+    for position, value in enumerate(values[:-1]):
         source = operator.itemgetter(position)
         if isinstance(value, np.ndarray):
             stand_ins.append(recording.input(source, position))
         else:
             stand_ins.append(NumberTracer(recording, source) if type(value) in WEAK else value)
-    positional = len(values) - len(names)
+    positional = len(stand_ins) - len(names)
     try:
         returned = function(*stand_ins[:positional], **dict(zip(names, stand_ins[positional:], strict=True)))
         several = isinstance(returned, tuple | list)

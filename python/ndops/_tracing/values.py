@@ -184,30 +184,31 @@ class NumberTracer(Tracer):
         params.sources = (self.source,)
         return params
 
+    def derive(self, function: Callable[..., Any], *operands: Any) -> NumberTracer:
+        """The number that a Python function gives for some numbers, traced or not."""
+        sources = [x.source if isinstance(x, NumberTracer) else lambda _, x=x: x for x in operands]
+        return NumberTracer(self.trace, self.trace.formulas.add(function, sources))
+
 
 def _python_arithmetic(name: str, reflected: bool) -> Callable[..., Any]:
     """An operator of NumberTracer: Python's own between numbers, and NumPy's with an array."""
-    function = getattr(operator, name)
+    function = getattr(operator, f"__{name}__")
     inherited = getattr(Tracer, f"__{'r' * reflected}{name}__")
 
     def method(self: NumberTracer, *others: Any) -> Any:
-        if not all(isinstance(x, NumberTracer) or type(x) in WEAK for x in others):
+        if not all(isinstance(x, NumberTracer) or type(x) in (*WEAK, bool) for x in others):
             return inherited(self, *others)
-        operands = (*others, self) if reflected else (self, *others)
-        sources = [x.source if isinstance(x, NumberTracer) else lambda _, x=x: x for x in operands]
-
-        def source(values: Sequence[Any]) -> Any:
-            return function(*[s(values) for s in sources])
-
+        result = self.derive(function, *((*others, self) if reflected else (self, *others)))
         if name == "pow":  # the one operator whose type depends on its values
+            source = result.source
             self.trace.guard(lambda values: type(source(values)))
-        return NumberTracer(self.trace, source)
+        return result
 
     return method
 
 
-for _name in ("neg", "pos", "abs"):
+for _name in ("neg", "pos", "abs", "invert", "lt", "le", "gt", "ge", "eq", "ne"):
     setattr(NumberTracer, f"__{_name}__", _python_arithmetic(_name, False))
-for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow"):
+for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift"):
     for _prefix in ("", "i", "r"):
         setattr(NumberTracer, f"__{_prefix}{_name}__", _python_arithmetic(_name, _prefix == "r"))

@@ -1,0 +1,44 @@
+"""Python's own values in a fused function behave as they do when it runs on NumPy arrays."""
+
+import numpy as np
+import pytest
+
+import ndops as nd
+
+FLOATS, INTEGERS, BYTES = (np.arange(6, dtype=t) for t in ("f4", "i4", "u1"))
+
+
+def check(function, *calls):
+    """Each call is a tuple of arguments. They share one fused function, and so its traces."""
+    fused = nd.fuse(function)
+    for args in calls:
+        np.testing.assert_array_equal(fused(*args), function(*args), strict=True)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, n: x & ((1 << n) - 1),
+        lambda x, n: x & ~n,
+        lambda x, n: x + (n >> 1 ^ 3 | n & 6),
+        lambda x, n: x + ((n > 0) + (n >= 2) + (3 == n) + (n != 1) + (n < 3) + (n <= 2)),  # noqa: SIM300
+        lambda x, n: x * (n * True),
+        lambda x, n: np.where(n > 2, x, -x),
+    ],
+)
+def test_operators_between_numbers_give_python_numbers(function):
+    check(function, (INTEGERS, 2), (INTEGERS, 3))
+
+
+def test_a_number_that_is_used_twice_is_computed_once():
+    def times_root(x, a):
+        root = a
+        for _ in range(2000):
+            root = (root + a / root) / 2
+        return x * root
+
+    check(times_root, (FLOATS, 2.0), (FLOATS, 9.0))
+
+
+def test_a_bound_past_the_range_bounds_nothing():
+    check(lambda x, lo, hi: np.clip(x, lo, hi), (BYTES, 1, 3), (BYTES, -1, 300), (BYTES, 2, 2**70))
