@@ -7,6 +7,8 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ._numbers import WEAK
 from ._operands import as_array, remember
 from ._plans import tracer_among
@@ -17,6 +19,15 @@ if TYPE_CHECKING:
 __all__ = ["Fused", "fuse"]
 
 _STATIC = (bool, str, tuple, type(None))
+
+
+def _static_key(value: Any, position: int) -> Any:
+    """Tells apart what equality does not: (1,), (1.0,) and (True,), or the two zeros."""
+    if isinstance(value, tuple):
+        return type(value), *[_static_key(item, position) for item in value]
+    if isinstance(value, np.ndarray | list):
+        raise TypeError(f"argument {position} is a tuple that holds arrays or lists: pass each as an argument")
+    return type(value), repr(value) if isinstance(value, float | complex | np.inexact) else value
 
 
 class Fused:
@@ -48,7 +59,7 @@ class Fused:
             if type(value) in WEAK:
                 signature.append(type(value))
             elif type(value) in _STATIC:
-                signature.append((type(value), value))
+                signature.append(_static_key(value, position))
             else:
                 value = as_array(value, f"argument {position}")
                 signature.append((value.dtype, value.ndim))

@@ -42,3 +42,11 @@ def test_a_number_that_is_used_twice_is_computed_once():
 
 def test_a_bound_past_the_range_bounds_nothing():
     check(lambda x, lo, hi: np.clip(x, lo, hi), (BYTES, 1, 3), (BYTES, -1, 300), (BYTES, 2, 2**70))
+
+
+def test_tuples_that_are_equal_but_differ_are_traced_apart():
+    check(lambda x, c: x * c[0][0], *[(INTEGERS, ((c,),)) for c in (1, 1.0, True, np.float32(1), 1 + 0j)])
+    with np.errstate(divide="ignore"):
+        check(lambda x, c: (x + 1) / c[0], (FLOATS, (0.0,)), (FLOATS, (-0.0,)))
+    with pytest.raises(TypeError, match="argument 1 is a tuple that holds arrays"):
+        nd.fuse(lambda x, pair: x + pair[0])(FLOATS, (FLOATS, FLOATS))
