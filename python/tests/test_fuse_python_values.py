@@ -50,3 +50,27 @@ def test_tuples_that_are_equal_but_differ_are_traced_apart():
         check(lambda x, c: (x + 1) / c[0], (FLOATS, (0.0,)), (FLOATS, (-0.0,)))
     with pytest.raises(TypeError, match="argument 1 is a tuple that holds arrays"):
         nd.fuse(lambda x, pair: x + pair[0])(FLOATS, (FLOATS, FLOATS))
+
+
+def test_augmented_assignment_replaces_a_scalar():
+    def function(x):
+        total = before = x.sum()
+        total /= 2
+        total += x
+        return total + before
+
+    check(function, (INTEGERS,))
+
+
+def test_out_takes_the_result_of_untraced_arrays():
+    def function(x):
+        y = x + 1
+        np.add(FLOATS, 2, out=y)
+        return x * y
+
+    check(function, (FLOATS,))
+
+
+def test_astype_takes_a_byte_order_and_copy():
+    check(lambda x: x.astype(">f8"), (FLOATS,))
+    check(lambda x: x.astype(">f8", copy=False) * 2 + x.astype("f4", copy=False), (FLOATS,))

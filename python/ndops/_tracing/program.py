@@ -137,7 +137,7 @@ class Program:
             np.ndarray(shape, dtype, None, 0, strides) if out is None else check_out(out, shape)
             for out, (shape, dtype, strides) in zip(outs, layouts, strict=True)
         ]
-        targets = [z if out is None else stand_in(z) for z, out in zip(results, outs, strict=True)]
+        targets = [z if out is None and z.dtype.isnative else stand_in(z) for z, out in zip(results, outs, strict=True)]
         packed = self._packed or self._pack(values)
         output_infos = tuple(map(packed_shape_info, targets))
         _library.check(function(packed[0], *_operands(inputs, infos), *_operands(targets, output_infos), *last))

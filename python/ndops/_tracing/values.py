@@ -77,12 +77,13 @@ class Tracer(NDArrayOperatorsMixin):
     __float__ = __int__ = __index__ = __complex__ = _refuse_number
 
 
-def _assign(out: Any, result: ArrayTracer) -> ArrayTracer:
+def _assign(out: Any, result: Any) -> Any:
     """`out=` and `+=` rebind a value that the function itself has made."""
     if out is None:
         return result
     if not isinstance(out, ArrayTracer) or out.value < 0 or out.viewed:
         raise unsupported("writing to an argument, a captured array or a viewed one", "return the value, and pass out=")
+    result = out.trace.result(result)  # it is a plain array if no input was traced
     if not same_kind(out.dtype, result.dtype):
         raise TypeError(f"cannot cast the result from {result.dtype} to {out.dtype} with casting rule 'same_kind'")
     if result.example_shape != out.example_shape:
@@ -119,8 +120,8 @@ class ArrayTracer(Tracer):
             raise unsupported(f"a computed array as the parameter {name}", "write the op out with operators")
         return NumberTracer(self.trace, self.trace.sources[~self.value]).__ndops_number__(name)
 
-    def astype(self, dtype: Any) -> ArrayTracer:
-        converted: ArrayTracer = astype(self, dtype)
+    def astype(self, dtype: Any, *, copy: bool = True) -> ArrayTracer:
+        converted: ArrayTracer = astype(self, dtype) if copy or self.dtype != np.dtype(dtype) else self
         return converted
 
     def _view(self, what: str, take: Callable[[Any], Any]) -> ArrayTracer:
@@ -207,8 +208,15 @@ def _python_arithmetic(name: str, reflected: bool) -> Callable[..., Any]:
     return method
 
 
+def _augmented(name: str) -> Callable[..., Any]:
+    """`+=` or its kin. A result without dimensions is a scalar in NumPy, which they replace rather than change."""
+    in_place, anew = getattr(Tracer, f"__i{name}__"), getattr(Tracer, f"__{name}__")
+    return lambda self, other: (anew if self.value >= 0 and not self.ndim else in_place)(self, other)
+
+
 for _name in ("neg", "pos", "abs", "invert", "lt", "le", "gt", "ge", "eq", "ne"):
     setattr(NumberTracer, f"__{_name}__", _python_arithmetic(_name, False))
 for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift"):
+    setattr(ArrayTracer, f"__i{_name}__", _augmented(_name))
     for _prefix in ("", "i", "r"):
         setattr(NumberTracer, f"__{_prefix}{_name}__", _python_arithmetic(_name, _prefix == "r"))
