@@ -285,3 +285,9 @@ def test_the_pass_that_overwrites_an_input_comes_last(env):
         _, total, _ = nd.fuse(lambda x: (x * 2, x.sum(), x.max()))(x, out=(x, None, None))
     assert total == x.size
     assert (x == 2).all()
+
+
+def test_checking_a_small_pass_does_not_run_it():
+    x, y = np.ones(3), np.ones(4)
+    nd.fuse(lambda x, y: (x + 1, y + 1))(x, y, out=(x, y))
+    assert (x.tolist(), y.tolist()) == ([2] * 3, [2] * 4)

@@ -12,7 +12,7 @@ const directLimit = 4 << 10
 // mapDirectly runs a program that is one kernel over small arrays, all in C order and of one shape,
 // with no plan and no scratch. It reports whether the program was of that kind.
 func (p *Program) mapDirectly() bool {
-	if p.err != nil || p.call.Traced() || len(p.operands) == 0 {
+	if p.err != nil || p.rehearsing || p.call.Traced() || len(p.operands) == 0 {
 		return false
 	}
 	out := &p.operands[len(p.operands)-1]
