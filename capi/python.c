@@ -53,12 +53,13 @@ static bool put(key *k, const void *data, size_t words) {
     return true;
 }
 
-/* Adds an argument to a key, or returns false if it is of a kind that plans do not serve. */
-static bool describe(key *k, object *o) {
+/* Adds an argument to a key, or returns false if it is of a kind that plans do not serve.
+ * A key holds an array's layout and not its content, so only an operand may be one: an axis may not. */
+static bool describe(key *k, object *o, bool is_operand) {
     if (o == &_Py_NoneStruct || o == &_Py_TrueStruct || o == &_Py_FalseStruct) return put(k, &o, 1);
     object *type = PyObject_Type(o);
     Py_DecRef(type);
-    if (type == ndarray) {
+    if (type == ndarray && is_operand) {
         const array *a = as_array(o);
         int64_t head[] = {(intptr_t)a->dtype, a->rank << 16 | (a->flags & ALIGNED_OR_WRITEABLE)};
         return put(k, head, 2) && put(k, a->shape, a->rank) && put(k, a->strides, a->rank);
@@ -69,7 +70,7 @@ static bool describe(key *k, object *o) {
     if (type == &PyBytes_Type) return head[1] = PyBytes_Size(o), put(k, head, 2) && put(k, PyBytes_AsString(o), head[1] / 8);
     if (type != &PyTuple_Type || (head[1] = PyTuple_Size(o), !put(k, head, 2))) return false;
     for (int64_t i = 0; i < head[1]; i++)
-        if (!describe(k, PyTuple_GetItem(o, i))) return false;
+        if (!describe(k, PyTuple_GetItem(o, i), false)) return false;
     return true;
 }
 
@@ -81,7 +82,7 @@ static object *key_of(object *self, object *const *arguments, ptrdiff_t count) {
     key k;
     k.length = 0;
     for (ptrdiff_t i = 0; i < count; i++)
-        if (!describe(&k, arguments[i])) return none();
+        if (!describe(&k, arguments[i], i >= 3)) return none();
     return PyBytes_FromStringAndSize(k.words, 8 * k.length);
 }
 

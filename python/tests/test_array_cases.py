@@ -248,3 +248,10 @@ def test_an_all_nan_slice_leaves_out_alone(function):
     assert out.tolist() == [7, 7]
     assert function([[1, np.nan], [np.nan, 1]], 1, out=out) is out
     assert out.tolist() == [0, 1]
+
+
+def test_a_plan_is_not_reused_for_another_axis_given_as_an_array():
+    x = np.arange(4.0).reshape(2, 2)
+    assert [nd.sum(x, np.array(axis)).tolist() for axis in (0, 1)] == [[2, 4], [1, 5]]
+    assert [nd.cumsum(x, np.array(axis))[1, 1] for axis in (0, 1)] == [4, 5]
+    assert [nd.max(x, keepdims=np.array(keep)).shape for keep in (False, True)] == [(), (1, 1)]
