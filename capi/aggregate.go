@@ -40,7 +40,8 @@ func (b *callerBatch) Item(i int, room []aggregate.Argument) (aggregate.Item, er
 }
 
 //export goAggregateBatch
-func goAggregateBatch(items *C.ndops_aggregate, count C.int64_t, mode C.int32_t, options *C.ndops_options) C.int32_t {
+func goAggregateBatch(items *C.ndops_aggregate, count C.int64_t, mode C.int32_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	batch := callerBatches.Get()
 	if batch.items = list[C.ndops_aggregate](&d, "items", unsafe.Pointer(items), int(count), longestRun); d.err == nil {

@@ -71,7 +71,8 @@ func (c *arrayCall) params() []core.Number { return c.space[:c.count] }
 
 //export goTransform
 func goTransform(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t,
-	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) C.int32_t {
+	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var c arrayCall
 	c.decode(number, x, xInfo, z, zInfo, params, nParams, options)
 	if c.err == nil {
@@ -82,7 +83,8 @@ func goTransform(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t,
 
 //export goTransformAlong
 func goTransformAlong(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, dims *C.int64_t, nDims C.int32_t,
-	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) C.int32_t {
+	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var c arrayCall
 	c.decode(number, x, xInfo, z, zInfo, params, nParams, options)
 	if axes := c.dims(dims, nDims); c.err == nil {
@@ -93,7 +95,8 @@ func goTransformAlong(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, dims
 
 //export goPairwise
 func goPairwise(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, y unsafe.Pointer, yInfo *C.int64_t,
-	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) C.int32_t {
+	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var c arrayCall
 	c.decode(number, x, xInfo, z, zInfo, params, nParams, options)
 	if second := c.operand("y", y, yInfo); c.err == nil {
@@ -104,7 +107,8 @@ func goPairwise(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, y unsafe.P
 
 //export goScalar
 func goScalar(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, scalar *C.ndops_number,
-	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) C.int32_t {
+	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var c arrayCall
 	c.decode(number, x, xInfo, z, zInfo, params, nParams, options)
 	if second := c.number("scalar", scalar); c.err == nil {
@@ -115,7 +119,8 @@ func goScalar(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, scalar *C.nd
 
 //export goScalarAlong
 func goScalarAlong(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, y unsafe.Pointer, yInfo *C.int64_t, dims *C.int64_t, nDims C.int32_t,
-	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) C.int32_t {
+	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var c arrayCall
 	c.decode(number, x, xInfo, z, zInfo, params, nParams, options)
 	if second, axes := c.operand("scalars", y, yInfo), c.dims(dims, nDims); c.err == nil {
@@ -126,7 +131,8 @@ func goScalarAlong(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, y unsaf
 
 //export goBroadcast
 func goBroadcast(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, y unsafe.Pointer, yInfo *C.int64_t, dims *C.int64_t, nDims C.int32_t,
-	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) C.int32_t {
+	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var c arrayCall
 	c.decode(number, x, xInfo, z, zInfo, params, nParams, options)
 	if second, axes := c.operand("y", y, yInfo), c.dims(dims, nDims); c.err == nil {
@@ -137,7 +143,8 @@ func goBroadcast(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, y unsafe.
 
 //export goTernary
 func goTernary(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, y unsafe.Pointer, yInfo *C.int64_t, w unsafe.Pointer, wInfo *C.int64_t,
-	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) C.int32_t {
+	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var c arrayCall
 	c.decode(number, x, xInfo, z, zInfo, params, nParams, options)
 	if second, third := c.operand("y", y, yInfo), c.operand("w", w, wInfo); c.err == nil {
@@ -148,7 +155,8 @@ func goTernary(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, y unsafe.Po
 
 //export goReduce
 func goReduce(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, dims *C.int64_t, nDims C.int32_t,
-	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) C.int32_t {
+	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var c arrayCall
 	c.decode(number, x, xInfo, z, zInfo, params, nParams, options)
 	if axes := c.dims(dims, nDims); c.err == nil {
@@ -159,7 +167,8 @@ func goReduce(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, dims *C.int6
 
 //export goReduce3
 func goReduce3(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, y unsafe.Pointer, yInfo *C.int64_t, dims *C.int64_t, nDims C.int32_t,
-	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) C.int32_t {
+	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var c arrayCall
 	c.decode(number, x, xInfo, z, zInfo, params, nParams, options)
 	if second, axes := c.operand("y", y, yInfo), c.dims(dims, nDims); c.err == nil {
@@ -170,7 +179,8 @@ func goReduce3(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, y unsafe.Po
 
 //export goIndexReduce
 func goIndexReduce(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, dims *C.int64_t, nDims C.int32_t,
-	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) C.int32_t {
+	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var c arrayCall
 	c.decode(number, x, xInfo, z, zInfo, params, nParams, options)
 	if axes := c.dims(dims, nDims); c.err == nil {
@@ -181,7 +191,8 @@ func goIndexReduce(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, dims *C
 
 //export goSummaryStats
 func goSummaryStats(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, dims *C.int64_t, nDims C.int32_t,
-	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) C.int32_t {
+	z unsafe.Pointer, zInfo *C.int64_t, params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var c arrayCall
 	c.decode(number, x, xInfo, z, zInfo, params, nParams, options)
 	if axes := c.dims(dims, nDims); c.err == nil {
@@ -191,7 +202,8 @@ func goSummaryStats(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, dims *
 }
 
 //export goHistogram
-func goHistogram(x unsafe.Pointer, xInfo *C.int64_t, edges *C.double, counts *C.int64_t, bins C.int64_t, options *C.ndops_options) C.int32_t {
+func goHistogram(x unsafe.Pointer, xInfo *C.int64_t, edges *C.double, counts *C.int64_t, bins C.int64_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	values, tally := d.operand("x", x, xInfo), list[int64](&d, "counts", unsafe.Pointer(counts), int(bins), listLimit)
 	if bounds := list[float64](&d, "edges", unsafe.Pointer(edges), len(tally)+1, listLimit); d.err == nil {
@@ -201,7 +213,8 @@ func goHistogram(x unsafe.Pointer, xInfo *C.int64_t, edges *C.double, counts *C.
 }
 
 //export goMergeSummaries
-func goMergeSummaries(into, from *C.ndops_summary, count C.int64_t) C.int32_t {
+func goMergeSummaries(into, from *C.ndops_summary, count C.int64_t) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	target := list[core.Summary](&d, "into", unsafe.Pointer(into), int(count), listLimit)
 	if source := list[core.Summary](&d, "from", unsafe.Pointer(from), int(count), listLimit); d.err == nil {
@@ -211,7 +224,8 @@ func goMergeSummaries(into, from *C.ndops_summary, count C.int64_t) C.int32_t {
 }
 
 //export goResultType
-func goResultType(number C.int32_t, dtypes *C.int64_t, nInputs C.int32_t, params *C.ndops_number, nParams C.int32_t, result *C.int64_t) C.int32_t {
+func goResultType(number C.int32_t, dtypes *C.int64_t, nInputs C.int32_t, params *C.ndops_number, nParams C.int32_t, result *C.int64_t) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	var numberSpace [paramLimit]core.Number
 	var typeSpace [3]core.DType

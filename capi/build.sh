@@ -17,11 +17,12 @@ command -v "${compiler%% *}" >/dev/null ||
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
+# invalidptr=0: Go would abort at a pointer below 4096, which a wrong argument or an empty array may have.
 # Go's build cache does not see files outside a package. The otherwise unused -D makes it see the headers.
 headers=$(cat include/*.h | cksum | cut -d' ' -f1)
 CGO_ENABLED=1 GOAMD64=v1 go build -buildmode=c-shared -trimpath -buildvcs=false \
     -gcflags="ndops/capi=-D=headers$headers" \
-    -ldflags="-w -extldflags '-Wl,--version-script=$PWD/capi/exports.map -Wl,-soname,libndops.so.0'" \
+    -ldflags="-w -X runtime.godebugDefault=invalidptr=0 -extldflags '-Wl,--version-script=$PWD/capi/exports.map -Wl,-soname,libndops.so.0'" \
     -o "$work/libndops.so" ./capi
 
 # install replaces the file, where writing into it would crash a process that has it loaded.

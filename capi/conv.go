@@ -65,7 +65,8 @@ func (d *decoder) operandIfAny(name string, data unsafe.Pointer, info *C.int64_t
 
 //export goConv2D
 func goConv2D(xData unsafe.Pointer, xInfo *C.int64_t, wData unsafe.Pointer, wInfo *C.int64_t, biasData unsafe.Pointer, biasInfo *C.int64_t, yData unsafe.Pointer, yInfo *C.int64_t,
-	params *C.ndops_conv_params, options *C.ndops_options) C.int32_t {
+	params *C.ndops_conv_params, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	x, w, bias, y := d.operand("x", xData, xInfo), d.operand("w", wData, wInfo), d.operandIfAny("bias", biasData, biasInfo), d.operand("y", yData, yInfo)
 	if p := d.convParams(params); d.err == nil {
@@ -76,7 +77,8 @@ func goConv2D(xData unsafe.Pointer, xInfo *C.int64_t, wData unsafe.Pointer, wInf
 
 //export goConv2DBackwardData
 func goConv2DBackwardData(dyData unsafe.Pointer, dyInfo *C.int64_t, wData unsafe.Pointer, wInfo *C.int64_t, dxData unsafe.Pointer, dxInfo *C.int64_t,
-	params *C.ndops_conv_params, options *C.ndops_options) C.int32_t {
+	params *C.ndops_conv_params, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	dy, w, dx := d.operand("dy", dyData, dyInfo), d.operand("w", wData, wInfo), d.operand("dx", dxData, dxInfo)
 	if p := d.convParams(params); d.err == nil {
@@ -87,7 +89,8 @@ func goConv2DBackwardData(dyData unsafe.Pointer, dyInfo *C.int64_t, wData unsafe
 
 //export goConv2DBackwardFilter
 func goConv2DBackwardFilter(xData unsafe.Pointer, xInfo *C.int64_t, dyData unsafe.Pointer, dyInfo *C.int64_t, dwData unsafe.Pointer, dwInfo *C.int64_t,
-	params *C.ndops_conv_params, options *C.ndops_options) C.int32_t {
+	params *C.ndops_conv_params, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	x, dy, dw := d.operand("x", xData, xInfo), d.operand("dy", dyData, dyInfo), d.operand("dw", dwData, dwInfo)
 	if p := d.convParams(params); d.err == nil {
@@ -98,7 +101,8 @@ func goConv2DBackwardFilter(xData unsafe.Pointer, xInfo *C.int64_t, dyData unsaf
 
 //export goConv2DSparse
 func goConv2DSparse(xSparse *C.ndops_sparse_images, wData unsafe.Pointer, wInfo *C.int64_t, biasData unsafe.Pointer, biasInfo *C.int64_t, yData unsafe.Pointer, yInfo *C.int64_t,
-	params *C.ndops_conv_params, options *C.ndops_options) C.int32_t {
+	params *C.ndops_conv_params, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	x, w, bias, y := d.sparseImages("x", xSparse), d.operand("w", wData, wInfo), d.operandIfAny("bias", biasData, biasInfo), d.operand("y", yData, yInfo)
 	if p := d.convParams(params); d.err == nil {
@@ -109,7 +113,8 @@ func goConv2DSparse(xSparse *C.ndops_sparse_images, wData unsafe.Pointer, wInfo 
 
 //export goConv2DBackwardDataSparse
 func goConv2DBackwardDataSparse(dySparse *C.ndops_sparse_images, wData unsafe.Pointer, wInfo *C.int64_t, dxData unsafe.Pointer, dxInfo *C.int64_t,
-	params *C.ndops_conv_params, options *C.ndops_options) C.int32_t {
+	params *C.ndops_conv_params, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	dy, w, dx := d.sparseImages("dy", dySparse), d.operand("w", wData, wInfo), d.operand("dx", dxData, dxInfo)
 	if p := d.convParams(params); d.err == nil {
@@ -120,7 +125,8 @@ func goConv2DBackwardDataSparse(dySparse *C.ndops_sparse_images, wData unsafe.Po
 
 //export goConv2DBackwardFilterSparseX
 func goConv2DBackwardFilterSparseX(xSparse *C.ndops_sparse_images, dyData unsafe.Pointer, dyInfo *C.int64_t, dwData unsafe.Pointer, dwInfo *C.int64_t,
-	params *C.ndops_conv_params, options *C.ndops_options) C.int32_t {
+	params *C.ndops_conv_params, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	x, dy, dw := d.sparseImages("x", xSparse), d.operand("dy", dyData, dyInfo), d.operand("dw", dwData, dwInfo)
 	if p := d.convParams(params); d.err == nil {
@@ -131,7 +137,8 @@ func goConv2DBackwardFilterSparseX(xSparse *C.ndops_sparse_images, dyData unsafe
 
 //export goConv2DBackwardFilterSparseDY
 func goConv2DBackwardFilterSparseDY(xData unsafe.Pointer, xInfo *C.int64_t, dySparse *C.ndops_sparse_images, dwData unsafe.Pointer, dwInfo *C.int64_t,
-	params *C.ndops_conv_params, options *C.ndops_options) C.int32_t {
+	params *C.ndops_conv_params, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	x, dy, dw := d.operand("x", xData, xInfo), d.sparseImages("dy", dySparse), d.operand("dw", dwData, dwInfo)
 	if p := d.convParams(params); d.err == nil {
@@ -142,7 +149,8 @@ func goConv2DBackwardFilterSparseDY(xData unsafe.Pointer, xInfo *C.int64_t, dySp
 
 //export goIm2Col
 func goIm2Col(xData unsafe.Pointer, xInfo *C.int64_t, patchesData unsafe.Pointer, patchesInfo *C.int64_t,
-	params *C.ndops_conv_params, options *C.ndops_options) C.int32_t {
+	params *C.ndops_conv_params, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	x, patches := d.operand("x", xData, xInfo), d.operand("patches", patchesData, patchesInfo)
 	if p := d.convParams(params); d.err == nil {
@@ -153,7 +161,8 @@ func goIm2Col(xData unsafe.Pointer, xInfo *C.int64_t, patchesData unsafe.Pointer
 
 //export goCol2Im
 func goCol2Im(patchesData unsafe.Pointer, patchesInfo *C.int64_t, xData unsafe.Pointer, xInfo *C.int64_t,
-	params *C.ndops_conv_params, options *C.ndops_options) C.int32_t {
+	params *C.ndops_conv_params, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	patches, x := d.operand("patches", patchesData, patchesInfo), d.operand("x", xData, xInfo)
 	if p := d.convParams(params); d.err == nil {
@@ -164,7 +173,8 @@ func goCol2Im(patchesData unsafe.Pointer, patchesInfo *C.int64_t, xData unsafe.P
 
 //export goMaxPool2D
 func goMaxPool2D(xData unsafe.Pointer, xInfo *C.int64_t, yData unsafe.Pointer, yInfo *C.int64_t, indicesData unsafe.Pointer, indicesInfo *C.int64_t,
-	params *C.ndops_pool_params, options *C.ndops_options) C.int32_t {
+	params *C.ndops_pool_params, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	x, y, indices := d.operand("x", xData, xInfo), d.operand("y", yData, yInfo), d.operandIfAny("indices", indicesData, indicesInfo)
 	if p := d.poolParams(params); d.err == nil {
@@ -175,7 +185,8 @@ func goMaxPool2D(xData unsafe.Pointer, xInfo *C.int64_t, yData unsafe.Pointer, y
 
 //export goMaxPool2DBackward
 func goMaxPool2DBackward(xData unsafe.Pointer, xInfo *C.int64_t, dyData unsafe.Pointer, dyInfo *C.int64_t, dxData unsafe.Pointer, dxInfo *C.int64_t,
-	params *C.ndops_pool_params, options *C.ndops_options) C.int32_t {
+	params *C.ndops_pool_params, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	x, dy, dx := d.operand("x", xData, xInfo), d.operand("dy", dyData, dyInfo), d.operand("dx", dxData, dxInfo)
 	if p := d.poolParams(params); d.err == nil {
@@ -186,7 +197,8 @@ func goMaxPool2DBackward(xData unsafe.Pointer, xInfo *C.int64_t, dyData unsafe.P
 
 //export goAvgPool2D
 func goAvgPool2D(xData unsafe.Pointer, xInfo *C.int64_t, yData unsafe.Pointer, yInfo *C.int64_t,
-	params *C.ndops_pool_params, options *C.ndops_options) C.int32_t {
+	params *C.ndops_pool_params, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	x, y := d.operand("x", xData, xInfo), d.operand("y", yData, yInfo)
 	if p := d.poolParams(params); d.err == nil {
@@ -197,7 +209,8 @@ func goAvgPool2D(xData unsafe.Pointer, xInfo *C.int64_t, yData unsafe.Pointer, y
 
 //export goAvgPool2DBackward
 func goAvgPool2DBackward(dyData unsafe.Pointer, dyInfo *C.int64_t, dxData unsafe.Pointer, dxInfo *C.int64_t,
-	params *C.ndops_pool_params, options *C.ndops_options) C.int32_t {
+	params *C.ndops_pool_params, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	dy, dx := d.operand("dy", dyData, dyInfo), d.operand("dx", dxData, dxInfo)
 	if p := d.poolParams(params); d.err == nil {

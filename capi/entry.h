@@ -7,12 +7,13 @@
  * and its Go file has:
  *
  *     //export goFoo
- *     func goFoo(x unsafe.Pointer, xInfo *C.int64_t, options *C.ndops_options) C.int32_t {
+ *     func goFoo(x unsafe.Pointer, xInfo *C.int64_t, options *C.ndops_options) (code C.int32_t) {
+ *         defer rescue(guard(), &code)
  *         return statusOf(foo.Run(..., optionsOf(options)))
  *     }
  *
- * The entry refuses a forked child before it enters Go, checks the options, and sets the default
- * floating-point mode for the length of the call.
+ * The entry refuses a forked child before it enters Go, and sets the default floating-point mode
+ * for the length of the call. It follows no pointer, since only Go can recover from a wild one.
  */
 #ifndef ENTRY_H
 #define ENTRY_H

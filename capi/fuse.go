@@ -72,7 +72,8 @@ func (c *fusedCall) release() {
 
 //export goFused
 func goFused(program *C.ndops_program, inputs *unsafe.Pointer, inputInfos **C.int64_t,
-	outputs *unsafe.Pointer, outputInfos **C.int64_t, options *C.ndops_options) C.int32_t {
+	outputs *unsafe.Pointer, outputInfos **C.int64_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	c := fusedCalls.Get()
 	defer c.release()
 	if c.decode(program, inputs, inputInfos, outputs, outputInfos); c.err == nil {

@@ -12,7 +12,8 @@ import (
 
 //export goGemm
 func goGemm(aData unsafe.Pointer, aInfo *C.int64_t, bData unsafe.Pointer, bInfo *C.int64_t, cData unsafe.Pointer, cInfo *C.int64_t,
-	alpha, beta C.double, options *C.ndops_options) C.int32_t {
+	alpha, beta C.double, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	a, b, c := d.operand("a", aData, aInfo), d.operand("b", bData, bInfo), d.operand("c", cData, cInfo)
 	if d.err == nil {
@@ -23,7 +24,8 @@ func goGemm(aData unsafe.Pointer, aInfo *C.int64_t, bData unsafe.Pointer, bInfo 
 
 //export goMatmul
 func goMatmul(aData unsafe.Pointer, aInfo *C.int64_t, bData unsafe.Pointer, bInfo *C.int64_t, zData unsafe.Pointer, zInfo *C.int64_t,
-	options *C.ndops_options) C.int32_t {
+	options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	a, b, z := d.operand("a", aData, aInfo), d.operand("b", bData, bInfo), d.operand("z", zData, zInfo)
 	if d.err == nil {
@@ -33,7 +35,8 @@ func goMatmul(aData unsafe.Pointer, aInfo *C.int64_t, bData unsafe.Pointer, bInf
 }
 
 //export goGram
-func goGram(xData unsafe.Pointer, xInfo *C.int64_t, zData unsafe.Pointer, zInfo *C.int64_t, options *C.ndops_options) C.int32_t {
+func goGram(xData unsafe.Pointer, xInfo *C.int64_t, zData unsafe.Pointer, zInfo *C.int64_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	x, z := d.operand("x", xData, xInfo), d.operand("z", zData, zInfo)
 	if d.err == nil {

@@ -4,27 +4,10 @@ package main
 import "C"
 
 import (
-	"runtime/debug"
 	"unsafe"
 
 	"ndops/native/status"
 )
-
-// guarded runs the body of an entry point that begins no pool.Call, and so has no guard of its own
-// against panics and wild pointers.
-func guarded(body func() error) (code C.int32_t) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case interface{ Addr() uintptr }:
-			code = statusOf(status.Errorf(status.Fault, "cannot access address %#x: a pointer is wrong", cause.Addr()))
-		default:
-			code = statusOf(status.Errorf(status.Internal, "internal error: %v", cause))
-		}
-	}()
-	return statusOf(body())
-}
 
 func errNullResult(name string) error {
 	return status.Errorf(status.Value, "%s must not be NULL", name)

@@ -12,7 +12,8 @@ import (
 
 //export goCdist
 func goCdist(metric C.int32_t, aData unsafe.Pointer, aInfo *C.int64_t, bData unsafe.Pointer, bInfo *C.int64_t,
-	zData unsafe.Pointer, zInfo *C.int64_t, options *C.ndops_options) C.int32_t {
+	zData unsafe.Pointer, zInfo *C.int64_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	a, b, z := d.operand("a", aData, aInfo), d.operand("b", bData, bInfo), d.operand("z", zData, zInfo)
 	if d.err == nil {
@@ -23,7 +24,8 @@ func goCdist(metric C.int32_t, aData unsafe.Pointer, aInfo *C.int64_t, bData uns
 
 //export goNearest
 func goNearest(metric C.int32_t, queriesData unsafe.Pointer, queriesInfo *C.int64_t, baseData unsafe.Pointer, baseInfo *C.int64_t, k C.int64_t,
-	distancesData unsafe.Pointer, distancesInfo *C.int64_t, indicesData unsafe.Pointer, indicesInfo *C.int64_t, options *C.ndops_options) C.int32_t {
+	distancesData unsafe.Pointer, distancesInfo *C.int64_t, indicesData unsafe.Pointer, indicesInfo *C.int64_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	queries, base := d.operand("queries", queriesData, queriesInfo), d.operand("base", baseData, baseInfo)
 	distances, indices := d.operand("distances", distancesData, distancesInfo), d.operand("indices", indicesData, indicesInfo)
@@ -35,7 +37,8 @@ func goNearest(metric C.int32_t, queriesData unsafe.Pointer, queriesInfo *C.int6
 
 //export goTopK
 func goTopK(xData unsafe.Pointer, xInfo *C.int64_t, k, axis C.int64_t,
-	valuesData unsafe.Pointer, valuesInfo *C.int64_t, indicesData unsafe.Pointer, indicesInfo *C.int64_t, options *C.ndops_options) C.int32_t {
+	valuesData unsafe.Pointer, valuesInfo *C.int64_t, indicesData unsafe.Pointer, indicesInfo *C.int64_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
 	var d decoder
 	x, values, indices := d.operand("x", xData, xInfo), d.operand("values", valuesData, valuesInfo), d.operand("indices", indicesData, indicesInfo)
 	if d.err == nil {

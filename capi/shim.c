@@ -127,10 +127,6 @@ int32_t shim_enter(shim_frame *frame, const ndops_options *options) {
         if (state == FORKED) return refuse_forked();
         pthread_once(&configured, configure);
     }
-    if (options && options->size < sizeof *options)
-        return refuse(NDOPS_BAD_VALUE, "options.size is too small: start from NDOPS_DEFAULT_OPTIONS");
-    if (options && (options->threads < 0 || options->threads > NDOPS_THREAD_LIMIT))
-        return refuse(NDOPS_BAD_VALUE, "options.threads must be from 0 to 1024");
     frame->outer = current;
     frame->options = options;
     frame->host_mode = use_default_mode();

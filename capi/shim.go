@@ -33,11 +33,15 @@ func init() {
 // poll runs on the caller's thread, where the shim knows the current call.
 func poll() bool { return C.shim_poll() != 0 }
 
-// optionsOf decodes options that NDOPS_EXECUTOR has checked. The result is shared: do not change it.
+// optionsOf decodes options, under a guard. The result is shared: do not change it.
 func optionsOf(options *C.ndops_options) *core.Options {
 	switch {
 	case options == nil:
 		return nil
+	case uintptr(options.size) < unsafe.Sizeof(*options):
+		panic(refusal{status.Errorf(status.Value, "options.size is too small: start from NDOPS_DEFAULT_OPTIONS")})
+	case options.threads < 0 || options.threads > env.ThreadLimit:
+		panic(refusal{status.Errorf(status.Value, "options.threads must be from 0 to %d", env.ThreadLimit)})
 	case options.poll == nil:
 		return &allOptions[options.threads].plain
 	}

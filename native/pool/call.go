@@ -11,7 +11,9 @@
 package pool
 
 import (
+	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -74,7 +76,7 @@ func Begin(name string, o *Options) *Call {
 // space, and logs and profiles the call.
 func (c *Call) End(err *error) {
 	if cause := recover(); cause != nil {
-		*err = c.panicError(cause)
+		*err = PanicError(c.name, cause)
 	}
 	if c.trace.on {
 		c.endTrace(err)
@@ -92,12 +94,17 @@ func (c *Call) End(err *error) {
 	calls.Put(c)
 }
 
-func (c *Call) panicError(cause any) error {
+// PanicError turns what recover returned into a status, with name at the start of its message.
+func PanicError(name string, cause any) error {
+	const hint = "a pointer is wrong, or a mapped file was truncated"
 	if fault, ok := cause.(interface{ Addr() uintptr }); ok {
-		return status.Errorf(status.Fault,
-			"%s: cannot access address %#x: a pointer is wrong, or a mapped file was truncated", c.name, fault.Addr())
+		return status.Errorf(status.Fault, "%s: cannot access address %#x: %s", name, fault.Addr(), hint)
 	}
-	return status.Errorf(status.Internal, "%s: internal error: %v", c.name, cause)
+	// The runtime reports a fault in the first page as a nil dereference, with no address.
+	if fault, ok := cause.(runtime.Error); ok && strings.Contains(fault.Error(), "invalid memory address") {
+		return status.Errorf(status.Fault, "%s: cannot access an address near 0: %s", name, hint)
+	}
+	return status.Errorf(status.Internal, "%s: internal error: %v", name, cause)
 }
 
 // Workers returns how many workers a job deserves. elements is its cost, counted in elements of a
@@ -126,7 +133,7 @@ func (c *Call) addWorkers(n int) {
 // failOnPanic must be deferred directly.
 func (c *Call) failOnPanic() {
 	if cause := recover(); cause != nil {
-		err := c.panicError(cause)
+		err := PanicError(c.name, cause)
 		c.failure.CompareAndSwap(nil, &err)
 	}
 }
