@@ -1,12 +1,20 @@
 package pool
 
 import (
+	"math"
 	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"ndops/native/env"
+)
+
+const (
+	runtimeThreads = 2        // what the scheduler may start beside a helper's own thread
+	mallocArena    = 64 << 20 // what glibc reserves for a thread, beside its stack
+	unlimitedStack = 32 << 20 // the most that glibc gives a thread when `ulimit -s` is unlimited
 )
 
 // helper is a standing worker. Its seat is nil while it spins, asleep, busy, or a call's offer.
@@ -24,27 +32,48 @@ var staff struct {
 	helpers [env.ThreadLimit - 1]*helper
 }
 
-// firstHelpers returns the first n helpers, starting those that do not exist yet.
-func firstHelpers(n int) []*helper {
-	if int(staff.started.Load()) < n {
-		staff.hiring.Lock()
-		defer staff.hiring.Unlock()
-		for i := int(staff.started.Load()); i < n; i++ {
-			staff.helpers[i] = new(helper)
-			go staff.helpers[i].serve()
-			staff.started.Add(1)
+// hire starts helper i, unless it exists. The runtime aborts if it cannot map a thread's stack, so
+// without room for that, and for the threads that are still starting, the call does with fewer.
+func hire(i, starting int) bool {
+	staff.hiring.Lock()
+	defer staff.hiring.Unlock()
+	if int(staff.started.Load()) == i {
+		if !roomForThreads(starting + 1 + runtimeThreads) {
+			return false
 		}
+		staff.helpers[i] = new(helper)
+		go staff.helpers[i].serve()
+		staff.started.Add(1)
 	}
-	return staff.helpers[:n]
+	return true
+}
+
+// roomForThreads reports whether `ulimit -v` leaves address space for n more threads.
+func roomForThreads(n int) bool {
+	var space, stack syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_AS, &space) != nil || space.Cur > math.MaxInt64 {
+		return true
+	}
+	if syscall.Getrlimit(syscall.RLIMIT_STACK, &stack) != nil || stack.Cur > space.Cur {
+		stack.Cur = unlimitedStack
+	}
+	probe, err := syscall.Mmap(-1, 0, n*(int(stack.Cur)+mallocArena), syscall.PROT_NONE, syscall.MAP_PRIVATE|syscall.MAP_ANON)
+	return err == nil && syscall.Munmap(probe) == nil
 }
 
 // recruit offers seats 1 to workers-1 to idle helpers, and returns the helpers that it looked at.
 // All calls draw on the same first max_threads-1, which is what bounds the process.
 func (c *Call) recruit(workers int) []*helper {
 	limit := max(workers, int(env.MaxThreads.Get())) - 1
-	seated, asked := 1, 0
+	seated, asked, hired := 1, 0, 0
 	for ; seated < workers && asked < limit; asked++ {
-		h := firstHelpers(asked + 1)[asked]
+		if asked >= int(staff.started.Load()) {
+			if !hire(asked, hired) {
+				break
+			}
+			hired++
+		}
+		h := staff.helpers[asked]
 		state := h.seat.Load()
 		if state != nil && state != asleep {
 			continue

@@ -77,7 +77,7 @@ func TestAllWorkersTurnUpEvenFromSleep(t *testing.T) {
 		assert.NotContains(t, seen, false)
 		assert.EqualValues(t, 6, HelpedTasks()-before)
 
-		for _, h := range firstHelpers(6) {
+		for _, h := range staff.helpers[:6] {
 			require.Eventually(t, func() bool { return h.seat.Load() == asleep }, time.Minute, time.Millisecond)
 		}
 	}
