@@ -56,8 +56,7 @@ func (j *correlation) run(c *pool.Call, geometry [2]Axis, backward bool) error {
 		return nil
 	}
 	if j.filter.Shape[1] == 0 {
-		j.copyView(j.to, j.bias)
-		return nil
+		return j.fill(c, j.to, j.bias)
 	}
 	if err := j.axes.set(c, geometry, &j.to, &j.from, backward); err != nil {
 		return err
@@ -249,7 +248,7 @@ func (j *correlation) doPixels(w *pool.Worker, s *share) {
 					for h := range runsPerImage {
 						p.b = window + uintptr(ph.offset+g*ins.n*j.channel+n*j.image+h*j.spans[0].increment)
 						p.to = result.at(n, g*s.outs.n, h, 0)
-						j.multiply(&seat.tile, &p)
+						j.multiply(w, &seat.tile, &p)
 					}
 				}
 			}
@@ -286,7 +285,7 @@ func (j *correlation) doChannels(w *pool.Worker, s *share) {
 			pixels := j.pixelsOf(&ph, result)
 			if p.steps = j.stepsOf(&ph, ins.n); len(p.steps) > 0 {
 				p.rows, p.a, p.to = j.pixelTable(j.table.in(w), &pixels), window+uintptr(ph.offset), pixels.Address
-				j.multiply(&seat.tile, &p)
+				j.multiply(w, &seat.tile, &p)
 			} else if first == 0 {
 				j.zero(pixels)
 			}

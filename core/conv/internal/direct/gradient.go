@@ -163,7 +163,7 @@ func (j *gradient) Do(w *pool.Worker, task int) {
 				table := j.pixelTable(j.table.in(w), &dy)
 				p.steps, listed = unsafe.Slice((*abi.Step)(unsafe.Pointer(&table[0])), len(table)), dy.Shape
 			}
-			j.multiply(&seat.tile, &p)
+			j.multiply(w, &seat.tile, &p)
 		}
 		p.start = 0
 	}

@@ -129,7 +129,17 @@ func (j *maximum) doBlock(w *pool.Worker, b block, channels interval) {
 	}
 	window := j.stage(j.buffer.in(w), &seat.margins, &b, channels)
 	seat.tile.Steps, seat.tile.StepsEnd = bounds(j.steps)
-	j.eachVector(j.Largest, &seat.tile, j.pixelTable(j.table.in(w), &result), channels.n, window, result.Address, winners)
+	pixels := j.pixelTable(j.table.in(w), &result)
+	if len(j.steps) < manySteps {
+		j.eachVector(j.Largest, &seat.tile, pixels, channels.n, window, result.Address, winners)
+	} else {
+		for i := range pixels {
+			if w.Stopped() {
+				return
+			}
+			j.eachVector(j.Largest, &seat.tile, pixels[i:i+1], channels.n, window, result.Address, winners)
+		}
+	}
 	if j.dx.Address != 0 {
 		j.copyView(result, to)
 	} else if !j.direct {

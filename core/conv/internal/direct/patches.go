@@ -68,19 +68,19 @@ func (j *patching) Do(w *pool.Worker, task int) {
 	channels := j.channels.take(&task)
 	image, height, width := interval{task, 1}, j.patches.Shape[2], j.patches.Shape[3]
 	if j.add && j.images.elements() > 0 {
-		j.zero(j.images.part(&block{image, interval{n: j.images.Shape[2]}, interval{n: j.images.Shape[3]}}, channels))
+		j.clear(w, j.images.part(&block{image, interval{n: j.images.Shape[2]}, interval{n: j.images.Shape[3]}}, channels))
 	}
 	for i := range j.geometry[0].Taps {
 		rows, row := j.geometry[0].inside(i, height, j.images.Shape[2])
 		for k := range j.geometry[1].Taps {
-			if height*width >= 1<<15 && w.Stopped() {
+			if (height*width >= 1<<15 || (i*j.geometry[1].Taps+k)%256 == 255) && w.Stopped() {
 				return
 			}
 			cols, col := j.geometry[1].inside(k, width, j.images.Shape[3])
 			tap := j.patches.View
 			tap.Address += uintptr(i*j.patches.Taps[0] + k*j.patches.Taps[1])
 			if !j.add && (rows.n < height || cols.n < width) {
-				j.zero(tap.part(&block{image, interval{n: height}, interval{n: width}}, channels))
+				j.clear(w, tap.part(&block{image, interval{n: height}, interval{n: width}}, channels))
 			}
 			if rows.n == 0 || cols.n == 0 {
 				continue
@@ -89,17 +89,27 @@ func (j *patching) Do(w *pool.Worker, task int) {
 			pixels := j.images.part(&block{image, interval{row, rows.n}, interval{col, cols.n}}, channels)
 			pixels.Stride[2] *= j.geometry[0].Stride
 			pixels.Stride[3] *= j.geometry[1].Stride
-			switch {
-			case !j.add:
-				j.copyView(patches, pixels)
-			case pixels.Stride[3] == j.size && patches.Stride[3] == j.size:
-				j.addRows(w, &pixels, &patches)
-			case j.size == 4:
-				addElements[float32](&pixels, &patches)
-			default:
-				addElements[float64](&pixels, &patches)
+			if j.add {
+				inPieces(w, pixels, patches, func(to, from View) { j.addView(w, &to, &from) })
+			} else {
+				inPieces(w, patches, pixels, j.copyView)
 			}
 		}
+	}
+}
+
+func (j *patching) clear(w *pool.Worker, v View) {
+	inPieces(w, v, v, func(part, _ View) { j.zero(part) })
+}
+
+func (j *patching) addView(w *pool.Worker, to, from *View) {
+	switch {
+	case to.Stride[3] == j.size && from.Stride[3] == j.size:
+		j.addRows(w, to, from)
+	case j.size == 4:
+		addElements[float32](to, from)
+	default:
+		addElements[float64](to, from)
 	}
 }
 

@@ -37,8 +37,11 @@ type product struct {
 	lanewise              bool
 }
 
+// manySteps is the number of terms, or of sums, from which a block takes too long to run without asking Stopped.
+const manySteps = 1 << 12
+
 // multiply runs the kernels over a product.
-func (m *machine) multiply(t *abi.Tile, p *product) {
+func (m *machine) multiply(w *pool.Worker, t *abi.Tile, p *product) {
 	family, width, bytes := &m.Broadcast, p.vectors*m.Lanes, p.vectors*m.vectorBytes()
 	nextA := 0
 	if p.lanewise {
@@ -67,6 +70,9 @@ func (m *machine) multiply(t *abi.Tile, p *product) {
 		t.Last = n - (vectors-1)*m.Lanes
 		skipped := done/m.Lanes - panel*p.vectors // vectors into the panel
 		for first := 0; first < len(p.steps); first += depth {
+			if max(len(p.steps), len(p.rows)) >= manySteps && w.Stopped() {
+				return
+			}
 			t.Steps, t.StepsEnd = bounds(p.steps[first:min(first+depth, len(p.steps))])
 			for tile, row := 0, 0; tile < tiles; {
 				rows, run := height, tiles-tile

@@ -61,7 +61,7 @@ func pair(c *pool.Call, p pairing, geometry [2]Axis, isX bool) (err error) {
 		if j.gradient {
 			j.zeroFilter(j.filter)
 		} else if j.dense.elements() > 0 {
-			j.copyView(j.dense, j.bias)
+			return j.fill(c, j.dense, j.bias)
 		}
 		return nil
 	}
