@@ -2,6 +2,7 @@
 PYTHON ?= python3
 PREFIX ?= /usr/local
 VENV ?= .venv
+FUZZTIME ?= 10m
 
 VERSION := $(shell sed -n 's/.*define NDOPS_VERSION "\(.*\)"/\1/p' include/ndops.h)
 SONAME := libndops.so.0
@@ -9,9 +10,10 @@ LIBRARY := python/ndops/$(SONAME)
 # Folders are listed too, so that removing a file rebuilds.
 SOURCES := go.mod go.sum $(shell find $(wildcard capi core include native tad) -name _gen -prune -o ! -name '*_test.go' -print)
 RUN := PYTHONPATH="$(CURDIR)/python" "$(abspath $(VENV))/bin/python"
+EMULATED := CGO_ENABLED=0 go test ./native/... ./core/... ./tad/... -timeout 1h
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 
-.PHONY: lib generate test test-go test-python lint demo bench dist install clean
+.PHONY: lib generate test test-go test-python harden harden-python harden-emulated fuzz lint demo bench dist install clean
 
 lib: $(LIBRARY) build/libndops.so
 
@@ -36,6 +38,23 @@ test-go:
 
 test-python: lib $(VENV)/has-test
 	$(RUN) -m pytest --timeout=300 $(ARGS)
+
+# The reliability tests at full size. docs/reliability.md describes them.
+harden: harden-python harden-emulated fuzz
+
+harden-python: lib $(VENV)/has-test
+	HARDEN=1 $(RUN) -m pytest python/tests/reliability $(ARGS)
+	cd python/tests && $(RUN) -m reliability.measure
+
+harden-emulated:
+	@command -v qemu-x86_64 >/dev/null || { echo "This needs qemu-user: apt install qemu-user" >&2; exit 1; }
+	GOARCH=amd64 GOAMD64=v1 $(EMULATED) -exec 'qemu-x86_64 -cpu Nehalem'
+	GOARCH=arm64 $(EMULATED) -exec qemu-aarch64
+
+# Go fuzzes one target at a time.
+fuzz:
+	grep -rHo --include='*_test.go' '^func Fuzz[[:alnum:]]*' core native tad | while IFS=': ' read -r file _ target; do \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) </dev/null || exit; done
 
 lint: $(VENV)/has-lint $(VENV)/bin/staticcheck
 	! gofmt -l .ci capi core native tad $(wildcard examples) | grep .

@@ -1,0 +1,1 @@
+"""The tests behind docs/reliability.md. `make harden` runs them at full size."""

@@ -1,0 +1,106 @@
+"""Every executor keeps to its operands, however they lie, and reports memory that it cannot reach."""
+
+import itertools
+import mmap
+import os
+import tempfile
+
+import numpy as np
+import pytest
+
+import ndops as nd
+
+from .calls import CALLS, cases, tables
+from .support import PAGE, Fence, isolated, sized, untouched
+
+
+@isolated
+def test_operands_between_guard_pages():
+    fences = [Fence() for _ in range(4)]
+    nd.env.debug = True  # guards the scratch space too
+    for width, dtype in itertools.product(sized((1, 7, 17, 33), range(1, 68)), (np.float32, np.float64)):
+        for name, case in cases(2 + width % 19, width, dtype).items():
+            for table in tables():
+                for at_end, order in itertools.product((False, True), "CF"):
+                    placed = [f.place(a, at_end, order) for f, a in zip(fences, case.operands(), strict=False)]
+                    case.check(placed, (name, table, width, dtype, at_end, order))
+
+
+@isolated
+def test_canaries_around_and_between_the_elements_of_outputs():
+    for rows, width in sized([(9, 19)], [(2, 1), (9, 19), (33, 64), (500, 37)]):
+        for name, case in cases(rows, width).items():
+            for table, step, order in ((t, s, o) for t in tables() for s in (1, 2, -3) for o in "CF"):
+                # The canaries are zeros for bool, whose other values would not survive a comparison.
+                shapes = [[length * abs(step) + 2 for length in a.shape] for a in case.answers]
+                if max(map(np.prod, shapes)) > 1 << 24:
+                    continue
+                wholes = [
+                    np.full(shape, 0 if a.dtype == bool else -7, a.dtype, order)
+                    for shape, a in zip(shapes, case.answers, strict=True)
+                ]
+                outputs = [w[(slice(1, -1),) * w.ndim][(slice(None, None, step),) * w.ndim] for w in wholes]
+                with nd.threads(abs(step)):
+                    case.check(case.inputs + outputs, (name, table, step, order))
+                for whole, output in zip(wholes, outputs, strict=True):
+                    output[...] = canary = 0 if whole.dtype == bool else -7
+                    assert (whole == canary).all(), (name, table, step, order)
+
+
+def with_long_stride(array, axis, stride):
+    strides = [s // array.itemsize for s in np.empty(array.shape, array.dtype).strides]
+    strides[axis] = stride
+    moved = untouched(array.shape, array.dtype, strides)
+    moved[...] = array
+    return moved
+
+
+@isolated
+def test_strides_past_4_gb():
+    # A few of the first overflow a 32-bit gather index. One of the second overflows any 32-bit number.
+    for stride in sized([2**32 + 2**14], [2**28 + 2**14, 2**32 + 2**14]):
+        for name, case in cases(18, 17).items():
+            for which, operand in enumerate(case.operands()):
+                for axis in range(operand.ndim):
+                    moved = with_long_stride(operand, axis, stride)
+                    for table in tables():
+                        operands = case.operands()
+                        moved[...], operands[which] = operand, moved
+                        case.check(operands, (name, table, which, axis))
+
+
+@isolated
+def test_a_truncated_map_under_any_operand_is_an_error():
+    for name, case in cases(600, 33).items():
+        for which, operand in enumerate(case.operands()):
+            with tempfile.TemporaryFile() as file:
+                file.write(operand.tobytes())
+                file.flush()
+                mapped = np.ndarray(operand.shape, operand.dtype, mmap.mmap(file.fileno(), 0))
+                os.ftruncate(file.fileno(), operand.nbytes // 2 // PAGE * PAGE)
+            operands = case.operands()
+            operands[which] = mapped
+            for _, threads in ((table, threads) for table in tables() for threads in (1, 3)):
+                print(name, which, flush=True)
+                with nd.threads(threads), pytest.raises(OSError, match="truncated"):
+                    case.run(*operands)
+        case.check(label=name)
+    assert nd.env.device_counter(0) == 0
+
+
+@isolated
+def test_a_call_that_cannot_get_scratch_space_writes_nothing():
+    refused = set()
+    for name, case in cases(600, 33).items():
+        for limit in (1, 1 << 12, 1 << 15, 1 << 18):
+            operands = case.operands()
+            nd.env.set_group_limit(0, limit)
+            try:
+                with nd.threads(3):
+                    case.check(operands, (name, limit))
+            except MemoryError:
+                refused.add(name)
+                if name != "axpy":  # which fills its output in a call of its own
+                    assert all((z == z.dtype.type(99)).all() for z in case.outputs(operands)), (name, limit)
+            assert nd.env.device_counter(0) == 0, name
+    assert len(refused) > len(CALLS) // 3
