@@ -230,7 +230,7 @@ def test_a_large_fill_needs_no_memory_beside_it(run_python):
 
 
 def test_c_draws_the_same_stream(compile_c):
-    program = compile_c(Path(__file__).with_name("random_from_c.c"))
+    program = compile_c(Path(__file__).parent / "c" / "random.c")
     printed = subprocess.run([program], check=True, capture_output=True, text=True).stdout.split()
     g = Generator(42)
     expected = [*g.normal([0, 10, 20], 2), *g.advance(5).binomial(2**60, 0.5, 3), *g.spawn(2)[1].random(6)[::2]]

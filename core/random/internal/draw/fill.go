@@ -37,6 +37,14 @@ type Stream struct {
 	Strides  []int
 }
 
+// take returns the first position. A placed stream is only read, since its memory may be constant.
+func (s *Stream) take(count uint64) uint64 {
+	if s.Placed {
+		return atomic.LoadUint64(s.Position)
+	}
+	return atomic.AddUint64(s.Position, count) - count
+}
+
 // A job is the state of one call.
 type job struct {
 	call      *pool.Call
@@ -82,12 +90,8 @@ func Fill(r *Request, s Stream, z engine.Array, o *pool.Options) (err error) {
 		return err
 	}
 	// Nothing can refuse the call from here on.
-	count := uint64(z.Len())
-	if s.Placed {
-		count = 0
-	}
 	j.key = s.Key
-	j.sweep.loop.Origins[positionOperand] += int(atomic.AddUint64(s.Position, count) - count)
+	j.sweep.loop.Origins[positionOperand] += int(s.take(uint64(z.Len())))
 	return j.sweep.run()
 }
 

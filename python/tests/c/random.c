@@ -7,6 +7,8 @@
 static double z[3];
 static const int64_t info[] = {1, 3, 1, NDOPS_FLOAT64, 1, 'c'};
 
+static const ndops_random_state read_only = NDOPS_RANDOM_SEED(7);
+
 static void print(void) { printf("%.17g %.17g %.17g\n", z[0], z[1], z[2]); }
 
 static int32_t from_numbers(int32_t op, ndops_random_state *state, const ndops_number *params, int32_t count) {
@@ -30,6 +32,7 @@ int main(void) {
     assert(exec_random_at(NDOPS_RANDOM_RANDOM, &child, every_other, NULL, NULL, NULL, NULL, z, info, NULL, 0, NULL) == NDOPS_OK);
     print();
     assert(from_numbers(NDOPS_RANDOM_RANDOM, NULL, NULL, 0) == NDOPS_OK);
+    assert(exec_random_at(NDOPS_RANDOM_RANDOM, &read_only, every_other, NULL, NULL, NULL, NULL, z, info, NULL, 0, NULL) == NDOPS_OK);
 
     assert(from_numbers(-1, &state, NULL, 0) == NDOPS_BAD_VALUE);
     assert(from_numbers(1000, &state, NULL, 0) == NDOPS_BAD_VALUE);
