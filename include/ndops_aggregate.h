@@ -7,7 +7,8 @@
  *     exec_aggregate(NDOPS_AGGREGATE_AXPY, arguments, 3, NDOPS_IN_ORDER, NULL);
  *
  * With single values an item is one update. Give a rank-1 array in place of a row number, a rate
- * or any other value, and it is one update for each element. Integer arrays have any integer dtype.
+ * or any other value, and it is one update for each element. Integer arrays have any integer dtype;
+ * codes and labels may also be bool.
  *
  * Tables are float32 or float64, of one type within an item, with any strides: a leading dimension
  * is a stride. Within an update, inputs that overlap an output are read first. Every index, code

@@ -6,6 +6,7 @@ import (
 	"ndops/core"
 	"ndops/core/internal/engine"
 	"ndops/native/kernel/aggregate"
+	"ndops/native/op"
 	"ndops/tad"
 )
 
@@ -52,13 +53,7 @@ func (a *argument) region(entry int) tad.Region {
 	return tad.Region{Layout: layout, Address: uintptr(a.Data) + uintptr(entry*a.step), ElementSize: a.DType.Size()}
 }
 
-func isInteger(t core.DType) bool {
-	switch t {
-	case core.Bool, core.Int8, core.Int16, core.Int32, core.Int64, core.Uint8, core.Uint16, core.Uint32, core.Uint64:
-		return true
-	}
-	return false
-}
+func isInteger(t core.DType) bool { return op.KindOf(t) <= op.KindInt }
 
 func isFloat(t core.DType) bool { return t == core.Float32 || t == core.Float64 }
 

@@ -173,6 +173,9 @@ func (b *binding) checkType(name Name) error {
 		return status.Errorf(status.Type, "%v is %v: convert it to float32 or float64", name, a.DType)
 	case !(tables | reals).has(name) && name != Out && !isInteger(a.DType) && a.Len() != 0:
 		return status.Errorf(status.Type, "%v must hold integers, not %v", name, a.DType)
+	case a.DType == core.Bool && !(reals | truths).has(name):
+		// A mask would pass for the row numbers 0 and 1.
+		return status.Errorf(status.Type, "%v must hold integers, not bool: turn a mask into indices first", name)
 	}
 	return nil
 }

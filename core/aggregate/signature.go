@@ -25,6 +25,7 @@ var (
 	tables   = stacks | setOf(Syn0, Syn1, Syn1Neg)
 	lists    = setOf(Context, Points, Codes, Noise)
 	reals    = setOf(Alpha, Beta)
+	truths   = setOf(Code, Codes, Label)
 )
 
 var drawing = setOf(Target, Noise, Seed)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import struct
 from typing import Any
 
@@ -24,7 +23,7 @@ _INTEGER_TYPES = (int, np.integer, np.bool_)
 RECORD = struct.Struct("iiP")  # ndops_aggregate
 _pack_argument = struct.Struct("iPPqd").pack  # ndops_argument
 _PROBE = bytes(8)
-_CONTENT = (ctypes.cast(ctypes.c_char_p(_PROBE), ctypes.c_void_p).value or 0) - id(_PROBE)  # within a bytes object
+_CONTENT = _operands.address_of(_PROBE) - id(_PROBE)  # within a bytes object
 
 # The shape-info of layouts that the library takes as they are.
 _shape_infos: dict[tuple[Any, ...], bytes] = {}
@@ -47,7 +46,7 @@ class Item:
                 continue
             if type(value) is not np.ndarray:
                 if name in _REALS and isinstance(value, (float, int)):
-                    packed.append(_pack_argument(NAMES[name], 0, 0, 0, value))
+                    packed.append(_pack_argument(NAMES[name], 0, 0, 0, float(value)))
                     continue
                 if isinstance(value, _INTEGER_TYPES) and name not in _REALS and name not in written:
                     packed.append(_pack_argument(NAMES[name], 0, 0, _int64(name, int(value)), 0))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import math
+import operator
 import struct
 from collections.abc import Sequence
 from typing import Any
@@ -38,6 +39,17 @@ def number(value: Any, name: str) -> bytes:
     if type(value) is int and -(2**63) <= value < 2**64:
         return _pack_int(_INT64_FLAGS, value) if value < 2**63 else _pack_uint(_UINT64_FLAGS, value)
     return _pack_float(_FLOAT64_FLAGS, value)
+
+
+def integer(name: str, value: Any, bits: int = 64) -> int:
+    """A setting or a count, which a signed C integer of so many bits must hold."""
+    try:
+        whole = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {value!r}") from None
+    if not -1 << bits - 1 <= whole < 1 << bits - 1:
+        raise ValueError(f"{name} is out of range: {whole} does not fit in a signed {bits}-bit integer")
+    return whole
 
 
 _result_types: dict[Any, DType] = {}

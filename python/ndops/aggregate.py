@@ -14,6 +14,7 @@ entry; without that, update i takes entry i. Tables are float32 or float64. σ i
 from __future__ import annotations
 
 import ctypes
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -22,6 +23,7 @@ from numpy.typing import ArrayLike
 
 from . import _library, _operands
 from ._aggregate_item import RECORD, Item, table_dtype
+from ._numbers import integer
 from ._operands import Array
 
 __all__ = [
@@ -75,10 +77,12 @@ def noise_table(counts: ArrayLike, size: int | None = None, power: float = 0.75)
     weights = np.asarray(counts, np.float64)
     if weights.ndim != 1 or not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
         raise ValueError("counts must be a vector of finite numbers, none negative and not all 0")
-    size = min(max(100 * len(weights), 10**5), 10**8) if size is None else size
+    size = min(max(100 * len(weights), 10**5), 10**8) if size is None else integer("size", size)
     if size < 1:
         raise ValueError(f"size must be at least 1, not {size}")
-    shares = np.cumsum(np.power(weights, power, out=np.zeros_like(weights), where=weights > 0))
+    if not 0 <= power < math.inf:
+        raise ValueError(f"power must be finite, and 0 or more, not {power}")
+    shares = np.cumsum(np.power(weights / weights.max(), power, out=np.zeros_like(weights), where=weights > 0))
     ends = np.rint(shares / shares[-1] * size).astype(np.int64)
     return np.repeat(np.arange(len(weights), dtype=np.int32), np.diff(ends, prepend=0))
 

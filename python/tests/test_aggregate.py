@@ -297,6 +297,26 @@ def test_what_cannot_be_updated_in_place_is_refused():
         Axpy(V, T, y_index=2**64)
 
 
+def test_a_mask_is_not_taken_for_row_numbers():
+    table = np.zeros((3, 2))
+    with pytest.raises(TypeError, match="y_index must hold integers, not bool"):
+        nd.aggregate.run(nd.aggregate.Axpy([1, 2], table, y_index=np.array([True, False, True])))
+    assert not table.any()
+
+
+def test_a_rate_beyond_float64_overflows():
+    with pytest.raises(OverflowError):
+        nd.aggregate.Axpy([1, 2], np.zeros(2), 10**400)
+
+
+def test_noise_table_takes_huge_counts_and_refuses_bad_settings():
+    assert nd.aggregate.noise_table([1e300, 0, 3e300], size=10, power=2).tolist() == [0] + [2] * 9
+    with pytest.raises(ValueError, match="power"):
+        nd.aggregate.noise_table([1, 2], power=math.nan)
+    with pytest.raises(TypeError, match="size"):
+        nd.aggregate.noise_table([1, 2], size=2.5)
+
+
 def test_noise_table():
     np.testing.assert_array_equal(np.bincount(noise_table([16, 0, 81, 1], size=72)), [16, 0, 54, 2])
     with pytest.raises(ValueError, match="not all 0"):
