@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeAlias, overload
 import numpy as np
 
 from . import _library
+from ._numbers import integer
 from ._operands import Array, DType, as_array, check_out, operand, stand_in
 from ._sparse_images import SparseImages, SparseOperand
 
@@ -37,22 +38,12 @@ _LIMIT = 1 << 62  # the library has lower ones; this only lets the numbers reach
 _NCHW, _OIHW = "(N, C, H, W)", "(O, C/groups, KH, KW)"
 
 
-def _integer(name: str, value: Any) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} takes integers, not {value!r}") from None
-    if abs(number) >= _LIMIT:
-        raise ValueError(f"{name} is out of range: {number}")
-    return number
-
-
 def _pair(name: str, value: Any) -> Shape:
     if type(value) is int and -_LIMIT < value < _LIMIT:
         return value, value
     if not np.iterable(value):
-        return (_integer(name, value),) * 2
-    pair = tuple(_integer(name, item) for item in value)
+        return (integer(name, value),) * 2
+    pair = tuple(integer(name, item) for item in value)
     if len(pair) not in (1, 2):
         raise ValueError(f"{name} is {value!r}, but must be one number, or one for rows and one for columns")
     return pair[0], pair[-1]
@@ -110,7 +101,7 @@ def _slide(
         padding, extra = _pair("padding", (reach[0] // 2, reach[1] // 2)), (reach[0] % 2, reach[1] % 2)
     height = _positions(image[0] + 2 * padding[0] + extra[0] - reach[0] - 1, stride[0])
     width = _positions(image[1] + 2 * padding[1] + extra[1] - reach[1] - 1, stride[1])
-    params = _CONV_PARAMS.pack(_CONV_PARAMS.size, *stride, *dilation, *padding, *extra, _integer("groups", groups))
+    params = _CONV_PARAMS.pack(_CONV_PARAMS.size, *stride, *dilation, *padding, *extra, integer("groups", groups))
     return params, ((height, width) if min(padding + dilation) >= 0 else (0, 0))
 
 
@@ -138,7 +129,7 @@ def _pool(
         count = _positions(length + 2 * p - d * (k - 1) - 1 + (s - 1 if ceil_mode else 0), s)
         hanging = ceil_mode and count > 0 and (count - 1) * s >= length + p
         result += (count - hanging if 0 <= p <= k // 2 and d > 0 else 0,)
-    options = _integer("divisor_override", divisor_override or 0), bool(ceil_mode), not count_include_pad
+    options = integer("divisor_override", divisor_override or 0), bool(ceil_mode), not count_include_pad
     return _POOL_PARAMS.pack(_POOL_PARAMS.size, *kernel, *stride, *padding, *dilation, *options), result
 
 

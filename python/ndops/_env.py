@@ -3,23 +3,13 @@
 from __future__ import annotations
 
 import ctypes
-import operator
 import os
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from . import _library
+from ._numbers import integer
 
 _Value = TypeVar("_Value")
-
-
-def _integer(name: str, value: Any, bits: int) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} must be an integer, not {value!r}") from None
-    if not -(2 ** (bits - 1)) <= number < 2 ** (bits - 1):
-        raise ValueError(f"{name} must fit in a signed {bits}-bit integer, and {number} does not")
-    return number
 
 
 def _get(function: str, key: int) -> int:
@@ -64,7 +54,7 @@ class _Setting(Generic[_Value]):
         return stored
 
     def encode(self, value: Any) -> int:
-        return _integer(self.name, value, 64)
+        return integer(self.name, value)
 
 
 class _Toggle(_Setting[bool]):
@@ -175,27 +165,27 @@ class Env:
 
     def set_group_limit(self, group: int, nbytes: int) -> None:
         """Limit the bytes in use in a group: 0 is the host, and 10 the accelerators."""
-        _set("ndops_set_group_limit", _integer("group", group, 32), _integer("nbytes", nbytes, 64))
+        _set("ndops_set_group_limit", integer("group", group, 32), integer("nbytes", nbytes))
 
     def get_group_limit(self, group: int) -> int:
         """Return what `set_group_limit` set."""
-        return _get("ndops_get_group_limit", _integer("group", group, 32))
+        return _get("ndops_get_group_limit", integer("group", group, 32))
 
     def group_counter(self, group: int) -> int:
         """Return the bytes of scratch space and `nd.empty` buffers in use in a group."""
-        return _get("ndops_group_counter", _integer("group", group, 32))
+        return _get("ndops_group_counter", integer("group", group, 32))
 
     def set_device_limit(self, device: int, nbytes: int) -> None:
         """Limit the bytes in use on a device: 0 is the CPU."""
-        _set("ndops_set_device_limit", _integer("device", device, 32), _integer("nbytes", nbytes, 64))
+        _set("ndops_set_device_limit", integer("device", device, 32), integer("nbytes", nbytes))
 
     def get_device_limit(self, device: int) -> int:
         """Return what `set_device_limit` set."""
-        return _get("ndops_get_device_limit", _integer("device", device, 32))
+        return _get("ndops_get_device_limit", integer("device", device, 32))
 
     def device_counter(self, device: int) -> int:
         """Return the bytes of scratch space and `nd.empty` buffers in use on a device."""
-        return _get("ndops_device_counter", _integer("device", device, 32))
+        return _get("ndops_device_counter", integer("device", device, 32))
 
     def leaks(self) -> list[Leak]:
         """Return the live buffers that were allocated while `detect_leaks` was on, oldest first."""

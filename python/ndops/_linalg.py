@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _library
+from ._numbers import promote
 from ._operands import Array, DType, as_array, check_out, operand, packed_shape_info, pointer, remember, stand_in
 
 __all__ = ["gemm", "gram", "matmul"]
@@ -29,10 +30,7 @@ def _result_dtype(name: str, a: DType, b: DType) -> DType:
             f"{name} needs real operands, at least one of them floating-point, not {a} and {b}: "
             "convert one with astype, or use np.matmul"
         )
-    if "V" not in (a.kind, b.kind):
-        return np.promote_types(a, b)
-    narrow, other = (a, b) if a.kind == "V" else (b, a)  # bfloat16, which follows float16's rules
-    return narrow if other == narrow or other.itemsize == 1 else np.promote_types(np.float32, other)
+    return promote(a, b)
 
 
 # For operands that the library reads as they are: their shape-info, and the result's shape, dtype and shape-info.

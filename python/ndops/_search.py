@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _library
+from ._numbers import promote
 from ._operands import Array, as_array, operand
 from ._statistics import metric_number
 
@@ -16,9 +17,8 @@ __all__ = ["cdist", "nearest", "top_k"]
 
 
 def _distance_dtype(a: Array, b: Array) -> type[np.floating[Any]]:
-    integers = [x.itemsize for x in (a, b) if x.dtype.kind in "biu"]
-    narrow = len(integers) < 2 and max(a.itemsize, b.itemsize) <= 4 and 4 not in integers
-    return np.float32 if narrow else np.float64
+    common = promote(a.dtype, b.dtype)
+    return np.float32 if common.kind not in "biu" and common.itemsize <= 4 else np.float64
 
 
 def _checked_k(k: int, length: int, of_what: str) -> int:

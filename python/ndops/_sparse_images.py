@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import math
 import operator
 import struct
@@ -11,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ._operands import DType, as_array, operand
+from ._operands import DType, address_of, as_array, operand
 
 _STRUCT = struct.Struct("I4q6P")  # ndops_sparse_images
 
@@ -55,5 +54,5 @@ class SparseOperand:
         values = np.asarray(matrix.data).astype(dtype, copy=False)
         self._arrays = as_array(matrix.indptr, "indptr"), as_array(matrix.indices, "indices"), as_array(values, "data")
         self._words = [word for array in self._arrays for word in operand(array)]
-        addresses = [ctypes.cast(word, ctypes.c_void_p).value or 0 for word in self._words]  # type: ignore[arg-type]
+        addresses = map(address_of, self._words)
         self.argument = _STRUCT.pack(_STRUCT.size, *images.shape, *addresses)

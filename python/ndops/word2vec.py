@@ -21,6 +21,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _corpus, _library, _operands
+from ._numbers import integer
 from ._operands import Array
 
 __all__ = ["save", "train"]
@@ -58,8 +59,8 @@ def train(
     one worker trains, and the vectors depend on the arguments and the kernel table alone.
     `progress` shows a bar if standard error is a terminal.
     """
-    vector_size, min_count = _integer("vector_size", vector_size), _integer("min_count", min_count)
-    window, negative, epochs = _integer("window", window), _integer("negative", negative), _integer("epochs", epochs)
+    vector_size, min_count = integer("vector_size", vector_size), integer("min_count", min_count)
+    window, negative, epochs = integer("window", window), integer("negative", negative), integer("epochs", epochs)
     seed = operator.index(seed)
     if not 0 <= seed < 1 << 64:
         raise ValueError(f"seed must be from 0 to 2**64 - 1, not {seed}")
@@ -91,16 +92,6 @@ def train(
     with bar(total=epochs * len(tokens), desc="training", unit=" tokens", unit_scale=True) as shown:
         with _following(done, shown):
             return words, fit(tokens, len(words), epochs)
-
-
-def _integer(name: str, value: Any) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} must be an integer, not {value!r}") from None
-    if abs(number) >= 1 << 63:
-        raise OverflowError(f"{name} is {number}, which does not fit in 64 bits")
-    return number
 
 
 def _terminal_bar() -> Any:

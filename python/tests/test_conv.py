@@ -169,7 +169,7 @@ def test_empty_axes(n, c, o, h):
         ({"stride": 0}, ValueError, r"stride is \(0, 0\)"),
         ({"stride": (1, 1 << 40), "out": None}, ValueError, "stride is .*1099511627776"),
         ({"stride": 1 << 70}, ValueError, "stride is out of range"),
-        ({"stride": 1.5}, TypeError, "stride takes integers"),
+        ({"stride": 1.5}, TypeError, "stride must be an integer"),
         ({"stride": (1, 1, 1)}, ValueError, "one for rows and one for columns"),
         ({"dilation": -1}, ValueError, r"dilation is \(-1, -1\)"),
         ({"padding": -1}, ValueError, r"padding is \(-1, -1\)"),

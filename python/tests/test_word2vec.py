@@ -162,7 +162,7 @@ def test_other_encodings_are_refused(tmp_path, encoding):
         ({"negative": 0}, ValueError),
         ({"sample": np.nan}, ValueError),
         ({"window": 2.5}, TypeError),
-        ({"epochs": 2**70}, OverflowError),
+        ({"epochs": 2**70}, ValueError),
     ],
     ids=str,
 )

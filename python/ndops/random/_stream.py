@@ -13,12 +13,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .. import _library
-from .._operands import Array, check_out, flags, operand, stand_in
+from .._numbers import number
+from .._operands import Array, check_out, operand, stand_in
 
 S = TypeVar("S", bound="Stream")
 
 POSITIONS = 2**64
-_FLOAT, _INT, _UINT = (flags(np.dtype(name)) for name in ("float64", "int64", "uint64"))
 _ABSENT = (None, None)
 
 
@@ -43,10 +43,10 @@ class _State(ctypes.Structure):
 
 
 def _unsigned(value: Any, name: str) -> int:
-    number = operator.index(value)
-    if not 0 <= number < POSITIONS:
-        raise ValueError(f"{name} must be from 0 to 2**64 - 1, not {number}")
-    return number
+    whole = operator.index(value)
+    if not 0 <= whole < POSITIONS:
+        raise ValueError(f"{name} must be from 0 to 2**64 - 1, not {whole}")
+    return whole
 
 
 def _key(seed: Any) -> int:
@@ -70,13 +70,6 @@ def as_shape(size: Any) -> tuple[int, ...]:
         return (operator.index(size),)
     except TypeError:
         return tuple(map(operator.index, size))
-
-
-def _pack(number: float) -> bytes:
-    """An `ndops_number`."""
-    if isinstance(number, float):
-        return struct.pack("qd", _FLOAT, number)
-    return struct.pack("qq", _INT, number) if number < 0 else struct.pack("qQ", _UINT, number)
 
 
 class Stream:
@@ -158,7 +151,7 @@ class Stream:
             if type(argument) is np.ndarray:
                 operands[i] = operand(argument)
             else:
-                numbers.append(_pack(argument))
+                numbers.append(number(argument, "a parameter"))
         rest = (*operands[0], *operands[1], *operand(z), b"".join(numbers), len(numbers), _library.local.options)
         if self._box is None:
             status = _library.handle.exec_random(op, ctypes.byref(self._state), *rest)
