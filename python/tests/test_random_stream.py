@@ -229,6 +229,15 @@ def test_a_large_fill_needs_no_memory_beside_it(run_python):
     """)
 
 
+def test_what_a_chunk_reserves_is_a_chunk():
+    part = Generator(1).chunk((4, 4), (1, 1)).reserve(16).random((2, 2))
+    assert np.array_equal(part, Generator(1).random((4, 4))[1:3, 1:3])
+
+
+def test_dropout_keeps_the_layout_with_a_numpy_probability():
+    assert Generator(1).dropout(np.ones((2, 3)).T, np.float32(0.5)).flags.f_contiguous
+
+
 def test_c_draws_the_same_stream(compile_c):
     program = compile_c(Path(__file__).parent / "c" / "random.c")
     printed = subprocess.run([program], check=True, capture_output=True, text=True).stdout.split()

@@ -132,7 +132,7 @@ class Generator(Stream):
     def _drop(self, op: int, x: Any, keep: Any, out: Any) -> Any:
         x, keep = as_array(x), _real(keep, "keep")
         dtype = np.float64 if x.dtype.kind in "biu" else x.dtype
-        if out is None and x.ndim and isinstance(keep, float):
+        if out is None and x.ndim and (isinstance(keep, float) or not keep.ndim):
             out = np.empty_like(x, dtype)
         return self._sample(op, (x, keep), None, None, out, dtype)
 

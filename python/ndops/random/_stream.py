@@ -113,7 +113,9 @@ class Stream:
     def reserve(self: S, n: int) -> S:
         """Skip the positions of `n` elements, and return a new generator that draws them."""
         first = self._state.take(_unsigned(n, "n"))
-        return self._at(first.key, first.position)
+        reserved = self._at(first.key, first.position)
+        reserved._box = self._box
+        return reserved
 
     def spawn(self: S, n_children: int) -> list[S]:
         """New generators with independent streams. A later call gives further ones, and this stream stays as it is."""
