@@ -19,6 +19,7 @@ from ._linalg import *
 from ._linspace import *
 from ._loader import get_include as get_include
 from ._loader import get_library as get_library
+from ._pooling import *
 from ._search import *
 
 __version__: str = _library.handle.ndops_version().decode()

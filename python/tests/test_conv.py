@@ -169,6 +169,7 @@ def test_empty_axes(n, c, o, h):
         ({"stride": 0}, ValueError, r"stride is \(0, 0\)"),
         ({"stride": (1, 1 << 40), "out": None}, ValueError, "stride is .*1099511627776"),
         ({"stride": 1 << 70}, ValueError, "stride is out of range"),
+        ({"padding": 1 << 40}, ValueError, "padding is .* from 0 to 2147483647"),
         ({"stride": 1.5}, TypeError, "stride must be an integer"),
         ({"stride": (1, 1, 1)}, ValueError, "one for rows and one for columns"),
         ({"dilation": -1}, ValueError, r"dilation is \(-1, -1\)"),
@@ -279,3 +280,9 @@ def test_a_kernel_larger_than_the_cache(env):
     with nd.threads(1):
         assert_array_equal(nd.conv2d(x, w).reshape(70, 24), w.reshape(70, -1) @ patches.T)
         assert_array_equal(nd.conv2d_backward_filter(x, dy, w.shape).reshape(70, -1), dy.reshape(70, 24) @ patches)
+
+
+def test_a_named_padding_may_be_in_any_case():
+    x, w = np.ones((1, 1, 4, 4)), np.ones((1, 1, 3, 3))
+    assert nd.conv2d(x, w, padding="SAME").shape == (1, 1, 4, 4)
+    assert nd.conv2d(x, w, padding=" Valid").shape == (1, 1, 2, 2)
