@@ -6,25 +6,13 @@ import "C"
 import (
 	"unsafe"
 
-	"ndops/core"
 	"ndops/core/conv"
-	"ndops/native/status"
 )
 
 func pairOf(pair [2]C.int64_t) [2]int { return [2]int{int(pair[0]), int(pair[1])} }
 
-// convStruct refuses a struct that is NULL or shorter than its first version.
-func convStruct[T any](d *decoder, name string, p *T) bool {
-	if p == nil {
-		d.fail(status.Value, "%s is NULL", name)
-	} else if size := *(*uint32)(unsafe.Pointer(p)); uintptr(size) < unsafe.Sizeof(*p) {
-		d.fail(status.Value, "the size of %s is %d, but must be at least %d", name, size, unsafe.Sizeof(*p))
-	}
-	return d.err == nil
-}
-
 func (d *decoder) convParams(p *C.ndops_conv_params) conv.Params {
-	if p == nil || !convStruct(d, "params", p) {
+	if p == nil || !sized(d, "params", p) {
 		return conv.Defaults()
 	}
 	return conv.Params{
@@ -34,7 +22,7 @@ func (d *decoder) convParams(p *C.ndops_conv_params) conv.Params {
 }
 
 func (d *decoder) poolParams(p *C.ndops_pool_params) conv.Pooling {
-	if !convStruct(d, "params", p) {
+	if !sized(d, "params", p) {
 		return conv.Pooling{}
 	}
 	return conv.Pooling{
@@ -44,7 +32,7 @@ func (d *decoder) poolParams(p *C.ndops_pool_params) conv.Pooling {
 }
 
 func (d *decoder) sparseImages(name string, s *C.ndops_sparse_images) conv.SparseImages {
-	if !convStruct(d, name, s) {
+	if !sized(d, name, s) {
 		return conv.SparseImages{}
 	}
 	return conv.SparseImages{
@@ -53,14 +41,6 @@ func (d *decoder) sparseImages(name string, s *C.ndops_sparse_images) conv.Spars
 		Columns: d.operand("columns", s.columns, s.columns_info),
 		Values:  d.operand("values", s.values, s.values_info),
 	}
-}
-
-// operandIfAny gives the zero Array for a NULL shape-info.
-func (d *decoder) operandIfAny(name string, data unsafe.Pointer, info *C.int64_t) core.Array {
-	if info == nil {
-		return core.Array{}
-	}
-	return d.operand(name, data, info)
 }
 
 //export goConv2D

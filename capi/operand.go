@@ -56,6 +56,22 @@ func (d *decoder) operand(name string, data unsafe.Pointer, info *C.int64_t) cor
 	return a
 }
 
+// operandIfAny gives the zero Array for a NULL shape-info.
+func (d *decoder) operandIfAny(name string, data unsafe.Pointer, info *C.int64_t) core.Array {
+	if info == nil {
+		return core.Array{}
+	}
+	return d.operand(name, data, info)
+}
+
+// sized refuses a struct that is NULL or shorter than its first version, and reports whether all is well so far.
+func sized[T any](d *decoder, name string, record *T) bool {
+	if d.err == nil {
+		_, d.err = declaredSize(name, record)
+	}
+	return d.err == nil
+}
+
 func (d *decoder) dtype(name string, flags int64) op.DType {
 	dtype := op.FromFlags(flags)
 	if dtype == 0 {

@@ -66,12 +66,7 @@ func (d *decoder) distribution(op C.int32_t, x unsafe.Pointer, xInfo *C.int64_t,
 	var arguments randomArguments
 	wanted := randomOps[op].arguments
 	numbers := list[C.ndops_number](d, "params", unsafe.Pointer(params), int(count), len(arguments))
-	if xInfo != nil {
-		arguments[0] = d.operand("x", x, xInfo)
-	}
-	if yInfo != nil {
-		arguments[1] = d.operand("y", y, yInfo)
-	}
+	arguments[0], arguments[1] = d.operandIfAny("x", x, xInfo), d.operandIfAny("y", y, yInfo)
 	fits := true
 	for i := range arguments {
 		switch given := arguments[i].DType() != 0; {
@@ -104,9 +99,8 @@ func (d *decoder) generator(name string, state *C.ndops_random_state) *random.Ge
 	}
 	if uintptr(unsafe.Pointer(state))%unsafe.Alignof(state.position) != 0 {
 		d.fail(status.Value, "%s is not aligned to 8 bytes", name)
-	} else if _, err := declaredSize(name, state); err != nil {
-		d.fail(status.Value, "%v", err)
 	}
+	sized(d, name, state)
 	return (*random.Generator)(unsafe.Pointer(&state.key))
 }
 

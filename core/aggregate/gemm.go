@@ -1,8 +1,7 @@
 package aggregate
 
 import (
-	"unsafe"
-
+	"ndops/core/internal/matrix"
 	"ndops/native/kernel"
 	"ndops/native/kernel/gemm"
 	"ndops/native/kernel/move"
@@ -23,17 +22,8 @@ func (b *binding) gemmScratch(isa kernel.ISA) int {
 	return bytes
 }
 
-func (a *argument) matrix(entry int) move.Block {
-	return move.Block{Address: uintptr(a.Data) + uintptr(entry*a.step), Row: a.down, Col: a.across}
-}
-
-func corner(m move.Block, row, column int) move.Block {
-	m.Address += uintptr(row*m.Row + column*m.Col)
-	return m
-}
-
-func transposed(m move.Block) move.Block {
-	return move.Block{Address: m.Address, Row: m.Col, Col: m.Row}
+func (a *argument) matrix(entry int) matrix.Matrix {
+	return matrix.Matrix{Block: move.Block{Address: uintptr(a.Data) + uintptr(entry*a.step), Row: a.down, Col: a.across}, DType: a.DType}
 }
 
 func (a *applier[T]) gemm(u *update) {
@@ -44,14 +34,14 @@ func (a *applier[T]) gemm(u *update) {
 		return
 	}
 	if result.Col != t.Size && result.Row == t.Size {
-		m, n, left, right, result = n, m, transposed(right), transposed(left), transposed(result)
+		m, n, left, right, result = n, m, right.T(), left.T(), result.T()
 	}
-	packed, columns := uintptr(unsafe.Pointer(&a.rest[0])), min(n, t.NC)
+	packed, columns := matrix.Address(a.rest), min(n, t.NC)
 	tile := move.Block{Address: packed + uintptr(memory.Align(t.PackedBytes(min(k, t.KC), columns))), Row: columns * t.Size, Col: t.Size}
 	c := result
 	if a.inputOverlaps {
-		c = move.Block{Address: tile.Address + uintptr(memory.Align(gemmRows*tile.Row)), Row: n * t.Size, Col: t.Size}
-		move.Copy(a.isa, t.Size, c, result, m, n)
+		c = matrix.Dense(tile.Address+uintptr(memory.Align(gemmRows*tile.Row)), a.dtype, n)
+		move.Copy(a.isa, t.Size, c.Block, result.Block, m, n)
 	}
 
 	for j := 0; j < n; j += t.NC {
@@ -60,14 +50,14 @@ func (a *applier[T]) gemm(u *update) {
 			if p > 0 {
 				step.Beta = 1
 			}
-			if b := corner(right, p, j); b.Col == t.Size && m <= gemmRows {
+			if b := right.At(p, j).Block; b.Col == t.Size && m <= gemmRows {
 				step.B = t.InPlace(b.Address, b.Row)
 			} else {
 				step.B = t.Pack(packed, b, step.K, step.N)
 			}
 			for i := 0; i < m; i += gemmRows {
-				step.M, step.A = min(m-i, gemmRows), corner(left, i, p)
-				if part := corner(c, i, j); part.Col == t.Size {
+				step.M, step.A = min(m-i, gemmRows), left.At(i, p).Block
+				if part := c.At(i, j).Block; part.Col == t.Size {
 					step.C, step.CRow = part.Address, part.Row
 					t.Multiply(&step)
 				} else {
@@ -83,6 +73,6 @@ func (a *applier[T]) gemm(u *update) {
 		}
 	}
 	if a.inputOverlaps {
-		move.Copy(a.isa, t.Size, result, c, m, n)
+		move.Copy(a.isa, t.Size, result.Block, c.Block, m, n)
 	}
 }

@@ -176,11 +176,11 @@ func (k *checker) bias(a core.Array, outputs int) direct.View {
 // ready reports whether all checks passed, and describes the call to the log and the profile.
 func (k *checker) ready(inputs ...core.Array) bool {
 	if k.err == nil && k.call.Traced() {
-		text, bytes := "", k.out.Len()*k.out.DType.Size()
-		for _, a := range inputs {
-			text, bytes = text+a.String()+" ", bytes+a.Len()*a.DType().Size()
+		views := make([]engine.Array, len(inputs))
+		for i, a := range inputs {
+			views[i] = engine.View(a)
 		}
-		k.call.Describe("direct", text+"→ "+k.out.String(), bytes)
+		engine.Describe(k.call, "direct", k.out, views...)
 	}
 	return k.err == nil
 }

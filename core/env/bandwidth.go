@@ -46,7 +46,7 @@ func timeCopy() (best time.Duration, err error) {
 	c := pool.Begin("memory_bandwidth", nil)
 	defer c.End(&err)
 	if c.Traced() {
-		c.Describe("copy", "uint8[67108864]", copyRuns*2*copyBytes)
+		c.Describe("copy", "uint8(67108864) -> uint8(67108864)", copyRuns*2*copyBytes)
 	}
 	space, err := c.Alloc(2 * copyBytes)
 	if err != nil {

@@ -46,12 +46,8 @@ func alloc[V any](c *pool.Call, n int, err *error) []V {
 }
 
 func allocRaw[V any](c *pool.Call, n int, err *error) (values []V) {
-	var room []byte
 	if *err == nil {
-		room, *err = c.Alloc(n * int(unsafe.Sizeof(values[0])))
-	}
-	if *err == nil {
-		values, _ = memory.Slice[V](room, n)
+		values, *err = pool.Make[V](c, n)
 	}
 	return values
 }

@@ -34,12 +34,7 @@ func (p place[T]) in(w *pool.Worker) []T {
 
 // shared allocates n zero values that all workers see.
 func shared[T any](c *pool.Call, n int) ([]T, error) {
-	var value T
-	bytes, err := c.Alloc(n * int(unsafe.Sizeof(value)))
-	if err != nil {
-		return nil, err
-	}
-	clear(bytes)
-	s, _ := memory.Slice[T](bytes, n)
-	return s, nil
+	values, err := pool.Make[T](c, n)
+	clear(values)
+	return values, err
 }

@@ -7,7 +7,6 @@ import (
 
 	"ndops/core/internal/engine"
 	"ndops/native/kernel"
-	"ndops/native/memory"
 	"ndops/native/op"
 	"ndops/native/pool"
 	"ndops/native/status"
@@ -116,11 +115,9 @@ func (t *weightTable) build(j *job, weights *engine.Array) error {
 	}
 	t.job, t.sums = j, unsafe.Slice((*float64)(sums.Data), weights.Len())
 	t.guideBits = min(bits.Len(uint(min(8*len(t.sums), j.z.Len()/8))), maxGuideBits)
-	space, err := j.call.Alloc(8 * (1<<t.guideBits + 1))
-	if err != nil {
+	if t.guide, err = pool.Make[int](j.call, 1<<t.guideBits+1); err != nil {
 		return err
 	}
-	t.guide, _ = memory.Slice[int](space, 1<<t.guideBits+1)
 	if err := j.call.Run(t, 1, 1); err != nil {
 		return err
 	}

@@ -129,7 +129,7 @@ func (j *job) prepare(c *pool.Call, r *Request, z engine.Array) error {
 		}
 	}
 	if c.Traced() {
-		c.Describe(r.Recipe.name, z.String(), z.Len()*z.DType.Size())
+		engine.Describe(c, r.Recipe.name, z, j.arguments[:len(r.Recipe.parameters)]...)
 	}
 	if err := j.checkValues(); err != nil {
 		return err
