@@ -10,5 +10,5 @@ NDOPS_EXECUTOR(exec_aggregate, goAggregateBatch,
 
 NDOPS_EXECUTOR(exec_word2vec, goWord2vec,
     (const int32_t *tokens, int64_t count, void *vectors, const int64_t *vectors_info,
-     const ndops_word2vec *settings, const ndops_options *options),
-    (tokens, count, vectors, vectors_info, settings, options))
+     const ndops_word2vec_params *params, const ndops_options *options),
+    (tokens, count, vectors, vectors_info, params, options))

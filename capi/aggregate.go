@@ -54,7 +54,7 @@ func goAggregateBatch(items *C.ndops_aggregate, count C.int64_t, mode C.int32_t,
 
 //export goWord2vec
 func goWord2vec(tokens *C.int32_t, count C.int64_t, vectorsData unsafe.Pointer, vectorsInfo *C.int64_t,
-	settings *C.ndops_word2vec, options *C.ndops_options) C.int32_t {
+	params *C.ndops_word2vec_params, options *C.ndops_options) C.int32_t {
 	return guarded(func() error {
 		var d decoder
 		corpus := list[int32](&d, "tokens", unsafe.Pointer(tokens), int(count), longestRun)
@@ -62,15 +62,15 @@ func goWord2vec(tokens *C.int32_t, count C.int64_t, vectorsData unsafe.Pointer, 
 		if d.err != nil {
 			return d.err
 		}
-		if _, err := declaredSize("settings", settings); err != nil {
+		if _, err := declaredSize("params", params); err != nil {
 			return err
 		}
-		return word2vec.Train(corpus, vectors, word2vec.Settings{
-			SkipGram: settings.skip_gram != 0, HierarchicSoftmax: settings.hierarchic_softmax != 0,
-			Deterministic: settings.deterministic != 0, Negative: int(settings.negative),
-			Window: int(settings.window), Epochs: int(settings.epochs), Seed: uint64(settings.seed),
-			Sample: float64(settings.sample), Alpha: float64(settings.alpha), MinAlpha: float64(settings.min_alpha),
-			Progress: (*atomic.Int64)(unsafe.Pointer(settings.progress)),
+		return word2vec.Train(corpus, vectors, word2vec.Params{
+			SkipGram: params.skip_gram != 0, HierarchicSoftmax: params.hierarchic_softmax != 0,
+			Deterministic: params.deterministic != 0, Negative: int(params.negative),
+			Window: int(params.window), Epochs: int(params.epochs), Seed: uint64(params.seed),
+			Sample: float64(params.sample), Alpha: float64(params.alpha), MinAlpha: float64(params.min_alpha),
+			Progress: (*atomic.Int64)(unsafe.Pointer(params.progress)),
 		}, optionsOf(options))
 	})
 }

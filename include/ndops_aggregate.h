@@ -112,8 +112,8 @@ int32_t exec_aggregate_batch(const ndops_aggregate *items, int64_t count, int32_
 
 /* word2vec */
 
-typedef struct ndops_word2vec {
-    uint32_t size;              /* sizeof(ndops_word2vec) */
+typedef struct ndops_word2vec_params {
+    uint32_t size;              /* sizeof(ndops_word2vec_params) */
     int32_t skip_gram;          /* 0 for CBOW */
     int32_t hierarchic_softmax; /* at least one of this and negative is not 0 */
     int32_t deterministic;      /* not 0: one worker, and the same vectors each time. 0: lock-free */
@@ -125,13 +125,14 @@ typedef struct ndops_word2vec {
     double alpha, min_alpha;    /* the learning rate falls linearly from one to the other */
     int64_t *progress;          /* NULL, or a counter that grows atomically, by epochs * count in all.
                                    Any thread may read it during the call */
-} ndops_word2vec;
+} ndops_word2vec_params;
 
-#define NDOPS_DEFAULT_WORD2VEC {sizeof(ndops_word2vec), 1, 0, 0, 5, 5, 5, 0, 1e-3, 0.025, 1e-4, NULL}
+#define NDOPS_DEFAULT_WORD2VEC_PARAMS \
+    {sizeof(ndops_word2vec_params), 1, 0, 0, 5, 5, 5, 0, 1e-3, 0.025, 1e-4, NULL}
 #define NDOPS_END_OF_SENTENCE (-1)
 
 /* Fills vectors, a float32 or float64 matrix with a contiguous row for each word. Each of the count
  * tokens is a row number or NDOPS_END_OF_SENTENCE. Scratch space is another such matrix for each of
  * hierarchic softmax and negative sampling, and under 64 bytes a word. */
 int32_t exec_word2vec(const int32_t *tokens, int64_t count, void *vectors, const int64_t *vectors_info,
-                      const ndops_word2vec *settings, const ndops_options *options);
+                      const ndops_word2vec_params *params, const ndops_options *options);

@@ -17,12 +17,12 @@ int32_t exec_cdist(int32_t metric, const void *a, const int64_t *a_info, const v
  * scratch space does not grow with the base. */
 int32_t exec_nearest(int32_t metric, const void *queries, const int64_t *queries_info,
                      const void *base, const int64_t *base_info, int64_t k,
-                     void *distances, const int64_t *distances_info, int64_t *indices, const int64_t *indices_info,
+                     void *distances, const int64_t *distances_info, void *indices, const int64_t *indices_info,
                      const ndops_options *options);
 
 /* The k largest elements along an axis, which may be negative; k is from 1 to the axis's length.
  * values, of x's dtype, and the int64 indices have x's shape with k in that axis. Results come
  * largest first, with ties to the lower index and NaN last. */
 int32_t exec_top_k(const void *x, const int64_t *x_info, int64_t k, int64_t axis,
-                   void *values, const int64_t *values_info, int64_t *indices, const int64_t *indices_info,
+                   void *values, const int64_t *values_info, void *indices, const int64_t *indices_info,
                    const ndops_options *options);

@@ -13,7 +13,7 @@ import (
 
 // A model is all that the workers of one training share.
 type model[T aggregate.Float] struct {
-	Settings
+	Params
 	kernels             *aggregate.Kernels[T]
 	tokens              []int32
 	words, width        int
@@ -52,9 +52,9 @@ func allocRaw[V any](c *pool.Call, n int, err *error) (values []V) {
 	return values
 }
 
-func train[T aggregate.Float](c *pool.Call, tokens []int32, vectors *engine.Array, s Settings) error {
+func train[T aggregate.Float](c *pool.Call, tokens []int32, vectors *engine.Array, p Params) error {
 	m := &model[T]{
-		Settings: s, kernels: aggregate.For[T](c.ISA), tokens: tokens,
+		Params: p, kernels: aggregate.For[T](c.ISA), tokens: tokens,
 		words: vectors.Shape[0], width: vectors.Shape[1],
 		syn0: aggregate.Table[T]{Data: (*T)(vectors.Data), Stride: vectors.Strides[0] * vectors.DType.Size()},
 	}

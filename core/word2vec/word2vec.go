@@ -15,11 +15,11 @@ import (
 // EndOfSentence is the token between sentences. No window reaches across it.
 const EndOfSentence = -1
 
-// MaxNegative is the most noise words that one update may draw.
-const MaxNegative = 1 << 16
+// maxNegative is the most noise words that one update may draw.
+const maxNegative = 1 << 16
 
-// Settings say how to train. Start from Defaults.
-type Settings struct {
+// Params say how to train. Start from Defaults.
+type Params struct {
 	// SkipGram predicts a word from each of its neighbours. Otherwise CBOW predicts it from their mean.
 	SkipGram bool
 	// HierarchicSoftmax trains on a Huffman tree of the words. Negative is the number of noise words
@@ -43,50 +43,50 @@ type Settings struct {
 }
 
 // Defaults is skip-gram with negative sampling.
-func Defaults() Settings {
-	return Settings{SkipGram: true, Negative: 5, Window: 5, Sample: 1e-3, Alpha: 0.025, MinAlpha: 1e-4, Epochs: 5}
+func Defaults() Params {
+	return Params{SkipGram: true, Negative: 5, Window: 5, Sample: 1e-3, Alpha: 0.025, MinAlpha: 1e-4, Epochs: 5}
 }
 
 // Train fills vectors, a float32 or float64 matrix with a contiguous row for each word. A token is
 // a row number or EndOfSentence. Scratch space is another such matrix for each of hierarchic softmax
 // and negative sampling, and under 64 bytes a word.
-func Train(tokens []int32, vectors core.Array, s Settings, o *core.Options) (err error) {
+func Train(tokens []int32, vectors core.Array, p Params, o *core.Options) (err error) {
 	c := pool.Begin("word2vec", (*pool.Options)(o))
 	defer c.End(&err)
 	table := engine.View(vectors)
-	if err := s.check(len(tokens)); err != nil {
+	if err := p.check(len(tokens)); err != nil {
 		return err
 	}
 	if err := checkVectors(&table); err != nil {
 		return err
 	}
 	if c.Traced() {
-		c.Describe("word2vec", fmt.Sprintf("%d tokens, %v", len(tokens), table), 4*len(tokens)*s.Epochs)
+		c.Describe("word2vec", fmt.Sprintf("%d tokens, %v", len(tokens), table), 4*len(tokens)*p.Epochs)
 	}
 	if table.DType == core.Float32 {
-		return train[float32](c, tokens, &table, s)
+		return train[float32](c, tokens, &table, p)
 	}
-	return train[float64](c, tokens, &table, s)
+	return train[float64](c, tokens, &table, p)
 }
 
-func (s *Settings) check(tokens int) error {
+func (p *Params) check(tokens int) error {
 	switch {
-	case s.Window < 1:
-		return status.Errorf(status.Value, "window must be at least 1, not %d", s.Window)
-	case s.Negative < 0 || s.Negative > MaxNegative:
-		return status.Errorf(status.Value, "negative must be from 0 to %d, not %d", MaxNegative, s.Negative)
-	case s.Negative == 0 && !s.HierarchicSoftmax:
+	case p.Window < 1:
+		return status.Errorf(status.Value, "window must be at least 1, not %d", p.Window)
+	case p.Negative < 0 || p.Negative > maxNegative:
+		return status.Errorf(status.Value, "negative must be from 0 to %d, not %d", maxNegative, p.Negative)
+	case p.Negative == 0 && !p.HierarchicSoftmax:
 		return status.Errorf(status.Value, "there is nothing to train: turn on hierarchic softmax (hs), or make negative at least 1")
-	case !(s.Sample >= 0 && s.Sample < 1):
-		return status.Errorf(status.Value, "sample is a share of the corpus, at least 0 and below 1, not %v", s.Sample)
-	case !(s.Alpha > 0) || math.IsInf(s.Alpha, 0):
-		return status.Errorf(status.Value, "alpha must be positive and finite, not %v", s.Alpha)
-	case !(s.MinAlpha >= 0 && s.MinAlpha <= s.Alpha):
-		return status.Errorf(status.Value, "min_alpha must be from 0 to alpha, %v, not %v", s.Alpha, s.MinAlpha)
-	case s.Epochs < 0:
-		return status.Errorf(status.Value, "epochs must not be negative, and is %d", s.Epochs)
-	case s.Epochs > math.MaxInt>>3/max(tokens, 1):
-		return status.Errorf(status.Overflow, "%d epochs of %d tokens are too many to count", s.Epochs, tokens)
+	case !(p.Sample >= 0 && p.Sample < 1):
+		return status.Errorf(status.Value, "sample is a share of the corpus, at least 0 and below 1, not %v", p.Sample)
+	case !(p.Alpha > 0) || math.IsInf(p.Alpha, 0):
+		return status.Errorf(status.Value, "alpha must be positive and finite, not %v", p.Alpha)
+	case !(p.MinAlpha >= 0 && p.MinAlpha <= p.Alpha):
+		return status.Errorf(status.Value, "min_alpha must be from 0 to alpha, %v, not %v", p.Alpha, p.MinAlpha)
+	case p.Epochs < 0:
+		return status.Errorf(status.Value, "epochs must not be negative, and is %d", p.Epochs)
+	case p.Epochs > math.MaxInt>>3/max(tokens, 1):
+		return status.Errorf(status.Overflow, "%d epochs of %d tokens are too many to count", p.Epochs, tokens)
 	}
 	return nil
 }

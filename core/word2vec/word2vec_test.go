@@ -105,7 +105,7 @@ func TestProgressReachesTheTotal(t *testing.T) {
 func TestPollCancels(t *testing.T) {
 	_, vectors := table(t, 2, 5)
 	s := Defaults()
-	s.Sample, s.Window, s.Negative = 0, math.MaxInt, MaxNegative
+	s.Sample, s.Window, s.Negative = 0, math.MaxInt, maxNegative
 	err := Train(slices.Repeat([]int32{0, 1}, 4000), vectors, s, &core.Options{Poll: func() bool { return true }})
 	require.ErrorIs(t, err, core.ErrInterrupted)
 }

@@ -18,19 +18,19 @@ class Snapshot(NamedTuple):
     """Calls that succeeded, and their seconds. `matmul` also counts `gemm` and `gram`."""
 
     matmul_calls: int
-    matmul_time: float
+    matmul_seconds: float
     conv2d_calls: int
-    conv2d_time: float
+    conv2d_seconds: float
     conv2d_backward_filter_calls: int
-    conv2d_backward_filter_time: float
+    conv2d_backward_filter_seconds: float
     conv2d_backward_data_calls: int
-    conv2d_backward_data_time: float
+    conv2d_backward_data_seconds: float
     sparse_conv2d_calls: int
-    sparse_conv2d_time: float
+    sparse_conv2d_seconds: float
     sparse_conv2d_backward_filter_calls: int
-    sparse_conv2d_backward_filter_time: float
+    sparse_conv2d_backward_filter_seconds: float
     sparse_conv2d_backward_data_calls: int
-    sparse_conv2d_backward_data_time: float
+    sparse_conv2d_backward_data_seconds: float
     failures: int  # calls that ran out of memory
 
 

@@ -26,7 +26,7 @@ from ._operands import Array
 
 __all__ = ["save", "train"]
 
-_SETTINGS = struct.Struct("IiiiqqqQdddP")  # ndops_word2vec
+_PARAMS = struct.Struct("IiiiqqqQdddP")  # ndops_word2vec_params
 
 
 def train(
@@ -73,11 +73,11 @@ def train(
     def fit(tokens: Array, words: int, epochs: int) -> Array:
         vectors = np.empty((words, vector_size), dtype)
         switches = bool(sg), bool(hs), bool(deterministic)
-        settings = _SETTINGS.pack(
-            _SETTINGS.size, *switches, negative, window, epochs, seed, *rates, ctypes.addressof(done)
+        params = _PARAMS.pack(
+            _PARAMS.size, *switches, negative, window, epochs, seed, *rates, ctypes.addressof(done)
         )
         corpus = _operands.pointer(tokens), ctypes.c_int64(len(tokens))
-        _library.call("exec_word2vec", *corpus, *_operands.operand(vectors), settings)
+        _library.call("exec_word2vec", *corpus, *_operands.operand(vectors), params)
         return vectors
 
     fit(np.zeros(1, np.int32), 1, min(epochs, 0))  # refuses bad settings before a generator is used up

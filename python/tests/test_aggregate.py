@@ -345,7 +345,7 @@ def test_from_c(compile_c, tmp_path):
 
             int32_t tokens[] = {0, 1, NDOPS_END_OF_SENTENCE, 1, 0};
             int64_t done = 0, rows[] = {2, 2, 3, 3, 1, NDOPS_FLOAT32, 1, 'c'};
-            ndops_word2vec settings = NDOPS_DEFAULT_WORD2VEC;
+            ndops_word2vec_params settings = NDOPS_DEFAULT_WORD2VEC_PARAMS;
             settings.progress = &done;
             assert(exec_word2vec(tokens, 5, c, rows, &settings, NULL) == NDOPS_OK && done == 25 && c[0] != 7);
             assert(exec_word2vec(tokens, 5, c, rows, NULL, NULL) == NDOPS_BAD_VALUE);

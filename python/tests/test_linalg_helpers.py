@@ -104,7 +104,7 @@ def test_counters():
         nd.matmul(a, a[1:])
     counters = nd.stats.snapshot()
     assert (counters.matmul_calls, counters.conv2d_calls, counters.failures) == (3, 0, 0)
-    assert 0 < counters.matmul_time < time.perf_counter() - start
+    assert 0 < counters.matmul_seconds < time.perf_counter() - start
     assert pickle.loads(pickle.dumps(counters)) == counters
     assert re.fullmatch(
         r"Native native calls \(dense mult/conv/bwdF/bwdD\):\t3/0/0/0\.\n"
