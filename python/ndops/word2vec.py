@@ -73,9 +73,7 @@ def train(
     def fit(tokens: Array, words: int, epochs: int) -> Array:
         vectors = np.empty((words, vector_size), dtype)
         switches = bool(sg), bool(hs), bool(deterministic)
-        params = _PARAMS.pack(
-            _PARAMS.size, *switches, negative, window, epochs, seed, *rates, ctypes.addressof(done)
-        )
+        params = _PARAMS.pack(_PARAMS.size, *switches, negative, window, epochs, seed, *rates, ctypes.addressof(done))
         corpus = _operands.pointer(tokens), ctypes.c_int64(len(tokens))
         _library.call("exec_word2vec", *corpus, *_operands.operand(vectors), params)
         return vectors

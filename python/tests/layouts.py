@@ -7,13 +7,13 @@ BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 DTYPES = [np.dtype(name) for name in "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split()] + [BFLOAT16]
 
 
-def scattered(values, rng):
+def scattered(values, rng, fill=77):
     """The same values, in a view with randomly permuted, stepped, reversed and padded axes. Also its whole buffer."""
     order = rng.permutation(values.ndim)
     steps = rng.choice([1, 1, 1, 2, -1, 3], values.ndim)
     margins = rng.choice([0, 0, 1, 3], values.ndim)
     shape = [values.shape[dim] * abs(step) + margin for dim, step, margin in zip(order, steps, margins, strict=True)]
-    buffer = np.full(shape, 77).astype(values.dtype)
+    buffer = np.full(shape, fill).astype(values.dtype)
     view = buffer[(*(slice(None, None, step) for step in steps), ...)]
     view = view[(*(slice(values.shape[dim]) for dim in order), ...)].transpose(np.argsort(order))
     view[...] = values

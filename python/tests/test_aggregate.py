@@ -4,10 +4,10 @@ import pickle
 import subprocess
 import threading
 
-import aggregate_formulas as formulas
 import ml_dtypes
 import numpy as np
 import pytest
+from references import aggregate as formulas
 
 import ndops as nd
 from ndops.aggregate import CBOW, Axpy, Dot, Gemm, HierarchicSoftmax, NegativeSampling, SkipGram, noise_table, run

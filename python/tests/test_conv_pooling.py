@@ -2,8 +2,9 @@ import itertools
 
 import numpy as np
 import pytest
-from conv_reference import LAYOUTS, into, laid_out, small_integers, windows
+from conv_cases import LAYOUTS, into, laid_out, small_integers
 from numpy.testing import assert_allclose, assert_array_equal
+from references.conv import windows
 
 import ndops as nd
 

@@ -1,10 +1,10 @@
 import pickle
 
-import conv_reference as reference
 import numpy as np
 import pytest
-from conv_reference import LAYOUTS, into, laid_out, problem, small_integers
+from conv_cases import LAYOUTS, into, laid_out, problem, small_integers
 from numpy.testing import assert_array_equal
+from references import conv as reference
 
 import ndops as nd
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from layouts import scattered
 
 import ndops as nd
 
@@ -24,14 +25,7 @@ def reference(a, b):
 
 def relaid(rng, x):
     """The same values in a random layout, and the NaN-filled array that holds them."""
-    order = rng.permutation(x.ndim)
-    steps = rng.choice([1, 1, 1, 1, 2, -1], x.ndim)
-    margins = rng.choice([0, 0, 3], x.ndim)
-    whole = np.full([x.shape[d] * abs(steps[d]) + margins[d] for d in order], np.nan, x.dtype)
-    view = whole.transpose(np.argsort(order))
-    view = view[(*[slice(None, None, step) for step in steps], ...)][(*[slice(n) for n in x.shape], ...)]
-    view[...] = x
-    return view, whole
+    return scattered(x, rng, np.nan)
 
 
 @pytest.mark.parametrize("dtype", FLOATS)

@@ -5,9 +5,9 @@ import sys
 import threading
 import tracemalloc
 
-import aggregate_formulas as formulas
 import numpy as np
 import pytest
+from references import aggregate as formulas
 
 import ndops as nd
 from ndops import _corpus
