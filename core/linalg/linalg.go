@@ -181,8 +181,7 @@ func (p *product) compute(call *pool.Call, helper *blas.Helper, c *engine.Array)
 	job.Memory = [...]unsafe.Pointer{p.a.Data, p.b.Data, c.Data}
 	err := job.Run(call, helper)
 	if call.Traced() {
-		bytes := p.a.Len()*p.a.DType.Size() + p.b.Len()*p.b.DType.Size() + c.Len()*c.DType.Size()
-		call.Describe(job.Method(), p.a.String()+" "+p.b.String()+" "+c.String(), bytes)
+		engine.Describe(call, job.Method(), *c, p.a, p.b)
 	}
 	return err
 }

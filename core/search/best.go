@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/bits"
 
-	"ndops/native/memory"
 	"ndops/native/pool"
 )
 
@@ -170,10 +169,8 @@ func (s *selection) split(call *pool.Call, rows, tasks, wanted int) error {
 	if s.parts == 1 {
 		return nil
 	}
-	space, err := call.Alloc(rows * s.parts * s.k * 16)
-	if err == nil {
-		s.partial, _ = memory.Slice[entry](space, rows*s.parts*s.k)
-	}
+	var err error
+	s.partial, err = pool.Make[entry](call, rows*s.parts*s.k)
 	return err
 }
 

@@ -41,7 +41,7 @@ func Cdist(metric ops.Op, a, b, z core.Array, o *core.Options) (err error) {
 		return err
 	}
 	err = job.run(call)
-	describe(call, job.form(), &x, &y, &out)
+	describe(call, job.form(), &out, x, y)
 	return err
 }
 
@@ -74,7 +74,7 @@ func Nearest(metric ops.Op, queries, base core.Array, k int, distances, indices 
 		return err
 	}
 	err = job.run(call, k)
-	describe(call, job.method(), &x, &y, &values)
+	describe(call, job.method(), &values, x, y)
 	return err
 }
 
@@ -110,7 +110,7 @@ func TopK(x core.Array, k, axis int, values, indices core.Array, o *core.Options
 	job := topJobs.Get()
 	defer job.release()
 	err = job.run(call, [...]*engine.Array{&in, &out, &positions}, k, axis)
-	describe(call, "filter", &in, &out, &positions)
+	describe(call, "filter", &out, in)
 	return err
 }
 
@@ -180,9 +180,8 @@ func detach(call *pool.Call, out *engine.Array, inputs ...*engine.Array) (err er
 	return nil
 }
 
-func describe(call *pool.Call, kernel string, x, y, z *engine.Array) {
+func describe(call *pool.Call, kernel string, out *engine.Array, inputs ...engine.Array) {
 	if call.Traced() {
-		bytes := x.Len()*x.DType.Size() + y.Len()*y.DType.Size() + z.Len()*z.DType.Size()
-		call.Describe(kernel, x.String()+" "+y.String()+" "+z.String(), bytes)
+		engine.Describe(call, kernel, *out, inputs...)
 	}
 }
