@@ -31,6 +31,6 @@ int main(void) {
 
     params.size = 8;
     assert(exec_conv2d(x, three, w, two, NULL, NULL, y, two, &params, NULL) == NDOPS_BAD_VALUE);
-    assert(strstr(ndops_last_error(), "the size of params is 8") && y[0] == 10);
+    assert(strstr(ndops_last_error(), "params.size must be the struct's sizeof, 80, not 8") && y[0] == 10);
     return 0;
 }
