@@ -1,4 +1,4 @@
-/* Aggregates: many small updates to rows of tables in one call, and word2vec. Include ndops.h.
+/* Aggregates: many small updates to rows of tables in one call, and word2vec. Include ndops.h, not this file.
  *
  * An item is an op and its named arguments, in any order:
  *

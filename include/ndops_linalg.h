@@ -1,4 +1,4 @@
-/* Matrix multiplication, and the counters of matrix and convolution calls. Include ndops.h instead.
+/* Matrix multiplication, and the counters of matrix and convolution calls. Include ndops.h, not this file.
  *
  * Shapes follow NumPy's matmul. The last two dimensions of an operand hold its matrices, and those
  * before them broadcast. A first operand of rank 1 is a row and a second one a column; the result

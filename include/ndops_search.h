@@ -1,4 +1,4 @@
-/* Distances between rows, nearest neighbours and the largest elements. Include ndops.h instead.
+/* Distances between rows, nearest neighbours and the largest elements. Include ndops.h, not this file.
  *
  * Inputs may have any strides and any real dtype, and are read in place. Outputs may have any
  * strides. One that overlaps an input costs a copy of that input; two outputs must not overlap.
