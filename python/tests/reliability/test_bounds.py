@@ -1,8 +1,10 @@
 """Every executor keeps to its operands, however they lie, and reports memory that it cannot reach."""
 
+import ctypes
 import itertools
 import mmap
 import os
+import struct
 import tempfile
 
 import numpy as np
@@ -10,7 +12,7 @@ import pytest
 
 import ndops as nd
 
-from .calls import CALLS, cases, tables
+from .calls import CALLS, cases, tables, through_c
 from .support import PAGE, Fence, isolated, sized, untouched
 
 
@@ -69,17 +71,21 @@ def test_strides_past_4_gb():
                         case.check(operands, (name, table, which, axis))
 
 
+def truncated(array):
+    with tempfile.TemporaryFile() as file:
+        file.write(array.tobytes())
+        file.flush()
+        mapped = np.ndarray(array.shape, array.dtype, mmap.mmap(file.fileno(), 0))
+        os.ftruncate(file.fileno(), array.nbytes // 2 // PAGE * PAGE)
+    return mapped
+
+
 @isolated
 def test_a_truncated_map_under_any_operand_is_an_error():
     for name, case in cases(600, 33).items():
         for which, operand in enumerate(case.operands()):
-            with tempfile.TemporaryFile() as file:
-                file.write(operand.tobytes())
-                file.flush()
-                mapped = np.ndarray(operand.shape, operand.dtype, mmap.mmap(file.fileno(), 0))
-                os.ftruncate(file.fileno(), operand.nbytes // 2 // PAGE * PAGE)
             operands = case.operands()
-            operands[which] = mapped
+            operands[which] = truncated(operand)
             for _, threads in ((table, threads) for table in tables() for threads in (1, 3)):
                 print(name, which, flush=True)
                 with nd.threads(threads), pytest.raises(OSError, match="truncated"):
@@ -104,3 +110,27 @@ def test_a_call_that_cannot_get_scratch_space_writes_nothing():
                     assert all((z == z.dtype.type(99)).all() for z in case.outputs(operands)), (name, limit)
             assert nd.env.device_counter(0) == 0, name
     assert len(refused) > len(CALLS) // 3
+
+
+@pytest.mark.parametrize("skip_gram", [0, 1])
+@isolated
+def test_word2vec_keeps_to_its_operands(skip_gram):
+    """It has no reference, and so no entry in calls.py: vectors in plain memory stand for one."""
+    tokens = np.random.default_rng(0).integers(0, 40, 3000, np.int32)
+    settings = struct.pack("I3i3qQ3dP", 80, skip_gram, 1, 1, 3, 3, 1, 0, 0, 0.025, 1e-4, 0)
+
+    def train(corpus, vectors):
+        through_c("exec_word2vec", ctypes.c_void_p(corpus.ctypes.data), ctypes.c_int64(corpus.size), vectors, settings)
+        return vectors
+
+    fences = Fence(), Fence()
+    for width, _ in ((width, table) for width in sized((17,), range(1, 68)) for table in tables()):
+        plain = train(tokens, np.zeros((40, width), np.float32))
+        blank, whole = np.zeros_like(plain), np.full((42, width + 2), -7, np.float32)
+        for at_end in (False, True):
+            assert (train(fences[0].place(tokens, at_end, "C"), fences[1].place(blank, at_end, "C")) == plain).all()
+        assert (train(tokens, with_long_stride(blank, 0, 2**32 + 2**14)) == plain).all()
+        assert (train(tokens, whole[1:-1, 1:-1]) == plain).all() and (whole == -7).sum() == whole.size - plain.size
+        for operands in ((truncated(tokens), blank), (tokens, truncated(blank))):
+            with pytest.raises(OSError, match="truncated"):
+                train(*operands)
