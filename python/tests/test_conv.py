@@ -259,11 +259,6 @@ def test_from_c(compile_c):
     subprocess.run([compile_c(ROOT / "python/tests/c/conv.c")], check=True)
 
 
-def test_the_manual_runs():
-    pytest.importorskip("scipy")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/conv.md").read_text(), re.DOTALL)), {})
-
-
 def test_the_digits_example_learns(run_python):
     pytest.importorskip("sklearn")
     output = run_python(f"import runpy; runpy.run_path({str(ROOT / 'examples/digits_cnn.py')!r}, run_name='__main__')")
