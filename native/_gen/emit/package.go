@@ -82,15 +82,22 @@ func (p *Package) Write() {
 	for file, text := range p.source {
 		File(path.Join(p.dir, file+".go"), p.goFile(file, text.String()))
 	}
+	files, includes := map[string]string{}, "#include \"textflag.h\"\n"
+	for file, text := range p.assembly {
+		files[file] = text.String()
+	}
+	if macros := factor(files); macros != "" {
+		File(path.Join(p.dir, "macros_amd64.h"), fmt.Sprintf("// %s\n%s", Mark, macros))
+		includes += "#include \"macros_amd64.h\"\n"
+	}
 	if len(p.constants) > 0 {
-		constants := buffer(p.assembly, "constants")
-		constants.WriteString(splatMacro)
+		files["constants"] = splatMacro
 		for _, symbol := range slices.Sorted(maps.Keys(p.constants)) {
-			constants.WriteString(p.constants[symbol])
+			files["constants"] += p.constants[symbol]
 		}
 	}
-	for file, text := range p.assembly {
-		File(path.Join(p.dir, file+"_amd64.s"), fmt.Sprintf("// %s\n\n#include \"textflag.h\"\n%s", Mark, text))
+	for file, text := range files {
+		File(path.Join(p.dir, file+"_amd64.s"), fmt.Sprintf("// %s\n\n%s%s", Mark, includes, text))
 	}
 }
 
