@@ -88,7 +88,8 @@ type Info struct {
 	Params []Param
 	// Cost is the work per element, in units of an addition.
 	Cost int
-	// Kernels holds an elementwise op's map for each compute type. Its Data are the inputs, the
+	// Kernels holds an elementwise op's map for each compute type, and perhaps for half floats.
+	// Its Data are the inputs, the
 	// parameters and then the output.
 	Kernels   [DTypeCount]*kernel.Kernel
 	Shortcuts []Shortcut

@@ -165,6 +165,9 @@ func (p *Program) Apply(o *Op, inputs ...Value) Value {
 	if transform := p.shortcut(o, inputs, s.Compute); transform != nil {
 		o, inputs = &Op{Info: transform}, inputs[:1]
 	}
+	if s.Compute == op.Float32 && o.Kernels[s.Common] != nil && op.KindOf(s.Common) == op.KindFloat {
+		s.Compute = s.Common // a kernel that reads half floats as they are
+	}
 	for _, v := range inputs {
 		args = append(args, p.Cast(v, s.Compute))
 	}

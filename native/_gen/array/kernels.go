@@ -61,12 +61,17 @@ func computeTypes(o catalogue.Op) []op.DType {
 // cost turns the length of a formula into work per element. Memory, not arithmetic, bounds a short one.
 func cost(primitives int) int { return 1 + primitives/8 }
 
+// A formula of up to shortFormula primitives costs less than converting half floats in passes of
+// their own, so it also gets kernels that convert as they read and write.
+const shortFormula = 3
+
 func writeMaps(p *emit.Package, o catalogue.Op) {
 	inputs := o.Family.Inputs() + len(o.Params)
 	if o.Traits&(op.TestsFirst|op.TestsLast|op.Scans) != 0 {
 		inputs = o.Family.Inputs() + 1
 	}
 	formula := func(t op.DType) func(*vec.Graph) {
+		compute, _ := o.Types.Resolve(t)
 		return func(g *vec.Graph) {
 			x := make([]vec.Value, inputs)
 			for i := range x {
@@ -75,18 +80,27 @@ func writeMaps(p *emit.Package, o catalogue.Op) {
 				} else {
 					x[i] = catalogue.Load(g, i, t)
 				}
+				if t != compute {
+					x[i] = catalogue.Cast(x[i], t, compute)
+				}
 			}
 			z := o.Formula(x...)
 			if z.IsMask() {
 				z = z.Indicator(vec.U8)
 			} else if t == op.Bool {
 				z = z.Min(1)
+			} else if t != compute {
+				z = catalogue.Cast(z, compute, t)
 			}
 			g.Output(inputs, g.Const(catalogue.Lane(o.Types.Outcome.Of(t)), z))
 		}
 	}
 	types := computeTypes(o)
-	p.Printf("table", "\nCost: %d, Kernels: [op.DTypeCount]*kernel.Kernel{\n", cost(vec.Length(formula(typical(types)))))
+	length := vec.Length(formula(typical(types)))
+	if length <= shortFormula && slices.Contains(types, op.Float32) && inputs == o.Family.Inputs() && o.Traits&op.Selects == 0 {
+		types = append(types, op.Float16, op.BFloat16)
+	}
+	p.Printf("table", "\nCost: %d, Kernels: [op.DTypeCount]*kernel.Kernel{\n", cost(length))
 	for _, t := range types {
 		p.Printf("table", "op.%s: %s,\n", goName(t), elide(vec.Map(p, o.Group, lowerCamel(o.Name)+goName(t), formula(t))))
 	}
