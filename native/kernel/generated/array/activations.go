@@ -117,6 +117,24 @@ func cubeDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+func cubeDerivativeFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(float32(float32(v1*float32(3)) * v1))
+	}
+}
+
+func cubeDerivativeBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := math.Float32frombits(v1)
+		v3 := float32(float32(v2*float32(3)) * v2)
+		v4 := math.Float32bits(v3)
+		v5 := scalar.Select((v3 != v3), (v4 | uint32(0x400000)), ((v4 + uint32(0x7fff)) + ((v4 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v5 >> 16))
+	}
+}
+
 func sigmoidFloat32(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
@@ -404,6 +422,23 @@ func hardTanhFloat64(a *kernel.Args) {
 	for i := range a.N {
 		v1 := scalar.Max(float64(-1), *(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
 		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Min(float64(1), v1)
+	}
+}
+
+func hardTanhFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(scalar.Min(float32(1), scalar.Max(float32(-1), v1)))
+	}
+}
+
+func hardTanhBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := scalar.Min(float32(1), scalar.Max(float32(-1), math.Float32frombits(v1)))
+		v3 := math.Float32bits(v2)
+		v4 := scalar.Select((v2 != v2), (v3 | uint32(0x400000)), ((v3 + uint32(0x7fff)) + ((v3 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v4 >> 16))
 	}
 }
 
@@ -698,6 +733,23 @@ func relu6Float64(a *kernel.Args) {
 	for i := range a.N {
 		v1 := scalar.Max(float64(0), *(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
 		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Min(float64(6), v1)
+	}
+}
+
+func relu6Float16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(scalar.Min(float32(6), scalar.Max(float32(0), v1)))
+	}
+}
+
+func relu6BFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := scalar.Min(float32(6), scalar.Max(float32(0), math.Float32frombits(v1)))
+		v3 := math.Float32bits(v2)
+		v4 := scalar.Select((v2 != v2), (v3 | uint32(0x400000)), ((v3 + uint32(0x7fff)) + ((v3 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v4 >> 16))
 	}
 }
 

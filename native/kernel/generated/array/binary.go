@@ -98,6 +98,25 @@ func addComplex128(a *kernel.Args) {
 	}
 }
 
+func addFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
+		*(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.ToHalf((v1 + v2))
+	}
+}
+
+func addBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := (uint32(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))) << 16)
+		v3 := (math.Float32frombits(v1) + math.Float32frombits(v2))
+		v4 := math.Float32bits(v3)
+		v5 := scalar.Select((v3 != v3), (v4 | uint32(0x400000)), ((v4 + uint32(0x7fff)) + ((v4 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = uint16((v5 >> 16))
+	}
+}
+
 func subtractInt8(a *kernel.Args) {
 	for i := range a.N {
 		v1 := (*(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) - *(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
@@ -179,6 +198,25 @@ func subtractComplex128(a *kernel.Args) {
 	for i := range a.N {
 		v1 := (*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) - *(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
 		*(*complex128)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = v1
+	}
+}
+
+func subtractFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
+		*(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.ToHalf((v1 - v2))
+	}
+}
+
+func subtractBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := (uint32(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))) << 16)
+		v3 := (math.Float32frombits(v1) - math.Float32frombits(v2))
+		v4 := math.Float32bits(v3)
+		v5 := scalar.Select((v3 != v3), (v4 | uint32(0x400000)), ((v4 + uint32(0x7fff)) + ((v4 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = uint16((v5 >> 16))
 	}
 }
 
@@ -274,6 +312,25 @@ func multiplyComplex128(a *kernel.Args) {
 	}
 }
 
+func multiplyFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
+		*(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.ToHalf(float32(v1 * v2))
+	}
+}
+
+func multiplyBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := (uint32(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))) << 16)
+		v3 := float32(math.Float32frombits(v1) * math.Float32frombits(v2))
+		v4 := math.Float32bits(v3)
+		v5 := scalar.Select((v3 != v3), (v4 | uint32(0x400000)), ((v4 + uint32(0x7fff)) + ((v4 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = uint16((v5 >> 16))
+	}
+}
+
 func divideFloat32(a *kernel.Args) {
 	for i := range a.N {
 		v1 := (*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) / *(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
@@ -299,6 +356,45 @@ func divideComplex128(a *kernel.Args) {
 	for i := range a.N {
 		v1 := (*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) / *(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
 		*(*complex128)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = v1
+	}
+}
+
+func divideFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
+		*(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.ToHalf((v1 / v2))
+	}
+}
+
+func divideBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := (uint32(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))) << 16)
+		v3 := (math.Float32frombits(v1) / math.Float32frombits(v2))
+		v4 := math.Float32bits(v3)
+		v5 := scalar.Select((v3 != v3), (v4 | uint32(0x400000)), ((v4 + uint32(0x7fff)) + ((v4 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = uint16((v5 >> 16))
+	}
+}
+
+func maximumFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
+		*(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.ToHalf(scalar.Select((v1 != v1), v1, scalar.Max(v1, v2)))
+	}
+}
+
+func maximumBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := math.Float32frombits(v1)
+		v3 := (uint32(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))) << 16)
+		v4 := scalar.Select((v2 != v2), v2, scalar.Max(v2, math.Float32frombits(v3)))
+		v5 := math.Float32bits(v4)
+		v6 := scalar.Select((v4 != v4), (v5 | uint32(0x400000)), ((v5 + uint32(0x7fff)) + ((v5 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = uint16((v6 >> 16))
 	}
 }
 
@@ -379,6 +475,26 @@ func minimumFloat64(a *kernel.Args) {
 		v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
 		v2 := scalar.Min(v1, *(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
 		*(*float64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.Select((v1 != v1), v1, v2)
+	}
+}
+
+func minimumFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
+		*(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.ToHalf(scalar.Select((v1 != v1), v1, scalar.Min(v1, v2)))
+	}
+}
+
+func minimumBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := math.Float32frombits(v1)
+		v3 := (uint32(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))) << 16)
+		v4 := scalar.Select((v2 != v2), v2, scalar.Min(v2, math.Float32frombits(v3)))
+		v5 := math.Float32bits(v4)
+		v6 := scalar.Select((v4 != v4), (v5 | uint32(0x400000)), ((v5 + uint32(0x7fff)) + ((v5 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = uint16((v6 >> 16))
 	}
 }
 
@@ -1116,6 +1232,27 @@ func squaredDifferenceFloat64(a *kernel.Args) {
 	}
 }
 
+func squaredDifferenceFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
+		v3 := (v1 - v2)
+		*(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.ToHalf(float32(v3 * v3))
+	}
+}
+
+func squaredDifferenceBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := (uint32(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))) << 16)
+		v3 := (math.Float32frombits(v1) - math.Float32frombits(v2))
+		v4 := float32(v3 * v3)
+		v5 := math.Float32bits(v4)
+		v6 := scalar.Select((v4 != v4), (v5 | uint32(0x400000)), ((v5 + uint32(0x7fff)) + ((v5 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = uint16((v6 >> 16))
+	}
+}
+
 func safeDivideFloat32(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))
@@ -1129,6 +1266,27 @@ func safeDivideFloat64(a *kernel.Args) {
 		v1 := *(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))
 		v2 := scalar.Select((v1 != float64(0)), (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) / v1), float64(0))
 		*(*float64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = v2
+	}
+}
+
+func safeDivideFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
+		v3 := scalar.ToHalf(scalar.Select((v2 != float32(0)), (v1 / v2), float32(0)))
+		*(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = v3
+	}
+}
+
+func safeDivideBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := (uint32(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))) << 16)
+		v3 := math.Float32frombits(v2)
+		v4 := scalar.Select((v3 != float32(0)), (math.Float32frombits(v1) / v3), float32(0))
+		v5 := math.Float32bits(v4)
+		v6 := scalar.Select((v4 != v4), (v5 | uint32(0x400000)), ((v5 + uint32(0x7fff)) + ((v5 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = uint16((v6 >> 16))
 	}
 }
 

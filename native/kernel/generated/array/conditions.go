@@ -98,6 +98,23 @@ func equalComplex128(a *kernel.Args) {
 	}
 }
 
+func equalFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
+		*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.Select((v1 == v2), uint8(0x1), uint8(0x0))
+	}
+}
+
+func equalBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := (uint32(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))) << 16)
+		v3 := scalar.Select((math.Float32frombits(v1) == math.Float32frombits(v2)), uint8(0x1), uint8(0x0))
+		*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = v3
+	}
+}
+
 func notEqualBool(a *kernel.Args) {
 	for i := range a.N {
 		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
@@ -190,6 +207,23 @@ func notEqualComplex128(a *kernel.Args) {
 	}
 }
 
+func notEqualFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
+		*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.Select((v1 != v2), uint8(0x1), uint8(0x0))
+	}
+}
+
+func notEqualBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := (uint32(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))) << 16)
+		v3 := scalar.Select((math.Float32frombits(v1) != math.Float32frombits(v2)), uint8(0x1), uint8(0x0))
+		*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = v3
+	}
+}
+
 func lessBool(a *kernel.Args) {
 	for i := range a.N {
 		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
@@ -265,6 +299,23 @@ func lessFloat64(a *kernel.Args) {
 	for i := range a.N {
 		v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) < *(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
 		*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
+	}
+}
+
+func lessFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
+		*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.Select((v1 < v2), uint8(0x1), uint8(0x0))
+	}
+}
+
+func lessBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := (uint32(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))) << 16)
+		v3 := scalar.Select((math.Float32frombits(v1) < math.Float32frombits(v2)), uint8(0x1), uint8(0x0))
+		*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = v3
 	}
 }
 
@@ -346,6 +397,23 @@ func lessEqualFloat64(a *kernel.Args) {
 	}
 }
 
+func lessEqualFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
+		*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.Select((v1 <= v2), uint8(0x1), uint8(0x0))
+	}
+}
+
+func lessEqualBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := (uint32(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))) << 16)
+		v3 := scalar.Select((math.Float32frombits(v1) <= math.Float32frombits(v2)), uint8(0x1), uint8(0x0))
+		*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = v3
+	}
+}
+
 func greaterBool(a *kernel.Args) {
 	for i := range a.N {
 		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
@@ -414,6 +482,23 @@ func greaterFloat64(a *kernel.Args) {
 	for i := range a.N {
 		v1 := (*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) < *(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
 		*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
+	}
+}
+
+func greaterFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
+		*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.Select((v2 < v1), uint8(0x1), uint8(0x0))
+	}
+}
+
+func greaterBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := (uint32(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))) << 16)
+		v3 := scalar.Select((math.Float32frombits(v2) < math.Float32frombits(v1)), uint8(0x1), uint8(0x0))
+		*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = v3
 	}
 }
 
@@ -492,6 +577,23 @@ func greaterEqualFloat64(a *kernel.Args) {
 	for i := range a.N {
 		v1 := (*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) <= *(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
 		*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
+	}
+}
+
+func greaterEqualFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
+		*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = scalar.Select((v2 <= v1), uint8(0x1), uint8(0x0))
+	}
+}
+
+func greaterEqualBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := (uint32(*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))) << 16)
+		v3 := scalar.Select((math.Float32frombits(v2) <= math.Float32frombits(v1)), uint8(0x1), uint8(0x0))
+		*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = v3
 	}
 }
 

@@ -20,6 +20,23 @@ func sqrtFloat64(a *kernel.Args) {
 	}
 }
 
+func sqrtFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(float32(math.Sqrt(float64(v1))))
+	}
+}
+
+func sqrtBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := float32(math.Sqrt(float64(math.Float32frombits(v1))))
+		v3 := math.Float32bits(v2)
+		v4 := scalar.Select((v2 != v2), (v3 | uint32(0x400000)), ((v3 + uint32(0x7fff)) + ((v3 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v4 >> 16))
+	}
+}
+
 func rsqrtFloat32(a *kernel.Args) {
 	for i := range a.N {
 		v1 := float32(math.Sqrt(float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
@@ -31,6 +48,23 @@ func rsqrtFloat64(a *kernel.Args) {
 	for i := range a.N {
 		v1 := math.Sqrt(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
 		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = (float64(1) / v1)
+	}
+}
+
+func rsqrtFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf((float32(1) / float32(math.Sqrt(float64(v1)))))
+	}
+}
+
+func rsqrtBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := (float32(1) / float32(math.Sqrt(float64(math.Float32frombits(v1)))))
+		v3 := math.Float32bits(v2)
+		v4 := scalar.Select((v2 != v2), (v3 | uint32(0x400000)), ((v3 + uint32(0x7fff)) + ((v3 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v4 >> 16))
 	}
 }
 

@@ -71,6 +71,18 @@ func absFloat64AVX2(a *kernel.Args)
 func absFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func absFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func absFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func absBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func absBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func negativeInt8AVX2(a *kernel.Args)
 
 //go:noescape
@@ -105,6 +117,18 @@ func negativeFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func negativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func negativeFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func negativeFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func negativeBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func negativeBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func signInt8AVX2(a *kernel.Args)
@@ -179,6 +203,18 @@ func ceilFloat64AVX2(a *kernel.Args)
 func ceilFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func ceilFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func ceilFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func ceilBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func ceilBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func floorFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -189,6 +225,18 @@ func floorFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func floorFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func floorFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func floorFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func floorBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func floorBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func truncFloat32AVX2(a *kernel.Args)
@@ -203,6 +251,18 @@ func truncFloat64AVX2(a *kernel.Args)
 func truncFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func truncFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func truncFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func truncBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func truncBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func rintFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -213,6 +273,18 @@ func rintFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func rintFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func rintFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func rintFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func rintBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func rintBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func roundHalfAwayFloat32AVX2(a *kernel.Args)
@@ -287,6 +359,18 @@ func reciprocalFloat64AVX2(a *kernel.Args)
 func reciprocalFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func reciprocalFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func reciprocalFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func reciprocalBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func reciprocalBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func squareInt8AVX2(a *kernel.Args)
 
 //go:noescape
@@ -321,6 +405,18 @@ func squareFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func squareFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func squareFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func squareFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func squareBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func squareBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func cubeInt8AVX2(a *kernel.Args)
@@ -359,6 +455,18 @@ func cubeFloat64AVX2(a *kernel.Args)
 func cubeFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func cubeFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func cubeFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func cubeBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func cubeBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func isnanBoolAVX2(a *kernel.Args)
 
 //go:noescape
@@ -381,6 +489,18 @@ func isnanFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func isnanFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func isnanFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func isnanFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func isnanBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func isnanBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func isinfFloat32AVX2(a *kernel.Args)
@@ -461,6 +581,18 @@ func oneMinusFloat64AVX2(a *kernel.Args)
 func oneMinusFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func oneMinusFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func oneMinusFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func oneMinusBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func oneMinusBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func timesOneMinusInt8AVX2(a *kernel.Args)
 
 //go:noescape
@@ -495,6 +627,18 @@ func timesOneMinusFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func timesOneMinusFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func timesOneMinusFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func timesOneMinusFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func timesOneMinusBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func timesOneMinusBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func stepBoolAVX2(a *kernel.Args)
@@ -665,6 +809,18 @@ func sqrtFloat64AVX2(a *kernel.Args)
 func sqrtFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func sqrtFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func sqrtFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func sqrtBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func sqrtBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func rsqrtFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -675,6 +831,18 @@ func rsqrtFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func rsqrtFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func rsqrtFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func rsqrtFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func rsqrtBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func rsqrtBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func expFloat32AVX2(a *kernel.Args)
@@ -965,6 +1133,18 @@ func cubeDerivativeFloat64AVX2(a *kernel.Args)
 func cubeDerivativeFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func cubeDerivativeFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func cubeDerivativeFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func cubeDerivativeBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func cubeDerivativeBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func sigmoidFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -1065,6 +1245,18 @@ func hardTanhFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func hardTanhFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func hardTanhFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func hardTanhFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func hardTanhBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func hardTanhBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func hardTanhDerivativeBoolAVX2(a *kernel.Args)
@@ -1299,6 +1491,18 @@ func relu6Float64AVX2(a *kernel.Args)
 
 //go:noescape
 func relu6Float64AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6Float16AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6Float16AVX512(a *kernel.Args)
+
+//go:noescape
+func relu6BFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func relu6BFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func relu6DerivativeBoolAVX2(a *kernel.Args)
@@ -1625,6 +1829,18 @@ func addFloat64AVX2(a *kernel.Args)
 func addFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func addFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func addFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func addBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func addBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func subtractInt8AVX2(a *kernel.Args)
 
 //go:noescape
@@ -1659,6 +1875,18 @@ func subtractFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func subtractFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func subtractFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func subtractFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func subtractBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func subtractBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func multiplyBoolAVX2(a *kernel.Args)
@@ -1703,6 +1931,18 @@ func multiplyFloat64AVX2(a *kernel.Args)
 func multiplyFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func multiplyFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func multiplyFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func multiplyBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func multiplyBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func divideFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -1713,6 +1953,30 @@ func divideFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func divideFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func divideFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func divideFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func divideBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func divideBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func maximumFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func maximumFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func maximumBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func maximumBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func minimumBoolAVX2(a *kernel.Args)
@@ -1779,6 +2043,18 @@ func minimumFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func minimumFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func minimumFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func minimumFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func minimumBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func minimumBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func modInt8AVX2(a *kernel.Args)
@@ -2123,6 +2399,18 @@ func squaredDifferenceFloat64AVX2(a *kernel.Args)
 func squaredDifferenceFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func squaredDifferenceFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func squaredDifferenceFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func squaredDifferenceBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func squaredDifferenceBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func safeDivideFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -2133,6 +2421,18 @@ func safeDivideFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func safeDivideFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func safeDivideFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func safeDivideFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func safeDivideBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func safeDivideBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func axpyInt8AVX2(a *kernel.Args)
@@ -2417,6 +2717,18 @@ func equalFloat64AVX2(a *kernel.Args)
 func equalFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func equalFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func equalFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func equalBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func equalBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func notEqualBoolAVX2(a *kernel.Args)
 
 //go:noescape
@@ -2469,6 +2781,18 @@ func notEqualFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func notEqualFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func notEqualFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func notEqualFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func notEqualBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func notEqualBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func lessBoolAVX2(a *kernel.Args)
@@ -2537,6 +2861,18 @@ func lessFloat64AVX2(a *kernel.Args)
 func lessFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func lessFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func lessFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func lessBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func lessBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func lessEqualBoolAVX2(a *kernel.Args)
 
 //go:noescape
@@ -2603,6 +2939,18 @@ func lessEqualFloat64AVX2(a *kernel.Args)
 func lessEqualFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func lessEqualFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func lessEqualFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func lessEqualBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func lessEqualBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func greaterBoolAVX2(a *kernel.Args)
 
 //go:noescape
@@ -2655,6 +3003,18 @@ func greaterFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func greaterFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func greaterFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func greaterFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func greaterBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func greaterBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func greaterEqualBoolAVX2(a *kernel.Args)
@@ -2721,6 +3081,18 @@ func greaterEqualFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func greaterEqualFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func greaterEqualFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func greaterEqualFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func greaterEqualBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func greaterEqualBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func withinBoolAVX2(a *kernel.Args)

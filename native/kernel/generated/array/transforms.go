@@ -93,6 +93,24 @@ func absComplex128(a *kernel.Args) {
 	}
 }
 
+func absFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := scalar.ToHalf(math.Float32frombits((math.Float32bits(v1) & uint32(0x7fffffff))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v2
+	}
+}
+
+func absBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := math.Float32frombits((math.Float32bits(math.Float32frombits(v1)) & uint32(0x7fffffff)))
+		v3 := math.Float32bits(v2)
+		v4 := scalar.Select((v2 != v2), (v3 | uint32(0x400000)), ((v3 + uint32(0x7fff)) + ((v3 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v4 >> 16))
+	}
+}
+
 func negativeInt8(a *kernel.Args) {
 	for i := range a.N {
 		*(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = (int8(0) - *(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
@@ -173,6 +191,24 @@ func negativeComplex128(a *kernel.Args) {
 	for i := range a.N {
 		v1 := scalar.ComplexNegative(*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
 		*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	}
+}
+
+func negativeFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := scalar.ToHalf(math.Float32frombits((math.Float32bits(v1) ^ uint32(0x80000000))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v2
+	}
+}
+
+func negativeBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := math.Float32frombits((math.Float32bits(math.Float32frombits(v1)) ^ uint32(0x80000000)))
+		v3 := math.Float32bits(v2)
+		v4 := scalar.Select((v2 != v2), (v3 | uint32(0x400000)), ((v3 + uint32(0x7fff)) + ((v3 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v4 >> 16))
 	}
 }
 
@@ -290,6 +326,23 @@ func ceilFloat64(a *kernel.Args) {
 	}
 }
 
+func ceilFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(float32(math.Ceil(float64(v1))))
+	}
+}
+
+func ceilBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := float32(math.Ceil(float64(math.Float32frombits(v1))))
+		v3 := math.Float32bits(v2)
+		v4 := scalar.Select((v2 != v2), (v3 | uint32(0x400000)), ((v3 + uint32(0x7fff)) + ((v3 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v4 >> 16))
+	}
+}
+
 func floorFloat32(a *kernel.Args) {
 	for i := range a.N {
 		v1 := float32(math.Floor(float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
@@ -301,6 +354,23 @@ func floorFloat64(a *kernel.Args) {
 	for i := range a.N {
 		v1 := math.Floor(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
 		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	}
+}
+
+func floorFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(float32(math.Floor(float64(v1))))
+	}
+}
+
+func floorBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := float32(math.Floor(float64(math.Float32frombits(v1))))
+		v3 := math.Float32bits(v2)
+		v4 := scalar.Select((v2 != v2), (v3 | uint32(0x400000)), ((v3 + uint32(0x7fff)) + ((v3 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v4 >> 16))
 	}
 }
 
@@ -318,6 +388,23 @@ func truncFloat64(a *kernel.Args) {
 	}
 }
 
+func truncFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(float32(math.Trunc(float64(v1))))
+	}
+}
+
+func truncBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := float32(math.Trunc(float64(math.Float32frombits(v1))))
+		v3 := math.Float32bits(v2)
+		v4 := scalar.Select((v2 != v2), (v3 | uint32(0x400000)), ((v3 + uint32(0x7fff)) + ((v3 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v4 >> 16))
+	}
+}
+
 func rintFloat32(a *kernel.Args) {
 	for i := range a.N {
 		v1 := float32(math.RoundToEven(float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
@@ -329,6 +416,23 @@ func rintFloat64(a *kernel.Args) {
 	for i := range a.N {
 		v1 := math.RoundToEven(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
 		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	}
+}
+
+func rintFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(float32(math.RoundToEven(float64(v1))))
+	}
+}
+
+func rintBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := float32(math.RoundToEven(float64(math.Float32frombits(v1))))
+		v3 := math.Float32bits(v2)
+		v4 := scalar.Select((v2 != v2), (v3 | uint32(0x400000)), ((v3 + uint32(0x7fff)) + ((v3 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v4 >> 16))
 	}
 }
 
@@ -436,6 +540,23 @@ func reciprocalComplex128(a *kernel.Args) {
 	}
 }
 
+func reciprocalFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf((float32(1) / v1))
+	}
+}
+
+func reciprocalBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := (float32(1) / math.Float32frombits(v1))
+		v3 := math.Float32bits(v2)
+		v4 := scalar.Select((v2 != v2), (v3 | uint32(0x400000)), ((v3 + uint32(0x7fff)) + ((v3 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v4 >> 16))
+	}
+}
+
 func squareInt8(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
@@ -520,6 +641,24 @@ func squareComplex128(a *kernel.Args) {
 	}
 }
 
+func squareFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(float32(v1 * v1))
+	}
+}
+
+func squareBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := math.Float32frombits(v1)
+		v3 := float32(v2 * v2)
+		v4 := math.Float32bits(v3)
+		v5 := scalar.Select((v3 != v3), (v4 | uint32(0x400000)), ((v4 + uint32(0x7fff)) + ((v4 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v5 >> 16))
+	}
+}
+
 func cubeInt8(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
@@ -590,6 +729,24 @@ func cubeFloat64(a *kernel.Args) {
 	}
 }
 
+func cubeFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(float32(float32(v1*v1) * v1))
+	}
+}
+
+func cubeBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := math.Float32frombits(v1)
+		v3 := float32(float32(v2*v2) * v2)
+		v4 := math.Float32bits(v3)
+		v5 := scalar.Select((v3 != v3), (v4 | uint32(0x400000)), ((v4 + uint32(0x7fff)) + ((v4 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v5 >> 16))
+	}
+}
+
 func isnanBool(a *kernel.Args) {
 	for i := range a.N {
 		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Min(uint8(0x0), uint8(0x1))
@@ -631,6 +788,21 @@ func isnanComplex128(a *kernel.Args) {
 		v2 := real(v1)
 		v3 := imag(v1)
 		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(((v2 != v2) || (v3 != v3)), uint8(0x1), uint8(0x0))
+	}
+}
+
+func isnanFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select((v1 != v1), uint8(0x1), uint8(0x0))
+	}
+}
+
+func isnanBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := math.Float32frombits(v1)
+		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select((v2 != v2), uint8(0x1), uint8(0x0))
 	}
 }
 
@@ -794,6 +966,23 @@ func oneMinusFloat64(a *kernel.Args) {
 	}
 }
 
+func oneMinusFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf((float32(1) - v1))
+	}
+}
+
+func oneMinusBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := (float32(1) - math.Float32frombits(v1))
+		v3 := math.Float32bits(v2)
+		v4 := scalar.Select((v2 != v2), (v3 | uint32(0x400000)), ((v3 + uint32(0x7fff)) + ((v3 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v4 >> 16))
+	}
+}
+
 func timesOneMinusInt8(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
@@ -861,6 +1050,24 @@ func timesOneMinusFloat64(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
 		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float64(v1 * (float64(1) - v1))
+	}
+}
+
+func timesOneMinusFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(float32(v1 * (float32(1) - v1)))
+	}
+}
+
+func timesOneMinusBFloat16(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
+		v2 := math.Float32frombits(v1)
+		v3 := float32(v2 * (float32(1) - v2))
+		v4 := math.Float32bits(v3)
+		v5 := scalar.Select((v3 != v3), (v4 | uint32(0x400000)), ((v4 + uint32(0x7fff)) + ((v4 >> 16) & uint32(0x1))))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v5 >> 16))
 	}
 }
 
