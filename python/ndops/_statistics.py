@@ -70,11 +70,12 @@ def cumsum(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, o
     float32 totals are kept in float64, and totals of non-negative numbers never decrease.
     """
     op = OPS["cumsum"].number
-    if axis is not None or tracer_among(x) is not None:
-        return along(
-            op, np.atleast_1d(x) if np.isscalar(x) or getattr(x, "ndim", 1) == 0 else x, axis, out, dtype=dtype
-        )
-    values = np.atleast_1d(as_array(x))
+    if tracer_among(x) is not None:
+        return along(op, x, axis, out, dtype=dtype)
+    values = as_array(x)
+    values = values if values.ndim else values[None]
+    if axis is not None:
+        return along(op, values, axis, out, dtype=dtype)
     if out is None:
         return along(op, values, None, None, dtype=dtype, order="C").reshape(-1)
     along(op, values, None, check_out(out, (values.size,)).reshape(values.shape), dtype=dtype)  # a view, always
@@ -84,7 +85,10 @@ def cumsum(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, o
 def histogram(
     x: ArrayLike, bins: int | ArrayLike = 10, range: tuple[float, float] | None = None
 ) -> tuple[Array, Array]:
-    """The counts of x in bins, and their edges, as `np.histogram` gives them. `bins` is a number, or rising edges."""
+    """The counts of x in bins, and their edges, as `np.histogram` gives them. `bins` is a number, or rising edges.
+
+    Elements and edges are compared as float64, so integers beyond 2⁵³ are rounded first.
+    """
     values = as_array(x)
     if isinstance(bins, str):
         raise TypeError(f"bins must be a number or the edges: get those from np.histogram_bin_edges(x, {bins!r})")

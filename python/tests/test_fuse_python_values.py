@@ -74,3 +74,14 @@ def test_out_takes_the_result_of_untraced_arrays():
 def test_astype_takes_a_byte_order_and_copy():
     check(lambda x: x.astype(">f8"), (FLOATS,))
     check(lambda x: x.astype(">f8", copy=False) * 2 + x.astype("f4", copy=False), (FLOATS,))
+
+
+@pytest.mark.parametrize("axis", [0, np.int64(0)])
+def test_a_number_argument_is_refused_as_an_axis(axis):
+    with pytest.raises(TypeError, match="as an axis: pass a tuple"):
+        nd.fuse(lambda x, axis: x.sum(axis))(FLOATS, axis)
+
+
+def test_cumsum_of_a_scalar_is_refused_by_name():
+    with pytest.raises(TypeError, match="cumsum of a flattened array or a scalar"):
+        nd.fuse(lambda x: np.cumsum(x.sum(), 0))(FLOATS)

@@ -90,9 +90,11 @@ class Trace:
         args = [self._strengthen(x, t, gives) for x, t in zip(values, dtypes, strict=True)]
         step = Step(op, tuple(a.value for a in args), params, traced_params, dtype)
         if _FAMILIES[op] not in _ELEMENTWISE:
+            if any(isinstance(dim, Tracer) for dim in (axis if isinstance(axis, tuple | list) else [axis])):
+                raise unsupported("a number argument as an axis", "pass a tuple, or bind it with functools.partial")
             rank = max(a.ndim for a in args)
-            if op == OPS["cumsum"].number and axis is None and rank != 1:
-                raise unsupported("cumsum of a flattened array", "give an axis")
+            if op == OPS["cumsum"].number and (rank == 0 or (axis is None and rank > 1)):
+                raise unsupported("cumsum of a flattened array or a scalar", "give an axis of an array")
             reduces = _FAMILIES[op] != "transform along axes"
             step = step._replace(axes=axes_of(axis, rank), reduces=reduces, keepdims=bool(keepdims))
         return self.add(step, step.shape([a.example_shape for a in args]), gives if dtype is None else dtype)
