@@ -255,3 +255,12 @@ def test_a_plan_is_not_reused_for_another_axis_given_as_an_array():
     assert [nd.sum(x, np.array(axis)).tolist() for axis in (0, 1)] == [[2, 4], [1, 5]]
     assert [nd.cumsum(x, np.array(axis))[1, 1] for axis in (0, 1)] == [4, 5]
     assert [nd.max(x, keepdims=np.array(keep)).shape for keep in (False, True)] == [(), (1, 1)]
+
+
+@pytest.mark.parametrize("scales", [(1e200, 1), (1e300, 1e300), (1e-200, 1e-200), (5e-324, 1e250)])
+@pytest.mark.parametrize("shape, axis", [((2,), 0), ((20000,), 0), ((600, 70), 0), ((70, 600), 1)])
+def test_cosine_does_not_depend_on_the_scale(scales, shape, axis, isa):
+    x, y = np.ones(shape), np.ones(shape)
+    np.moveaxis(y, axis, 0)[: shape[axis] // 2] = 0
+    similarity = nd.distance(x * scales[0], y * scales[1], "cosine_similarity", axis)
+    np.testing.assert_allclose(similarity, math.sqrt(0.5), rtol=1e-14)

@@ -49,15 +49,21 @@ func unequal(g *vec.Graph, t op.DType) vec.Value {
 }
 
 func cosine(t op.DType) Reduction {
-	r := accumulate(func(g *vec.Graph, acc values) values {
-		x, y := wide(Load(g, 0, t)), wide(Load(g, 1, t))
-		return values{x.MulAdd(y, acc[0]), x.MulAdd(x, acc[1]), y.MulAdd(y, acc[2])}
-	}, vec.F64, vec.F64, vec.F64)
+	r := scaledProducts()
+	if t == op.Float32 {
+		// Products of float32 fit in float64 as they are.
+		r = accumulate(func(g *vec.Graph, acc values) values {
+			return addProducts(acc, wide(Load(g, 0, t)), wide(Load(g, 1, t)))
+		}, vec.F64, vec.F64, vec.F64)
+	}
 	r.Finish = func(_ *vec.Graph, s values) values {
-		// One root of the product gives exactly 1 for equal vectors; two roots serve where it is out of range.
-		both := s[1].Mul(s[2])
-		norm := both.Greater(0x1p-1000).And(both.IsFinite()).Select(both.Sqrt(), s[1].Sqrt().Mul(s[2].Sqrt()))
-		return values{s[0].Div(norm).Clamp(-1, 1)}
+		// One root of the product gives exactly 1 for equal vectors.
+		return values{s[0].Div(s[1].Mul(s[2]).Sqrt()).Clamp(-1, 1)}
 	}
 	return r
+}
+
+// addProducts adds x·y, x² and y² to three sums.
+func addProducts(sums values, x, y vec.Value) values {
+	return values{x.MulAdd(y, sums[0]), x.MulAdd(x, sums[1]), y.MulAdd(y, sums[2])}
 }

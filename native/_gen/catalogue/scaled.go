@@ -2,6 +2,7 @@ package catalogue
 
 import (
 	"math"
+	"slices"
 
 	"ndops/native/_gen/formula"
 	"ndops/native/_gen/vec"
@@ -23,6 +24,11 @@ func greatest(slot int, lane vec.Type, floor float64, x func(g *vec.Graph) vec.V
 	}}
 }
 
+// unitOf is a power of two near a peak, which has an inverse.
+func unitOf(peak vec.Value) vec.Value {
+	return peak.Clamp(0x1p-1000, 0x1p1000).Bits().And(exponentBits).As(vec.F64)
+}
+
 // inverse is 1/x for an F64 power of two that is far enough from the ends of the range.
 func inverse(x vec.Value) vec.Value { return x.Bits().Const(2046 << 52).Sub(x.Bits()).As(vec.F64) }
 
@@ -38,7 +44,7 @@ func rootOfSquares(x term) func(op.DType) Reduction {
 				greatest(peak, vec.F64, 0, func(g *vec.Graph) vec.Value { return modulus(x(g, t)) }),
 				{
 					Before: func(g *vec.Graph) {
-						power := g.State(peak, vec.F64).Clamp(0x1p-1000, 0x1p1000).Bits().And(exponentBits).As(vec.F64)
+						power := unitOf(g.State(peak, vec.F64))
 						g.SetState(unit, power)
 						g.SetState(scale, inverse(power))
 					},
@@ -59,6 +65,42 @@ func rootOfSquares(x term) func(op.DType) Reduction {
 			},
 			Finish: func(_ *vec.Graph, s values) values { return values{s[sum].Sqrt().Mul(s[unit])} },
 		}
+	}
+}
+
+// scaledProducts sums x·y, x² and y² of float64 inputs, each in a unit near its own peak. It has no Finish.
+func scaledProducts() Reduction {
+	const xy, xx, yy, unit, scale = 0, 1, 2, 3, 5 // the last two have a slot for each input
+	input := func(g *vec.Graph, i int) vec.Value { return g.Input(i, vec.F64) }
+	return Reduction{
+		Passes: []Pass{{Fold: vec.Fold{
+			FirstSlot: unit,
+			Start:     func(g *vec.Graph) values { return values{g.Const(vec.F64, 0), g.Const(vec.F64, 0)} },
+			Step: func(g *vec.Graph, peaks values) values {
+				return values{input(g, 0).Abs().Max(peaks[0]), input(g, 1).Abs().Max(peaks[1])}
+			},
+			Merge: each(func(a, b vec.Value) vec.Value { return a.Max(b) }),
+		}}, {
+			Before: func(g *vec.Graph) {
+				for i := range 2 {
+					power := unitOf(g.State(unit+i, vec.F64))
+					g.SetState(unit+i, power)
+					g.SetState(scale+i, inverse(power))
+				}
+			},
+			Fold: sums(xy, []vec.Type{vec.F64, vec.F64, vec.F64}, func(g *vec.Graph, acc values) values {
+				return addProducts(acc, input(g, 0).Mul(g.State(scale, vec.F64)), input(g, 1).Mul(g.State(scale+1, vec.F64)))
+			}),
+		}},
+		Slots: slices.Repeat([]vec.Type{vec.F64}, scale),
+		Merge: func(a, b values) values {
+			common := values{a[unit].Max(b[unit]), a[unit+1].Max(b[unit+1])}
+			rescaled := func(s values) values {
+				x, y := s[unit].Mul(inverse(common[0])), s[unit+1].Mul(inverse(common[1]))
+				return values{s[xy].Mul(x).Mul(y), s[xx].Mul(x.Mul(x)), s[yy].Mul(y.Mul(y))}
+			}
+			return append(each(plus)(rescaled(a), rescaled(b)), common...)
+		},
 	}
 }
 

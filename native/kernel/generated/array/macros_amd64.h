@@ -4299,15 +4299,6 @@ whole1: \
 	PREFETCHT0 (DX)(DI*1) \
 	PREFETCHT0 (SI)(AX*1)
 
-#define WHOLE_7FB71694(v0, v1, v2) \
-whole1: \
-	VMOVUPS (CX)(DX*8), v0 \
-	VMOVUPS 8320(CX)(DX*8), v1 \
-	VMOVUPS 16640(CX)(DX*8), v2 \
-	MOVQ SI, R9 \
-	MOVQ DI, R10 \
-	MOVQ 8(AX), R11
-
 #define WHOLE_83425DA3(v0) \
 whole1: \
 	VMOVUPS (DX), v0 \

@@ -693,24 +693,69 @@ func cosineSimilarityFloat32Merge(a *kernel.Args) {
 
 func cosineSimilarityFloat32Finish(a *kernel.Args) {
 	for i := range a.N {
-		v1 := *(*float64)(a.State.At(1, i*8))
-		v2 := *(*float64)(a.State.At(2, i*8))
-		v3 := float64(v1 * v2)
-		v4 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-		v5 := ((float64(9.332636185032189e-302) < v3) && (v4 < math.Float64frombits(0x7ff0000000000000)))
-		v6 := scalar.Select(v5, math.Sqrt(v3), float64(math.Sqrt(v1)*math.Sqrt(v2)))
-		v7 := scalar.Min(float64(1), scalar.Max(float64(-1), (*(*float64)(a.State.At(0, i*8))/v6)))
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = v7
+		v1 := float64(*(*float64)(a.State.At(1, i*8)) * *(*float64)(a.State.At(2, i*8)))
+		v2 := scalar.Max(float64(-1), (*(*float64)(a.State.At(0, i*8)) / math.Sqrt(v1)))
+		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = scalar.Min(float64(1), v2)
+	}
+}
+
+func cosineSimilarityFloat64Pass1Start(a *kernel.Args) {
+	for i := range a.N {
+		*(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)) = float64(0), float64(0)
 	}
 }
 
 func cosineSimilarityFloat64Pass1Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {
+			acc0, acc1 := float64(0), float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
+				v2 := scalar.Max(math.Float64frombits((v1 & uint64(0x7fffffffffffffff))), acc0)
+				v3 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
+				v4 := scalar.Max(math.Float64frombits((v3 & uint64(0x7fffffffffffffff))), acc1)
+				acc0, acc1 = v2, v4
+			}
+			*(*float64)(a.State.At(3, r*8)), *(*float64)(a.State.At(4, r*8)) = scalar.Max(acc0, *(*float64)(a.State.At(3, r*8))), scalar.Max(acc1, *(*float64)(a.State.At(4, r*8)))
+		}
+	}
+}
+
+func cosineSimilarityFloat64Pass1Outer(a *kernel.Args) {
+	for i := range a.N {
+		acc0, acc1 := *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8))
+		for r := range a.Rows {
+			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
+			v2 := scalar.Max(math.Float64frombits((v1 & uint64(0x7fffffffffffffff))), acc0)
+			v3 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
+			v4 := scalar.Max(math.Float64frombits((v3 & uint64(0x7fffffffffffffff))), acc1)
+			acc0, acc1 = v2, v4
+		}
+		*(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)) = acc0, acc1
+	}
+}
+
+func cosineSimilarityFloat64Pass2Start(a *kernel.Args) {
+	for i := range a.N {
+		v1 := scalar.Max(float64(9.332636185032189e-302), *(*float64)(a.State.At(3, i*8)))
+		v2 := (math.Float64bits(scalar.Min(float64(1.0715086071862673e+301), v1)) & uint64(0x7ff0000000000000))
+		v3 := math.Float64frombits(v2)
+		v4 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v3)))
+		v5 := scalar.Max(float64(9.332636185032189e-302), *(*float64)(a.State.At(4, i*8)))
+		v6 := (math.Float64bits(scalar.Min(float64(1.0715086071862673e+301), v5)) & uint64(0x7ff0000000000000))
+		v7 := math.Float64frombits(v6)
+		v8 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v7)))
+		*(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(5, i*8)), *(*float64)(a.State.At(4, i*8)), *(*float64)(a.State.At(6, i*8)), *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(2, i*8)) = v3, v4, v7, v8, float64(0), float64(0), float64(0)
+	}
+}
+
+func cosineSimilarityFloat64Pass2Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
 			acc0, acc1, acc2 := float64(0), float64(0), float64(0)
 			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
+				v1 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * *(*float64)(a.State.At(5, r*8)))
+				v2 := float64(*(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) * *(*float64)(a.State.At(6, r*8)))
 				acc0, acc1, acc2 = math.FMA(v1, v2, acc0), math.FMA(v1, v1, acc1), math.FMA(v2, v2, acc2)
 			}
 			*(*float64)(a.State.At(0, r*8)), *(*float64)(a.State.At(1, r*8)), *(*float64)(a.State.At(2, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8))), (acc1 + *(*float64)(a.State.At(1, r*8))), (acc2 + *(*float64)(a.State.At(2, r*8)))
@@ -718,28 +763,44 @@ func cosineSimilarityFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
-func cosineSimilarityFloat64Pass1Outer(a *kernel.Args) {
+func cosineSimilarityFloat64Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
 		acc0, acc1, acc2 := *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(2, i*8))
 		for r := range a.Rows {
-			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
+			v1 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * *(*float64)(a.State.At(5, i*8)))
+			v2 := float64(*(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) * *(*float64)(a.State.At(6, i*8)))
 			acc0, acc1, acc2 = math.FMA(v1, v2, acc0), math.FMA(v1, v1, acc1), math.FMA(v2, v2, acc2)
 		}
 		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(2, i*8)) = acc0, acc1, acc2
 	}
 }
 
+func cosineSimilarityFloat64Merge(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*float64)(a.State.At(3, i*8))
+		v2 := *(*float64)(a.State.At(4, i*8))
+		v3 := *(*float64)(a.Other.At(3, i*8))
+		v4 := *(*float64)(a.Other.At(4, i*8))
+		v5 := scalar.Max(v1, v3)
+		v6 := scalar.Max(v2, v4)
+		v7 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v5)))
+		v8 := float64(v1 * v7)
+		v9 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v6)))
+		v10 := float64(v2 * v9)
+		v11 := float64(v3 * v7)
+		v12 := float64(v4 * v9)
+		v13 := (float64(float64(*(*float64)(a.State.At(0, i*8))*v8)*v10) + float64(float64(*(*float64)(a.Other.At(0, i*8))*v11)*v12))
+		v14 := (float64(*(*float64)(a.State.At(1, i*8))*float64(v8*v8)) + float64(*(*float64)(a.Other.At(1, i*8))*float64(v11*v11)))
+		v15 := (float64(*(*float64)(a.State.At(2, i*8))*float64(v10*v10)) + float64(*(*float64)(a.Other.At(2, i*8))*float64(v12*v12)))
+		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)) = v13, v14, v15, v5, v6
+	}
+}
+
 func cosineFloat32Finish(a *kernel.Args) {
 	for i := range a.N {
-		v1 := *(*float64)(a.State.At(1, i*8))
-		v2 := *(*float64)(a.State.At(2, i*8))
-		v3 := float64(v1 * v2)
-		v4 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-		v5 := ((float64(9.332636185032189e-302) < v3) && (v4 < math.Float64frombits(0x7ff0000000000000)))
-		v6 := scalar.Select(v5, math.Sqrt(v3), float64(math.Sqrt(v1)*math.Sqrt(v2)))
-		v7 := scalar.Min(float64(1), scalar.Max(float64(-1), (*(*float64)(a.State.At(0, i*8))/v6)))
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = (float64(1) - v7)
+		v1 := float64(*(*float64)(a.State.At(1, i*8)) * *(*float64)(a.State.At(2, i*8)))
+		v2 := scalar.Max(float64(-1), (*(*float64)(a.State.At(0, i*8)) / math.Sqrt(v1)))
+		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = (float64(1) - scalar.Min(float64(1), v2))
 	}
 }
 

@@ -6473,6 +6473,12 @@ func cosineSimilarityFloat32FinishAVX2(a *kernel.Args)
 func cosineSimilarityFloat32FinishAVX512(a *kernel.Args)
 
 //go:noescape
+func cosineSimilarityFloat64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
 func cosineSimilarityFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -6483,6 +6489,30 @@ func cosineSimilarityFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
 func cosineSimilarityFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat64Pass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat64Pass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat64Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat64Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat64Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat64Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func cosineSimilarityFloat64MergeAVX512(a *kernel.Args)
 
 //go:noescape
 func cosineFloat32FinishAVX2(a *kernel.Args)

@@ -4271,13 +4271,17 @@ var Ops = [...]*op.Info{
 			},
 			op.Float64: {
 				Passes: []op.Pass{{
-					Start: kernel.Kernel{cosineSimilarityFloat32Pass1Start, cosineSimilarityFloat32Pass1StartAVX2, cosineSimilarityFloat32Pass1StartAVX512},
+					Start: kernel.Kernel{cosineSimilarityFloat64Pass1Start, cosineSimilarityFloat64Pass1StartAVX2, cosineSimilarityFloat64Pass1StartAVX512},
 					Inner: kernel.Kernel{cosineSimilarityFloat64Pass1Inner, cosineSimilarityFloat64Pass1InnerAVX2, cosineSimilarityFloat64Pass1InnerAVX512},
 					Outer: kernel.Kernel{cosineSimilarityFloat64Pass1Outer, cosineSimilarityFloat64Pass1OuterAVX2, cosineSimilarityFloat64Pass1OuterAVX512},
+				}, {
+					Start: kernel.Kernel{cosineSimilarityFloat64Pass2Start, cosineSimilarityFloat64Pass2StartAVX2, cosineSimilarityFloat64Pass2StartAVX512},
+					Inner: kernel.Kernel{cosineSimilarityFloat64Pass2Inner, cosineSimilarityFloat64Pass2InnerAVX2, cosineSimilarityFloat64Pass2InnerAVX512},
+					Outer: kernel.Kernel{cosineSimilarityFloat64Pass2Outer, cosineSimilarityFloat64Pass2OuterAVX2, cosineSimilarityFloat64Pass2OuterAVX512},
 				}},
-				Merge:  kernel.Kernel{cosineSimilarityFloat32Merge, cosineSimilarityFloat32MergeAVX2, cosineSimilarityFloat32MergeAVX512},
+				Merge:  kernel.Kernel{cosineSimilarityFloat64Merge, cosineSimilarityFloat64MergeAVX2, cosineSimilarityFloat64MergeAVX512},
 				Finish: kernel.Kernel{cosineSimilarityFloat32Finish, cosineSimilarityFloat32FinishAVX2, cosineSimilarityFloat32FinishAVX512},
-				Slots:  []uint8{0x8, 0x8, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+				Slots:  []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
 			},
 		},
 	},
@@ -4295,13 +4299,17 @@ var Ops = [...]*op.Info{
 			},
 			op.Float64: {
 				Passes: []op.Pass{{
-					Start: kernel.Kernel{cosineSimilarityFloat32Pass1Start, cosineSimilarityFloat32Pass1StartAVX2, cosineSimilarityFloat32Pass1StartAVX512},
+					Start: kernel.Kernel{cosineSimilarityFloat64Pass1Start, cosineSimilarityFloat64Pass1StartAVX2, cosineSimilarityFloat64Pass1StartAVX512},
 					Inner: kernel.Kernel{cosineSimilarityFloat64Pass1Inner, cosineSimilarityFloat64Pass1InnerAVX2, cosineSimilarityFloat64Pass1InnerAVX512},
 					Outer: kernel.Kernel{cosineSimilarityFloat64Pass1Outer, cosineSimilarityFloat64Pass1OuterAVX2, cosineSimilarityFloat64Pass1OuterAVX512},
+				}, {
+					Start: kernel.Kernel{cosineSimilarityFloat64Pass2Start, cosineSimilarityFloat64Pass2StartAVX2, cosineSimilarityFloat64Pass2StartAVX512},
+					Inner: kernel.Kernel{cosineSimilarityFloat64Pass2Inner, cosineSimilarityFloat64Pass2InnerAVX2, cosineSimilarityFloat64Pass2InnerAVX512},
+					Outer: kernel.Kernel{cosineSimilarityFloat64Pass2Outer, cosineSimilarityFloat64Pass2OuterAVX2, cosineSimilarityFloat64Pass2OuterAVX512},
 				}},
-				Merge:  kernel.Kernel{cosineSimilarityFloat32Merge, cosineSimilarityFloat32MergeAVX2, cosineSimilarityFloat32MergeAVX512},
+				Merge:  kernel.Kernel{cosineSimilarityFloat64Merge, cosineSimilarityFloat64MergeAVX2, cosineSimilarityFloat64MergeAVX512},
 				Finish: kernel.Kernel{cosineFloat32Finish, cosineFloat32FinishAVX2, cosineFloat32FinishAVX512},
-				Slots:  []uint8{0x8, 0x8, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+				Slots:  []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
 			},
 		},
 	},
