@@ -241,3 +241,13 @@ func TestATinyScalarIsTrue(t *testing.T) {
 	require.NoError(t, core.Scalar(ops.LogicalAnd, core.Vector([]float32{0, 1}), core.Float(1e-60), core.Vector(z), nil))
 	require.Equal(t, []bool{false, true}, z)
 }
+
+func TestACancelledSumStoresNoUnfinishedParts(t *testing.T) {
+	x, err := core.Strided([]float64{1}, 0, tad.Layout{Shape: []int{1 << 45}, Strides: []int{0}})
+	require.NoError(t, err)
+	total := []float64{canary}
+	z, _ := core.Shaped(total)
+	err = core.Reduce(ops.Sum, x, core.AllDims(), z, &core.Options{Threads: 2, Poll: func() bool { return true }})
+	require.ErrorIs(t, err, core.ErrInterrupted)
+	require.Equal(t, []float64{canary}, total)
+}

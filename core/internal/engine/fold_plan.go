@@ -208,8 +208,10 @@ func (f *folder) run(axes tad.Axes) error {
 	if f.partials, err = p.call.Alloc(tasks * f.stateBytes); err != nil {
 		return err
 	}
-	err = cmp.Or(f.runPhase(foldParts, tasks, workers), f.runPhase(mergeParts, f.tiles.Tiles, 1))
-	if err != nil || f.reducer.Apply == nil {
+	if err := f.runPhase(foldParts, tasks, workers); err != nil {
+		return err
+	}
+	if err := f.runPhase(mergeParts, f.tiles.Tiles, 1); err != nil || f.reducer.Apply == nil {
 		return err
 	}
 	return f.runPhase(applyParts, tasks, workers)
