@@ -168,7 +168,7 @@ func (p *Program) markUses(roots []Value) {
 		}
 	}
 	for _, v := range roots {
-		p.nodes[v].lastUse, p.nodes[v].dense = MaxNodes, true
+		p.nodes[v].lastUse, p.nodes[v].dense = maxNodes, true
 	}
 	outputs := 0
 	for i := range p.operands {
@@ -192,7 +192,7 @@ func (p *Program) markUses(roots []Value) {
 		} else {
 			n.feeds = int8(i + 1)
 		}
-		n.lastUse = MaxNodes
+		n.lastUse = maxNodes
 	}
 }
 

@@ -20,7 +20,7 @@ func (p *Program) refuseNegative(v Value) {
 	if (tad.Layout{Shape: p.shape}).Len() == 0 {
 		return
 	}
-	found := &probe.constants[MaxNodes-1][0]
+	found := &probe.constants[maxNodes-1][0]
 	p.Fail(probe.Reduce(&least, []Value{value}, tad.Axes(1<<len(probe.shape)-1), Array{Data: unsafe.Pointer(found), DType: op.Int64}))
 	if int64(*found) < 0 {
 		p.failf(status.Value, "integers to negative integer powers are not allowed, and the exponent reaches %d", int64(*found))
@@ -29,8 +29,8 @@ func (p *Program) refuseNegative(v Value) {
 
 // adopt copies the steps that lead to a value of another program.
 func (p *Program) adopt(other *Program, v Value) Value {
-	var needed [MaxNodes]bool
-	var copies [MaxNodes]Value
+	var needed [maxNodes]bool
+	var copies [maxNodes]Value
 	needed[v] = true
 	for i := v; i >= 0; i-- {
 		for _, arg := range other.nodes[i].args[:other.nodes[i].arity] {

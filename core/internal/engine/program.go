@@ -17,8 +17,8 @@ import (
 	"ndops/tad"
 )
 
-// MaxNodes bounds the steps of a Program: loads, constants, conversions and ops.
-const MaxNodes = 1024
+// maxNodes bounds the steps of a Program: loads, constants, conversions and ops.
+const maxNodes = 1024
 
 // A Value is the outcome of one step of a Program.
 type Value int16
@@ -77,11 +77,11 @@ type Program struct {
 	folder  folder
 	scanner scanner
 
-	nodeSpace    [MaxNodes]node
+	nodeSpace    [maxNodes]node
 	operandSpace [tad.MaxOperands]operand
 	shapeSpace   [tad.MaxRank]int
 	layoutSpace  [tad.MaxOperands][2 * tad.MaxRank]int
-	constants    [MaxNodes][kernel.VectorBytes / 8]uint64
+	constants    [maxNodes][kernel.VectorBytes / 8]uint64
 	args         kernel.Args // for conversions while building
 	word         uint64
 }
@@ -133,8 +133,8 @@ func (p *Program) DType(v Value) op.DType {
 }
 
 func (p *Program) add(kind nodeKind, dtype op.DType, k *kernel.Kernel, args ...Value) Value {
-	if len(p.nodes) == MaxNodes {
-		p.failf(status.Value, "the expression needs more than %d steps", MaxNodes)
+	if len(p.nodes) == maxNodes {
+		p.failf(status.Value, "the expression needs more than %d steps", maxNodes)
 	}
 	if p.err != nil {
 		return 0
@@ -189,8 +189,8 @@ func (p *Program) admit(name string, a *Array) {
 	}
 }
 
-// Constant is the number s, converted to type t.
-func (p *Program) Constant(s op.Scalar, t op.DType) Value {
+// constant is the number s, converted to type t.
+func (p *Program) constant(s op.Scalar, t op.DType) Value {
 	p.word = s.Bits
 	return p.splat(t, s.Type, uintptr(unsafe.Pointer(&p.word)))
 }

@@ -110,7 +110,7 @@ func (p *Program) Weak(o *Op, s op.Scalar, t op.DType) Value {
 		return 0
 	}
 	if o.Is(op.Logical) {
-		return p.Constant(s, op.Bool) // in t, a tiny number might round to false
+		return p.constant(s, op.Bool) // in t, a tiny number might round to false
 	}
 	if t = s.Meet(t); !s.Fits(t) {
 		// A comparison or a true division has an answer all the same.
@@ -123,7 +123,7 @@ func (p *Program) Weak(o *Op, s op.Scalar, t op.DType) Value {
 			p.failf(status.Overflow, "the integer %v is out of bounds for %v", s, t)
 		}
 	}
-	return p.Constant(s, t)
+	return p.constant(s, t)
 }
 
 // test applies the condition in an op's parameters to a value.
@@ -172,7 +172,7 @@ func (p *Program) Apply(o *Op, inputs ...Value) Value {
 		args = append(args, p.Cast(v, s.Compute))
 	}
 	for _, param := range params {
-		args = append(args, p.Constant(param, s.Compute))
+		args = append(args, p.constant(param, s.Compute))
 	}
 	p.cost += o.Cost
 	return p.Cast(p.add(kernelNode, o.Types.Outcome.Of(s.Compute), o.Kernels[s.Compute], args...), s.Result)
@@ -207,7 +207,7 @@ func (p *Program) isInteger(v Value) bool { return op.KindOf(p.DType(v)) < op.Ki
 
 // compareMixed compares a signed integer with a uint64, which no one type holds, by the sign of their difference.
 func (p *Program) compareMixed(o *Op, x, y Value) Value {
-	zero := p.Constant(op.Scalar{Type: op.Int64}, op.Int64)
+	zero := p.constant(op.Scalar{Type: op.Int64}, op.Int64)
 	if p.DType(y) == op.Uint64 {
 		return p.Apply(o, p.add(kernelNode, op.Int64, &array.Order, p.Cast(x, op.Int64), y), zero)
 	}
@@ -227,5 +227,5 @@ func (p *Program) Fill(o *Op, t op.DType) Value {
 			p.failf(status.Overflow, "the value %v is out of bounds for %v", s, t)
 		}
 	}
-	return p.Constant(s, t)
+	return p.constant(s, t)
 }
