@@ -44,7 +44,7 @@ type Op struct {
 
 var all []Op
 
-// define adds ops to the catalogue. Each file calls it once, as `var _ = define(...)`.
+// define adds ops to the catalogue. A file calls it as `var _ = define(...)`.
 func define(group string, family op.Family, ops ...Op) bool {
 	for _, o := range ops {
 		if slices.ContainsFunc(all, func(other Op) bool { return other.Number == o.Number || other.Name == o.Name }) {
