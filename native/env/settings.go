@@ -95,8 +95,14 @@ func Inherit(parent *Values) {
 		values[s].Store(parent[s].Load())
 	}
 	warnings = nil // the parent has given them
+	inherited.Store(true)
 	refreshWatching()
 }
+
+var inherited atomic.Bool
+
+// Forked reports whether this copy of the library stands in for one that died in a fork.
+func Forked() bool { return inherited.Load() }
 
 // Watching reports whether calls must leave their fast path: verbose, debug or profiling is on,
 // or a warning is waiting.

@@ -88,7 +88,8 @@ def test_a_helper_from_the_environment_survives_fork(helper, run_python):
             return (nd.matmul(a, a) == 300).all() and nd.get_environment().blas_vendor == "{helper}"
         assert works()
         if not (pid := os.fork()):
-            os._exit(0 if works() else 1)
+            alone = nd.get_environment().blas_threads == 1
+            os._exit(0 if works() and (alone or "{helper}" != "mkl") else 1)
         assert os.waitpid(pid, 0)[1] == 0
     """
     run_python(code, NDOPS_BLAS=f" {helper.upper()} ")

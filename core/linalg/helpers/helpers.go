@@ -8,6 +8,7 @@ package helpers
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"unsafe"
@@ -43,12 +44,23 @@ func loadOpenBLAS() (*blas.Helper, error) {
 func loadMKL() (*blas.Helper, error) {
 	var version func(text *byte, length int32)
 	var threads func() int32
+	var limitThisThread func(threads int32) (before int32)
 	h, err := load("mkl", []string{"libmkl_rt.so.3", "libmkl_rt.so.2", "libmkl_rt.so.1", "libmkl_rt.so"},
-		map[string]any{"MKL_Get_Version_String": &version, "MKL_Get_Max_Threads": &threads})
+		map[string]any{"MKL_Get_Version_String": &version, "MKL_Get_Max_Threads": &threads, "MKL_Set_Num_Threads_Local": &limitThisThread})
 	if err != nil {
 		return nil, err
 	}
 	h.Threads = func() int { return int(threads()) }
+	if multiply := h.Multiply; env.Forked() {
+		// MKL's OpenMP threads did not survive the fork, and it may wait for them for ever.
+		h.Threads = func() int { return 1 }
+		h.Multiply = func(p blas.Product) {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			defer limitThisThread(limitThisThread(1))
+			multiply(p)
+		}
+	}
 	text := make([]byte, 256)
 	version(&text[0], int32(len(text)-1))
 	parseVersion(h, unix.ByteSliceToString(text), "Version ")
