@@ -158,3 +158,14 @@ def test_the_functions_that_a_page_names_exist(page):
         attrgetter(name)(nd)
     headers = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "include").glob("*.h"))
     assert set(re.findall(r"`((?:exec|ndops)_\w+)`", prose)) <= set(re.findall(r"\w+", headers))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=attrgetter("stem"))
+def test_links_lead_somewhere(page):
+    prose = FENCE.sub("", page.read_text(encoding="utf-8"))
+    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", re.sub(r"`[^`\n]*`", "", prose)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings], path
