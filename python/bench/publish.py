@@ -22,10 +22,11 @@ PEERS = ["numpy", "torch", "numexpr", "bottleneck", "scipy", "sklearn", "gensim"
 
 
 def with_one_thread() -> list[Result]:
-    """Runs in a new process, since the libraries size their pools as they load."""
+    """Runs the groups that have targets. It takes a new process, since the libraries size their pools as they load."""
     print("\nAgain, with one thread each", flush=True)
     with tempfile.NamedTemporaryFile("r") as saved:
-        subprocess.run([sys.executable, "-m", "bench", "--threads=1", f"--json={saved.name}"], check=True)
+        command = [sys.executable, "-m", "bench", "--threads=1", f"--json={saved.name}", *cases.TARGETS]
+        subprocess.run(command, check=True)
         return [Result(**fields) for fields in json.load(saved)]
 
 
