@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"math"
 	"unsafe"
 
+	"ndops/native/kernel"
+	"ndops/native/op"
 	"ndops/tad"
 )
 
@@ -55,4 +58,51 @@ func runLength(l tad.Layout) int {
 		elements *= l.Shape[dim]
 	}
 	return elements
+}
+
+// directLeaf is few enough elements to be one leaf whatever their type.
+const directLeaf = 512
+
+// foldDirectly reduces all of some small arrays in C order to one result, with no plan. It reports
+// whether the reduction was of that kind.
+func (f *folder) foldDirectly() (done bool, err error) {
+	r, isa := f.reducer, f.call.ISA
+	if len(f.nodes) != len(f.roots) || len(r.Results) != 1 || r.Apply != nil || f.needsNumbers || f.call.Traced() ||
+		f.tadLength == 0 || f.tadLength > directLeaf || f.operands[f.firstResult].Len() != 1 {
+		return false, nil
+	}
+	a := &f.args
+	for i, root := range f.roots {
+		n := &f.nodes[root]
+		if n.kind != loadNode || runLength(f.operands[n.operand].Layout) != f.tadLength {
+			return false, nil
+		}
+		a.Data[i] = uintptr(f.operands[n.operand].Data)
+	}
+	state, err := f.call.Alloc(len(r.Slots) * kernel.SlotBytes)
+	if err != nil {
+		return true, err
+	}
+	a.State, a.Rows, a.First = kernel.State(unsafe.Pointer(&state[0])), 1, 0
+	copy(a.Scalars[:], f.scalars[:])
+	a.Scalars[op.CountScalar] = math.Float64bits(float64(f.tadLength))
+	for i := range r.Passes {
+		a.N = 1
+		r.Passes[i].Start.Run(isa, a)
+		a.N = f.tadLength
+		r.Passes[i].Inner.Run(isa, a)
+	}
+	if a.N = 1; r.Seal != nil {
+		r.Seal.Run(isa, a)
+	}
+	out, result := &f.operands[f.firstResult], uintptr(unsafe.Pointer(&f.constants[0]))
+	if out.DType == r.Results[0] {
+		result = uintptr(out.Data)
+	}
+	a.Data[0] = result
+	r.Finish.Run(isa, a)
+	if out.DType != r.Results[0] {
+		convert(isa, a, out.DType, uintptr(out.Data), r.Results[0], result, 1)
+	}
+	return true, nil
 }

@@ -151,6 +151,9 @@ func (t *tiling) cut(p *Program, elements, maxLanes, rowsPerLeaf, workers int) i
 
 // run plans the reduction and carries it out.
 func (f *folder) run(axes tad.Axes) error {
+	if done, err := f.foldDirectly(); done {
+		return err
+	}
 	p := f.Program
 	p.driver = "fold"
 	var space [tad.MaxRank]int
