@@ -36,7 +36,9 @@ def elementwise(name: str, *inputs: np.ndarray, out: np.ndarray | None = None) -
 
 
 def reduction(name: str, x: np.ndarray, axis: Any) -> Contest:
-    op, expected = getattr(nd, name), getattr(np, name)(wide(x), axis)
+    # NumPy adds pairwise only along a contiguous axis. Along a long one that is not, even its float64 is off by 1e-11.
+    runs, along = (np.moveaxis(wide(x), axis, -1).copy(), -1) if isinstance(axis, int) else (wide(x), axis)
+    op, expected = getattr(nd, name), getattr(np, name)(runs, along)
     check = rounded_from(expected, x.dtype, atol=1e-8)
     return Contest(lambda: op(x, axis), peers.reduction(name, x, axis), check, x.nbytes + expected.size * x.itemsize)
 
