@@ -1,5 +1,5 @@
-// Package tad is the geometry of arrays: shape-info, broadcasting, tensors along dimensions,
-// overlap and loop planning. It never touches an element.
+// Package tad is the geometry of arrays: shape-info, broadcasting, tensors along dimensions
+// and overlap. It never touches an element.
 package tad
 
 import (

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"ndops/core/internal/walk"
 	"ndops/native/kernel"
 	"ndops/native/memory"
 	"ndops/native/status"
@@ -56,7 +57,7 @@ func (p *Program) planLoop(shape []int, reduced tad.Axes, ordered bool, leading 
 		}
 		p.loop.Add(o.Layout, int(uintptr(o.Data)), unit)
 	}
-	var space [tad.MaxOperands]int
+	var space [walk.MaxOperands]int
 	leaders := space[:0]
 	for _, r := range leading {
 		for i := range p.operands {

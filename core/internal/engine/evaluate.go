@@ -4,16 +4,16 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"ndops/core/internal/walk"
 	"ndops/native/kernel"
 	"ndops/native/kernel/move"
 	"ndops/native/memory"
 	"ndops/native/pool"
-	"ndops/tad"
 )
 
 // A block is a place in the loop: where each operand starts, and how far it reaches.
 type block struct {
-	origins [tad.MaxOperands]int
+	origins [walk.MaxOperands]int
 	extents [2]int // rows, columns
 }
 
@@ -57,7 +57,7 @@ func (e *evaluator) stopped() bool {
 }
 
 // locate moves to a tile of a grid, which starts from the given block.
-func (e *evaluator) locate(grid *tad.Grid, tile int, origins []int, extents [2]int) {
+func (e *evaluator) locate(grid *walk.Grid, tile int, origins []int, extents [2]int) {
 	e.extents = extents
 	grid.Locate(tile, e.origins[:copy(e.origins[:len(e.operands)], origins)], e.blocks.dims, &e.extents)
 }

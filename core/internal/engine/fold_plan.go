@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"sync/atomic"
 
+	"ndops/core/internal/walk"
 	"ndops/native/kernel"
 	"ndops/native/op"
 	"ndops/tad"
@@ -41,7 +42,7 @@ type tiling struct {
 	lanes         int // TADs in a tile
 	leafLength    int
 	group         int // rows that are laid side by side, a power of two
-	tiles, leaves tad.Grid
+	tiles, leaves walk.Grid
 }
 
 // A folder is the job that reduces.

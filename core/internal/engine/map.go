@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"ndops/core/internal/walk"
 	"ndops/native/memory"
 	"ndops/native/pool"
 	"ndops/tad"
@@ -26,7 +27,7 @@ type Visitor interface {
 // A mapper is the job that evaluates a program on every block.
 type mapper struct {
 	*Program
-	grid         tad.Grid
+	grid         walk.Grid
 	tilesPerTask int
 
 	visitor        Visitor

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"ndops/core/internal/walk"
 	"ndops/native/kernel"
 	"ndops/native/kernel/generated/array"
 	"ndops/native/op"
@@ -71,16 +72,16 @@ type Program struct {
 
 	rehearsing bool
 
-	loop    tad.Loop
+	loop    walk.Loop
 	blocks  blockPlan
 	mapper  mapper
 	folder  folder
 	scanner scanner
 
 	nodeSpace    [maxNodes]node
-	operandSpace [tad.MaxOperands]operand
+	operandSpace [walk.MaxOperands]operand
 	shapeSpace   [tad.MaxRank]int
-	layoutSpace  [tad.MaxOperands][2 * tad.MaxRank]int
+	layoutSpace  [walk.MaxOperands][2 * tad.MaxRank]int
 	constants    [maxNodes][kernel.VectorBytes / 8]uint64
 	args         kernel.Args // for conversions while building
 	word         uint64
@@ -145,8 +146,8 @@ func (p *Program) add(kind nodeKind, dtype op.DType, k *kernel.Kernel, args ...V
 }
 
 func (p *Program) addOperand(a Array, r role, v Value) int {
-	if len(p.operands) == tad.MaxOperands {
-		p.failf(status.Value, "one pass can read and write at most %d arrays", tad.MaxOperands)
+	if len(p.operands) == walk.MaxOperands {
+		p.failf(status.Value, "one pass can read and write at most %d arrays", walk.MaxOperands)
 		return 0
 	}
 	p.operands = append(p.operands, operand{a, r, v})
@@ -164,7 +165,7 @@ func (p *Program) addReader(kind nodeKind, a Array, r role) Value {
 
 // NewLayout is space for the layout of the next operand, valid until Release.
 func (p *Program) NewLayout(rank int) tad.Layout {
-	space := &p.layoutSpace[min(len(p.operands), tad.MaxOperands-1)]
+	space := &p.layoutSpace[min(len(p.operands), walk.MaxOperands-1)]
 	return tad.Layout{Shape: space[:rank], Strides: space[tad.MaxRank:][:rank]}
 }
 

@@ -2,6 +2,7 @@ package draw
 
 import (
 	"ndops/core/internal/engine"
+	"ndops/core/internal/walk"
 	"ndops/native/op"
 	"ndops/native/pool"
 	"ndops/tad"
@@ -28,8 +29,8 @@ const (
 type sweep struct {
 	job   *job
 	visit func(*block)
-	loop  tad.Loop
-	grid  tad.Grid
+	loop  walk.Loop
+	grid  walk.Grid
 	dims  [2]int // of the columns and of the rows
 
 	types    [maxArguments]op.DType // in which each argument is wanted, or 0

@@ -1,6 +1,11 @@
-package tad
+// Package walk plans how several arrays are visited together, and cuts the plan into tiles.
+package walk
 
-import "cmp"
+import (
+	"cmp"
+
+	"ndops/tad"
+)
 
 // MaxOperands is the most arrays that one Loop walks.
 const MaxOperands = 32
@@ -19,16 +24,16 @@ type Dim struct {
 type Loop struct {
 	// Dims[:Rank] are the dimensions, innermost first.
 	Rank int
-	Dims [MaxRank + 2]Dim
+	Dims [tad.MaxRank + 2]Dim
 	// Origins[:Operands] is where each operand starts, in its own unit.
 	Operands int
 	Origins  [MaxOperands]int
 
-	source [MaxRank]int // the dimension behind each Dim, counted from the end of the shape
+	source [tad.MaxRank]int // the dimension behind each Dim, counted from the end of the shape
 }
 
 // Reset starts a loop over a shape that is not empty, and drops its dimensions of length 1.
-func (l *Loop) Reset(shape []int, reduced Axes) {
+func (l *Loop) Reset(shape []int, reduced tad.Axes) {
 	l.Rank, l.Operands = 0, 0
 	for dim := len(shape) - 1; dim >= 0; dim-- {
 		if shape[dim] != 1 {
@@ -41,12 +46,15 @@ func (l *Loop) Reset(shape []int, reduced Axes) {
 
 // Add broadcasts an operand to the loop's shape, and returns its index. unit multiplies its strides:
 // with an element size and an address as origin, the loop yields addresses.
-func (l *Loop) Add(layout Layout, origin, unit int) int {
+func (l *Loop) Add(layout tad.Layout, origin, unit int) int {
 	operand := l.Operands
 	l.Operands++
 	l.Origins[operand] = origin
 	for i := range l.Rank {
-		l.Dims[i].Strides[operand] = layout.strideFromEnd(l.source[i]) * unit
+		l.Dims[i].Strides[operand] = 0
+		if dim := len(layout.Shape) - l.source[i]; dim >= 0 && layout.Shape[dim] != 1 {
+			l.Dims[i].Strides[operand] = layout.Strides[dim] * unit
+		}
 	}
 	return operand
 }
@@ -94,6 +102,8 @@ func (l *Loop) sort(leaders []int) {
 	}
 }
 
+func abs(n int) int { return max(n, -n) }
+
 // merge joins neighbours that every operand crosses with one stride.
 func (l *Loop) merge() {
 	last := 0
@@ -128,7 +138,7 @@ type Grid struct {
 
 	loop *Loop
 	rank int
-	axes [MaxRank + 2]struct{ dim, chunk, count int }
+	axes [tad.MaxRank + 2]struct{ dim, chunk, count int }
 }
 
 // Reset starts a grid of one tile, which spans no dimension.
