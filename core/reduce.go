@@ -11,7 +11,7 @@ import (
 )
 
 // AllDims, as the dims of an executor, stands for every dimension. No dims at all reduce nothing.
-func AllDims() []int { return []int{tad.All} }
+func AllDims() []int { return []int{tad.AllDims} }
 
 // axesOf reads dims against the shape of the arrays loaded so far.
 func axesOf(p *engine.Program, dims []int) tad.Axes {

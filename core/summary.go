@@ -66,20 +66,30 @@ func MergeSummaries(into, from []Summary) (err error) {
 		reducer.Merge.Run(call.ISA, a)
 		for lane := range a.N {
 			if count := into[lane].Count + from[lane].Count; count > 0 {
-				slot := func(i int) float64 { return *(*float64)(a.State.At(i, 8*lane)) }
-				into[lane] = Summary{count, slot(1) + slot(2), slot(3), slot(4), slot(5), slot(6), slot(7)}
+				into[lane] = fromState(a.State, lane, count)
 			}
 		}
 	}
 	return nil
 }
 
-// toState writes the slots of the catalogue's moments: the mean is an anchor and an offset.
 func (s Summary) toState(state kernel.State, lane int) {
 	if s.Count == 0 {
 		s = Summary{Min: math.Inf(1), Max: math.Inf(-1)}
 	}
-	for slot, value := range [...]float64{float64(s.Count), s.Mean, 0, s.M2, s.M3, s.M4, s.Min, s.Max} {
+	for slot, value := range [...]float64{
+		op.CountSlot: float64(s.Count), op.AnchorSlot: s.Mean, op.OffsetSlot: 0,
+		op.M2Slot: s.M2, op.M3Slot: s.M3, op.M4Slot: s.M4, op.MinSlot: s.Min, op.MaxSlot: s.Max,
+	} {
 		*(*float64)(state.At(slot, 8*lane)) = value
+	}
+}
+
+// fromState is given the count, since the state holds it rounded to float64.
+func fromState(state kernel.State, lane int, count int64) Summary {
+	slot := func(i int) float64 { return *(*float64)(state.At(i, 8*lane)) }
+	return Summary{
+		Count: count, Mean: slot(op.AnchorSlot) + slot(op.OffsetSlot),
+		M2: slot(op.M2Slot), M3: slot(op.M3Slot), M4: slot(op.M4Slot), Min: slot(op.MinSlot), Max: slot(op.MaxSlot),
 	}
 }

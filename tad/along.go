@@ -6,8 +6,8 @@ import (
 	"math"
 )
 
-// All, as the only entry of a list of dimensions, stands for every dimension.
-const All = math.MaxInt32
+// AllDims, as the only entry of a list of dimensions, stands for every dimension.
+const AllDims = math.MaxInt32
 
 // ErrAxis is the kind of error for a dimension that is out of range.
 var ErrAxis = errors.New("out of bounds")
@@ -17,7 +17,7 @@ type Axes uint32
 
 // NewAxes reads a list of dimensions, which may be unsorted or negative, for an array of the given rank.
 func NewAxes(dims []int, rank int) (Axes, error) {
-	if len(dims) == 1 && dims[0] == All {
+	if len(dims) == 1 && dims[0] == AllDims {
 		return Axes(1<<rank - 1), nil
 	}
 	var axes Axes

@@ -44,8 +44,8 @@ func (r Region) reachModulo(period int) int {
 	return reach
 }
 
-// Same reports whether two regions, with their last dimensions aligned, give every index the same bytes.
-func Same(a, b Region) bool {
+// SameElements reports whether two regions, with their last dimensions aligned, give every index the same bytes.
+func SameElements(a, b Region) bool {
 	if a.Address != b.Address || a.ElementSize != b.ElementSize {
 		return false
 	}

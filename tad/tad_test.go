@@ -143,7 +143,7 @@ func FuzzAxes(f *testing.F) {
 				want |= 1 << ((int(dim) + rank) % rank)
 			}
 		}
-		if slices.Equal(dims, []int{tad.All}) {
+		if slices.Equal(dims, []int{tad.AllDims}) {
 			want, valid = math.MaxUint32>>(tad.MaxRank-rank), true
 		}
 		got, err := tad.NewAxes(dims, rank)

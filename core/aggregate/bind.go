@@ -214,7 +214,7 @@ func (b *binding) relate() error {
 	switch b.op {
 	case Axpy:
 		// Rows of one table are equal or apart, and the kernel takes both.
-		b.inputOverlaps = overlap(X, Y) && !tad.Same(args[X].Region(), args[Y].Region())
+		b.inputOverlaps = overlap(X, Y) && !tad.SameElements(args[X].Region(), args[Y].Region())
 	case Gemm:
 		b.inputOverlaps = overlap(A, C) || overlap(B, C)
 	case HierarchicSoftmax, NegativeSampling:

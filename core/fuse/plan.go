@@ -121,7 +121,7 @@ func (r *runner) writeInPlaceLast(inputs []value) {
 	last := len(r.passes) - 1
 	for _, out := range r.outputs {
 		for i := range inputs {
-			if out.pass == last || !tad.Same(inputs[i].Region(), out.Region()) {
+			if out.pass == last || !tad.SameElements(inputs[i].Region(), out.Region()) {
 				continue
 			}
 			r.passes[out.pass], r.passes[last] = r.passes[last], r.passes[out.pass]

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"ndops/core/internal/ints"
 	"ndops/native/pool"
 )
 
@@ -165,7 +166,7 @@ type selection struct {
 // split decides on the parts, given how many tasks there are without them.
 func (s *selection) split(call *pool.Call, rows, tasks, wanted int) error {
 	const mostEntries = 1 << 20
-	s.parts = max(1, min(ceilDiv(wanted, tasks), s.n/s.k/16, mostEntries/s.k/rows))
+	s.parts = max(1, min(ints.CeilDiv(wanted, tasks), s.n/s.k/16, mostEntries/s.k/rows))
 	if s.parts == 1 {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"ndops/core/internal/ints"
 	"ndops/core/internal/matrix"
 	"ndops/native/op"
 	"ndops/native/pool"
@@ -26,10 +27,10 @@ func (j *cdistJob) run(call *pool.Call) error {
 	}
 	j.plan()
 	workers := call.Workers(work(j.cycles()), 0)
-	j.blocks = ceilDiv(j.bRows, j.bBlock)
+	j.blocks = ints.CeilDiv(j.bRows, j.bBlock)
 	// A band is tall enough to repay the staging of b, and short enough to give each worker several tasks.
-	j.band = clamp(roundUp(ceilDiv(j.aRows, ceilDiv(4*workers, j.blocks)), j.aBlock), j.aBlock, 16*j.aBlock)
-	tasks := ceilDiv(j.aRows, j.band) * j.blocks
+	j.band = clamp(ints.RoundUp(ints.CeilDiv(j.aRows, ints.CeilDiv(4*workers, j.blocks)), j.aBlock), j.aBlock, 16*j.aBlock)
+	tasks := ints.CeilDiv(j.aRows, j.band) * j.blocks
 	var space carver
 	j.measurer(nil, &space)
 	if err := call.Reserve(min(workers, tasks), space.used); err != nil {

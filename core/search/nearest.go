@@ -3,6 +3,7 @@ package search
 import (
 	"math"
 
+	"ndops/core/internal/ints"
 	"ndops/core/internal/matrix"
 	"ndops/native/kernel/gemm"
 	"ndops/native/kernel/search/abi"
@@ -46,12 +47,12 @@ func (j *nearestJob) run(call *pool.Call, k int) error {
 	}
 	workers := call.Workers(work(cycles+100*float64(j.aRows)*float64(k)), 0)
 	// Sharing out the queries is best, since each part of the base has to find its own bar.
-	bands := ceilDiv(j.aRows, clamp((128<<10)/k, 1, band))
-	if even := roundUp(bands, workers); j.aRows/even >= 48 || j.n/k < 32 {
+	bands := ints.CeilDiv(j.aRows, clamp((128<<10)/k, 1, band))
+	if even := ints.RoundUp(bands, workers); j.aRows/even >= 48 || j.n/k < 32 {
 		bands = even
 	}
-	j.band = ceilDiv(j.aRows, bands)
-	bands = ceilDiv(j.aRows, j.band)
+	j.band = ints.CeilDiv(j.aRows, bands)
+	bands = ints.CeilDiv(j.aRows, j.band)
 	if err := j.split(call, j.aRows, bands, workers); err != nil {
 		return err
 	}
@@ -112,7 +113,7 @@ func (j *nearestJob) work(w *pool.Worker, c *carver, task int) {
 // It returns false if the call has stopped.
 func measureAll(m *measurer, s *scanner[float64], lists []best, top, first, end int) bool {
 	seen := 0
-	for block := range coarseToFine(ceilDiv(end-first, m.bBlock)) {
+	for block := range coarseToFine(ints.CeilDiv(end-first, m.bBlock)) {
 		start := first + block*m.bBlock
 		cols := min(m.bBlock, end-start)
 		for i := 0; i < len(lists); i += m.aBlock {

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"ndops/core/internal/engine"
+	"ndops/core/internal/ints"
 	"ndops/core/internal/matrix"
 	"ndops/core/ops"
 	"ndops/native/kernel"
@@ -48,7 +49,7 @@ func (p *pairs) prepare(call *pool.Call, number ops.Op, a, b *engine.Array) erro
 	}
 	p.rounds.Store(false)
 	elements := a.Len() + b.Len()
-	err := call.Run((*roundingCheck)(p), ceilDiv(p.aRows+p.bRows, p.checkedRows()), call.Workers(work(float64(elements)), 0))
+	err := call.Run((*roundingCheck)(p), ints.CeilDiv(p.aRows+p.bRows, p.checkedRows()), call.Workers(work(float64(elements)), 0))
 	if p.rounds.Load() {
 		p.staged = common
 	}
@@ -58,7 +59,7 @@ func (p *pairs) prepare(call *pool.Call, number ops.Op, a, b *engine.Array) erro
 // A roundingCheck looks for a 64-bit integer that float64 may round.
 type roundingCheck pairs
 
-func (p *pairs) checkedRows() int { return ceilDiv(1<<16, p.width) }
+func (p *pairs) checkedRows() int { return ints.CeilDiv(1<<16, p.width) }
 
 func (c *roundingCheck) Do(w *pool.Worker, task int) {
 	const exact = 1 << 53
@@ -88,12 +89,12 @@ func (p *pairs) plan() {
 	if p.byRows {
 		most = 2048
 	}
-	p.depth = max(1, ceilDiv(p.width, max(1, ceilDiv(p.width, most))))
-	p.aBlock = min(32, roundUp(p.aRows, abi.GridRows))
+	p.depth = max(1, ints.CeilDiv(p.width, max(1, ints.CeilDiv(p.width, most))))
+	p.aBlock = min(32, ints.RoundUp(p.aRows, abi.GridRows))
 	if p.bBlock = clamp((24<<10)/p.depth, 8, 256*32/p.aBlock); p.byRows {
 		p.bBlock = min(p.bBlock, p.bRows)
 	} else {
-		p.bBlock = roundUp(min(p.bBlock, p.bRows), p.table.NR)
+		p.bBlock = ints.RoundUp(min(p.bBlock, p.bRows), p.table.NR)
 	}
 }
 
@@ -172,7 +173,7 @@ func (m *measurer) block(i, rows, j, cols int) []float64 {
 func (m *measurer) sumGrid(b matrix.Matrix, rows, cols, depth int, fresh, resume bool) {
 	nr := m.table.NR
 	// Padding is cleared, since arithmetic on stray subnormals is slow.
-	clear(m.aStaged[rows*depth : roundUp(rows, abi.GridRows)*depth])
+	clear(m.aStaged[rows*depth : ints.RoundUp(rows, abi.GridRows)*depth])
 	sum := func(term abi.Term, row, panels int, into []float64, stride int) {
 		m.grid = abi.Grid{
 			Count: panels, K: depth, A: matrix.Address(m.aStaged[row*depth:]), ARow: 8 * depth,
@@ -180,7 +181,7 @@ func (m *measurer) sumGrid(b matrix.Matrix, rows, cols, depth int, fresh, resume
 		}
 		m.table.Grid[term](&m.grid)
 	}
-	panels := ceilDiv(cols, nr)
+	panels := ints.CeilDiv(cols, nr)
 	for j := 0; j < cols && fresh; j += nr {
 		panel := m.bStaged[j*depth:][:nr*depth]
 		if cols-j < nr {

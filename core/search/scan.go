@@ -4,6 +4,7 @@ import (
 	"math"
 	"unsafe"
 
+	"ndops/core/internal/ints"
 	"ndops/core/internal/matrix"
 	"ndops/native/kernel/search"
 	"ndops/native/op"
@@ -127,7 +128,7 @@ func (s *scanner[T]) filter(values []T, limit T) []uint32 {
 // order. The samples set the bar early, so that sorted data costs little more than shuffled data.
 func coarseToFine(n int) func(yield func(int) bool) {
 	return func(yield func(int) bool) {
-		fine := max(16, ceilDiv(n, 1024))
+		fine := max(16, ints.CeilDiv(n, 1024))
 		coarse := 32 * fine
 		for i := 0; i < n; i += coarse {
 			if !yield(i) {

@@ -59,8 +59,6 @@ func floatFor(t op.DType) op.DType {
 // precision indexes the kernels for float32 and float64.
 func precision(t op.DType) int { return t.Size() / 8 }
 
-func ceilDiv(a, b int) int       { return (a + b - 1) / b }
-func roundUp(a, b int) int       { return ceilDiv(a, b) * b }
 func clamp(n, low, high int) int { return max(low, min(n, high)) }
 
 // work turns a cost in cycles into elements of a cheap op, as the pool counts.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"ndops/core/internal/ints"
 	"ndops/core/internal/matrix"
 	"ndops/native/kernel/gemm"
 	"ndops/native/kernel/search/abi"
@@ -48,9 +49,9 @@ func newShortlist(m *measurer, t *gemm.Table, band int, c *carver) shortlist {
 	if !m.b.HasRows(s.dtype) {
 		s.converted = carve[float64](c, s.block*m.width)
 	}
-	s.rounded = carve[float32](c, s.block*roundUp(m.width, 16))
+	s.rounded = carve[float32](c, s.block*ints.RoundUp(m.width, 16))
 	s.norms, s.biases, s.scales = carve[float32](c, s.block), carve[float32](c, s.block), carve[float32](c, s.block)
-	s.scores, s.hits = carve[float32](c, s.block*roundUp(band, 16)), carve[uint32](c, s.block*band)
+	s.scores, s.hits = carve[float32](c, s.block*ints.RoundUp(band, 16)), carve[uint32](c, s.block*band)
 	return s
 }
 
@@ -58,13 +59,13 @@ func newShortlist(m *measurer, t *gemm.Table, band int, c *carver) shortlist {
 // It returns false if the call has stopped.
 func (s *shortlist) search(m *measurer, lists []best, top, first, end int) bool {
 	s.takeQueries(m, top, len(lists))
-	stride := roundUp(len(lists), 16)
+	stride := ints.RoundUp(len(lists), 16)
 	p := gemm.Product{
-		N: roundUp(len(lists), s.gemm.Lanes), K: m.width, Alpha: 1, Bias: matrix.Address(s.biases),
-		A: matrix.Dense(matrix.Address(s.rounded), op.Float32, roundUp(m.width, 16)).Block,
+		N: ints.RoundUp(len(lists), s.gemm.Lanes), K: m.width, Alpha: 1, Bias: matrix.Address(s.biases),
+		A: matrix.Dense(matrix.Address(s.rounded), op.Float32, ints.RoundUp(m.width, 16)).Block,
 		B: s.gemm.Packed(matrix.Address(s.panels), m.width), C: matrix.Address(s.scores), CRow: 4 * stride,
 	}
-	for block := range coarseToFine(ceilDiv(end-first, s.block)) {
+	for block := range coarseToFine(ints.CeilDiv(end-first, s.block)) {
 		start := first + block*s.block
 		p.M = min(s.block, end-start)
 		rows := s.takeRows(m, start, p.M, p.A.Row)

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"ndops/core/internal/engine"
+	"ndops/core/internal/ints"
 	"ndops/core/internal/matrix"
 	"ndops/native/kernel"
 	"ndops/native/kernel/move"
@@ -62,11 +63,11 @@ func (j *topJob) run(call *pool.Call, operands [3]*engine.Array, k, axis int) er
 		cycles = float64(j.n*(j.n+32))/16 + 4*float64(k)
 	}
 	j.chunk = min(j.n, clamp((16<<10)/j.group, 256, longestScan))
-	j.groupsAcross = ceilDiv(j.across[0].length, j.group)
+	j.groupsAcross = ints.CeilDiv(j.across[0].length, j.group)
 	j.groups = rows / j.across[0].length * j.groupsAcross
 	workers := call.Workers(work(float64(rows)*cycles), 0)
 	j.groupsPerTask = clamp((32<<10)/j.group/j.n, 1, j.groups/(4*workers))
-	tasks := ceilDiv(j.groups, j.groupsPerTask)
+	tasks := ints.CeilDiv(j.groups, j.groupsPerTask)
 	if j.ranks() {
 		j.parts = 1
 	} else if err := j.split(call, rows, tasks, workers); err != nil {
@@ -212,7 +213,7 @@ func selectTop[T float32 | float64](j *topJob, w *pool.Worker, c *carver, task i
 			lists[r] = newBest(entries[r*each:][:each], j.k)
 		}
 		seen, visits := 0, 0
-		for chunk := range coarseToFine(ceilDiv(end-first, j.chunk)) {
+		for chunk := range coarseToFine(ints.CeilDiv(end-first, j.chunk)) {
 			if visits++; visits%16 == 0 && w.Stopped() {
 				return
 			}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"ndops/core/internal/ints"
 	"ndops/native/kernel/aggregate"
 	"ndops/native/memory"
 	"ndops/native/pool"
@@ -61,7 +62,7 @@ func (m *model[T]) Do(w *pool.Worker, task int) {
 	kept, _ := memory.Slice[int](room, 2*chunkTokens)
 	l.drawSamples(0)
 
-	chunks := blocks(len(m.tokens), chunkTokens)
+	chunks := ints.CeilDiv(len(m.tokens), chunkTokens)
 	epoch, start, end := task/chunks, m.border(task%chunks), m.border(task%chunks+1)
 	slope := (m.MinAlpha - m.Alpha) / float64(m.Epochs*len(m.tokens))
 	for at := start; at < end; at++ {

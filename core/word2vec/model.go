@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"ndops/core/internal/engine"
+	"ndops/core/internal/ints"
 	"ndops/native/kernel/aggregate"
 	"ndops/native/memory"
 	"ndops/native/pool"
@@ -36,8 +37,6 @@ type jobFunc func(w *pool.Worker, task int)
 
 func (f jobFunc) Do(w *pool.Worker, task int) { f(w, task) }
 
-func blocks(n, size int) int { return (n + size - 1) / size }
-
 // alloc returns n zeros that live until the call ends, or nil once *err is set.
 func alloc[V any](c *pool.Call, n int, err *error) []V {
 	values := allocRaw[V](c, n, err)
@@ -62,7 +61,7 @@ func train[T aggregate.Float](c *pool.Call, tokens []int32, vectors *engine.Arra
 	if err := m.survey(c); err != nil {
 		return err
 	}
-	tasks, workers := m.Epochs*blocks(len(tokens), chunkTokens), 1
+	tasks, workers := m.Epochs*ints.CeilDiv(len(tokens), chunkTokens), 1
 	if !m.Deterministic {
 		const costOfToken = 256 // at the least
 		workers = min(c.Workers(min(m.Epochs*len(tokens), 1<<40)*costOfToken, 0), max(tasks, 1))
@@ -92,7 +91,7 @@ func (m *model[T]) survey(c *pool.Call) (err error) {
 				refusal = status.Errorf(status.Value, "token %d is %d, but vectors has %d rows", start+i, token, m.words)
 			}
 		}
-	}), blocks(len(m.tokens), setupBlock), 1)
+	}), ints.CeilDiv(len(m.tokens), setupBlock), 1)
 	if err == nil {
 		err = refusal
 	}
@@ -135,7 +134,7 @@ func (m *model[T]) makeTables(c *pool.Call, workers int) (err error) {
 	if m.syn1, m.syn1neg = output(m.HierarchicSoftmax), output(m.Negative > 0); err != nil {
 		return err
 	}
-	rows, streams := blocks(setupBlock, m.width), aggregate.Draws(m.Seed).Split(startStream)
+	rows, streams := ints.CeilDiv(setupBlock, m.width), aggregate.Draws(m.Seed).Split(startStream)
 	return c.Run(jobFunc(func(_ *pool.Worker, task int) {
 		for word := task * rows; word < min((task+1)*rows, m.words); word++ {
 			draws, row, scale := streams.Split(word), m.syn0.Row(word, m.width), 0x1p-63/float64(m.width)
@@ -148,5 +147,5 @@ func (m *model[T]) makeTables(c *pool.Call, workers int) (err error) {
 				}
 			}
 		}
-	}), blocks(m.words, rows), workers)
+	}), ints.CeilDiv(m.words, rows), workers)
 }

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"ndops/core"
+	"ndops/core/internal/ints"
 	"ndops/native/kernel/kerneltest"
 	"ndops/native/memory"
 )
@@ -75,7 +76,7 @@ func TestChunksCoverTheCorpusAndCutOnlyLongSentences(t *testing.T) {
 		for _, length := range rapid.SliceOfN(rapid.IntRange(0, 3*chunkTokens), 1, 4).Draw(t, "lengths") {
 			m.tokens, longest = append(append(m.tokens, EndOfSentence), make([]int32, length)...), max(longest, length)
 		}
-		chunks := blocks(len(m.tokens), chunkTokens)
+		chunks := ints.CeilDiv(len(m.tokens), chunkTokens)
 		require.Equal(t, []int{0, len(m.tokens)}, []int{m.border(0), m.border(chunks)})
 		for chunk := range chunks {
 			start, end := m.border(chunk), m.border(chunk+1)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"ndops/core/internal/ints"
 	"ndops/core/internal/walk"
 	"ndops/native/memory"
 	"ndops/native/pool"
@@ -120,9 +121,9 @@ func (p *Program) chunk(dim, rows, cols int) int {
 func (m *mapper) rowDim() (dim int, crossing bool) {
 	dims := m.loop.Dims[:m.loop.Rank]
 	for operand := range m.operands {
-		least := abs(dims[0].Strides[operand])
+		least := ints.Abs(dims[0].Strides[operand])
 		for d := range dims {
-			if stride := abs(dims[d].Strides[operand]); stride != 0 && stride < least {
+			if stride := ints.Abs(dims[d].Strides[operand]); stride != 0 && stride < least {
 				dim, least = d, stride
 			}
 		}
@@ -139,8 +140,6 @@ func (m *mapper) rowDim() (dim int, crossing bool) {
 	}
 	return dim, false
 }
-
-func abs(n int) int { return max(n, -n) }
 
 func (m *mapper) Do(w *pool.Worker, task int) {
 	var e evaluator

@@ -83,7 +83,7 @@ func (p *Program) separate() {
 			case p.err != nil || j == i || other.role == virtual || !tad.MayOverlap(other.Region(), region):
 			case other.role == output:
 				p.failf(status.Value, "two outputs overlap")
-			case out.role == output && tad.Same(other.Region(), region):
+			case out.role == output && tad.SameElements(other.Region(), region):
 				p.nodes[other.value].overwritten = true
 				p.nodes[out.value].overwrites = true
 			default:

@@ -3,6 +3,7 @@ package matmul
 import (
 	"math"
 
+	"ndops/core/internal/ints"
 	"ndops/core/internal/matrix"
 	"ndops/native/blas"
 	"ndops/native/kernel"
@@ -42,7 +43,7 @@ func (j *Job) suitsHelpers() bool {
 // runHelper gives the helper bands of rows, since a call can be cancelled only between them.
 func (j *Job) runHelper(call *pool.Call) error {
 	j.mc = evenly(j.M, max(256, (4<<30)/j.N/j.K), 1)
-	j.rowBlocks = ceilDiv(j.M, j.mc)
+	j.rowBlocks = ints.CeilDiv(j.M, j.mc)
 	return call.Run((*helperJob)(j), j.items()*j.rowBlocks, 1)
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"ndops/core/internal/ints"
 	"ndops/core/internal/matrix"
 	"ndops/native/kernel/gemm"
 )
@@ -52,12 +53,10 @@ type plan struct {
 	triangle bool
 }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-func roundUp(a, b int) int { return ceilDiv(a, b) * b }
-func abs(n int) int        { return max(n, -n) }
-
 // evenly returns the size of the fewest equal parts of n, multiples of unit, that are at most about limit.
-func evenly(n, limit, unit int) int { return roundUp(ceilDiv(n, ceilDiv(n, limit)), unit) }
+func evenly(n, limit, unit int) int {
+	return ints.RoundUp(ints.CeilDiv(n, ints.CeilDiv(n, limit)), unit)
+}
 
 // choose orients the problem, and returns the cheapest plan for it.
 func choose(p *Problem, t *gemm.Table) plan {
@@ -98,7 +97,7 @@ func copyCycles(m matrix.Matrix, t *gemm.Table) float64 {
 func planTiles(p *Problem, t *gemm.Table) plan {
 	l := plan{mc: p.M, stageC: !p.C.HasRows(t.DType)}
 	// A is copied if each step along K would reach a new line, and those lie too far apart to stay in cache.
-	far := abs(p.A.Col) > 256 && p.K > 2*streamDepth && min(p.K, t.KC)*abs(p.A.Col) > nearBytes && p.M > gemm.MR
+	far := ints.Abs(p.A.Col) > 256 && p.K > 2*streamDepth && min(p.K, t.KC)*ints.Abs(p.A.Col) > nearBytes && p.M > gemm.MR
 	// The block of B has a fixed area. A wide one means fewer passes over A, and a deep one fewer over C.
 	depth := t.KC
 	if l.stageA = far || p.A.DType != t.DType; l.stageA && p.N > t.NC {
@@ -108,7 +107,7 @@ func planTiles(p *Problem, t *gemm.Table) plan {
 	}
 	l.kc = evenly(max(p.K, 1), depth, 1)
 	l.nc = min(t.KC*t.NC/l.kc/t.NR*t.NR, 8*t.NC)
-	near := abs(p.B.Row) <= t.NR*t.Size || p.M <= 8*gemm.MR && l.kc*abs(p.B.Row) <= firstLevelBytes
+	near := ints.Abs(p.B.Row) <= t.NR*t.Size || p.M <= 8*gemm.MR && l.kc*ints.Abs(p.B.Row) <= firstLevelBytes
 	switch {
 	case !p.B.HasRows(t.DType):
 		l.stageB = true
@@ -124,10 +123,10 @@ func planTiles(p *Problem, t *gemm.Table) plan {
 	}
 
 	m, n, k := float64(p.M), float64(p.N), float64(p.K)
-	vectors := float64(ceilDiv(p.N, t.Lanes))
+	vectors := float64(ints.CeilDiv(p.N, t.Lanes))
 	l.cycles = max(max(m, 2)*max(vectors/2, 0.7), 4)*k + m*vectors*2
 	if l.stageA {
-		l.cycles += m * k * float64(ceilDiv(p.N, l.nc)) * 2 * min(copyCycles(p.A, t), copyCycles(p.A.T(), t))
+		l.cycles += m * k * float64(ints.CeilDiv(p.N, l.nc)) * 2 * min(copyCycles(p.A, t), copyCycles(p.A.T(), t))
 	}
 	if l.stageB {
 		l.cycles += k*n*copyCycles(p.B, t) + 50
@@ -144,7 +143,7 @@ func planDots(p *Problem, t *gemm.Table) plan {
 		stageA: !p.A.HasRows(t.DType), stageB: !p.B.T().HasRows(t.DType), stageC: p.C.DType != t.DType,
 	}
 	m, n, k := float64(p.M), float64(p.N), float64(p.K)
-	l.cycles = m * ((n+0.5)*0.6*float64(ceilDiv(p.K, t.Lanes)) + n*5)
+	l.cycles = m * ((n+0.5)*0.6*float64(ints.CeilDiv(p.K, t.Lanes)) + n*5)
 	if l.stageA {
 		l.cycles += m*k*copyCycles(p.A, t) + 50
 	}
@@ -163,8 +162,8 @@ func (l *plan) slice(p *Problem, t *gemm.Table) {
 	}
 	if slices := min(p.K/shortest, partialBytes/t.Size/p.M/p.N, mostSlices); slices > 1 {
 		slices = 1 << (bits.Len(uint(slices)) - 1) // which usual numbers of workers share evenly
-		l.depth = roundUp(ceilDiv(p.K, slices), 16)
-		l.slices, l.stageC = ceilDiv(p.K, l.depth), false
+		l.depth = ints.RoundUp(ints.CeilDiv(p.K, slices), 16)
+		l.slices, l.stageC = ints.CeilDiv(p.K, l.depth), false
 		if l.method != stream {
 			l.kc = evenly(l.depth, l.kc, 1)
 		}
@@ -183,7 +182,7 @@ func (l *plan) share(p *Problem, t *gemm.Table, workers int) {
 	if workers > 1 {
 		wanted = 4 * workers
 	}
-	l.nc = min(l.nc, roundUp(p.N, t.NR))
+	l.nc = min(l.nc, ints.RoundUp(p.N, t.NR))
 	if l.method != dots {
 		l.nc = evenly(p.N, l.nc, t.NR)
 	}
@@ -194,7 +193,7 @@ func (l *plan) share(p *Problem, t *gemm.Table, workers int) {
 		l.mc = min(l.mc, max(stagedCBytes/t.Size/l.nc/rowUnit, 1)*rowUnit)
 	}
 	for {
-		tasks := items * l.slices * ceilDiv(p.M, l.mc) * ceilDiv(p.N, l.nc)
+		tasks := items * l.slices * ints.CeilDiv(p.M, l.mc) * ints.CeilDiv(p.N, l.nc)
 		// Fewer rows mean that B is packed more often, and fewer columns that A is read or packed more often.
 		rows, cols := l.mc, l.nc*8
 		if l.stageA {
@@ -210,8 +209,8 @@ func (l *plan) share(p *Problem, t *gemm.Table, workers int) {
 			rows = 0
 		}
 		// Whole panels cut a narrow C unevenly.
-		narrower := roundUp(ceilDiv(l.nc, 2), t.NR)
-		uneven := roundUp(p.N, narrower) > p.N+p.N/8 && l.mc >= 4*rowUnit && !l.triangle
+		narrower := ints.RoundUp(ints.CeilDiv(l.nc, 2), t.NR)
+		uneven := ints.RoundUp(p.N, narrower) > p.N+p.N/8 && l.mc >= 4*rowUnit && !l.triangle
 		if l.nc <= t.NR || l.method == dots || uneven {
 			cols = 0
 		}
@@ -222,7 +221,7 @@ func (l *plan) share(p *Problem, t *gemm.Table, workers int) {
 		if cols >= rows {
 			l.nc = narrower
 		} else {
-			l.mc = roundUp(ceilDiv(l.mc, 2), gemm.MR)
+			l.mc = ints.RoundUp(ints.CeilDiv(l.mc, 2), gemm.MR)
 		}
 	}
 	// A stream updates C again and again, so workers must not share its cache lines.
@@ -237,5 +236,5 @@ func (l *plan) rowsAtOnce(t *gemm.Table) int {
 	if l.stageA || l.triangle {
 		rows = min(rows, stagedABytes/t.Size/l.kc, 8*rowUnit)
 	}
-	return min(max(rows/rowUnit, 1)*rowUnit, roundUp(l.mc, rowUnit))
+	return min(max(rows/rowUnit, 1)*rowUnit, ints.RoundUp(l.mc, rowUnit))
 }

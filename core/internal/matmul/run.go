@@ -3,6 +3,7 @@ package matmul
 import (
 	"unsafe"
 
+	"ndops/core/internal/ints"
 	"ndops/core/internal/matrix"
 	"ndops/native/blas"
 	"ndops/native/kernel/gemm"
@@ -73,7 +74,7 @@ func (j *Job) Run(call *pool.Call, helper *blas.Helper) error {
 		err = call.Run(j, j.tasks(), workers)
 	}
 	if err == nil && j.triangle {
-		err = call.Run((*mirror)(j), j.items()*ceilDiv(j.M, mirrorRows), workers)
+		err = call.Run((*mirror)(j), j.items()*ints.CeilDiv(j.M, mirrorRows), workers)
 	}
 	return err
 }
@@ -84,7 +85,7 @@ func (j *Job) prepare(call *pool.Call) (workers int, err error) {
 	j.table, j.plan = t, choose(&j.Problem, t)
 	workers = call.Workers(j.work(&j.Problem), 0)
 	j.share(&j.Problem, t, workers)
-	j.rowBlocks, j.colBlocks, j.rows = ceilDiv(j.M, j.mc), ceilDiv(j.N, j.nc), j.rowsAtOnce(t)
+	j.rowBlocks, j.colBlocks, j.rows = ints.CeilDiv(j.M, j.mc), ints.CeilDiv(j.N, j.nc), j.rowsAtOnce(t)
 	workers = min(workers, j.tasks())
 	j.aBytes, j.bBytes, j.cBytes = 0, 0, 0
 	if j.stageA {
@@ -103,7 +104,7 @@ func (j *Job) prepare(call *pool.Call) (workers int, err error) {
 }
 
 func (j *Job) tasks() int {
-	return ceilDiv(j.items(), j.itemsPerTask) * j.slices * j.rowBlocks * j.colBlocks
+	return ints.CeilDiv(j.items(), j.itemsPerTask) * j.slices * j.rowBlocks * j.colBlocks
 }
 
 var one = struct {
@@ -152,7 +153,7 @@ func (j *Job) Do(w *pool.Worker, task int) {
 	}
 	b.m, b.n = min(j.mc, j.M-b.top), min(j.nc, j.N-b.left)
 	if j.triangle {
-		if b.m = min(b.m, roundUp(b.left+b.n-b.top, rowUnit)); b.m <= 0 {
+		if b.m = min(b.m, ints.RoundUp(b.left+b.n-b.top, rowUnit)); b.m <= 0 {
 			return
 		}
 	}
@@ -184,7 +185,7 @@ type mirror Job
 const mirrorRows = 32
 
 func (j *mirror) Do(_ *pool.Worker, task int) {
-	bands := ceilDiv(j.M, mirrorRows)
+	bands := ints.CeilDiv(j.M, mirrorRows)
 	_, _, c := j.item(task / bands)
 	top, isa, size := (bands-1-task%bands)*mirrorRows, j.table.ISA, c.DType.Size()
 	rows := min(mirrorRows, j.M-top)

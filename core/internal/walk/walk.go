@@ -4,6 +4,7 @@ package walk
 import (
 	"cmp"
 
+	"ndops/core/internal/ints"
 	"ndops/tad"
 )
 
@@ -89,7 +90,7 @@ func (l *Loop) flip(leaders []int, ordered bool) {
 func (l *Loop) sort(leaders []int) {
 	inside := func(a, b *Dim) bool {
 		for _, leader := range leaders {
-			if x, y := abs(a.Strides[leader]), abs(b.Strides[leader]); x != 0 && y != 0 && x != y {
+			if x, y := ints.Abs(a.Strides[leader]), ints.Abs(b.Strides[leader]); x != 0 && y != 0 && x != y {
 				return x < y
 			}
 		}
@@ -101,8 +102,6 @@ func (l *Loop) sort(leaders []int) {
 		}
 	}
 }
-
-func abs(n int) int { return max(n, -n) }
 
 // merge joins neighbours that every operand crosses with one stride.
 func (l *Loop) merge() {

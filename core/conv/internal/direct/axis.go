@@ -1,6 +1,9 @@
 package direct
 
-import "ndops/native/pool"
+import (
+	"ndops/core/internal/ints"
+	"ndops/native/pool"
+)
 
 // An Axis is how a kernel slides along rows or columns.
 type Axis struct{ Taps, Stride, Padding, Dilation int }
@@ -100,9 +103,9 @@ func (a *axis) sortTaps(g Axis, backward bool) {
 // cells is the most cells that a block of n outputs touches.
 func (a *axis) cells(n int) int {
 	if n%a.up == 0 || n == a.out {
-		return ceilDiv(n, a.up)
+		return ints.CeilDiv(n, a.up)
 	}
-	return ceilDiv(n, a.up) + 1
+	return ints.CeilDiv(n, a.up) + 1
 }
 
 // A comb is the outputs of one phase within a block: n of them, up apart. offset is the first one's
@@ -116,7 +119,7 @@ func (a *axis) comb(outputs interval, offset int) comb {
 		return comb{n: outputs.n}
 	}
 	i := outputs.first + offset
-	return comb{i % a.up, offset, i/a.up - outputs.first/a.up, ceilDiv(outputs.n-offset, a.up)}
+	return comb{i % a.up, offset, i/a.up - outputs.first/a.up, ints.CeilDiv(outputs.n-offset, a.up)}
 }
 
 type interval struct{ first, n int }
@@ -124,7 +127,7 @@ type interval struct{ first, n int }
 // A cut divides total indices into intervals of size.
 type cut struct{ total, size int }
 
-func (c cut) count() int { return ceilDiv(c.total, c.size) }
+func (c cut) count() int { return ints.CeilDiv(c.total, c.size) }
 
 // take removes the last digit from a task's number, and returns the interval that it names.
 func (c cut) take(task *int) interval {

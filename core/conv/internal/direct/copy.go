@@ -3,6 +3,7 @@ package direct
 import (
 	"unsafe"
 
+	"ndops/core/internal/ints"
 	"ndops/native/kernel/move"
 )
 
@@ -17,7 +18,7 @@ func simplify(dims []dim) []dim {
 			continue
 		}
 		sorted = append(sorted, d)
-		for i := len(sorted) - 1; i > 0 && abs(sorted[i].to) < abs(sorted[i-1].to); i-- {
+		for i := len(sorted) - 1; i > 0 && ints.Abs(sorted[i].to) < ints.Abs(sorted[i-1].to); i-- {
 			sorted[i], sorted[i-1] = sorted[i-1], sorted[i]
 		}
 	}
@@ -38,7 +39,7 @@ func (m *machine) copy(to, from uintptr, dims ...dim) {
 	copy(d[:], simplify(dims))
 	// A transposition pairs the target's nearest axis with the source's.
 	for i := 2; i < len(d) && d[0].from != m.size; i++ {
-		if d[i].n > 1 && abs(d[i].from) < abs(d[1].from) {
+		if d[i].n > 1 && ints.Abs(d[i].from) < ints.Abs(d[1].from) {
 			d[1], d[i] = d[i], d[1]
 		}
 	}

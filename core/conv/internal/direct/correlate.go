@@ -1,6 +1,7 @@
 package direct
 
 import (
+	"ndops/core/internal/ints"
 	"ndops/native/kernel/conv/abi"
 	"ndops/native/op"
 	"ndops/native/pool"
@@ -86,7 +87,7 @@ func (j *correlation) tilePitch() int {
 	if j.mode == byPixel {
 		return oddLines(j.images.size * j.image)
 	}
-	return roundUp(j.channels(), j.Lanes) * j.size
+	return ints.RoundUp(j.channels(), j.Lanes) * j.size
 }
 
 func (j *correlation) scratch() (l layout) {
@@ -97,7 +98,7 @@ func (j *correlation) scratch() (l layout) {
 		j.start = reserve[byte](&l, j.channels()*j.vectorBytes())
 	} else {
 		tileRows = j.pixels()
-		panels := ceilDiv(j.channels()*j.size, j.panelBytes())
+		panels := ints.CeilDiv(j.channels()*j.size, j.panelBytes())
 		j.table = reserve[abi.Row](&l, max(j.pixels(), j.images.size*j.spans[0].length*j.spans[1].length))
 		j.start = reserve[byte](&l, panels*j.panelBytes())
 		j.weights = reserve[byte](&l, panels*j.weightPanel())

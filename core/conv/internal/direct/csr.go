@@ -3,6 +3,7 @@ package direct
 import (
 	"sync/atomic"
 
+	"ndops/core/internal/ints"
 	"ndops/native/pool"
 	"ndops/native/status"
 )
@@ -57,7 +58,7 @@ func (s *Sparse) Check(c *pool.Call, name string) error {
 	}
 	j := scans.Get()
 	defer scans.Put(j)
-	*j = scan{Sparse: *s, images: cut{images, ceilDiv(images, s.Entries>>15+1)}}
+	*j = scan{Sparse: *s, images: cut{images, ints.CeilDiv(images, s.Entries>>15+1)}}
 	if err := c.Run(j, j.images.count(), c.Workers(s.Entries, 0)); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package direct
 import (
 	"unsafe"
 
+	"ndops/core/internal/ints"
 	"ndops/native/kernel/conv/abi"
 	"ndops/native/op"
 	"ndops/native/pool"
@@ -42,7 +43,7 @@ func BackwardFilter(c *pool.Call, t op.DType, dw Filter, x, dy View, geometry [2
 	}
 	// With a stride of 1, x and dy can change places, which fills the lanes if there are few outputs.
 	vectors := func(v *View, lanes, rows int) float64 {
-		return float64(v.Shape[2]) * float64(v.Shape[3]) * float64(ceilDiv(lanes, j.Lanes)) * float64(rows)
+		return float64(v.Shape[2]) * float64(v.Shape[3]) * float64(ints.CeilDiv(lanes, j.Lanes)) * float64(rows)
 	}
 	exchange := geometry[0].Stride == 1 && geometry[1].Stride == 1 && x.elements() > 0 && !dw.depthwise() &&
 		1.2*vectors(&x, dw.Shape[1], dw.Shape[0]) < vectors(&dy, dw.Shape[0], dw.Shape[1])
@@ -82,12 +83,12 @@ func BackwardFilter(c *pool.Call, t op.DType, dw Filter, x, dy View, geometry [2
 }
 
 // pitch is the bytes of one tap's sums.
-func (j *gradient) pitch() int { return roundUp(j.groups.size*j.outs.size, j.Lanes) * j.size }
+func (j *gradient) pitch() int { return ints.RoundUp(j.groups.size*j.outs.size, j.Lanes) * j.size }
 
 // panelWidth is the channels of dy that are copied at once.
 func (j *gradient) panelWidth() int {
 	if j.lanewise {
-		return roundUp(j.groups.size, j.Lanes)
+		return ints.RoundUp(j.groups.size, j.Lanes)
 	}
 	return j.vectors * j.Lanes
 }
@@ -123,7 +124,7 @@ func (j *gradient) choosePlan(dw *Filter) {
 	if j.lanewise {
 		lanes = dw.Groups
 	}
-	j.dyInPlace = j.dy.Stride[1] == j.size && lanes%j.Lanes == 0 && (j.lanewise || abs(j.dy.Stride[3]) <= 256)
+	j.dyInPlace = j.dy.Stride[1] == j.size && lanes%j.Lanes == 0 && (j.lanewise || ints.Abs(j.dy.Stride[3]) <= 256)
 }
 
 // Do sums one slice for one chunk of the filter.

@@ -1,6 +1,7 @@
 package direct
 
 import (
+	"ndops/core/internal/ints"
 	"ndops/native/kernel/conv/abi"
 	"ndops/native/op"
 	"ndops/native/pool"
@@ -58,8 +59,8 @@ func patch(c *pool.Call, p patching) error {
 // inside is the outputs whose tap falls on the image, and the pixel that the first of them reads.
 func (g *Axis) inside(tap, outputs, pixels int) (interval, int) {
 	source := tap*g.Dilation - g.Padding
-	first := min(ceilDiv(max(-source, 0), g.Stride), outputs)
-	end := min(ceilDiv(max(pixels-source, 0), g.Stride), outputs)
+	first := min(ints.CeilDiv(max(-source, 0), g.Stride), outputs)
+	end := min(ints.CeilDiv(max(pixels-source, 0), g.Stride), outputs)
 	return interval{first, max(end-first, 0)}, source + first*g.Stride
 }
 

@@ -1,6 +1,9 @@
 package direct
 
-import "ndops/native/pool"
+import (
+	"ndops/core/internal/ints"
+	"ndops/native/pool"
+)
 
 // inPieces calls do on matching parts of two views of to's shape. Each is small enough to take
 // about a millisecond, and none starts once the call has stopped.
@@ -12,7 +15,7 @@ func inPieces(w *pool.Worker, to, from View, do func(to, from View)) {
 	}
 	outer := -1
 	for axis, length := range to.Shape {
-		if length > 1 && (outer < 0 || abs(to.Stride[axis]) > abs(to.Stride[outer])) {
+		if length > 1 && (outer < 0 || ints.Abs(to.Stride[axis]) > ints.Abs(to.Stride[outer])) {
 			outer = axis
 		}
 	}

@@ -1,6 +1,10 @@
 package direct
 
-import "math"
+import (
+	"math"
+
+	"ndops/core/internal/ints"
+)
 
 // What one worker keeps in its second-level cache, in bytes.
 const (
@@ -103,7 +107,7 @@ func (j *correlation) makePlan(m mode, rows, cols spread, workers int) plan {
 		}
 		limit := windowBudget / perChannel
 		if m == byOutput {
-			limit = min(limit, weightsBudget/(taps*roundUp(p.outs.size, outUnit)*j.size))
+			limit = min(limit, weightsBudget/(taps*ints.RoundUp(p.outs.size, outUnit)*j.size))
 		}
 		p.ins = cut{ins, balanced(ins, min(limit, 1<<15/taps), 1)}
 		if m == byPixel && p.ins.size == ins && p.outs.size == outs {
@@ -118,7 +122,7 @@ func (j *correlation) makePlan(m mode, rows, cols spread, workers int) plan {
 		break
 	}
 	for workers > 1 && p.tasks() < 4*workers && p.outs.size > max(outUnit, 32) {
-		p.outs.size = roundUp(ceilDiv(p.outs.size, 2), outUnit)
+		p.outs.size = ints.RoundUp(ints.CeilDiv(p.outs.size, 2), outUnit)
 	}
 	j.layOut(&p)
 	return p
@@ -148,12 +152,12 @@ func (j *correlation) layOut(p *plan) {
 	case p.mode == byPixel:
 		p.window.planar(j.size, p.images.size, channels)
 		p.direct = whole && j.to.Stride[3] == j.size
-		if run, _ := j.pixelRuns(p, p.images.size, p.rows.size, p.cols.size); float64(roundUp(run, j.Lanes)) > 1.1*float64(run) || run < p.vectors*j.Lanes {
+		if run, _ := j.pixelRuns(p, p.images.size, p.rows.size, p.cols.size); float64(ints.RoundUp(run, j.Lanes)) > 1.1*float64(run) || run < p.vectors*j.Lanes {
 			p.direct = false
 		}
 		return
 	case p.mode == byGroup:
-		p.window.interleaved(j.size, p.images.size, roundUp(channels, j.Lanes))
+		p.window.interleaved(j.size, p.images.size, ints.RoundUp(channels, j.Lanes))
 		if j.from.Stride[1] == j.size && p.groups.total%j.Lanes == 0 && j.average != averageBackward {
 			p.window.useInPlace(&j.axes, &j.from)
 		}
@@ -233,17 +237,17 @@ func (m *machine) productCost(rows, n, vectors int, steps, calls, loadsPerVector
 		if vectors == 0 {
 			return 0
 		}
-		tiles := ceilDiv(rows, max(tallest(&m.Broadcast[vectors-1]), 1))
+		tiles := ints.CeilDiv(rows, max(tallest(&m.Broadcast[vectors-1]), 1))
 		r, v := float64(rows)/float64(tiles), float64(vectors)
 		return float64(tiles)*(steps*max(r*v/2+v*(loadsPerVector-1)/2, (r+v*loadsPerVector+2)/1.7, 4)+calls*(r*v+2*r+10)) + calls*30
 	}
-	all := ceilDiv(n, m.Lanes)
+	all := ints.CeilDiv(n, m.Lanes)
 	return float64(all/vectors)*panel(vectors) + panel(all%vectors) + calls*100
 }
 
 // copyCost is the cycles to move one row of n pixels, step apart in v, to or from scratch.
 func (m *machine) copyCost(v *View, planar bool, step, n, channels int) float64 {
-	vectors := func(n int) float64 { return float64(ceilDiv(n, m.Lanes)) }
+	vectors := func(n int) float64 { return float64(ints.CeilDiv(n, m.Lanes)) }
 	switch {
 	case v.channelsLast() && !planar:
 		return float64(n) * (2 + 2*vectors(channels))

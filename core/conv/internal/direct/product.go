@@ -3,6 +3,7 @@ package direct
 import (
 	"unsafe"
 
+	"ndops/core/internal/ints"
 	"ndops/native/kernel/conv/abi"
 	"ndops/native/pool"
 )
@@ -56,7 +57,7 @@ func (m *machine) multiply(w *pool.Worker, t *abi.Tile, p *product) {
 		n := min(width, p.n-done)
 		vectors := p.vectors
 		if n < width {
-			if vectors = ceilDiv(n, m.Lanes); family[vectors-1][0] == nil {
+			if vectors = ints.CeilDiv(n, m.Lanes); family[vectors-1][0] == nil {
 				vectors, n = m.Vectors, m.Vectors*m.Lanes
 			}
 		}
@@ -120,12 +121,12 @@ func split(rows, limit int) (tiles, height, taller int) {
 	if rows <= limit {
 		return 1, rows, 0
 	}
-	tiles = ceilDiv(rows, limit)
+	tiles = ints.CeilDiv(rows, limit)
 	return tiles, rows / tiles, rows % tiles
 }
 
 // panelVectors is the width of the panels that share n columns most evenly.
-func (m *machine) panelVectors(n int) int { return balanced(ceilDiv(n, m.Lanes), m.Vectors, 1) }
+func (m *machine) panelVectors(n int) int { return balanced(ints.CeilDiv(n, m.Lanes), m.Vectors, 1) }
 
 // eachVector runs Largest or Divide on n elements of each row.
 func (m *machine) eachVector(kernel func(*abi.Tile), t *abi.Tile, rows []abi.Row, n int, a, to, start uintptr) {

@@ -1,6 +1,7 @@
 package direct
 
 import (
+	"ndops/core/internal/ints"
 	"ndops/native/kernel/conv/abi"
 	"ndops/native/pool"
 )
@@ -25,11 +26,11 @@ const (
 // set cuts the blocks. A slice is worth its copy of the gradient if it multiplies each weight a few thousand times.
 func (s *slices) set(c *pool.Call, m machine, dw Filter, blocks, pixels, tasksPerSlice int) error {
 	*s = slices{machine: m, dw: dw}
-	count := min(ceilDiv(mostSlices, tasksPerSlice), partialsBudget/s.sliceBytes(), pixels/2048)
+	count := min(ints.CeilDiv(mostSlices, tasksPerSlice), partialsBudget/s.sliceBytes(), pixels/2048)
 	if tasksPerSlice < 4 {
 		count = max(count, min(4, pixels/256, partialsBudget/s.sliceBytes()))
 	}
-	s.blocks = cut{blocks, ceilDiv(blocks, max(count, 1))}
+	s.blocks = cut{blocks, ints.CeilDiv(blocks, max(count, 1))}
 	if s.blocks.count() == 1 {
 		return nil
 	}

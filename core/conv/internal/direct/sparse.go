@@ -1,6 +1,7 @@
 package direct
 
 import (
+	"ndops/core/internal/ints"
 	"ndops/native/kernel/conv/abi"
 	"ndops/native/op"
 	"ndops/native/pool"
@@ -94,7 +95,7 @@ func pair(c *pool.Call, p pairing, geometry [2]Axis, isX bool) (err error) {
 }
 
 // pitch is the bytes of a pixel in the tile, and of a tap in the packed filter.
-func (j *pairing) pitch() int { return roundUp(j.groups.size*j.outs.size, j.Lanes) * j.size }
+func (j *pairing) pitch() int { return ints.RoundUp(j.groups.size*j.outs.size, j.Lanes) * j.size }
 
 func (j *pairing) choosePlan() {
 	const weightsLimit = 8 << 20
@@ -258,7 +259,7 @@ func within(taps []tap, origin, n int) interval {
 
 // reaching is the outputs that may read any of the given inputs.
 func (a *axis) reaching(inputs interval) interval {
-	first := ceilDiv(max(inputs.first-a.low-a.reach, 0), a.stride) * a.up
-	end := min(ceilDiv(max(inputs.first+inputs.n-a.low, 0), a.stride)*a.up, a.out)
+	first := ints.CeilDiv(max(inputs.first-a.low-a.reach, 0), a.stride) * a.up
+	end := min(ints.CeilDiv(max(inputs.first+inputs.n-a.low, 0), a.stride)*a.up, a.out)
 	return interval{first, max(end-first, 0)}
 }

@@ -16,6 +16,7 @@ package direct
 import (
 	"unsafe"
 
+	"ndops/core/internal/ints"
 	"ndops/native/kernel"
 	kernels "ndops/native/kernel/conv"
 	"ndops/native/kernel/conv/abi"
@@ -44,7 +45,7 @@ func (v *View) part(b *block, channels interval) View {
 func (v *View) channelsLast() bool {
 	for axis := 3; axis >= 2; axis-- {
 		if v.Shape[axis] > 1 {
-			return v.Shape[1] > 1 && abs(v.Stride[1]) < abs(v.Stride[axis])
+			return v.Shape[1] > 1 && ints.Abs(v.Stride[1]) < ints.Abs(v.Stride[axis])
 		}
 	}
 	return true
@@ -106,16 +107,10 @@ func (m *machine) bits(value float64) uint64 {
 	return *(*uint64)(unsafe.Pointer(&value))
 }
 
-func abs(n int) int { return max(n, -n) }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-
-func roundUp(n, unit int) int { return ceilDiv(n, unit) * unit }
-
 // balanced is the size of the fewest equal parts of n that are about at most limit, in whole units.
 func balanced(n, limit, unit int) int {
-	units := ceilDiv(n, unit)
-	return min(n, ceilDiv(units, ceilDiv(units, max(limit/unit, 1)))*unit)
+	units := ints.CeilDiv(n, unit)
+	return min(n, ints.CeilDiv(units, ints.CeilDiv(units, max(limit/unit, 1)))*unit)
 }
 
 // work turns a count of multiplications into the pool's cheap elements, without overflow.

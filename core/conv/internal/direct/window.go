@@ -1,6 +1,7 @@
 package direct
 
 import (
+	"ndops/core/internal/ints"
 	"ndops/native/kernel/conv/abi"
 	"ndops/native/memory"
 )
@@ -68,7 +69,7 @@ func (s *span) clip(a *axis, origin, run int) (inside interval, source int) {
 	}
 	first, end := max(-source, 0), max(a.in-source, 0)
 	if s.step > 1 {
-		first, end = ceilDiv(first, s.step), ceilDiv(end, s.step)
+		first, end = ints.CeilDiv(first, s.step), ints.CeilDiv(end, s.step)
 	}
 	return interval{first, min(end, s.length) - first}, source + first*s.step
 }

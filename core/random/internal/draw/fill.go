@@ -140,7 +140,7 @@ func (j *job) prepare(c *pool.Call, r *Request, z engine.Array) error {
 		}
 	}
 	for i, p := range r.Recipe.parameters {
-		if a := &j.arguments[i]; p.table || !tad.Same(a.Region(), z.Region()) {
+		if a := &j.arguments[i]; p.table || !tad.SameElements(a.Region(), z.Region()) {
 			detached, err := engine.Detach(c, *a, z)
 			if err != nil {
 				return err
