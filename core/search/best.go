@@ -91,69 +91,6 @@ func (b *best) sorted(w *pool.Worker) []entry {
 	return b.entries[:b.k]
 }
 
-// insertLast puts e in its place in an ordered list, whose last entry makes way.
-func insertLast(list []entry, e entry) {
-	i := len(list) - 1
-	for ; i > 0 && e.before(list[i-1]) != 0; i-- {
-		list[i] = list[i-1]
-	}
-	list[i] = e
-}
-
-// arrange puts in list[from:to] what sorting would put there, with the earlier entries before them
-// and the later ones after. It is a quicksort that leaves out the parts that nobody wants.
-func arrange(list []entry, from, to int, w *pool.Worker) {
-	for random := uint64(len(list)); len(list) > 16; {
-		if len(list) > 1<<16 && w.Stopped() {
-			return
-		}
-		var sample [3]int
-		for i := range sample {
-			random = random*6364136223846793005 + 1442695040888963407
-			position, _ := bits.Mul64(random, uint64(len(list)))
-			sample[i] = int(position)
-		}
-		middle := partition(list, median(list, sample))
-		if middle >= to {
-			list = list[:middle]
-			continue
-		}
-		if middle > from {
-			arrange(list[:middle], from, middle, w)
-		}
-		if list, from, to = list[middle+1:], max(from-middle-1, 0), to-middle-1; to == 0 {
-			return
-		}
-	}
-	for i, e := range list {
-		insertLast(list[:i+1], e)
-	}
-}
-
-func median(list []entry, at [3]int) int {
-	a, b, c := list[at[0]], list[at[1]], list[at[2]]
-	switch {
-	case a.before(b) == b.before(c):
-		return at[1]
-	case b.before(a) == a.before(c):
-		return at[0]
-	}
-	return at[2]
-}
-
-// partition moves an entry to its place, and returns that. Its loop has no branch to mispredict.
-func partition(list []entry, position int) int {
-	last := len(list) - 1
-	pivot, earlier := list[position], 0
-	list[position] = list[last]
-	for i, e := range list[:last] {
-		list[i], list[earlier] = list[earlier], e
-		earlier += int(e.before(pivot))
-	}
-	list[last], list[earlier] = list[earlier], pivot
-	return earlier
-}
-
 // A selection chooses k of n candidates for each of some rows. If the rows are too few to share out,
 // the candidates are cut into parts, whose lists are merged at the end.
 type selection struct {

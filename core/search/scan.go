@@ -39,8 +39,15 @@ func newScanner[T float32 | float64](w *pool.Worker, c *carver, t *search.Table,
 // scan offers the values, which have indices from first on. seen is how many the list has met before.
 func (s *scanner[T]) scan(b *best, values []T, first, seen int) {
 	if seen == 0 && s.setBar(b, values) {
-		seen = len(values)
+		if s.offer(b, values, first, len(values)); len(b.entries) >= b.k {
+			return
+		}
+		*b = newBest(b.entries[:cap(b.entries)], b.k) // the bar was too high
 	}
+	s.offer(b, values, first, seen)
+}
+
+func (s *scanner[T]) offer(b *best, values []T, first, seen int) {
 	for len(values) > 0 {
 		// The bar moves quickly at first, so runs start short.
 		part, hits := values[:min(len(values), max(seen, b.k, 16))], everyPosition[:]
@@ -65,17 +72,25 @@ var everyPosition = func() (all [longestScan]uint32) {
 	return all
 }()
 
-// setBar gives an empty list a bar that k of the values pass, and usually few more.
+// setBar gives an empty list a bar that k of the values pass, and usually few more. If k is more than
+// the kernel has groups, the bar is a guess from the first values, and fewer may pass.
 func (s *scanner[T]) setBar(b *best, values []T) bool {
 	groups, wide := s.table.VectorBytes/2>>s.precision, 0
 	if 2*b.k > groups && 2*groups <= len(values) {
 		groups, wide = 2*groups, 1
 	}
-	if b.k > groups || groups > len(values) || s.integers.DType != 0 {
+	if 2*b.k > len(values) && b.k > groups || groups > len(values) || s.integers.DType != 0 {
 		return false
 	}
 	args := &s.tools.bound
 	args.N, args.K, args.X, args.Scale = len(values), b.k, matrix.Address(values), float64(s.sign)
+	if b.k > groups {
+		// Groups so small that each has up to one of the first k, on average. At most 2/3 of them should then
+		// have any, and the margin is two standard deviations.
+		each := len(values) / b.k
+		lacking := math.Pow(1-float64(b.k)/float64(len(values)), float64(each))
+		args.N, args.K = each*groups, min(groups, 1+int(float64(groups)*(1-lacking)+math.Sqrt(float64(groups))))
+	}
 	if s.table.Bound[s.precision][wide](args); args.Value > math.MaxFloat64 {
 		return false
 	}

@@ -10,6 +10,7 @@ import (
 	"ndops/native/kernel/move"
 	"ndops/native/kernel/search"
 	"ndops/native/kernel/search/abi"
+	"ndops/native/memory"
 	"ndops/native/op"
 	"ndops/native/pool"
 	"ndops/tad"
@@ -41,6 +42,8 @@ type topJob struct {
 	room                        [tad.MaxRank]dimension
 	group, groupsAcross, groups int
 	groupsPerTask, chunk        int
+	// ranks chooses the kernel that has a row in each lane, over a list for each row.
+	ranks bool
 }
 
 var topJobs pool.Recycler[topJob]
@@ -55,12 +58,11 @@ func (j *topJob) run(call *pool.Call, operands [3]*engine.Array, k, axis int) er
 	rows := operands[ofX].Len() / j.axis.length
 	j.k, j.n, j.results, j.isa = k, j.axis.length, j, call.ISA
 	j.group = 1
-	if j.axis.strides[ofX] != j.dtype.Size() || j.n < 256 {
-		j.group = clamp((256<<10)/k, 1, min(abi.RankColumns, j.across[0].length))
-	}
-	cycles := float64(j.n)/2 + 100*float64(k)
-	if j.ranks() {
-		cycles = float64(j.n*(j.n+32))/16 + 4*float64(k)
+	cycles := j.listCycles()
+	if j.ranks = j.n <= longestRanked && j.dtype != op.Uint64 && j.rankCycles() < cycles; j.ranks {
+		j.group, cycles = min(max(2048/j.n&^63, 64), j.across[0].length), j.rankCycles()
+	} else if j.axis.strides[ofX] != j.dtype.Size() || j.n < 256 {
+		j.group = clamp((256<<10)/k, 1, min(mostLists, j.across[0].length))
 	}
 	j.chunk = min(j.n, clamp((16<<10)/j.group, 256, longestScan))
 	j.groupsAcross = ints.CeilDiv(j.across[0].length, j.group)
@@ -68,7 +70,7 @@ func (j *topJob) run(call *pool.Call, operands [3]*engine.Array, k, axis int) er
 	workers := call.Workers(work(float64(rows)*cycles), 0)
 	j.groupsPerTask = clamp((32<<10)/j.group/j.n, 1, j.groups/(4*workers))
 	tasks := ints.CeilDiv(j.groups, j.groupsPerTask)
-	if j.ranks() {
+	if j.ranks {
 		j.parts = 1
 	} else if err := j.split(call, rows, tasks, workers); err != nil {
 		return err
@@ -95,15 +97,29 @@ func (j *topJob) describe(operands [3]*engine.Array, axis int) {
 		if dim == axis {
 			j.axis = d
 		} else if length > 1 {
-			j.across = append(j.across, d)
-			if stride, least := d.strides[ofX], j.across[0].strides[ofX]; max(stride, -stride) < max(least, -least) {
-				j.across[0], j.across[len(j.across)-1] = d, j.across[0]
-			}
+			j.addAcross(d)
+		}
+	}
+	for i, d := range j.across {
+		if ints.Abs(d.strides[ofX]) < ints.Abs(j.across[0].strides[ofX]) {
+			j.across[0], j.across[i] = d, j.across[0]
 		}
 	}
 	if len(j.across) == 0 {
 		j.across = append(j.across, dimension{length: 1})
 	}
+}
+
+// addAcross merges a dimension with the one outside it, if strides allow.
+func (j *topJob) addAcross(d dimension) {
+	whole := d.strides
+	for i := range whole {
+		whole[i] *= d.length
+	}
+	if outer := len(j.across) - 1; outer >= 0 && j.across[outer].strides == whole {
+		d.length, j.across = d.length*j.across[outer].length, j.across[:outer]
+	}
+	j.across = append(j.across, d)
 }
 
 // locate returns the addresses at which a row starts.
@@ -126,9 +142,9 @@ func (j *topJob) Do(w *pool.Worker, task int) { j.work(w, &carver{space: w.Scrat
 // work runs a task or, without a worker, only measures its scratch space.
 func (j *topJob) work(w *pool.Worker, c *carver, task int) {
 	switch size := j.dtype.Size(); {
-	case !j.ranks() && floatFor(j.dtype) == op.Float32:
+	case !j.ranks && floatFor(j.dtype) == op.Float32:
 		selectTop[float32](j, w, c, task)
-	case !j.ranks():
+	case !j.ranks:
 		selectTop[float64](j, w, c, task)
 	case size == 1:
 		rankTop[uint8](j, w, c, task)
@@ -152,54 +168,78 @@ func (j *topJob) matrixAt(address uintptr) matrix.Matrix {
 	return matrix.Matrix{Block: move.Block{Address: address, Row: j.across[0].strides[ofX], Col: j.axis.strides[ofX]}, DType: j.dtype}
 }
 
-const longestRanked = 128
+const (
+	longestRanked = 256
+	mostLists     = 64
+)
 
-// ranks reports whether the rows are so short that comparing all pairs, a row in each lane, costs
-// less than the mispredicted branches of a list.
-func (j *topJob) ranks() bool {
+// listCycles is the rough cost of a row with a list, much of it in mispredicted branches.
+func (j *topJob) listCycles() float64 { return 300 + float64(j.n)/2 + 80*float64(j.k) }
+
+// rankCycles is the rough cost of a row by ranks.
+func (j *topJob) rankCycles() float64 {
 	lanes := 1
 	if j.isa != kernel.Portable {
-		lanes = search.Tables[j.isa].VectorBytes / floatFor(j.dtype).Size()
+		lanes = min(search.Tables[j.isa].VectorBytes/floatFor(j.dtype).Size(), j.across[0].length)
 	}
-	return j.n <= longestRanked && j.dtype != op.Uint64 && j.n*j.n <= lanes*(200+80*j.k)
+	n, k := float64(j.n), float64(j.k)
+	return n/2 + (6*n+3*k*(n-k/2))/float64(lanes) + 3*k
 }
 
 // rankTop does a task by ranks. T is as wide as an element.
 func rankTop[T any](j *topJob, w *pool.Worker, c *carver, task int) {
-	tools, staged, places := carveTools(c), carve[uint64](c, j.n*abi.RankColumns), carve[uint32](c, 2*j.n*abi.RankColumns)
-	if w == nil {
-		return
-	}
 	dtype := floatFor(j.dtype)
 	if j.dtype == op.Int64 {
 		dtype = op.Int64
 	}
-	columns, words, along := matrix.Dense(matrix.Address(staged), dtype, abi.RankColumns), dtype.Size()/4, j.axis.strides
+	pitch := memory.Align(j.group*dtype.Size()) | memory.Alignment // an odd number of lines uses every set of the cache
+	tools, staged, order := carveTools(c), carve[byte](c, j.n*pitch), carve[byte](c, j.n*pitch)
+	if w == nil {
+		return
+	}
+	columns := matrix.Dense(matrix.Address(staged), dtype, pitch/dtype.Size())
 	for group := task * j.groupsPerTask; group < min((task+1)*j.groupsPerTask, j.groups); group++ {
 		first, rows := j.rowsOf(group)
 		row := j.locate(first)
+		if j.n == 1 {
+			j.copyColumn(row, rows)
+			continue
+		}
 		tools.Copy(j.isa, columns, j.matrixAt(row[ofX]).T(), j.n, rows)
-		tools.ranks = abi.Ranks{N: j.n, Cols: rows, X: columns.Address, Places: matrix.Address(places), Integers: dtype == op.Int64}
+		tools.ranks = abi.Ranks{N: j.n, K: j.k, Cols: rows, Row: pitch, X: columns.Address, Order: matrix.Address(order), Integers: dtype == op.Int64}
 		search.Tables[j.isa].Ranks[precision(dtype)](&tools.ranks)
-		var order [longestRanked]uint8
-		for r := range rows {
-			for i := range j.n {
-				order[places[(i*abi.RankColumns+r)*words]%longestRanked] = uint8(i) // the low word
-			}
-			for place, i := range order[:j.k] {
-				*at[T](row[ofValues] + uintptr(place*along[ofValues])) = *at[T](row[ofX] + uintptr(int(i)*along[ofX]))
-				*at[int64](row[ofIndices] + uintptr(place*along[ofIndices])) = int64(i)
-			}
-			for i, stride := range &j.across[0].strides {
-				row[i] += uintptr(stride)
-			}
+		for place := range j.k {
+			writePlace[T](j, &row, rows, matrix.Address(order[place*pitch:]), uintptr(dtype.Size()))
+			row[ofValues] += uintptr(j.axis.strides[ofValues])
+			row[ofIndices] += uintptr(j.axis.strides[ofIndices])
 		}
 	}
 }
 
+// writePlace writes one result for each of some rows. Their indices lie at order, step apart.
+//
+//go:noinline
+func writePlace[T any](j *topJob, row *[3]uintptr, rows int, order, step uintptr) {
+	x, value, index, along, across := row[ofX], row[ofValues], row[ofIndices], j.axis.strides[ofX], &j.across[0].strides
+	for range rows {
+		i := int(*at[uint32](order)) // the low word
+		*at[T](value), *at[int](index) = *at[T](x + uintptr(i*along)), i
+		x, value, index, order = x+uintptr(across[ofX]), value+uintptr(across[ofValues]), index+uintptr(across[ofIndices]), order+step
+	}
+}
+
+var firstIndex int64
+
+// copyColumn writes the results for rows of one element.
+func (j *topJob) copyColumn(row [3]uintptr, rows int) {
+	column := func(i int) move.Block { return move.Block{Address: row[i], Col: j.across[0].strides[i]} }
+	move.Copy(j.isa, j.dtype.Size(), column(ofValues), column(ofX), 1, rows)
+	move.Copy(j.isa, 8, column(ofIndices), move.Block{Address: uintptr(unsafe.Pointer(&firstIndex))}, 1, rows)
+}
+
 func selectTop[T float32 | float64](j *topJob, w *pool.Worker, c *carver, task int) {
 	dtype, each := floatFor(j.dtype), capacity(j.k, j.n)
-	tools, staged, entries, lists := carveTools(c), carve[T](c, j.group*j.chunk), carve[entry](c, j.group*each), [abi.RankColumns]best{}
+	tools, staged, entries, lists := carveTools(c), carve[T](c, j.group*j.chunk), carve[entry](c, j.group*each), [mostLists]best{}
 	s := newScanner[T](w, c, &search.Tables[j.isa], tools, -1)
 	if w == nil {
 		return

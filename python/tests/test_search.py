@@ -263,6 +263,30 @@ def test_top_k(isa, dtype):
                 assert (values.dtype, values.tobytes()) == (x.dtype, expected[0].tobytes())
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i2", "i8"])
+def test_top_k_of_short_rows(isa, dtype):
+    rng = np.random.default_rng(11)
+    for shape in [(5000, 1), (9, 300, 1), (2, 1100, 2), (11, 3, 50, 7), (70, 200)]:
+        x = rng.integers(-4, 5, shape).astype(dtype)
+        for view in (x, x[::-2], x[..., 1:, :], np.asfortranarray(x)):
+            for k in {1, min(2, shape[-1]), shape[-1]}:
+                values, indices = nd.top_k(view, k)
+                np.testing.assert_array_equal((values, indices), top_by_sorting(view, k, -1))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_top_k_whatever_the_first_values_suggest(isa, dtype):
+    rng = np.random.default_rng(12)
+    x = rng.normal(size=(7, 900))
+    x[1], x[2] = np.sort(x[1]), -np.sort(x[2])
+    x[3] *= 10.0 ** rng.integers(-30, 30, 900)
+    x[4] = 1 + x[4] * 10.0 ** rng.integers(-15, 0, 900)
+    x[5, 150:], x[6, :500] = np.nan, np.nan
+    x = x.astype(dtype)
+    for k in (17, 40, 65, 200, 450, 900):
+        np.testing.assert_array_equal(nd.top_k(x, k), top_by_sorting(x, k, 1))
+
+
 def test_result_dtypes():
     for a, b, expected in [
         ("f2", "f2", "f4"),

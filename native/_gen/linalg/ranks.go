@@ -5,8 +5,6 @@ import (
 
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
-
-	"ndops/native/kernel/search/abi"
 )
 
 // integer completes an opcode for integers as wide as the elements.
@@ -37,35 +35,66 @@ func (w *writer) toKey(x reg.VecVirtual) {
 	w.VXORPS(flip, x, x)
 }
 
-// ranks compares all pairs of rows, with a column in each lane. Each row joins the ones before it at
-// the last place, and trades a place with each that it beats.
+// ranks is an insertion sort with a column in each lane, of which only K places are kept. The keys
+// take the place of the rows that have been read.
 func (w *writer) ranks() {
-	row, cols := U32(abi.RankColumns*w.size), w.get("Cols")
-	w.ADDQ(U8(w.lanes()-1), cols)
-	w.repeat(cols, w.lanes(), func() {
-		x, places, this, last := w.get("X"), w.get("Places"), w.GP64(), w.zeros(1)[0]
-		at := func(base, offset reg.Register) Mem { return Mem{Base: base, Index: offset, Scale: 1} }
-		minusOne := w.compare(w.integer("VPCMPEQ"), last, last)
-		w.XORQ(this, this)
-		w.repeat(w.get("N"), 1, func() {
-			key, place, earlier := w.vector(), w.vector(), w.copyOf(this)
-			w.VMOVUPS(at(x, this), key)
+	row, this, filled, most := w.get("Row"), w.GP64(), w.GP64(), w.get("K")
+	w.XORQ(this, this)
+	w.IMULQ(row, most)
+	w.ADDQ(U8(w.lanes()-1), w.field("Cols"))
+	number := w.zeros(1)[0]
+	minusOne := w.compare(w.integer("VPCMPEQ"), number, number)
+	w.repeat(w.get("N"), 1, func() {
+		w.MOVQ(this, filled)
+		w.CMPQ(filled, most)
+		w.CMOVQGT(most, filled)
+		x, order := w.get("X"), w.get("Order")
+		w.repeat(w.get("Cols"), w.lanes(), func() {
+			key, carried, place := w.vector(), w.vectors(2), w.GP64()
+			lists := []Mem{{Base: x, Index: place, Scale: 1}, {Base: order, Index: place, Scale: 1}}
+			w.VMOVUPS(Mem{Base: x, Index: this, Scale: 1}, key)
 			w.CMPB(w.field("Integers"), U8(0))
 			w.unless(w.JNE, func() { w.toKey(key) })
-			w.VMOVUPS(key, at(x, this))
-			w.VMOVAPS(last, place)
-			w.repeat(earlier, int(row), func() {
-				beats, other := w.compare(w.integer("VPCMPGT"), at(x, earlier), key), w.vector()
-				w.Op(w.integer("VPADD"), beats, place, place)
-				w.VMOVUPS(at(places, earlier), other)
-				w.Op(w.integer("VPSUB"), beats, other, other)
-				w.VMOVUPS(other, at(places, earlier))
+			w.VMOVAPS(key, carried[0])
+			w.VMOVAPS(number, carried[1])
+			w.XORQ(place, place)
+			w.TESTQ(filled, filled)
+			w.unless(w.JEQ, func() {
+				next := w.NewLabel("place")
+				w.Place(next)
+				w.displace(key, carried, lists)
+				w.ADDQ(row, place)
+				w.CMPQ(place, filled)
+				w.JLT(next)
 			})
-			w.VMOVUPS(place, at(places, this))
-			w.Op(w.integer("VPSUB"), minusOne, last, last)
-			w.ADDQ(row, this)
+			for i, list := range lists {
+				w.VMOVUPS(carried[i], list)
+			}
+			w.ADDQ(U8(w.vectorBytes), x)
+			w.ADDQ(U8(w.vectorBytes), order)
 		})
-		w.ADDQ(U8(w.vectorBytes), w.field("X"))
-		w.ADDQ(U8(w.vectorBytes), w.field("Places"))
+		w.Op(w.integer("VPSUB"), minusOne, number, number)
+		w.ADDQ(row, this)
 	})
+}
+
+// displace exchanges the carried vectors with those in the lists, in the lanes where key beats the first list.
+func (w *writer) displace(key reg.VecVirtual, carried []reg.VecVirtual, lists []Mem) {
+	old := w.vectors(len(lists))
+	for i, list := range lists {
+		w.VMOVUPS(list, old[i])
+	}
+	var beats reg.Register = w.vector()
+	blend := func(taken, kept, to reg.Register) { w.VBLENDVPS(beats, taken, kept, to) }
+	if w.avx512() {
+		beats = w.K()
+		blend = func(taken, kept, to reg.Register) { w.Op(w.packed("VBLENDM"), taken, kept, beats, to) }
+	}
+	w.Op(w.integer("VPCMPGT"), old[0], key, beats)
+	for i, list := range lists {
+		stays := w.vector()
+		blend(carried[i], old[i], stays)
+		blend(old[i], carried[i], carried[i])
+		w.VMOVUPS(stays, list)
+	}
 }

@@ -120,24 +120,20 @@ func bound[T scalar.Float](vectors int) func(*abi.Bound) {
 }
 
 func ranks[T scalar.Float, I int32 | int64](r *abi.Ranks) {
-	n, sign := r.N*abi.RankColumns, I(1)<<(8*unsafe.Sizeof(T(0))-1)
-	x, keys, places := values[T](r.X, 0, n), values[I](r.X, 0, n), values[I](r.Places, 0, n)
-	for col := range r.Cols {
-		for i := col; i < n; i += abi.RankColumns {
-			if !r.Integers && x[i] != x[i] {
-				keys[i] = sign
-			} else if !r.Integers && keys[i] < 0 {
-				keys[i] = -(keys[i] &^ sign)
+	size := int(unsafe.Sizeof(T(0)))
+	row, sign := r.Row/size, I(1)<<(8*size-1)
+	x, keys, order := values[T](r.X, 0, r.N*row), values[I](r.X, 0, r.N*row), values[I](r.Order, 0, r.N*row)
+	for i := range r.N {
+		for col := range r.Cols {
+			key, place := keys[i*row+col], min(i, r.K)*row+col
+			if value := x[i*row+col]; !r.Integers {
+				negative := key >> (8*size - 1)
+				key = scalar.Select(value != value, sign, (key&^sign^negative)-negative)
 			}
-			key, place := keys[i], I(i/abi.RankColumns)
-			for j := col; j < i; j += abi.RankColumns {
-				var beats I
-				if key > keys[j] {
-					beats = 1
-				}
-				places[j], place = places[j]+beats, place-beats
+			for ; place >= row && key > keys[place-row]; place -= row {
+				keys[place], order[place] = keys[place-row], order[place-row]
 			}
-			places[i] = place
+			keys[place], order[place] = key, I(i)
 		}
 	}
 }

@@ -57,8 +57,8 @@ func TestEveryTail(t *testing.T) {
 				testCentre[float64](t, Tables[isa].Centre[1], g, n+1)
 				testBound[float32](t, &Tables[isa], g[0], 3*n)
 				testBound[float64](t, &Tables[isa], g[0], 3*n)
-				testRanks[float32, uint32](t, Tables[isa].Ranks[0], g, 1+n%9, 1+n%abi.RankColumns)
-				testRanks[float64, uint64](t, Tables[isa].Ranks[1], g, 1+n%9, 1+n%abi.RankColumns)
+				testRanks[float32, uint32](t, Tables[isa].Ranks[0], g, 1+n%9, 1+n)
+				testRanks[float64, uint64](t, Tables[isa].Ranks[1], g, 1+n%9, 1+n)
 				testRoots(t, &Tables[isa], g[0], n+1)
 			}
 		})
@@ -162,21 +162,22 @@ func testBound[T scalar.Float](t *testing.T, table *Table, g kerneltest.Guarded,
 }
 
 func testRanks[T scalar.Float, I uint32 | uint64](t *testing.T, ranks func(*abi.Ranks), g [4]kerneltest.Guarded, n, cols int) {
-	x, xAddress := guarded[T](g[0], n*abi.RankColumns)
-	places, placesAddress := guarded[I](g[1], len(x))
+	row, k := (cols+15)/16*16, 1+random.IntN(n)
+	x, xAddress := guarded[T](g[0], n*row)
+	order, orderAddress := guarded[I](g[1], len(x))
 	for i := range x {
 		x[i] *= T([]float64{1, -1, math.Inf(1)}[random.IntN(3)]) // which makes −0 and NaN too
 	}
 	before := slices.Clone(x)
-	ranks(&abi.Ranks{N: n, Cols: cols, X: xAddress, Places: placesAddress})
+	ranks(&abi.Ranks{N: n, K: k, Cols: cols, Row: row * int(unsafe.Sizeof(T(0))), X: xAddress, Order: orderAddress})
 	for col := range cols {
-		var order []int
-		for i := col; i < len(x); i += abi.RankColumns {
-			order = append(order, i)
+		var want []int
+		for i := range n {
+			want = append(want, i)
 		}
-		slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(before[j], before[i]) })
-		for place, i := range order {
-			require.Equal(t, I(place), places[i])
+		slices.SortStableFunc(want, func(i, j int) int { return cmp.Compare(before[j*row+col], before[i*row+col]) })
+		for place, i := range want[:k] {
+			require.Equal(t, I(i), order[place*row+col])
 		}
 	}
 }

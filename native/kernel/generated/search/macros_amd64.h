@@ -37,6 +37,15 @@ again1: \
 	VMOVUPS 128(DX)(SI*1), v30 \
 	VMOVUPS 192(DX)(SI*1), v31
 
+#define AGAIN_54875A8F() \
+again1: \
+	MOVQ DX, BX \
+	CMPQ BX, SI \
+	CMOVQGT SI, BX \
+	MOVQ 32(AX), R8 \
+	MOVQ 40(AX), R9 \
+	MOVQ 16(AX), R10
+
 #define AGAIN_64CF3DDF(v0, v1, v2, v3) \
 again1: \
 	MOVQ 16(AX), SI \
@@ -224,6 +233,14 @@ hit6: \
 	MOVQ 32(AX), DX \
 	MOVQ (AX), BX
 
+#define SKIP_3043AB3C(v0, v1, v2, v3) \
+skip5: \
+	VMOVAPS v0, v1 \
+	VMOVAPS v2, v3 \
+	XORQ R11, R11 \
+	TESTQ BX, BX \
+	JEQ skip6
+
 #define SKIP_415FA20C() \
 skip3: \
 	MOVQ 16(AX), R8 \
@@ -266,8 +283,3 @@ skip8: \
 	VMOVSD v0, (DX) \
 	ADDQ $0x08, DX \
 	ADDQ 40(AX), CX
-
-#define SKIP_CFFFA454(v0, v1, v2) \
-skip5: \
-	VMOVUPS v0, (DX)(SI*1) \
-	VMOVAPS v1, v2

@@ -65,16 +65,14 @@ type Bound struct {
 	Minima       [64]float32 // room for the kernel
 }
 
-// RankColumns is the width of the matrices of Ranks.
-const RankColumns = 64
-
-// Ranks holds the arguments of a kernel that ranks the N elements in each of Cols columns of X: the
-// largest first, ties to the lower row, and NaN last. Places is a matrix of integers as wide as the
-// elements. The kernel works in whole vectors, and destroys X. If Integers is set, X holds signed integers.
+// Ranks holds the arguments of a kernel that finds the first K of the N elements in each of Cols columns
+// of X: the largest first, ties to the lower row, and NaN last. Their row numbers go to the first K rows of
+// Order, as integers as wide as the elements. Both matrices have N rows, Row apart. The kernel works in
+// whole vectors, and destroys X. If Integers is set, X holds signed integers.
 type Ranks struct {
-	N, Cols   int
-	X, Places uintptr
-	Integers  bool
+	N, K, Cols, Row int
+	X, Order        uintptr
+	Integers        bool
 }
 
 // Centre holds the arguments of a kernel that subtracts Origin from Count rows, and rounds them to float32.
