@@ -51,10 +51,10 @@ harden-emulated:
 	GOARCH=amd64 GOAMD64=v1 $(EMULATED) -exec 'qemu-x86_64 -cpu Nehalem'
 	GOARCH=arm64 $(EMULATED) -exec qemu-aarch64
 
-# Go fuzzes one target at a time.
+# Go fuzzes one target at a time. Unbounded, it can spend most of that time on shrinking inputs.
 fuzz:
 	grep -rHo --include='*_test.go' '^func Fuzz[[:alnum:]]*' core native tad | while IFS=': ' read -r file _ target; do \
-		go test "./$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) </dev/null || exit; done
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x </dev/null || exit; done
 
 lint: $(VENV)/has-lint $(VENV)/bin/staticcheck
 	! gofmt -l .ci capi core native tad $(wildcard examples) | grep .

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import platform
+import signal
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,8 @@ def _report() -> dict[str, dict[str, Any]]:
     }
 
 
-def main() -> None:
+def _main() -> None:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly, as other commands do, when the reader has gone
     parser = argparse.ArgumentParser(prog="python -m ndops")
     commands = parser.add_subparsers(dest="command", required=True)
     info = commands.add_parser("info", help="print the machine and the settings, for a bug report")
@@ -47,4 +49,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    _main()

@@ -6,6 +6,7 @@ import json
 import os
 import pickle
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -276,3 +277,15 @@ def test_gpus_come_from_nvml_at_first_need(run_python, tmp_path, init_status):
     rows = [["Stand-in A", 70 << 30, 80 << 30, 9, 0], ["Stand-in C", 0, 0, 8, 6]] if init_status == 0 else []
     assert json.loads(done.stdout) == [[row[2] for row in rows], [dict(zip(keys, row, strict=True)) for row in rows]]
     assert done.stderr == ""
+
+
+def test_info_ends_quietly_when_its_reader_has_gone(run_python):
+    code = """
+        import os, runpy, sys
+        reader, writer = os.pipe()
+        os.dup2(writer, 1)
+        os.close(reader)
+        sys.argv[1:] = ["info"]
+        runpy.run_module("ndops", None, "__main__")
+    """
+    assert run_python(code, status=-signal.SIGPIPE).stderr == ""
