@@ -192,6 +192,7 @@ DRAWS = [
     ("uniform", [-1, FIELD[0, :, :1], SHAPE]),
     ("integers", [10**12, None, SHAPE]),
     ("integers", [np.arange(19), 255, SHAPE, np.uint8, True]),
+    ("integers", [[2**63 + 1] + [0] * 18, [2**64] * 19, SHAPE, np.uint64]),
     ("normal", [FIELD[:, :1], FIELD[0]]),
     ("lognormal", [0, np.array(2.0), SHAPE]),
     ("truncated_normal", [1, 2, SHAPE]),

@@ -200,3 +200,14 @@ def test_linspace_refuses_what_numpy_does():
         nd.linspace(0, 1, 2.5)
     with pytest.raises(np.exceptions.AxisError):
         nd.linspace(0, 1, axis=1)
+
+
+def test_integers_takes_lists_of_bounds_past_int64_exactly():
+    lows, highs = [0, 2**63 + 1, 5], [2**64, 2**63 + 2, 2**64 - 1]
+    drawn = nd.random.Generator(3).integers(lows, highs, dtype="u8")
+    bounds = enumerate(zip(lows, highs, strict=True))
+    assert drawn.tolist() == [int(nd.random.Generator(3).advance(i).integers(*ends, dtype="u8")) for i, ends in bounds]
+    assert drawn[1] == 2**63 + 1
+    for low, high in ([0], [2**64 + 1]), ([-1, 2**63], [2**64] * 2), ([0, 0], [2**64, 0]), ([0.5, 2**63], 2**64):
+        with pytest.raises(ValueError):
+            nd.random.Generator(3).integers(low, high, dtype="u8")

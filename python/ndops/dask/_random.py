@@ -13,6 +13,7 @@ import numpy as np
 
 from .. import random as eager
 from .._operands import Array, view
+from ..random._generator import integer_bounds
 from ..random._stream import as_shape
 from ._graph import Lazy, alone, as_lazy, meta
 
@@ -89,6 +90,7 @@ class Generator:
         *,
         chunks: Any = None,
     ) -> Lazy:
+        low, high, endpoint = integer_bounds(low, high, endpoint)
         return self._draw("integers", {"low": low, "high": high}, chunks, size=size, dtype=dtype, endpoint=endpoint)
 
     def uniform(

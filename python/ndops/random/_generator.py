@@ -39,6 +39,39 @@ def _whole(value: Any, name: str) -> Any:
     return whole
 
 
+def _exact(value: Any) -> Any:
+    """A list of numbers that NumPy would round or box, such as [0, 2**63], as an array of Python's own."""
+    if isinstance(value, list | tuple) and np.asarray(value).dtype.kind in "fO":
+        return np.array(value, object)
+    return value
+
+
+def _is_boxed(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype == object
+
+
+def _unboxed(value: Any, name: str) -> Any:
+    if not _is_boxed(value):
+        return value
+    numbers = [int(_whole(item, name)) for item in value.flat]
+    unsigned = max(numbers, default=0) >= 2**63
+    if unsigned and min(numbers) < 0:
+        raise ValueError(f"{name} runs from {min(numbers)} to {max(numbers)}, which no 64-bit integer type holds")
+    return np.array(numbers, np.uint64 if unsigned else np.int64).reshape(value.shape)
+
+
+def integer_bounds(low: Any, high: Any, endpoint: bool) -> tuple[Any, Any, bool]:
+    """The arguments of `integers`, with Python's integers brought exactly into 64 bits."""
+    low, high = (0, _exact(low)) if high is None else (_exact(low), _exact(high))
+    if not endpoint:
+        if isinstance(high, int | float) and high == POSITIONS:
+            high, endpoint = POSITIONS - 1, True
+        elif _is_boxed(high) and np.any(high == POSITIONS):
+            below = [POSITIONS - 1 if item == POSITIONS else int(_whole(item, "high")) - 1 for item in high.flat]
+            high, endpoint = np.array(below, object).reshape(high.shape), True
+    return _unboxed(low, "low"), _unboxed(high, "high"), endpoint
+
+
 def _is_supported(array: Array) -> bool:
     try:
         return bool(flags(array.dtype))
@@ -57,6 +90,7 @@ class Generator(Stream):
     receive the same numbers. A refused call leaves `out` and the position as they were.
     """
 
+    __module__ = "ndops.random"  # pickles name the public path
     __slots__ = ()
 
     def _at(self, key: int, position: int) -> Generator:
@@ -76,10 +110,7 @@ class Generator(Stream):
         self, low: Any, high: Any = None, size: Any = None, dtype: Any = None, endpoint: bool = False, out: Any = None
     ) -> Any:
         """Uniform on the integers from `low` up to `high`, which `endpoint` includes; or from 0 up to `low`."""
-        if high is None:
-            low, high = 0, low
-        if isinstance(high, int | float) and high == POSITIONS and not endpoint:
-            high, endpoint = POSITIONS - 1, True
+        low, high, endpoint = integer_bounds(low, high, endpoint)
         bounds = _whole(low, "low"), _whole(high, "high")
         return self._sample(_INTEGERS_CLOSED if endpoint else _INTEGERS, bounds, size, dtype, out, np.int64)
 
