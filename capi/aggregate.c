@@ -5,8 +5,8 @@ NDOPS_EXECUTOR(exec_aggregate_batch, goAggregateBatch,
     (items, count, mode, options))
 
 NDOPS_EXECUTOR(exec_aggregate, goAggregateBatch,
-    (int32_t op, const ndops_argument *arguments, int32_t argument_count, int32_t mode, const ndops_options *options),
-    (&(ndops_aggregate){op, argument_count, arguments}, 1, mode, options))
+    (int32_t op, const ndops_argument *arguments, int32_t n_arguments, int32_t mode, const ndops_options *options),
+    (&(ndops_aggregate){op, n_arguments, arguments}, 1, mode, options))
 
 NDOPS_EXECUTOR(exec_word2vec, goWord2vec,
     (const int32_t *tokens, int64_t count, void *vectors, const int64_t *vectors_info,

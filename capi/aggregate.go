@@ -25,7 +25,7 @@ func (b *callerBatch) Len() int { return len(b.items) }
 func (b *callerBatch) Item(i int, room []aggregate.Argument) (aggregate.Item, error) {
 	var d decoder
 	item := &b.items[i]
-	arguments := list[C.ndops_argument](&d, "arguments", unsafe.Pointer(item.arguments), int(item.argument_count), cap(room))
+	arguments := list[C.ndops_argument](&d, "arguments", unsafe.Pointer(item.arguments), int(item.n_arguments), cap(room))
 	for k := 0; k < len(arguments) && d.err == nil; k++ {
 		from := &arguments[k]
 		room = append(room, aggregate.Argument{})

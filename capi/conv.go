@@ -21,11 +21,11 @@ func (d *decoder) convParams(p *C.ndops_conv_params) conv.Params {
 	}
 }
 
-func (d *decoder) poolParams(p *C.ndops_pool_params) conv.Pooling {
+func (d *decoder) poolParams(p *C.ndops_pool_params) conv.PoolParams {
 	if !sized(d, "params", p) {
-		return conv.Pooling{}
+		return conv.PoolParams{}
 	}
-	return conv.Pooling{
+	return conv.PoolParams{
 		Kernel: pairOf(p.kernel), Stride: pairOf(p.stride), Padding: pairOf(p.padding), Dilation: pairOf(p.dilation),
 		CeilMode: p.ceil_mode != 0, ExcludePadding: p.exclude_padding != 0, Divisor: int(p.divisor),
 	}

@@ -2,13 +2,13 @@
 
 NDOPS_EXECUTOR(exec_random, goRandom,
     (int32_t op, ndops_random_state *state, const void *x, const int64_t *x_info, const void *y, const int64_t *y_info,
-     void *z, const int64_t *z_info, const ndops_number *params, int32_t param_count, const ndops_options *options),
-    (op, state, x, x_info, y, y_info, z, z_info, params, param_count, options))
+     void *z, const int64_t *z_info, const ndops_number *params, int32_t n_params, const ndops_options *options),
+    (op, state, x, x_info, y, y_info, z, z_info, params, n_params, options))
 NDOPS_EXECUTOR(exec_random_at, goRandomAt,
     (int32_t op, const ndops_random_state *state, const int64_t *strides, const void *x, const int64_t *x_info,
      const void *y, const int64_t *y_info, void *z, const int64_t *z_info, const ndops_number *params,
-     int32_t param_count, const ndops_options *options),
-    (op, state, strides, x, x_info, y, y_info, z, z_info, params, param_count, options))
+     int32_t n_params, const ndops_options *options),
+    (op, state, strides, x, x_info, y, y_info, z, z_info, params, n_params, options))
 NDOPS_EXECUTOR(exec_linspace, goLinspace,
     (const void *start, const int64_t *start_info, const void *stop, const int64_t *stop_info, int32_t endpoint,
      void *z, const int64_t *z_info, const ndops_options *options),

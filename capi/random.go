@@ -142,7 +142,7 @@ func goRandomAdvance(state *C.ndops_random_state, count C.uint64_t, skipped *C.n
 		var d decoder
 		g, result := d.generator("state", state), d.generator("skipped", skipped)
 		if d.err == nil {
-			if first := g.Advance(uint64(count)); result != nil {
+			if first := g.Reserve(uint64(count)); result != nil {
 				*result = first
 			}
 		}

@@ -125,5 +125,8 @@ func (a Array) Strides() []int { return a.view.Strides }
 // Len is the number of elements.
 func (a Array) Len() int { return a.view.Len() }
 
+// ShapeInfo describes the array as ND4J and the C API do.
+func (a Array) ShapeInfo() []int64 { return a.view.ShapeInfo(op.Flags(a.view.DType)) }
+
 // String gives the type and the shape: float32(2, 3).
 func (a Array) String() string { return a.view.String() }

@@ -76,3 +76,9 @@ func ExampleHistogram() {
 	fmt.Println(counts, err)
 	// Output: [1 3] <nil>
 }
+
+func ExampleArray_ShapeInfo() {
+	x, _ := core.Shaped(make([]float32, 6), 2, 3)
+	fmt.Println(x.ShapeInfo())
+	// Output: [2 2 3 3 1 8192 1 99]
+}

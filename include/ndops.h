@@ -5,16 +5,17 @@
  *
  * Errors
  *   A call returns NDOPS_OK or another status below, and ndops_last_error() gives the message.
- *   A refused call has written nothing. Only NDOPS_INTERRUPTED, NDOPS_FAULT, NDOPS_INTERNAL and
- *   a fork inside the poll function can leave an output partly written.
+ *   A refused call has written nothing; exec_index_reduce states the one exception. NDOPS_INTERRUPTED,
+ *   NDOPS_FAULT, NDOPS_INTERNAL and a fork inside the poll function can leave an output partly written.
  *
  * Ownership
  *   No pointer is kept after a call returns. A pointer may be NULL only where that is stated.
  *
  * Threads
  *   Any number of threads may call at once, as long as none writes what another reads or writes.
- *   Results have the same bits at any thread count. Calls use the default floating-point mode
- *   whatever the caller has set, and leave the caller's mode and exception flags as they were.
+ *   Results have the same bits at any thread count, except from lock-free updates and BLAS helpers.
+ *   Calls use the default floating-point mode whatever the caller has set, and leave the caller's
+ *   mode and exception flags as they were.
  *
  * Fork
  *   In a child made by fork() the library's threads are gone, and calls return NDOPS_FORKED.
@@ -26,7 +27,8 @@
  *   The library cannot be unloaded.
  *
  * Compatibility
- *   Numbers never change, and structs grow only at their end. Each struct starts with its size.
+ *   Names and numbers never change. A struct that starts with its size may grow at its end, and the
+ *   others stay as they are. Symbols that start with ndops_internal_ are not part of the API.
  */
 #ifndef NDOPS_H
 #define NDOPS_H

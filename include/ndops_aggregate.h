@@ -99,12 +99,12 @@ typedef struct ndops_argument {
 
 typedef struct ndops_aggregate {
     int32_t op;
-    int32_t argument_count;
+    int32_t n_arguments;
     const ndops_argument *arguments;
 } ndops_aggregate;
 
 /* Runs one item. */
-int32_t exec_aggregate(int32_t op, const ndops_argument *arguments, int32_t argument_count, int32_t mode,
+int32_t exec_aggregate(int32_t op, const ndops_argument *arguments, int32_t n_arguments, int32_t mode,
                        const ndops_options *options);
 
 /* Runs items of any mix. items may be NULL if count is 0. */

@@ -38,6 +38,12 @@ static inline ndops_number ndops_int(int64_t i) {
     return n;
 }
 
+static inline ndops_number ndops_uint(uint64_t u) {
+    ndops_number n;
+    n.dtype = NDOPS_UINT64, n.value.u = u;
+    return n;
+}
+
 /* Conditions
  *
  * An op with the parameters "condition, value, eps" tests elements with another op. condition is the

@@ -1,4 +1,4 @@
-/* Fused expressions: several array ops in few passes over memory. Include ndops.h.
+/* Fused expressions: several array ops in few passes over memory. Include ndops.h, not this file.
  *
  * A program is a list of steps over numbered values: its inputs count from 0, and each step's result
  * takes the next number. Intermediate values live only as blocks in cache, and elementwise results have

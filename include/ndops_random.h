@@ -49,20 +49,20 @@ enum {
  *
  * x is the op's first argument and y its second. Each broadcasts to z, unless it is one of the
  * vectors above, and may overlap z. Where its shape-info is NULL, and for a third argument, the
- * next of `params` takes its place. `params` may be NULL if `param_count` is 0.
+ * next of `params` takes its place. `params` may be NULL if `n_params` is 0.
  *
  * A NaN, a negative scale, a probability outside [0, 1], an empty range of integers or one that z
  * cannot hold, and weights that are all 0 are NDOPS_BAD_VALUE. */
 int32_t exec_random(int32_t op, ndops_random_state *state, const void *x, const int64_t *x_info,
                     const void *y, const int64_t *y_info, void *z, const int64_t *z_info,
-                    const ndops_number *params, int32_t param_count, const ndops_options *options);
+                    const ndops_number *params, int32_t n_params, const ndops_options *options);
 
 /* exec_random for a part of a larger array. It does not advance the state. The element of z at
  * index i takes the position state->position + sum(i[k] * strides[k]). `strides` has one word for
  * each dimension of z, and may be NULL if there is none. */
 int32_t exec_random_at(int32_t op, const ndops_random_state *state, const int64_t *strides,
                        const void *x, const int64_t *x_info, const void *y, const int64_t *y_info,
-                       void *z, const int64_t *z_info, const ndops_number *params, int32_t param_count,
+                       void *z, const int64_t *z_info, const ndops_number *params, int32_t n_params,
                        const ndops_options *options);
 
 /* Skips `count` positions. Unless `skipped` is NULL, it receives the key and the first of them:

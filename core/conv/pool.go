@@ -9,9 +9,9 @@ import (
 	"ndops/tad"
 )
 
-// A Pooling describes the windows of max or average pooling. Each pair is for rows, then columns.
+// PoolParams describe the windows of max or average pooling. Each pair is for rows, then columns.
 // Start from [Tiling].
-type Pooling struct {
+type PoolParams struct {
 	// Padding is at most half of Kernel. An average needs a Dilation of 1.
 	Kernel, Stride, Padding, Dilation [2]int
 	// CeilMode adds a last window that hangs over the end, if it starts within the image.
@@ -23,18 +23,18 @@ type Pooling struct {
 }
 
 // Tiling is windows of the given size that neither overlap nor leave gaps.
-func Tiling(height, width int) Pooling {
-	return Pooling{Kernel: [2]int{height, width}, Stride: [2]int{height, width}, Dilation: [2]int{1, 1}}
+func Tiling(height, width int) PoolParams {
+	return PoolParams{Kernel: [2]int{height, width}, Stride: [2]int{height, width}, Dilation: [2]int{1, 1}}
 }
 
 // OutputShape is the shape of pooled images of shape x.
-func (p Pooling) OutputShape(x []int) ([4]int, error) {
+func (p PoolParams) OutputShape(x []int) ([4]int, error) {
 	var k checker
 	_, shape := k.pooling(&p, "x", x)
 	return shape, k.err
 }
 
-func (k *checker) pooling(p *Pooling, name string, x []int) (geometry [2]direct.Axis, y [4]int) {
+func (k *checker) pooling(p *PoolParams, name string, x []int) (geometry [2]direct.Axis, y [4]int) {
 	if !k.rank(name, x, 4, "(N, C, H, W)") {
 		return geometry, y
 	}
@@ -48,7 +48,7 @@ func (k *checker) pooling(p *Pooling, name string, x []int) (geometry [2]direct.
 	return geometry, [4]int{x[0], x[1], out[0], out[1]}
 }
 
-func (k *checker) divisor(p *Pooling) direct.Divisor {
+func (k *checker) divisor(p *PoolParams) direct.Divisor {
 	if p.Dilation != [2]int{1, 1} {
 		k.fail(status.Value, "dilation is (%d, %d), but average pooling has none", p.Dilation[0], p.Dilation[1])
 	}
@@ -57,7 +57,7 @@ func (k *checker) divisor(p *Pooling) direct.Divisor {
 
 // MaxPool computes the largest element y of each window of x: the first of equals, or the last NaN. indices
 // is the zero Array, or int64 of y's shape, and then receives row·W + column of each of those elements.
-func MaxPool(x, y, indices core.Array, p Pooling, o *core.Options) (err error) {
+func MaxPool(x, y, indices core.Array, p PoolParams, o *core.Options) (err error) {
 	c := pool.Begin("max_pool2d", (*pool.Options)(o))
 	defer c.End(&err)
 	k := floating(c, "y", y)
@@ -93,7 +93,7 @@ func (k *checker) indices(indices core.Array) direct.View {
 }
 
 // MaxPoolBackward computes dx, the gradient with respect to x: each element of dy goes to the pixel that MaxPool chose.
-func MaxPoolBackward(x, dy, dx core.Array, p Pooling, o *core.Options) (err error) {
+func MaxPoolBackward(x, dy, dx core.Array, p PoolParams, o *core.Options) (err error) {
 	c := pool.Begin("max_pool2d_backward", (*pool.Options)(o))
 	defer c.End(&err)
 	k := floating(c, "dx", dx)
@@ -109,7 +109,7 @@ func MaxPoolBackward(x, dy, dx core.Array, p Pooling, o *core.Options) (err erro
 }
 
 // AvgPool computes the average y of each window of x.
-func AvgPool(x, y core.Array, p Pooling, o *core.Options) (err error) {
+func AvgPool(x, y core.Array, p PoolParams, o *core.Options) (err error) {
 	c := pool.Begin("avg_pool2d", (*pool.Options)(o))
 	defer c.End(&err)
 	k := floating(c, "y", y)
@@ -124,7 +124,7 @@ func AvgPool(x, y core.Array, p Pooling, o *core.Options) (err error) {
 }
 
 // AvgPoolBackward computes dx, the gradient with respect to the input of AvgPool.
-func AvgPoolBackward(dy, dx core.Array, p Pooling, o *core.Options) (err error) {
+func AvgPoolBackward(dy, dx core.Array, p PoolParams, o *core.Options) (err error) {
 	c := pool.Begin("avg_pool2d_backward", (*pool.Options)(o))
 	defer c.End(&err)
 	k := floating(c, "dx", dx)

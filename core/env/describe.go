@@ -9,8 +9,14 @@ import (
 	"ndops/native/status"
 )
 
-// GPU describes one GPU: its name, total and free bytes, and CUDA compute capability.
-type GPU = gpu.Device
+// GPU describes one GPU.
+type GPU struct {
+	Name        string `json:"name"`
+	TotalMemory int64  `json:"total_memory"` // bytes
+	FreeMemory  int64  `json:"free_memory"`
+	Major       int    `json:"major"` // the CUDA compute capability
+	Minor       int    `json:"minor"`
+}
 
 // Environment is what ndops found. Memory and cores are those of the container, if there is one.
 type Environment struct {
@@ -44,9 +50,13 @@ func Describe() (Environment, error) {
 		blas = env.BLASInfo{Vendor: "native", Threads: threads}
 		blas.Major, blas.Minor, blas.Patch = env.VersionMajor, env.VersionMinor, env.VersionPatch
 	}
+	gpus := []GPU{}
+	for _, device := range gpu.Find() {
+		gpus = append(gpus, GPU(device))
+	}
 	return Environment{
 		RAM: ram, FreeRAM: free, NumCores: env.UsableCPUs(), OS: "Linux",
-		CPUModel: cpuid.CPU.BrandName, ISA: ISA.Get(), IsCPU: true, GPUs: append([]GPU{}, gpu.Find()...),
+		CPUModel: cpuid.CPU.BrandName, ISA: ISA.Get(), IsCPU: true, GPUs: gpus,
 		BLASVendor: blas.Vendor, BLASMajor: blas.Major, BLASMinor: blas.Minor, BLASPatch: blas.Patch,
 		BLASThreads: blas.Threads, OMPThreads: threads,
 	}, nil

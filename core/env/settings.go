@@ -6,8 +6,8 @@ package env
 
 import "ndops/native/env"
 
-// Number is a setting that holds an integer.
-type Number int32
+// Integer is a setting that holds an integer.
+type Integer int32
 
 // Toggle is a setting that is on or off.
 type Toggle int32
@@ -17,20 +17,20 @@ type Choice int32
 
 const (
 	// MaxThreads bounds the workers of the process: all calls share MaxThreads-1 helpers.
-	MaxThreads = Number(env.MaxThreads)
+	MaxThreads = Integer(env.MaxThreads)
 	// MaxMasterThreads bounds the workers of one call, the caller included.
-	MaxMasterThreads = Number(env.MaxMasterThreads)
+	MaxMasterThreads = Integer(env.MaxMasterThreads)
 	// ElementwiseThreshold is the least number of elements that is worth a worker.
-	ElementwiseThreshold = Number(env.ElementwiseThreshold)
+	ElementwiseThreshold = Integer(env.ElementwiseThreshold)
 	// TADThreshold is the least number of TADs that is worth a worker.
-	TADThreshold = Number(env.TADThreshold)
+	TADThreshold = Integer(env.TADThreshold)
 
 	// MaxPrimaryMemory limits the bytes in use in host memory. 0 or less means no limit.
-	MaxPrimaryMemory = Number(env.MaxPrimaryMemory)
+	MaxPrimaryMemory = Integer(env.MaxPrimaryMemory)
 	// MaxSpecialMemory limits the bytes in use in accelerator memory, where ndops allocates nothing.
-	MaxSpecialMemory = Number(env.MaxSpecialMemory)
+	MaxSpecialMemory = Integer(env.MaxSpecialMemory)
 	// MaxDeviceMemory limits the bytes in use on each device, the CPU included.
-	MaxDeviceMemory = Number(env.MaxDeviceMemory)
+	MaxDeviceMemory = Integer(env.MaxDeviceMemory)
 
 	// Verbose writes a line to standard error for each op.
 	Verbose = Toggle(env.Verbose)
@@ -50,10 +50,10 @@ const (
 )
 
 // Get returns the value.
-func (n Number) Get() int64 { return env.Setting(n).Get() }
+func (i Integer) Get() int64 { return env.Setting(i).Get() }
 
 // Set changes the value.
-func (n Number) Set(value int64) error { return env.Setting(n).Set(value) }
+func (i Integer) Set(value int64) error { return env.Setting(i).Set(value) }
 
 // Get reports whether the setting is on.
 func (t Toggle) Get() bool { return env.Setting(t).On() }

@@ -39,8 +39,11 @@ func (g *Generator) orDefault() *Generator {
 	return g
 }
 
-// Advance skips n positions, and returns a generator at the first of them. Positions wrap around at 2⁶⁴.
-func (g *Generator) Advance(n uint64) Generator {
+// Advance skips n positions. They wrap around at 2⁶⁴.
+func (g *Generator) Advance(n uint64) { g.Reserve(n) }
+
+// Reserve skips n positions, and returns a generator at the first of them.
+func (g *Generator) Reserve(n uint64) Generator {
 	g = g.orDefault()
 	return Generator{g.Key, atomic.AddUint64(&g.Position, n) - n}
 }

@@ -142,7 +142,7 @@ func TestRefusalChangesNothing(t *testing.T) {
 func TestGoroutinesShareTheDefaultGenerator(t *testing.T) {
 	const goroutines, calls, each = 8, 50, 5
 	var g *random.Generator
-	start, all := g.Advance(0), make([]float64, goroutines*calls*each)
+	start, all := g.Reserve(0), make([]float64, goroutines*calls*each)
 	var group sync.WaitGroup
 	for part := range slices.Chunk(all, calls*each) {
 		group.Go(func() {

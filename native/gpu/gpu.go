@@ -3,11 +3,11 @@ package gpu
 
 // Device describes one GPU.
 type Device struct {
-	Name        string `json:"name"`
-	TotalMemory int64  `json:"total_memory"` // bytes
-	FreeMemory  int64  `json:"free_memory"`
-	Major       int    `json:"major"` // the CUDA compute capability
-	Minor       int    `json:"minor"`
+	Name        string
+	TotalMemory int64 // bytes
+	FreeMemory  int64
+	Major       int // the CUDA compute capability
+	Minor       int
 }
 
 // Find lists the GPUs. It finds none unless package nvml, which needs a dynamic linker, is imported.

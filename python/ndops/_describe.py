@@ -36,6 +36,9 @@ class Environment(NamedTuple):
         return json.dumps(self._asdict())
 
 
+Environment.__module__ = "ndops"  # pickles name the public path
+
+
 class _EnvironmentRecord(ctypes.Structure):
     _fields_ = [
         ("size", ctypes.c_uint32),

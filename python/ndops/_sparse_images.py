@@ -23,6 +23,8 @@ class SparseImages:
     >>> y = nd.conv2d(nd.SparseImages(csr, (3, 32, 32)), w)
     """
 
+    __module__ = "ndops"  # pickles name the public path
+
     def __init__(self, matrix: Any, image_shape: Sequence[int]) -> None:
         if not hasattr(matrix, "tocsr"):
             raise TypeError(f"matrix must be a scipy.sparse matrix or array, not {type(matrix).__name__}")

@@ -105,7 +105,12 @@ def histogram(
 
 
 class Summary:
-    """Count, mean, variance, skewness, kurtosis, min and max, in float64. It pickles, and merges with others."""
+    """Count, mean, variance, skewness, kurtosis, min and max, in float64. It pickles, and merges with others.
+
+    `nd.summary` makes it.
+    """
+
+    __module__ = "ndops"  # pickles name the public path
 
     def __init__(self, state: Array) -> None:
         self._state = state  # the last axis holds an ndops_summary
