@@ -32,7 +32,7 @@ func learn(m *machine, count int) {
 			m.PREFETCHT0(s.in(row))
 		}
 	}
-	m.measure(m.vectorBytes())
+	m.measure(m.VectorBytes)
 	rows := make([]reg.Register, count)
 	list = m.integer("rows")
 	for k := range rows {
@@ -53,7 +53,7 @@ func learn(m *machine, count int) {
 	gradient(m, decline)
 	m.VMOVUPS(ymm(0), gradients)
 	for k := range rows {
-		m.broadcast(gradients.Offset(k*m.size), m.full(k))
+		m.broadcast(gradients.Offset(k*m.Size), m.full(k))
 	}
 
 	e := m.integer("e")
@@ -76,7 +76,7 @@ func learn(m *machine, count int) {
 	finish := func(result uint64) {
 		resolved, _ := m.ReturnIndex(0).Resolve()
 		m.MOVB(operand.Imm(result), resolved.Addr)
-		m.leave()
+		m.Leave()
 	}
 	finish(1)
 	m.Place(decline)
@@ -89,24 +89,24 @@ func sumLanes(m *machine, count int) {
 	sums := make([]reg.Register, count)
 	for k := range sums {
 		sums[k] = ymm(k)
-		if m.avx512 {
+		if m.AVX512() {
 			m.VEXTRACTF64X4(operand.Imm(1), m.full(k), ymm(spare))
-			m.Op(m.packed("VADD"), ymm(spare), ymm(k), ymm(k))
+			m.Op(m.Packed("VADD"), ymm(spare), ymm(k), ymm(k))
 		}
 	}
 	last := func(k int) reg.Register { return sums[min(k, len(sums)-1)] }
 	// Pairwise within each 128-bit half, until two registers are left; then across the halves.
-	for lanes := xmmBytes / m.size; lanes > 1; lanes /= 2 {
+	for lanes := xmmBytes / m.Size; lanes > 1; lanes /= 2 {
 		var merged []reg.Register
 		for k := 0; k < len(sums); k += 2 {
-			m.Op(m.packed("VHADD"), last(k+1), sums[k], sums[k])
+			m.Op(m.Packed("VHADD"), last(k+1), sums[k], sums[k])
 			merged = append(merged, sums[k])
 		}
 		sums = merged
 	}
 	m.VPERM2F128(operand.Imm(0x21), last(1), sums[0], ymm(spare))
 	m.VBLENDPS(operand.Imm(0xf0), last(1), sums[0], ymm(0))
-	m.Op(m.packed("VADD"), ymm(spare), ymm(0), ymm(0))
+	m.Op(m.Packed("VADD"), ymm(spare), ymm(0), ymm(0))
 }
 
 // gradient turns each dot product f in ymm 0 into (label − σ(f))·alpha, or 0 if |f| ≥ limit.
@@ -114,7 +114,7 @@ func sumLanes(m *machine, count int) {
 func gradient(m *machine, decline operand.LabelRef) {
 	const less, notLess = 1, 5
 	x, magnitude, signs, rate, k, r, p := ymm(0), ymm(1), ymm(2), ymm(3), ymm(4), ymm(5), ymm(6)
-	op := func(stem string, operands ...operand.Op) { m.Update(m.packed(stem), operands...) }
+	op := func(stem string, operands ...operand.Op) { m.Update(m.Packed(stem), operands...) }
 	signBit := m.constant(math.Copysign(0, -1))
 
 	m.VMOVUPS(signBit, signs)
@@ -125,8 +125,8 @@ func gradient(m *machine, decline operand.LabelRef) {
 
 	// Bit k of labels, inverted, becomes the sign of lane k.
 	shifts := make([]byte, ymmBytes)
-	for lane := range ymmBytes / m.size {
-		binary.LittleEndian.PutUint16(shifts[lane*m.size:], uint16(8*m.size-1-lane))
+	for lane := range ymmBytes / m.Size {
+		binary.LittleEndian.PutUint16(shifts[lane*m.Size:], uint16(8*m.Size-1-lane))
 	}
 	m.Op(pick(m, "VPBROADCASTD", "VPBROADCASTQ"), m.address("labels"), p)
 	m.Op(pick(m, "VPSLLVD", "VPSLLVQ"), m.Data(shifts), p, p)

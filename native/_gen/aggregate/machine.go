@@ -15,9 +15,7 @@ const xmmBytes, ymmBytes, zmmBytes = 16, 32, 64
 // A machine emits one kernel for one element size and instruction set. Vector registers are
 // numbered by hand, from 0 to 15.
 type machine struct {
-	*emit.Asm
-	size   int
-	avx512 bool
+	emit.Kernel
 
 	// The columns of a row, in bytes: all of them, those in whole vectors, and the loop's position.
 	bytes, whole, at reg.Register
@@ -26,32 +24,18 @@ type machine struct {
 // maskRegister selects the lanes of a row's last, partial vector on AVX2. AVX-512 uses K1.
 const maskRegister = 15
 
-func vector(number, bytes int) reg.Register {
-	spec := map[int]reg.Spec{xmmBytes: reg.S128, ymmBytes: reg.S256, zmmBytes: reg.S512}[max(bytes, xmmBytes)]
-	return reg.Vector.Lookup(reg.Index(number), spec)
-}
+func xmm(number int) reg.Register { return emit.Vector(number, xmmBytes) }
+func ymm(number int) reg.Register { return emit.Vector(number, ymmBytes) }
 
-func xmm(number int) reg.Register { return vector(number, xmmBytes) }
-func ymm(number int) reg.Register { return vector(number, ymmBytes) }
-
-func (m *machine) vectorBytes() int {
-	if m.avx512 {
-		return zmmBytes
-	}
-	return ymmBytes
-}
-
-func (m *machine) full(number int) reg.Register { return vector(number, m.vectorBytes()) }
+func (m *machine) full(number int) reg.Register { return emit.Vector(number, m.VectorBytes) }
 
 // pick chooses by the element type.
 func pick[V any](m *machine, single, double V) V {
-	if m.size == 4 {
+	if m.Size == 4 {
 		return single
 	}
 	return double
 }
-
-func (m *machine) packed(opcode string) string { return opcode + pick(m, "PS", "PD") }
 
 func (m *machine) integer(parameter string) reg.Register {
 	return m.Load(m.Param(parameter), m.GP64())
@@ -66,7 +50,7 @@ func (m *machine) address(parameter string) operand.Mem {
 }
 
 func (m *machine) broadcast(from operand.Mem, to reg.Register) {
-	m.Op(pick(m, "VBROADCASTSS", "VBROADCASTSD"), from, to)
+	m.Op(m.Scalar("VBROADCAST"), from, to)
 }
 
 func (m *machine) constant(value float64) operand.Mem {
@@ -75,18 +59,13 @@ func (m *machine) constant(value float64) operand.Mem {
 
 func (m *machine) zero(number int) { m.VXORPS(xmm(number), xmm(number), xmm(number)) }
 
-func (m *machine) leave() {
-	m.VZEROUPPER()
-	m.RET()
-}
-
 // measure prepares loops over rows of n elements, which take step bytes at a time.
 func (m *machine) measure(step int) {
 	m.bytes, m.whole, m.at = m.integer("n"), m.GP64(), m.GP64()
-	if m.avx512 {
+	if m.AVX512() {
 		mask := m.GP64()
 		m.MOVQ(m.bytes, m.at)
-		m.ANDQ(operand.Imm(uint64(step/m.size-1)), m.at)
+		m.ANDQ(operand.Imm(uint64(step/m.Size-1)), m.at)
 		m.MOVQ(operand.I32(-1), mask)
 		m.BZHIQ(m.at, mask, mask)
 		m.KMOVW(mask.As32(), reg.K1)
@@ -103,19 +82,19 @@ type span struct {
 	masked bool
 }
 
-func (s span) reg(number int) reg.Register { return vector(number, s.width) }
+func (s span) reg(number int) reg.Register { return emit.Vector(number, s.width) }
 
 func (s span) in(row reg.Register) operand.Mem { return operand.Mem{Base: row, Index: s.at, Scale: 1} }
 
 func (s span) opcode(stem string) string {
-	if s.width == s.size {
-		return stem + pick(s.machine, "SS", "SD")
+	if s.width == s.Size {
+		return s.Scalar(stem)
 	}
-	return s.packed(stem)
+	return s.Packed(stem)
 }
 
 func (s span) move() string {
-	if s.width == s.size {
+	if s.width == s.Size {
 		return s.opcode("VMOV")
 	}
 	return "VMOVUPS"
@@ -126,10 +105,10 @@ func (s span) load(row reg.Register, to int) {
 	switch {
 	case !s.masked:
 		s.Op(s.move(), s.in(row), s.reg(to))
-	case s.avx512:
-		s.Op(s.packed("VMOVU")+".Z", s.in(row), reg.K1, s.reg(to))
+	case s.AVX512():
+		s.LoadMasked(s.in(row), reg.K1, s.reg(to))
 	default:
-		s.Op(s.packed("VMASKMOV"), s.in(row), s.reg(maskRegister), s.reg(to))
+		s.LoadMasked(s.in(row), s.reg(maskRegister), s.reg(to))
 	}
 }
 
@@ -144,7 +123,7 @@ func (s span) source(row reg.Register, spare int) operand.Op {
 
 func (s span) store(from int, row reg.Register) {
 	if s.masked {
-		s.Update(s.packed("VMOVU"), s.reg(from), reg.K1, s.in(row))
+		s.StoreMasked(s.reg(from), reg.K1, s.in(row))
 	} else {
 		s.Op(s.move(), s.reg(from), s.in(row))
 	}
@@ -173,11 +152,11 @@ func (m *machine) partial(width int, body func(span)) {
 	done := m.NewLabel("done")
 	m.CMPQ(m.at, m.bytes)
 	m.JGE(done)
-	if !m.avx512 {
+	if !m.AVX512() {
 		masks := m.GP64()
 		m.LEAQ(m.Data(append(slices.Repeat([]byte{0xff}, ymmBytes), make([]byte, ymmBytes)...)), masks)
 		m.SUBQ(m.bytes, masks)
-		m.VMOVUPS(operand.Mem{Base: masks, Index: m.at, Scale: 1, Disp: ymmBytes}, vector(maskRegister, width))
+		m.VMOVUPS(operand.Mem{Base: masks, Index: m.at, Scale: 1, Disp: ymmBytes}, emit.Vector(maskRegister, width))
 	}
 	body(span{m, width, true})
 	m.Place(done)
@@ -185,20 +164,20 @@ func (m *machine) partial(width int, body func(span)) {
 
 func (m *machine) wholeVectors(body func(span)) {
 	m.XORQ(m.at, m.at)
-	m.loop(m.whole, m.vectorBytes(), func() { body(span{m, m.vectorBytes(), false}) })
+	m.loop(m.whole, m.VectorBytes, func() { body(span{m, m.VectorBytes, false}) })
 }
 
 // reading runs a body that stores nothing over all columns.
 func (m *machine) reading(body func(span)) {
 	m.wholeVectors(body)
-	m.partial(m.vectorBytes(), body)
+	m.partial(m.VectorBytes, body)
 }
 
 // writing runs a body over all columns. AVX2's masked stores are slow on AMD processors, so its
 // tail is half a vector and then single elements.
 func (m *machine) writing(body func(span)) {
 	m.wholeVectors(body)
-	if m.avx512 {
+	if m.AVX512() {
 		m.partial(zmmBytes, body)
 		return
 	}
@@ -208,7 +187,7 @@ func (m *machine) writing(body func(span)) {
 	body(span{m, xmmBytes, false})
 	m.ADDQ(operand.I32(xmmBytes), m.at)
 	m.Place(singles)
-	m.loop(m.bytes, m.size, func() { body(span{m, m.size, false}) })
+	m.loop(m.bytes, m.Size, func() { body(span{m, m.Size, false}) })
 }
 
 // row is the address of table's row number list[k].

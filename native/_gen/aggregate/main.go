@@ -21,28 +21,25 @@ type Table[T float32 | float64] struct {
 }
 `, dotParameters, axpyParameters, rowsParameters, prefetchParameters, learnParameters)
 	for _, size := range []int{4, 8} {
-		for _, isa := range []string{"AVX2", "AVX512"} {
-			writeTable(p, size, isa)
-		}
+		writeTable(p, emit.Target{Size: size, VectorBytes: ymmBytes})
+		writeTable(p, emit.Target{Size: size, VectorBytes: zmmBytes})
 	}
 	p.Write()
 }
 
-func writeTable(p *emit.Package, size int, isa string) {
-	goType, suffix := fmt.Sprint("float", 8*size), fmt.Sprint("Float", 8*size, isa)
+func writeTable(p *emit.Package, t emit.Target) {
+	goType := fmt.Sprint("float", 8*t.Size)
 	add := func(name, parameters string, body func(*machine)) string {
-		return p.Asm(goType, name+suffix, strings.ReplaceAll(parameters, "T", goType), func(a *emit.Asm) {
-			body(&machine{Asm: a, size: size, avx512: isa == "AVX512"})
-		})
+		return p.Kernel(goType, name, strings.ReplaceAll(parameters, "T", goType), t, func(k emit.Kernel) { body(&machine{Kernel: k}) })
 	}
-	p.Printf("table", "\nvar %s = Table[%s]{\n", suffix, goType)
+	p.Printf("table", "\nvar %s = Table[%s]{\n", t, goType)
 	p.Printf("table", "Dot: %s,\n", add("dot", dotParameters, dot))
 	p.Printf("table", "Axpy: %s,\n", add("axpy", axpyParameters, axpy))
 	p.Printf("table", "Collect: %s,\n", add("collect", rowsParameters, func(m *machine) { axpyRows(m, false) }))
 	p.Printf("table", "Spread: %s,\n", add("spread", rowsParameters, func(m *machine) { axpyRows(m, true) }))
 	p.Printf("table", "Prefetch: %s,\n", add("prefetch", prefetchParameters, prefetchRow))
 	p.Printf("table", "Learn: []func%s{\n", strings.ReplaceAll(learnParameters, "T", goType))
-	for rows := 1; rows <= ymmBytes/size; rows++ {
+	for rows := 1; rows <= ymmBytes/t.Size; rows++ {
 		p.Printf("table", "%s,\n", add(fmt.Sprint("learn", rows), learnParameters, func(m *machine) { learn(m, rows) }))
 	}
 	p.Printf("table", "},\n}\n")

@@ -16,7 +16,7 @@ const (
 // dot sums in float64, in four registers so that additions do not wait for each other.
 func dot(m *machine) {
 	const sums, left, right = 4, 4, 5
-	step := m.vectorBytes() * m.size / 8
+	step := m.VectorBytes * m.Size / 8
 	x, y := m.integer("x"), m.integer("y")
 	m.measure(step)
 	add := func(s span, offset, sum int) {
@@ -47,7 +47,7 @@ func dot(m *machine) {
 	m.VADDPD(m.full(1), m.full(0), m.full(0))
 	m.VADDPD(m.full(3), m.full(2), m.full(2))
 	m.VADDPD(m.full(2), m.full(0), m.full(0))
-	if m.avx512 {
+	if m.AVX512() {
 		m.VEXTRACTF64X4(operand.Imm(1), m.full(0), ymm(1))
 		m.VADDPD(ymm(1), ymm(0), ymm(0))
 	}
@@ -69,15 +69,15 @@ func addScaled(m *machine, x, y reg.Register) {
 }
 
 func axpy(m *machine) {
-	m.measure(m.vectorBytes())
+	m.measure(m.VectorBytes)
 	m.broadcast(m.address("alpha"), m.full(0))
 	addScaled(m, m.integer("x"), m.integer("y"))
-	m.leave()
+	m.Leave()
 }
 
 // axpyRows adds alpha·v to each of at least one row, or alpha times each row to v.
 func axpyRows(m *machine, toRows bool) {
-	m.measure(m.vectorBytes())
+	m.measure(m.VectorBytes)
 	m.broadcast(m.address("alpha"), m.full(0))
 	v, rows, count, next := m.integer("v"), m.integer("rows"), m.integer("count"), m.NewLabel("row")
 	m.Place(next)
@@ -89,7 +89,7 @@ func axpyRows(m *machine, toRows bool) {
 	m.ADDQ(operand.Imm(8), rows)
 	m.DECQ(count)
 	m.JNZ(next)
-	m.leave()
+	m.Leave()
 }
 
 func prefetchRow(m *machine) {

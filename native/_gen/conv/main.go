@@ -15,19 +15,17 @@ func main() {
 	for _, size := range []int{4, 8} {
 		// rows[v−1] is the height of the tallest tile of v vectors. Tiles wider than the fastest
 		// one give a product with few rows enough independent sums.
-		table(p, target{"AVX2", 32, size}, 2, []int{8, 6, 0, 2})
-		table(p, target{"AVX512", 64, size}, 4, []int{8, 8, 8, 6, 0, 0, 0, 2})
+		table(p, emit.Target{Size: size, VectorBytes: 32}, 2, []int{8, 6, 0, 2})
+		table(p, emit.Target{Size: size, VectorBytes: 64}, 4, []int{8, 8, 8, 6, 0, 0, 0, 2})
 	}
 	p.Write()
 }
 
-func table(p *emit.Package, t target, fastest int, rows []int) {
-	suffix := fmt.Sprintf("Float%d%s", 8*t.size, t.isa)
+func table(p *emit.Package, t emit.Target, fastest int, rows []int) {
 	kernel := func(name, parameters string, body func(writer)) string {
-		return p.Asm(strings.ToLower(t.isa), name+suffix, parameters, func(a *emit.Asm) {
-			body(writer{a, t})
-			a.VZEROUPPER()
-			a.RET()
+		return p.Kernel(strings.ToLower(t.ISA()), name, parameters, t, func(k emit.Kernel) {
+			body(writer{k})
+			k.Leave()
 		})
 	}
 	products := func(name string, rows []int, lanewise bool) string {
@@ -42,7 +40,7 @@ func table(p *emit.Package, t target, fastest int, rows []int) {
 		return text + "}"
 	}
 	p.Printf("table", "// %s is the table for float%d on %s.\nvar %[1]s = abi.Kernels{\nLanes: %[4]d, Vectors: %d,\nBroadcast: %s,\nLanewise: %s,\nLargest: %s,\nDivide: %s,\nAxpy: %s,\n}\n\n",
-		suffix, 8*t.size, t.isa, t.bytes/t.size, fastest,
+		t, 8*t.Size, t.ISA(), t.Lanes(), fastest,
 		products("broadcast", rows, false), products("lanewise", []int{abi.MaxRows}, true),
 		kernel("largest", "(t *abi.Tile)", writer.largest), kernel("divide", "(t *abi.Tile)", writer.divide),
 		kernel("axpy", "(terms uintptr, count, n int)", writer.axpy))

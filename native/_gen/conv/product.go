@@ -5,6 +5,7 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
+	"ndops/native/_gen/emit"
 	"ndops/native/kernel/conv/abi"
 )
 
@@ -24,16 +25,16 @@ func (w writer) product(rows, vectors int, lanewise bool) {
 			if offset == "A" {
 				to = rowA[r]
 			}
-			w.MOVQ(member[abi.Row](table, offset).Offset(r*sizeOf[abi.Row]()), to)
+			w.MOVQ(emit.Field[abi.Row](table, offset).Offset(r*sizeOf[abi.Row]()), to)
 			w.ADDQ(base, to)
 			body(r)
 		}
 	}
-	last, mask := vectors-1, spare(0)
+	last, mask := vectors-1, w.maskIn(rows*vectors)
 	again, resume, started, loop := w.NewLabel("again"), w.NewLabel("resume"), w.NewLabel("started"), w.NewLabel("loop")
 
 	w.Load(w.Param("t"), tile)
-	if w.wide() {
+	if w.AVX512() {
 		w.mask(field("Last"), mask, b)
 	}
 	w.Place(again)
@@ -45,8 +46,8 @@ func (w writer) product(rows, vectors int, lanewise bool) {
 		w.MOVQ(b, rowA[0])
 		for v := range vectors {
 			// The result's lines arrive while the sums are computed.
-			if v*w.bytes%64 == 0 {
-				w.PREFETCHT0(at(address, (v+1)*w.bytes-1))
+			if v*w.VectorBytes%64 == 0 {
+				w.PREFETCHT0(at(address, (v+1)*w.VectorBytes-1))
 			}
 			w.Op("VMOVUPS", at(rowA[0], 0), sum(r, v))
 			if v < last {
@@ -58,14 +59,14 @@ func (w writer) product(rows, vectors int, lanewise bool) {
 	w.JMP(started)
 
 	w.Place(resume)
-	if !w.wide() {
+	if !w.AVX512() {
 		w.mask(field("Last"), mask, b)
 	}
 	eachRow("To", "To", func(r int) {
 		for v := range last {
-			w.Op("VMOVUPS", at(address, v*w.bytes), sum(r, v))
+			w.Op("VMOVUPS", at(address, v*w.VectorBytes), sum(r, v))
 		}
-		w.loadMasked(at(address, last*w.bytes), mask, sum(r, last))
+		w.LoadMasked(at(address, last*w.VectorBytes), mask, sum(r, last))
 	})
 
 	w.Place(started)
@@ -75,34 +76,34 @@ func (w writer) product(rows, vectors int, lanewise bool) {
 	w.MOVQ(field("B"), baseB)
 	w.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.U8(32)}})
 	w.Place(loop)
-	w.MOVQ(member[abi.Step](step, "A"), offsetA)
-	w.MOVQ(member[abi.Step](step, "B"), b)
+	w.MOVQ(emit.Field[abi.Step](step, "A"), offsetA)
+	w.MOVQ(emit.Field[abi.Step](step, "B"), b)
 	for v := range vectors {
-		w.Op("VMOVUPS", operand.Mem{Base: baseB, Index: b, Scale: 1, Disp: v * w.bytes}, spare(v))
+		w.Op("VMOVUPS", operand.Mem{Base: baseB, Index: b, Scale: 1, Disp: v * w.VectorBytes}, spare(v))
 	}
 	for r := range rows {
 		a := operand.Mem{Base: rowA[r], Index: offsetA, Scale: 1}
 		if lanewise {
-			w.Update(w.typed("VFMADD231P"), a, spare(0), sum(r, 0))
+			w.Update(w.Packed("VFMADD231"), a, spare(0), sum(r, 0))
 			continue
 		}
-		w.Op(w.typed("VBROADCASTS"), a, spare(vectors))
+		w.Op(w.Scalar("VBROADCAST"), a, spare(vectors))
 		for v := range vectors {
-			w.Update(w.typed("VFMADD231P"), spare(vectors), spare(v), sum(r, v))
+			w.Update(w.Packed("VFMADD231"), spare(vectors), spare(v), sum(r, v))
 		}
 	}
 	w.ADDQ(operand.Imm(uint64(sizeOf[abi.Step]())), step)
 	w.CMPQ(step, end)
 	w.JNE(loop)
 
-	if !w.wide() {
+	if !w.AVX512() {
 		w.mask(field("Last"), mask, b)
 	}
 	eachRow("To", "To", func(r int) {
 		for v := range last {
-			w.Op("VMOVUPS", sum(r, v), at(address, v*w.bytes))
+			w.Op("VMOVUPS", sum(r, v), at(address, v*w.VectorBytes))
 		}
-		w.storeMasked(sum(r, last), mask, at(address, last*w.bytes))
+		w.StoreMasked(sum(r, last), mask, at(address, last*w.VectorBytes))
 	})
 	for _, name := range []string{"Rows", "A", "B", "To", "Start"} {
 		w.MOVQ(field("Next"+name), b)

@@ -4,6 +4,7 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
+	"ndops/native/_gen/emit"
 	"ndops/native/kernel/conv/abi"
 )
 
@@ -15,14 +16,14 @@ const (
 
 // eachRow loops over the Repeat rows of a Tile. body gets the mask of Last, the Row, and its address in To.
 func (w writer) eachRow(body func(mask, row, to reg.Register)) {
-	mask, row, to, count := w.vector(0), reg.RBX, reg.RCX, reg.RDX
+	mask, row, to, count := w.maskIn(0), reg.RBX, reg.RCX, reg.RDX
 	w.Load(w.Param("t"), tile)
 	w.mask(field("Last"), mask, row)
 	w.MOVQ(field("Rows"), row)
 	w.MOVQ(field("Repeat"), count)
 	next := w.NewLabel("row")
 	w.Place(next)
-	w.MOVQ(member[abi.Row](row, "To"), to)
+	w.MOVQ(emit.Field[abi.Row](row, "To"), to)
 	w.ADDQ(field("To"), to)
 	body(mask, row, to)
 	w.ADDQ(operand.Imm(uint64(sizeOf[abi.Row]())), row)
@@ -33,10 +34,10 @@ func (w writer) eachRow(body func(mask, row, to reg.Register)) {
 func (w writer) divide() {
 	w.eachRow(func(mask, row, to reg.Register) {
 		value, divisor := w.vector(1), w.vector(2)
-		w.loadMasked(at(to, 0), mask, value)
-		w.Op(w.typed("VBROADCASTS"), member[abi.Row](row, "A"), divisor)
-		w.Op(w.typed("VDIVP"), divisor, value, value)
-		w.storeMasked(value, mask, at(to, 0))
+		w.LoadMasked(at(to, 0), mask, value)
+		w.Op(w.Scalar("VBROADCAST"), emit.Field[abi.Row](row, "A"), divisor)
+		w.Op(w.Packed("VDIV"), divisor, value, value)
+		w.StoreMasked(value, mask, at(to, 0))
 	})
 }
 
@@ -45,28 +46,28 @@ func (w writer) largest() {
 		best, winner, value, tap, above, nan := w.vector(1), w.vector(2), w.vector(3), w.vector(4), w.vector(5), w.vector(6)
 		step, a, offset := reg.RSI, reg.RDI, reg.R8
 		load := func(value, tap reg.Register) {
-			w.MOVQ(member[abi.Step](step, "A"), offset)
+			w.MOVQ(emit.Field[abi.Step](step, "A"), offset)
 			w.Op("VMOVUPS", operand.Mem{Base: a, Index: offset, Scale: 1}, value)
-			w.Op(w.typed("VBROADCASTS"), member[abi.Step](step, "B"), tap)
+			w.Op(w.Scalar("VBROADCAST"), emit.Field[abi.Step](step, "B"), tap)
 		}
 		loop, test, done := w.NewLabel("loop"), w.NewLabel("test"), w.NewLabel("done")
 		w.MOVQ(field("Steps"), step)
-		w.MOVQ(member[abi.Row](row, "A"), a)
+		w.MOVQ(emit.Field[abi.Row](row, "A"), a)
 		w.ADDQ(field("A"), a)
 		load(best, winner)
 		w.JMP(test)
 
 		w.Place(loop)
 		load(value, tap)
-		if w.wide() {
-			w.Op(w.typed("VCMPP"), greater, best, value, reg.K2)
-			w.Op(w.typed("VCMPP"), unordered, value, value, reg.K3)
+		if w.AVX512() {
+			w.Op(w.Packed("VCMP"), greater, best, value, reg.K2)
+			w.Op(w.Packed("VCMP"), unordered, value, value, reg.K3)
 			w.KORW(reg.K2, reg.K3, reg.K2)
-			w.Update(w.typed("VMOVAP"), value, reg.K2, best)
-			w.Update(w.typed("VMOVAP"), tap, reg.K2, winner)
+			w.Update(w.Packed("VMOVA"), value, reg.K2, best)
+			w.Update(w.Packed("VMOVA"), tap, reg.K2, winner)
 		} else {
-			w.Op(w.typed("VCMPP"), greater, best, value, above)
-			w.Op(w.typed("VCMPP"), unordered, value, value, nan)
+			w.Op(w.Packed("VCMP"), greater, best, value, above)
+			w.Op(w.Packed("VCMP"), unordered, value, value, nan)
 			w.VORPS(nan, above, above)
 			w.VBLENDVPS(above, value, best, best)
 			w.VBLENDVPS(above, tap, winner, winner)
@@ -76,12 +77,12 @@ func (w writer) largest() {
 		w.CMPQ(step, field("StepsEnd"))
 		w.JNE(loop)
 
-		w.storeMasked(best, mask, at(to, 0))
+		w.StoreMasked(best, mask, at(to, 0))
 		w.MOVQ(field("Start"), to)
 		w.TESTQ(to, to)
 		w.JEQ(done)
-		w.ADDQ(member[abi.Row](row, "To"), to)
-		w.storeMasked(winner, mask, at(to, 0))
+		w.ADDQ(emit.Field[abi.Row](row, "To"), to)
+		w.StoreMasked(winner, mask, at(to, 0))
 		w.Place(done)
 	})
 }
@@ -89,31 +90,31 @@ func (w writer) largest() {
 func (w writer) axpy() {
 	term, count, whole, rest, to, from, i := reg.RAX, reg.RBX, reg.RCX, reg.RDX, reg.RSI, reg.RDI, reg.R8
 	step, nextStep := reg.R9, w.NewLabel("step")
-	mask, factor, sum, value := w.vector(0), w.vector(1), w.vector(2), w.vector(3)
+	mask, factor, sum, value := w.maskIn(0), w.vector(1), w.vector(2), w.vector(3)
 	next, loop, test, done := w.NewLabel("term"), w.NewLabel("loop"), w.NewLabel("test"), w.NewLabel("done")
-	target, source := operand.Mem{Base: to, Index: i, Scale: uint8(w.size)}, operand.Mem{Base: from, Index: i, Scale: uint8(w.size)}
-	lanes := operand.Imm(uint64(w.bytes / w.size))
+	target, source := operand.Mem{Base: to, Index: i, Scale: uint8(w.Size)}, operand.Mem{Base: from, Index: i, Scale: uint8(w.Size)}
+	lanes := operand.Imm(uint64(w.Lanes()))
 	w.Load(w.Param("terms"), term)
 	w.Load(w.Param("count"), count)
 	w.Load(w.Param("n"), whole)
 	w.MOVQ(whole, rest)
-	w.ANDQ(operand.Imm(uint64(w.bytes/w.size-1)), rest)
+	w.ANDQ(operand.Imm(uint64(w.Lanes()-1)), rest)
 	w.SUBQ(rest, whole)
 	w.mask(rest, mask, i)
 
 	w.Place(next)
-	w.Op(w.typed("VBROADCASTS"), member[abi.Term](term, "Factor"), factor)
-	w.MOVQ(member[abi.Term](term, "Steps"), step)
+	w.Op(w.Scalar("VBROADCAST"), emit.Field[abi.Term](term, "Factor"), factor)
+	w.MOVQ(emit.Field[abi.Term](term, "Steps"), step)
 	w.Place(nextStep)
-	w.MOVQ(member[abi.Term](term, "To"), to)
-	w.ADDQ(member[abi.Step](step, "A"), to)
-	w.MOVQ(member[abi.Term](term, "From"), from)
-	w.ADDQ(member[abi.Step](step, "B"), from)
+	w.MOVQ(emit.Field[abi.Term](term, "To"), to)
+	w.ADDQ(emit.Field[abi.Step](step, "A"), to)
+	w.MOVQ(emit.Field[abi.Term](term, "From"), from)
+	w.ADDQ(emit.Field[abi.Step](step, "B"), from)
 	w.XORQ(i, i)
 	w.JMP(test)
 	w.Place(loop)
 	w.Op("VMOVUPS", target, sum)
-	w.Update(w.typed("VFMADD231P"), source, factor, sum)
+	w.Update(w.Packed("VFMADD231"), source, factor, sum)
 	w.Op("VMOVUPS", sum, target)
 	w.ADDQ(lanes, i)
 	w.Place(test)
@@ -121,13 +122,13 @@ func (w writer) axpy() {
 	w.JNE(loop)
 	w.TESTQ(rest, rest)
 	w.JEQ(done)
-	w.loadMasked(target, mask, sum)
-	w.loadMasked(source, mask, value)
-	w.Update(w.typed("VFMADD231P"), value, factor, sum)
-	w.storeMasked(sum, mask, target)
+	w.LoadMasked(target, mask, sum)
+	w.LoadMasked(source, mask, value)
+	w.Update(w.Packed("VFMADD231"), value, factor, sum)
+	w.StoreMasked(sum, mask, target)
 	w.Place(done)
 	w.ADDQ(operand.Imm(uint64(sizeOf[abi.Step]())), step)
-	w.CMPQ(step, member[abi.Term](term, "StepsEnd"))
+	w.CMPQ(step, emit.Field[abi.Term](term, "StepsEnd"))
 	w.JNE(nextStep)
 	w.ADDQ(operand.Imm(uint64(sizeOf[abi.Term]())), term)
 	w.DECQ(count)

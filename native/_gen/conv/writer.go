@@ -11,85 +11,43 @@ import (
 	"ndops/native/kernel/conv/abi"
 )
 
-// A target is an instruction set, with the bytes of a vector and of an element.
-type target struct {
-	isa         string
-	bytes, size int
-}
-
 // A writer emits one kernel. It names physical registers, since a full tile leaves none to spare.
-type writer struct {
-	*emit.Asm
-	target
-}
+type writer struct{ emit.Kernel }
 
 // tile is the register that holds the *abi.Tile.
 var tile = reg.RAX
 
-func (w writer) wide() bool { return w.bytes == 64 }
+func (w writer) vector(i int) reg.Register { return emit.Vector(i, w.VectorBytes) }
 
-func (w writer) vector(i int) reg.Register {
-	kind := reg.S256
-	if w.wide() {
-		kind = reg.S512
+// maskIn is where mask puts its result: K1, or on AVX2 the given vector.
+func (w writer) maskIn(vector int) reg.Register {
+	if w.AVX512() {
+		return reg.K1
 	}
-	return reg.Vector.Lookup(reg.Index(i), kind)
-}
-
-// typed completes an opcode with the element type: VADDP becomes VADDPS.
-func (w writer) typed(opcode string) string {
-	if w.size == 4 {
-		return opcode + "S"
-	}
-	return opcode + "D"
+	return w.vector(vector)
 }
 
 func at(base reg.Register, offset int) operand.Mem { return operand.Mem{Base: base, Disp: offset} }
 
-// member addresses a field of the T that base points to.
-func member[T any](base reg.Register, name string) operand.Mem {
-	f, found := reflect.TypeFor[T]().FieldByName(name)
-	if !found {
-		panic("no field " + name)
-	}
-	return at(base, int(f.Offset))
-}
-
 func sizeOf[T any]() int { return int(reflect.TypeFor[T]().Size()) }
 
-func field(name string) operand.Mem { return member[abi.Tile](tile, name) }
+func field(name string) operand.Mem { return emit.Field[abi.Tile](tile, name) }
 
-// mask selects the first count elements: in K1, or on AVX2 in the given vector. It overwrites spare.
-func (w writer) mask(count operand.Op, vector, spare reg.Register) {
+// mask selects the first count elements, in a register from maskIn. It overwrites spare.
+func (w writer) mask(count operand.Op, mask, spare reg.Register) {
 	w.MOVQ(count, spare)
-	if w.wide() {
+	if w.AVX512() {
 		w.MOVQ(operand.I32(-1), reg.R15)
 		w.BZHIQ(spare, reg.R15, spare)
-		w.KMOVQ(spare, reg.K1)
+		w.KMOVQ(spare, mask)
 		return
 	}
 	var positions []byte
-	for i := 0; i < w.bytes; i += 4 {
-		positions = binary.LittleEndian.AppendUint32(positions, uint32(i/w.size))
+	for i := 0; i < w.VectorBytes; i += 4 {
+		positions = binary.LittleEndian.AppendUint32(positions, uint32(i/w.Size))
 	}
-	low := vector.(reg.Vec).AsX()
+	low := mask.(reg.Vec).AsX()
 	w.VMOVQ(spare, low)
-	w.VPBROADCASTD(low, vector)
-	w.VPCMPGTD(w.Data(positions), vector, vector)
-}
-
-func (w writer) loadMasked(from operand.Mem, mask, to reg.Register) {
-	if w.wide() {
-		w.Op(w.typed("VMOVUP")+".Z", from, reg.K1, to)
-	} else {
-		w.Op("VMASKMOVPS", from, mask, to)
-	}
-}
-
-func (w writer) storeMasked(from, mask reg.Register, to operand.Mem) {
-	if w.wide() {
-		w.Op(w.typed("VMOVUP"), from, reg.K1, to)
-	} else {
-		w.Op("VMASKMOVPS", from, mask, to)
-	}
+	w.VPBROADCASTD(low, mask)
+	w.VPCMPGTD(w.Data(positions), mask, mask)
 }

@@ -15,14 +15,14 @@ var termNames = [abi.Terms]string{
 }
 
 // writeDistances writes the kernels that sum each term in float64. The rows kernels read B in the target's type.
-func writeDistances(p *emit.Package, t target) {
+func writeDistances(p *emit.Package, t emit.Target) {
 	wide := t
-	wide.size = 8
+	wide.Size = 8
 	grids, rows := "", ""
 	for term, name := range termNames {
 		rows += define[abi.Rows](p, "rows", "rows"+name, t, func(w *writer) {
-			w.target = wide
-			newSummer(w, abi.Term(term)).rows(t.size)
+			w.Target = wide
+			newSummer(w, abi.Term(term)).rows(t.Size)
 		}) + ",\n"
 		if t == wide {
 			grids += define[abi.Grid](p, "grids", "grid"+name, t, func(w *writer) { newSummer(w, abi.Term(term)).grid() }) + ",\n"
@@ -78,7 +78,7 @@ func (s *summer) step(a, b, sum reg.VecVirtual) {
 		s.merge(x, sum)
 	case abi.Unequal:
 		const notEqual = U8(4)
-		if s.avx512() {
+		if s.AVX512() {
 			differs := s.K()
 			s.VCMPPD(notEqual, b, a, differs)
 			s.Update("VADDPD", s.constant, sum, differs, sum)
@@ -95,7 +95,7 @@ func (s *summer) merge(x, sum reg.VecVirtual) {
 	switch {
 	case s.term != abi.LargestDifference:
 		s.VADDPD(x, sum, sum)
-	case s.avx512():
+	case s.AVX512():
 		s.VPMAXSQ(x, sum, sum)
 	default:
 		larger := s.vector()
@@ -110,9 +110,9 @@ func (s *summer) ifResume(body func()) {
 }
 
 func (s *summer) grid() {
-	b, c, width := s.get("B"), s.get("C"), s.tileVectors
+	b, c, width := s.get("B"), s.get("C"), tileVectors(s.Target)
 	ofC := s.rowsOf(c, s.get("CRow"), abi.GridRows)
-	place := func(i int) Mem { return ofC[i/width].Offset(i % width * s.vectorBytes) }
+	place := func(i int) Mem { return ofC[i/width].Offset(i % width * s.VectorBytes) }
 	s.repeat(s.get("Count"), 1, func() {
 		sums := s.zeros(abi.GridRows * width)
 		s.ifResume(func() {
@@ -125,7 +125,7 @@ func (s *summer) grid() {
 		s.repeat(s.get("K"), 1, func() {
 			row := s.vectors(width)
 			for j := range row {
-				s.VMOVUPS(Mem{Base: b, Disp: j * s.vectorBytes}, row[j])
+				s.VMOVUPS(Mem{Base: b, Disp: j * s.VectorBytes}, row[j])
 			}
 			for i, from := range ofA {
 				value := s.vector()
@@ -135,35 +135,35 @@ func (s *summer) grid() {
 				}
 			}
 			s.ADDQ(U8(8), a)
-			s.ADDQ(U32(width*s.vectorBytes), b)
+			s.ADDQ(U32(width*s.VectorBytes), b)
 		})
 		for i, sum := range sums {
 			s.VMOVUPS(sum, place(i))
 		}
-		s.ADDQ(U32(width*s.vectorBytes), c)
+		s.ADDQ(U32(width*s.VectorBytes), c)
 	})
 }
 
 func (s *summer) rows(sizeOfB int) {
 	s.setMask(s.get("K"))
 	var halfMask reg.VecVirtual
-	if sizeOfB == 4 && !s.avx512() {
+	if sizeOfB == 4 && !s.AVX512() {
 		halfMask = s.XMM()
 		s.VEXTRACTF128(U8(1), s.mask, halfMask)
 		s.VPACKSSDW(halfMask, s.mask.(reg.VecVirtual).AsX(), halfMask)
 	}
-	first, c, bytesOfB := s.get("B"), s.get("C"), s.lanes()*sizeOfB
+	first, c, bytesOfB := s.get("B"), s.get("C"), s.Lanes()*sizeOfB
 	s.repeat(s.get("Count"), 1, func() {
 		a, b, k, sums := s.get("A"), s.copyOf(first), s.get("K"), s.zeros(4)
 		step := func(i int, masked bool) {
 			x, y, from := s.vector(), s.vector(), Mem{Base: b, Disp: i * bytesOfB}
-			s.load(Mem{Base: a, Disp: i * s.vectorBytes}, x, masked)
+			s.load(Mem{Base: a, Disp: i * s.VectorBytes}, x, masked)
 			switch {
 			case sizeOfB == 8:
 				s.load(from, y, masked)
 			case !masked:
 				s.VCVTPS2PD(from, y)
-			case s.avx512():
+			case s.AVX512():
 				s.Op("VMOVUPS.Z", from, s.mask, y.AsY())
 				s.VCVTPS2PD(y.AsY(), y)
 			default:
@@ -173,11 +173,11 @@ func (s *summer) rows(sizeOfB int) {
 			s.step(x, y, sums[i])
 		}
 		for _, unroll := range []int{len(sums), 1} {
-			s.repeat(k, unroll*s.lanes(), func() {
+			s.repeat(k, unroll*s.Lanes(), func() {
 				for i := range unroll {
 					step(i, false)
 				}
-				s.ADDQ(U32(unroll*s.vectorBytes), a)
+				s.ADDQ(U32(unroll*s.VectorBytes), a)
 				s.ADDQ(U32(unroll*bytesOfB), b)
 			})
 		}
@@ -198,7 +198,7 @@ func (s *summer) rows(sizeOfB int) {
 
 func (s *summer) mergeLanes(v reg.VecVirtual) {
 	other := s.vector()
-	if s.avx512() {
+	if s.AVX512() {
 		s.VSHUFF64X2(U8(0b01_00_11_10), v, v, other)
 		s.merge(other, v)
 	}

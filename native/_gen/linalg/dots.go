@@ -11,9 +11,9 @@ import (
 )
 
 // writeDots writes the kernels for products with few columns, whose vectors run along K.
-func writeDots(p *emit.Package, t target) {
+func writeDots(p *emit.Package, t emit.Target) {
 	table := ""
-	for cols := 1; cols <= t.tileVectors; cols++ {
+	for cols := 1; cols <= tileVectors(t); cols++ {
 		table += "{"
 		for _, rows := range []int{1, abi.DotRows} {
 			table += define[abi.Dots](p, "dots", fmt.Sprintf("dots%dx%d", rows, cols), t, func(w *writer) { w.dots(rows, cols) }) + ", "
@@ -49,16 +49,16 @@ func (w *writer) dots(rows, cols int) {
 	if prefetches {
 		w.LEAQ(Mem{Base: a, Index: aRow, Scale: uint8(rows)}, below)
 	}
-	w.repeat(k, w.lanes(), func() {
+	w.repeat(k, w.Lanes(), func() {
 		step(false)
 		if prefetches {
 			for _, place := range ofA {
 				w.PREFETCHT0(Mem{Base: below, Index: place.Index, Scale: place.Scale})
 			}
-			w.ADDQ(U8(w.vectorBytes), below)
+			w.ADDQ(U8(w.VectorBytes), below)
 		}
-		w.ADDQ(U8(w.vectorBytes), a)
-		w.ADDQ(U8(w.vectorBytes), b)
+		w.ADDQ(U8(w.VectorBytes), a)
+		w.ADDQ(U8(w.VectorBytes), b)
 	})
 	w.unless(w.JEQ, func() { step(true) })
 	w.IMUL3Q(U8(rows), aRow, aRow)
@@ -67,7 +67,7 @@ func (w *writer) dots(rows, cols int) {
 	alpha := w.splat("Alpha").AsX()
 	for _, sum := range sums {
 		w.foldLanes("VADD", sum)
-		w.Op(w.scalar("VMUL"), alpha, sum.AsX(), sum.AsX())
+		w.Op(w.Scalar("VMUL"), alpha, sum.AsX(), sum.AsX())
 	}
 	eachOfC := func(visit func(sum reg.Register, place Mem)) reg.GPVirtual {
 		c := w.get("C")
@@ -81,17 +81,17 @@ func (w *writer) dots(rows, cols int) {
 		return c
 	}
 	w.ifBeta(func(beta reg.VecVirtual) {
-		eachOfC(func(sum reg.Register, place Mem) { w.Update(w.scalar("VFMADD231"), place, beta.AsX(), sum) })
+		eachOfC(func(sum reg.Register, place Mem) { w.Update(w.Scalar("VFMADD231"), place, beta.AsX(), sum) })
 	})
-	w.MOVQ(eachOfC(func(sum reg.Register, place Mem) { w.Op(w.scalar("VMOV"), sum, place) }), w.field("C"))
+	w.MOVQ(eachOfC(func(sum reg.Register, place Mem) { w.Op(w.Scalar("VMOV"), sum, place) }), w.field("C"))
 	w.DECQ(w.field("Count"))
 	w.JGT(next)
 }
 
 // foldLanes combines the lanes of a vector into the first.
 func (w *writer) foldLanes(opcode string, v reg.VecVirtual) {
-	upper, fold := w.vector(), w.packed(opcode)
-	if w.avx512() {
+	upper, fold := w.vector(), w.Packed(opcode)
+	if w.AVX512() {
 		w.VEXTRACTF64X4(U8(1), v, upper.AsY())
 		w.Op(fold, upper.AsY(), v.AsY(), v.AsY())
 		w.VEXTRACTF32X4(U8(1), v.AsY(), upper.AsX())
@@ -101,8 +101,8 @@ func (w *writer) foldLanes(opcode string, v reg.VecVirtual) {
 	w.Op(fold, upper.AsX(), v.AsX(), v.AsX())
 	w.VUNPCKHPD(v.AsX(), v.AsX(), upper.AsX())
 	w.Op(fold, upper.AsX(), v.AsX(), v.AsX())
-	if w.size == 4 {
+	if w.Size == 4 {
 		w.VMOVSHDUP(v.AsX(), upper.AsX())
-		w.Op(w.scalar(opcode), upper.AsX(), v.AsX(), v.AsX())
+		w.Op(w.Scalar(opcode), upper.AsX(), v.AsX(), v.AsX())
 	}
 }

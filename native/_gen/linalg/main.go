@@ -7,7 +7,7 @@ import (
 
 func main() {
 	p := emit.NewPackage("native/kernel/generated/linalg", "holds the SIMD kernels of matrix multiplication.", "ndops/native/kernel/gemm/abi")
-	for _, t := range targets {
+	for _, t := range emit.Targets {
 		writeTiles(p, t)
 		writeDots(p, t)
 		writePacks(p, t)
@@ -15,7 +15,7 @@ func main() {
 	p.Write()
 
 	p = emit.NewPackage("native/kernel/generated/search", "holds the SIMD kernels of distances and selection.", "ndops/native/kernel/search/abi")
-	for _, t := range targets {
+	for _, t := range emit.Targets {
 		writeDistances(p, t)
 		writeShortlist(p, t)
 	}

@@ -11,10 +11,10 @@ import (
 )
 
 // writePacks writes the kernels that cut contiguous rows into panels: of MR elements for A, and of NR for B.
-func writePacks(p *emit.Package, t target) {
+func writePacks(p *emit.Package, t emit.Target) {
 	var names []any
-	for _, width := range []int{abi.MR, t.tileVectors * t.lanes()} {
-		names = append(names, define[abi.Pack](p, "pack", fmt.Sprint("pack", width), t, func(w *writer) { w.pack(width * t.size) }))
+	for _, width := range []int{abi.MR, tileVectors(t) * t.Lanes()} {
+		names = append(names, define[abi.Pack](p, "pack", fmt.Sprint("pack", width), t, func(w *writer) { w.pack(width * t.Size) }))
 	}
 	p.Printf("table", "\n// Packs%v holds the kernels for panels of MR and of NR elements.\nvar Packs%[1]v = [2]func(*abi.Pack){%s, %s}\n", t, names[0], names[1])
 }

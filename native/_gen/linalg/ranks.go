@@ -8,12 +8,14 @@ import (
 )
 
 // integer completes an opcode for integers as wide as the elements.
-func (t target) integer(opcode string) string { return opcode + map[int]string{4: "D", 8: "Q"}[t.size] }
+func (w *writer) integer(opcode string) string {
+	return opcode + map[int]string{4: "D", 8: "Q"}[w.Size]
+}
 
 // compare sets all bits in the lanes where a comparison holds, and none in the others.
 func (w *writer) compare(opcode string, operands ...Op) reg.VecVirtual {
 	lanes := w.vector()
-	if !w.avx512() {
+	if !w.AVX512() {
 		w.Op(opcode, append(operands, lanes)...)
 		return lanes
 	}
@@ -27,8 +29,8 @@ func (w *writer) compare(opcode string, operands ...Op) reg.VecVirtual {
 func (w *writer) toKey(x reg.VecVirtual) {
 	const unordered = U8(3)
 	zero, sign := w.zeros(1)[0], w.constant(math.Copysign(0, -1))
-	w.Op(w.packed("VADD"), zero, x, x)
-	isNaN := w.compare(w.packed("VCMP"), unordered, x, x)
+	w.Op(w.Packed("VADD"), zero, x, x)
+	isNaN := w.compare(w.Packed("VCMP"), unordered, x, x)
 	w.VORPS(isNaN, x, x) // all ones, which the next step makes the least integer
 	flip := w.compare(w.integer("VPCMPGT"), x, zero)
 	w.VANDNPS(flip, sign, flip)
@@ -41,7 +43,7 @@ func (w *writer) ranks() {
 	row, this, filled, most := w.get("Row"), w.GP64(), w.GP64(), w.get("K")
 	w.XORQ(this, this)
 	w.IMULQ(row, most)
-	w.ADDQ(U8(w.lanes()-1), w.field("Cols"))
+	w.ADDQ(U8(w.Lanes()-1), w.field("Cols"))
 	number := w.zeros(1)[0]
 	minusOne := w.compare(w.integer("VPCMPEQ"), number, number)
 	w.repeat(w.get("N"), 1, func() {
@@ -49,7 +51,7 @@ func (w *writer) ranks() {
 		w.CMPQ(filled, most)
 		w.CMOVQGT(most, filled)
 		x, order := w.get("X"), w.get("Order")
-		w.repeat(w.get("Cols"), w.lanes(), func() {
+		w.repeat(w.get("Cols"), w.Lanes(), func() {
 			key, carried, place := w.vector(), w.vectors(2), w.GP64()
 			lists := []Mem{{Base: x, Index: place, Scale: 1}, {Base: order, Index: place, Scale: 1}}
 			w.VMOVUPS(Mem{Base: x, Index: this, Scale: 1}, key)
@@ -70,8 +72,8 @@ func (w *writer) ranks() {
 			for i, list := range lists {
 				w.VMOVUPS(carried[i], list)
 			}
-			w.ADDQ(U8(w.vectorBytes), x)
-			w.ADDQ(U8(w.vectorBytes), order)
+			w.ADDQ(U8(w.VectorBytes), x)
+			w.ADDQ(U8(w.VectorBytes), order)
 		})
 		w.Op(w.integer("VPSUB"), minusOne, number, number)
 		w.ADDQ(row, this)
@@ -86,9 +88,9 @@ func (w *writer) displace(key reg.VecVirtual, carried []reg.VecVirtual, lists []
 	}
 	var beats reg.Register = w.vector()
 	blend := func(taken, kept, to reg.Register) { w.VBLENDVPS(beats, taken, kept, to) }
-	if w.avx512() {
+	if w.AVX512() {
 		beats = w.K()
-		blend = func(taken, kept, to reg.Register) { w.Op(w.packed("VBLENDM"), taken, kept, beats, to) }
+		blend = func(taken, kept, to reg.Register) { w.Op(w.Packed("VBLENDM"), taken, kept, beats, to) }
 	}
 	w.Op(w.integer("VPCMPGT"), old[0], key, beats)
 	for i, list := range lists {

@@ -11,19 +11,19 @@ import (
 	"ndops/native/kernel/search/abi"
 )
 
-func writeShortlist(p *emit.Package, t target) {
+func writeShortlist(p *emit.Package, t emit.Target) {
 	export[abi.Filter](p, "Filter", t, (*writer).filter)
 	export[abi.Bound](p, "NarrowBound", t, func(w *writer) { w.bound(2) })
 	export[abi.Bound](p, "WideBound", t, func(w *writer) { w.bound(4) })
 	export[abi.Ranks](p, "Ranks", t, (*writer).ranks)
 	export[abi.Centre](p, "Centre", t, (*writer).centre)
-	if t.size == 8 {
+	if t.Size == 8 {
 		export[abi.Roots](p, "Roots", t, (*writer).roots)
 	}
 }
 
 // export adds a variable that holds one kernel.
-func export[Args any](p *emit.Package, name string, t target, body func(*writer)) {
+func export[Args any](p *emit.Package, name string, t emit.Target, body func(*writer)) {
 	kernel := define[Args](p, "shortlist", strings.ToLower(name[:1])+name[1:], t, body)
 	p.Printf("table", "\n// %s%v is described with its arguments.\nvar %[1]s%[2]v = %[3]s\n", name, t, kernel)
 }
@@ -36,37 +36,37 @@ func (w *writer) filter() {
 	w.repeat(w.get("Rows"), 1, func() {
 		x, limits, n, position, scale := w.copyOf(first), w.get("Limits"), w.get("N"), w.GP32(), w.vector()
 		w.MOVL(row, position)
-		w.Op(w.scalar("VBROADCAST"), Mem{Base: scales}, scale)
+		w.Op(w.Scalar("VBROADCAST"), Mem{Base: scales}, scale)
 		step := func(masked bool) {
 			v, found := w.vector(), w.GP32()
 			w.load(Mem{Base: x}, v, masked)
-			w.Op(w.packed("VMUL"), scale, v, v)
-			if w.avx512() {
+			w.Op(w.Packed("VMUL"), scale, v, v)
+			if w.AVX512() {
 				lanes := w.K()
-				w.Op(w.packed("VCMP"), notGreater, Mem{Base: limits}, v, lanes)
+				w.Op(w.Packed("VCMP"), notGreater, Mem{Base: limits}, v, lanes)
 				if masked {
 					w.KANDW(w.mask, lanes, lanes)
 				}
 				w.KMOVW(lanes, found)
 			} else {
-				w.Op(w.packed("VCMP"), notGreater, Mem{Base: limits}, v, v)
+				w.Op(w.Packed("VCMP"), notGreater, Mem{Base: limits}, v, v)
 				if masked {
 					w.VANDPS(w.mask, v, v)
 				}
-				w.Op(w.packed("VMOVMSK"), v, found)
+				w.Op(w.Packed("VMOVMSK"), v, found)
 			}
 			w.TESTL(found, found)
 			w.unless(w.JEQ, func() { w.appendBits(found, position, hits) })
 		}
-		w.repeat(n, w.lanes(), func() {
+		w.repeat(n, w.Lanes(), func() {
 			step(false)
-			w.ADDQ(U8(w.vectorBytes), x)
+			w.ADDQ(U8(w.VectorBytes), x)
 			w.ADDQ(w.field("LimitStep"), limits)
-			w.ADDL(U8(w.lanes()), position)
+			w.ADDL(U8(w.Lanes()), position)
 		})
 		w.unless(w.JEQ, func() { step(true) })
 		w.ADDQ(w.field("XRow"), first)
-		w.ADDQ(U8(w.size), scales)
+		w.ADDQ(U8(w.Size), scales)
 		w.ADDL(U32(1<<16), row)
 	})
 	w.MOVQ(hits, w.field("Hits"))
@@ -89,7 +89,7 @@ func (w *writer) appendBits(bits, firstPosition, list reg.GPVirtual) {
 // constant fills a new vector with a value.
 func (w *writer) constant(value float64) reg.VecVirtual {
 	v, bits := w.vector(), math.Float64bits(value)
-	if w.size == 4 {
+	if w.Size == 4 {
 		bits = uint64(math.Float32bits(float32(value))) * (1<<32 + 1)
 	}
 	w.VBROADCASTSD(w.Splat(bits), v)
@@ -99,58 +99,58 @@ func (w *writer) constant(value float64) reg.VecVirtual {
 // bound has a group for each lane of some vectors.
 func (w *writer) bound(vectors int) {
 	const less, lessOrEqual = U8(1), U8(2)
-	x, scale, v, least := w.get("X"), w.splat("Scale"), w.vector(), w.packed("VMIN")
+	x, scale, v, least := w.get("X"), w.splat("Scale"), w.vector(), w.Packed("VMIN")
 	var minima []reg.VecVirtual
 	for range vectors {
 		minima = append(minima, w.constant(math.Inf(1)))
 	}
-	w.repeat(w.get("N"), vectors*w.lanes(), func() {
+	w.repeat(w.get("N"), vectors*w.Lanes(), func() {
 		for i, m := range minima {
-			w.Op(w.packed("VMUL"), Mem{Base: x, Disp: i * w.vectorBytes}, scale, v)
+			w.Op(w.Packed("VMUL"), Mem{Base: x, Disp: i * w.VectorBytes}, scale, v)
 			w.Op(least, m, v, m) // keeps m if v is NaN
 		}
-		w.ADDQ(U32(vectors*w.vectorBytes), x)
+		w.ADDQ(U32(vectors*w.VectorBytes), x)
 	})
 
 	// Each lane counts the minima that do not exceed its own.
 	ranks, one, left := w.zeros(vectors), w.constant(1), w.GP64()
 	w.LEAQ(w.field("Minima"), x)
 	for i, m := range minima {
-		w.VMOVUPS(m, Mem{Base: x, Disp: i * w.vectorBytes})
+		w.VMOVUPS(m, Mem{Base: x, Disp: i * w.VectorBytes})
 	}
-	w.MOVQ(U32(vectors*w.lanes()), left)
+	w.MOVQ(U32(vectors*w.Lanes()), left)
 	w.repeat(left, 1, func() {
-		w.Op(w.scalar("VBROADCAST"), Mem{Base: x, Index: left, Scale: uint8(w.size)}, v)
+		w.Op(w.Scalar("VBROADCAST"), Mem{Base: x, Index: left, Scale: uint8(w.Size)}, v)
 		for i, m := range minima {
-			if w.avx512() {
+			if w.AVX512() {
 				lanes := w.K()
-				w.Op(w.packed("VCMP"), lessOrEqual, m, v, lanes)
-				w.Update(w.packed("VADD"), one, ranks[i], lanes, ranks[i])
+				w.Op(w.Packed("VCMP"), lessOrEqual, m, v, lanes)
+				w.Update(w.Packed("VADD"), one, ranks[i], lanes, ranks[i])
 			} else {
 				lanes := w.vector()
-				w.Op(w.packed("VCMP"), lessOrEqual, m, v, lanes)
+				w.Op(w.Packed("VCMP"), lessOrEqual, m, v, lanes)
 				w.VANDPS(one, lanes, lanes)
-				w.Op(w.packed("VADD"), lanes, ranks[i], ranks[i])
+				w.Op(w.Packed("VADD"), lanes, ranks[i], ranks[i])
 			}
 		}
 	})
 
 	k, bound := w.zeros(1)[0], w.constant(math.Inf(1))
-	w.Op("VCVTSI2S"+w.letter()+"Q", w.field("K"), k.AsX(), k.AsX())
-	w.Op(w.scalar("VBROADCAST"), k.AsX(), k)
+	w.Op(w.Scalar("VCVTSI2")+"Q", w.field("K"), k.AsX(), k.AsX())
+	w.Op(w.Scalar("VBROADCAST"), k.AsX(), k)
 	for i, m := range minima {
-		if w.avx512() {
+		if w.AVX512() {
 			lanes := w.K()
-			w.Op(w.packed("VCMP"), lessOrEqual, ranks[i], k, lanes)
+			w.Op(w.Packed("VCMP"), lessOrEqual, ranks[i], k, lanes)
 			w.Update(least, m, bound, lanes, bound)
 		} else {
-			w.Op(w.packed("VCMP"), less, k, ranks[i], v)
-			w.Op(w.packed("VBLENDV"), v, bound, m, m)
+			w.Op(w.Packed("VCMP"), less, k, ranks[i], v)
+			w.Op(w.Packed("VBLENDV"), v, bound, m, m)
 			w.Op(least, m, bound, bound)
 		}
 	}
 	w.foldLanes("VMIN", bound)
-	if w.size == 4 {
+	if w.Size == 4 {
 		w.VCVTSS2SD(bound.AsX(), bound.AsX(), bound.AsX())
 	}
 	w.VMOVSD(bound.AsX(), w.field("Value"))
@@ -160,9 +160,9 @@ func (w *writer) centre() {
 	w.setMask(w.get("K"))
 	// float64 rows fill half a vector.
 	narrow := func(v reg.VecVirtual) reg.Register {
-		if w.size == 4 {
+		if w.Size == 4 {
 			return v
-		} else if w.avx512() {
+		} else if w.AVX512() {
 			return v.AsY()
 		}
 		return v.AsX()
@@ -172,29 +172,29 @@ func (w *writer) centre() {
 		from, origin, to, k, sums := w.get("From"), w.get("Origin"), w.get("To"), w.get("K"), w.zeros(2)
 		step := func(i int, masked bool) {
 			v, c := w.vector(), w.vector()
-			w.load(Mem{Base: from, Disp: i * w.vectorBytes}, v, masked)
-			w.load(Mem{Base: origin, Disp: i * w.vectorBytes}, c, masked)
-			w.Op(w.packed("VSUB"), c, v, v)
-			if w.size == 8 {
-				w.Op(map[bool]string{true: "VCVTPD2PS", false: "VCVTPD2PSY"}[w.avx512()], v, narrow(v))
+			w.load(Mem{Base: from, Disp: i * w.VectorBytes}, v, masked)
+			w.load(Mem{Base: origin, Disp: i * w.VectorBytes}, c, masked)
+			w.Op(w.Packed("VSUB"), c, v, v)
+			if w.Size == 8 {
+				w.Op(map[bool]string{true: "VCVTPD2PS", false: "VCVTPD2PSY"}[w.AVX512()], v, narrow(v))
 			}
-			w.VMOVUPS(narrow(v), Mem{Base: to, Disp: i * w.lanes() * 4})
+			w.VMOVUPS(narrow(v), Mem{Base: to, Disp: i * w.Lanes() * 4})
 			w.VFMADD231PS(narrow(v), narrow(v), narrow(sums[i]))
 		}
 		for _, unroll := range []int{len(sums), 1} {
-			w.repeat(k, unroll*w.lanes(), func() {
+			w.repeat(k, unroll*w.Lanes(), func() {
 				for i := range unroll {
 					step(i, false)
 				}
-				w.ADDQ(U32(unroll*w.vectorBytes), from)
-				w.ADDQ(U32(unroll*w.vectorBytes), origin)
-				w.ADDQ(U32(unroll*w.lanes()*4), to)
+				w.ADDQ(U32(unroll*w.VectorBytes), from)
+				w.ADDQ(U32(unroll*w.VectorBytes), origin)
+				w.ADDQ(U32(unroll*w.Lanes()*4), to)
 			})
 		}
 		w.unless(w.JEQ, func() { step(0, true) })
 		w.VADDPS(sums[1], sums[0], sums[0])
 		single := *w
-		single.size = 4
+		single.Size = 4
 		single.foldLanes("VADD", sums[0])
 		w.VMOVSS(sums[0].AsX(), Mem{Base: norms})
 		w.ADDQ(U8(4), norms)
@@ -211,9 +211,9 @@ func (w *writer) roots() {
 		w.VSQRTPD(v, v)
 		w.store(v, Mem{Base: x}, masked)
 	}
-	w.repeat(w.get("N"), w.lanes(), func() {
+	w.repeat(w.get("N"), w.Lanes(), func() {
 		step(false)
-		w.ADDQ(U8(w.vectorBytes), x)
+		w.ADDQ(U8(w.VectorBytes), x)
 	})
 	w.unless(w.JEQ, func() { step(true) })
 }

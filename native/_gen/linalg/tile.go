@@ -11,9 +11,9 @@ import (
 )
 
 // writeTiles writes a microkernel for every height and width up to the full tile, so that edges waste no work.
-func writeTiles(p *emit.Package, t target) {
+func writeTiles(p *emit.Package, t emit.Target) {
 	table := ""
-	for vectors := 1; vectors <= t.tileVectors; vectors++ {
+	for vectors := 1; vectors <= tileVectors(t); vectors++ {
 		table += "{"
 		for rows := 1; rows <= abi.MR; rows++ {
 			table += define[abi.Tile](p, "tiles", fmt.Sprintf("tile%dx%d", rows, vectors), t, func(w *writer) {
@@ -51,7 +51,7 @@ func (t *tile) write() {
 
 // byEdge writes the body twice: masked access costs an arithmetic slot, and on some processors much more.
 func (t *tile) byEdge(body func(ragged bool)) {
-	t.TESTQ(U32(t.lanes()-1), t.field("Cols"))
+	t.TESTQ(U32(t.Lanes()-1), t.field("Cols"))
 	t.either(t.JNE, func() { body(true) }, func() { body(false) })
 }
 
@@ -63,7 +63,7 @@ func (t *tile) eachOfC(visit func(sum reg.VecVirtual, place Mem, last bool)) {
 			t.ADDQ(stride, c)
 		}
 		for j, sum := range row {
-			visit(sum, Mem{Base: c, Disp: j * t.vectorBytes}, j == t.width-1)
+			visit(sum, Mem{Base: c, Disp: j * t.VectorBytes}, j == t.width-1)
 		}
 	}
 }
@@ -91,13 +91,13 @@ func (t *tile) start() {
 	})
 	byRow := fill(func(i, j int) reg.VecVirtual {
 		if j == 0 {
-			t.Op(t.scalar("VBROADCAST"), Mem{Base: bias, Disp: i * t.size}, t.sums[i][0])
+			t.Op(t.Scalar("VBROADCAST"), Mem{Base: bias, Disp: i * t.Size}, t.sums[i][0])
 		}
 		return t.sums[i][0]
 	})
 	byColumn := fill(func(i, j int) reg.VecVirtual {
 		if i == 0 {
-			t.load(Mem{Base: bias, Disp: j * t.vectorBytes}, t.sums[0][j], j == t.width-1)
+			t.load(Mem{Base: bias, Disp: j * t.VectorBytes}, t.sums[0][j], j == t.width-1)
 		}
 		return t.sums[0][j]
 	})
@@ -115,15 +115,15 @@ func (t *tile) accumulate(ragged bool) {
 	step := func() {
 		row := t.vectors(t.width)
 		for j := range row {
-			t.load(Mem{Base: b, Disp: j * t.vectorBytes}, row[j], ragged && j == t.width-1)
+			t.load(Mem{Base: b, Disp: j * t.VectorBytes}, row[j], ragged && j == t.width-1)
 		}
 		// A low tile mostly streams B from memory, and the next one goes on along the same rows.
-		for offset := 0; t.height <= 2 && offset < t.width*t.vectorBytes; offset += 64 {
+		for offset := 0; t.height <= 2 && offset < t.width*t.VectorBytes; offset += 64 {
 			t.PREFETCHT0(Mem{Base: b, Disp: 512 + offset})
 		}
 		for i, place := range column {
 			value := t.vector()
-			t.Op(t.scalar("VBROADCAST"), place, value)
+			t.Op(t.Scalar("VBROADCAST"), place, value)
 			for j := range row {
 				t.fma(row[j], value, t.sums[i][j])
 			}
@@ -131,7 +131,7 @@ func (t *tile) accumulate(ragged bool) {
 		t.ADDQ(aStep, a)
 		t.ADDQ(bStep, b)
 	}
-	if unroll := 4; t.height == abi.MR && t.width == t.tileVectors && !ragged {
+	if unroll := 4; t.height == abi.MR && t.width == tileVectors(t.Target) && !ragged {
 		t.repeat(k, unroll, func() {
 			for range unroll {
 				step()
@@ -146,7 +146,7 @@ func (t *tile) finish() {
 	alpha := t.splat("Alpha")
 	for _, row := range t.sums {
 		for _, sum := range row {
-			t.Op(t.packed("VMUL"), alpha, sum, sum)
+			t.Op(t.Packed("VMUL"), alpha, sum, sum)
 		}
 	}
 	t.ifBeta(func(beta reg.VecVirtual) {
@@ -163,7 +163,7 @@ func (t *tile) finish() {
 	store := func(ragged bool) {
 		t.eachOfC(func(sum reg.VecVirtual, place Mem, last bool) { t.store(sum, place, ragged && last) })
 	}
-	if t.avx512() {
+	if t.AVX512() {
 		store(true)
 	} else {
 		t.byEdge(store)

@@ -11,57 +11,29 @@ import (
 	"ndops/native/_gen/emit"
 )
 
-// A target is an element type on an instruction set.
-type target struct {
-	size, vectorBytes int
-	// tileVectors is the width of a full tile: as many as leave registers for a row of B and a value of A.
-	tileVectors int
-}
-
-var targets = []target{{4, 32, 2}, {8, 32, 2}, {4, 64, 4}, {8, 64, 4}}
-
-func (t target) avx512() bool { return t.vectorBytes == 64 }
-func (t target) lanes() int   { return t.vectorBytes / t.size }
-
-// String is the end of a kernel's name.
-func (t target) String() string {
-	if t.avx512() {
-		return fmt.Sprint("Float", 8*t.size, "AVX512")
+// tileVectors is the width of a full tile: as many as leave registers for a row of B and a value of A.
+func tileVectors(t emit.Target) int {
+	if t.AVX512() {
+		return 4
 	}
-	return fmt.Sprint("Float", 8*t.size, "AVX2")
+	return 2
 }
-
-// packed and scalar complete an opcode for the element type.
-func (t target) packed(opcode string) string { return opcode + "P" + t.letter() }
-func (t target) scalar(opcode string) string { return opcode + "S" + t.letter() }
-func (t target) letter() string              { return map[int]string{4: "S", 8: "D"}[t.size] }
 
 // A writer emits one kernel, whose only parameter points to a struct of arguments.
 type writer struct {
-	*emit.Asm
-	target
-	args      reg.Register
-	arguments reflect.Type
-	mask      reg.Register
+	emit.Kernel
+	// field is the place of an argument.
+	field func(name string) Mem
+	mask  reg.Register
 }
 
 // define adds a kernel that takes an *Args, and returns its name.
-func define[Args any](p *emit.Package, file, name string, t target, body func(*writer)) string {
-	arguments := reflect.TypeFor[Args]()
-	return p.Asm(file, name+t.String(), fmt.Sprintf("(args *%v)", arguments), func(a *emit.Asm) {
-		body(&writer{Asm: a, target: t, args: a.Load(a.Param("args"), a.GP64()), arguments: arguments})
-		a.VZEROUPPER()
-		a.RET()
+func define[Args any](p *emit.Package, file, name string, t emit.Target, body func(*writer)) string {
+	return p.Kernel(file, name, fmt.Sprintf("(args *%v)", reflect.TypeFor[Args]()), t, func(k emit.Kernel) {
+		args := k.Load(k.Param("args"), k.GP64())
+		body(&writer{Kernel: k, field: func(name string) Mem { return emit.Field[Args](args, name) }})
+		k.Leave()
 	})
-}
-
-// field is the place of an argument.
-func (w *writer) field(name string) Mem {
-	f, found := w.arguments.FieldByName(name)
-	if !found {
-		panic("no argument " + name)
-	}
-	return Mem{Base: w.args, Disp: int(f.Offset)}
 }
 
 // get loads an argument into a new register.
@@ -74,7 +46,7 @@ func (w *writer) copyOf(from Op) reg.GPVirtual {
 }
 
 func (w *writer) vector() reg.VecVirtual {
-	if w.avx512() {
+	if w.AVX512() {
 		return w.ZMM()
 	}
 	return w.YMM()
@@ -99,12 +71,12 @@ func (w *writer) zeros(n int) []reg.VecVirtual {
 }
 
 // fma adds a·b to sum.
-func (w *writer) fma(a, b, sum Op) { w.Update(w.packed("VFMADD231"), a, b, sum) }
+func (w *writer) fma(a, b, sum Op) { w.Update(w.Packed("VFMADD231"), a, b, sum) }
 
 // splat fills a new vector with a float64 argument, rounded to the element type.
 func (w *writer) splat(name string) reg.VecVirtual {
 	v := w.vector()
-	if w.size == 8 {
+	if w.Size == 8 {
 		w.VBROADCASTSD(w.field(name), v)
 		return v
 	}
@@ -125,38 +97,31 @@ func (w *writer) ifBeta(body func(beta reg.VecVirtual)) {
 // vectors, or all lanes if none is left. It overwrites n.
 func (w *writer) setMask(n reg.GPVirtual) {
 	w.NEGQ(n)
-	w.ANDQ(U8(w.lanes()-1), n) // the lanes to leave out
+	w.ANDQ(U8(w.Lanes()-1), n) // the lanes to leave out
 	window := w.GP64()
-	w.LEAQ(w.Data(append(bytes.Repeat([]byte{0xff}, w.vectorBytes), make([]byte, w.vectorBytes)...)), window)
+	w.LEAQ(w.Data(append(bytes.Repeat([]byte{0xff}, w.VectorBytes), make([]byte, w.VectorBytes)...)), window)
 	lanes := w.vector()
-	w.VMOVUPS(Mem{Base: window, Index: n, Scale: uint8(w.size)}, lanes)
+	w.VMOVUPS(Mem{Base: window, Index: n, Scale: uint8(w.Size)}, lanes)
 	w.mask = lanes
-	if w.avx512() {
+	if w.AVX512() {
 		w.mask = w.K()
-		w.Op(map[int]string{4: "VPMOVD2M", 8: "VPMOVQ2M"}[w.size], lanes, w.mask)
+		w.Op(map[int]string{4: "VPMOVD2M", 8: "VPMOVQ2M"}[w.Size], lanes, w.mask)
 	}
 }
 
-// load reads a vector. If masked, the lanes outside the mask are 0 and their memory is not touched.
 func (w *writer) load(from Mem, to reg.VecVirtual, masked bool) {
-	switch {
-	case !masked:
+	if masked {
+		w.LoadMasked(from, w.mask, to)
+	} else {
 		w.VMOVUPS(from, to)
-	case w.avx512():
-		w.Op(w.packed("VMOVU")+".Z", from, w.mask, to)
-	default:
-		w.Op(w.packed("VMASKMOV"), from, w.mask, to)
 	}
 }
 
 func (w *writer) store(from reg.VecVirtual, to Mem, masked bool) {
-	switch {
-	case !masked:
+	if masked {
+		w.StoreMasked(from, w.mask, to)
+	} else {
 		w.VMOVUPS(from, to)
-	case w.avx512():
-		w.Op(w.packed("VMOVU"), from, w.mask, to)
-	default:
-		w.Op(w.packed("VMASKMOV"), from, w.mask, to)
 	}
 }
 
