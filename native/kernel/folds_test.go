@@ -23,13 +23,13 @@ func smallWholes(random *rand.Rand, t op.DType, n int) []byte {
 		values[i] = 1 + random.Int64N(3)
 	}
 	data := unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), 8*n)
-	if t == op.Int64 {
-		return data
-	}
 	return cast(t, op.Int64, data, n)
 }
 
 func cast(to, from op.DType, data []byte, n int) []byte {
+	if to == from {
+		return data
+	}
 	converted := make([]byte, n*to.Size()+32)
 	sink = [2][]byte{data, converted}
 	array.Casts[from][to].Run(kernel.Portable, &kernel.Args{N: n,

@@ -125,13 +125,10 @@ func TestMapsGiveTheSameBitsOnEveryTableAtEveryLength(t *testing.T) {
 	m := newMapTester(t)
 	for _, info := range array.Ops {
 		for _, compute := range op.ByWidth {
-			if info == nil || info.Kernels[compute] == nil || info.Is(op.Scans) { // a scan borrows add's kernel
+			if info == nil || info.Kernels[compute] == nil {
 				continue
 			}
 			inputs := slices.Repeat([]op.DType{compute}, info.Family.Inputs()+len(info.Params))
-			if info.Is(op.Scans) {
-				inputs = []op.DType{compute, compute}
-			}
 			if info.Is(op.Selects) {
 				inputs = []op.DType{op.Bool, compute, compute}
 			}

@@ -74,6 +74,8 @@ const (
 	NeedsNumbers
 	// Scans keeps a running total through each TAD.
 	Scans
+	// Picks gives one of a TAD's elements, or that element's position.
+	Picks
 	// RawState writes its results, each of 8 bytes, as they are into a float64 output.
 	RawState
 )
@@ -95,6 +97,8 @@ type Info struct {
 	Shortcuts []Shortcut
 	// Reducers holds a reduction for each compute type, and for other types that it reads directly.
 	Reducers [DTypeCount]*Reducer
+	// Scanners holds a running sum for each compute type.
+	Scanners [DTypeCount]*Scanner
 }
 
 // A Shortcut is a transform that stands in for a binary op whose second input is the given scalar.
@@ -133,3 +137,12 @@ const CountScalar = 3
 
 // A Pass prepares some slots, and then folds a leaf into them in either form.
 type Pass struct{ Start, Inner, Outer kernel.Kernel }
+
+// A Scanner keeps two totals for each TAD, in the first two slots of a state: that of the earlier leaves, and
+// that so far within the current one. For each element of Data[0] it writes their sum to Data[1].
+type Scanner struct {
+	// Inner takes a whole leaf along each row, and Outer some of a leaf's rows. Steps are as for a fold.
+	Inner, Outer kernel.Kernel
+	// Carry ends a leaf that Outer took.
+	Carry kernel.Kernel
+}

@@ -188,7 +188,7 @@ func (p *Program) markUses(roots []Value) {
 		}
 		// A plain copy goes from array to array, whatever their strides.
 		copies := n.kind == loadNode && len(p.nodes) == 1 && outputs == 1 && !n.overwrites
-		if copies || n.kind == kernelNode && n.target == 0 && p.inPlace(i) && (!n.overwrites || outputs == 1) {
+		if copies || (n.kind == kernelNode || n.kind == scanNode) && n.target == 0 && p.inPlace(i) && (!n.overwrites || outputs == 1) {
 			n.target = int8(i + 1)
 		} else {
 			n.feeds = int8(i + 1)

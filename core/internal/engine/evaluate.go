@@ -36,7 +36,6 @@ type evaluator struct {
 	buffers uintptr
 	spare   []byte // the driver's part of the scratch space
 	ticks   int
-	scan    scanState
 }
 
 func (e *evaluator) start(p *Program, w *pool.Worker) {

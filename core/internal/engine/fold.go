@@ -168,31 +168,20 @@ func (g *folding) foldRows(state kernel.State, first, end, group int) {
 	}
 }
 
+// A few rows at a time are streams that the processor can follow, and short chains that it can overlap.
+const band = 8
+
 func (g *folding) foldBlock(index, position, group int) {
-	// A few rows at a time are streams that the processor can follow, and short chains that it can overlap.
-	const band = 8
 	a, pass, rows := g.e.args, &g.reducer.Passes[index], g.e.extents[0]/group
 	for i, root := range g.roots {
 		a.Data[i], a.Step[i] = g.e.views[root].Address, g.e.views[root].Row*group
 	}
 	a.N, a.Rows, a.First = g.e.extents[1]*group, rows, position
 	if g.blocks.flat {
-		a.N, a.Rows, rows = a.N*rows, 1, 1
-	}
-	// The first pass prefetches what it is about to read. Later ones find the leaf in cache, and fetch the next.
-	switch root, first := &g.nodes[g.roots[0]], &g.e.views[g.roots[0]]; {
-	case !root.inArray && index < len(g.reducer.Passes)-1:
-		a.Ahead[0] = 0
-	case !root.inArray || index == 0 && g.inner:
-		a.Ahead[0] = g.e.ahead(root, first, rows, a.N)
-	case index > 0 && g.inner && rows == 1:
-		a.Ahead[0] = a.N * first.Col
-	case index > 0:
-		a.Ahead[0] = g.leaf.extents[0] * first.Row
-	default:
-		a.Ahead[0] = band * a.Step[0]
+		a.N, a.Rows = a.N*rows, 1
 	}
 	if g.inner {
+		a.Ahead[0] = g.aheadOfPass(index)
 		pass.Inner.Run(g.e.isa, a)
 		return
 	}
@@ -200,6 +189,7 @@ func (g *folding) foldBlock(index, position, group int) {
 		if a.Rows = band; rows < 2*band {
 			a.Rows = rows
 		}
+		a.Ahead[0] = g.aheadOfPass(index)
 		pass.Outer.Run(g.e.isa, a)
 		a.First += a.Rows
 		for i := range g.roots {
@@ -263,21 +253,25 @@ func (g *folding) collapse() kernel.State {
 // finish computes the tile's results into the slots of results and, unless they are to be applied, stores them.
 func (g *folding) finish(state, results kernel.State) {
 	a, lanes := g.e.args, g.width()
-	a.Ahead[0] = 0
+	a.Ahead[0], a.Ahead[1] = 0, lanes*g.stride(g.kept, g.firstResult) // the next tile's results
 	a.State, a.N, a.Scalars[op.CountScalar] = state, lanes, math.Float64bits(float64(g.tadLength))
 	for i, t := range g.reducer.Results {
 		a.Data[i], a.Step[i] = uintptr(results.At(i, 0)), t.Size()
+		if to, dtype := g.destination(i); g.reducer.Apply == nil && dtype == t && to.Col == t.Size() {
+			a.Data[i] = to.Address
+		}
 	}
 	g.reducer.Finish.Run(g.e.isa, a)
 	if g.reducer.Apply != nil {
 		return
 	}
-	if g.needsNumbers && slices.Contains(slice[int](uintptr(results), lanes), -1) {
+	sources := a.Data
+	if g.needsNumbers && slices.Contains(slice[int](sources[0], lanes), -1) {
 		g.sawNone.Store(true)
 	}
 	for i, t := range g.reducer.Results {
-		operand, source := g.firstResult+i, uintptr(results.At(i, 0))
-		to, dtype := move.Block{Address: uintptr(g.tile.origins[operand]), Col: g.stride(g.kept, operand)}, g.operands[operand].DType
+		source := sources[i]
+		to, dtype := g.destination(i)
 		if dtype != t {
 			converted := to.Address
 			if to.Col != dtype.Size() && lanes > 1 {
@@ -290,6 +284,12 @@ func (g *folding) finish(state, results kernel.State) {
 			move.Copy(g.e.isa, dtype.Size(), to, move.Block{Address: source, Col: dtype.Size()}, 1, lanes)
 		}
 	}
+}
+
+// destination is where one of the tile's results goes, and in what type.
+func (g *folding) destination(result int) (move.Block, op.DType) {
+	operand := g.firstResult + result
+	return move.Block{Address: uintptr(g.tile.origins[operand]), Col: g.stride(g.kept, operand)}, g.operands[operand].DType
 }
 
 // apply maps some leaves of the tile, given the results of its TADs.

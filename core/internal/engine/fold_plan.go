@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"ndops/core/internal/walk"
@@ -180,13 +181,10 @@ func (f *folder) run(axes tad.Axes) error {
 	if root := &p.nodes[f.roots[0]]; inner && len(f.reducer.Passes) == 1 && f.reducer.Apply == nil && root.dtype.Size() < 8 && p.blocks.unbuffered {
 		elements = longestLeaf // nothing is read twice, so fewer leaves only save bookkeeping
 	}
-	if !inner && p.blocks.packed && length*tads >= 8*regroupedLanes {
-		f.group = 1 << bits.Len(uint((regroupedLanes-1)/tads))
+	if !inner && p.blocks.packed && length*tads >= 2*regroupedLanes {
+		f.group = 1 << bits.Len(uint(min((regroupedLanes-1)/tads, length/(4*band))))
 	}
-	maxLanes := kernel.SlotLanes
-	for _, size := range f.reducer.Slots {
-		maxLanes = min(maxLanes, kernel.SlotLanes*8/int(size))
-	}
+	maxLanes := min(f.lanesInSlot(), max(kernel.SlotLanes, elements/band))
 
 	all := tad.Layout{Shape: shape}.Len()
 	workers := p.call.Workers(p.work(all), 0)
@@ -221,6 +219,15 @@ func (f *folder) run(axes tad.Axes) error {
 	return f.runPhase(applyParts, tasks, workers)
 }
 
+// lanesInSlot is how many TADs fit side by side in a state, with their results.
+func (f *folder) lanesInSlot() int {
+	widest := int(slices.Max(f.reducer.Slots))
+	for i, t := range f.reducer.Results {
+		widest = max(widest, t.Size(), f.operands[f.firstResult+i].DType.Size())
+	}
+	return kernel.SlotLanes * 8 / widest
+}
+
 // hasShortRowsWithinTADs recognises, for example, the sum of a crop. Flat blocks lose the elements' positions.
 func (f *folder) hasShortRowsWithinTADs() bool {
 	row, next := &f.loop.Dims[0], &f.loop.Dims[1]
@@ -236,7 +243,7 @@ func (f *folder) share(workers int) {
 		f.parts = (f.leaves.Tiles + f.span - 1) / f.span
 		return
 	}
-	f.tilesPerTask = max(1, unbuffered/(f.lanes*max(f.tadLength, 1)))
+	f.tilesPerTask = max(1, f.taskElements()/(f.lanes*max(f.tadLength, 1)))
 }
 
 func (f *folder) runPhase(ph phase, tasks, workers int) error {

@@ -11,8 +11,6 @@ import (
 const (
 	// mapBudget is the bytes of a block's buffers: they share the first-level cache with the arrays.
 	mapBudget = 16 << 10
-	// unbuffered is the elements in a block that needs no buffer, and the least in a task.
-	unbuffered = 16 << 10
 	// A block that transposes has crossRows rows of crossBytes. It spills into the second-level cache,
 	// but gives both sides runs that are long enough to prefetch.
 	crossRows, crossBytes = 128, 1024
@@ -87,7 +85,7 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 		// A skinny block has long runs anyway.
 		size = max(size, min(rows, p.length(1))*crossBytes/p.widest())
 	} else if size == 0 {
-		size = unbuffered
+		size = p.taskElements()
 	}
 	cols := min(p.length(1), size/rows)
 	rows = min(p.length(0), size/cols)
@@ -96,11 +94,14 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 	for dim := range p.loop.Rank {
 		m.grid.Cut(dim, p.chunk(dim, rows, cols))
 	}
-	m.tilesPerTask = max(1, unbuffered/(rows*cols))
+	m.tilesPerTask = max(1, p.taskElements()/(rows*cols))
 	tasks = (m.grid.Tiles + m.tilesPerTask - 1) / m.tilesPerTask
 	workers = min(tasks, p.call.Workers(p.work(elements), 0))
 	return workers, tasks, p.call.Reserve(workers, p.size(rows, cols))
 }
+
+// taskElements is the least in a task, and the size of a block that needs no buffer: 64 KiB, or 16,384 if that is more.
+func (p *Program) taskElements() int { return 64 << 10 / min(p.widest(), 4) }
 
 // work is the cost of the whole program, in additions.
 func (p *Program) work(elements int) int { return min(elements, 1<<40) * max(1, p.cost) }

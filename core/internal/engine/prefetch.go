@@ -35,6 +35,31 @@ func (e *evaluator) aheadOfResult(n *node, v *view, rows, cols int) int {
 	return 0
 }
 
+// aheadOfPass is the distance for the fold whose arguments are set. The first pass prefetches what it is
+// about to read. Later ones find the leaf in cache, and fetch the next.
+func (g *folding) aheadOfPass(index int) int {
+	a, root, first := g.e.args, &g.nodes[g.roots[0]], &g.e.views[g.roots[0]]
+	switch {
+	case !root.inArray && index < len(g.reducer.Passes)-1:
+		return 0
+	case !root.inArray || index == 0 && g.inner:
+		return g.e.ahead(root, first, a.Rows, a.N)
+	case g.inner && a.Rows == 1:
+		return a.N * first.Col
+	}
+	// After a tile's only leaf comes the tile beside it.
+	beside := !g.inner && g.leaves.Tiles == 1 && g.lanes < g.length(g.kept)
+	switch {
+	case beside && index > 0:
+		return a.N * first.Col
+	case beside && a.First+a.Rows == g.leaf.extents[0]:
+		return a.N*first.Col - a.First*first.Row
+	case index > 0:
+		return g.leaf.extents[0] * first.Row
+	}
+	return band * a.Step[0]
+}
+
 // inArray prefetches along a block's rows if they are long or adjacent, and else some rows down.
 func inArray(b move.Block, rows, cols int) int {
 	switch bytes := cols * b.Col; {

@@ -16,6 +16,9 @@ import (
 // they lie along one more dimension of out, the last.
 func (p *Program) Reduce(o *Op, inputs []Value, axes tad.Axes, out Array) error {
 	p.Fail(out.CheckOutput("z"))
+	if o.Is(op.Picks) && p.elementsAlong(axes) == 1 {
+		return p.pickOnly(o, inputs[0], axes, out)
+	}
 	f := p.startFold(o, inputs, axes, out.DType)
 	if p.err != nil {
 		return p.err
@@ -59,6 +62,17 @@ func (p *Program) Reduce(o *Op, inputs []Value, axes tad.Axes, out Array) error 
 		return err
 	}
 	return status.Errorf(status.Value, "%s: All-NaN slice encountered", o.Name)
+}
+
+// pickOnly is Reduce for an op that picks from TADs of one element, and so has no choice.
+func (p *Program) pickOnly(o *Op, x Value, axes tad.Axes, out Array) error {
+	p.resolve(o, []Value{x})
+	if o.Family == op.IndexReduce {
+		x = p.constant(op.Scalar{Type: op.Int64}, op.Int64)
+	}
+	out.Layout = p.Spread("z", out.Layout, ^axes)
+	p.Store("z", x, out)
+	return p.Map()
 }
 
 // Along runs a transform along axes: it reduces each TAD, and then maps its elements while they are in cache.
@@ -134,14 +148,20 @@ func (p *Program) startFold(o *Op, inputs []Value, axes tad.Axes, out op.DType) 
 	for i, param := range o.params[:len(o.Params)] {
 		f.scalars[i] = math.Float64bits(param.Float())
 	}
-	f.tadLength = 1
-	for dim, length := range p.shape {
-		if axes.Has(dim) {
-			f.tadLength *= length
-		}
-	}
+	f.tadLength = p.elementsAlong(axes)
 	p.cost += o.Cost
 	return f
+}
+
+// elementsAlong is the length of a TAD.
+func (p *Program) elementsAlong(axes tad.Axes) int {
+	elements := 1
+	for dim, length := range p.shape {
+		if axes.Has(dim) {
+			elements *= length
+		}
+	}
+	return elements
 }
 
 // Spread places a layout's dimensions at the given axes of the program's shape, with length 1 at the

@@ -38,6 +38,8 @@ func writeKernels(ops []catalogue.Op) {
 			writeMaps(p, o)
 		case o.Reduction != nil:
 			writeReducers(p, o)
+		case o.Totals != nil:
+			writeScanners(p, o)
 		}
 		p.Printf("table", "\n},\n")
 	}
@@ -67,7 +69,7 @@ const shortFormula = 3
 
 func writeMaps(p *emit.Package, o catalogue.Op) {
 	inputs := o.Family.Inputs() + len(o.Params)
-	if o.Traits&(op.TestsFirst|op.TestsLast|op.Scans) != 0 {
+	if o.Traits&(op.TestsFirst|op.TestsLast) != 0 {
 		inputs = o.Family.Inputs() + 1
 	}
 	formula := func(t op.DType) func(*vec.Graph) {

@@ -30,8 +30,10 @@ type Op struct {
 	Formula func(x ...vec.Value) vec.Value
 	// Shortcuts names, for values of a scalar y, transforms that do the same as a binary op, faster.
 	Shortcuts map[float64]string
-	// Reduction defines any other op, for inputs of the given type.
+	// Reduction defines an op along axes, for inputs of the given type.
 	Reduction func(t op.DType) Reduction
+	// Totals defines a running sum, by the type in which it keeps the totals of each type.
+	Totals func(vec.Type) vec.Type
 	// Direct lists types that a reduction reads as they are, though Types would convert them.
 	Direct []op.DType
 	// OwnPython says that the op's Python function is written by hand, or that it has none.

@@ -11,13 +11,13 @@ import (
 var indexing = giving(op.Count, reals)
 
 var _ = define("extremes", op.Reduce,
-	Op{Number: 420, Name: "max", Doc: "the greatest x; NaN if there is one", Types: reals, Traits: op.NeedsElements, Reduction: extremes(element, highest)},
-	Op{Number: 421, Name: "min", Doc: "the least x; NaN if there is one", Types: reals, Traits: op.NeedsElements, Reduction: extremes(element, lowest)},
+	Op{Number: 420, Name: "max", Doc: "the greatest x; NaN if there is one", Types: reals, Traits: op.NeedsElements | op.Picks, Reduction: extremes(element, highest)},
+	Op{Number: 421, Name: "min", Doc: "the least x; NaN if there is one", Types: reals, Traits: op.NeedsElements | op.Picks, Reduction: extremes(element, lowest)},
 	Op{Number: 422, Name: "minmax", Doc: "min and max, from one read", Types: reals, Traits: op.NeedsElements, OwnPython: true,
 		Reduction: extremes(element, lowest, highest)},
-	Op{Number: 423, Name: "nanmax", Doc: "the greatest x, leaving NaN out", Types: reals, Traits: op.NeedsElements,
+	Op{Number: 423, Name: "nanmax", Doc: "the greatest x, leaving NaN out", Types: reals, Traits: op.NeedsElements | op.Picks,
 		Reduction: extremes(element, highest.skippingNaN())},
-	Op{Number: 424, Name: "nanmin", Doc: "the least x, leaving NaN out", Types: reals, Traits: op.NeedsElements,
+	Op{Number: 424, Name: "nanmin", Doc: "the least x, leaving NaN out", Types: reals, Traits: op.NeedsElements | op.Picks,
 		Reduction: extremes(element, lowest.skippingNaN())},
 	Op{Number: 425, Name: "norm_max", ND4J: "NormMax, AMax", Doc: "the greatest |x|; 0 if there is none", Types: fractional, Reduction: largest(of(modulus))},
 	Op{Number: 426, Name: "abs_min", ND4J: "AMin", Doc: "the least |x|", Types: fractional, Traits: op.NeedsElements, Reduction: extremes(of(modulus), lowest)},
@@ -27,11 +27,11 @@ var _ = define("extremes", op.Reduce,
 
 var _ = define("positions", op.IndexReduce,
 	Op{Number: 500, Name: "argmax", ND4J: "IMax", Doc: "the position of the first greatest x, or of the first NaN", Types: indexing,
-		Traits: op.NeedsElements, Reduction: position(element, highest)},
+		Traits: op.NeedsElements | op.Picks, Reduction: position(element, highest)},
 	Op{Number: 501, Name: "argmin", ND4J: "IMin", Doc: "the position of the first least x, or of the first NaN", Types: indexing,
-		Traits: op.NeedsElements, Reduction: position(element, lowest)},
-	Op{Number: 502, Name: "arg_abs_max", ND4J: "IAMax", Doc: "argmax of |x|", Types: indexing, Traits: op.NeedsElements, Reduction: position(of(magnitude), highest)},
-	Op{Number: 503, Name: "arg_abs_min", ND4J: "IAMin", Doc: "argmin of |x|", Types: indexing, Traits: op.NeedsElements, Reduction: position(of(magnitude), lowest)},
+		Traits: op.NeedsElements | op.Picks, Reduction: position(element, lowest)},
+	Op{Number: 502, Name: "arg_abs_max", ND4J: "IAMax", Doc: "argmax of |x|", Types: indexing, Traits: op.NeedsElements | op.Picks, Reduction: position(of(magnitude), highest)},
+	Op{Number: 503, Name: "arg_abs_min", ND4J: "IAMin", Doc: "argmin of |x|", Types: indexing, Traits: op.NeedsElements | op.Picks, Reduction: position(of(magnitude), lowest)},
 	Op{Number: 504, Name: "nanargmax", Doc: "argmax, leaving NaN out", Types: indexing, Traits: op.NeedsElements | op.NeedsNumbers,
 		Reduction: position(element, highest.skippingNaN())},
 	Op{Number: 505, Name: "nanargmin", Doc: "argmin, leaving NaN out", Types: indexing, Traits: op.NeedsElements | op.NeedsNumbers,
@@ -162,7 +162,11 @@ func position(x term, e end) func(op.DType) Reduction {
 				Start:     func(g *vec.Graph) values { return values{e.start(g, lane, t), g.Const(counter, -1)} },
 				Step: func(g *vec.Graph, acc values) values {
 					wins := e.beats(x(g, t), acc[0])
-					return values{wins.Select(x(g, t), acc[0]), wins.Select(g.Position(counter), acc[1])}
+					best := wins.Select(x(g, t), acc[0])
+					if lane.IsInteger() && lane.Bits < 64 {
+						best = e.pick(acc[0], x(g, t)) // which need not wait for the comparison
+					}
+					return values{best, wins.Select(g.Position(counter), acc[1])}
 				},
 				Merge: func(a, b values) values {
 					value, at := merge(a[0], a[1], b[0], b[1])

@@ -46,14 +46,14 @@ var _ = define("sums", op.Reduce,
 
 var _ = define("sums", op.AlongAxes,
 	Op{Number: 810, Name: "cumsum", ND4J: "CumSum", Doc: "the running total through each TAD, in C order", Types: widening,
-		Traits: op.Scans | op.Accumulates, ULP: 1, OwnPython: true, Formula: binary(plus)},
+		Traits: op.Scans | op.Accumulates, ULP: 1, OwnPython: true, Totals: widest},
 )
 
 func zeroForNaN(x vec.Value) vec.Value {
 	if x.Type.IsInteger() {
 		return x
 	}
-	return isNumber(x).Select(x, 0)
+	return isNumber(wide(x)).Select(wide(x), 0)
 }
 
 // total sums terms, each in 64 bits. Within a leaf, 32 bits hold the sums of narrower integers.
@@ -98,7 +98,7 @@ func nanMean(t op.DType) Reduction {
 		return average(element)(t)
 	}
 	counted := of(func(x vec.Value) vec.Value { return isNumber(wide(x)).Indicator(vec.F64) })
-	return then(total(of(func(x vec.Value) vec.Value { return zeroForNaN(wide(x)) }), counted),
+	return then(total(of(func(x vec.Value) vec.Value { return zeroForNaN(x) }), counted),
 		func(_ *vec.Graph, sums values) vec.Value { return overReal(sums[0], sums[1]) })(t)
 }
 

@@ -240,6 +240,18 @@ copy7: \
 	VMOVQ (SP), v0 \
 	JMP body2
 
+#define DONE_09537655(v0, v1, v2) \
+done4: \
+	VADDPD v0, v1, v0 \
+	VMOVQ v2, (CX)(DX*8) \
+	ADDQ 80(AX), BX \
+	ADDQ 88(AX), DI \
+	INCQ DX \
+	DECQ R9 \
+	JNE row1 \
+	VZEROUPPER \
+	RET
+
 #define DONE_6B38179B() \
 done3: \
 	VZEROUPPER \
@@ -1536,6 +1548,21 @@ merge4: \
 	VPADDW ·d8ddaed4c+0(SB), v0, v0 \
 	MOVQ (AX), R8
 
+#define MOVQ_0FE17093(v0, v1, v2, v3, v4) \
+	MOVQ a+0(FP), AX \
+	MOVQ 144(AX), CX \
+	MOVQ $0x00000000, DX \
+	MOVQ 16(AX), BX \
+	MOVQ 240(AX), SI \
+	MOVQ 24(AX), DI \
+	MOVQ 248(AX), R8 \
+	VMOVUPS ·deb956294+0(SB), v0 \
+	VMOVUPS ·d4ceb5f1d+0(SB), v1 \
+	VMOVUPS ·d60829001+0(SB), v2 \
+	VMOVUPS ·da386a11d+0(SB), v3 \
+	VMOVUPS ·da3cf7030+0(SB), v4 \
+	MOVQ 8(AX), R9
+
 #define MOVQ_12620DF1() \
 	MOVQ a+0(FP), AX \
 	MOVQ (AX), CX \
@@ -1795,6 +1822,26 @@ merge4: \
 	SHLQ $0x05, R9 \
 	MOVQ 40(AX), R10
 
+#define MOVQ_66258B72(v0, v1, v2, v3, v4, v5, v6) \
+	MOVQ a+0(FP), AX \
+	MOVQ 144(AX), CX \
+	MOVQ $0x00000000, DX \
+	MOVQ 16(AX), BX \
+	MOVQ 240(AX), SI \
+	MOVQ 24(AX), DI \
+	MOVQ 248(AX), R8 \
+	VMOVUPS ·d6a4d48df+0(SB), v0 \
+	VMOVUPS ·df58ac0f0+0(SB), v1 \
+	VPMOVQ2M v1, v2 \
+	VMOVUPS ·df5890f5c+0(SB), v1 \
+	VMOVUPS ·d3d9fa89b+0(SB), v3 \
+	VPMOVQ2M v3, v4 \
+	VMOVUPS ·dd9c29eda+0(SB), v3 \
+	VMOVUPS ·dbba91ca8+0(SB), v5 \
+	VPMOVQ2M v5, v6 \
+	VMOVUPS ·d8b95c8df+0(SB), v5 \
+	MOVQ 8(AX), R9
+
 #define MOVQ_664346D5(v0) \
 	MOVQ a+0(FP), AX \
 	MOVQ (AX), CX \
@@ -1820,6 +1867,11 @@ merge4: \
 	MOVQ 240(AX), DI \
 	MOVQ 248(AX), AX \
 	JMP next4
+
+#define MOVQ_787B96FB() \
+	MOVQ BX, R10 \
+	MOVQ DI, R11 \
+	MOVQ (AX), R12
 
 #define MOVQ_7BFC6D58() \
 	MOVQ a+0(FP), AX \
@@ -2132,6 +2184,16 @@ merge4: \
 	MOVQ 88(AX), DI \
 	SHLQ $0x04, DI \
 	MOVQ 32(AX), R8
+
+#define MOVQ_FED2C2F9() \
+	MOVQ a+0(FP), AX \
+	MOVQ 144(AX), CX \
+	MOVQ $0x00000000, DX \
+	MOVQ 16(AX), BX \
+	MOVQ 240(AX), SI \
+	MOVQ 24(AX), DI \
+	MOVQ 248(AX), R8 \
+	MOVQ (AX), R9
 
 #define NEXT_0B05E0CA(v0) \
 next4: \
@@ -2719,6 +2781,19 @@ next4: \
 	TESTQ CX, CX \
 	JLE done5 \
 	MOVQ CX, R11
+
+#define REST_001F7C3C(v0, v1, v2) \
+rest2: \
+	ADDQ $0x08, R9 \
+	JE done3 \
+	MOVQ $-1, R10 \
+	BZHIQ R9, R10, R10 \
+	KMOVQ R10, v0 \
+	VMOVUPS (CX)(DX*8), v1 \
+	VMOVUPS 8320(CX)(DX*8), v2 \
+	MOVQ BX, R9 \
+	MOVQ DI, R10 \
+	MOVQ 8(AX), R11
 
 #define REST_00D87921(v0, v1) \
 rest2: \
@@ -4331,6 +4406,14 @@ whole1: \
 	PREFETCHT0 (DX)(R9*1) \
 	PREFETCHT0 (SI)(R10*1) \
 	PREFETCHT0 (R8)(R11*1)
+
+#define WHOLE_90C1EB01(v0, v1) \
+whole1: \
+	VMOVUPS (CX)(DX*8), v0 \
+	VMOVUPS 8320(CX)(DX*8), v1 \
+	MOVQ BX, R10 \
+	MOVQ DI, R11 \
+	MOVQ 8(AX), R12
 
 #define WHOLE_9622FC37(v0, v1) \
 whole1: \

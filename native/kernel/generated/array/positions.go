@@ -18,13 +18,12 @@ func argmaxBoolPass1Inner(a *kernel.Args) {
 			acc0, acc1 := uint8(0x0), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
-				v2 := (acc0 < v1)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
+				acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+i), acc1)
 			}
-			v3 := *(*uint8)(a.State.At(1, r*1))
-			v4 := *(*int16)(a.State.At(2, r*2))
-			v5 := ((acc0 < v3) || ((uint16(v4) < uint16(acc1)) && !(v3 < acc0)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v2 := *(*uint8)(a.State.At(1, r*1))
+			v3 := *(*int16)(a.State.At(2, r*2))
+			v4 := ((acc0 < v2) || ((uint16(v3) < uint16(acc1)) && !(v2 < acc0)))
+			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
 		}
 	}
 }
@@ -34,8 +33,7 @@ func argmaxBoolPass1Outer(a *kernel.Args) {
 		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
-			v2 := (acc0 < v1)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
+			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+r), acc1)
 		}
 		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
@@ -70,13 +68,12 @@ func argmaxInt8Pass1Inner(a *kernel.Args) {
 			acc0, acc1 := int8(-128), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-				v2 := (acc0 < v1)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
+				acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+i), acc1)
 			}
-			v3 := *(*int8)(a.State.At(1, r*1))
-			v4 := *(*int16)(a.State.At(2, r*2))
-			v5 := ((acc0 < v3) || ((uint16(v4) < uint16(acc1)) && !(v3 < acc0)))
-			*(*int8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v2 := *(*int8)(a.State.At(1, r*1))
+			v3 := *(*int16)(a.State.At(2, r*2))
+			v4 := ((acc0 < v2) || ((uint16(v3) < uint16(acc1)) && !(v2 < acc0)))
+			*(*int8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
 		}
 	}
 }
@@ -86,8 +83,7 @@ func argmaxInt8Pass1Outer(a *kernel.Args) {
 		acc0, acc1 := *(*int8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-			v2 := (acc0 < v1)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
+			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+r), acc1)
 		}
 		*(*int8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
@@ -116,13 +112,12 @@ func argmaxInt16Pass1Inner(a *kernel.Args) {
 			acc0, acc1 := int16(-32768), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-				v2 := (acc0 < v1)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
+				acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+i), acc1)
 			}
-			v3 := *(*int16)(a.State.At(1, r*2))
-			v4 := *(*int16)(a.State.At(2, r*2))
-			v5 := ((acc0 < v3) || ((uint16(v4) < uint16(acc1)) && !(v3 < acc0)))
-			*(*int16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v2 := *(*int16)(a.State.At(1, r*2))
+			v3 := *(*int16)(a.State.At(2, r*2))
+			v4 := ((acc0 < v2) || ((uint16(v3) < uint16(acc1)) && !(v2 < acc0)))
+			*(*int16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
 		}
 	}
 }
@@ -132,8 +127,7 @@ func argmaxInt16Pass1Outer(a *kernel.Args) {
 		acc0, acc1 := *(*int16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-			v2 := (acc0 < v1)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
+			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+r), acc1)
 		}
 		*(*int16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
@@ -162,13 +156,12 @@ func argmaxInt32Pass1Inner(a *kernel.Args) {
 			acc0, acc1 := int32(-2147483648), int32(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				v2 := (acc0 < v1)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int32(a.First+i), acc1)
 			}
-			v3 := *(*int32)(a.State.At(1, r*4))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := ((acc0 < v3) || ((uint32(v4) < uint32(acc1)) && !(v3 < acc0)))
-			*(*int32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v2 := *(*int32)(a.State.At(1, r*4))
+			v3 := *(*int32)(a.State.At(2, r*4))
+			v4 := ((acc0 < v2) || ((uint32(v3) < uint32(acc1)) && !(v2 < acc0)))
+			*(*int32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
 		}
 	}
 }
@@ -178,8 +171,7 @@ func argmaxInt32Pass1Outer(a *kernel.Args) {
 		acc0, acc1 := *(*int32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4))
 		for r := range a.Rows {
 			v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := (acc0 < v1)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int32(a.First+r), acc1)
 		}
 		*(*int32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
 	}
@@ -260,13 +252,12 @@ func argmaxUint8Pass1Inner(a *kernel.Args) {
 			acc0, acc1 := uint8(0x0), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-				v2 := (acc0 < v1)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
+				acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+i), acc1)
 			}
-			v3 := *(*uint8)(a.State.At(1, r*1))
-			v4 := *(*int16)(a.State.At(2, r*2))
-			v5 := ((acc0 < v3) || ((uint16(v4) < uint16(acc1)) && !(v3 < acc0)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v2 := *(*uint8)(a.State.At(1, r*1))
+			v3 := *(*int16)(a.State.At(2, r*2))
+			v4 := ((acc0 < v2) || ((uint16(v3) < uint16(acc1)) && !(v2 < acc0)))
+			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
 		}
 	}
 }
@@ -276,8 +267,7 @@ func argmaxUint8Pass1Outer(a *kernel.Args) {
 		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-			v2 := (acc0 < v1)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
+			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+r), acc1)
 		}
 		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
@@ -295,13 +285,12 @@ func argmaxUint16Pass1Inner(a *kernel.Args) {
 			acc0, acc1 := uint16(0x0), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-				v2 := (acc0 < v1)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
+				acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+i), acc1)
 			}
-			v3 := *(*uint16)(a.State.At(1, r*2))
-			v4 := *(*int16)(a.State.At(2, r*2))
-			v5 := ((acc0 < v3) || ((uint16(v4) < uint16(acc1)) && !(v3 < acc0)))
-			*(*uint16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v2 := *(*uint16)(a.State.At(1, r*2))
+			v3 := *(*int16)(a.State.At(2, r*2))
+			v4 := ((acc0 < v2) || ((uint16(v3) < uint16(acc1)) && !(v2 < acc0)))
+			*(*uint16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
 		}
 	}
 }
@@ -311,8 +300,7 @@ func argmaxUint16Pass1Outer(a *kernel.Args) {
 		acc0, acc1 := *(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-			v2 := (acc0 < v1)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
+			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+r), acc1)
 		}
 		*(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
@@ -341,13 +329,12 @@ func argmaxUint32Pass1Inner(a *kernel.Args) {
 			acc0, acc1 := uint32(0x0), int32(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				v2 := (acc0 < v1)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int32(a.First+i), acc1)
 			}
-			v3 := *(*uint32)(a.State.At(1, r*4))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := ((acc0 < v3) || ((uint32(v4) < uint32(acc1)) && !(v3 < acc0)))
-			*(*uint32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v2 := *(*uint32)(a.State.At(1, r*4))
+			v3 := *(*int32)(a.State.At(2, r*4))
+			v4 := ((acc0 < v2) || ((uint32(v3) < uint32(acc1)) && !(v2 < acc0)))
+			*(*uint32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
 		}
 	}
 }
@@ -357,8 +344,7 @@ func argmaxUint32Pass1Outer(a *kernel.Args) {
 		acc0, acc1 := *(*uint32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4))
 		for r := range a.Rows {
 			v1 := *(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := (acc0 < v1)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int32(a.First+r), acc1)
 		}
 		*(*uint32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
 	}
@@ -525,13 +511,12 @@ func argminBoolPass1Inner(a *kernel.Args) {
 			acc0, acc1 := uint8(0x1), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
-				v2 := (v1 < acc0)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
+				acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+i), acc1)
 			}
-			v3 := *(*uint8)(a.State.At(1, r*1))
-			v4 := *(*int16)(a.State.At(2, r*2))
-			v5 := ((v3 < acc0) || ((uint16(v4) < uint16(acc1)) && !(acc0 < v3)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v2 := *(*uint8)(a.State.At(1, r*1))
+			v3 := *(*int16)(a.State.At(2, r*2))
+			v4 := ((v2 < acc0) || ((uint16(v3) < uint16(acc1)) && !(acc0 < v2)))
+			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
 		}
 	}
 }
@@ -541,8 +526,7 @@ func argminBoolPass1Outer(a *kernel.Args) {
 		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
-			v2 := (v1 < acc0)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
+			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+r), acc1)
 		}
 		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
@@ -571,13 +555,12 @@ func argminInt8Pass1Inner(a *kernel.Args) {
 			acc0, acc1 := int8(127), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-				v2 := (v1 < acc0)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
+				acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+i), acc1)
 			}
-			v3 := *(*int8)(a.State.At(1, r*1))
-			v4 := *(*int16)(a.State.At(2, r*2))
-			v5 := ((v3 < acc0) || ((uint16(v4) < uint16(acc1)) && !(acc0 < v3)))
-			*(*int8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v2 := *(*int8)(a.State.At(1, r*1))
+			v3 := *(*int16)(a.State.At(2, r*2))
+			v4 := ((v2 < acc0) || ((uint16(v3) < uint16(acc1)) && !(acc0 < v2)))
+			*(*int8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
 		}
 	}
 }
@@ -587,8 +570,7 @@ func argminInt8Pass1Outer(a *kernel.Args) {
 		acc0, acc1 := *(*int8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-			v2 := (v1 < acc0)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
+			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+r), acc1)
 		}
 		*(*int8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
@@ -617,13 +599,12 @@ func argminInt16Pass1Inner(a *kernel.Args) {
 			acc0, acc1 := int16(32767), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-				v2 := (v1 < acc0)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
+				acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+i), acc1)
 			}
-			v3 := *(*int16)(a.State.At(1, r*2))
-			v4 := *(*int16)(a.State.At(2, r*2))
-			v5 := ((v3 < acc0) || ((uint16(v4) < uint16(acc1)) && !(acc0 < v3)))
-			*(*int16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v2 := *(*int16)(a.State.At(1, r*2))
+			v3 := *(*int16)(a.State.At(2, r*2))
+			v4 := ((v2 < acc0) || ((uint16(v3) < uint16(acc1)) && !(acc0 < v2)))
+			*(*int16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
 		}
 	}
 }
@@ -633,8 +614,7 @@ func argminInt16Pass1Outer(a *kernel.Args) {
 		acc0, acc1 := *(*int16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-			v2 := (v1 < acc0)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
+			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+r), acc1)
 		}
 		*(*int16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
@@ -663,13 +643,12 @@ func argminInt32Pass1Inner(a *kernel.Args) {
 			acc0, acc1 := int32(2147483647), int32(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				v2 := (v1 < acc0)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int32(a.First+i), acc1)
 			}
-			v3 := *(*int32)(a.State.At(1, r*4))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := ((v3 < acc0) || ((uint32(v4) < uint32(acc1)) && !(acc0 < v3)))
-			*(*int32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v2 := *(*int32)(a.State.At(1, r*4))
+			v3 := *(*int32)(a.State.At(2, r*4))
+			v4 := ((v2 < acc0) || ((uint32(v3) < uint32(acc1)) && !(acc0 < v2)))
+			*(*int32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
 		}
 	}
 }
@@ -679,8 +658,7 @@ func argminInt32Pass1Outer(a *kernel.Args) {
 		acc0, acc1 := *(*int32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4))
 		for r := range a.Rows {
 			v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := (v1 < acc0)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int32(a.First+r), acc1)
 		}
 		*(*int32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
 	}
@@ -755,13 +733,12 @@ func argminUint8Pass1Inner(a *kernel.Args) {
 			acc0, acc1 := uint8(0xff), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-				v2 := (v1 < acc0)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
+				acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+i), acc1)
 			}
-			v3 := *(*uint8)(a.State.At(1, r*1))
-			v4 := *(*int16)(a.State.At(2, r*2))
-			v5 := ((v3 < acc0) || ((uint16(v4) < uint16(acc1)) && !(acc0 < v3)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v2 := *(*uint8)(a.State.At(1, r*1))
+			v3 := *(*int16)(a.State.At(2, r*2))
+			v4 := ((v2 < acc0) || ((uint16(v3) < uint16(acc1)) && !(acc0 < v2)))
+			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
 		}
 	}
 }
@@ -771,8 +748,7 @@ func argminUint8Pass1Outer(a *kernel.Args) {
 		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-			v2 := (v1 < acc0)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
+			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+r), acc1)
 		}
 		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
@@ -790,13 +766,12 @@ func argminUint16Pass1Inner(a *kernel.Args) {
 			acc0, acc1 := uint16(0xffff), int16(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-				v2 := (v1 < acc0)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+i), acc1)
+				acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+i), acc1)
 			}
-			v3 := *(*uint16)(a.State.At(1, r*2))
-			v4 := *(*int16)(a.State.At(2, r*2))
-			v5 := ((v3 < acc0) || ((uint16(v4) < uint16(acc1)) && !(acc0 < v3)))
-			*(*uint16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v2 := *(*uint16)(a.State.At(1, r*2))
+			v3 := *(*int16)(a.State.At(2, r*2))
+			v4 := ((v2 < acc0) || ((uint16(v3) < uint16(acc1)) && !(acc0 < v2)))
+			*(*uint16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
 		}
 	}
 }
@@ -806,8 +781,7 @@ func argminUint16Pass1Outer(a *kernel.Args) {
 		acc0, acc1 := *(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2))
 		for r := range a.Rows {
 			v1 := *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-			v2 := (v1 < acc0)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int16(a.First+r), acc1)
+			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+r), acc1)
 		}
 		*(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
@@ -836,13 +810,12 @@ func argminUint32Pass1Inner(a *kernel.Args) {
 			acc0, acc1 := uint32(0xffffffff), int32(-1)
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				v2 := (v1 < acc0)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int32(a.First+i), acc1)
 			}
-			v3 := *(*uint32)(a.State.At(1, r*4))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := ((v3 < acc0) || ((uint32(v4) < uint32(acc1)) && !(acc0 < v3)))
-			*(*uint32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v2 := *(*uint32)(a.State.At(1, r*4))
+			v3 := *(*int32)(a.State.At(2, r*4))
+			v4 := ((v2 < acc0) || ((uint32(v3) < uint32(acc1)) && !(acc0 < v2)))
+			*(*uint32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
 		}
 	}
 }
@@ -852,8 +825,7 @@ func argminUint32Pass1Outer(a *kernel.Args) {
 		acc0, acc1 := *(*uint32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4))
 		for r := range a.Rows {
 			v1 := *(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := (v1 < acc0)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int32(a.First+r), acc1)
 		}
 		*(*uint32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
 	}
@@ -1015,13 +987,12 @@ func argAbsMaxInt8Pass1Inner(a *kernel.Args) {
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 				v2 := uint8(scalar.Max(v1, (int8(0) - v1)))
-				v3 := (acc0 < v2)
-				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int16(a.First+i), acc1)
+				acc0, acc1 = scalar.Max(acc0, v2), scalar.Select((acc0 < v2), int16(a.First+i), acc1)
 			}
-			v4 := *(*uint8)(a.State.At(1, r*1))
-			v5 := *(*int16)(a.State.At(2, r*2))
-			v6 := ((acc0 < v4) || ((uint16(v5) < uint16(acc1)) && !(v4 < acc0)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
+			v3 := *(*uint8)(a.State.At(1, r*1))
+			v4 := *(*int16)(a.State.At(2, r*2))
+			v5 := ((acc0 < v3) || ((uint16(v4) < uint16(acc1)) && !(v3 < acc0)))
+			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
 		}
 	}
 }
@@ -1032,8 +1003,7 @@ func argAbsMaxInt8Pass1Outer(a *kernel.Args) {
 		for r := range a.Rows {
 			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 			v2 := uint8(scalar.Max(v1, (int8(0) - v1)))
-			v3 := (acc0 < v2)
-			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int16(a.First+r), acc1)
+			acc0, acc1 = scalar.Max(acc0, v2), scalar.Select((acc0 < v2), int16(a.First+r), acc1)
 		}
 		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
@@ -1046,13 +1016,12 @@ func argAbsMaxInt16Pass1Inner(a *kernel.Args) {
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 				v2 := uint16(scalar.Max(v1, (int16(0) - v1)))
-				v3 := (acc0 < v2)
-				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int16(a.First+i), acc1)
+				acc0, acc1 = scalar.Max(acc0, v2), scalar.Select((acc0 < v2), int16(a.First+i), acc1)
 			}
-			v4 := *(*uint16)(a.State.At(1, r*2))
-			v5 := *(*int16)(a.State.At(2, r*2))
-			v6 := ((acc0 < v4) || ((uint16(v5) < uint16(acc1)) && !(v4 < acc0)))
-			*(*uint16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
+			v3 := *(*uint16)(a.State.At(1, r*2))
+			v4 := *(*int16)(a.State.At(2, r*2))
+			v5 := ((acc0 < v3) || ((uint16(v4) < uint16(acc1)) && !(v3 < acc0)))
+			*(*uint16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
 		}
 	}
 }
@@ -1063,8 +1032,7 @@ func argAbsMaxInt16Pass1Outer(a *kernel.Args) {
 		for r := range a.Rows {
 			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 			v2 := uint16(scalar.Max(v1, (int16(0) - v1)))
-			v3 := (acc0 < v2)
-			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int16(a.First+r), acc1)
+			acc0, acc1 = scalar.Max(acc0, v2), scalar.Select((acc0 < v2), int16(a.First+r), acc1)
 		}
 		*(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
@@ -1077,13 +1045,12 @@ func argAbsMaxInt32Pass1Inner(a *kernel.Args) {
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 				v2 := uint32(scalar.Max(v1, (int32(0) - v1)))
-				v3 := (acc0 < v2)
-				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Max(acc0, v2), scalar.Select((acc0 < v2), int32(a.First+i), acc1)
 			}
-			v4 := *(*uint32)(a.State.At(1, r*4))
-			v5 := *(*int32)(a.State.At(2, r*4))
-			v6 := ((acc0 < v4) || ((uint32(v5) < uint32(acc1)) && !(v4 < acc0)))
-			*(*uint32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
+			v3 := *(*uint32)(a.State.At(1, r*4))
+			v4 := *(*int32)(a.State.At(2, r*4))
+			v5 := ((acc0 < v3) || ((uint32(v4) < uint32(acc1)) && !(v3 < acc0)))
+			*(*uint32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
 		}
 	}
 }
@@ -1094,8 +1061,7 @@ func argAbsMaxInt32Pass1Outer(a *kernel.Args) {
 		for r := range a.Rows {
 			v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			v2 := uint32(scalar.Max(v1, (int32(0) - v1)))
-			v3 := (acc0 < v2)
-			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Max(acc0, v2), scalar.Select((acc0 < v2), int32(a.First+r), acc1)
 		}
 		*(*uint32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
 	}
@@ -1201,13 +1167,12 @@ func argAbsMinInt8Pass1Inner(a *kernel.Args) {
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 				v2 := uint8(scalar.Max(v1, (int8(0) - v1)))
-				v3 := (v2 < acc0)
-				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int16(a.First+i), acc1)
+				acc0, acc1 = scalar.Min(acc0, v2), scalar.Select((v2 < acc0), int16(a.First+i), acc1)
 			}
-			v4 := *(*uint8)(a.State.At(1, r*1))
-			v5 := *(*int16)(a.State.At(2, r*2))
-			v6 := ((v4 < acc0) || ((uint16(v5) < uint16(acc1)) && !(acc0 < v4)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
+			v3 := *(*uint8)(a.State.At(1, r*1))
+			v4 := *(*int16)(a.State.At(2, r*2))
+			v5 := ((v3 < acc0) || ((uint16(v4) < uint16(acc1)) && !(acc0 < v3)))
+			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
 		}
 	}
 }
@@ -1218,8 +1183,7 @@ func argAbsMinInt8Pass1Outer(a *kernel.Args) {
 		for r := range a.Rows {
 			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 			v2 := uint8(scalar.Max(v1, (int8(0) - v1)))
-			v3 := (v2 < acc0)
-			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int16(a.First+r), acc1)
+			acc0, acc1 = scalar.Min(acc0, v2), scalar.Select((v2 < acc0), int16(a.First+r), acc1)
 		}
 		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
@@ -1232,13 +1196,12 @@ func argAbsMinInt16Pass1Inner(a *kernel.Args) {
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 				v2 := uint16(scalar.Max(v1, (int16(0) - v1)))
-				v3 := (v2 < acc0)
-				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int16(a.First+i), acc1)
+				acc0, acc1 = scalar.Min(acc0, v2), scalar.Select((v2 < acc0), int16(a.First+i), acc1)
 			}
-			v4 := *(*uint16)(a.State.At(1, r*2))
-			v5 := *(*int16)(a.State.At(2, r*2))
-			v6 := ((v4 < acc0) || ((uint16(v5) < uint16(acc1)) && !(acc0 < v4)))
-			*(*uint16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
+			v3 := *(*uint16)(a.State.At(1, r*2))
+			v4 := *(*int16)(a.State.At(2, r*2))
+			v5 := ((v3 < acc0) || ((uint16(v4) < uint16(acc1)) && !(acc0 < v3)))
+			*(*uint16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
 		}
 	}
 }
@@ -1249,8 +1212,7 @@ func argAbsMinInt16Pass1Outer(a *kernel.Args) {
 		for r := range a.Rows {
 			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 			v2 := uint16(scalar.Max(v1, (int16(0) - v1)))
-			v3 := (v2 < acc0)
-			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int16(a.First+r), acc1)
+			acc0, acc1 = scalar.Min(acc0, v2), scalar.Select((v2 < acc0), int16(a.First+r), acc1)
 		}
 		*(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
 	}
@@ -1263,13 +1225,12 @@ func argAbsMinInt32Pass1Inner(a *kernel.Args) {
 			for i := first; i < min(first+64, a.N); i++ {
 				v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 				v2 := uint32(scalar.Max(v1, (int32(0) - v1)))
-				v3 := (v2 < acc0)
-				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+i), acc1)
+				acc0, acc1 = scalar.Min(acc0, v2), scalar.Select((v2 < acc0), int32(a.First+i), acc1)
 			}
-			v4 := *(*uint32)(a.State.At(1, r*4))
-			v5 := *(*int32)(a.State.At(2, r*4))
-			v6 := ((v4 < acc0) || ((uint32(v5) < uint32(acc1)) && !(acc0 < v4)))
-			*(*uint32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
+			v3 := *(*uint32)(a.State.At(1, r*4))
+			v4 := *(*int32)(a.State.At(2, r*4))
+			v5 := ((v3 < acc0) || ((uint32(v4) < uint32(acc1)) && !(acc0 < v3)))
+			*(*uint32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
 		}
 	}
 }
@@ -1280,8 +1241,7 @@ func argAbsMinInt32Pass1Outer(a *kernel.Args) {
 		for r := range a.Rows {
 			v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			v2 := uint32(scalar.Max(v1, (int32(0) - v1)))
-			v3 := (v2 < acc0)
-			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+r), acc1)
+			acc0, acc1 = scalar.Min(acc0, v2), scalar.Select((v2 < acc0), int32(a.First+r), acc1)
 		}
 		*(*uint32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
 	}

@@ -6857,6 +6857,54 @@ func isMaxBoolApplyAVX2(a *kernel.Args)
 func isMaxBoolApplyAVX512(a *kernel.Args)
 
 //go:noescape
+func cumsumInt64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cumsumInt64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cumsumInt64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cumsumInt64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cumsumInt64CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func cumsumInt64CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func cumsumFloat32InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cumsumFloat32OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cumsumFloat32InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cumsumFloat32OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cumsumFloat32CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func cumsumFloat32CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func cumsumFloat64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cumsumFloat64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cumsumFloat64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cumsumFloat64OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func castBoolToInt16AVX2(a *kernel.Args)
 
 //go:noescape

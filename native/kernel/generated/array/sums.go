@@ -492,8 +492,8 @@ func nansumFloat32Pass1Inner(a *kernel.Args) {
 		for first := 0; first < a.N; first += 64 {
 			acc0 := float64(0)
 			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				acc0 = (acc0 + float64(scalar.Select((v1 == v1), v1, float32(0))))
+				v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
+				acc0 = (acc0 + scalar.Select((v1 == v1), v1, float64(0)))
 			}
 			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
 		}
@@ -504,8 +504,8 @@ func nansumFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
 		acc0 := *(*float64)(a.State.At(0, i*8))
 		for r := range a.Rows {
-			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			acc0 = (acc0 + float64(scalar.Select((v1 == v1), v1, float32(0))))
+			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
+			acc0 = (acc0 + scalar.Select((v1 == v1), v1, float64(0)))
 		}
 		*(*float64)(a.State.At(0, i*8)) = acc0
 	}
@@ -540,9 +540,9 @@ func nansumComplex64Pass1Inner(a *kernel.Args) {
 		for first := 0; first < a.N; first += 64 {
 			acc0 := complex(float64(float64(0)), 0)
 			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := complex128(scalar.Select((v1 == v1), v1, complex(float32(float64(0)), 0)))
-				acc0 = (acc0 + v2)
+				v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
+				v2 := (acc0 + scalar.Select((v1 == v1), v1, complex(float64(float64(0)), 0)))
+				acc0 = v2
 			}
 			*(*complex128)(a.State.At(0, r*16)) = (acc0 + *(*complex128)(a.State.At(0, r*16)))
 		}
@@ -553,9 +553,9 @@ func nansumComplex64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
 		acc0 := *(*complex128)(a.State.At(0, i*16))
 		for r := range a.Rows {
-			v1 := *(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := complex128(scalar.Select((v1 == v1), v1, complex(float32(float64(0)), 0)))
-			acc0 = (acc0 + v2)
+			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
+			v2 := (acc0 + scalar.Select((v1 == v1), v1, complex(float64(float64(0)), 0)))
+			acc0 = v2
 		}
 		*(*complex128)(a.State.At(0, i*16)) = acc0
 	}
@@ -1901,5 +1901,192 @@ func entropyFloat64Pass1Outer(a *kernel.Args) {
 			acc0 = (acc0 + float64(v1*math.FMA(v10, float64(0.6931471805599453), v18)))
 		}
 		*(*float64)(a.State.At(0, i*8)) = acc0
+	}
+}
+
+func cumsumInt64Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		earlier, current := *(*int64)(a.State.At(0, r*8)), int64(0)
+		for first := 0; first < a.N; first += 64 {
+			var chain int64
+			for i := first; i < min(first+64, a.N); i++ {
+				chain += *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
+				*(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = (earlier + (current + chain))
+			}
+			current += chain
+		}
+		*(*int64)(a.State.At(0, r*8)) = earlier + current
+	}
+}
+
+func cumsumInt64Outer(a *kernel.Args) {
+	for i := range a.N {
+		earlier, current := *(*int64)(a.State.At(0, i*8)), *(*int64)(a.State.At(1, i*8))
+		for r := range a.Rows {
+			current += *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
+			*(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = (earlier + current)
+		}
+		*(*int64)(a.State.At(1, i*8)) = current
+	}
+}
+
+func cumsumInt64Carry(a *kernel.Args) {
+	for i := range a.N {
+		*(*int64)(a.State.At(0, i*8)), *(*int64)(a.State.At(1, i*8)) = (*(*int64)(a.State.At(0, i*8)) + *(*int64)(a.State.At(1, i*8))), int64(0)
+	}
+}
+
+func cumsumUint64Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		earlier, current := *(*uint64)(a.State.At(0, r*8)), uint64(0)
+		for first := 0; first < a.N; first += 64 {
+			var chain uint64
+			for i := first; i < min(first+64, a.N); i++ {
+				chain += *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
+				*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = (earlier + (current + chain))
+			}
+			current += chain
+		}
+		*(*uint64)(a.State.At(0, r*8)) = earlier + current
+	}
+}
+
+func cumsumUint64Outer(a *kernel.Args) {
+	for i := range a.N {
+		earlier, current := *(*uint64)(a.State.At(0, i*8)), *(*uint64)(a.State.At(1, i*8))
+		for r := range a.Rows {
+			current += *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
+			*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = (earlier + current)
+		}
+		*(*uint64)(a.State.At(1, i*8)) = current
+	}
+}
+
+func cumsumUint64Carry(a *kernel.Args) {
+	for i := range a.N {
+		*(*uint64)(a.State.At(0, i*8)), *(*uint64)(a.State.At(1, i*8)) = (*(*uint64)(a.State.At(0, i*8)) + *(*uint64)(a.State.At(1, i*8))), uint64(0x0)
+	}
+}
+
+func cumsumFloat32Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		earlier, current := *(*float64)(a.State.At(0, r*8)), float64(0)
+		for first := 0; first < a.N; first += 64 {
+			var chain float64
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
+				chain += v1
+				*(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))) = float32((earlier + (current + chain)))
+			}
+			current += chain
+		}
+		*(*float64)(a.State.At(0, r*8)) = earlier + current
+	}
+}
+
+func cumsumFloat32Outer(a *kernel.Args) {
+	for i := range a.N {
+		earlier, current := *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8))
+		for r := range a.Rows {
+			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
+			current += v1
+			*(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))) = float32((earlier + current))
+		}
+		*(*float64)(a.State.At(1, i*8)) = current
+	}
+}
+
+func cumsumFloat32Carry(a *kernel.Args) {
+	for i := range a.N {
+		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = (*(*float64)(a.State.At(0, i*8)) + *(*float64)(a.State.At(1, i*8))), float64(0)
+	}
+}
+
+func cumsumFloat64Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		earlier, current := *(*float64)(a.State.At(0, r*8)), float64(0)
+		for first := 0; first < a.N; first += 64 {
+			var chain float64
+			for i := first; i < min(first+64, a.N); i++ {
+				chain += *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
+				*(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = (earlier + (current + chain))
+			}
+			current += chain
+		}
+		*(*float64)(a.State.At(0, r*8)) = earlier + current
+	}
+}
+
+func cumsumFloat64Outer(a *kernel.Args) {
+	for i := range a.N {
+		earlier, current := *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8))
+		for r := range a.Rows {
+			current += *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
+			*(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = (earlier + current)
+		}
+		*(*float64)(a.State.At(1, i*8)) = current
+	}
+}
+
+func cumsumComplex64Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		earlier, current := *(*complex128)(a.State.At(0, r*16)), complex128(0)
+		for first := 0; first < a.N; first += 64 {
+			var chain complex128
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
+				chain += v1
+				*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = complex64((earlier + (current + chain)))
+			}
+			current += chain
+		}
+		*(*complex128)(a.State.At(0, r*16)) = earlier + current
+	}
+}
+
+func cumsumComplex64Outer(a *kernel.Args) {
+	for i := range a.N {
+		earlier, current := *(*complex128)(a.State.At(0, i*16)), *(*complex128)(a.State.At(1, i*16))
+		for r := range a.Rows {
+			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
+			current += v1
+			*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = complex64((earlier + current))
+		}
+		*(*complex128)(a.State.At(1, i*16)) = current
+	}
+}
+
+func cumsumComplex64Carry(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (*(*complex128)(a.State.At(0, i*16)) + *(*complex128)(a.State.At(1, i*16)))
+		*(*complex128)(a.State.At(0, i*16)), *(*complex128)(a.State.At(1, i*16)) = v1, complex(float64(float64(0)), 0)
+	}
+}
+
+func cumsumComplex128Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		earlier, current := *(*complex128)(a.State.At(0, r*16)), complex128(0)
+		for first := 0; first < a.N; first += 64 {
+			var chain complex128
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
+				chain += v1
+				*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*16))) = (earlier + (current + chain))
+			}
+			current += chain
+		}
+		*(*complex128)(a.State.At(0, r*16)) = earlier + current
+	}
+}
+
+func cumsumComplex128Outer(a *kernel.Args) {
+	for i := range a.N {
+		earlier, current := *(*complex128)(a.State.At(0, i*16)), *(*complex128)(a.State.At(1, i*16))
+		for r := range a.Rows {
+			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
+			current += v1
+			*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*16))) = (earlier + current)
+		}
+		*(*complex128)(a.State.At(1, i*16)) = current
 	}
 }

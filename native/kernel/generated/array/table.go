@@ -2233,7 +2233,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	420: {Number: 420, Name: "max", Family: 5, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x400,
+	420: {Number: 420, Name: "max", Family: 5, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x2400,
 		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Bool: {
 				Passes: []op.Pass{{
@@ -2347,7 +2347,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	421: {Number: 421, Name: "min", Family: 5, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x400,
+	421: {Number: 421, Name: "min", Family: 5, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x2400,
 		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Bool: {
 				Passes: []op.Pass{{
@@ -2575,7 +2575,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	423: {Number: 423, Name: "nanmax", Family: 5, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x400,
+	423: {Number: 423, Name: "nanmax", Family: 5, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x2400,
 		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Bool: {
 				Passes: []op.Pass{{
@@ -2689,7 +2689,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	424: {Number: 424, Name: "nanmin", Family: 5, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x400,
+	424: {Number: 424, Name: "nanmin", Family: 5, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x2400,
 		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Bool: {
 				Passes: []op.Pass{{
@@ -2879,7 +2879,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	500: {Number: 500, Name: "argmax", Family: 6, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x3}, Traits: 0x400,
+	500: {Number: 500, Name: "argmax", Family: 6, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x3}, Traits: 0x2400,
 		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Bool: {
 				Passes: []op.Pass{{
@@ -3004,7 +3004,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	501: {Number: 501, Name: "argmin", Family: 6, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x3}, Traits: 0x400,
+	501: {Number: 501, Name: "argmin", Family: 6, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x3}, Traits: 0x2400,
 		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Bool: {
 				Passes: []op.Pass{{
@@ -3129,7 +3129,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	502: {Number: 502, Name: "arg_abs_max", Family: 6, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x3}, Traits: 0x400,
+	502: {Number: 502, Name: "arg_abs_max", Family: 6, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x3}, Traits: 0x2400,
 		Cost: 2, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Bool: {
 				Passes: []op.Pass{{
@@ -3254,7 +3254,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	503: {Number: 503, Name: "arg_abs_min", Family: 6, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x3}, Traits: 0x400,
+	503: {Number: 503, Name: "arg_abs_min", Family: 6, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x3}, Traits: 0x2400,
 		Cost: 2, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Bool: {
 				Passes: []op.Pass{{
@@ -3921,7 +3921,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	604: {Number: 604, Name: "summary", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x2000,
+	604: {Number: 604, Name: "summary", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x4000,
 		Cost: 2, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
@@ -3963,7 +3963,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	605: {Number: 605, Name: "nansummary", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x2000,
+	605: {Number: 605, Name: "nansummary", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x4000,
 		Cost: 3, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
@@ -4746,13 +4746,37 @@ var Ops = [...]*op.Info{
 		},
 	},
 	810: {Number: 810, Name: "cumsum", Family: 2, Types: op.Types{Bool: 0x5, Integer: 0x5, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x1200,
-		Cost: 1, Kernels: [op.DTypeCount]*kernel.Kernel{
-			op.Int64:      {addInt64, addInt64AVX2, addInt64AVX512},
-			op.Uint64:     {addUint64, addInt64AVX2, addInt64AVX512},
-			op.Float32:    {addFloat32, addFloat32AVX2, addFloat32AVX512},
-			op.Float64:    {addFloat64, addFloat64AVX2, addFloat64AVX512},
-			op.Complex64:  {addComplex64, nil, nil},
-			op.Complex128: {addComplex128, nil, nil},
+		Cost: 2, Scanners: [op.DTypeCount]*op.Scanner{
+			op.Int64: {
+				Inner: kernel.Kernel{cumsumInt64Inner, cumsumInt64InnerAVX2, cumsumInt64InnerAVX512},
+				Outer: kernel.Kernel{cumsumInt64Outer, cumsumInt64OuterAVX2, cumsumInt64OuterAVX512},
+				Carry: kernel.Kernel{cumsumInt64Carry, cumsumInt64CarryAVX2, cumsumInt64CarryAVX512},
+			},
+			op.Uint64: {
+				Inner: kernel.Kernel{cumsumUint64Inner, cumsumInt64InnerAVX2, cumsumInt64InnerAVX512},
+				Outer: kernel.Kernel{cumsumUint64Outer, cumsumInt64OuterAVX2, cumsumInt64OuterAVX512},
+				Carry: kernel.Kernel{cumsumUint64Carry, cumsumInt64CarryAVX2, cumsumInt64CarryAVX512},
+			},
+			op.Float32: {
+				Inner: kernel.Kernel{cumsumFloat32Inner, cumsumFloat32InnerAVX2, cumsumFloat32InnerAVX512},
+				Outer: kernel.Kernel{cumsumFloat32Outer, cumsumFloat32OuterAVX2, cumsumFloat32OuterAVX512},
+				Carry: kernel.Kernel{cumsumFloat32Carry, cumsumFloat32CarryAVX2, cumsumFloat32CarryAVX512},
+			},
+			op.Float64: {
+				Inner: kernel.Kernel{cumsumFloat64Inner, cumsumFloat64InnerAVX2, cumsumFloat64InnerAVX512},
+				Outer: kernel.Kernel{cumsumFloat64Outer, cumsumFloat64OuterAVX2, cumsumFloat64OuterAVX512},
+				Carry: kernel.Kernel{cumsumFloat32Carry, cumsumFloat32CarryAVX2, cumsumFloat32CarryAVX512},
+			},
+			op.Complex64: {
+				Inner: kernel.Kernel{cumsumComplex64Inner, nil, nil},
+				Outer: kernel.Kernel{cumsumComplex64Outer, nil, nil},
+				Carry: kernel.Kernel{cumsumComplex64Carry, nil, nil},
+			},
+			op.Complex128: {
+				Inner: kernel.Kernel{cumsumComplex128Inner, nil, nil},
+				Outer: kernel.Kernel{cumsumComplex128Outer, nil, nil},
+				Carry: kernel.Kernel{cumsumComplex64Carry, nil, nil},
+			},
 		},
 	},
 }
