@@ -68,6 +68,8 @@ func (p *Program) Reduce(o *Op, inputs []Value, axes tad.Axes, out Array) error 
 func (p *Program) pickOnly(o *Op, x Value, axes tad.Axes, out Array) error {
 	p.resolve(o, []Value{x})
 	if o.Family == op.IndexReduce {
+		clear(p.operands)
+		p.nodes, p.operands = p.nodes[:0], p.operands[:0] // nothing needs reading
 		x = p.constant(op.Scalar{Type: op.Int64}, op.Int64)
 	}
 	out.Layout = p.Spread("z", out.Layout, ^axes)

@@ -1,6 +1,7 @@
 package vec
 
 import (
+	"maps"
 	"unsafe"
 
 	"github.com/mmcloughlin/avo/operand"
@@ -76,7 +77,6 @@ func (l *foldLoop) advance(g *Graph, acc []reg.Register, vector int, tail *parti
 		}
 		return l.fixed[port{n.prim, int(n.number)}]
 	})
-	l.position.advance()
 }
 
 func (l *foldLoop) join(acc []reg.Register, partner func(i int, t Type) reg.Register) {
@@ -137,6 +137,7 @@ func (l *foldLoop) wholeVectors(acc []reg.Register, left reg.Register) {
 	l.Place(whole)
 	for i, chain := range chains {
 		l.advance(l.step, chain, i, nil)
+		l.position.advance()
 	}
 	l.skip(l.cursors, stride)
 	l.SUBQ(operand.U32(stride), left)
@@ -180,11 +181,10 @@ func (x *x86) innerLoop(f foldGraphs) {
 	x.ADDQ(operand.U32(stride), left)
 	x.JE(merge)
 	x.Place(last)
-	count := x.word(operand.U32(x.lanes))
-	x.CMPQ(left, count)
-	x.CMOVQLT(left, count)
+	count := x.upToVector(left)
 	tail := x.partial(count)
 	l.advance(f.tail, acc, 0, &tail)
+	l.position.advance()
 	l.skip(l.cursors, x.lanes)
 	x.SUBQ(count, left)
 	x.JG(last)
@@ -207,58 +207,80 @@ func (x *x86) innerLoop(f foldGraphs) {
 	x.finish()
 }
 
-// outerLoop reduces each column to one lane of the state, a vector of columns at a time.
+// outerLoop reduces each column to one lane of the state, going down a strip of columns at a time.
 func (x *x86) outerLoop(f foldGraphs) {
 	l := x.foldLoop(f)
-	whole, rest, done := x.NewLabel("whole"), x.NewLabel("rest"), x.NewLabel("done")
-	lanes := operand.U8(x.lanes)
-	strip := func(tail *partial) {
-		acc, row := l.accumulators(), x.NewLabel("row")
-		for i, r := range acc {
-			t, address := l.slot(i)
-			x.load(t, address, r)
-		}
-		for _, n := range f.step.ports("state") {
-			r := x.vector(n.typ)
-			x.load(n.typ, slotAt(l.state, int(n.number), n.typ, l.lane), r)
-			l.fixed[port{"state", int(n.number)}] = r
-		}
-		l.begin(false)
-		rows := x.word(x.field(unsafe.Offsetof(layout.Rows), 0))
-		x.Place(row)
-		l.advance(f.step, acc, 0, tail)
-		l.nextRow(l.cursors)
-		x.DECQ(rows)
-		x.JNE(row)
-		for i, r := range acc {
-			t, address := l.slot(i)
-			x.store(t, r, address)
-		}
-	}
+	whole, rest, last, done := x.NewLabel("whole"), x.NewLabel("rest"), x.NewLabel("last"), x.NewLabel("done")
 	x.CMPQ(x.field(unsafe.Offsetof(layout.Rows), 0), operand.U8(0))
 	x.JLE(done)
-	left := x.word(x.field(unsafe.Offsetof(layout.N), 0))
-	x.SUBQ(lanes, left)
+	left, width := x.word(x.field(unsafe.Offsetof(layout.N), 0)), operand.U32(f.chains()*x.lanes)
+	x.SUBQ(width, left)
 	x.JL(rest)
 
 	x.Place(whole)
-	strip(nil)
-	l.skip(l.rows, x.lanes)
-	x.ADDQ(lanes, l.lane)
-	x.SUBQ(lanes, left)
+	l.strip(f.chains(), nil)
+	x.SUBQ(width, left)
 	x.JGE(whole)
 
 	x.Place(rest)
-	x.ADDQ(lanes, left)
+	x.ADDQ(width, left)
 	x.JE(done)
-	tail := x.partial(left)
+	x.Place(last)
+	tail := x.partial(x.upToVector(left))
 	for _, n := range f.step.ports("data") {
 		if x.avx512 || n.typ.Bits >= 32 {
 			tail.mask(n.typ) // once, not for each row
 		}
 	}
-	strip(&tail)
+	l.strip(1, &tail)
+	x.SUBQ(operand.U8(x.lanes), left)
+	x.JG(last)
 
 	x.Place(done)
 	x.finish()
+}
+
+// strip takes in all rows of the next columns: some whole vectors of them, or the lanes of tail.
+func (l *foldLoop) strip(vectors int, tail *partial) {
+	acc, fixed := make([][]reg.Register, vectors), make([]map[port]reg.Register, vectors)
+	slot := func(index int, t Type, vector int) operand.Mem {
+		return slotAt(l.state, index, t, l.lane).Offset(vector * l.lanes * t.Size())
+	}
+	for v := range vectors {
+		acc[v], fixed[v] = l.accumulators(), maps.Clone(l.fixed)
+		for i, r := range l.start.results {
+			l.load(r.Type, slot(l.firstSlot+i, r.Type, v), acc[v][i])
+		}
+		for _, n := range l.step.ports("state") {
+			r := l.vector(n.typ)
+			l.load(n.typ, slot(int(n.number), n.typ, v), r)
+			fixed[v][port{"state", int(n.number)}] = r
+		}
+	}
+	l.begin(false)
+	row, rows := l.NewLabel("row"), l.word(l.field(unsafe.Offsetof(layout.Rows), 0))
+	l.Place(row)
+	for v := range vectors {
+		l.fixed = fixed[v]
+		l.advance(l.step, acc[v], v, tail)
+	}
+	l.position.advance()
+	l.nextRow(l.cursors)
+	l.DECQ(rows)
+	l.JNE(row)
+	for v := range vectors {
+		for i, r := range l.start.results {
+			l.store(r.Type, acc[v][i], slot(l.firstSlot+i, r.Type, v))
+		}
+	}
+	l.skip(l.rows, vectors*l.lanes)
+	l.ADDQ(operand.U32(vectors*l.lanes), l.lane)
+}
+
+// upToVector is the lesser of a count and the lanes of a vector.
+func (x *x86) upToVector(count reg.Register) reg.Register {
+	lesser := x.word(operand.U32(x.lanes))
+	x.CMPQ(count, lesser)
+	x.CMOVQLT(count, lesser)
+	return lesser
 }
