@@ -1,30 +1,41 @@
-/* A quicker way in for Python's array ops. On a small array, looking at it from Python and passing it
- * through ctypes take several times as long as the op. So python/ndops/_plans.py keeps a plan for each
- * kind of call that it has made, and the built-in function here finds the plan and runs it.
+/* A quicker way in for Python. On a small array, looking at it from Python and passing it through ctypes
+ * take several times as long as the op. So python/ndops/_plans.py makes a plan for each kind of call,
+ * and the built-in functions here find the plan and follow it. They know no op and no executor.
  *
- * It uses only Python's stable ABI and the head of NumPy's array struct, so one library serves every
- * version. The symbols are weak, since a C host has none of them. It holds no Go state, so a forked
- * child can keep using it.
+ * They use only Python's stable ABI, the heads of NumPy's structs and two entries of its C API, so one
+ * library serves every version. The symbols are weak, since a C host has none of them. There is no Go
+ * state here, so a forked child can keep using this copy.
  */
 #include <stdbool.h>
-#include <string.h>
-
-#include "ndops.h"
+#include <stddef.h>
+#include <stdint.h>
 
 typedef struct object object;
 
 #define PYTHON extern __attribute__((weak))
-PYTHON object _Py_NoneStruct, _Py_TrueStruct, _Py_FalseStruct, PyLong_Type, PyTuple_Type, PyBytes_Type;
-PYTHON object *PyObject_Type(object *), *PyObject_CallNoArgs(object *), *PyObject_GetItem(object *, object *);
+PYTHON object _Py_NoneStruct, PyLong_Type, PyTuple_Type, PyBytes_Type;
+PYTHON object *PyObject_GetItem(object *, object *), *PyObject_GetAttr(object *, object *);
 PYTHON object *PyObject_CallFunction(object *, const char *, ...), *PyCFunction_NewEx(const void *, object *, object *);
-PYTHON object *PyDict_GetItem(object *, object *), *PyTuple_GetItem(object *, ptrdiff_t), *PyTuple_New(ptrdiff_t);
+PYTHON object *PyTuple_GetItem(object *, ptrdiff_t), *PyTuple_New(ptrdiff_t);
 PYTHON object *PyBytes_FromStringAndSize(const void *, ptrdiff_t);
+PYTHON int PyTuple_SetItem(object *, ptrdiff_t, object *);
 PYTHON char *PyBytes_AsString(object *);
-PYTHON ptrdiff_t PyBytes_Size(object *), PyTuple_Size(object *);
+PYTHON ptrdiff_t PyBytes_Size(object *), PyTuple_Size(object *), PyLong_AsSsize_t(object *);
 PYTHON long PyLong_AsLongAndOverflow(object *, int *);
-PYTHON void Py_IncRef(object *), Py_DecRef(object *), *PyEval_SaveThread(void), PyEval_RestoreThread(void *);
+PYTHON double PyFloat_AsDouble(object *);
+PYTHON void *PyCapsule_GetPointer(object *, const char *);
+PYTHON void Py_IncRef(object *), Py_DecRef(object *), PyErr_Clear(void), *PyEval_SaveThread(void), PyEval_RestoreThread(void *);
 
-/* What follows the object's header in NumPy's PyArrayObject_fields. */
+#define NONE (&_Py_NoneStruct)
+enum { ALIGNED_OR_WRITEABLE = 0x100 | 0x400, METH_FASTCALL = 0x80, NUMPY_RETURN = 76, NUMPY_NEW_FROM_DESCR = 94 };
+
+/* What ndops_internal_python_builtins is given. */
+static ptrdiff_t header_bytes;
+static object *ndarray, *plans, *fail, *local, *options_name;
+static object *(*new_array)(object *, object *, int, const int64_t *, const int64_t *, void *, int, object *);
+static object *(*scalar_if_rank_0)(object *);
+
+/* What follows the object's header in NumPy's PyArrayObject_fields. In a NumPy scalar, its value does. */
 typedef struct {
     void *data;
     int rank;
@@ -33,122 +44,213 @@ typedef struct {
     int flags;
 } array;
 
-enum { ALIGNED_OR_WRITEABLE = 0x100 | 0x400, METH_FASTCALL = 0x80 };
+static void *body_of(object *o) { return (char *)o + header_bytes; }
+static object *type_of(object *o) { return ((object **)body_of(o))[-1]; }
+static object *retained(object *o) { return Py_IncRef(o), o; }
 
-static object *ndarray, *plans, *fail;
-static ptrdiff_t header_bytes;
+/* Keys
+ *
+ * A key is all that a plan depends on, as words. An entry starts with a tag, or else is one address.
+ */
 
-static const array *as_array(object *o) { return (const array *)((const char *)o + header_bytes); }
+enum { KEY_WORDS = 1024 };
+enum { TAG_ARRAY, TAG_INT, TAG_BYTES, TAG_TUPLE };
 
-/* A key: all that a plan depends on, as words. */
 typedef struct {
-    size_t length;
-    int64_t words[192];
+    int64_t length; /* past KEY_WORDS if the key does not fit */
+    int64_t words[KEY_WORDS];
 } key;
 
-static bool put(key *k, const void *data, size_t words) {
-    if (k->length + words > sizeof k->words / 8) return false;
-    if (words) memcpy(k->words + k->length, data, 8 * words);
-    k->length += words;
-    return true;
+static void put(key *k, int64_t word) {
+    if (k->length < KEY_WORDS) k->words[k->length] = word;
+    k->length++;
 }
 
-/* Adds an argument to a key, or returns false if it is of a kind that plans do not serve.
- * A key holds an array's layout and not its content, so only an operand may be one: an axis may not. */
-static bool describe(key *k, object *o, bool is_operand) {
-    if (o == &_Py_NoneStruct || o == &_Py_TrueStruct || o == &_Py_FalseStruct) return put(k, &o, 1);
-    object *type = PyObject_Type(o);
-    Py_DecRef(type);
-    if (type == ndarray && is_operand) {
-        const array *a = as_array(o);
-        int64_t head[] = {(intptr_t)a->dtype, a->rank << 16 | (a->flags & ALIGNED_OR_WRITEABLE)};
-        return put(k, head, 2) && put(k, a->shape, a->rank) && put(k, a->strides, a->rank);
-    }
+/* Tags are odd, and addresses are not. */
+static void put_tag(key *k, int tag, int64_t detail) { put(k, detail << 3 | tag << 1 | 1); }
+
+static bool as_int64(object *o, int64_t *value) {
     int overflow = 0;
-    int64_t head[] = {(intptr_t)type, 0};
-    if (type == &PyLong_Type) return head[1] = PyLong_AsLongAndOverflow(o, &overflow), !overflow && put(k, head, 2);
-    if (type == &PyBytes_Type) return head[1] = PyBytes_Size(o), put(k, head, 2) && put(k, PyBytes_AsString(o), head[1] / 8);
-    if (type != &PyTuple_Type || (head[1] = PyTuple_Size(o), !put(k, head, 2))) return false;
-    for (int64_t i = 0; i < head[1]; i++)
-        if (!describe(k, PyTuple_GetItem(o, i), false)) return false;
-    return true;
+    return type_of(o) == &PyLong_Type && (*value = PyLong_AsLongAndOverflow(o, &overflow), !overflow);
 }
 
-static object *none(void) { return Py_IncRef(&_Py_NoneStruct), &_Py_NoneStruct; }
+/* A setting counts by its value or, if it is of another type than these, by its identity. */
+static void put_setting(key *k, object *o, int depth) {
+    int64_t n;
+    if (as_int64(o, &n)) {
+        put_tag(k, TAG_INT, 0), put(k, n);
+    } else if (type_of(o) == &PyBytes_Type && (n = PyBytes_Size(o)) % 8 == 0) {
+        put_tag(k, TAG_BYTES, n);
+        for (const int64_t *words = (const int64_t *)PyBytes_AsString(o); n > 0; n -= 8) put(k, *words++);
+    } else if (type_of(o) == &PyTuple_Type && depth < 2) {
+        put_tag(k, TAG_TUPLE, n = PyTuple_Size(o));
+        for (int64_t i = 0; i < n && k->length <= KEY_WORDS; i++) put_setting(k, PyTuple_GetItem(o, i), depth + 1);
+    } else {
+        put(k, (intptr_t)o);
+    }
+}
 
-/* key_of(op, params, variant, out, *inputs): the key of a call, or None. */
-static object *key_of(object *self, object *const *arguments, ptrdiff_t count) {
-    (void)self;
+/* An operand counts by its layout or its type. An int's sign and width say which dtypes can hold it. */
+static void put_operand(key *k, object *o) {
+    int64_t n;
+    if (type_of(o) == ndarray) {
+        const array *a = body_of(o);
+        put_tag(k, TAG_ARRAY, a->rank << 16 | (a->flags & ALIGNED_OR_WRITEABLE)), put(k, (intptr_t)a->dtype);
+        for (int dim = 0; dim < a->rank; dim++) put(k, a->shape[dim]), put(k, a->strides[dim]);
+    } else if (as_int64(o, &n)) {
+        put_tag(k, TAG_INT, __builtin_clrsbll(n) << 1 | (n < 0));
+    } else {
+        put(k, (intptr_t)type_of(o));
+    }
+}
+
+/* The key as bytes, or None. Not inlined, so that its words are off the stack while the op runs. */
+__attribute__((noinline)) static object *key_of(object *function, object *const *arguments, ptrdiff_t settings, ptrdiff_t count) {
     key k;
     k.length = 0;
-    for (ptrdiff_t i = 0; i < count; i++)
-        if (!describe(&k, arguments[i], i >= 3)) return none();
-    return PyBytes_FromStringAndSize(k.words, 8 * k.length);
+    put(&k, (intptr_t)function);
+    for (ptrdiff_t i = 0; i < settings; i++) put_setting(&k, arguments[i], 0);
+    for (ptrdiff_t i = settings; i < count; i++) put_operand(&k, arguments[i]);
+    return k.length > KEY_WORDS ? retained(NONE) : PyBytes_FromStringAndSize(k.words, 8 * k.length);
 }
 
-/* The C arguments of a call, but for its data pointers and options. */
+/* Plans. _plans.py has the same numbers. */
+
+enum { MAX_ARGUMENTS = 12 };
+enum { ARGUMENT_WORD, ARGUMENT_BYTES, ARGUMENT_DATA, ARGUMENT_DATA_TABLE };
+enum { NUMBER_IN_PLACE, NUMBER_FLOAT64, NUMBER_FLOAT32, NUMBER_INTEGER };
+
 typedef struct {
-    void (*executor)(void);
-    int32_t op, n_params, n_dims; /* n_dims is -1 for an executor that takes none */
-    const ndops_number *params;
-    const int64_t *dims;
-    const int64_t *infos[4];
-} packed;
+    /* Linux's calling conventions give each integer or pointer a word, and ignore those left over. */
+    int32_t (*executor)(int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t);
+    int64_t n_arguments, n_results;
+    /* Two for each argument but the options: an ARGUMENT_*, and the word, the bytes object or the operand's number.
+     * Then a NUMBER_* for each input, and for each result its dtype, rank, shape and strides. */
+    int64_t words[];
+} plan;
 
-#define OPERAND(i) data[i], p->infos[i]
-#define CALL(like, ...) ((__typeof__(&like))p->executor)(p->op, __VA_ARGS__, p->params, p->n_params, options)
+typedef union {
+    double float64;
+    float float32;
+    int64_t integer; /* little-endian, so it is any narrower one too */
+} number;
 
-static int32_t run(const packed *p, void *const *data, ptrdiff_t inputs, const ndops_options *options) {
-    if (p->n_dims >= 0)
-        return inputs == 1 ? CALL(exec_reduce, OPERAND(0), p->dims, p->n_dims, OPERAND(1))
-                           : CALL(exec_reduce3, OPERAND(0), OPERAND(1), p->dims, p->n_dims, OPERAND(2));
-    return inputs == 1   ? CALL(exec_transform, OPERAND(0), OPERAND(1))
-           : inputs == 2 ? CALL(exec_pairwise, OPERAND(0), OPERAND(1), OPERAND(2))
-                         : CALL(exec_ternary, OPERAND(0), OPERAND(1), OPERAND(2), OPERAND(3));
+static void *data_of(object *o, int64_t form, number *space) {
+    if (type_of(o) == ndarray) return ((array *)body_of(o))->data;
+    if (form == NUMBER_IN_PLACE) return body_of(o);
+    if (form == NUMBER_INTEGER) as_int64(o, &space->integer);
+    if (form == NUMBER_FLOAT64) space->float64 = PyFloat_AsDouble(o);
+    if (form == NUMBER_FLOAT32) space->float32 = (float)PyFloat_AsDouble(o);
+    return space;
 }
 
-/* Runs a plan, which starts with the packed arguments and a function that allocates the result. */
-static object *follow(object *plan, object *options, object *out, object *const *inputs, ptrdiff_t count) {
-    object *z = out == &_Py_NoneStruct ? PyObject_CallNoArgs(PyTuple_GetItem(plan, 1)) : (Py_IncRef(out), out);
-    if (!z) return NULL;
-    void *data[4];
-    for (ptrdiff_t i = 0; i <= count; i++) data[i] = as_array(i < count ? inputs[i] : z)->data;
-    const void *arguments = PyBytes_AsString(PyTuple_GetItem(plan, 0)), *packed_options = PyBytes_AsString(options);
-
+static bool run(const plan *p, void **data) {
+    object *options = PyObject_GetAttr(local, options_name);
+    if (!options) return false;
+    int64_t a[MAX_ARGUMENTS] = {0};
+    for (int64_t i = 0; i < p->n_arguments; i++) {
+        int64_t kind = p->words[2 * i], value = p->words[2 * i + 1];
+        a[i] = kind == ARGUMENT_WORD    ? value
+               : kind == ARGUMENT_BYTES ? (intptr_t)PyBytes_AsString((object *)value)
+               : kind == ARGUMENT_DATA  ? (intptr_t)data[value]
+                                        : (intptr_t)(data + value);
+    }
+    a[p->n_arguments] = (intptr_t)PyBytes_AsString(options);
     void *thread = PyEval_SaveThread();
-    int32_t status = run(arguments, data, count, packed_options);
+    int32_t status = p->executor(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11]);
     PyEval_RestoreThread(thread);
-
-    if (status == NDOPS_OK && (z == out || as_array(z)->rank > 0)) return z;
-    object *no_index = PyTuple_New(0);
-    object *result = status == NDOPS_OK ? PyObject_GetItem(z, no_index) : PyObject_CallFunction(fail, "i", status);
-    Py_DecRef(no_index);
-    Py_DecRef(z);
-    return result;
+    Py_DecRef(options);
+    if (status) Py_DecRef(PyObject_CallFunction(fail, "i", status));
+    return !status;
 }
 
-/* replay(options, op, params, variant, out, *inputs): the result of a call that has a plan, or None. */
-static object *replay(object *self, object *const *arguments, ptrdiff_t count) {
-    object *name = key_of(self, arguments + 1, count - 1);
+/* A tuple that takes over the references, or NULL if one of them is. */
+static object *tuple_of(object *const *items, ptrdiff_t count) {
+    object *tuple = PyTuple_New(count);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        if (tuple && items[i]) PyTuple_SetItem(tuple, i, items[i]);
+        else Py_DecRef(tuple), Py_DecRef(items[i]), tuple = NULL;
+    }
+    return tuple;
+}
+
+/* Calls the executor. The last operands are the results, which are allocated where they are None. */
+static object *follow(object *packed, object *const *operands, ptrdiff_t count) {
+    const plan *p = (const plan *)PyBytes_AsString(packed);
+    const int64_t *words = p->words + 2 * p->n_arguments;
+    ptrdiff_t inputs = count - p->n_results, made = 0;
+    void *data[count];
+    number numbers[count];
+    object *results[p->n_results], *const *outs = operands + inputs;
+    for (ptrdiff_t i = 0; i < inputs; i++) data[i] = data_of(operands[i], *words++, &numbers[i]);
+    for (; made < p->n_results; made++, words += 2 + 2 * words[1]) {
+        results[made] = outs[made] != NONE ? retained(outs[made])
+                                           : new_array(ndarray, retained((object *)words[0]), words[1], words + 2, words + 2 + words[1], NULL, 0, NULL);
+        if (!results[made]) break;
+        data[inputs + made] = ((array *)body_of(results[made]))->data;
+    }
+    if (made < p->n_results || !run(p, data)) {
+        while (made > 0) Py_DecRef(results[--made]);
+        return NULL;
+    }
+    for (ptrdiff_t i = 0; i < made; i++)
+        if (outs[i] == NONE) results[i] = scalar_if_rank_0(results[i]);
+    return made == 1 ? results[0] : tuple_of(results, made);
+}
+
+/* The built-in functions */
+
+/* A planned function. `self` holds the number of its settings, and what to call if there is no plan. */
+static object *planned(object *self, object *const *arguments, ptrdiff_t count) {
+    ptrdiff_t settings = PyLong_AsSsize_t(PyTuple_GetItem(self, 0));
+    object *name = key_of(self, arguments, settings < count ? settings : count, count);
     if (!name) return NULL;
-    object *plan = PyDict_GetItem(plans, name);
-    Py_DecRef(name);
-    if (!plan) return none();
-    Py_IncRef(plan); /* another thread may empty the cache during the call */
-    object *result = follow(plan, arguments[0], arguments[4], arguments + 5, count - 5);
-    Py_DecRef(plan);
-    return result;
+    object *entry = PyObject_GetItem(plans, name); /* owned: another thread may empty the cache during the call */
+    if (entry) {
+        Py_DecRef(name);
+        object *result = follow(PyTuple_GetItem(entry, 0), arguments + settings, count - settings);
+        Py_DecRef(entry);
+        return result;
+    }
+    PyErr_Clear();
+    for (ptrdiff_t i = 0; i < count; i++) Py_IncRef(arguments[i]);
+    return PyObject_CallFunction(PyTuple_GetItem(self, 1), "NN", name, tuple_of(arguments, count));
 }
 
-/* Returns key_of (0) or replay (1) as a Python function. */
-object *ndops_internal_python_builtin(int which, object *array_type, object *plan_cache, object *raise, ptrdiff_t header) {
-    static const struct {
-        const char *name;
-        object *(*function)(object *, object *const *, ptrdiff_t);
-        int flags;
-        const char *doc;
-    } definitions[] = {{"key_of", key_of, METH_FASTCALL, NULL}, {"replay", replay, METH_FASTCALL, NULL}};
-    ndarray = array_type, plans = plan_cache, fail = raise, header_bytes = header;
-    Py_IncRef(plans), Py_IncRef(fail);
-    return PyCFunction_NewEx(&definitions[which], NULL, NULL);
+/* follow(packed plan, *operands) */
+static object *follow_once(object *self, object *const *arguments, ptrdiff_t count) {
+    (void)self;
+    return follow(arguments[0], arguments + 1, count - 1);
+}
+
+static object *make_planned(object *, object *const *, ptrdiff_t);
+
+static const struct {
+    const char *name;
+    object *(*function)(object *, object *const *, ptrdiff_t);
+    int flags;
+    const char *doc;
+} definitions[] = {
+    {"planned", planned, METH_FASTCALL, NULL},
+    {"follow", follow_once, METH_FASTCALL, NULL},
+    {"make_planned", make_planned, METH_FASTCALL, NULL},
+};
+
+/* make_planned(the `self` of planned) */
+static object *make_planned(object *self, object *const *arguments, ptrdiff_t count) {
+    (void)self, (void)count;
+    return PyCFunction_NewEx(&definitions[0], arguments[0], NULL);
+}
+
+/* Returns follow and make_planned. `given` is a tuple, in the order in which it is read here. */
+object *ndops_internal_python_builtins(object *given) {
+    Py_IncRef(given);
+    header_bytes = PyLong_AsSsize_t(PyTuple_GetItem(given, 0));
+    void **numpy = PyCapsule_GetPointer(PyTuple_GetItem(given, 1), NULL);
+    if (!numpy) return NULL;
+    new_array = numpy[NUMPY_NEW_FROM_DESCR], scalar_if_rank_0 = numpy[NUMPY_RETURN];
+    object **wanted[] = {&ndarray, &plans, &fail, &local, &options_name};
+    for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++) *wanted[i] = PyTuple_GetItem(given, 2 + i);
+    object *functions[] = {PyCFunction_NewEx(&definitions[1], NULL, NULL), PyCFunction_NewEx(&definitions[2], NULL, NULL)};
+    return tuple_of(functions, 2);
 }

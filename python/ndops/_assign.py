@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._elementwise import elementwise, pairwise
+from ._elementwise import elementwise
 from ._generated.ops import OPS
 from ._numbers import WEAK, weak_array
 from ._operands import Array, as_array, check_out, flags
@@ -23,7 +23,7 @@ def astype(x: ArrayLike, dtype: DTypeLike) -> Any:
     """A copy of x in another dtype, rounded once. Floats are truncated to integers, and integers wrap around."""
     wanted = np.dtype(dtype)
     flags(wanted, "the result")
-    converted = elementwise(OPS["astype"].number, (x,), None, dtype=wanted)
+    converted = elementwise(OPS["astype"].number, b"", wanted, x, None)
     return np.asarray(converted, wanted) if isinstance(x, np.ndarray) else converted
 
 
@@ -38,7 +38,7 @@ def copyto(dst: Array, src: ArrayLike) -> None:
             n not in (1, m) for n, m in zip(src.shape[::-1], target.shape[::-1], strict=False)
         ):
             raise ValueError(f"could not broadcast src from shape {src.shape} into dst's shape {target.shape}")
-    pairwise(OPS["copyto"].number, target, src, target)
+    elementwise(OPS["copyto"].number, b"", None, target, src, target)
 
 
 def fill(out: Array, value: Any) -> Array:
@@ -47,18 +47,18 @@ def fill(out: Array, value: Any) -> Array:
     scalar = weak_array(value, dtype, dtype) if type(value) in WEAK else as_array(value, "value")
     if scalar.ndim:
         raise ValueError(f"value must be one number, but has shape {scalar.shape}: use copyto")
-    elementwise(OPS["astype"].number, (scalar,), out)
+    elementwise(OPS["astype"].number, b"", None, scalar, out)
     return out
 
 
 def where(cond: ArrayLike, x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
     """x where cond is true, and y elsewhere."""
-    return elementwise(OPS["where"].number, (cond, x, y), out)
+    return elementwise(OPS["where"].number, b"", None, cond, x, y, out)
 
 
 def clip(x: ArrayLike, lo: ArrayLike | None = None, hi: ArrayLike | None = None, out: Array | None = None) -> Any:
     """min(max(x, lo), hi). A bound may be an array, or None."""
-    values: Any = x if tracer_among(x) is not None else as_array(x)
+    values: Any = x if type(x) is np.ndarray or tracer_among(x) is not None else as_array(x)
     if not values.ndim:
         values = astype(values, values.dtype)  # as in NumPy, a Python number is not weak here
     if values.dtype.kind in "iu":
@@ -68,10 +68,11 @@ def clip(x: ArrayLike, lo: ArrayLike | None = None, hi: ArrayLike | None = None,
         hi = None if type(hi) is int and hi >= limits.max else hi
         lo, hi = _hold_traced(lo, max, limits.min), _hold_traced(hi, min, limits.max)
     if lo is None and hi is None:
-        return elementwise(OPS["copyto"].number, (values, values), out)
+        return elementwise(OPS["copyto"].number, b"", None, values, values, out)
     if lo is None or hi is None:
-        return pairwise(OPS["minimum" if lo is None else "maximum"].number, values, hi if lo is None else lo, out)
-    return elementwise(OPS["clip"].number, (values, lo, hi), out)
+        name, bound = ("minimum", hi) if lo is None else ("maximum", lo)
+        return elementwise(OPS[name].number, b"", None, values, bound, out)
+    return elementwise(OPS["clip"].number, b"", None, values, lo, hi, out)
 
 
 def _hold_traced(bound: Any, choose: Callable[[int, int], int], limit: int) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ._elementwise import pairwise
+from ._elementwise import elementwise
 from ._generated.ops import OPS
 from ._numbers import WEAK, number
 from ._operands import as_array
@@ -41,28 +41,28 @@ def count_where(
     "abs>" and "abs>=", which compare |v|; "within" and "beyond", for |v − value| ≤ eps and > eps;
     and "isnan", "isinf" and "isfinite". The name of the op, such as "less", does as well as its symbol.
     """
-    return reduce(OPS["count_where"].number, x, axis, None, keepdims, None, _params(condition, value, eps))
+    return reduce(OPS["count_where"].number, _params(condition, value, eps), axis, None, keepdims, x, None)
 
 
 def first_index(
     x: ArrayLike, condition: str, value: float = 0, *, eps: float = _EPS, axis: Axis = None, keepdims: bool = False
 ) -> Any:
     """The position, in C order, of the first element that meets a condition (see `count_where`), or −1."""
-    return reduce(OPS["first_index"].number, x, axis, None, keepdims, None, _params(condition, value, eps))
+    return reduce(OPS["first_index"].number, _params(condition, value, eps), axis, None, keepdims, x, None)
 
 
 def last_index(
     x: ArrayLike, condition: str, value: float = 0, *, eps: float = _EPS, axis: Axis = None, keepdims: bool = False
 ) -> Any:
     """The position, in C order, of the last element that meets a condition (see `count_where`), or −1."""
-    return reduce(OPS["last_index"].number, x, axis, None, keepdims, None, _params(condition, value, eps))
+    return reduce(OPS["last_index"].number, _params(condition, value, eps), axis, None, keepdims, x, None)
 
 
 def compare_and_replace(
     x: ArrayLike, y: ArrayLike, condition: str, value: float = 0, *, eps: float = _EPS, out: Array | None = None
 ) -> Any:
     """y where x meets a condition (see `count_where`), and x elsewhere."""
-    return pairwise(OPS["compare_and_replace"].number, x, y, out, _params(condition, value, eps))
+    return elementwise(OPS["compare_and_replace"].number, _params(condition, value, eps), None, x, y, out)
 
 
 def compare_and_set(
@@ -71,4 +71,4 @@ def compare_and_set(
     """x, with the number y where x meets a condition (see `count_where`). An array y is tested in place of x."""
     other: Any = y if type(y) in WEAK or tracer_among(y) is not None else as_array(y, "y")
     op = OPS["compare_and_set" if getattr(other, "ndim", 0) else "compare_and_replace"]
-    return pairwise(op.number, x, other, out, _params(condition, value, eps))
+    return elementwise(op.number, _params(condition, value, eps), None, x, other, out)

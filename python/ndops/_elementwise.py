@@ -1,4 +1,4 @@
-"""Runs elementwise ops. The common forms first look for a cached plan, with nothing in their way."""
+"""Runs elementwise ops."""
 
 from __future__ import annotations
 
@@ -7,41 +7,28 @@ from typing import Any
 
 import numpy as np
 
-from ._library import local
-from ._numbers import result_type, strengthen
-from ._operands import Array, DType, check_out, flags
-from ._plans import allocate_like, execute, finished, key_of, replay, tracer_among
+from ._numbers import NUMBER_BYTES, result_type, strengthen
+from ._operands import Array, DType, check_out
+from ._plans import Call, allocate_like, planned, tracer_among
 
 _EXECUTORS = {1: "exec_transform", 2: "exec_pairwise", 3: "exec_ternary"}
 
 
-def transform(op: int, x: Any, out: Any, params: bytes = b"") -> Any:
-    """z = op(x)."""
-    z = replay(local.options, op, params, None, out, x)
-    return z if z is not None else elementwise(op, (x,), out, params)
-
-
-def pairwise(op: int, x: Any, y: Any, out: Any, params: bytes = b"") -> Any:
-    """z = op(x, y)."""
-    z = replay(local.options, op, params, None, out, x, y)
-    return z if z is not None else elementwise(op, (x, y), out, params)
-
-
-def elementwise(op: int, inputs: Sequence[Any], out: Any, params: bytes = b"", dtype: DType | None = None) -> Any:
-    """Any elementwise op, on anything that can be an array. `dtype` replaces that of the result."""
+@planned(settings=3)
+def elementwise(call: Call, op: int, params: bytes, dtype: DType | None, *operands: Any) -> Any:
+    """Any elementwise op. The operands are its inputs and then `out`. `dtype` replaces that of the result."""
+    *inputs, out = operands
     if (tracer := tracer_among(*inputs)) is not None:
         return tracer.__ndops_trace__(op, inputs, params, out, dtype=dtype)
     arrays = strengthen(op, inputs, params)
-    call = op, params, None if dtype is None else (flags(dtype), dtype.isnative), out, *arrays
-    if (z := replay(local.options, *call)) is not None:
-        return z
+    if call.converted(arrays):
+        return elementwise(*call.settings, *arrays, out)
     if out is None:
         z = allocate_like(arrays, result_type(op, [a.dtype for a in arrays], params) if dtype is None else dtype)
     else:
         z = check_out(out, None)
         _check_target(arrays, z)
-    execute(_EXECUTORS[len(arrays)], op, arrays, None, z, params, key_of(*call))
-    return finished(z, out)
+    return call.execute(_EXECUTORS[len(arrays)], op, *arrays, z, params, len(params) // NUMBER_BYTES)
 
 
 def _check_target(inputs: Sequence[Array], out: Array) -> None:

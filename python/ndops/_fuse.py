@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ._numbers import WEAK
 from ._operands import as_array, remember
-from ._plans import tracer_among
+from ._plans import tracer_types
 
 if TYPE_CHECKING:
     from ._tracing.program import Program
@@ -39,47 +39,66 @@ class Fused:
         functools.update_wrapper(self, function, updated=())
         self._function = function
         self._programs: dict[Any, Program] = {}
+        self._is_method = False
 
-    def __call__(self, *args: Any, out: Any = None, **kwargs: Any) -> Any:
+    def __set_name__(self, owner: type, name: str) -> None:
+        # A function that the class only refers to may be called from elsewhere too.
+        self._is_method |= getattr(self._function, "__qualname__", "").rpartition(".")[0] == owner.__qualname__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        if instance is None or not self._is_method:
+            return self
+        method: Any = functools.partial(self, instance)
+        method.explain = functools.partial(self.explain, instance)
+        return method
+
+    def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
         """Call the function. `out` is an array, or a tuple with an array or None for each result."""
-        if tracer_among(*args, *kwargs.values()) is not None and out is None:
+        values = [*args, *kwargs.values()]
+        if out is None and not tracer_types.isdisjoint(map(type, values)):
             return self._function(*args, **kwargs)  # it becomes part of the caller's program
-        program, values = self._prepare(args, kwargs)
-        return program.run(values, out)
+        return self._program(values, kwargs).run(values, out)
 
-    def explain(self, *args: Any, **kwargs: Any) -> str:
+    def explain(self, /, *args: Any, **kwargs: Any) -> str:
         """The passes that a call with these arguments makes, a line for each."""
-        program, values = self._prepare(args, kwargs)
-        return program.explain(values)
+        values = [*args, *kwargs.values()]
+        return self._program(values, kwargs).explain(values)
 
-    def _prepare(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Program, list[Any]]:
-        values: list[Any] = []
-        signature: list[Any] = [*kwargs]
-        for position, value in enumerate((*args, *kwargs.values())):
-            if type(value) in WEAK:
-                signature.append(type(value))
-            elif type(value) in _STATIC:
+    def _program(self, values: list[Any], names: Iterable[str]) -> Program:
+        """The program for these arguments, which this turns into what the program's sources read."""
+        signature: list[Any] = [*names]
+        for position, value in enumerate(values):
+            kind = type(value)
+            if kind is np.ndarray:
+                signature += value.ndim, value.dtype
+            elif kind in WEAK or (position == 0 and self._is_method):
+                signature.append(kind)
+            elif kind in _STATIC:
                 signature.append(_static_key(value, position))
             else:
-                value = as_array(value, f"argument {position}")
-                signature.append((value.dtype, value.ndim))
-            values.append(value)
+                values[position] = value = as_array(value, f"argument {position}")
+                signature += value.ndim, value.dtype
         values.append({})  # for the numbers that the function computes from its arguments
         key: tuple[Any, ...] = tuple(signature)
         program = self._programs.get(key)
-        if program is not None and not program.fits(values):
+        if program is not None:
+            if program.fits(values):
+                return program
             key = (*key, program.specifics(values))
             program = self._programs.get(key)
         if program is None or not program.fits(values):
             from ._tracing.trace import trace  # most programs never fuse
 
-            program = remember(self._programs, key, trace(self._function, values, list(kwargs)))
-        return program, values
+            program = remember(self._programs, key, trace(self._function, values, [*names], self._is_method))
+        return program
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         # As a decorator, this object has taken the name by which pickle would look for the function.
         name = getattr(self._function, "__qualname__", "")
-        if getattr(sys.modules.get(self.__module__), name, None) is self:
+        found: Any = sys.modules.get(self.__module__)
+        for part in name.split("."):
+            found = getattr(found, part, None)
+        if found is self:
             return name
         return fuse, (self._function,)
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from . import _library
 from ._numbers import promote
-from ._operands import Array, DType, as_array, check_out, operand, packed_shape_info, pointer, remember, stand_in
+from ._operands import Array, DType, as_array, check_out, operand, stand_in
+from ._plans import Call, planned
 
 __all__ = ["gemm", "gram", "matmul"]
 
@@ -33,8 +34,22 @@ def _result_dtype(name: str, a: DType, b: DType) -> DType:
     return promote(a, b)
 
 
-# For operands that the library reads as they are: their shape-info, and the result's shape, dtype and shape-info.
-_plans: dict[tuple[Any, ...], tuple[bytes, bytes, tuple[int, ...], DType, bytes]] = {}
+@planned(settings=0)
+def _matmul(call: Call, a: Any, b: Any, out: Any) -> Any:
+    a, b = as_array(a, "a"), as_array(b, "b")
+    if call.converted([a, b]):
+        return _matmul(a, b, out)
+    dtype = _result_dtype("matmul", a.dtype, b.dtype)
+    z = np.empty(_result_shape(a.shape, b.shape), dtype) if out is None else check_out(out, None)
+    return call.execute("exec_matmul", a, b, z)
+
+
+@planned(settings=0)
+def _gram(call: Call, x: Any, out: Any) -> Any:
+    x = as_array(x, "x")
+    dtype = _result_dtype("gram", x.dtype, x.dtype)
+    z = np.empty(x.shape[:-2] + x.shape[1:][-1:] * 2, dtype) if out is None else check_out(out, None)
+    return call.execute("exec_gram", x, z)
 
 
 def matmul(a: Any, b: Any, out: Array | None = None) -> Any:
@@ -42,26 +57,7 @@ def matmul(a: Any, b: Any, out: Array | None = None) -> Any:
 
     The operands may have any strides. They are real, and at least one is floating-point.
     """
-    if out is None and type(a) is np.ndarray and type(b) is np.ndarray:
-        plan = _plans.get((a.shape, a.strides, a.dtype, b.shape, b.strides, b.dtype))
-        if plan and a.flags.aligned and b.flags.aligned:
-            a_info, b_info, shape, dtype, z_info = plan
-            z = np.empty(shape, dtype)
-            status = _library.handle.exec_matmul(
-                pointer(a), a_info, pointer(b), b_info, pointer(z), z_info, _library.local.options
-            )
-            if status:
-                _library.fail(status)
-            return z if shape else z[()]
-    a, b = as_array(a, "a"), as_array(b, "b")
-    dtype = _result_dtype("matmul", a.dtype, b.dtype)
-    if out is not None:
-        return _into(out, "out", "exec_matmul", (a, b))
-    z = np.empty(_result_shape(a.shape, b.shape), dtype)
-    _library.call("exec_matmul", *operand(a), *operand(b), *operand(z))
-    plan = packed_shape_info(a), packed_shape_info(b), z.shape, dtype, packed_shape_info(z)
-    remember(_plans, (a.shape, a.strides, a.dtype, b.shape, b.strides, b.dtype), plan)
-    return z if z.ndim else z[()]
+    return _matmul(a, b, out)
 
 
 def gemm(a: Any, b: Any, c: Array, alpha: float = 1.0, beta: float = 0.0) -> Array:
@@ -71,7 +67,12 @@ def gemm(a: Any, b: Any, c: Array, alpha: float = 1.0, beta: float = 0.0) -> Arr
     """
     a, b = as_array(a, "a"), as_array(b, "b")
     _result_dtype("gemm", a.dtype, b.dtype)
-    return _into(c, "c", "exec_gemm", (a, b), ctypes.c_double(alpha), ctypes.c_double(beta))
+    target = check_out(c, None, name="c")
+    z = stand_in(target)
+    _library.call("exec_gemm", *operand(a), *operand(b), *operand(z), ctypes.c_double(alpha), ctypes.c_double(beta))
+    if z is not target:
+        target[...] = z
+    return c
 
 
 def gram(x: Any, out: Array | None = None) -> Any:
@@ -79,19 +80,4 @@ def gram(x: Any, out: Array | None = None) -> Any:
 
     Dimensions before the last two are a batch.
     """
-    x = as_array(x, "x")
-    dtype = _result_dtype("gram", x.dtype, x.dtype)
-    if out is not None:
-        return _into(out, "out", "exec_gram", (x,))
-    z = np.empty(x.shape[:-2] + x.shape[1:][-1:] * 2, dtype)
-    _library.call("exec_gram", *operand(x), *operand(z))
-    return z if z.ndim else z[()]
-
-
-def _into(out: Array, name: str, function: str, inputs: tuple[Array, ...], *scalars: Any) -> Array:
-    target = check_out(out, None, name=name)
-    z = stand_in(target)
-    _library.call(function, *[argument for x in (*inputs, z) for argument in operand(x)], *scalars)
-    if z is not target:
-        target[...] = z
-    return out
+    return _gram(x, out)

@@ -1,32 +1,42 @@
-"""Calls an array executor. All that depends only on shapes, strides and dtypes is worked out once and cached."""
+"""Calls an executor. All that depends only on shapes, strides and dtypes is worked out once, and kept as a plan.
+
+A planned function takes settings, then inputs, then an array or None for each result::
+
+    @planned(settings=1)
+    def scale(call: Call, op: int, x: Any, out: Any) -> Any:
+        x = as_array(x)
+        z = np.empty_like(x) if out is None else check_out(out, x.shape)
+        return call.execute("exec_scale", op, x, z)
+
+    scale(op, x, None)
+
+Its body runs only if capi/python.c finds no plan. So the body may depend on the values of the settings and on
+the types and layouts of the operands, and on nothing else.
+"""
 
 from __future__ import annotations
 
 import ctypes
 import os
 import struct
+import weakref
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
+from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
 
 from . import _library
-from ._numbers import NUMBER_BYTES
-from ._operands import POINTER_FIELD, Array, DType, address_of, operand, remember, stand_in
+from ._operands import Array, DType, packed_shape_info, remember, stand_in
 
-_PACKED = struct.Struct("P3i6P")  # `packed` in capi/python.c
+# As in capi/python.c.
+_WORD, _BYTES, _DATA, _DATA_TABLE = range(4)
+_IN_PLACE, _FLOAT64, _FLOAT32, _INTEGER = range(4)
 
+_FLOAT_FORMS = {"d": _FLOAT64, "f": _FLOAT32}
+_UNCHANGING = {type(None), bool, int, bytes, str, type, weakref.ref}
 
-class _Plan(NamedTuple):
-    """What `replay` needs to repeat a call."""
-
-    packed: bytes
-    allocate: Callable[[], Array]
-    kept: tuple[Any, ...]  # what `packed` and the plan's key point to
-
-
-_plans: dict[bytes, _Plan] = {}
+_plans: dict[bytes, tuple[bytes, list[Any]]] = {}  # the packed plan, and what it and its key point to
 os.register_at_fork(after_in_child=_plans.clear)  # they point into the parent's copy of the library
 
 
@@ -36,48 +46,114 @@ def _fail(status: int) -> NoReturn:
     _library.fail(status)
 
 
-def _builtin(which: int) -> Callable[..., Any]:
-    """A function of capi/python.c or, where arrays are not laid out as it expects, one that finds no plan."""
-    if not POINTER_FIELD:
-        return lambda *_: None
-    make = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_int, *[ctypes.py_object] * 3, ctypes.c_ssize_t)
-    function: Callable[..., Any] = make(("ndops_internal_python_builtin", _library.handle))(
-        which, np.ndarray, _plans, _fail, POINTER_FIELD
-    )
-    return function
+_builtins = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(("ndops_internal_python_builtins", _library.handle))
+_follow, _make_planned = _builtins(
+    (object.__basicsize__, _multiarray_umath._ARRAY_API, np.ndarray, _plans, _fail, _library.local, "options")
+)
 
 
-# Both take op, params, variant, out and the inputs; `replay` takes the options first. The variant is
-# whatever else the plan depends on, made of ints, bools, None and tuples.
-key_of, replay = _builtin(0), _builtin(1)
+class Data(NamedTuple):
+    """An operand that goes to the executor as its address alone."""
+
+    array: Array
 
 
-def execute(
-    executor: str,
-    op: int,
-    inputs: Sequence[Array],
-    axes: Sequence[int] | None,
-    z: Array,
-    params: bytes,
-    key: Any = None,
-) -> None:
-    """Run an op on checked arrays. If there is a key, which must describe these very arrays, keep a plan under it."""
-    target = stand_in(z)
-    operands = [operand(a) for a in (*inputs, target)]
-    arguments = [part for pair in operands[:-1] for part in pair]
-    dims, count = b"" if axes is None else int64s(axes), len(params) // NUMBER_BYTES
-    _library.call(executor, op, *arguments, *(() if axes is None else (dims, len(axes))), *operands[-1], params, count)
-    if target is not z:
-        z[...] = target
-    elif key is not None:
-        buffers = params, dims, *(info for _, info in operands)
-        function, pointers = address_of(getattr(_library.handle, executor)), [*map(address_of, buffers), 0, 0][:6]
-        packed = _PACKED.pack(function, op, count, -1 if axes is None else len(axes), *pointers)
-        if z.flags.c_contiguous:
-            allocate = partial(np.empty, z.shape, z.dtype)
-        else:
-            allocate = partial(np.ndarray, z.shape, z.dtype, None, 0, z.strides)
-        remember(_plans, key, _Plan(packed, allocate, (*buffers, *(a.dtype for a in (*inputs, z)))))
+def _form(given: Any, array: Array) -> int | None:
+    """How C gets the data of `array` from what the caller gave, or None if it cannot."""
+    kind, dtype = type(given), array.dtype
+    if given is array or (kind is dtype.type and dtype.kind in "biufc"):
+        return _IN_PLACE
+    if kind is float or (kind is int and -(2**63) <= given < 2**63):
+        return _INTEGER if dtype.kind in "iu" else _FLOAT_FORMS.get(dtype.char)
+    return None
+
+
+def _unchanging(setting: Any) -> bool:
+    if type(setting) is tuple:
+        return all(map(_unchanging, setting))
+    return type(setting) in _UNCHANGING or isinstance(setting, np.dtype)
+
+
+class Call(NamedTuple):
+    """A call that has found no plan."""
+
+    key: bytes | None
+    settings: tuple[Any, ...]
+    operands: tuple[Any, ...]
+
+    def converted(self, inputs: Sequence[Array]) -> bool:
+        """Whether these took more making than a plan can repeat. Then call again with them: they may have a plan."""
+        return None in map(_form, self.operands, inputs)
+
+    def execute(self, executor: str, *arguments: Any, results: int = 1) -> Any:
+        """Call a function of the library, keep a plan if one can repeat that, and return the results.
+
+        The arguments are ints, bytes, `Data`, checked arrays, which bring their shape-info, and lists of those,
+        which become two tables. The arrays stand for the call's operands, in their order. The options follow.
+        """
+        inputs = len(self.operands) - results
+        arrays: list[Array] = []
+        targets: list[Array] = []
+        kept: list[Any] = [self.settings]
+        words: list[int] = []
+
+        def take(a: Array) -> bytes:
+            targets.append(a if len(arrays) < inputs else stand_in(a))
+            arrays.append(a)
+            kept.extend((a.dtype, info := packed_shape_info(targets[-1])))
+            return info
+
+        for argument in arguments:
+            if type(argument) is np.ndarray:
+                words += _DATA, len(arrays), _BYTES, id(take(argument))
+            elif type(argument) is bytes:
+                words += _BYTES, id(argument)
+                kept.append(argument)
+            elif type(argument) is Data:
+                words += _DATA, len(arrays)
+                take(argument.array)
+            elif type(argument) is list:
+                words += _DATA_TABLE, len(arrays)
+                kept.append(bytes((ctypes.c_char_p * len(argument))(*[take(a) for a in argument])))
+                words += _BYTES, id(kept[-1])
+            else:
+                words += _WORD, argument
+        head = ctypes.c_void_p.from_buffer(getattr(_library.handle, executor)).value, len(words) // 2, results
+        forms = [*map(_form, self.operands, arrays[:inputs])]
+        words += [form or _IN_PLACE for form in forms]
+        for z in targets[inputs:]:
+            words += id(z.dtype), z.ndim, *z.shape, *z.strides
+        packed = struct.pack(f"P{len(words) + 2}q", *head, *words)
+
+        _follow(packed, *targets)
+        outs, repeatable = self.operands[inputs:], None not in forms and _unchanging(self.settings)
+        for out, z, target in zip(outs, arrays[inputs:], targets[inputs:], strict=True):
+            repeatable &= target is z and (out is None or out is z)
+            if target is not z:
+                z[...] = target
+        if repeatable and self.key is not None:
+            remember(_plans, self.key, (packed, kept))
+        return finished(arrays[-1], outs[0]) if results == 1 else tuple(map(finished, arrays[inputs:], outs))
+
+
+def planned(settings: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Make a planned function, whose first so many arguments are settings. It takes no keywords."""
+
+    def decorate(body: Callable[..., Any]) -> Callable[..., Any]:
+        def unplanned(key: bytes | None, arguments: tuple[Any, ...]) -> Any:
+            if (out := sole(arguments[-1])) is not arguments[-1]:
+                return builtin(*arguments[:-1], out)
+            return body(Call(key, arguments[:settings], arguments[settings:]), *arguments)
+
+        builtin: Callable[..., Any] = _make_planned((settings, unplanned))
+        return builtin
+
+    return decorate
+
+
+def sole(out: Any) -> Any:
+    """As for a ufunc, `out` may be a tuple of one."""
+    return out[0] if type(out) is tuple and len(out) == 1 and type(out[0]) is not tuple else out
 
 
 def int64s(values: Sequence[int]) -> bytes:

@@ -10,10 +10,9 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from ._elementwise import elementwise
 from ._generated.ops import OPS
-from ._library import local
-from ._numbers import result_type, same_kind, strengthen
+from ._numbers import NUMBER_BYTES, result_type, same_kind, strengthen
 from ._operands import Array, DType, as_array, check_out, flags
-from ._plans import allocate_like, execute, finished, key_of, replay, tracer_among
+from ._plans import Call, allocate_like, int64s, planned, tracer_among
 
 Axis: TypeAlias = "SupportsIndex | Sequence[SupportsIndex] | None"
 
@@ -41,42 +40,37 @@ def _requested(dtype: Any) -> DType:
     return native
 
 
-def reduce(op: int, x: Any, axis: Axis, dtype: Any, keepdims: bool, out: Any, params: bytes = b"") -> Any:
-    """One result for each TAD of x."""
-    z = replay(local.options, op, params, (axis, keepdims, dtype), out, x) if dtype is None else None
-    return z if z is not None else reduce_all(op, (x,), axis, dtype, keepdims, out, params)
+def _execute(call: Call, op: int, inputs: Sequence[Array], axes: tuple[int, ...], z: Array, params: bytes) -> Any:
+    return call.execute(_EXECUTORS[op], op, *inputs, int64s(axes), len(axes), z, params, len(params) // NUMBER_BYTES)
 
 
-def reduce_all(
-    op: int, inputs: Sequence[Any], axis: Axis, dtype: Any, keepdims: bool, out: Any, params: bytes = b""
-) -> Any:
-    """Any reduction, of anything that can be an array."""
+@planned(settings=5)
+def reduce(call: Call, op: int, params: bytes, axis: Axis, dtype: Any, keepdims: bool, *operands: Any) -> Any:
+    """One result for each TAD. The operands are the op's inputs and then `out`."""
+    *inputs, out = operands
     dtype = None if dtype is None else _requested(dtype)
     if (tracer := tracer_among(*inputs)) is not None:
         return tracer.__ndops_trace__(op, inputs, params, out, dtype=dtype, axis=axis, keepdims=keepdims)
     arrays = strengthen(op, inputs, params)
-    call = op, params, (axis, keepdims, None if dtype is None else flags(dtype)), out, *arrays
-    if (z := replay(local.options, *call)) is not None:
-        return z
+    if call.converted(arrays):
+        return reduce(*call.settings, *arrays, out)
 
     model = max(arrays, key=np.size)
     if len(arrays) > 1:
         model = np.broadcast_to(model, np.broadcast_shapes(*(a.shape for a in arrays)))
     axes = axes_of(axis, model.ndim)
     z_type = result_type(op, [a.dtype for a in arrays], params) if dtype is None else dtype
-    if out is not None:
-        z = check_out(out, reduced_shape(model.shape, axes, keepdims))
-        if op not in _REFUSING_LATE and (same_kind(z.dtype, z_type) if dtype is None else z.dtype == dtype):
-            execute(_EXECUTORS[op], op, arrays, axes, z, params, key_of(*call))
-            return out
-    z = _allocate(model, axes, keepdims, z_type)
-    execute(_EXECUTORS[op], op, arrays, axes, z, params, key_of(*call) if out is None else None)
-    return finished(z, None) if out is None else _cast_into(z, out)
+    if out is None:
+        return _execute(call, op, arrays, axes, _allocate(model, axes, keepdims, z_type), params)
+    z = check_out(out, reduced_shape(model.shape, axes, keepdims))
+    if op not in _REFUSING_LATE and (same_kind(z.dtype, z_type) if dtype is None else z.dtype == dtype):
+        return _execute(call, op, arrays, axes, z, params)
+    return _cast_into(reduce(*call.settings, *arrays, None), out)
 
 
 def _cast_into(z: Array, out: Any) -> Any:
     """As in NumPy, a reduction's `out` may be of any kind."""
-    return elementwise(OPS["astype"].number, (z,), out)
+    return elementwise(OPS["astype"].number, b"", None, z, out)
 
 
 def _allocate(x: Array, axes: tuple[int, ...], keepdims: bool, dtype: DType) -> Array:
@@ -88,29 +82,36 @@ def _allocate(x: Array, axes: tuple[int, ...], keepdims: bool, dtype: DType) -> 
     return allocate_like([x[first]], dtype)
 
 
-def along(op: int, x: Any, axis: Axis, out: Any, params: bytes = b"", dtype: Any = None, order: str = "K") -> Any:
-    """A transform of each TAD of x as a whole. A new result is in C order, or with "K" in that of x."""
+@planned(settings=6)
+def along(
+    call: Call, op: int, params: bytes, axis: Axis, dtype: Any, order: str, any_kind: bool, x: Any, out: Any
+) -> Any:
+    """A transform of each TAD of x as a whole.
+
+    A new result is in C order, or with "K" in that of x. With `any_kind`, `out` may be of any kind, as a reduction's.
+    """
     dtype = None if dtype is None else _requested(dtype)
     if (tracer := tracer_among(x)) is not None:
         return tracer.__ndops_trace__(op, (x,), params, out, dtype=dtype, axis=axis)
     x = as_array(x)
-    call = op, params, (axis, order == "C", None if dtype is None else flags(dtype)), out, x
-    if (z := replay(local.options, *call)) is not None:
-        return z
+    if call.converted([x]):
+        return along(*call.settings, x, out)
     axes, z_type = axes_of(axis, x.ndim), result_type(op, (x.dtype,), params) if dtype is None else dtype
-    if out is not None:
-        z = check_out(out, x.shape)
-        if (op != OPS["cumsum"].number or same_kind(z.dtype, z_type)) if dtype is None else z.dtype == dtype:
-            execute(_EXECUTORS[op], op, (x,), axes, z, params, key_of(*call))
-            return out
-    z = np.empty(x.shape, z_type) if order == "C" or x.flags.c_contiguous else allocate_like([x], z_type)
-    execute(_EXECUTORS[op], op, (x,), axes, z, params, key_of(*call) if out is None else None)
-    return finished(z, None) if out is None else _cast_into(z, out)
+    if out is None:
+        z = np.empty(x.shape, z_type) if order == "C" or x.flags.c_contiguous else allocate_like([x], z_type)
+        return _execute(call, op, (x,), axes, z, params)
+    z = check_out(out, x.shape)
+    if (not any_kind or same_kind(z.dtype, z_type)) if dtype is None else z.dtype == dtype:
+        return _execute(call, op, (x,), axes, z, params)
+    return _cast_into(along(*call.settings, x, None), out)
 
 
-def reduce_to_several(op: int, x: Array, axis: Axis, keepdims: bool, allocate: Callable[[Any], Array]) -> Array:
+@planned(settings=2)
+def _reduce_into(call: Call, op: int, axes: tuple[int, ...], x: Array, z: Array) -> Any:
+    return _execute(call, op, (x,), axes, z, b"")
+
+
+def reduce_to_several(op: int, x: Array, axis: Axis, keepdims: bool, allocate: Callable[[Any], Array]) -> Any:
     """A reduction with several results, which lie along the last axis of the array `allocate(shape)`."""
     axes = axes_of(axis, x.ndim)
-    results = allocate(reduced_shape(x.shape, axes, keepdims))
-    execute(_EXECUTORS[op], op, (x,), axes, results, b"")
-    return results
+    return _reduce_into(op, axes, x, allocate(reduced_shape(x.shape, axes, keepdims)))

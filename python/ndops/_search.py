@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import ctypes
 import operator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from . import _library
 from ._numbers import promote
-from ._operands import Array, as_array, operand
+from ._operands import Array, as_array, view
+from ._plans import Call, planned
 from ._statistics import metric_number
 
 __all__ = ["cdist", "nearest", "top_k"]
@@ -43,11 +42,14 @@ def cdist(a: Any, b: Any, metric: str = "euclidean") -> Array:
     they are squared, so points that lie close together far from the origin come out right.
     The result is float32 if the operands promote to a float of at most that width, and otherwise float64.
     """
+    return cast("Array", _cdist(metric, a, b, None))
+
+
+@planned(settings=1)
+def _cdist(call: Call, metric: str, a: Any, b: Any, _: None) -> Any:
     number, a, b = metric_number(metric), as_array(a, "a"), as_array(b, "b")
     _check_points(a, "a", b, "b")
-    z = np.empty((len(a), len(b)), _distance_dtype(a, b))
-    _library.call("exec_cdist", number, *operand(a), *operand(b), *operand(z))
-    return z
+    return call.execute("exec_cdist", number, a, b, np.empty((len(a), len(b)), _distance_dtype(a, b)))
 
 
 def nearest(queries: Any, base: Any, k: int, metric: str = "euclidean") -> tuple[Array, Array]:
@@ -62,14 +64,18 @@ def nearest(queries: Any, base: Any, k: int, metric: str = "euclidean") -> tuple
 
 def nearest_as(dtype: Any, queries: Any, base: Any, k: int, metric: str) -> tuple[Array, Array]:
     """`nearest` with distances of a given dtype. In float64 they are the values that were ranked."""
-    number, queries, base = metric_number(metric), as_array(queries, "queries"), as_array(base, "base")
-    rows = queries[None] if queries.ndim == 1 else queries
-    _check_points(rows, "queries", base, "base")
-    shape = len(rows), _checked_k(k, len(base), "rows of base")
-    distances, indices = np.empty(shape, dtype or _distance_dtype(rows, base)), np.empty(shape, np.int64)
-    outputs = *operand(distances), *operand(indices)
-    _library.call("exec_nearest", number, *operand(rows), *operand(base), ctypes.c_int64(shape[1]), *outputs)
+    queries = view(queries, "queries")
+    distances, indices = _nearest(dtype, k, metric, queries[None] if queries.ndim == 1 else queries, base, None, None)
     return (distances[0], indices[0]) if queries.ndim == 1 else (distances, indices)
+
+
+@planned(settings=3)
+def _nearest(call: Call, dtype: Any, k: int, metric: str, queries: Any, base: Any, *_: None) -> Any:
+    number, queries, base = metric_number(metric), as_array(queries, "queries"), as_array(base, "base")
+    _check_points(queries, "queries", base, "base")
+    shape = len(queries), _checked_k(k, len(base), "rows of base")
+    distances, indices = np.empty(shape, dtype or _distance_dtype(queries, base)), np.empty(shape, np.int64)
+    return call.execute("exec_nearest", number, queries, base, shape[1], distances, indices, results=2)
 
 
 def top_k(x: Any, k: int, axis: int = -1) -> tuple[Array, Array]:
@@ -77,12 +83,13 @@ def top_k(x: Any, k: int, axis: int = -1) -> tuple[Array, Array]:
 
     Results come largest first, with ties to the lower index and NaN last.
     """
+    return cast("tuple[Array, Array]", _top_k(k, axis, x, None, None))
+
+
+@planned(settings=2)
+def _top_k(call: Call, k: int, axis: int, x: Any, *_: None) -> Any:
     x = as_array(x)
     axis = np.lib.array_utils.normalize_axis_index(axis, x.ndim)
     k = _checked_k(k, x.shape[axis], f"elements along axis {axis}")
     shape = *x.shape[:axis], k, *x.shape[axis + 1 :]
-    values, indices = np.empty(shape, x.dtype), np.empty(shape, np.int64)
-    _library.call(
-        "exec_top_k", *operand(x), ctypes.c_int64(k), ctypes.c_int64(axis), *operand(values), *operand(indices)
-    )
-    return values, indices
+    return call.execute("exec_top_k", x, k, axis, np.empty(shape, x.dtype), np.empty(shape, np.int64), results=2)

@@ -10,9 +10,9 @@ import numpy as np
 from . import _library
 from ._generated.ops import OPS
 from ._numbers import number
-from ._operands import Array, as_array, check_out, operand, pointer
-from ._plans import finished, tracer_among
-from ._reduce import Axis, along, reduce_all, reduce_to_several
+from ._operands import Array, as_array, check_out, operand, pointer, view
+from ._plans import finished, sole, tracer_among
+from ._reduce import Axis, along, reduce, reduce_to_several
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
@@ -38,12 +38,12 @@ def distance(
     The metrics are "dot", "manhattan", "euclidean", "sqeuclidean", "chebyshev", "cosine_similarity",
     "cosine", "jaccard" and "hamming".
     """
-    return reduce_all(metric_number(metric), (x, y), axis, None, keepdims, out)
+    return reduce(metric_number(metric), b"", axis, None, keepdims, x, y, out)
 
 
 def count_unequal(x: ArrayLike, y: ArrayLike, eps: float = 1e-5, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """The number of pairs with |x − y| > eps·max(1, |x|, |y|). A NaN is unequal to everything."""
-    return reduce_all(OPS["count_unequal"].number, (x, y), axis, None, keepdims, None, number(eps, "eps"))
+    return reduce(OPS["count_unequal"].number, number(eps, "eps"), axis, None, keepdims, x, y, None)
 
 
 def minmax(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False) -> tuple[Any, Any]:
@@ -61,7 +61,7 @@ def minmax(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False) -> tuple[
 
 def is_max(x: ArrayLike, axis: Axis = None, out: Array | None = None) -> Any:
     """A bool array that is true once in each TAD, at its first maximum."""
-    return along(OPS["is_max"].number, x, axis, out)
+    return along(OPS["is_max"].number, b"", axis, None, "K", False, x, out)
 
 
 def cumsum(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, out: Array | None = None) -> Any:
@@ -70,16 +70,16 @@ def cumsum(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, o
     float32 totals are kept in float64, and totals of non-negative numbers never decrease.
     """
     op = OPS["cumsum"].number
-    if tracer_among(x) is not None:
-        return along(op, x, axis, out, dtype=dtype)
-    values = as_array(x)
+    if type(x) is not np.ndarray and tracer_among(x) is not None:
+        return along(op, b"", axis, dtype, "K", True, x, out)
+    values = view(x, "x")
     values = values if values.ndim else values[None]
-    if axis is not None:
-        return along(op, values, axis, out, dtype=dtype)
-    if out is None:
-        return along(op, values, None, None, dtype=dtype, order="C").reshape(-1)
-    along(op, values, None, check_out(out, (values.size,)).reshape(values.shape), dtype=dtype)  # a view, always
-    return out
+    if axis is not None or values.ndim == 1:
+        return along(op, b"", axis, dtype, "K", True, values, out)
+    out = sole(out)
+    target = None if out is None else check_out(out, (values.size,)).reshape(values.shape)  # a view, always
+    totals = along(op, b"", None, dtype, "C", True, values, target)
+    return totals.reshape(-1) if out is None else out
 
 
 def histogram(

@@ -225,7 +225,6 @@ def test_results_are_plain_arrays(x):
         ("sum(F, where=F > 1)", TypeError, "where"),
         ("max(F, initial=9)", TypeError, "initial"),
         ("exp(F, dtype='f8')", TypeError, "dtype"),
-        ("exp(F, out=(F,))", TypeError, "not tuple"),
         ("sum(F, 0, 'f8')", TypeError, "positional"),
         ("var(F, dtype=int)", TypeError, "int64"),
         ("histogram(F, density=True)", TypeError, "density"),

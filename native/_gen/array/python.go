@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -11,18 +12,18 @@ import (
 
 // pythonForms holds each family's signature and body. % marks the place of the op's parameters.
 var pythonForms = map[op.Family]struct{ signature, body, doc string }{
-	op.Transform: {"x: ArrayLike%, out: Array | None = None", "transform(#, x, out%)",
+	op.Transform: {"x: ArrayLike%, out: Array | None = None", "elementwise(#, %, None, x, out)",
 		"Elementwise. `out` may be `x`."},
-	op.Binary: {"x: ArrayLike, y: ArrayLike%, out: Array | None = None", "pairwise(#, x, y, out%)",
+	op.Binary: {"x: ArrayLike, y: ArrayLike%, out: Array | None = None", "elementwise(#, %, None, x, y, out)",
 		"Elementwise, with NumPy's broadcasting and promotion. `out` may be an input."},
-	op.AlongAxes: {"x: ArrayLike, axis: Axis = -1%, out: Array | None = None", "along(#, x, axis, out%)",
+	op.AlongAxes: {"x: ArrayLike, axis: Axis = -1%, out: Array | None = None", `along(#, %, axis, None, "K", False, x, out)`,
 		"Along `axis`: an int, a tuple, or None for the whole array."},
 	op.Reduce: {"x: ArrayLike%, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None",
-		"reduce(#, x, axis, dtype, keepdims, out%)", "Along `axis`: an int, a tuple, or None for the whole array."},
+		"reduce(#, %, axis, dtype, keepdims, x, out)", "Along `axis`: an int, a tuple, or None for the whole array."},
 	op.IndexReduce: {"x: ArrayLike%, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None",
-		"reduce(#, x, axis, None, keepdims, out%)", "Along `axis`. With a tuple or None, the position counts through those axes in C order."},
+		"reduce(#, %, axis, None, keepdims, x, out)", "Along `axis`. With a tuple or None, the position counts through those axes in C order."},
 	op.SummaryStats: {"x: ArrayLike, axis: Axis = None, *%, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None",
-		"reduce(#, x, axis, dtype, keepdims, out%)", "Along `axis`: an int, a tuple, or None for the whole array."},
+		"reduce(#, %, axis, dtype, keepdims, x, out)", "Along `axis`: an int, a tuple, or None for the whole array."},
 }
 
 func writePython(ops []catalogue.Op) {
@@ -42,7 +43,7 @@ func writePython(ops []catalogue.Op) {
 			}
 			packed += fmt.Sprintf(" + number(%s, %[1]q)", p.Name)
 		}
-		body := strings.NewReplacer("#", fmt.Sprint(o.Number), "%", strings.Replace(packed, " + ", ", ", 1)).Replace(form.body)
+		body := strings.NewReplacer("#", fmt.Sprint(o.Number), "%", cmp.Or(strings.TrimPrefix(packed, " + "), `b""`)).Replace(form.body)
 		fmt.Fprintf(&functions, "\n\ndef %s(%s) -> Any:\n    \"\"\"%s.\n\n    %s\n    \"\"\"\n    return %s\n",
 			o.Name, strings.Replace(form.signature, "%", declared, 1), o.Doc, form.doc, body)
 		names = append(names, fmt.Sprintf("    %q,\n", o.Name))
@@ -67,7 +68,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .._elementwise import pairwise, transform
+from .._elementwise import elementwise
 from .._numbers import number
 from .._reduce import along, reduce
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .._elementwise import pairwise, transform
+from .._elementwise import elementwise
 from .._numbers import number
 from .._reduce import along, reduce
 
@@ -176,7 +176,7 @@ def abs(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(1, x, out)
+    return elementwise(1, b"", None, x, out)
 
 
 def negative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -184,7 +184,7 @@ def negative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(2, x, out)
+    return elementwise(2, b"", None, x, out)
 
 
 def sign(x: ArrayLike, out: Array | None = None) -> Any:
@@ -192,7 +192,7 @@ def sign(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(3, x, out)
+    return elementwise(3, b"", None, x, out)
 
 
 def ceil(x: ArrayLike, out: Array | None = None) -> Any:
@@ -200,7 +200,7 @@ def ceil(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(4, x, out)
+    return elementwise(4, b"", None, x, out)
 
 
 def floor(x: ArrayLike, out: Array | None = None) -> Any:
@@ -208,7 +208,7 @@ def floor(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(5, x, out)
+    return elementwise(5, b"", None, x, out)
 
 
 def trunc(x: ArrayLike, out: Array | None = None) -> Any:
@@ -216,7 +216,7 @@ def trunc(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(6, x, out)
+    return elementwise(6, b"", None, x, out)
 
 
 def rint(x: ArrayLike, out: Array | None = None) -> Any:
@@ -224,7 +224,7 @@ def rint(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(7, x, out)
+    return elementwise(7, b"", None, x, out)
 
 
 def round_half_away(x: ArrayLike, out: Array | None = None) -> Any:
@@ -232,7 +232,7 @@ def round_half_away(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(8, x, out)
+    return elementwise(8, b"", None, x, out)
 
 
 def reciprocal(x: ArrayLike, out: Array | None = None) -> Any:
@@ -240,7 +240,7 @@ def reciprocal(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(9, x, out)
+    return elementwise(9, b"", None, x, out)
 
 
 def square(x: ArrayLike, out: Array | None = None) -> Any:
@@ -248,7 +248,7 @@ def square(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(10, x, out)
+    return elementwise(10, b"", None, x, out)
 
 
 def cube(x: ArrayLike, out: Array | None = None) -> Any:
@@ -256,7 +256,7 @@ def cube(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(11, x, out)
+    return elementwise(11, b"", None, x, out)
 
 
 def isnan(x: ArrayLike, out: Array | None = None) -> Any:
@@ -264,7 +264,7 @@ def isnan(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(20, x, out)
+    return elementwise(20, b"", None, x, out)
 
 
 def isinf(x: ArrayLike, out: Array | None = None) -> Any:
@@ -272,7 +272,7 @@ def isinf(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(21, x, out)
+    return elementwise(21, b"", None, x, out)
 
 
 def isfinite(x: ArrayLike, out: Array | None = None) -> Any:
@@ -280,7 +280,7 @@ def isfinite(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(22, x, out)
+    return elementwise(22, b"", None, x, out)
 
 
 def logical_not(x: ArrayLike, out: Array | None = None) -> Any:
@@ -288,7 +288,7 @@ def logical_not(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(23, x, out)
+    return elementwise(23, b"", None, x, out)
 
 
 def one_minus(x: ArrayLike, out: Array | None = None) -> Any:
@@ -296,7 +296,7 @@ def one_minus(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(30, x, out)
+    return elementwise(30, b"", None, x, out)
 
 
 def times_one_minus(x: ArrayLike, out: Array | None = None) -> Any:
@@ -304,7 +304,7 @@ def times_one_minus(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(31, x, out)
+    return elementwise(31, b"", None, x, out)
 
 
 def step(x: ArrayLike, c: float = 0, out: Array | None = None) -> Any:
@@ -312,7 +312,7 @@ def step(x: ArrayLike, c: float = 0, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(32, x, out, number(c, "c"))
+    return elementwise(32, number(c, "c"), None, x, out)
 
 
 def replace_nans(x: ArrayLike, value: float, out: Array | None = None) -> Any:
@@ -320,7 +320,7 @@ def replace_nans(x: ArrayLike, value: float, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(33, x, out, number(value, "value"))
+    return elementwise(33, number(value, "value"), None, x, out)
 
 
 def affine(x: ArrayLike, a: float, b: float, out: Array | None = None) -> Any:
@@ -328,7 +328,7 @@ def affine(x: ArrayLike, a: float, b: float, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(34, x, out, number(a, "a") + number(b, "b"))
+    return elementwise(34, number(a, "a") + number(b, "b"), None, x, out)
 
 
 def stabilize(x: ArrayLike, k: float, out: Array | None = None) -> Any:
@@ -336,7 +336,7 @@ def stabilize(x: ArrayLike, k: float, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(35, x, out, number(k, "k"))
+    return elementwise(35, number(k, "k"), None, x, out)
 
 
 def sqrt(x: ArrayLike, out: Array | None = None) -> Any:
@@ -344,7 +344,7 @@ def sqrt(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(40, x, out)
+    return elementwise(40, b"", None, x, out)
 
 
 def rsqrt(x: ArrayLike, out: Array | None = None) -> Any:
@@ -352,7 +352,7 @@ def rsqrt(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(41, x, out)
+    return elementwise(41, b"", None, x, out)
 
 
 def exp(x: ArrayLike, out: Array | None = None) -> Any:
@@ -360,7 +360,7 @@ def exp(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(42, x, out)
+    return elementwise(42, b"", None, x, out)
 
 
 def expm1(x: ArrayLike, out: Array | None = None) -> Any:
@@ -368,7 +368,7 @@ def expm1(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(43, x, out)
+    return elementwise(43, b"", None, x, out)
 
 
 def log(x: ArrayLike, out: Array | None = None) -> Any:
@@ -376,7 +376,7 @@ def log(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(44, x, out)
+    return elementwise(44, b"", None, x, out)
 
 
 def log2(x: ArrayLike, out: Array | None = None) -> Any:
@@ -384,7 +384,7 @@ def log2(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(45, x, out)
+    return elementwise(45, b"", None, x, out)
 
 
 def log10(x: ArrayLike, out: Array | None = None) -> Any:
@@ -392,7 +392,7 @@ def log10(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(46, x, out)
+    return elementwise(46, b"", None, x, out)
 
 
 def log1p(x: ArrayLike, out: Array | None = None) -> Any:
@@ -400,7 +400,7 @@ def log1p(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(47, x, out)
+    return elementwise(47, b"", None, x, out)
 
 
 def sin(x: ArrayLike, out: Array | None = None) -> Any:
@@ -408,7 +408,7 @@ def sin(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(50, x, out)
+    return elementwise(50, b"", None, x, out)
 
 
 def cos(x: ArrayLike, out: Array | None = None) -> Any:
@@ -416,7 +416,7 @@ def cos(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(51, x, out)
+    return elementwise(51, b"", None, x, out)
 
 
 def tan(x: ArrayLike, out: Array | None = None) -> Any:
@@ -424,7 +424,7 @@ def tan(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(52, x, out)
+    return elementwise(52, b"", None, x, out)
 
 
 def arcsin(x: ArrayLike, out: Array | None = None) -> Any:
@@ -432,7 +432,7 @@ def arcsin(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(53, x, out)
+    return elementwise(53, b"", None, x, out)
 
 
 def arccos(x: ArrayLike, out: Array | None = None) -> Any:
@@ -440,7 +440,7 @@ def arccos(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(54, x, out)
+    return elementwise(54, b"", None, x, out)
 
 
 def arctan(x: ArrayLike, out: Array | None = None) -> Any:
@@ -448,7 +448,7 @@ def arctan(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(55, x, out)
+    return elementwise(55, b"", None, x, out)
 
 
 def sinh(x: ArrayLike, out: Array | None = None) -> Any:
@@ -456,7 +456,7 @@ def sinh(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(60, x, out)
+    return elementwise(60, b"", None, x, out)
 
 
 def cosh(x: ArrayLike, out: Array | None = None) -> Any:
@@ -464,7 +464,7 @@ def cosh(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(61, x, out)
+    return elementwise(61, b"", None, x, out)
 
 
 def tanh(x: ArrayLike, out: Array | None = None) -> Any:
@@ -472,7 +472,7 @@ def tanh(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(62, x, out)
+    return elementwise(62, b"", None, x, out)
 
 
 def arcsinh(x: ArrayLike, out: Array | None = None) -> Any:
@@ -480,7 +480,7 @@ def arcsinh(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(63, x, out)
+    return elementwise(63, b"", None, x, out)
 
 
 def arccosh(x: ArrayLike, out: Array | None = None) -> Any:
@@ -488,7 +488,7 @@ def arccosh(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(64, x, out)
+    return elementwise(64, b"", None, x, out)
 
 
 def arctanh(x: ArrayLike, out: Array | None = None) -> Any:
@@ -496,7 +496,7 @@ def arctanh(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(65, x, out)
+    return elementwise(65, b"", None, x, out)
 
 
 def erf(x: ArrayLike, out: Array | None = None) -> Any:
@@ -504,7 +504,7 @@ def erf(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(70, x, out)
+    return elementwise(70, b"", None, x, out)
 
 
 def erfc(x: ArrayLike, out: Array | None = None) -> Any:
@@ -512,7 +512,7 @@ def erfc(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(71, x, out)
+    return elementwise(71, b"", None, x, out)
 
 
 def tanh_derivative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -520,7 +520,7 @@ def tanh_derivative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(100, x, out)
+    return elementwise(100, b"", None, x, out)
 
 
 def cube_derivative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -528,7 +528,7 @@ def cube_derivative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(101, x, out)
+    return elementwise(101, b"", None, x, out)
 
 
 def sigmoid(x: ArrayLike, out: Array | None = None) -> Any:
@@ -536,7 +536,7 @@ def sigmoid(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(102, x, out)
+    return elementwise(102, b"", None, x, out)
 
 
 def sigmoid_derivative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -544,7 +544,7 @@ def sigmoid_derivative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(103, x, out)
+    return elementwise(103, b"", None, x, out)
 
 
 def log_sigmoid(x: ArrayLike, out: Array | None = None) -> Any:
@@ -552,7 +552,7 @@ def log_sigmoid(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(104, x, out)
+    return elementwise(104, b"", None, x, out)
 
 
 def log_sigmoid_derivative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -560,7 +560,7 @@ def log_sigmoid_derivative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(105, x, out)
+    return elementwise(105, b"", None, x, out)
 
 
 def softplus(x: ArrayLike, out: Array | None = None) -> Any:
@@ -568,7 +568,7 @@ def softplus(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(106, x, out)
+    return elementwise(106, b"", None, x, out)
 
 
 def softplus_derivative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -576,7 +576,7 @@ def softplus_derivative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(107, x, out)
+    return elementwise(107, b"", None, x, out)
 
 
 def softsign(x: ArrayLike, out: Array | None = None) -> Any:
@@ -584,7 +584,7 @@ def softsign(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(108, x, out)
+    return elementwise(108, b"", None, x, out)
 
 
 def softsign_derivative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -592,7 +592,7 @@ def softsign_derivative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(109, x, out)
+    return elementwise(109, b"", None, x, out)
 
 
 def hard_tanh(x: ArrayLike, out: Array | None = None) -> Any:
@@ -600,7 +600,7 @@ def hard_tanh(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(110, x, out)
+    return elementwise(110, b"", None, x, out)
 
 
 def hard_tanh_derivative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -608,7 +608,7 @@ def hard_tanh_derivative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(111, x, out)
+    return elementwise(111, b"", None, x, out)
 
 
 def hard_sigmoid(x: ArrayLike, out: Array | None = None) -> Any:
@@ -616,7 +616,7 @@ def hard_sigmoid(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(112, x, out)
+    return elementwise(112, b"", None, x, out)
 
 
 def hard_sigmoid_derivative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -624,7 +624,7 @@ def hard_sigmoid_derivative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(113, x, out)
+    return elementwise(113, b"", None, x, out)
 
 
 def relu(x: ArrayLike, c: float = 0, out: Array | None = None) -> Any:
@@ -632,7 +632,7 @@ def relu(x: ArrayLike, c: float = 0, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(114, x, out, number(c, "c"))
+    return elementwise(114, number(c, "c"), None, x, out)
 
 
 def relu_derivative(x: ArrayLike, c: float = 0, out: Array | None = None) -> Any:
@@ -640,7 +640,7 @@ def relu_derivative(x: ArrayLike, c: float = 0, out: Array | None = None) -> Any
 
     Elementwise. `out` may be `x`.
     """
-    return transform(115, x, out, number(c, "c"))
+    return elementwise(115, number(c, "c"), None, x, out)
 
 
 def relu6(x: ArrayLike, out: Array | None = None) -> Any:
@@ -648,7 +648,7 @@ def relu6(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(116, x, out)
+    return elementwise(116, b"", None, x, out)
 
 
 def relu6_derivative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -656,7 +656,7 @@ def relu6_derivative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(117, x, out)
+    return elementwise(117, b"", None, x, out)
 
 
 def leaky_relu(x: ArrayLike, alpha: float = 0.01, out: Array | None = None) -> Any:
@@ -664,7 +664,7 @@ def leaky_relu(x: ArrayLike, alpha: float = 0.01, out: Array | None = None) -> A
 
     Elementwise. `out` may be `x`.
     """
-    return transform(118, x, out, number(alpha, "alpha"))
+    return elementwise(118, number(alpha, "alpha"), None, x, out)
 
 
 def leaky_relu_derivative(x: ArrayLike, alpha: float = 0.01, out: Array | None = None) -> Any:
@@ -672,7 +672,7 @@ def leaky_relu_derivative(x: ArrayLike, alpha: float = 0.01, out: Array | None =
 
     Elementwise. `out` may be `x`.
     """
-    return transform(119, x, out, number(alpha, "alpha"))
+    return elementwise(119, number(alpha, "alpha"), None, x, out)
 
 
 def elu(x: ArrayLike, alpha: float = 1, out: Array | None = None) -> Any:
@@ -680,7 +680,7 @@ def elu(x: ArrayLike, alpha: float = 1, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(120, x, out, number(alpha, "alpha"))
+    return elementwise(120, number(alpha, "alpha"), None, x, out)
 
 
 def elu_derivative(x: ArrayLike, alpha: float = 1, out: Array | None = None) -> Any:
@@ -688,7 +688,7 @@ def elu_derivative(x: ArrayLike, alpha: float = 1, out: Array | None = None) -> 
 
     Elementwise. `out` may be `x`.
     """
-    return transform(121, x, out, number(alpha, "alpha"))
+    return elementwise(121, number(alpha, "alpha"), None, x, out)
 
 
 def selu(x: ArrayLike, out: Array | None = None) -> Any:
@@ -696,7 +696,7 @@ def selu(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(122, x, out)
+    return elementwise(122, b"", None, x, out)
 
 
 def selu_derivative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -704,7 +704,7 @@ def selu_derivative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(123, x, out)
+    return elementwise(123, b"", None, x, out)
 
 
 def swish(x: ArrayLike, out: Array | None = None) -> Any:
@@ -712,7 +712,7 @@ def swish(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(124, x, out)
+    return elementwise(124, b"", None, x, out)
 
 
 def swish_derivative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -720,7 +720,7 @@ def swish_derivative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(125, x, out)
+    return elementwise(125, b"", None, x, out)
 
 
 def mish(x: ArrayLike, out: Array | None = None) -> Any:
@@ -728,7 +728,7 @@ def mish(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(126, x, out)
+    return elementwise(126, b"", None, x, out)
 
 
 def mish_derivative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -736,7 +736,7 @@ def mish_derivative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(127, x, out)
+    return elementwise(127, b"", None, x, out)
 
 
 def gelu(x: ArrayLike, out: Array | None = None) -> Any:
@@ -744,7 +744,7 @@ def gelu(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(128, x, out)
+    return elementwise(128, b"", None, x, out)
 
 
 def gelu_derivative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -752,7 +752,7 @@ def gelu_derivative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(129, x, out)
+    return elementwise(129, b"", None, x, out)
 
 
 def gelu_tanh(x: ArrayLike, out: Array | None = None) -> Any:
@@ -760,7 +760,7 @@ def gelu_tanh(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(130, x, out)
+    return elementwise(130, b"", None, x, out)
 
 
 def gelu_tanh_derivative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -768,7 +768,7 @@ def gelu_tanh_derivative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(131, x, out)
+    return elementwise(131, b"", None, x, out)
 
 
 def rectified_tanh(x: ArrayLike, out: Array | None = None) -> Any:
@@ -776,7 +776,7 @@ def rectified_tanh(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(132, x, out)
+    return elementwise(132, b"", None, x, out)
 
 
 def rectified_tanh_derivative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -784,7 +784,7 @@ def rectified_tanh_derivative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(133, x, out)
+    return elementwise(133, b"", None, x, out)
 
 
 def rational_tanh(x: ArrayLike, out: Array | None = None) -> Any:
@@ -792,7 +792,7 @@ def rational_tanh(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(134, x, out)
+    return elementwise(134, b"", None, x, out)
 
 
 def rational_tanh_derivative(x: ArrayLike, out: Array | None = None) -> Any:
@@ -800,7 +800,7 @@ def rational_tanh_derivative(x: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise. `out` may be `x`.
     """
-    return transform(135, x, out)
+    return elementwise(135, b"", None, x, out)
 
 
 def add(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -808,7 +808,7 @@ def add(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(200, x, y, out)
+    return elementwise(200, b"", None, x, y, out)
 
 
 def subtract(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -816,7 +816,7 @@ def subtract(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(201, x, y, out)
+    return elementwise(201, b"", None, x, y, out)
 
 
 def multiply(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -824,7 +824,7 @@ def multiply(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(202, x, y, out)
+    return elementwise(202, b"", None, x, y, out)
 
 
 def divide(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -832,7 +832,7 @@ def divide(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(203, x, y, out)
+    return elementwise(203, b"", None, x, y, out)
 
 
 def maximum(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -840,7 +840,7 @@ def maximum(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(204, x, y, out)
+    return elementwise(204, b"", None, x, y, out)
 
 
 def minimum(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -848,7 +848,7 @@ def minimum(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(205, x, y, out)
+    return elementwise(205, b"", None, x, y, out)
 
 
 def mod(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -856,7 +856,7 @@ def mod(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(206, x, y, out)
+    return elementwise(206, b"", None, x, y, out)
 
 
 def fmod(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -864,7 +864,7 @@ def fmod(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(207, x, y, out)
+    return elementwise(207, b"", None, x, y, out)
 
 
 def floor_divide(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -872,7 +872,7 @@ def floor_divide(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(208, x, y, out)
+    return elementwise(208, b"", None, x, y, out)
 
 
 def logical_and(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -880,7 +880,7 @@ def logical_and(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(210, x, y, out)
+    return elementwise(210, b"", None, x, y, out)
 
 
 def logical_or(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -888,7 +888,7 @@ def logical_or(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(211, x, y, out)
+    return elementwise(211, b"", None, x, y, out)
 
 
 def logical_xor(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -896,7 +896,7 @@ def logical_xor(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(212, x, y, out)
+    return elementwise(212, b"", None, x, y, out)
 
 
 def bitwise_and(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -904,7 +904,7 @@ def bitwise_and(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(213, x, y, out)
+    return elementwise(213, b"", None, x, y, out)
 
 
 def bitwise_or(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -912,7 +912,7 @@ def bitwise_or(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(214, x, y, out)
+    return elementwise(214, b"", None, x, y, out)
 
 
 def bitwise_xor(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -920,7 +920,7 @@ def bitwise_xor(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(215, x, y, out)
+    return elementwise(215, b"", None, x, y, out)
 
 
 def left_shift(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -928,7 +928,7 @@ def left_shift(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(216, x, y, out)
+    return elementwise(216, b"", None, x, y, out)
 
 
 def right_shift(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -936,7 +936,7 @@ def right_shift(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(217, x, y, out)
+    return elementwise(217, b"", None, x, y, out)
 
 
 def squared_difference(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -944,7 +944,7 @@ def squared_difference(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> 
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(220, x, y, out)
+    return elementwise(220, b"", None, x, y, out)
 
 
 def safe_divide(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -952,7 +952,7 @@ def safe_divide(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(221, x, y, out)
+    return elementwise(221, b"", None, x, y, out)
 
 
 def axpy(x: ArrayLike, y: ArrayLike, alpha: float, out: Array | None = None) -> Any:
@@ -960,7 +960,7 @@ def axpy(x: ArrayLike, y: ArrayLike, alpha: float, out: Array | None = None) -> 
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(222, x, y, out, number(alpha, "alpha"))
+    return elementwise(222, number(alpha, "alpha"), None, x, y, out)
 
 
 def abs_maximum(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -968,7 +968,7 @@ def abs_maximum(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(223, x, y, out)
+    return elementwise(223, b"", None, x, y, out)
 
 
 def abs_minimum(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -976,7 +976,7 @@ def abs_minimum(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(224, x, y, out)
+    return elementwise(224, b"", None, x, y, out)
 
 
 def power(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -984,7 +984,7 @@ def power(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(230, x, y, out)
+    return elementwise(230, b"", None, x, y, out)
 
 
 def arctan2(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -992,7 +992,7 @@ def arctan2(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(231, x, y, out)
+    return elementwise(231, b"", None, x, y, out)
 
 
 def xlogy(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -1000,7 +1000,7 @@ def xlogy(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(232, x, y, out)
+    return elementwise(232, b"", None, x, y, out)
 
 
 def equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -1008,7 +1008,7 @@ def equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(250, x, y, out)
+    return elementwise(250, b"", None, x, y, out)
 
 
 def not_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -1016,7 +1016,7 @@ def not_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(251, x, y, out)
+    return elementwise(251, b"", None, x, y, out)
 
 
 def less(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -1024,7 +1024,7 @@ def less(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(252, x, y, out)
+    return elementwise(252, b"", None, x, y, out)
 
 
 def less_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -1032,7 +1032,7 @@ def less_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(253, x, y, out)
+    return elementwise(253, b"", None, x, y, out)
 
 
 def greater(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -1040,7 +1040,7 @@ def greater(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(254, x, y, out)
+    return elementwise(254, b"", None, x, y, out)
 
 
 def greater_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -1048,7 +1048,7 @@ def greater_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(255, x, y, out)
+    return elementwise(255, b"", None, x, y, out)
 
 
 def within(x: ArrayLike, y: ArrayLike, eps: float, out: Array | None = None) -> Any:
@@ -1056,7 +1056,7 @@ def within(x: ArrayLike, y: ArrayLike, eps: float, out: Array | None = None) -> 
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(256, x, y, out, number(eps, "eps"))
+    return elementwise(256, number(eps, "eps"), None, x, y, out)
 
 
 def beyond(x: ArrayLike, y: ArrayLike, eps: float, out: Array | None = None) -> Any:
@@ -1064,7 +1064,7 @@ def beyond(x: ArrayLike, y: ArrayLike, eps: float, out: Array | None = None) -> 
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(257, x, y, out, number(eps, "eps"))
+    return elementwise(257, number(eps, "eps"), None, x, y, out)
 
 
 def abs_less(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -1072,7 +1072,7 @@ def abs_less(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(258, x, y, out)
+    return elementwise(258, b"", None, x, y, out)
 
 
 def abs_less_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -1080,7 +1080,7 @@ def abs_less_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(259, x, y, out)
+    return elementwise(259, b"", None, x, y, out)
 
 
 def abs_greater(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -1088,7 +1088,7 @@ def abs_greater(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(260, x, y, out)
+    return elementwise(260, b"", None, x, y, out)
 
 
 def abs_greater_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
@@ -1096,7 +1096,7 @@ def abs_greater_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> A
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
-    return pairwise(261, x, y, out)
+    return elementwise(261, b"", None, x, y, out)
 
 
 def sum(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1104,7 +1104,7 @@ def sum(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keep
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(400, x, axis, dtype, keepdims, out)
+    return reduce(400, b"", axis, dtype, keepdims, x, out)
 
 
 def mean(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1112,7 +1112,7 @@ def mean(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, kee
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(401, x, axis, dtype, keepdims, out)
+    return reduce(401, b"", axis, dtype, keepdims, x, out)
 
 
 def nansum(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1120,7 +1120,7 @@ def nansum(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, k
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(402, x, axis, dtype, keepdims, out)
+    return reduce(402, b"", axis, dtype, keepdims, x, out)
 
 
 def nanmean(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1128,7 +1128,7 @@ def nanmean(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, 
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(403, x, axis, dtype, keepdims, out)
+    return reduce(403, b"", axis, dtype, keepdims, x, out)
 
 
 def prod(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1136,7 +1136,7 @@ def prod(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, kee
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(404, x, axis, dtype, keepdims, out)
+    return reduce(404, b"", axis, dtype, keepdims, x, out)
 
 
 def count_nonzero(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1144,7 +1144,7 @@ def count_nonzero(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = 
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(405, x, axis, dtype, keepdims, out)
+    return reduce(405, b"", axis, dtype, keepdims, x, out)
 
 
 def norm1(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1152,7 +1152,7 @@ def norm1(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, ke
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(410, x, axis, dtype, keepdims, out)
+    return reduce(410, b"", axis, dtype, keepdims, x, out)
 
 
 def norm2(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1160,7 +1160,7 @@ def norm2(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, ke
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(411, x, axis, dtype, keepdims, out)
+    return reduce(411, b"", axis, dtype, keepdims, x, out)
 
 
 def norm_p(x: ArrayLike, p: float, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1168,7 +1168,7 @@ def norm_p(x: ArrayLike, p: float, axis: Axis = None, *, dtype: DTypeLike | None
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(412, x, axis, dtype, keepdims, out, number(p, "p"))
+    return reduce(412, number(p, "p"), axis, dtype, keepdims, x, out)
 
 
 def squared_norm(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1176,7 +1176,7 @@ def squared_norm(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = N
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(413, x, axis, dtype, keepdims, out)
+    return reduce(413, b"", axis, dtype, keepdims, x, out)
 
 
 def abs_mean(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1184,7 +1184,7 @@ def abs_mean(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None,
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(414, x, axis, dtype, keepdims, out)
+    return reduce(414, b"", axis, dtype, keepdims, x, out)
 
 
 def entropy(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1192,7 +1192,7 @@ def entropy(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, 
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(415, x, axis, dtype, keepdims, out)
+    return reduce(415, b"", axis, dtype, keepdims, x, out)
 
 
 def logsumexp(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1200,7 +1200,7 @@ def logsumexp(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(416, x, axis, dtype, keepdims, out)
+    return reduce(416, b"", axis, dtype, keepdims, x, out)
 
 
 def max(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1208,7 +1208,7 @@ def max(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keep
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(420, x, axis, dtype, keepdims, out)
+    return reduce(420, b"", axis, dtype, keepdims, x, out)
 
 
 def min(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1216,7 +1216,7 @@ def min(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keep
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(421, x, axis, dtype, keepdims, out)
+    return reduce(421, b"", axis, dtype, keepdims, x, out)
 
 
 def nanmax(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1224,7 +1224,7 @@ def nanmax(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, k
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(423, x, axis, dtype, keepdims, out)
+    return reduce(423, b"", axis, dtype, keepdims, x, out)
 
 
 def nanmin(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1232,7 +1232,7 @@ def nanmin(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, k
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(424, x, axis, dtype, keepdims, out)
+    return reduce(424, b"", axis, dtype, keepdims, x, out)
 
 
 def norm_max(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1240,7 +1240,7 @@ def norm_max(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None,
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(425, x, axis, dtype, keepdims, out)
+    return reduce(425, b"", axis, dtype, keepdims, x, out)
 
 
 def abs_min(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1248,7 +1248,7 @@ def abs_min(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, 
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(426, x, axis, dtype, keepdims, out)
+    return reduce(426, b"", axis, dtype, keepdims, x, out)
 
 
 def any(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1256,7 +1256,7 @@ def any(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keep
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(427, x, axis, dtype, keepdims, out)
+    return reduce(427, b"", axis, dtype, keepdims, x, out)
 
 
 def all(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1264,7 +1264,7 @@ def all(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keep
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(428, x, axis, dtype, keepdims, out)
+    return reduce(428, b"", axis, dtype, keepdims, x, out)
 
 
 def argmax(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1272,7 +1272,7 @@ def argmax(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Arra
 
     Along `axis`. With a tuple or None, the position counts through those axes in C order.
     """
-    return reduce(500, x, axis, None, keepdims, out)
+    return reduce(500, b"", axis, None, keepdims, x, out)
 
 
 def argmin(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1280,7 +1280,7 @@ def argmin(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Arra
 
     Along `axis`. With a tuple or None, the position counts through those axes in C order.
     """
-    return reduce(501, x, axis, None, keepdims, out)
+    return reduce(501, b"", axis, None, keepdims, x, out)
 
 
 def arg_abs_max(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1288,7 +1288,7 @@ def arg_abs_max(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out:
 
     Along `axis`. With a tuple or None, the position counts through those axes in C order.
     """
-    return reduce(502, x, axis, None, keepdims, out)
+    return reduce(502, b"", axis, None, keepdims, x, out)
 
 
 def arg_abs_min(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1296,7 +1296,7 @@ def arg_abs_min(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out:
 
     Along `axis`. With a tuple or None, the position counts through those axes in C order.
     """
-    return reduce(503, x, axis, None, keepdims, out)
+    return reduce(503, b"", axis, None, keepdims, x, out)
 
 
 def nanargmax(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1304,7 +1304,7 @@ def nanargmax(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: A
 
     Along `axis`. With a tuple or None, the position counts through those axes in C order.
     """
-    return reduce(504, x, axis, None, keepdims, out)
+    return reduce(504, b"", axis, None, keepdims, x, out)
 
 
 def nanargmin(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1312,7 +1312,7 @@ def nanargmin(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: A
 
     Along `axis`. With a tuple or None, the position counts through those axes in C order.
     """
-    return reduce(505, x, axis, None, keepdims, out)
+    return reduce(505, b"", axis, None, keepdims, x, out)
 
 
 def var(x: ArrayLike, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1320,7 +1320,7 @@ def var(x: ArrayLike, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | 
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(600, x, axis, dtype, keepdims, out, number(ddof, "ddof"))
+    return reduce(600, number(ddof, "ddof"), axis, dtype, keepdims, x, out)
 
 
 def std(x: ArrayLike, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1328,7 +1328,7 @@ def std(x: ArrayLike, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | 
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(601, x, axis, dtype, keepdims, out, number(ddof, "ddof"))
+    return reduce(601, number(ddof, "ddof"), axis, dtype, keepdims, x, out)
 
 
 def nanvar(x: ArrayLike, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1336,7 +1336,7 @@ def nanvar(x: ArrayLike, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(602, x, axis, dtype, keepdims, out, number(ddof, "ddof"))
+    return reduce(602, number(ddof, "ddof"), axis, dtype, keepdims, x, out)
 
 
 def nanstd(x: ArrayLike, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
@@ -1344,7 +1344,7 @@ def nanstd(x: ArrayLike, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return reduce(603, x, axis, dtype, keepdims, out, number(ddof, "ddof"))
+    return reduce(603, number(ddof, "ddof"), axis, dtype, keepdims, x, out)
 
 
 def softmax(x: ArrayLike, axis: Axis = -1, out: Array | None = None) -> Any:
@@ -1352,7 +1352,7 @@ def softmax(x: ArrayLike, axis: Axis = -1, out: Array | None = None) -> Any:
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return along(800, x, axis, out)
+    return along(800, b"", axis, None, "K", False, x, out)
 
 
 def log_softmax(x: ArrayLike, axis: Axis = -1, out: Array | None = None) -> Any:
@@ -1360,7 +1360,7 @@ def log_softmax(x: ArrayLike, axis: Axis = -1, out: Array | None = None) -> Any:
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return along(801, x, axis, out)
+    return along(801, b"", axis, None, "K", False, x, out)
 
 
 def softmax_derivative(x: ArrayLike, axis: Axis = -1, out: Array | None = None) -> Any:
@@ -1368,4 +1368,4 @@ def softmax_derivative(x: ArrayLike, axis: Axis = -1, out: Array | None = None) 
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
-    return along(802, x, axis, out)
+    return along(802, b"", axis, None, "K", False, x, out)

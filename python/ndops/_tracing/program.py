@@ -4,26 +4,15 @@ from __future__ import annotations
 
 import ctypes
 import struct
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .. import _library
 from .._numbers import NUMBER_BYTES, number
-from .._operands import (
-    Array,
-    DType,
-    address_of,
-    as_array,
-    check_out,
-    flags,
-    packed_shape_info,
-    pointer,
-    remember,
-    stand_in,
-)
-from .._plans import allocate_like, finished
+from .._operands import Array, DType, address_of, as_array, check_out, flags
+from .._plans import Call, Data, allocate_like, planned
 from .._reduce import reduced_shape
 
 Source: TypeAlias = Callable[[Sequence[Any]], Any]
@@ -31,6 +20,7 @@ Source: TypeAlias = Callable[[Sequence[Any]], Any]
 
 Shape: TypeAlias = tuple[int, ...]
 
+_MAX_INPUTS, _MAX_OUTPUTS = 128, 16  # NDOPS_FUSE_MAX_*
 _STEP = struct.Struct(f"2i3iI2i{3 * NUMBER_BYTES}sq")  # ndops_step
 _PROGRAM = struct.Struct("I3iPP")  # ndops_program
 
@@ -82,9 +72,15 @@ class Program:
         container: Callable[[list[Any]], Any] | None,
         guards: list[tuple[Source, Any]],
     ) -> None:
+        if len(sources) > _MAX_INPUTS or not 0 < len(outputs) <= _MAX_OUTPUTS:
+            raise ValueError(
+                f"a fused function may have {_MAX_INPUTS} inputs and constants and 1 to {_MAX_OUTPUTS} results, "
+                f"not {len(sources)} and {len(outputs)}"
+            )
         self._sources, self._steps, self._outputs, self._container = sources, steps, outputs, container
         self._guards = guards
-        self._layouts: dict[Any, list[tuple[Shape, DType, Shape]]] = {}
+        self._name = weakref.ref(self)  # a plan must not keep captured arrays alive
+        self._no_outs = (None,) * len(outputs)
         self._traced_params = any(step.traced_params for step in steps)
         self._packed = None if self._traced_params else self._pack(())
 
@@ -93,9 +89,9 @@ class Program:
         return tuple(source(values) for source, _ in self._guards)
 
     def fits(self, values: Sequence[Any]) -> bool:
-        return all(source(values) == seen for source, seen in self._guards)
+        return not self._guards or all(source(values) == seen for source, seen in self._guards)
 
-    def _pack(self, values: Sequence[Any]) -> tuple[bytes, ...]:
+    def _pack(self, values: Sequence[Any]) -> tuple[Array, bytes, bytes]:
         """An `ndops_program`, then the buffers that it points to."""
 
         def numbered(value: int) -> int:
@@ -113,57 +109,52 @@ class Program:
             steps += _STEP.pack(step.op, len(step.args), *args, axes, step.keepdims, count, params, dtype)
         outputs = struct.pack(f"{len(self._outputs)}i", *(numbered(value) for value, _ in self._outputs))
         counts = len(self._sources), len(self._steps), len(self._outputs)
-        return _PROGRAM.pack(_PROGRAM.size, *counts, address_of(steps), address_of(outputs)), steps, outputs
+        program = _PROGRAM.pack(_PROGRAM.size, *counts, address_of(steps), address_of(outputs))
+        return np.frombuffer(program, np.uint8), steps, outputs
 
-    def _lay_out(self, inputs: list[Array]) -> list[tuple[Shape, DType, Shape]]:
-        """The shape, dtype and strides of each result, which follows the inputs of its own shape."""
+    def results(self, inputs: Sequence[Array], outs: Sequence[Any]) -> list[Array]:
+        """The arrays to write. A new one is laid out like the inputs of its own shape."""
         shapes = {~i: a.shape for i, a in enumerate(inputs)}
         for i, step in enumerate(self._steps):
             shapes[i] = step.shape([shapes[arg] for arg in step.args])
-        layouts = []
-        for value, dtype in self._outputs:
-            models = [a for a in inputs if a.shape == shapes[value]]
-            model = allocate_like(models[:8], dtype) if models else np.empty(shapes[value], dtype)
-            layouts.append((model.shape, dtype, model.strides))
-        return layouts
-
-    def _call(
-        self, values: Sequence[Any], outs: Sequence[Any], function: Callable[..., int], *last: Any
-    ) -> list[Array]:
-        inputs = [as_array(source(values)) for source in self._sources]
-        infos = tuple(map(packed_shape_info, inputs))
-        layouts = self._layouts.get(infos) or remember(self._layouts, infos, self._lay_out(inputs))
-        results = [
-            np.ndarray(shape, dtype, None, 0, strides) if out is None else check_out(out, shape)
-            for out, (shape, dtype, strides) in zip(outs, layouts, strict=True)
-        ]
-        targets = [z if out is None and z.dtype.isnative else stand_in(z) for z, out in zip(results, outs, strict=True)]
-        packed = self._packed or self._pack(values)
-        output_infos = tuple(map(packed_shape_info, targets))
-        _library.check(function(packed[0], *_operands(inputs, infos), *_operands(targets, output_infos), *last))
-        for z, target in zip(results, targets, strict=True):
-            if target is not z:
-                z[...] = target
+        results = []
+        for (value, dtype), out in zip(self._outputs, outs, strict=True):
+            if out is not None:
+                results.append(check_out(out, shapes[value]))
+            else:
+                models = [a for a in inputs if a.shape == shapes[value]]
+                results.append(allocate_like(models[:8], dtype) if models else np.empty(shapes[value], dtype))
         return results
 
     def run(self, values: Sequence[Any], out: Any) -> Any:
-        count = len(self._outputs)
-        outs = [None] * count if out is None else out if isinstance(out, tuple | list) else [out]
-        if len(outs) != count:
-            raise ValueError(f"the function has {count} results, but out has {len(outs)} arrays")
-        arrays = self._call(values, outs, _library.handle.exec_fused, _library.local.options)
-        results = list(map(finished, arrays, outs))
-        return self._container(results) if self._container else results[0]
+        outs = self._no_outs if out is None else out if isinstance(out, (tuple, list)) else (out,)
+        if len(outs) != len(self._outputs):
+            raise ValueError(f"the function has {len(self._outputs)} results, but out has {len(outs)} arrays")
+        packed = self._packed or self._pack(values)
+        results = _run(self._name, len(outs), packed[0], *[source(values) for source in self._sources], *outs)
+        return self._container(results if len(outs) > 1 else [results]) if self._container else results
 
     def explain(self, values: Sequence[Any]) -> str:
-        outs, length = [None] * len(self._outputs), ctypes.c_int64()
-        explain = _library.handle.ndops_explain_fused
-        self._call(values, outs, explain, None, ctypes.c_int64(0), ctypes.byref(length))
-        text = ctypes.create_string_buffer(length.value + 1)
-        self._call(values, outs, explain, text, ctypes.c_int64(len(text)), ctypes.byref(length))
-        return text.value.decode().rstrip()
+        inputs = [as_array(source(values)) for source in self._sources]
+        packed, length = self._pack(values), ctypes.c_int64()
+        call = Call(None, (), (packed[0], *inputs, *self._no_outs))
+        operands = Data(packed[0]), inputs, self.results(inputs, self._no_outs)
+
+        def write(capacity: int) -> bytes:
+            text = ctypes.create_string_buffer(capacity)
+            where = ctypes.addressof(text), capacity, ctypes.addressof(length)
+            call.execute("ndops_explain_fused", *operands, *where, results=len(self._outputs))
+            return text.value
+
+        write(0)
+        return write(length.value + 1).decode().rstrip()
 
 
-def _operands(arrays: Sequence[Array], infos: Sequence[bytes]) -> tuple[bytes, Any]:
-    """The two C arrays for a list of operands."""
-    return b"".join([bytes(pointer(a)) for a in arrays]), (ctypes.c_char_p * len(infos))(*infos)
+@planned(settings=2)
+def _run(call: Call, name: Callable[[], Program], results: int, packed: Array, *operands: Any) -> Any:
+    """The operands are a program's inputs, and then an array or None for each result."""
+    inputs = [as_array(x) for x in operands[:-results]]
+    if call.converted([packed, *inputs]):
+        return _run(*call.settings, packed, *inputs, *operands[-results:])
+    outputs = name().results(inputs, operands[-results:])
+    return call.execute("exec_fused", Data(packed), inputs, outputs, results=results)

@@ -10,8 +10,9 @@ import numpy as np
 
 from .._generated.ops import OPS
 from .._numbers import WEAK, settle_types, weak_array
-from .._operands import DType, as_array
+from .._operands import DType, as_array, flags
 from .._reduce import axes_of
+from .instance import InstanceTracer
 from .program import Formulas, Program, Source, Step
 from .values import ArrayTracer, NumberTracer, TracedParams, Tracer, unsupported
 
@@ -107,13 +108,16 @@ class Trace:
         return value if isinstance(value, ArrayTracer) else self.record(OPS["astype"].number, (value,), b"")
 
 
-def trace(function: Callable[..., Any], values: Sequence[Any], names: Sequence[str]) -> Program:
+def trace(function: Callable[..., Any], values: Sequence[Any], names: Sequence[str], is_method: bool) -> Program:
     """Trace a function. The last of the arguments are keyword arguments, with the given names."""
     recording = Trace(values)
     stand_ins: list[Any] = []
     for position, value in enumerate(values[:-1]):
         source = operator.itemgetter(position)
-        if isinstance(value, np.ndarray):
+        if is_method and position == 0:
+            stand_ins.append(InstanceTracer(recording))
+        elif isinstance(value, np.ndarray):
+            flags(value.dtype, f"argument {position}")
             stand_ins.append(recording.input(source, position))
         else:
             stand_ins.append(NumberTracer(recording, source) if type(value) in WEAK else value)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._foreign import view
+from .._numbers import number
 from .._operands import Array, as_array, flags
 from ._stream import POSITIONS, Stream, as_shape
 
@@ -18,7 +19,7 @@ _MERGE, _CHOICE, _WEIGHTED_CHOICE, _CATEGORICAL = range(16, 20)
 
 
 def _real(value: Any, name: str) -> Any:
-    return float(value) if isinstance(value, int | float) else as_array(value, name)
+    return float(value) if isinstance(value, (float, int)) else as_array(value, name)
 
 
 def _whole(value: Any, name: str) -> Any:
@@ -176,7 +177,7 @@ class Generator(Stream):
         sources = [v if type(v) in weak else as_array(v, name) for v, name in ((x, "x"), (y, "y"))]
         dtype = np.result_type(*sources)
         sources = [np.asarray(v, dtype) if type(v) in weak else v for v in sources]
-        return self._sample(_MERGE, (*sources, float(chance)), None, None, out, dtype)
+        return self._sample(_MERGE, sources, None, None, out, dtype, number(float(chance), "p"))
 
     def choice(
         self, a: Any, size: Any = None, replace: bool = True, p: Any = None, axis: int = 0, *, out: Any = None

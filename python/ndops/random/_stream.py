@@ -8,18 +8,20 @@ import operator
 import os
 import struct
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from .. import _library
-from .._numbers import number
-from .._operands import Array, check_out, operand, stand_in
+from .._numbers import NUMBER_BYTES
+from .._operands import Array, check_out
+from .._plans import Call, Data, planned
 
 S = TypeVar("S", bound="Stream")
 
 POSITIONS = 2**64
-_ABSENT = (None, None)
+
+Box: TypeAlias = tuple[tuple[int, ...], tuple[int, ...]]  # a chunk's whole shape, and its start
 
 
 class _State(ctypes.Structure):
@@ -75,12 +77,13 @@ def as_shape(size: Any) -> tuple[int, ...]:
 class Stream:
     """What a `Generator` has beside its distributions."""
 
-    __slots__ = ("_box", "_children", "_state")
+    __slots__ = ("_box", "_children", "_state", "_words")
 
     def __init__(self, seed: Any = None) -> None:
         self._state = _State(_key(seed))
+        self._words = np.frombuffer(memoryview(self._state), np.uint64)  # the same memory, as an operand
         self._children = _State()  # its position counts them
-        self._box: tuple[tuple[int, ...], tuple[int, ...]] | None = None  # a chunk's whole shape, and its start
+        self._box: Box | None = None
 
     def _at(self, key: int, position: int) -> Any:
         """A new generator."""
@@ -145,50 +148,46 @@ class Stream:
         part._box = shape, start
         return part
 
-    def _draw(self, op: int, arguments: Sequence[Any], z: Array) -> None:
-        """Fill `z`. An argument is an array from `as_array`, a float, or an int of 64 bits."""
-        operands: list[tuple[Any, Any]] = [_ABSENT, _ABSENT]
-        numbers = []
-        for i, argument in enumerate(arguments):
-            if type(argument) is np.ndarray:
-                operands[i] = operand(argument)
-            else:
-                numbers.append(number(argument, "a parameter"))
-        rest = (*operands[0], *operands[1], *operand(z), b"".join(numbers), len(numbers), _library.local.options)
-        if self._box is None:
-            status = _library.handle.exec_random(op, ctypes.byref(self._state), *rest)
-        else:
-            origin, strides = self._place(*self._box, z.shape)
-            status = _library.handle.exec_random_at(op, ctypes.byref(origin), strides, *rest)
-        if status:
-            _library.fail(status)
-
-    def _place(self, whole: tuple[int, ...], start: tuple[int, ...], size: tuple[int, ...]) -> tuple[_State, bytes]:
-        if len(size) != len(whole) or any(i + k > n for i, k, n in zip(start, size, whole, strict=True)):
-            raise ValueError(f"a chunk of shape {size} at {start} does not fit in shape {whole}")
-        strides = [math.prod(whole[axis + 1 :]) % POSITIONS for axis in range(len(whole))]
-        position = self._state.position + sum(map(operator.mul, start, strides))
-        return _State(self._state.key, position % POSITIONS), struct.pack(f"{len(strides)}Q", *strides)
-
     def _sample(
-        self, op: int, arguments: Sequence[Any], size: Any, dtype: Any, out: Any, default: Any = np.float64
+        self,
+        op: int,
+        arguments: Sequence[Any],
+        size: Any,
+        dtype: Any,
+        out: Any,
+        default: Any = np.float64,
+        params: bytes = b"",
     ) -> Any:
-        """Draw into `out`, or else into a new array of `size`, or else of the arguments' shape."""
-        if out is not None:
-            shape = None if size is None else as_shape(size)
-            target = check_out(out, shape, None if dtype is None else np.dtype(dtype))
-            z = stand_in(target)
-            self._draw(op, arguments, z)
-            if z is not target:
-                target[...] = z
-            return out
-        scalar = False
-        if size is None:
-            shapes = [a.shape for a in arguments if type(a) is np.ndarray]
-            size = np.broadcast_shapes(*shapes) if shapes else ()
-            scalar = not size
-        z = np.empty(size, default if dtype is None else dtype)
-        if not z.dtype.isnative:
-            return self._sample(op, arguments, None, None, z)
-        self._draw(op, arguments, z)
-        return z[()] if scalar else z
+        """Draw into `out`, or else into a new array of `size`, or else of the arguments' shape.
+
+        An argument is an array from `as_array`, a float, or an int of 64 bits. A third one comes in `params`.
+        """
+        return _draw(op, params, size, dtype, default, self._box, self._words, *arguments, out)
+
+
+@planned(settings=6)
+def _draw(
+    call: Call, op: int, params: bytes, size: Any, dtype: Any, default: Any, box: Box | None, state: Array, *rest: Any
+) -> Any:
+    arguments, out = [*map(np.asarray, rest[:-1])], rest[-1]
+    if out is not None:
+        z = check_out(out, None if size is None else as_shape(size), None if dtype is None else np.dtype(dtype))
+    else:
+        shape = np.broadcast_shapes(*(a.shape for a in arguments)) if size is None else size
+        z = np.empty(shape, default if dtype is None else dtype)
+        if size is not None and not z.ndim:
+            return _draw(*call.settings, state, *rest[:-1], z)  # size=() gives an array, and not a scalar
+    tail = *arguments, *(0, 0) * (2 - len(arguments)), z, params, len(params) // NUMBER_BYTES
+    if box is None:
+        return call.execute("exec_random", op, Data(state), *tail)
+    return call.execute("exec_random_at", op, *_place(state, *box, z.shape), *tail)
+
+
+def _place(state: Array, whole: tuple[int, ...], start: tuple[int, ...], size: tuple[int, ...]) -> tuple[Data, bytes]:
+    """The state at a chunk's first element, and the strides of its positions."""
+    if len(size) != len(whole) or any(i + k > n for i, k, n in zip(start, size, whole, strict=True)):
+        raise ValueError(f"a chunk of shape {size} at {start} does not fit in shape {whole}")
+    strides = [math.prod(whole[axis + 1 :]) % POSITIONS for axis in range(len(whole))]
+    origin = state.copy()
+    origin[-1] = (int(origin[-1]) + sum(map(operator.mul, start, strides))) % POSITIONS
+    return Data(origin), struct.pack(f"{len(strides)}Q", *strides)
