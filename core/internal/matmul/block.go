@@ -74,8 +74,8 @@ func (b *block) compute(x, y, z matrix.Matrix) {
 			p.A, p.ANext = b.groupsOf(x.At(i, done), p.M, p.K)
 			p.B, p.N, p.C = panels, b.n-skipped*b.table.NR, sums.At(i, skipped*b.table.NR).Address
 			p.B.Address += uintptr(skipped * panels.Next)
-			if b.method == stream && p.M > gemm.MR {
-				b.multiplyByPanels(p)
+			if b.method == stream {
+				b.table.Stream(&p)
 			} else {
 				b.table.Multiply(&p)
 			}
@@ -84,17 +84,6 @@ func (b *block) compute(x, y, z matrix.Matrix) {
 	}
 	if b.stageC {
 		b.convert(z, sums, b.m, b.n)
-	}
-}
-
-// multiplyByPanels lets all rows of A meet a panel of B while it is in the first-level cache.
-func (b *block) multiplyByPanels(p gemm.Product) {
-	t := b.table
-	for left := p.N; left > 0; left -= t.NR {
-		p.N = min(left, t.NR)
-		t.Multiply(&p)
-		p.B.Address += uintptr(p.B.Next)
-		p.C += uintptr(t.NR * t.Size)
 	}
 }
 

@@ -27,7 +27,7 @@ const (
 	firstLevelBytes = 32 << 10
 	nearBytes       = 512 << 10
 	streamRows      = 3 * gemm.MR // the most rows of A for which B is not worth packing
-	streamDepth     = 16
+	streamDepth     = 32
 	streamBytes     = 32 << 10 // of a row of B in one task
 	dotColumns      = 16
 	dotDepth        = 4096
@@ -36,6 +36,8 @@ const (
 	stagedCBytes    = 384 << 10
 	partialBytes    = 8 << 20 // of all partial sums, when K is sliced
 	mostSlices      = 64
+	smallC          = 16 << 10 // elements
+	sharedWork      = 64 << 10 // which the default settings give to two workers
 )
 
 // A plan says how a problem is computed.
@@ -97,7 +99,7 @@ func copyCycles(m matrix.Matrix, t *gemm.Table) float64 {
 func planTiles(p *Problem, t *gemm.Table) plan {
 	l := plan{mc: p.M, stageC: !p.C.HasRows(t.DType)}
 	// A is copied if each step along K would reach a new line, and those lie too far apart to stay in cache.
-	far := ints.Abs(p.A.Col) > 256 && p.K > 2*streamDepth && min(p.K, t.KC)*ints.Abs(p.A.Col) > nearBytes && p.M > gemm.MR
+	far := ints.Abs(p.A.Col) > 256 && p.K > 32 && min(p.K, t.KC)*ints.Abs(p.A.Col) > nearBytes && p.M > gemm.MR
 	// The block of B has a fixed area. A wide one means fewer passes over A, and a deep one fewer over C.
 	depth := t.KC
 	if l.stageA = far || p.A.DType != t.DType; l.stageA && p.N > t.NC {
@@ -115,8 +117,8 @@ func planTiles(p *Problem, t *gemm.Table) plan {
 	case p.M <= streamRows:
 		l.stageA = p.A.DType != t.DType
 		l.method, l.kc, l.nc = stream, streamDepth, streamBytes/t.Size
-		if p.K*p.N <= 2*t.KC*t.NC { // B comes from cache, where more rows at once do no harm
-			l.kc *= 4
+		if p.K*p.N <= 4*t.KC*t.NC { // B comes from cache, where more rows at once do no harm
+			l.kc *= 2
 		}
 	default:
 		l.stageB = true
@@ -157,6 +159,10 @@ func planDots(p *Problem, t *gemm.Table) plan {
 func (l *plan) slice(p *Problem, t *gemm.Table) {
 	l.slices, l.depth = 1, p.K
 	shortest := max(256, 8*min(p.M, p.N), (128<<10)/(p.M+p.N))
+	// Halves of K are even, and each is one piece of B. Dot products have that in their rows.
+	if p.M*p.N <= smallC && l.work(p) >= sharedWork && (l.method != dots || p.M < 2*rowUnit) {
+		shortest = min(shortest, max(64, 16*min(p.M, p.N), p.K/2))
+	}
 	if p.K < 2*shortest || len(p.batch) > 0 || l.method == dots && p.M >= mostSlices*rowUnit {
 		return
 	}
@@ -173,7 +179,8 @@ func (l *plan) slice(p *Problem, t *gemm.Table) {
 // work is the cost in elements of a cheap op, as the pool counts.
 func (l *plan) work(p *Problem) int {
 	m, n, k := float64(p.M), float64(p.N), float64(p.K)
-	return int(min(max(2*l.cycles, float64(p.items())*(m*k+k*n+m*n)/2), math.MaxInt64/2))
+	moved := float64(p.items()) * (m*k + k*n + 2*m*n) * float64(p.DType.Size()) / 8
+	return int(min(max(2*l.cycles, moved), math.MaxInt64/2))
 }
 
 // share cuts C into blocks: a few for each worker, so that a slow one holds nobody up.
@@ -195,12 +202,13 @@ func (l *plan) share(p *Problem, t *gemm.Table, workers int) {
 	for {
 		tasks := items * l.slices * ints.CeilDiv(p.M, l.mc) * ints.CeilDiv(p.N, l.nc)
 		// Fewer rows mean that B is packed more often, and fewer columns that A is read or packed more often.
-		rows, cols := l.mc, l.nc*8
+		// With a short K, writing C is most of the work, and workers should not share its lines.
+		rows, cols := l.mc, l.nc*min(p.K+1, 64)/8
 		if l.stageA {
-			cols = l.nc
+			cols = min(cols, l.nc)
 		}
-		if l.method == stream {
-			cols = l.nc
+		if l.method == stream { // which needs long rows
+			cols = l.nc * t.Size / 16
 		}
 		if !l.stageB {
 			rows *= 8
@@ -214,8 +222,9 @@ func (l *plan) share(p *Problem, t *gemm.Table, workers int) {
 		if l.nc <= t.NR || l.method == dots || uneven {
 			cols = 0
 		}
-		// Once every worker has the same share, only cheap cuts are worth making.
-		if tasks >= wanted || max(rows, cols) == 0 || tasks >= workers && tasks%workers == 0 && max(rows, cols) <= 1024 {
+		// Once every worker has the same share, only cheap cuts are worth making. A triangle's blocks differ.
+		even := tasks%workers == 0 && (!l.triangle || items*l.slices%workers == 0)
+		if tasks >= wanted || max(rows, cols) == 0 || even && max(rows, cols) <= 1024 {
 			break
 		}
 		if cols >= rows {

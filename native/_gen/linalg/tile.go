@@ -112,14 +112,14 @@ func (t *tile) start() {
 func (t *tile) accumulate(ragged bool) {
 	a, b, aStep, bStep, k := t.get("A"), t.get("B"), t.get("AStep"), t.get("BStep"), t.get("K")
 	column := t.rowsOf(a, t.get("ARow"), t.height)
-	step := func() {
+	ahead := t.get("Ahead")
+	step := func(prefetch bool) {
 		row := t.vectors(t.width)
 		for j := range row {
 			t.load(Mem{Base: b, Disp: j * t.VectorBytes}, row[j], ragged && j == t.width-1)
 		}
-		// A low tile mostly streams B from memory, and the next one goes on along the same rows.
-		for offset := 0; t.height <= 2 && offset < t.width*t.VectorBytes; offset += 64 {
-			t.PREFETCHT0(Mem{Base: b, Disp: 512 + offset})
+		for offset := 0; prefetch && offset < t.width*t.VectorBytes; offset += 64 {
+			t.PREFETCHT0(Mem{Base: b, Index: ahead, Scale: 1, Disp: offset})
 		}
 		for i, place := range column {
 			value := t.vector()
@@ -131,14 +131,18 @@ func (t *tile) accumulate(ragged bool) {
 		t.ADDQ(aStep, a)
 		t.ADDQ(bStep, b)
 	}
+	if t.width == tileVectors(t.Target) && !ragged {
+		t.TESTQ(ahead, ahead)
+		t.unless(t.JEQ, func() { t.repeat(k, 1, func() { step(true) }) })
+	}
 	if unroll := 4; t.height == abi.MR && t.width == tileVectors(t.Target) && !ragged {
 		t.repeat(k, unroll, func() {
 			for range unroll {
-				step()
+				step(false)
 			}
 		})
 	}
-	t.repeat(k, 1, step)
+	t.repeat(k, 1, func() { step(false) })
 }
 
 // finish scales the sums, adds the old C and stores the new one.

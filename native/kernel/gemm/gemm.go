@@ -117,6 +117,32 @@ func (t *Table) Multiply(p *Product) {
 	}
 }
 
+// Stream computes a product of few rows, without Bias or ANext, whose B is read once. All rows meet a panel
+// while it is in the first-level cache, in groups of even height, and the first group asks for a later panel.
+func (t *Table) Stream(p *Product) {
+	const ahead = 256
+	groups := (p.M + MR - 1) / MR
+	height := (p.M + groups - 1) / groups
+	args := abi.Tile{
+		K: p.K, ARow: p.A.Row, AStep: p.A.Col, BStep: p.B.Step, CRow: p.CRow,
+		BNext: p.B.Next, CNext: t.NR * t.Size, Alpha: p.Alpha, Beta: p.Beta,
+	}
+	for b, done := p.B.Address, 0; done < p.N; {
+		panels := 1
+		if groups == 1 {
+			panels = max((p.N-done)/t.NR, 1)
+		}
+		args.Cols, args.Ahead = min(p.N-done, t.NR), ahead
+		for i := 0; i < p.M; i += height {
+			args.A, args.B, args.C = p.A.Address+uintptr(i*p.A.Row), b, p.C+uintptr(i*p.CRow+done*t.Size)
+			args.Count = panels
+			t.Tile(min(height, p.M-i), &args)
+			args.Ahead = 0
+		}
+		b, done = b+uintptr(panels*p.B.Next), done+panels*t.NR
+	}
+}
+
 // Tile runs the microkernel for 1 to MR rows and 1 to NR columns.
 func (t *Table) Tile(rows int, args *abi.Tile) {
 	t.tiles[uint32(args.Cols-1)/uint32(t.Lanes)][rows-1](borrowed(args))

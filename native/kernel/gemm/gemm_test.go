@@ -78,7 +78,11 @@ func testMultiply[T scalar.Float](t *testing.T, table *Table) {
 					c[index] = T(math.NaN())
 				}
 			}
-			table.Multiply(&p)
+			if bias == nil && random.IntN(2) == 0 {
+				table.Stream(&p)
+			} else {
+				table.Multiply(&p)
+			}
 			require.Equal(t, want, c, "%+v", p)
 		}
 	}

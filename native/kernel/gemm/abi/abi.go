@@ -21,6 +21,8 @@ type Tile struct {
 	ARow, AStep, BStep, CRow      int
 	ANext, BNext, CNext, BiasNext int
 	Alpha, Beta                   float64
+	// Ahead, unless 0, makes a tile of full width prefetch what lies so far beyond each row of B.
+	Ahead int
 	// Bias, unless 0, is contiguous: a value for each row, or for each column if ColumnBias is set.
 	ColumnBias bool
 }

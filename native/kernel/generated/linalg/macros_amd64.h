@@ -65,20 +65,7 @@ block1: \
 	MOVQ 40(AX), SI \
 	MOVQ 48(AX), DI
 
-#define DONE_0B72A1A5() \
-done2: \
-	TESTQ $0x00000007, 16(AX) \
-	JNE skip7 \
-	MOVQ 24(AX), CX \
-	MOVQ 32(AX), DX \
-	MOVQ 64(AX), BX \
-	MOVQ 72(AX), SI \
-	MOVQ 8(AX), DI \
-	MOVQ 56(AX), R8 \
-	LEAQ (R8)(R8*2), R9 \
-	LEAQ (R9)(R8*2), R10
-
-#define DONE_40E73D2D() \
+#define DONE_12648ECD() \
 done2: \
 	TESTQ $0x0000000f, 16(AX) \
 	JNE skip7 \
@@ -88,27 +75,9 @@ done2: \
 	MOVQ 72(AX), SI \
 	MOVQ 8(AX), DI \
 	MOVQ 56(AX), R8 \
-	LEAQ (R8)(R8*2), R9 \
-	LEAQ (R9)(R8*2), R10
+	MOVQ 136(AX), R9
 
-#define DONE_41EECB5A() \
-done11: \
-	ADDQ $0x00000001, DI \
-	JMP done6
-
-#define DONE_466EFAF5() \
-done2: \
-	TESTQ $0x00000003, 16(AX) \
-	JNE skip7 \
-	MOVQ 24(AX), CX \
-	MOVQ 32(AX), DX \
-	MOVQ 64(AX), BX \
-	MOVQ 72(AX), SI \
-	MOVQ 8(AX), DI \
-	MOVQ 56(AX), R8 \
-	LEAQ (R8)(R8*2), R9
-
-#define DONE_53A915DB() \
+#define DONE_39EE37FE() \
 done2: \
 	TESTQ $0x00000007, 16(AX) \
 	JNE skip7 \
@@ -118,7 +87,9 @@ done2: \
 	MOVQ 72(AX), SI \
 	MOVQ 8(AX), DI \
 	MOVQ 56(AX), R8 \
-	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*2), R9 \
+	LEAQ (R9)(R8*2), R10 \
+	MOVQ 136(AX), R11
 
 #define DONE_5438D119() \
 done13: \
@@ -135,7 +106,7 @@ done13: \
 	VZEROUPPER \
 	RET
 
-#define DONE_6B702529() \
+#define DONE_6563BE5B() \
 done2: \
 	TESTQ $0x0000000f, 16(AX) \
 	JNE skip7 \
@@ -145,31 +116,14 @@ done2: \
 	MOVQ 72(AX), SI \
 	MOVQ 8(AX), DI \
 	MOVQ 56(AX), R8 \
-	LEAQ (R8)(R8*2), R9
+	MOVQ 136(AX), R8
 
 #define DONE_7A2354B9() \
 done9: \
 	ADDQ $0x00000001, DI \
 	JMP done6
 
-#define DONE_80560E1F() \
-done2: \
-	TESTQ $0x00000007, 16(AX) \
-	JNE skip7 \
-	MOVQ 24(AX), CX \
-	MOVQ 32(AX), DX \
-	MOVQ 64(AX), BX \
-	MOVQ 72(AX), SI \
-	MOVQ 8(AX), DI \
-	MOVQ 56(AX), R8
-
-#define DONE_D1419C15() \
-done6: \
-	ADDQ $0x00000001, CX \
-	VZEROUPPER \
-	RET
-
-#define DONE_E557D975() \
+#define DONE_862D1827() \
 done2: \
 	TESTQ $0x0000000f, 16(AX) \
 	JNE skip7 \
@@ -178,18 +132,120 @@ done2: \
 	MOVQ 64(AX), BX \
 	MOVQ 72(AX), SI \
 	MOVQ 8(AX), DI \
-	MOVQ 56(AX), R8
+	MOVQ 56(AX), R8 \
+	LEAQ (R8)(R8*2), R9 \
+	LEAQ (R9)(R8*2), R10 \
+	MOVQ 136(AX), R11
 
-#define DONE_E60E9C05() \
+#define DONE_871E376C() \
 done2: \
-	TESTQ $0x00000003, 16(AX) \
+	TESTQ $0x00000007, 16(AX) \
 	JNE skip7 \
 	MOVQ 24(AX), CX \
 	MOVQ 32(AX), DX \
 	MOVQ 64(AX), BX \
 	MOVQ 72(AX), SI \
 	MOVQ 8(AX), DI \
-	MOVQ 56(AX), R8
+	MOVQ 56(AX), R8 \
+	LEAQ (R8)(R8*2), R9 \
+	MOVQ 136(AX), R10
+
+#define DONE_8C0957B4() \
+done2: \
+	TESTQ $0x00000007, 16(AX) \
+	JNE skip7 \
+	MOVQ 24(AX), CX \
+	MOVQ 32(AX), DX \
+	MOVQ 64(AX), BX \
+	MOVQ 72(AX), SI \
+	MOVQ 8(AX), DI \
+	MOVQ 56(AX), R8 \
+	MOVQ 136(AX), R9
+
+#define DONE_8C48EF27() \
+done16: \
+	MOVQ 88(AX), CX \
+	ADDQ CX, 24(AX) \
+	MOVQ 96(AX), CX \
+	ADDQ CX, 32(AX) \
+	MOVQ 104(AX), CX \
+	ADDQ CX, 40(AX) \
+	MOVQ 112(AX), CX \
+	ADDQ CX, 48(AX) \
+	DECQ (AX) \
+	JGT tile1 \
+	VZEROUPPER \
+	RET
+
+#define DONE_9275D7A1() \
+done12: \
+	ADDQ $0x00000001, DI \
+	JMP done6
+
+#define DONE_B530FEAE() \
+done2: \
+	TESTQ $0x00000007, 16(AX) \
+	JNE skip7 \
+	MOVQ 24(AX), CX \
+	MOVQ 32(AX), DX \
+	MOVQ 64(AX), BX \
+	MOVQ 72(AX), SI \
+	MOVQ 8(AX), DI \
+	MOVQ 56(AX), R8 \
+	MOVQ 136(AX), R9 \
+	TESTQ R9, R9 \
+	JEQ skip8
+
+#define DONE_D1419C15() \
+done6: \
+	ADDQ $0x00000001, CX \
+	VZEROUPPER \
+	RET
+
+#define DONE_E8E22C9A() \
+done2: \
+	TESTQ $0x00000007, 16(AX) \
+	JNE skip7 \
+	MOVQ 24(AX), CX \
+	MOVQ 32(AX), DX \
+	MOVQ 64(AX), BX \
+	MOVQ 72(AX), SI \
+	MOVQ 8(AX), DI \
+	MOVQ 56(AX), R8 \
+	LEAQ (R8)(R8*2), R9 \
+	MOVQ 136(AX), R10 \
+	TESTQ R10, R10 \
+	JEQ skip8
+
+#define DONE_EE32E816() \
+done14: \
+	ADDQ $0x00000001, DI \
+	JMP done6
+
+#define DONE_FB0E6722() \
+done2: \
+	TESTQ $0x00000007, 16(AX) \
+	JNE skip7 \
+	MOVQ 24(AX), CX \
+	MOVQ 32(AX), DX \
+	MOVQ 64(AX), BX \
+	MOVQ 72(AX), SI \
+	MOVQ 8(AX), DI \
+	MOVQ 56(AX), R8 \
+	MOVQ 136(AX), R8
+
+#define DONE_FD32F2D2() \
+done2: \
+	TESTQ $0x0000000f, 16(AX) \
+	JNE skip7 \
+	MOVQ 24(AX), CX \
+	MOVQ 32(AX), DX \
+	MOVQ 64(AX), BX \
+	MOVQ 72(AX), SI \
+	MOVQ 8(AX), DI \
+	MOVQ 56(AX), R8 \
+	LEAQ (R8)(R8*2), R9 \
+	MOVQ 136(AX), R10
 
 #define MOVQ_00398ED4(v0) \
 	MOVQ args+0(FP), AX \
@@ -264,7 +320,7 @@ done2: \
 	VMOVUPS (DX)(CX*4), v0 \
 	VPMOVD2M v0, v1
 
-#define SKIP_AC2FA09C() \
+#define SKIP_262BF67F() \
 skip7: \
 	MOVQ 24(AX), CX \
 	MOVQ 32(AX), DX \
@@ -272,9 +328,9 @@ skip7: \
 	MOVQ 72(AX), SI \
 	MOVQ 8(AX), DI \
 	MOVQ 56(AX), R8 \
-	LEAQ (R8)(R8*2), R9
+	MOVQ 136(AX), R9
 
-#define SKIP_E4EDEC93() \
+#define SKIP_36E8923A() \
 skip7: \
 	MOVQ 24(AX), CX \
 	MOVQ 32(AX), DX \
@@ -283,16 +339,29 @@ skip7: \
 	MOVQ 8(AX), DI \
 	MOVQ 56(AX), R8 \
 	LEAQ (R8)(R8*2), R9 \
-	LEAQ (R9)(R8*2), R10
+	MOVQ 136(AX), R10
 
-#define SKIP_F13100CE() \
+#define SKIP_512CC6E9() \
 skip7: \
 	MOVQ 24(AX), CX \
 	MOVQ 32(AX), DX \
 	MOVQ 64(AX), BX \
 	MOVQ 72(AX), SI \
 	MOVQ 8(AX), DI \
-	MOVQ 56(AX), R8
+	MOVQ 56(AX), R8 \
+	MOVQ 136(AX), R8
+
+#define SKIP_E5455C9A() \
+skip7: \
+	MOVQ 24(AX), CX \
+	MOVQ 32(AX), DX \
+	MOVQ 64(AX), BX \
+	MOVQ 72(AX), SI \
+	MOVQ 8(AX), DI \
+	MOVQ 56(AX), R8 \
+	LEAQ (R8)(R8*2), R9 \
+	LEAQ (R9)(R8*2), R10 \
+	MOVQ 136(AX), R11
 
 #define TILE_11C0346F(v0, v1, v2, v3, v4, v5) \
 tile1: \
