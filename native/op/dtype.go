@@ -94,7 +94,7 @@ func Flags(t DType) int64 { return dtypes[t].flags }
 
 // FromFlags is the type that a flags word of shape-info names, or 0.
 func FromFlags(flags int64) DType {
-	for t := Complex128; t >= Bool; t-- {
+	for t := DTypeCount - 1; t >= Bool; t-- {
 		if dtypes[t].flags == flags&^emptyFlag {
 			return t
 		}
