@@ -8,7 +8,7 @@
  *
  * Overlap
  *   z may overlap an input: the result is as if the inputs had been copied first. That costs a copy
- *   unless z is exactly the input of a transform, binary or ternary op. z must not overlap itself.
+ *   unless z is exactly an input, and the op is no reduction. z must not overlap itself.
  *
  * dims, params
  *   dims[0 .. n_dims) are the dimensions of a TAD. params[0 .. n_params) are the op's parameters, in

@@ -13,8 +13,9 @@ import (
 
 const docsIntroduction = `# The array ops
 
-In Python each op is a function of its name, or a metric of ` + "`distance`. In C it is `NDOPS_OP_` and the name in\n" +
-	"capitals, and in Go it is a constant of package `core/ops`." + ` σ is the logistic function.
+In Python each op is a function of its name, or a metric of ` + "`distance`; `nansummary` is `summary` with `skipna`.\n" +
+	"In C it is `NDOPS_OP_` and the name in capitals, and in Go it is a constant of package `core/ops`." + `
+σ is the logistic function.
 
 | Column | Meaning |
 |---|---|
