@@ -5,5 +5,7 @@
 from ._assign import *
 from ._conditions import *
 from ._generated.functions import *
+from ._metrics import *
 from ._statistics import *
+from ._summary import *
 from ._tads import *

@@ -7,10 +7,10 @@ from typing import Any, cast
 
 import numpy as np
 
+from ._metrics import metric_number
 from ._numbers import promote
 from ._operands import Array, as_array, view
 from ._plans import Call, planned
-from ._statistics import metric_number
 
 __all__ = ["cdist", "nearest", "top_k"]
 

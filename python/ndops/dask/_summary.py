@@ -12,10 +12,10 @@ from typing import Any
 import dask
 import numpy as np
 
-from .. import _statistics
 from .._operands import Array
 from .._reduce import Axis, axes_of
-from .._statistics import Summary
+from .._summary import Summary
+from .._summary import summary as eager_summary
 from ._graph import Axes, Lazy, as_lazy, elementwise, merge_chunks, reduce_chunks
 
 # An ndops_summary.
@@ -31,7 +31,7 @@ def _from_states(states: Array) -> Summary:
 
 
 def _summarise(chunk: Array, axes: Axes, skipna: bool) -> Array:
-    return _to_states(_statistics.summary(chunk, axes, skipna=skipna, keepdims=True))
+    return _to_states(eager_summary(chunk, axes, skipna=skipna, keepdims=True))
 
 
 def _merge_all(*states: Array) -> Array:
@@ -118,5 +118,5 @@ def _wrap(wrapper: Callable[[Any], Any], build: Callable[..., Any], rest: Any, f
 def summary(x: Any, axis: Axis = None, *, skipna: bool = False, keepdims: bool = False) -> LazySummary:
     """`nd.summary` of a Dask array."""
     x = as_lazy(x)
-    _statistics.summary(np.zeros(1, x.dtype))  # refuses the dtype now, not on a worker
+    eager_summary(np.zeros(1, x.dtype))  # refuses the dtype now, not on a worker
     return LazySummary(summary_states(x, axes_of(axis, x.ndim), skipna, keepdims))
