@@ -258,6 +258,16 @@ def test_a_refused_call_writes_nothing():
     assert not out[1]
 
 
+def test_a_small_reduction_is_written_in_its_turn():
+    x, total = np.arange(1, 4), np.zeros((), int)
+    refused = nd.fuse(lambda x: (x + 1, x.sum(), (x ** (x - 2)).max()))
+    with pytest.raises(ValueError, match="negative integer powers"):
+        refused(x, out=(None, total, None))
+    assert total == 0
+    shifted, _ = nd.fuse(lambda x: (x + 1, x.sum()))(x, out=(None, x[0, ...]))
+    assert shifted.tolist() == [2, 3, 4] and x.tolist() == [6, 2, 3]
+
+
 def test_limits():
     def chain(n):
         return nd.fuse(lambda x: functools.reduce(lambda y, i: y + i % 100, range(n), x))
