@@ -28,28 +28,38 @@ func (d *decoder) fail(code status.Code, format string, args ...any) {
 	}
 }
 
-// layout reads shape-info. The result borrows the caller's memory.
-func (d *decoder) layout(name string, info *C.int64_t) (layout tad.Layout, dtype op.DType) {
+// shapeInfo splits shape-info into slices of the caller's memory, which are not yet checked. Unlike
+// tad.ParseShapeInfo, it returns in registers: copying layouts would be a tenth of a small call.
+func (d *decoder) shapeInfo(name string, info *C.int64_t) (shape, strides []int, dtype op.DType) {
 	if info == nil {
 		d.fail(status.Value, "the shape-info of %s is NULL", name)
-		return layout, 0
+		return nil, nil, 0
 	}
-	words, err := tad.ShapeInfoLen(int64(*info))
-	var flags int64
-	if err == nil {
-		layout, flags, err = tad.ParseShapeInfo(unsafe.Slice((*int64)(unsafe.Pointer(info)), words))
-	}
+	rank := int64(*info)
+	length, err := tad.ShapeInfoLen(rank)
 	if err != nil {
+		d.fail(status.Value, "%s: %v", name, err)
+		return nil, nil, 0
+	}
+	words := unsafe.Slice((*int)(unsafe.Pointer(info)), length)[1:]
+	return words[:rank:rank], words[rank : 2*rank : 2*rank], d.dtype(name, int64(words[2*rank]))
+}
+
+// layout reads shape-info. The result borrows the caller's memory.
+func (d *decoder) layout(name string, info *C.int64_t) (tad.Layout, op.DType) {
+	shape, strides, dtype := d.shapeInfo(name, info)
+	layout := tad.Layout{Shape: shape, Strides: strides}
+	if err := layout.Check(); err != nil {
 		d.fail(status.Value, "%s: %v", name, err)
 		return tad.Layout{}, 0
 	}
-	return layout, d.dtype(name, flags)
+	return layout, dtype
 }
 
 // operand views an array.
-func (d *decoder) operand(name string, data unsafe.Pointer, info *C.int64_t) core.Array {
-	layout, dtype := d.layout(name, info)
-	a, err := core.FromPointer(data, dtype, layout)
+func (d *decoder) operand(name string, data unsafe.Pointer, info *C.int64_t) (a core.Array) {
+	shape, strides, dtype := d.shapeInfo(name, info)
+	a, err := core.FromPointer(data, dtype, tad.Layout{Shape: shape, Strides: strides})
 	if err != nil {
 		d.fail(status.Of(err), "%s: %v", name, err)
 	}

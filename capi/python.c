@@ -117,16 +117,17 @@ __attribute__((noinline)) static object *key_of(object *function, object *const 
 /* Plans. _plans.py has the same numbers. */
 
 enum { MAX_ARGUMENTS = 12 };
-enum { ARGUMENT_WORD, ARGUMENT_BYTES, ARGUMENT_DATA, ARGUMENT_DATA_TABLE };
+enum { ARGUMENT_WORD, ARGUMENT_BYTES, ARGUMENT_DATA, ARGUMENT_DATA_TABLE, ARGUMENT_OPTIONS };
 enum { NUMBER_IN_PLACE, NUMBER_FLOAT64, NUMBER_FLOAT32, NUMBER_INTEGER };
 
 typedef struct {
     /* Linux's calling conventions give each integer or pointer a word, and ignore those left over. */
     int32_t (*executor)(int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t);
-    int64_t n_arguments, n_results;
-    /* Two for each argument but the options: an ARGUMENT_*, and the word, the bytes object or the operand's number.
-     * Then a NUMBER_* for each input, and for each result its dtype, rank, shape and strides. */
-    int64_t words[];
+    int64_t n_results;
+    struct {
+        int64_t kind, value; /* an ARGUMENT_*, and the word, the bytes object or the operand's number */
+    } arguments[MAX_ARGUMENTS];
+    int64_t words[]; /* a NUMBER_* for each input, then for each result its dtype, rank, shape and strides */
 } plan;
 
 typedef union {
@@ -147,15 +148,14 @@ static void *data_of(object *o, int64_t form, number *space) {
 static bool run(const plan *p, void **data) {
     object *options = PyObject_GetAttr(local, options_name);
     if (!options) return false;
-    int64_t a[MAX_ARGUMENTS] = {0};
-    for (int64_t i = 0; i < p->n_arguments; i++) {
-        int64_t kind = p->words[2 * i], value = p->words[2 * i + 1];
-        a[i] = kind == ARGUMENT_WORD    ? value
-               : kind == ARGUMENT_BYTES ? (intptr_t)PyBytes_AsString((object *)value)
-               : kind == ARGUMENT_DATA  ? (intptr_t)data[value]
-                                        : (intptr_t)(data + value);
+    int64_t a[MAX_ARGUMENTS];
+    for (int64_t i = 0; i < MAX_ARGUMENTS; i++) {
+        int64_t kind = p->arguments[i].kind, value = p->arguments[i].value;
+        a[i] = kind == ARGUMENT_WORD         ? value
+               : kind == ARGUMENT_DATA       ? (intptr_t)data[value]
+               : kind == ARGUMENT_DATA_TABLE ? (intptr_t)(data + value)
+                                             : (intptr_t)PyBytes_AsString(kind == ARGUMENT_BYTES ? (object *)value : options);
     }
-    a[p->n_arguments] = (intptr_t)PyBytes_AsString(options);
     void *thread = PyEval_SaveThread();
     int32_t status = p->executor(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11]);
     PyEval_RestoreThread(thread);
@@ -177,7 +177,7 @@ static object *tuple_of(object *const *items, ptrdiff_t count) {
 /* Calls the executor. The last operands are the results, which are allocated where they are None. */
 static object *follow(object *packed, object *const *operands, ptrdiff_t count) {
     const plan *p = (const plan *)PyBytes_AsString(packed);
-    const int64_t *words = p->words + 2 * p->n_arguments;
+    const int64_t *words = p->words;
     ptrdiff_t inputs = count - p->n_results, made = 0;
     void *data[count];
     number numbers[count];

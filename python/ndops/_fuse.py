@@ -11,7 +11,7 @@ import numpy as np
 
 from ._numbers import WEAK
 from ._operands import as_array, remember
-from ._plans import tracer_types
+from ._plans import tracer_among
 
 if TYPE_CHECKING:
     from ._tracing.program import Program
@@ -54,8 +54,8 @@ class Fused:
 
     def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
         """Call the function. `out` is an array, or a tuple with an array or None for each result."""
-        values = [*args, *kwargs.values()]
-        if out is None and not tracer_types.isdisjoint(map(type, values)):
+        values = [*args, *kwargs.values()] if kwargs else [*args]
+        if out is None and tracer_among(*values) is not None:
             return self._function(*args, **kwargs)  # it becomes part of the caller's program
         return self._program(values, kwargs).run(values, out)
 

@@ -1,10 +1,6 @@
 """The way into the shared library: its handle, each thread's options, and statuses as exceptions.
 
-On the hot path::
-
-    status = _library.handle.exec_foo(..., _library.local.options)
-    if status:
-        _library.fail(status)
+`call` appends the options and raises. Ops for which a few microseconds matter go through `_plans` instead.
 
 Look `handle` up here for each call, since a forked child gets a new one. Its functions have no
 `argtypes`: a Python int is passed as a C int, so wrap 64-bit numbers and addresses in their ctypes type.

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _library
 from ._numbers import promote
-from ._operands import Array, DType, as_array, check_out, operand, stand_in
+from ._operands import Array, DType, as_array, check_out, operand, stand_in, view
 from ._plans import Call, planned
 
 __all__ = ["gemm", "gram", "matmul"]
@@ -80,4 +80,4 @@ def gram(x: Any, out: Array | None = None) -> Any:
 
     Dimensions before the last two are a batch.
     """
-    return _gram(x, out)
+    return _gram(view(x, "x"), out)

@@ -81,24 +81,18 @@ def stand_in(out: Array) -> Array:
     return as_array(out, "out")
 
 
-def _find_pointer_field() -> int:
-    """The offset of the data pointer in an array object, or 0 where `id` is not an address."""
-    offset, probe = object.__basicsize__, np.empty(1)
-    if (
-        sys.implementation.name == "cpython"
-        and ctypes.c_void_p.from_address(id(probe) + offset).value == probe.ctypes.data
-    ):
-        return offset
-    return 0
-
-
-POINTER_FIELD = _find_pointer_field()
+HEADER_BYTES = object.__basicsize__  # an array's data pointer follows them
 _pointer_at = ctypes.c_void_p.from_address
 
 
 def pointer(a: Array) -> ctypes.c_void_p:
     """The address of the element at index 0, ..., 0. It is valid only while `a` lives."""
-    return _pointer_at(id(a) + POINTER_FIELD) if POINTER_FIELD else ctypes.c_void_p(a.ctypes.data)
+    return _pointer_at(id(a) + HEADER_BYTES)
+
+
+_probe = np.empty(1)
+if sys.implementation.name != "cpython" or pointer(_probe).value != _probe.ctypes.data:
+    raise ImportError("ndops needs CPython, and arrays that are laid out as NumPy 2's are")
 
 
 def address_of(buffer_or_function: Any) -> int:

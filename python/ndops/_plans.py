@@ -27,14 +27,15 @@ import numpy as np
 from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
 
 from . import _library
-from ._operands import Array, DType, packed_shape_info, remember, stand_in
+from ._operands import HEADER_BYTES, Array, DType, packed_shape_info, remember, stand_in, view
 
 # As in capi/python.c.
-_WORD, _BYTES, _DATA, _DATA_TABLE = range(4)
+_MAX_ARGUMENTS = 12
+_WORD, _BYTES, _DATA, _DATA_TABLE, _OPTIONS = range(5)
 _IN_PLACE, _FLOAT64, _FLOAT32, _INTEGER = range(4)
 
 _FLOAT_FORMS = {"d": _FLOAT64, "f": _FLOAT32}
-_UNCHANGING = {type(None), bool, int, bytes, str, type, weakref.ref}
+_UNCHANGING = {type(None), bool, np.bool_, int, bytes, str, type, weakref.ref}
 
 _plans: dict[bytes, tuple[bytes, list[Any]]] = {}  # the packed plan, and what it and its key point to
 os.register_at_fork(after_in_child=_plans.clear)  # they point into the parent's copy of the library
@@ -48,7 +49,7 @@ def _fail(status: int) -> NoReturn:
 
 _builtins = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(("ndops_internal_python_builtins", _library.handle))
 _follow, _make_planned = _builtins(
-    (object.__basicsize__, _multiarray_umath._ARRAY_API, np.ndarray, _plans, _fail, _library.local, "options")
+    (HEADER_BYTES, _multiarray_umath._ARRAY_API, np.ndarray, _plans, _fail, _library.local, "options")
 )
 
 
@@ -68,16 +69,26 @@ def _form(given: Any, array: Array) -> int | None:
     return None
 
 
-def _unchanging(setting: Any) -> bool:
-    if type(setting) is tuple:
-        return all(map(_unchanging, setting))
-    return type(setting) in _UNCHANGING or isinstance(setting, np.dtype)
+def _unchanging(settings: tuple[Any, ...]) -> bool:
+    """Whether a key that holds these by value or by identity will always mean the same."""
+    for setting in settings:
+        kind = type(setting)
+        if not (kind in _UNCHANGING or (_unchanging(setting) if kind is tuple else isinstance(setting, np.dtype))):
+            return False
+    return True
+
+
+def _plain(setting: Any, depth: int = 2) -> Any:
+    """A setting with tuples for lists and ints for NumPy's integers, as a key can hold them."""
+    if depth and isinstance(setting, (tuple, list)):
+        return tuple([_plain(item, depth - 1) for item in setting])
+    return int(setting) if isinstance(setting, np.integer) else setting
 
 
 class Call(NamedTuple):
     """A call that has found no plan."""
 
-    key: bytes | None
+    key: bytes | None  # None if no plan may be kept
     settings: tuple[Any, ...]
     operands: tuple[Any, ...]
 
@@ -118,15 +129,17 @@ class Call(NamedTuple):
                 words += _BYTES, id(kept[-1])
             else:
                 words += _WORD, argument
-        head = ctypes.c_void_p.from_buffer(getattr(_library.handle, executor)).value, len(words) // 2, results
+        assert len(words) < 2 * _MAX_ARGUMENTS
+        words += [_OPTIONS, 0] + [_WORD] * (2 * _MAX_ARGUMENTS - len(words) - 2)
         forms = [*map(_form, self.operands, arrays[:inputs])]
         words += [form or _IN_PLACE for form in forms]
         for z in targets[inputs:]:
             words += id(z.dtype), z.ndim, *z.shape, *z.strides
-        packed = struct.pack(f"P{len(words) + 2}q", *head, *words)
+        function = ctypes.c_void_p.from_buffer(getattr(_library.handle, executor)).value
+        packed = struct.pack(f"Pq{len(words)}q", function, results, *words)
 
         _follow(packed, *targets)
-        outs, repeatable = self.operands[inputs:], None not in forms and _unchanging(self.settings)
+        outs, repeatable = self.operands[inputs:], None not in forms
         for out, z, target in zip(outs, arrays[inputs:], targets[inputs:], strict=True):
             repeatable &= target is z and (out is None or out is z)
             if target is not z:
@@ -141,9 +154,18 @@ def planned(settings: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]
 
     def decorate(body: Callable[..., Any]) -> Callable[..., Any]:
         def unplanned(key: bytes | None, arguments: tuple[Any, ...]) -> Any:
-            if (out := sole(arguments[-1])) is not arguments[-1]:
-                return builtin(*arguments[:-1], out)
-            return body(Call(key, arguments[:settings], arguments[settings:]), *arguments)
+            given, operands, out = arguments[:settings], arguments[settings:], arguments[-1]
+            if out is not None and type(out) is not np.ndarray:
+                if sole(out) is not out:
+                    return builtin(*arguments[:-1], sole(out))
+                if isinstance(out, np.ndarray):  # a subclass, such as a memory map
+                    result = builtin(*arguments[:-1], view(out, "out"))
+                    return (*result[:-1], out) if type(result) is tuple else out
+            if not _unchanging(given):
+                if _unchanging(plain := _plain(given)):
+                    return builtin(*plain, *operands)
+                key = None
+            return body(Call(key, given, operands), *arguments)
 
         builtin: Callable[..., Any] = _make_planned((settings, unplanned))
         return builtin

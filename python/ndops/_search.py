@@ -42,7 +42,7 @@ def cdist(a: Any, b: Any, metric: str = "euclidean") -> Array:
     they are squared, so points that lie close together far from the origin come out right.
     The result is float32 if the operands promote to a float of at most that width, and otherwise float64.
     """
-    return cast("Array", _cdist(metric, a, b, None))
+    return cast("Array", _cdist(metric, view(a, "a"), view(b, "b"), None))
 
 
 @planned(settings=1)
@@ -64,7 +64,7 @@ def nearest(queries: Any, base: Any, k: int, metric: str = "euclidean") -> tuple
 
 def nearest_as(dtype: Any, queries: Any, base: Any, k: int, metric: str) -> tuple[Array, Array]:
     """`nearest` with distances of a given dtype. In float64 they are the values that were ranked."""
-    queries = view(queries, "queries")
+    queries, base = view(queries, "queries"), view(base, "base")
     distances, indices = _nearest(dtype, k, metric, queries[None] if queries.ndim == 1 else queries, base, None, None)
     return (distances[0], indices[0]) if queries.ndim == 1 else (distances, indices)
 
@@ -83,7 +83,7 @@ def top_k(x: Any, k: int, axis: int = -1) -> tuple[Array, Array]:
 
     Results come largest first, with ties to the lower index and NaN last.
     """
-    return cast("tuple[Array, Array]", _top_k(k, axis, x, None, None))
+    return cast("tuple[Array, Array]", _top_k(k, axis, view(x, "x"), None, None))
 
 
 @planned(settings=2)

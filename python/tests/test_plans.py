@@ -81,6 +81,19 @@ def test_settings_that_can_change_are_read_again():
         nd.sum(x, True)
 
 
+def test_numpy_integers_as_settings_and_a_subclass_as_out_get_plans(tmp_path):
+    x, out = np.arange(6.0).reshape(2, 3), np.memmap(tmp_path / "out", np.float64, "w+", shape=(3,))
+    both = nd.fuse(lambda x: (x + 1, x.sum(0)))
+    _plans._plans.clear()
+    for _ in range(2):
+        assert nd.sum(x, [np.int64(0)], out=out) is out
+        same(np.asarray(out), x.sum(0))
+        shifted, total = both(2 * x, out=(None, out))
+        assert total is out and len(_plans._plans) == 2
+        same(shifted, 2 * x + 1)
+        same(np.asarray(out), 2 * x.sum(0))
+
+
 def test_an_out_that_has_become_read_only_is_refused():
     x, out = np.ones(5), np.empty(5)
     nd.exp(x, out=out)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._numbers import NUMBER_BYTES, number
+from .._numbers import NUMBER_BYTES, WEAK, number, weak_array
 from .._operands import Array, DType, address_of, as_array, check_out, flags
 from .._plans import Call, Data, allocate_like, planned
 from .._reduce import reduced_shape
@@ -18,11 +18,18 @@ from .._reduce import reduced_shape
 Source: TypeAlias = Callable[[Sequence[Any]], Any]
 """Computes a value from the arguments of a call. After the last of those comes a dict, in which `Formulas` works."""
 
+Weak: TypeAlias = "tuple[DType, DType] | None"
+"""For an input that is a Python number: its dtype, and that which its op gives."""
+
 Shape: TypeAlias = tuple[int, ...]
 
 _MAX_INPUTS, _MAX_OUTPUTS = 128, 16  # NDOPS_FUSE_MAX_*
 _STEP = struct.Struct(f"2i3iI2i{3 * NUMBER_BYTES}sq")  # ndops_step
 _PROGRAM = struct.Struct("I3iPP")  # ndops_program
+
+
+def as_input(value: Any, weak: Weak) -> Array:
+    return weak_array(value, *weak) if weak and type(value) in WEAK else as_array(value)
 
 
 class Step(NamedTuple):
@@ -67,6 +74,7 @@ class Program:
     def __init__(
         self,
         sources: list[Source],
+        weak: list[Weak],
         steps: list[Step],
         outputs: list[tuple[int, DType]],
         container: Callable[[list[Any]], Any] | None,
@@ -78,7 +86,7 @@ class Program:
                 f"not {len(sources)} and {len(outputs)}"
             )
         self._sources, self._steps, self._outputs, self._container = sources, steps, outputs, container
-        self._guards = guards
+        self._weak, self._guards = weak, guards
         self._name = weakref.ref(self)  # a plan must not keep captured arrays alive
         self._no_outs = (None,) * len(outputs)
         self._traced_params = any(step.traced_params for step in steps)
@@ -112,6 +120,10 @@ class Program:
         program = _PROGRAM.pack(_PROGRAM.size, *counts, address_of(steps), address_of(outputs))
         return np.frombuffer(program, np.uint8), steps, outputs
 
+    def inputs(self, given: Sequence[Any]) -> list[Array]:
+        """What the sources gave, as arrays."""
+        return [*map(as_input, given, self._weak)]
+
     def results(self, inputs: Sequence[Array], outs: Sequence[Any]) -> list[Array]:
         """The arrays to write. A new one is laid out like the inputs of its own shape."""
         shapes = {~i: a.shape for i, a in enumerate(inputs)}
@@ -135,7 +147,7 @@ class Program:
         return self._container(results if len(outs) > 1 else [results]) if self._container else results
 
     def explain(self, values: Sequence[Any]) -> str:
-        inputs = [as_array(source(values)) for source in self._sources]
+        inputs = self.inputs([source(values) for source in self._sources])
         packed, length = self._pack(values), ctypes.c_int64()
         call = Call(None, (), (packed[0], *inputs, *self._no_outs))
         operands = Data(packed[0]), inputs, self.results(inputs, self._no_outs)
@@ -153,7 +165,7 @@ class Program:
 @planned(settings=2)
 def _run(call: Call, name: Callable[[], Program], results: int, packed: Array, *operands: Any) -> Any:
     """The operands are a program's inputs, and then an array or None for each result."""
-    inputs = [as_array(x) for x in operands[:-results]]
+    inputs = name().inputs(operands[:-results])
     if call.converted([packed, *inputs]):
         return _run(*call.settings, packed, *inputs, *operands[-results:])
     outputs = name().results(inputs, operands[-results:])

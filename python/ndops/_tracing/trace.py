@@ -13,7 +13,7 @@ from .._numbers import WEAK, settle_types, weak_array
 from .._operands import DType, as_array, flags
 from .._reduce import axes_of
 from .instance import InstanceTracer
-from .program import Formulas, Program, Source, Step
+from .program import Formulas, Program, Source, Step, Weak, as_input
 from .values import ArrayTracer, NumberTracer, TracedParams, Tracer, unsupported
 
 _FAMILIES = {op.number: op.family for op in OPS.values()}
@@ -26,6 +26,7 @@ class Trace:
     def __init__(self, values: Sequence[Any]) -> None:
         self.values = values  # the arguments of the call that is being traced
         self.sources: list[Source] = []
+        self.weak: list[Weak] = []  # for each source
         self.steps: list[Step] = []
         self.guards: list[tuple[Source, Any]] = []
         self.formulas = Formulas()
@@ -36,11 +37,12 @@ class Trace:
         """Tie the program to the present value of something that the signature leaves open."""
         self.guards.append((source, source(self.values)))
 
-    def input(self, source: Source, key: Any) -> ArrayTracer:
-        """An array that each call computes in Python: an argument, a view of one, or a constant."""
+    def input(self, source: Source, key: Any, weak: Weak = None) -> ArrayTracer:
+        """An array that each call computes in Python: an argument, a view of one, a number or a constant."""
         if key not in self._known:
-            example = as_array(source(self.values))
+            example = as_input(source(self.values), weak)
             self.sources.append(source)
+            self.weak.append(weak)
             self._known[key] = ArrayTracer(self, ~(len(self.sources) - 1), example.shape, example.dtype)
         return self._known[key].alias()
 
@@ -66,8 +68,7 @@ class Trace:
         if isinstance(value, ArrayTracer):
             return value
         if isinstance(value, NumberTracer):
-            source = value.source
-            return self.input(lambda values: weak_array(source(values), dtype, gives), (source, dtype, gives))
+            return self.input(value.source, (value.source, dtype, gives), (dtype, gives))
         constant = weak_array(value, dtype, gives)
         return self.input(lambda _: constant, (constant.dtype, constant.tobytes()))
 
@@ -129,6 +130,5 @@ def trace(function: Callable[..., Any], values: Sequence[Any], names: Sequence[s
     finally:
         recording.open, recording.values = False, ()
     container = getattr(returned, "_make", type(returned)) if several else None
-    return Program(
-        recording.sources, recording.steps, [(r.value, r.dtype) for r in results], container, recording.guards
-    )
+    outputs = [(result.value, result.dtype) for result in results]
+    return Program(recording.sources, recording.weak, recording.steps, outputs, container, recording.guards)
