@@ -48,14 +48,14 @@ func (m *metric) needsSquares() bool { return m.finish >= similarity }
 // scaling would not change. Only float64 data can leave the range with a sum that is not 0.
 func inRange(squares float64) bool { return !(squares < 0x1p-500 || squares > 0x1p500) }
 
-// cosine takes one root of both squares, which gives exactly 1 for equal rows.
-func (m *metric) cosine(product, aSquares, bSquares float64) float64 {
-	s := product / math.Sqrt(aSquares*bSquares)
-	s = scalar.Max(-1, scalar.Min(1, s)) // a NaN stays
+// toCosines finishes products in scratch space. It takes one root of both squares, which gives exactly 1 for equal rows.
+func (m *measurer) toCosines(products []float64, aSquares float64, bSquares []float64) {
+	c := &m.cosines
+	c.N, c.X, c.A, c.B, c.Offset, c.Sign = len(products), matrix.Address(products), aSquares, matrix.Address(bSquares), 0, 1
 	if m.finish == dissimilarity {
-		return 1 - s
+		c.Offset, c.Sign = 1, -1
 	}
-	return s
+	m.table.Cosines(c)
 }
 
 // rescaled is the Euclidean distance or the cosine of row i of a and row j of b, for values whose
@@ -90,7 +90,10 @@ func (m *measurer) rescaled(i, j int) float64 {
 	if m.finish == root {
 		return math.Sqrt(aSquares) / scale[0]
 	}
-	return m.cosine(product, aSquares, bSquares)
+	sums := m.tools.sums[:]
+	sums[0], sums[1] = product, bSquares
+	m.toCosines(sums[:1], aSquares, sums[1:])
+	return sums[0]
 }
 
 const rescaledAtOnce = 256

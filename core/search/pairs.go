@@ -266,11 +266,10 @@ func (m *measurer) finishRow(row, i, j, cols int) {
 		}
 	case similarity, dissimilarity:
 		aSquares := m.aSquares[row*m.table.NR]
-		for c, bSquares := range m.bSquares[:cols] {
-			if m.mayRescale && !(inRange(aSquares) && inRange(bSquares)) {
+		m.toCosines(sums, aSquares, m.bSquares)
+		for c := 0; c < cols && m.mayRescale; c++ {
+			if !inRange(aSquares) || !inRange(m.bSquares[c]) {
 				sums[c] = m.rescaled(i, j+c)
-			} else {
-				sums[c] = m.cosine(sums[c], aSquares, bSquares)
 			}
 		}
 	}
@@ -292,7 +291,8 @@ func (m *measurer) pair(i int, a []float64, j int, b matrix.Matrix) float64 {
 		m.sumAlong(abi.SquareOfA, a, b, sums[1:2], false)
 		m.sumAlong(abi.SquareOfB, a, b, sums[2:], false)
 		if !m.mayRescale || inRange(sums[1]) && inRange(sums[2]) {
-			return m.cosine(sums[0], sums[1], sums[2])
+			m.toCosines(sums[:1], sums[1], sums[2:])
+			return sums[0]
 		}
 	}
 	return m.rescaled(i, j)

@@ -32,14 +32,15 @@ func carve[T any](c *carver, n int) (values []T) {
 // tools are what would escape to the Go heap if they were local variables.
 type tools struct {
 	matrix.Converter
-	grid   abi.Grid
-	rows   abi.Rows
-	filter abi.Filter
-	bound  abi.Bound
-	ranks  abi.Ranks
-	centre abi.Centre
-	roots  abi.Roots
-	sums   [3]float64
+	grid    abi.Grid
+	rows    abi.Rows
+	filter  abi.Filter
+	bound   abi.Bound
+	ranks   abi.Ranks
+	centre  abi.Centre
+	roots   abi.Roots
+	cosines abi.Cosines
+	sums    [3]float64
 }
 
 func carveTools(c *carver) *tools { return unsafe.SliceData(carve[tools](c, 1)) }

@@ -19,6 +19,7 @@ func writeShortlist(p *emit.Package, t emit.Target) {
 	export[abi.Centre](p, "Centre", t, (*writer).centre)
 	if t.Size == 8 {
 		export[abi.Roots](p, "Roots", t, (*writer).roots)
+		export[abi.Cosines](p, "Cosines", t, (*writer).cosines)
 	}
 }
 
@@ -203,17 +204,36 @@ func (w *writer) centre() {
 	})
 }
 
-func (w *writer) roots() {
+// replace changes N elements of X in place. It moves the other addresses along.
+func (w *writer) replace(change func(v reg.VecVirtual, masked bool), others ...reg.GPVirtual) {
 	w.setMask(w.get("N"))
 	x, v := w.get("X"), w.vector()
 	step := func(masked bool) {
 		w.load(Mem{Base: x}, v, masked)
-		w.VSQRTPD(v, v)
+		change(v, masked)
 		w.store(v, Mem{Base: x}, masked)
 	}
 	w.repeat(w.get("N"), w.Lanes(), func() {
 		step(false)
-		w.ADDQ(U8(w.VectorBytes), x)
+		for _, address := range append(others, x) {
+			w.ADDQ(U8(w.VectorBytes), address)
+		}
 	})
 	w.unless(w.JEQ, func() { step(true) })
+}
+
+func (w *writer) roots() { w.replace(func(v reg.VecVirtual, _ bool) { w.VSQRTPD(v, v) }) }
+
+func (w *writer) cosines() {
+	b, a, offset, sign, one, minusOne := w.get("B"), w.splat("A"), w.splat("Offset"), w.splat("Sign"), w.constant(1), w.constant(-1)
+	w.replace(func(v reg.VecVirtual, masked bool) {
+		lengths := w.vector()
+		w.load(Mem{Base: b}, lengths, masked)
+		w.VMULPD(a, lengths, lengths)
+		w.VSQRTPD(lengths, lengths)
+		w.VDIVPD(lengths, v, v)
+		w.VMINPD(v, one, v) // keeps v if it is NaN
+		w.VMAXPD(v, minusOne, v)
+		w.VFMADD213PD(offset, sign, v)
+	}, b)
 }

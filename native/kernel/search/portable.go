@@ -15,7 +15,7 @@ const portableVectorBytes = 16
 func portable() Table {
 	// With panels of one column, a grid is rows against rows.
 	t := Table{
-		NR: 1, VectorBytes: portableVectorBytes, Roots: roots,
+		NR: 1, VectorBytes: portableVectorBytes, Roots: roots, Cosines: cosines,
 		Ranks:  [2]func(*abi.Ranks){ranks[float32, int32], ranks[float64, int64]},
 		Bound:  [2][2]func(*abi.Bound){{bound[float32](2), bound[float32](4)}, {bound[float64](2), bound[float64](4)}},
 		Filter: [2]func(*abi.Filter){filter[float32], filter[float64]},
@@ -154,5 +154,12 @@ func roots(r *abi.Roots) {
 	x := values[float64](r.X, 0, r.N)
 	for i := range x {
 		x[i] = math.Sqrt(x[i])
+	}
+}
+
+func cosines(c *abi.Cosines) {
+	x := values[float64](c.X, 0, c.N)
+	for j, b := range values[float64](c.B, 0, c.N) {
+		x[j] = c.Offset + c.Sign*scalar.Max(-1, scalar.Min(1, x[j]/math.Sqrt(c.A*b)))
 	}
 }

@@ -20,6 +20,7 @@ type Table struct {
 	Filter      [2]func(*abi.Filter)
 	Centre      [2]func(*abi.Centre)
 	Roots       func(*abi.Roots)
+	Cosines     func(*abi.Cosines)
 	Ranks       [2]func(*abi.Ranks)
 	// Bound holds kernels with a group for each lane of two vectors, and of four.
 	Bound [2][2]func(*abi.Bound)
@@ -31,14 +32,14 @@ var Tables = [kernel.ISACount]Table{
 	kernel.AVX2: {
 		8, 32, simd.GridFloat64AVX2, [2][abi.Terms]func(*abi.Rows){simd.RowsFloat32AVX2, simd.RowsFloat64AVX2},
 		[2]func(*abi.Filter){simd.FilterFloat32AVX2, simd.FilterFloat64AVX2},
-		[2]func(*abi.Centre){simd.CentreFloat32AVX2, simd.CentreFloat64AVX2}, simd.RootsFloat64AVX2,
+		[2]func(*abi.Centre){simd.CentreFloat32AVX2, simd.CentreFloat64AVX2}, simd.RootsFloat64AVX2, simd.CosinesFloat64AVX2,
 		[2]func(*abi.Ranks){simd.RanksFloat32AVX2, simd.RanksFloat64AVX2},
 		[2][2]func(*abi.Bound){{simd.NarrowBoundFloat32AVX2, simd.WideBoundFloat32AVX2}, {simd.NarrowBoundFloat64AVX2, simd.WideBoundFloat64AVX2}},
 	},
 	kernel.AVX512: {
 		32, 64, simd.GridFloat64AVX512, [2][abi.Terms]func(*abi.Rows){simd.RowsFloat32AVX512, simd.RowsFloat64AVX512},
 		[2]func(*abi.Filter){simd.FilterFloat32AVX512, simd.FilterFloat64AVX512},
-		[2]func(*abi.Centre){simd.CentreFloat32AVX512, simd.CentreFloat64AVX512}, simd.RootsFloat64AVX512,
+		[2]func(*abi.Centre){simd.CentreFloat32AVX512, simd.CentreFloat64AVX512}, simd.RootsFloat64AVX512, simd.CosinesFloat64AVX512,
 		[2]func(*abi.Ranks){simd.RanksFloat32AVX512, simd.RanksFloat64AVX512},
 		[2][2]func(*abi.Bound){{simd.NarrowBoundFloat32AVX512, simd.WideBoundFloat32AVX512}, {simd.NarrowBoundFloat64AVX512, simd.WideBoundFloat64AVX512}},
 	},

@@ -60,6 +60,7 @@ func TestEveryTail(t *testing.T) {
 				testRanks[float32, uint32](t, Tables[isa].Ranks[0], g, 1+n%9, 1+n)
 				testRanks[float64, uint64](t, Tables[isa].Ranks[1], g, 1+n%9, 1+n)
 				testRoots(t, &Tables[isa], g[0], n+1)
+				testCosines(t, &Tables[isa], g, n+1)
 			}
 		})
 	}
@@ -193,4 +194,16 @@ func testRoots(t *testing.T, table *Table, g kerneltest.Guarded, n int) {
 	}
 	table.Roots(&abi.Roots{N: n, X: address})
 	require.Equal(t, want, x)
+}
+
+func testCosines(t *testing.T, table *Table, g [4]kerneltest.Guarded, n int) {
+	x, xAddress := guarded[float64](g[0], n)
+	b, bAddress := guarded[float64](g[1], n)
+	want := make([]float64, n)
+	for j := range x {
+		want[j] = 1 - max(-1, min(1, x[j]/math.Abs(2*b[j]))) // NaN for 0/0
+		b[j] *= b[j]
+	}
+	table.Cosines(&abi.Cosines{N: n, X: xAddress, A: 4, B: bAddress, Offset: 1, Sign: -1})
+	require.Zero(t, slices.Compare(want, x), "%v, not %v", x, want)
 }

@@ -278,6 +278,11 @@ skip7: \
 	VBROADCASTSD (DX), v0 \
 	VADDPD v0, v1, v1
 
+#define SKIP_9415147B() \
+skip3: \
+	VZEROUPPER \
+	RET
+
 #define SKIP_C8778BA5(v0) \
 skip8: \
 	VMOVSD v0, (DX) \

@@ -110,6 +110,9 @@ func centreFloat64AVX2(args *abi.Centre)
 func rootsFloat64AVX2(args *abi.Roots)
 
 //go:noescape
+func cosinesFloat64AVX2(args *abi.Cosines)
+
+//go:noescape
 func rowsProductFloat32AVX512(args *abi.Rows)
 
 //go:noescape
@@ -213,3 +216,6 @@ func centreFloat64AVX512(args *abi.Centre)
 
 //go:noescape
 func rootsFloat64AVX512(args *abi.Roots)
+
+//go:noescape
+func cosinesFloat64AVX512(args *abi.Cosines)

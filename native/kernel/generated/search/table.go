@@ -73,6 +73,9 @@ var CentreFloat64AVX2 = centreFloat64AVX2
 // RootsFloat64AVX2 is described with its arguments.
 var RootsFloat64AVX2 = rootsFloat64AVX2
 
+// CosinesFloat64AVX2 is described with its arguments.
+var CosinesFloat64AVX2 = cosinesFloat64AVX2
+
 // RowsFloat32AVX512 is indexed by term.
 var RowsFloat32AVX512 = [abi.Terms]func(*abi.Rows){
 	rowsProductFloat32AVX512,
@@ -141,3 +144,6 @@ var CentreFloat64AVX512 = centreFloat64AVX512
 
 // RootsFloat64AVX512 is described with its arguments.
 var RootsFloat64AVX512 = rootsFloat64AVX512
+
+// CosinesFloat64AVX512 is described with its arguments.
+var CosinesFloat64AVX512 = cosinesFloat64AVX512

@@ -89,3 +89,12 @@ type Roots struct {
 	N int
 	X uintptr
 }
+
+// Cosines holds the arguments of a kernel that turns N float64 products into cosines. NaN stays NaN.
+//
+//	X[j] = Offset + Sign·clamp(X[j] / √(A·B[j]), −1, 1)
+type Cosines struct {
+	N               int
+	X, B            uintptr
+	A, Offset, Sign float64
+}
