@@ -56,6 +56,32 @@ def test_max_pooling_matches_the_definition(isa, env, dtype):
         assert_array_equal(into(layout, dx, dtype, nd.max_pool2d_backward, x, dy, **keywords), dx, str(keywords))
 
 
+@pytest.mark.parametrize("layout", ["nchw", "nhwc"])
+@pytest.mark.parametrize(
+    ("shape", "kernel", "stride", "dilation"),
+    [
+        ((1, 20, 131, 45), 3, 2, 1),
+        ((2, 5, 203, 90), 2, 5, 1),  # rows that no window reads
+        ((1, 17, 90, 150), 3, 1, 9),  # windows taller than a block
+        ((1, 9, 9, 4000), 2, 2, 1),  # rows too long for scratch space
+        ((3, 32, 110, 110), 2, 2, 1),  # large enough to be prefetched
+    ],
+)
+def test_max_pooling_of_many_blocks(isa, env, layout, shape, kernel, stride, dilation):
+    env.debug = True
+    rng = np.random.default_rng(2)
+    x, reach = rng.standard_normal(shape, np.float32), dilation * (kernel - 1) + 1
+    every = np.lib.stride_tricks.sliding_window_view(x, (reach, reach), (2, 3))
+    pixels = every[:, :, ::stride, ::stride, ::dilation, ::dilation]
+    pixels = pixels.reshape(*pixels.shape[:4], -1)
+    down, across = np.divmod(pixels.argmax(4), kernel)
+    dy, dx, (n, c, i, j) = small_integers(rng, down.shape, np.float32), np.zeros(shape), np.indices(down.shape)
+    np.add.at(dx, (n, c, i * stride + down * dilation, j * stride + across * dilation), dy)
+    x, keywords = laid_out(x, layout), {"kernel_size": kernel, "stride": stride, "dilation": dilation}
+    assert_array_equal(nd.max_pool2d(x, **keywords), pixels.max(4))
+    assert_array_equal(into(layout, dx, np.float32, nd.max_pool2d_backward, x, dy, **keywords), dx)
+
+
 @floats
 def test_average_pooling_matches_the_definition(isa, env, dtype):
     env.debug = True

@@ -39,9 +39,10 @@ func table(p *emit.Package, t emit.Target, fastest int, rows []int) {
 		}
 		return text + "}"
 	}
-	p.Printf("table", "// %s is the table for float%d on %s.\nvar %[1]s = abi.Kernels{\nLanes: %[4]d, Vectors: %d,\nBroadcast: %s,\nLanewise: %s,\nLargest: %s,\nDivide: %s,\nAxpy: %s,\n}\n\n",
+	p.Printf("table", "// %s is the table for float%d on %s.\nvar %[1]s = abi.Kernels{\nLanes: %[4]d, Vectors: %d,\nBroadcast: %s,\nLanewise: %s,\nLargest: %s,\nDivide: %s,\nRoute: %s,\nAxpy: %s,\n}\n\n",
 		t, 8*t.Size, t.ISA(), t.Lanes(), fastest,
 		products("broadcast", rows, false), products("lanewise", []int{abi.MaxRows}, true),
 		kernel("largest", "(t *abi.Tile)", writer.largest), kernel("divide", "(t *abi.Tile)", writer.divide),
+		kernel("route", "(t *abi.Tile)", writer.route),
 		kernel("axpy", "(terms uintptr, count, n int)", writer.axpy))
 }

@@ -31,6 +31,11 @@ func (w writer) product(rows, vectors int, lanewise bool) {
 		}
 	}
 	last, mask := vectors-1, w.maskIn(rows*vectors)
+	// The result's lines arrive while the sums are computed. Lanewise sums are too short, and ask for later ones.
+	ahead := 0
+	if lanewise {
+		ahead = 8 << 10
+	}
 	again, resume, started, loop := w.NewLabel("again"), w.NewLabel("resume"), w.NewLabel("started"), w.NewLabel("loop")
 
 	w.Load(w.Param("t"), tile)
@@ -38,6 +43,9 @@ func (w writer) product(rows, vectors int, lanewise bool) {
 		w.mask(field("Last"), mask, b)
 	}
 	w.Place(again)
+	if lanewise {
+		w.fetch(address, b)
+	}
 	w.MOVQ(field("Start"), b)
 	w.TESTQ(b, b)
 	w.JEQ(resume)
@@ -45,9 +53,8 @@ func (w writer) product(rows, vectors int, lanewise bool) {
 	eachRow("To", "To", func(r int) {
 		w.MOVQ(b, rowA[0])
 		for v := range vectors {
-			// The result's lines arrive while the sums are computed.
 			if v*w.VectorBytes%64 == 0 {
-				w.PREFETCHT0(at(address, (v+1)*w.VectorBytes-1))
+				w.PREFETCHT0(at(address, ahead+(v+1)*w.VectorBytes-1))
 			}
 			w.Op("VMOVUPS", at(rowA[0], 0), sum(r, v))
 			if v < last {

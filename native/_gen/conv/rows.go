@@ -51,6 +51,7 @@ func (w writer) largest() {
 			w.Op(w.Scalar("VBROADCAST"), emit.Field[abi.Step](step, "B"), tap)
 		}
 		loop, test, done := w.NewLabel("loop"), w.NewLabel("test"), w.NewLabel("done")
+		w.fetch(a, step)
 		w.MOVQ(field("Steps"), step)
 		w.MOVQ(emit.Field[abi.Row](row, "A"), a)
 		w.ADDQ(field("A"), a)
@@ -84,6 +85,39 @@ func (w writer) largest() {
 		w.ADDQ(emit.Field[abi.Row](row, "To"), to)
 		w.StoreMasked(winner, mask, at(to, 0))
 		w.Place(done)
+	})
+}
+
+func (w writer) route() {
+	w.eachRow(func(mask, row, to reg.Register) {
+		gradient, winner, value, won := w.vector(1), w.vector(2), w.vector(3), w.vector(4)
+		step, offset, loop := reg.RSI, reg.RDI, w.NewLabel("loop")
+		load := func(name string, v reg.Register) {
+			w.MOVQ(emit.Field[abi.Row](row, "A"), offset)
+			w.ADDQ(field(name), offset)
+			w.Op("VMOVUPS", at(offset, 0), v)
+		}
+		load("A", gradient)
+		load("Start", winner)
+		w.MOVQ(field("Steps"), step)
+
+		w.Place(loop)
+		equal, place := map[int]string{4: "VPCMPEQD", 8: "VPCMPEQQ"}[w.Size], operand.Mem{Base: to, Index: offset, Scale: 1}
+		w.Op(w.Scalar("VBROADCAST"), emit.Field[abi.Step](step, "B"), value)
+		if w.AVX512() {
+			won = reg.K2
+			w.Op(equal, value, winner, mask, won)
+		} else {
+			w.Op(equal, value, winner, won)
+			w.VANDPS(mask, won, won)
+		}
+		w.MOVQ(emit.Field[abi.Step](step, "A"), offset)
+		w.LoadMasked(place, won, value)
+		w.Op(w.Packed("VADD"), gradient, value, value)
+		w.StoreMasked(value, won, place)
+		w.ADDQ(operand.Imm(uint64(sizeOf[abi.Step]())), step)
+		w.CMPQ(step, field("StepsEnd"))
+		w.JNE(loop)
 	})
 }
 

@@ -51,3 +51,19 @@ func (w writer) mask(count operand.Op, mask, spare reg.Register) {
 	w.VPBROADCASTD(low, mask)
 	w.VPCMPGTD(w.Data(positions), mask, mask)
 }
+
+// fetch asks for the next FetchLines lines. It overwrites both registers.
+func (w writer) fetch(address, count reg.Register) {
+	next, done := w.NewLabel("fetch"), w.NewLabel("fetched")
+	w.MOVQ(field("FetchLines"), count)
+	w.TESTQ(count, count)
+	w.JEQ(done)
+	w.MOVQ(field("Fetch"), address)
+	w.Place(next)
+	w.PREFETCHT1(at(address, 0))
+	w.ADDQ(operand.U8(64), address)
+	w.DECQ(count)
+	w.JNE(next)
+	w.MOVQ(address, field("Fetch"))
+	w.Place(done)
+}

@@ -107,6 +107,31 @@ func (b *bench[T]) rows(n int) {
 	require.Equal(b.t, want, to)
 }
 
+// route has taps that lie outside the pages, and never win.
+func (b *bench[T]) route(n int) {
+	t, table := b.tile(2, n)
+	var gradients, to []T
+	gradients, t.A = b.operand(0, 3+b.Lanes)
+	to, t.To = b.operand(1, 2*n+1)
+	_, t.Start = b.operand(2, len(gradients))
+	taps := steps(t.Steps, t.StepsEnd)
+	for i, offset := range []int{0, b.size, 8192} {
+		taps[i] = abi.Step{A: offset, B: i}
+	}
+	winners := make([]int, len(gradients))
+	for i := range winners {
+		winners[i], *at[T](t.Start, i*b.size) = b.rng.IntN(2), 0
+		*at[int32](t.Start, i*b.size) = int32(winners[i])
+	}
+	want := slices.Clone(to)
+	for i := range len(table) * n {
+		want[i+winners[3*(i/n)+i%n]] += gradients[3*(i/n)+i%n]
+	}
+	t.Repeat = len(table)
+	b.Route(t)
+	require.Equal(b.t, want, to)
+}
+
 func (b *bench[T]) axpy(n int) {
 	t, _ := b.tile(1, n)
 	from, fromAt := b.operand(0, n+2)
@@ -142,6 +167,7 @@ func testKernels[T float32 | float64](t *testing.T, isa kernel.ISA, dtype op.DTy
 				}
 			}
 			b.rows(last)
+			b.route(last)
 			b.axpy(last)
 			b.axpy(2*b.Lanes + last)
 		}

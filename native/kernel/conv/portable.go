@@ -13,7 +13,7 @@ const lanes = 4
 
 // portable builds the table in plain Go. I is the integer of T's size.
 func portable[T scalar.Float, I int32 | int64]() *abi.Kernels {
-	k := &abi.Kernels{Lanes: lanes, Vectors: 1, Largest: largest[T, I], Divide: divide[T], Axpy: axpy[T]}
+	k := &abi.Kernels{Lanes: lanes, Vectors: 1, Largest: largest[T, I], Divide: divide[T], Route: route[T, I], Axpy: axpy[T]}
 	for rows := 1; rows <= 2; rows++ {
 		k.Broadcast[0][rows-1] = func(t *abi.Tile) { repeat(t, rows, broadcast[T]) }
 	}
@@ -92,6 +92,16 @@ func largest[T scalar.Float, I int32 | int64](t *abi.Tile) {
 			if t.Start != 0 {
 				*at[I](t.Start, row.To+lane) = I(winner)
 			}
+		}
+	}
+}
+
+func route[T scalar.Float, I int32 | int64](t *abi.Tile) {
+	taps := steps(t.Steps, t.StepsEnd)
+	for _, row := range unsafe.Slice(at[abi.Row](t.Rows, 0), t.Repeat) {
+		for j, winner := range unsafe.Slice(at[I](t.Start, row.A), t.Last) {
+			lane := j * int(unsafe.Sizeof(winner))
+			*at[T](t.To, row.To+taps[winner].A+lane) += *at[T](t.A, row.A+lane)
 		}
 	}
 }

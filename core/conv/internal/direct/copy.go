@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"ndops/core/internal/ints"
+	"ndops/native/kernel"
 	"ndops/native/kernel/move"
 )
 
@@ -69,16 +70,9 @@ func (m *machine) copyFilter(to, from Filter) {
 		to.dim(0, &from.View), to.dim(1, &from.View), to.dim(2, &from.View), to.dim(3, &from.View))
 }
 
-// zeros is a row of zero elements, and is never written.
-var zeros [512]complex128
+// zeros is a vector of zero elements, and is never written.
+var zeros [kernel.VectorBytes / 8]uint64
 
 func zerosAddress() uintptr { return uintptr(unsafe.Pointer(&zeros)) }
 
-func (m *machine) zero(v View) {
-	var none View
-	d := [4]dim{{1, m.size, 0}, {n: 1}, {n: 1}, {n: 1}}
-	copy(d[:], simplify([]dim{v.dim(0, &none), v.dim(1, &none), v.dim(2, &none), v.dim(3, &none)}))
-	for first := 0; first < d[0].n; first += len(zeros) {
-		m.copy(v.Address+uintptr(first*d[0].to), zerosAddress(), dim{min(len(zeros), d[0].n-first), d[0].to, m.size}, d[1], d[2], d[3])
-	}
-}
+func (m *machine) zero(v View) { m.copyView(v, View{Address: zerosAddress()}) }

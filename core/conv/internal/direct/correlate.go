@@ -272,6 +272,9 @@ func (j *correlation) doChannels(w *pool.Worker, s *share) {
 		n: outputs.n, b: addressOf(j.weights.in(w)), nextB: j.weightPanel(), vectors: j.vectors,
 		startVector: j.vectorBytes(), depth: channelDepth / j.panelBytes(), lanewise: j.mode == byGroup,
 	}
+	if j.mode == byGroup {
+		j.lookAhead(&seat.tile, &s.block, outputs.n, tallest(&j.Lanewise[0]))
+	}
 	for first := 0; first < j.ins.total && (first == 0 || !w.Stopped()); first += j.ins.size {
 		ins := j.ins.from(first)
 		j.pack(w, s, ins)

@@ -19,6 +19,11 @@ type maximum struct {
 	dx      View
 	winners place[byte]
 	taps    []corner
+	// strip, unless empty, holds some channels-last rows of dx while they are summed.
+	strip place[byte]
+	// sums has the strides of the strip, or else of dx. routes are the taps there, if the Route kernel can take them.
+	sums   View
+	routes []abi.Step
 }
 
 // A corner is the place of a pixel relative to the start of a pooling window.
@@ -64,12 +69,18 @@ func runMaximum(c *pool.Call, t op.DType, to, from, indices, dx View, geometry [
 		tasks = j.tasks()
 	} else {
 		// Windows overlap, so one task adds up all of an image, in an order that the workers do not change.
-		j.choosePlan(1)
+		// Channels-last rows are long, and stay in cache in the small blocks that a plan for many workers has.
+		j.choosePlan(scalar.Select(dx.Stride[1] == j.size, math.MaxInt32, 1))
 		tasks = j.images.count() * j.groups.count()
 	}
 	j.stager.window = j.plan.window
 	j.direct = j.direct && dx.Address == 0 && indices.Address == 0
 
+	var l layout
+	j.sums = dx
+	if dx.Address != 0 && dx.Stride[1] != j.size {
+		j.reserveStrip(&l)
+	}
 	if j.steps, err = shared[abi.Step](c, j.filter.taps()); err != nil {
 		return err
 	}
@@ -79,9 +90,16 @@ func runMaximum(c *pool.Call, t op.DType, to, from, indices, dx View, geometry [
 	j.eachTap(0, 0, func(row, col, offset int) {
 		i := row*geometry[1].Taps + col
 		row, col = j.axes[0].taps[row].shift, j.axes[1].taps[col].shift
-		j.steps[i], j.taps[i] = abi.Step{A: offset, B: i}, corner{row, col, row*dx.Stride[2] + col*dx.Stride[3]}
+		j.steps[i], j.taps[i] = abi.Step{A: offset, B: i}, corner{row, col, row*j.sums.Stride[2] + col*j.sums.Stride[3]}
 	})
-	var l layout
+	if j.sums.Stride[1] == j.size && len(j.taps) <= 2*j.Lanes {
+		if j.routes, err = shared[abi.Step](c, len(j.taps)); err != nil {
+			return err
+		}
+		for i, tap := range j.taps {
+			j.routes[i] = abi.Step{A: tap.offset, B: i}
+		}
+	}
 	j.buffer, j.table = reserve[byte](&l, j.bytes), reserve[abi.Row](&l, j.pixels())
 	j.tile, j.winners = reserve[byte](&l, j.pixels()*j.tilePitch()), reserve[byte](&l, j.pixels()*j.tilePitch())
 	workers = min(workers, tasks)
@@ -91,33 +109,55 @@ func runMaximum(c *pool.Call, t op.DType, to, from, indices, dx View, geometry [
 	return c.Run(j, tasks, workers)
 }
 
+// reserveStrip makes room for the rows of dx that a row of blocks touches, if they fit in cache.
+func (j *maximum) reserveStrip(l *layout) {
+	rows := &j.axes[0]
+	shape := [4]int{j.images.size, j.groups.size, min((j.rows.size+1)*rows.stride+rows.reach, rows.in), j.axes[1].in}
+	if shape[0]*shape[2]*shape[3] <= 2*windowBudget/j.tilePitch() && j.groups.size*4 >= j.Lanes {
+		j.sums = interleaved(0, shape, j.size, j.tilePitch())
+		j.strip = reserve[byte](l, shape[0]*j.sums.Stride[0])
+	}
+}
+
 // Do computes one task.
 func (j *maximum) Do(w *pool.Worker, task int) {
 	channels := j.groups.take(&task)
 	if j.dx.Address == 0 {
-		j.doBlock(w, j.grid.take(&task), channels)
+		j.doBlock(w, j.grid.take(&task), channels, nil)
 		return
 	}
-	b := block{j.images.take(&task), interval{n: j.dx.Shape[2]}, interval{n: j.dx.Shape[3]}}
-	cleared := 0
-	for row := 0; row < j.rows.total; row += j.rows.size {
-		// dx is cleared just ahead of the sums, while it is in cache.
+	images, down := j.images.take(&task), &j.axes[0]
+	dx := j.dx.part(&block{images, interval{n: down.in}, interval{n: j.axes[1].in}}, channels)
+	sums, strip := dx, j.strip.in(w)
+	if len(strip) > 0 {
+		sums.Address, sums.Stride = addressOf(strip), j.sums.Stride
+	}
+	// The rows before done are final. Those from cleared on are cleared just ahead of the sums, while they are in cache.
+	for row, done, cleared := 0, 0, 0; row < j.rows.total; row += j.rows.size {
 		rows := j.rows.from(row)
-		end := min(max((row+rows.n-1)*j.axes[0].stride+j.axes[0].low+j.axes[0].reach+1, cleared), j.dx.Shape[2])
-		if row+rows.n == j.rows.total {
-			end = j.dx.Shape[2]
+		next := (row+rows.n)*down.stride + down.low
+		end := min(max(next-down.stride+down.reach+1, cleared), down.in)
+		if next = min(max(next, done), end); row+rows.n == j.rows.total {
+			next, end = down.in, down.in
 		}
-		if b.rows = (interval{cleared, end - cleared}); end > cleared {
-			j.zero(j.dx.part(&b, channels))
+		if end > cleared {
+			j.zero(sums.rows(cleared, end))
 		}
-		cleared = end
 		for col := 0; col < j.cols.total && (row+col == 0 || !w.Stopped()); col += j.cols.size {
-			j.doBlock(w, block{b.images, rows, j.cols.from(col)}, channels)
+			j.doBlock(w, block{images, rows, j.cols.from(col)}, channels, &sums)
 		}
+		if len(strip) > 0 && next > done {
+			j.copyView(dx.rows(done, next), sums.rows(done, next))
+			// The rows that the next blocks add to move up. Only a single image has any.
+			copy(strip, strip[(next-done)*sums.Stride[2]:(end-done)*sums.Stride[2]])
+			sums.Address -= uintptr((next - done) * sums.Stride[2])
+		}
+		done, cleared = next, end
 	}
 }
 
-func (j *maximum) doBlock(w *pool.Worker, b block, channels interval) {
+// doBlock finds a block's maxima. For the gradient, sums is the part of dx for its images and channels.
+func (j *maximum) doBlock(w *pool.Worker, b block, channels interval, sums *View) {
 	seat, to := &j.seats[w.Index], j.to.part(&b, channels)
 	result := to
 	if !j.direct {
@@ -128,6 +168,7 @@ func (j *maximum) doBlock(w *pool.Worker, b block, channels interval) {
 		winners = addressOf(j.winners.in(w))
 	}
 	window := j.stage(j.buffer.in(w), &seat.margins, &b, channels)
+	j.lookAhead(&seat.tile, &b, channels.n, 1)
 	seat.tile.Steps, seat.tile.StepsEnd = bounds(j.steps)
 	pixels := j.pixelTable(j.table.in(w), &result)
 	if len(j.steps) < manySteps {
@@ -146,15 +187,22 @@ func (j *maximum) doBlock(w *pool.Worker, b block, channels interval) {
 		j.copyView(to, result)
 	}
 	if winners != 0 && j.size == 4 {
-		route[float32, int32](j, &b, channels, &result, winners)
+		route[float32, int32](j, w, &b, channels, &result, sums, winners)
 	} else if winners != 0 {
-		route[float64, int64](j, &b, channels, &result, winners)
+		route[float64, int64](j, w, &b, channels, &result, sums, winners)
 	}
 }
 
 // route follows each winning tap to its pixel, and writes that index or adds the gradient in tile there.
-func route[T scalar.Float, I int32 | int64](j *maximum, b *block, channels interval, tile *View, winners uintptr) {
+func route[T scalar.Float, I int32 | int64](j *maximum, worker *pool.Worker, b *block, channels interval, tile, sums *View, winners uintptr) {
 	taps, height, width := j.taps, j.from.Shape[2], j.from.Shape[3]
+	// Pixels wait for the kernel, but never past one that it cannot take, so the sums keep their order.
+	waiting, args := j.table.in(worker)[:0], &j.seats[worker.Index].tile
+	flush := func() {
+		args.Steps, args.StepsEnd = bounds(j.routes)
+		j.eachVector(j.Route, args, waiting, channels.n, tile.Address, 0, winners)
+		waiting = waiting[:0]
+	}
 	for n := range b.images.n {
 		for h := range b.rows.n {
 			for w := range b.cols.n {
@@ -176,14 +224,20 @@ func route[T scalar.Float, I int32 | int64](j *maximum, b *block, channels inter
 						}
 						to += uintptr(j.indices.Stride[1])
 					}
+					continue
+				}
+				to := sums.at(n, 0, row, col)
+				if first == 0 && j.routes != nil {
+					waiting = append(waiting, abi.Row{A: int(pixel - tile.Address), To: int(to)})
 				} else if first < len(taps) {
-					to, next := j.dx.at(b.images.first+n, channels.first, row, col), uintptr(j.dx.Stride[1])
+					flush()
 					for c, gradient := range unsafe.Slice(element[T](pixel), len(won)) {
 						*element[T](to + uintptr(taps[max(int(won[c]), first)].offset)) += gradient
-						to += next
+						to += uintptr(sums.Stride[1])
 					}
 				}
 			}
 		}
 	}
+	flush()
 }

@@ -226,7 +226,11 @@ func (j *correlation) cost(p *plan) float64 {
 		if p.mode == byPixel {
 			step = j.axes[1].up
 		}
-		cycles += float64(p.images.size*p.rows.size) * j.copyCost(&j.to, p.mode == byPixel, step, p.cols.size, p.channels())
+		row := j.copyCost(&j.to, p.mode == byPixel, step, p.cols.size, p.channels())
+		if p.mode == byOutput && !j.to.channelsLast() {
+			row *= 4 // the transposition writes a little of each of many planes, and misses the cache
+		}
+		cycles += float64(p.images.size*p.rows.size) * row
 	}
 	return cycles * float64(p.tasks())
 }

@@ -41,6 +41,12 @@ func (v *View) part(b *block, channels interval) View {
 	return View{v.at(b.images.first, channels.first, b.rows.first, b.cols.first), [4]int{b.images.n, channels.n, b.rows.n, b.cols.n}, v.Stride}
 }
 
+// rows is the view of the rows from first to end.
+func (v View) rows(first, end int) View {
+	v.Address, v.Shape[2] = v.at(0, 0, first, 0), end-first
+	return v
+}
+
 // channelsLast reports whether a pixel's channels lie nearer to each other than to the next pixel's.
 func (v *View) channelsLast() bool {
 	for axis := 3; axis >= 2; axis-- {

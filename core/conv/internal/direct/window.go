@@ -221,3 +221,18 @@ func (s *stager) pixelTable(table []abi.Row, v *View) []abi.Row {
 	}
 	return table
 }
+
+// lookAhead makes kernels, which take so many pixels at a time, fetch the input that follows a block's while
+// they use that. It applies to an input too large for cache, of which a block reads whole channels-last rows.
+func (s *stager) lookAhead(t *abi.Tile, b *block, channels, pixels int) {
+	const large = 4 << 20
+	rows, cols, pixel := &s.axes[0], &s.axes[1], channels*s.size
+	t.FetchLines = 0
+	if s.from.Stride[3] != pixel || s.from.Stride[2] != cols.in*pixel || b.cols.n != cols.out ||
+		rows.stride > rows.reach+1 || cols.stride > cols.reach+1 || s.from.elements() < large/s.size {
+		return
+	}
+	bytes := b.images.n * min(rows.cells(b.rows.n)*rows.stride, rows.in) * s.from.Stride[2]
+	t.Fetch = s.from.at(b.images.first, 0, s.origin(b)[0]+rows.reach+1-rows.stride, 0) + uintptr(bytes)
+	t.FetchLines = ints.CeilDiv(bytes/memory.Alignment*pixels, b.images.n*b.rows.n*b.cols.n*ints.CeilDiv(channels, s.Lanes))
+}

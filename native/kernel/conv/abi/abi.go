@@ -34,6 +34,9 @@ type Tile struct {
 	// The kernel runs Repeat times, at least once, and after each adds these to its fields.
 	Repeat                                    int
 	NextRows, NextA, NextB, NextTo, NextStart int
+	// Each time, a lanewise product or Largest also prefetches FetchLines cache lines from Fetch on, and moves it.
+	Fetch      uintptr
+	FetchLines int
 }
 
 // A Term is the updates To[step.A + j] += Factor · From[step.B + j] of the Axpy kernel, for at least one step.
@@ -60,6 +63,9 @@ type Kernels struct {
 	Largest func(*Tile)
 	// Divide takes the same rows, and divides To[row.To + j] by the element in the low bytes of row.A.
 	Divide func(*Tile)
+	// Route is the gradient of Largest, and takes such rows too. It adds A[row.A + j] to To[row.To + step.A + j]
+	// for the step numbered Start[row.A + j], and touches nothing for the others. Each step's B is its number.
+	Route func(*Tile)
 	// Axpy applies count terms in order, each to n elements. Both are at least 1.
 	Axpy func(terms uintptr, count, n int)
 }

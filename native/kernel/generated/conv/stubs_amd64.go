@@ -83,6 +83,9 @@ func largestFloat32AVX2(t *abi.Tile)
 func divideFloat32AVX2(t *abi.Tile)
 
 //go:noescape
+func routeFloat32AVX2(t *abi.Tile)
+
+//go:noescape
 func axpyFloat32AVX2(terms uintptr, count, n int)
 
 //go:noescape
@@ -212,6 +215,9 @@ func largestFloat32AVX512(t *abi.Tile)
 func divideFloat32AVX512(t *abi.Tile)
 
 //go:noescape
+func routeFloat32AVX512(t *abi.Tile)
+
+//go:noescape
 func axpyFloat32AVX512(terms uintptr, count, n int)
 
 //go:noescape
@@ -291,6 +297,9 @@ func largestFloat64AVX2(t *abi.Tile)
 
 //go:noescape
 func divideFloat64AVX2(t *abi.Tile)
+
+//go:noescape
+func routeFloat64AVX2(t *abi.Tile)
 
 //go:noescape
 func axpyFloat64AVX2(terms uintptr, count, n int)
@@ -420,6 +429,9 @@ func largestFloat64AVX512(t *abi.Tile)
 
 //go:noescape
 func divideFloat64AVX512(t *abi.Tile)
+
+//go:noescape
+func routeFloat64AVX512(t *abi.Tile)
 
 //go:noescape
 func axpyFloat64AVX512(terms uintptr, count, n int)

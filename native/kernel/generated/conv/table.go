@@ -18,6 +18,7 @@ var Float32AVX2 = abi.Kernels{
 	},
 	Largest: largestFloat32AVX2,
 	Divide:  divideFloat32AVX2,
+	Route:   routeFloat32AVX2,
 	Axpy:    axpyFloat32AVX2,
 }
 
@@ -39,6 +40,7 @@ var Float32AVX512 = abi.Kernels{
 	},
 	Largest: largestFloat32AVX512,
 	Divide:  divideFloat32AVX512,
+	Route:   routeFloat32AVX512,
 	Axpy:    axpyFloat32AVX512,
 }
 
@@ -56,6 +58,7 @@ var Float64AVX2 = abi.Kernels{
 	},
 	Largest: largestFloat64AVX2,
 	Divide:  divideFloat64AVX2,
+	Route:   routeFloat64AVX2,
 	Axpy:    axpyFloat64AVX2,
 }
 
@@ -77,5 +80,6 @@ var Float64AVX512 = abi.Kernels{
 	},
 	Largest: largestFloat64AVX512,
 	Divide:  divideFloat64AVX512,
+	Route:   routeFloat64AVX512,
 	Axpy:    axpyFloat64AVX512,
 }
