@@ -1,6 +1,7 @@
 package matmul
 
 import (
+	"ndops/core/internal/ints"
 	"ndops/core/internal/matrix"
 	"ndops/native/kernel"
 	"ndops/native/kernel/gemm"
@@ -109,6 +110,11 @@ func (b *block) panelsOf(y matrix.Matrix, k int) gemm.Panels {
 	t, to := b.table, b.scratch(b.aBytes)
 	if !b.stageB {
 		return t.InPlace(y.Address, y.Row)
+	}
+	if b.n < t.NR { // without gaps, a narrow panel takes less of the cache
+		narrow := matrix.Dense(to, b.DType, ints.RoundUp(b.n, t.Lanes))
+		b.convert(narrow, y, k, b.n)
+		return t.InPlace(to, narrow.Row)
 	}
 	if y.DType == b.DType {
 		return t.Pack(to, y.Block, k, b.n)

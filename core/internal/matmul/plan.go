@@ -109,7 +109,8 @@ func planTiles(p *Problem, t *gemm.Table) plan {
 	}
 	l.kc = evenly(max(p.K, 1), depth, 1)
 	l.nc = min(t.KC*t.NC/l.kc/t.NR*t.NR, 8*t.NC)
-	near := ints.Abs(p.B.Row) <= t.NR*t.Size || p.M <= 8*gemm.MR && l.kc*ints.Abs(p.B.Row) <= firstLevelBytes
+	// Many rows of A repay a copy of B even for its alignment alone.
+	near := (p.M <= 16*gemm.MR || p.M*p.K <= 8<<10) && ints.Abs(p.B.Row) <= t.NR*t.Size || p.M <= 8*gemm.MR && l.kc*ints.Abs(p.B.Row) <= firstLevelBytes
 	switch {
 	case !p.B.HasRows(t.DType):
 		l.stageB = true
@@ -159,8 +160,12 @@ func planDots(p *Problem, t *gemm.Table) plan {
 func (l *plan) slice(p *Problem, t *gemm.Table) {
 	l.slices, l.depth = 1, p.K
 	shortest := max(256, 8*min(p.M, p.N), (128<<10)/(p.M+p.N))
-	// Halves of K are even, and each is one piece of B. Dot products have that in their rows.
-	if p.M*p.N <= smallC && l.work(p) >= sharedWork && (l.method != dots || p.M < 2*rowUnit) {
+	switch {
+	case p.M >= 16*rowUnit && p.A.HasRows(t.DType) && (l.method == dots || p.N <= t.NR):
+		// The rows can be shared out, and are read fastest in long pieces.
+		shortest = max(shortest, dotDepth)
+	case p.M*p.N <= smallC && l.work(p) >= sharedWork && (l.method != dots || p.M < 2*rowUnit):
+		// Halves of K are even, and each is one piece of B.
 		shortest = min(shortest, max(64, 16*min(p.M, p.N), p.K/2))
 	}
 	if p.K < 2*shortest || len(p.batch) > 0 || l.method == dots && p.M >= mostSlices*rowUnit {

@@ -112,7 +112,7 @@ func (t *tile) start() {
 func (t *tile) accumulate(ragged bool) {
 	a, b, aStep, bStep, k := t.get("A"), t.get("B"), t.get("AStep"), t.get("BStep"), t.get("K")
 	column := t.rowsOf(a, t.get("ARow"), t.height)
-	ahead := t.get("Ahead")
+	ahead := t.get("BAhead")
 	step := func(prefetch bool) {
 		row := t.vectors(t.width)
 		for j := range row {
@@ -135,14 +135,33 @@ func (t *tile) accumulate(ragged bool) {
 		t.TESTQ(ahead, ahead)
 		t.unless(t.JEQ, func() { t.repeat(k, 1, func() { step(true) }) })
 	}
-	if unroll := 4; t.height == abi.MR && t.width == tileVectors(t.Target) && !ragged {
-		t.repeat(k, unroll, func() {
+	unroll := 1
+	if t.height == abi.MR && t.width == tileVectors(t.Target) && !ragged {
+		unroll = 4
+	}
+	steps := func(count reg.GPVirtual) {
+		t.repeat(count, unroll, func() {
 			for range unroll {
 				step(false)
 			}
 		})
 	}
-	t.repeat(k, 1, func() { step(false) })
+	if line := 64 / t.Size; t.height == abi.MR {
+		t.CMPQ(t.field("AAhead"), U8(0))
+		t.unless(t.JEQ, func() {
+			t.repeat(k, line, func() {
+				later := t.get("AAhead")
+				t.ADDQ(a, later)
+				for _, place := range column {
+					t.PREFETCHT0(Mem{Base: later, Index: place.Index, Scale: place.Scale})
+				}
+				steps(t.copyOf(U32(line)))
+			})
+		})
+	}
+	if steps(k); unroll > 1 {
+		t.repeat(k, 1, func() { step(false) })
+	}
 }
 
 // finish scales the sums, adds the old C and stores the new one.

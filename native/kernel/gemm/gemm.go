@@ -104,6 +104,9 @@ func (t *Table) Multiply(p *Product) {
 	}
 	if p.N <= t.NR {
 		args.ANext, args.CNext, args.BiasNext = aNext, MR*p.CRow, biasDown
+		if p.A.Col == t.Size && p.M > 8*MR { // A is used once, so it must be asked for early
+			args.AAhead = aNext * max(1, 512/max(p.K*t.Size, 1))
+		}
 		run(0, 0, MR, p.N, p.M/MR)
 		run(p.M/MR, 0, p.M%MR, p.N, 1)
 		return
@@ -132,12 +135,12 @@ func (t *Table) Stream(p *Product) {
 		if groups == 1 {
 			panels = max((p.N-done)/t.NR, 1)
 		}
-		args.Cols, args.Ahead = min(p.N-done, t.NR), ahead
+		args.Cols, args.BAhead = min(p.N-done, t.NR), ahead
 		for i := 0; i < p.M; i += height {
 			args.A, args.B, args.C = p.A.Address+uintptr(i*p.A.Row), b, p.C+uintptr(i*p.CRow+done*t.Size)
 			args.Count = panels
 			t.Tile(min(height, p.M-i), &args)
-			args.Ahead = 0
+			args.BAhead = 0
 		}
 		b, done = b+uintptr(panels*p.B.Next), done+panels*t.NR
 	}

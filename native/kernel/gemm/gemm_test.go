@@ -46,9 +46,9 @@ func TestMultiplyEveryTile(t *testing.T) { eachTable(t, testMultiply[float32], t
 func testMultiply[T scalar.Float](t *testing.T, table *Table) {
 	forA, forB, forC, forBias, forPanels := newGuarded[T](t, 1), newGuarded[T](t, 2), newGuarded[T](t, 3), newGuarded[T](t, 4), newGuarded[T](t, 5)
 	random, size := rand.New(rand.NewPCG(6, 0)), table.Size
-	for _, m := range []int{1, 2, 3, 4, 5, 6, 13} {
+	for _, m := range []int{1, 2, 3, 4, 5, 6, 13, 50} {
 		for n := 1; n <= 2*table.NR+1; n++ {
-			k := random.IntN(11)
+			k := random.IntN(scalar.Select(m > 13, 36, 11))
 			a, aAddress := forA.values(m * k)
 			b, bAddress := forB.values(k * n)
 			c, cAddress := forC.values(m * n)

@@ -21,8 +21,9 @@ type Tile struct {
 	ARow, AStep, BStep, CRow      int
 	ANext, BNext, CNext, BiasNext int
 	Alpha, Beta                   float64
-	// Ahead, unless 0, makes a tile of full width prefetch what lies so far beyond each row of B.
-	Ahead int
+	// AAhead, unless 0, makes a tile of full height prefetch what lies so far beyond A's rows, which are contiguous.
+	// BAhead does that for a tile of full width and the rows of B.
+	AAhead, BAhead int
 	// Bias, unless 0, is contiguous: a value for each row, or for each column if ColumnBias is set.
 	ColumnBias bool
 }
