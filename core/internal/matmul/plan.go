@@ -146,7 +146,7 @@ func planDots(p *Problem, t *gemm.Table) plan {
 		stageA: !p.A.HasRows(t.DType), stageB: !p.B.T().HasRows(t.DType), stageC: p.C.DType != t.DType,
 	}
 	m, n, k := float64(p.M), float64(p.N), float64(p.K)
-	l.cycles = m * ((n+0.5)*0.6*float64(ints.CeilDiv(p.K, t.Lanes)) + n*5)
+	l.cycles = m * ((n+0.5)*0.85*float64(ints.CeilDiv(p.K, t.Lanes)) + n*5)
 	if l.stageA {
 		l.cycles += m*k*copyCycles(p.A, t) + 50
 	}
