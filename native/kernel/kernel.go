@@ -59,15 +59,36 @@ func (s State) At(slot, offset int) unsafe.Pointer {
 // their arrays; the memory is off the Go heap, or is kept alive and in place by the caller.
 func Pointer(address uintptr) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&address)) }
 
+func (k *Kernel) entry(isa ISA) func(*Args) {
+	if f := k[isa]; f != nil {
+		return f
+	}
+	return k[Portable]
+}
+
 // Run runs the kernel's entry for isa.
 func (k *Kernel) Run(isa ISA, a *Args) {
-	f := k[isa]
-	if f == nil {
-		f = k[Portable]
-	}
-	f(a)
-	if a.Left != 0 {
+	f := k.entry(isa)
+	if f(a); a.Left != 0 {
 		k.finish(f, a)
+	}
+}
+
+// RunRows runs a map on each of some rows, moving each of Data on by its step.
+func (k *Kernel) RunRows(isa ISA, a *Args, rows int, steps *[MaxData]int) {
+	for f := k.entry(isa); rows > 0; rows-- {
+		if f(a); a.Left != 0 {
+			k.finish(f, a)
+		}
+		// Most maps have up to three operands, and a loop over them would cost as much as a short row.
+		a.Data[0] += uintptr(steps[0])
+		a.Data[1] += uintptr(steps[1])
+		a.Data[2] += uintptr(steps[2])
+		if steps[3]|steps[4]|steps[5]|steps[6]|steps[7] != 0 {
+			for i := 3; i < MaxData; i++ {
+				a.Data[i] += uintptr(steps[i])
+			}
+		}
 	}
 }
 

@@ -40,7 +40,7 @@ type placement struct {
 }
 
 // shortRowBytes is the row length below which packing costs less than a kernel call for each row.
-const shortRowBytes = 192
+const shortRowBytes = 320
 
 // planLoop gives the loop the program's operands, under the same indices. Those with the leading roles decide its order.
 func (p *Program) planLoop(shape []int, reduced tad.Axes, ordered bool, leading ...role) error {
@@ -111,7 +111,7 @@ func (p *Program) widest() int {
 // inPlace reports whether kernels can use an operand's own memory.
 func (p *Program) inPlace(operand int) bool {
 	size := p.operands[operand].DType.Size()
-	return p.stride(1, operand) == size && (!p.blocks.packed || p.stride(0, operand) == size*p.length(1))
+	return p.stride(1, operand) == size && !p.loop.Seam.Breaks(operand) && (!p.blocks.packed || p.stride(0, operand) == size*p.length(1))
 }
 
 // place chooses the two dimensions of a block, and gives each node a buffer, reusing those of dead
@@ -133,7 +133,8 @@ func (p *Program) place(rowDim, colDim int, roots []Value, budget int) int {
 		if n.kind == loadNode && !n.overwritten {
 			n.inArray = p.inPlace(int(n.operand)) && p.operands[n.operand].role == input
 			row, col := p.stride(0, int(n.operand)), p.stride(1, int(n.operand))
-			fills = fills && !p.inPlace(int(n.operand)) && (col != 0 || n.dense || b.packed && row != 0)
+			splat := col == 0 && !n.dense && (row == 0 || !b.packed) && !p.loop.Seam.Breaks(int(n.operand))
+			fills = fills && !p.inPlace(int(n.operand)) && !splat
 			n.kept = row == 0 || col == 0 || !fills
 		}
 		switch {
@@ -187,7 +188,7 @@ func (p *Program) markUses(roots []Value) {
 			continue
 		}
 		// A plain copy goes from array to array, whatever their strides.
-		copies := n.kind == loadNode && len(p.nodes) == 1 && outputs == 1 && !n.overwrites
+		copies := n.kind == loadNode && len(p.nodes) == 1 && outputs == 1 && !n.overwrites && p.loop.Seam.Dim < 0
 		if copies || (n.kind == kernelNode || n.kind == scanNode) && n.target == 0 && p.inPlace(i) && (!n.overwrites || outputs == 1) {
 			n.target = int8(i + 1)
 		} else {

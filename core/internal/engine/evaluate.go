@@ -99,8 +99,36 @@ func (e *evaluator) store() {
 			continue
 		}
 		if to, from := e.memory(i), e.views[o.value].Block; to != from {
-			move.Copy(e.isa, o.DType.Size(), to, from, e.extents[0], e.extents[1])
+			e.copy(i, to, from, e.extents[0], e.extents[1], true)
 		}
+	}
+}
+
+// copy moves elements from an operand's memory or, if storing, into it.
+func (e *evaluator) copy(operand int, to, from move.Block, rows, cols int, storing bool) {
+	size, seam := e.operands[operand].DType.Size(), &e.loop.Seam
+	if !seam.Breaks(operand) {
+		move.Copy(e.isa, size, to, from, rows, cols)
+		return
+	}
+	// The seam cuts the block into layers, each a matrix with plain strides.
+	var layers, toLayer, fromLayer int
+	if seam.Dim == e.blocks.dims[0] {
+		layers, rows, toLayer, fromLayer = rows/seam.Period, seam.Period, seam.Period*to.Row, seam.Period*from.Row
+	} else {
+		layers, cols, toLayer, fromLayer = cols/seam.Period, seam.Period, seam.Period*to.Col, seam.Period*from.Col
+	}
+	if storing {
+		toLayer = seam.Jumps[operand]
+	} else {
+		fromLayer = seam.Jumps[operand]
+	}
+	if layers > rows { // few long copies are quicker
+		layers, rows, toLayer, to.Row, fromLayer, from.Row = rows, layers, to.Row, toLayer, from.Row, fromLayer
+	}
+	for range layers {
+		move.Copy(e.isa, size, to, from, rows, cols)
+		to.Address, from.Address = to.Address+uintptr(toLayer), from.Address+uintptr(fromLayer)
 	}
 }
 
@@ -118,6 +146,10 @@ func (e *evaluator) load(n *node, v *view) {
 		return
 	}
 	*v = view{e.buffer(n), int(from.Address), e.extents}
+	if e.loop.Seam.Breaks(int(n.operand)) {
+		e.copy(int(n.operand), v.Block, from, rows, cols, false)
+		return
+	}
 	oneRow := from.Row == 0 || rows == 1
 	if from.Col == 0 && !n.dense && (oneRow || !e.blocks.packed) {
 		cols, v.Row, v.Col = kernel.VectorBytes/size, kernel.VectorBytes, 0
@@ -169,15 +201,7 @@ func (e *evaluator) compute(n *node, v *view) {
 		}
 		a.N = cols - head
 	}
-	for {
-		n.kernel.Run(e.isa, a)
-		if rows--; rows == 0 {
-			return
-		}
-		for i, step := range rowSteps[:n.arity+1] {
-			a.Data[i] += uintptr(step)
-		}
-	}
+	n.kernel.RunRows(e.isa, a, rows, &rowSteps)
 }
 
 // count fills a buffer with positions, which the loop yields as it does addresses.

@@ -257,8 +257,8 @@ func (g *folding) finish(state, results kernel.State) {
 	a.State, a.N, a.Scalars[op.CountScalar] = state, lanes, math.Float64bits(float64(g.tadLength))
 	for i, t := range g.reducer.Results {
 		a.Data[i], a.Step[i] = uintptr(results.At(i, 0)), t.Size()
-		if to, dtype := g.destination(i); g.reducer.Apply == nil && dtype == t && to.Col == t.Size() {
-			a.Data[i] = to.Address
+		if operand := g.firstResult + i; g.reducer.Apply == nil && g.operands[operand].DType == t && g.resultsAdjoin(operand) {
+			a.Data[i] = uintptr(g.tile.origins[operand])
 		}
 	}
 	g.reducer.Finish.Run(g.e.isa, a)
@@ -270,26 +270,25 @@ func (g *folding) finish(state, results kernel.State) {
 		g.sawNone.Store(true)
 	}
 	for i, t := range g.reducer.Results {
-		source := sources[i]
-		to, dtype := g.destination(i)
+		operand, source := g.firstResult+i, sources[i]
+		to, dtype := move.Block{Address: uintptr(g.tile.origins[operand]), Col: g.stride(g.kept, operand)}, g.operands[operand].DType
 		if dtype != t {
 			converted := to.Address
-			if to.Col != dtype.Size() && lanes > 1 {
+			if !g.resultsAdjoin(operand) {
 				converted = uintptr(results.At(len(g.reducer.Results), 0))
 			}
 			convert(g.e.isa, a, dtype, converted, t, source, lanes)
 			source = converted
 		}
 		if source != to.Address {
-			move.Copy(g.e.isa, dtype.Size(), to, move.Block{Address: source, Col: dtype.Size()}, 1, lanes)
+			g.e.copy(operand, to, move.Block{Address: source, Col: dtype.Size()}, 1, lanes, true)
 		}
 	}
 }
 
-// destination is where one of the tile's results goes, and in what type.
-func (g *folding) destination(result int) (move.Block, op.DType) {
-	operand := g.firstResult + result
-	return move.Block{Address: uintptr(g.tile.origins[operand]), Col: g.stride(g.kept, operand)}, g.operands[operand].DType
+// resultsAdjoin reports whether the tile's part of a result is one run.
+func (g *folding) resultsAdjoin(operand int) bool {
+	return g.width() == 1 || g.stride(g.kept, operand) == g.operands[operand].DType.Size() && !g.loop.Seam.Breaks(operand)
 }
 
 // apply maps some leaves of the tile, given the results of its TADs.

@@ -69,7 +69,8 @@ type folder struct {
 }
 
 // chooseDims picks the kept and the reduced dimension that blocks span: the innermost of each, unless
-// the two make a tiny block. With inOrder the reduced one stays.
+// the two make a tiny block. With inOrder the reduced one stays. Short rows of TADs may be joined
+// end to end, and the loop then has a seam.
 func (p *Program) chooseDims(inOrder bool) (kept, reduced int) {
 	l := &p.loop
 	first := func(isReduced bool) int {
@@ -81,6 +82,13 @@ func (p *Program) chooseDims(inOrder bool) (kept, reduced int) {
 		return l.Pad(isReduced)
 	}
 	kept, reduced = first(false), first(true)
+	if next := slices.IndexFunc(l.Dims[1:l.Rank], func(d walk.Dim) bool { return !d.Reduced }) + 1; kept == 0 && next > 0 {
+		tads, plane := l.Dims[kept].Len, l.Dims[kept].Len*l.Dims[reduced].Len
+		if tads < regroupedLanes && plane*l.Dims[next].Len >= tinyBlock && (plane < smallPlane || next < reduced && tads*p.widest() < shortRowBytes) {
+			l.Join(kept, next)
+			return next, reduced
+		}
+	}
 	for dim := 0; dim < l.Rank && l.Dims[kept].Len*l.Dims[reduced].Len < tinyBlock; dim++ {
 		switch d := &l.Dims[dim]; {
 		case d.Reduced && !inOrder && d.Len > l.Dims[reduced].Len:
@@ -118,18 +126,18 @@ func (t *tiling) cut(p *Program, elements, maxLanes, rowsPerLeaf, workers int) i
 		t.leafLength = min(length, rowsPerLeaf*t.group)
 		t.lanes = min(maxLanes, elements)
 		if p.blocks.dims[0] < p.blocks.dims[1] {
-			// The block is transposed, so it should hold whole runs.
+			// The TADs lie one after another, so a block should hold whole ones.
 			t.lanes = min(t.lanes, max(kernel.VectorBytes, elements/t.leafLength))
 		}
 		if length <= tasksPerWorker*t.leafLength && workers > 1 {
-			t.lanes = min(t.lanes, max(shortRowBytes, tads/(2*workers)))
+			t.lanes = min(t.lanes, max(regroupedLanes, tads/(2*workers)))
 		}
 		if tads > t.lanes {
 			// Tiles are whole vectors wide, and nearly equal.
 			tiles := (tads + t.lanes - 1) / t.lanes
 			t.lanes = min(t.lanes, (tads/tiles+kernel.VectorBytes)&^(kernel.VectorBytes-1))
 		}
-		if t.lanes > tads || p.blocks.packed {
+		if t.lanes = p.loop.Chunk(p.blocks.dims[1], t.lanes); t.lanes > tads || p.blocks.packed {
 			t.lanes = tads
 		}
 		rows, cols = min(t.leafLength, max(t.group, elements/t.lanes&^(t.group-1))), t.lanes
@@ -173,7 +181,7 @@ func (f *folder) run(axes tad.Axes) error {
 			p.loop.Dims[kept].Strides[f.firstResult+i] = t.Size()
 		}
 	}
-	inner := tads == 1 || length > 1 && reduced < kept && (length >= shortRun || length > tads)
+	inner := tads == 1 || length > 1 && reduced < kept && p.loop.Seam.Dim < 0 && (length >= shortRun || length > tads)
 	if p.blocks.flat = f.hasShortRowsWithinTADs(); p.blocks.flat {
 		inner, kept, reduced = true, 1, 0
 	}
@@ -196,7 +204,7 @@ func (f *folder) run(axes tad.Axes) error {
 		rowsPerLeaf = leafRows / 4 // no wider type absorbs the rounding
 	}
 	bytes := f.cut(p, elements, maxLanes, rowsPerLeaf, workers)
-	f.share(workers)
+	f.share(all, workers)
 	f.stateBytes = max(len(f.reducer.Slots), len(f.reducer.Results)+2) * kernel.SlotBytes
 	tasks := (f.tiles.Tiles + f.tilesPerTask - 1) / f.tilesPerTask * f.parts
 	workers = min(workers, tasks)
@@ -236,9 +244,11 @@ func (f *folder) hasShortRowsWithinTADs() bool {
 }
 
 // share divides the work into tasks: runs of tiles if there are enough, or else parts of one.
-func (f *folder) share(workers int) {
+func (f *folder) share(elements, workers int) {
 	f.parts, f.span, f.tilesPerTask = 1, f.leaves.Tiles, 1
-	if wanted := tasksPerWorker * workers; workers > 1 && f.tiles.Tiles < wanted {
+	// The state of each part passes between cores, so a small job has few.
+	each := min(f.work(elements)/workers/(4*f.taskElements())+1, tasksPerWorker)
+	if wanted := each * workers; workers > 1 && f.tiles.Tiles < wanted {
 		f.span = 1 << (bits.Len(uint(f.leaves.Tiles*f.tiles.Tiles/wanted|1)) - 1)
 		f.parts = (f.leaves.Tiles + f.span - 1) / f.span
 		return

@@ -16,6 +16,8 @@ const (
 	crossRows, crossBytes = 128, 1024
 	// tinyBlock is the elements below which a block is not worth its bookkeeping.
 	tinyBlock = 256
+	// smallPlane is the elements below which it pays to copy several planes of a loop into one block.
+	smallPlane = 2048
 )
 
 // A Visitor consumes a value run by run. scratch is its own for each worker.
@@ -88,7 +90,7 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 		size = p.taskElements()
 	}
 	cols := min(p.length(1), size/rows)
-	rows = min(p.length(0), size/cols)
+	rows = min(p.length(0), p.loop.Chunk(rowDim, size/cols))
 
 	m.grid.Reset(&p.loop)
 	for dim := range p.loop.Rank {
@@ -118,7 +120,7 @@ func (p *Program) chunk(dim, rows, cols int) int {
 }
 
 // rowDim chooses the dimension along which a block's rows lie: the innermost one of an operand that
-// runs across the others, or else the next one that makes a block worth while.
+// runs across the others, or else the next one or two that make a block worth while.
 func (m *mapper) rowDim() (dim int, crossing bool) {
 	dims := m.loop.Dims[:m.loop.Rank]
 	for operand := range m.operands {
@@ -132,6 +134,10 @@ func (m *mapper) rowDim() (dim int, crossing bool) {
 			return dim, true
 		}
 		dim = 0
+	}
+	if plane := dims[0].Len * dims[1].Len; len(dims) > 2 && plane < smallPlane && plane*dims[2].Len >= tinyBlock {
+		m.loop.Join(1, 2)
+		return 2, false
 	}
 	dim = 1
 	for d := 2; d < len(dims) && dims[0].Len*dims[dim].Len < tinyBlock; d++ {

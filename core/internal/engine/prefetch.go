@@ -1,6 +1,9 @@
 package engine
 
-import "ndops/native/kernel/move"
+import (
+	"ndops/core/internal/ints"
+	"ndops/native/kernel/move"
+)
 
 // Kernels prefetch at a distance from each operand, so that memory works while they compute. One that
 // walks a buffer has nothing to fetch for itself, and fetches for the copy into or out of that buffer.
@@ -14,9 +17,8 @@ func (e *evaluator) ahead(n *node, v *view, rows, cols int) int {
 	case n.inArray:
 		return inArray(v.Block, rows, cols)
 	case n.kind == loadNode && !n.kept:
-		from := e.memory(int(n.operand))
-		if span := e.span(from, v.Col); span != 0 {
-			return int(from.Address-v.Address) + span // the next block, most likely
+		if span := e.span(int(n.operand)); span != 0 {
+			return e.origins[n.operand] - int(v.Address) + span // the next block, most likely
 		}
 	}
 	return 0
@@ -27,10 +29,8 @@ func (e *evaluator) aheadOfResult(n *node, v *view, rows, cols int) int {
 	switch {
 	case n.inArray:
 		return inArray(v.Block, rows, cols)
-	case n.feeds != 0:
-		if to := e.memory(int(n.feeds) - 1); e.span(to, v.Col) != 0 {
-			return int(to.Address - v.Address)
-		}
+	case n.feeds != 0 && e.span(int(n.feeds)-1) != 0:
+		return e.origins[n.feeds-1] - int(v.Address)
 	}
 	return 0
 }
@@ -72,10 +72,19 @@ func inArray(b move.Block, rows, cols int) int {
 }
 
 // span is the bytes from the start of an operand's block to its end, or 0 if it runs backwards or is mostly gaps.
-func (e *evaluator) span(b move.Block, size int) int {
-	rows, cols := e.extents[0], e.extents[1]
-	span := (rows-1)*b.Row + (cols-1)*b.Col + size
-	if b.Row < 0 || b.Col < 0 || span > 2*rows*cols*size {
+func (e *evaluator) span(operand int) int {
+	size, seam := e.operands[operand].DType.Size(), &e.loop.Seam
+	span := size
+	for axis, extent := range e.extents {
+		if e.blocks.dims[axis] == seam.Dim {
+			span, extent = span+(extent/seam.Period-1)*ints.Abs(seam.Jumps[operand]), seam.Period
+		}
+		if e.stride(axis, operand) < 0 {
+			return 0
+		}
+		span += (extent - 1) * e.stride(axis, operand)
+	}
+	if span > 2*e.extents[0]*e.extents[1]*size {
 		return 0
 	}
 	return span

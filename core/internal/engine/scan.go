@@ -55,7 +55,8 @@ func (p *Program) scan(o *Op, x Value, axes tad.Axes, out Array) error {
 	kept, reduced := p.chooseDims(true)
 	tads, length := p.loop.Dims[kept].Len, p.loop.Dims[reduced].Len
 	const fewLanes, fewRows = 4, 8
-	elements := s.orient(p, tads < fewLanes || reduced < kept && length >= fewRows, kept, reduced, []Value{x})
+	inner := tads < fewLanes || reduced < kept && length >= fewRows && p.loop.Seam.Dim < 0
+	elements := s.orient(p, inner, kept, reduced, []Value{x})
 	workers := p.call.Workers(p.work(out.Len()), 0)
 	bytes := s.cut(p, elements, scanLanes, leafRows, workers)
 	s.totalsBytes = s.lanes * 8 * compute.Size() / op.Real(compute).Size()

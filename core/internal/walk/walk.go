@@ -29,6 +29,7 @@ type Loop struct {
 	// Origins[:Operands] is where each operand starts, in its own unit.
 	Operands int
 	Origins  [MaxOperands]int
+	Seam     Seam
 
 	source [tad.MaxRank]int // the dimension behind each Dim, counted from the end of the shape
 }
@@ -36,6 +37,7 @@ type Loop struct {
 // Reset starts a loop over a shape that is not empty, and drops its dimensions of length 1.
 func (l *Loop) Reset(shape []int, reduced tad.Axes) {
 	l.Rank, l.Operands = 0, 0
+	l.Seam.Dim, l.Seam.breaks = -1, 0
 	for dim := len(shape) - 1; dim >= 0; dim-- {
 		if shape[dim] != 1 {
 			l.Dims[l.Rank].Len, l.Dims[l.Rank].Reduced = shape[dim], reduced.Has(dim)
@@ -121,6 +123,39 @@ func (l *Loop) merge() {
 	l.Rank = min(l.Rank, last+1)
 }
 
+// A Seam marks a dimension that was joined from two which some operands cannot cross with one stride.
+// Its Strides hold within each run of Period elements, and Jumps lead from the start of a run to the next.
+type Seam struct {
+	Dim, Period int
+	Jumps       [MaxOperands]int
+	breaks      uint32
+}
+
+// Breaks reports whether an operand's stride fails to hold across the seam.
+func (s *Seam) Breaks(operand int) bool { return s.breaks>>uint(operand)&1 != 0 }
+
+// Join makes outer run through inner too, which is left with length 1. A loop can have one seam.
+func (l *Loop) Join(inner, outer int) {
+	in, out := &l.Dims[inner], &l.Dims[outer]
+	l.Seam.Dim, l.Seam.Period = outer, in.Len
+	for operand := range l.Operands {
+		l.Seam.Jumps[operand] = out.Strides[operand]
+		if out.Strides[operand] != in.Strides[operand]*in.Len {
+			l.Seam.breaks |= 1 << operand
+		}
+		out.Strides[operand] = in.Strides[operand]
+	}
+	in.Len, out.Len = 1, in.Len*out.Len
+}
+
+// Chunk is the length nearest below the wanted one, or else the least, in which a dimension can be cut.
+func (l *Loop) Chunk(dim, wanted int) int {
+	if dim != l.Seam.Dim {
+		return wanted
+	}
+	return max(1, wanted/l.Seam.Period) * l.Seam.Period
+}
+
 // Pad appends a dimension of length 1, and returns its index.
 func (l *Loop) Pad(reduced bool) int {
 	d := &l.Dims[l.Rank]
@@ -143,7 +178,7 @@ type Grid struct {
 // Reset starts a grid of one tile, which spans no dimension.
 func (g *Grid) Reset(loop *Loop) { g.loop, g.rank, g.Tiles = loop, 0, 1 }
 
-// Cut adds a dimension, outside those that the grid has, in chunks of the given length.
+// Cut adds a dimension, outside those that the grid has, in chunks of a length that Loop.Chunk allows.
 func (g *Grid) Cut(dim, chunk int) {
 	if length := g.loop.Dims[dim].Len; chunk < length {
 		axis := &g.axes[g.rank]
@@ -162,8 +197,12 @@ func (g *Grid) Locate(tile int, origins []int, dims [2]int, extents *[2]int) {
 			tile, index = index/axis.count, index%axis.count
 		}
 		d, start := &g.loop.Dims[axis.dim], index*axis.chunk
+		steps, strides := start, &d.Strides
+		if seam := &g.loop.Seam; axis.dim == seam.Dim {
+			steps, strides = start/seam.Period, &seam.Jumps
+		}
 		for operand := range origins {
-			origins[operand] += start * d.Strides[operand]
+			origins[operand] += steps * strides[operand]
 		}
 		for i, dim := range dims {
 			if dim == axis.dim {
