@@ -10,7 +10,7 @@ import "unsafe"
 //
 //	map:        for i < N:              outputs[i] = f(inputs[i])
 //	inner fold: for r < Rows, i < N:    state[r] = step(state[r], inputs[r][i])
-//	outer fold: for r < Rows, i < N:    state[i] = step(state[i], inputs[r][i])
+//	outer fold: for r < Rows, i < N:    state[Lane+i] = step(state[Lane+i], inputs[r][i])
 type Kernel [ISACount]func(*Args)
 
 // Args are the arguments of a Kernel, which leaves them as they were. They escape, so a caller
@@ -28,6 +28,8 @@ type Args struct {
 	Scalars [8]uint64
 	// First is the position of the first element, for formulas that ask where they are.
 	First int
+	// Lane is where in the state an outer fold starts.
+	Lane int
 	// Left is where a SIMD map that met a hard argument notes how many elements it has not done.
 	Left int
 	// Ahead is a hint for each of Data: how many bytes past the current element a kernel may prefetch.

@@ -76,6 +76,8 @@ const (
 	Scans
 	// Picks gives one of a TAD's elements, or that element's position.
 	Picks
+	// Settles has its result as soon as one element has changed the state, which is one byte.
+	Settles
 	// RawState writes its results, each of 8 bytes, as they are into a float64 output.
 	RawState
 )

@@ -20,7 +20,9 @@ type blockPlan struct {
 	// packed says that rows are too short for a kernel call each, so that every value is made one run.
 	packed bool
 	// flat says that a block lies within one TAD, and is packed so that it can be folded as one run.
-	flat        bool
+	flat bool
+	// layered says that a fold reads each layer between the loop's seams where it lies.
+	layered     bool
 	unbuffered  bool // no buffer holds a whole block
 	bufferBytes int
 	buffers     int
@@ -48,7 +50,7 @@ func (p *Program) planLoop(shape []int, reduced tad.Axes, ordered bool, leading 
 		return p.err
 	}
 	p.loop.Reset(shape, reduced)
-	p.blocks.flat = false
+	p.blocks.flat, p.blocks.layered = false, false
 	for i := range p.operands {
 		o := &p.operands[i]
 		unit := 1
@@ -111,7 +113,7 @@ func (p *Program) widest() int {
 // inPlace reports whether kernels can use an operand's own memory.
 func (p *Program) inPlace(operand int) bool {
 	size := p.operands[operand].DType.Size()
-	return p.stride(1, operand) == size && !p.loop.Seam.Breaks(operand) && (!p.blocks.packed || p.stride(0, operand) == size*p.length(1))
+	return p.stride(1, operand) == size && (p.blocks.layered || !p.loop.Seam.Breaks(operand)) && (!p.blocks.packed || p.stride(0, operand) == size*p.length(1))
 }
 
 // place chooses the two dimensions of a block, and gives each node a buffer, reusing those of dead
@@ -121,7 +123,7 @@ func (p *Program) place(rowDim, colDim int, roots []Value, budget int) int {
 	b := &p.blocks
 	b.dims, b.buffers = [2]int{rowDim, colDim}, 0
 	widest := p.widest()
-	b.packed = b.flat || p.length(0) > 1 && p.length(1)*widest < shortRowBytes
+	b.packed = b.flat || !b.layered && p.length(0) > 1 && p.length(1)*widest < shortRowBytes
 	p.markUses(roots)
 
 	var space [64]int16

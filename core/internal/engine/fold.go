@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"math"
 	"math/bits"
 	"slices"
@@ -31,6 +32,7 @@ type folding struct {
 	tile, leaf block
 	// evaluated is the leaf, the first row and the height of the block that the evaluator holds.
 	evaluated [3]int
+	tileIndex int64
 	leafIndex int
 	states    uintptr
 	depth     int // of the stack of states that await a merge
@@ -90,7 +92,7 @@ func (g *folding) enter(tile int) {
 	g.e.locate(&g.tiles, tile, g.loop.Origins[:], [2]int{g.length(0), g.length(1)})
 	copy(g.tile.origins[:len(g.operands)], g.e.origins[:])
 	g.tile.extents, g.evaluated = g.e.extents, [3]int{}
-	g.depth, g.pushed = 0, 0
+	g.tileIndex, g.depth, g.pushed = int64(tile), 0, 0
 }
 
 func (g *folding) enterLeaf(leaf int) {
@@ -130,8 +132,25 @@ func (g *folding) fold(first, end int) bool {
 			g.foldRows(g.state(1), grouped, rows, 1)
 			g.merge(g.top(), g.state(1), g.width())
 		}
-		g.push()
+		if g.push(); g.settles && leaf+1 < end && g.isSettled() {
+			break
+		}
 	}
+	return true
+}
+
+// isSettled reports whether this worker or another has changed the state of every TAD in the tile.
+func (g *folding) isSettled() bool {
+	if g.settled.Load() == g.tileIndex {
+		return true
+	}
+	a := g.e.args
+	a.State, a.N = g.state(1), 1
+	g.reducer.Passes[0].Start.Run(g.e.isa, a)
+	if bytes.IndexByte(slice[byte](uintptr(g.state(spareStates)), g.width()), *(*byte)(a.State.At(0, 0))) >= 0 {
+		return false
+	}
+	g.settled.Store(g.tileIndex)
 	return true
 }
 
@@ -186,16 +205,33 @@ func (g *folding) foldBlock(index, position, group int) {
 		return
 	}
 	for ; rows > 0; rows -= a.Rows {
-		if a.Rows = band; rows < 2*band {
+		if a.Rows = band; rows < 2*band || g.blocks.layered && g.wholeTADs {
 			a.Rows = rows
 		}
 		a.Ahead[0] = g.aheadOfPass(index)
-		pass.Outer.Run(g.e.isa, a)
+		if a.Lane = 0; g.blocks.layered {
+			g.foldLayers(&pass.Outer)
+		} else {
+			pass.Outer.Run(g.e.isa, a)
+		}
 		a.First += a.Rows
 		for i := range g.roots {
 			a.Data[i] += uintptr(a.Rows * a.Step[i])
 		}
 	}
+}
+
+// foldLayers runs an outer fold on the columns between each two seams.
+func (g *folding) foldLayers(outer *kernel.Kernel) {
+	a, seam := g.e.args, &g.loop.Seam
+	data, columns := [2]uintptr(a.Data[:]), a.N
+	for a.N = seam.Period; a.Lane < columns; a.Lane += a.N {
+		outer.Run(g.e.isa, a)
+		for i, root := range g.roots {
+			a.Data[i] += uintptr(seam.Jumps[g.nodes[root].operand])
+		}
+	}
+	a.Data[0], a.Data[1], a.N = data[0], data[1], columns
 }
 
 // renumber turns positions among the folded rows into positions within the TAD.
@@ -218,8 +254,8 @@ func (g *folding) renumber(state kernel.State, first, group int) {
 
 func (g *folding) copyState(to, from kernel.State, firstLane, lanes int) {
 	for slot, size := range g.reducer.Slots {
-		bytes := lanes * int(size)
-		copy(unsafe.Slice((*byte)(to.At(slot, 0)), bytes), unsafe.Slice((*byte)(from.At(slot, firstLane*int(size))), bytes))
+		n := lanes * int(size)
+		copy(unsafe.Slice((*byte)(to.At(slot, 0)), n), unsafe.Slice((*byte)(from.At(slot, firstLane*int(size))), n))
 	}
 }
 

@@ -30,6 +30,8 @@ const (
 	flatRowBytes, leastFlatBlock = 2048, 2048
 	// regroupedLanes is the least width to which short rows are laid side by side.
 	regroupedLanes = 256
+	// longestJoined is the most TADs in a row that is joined to others: any state has room for so many.
+	longestJoined = kernel.SlotLanes / 2
 	// tasksPerWorker evens out workers that come late.
 	tasksPerWorker = 8
 )
@@ -40,6 +42,8 @@ type tiling struct {
 	inner bool
 	// kept and reduced are the axes of a block, 0 or 1, along which TADs and their elements lie.
 	kept, reduced int
+	// wholeTADs says that the reduced dimension lies inside the kept one, so that a block should span it.
+	wholeTADs     bool
 	lanes         int // TADs in a tile
 	leafLength    int
 	group         int // rows that are laid side by side, a power of two
@@ -60,6 +64,8 @@ type folder struct {
 	tadLength    int
 	needsNumbers bool
 	sawNone      atomic.Bool
+	settles      bool
+	settled      atomic.Int64 // the last tile that was found to need no more leaves
 
 	phase        phase
 	tilesPerTask int
@@ -69,9 +75,9 @@ type folder struct {
 }
 
 // chooseDims picks the kept and the reduced dimension that blocks span: the innermost of each, unless
-// the two make a tiny block. With inOrder the reduced one stays. Short rows of TADs may be joined
-// end to end, and the loop then has a seam.
-func (p *Program) chooseDims(inOrder bool) (kept, reduced int) {
+// the two make a tiny block. With inOrder the reduced one stays. Short rows of TADs are joined end to
+// end if they lie close together, or if each makes a plane below the given size; the loop then has a seam.
+func (p *Program) chooseDims(inOrder bool, plane int) (kept, reduced int) {
 	l := &p.loop
 	first := func(isReduced bool) int {
 		for dim := range l.Rank {
@@ -83,8 +89,8 @@ func (p *Program) chooseDims(inOrder bool) (kept, reduced int) {
 	}
 	kept, reduced = first(false), first(true)
 	if next := slices.IndexFunc(l.Dims[1:l.Rank], func(d walk.Dim) bool { return !d.Reduced }) + 1; kept == 0 && next > 0 {
-		tads, plane := l.Dims[kept].Len, l.Dims[kept].Len*l.Dims[reduced].Len
-		if tads < regroupedLanes && plane*l.Dims[next].Len >= tinyBlock && (plane < smallPlane || next < reduced && tads*p.widest() < shortRowBytes) {
+		tads, elements := l.Dims[kept].Len, l.Dims[kept].Len*l.Dims[reduced].Len
+		if tads <= longestJoined && elements*l.Dims[next].Len >= tinyBlock && (elements < plane || next < reduced && tads*p.widest() < shortRowBytes) {
 			l.Join(kept, next)
 			return next, reduced
 		}
@@ -103,6 +109,7 @@ func (p *Program) chooseDims(inOrder bool) (kept, reduced int) {
 // orient sets the form, places the program's values, and returns the elements in a block.
 func (t *tiling) orient(p *Program, inner bool, kept, reduced int, roots []Value) int {
 	t.inner, t.kept, t.reduced, t.group = inner, 1, 0, 1
+	t.wholeTADs = reduced < kept
 	rowDim, colDim := reduced, kept
 	if inner {
 		t.kept, t.reduced, rowDim, colDim = 0, 1, kept, reduced
@@ -125,8 +132,7 @@ func (t *tiling) cut(p *Program, elements, maxLanes, rowsPerLeaf, workers int) i
 	} else {
 		t.leafLength = min(length, rowsPerLeaf*t.group)
 		t.lanes = min(maxLanes, elements)
-		if p.blocks.dims[0] < p.blocks.dims[1] {
-			// The TADs lie one after another, so a block should hold whole ones.
+		if t.wholeTADs {
 			t.lanes = min(t.lanes, max(kernel.VectorBytes, elements/t.leafLength))
 		}
 		if length <= tasksPerWorker*t.leafLength && workers > 1 {
@@ -166,6 +172,7 @@ func (f *folder) run(axes tad.Axes) error {
 	}
 	p := f.Program
 	p.driver = "fold"
+	f.settled.Store(-1)
 	var space [tad.MaxRank]int
 	shape := append(space[:0], p.shape...)
 	for dim := range shape {
@@ -174,7 +181,12 @@ func (f *folder) run(axes tad.Axes) error {
 	if err := p.planLoop(shape, axes, f.reducer.Indexed, input); err != nil {
 		return err
 	}
-	kept, reduced := p.chooseDims(false)
+	plane, layered := smallPlane, f.readsRowsInPlace()
+	if layered {
+		plane *= 4 // nothing has to be copied
+	}
+	kept, reduced := p.chooseDims(false, plane)
+	p.blocks.layered = layered && p.loop.Seam.Dim >= 0
 	tads, length := p.loop.Dims[kept].Len, p.loop.Dims[reduced].Len
 	if f.reducer.Apply != nil {
 		for i, t := range f.reducer.Results {
@@ -225,6 +237,14 @@ func (f *folder) run(axes tad.Axes) error {
 		return err
 	}
 	return f.runPhase(applyParts, tasks, workers)
+}
+
+// readsRowsInPlace reports whether the kernels need nothing but the inputs, whose innermost runs fill a vector.
+func (f *folder) readsRowsInPlace() bool {
+	row := &f.loop.Dims[0]
+	return f.reducer.Apply == nil && !slices.ContainsFunc(f.nodes, func(n node) bool {
+		return n.kind != loadNode || row.Strides[n.operand] != n.dtype.Size() || row.Len*n.dtype.Size() < kernel.VectorBytes/2
+	})
 }
 
 // lanesInSlot is how many TADs fit side by side in a state, with their results.

@@ -40,6 +40,8 @@ func (e *evaluator) aheadOfResult(n *node, v *view, rows, cols int) int {
 func (g *folding) aheadOfPass(index int) int {
 	a, root, first := g.e.args, &g.nodes[g.roots[0]], &g.e.views[g.roots[0]]
 	switch {
+	case g.blocks.layered && g.wholeTADs:
+		return longRun
 	case !root.inArray && index < len(g.reducer.Passes)-1:
 		return 0
 	case !root.inArray || index == 0 && g.inner:

@@ -21,8 +21,8 @@ var _ = define("extremes", op.Reduce,
 		Reduction: extremes(element, lowest.skippingNaN())},
 	Op{Number: 425, Name: "norm_max", ND4J: "NormMax, AMax", Doc: "the greatest |x|; 0 if there is none", Types: fractional, Reduction: largest(of(modulus))},
 	Op{Number: 426, Name: "abs_min", ND4J: "AMin", Doc: "the least |x|", Types: fractional, Traits: op.NeedsElements, Reduction: extremes(of(modulus), lowest)},
-	Op{Number: 427, Name: "any", Doc: "whether some x ≠ 0", Types: truthValues, Traits: op.Logical, Reduction: extremes(element, highest)},
-	Op{Number: 428, Name: "all", Doc: "whether every x ≠ 0", Types: truthValues, Traits: op.Logical, Reduction: extremes(element, lowest)},
+	Op{Number: 427, Name: "any", Doc: "whether some x ≠ 0", Types: truthValues, Traits: op.Logical | op.Settles, Reduction: extremes(element, highest)},
+	Op{Number: 428, Name: "all", Doc: "whether every x ≠ 0", Types: truthValues, Traits: op.Logical | op.Settles, Reduction: extremes(element, lowest)},
 )
 
 var _ = define("positions", op.IndexReduce,

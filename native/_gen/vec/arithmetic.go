@@ -38,9 +38,6 @@ func (v Value) Mul(w any) Value {
 // Mul32 is the full product of the low 32 bits of two U64 values.
 func (v Value) Mul32(w any) Value { return v.apply("mul32", w) }
 
-// MulHigh is the high half of the product of two U32 values.
-func (v Value) MulHigh(w any) Value { return v.apply("mulhigh", w) }
-
 // Div is v / w, for floats.
 func (v Value) Div(w any) Value { return v.apply("div", w) }
 

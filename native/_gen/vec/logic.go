@@ -86,14 +86,6 @@ func (v Value) shift(prim string, n any) Value {
 	return v.graph.record(node{prim: prim, typ: v.Type, number: uint64(n.(int))}, v)
 }
 
-// RotateLeft rotates a U32 or U64 by n bits.
-func (v Value) RotateLeft(n int) Value {
-	if v.graph.isa == kernel.AVX512 {
-		return v.graph.record(node{prim: "rotate", typ: v.Type, number: uint64(n)}, v)
-	}
-	return v.Shl(n).Or(v.Shr(v.Type.Bits - n))
-}
-
 func (v Value) compare(prim string, w any) Value {
 	y := v.Const(w)
 	if v.avx2() && v.Type.IsInteger() {

@@ -96,7 +96,7 @@ var (
 	goMath          = map[string]string{"sqrt": "Sqrt", "round": "RoundToEven", "floor": "Floor", "ceil": "Ceil", "trunc": "Trunc"}
 	goTemplates     = map[string]string{
 		"not": "!(%s)", "select": "scalar.Select(%s, %s, %s)", "min": "scalar.Min(%s, %s)", "max": "scalar.Max(%s, %s)",
-		"mul32": "scalar.Mul32(%s, %s)", "mulhigh": "scalar.MulHigh(%s, %s)",
+		"mul32": "scalar.Mul32(%s, %s)",
 		"muladd": "FMA(%s, %s, %s)", "mulsub": "FMA(%s, %s, -(%s))", "negmuladd": "FMA(-(%s), %s, %s)",
 	}
 )
@@ -251,12 +251,12 @@ func portableInner(f foldGraphs) string {
 
 func portableOuter(f foldGraphs) string {
 	var b goBody
-	b.line("for i := range a.N {")
-	b.assign(f.names("acc"), ":=", f.slots("i"))
+	b.line("for i := range a.N {\nlane := a.Lane + i")
+	b.assign(f.names("acc"), ":=", f.slots("lane"))
 	b.line("for r := range a.Rows {")
-	b.stepOnce(f, "i", "r")
+	b.stepOnce(f, "lane", "r")
 	b.line("}")
-	b.assign(f.slots("i"), "=", f.names("acc"))
+	b.assign(f.slots("lane"), "=", f.names("acc"))
 	b.line("}")
 	return b.String()
 }

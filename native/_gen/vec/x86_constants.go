@@ -15,11 +15,8 @@ func (x *x86) holdConstants(g *Graph) {
 	}
 	// An instruction takes up to four registers for its own use, and a fold keeps several sets of accumulators.
 	spare := 32 - 4 - g.mostAlive() - len(g.ports("scalar", "state", "position")) - 3*len(g.ports("acc"))
-	live := g.live()
-	for i, n := range live {
-		// Zeros and the factors of mulhigh have shorter forms as constants.
-		isFactor := func(user *node) bool { return user.prim == "mulhigh" && slices.Contains(user.args, n) }
-		if spare > 0 && n.prim == "const" && !isZero(n) && !slices.ContainsFunc(live, isFactor) {
+	for i, n := range g.live() {
+		if spare > 0 && n.prim == "const" && !isZero(n) { // zeros have shorter forms as constants
 			n.prim, n.table, n.number = "scalar", []uint64{n.number}, uint64(len(layout.Scalars)+i)
 			spare--
 		}

@@ -213,6 +213,7 @@ func (x *x86) outerLoop(f foldGraphs) {
 	whole, rest, last, done := x.NewLabel("whole"), x.NewLabel("rest"), x.NewLabel("last"), x.NewLabel("done")
 	x.CMPQ(x.field(unsafe.Offsetof(layout.Rows), 0), operand.U8(0))
 	x.JLE(done)
+	x.MOVQ(x.field(unsafe.Offsetof(layout.Lane), 0), l.lane)
 	left, width := x.word(x.field(unsafe.Offsetof(layout.N), 0)), operand.U32(f.chains()*x.lanes)
 	x.SUBQ(width, left)
 	x.JL(rest)
@@ -268,9 +269,13 @@ func (l *foldLoop) strip(vectors int, tail *partial) {
 	l.nextRow(l.cursors)
 	l.DECQ(rows)
 	l.JNE(row)
+	store := l.store
+	if tail != nil {
+		store = tail.store // the next lanes may be in use
+	}
 	for v := range vectors {
 		for i, r := range l.start.results {
-			l.store(r.Type, acc[v][i], slot(l.firstSlot+i, r.Type, v))
+			store(r.Type, acc[v][i], slot(l.firstSlot+i, r.Type, v))
 		}
 	}
 	l.skip(l.rows, vectors*l.lanes)

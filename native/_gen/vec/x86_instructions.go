@@ -89,12 +89,8 @@ func (l *lowering) integer(n *node) reg.Register {
 		return l.commutative("VPMULL"+w, n.args[0], n.args[1])
 	case "mul32":
 		return l.commutative("VPMULUDQ", n.args[0], n.args[1])
-	case "mulhigh":
-		return l.mulHigh(n)
 	case "min", "max":
 		return l.commutative("VP"+strings.ToUpper(n.prim)+signedness(n.typ, "S", "U")+w, n.args[0], n.args[1])
-	case "rotate":
-		return l.unary("VPROL"+w, n.args[0], immediate(n.number))
 	case "shl", "shr":
 		opcode := "VPSLL"
 		if n.prim == "shr" {
@@ -106,27 +102,6 @@ func (l *lowering) integer(n *node) reg.Register {
 		return l.unary(opcode+w, n.args[0], immediate(n.number))
 	}
 	panic("vec: integers have no " + n.prim)
-}
-
-// mulHigh multiplies the even and the odd lanes apart, and joins the high halves.
-func (l *lowering) mulHigh(n *node) reg.Register {
-	a, b := l.register(n.args[0]), l.register(n.args[1])
-	even, odd, other := l.vector(n.typ), l.vector(n.typ), b
-	l.Op("VPMULUDQ", a, b, even)
-	l.Op("VPSRLQ", immediate(32), a, odd)
-	if n.args[1].prim != "const" {
-		other = l.vector(n.typ)
-		l.Op("VPSRLQ", immediate(32), b, other)
-	}
-	l.Op("VPMULUDQ", other, odd, odd)
-	l.Op("VPSRLQ", immediate(32), even, even)
-	if l.avx512 {
-		// Bitwise "constant ? odd : even".
-		l.Update("VPTERNLOGQ.BCST", immediate(0xd8), l.Splat(0xffffffff00000000), odd, even)
-	} else {
-		l.Op("VPBLENDD", immediate(0xaa), odd, even, even)
-	}
-	return even
 }
 
 func (l *lowering) bitwise(n *node) reg.Register {

@@ -119,7 +119,7 @@ func (m *move) run() {
 func (m *move) repeatRow() bool {
 	const leastRun = 4 * kernel.VectorBytes
 	bytes := m.rowBytes()
-	if bytes >= leastRun && m.from.Col == m.size || m.rows < 8 {
+	if m.from.Col == m.size && (bytes >= leastRun || bytes >= lane && m.rows < 128) || m.rows < 8 {
 		return false
 	}
 	group := 1

@@ -43,9 +43,6 @@ func Max[T Integer | Float](a, b T) T {
 // Mul32 multiplies the low halves of a and b.
 func Mul32(a, b uint64) uint64 { return uint64(uint32(a)) * uint64(uint32(b)) }
 
-// MulHigh is the high half of a·b.
-func MulHigh(a, b uint32) uint32 { return uint32(uint64(a) * uint64(b) >> 32) }
-
 // FMA32 is a·b + c, rounded once.
 func FMA32(a, b, c float32) float32 {
 	if runtime.GOARCH == "arm64" {

@@ -27,12 +27,13 @@ func maxBoolPass1Inner(a *kernel.Args) {
 
 func maxBoolPass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*uint8)(a.State.At(0, i*1))
+		lane := a.Lane + i
+		acc0 := *(*uint8)(a.State.At(0, lane*1))
 		for r := range a.Rows {
 			v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
 			acc0 = scalar.Max(acc0, v1)
 		}
-		*(*uint8)(a.State.At(0, i*1)) = acc0
+		*(*uint8)(a.State.At(0, lane*1)) = acc0
 	}
 }
 
@@ -70,12 +71,13 @@ func maxInt8Pass1Inner(a *kernel.Args) {
 
 func maxInt8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int8)(a.State.At(0, i*1))
+		lane := a.Lane + i
+		acc0 := *(*int8)(a.State.At(0, lane*1))
 		for r := range a.Rows {
 			v1 := scalar.Max(acc0, *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))))
 			acc0 = v1
 		}
-		*(*int8)(a.State.At(0, i*1)) = acc0
+		*(*int8)(a.State.At(0, lane*1)) = acc0
 	}
 }
 
@@ -112,12 +114,13 @@ func maxInt16Pass1Inner(a *kernel.Args) {
 
 func maxInt16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int16)(a.State.At(0, i*2))
+		lane := a.Lane + i
+		acc0 := *(*int16)(a.State.At(0, lane*2))
 		for r := range a.Rows {
 			v1 := scalar.Max(acc0, *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
 			acc0 = v1
 		}
-		*(*int16)(a.State.At(0, i*2)) = acc0
+		*(*int16)(a.State.At(0, lane*2)) = acc0
 	}
 }
 
@@ -155,12 +158,13 @@ func maxInt32Pass1Inner(a *kernel.Args) {
 
 func maxInt32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int32)(a.State.At(0, i*4))
+		lane := a.Lane + i
+		acc0 := *(*int32)(a.State.At(0, lane*4))
 		for r := range a.Rows {
 			v1 := scalar.Max(acc0, *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			acc0 = v1
 		}
-		*(*int32)(a.State.At(0, i*4)) = acc0
+		*(*int32)(a.State.At(0, lane*4)) = acc0
 	}
 }
 
@@ -198,12 +202,13 @@ func maxInt64Pass1Inner(a *kernel.Args) {
 
 func maxInt64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*int64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := scalar.Max(acc0, *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			acc0 = v1
 		}
-		*(*int64)(a.State.At(0, i*8)) = acc0
+		*(*int64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -229,12 +234,13 @@ func maxUint8Pass1Inner(a *kernel.Args) {
 
 func maxUint8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*uint8)(a.State.At(0, i*1))
+		lane := a.Lane + i
+		acc0 := *(*uint8)(a.State.At(0, lane*1))
 		for r := range a.Rows {
 			v1 := scalar.Max(acc0, *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))))
 			acc0 = v1
 		}
-		*(*uint8)(a.State.At(0, i*1)) = acc0
+		*(*uint8)(a.State.At(0, lane*1)) = acc0
 	}
 }
 
@@ -259,12 +265,13 @@ func maxUint16Pass1Inner(a *kernel.Args) {
 
 func maxUint16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*uint16)(a.State.At(0, i*2))
+		lane := a.Lane + i
+		acc0 := *(*uint16)(a.State.At(0, lane*2))
 		for r := range a.Rows {
 			v1 := scalar.Max(acc0, *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
 			acc0 = v1
 		}
-		*(*uint16)(a.State.At(0, i*2)) = acc0
+		*(*uint16)(a.State.At(0, lane*2)) = acc0
 	}
 }
 
@@ -302,12 +309,13 @@ func maxUint32Pass1Inner(a *kernel.Args) {
 
 func maxUint32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*uint32)(a.State.At(0, i*4))
+		lane := a.Lane + i
+		acc0 := *(*uint32)(a.State.At(0, lane*4))
 		for r := range a.Rows {
 			v1 := scalar.Max(acc0, *(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			acc0 = v1
 		}
-		*(*uint32)(a.State.At(0, i*4)) = acc0
+		*(*uint32)(a.State.At(0, lane*4)) = acc0
 	}
 }
 
@@ -339,12 +347,13 @@ func maxUint64Pass1Inner(a *kernel.Args) {
 
 func maxUint64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*uint64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*uint64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := scalar.Max(acc0, *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			acc0 = v1
 		}
-		*(*uint64)(a.State.At(0, i*8)) = acc0
+		*(*uint64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -371,12 +380,13 @@ func maxFloat32Pass1Inner(a *kernel.Args) {
 
 func maxFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float32)(a.State.At(0, i*4))
+		lane := a.Lane + i
+		acc0 := *(*float32)(a.State.At(0, lane*4))
 		for r := range a.Rows {
 			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			acc0 = scalar.Select((v1 == v1), scalar.Max(v1, acc0), v1)
 		}
-		*(*float32)(a.State.At(0, i*4)) = acc0
+		*(*float32)(a.State.At(0, lane*4)) = acc0
 	}
 }
 
@@ -410,12 +420,13 @@ func maxFloat64Pass1Inner(a *kernel.Args) {
 
 func maxFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			acc0 = scalar.Select((v1 == v1), scalar.Max(v1, acc0), v1)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -448,12 +459,13 @@ func minBoolPass1Inner(a *kernel.Args) {
 
 func minBoolPass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*uint8)(a.State.At(0, i*1))
+		lane := a.Lane + i
+		acc0 := *(*uint8)(a.State.At(0, lane*1))
 		for r := range a.Rows {
 			v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
 			acc0 = scalar.Min(acc0, v1)
 		}
-		*(*uint8)(a.State.At(0, i*1)) = acc0
+		*(*uint8)(a.State.At(0, lane*1)) = acc0
 	}
 }
 
@@ -485,12 +497,13 @@ func minInt8Pass1Inner(a *kernel.Args) {
 
 func minInt8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int8)(a.State.At(0, i*1))
+		lane := a.Lane + i
+		acc0 := *(*int8)(a.State.At(0, lane*1))
 		for r := range a.Rows {
 			v1 := scalar.Min(acc0, *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))))
 			acc0 = v1
 		}
-		*(*int8)(a.State.At(0, i*1)) = acc0
+		*(*int8)(a.State.At(0, lane*1)) = acc0
 	}
 }
 
@@ -521,12 +534,13 @@ func minInt16Pass1Inner(a *kernel.Args) {
 
 func minInt16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int16)(a.State.At(0, i*2))
+		lane := a.Lane + i
+		acc0 := *(*int16)(a.State.At(0, lane*2))
 		for r := range a.Rows {
 			v1 := scalar.Min(acc0, *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
 			acc0 = v1
 		}
-		*(*int16)(a.State.At(0, i*2)) = acc0
+		*(*int16)(a.State.At(0, lane*2)) = acc0
 	}
 }
 
@@ -558,12 +572,13 @@ func minInt32Pass1Inner(a *kernel.Args) {
 
 func minInt32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int32)(a.State.At(0, i*4))
+		lane := a.Lane + i
+		acc0 := *(*int32)(a.State.At(0, lane*4))
 		for r := range a.Rows {
 			v1 := scalar.Min(acc0, *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			acc0 = v1
 		}
-		*(*int32)(a.State.At(0, i*4)) = acc0
+		*(*int32)(a.State.At(0, lane*4)) = acc0
 	}
 }
 
@@ -595,12 +610,13 @@ func minInt64Pass1Inner(a *kernel.Args) {
 
 func minInt64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*int64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := scalar.Min(acc0, *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			acc0 = v1
 		}
-		*(*int64)(a.State.At(0, i*8)) = acc0
+		*(*int64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -632,12 +648,13 @@ func minUint8Pass1Inner(a *kernel.Args) {
 
 func minUint8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*uint8)(a.State.At(0, i*1))
+		lane := a.Lane + i
+		acc0 := *(*uint8)(a.State.At(0, lane*1))
 		for r := range a.Rows {
 			v1 := scalar.Min(acc0, *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))))
 			acc0 = v1
 		}
-		*(*uint8)(a.State.At(0, i*1)) = acc0
+		*(*uint8)(a.State.At(0, lane*1)) = acc0
 	}
 }
 
@@ -662,12 +679,13 @@ func minUint16Pass1Inner(a *kernel.Args) {
 
 func minUint16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*uint16)(a.State.At(0, i*2))
+		lane := a.Lane + i
+		acc0 := *(*uint16)(a.State.At(0, lane*2))
 		for r := range a.Rows {
 			v1 := scalar.Min(acc0, *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
 			acc0 = v1
 		}
-		*(*uint16)(a.State.At(0, i*2)) = acc0
+		*(*uint16)(a.State.At(0, lane*2)) = acc0
 	}
 }
 
@@ -699,12 +717,13 @@ func minUint32Pass1Inner(a *kernel.Args) {
 
 func minUint32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*uint32)(a.State.At(0, i*4))
+		lane := a.Lane + i
+		acc0 := *(*uint32)(a.State.At(0, lane*4))
 		for r := range a.Rows {
 			v1 := scalar.Min(acc0, *(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			acc0 = v1
 		}
-		*(*uint32)(a.State.At(0, i*4)) = acc0
+		*(*uint32)(a.State.At(0, lane*4)) = acc0
 	}
 }
 
@@ -736,12 +755,13 @@ func minUint64Pass1Inner(a *kernel.Args) {
 
 func minUint64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*uint64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*uint64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := scalar.Min(acc0, *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			acc0 = v1
 		}
-		*(*uint64)(a.State.At(0, i*8)) = acc0
+		*(*uint64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -774,12 +794,13 @@ func minFloat32Pass1Inner(a *kernel.Args) {
 
 func minFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float32)(a.State.At(0, i*4))
+		lane := a.Lane + i
+		acc0 := *(*float32)(a.State.At(0, lane*4))
 		for r := range a.Rows {
 			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			acc0 = scalar.Select((v1 == v1), scalar.Min(v1, acc0), v1)
 		}
-		*(*float32)(a.State.At(0, i*4)) = acc0
+		*(*float32)(a.State.At(0, lane*4)) = acc0
 	}
 }
 
@@ -813,12 +834,13 @@ func minFloat64Pass1Inner(a *kernel.Args) {
 
 func minFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			acc0 = scalar.Select((v1 == v1), scalar.Min(v1, acc0), v1)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -851,12 +873,13 @@ func minmaxBoolPass1Inner(a *kernel.Args) {
 
 func minmaxBoolPass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint8)(a.State.At(0, i*1)), *(*uint8)(a.State.At(1, i*1))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint8)(a.State.At(0, lane*1)), *(*uint8)(a.State.At(1, lane*1))
 		for r := range a.Rows {
 			v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
 			acc0, acc1 = scalar.Min(acc0, v1), scalar.Max(acc1, v1)
 		}
-		*(*uint8)(a.State.At(0, i*1)), *(*uint8)(a.State.At(1, i*1)) = acc0, acc1
+		*(*uint8)(a.State.At(0, lane*1)), *(*uint8)(a.State.At(1, lane*1)) = acc0, acc1
 	}
 }
 
@@ -895,12 +918,13 @@ func minmaxInt8Pass1Inner(a *kernel.Args) {
 
 func minmaxInt8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*int8)(a.State.At(0, i*1)), *(*int8)(a.State.At(1, i*1))
+		lane := a.Lane + i
+		acc0, acc1 := *(*int8)(a.State.At(0, lane*1)), *(*int8)(a.State.At(1, lane*1))
 		for r := range a.Rows {
 			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 			acc0, acc1 = scalar.Min(acc0, v1), scalar.Max(acc1, v1)
 		}
-		*(*int8)(a.State.At(0, i*1)), *(*int8)(a.State.At(1, i*1)) = acc0, acc1
+		*(*int8)(a.State.At(0, lane*1)), *(*int8)(a.State.At(1, lane*1)) = acc0, acc1
 	}
 }
 
@@ -937,12 +961,13 @@ func minmaxInt16Pass1Inner(a *kernel.Args) {
 
 func minmaxInt16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*int16)(a.State.At(0, i*2)), *(*int16)(a.State.At(1, i*2))
+		lane := a.Lane + i
+		acc0, acc1 := *(*int16)(a.State.At(0, lane*2)), *(*int16)(a.State.At(1, lane*2))
 		for r := range a.Rows {
 			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 			acc0, acc1 = scalar.Min(acc0, v1), scalar.Max(acc1, v1)
 		}
-		*(*int16)(a.State.At(0, i*2)), *(*int16)(a.State.At(1, i*2)) = acc0, acc1
+		*(*int16)(a.State.At(0, lane*2)), *(*int16)(a.State.At(1, lane*2)) = acc0, acc1
 	}
 }
 
@@ -981,12 +1006,13 @@ func minmaxInt32Pass1Inner(a *kernel.Args) {
 
 func minmaxInt32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*int32)(a.State.At(0, i*4)), *(*int32)(a.State.At(1, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*int32)(a.State.At(0, lane*4)), *(*int32)(a.State.At(1, lane*4))
 		for r := range a.Rows {
 			v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			acc0, acc1 = scalar.Min(acc0, v1), scalar.Max(acc1, v1)
 		}
-		*(*int32)(a.State.At(0, i*4)), *(*int32)(a.State.At(1, i*4)) = acc0, acc1
+		*(*int32)(a.State.At(0, lane*4)), *(*int32)(a.State.At(1, lane*4)) = acc0, acc1
 	}
 }
 
@@ -1025,12 +1051,13 @@ func minmaxInt64Pass1Inner(a *kernel.Args) {
 
 func minmaxInt64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*int64)(a.State.At(0, i*8)), *(*int64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*int64)(a.State.At(0, lane*8)), *(*int64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			acc0, acc1 = scalar.Min(acc0, v1), scalar.Max(acc1, v1)
 		}
-		*(*int64)(a.State.At(0, i*8)), *(*int64)(a.State.At(1, i*8)) = acc0, acc1
+		*(*int64)(a.State.At(0, lane*8)), *(*int64)(a.State.At(1, lane*8)) = acc0, acc1
 	}
 }
 
@@ -1069,12 +1096,13 @@ func minmaxUint8Pass1Inner(a *kernel.Args) {
 
 func minmaxUint8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint8)(a.State.At(0, i*1)), *(*uint8)(a.State.At(1, i*1))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint8)(a.State.At(0, lane*1)), *(*uint8)(a.State.At(1, lane*1))
 		for r := range a.Rows {
 			v1 := *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 			acc0, acc1 = scalar.Min(acc0, v1), scalar.Max(acc1, v1)
 		}
-		*(*uint8)(a.State.At(0, i*1)), *(*uint8)(a.State.At(1, i*1)) = acc0, acc1
+		*(*uint8)(a.State.At(0, lane*1)), *(*uint8)(a.State.At(1, lane*1)) = acc0, acc1
 	}
 }
 
@@ -1099,12 +1127,13 @@ func minmaxUint16Pass1Inner(a *kernel.Args) {
 
 func minmaxUint16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint16)(a.State.At(0, i*2)), *(*uint16)(a.State.At(1, i*2))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint16)(a.State.At(0, lane*2)), *(*uint16)(a.State.At(1, lane*2))
 		for r := range a.Rows {
 			v1 := *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 			acc0, acc1 = scalar.Min(acc0, v1), scalar.Max(acc1, v1)
 		}
-		*(*uint16)(a.State.At(0, i*2)), *(*uint16)(a.State.At(1, i*2)) = acc0, acc1
+		*(*uint16)(a.State.At(0, lane*2)), *(*uint16)(a.State.At(1, lane*2)) = acc0, acc1
 	}
 }
 
@@ -1143,12 +1172,13 @@ func minmaxUint32Pass1Inner(a *kernel.Args) {
 
 func minmaxUint32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint32)(a.State.At(0, i*4)), *(*uint32)(a.State.At(1, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint32)(a.State.At(0, lane*4)), *(*uint32)(a.State.At(1, lane*4))
 		for r := range a.Rows {
 			v1 := *(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			acc0, acc1 = scalar.Min(acc0, v1), scalar.Max(acc1, v1)
 		}
-		*(*uint32)(a.State.At(0, i*4)), *(*uint32)(a.State.At(1, i*4)) = acc0, acc1
+		*(*uint32)(a.State.At(0, lane*4)), *(*uint32)(a.State.At(1, lane*4)) = acc0, acc1
 	}
 }
 
@@ -1187,12 +1217,13 @@ func minmaxUint64Pass1Inner(a *kernel.Args) {
 
 func minmaxUint64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint64)(a.State.At(0, i*8)), *(*uint64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint64)(a.State.At(0, lane*8)), *(*uint64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			acc0, acc1 = scalar.Min(acc0, v1), scalar.Max(acc1, v1)
 		}
-		*(*uint64)(a.State.At(0, i*8)), *(*uint64)(a.State.At(1, i*8)) = acc0, acc1
+		*(*uint64)(a.State.At(0, lane*8)), *(*uint64)(a.State.At(1, lane*8)) = acc0, acc1
 	}
 }
 
@@ -1234,13 +1265,14 @@ func minmaxFloat32Pass1Inner(a *kernel.Args) {
 
 func minmaxFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float32)(a.State.At(0, i*4)), *(*float32)(a.State.At(1, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float32)(a.State.At(0, lane*4)), *(*float32)(a.State.At(1, lane*4))
 		for r := range a.Rows {
 			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			v2 := (v1 == v1)
 			acc0, acc1 = scalar.Select(v2, scalar.Min(v1, acc0), v1), scalar.Select(v2, scalar.Max(v1, acc1), v1)
 		}
-		*(*float32)(a.State.At(0, i*4)), *(*float32)(a.State.At(1, i*4)) = acc0, acc1
+		*(*float32)(a.State.At(0, lane*4)), *(*float32)(a.State.At(1, lane*4)) = acc0, acc1
 	}
 }
 
@@ -1284,13 +1316,14 @@ func minmaxFloat64Pass1Inner(a *kernel.Args) {
 
 func minmaxFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := (v1 == v1)
 			acc0, acc1 = scalar.Select(v2, scalar.Min(v1, acc0), v1), scalar.Select(v2, scalar.Max(v1, acc1), v1)
 		}
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)) = acc0, acc1
 	}
 }
 
@@ -1332,12 +1365,13 @@ func nanmaxFloat32Pass1Inner(a *kernel.Args) {
 
 func nanmaxFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float32)(a.State.At(0, i*4))
+		lane := a.Lane + i
+		acc0 := *(*float32)(a.State.At(0, lane*4))
 		for r := range a.Rows {
 			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			acc0 = scalar.Select((v1 == v1), scalar.Max(acc0, v1), acc0)
 		}
-		*(*float32)(a.State.At(0, i*4)) = acc0
+		*(*float32)(a.State.At(0, lane*4)) = acc0
 	}
 }
 
@@ -1371,12 +1405,13 @@ func nanmaxFloat64Pass1Inner(a *kernel.Args) {
 
 func nanmaxFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			acc0 = scalar.Select((v1 == v1), scalar.Max(acc0, v1), acc0)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1404,12 +1439,13 @@ func nanminFloat32Pass1Inner(a *kernel.Args) {
 
 func nanminFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float32)(a.State.At(0, i*4))
+		lane := a.Lane + i
+		acc0 := *(*float32)(a.State.At(0, lane*4))
 		for r := range a.Rows {
 			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			acc0 = scalar.Select((v1 == v1), scalar.Min(acc0, v1), acc0)
 		}
-		*(*float32)(a.State.At(0, i*4)) = acc0
+		*(*float32)(a.State.At(0, lane*4)) = acc0
 	}
 }
 
@@ -1437,12 +1473,13 @@ func nanminFloat64Pass1Inner(a *kernel.Args) {
 
 func nanminFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			acc0 = scalar.Select((v1 == v1), scalar.Min(acc0, v1), acc0)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1471,13 +1508,14 @@ func normMaxFloat32Pass1Inner(a *kernel.Args) {
 
 func normMaxFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float32)(a.State.At(0, i*4))
+		lane := a.Lane + i
+		acc0 := *(*float32)(a.State.At(0, lane*4))
 		for r := range a.Rows {
 			v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			v2 := math.Float32frombits((v1 & uint32(0x7fffffff)))
 			acc0 = scalar.Select((v2 == v2), scalar.Max(v2, acc0), v2)
 		}
-		*(*float32)(a.State.At(0, i*4)) = acc0
+		*(*float32)(a.State.At(0, lane*4)) = acc0
 	}
 }
 
@@ -1504,13 +1542,14 @@ func normMaxFloat64Pass1Inner(a *kernel.Args) {
 
 func normMaxFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			v2 := math.Float64frombits((v1 & uint64(0x7fffffffffffffff)))
 			acc0 = scalar.Select((v2 == v2), scalar.Max(v2, acc0), v2)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1537,13 +1576,14 @@ func absMinFloat32Pass1Inner(a *kernel.Args) {
 
 func absMinFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float32)(a.State.At(0, i*4))
+		lane := a.Lane + i
+		acc0 := *(*float32)(a.State.At(0, lane*4))
 		for r := range a.Rows {
 			v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			v2 := math.Float32frombits((v1 & uint32(0x7fffffff)))
 			acc0 = scalar.Select((v2 == v2), scalar.Min(v2, acc0), v2)
 		}
-		*(*float32)(a.State.At(0, i*4)) = acc0
+		*(*float32)(a.State.At(0, lane*4)) = acc0
 	}
 }
 
@@ -1564,12 +1604,13 @@ func absMinFloat64Pass1Inner(a *kernel.Args) {
 
 func absMinFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			v2 := math.Float64frombits((v1 & uint64(0x7fffffffffffffff)))
 			acc0 = scalar.Select((v2 == v2), scalar.Min(v2, acc0), v2)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }

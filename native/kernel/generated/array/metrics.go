@@ -22,12 +22,13 @@ func dotInt64Pass1Inner(a *kernel.Args) {
 
 func dotInt64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*int64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := (*(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
 			acc0 = (acc0 + v1)
 		}
-		*(*int64)(a.State.At(0, i*8)) = acc0
+		*(*int64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -46,12 +47,13 @@ func dotUint64Pass1Inner(a *kernel.Args) {
 
 func dotUint64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*uint64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*uint64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := (*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
 			acc0 = (acc0 + v1)
 		}
-		*(*uint64)(a.State.At(0, i*8)) = acc0
+		*(*uint64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -71,13 +73,14 @@ func dotFloat32Pass1Inner(a *kernel.Args) {
 
 func dotFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			v2 := float64(*(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
 			acc0 = math.FMA(v1, v2, acc0)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -96,12 +99,13 @@ func dotFloat64Pass1Inner(a *kernel.Args) {
 
 func dotFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := math.FMA(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))), *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))), acc0)
 			acc0 = v1
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -121,13 +125,14 @@ func dotComplex64Pass1Inner(a *kernel.Args) {
 
 func dotComplex64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*complex128)(a.State.At(0, i*16))
+		lane := a.Lane + i
+		acc0 := *(*complex128)(a.State.At(0, lane*16))
 		for r := range a.Rows {
 			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			v2 := complex128(*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
 			acc0 = (acc0 + (v1 * v2))
 		}
-		*(*complex128)(a.State.At(0, i*16)) = acc0
+		*(*complex128)(a.State.At(0, lane*16)) = acc0
 	}
 }
 
@@ -147,13 +152,14 @@ func dotComplex128Pass1Inner(a *kernel.Args) {
 
 func dotComplex128Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*complex128)(a.State.At(0, i*16))
+		lane := a.Lane + i
+		acc0 := *(*complex128)(a.State.At(0, lane*16))
 		for r := range a.Rows {
 			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
 			v2 := *(*complex128)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*16)))
 			acc0 = (acc0 + (v1 * v2))
 		}
-		*(*complex128)(a.State.At(0, i*16)) = acc0
+		*(*complex128)(a.State.At(0, lane*16)) = acc0
 	}
 }
 
@@ -174,14 +180,15 @@ func manhattanInt64Pass1Inner(a *kernel.Args) {
 
 func manhattanInt64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
 			v3 := math.Float64bits(float64(uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))))
 			acc0 = (acc0 + math.Float64frombits((v3 & uint64(0x7fffffffffffffff))))
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -202,14 +209,15 @@ func manhattanUint64Pass1Inner(a *kernel.Args) {
 
 func manhattanUint64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
 			v3 := (math.Float64bits(float64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))) & uint64(0x7fffffffffffffff))
 			acc0 = (acc0 + math.Float64frombits(v3))
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -230,14 +238,15 @@ func manhattanFloat32Pass1Inner(a *kernel.Args) {
 
 func manhattanFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			v2 := float64(*(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
 			v3 := math.Float64frombits((math.Float64bits((v1 - v2)) & uint64(0x7fffffffffffffff)))
 			acc0 = (acc0 + v3)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -257,13 +266,14 @@ func manhattanFloat64Pass1Inner(a *kernel.Args) {
 
 func manhattanFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
 			v2 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
 			acc0 = (acc0 + v2)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -285,7 +295,8 @@ func euclideanInt64Pass1Inner(a *kernel.Args) {
 
 func euclideanInt64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
@@ -293,7 +304,7 @@ func euclideanInt64Pass1Outer(a *kernel.Args) {
 			v4 := scalar.Max(math.Float64frombits((v3 & uint64(0x7fffffffffffffff))), acc0)
 			acc0 = v4
 		}
-		*(*float64)(a.State.At(2, i*8)) = acc0
+		*(*float64)(a.State.At(2, lane*8)) = acc0
 	}
 }
 
@@ -314,14 +325,15 @@ func euclideanInt64Pass2Inner(a *kernel.Args) {
 
 func euclideanInt64Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-			v3 := float64(float64(uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))) * *(*float64)(a.State.At(3, i*8)))
+			v3 := float64(float64(uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))) * *(*float64)(a.State.At(3, lane*8)))
 			acc0 = math.FMA(v3, v3, acc0)
 		}
-		*(*float64)(a.State.At(1, i*8)) = acc0
+		*(*float64)(a.State.At(1, lane*8)) = acc0
 	}
 }
 
@@ -342,14 +354,15 @@ func euclideanUint64Pass1Inner(a *kernel.Args) {
 
 func euclideanUint64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
 			v3 := (math.Float64bits(float64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))) & uint64(0x7fffffffffffffff))
 			acc0 = scalar.Max(math.Float64frombits(v3), acc0)
 		}
-		*(*float64)(a.State.At(2, i*8)) = acc0
+		*(*float64)(a.State.At(2, lane*8)) = acc0
 	}
 }
 
@@ -370,14 +383,15 @@ func euclideanUint64Pass2Inner(a *kernel.Args) {
 
 func euclideanUint64Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-			v3 := float64(float64((scalar.Max(v1, v2) - scalar.Min(v1, v2))) * *(*float64)(a.State.At(3, i*8)))
+			v3 := float64(float64((scalar.Max(v1, v2) - scalar.Min(v1, v2))) * *(*float64)(a.State.At(3, lane*8)))
 			acc0 = math.FMA(v3, v3, acc0)
 		}
-		*(*float64)(a.State.At(1, i*8)) = acc0
+		*(*float64)(a.State.At(1, lane*8)) = acc0
 	}
 }
 
@@ -398,14 +412,15 @@ func euclideanFloat32Pass1Inner(a *kernel.Args) {
 
 func euclideanFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			v2 := float64(*(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
 			v3 := (v1 - v2)
 			acc0 = math.FMA(v3, v3, acc0)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -425,13 +440,14 @@ func euclideanFloat64Pass1Inner(a *kernel.Args) {
 
 func euclideanFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
 			v2 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
 			acc0 = scalar.Max(v2, acc0)
 		}
-		*(*float64)(a.State.At(2, i*8)) = acc0
+		*(*float64)(a.State.At(2, lane*8)) = acc0
 	}
 }
 
@@ -451,13 +467,14 @@ func euclideanFloat64Pass2Inner(a *kernel.Args) {
 
 func euclideanFloat64Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-			v2 := float64(v1 * *(*float64)(a.State.At(3, i*8)))
+			v2 := float64(v1 * *(*float64)(a.State.At(3, lane*8)))
 			acc0 = math.FMA(v2, v2, acc0)
 		}
-		*(*float64)(a.State.At(1, i*8)) = acc0
+		*(*float64)(a.State.At(1, lane*8)) = acc0
 	}
 }
 
@@ -478,14 +495,15 @@ func sqeuclideanInt64Pass1Inner(a *kernel.Args) {
 
 func sqeuclideanInt64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
 			v3 := float64(uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2))))
 			acc0 = math.FMA(v3, v3, acc0)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -506,14 +524,15 @@ func sqeuclideanUint64Pass1Inner(a *kernel.Args) {
 
 func sqeuclideanUint64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
 			v3 := float64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))
 			acc0 = math.FMA(v3, v3, acc0)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -532,12 +551,13 @@ func sqeuclideanFloat64Pass1Inner(a *kernel.Args) {
 
 func sqeuclideanFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
 			acc0 = math.FMA(v1, v1, acc0)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -557,13 +577,14 @@ func chebyshevInt64Pass1Inner(a *kernel.Args) {
 
 func chebyshevInt64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*uint64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*uint64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
 			acc0 = scalar.Max(acc0, uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2))))
 		}
-		*(*uint64)(a.State.At(0, i*8)) = acc0
+		*(*uint64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -589,13 +610,14 @@ func chebyshevUint64Pass1Inner(a *kernel.Args) {
 
 func chebyshevUint64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*uint64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*uint64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
 			acc0 = scalar.Max(acc0, (scalar.Max(v1, v2) - scalar.Min(v1, v2)))
 		}
-		*(*uint64)(a.State.At(0, i*8)) = acc0
+		*(*uint64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -616,13 +638,14 @@ func chebyshevFloat32Pass1Inner(a *kernel.Args) {
 
 func chebyshevFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float32)(a.State.At(0, i*4))
+		lane := a.Lane + i
+		acc0 := *(*float32)(a.State.At(0, lane*4))
 		for r := range a.Rows {
 			v1 := (*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) - *(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
 			v2 := math.Float32frombits((math.Float32bits(v1) & uint32(0x7fffffff)))
 			acc0 = scalar.Select((v2 == v2), scalar.Max(v2, acc0), v2)
 		}
-		*(*float32)(a.State.At(0, i*4)) = acc0
+		*(*float32)(a.State.At(0, lane*4)) = acc0
 	}
 }
 
@@ -643,13 +666,14 @@ func chebyshevFloat64Pass1Inner(a *kernel.Args) {
 
 func chebyshevFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
 			v2 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
 			acc0 = scalar.Select((v2 == v2), scalar.Max(v2, acc0), v2)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -675,13 +699,14 @@ func cosineSimilarityFloat32Pass1Inner(a *kernel.Args) {
 
 func cosineSimilarityFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1, acc2 := *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0, acc1, acc2 := *(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)), *(*float64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			v2 := float64(*(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
 			acc0, acc1, acc2 = math.FMA(v1, v2, acc0), math.FMA(v1, v1, acc1), math.FMA(v2, v2, acc2)
 		}
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(2, i*8)) = acc0, acc1, acc2
+		*(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)), *(*float64)(a.State.At(2, lane*8)) = acc0, acc1, acc2
 	}
 }
 
@@ -723,7 +748,8 @@ func cosineSimilarityFloat64Pass1Inner(a *kernel.Args) {
 
 func cosineSimilarityFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(3, lane*8)), *(*float64)(a.State.At(4, lane*8))
 		for r := range a.Rows {
 			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			v2 := scalar.Max(math.Float64frombits((v1 & uint64(0x7fffffffffffffff))), acc0)
@@ -731,7 +757,7 @@ func cosineSimilarityFloat64Pass1Outer(a *kernel.Args) {
 			v4 := scalar.Max(math.Float64frombits((v3 & uint64(0x7fffffffffffffff))), acc1)
 			acc0, acc1 = v2, v4
 		}
-		*(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(3, lane*8)), *(*float64)(a.State.At(4, lane*8)) = acc0, acc1
 	}
 }
 
@@ -765,13 +791,14 @@ func cosineSimilarityFloat64Pass2Inner(a *kernel.Args) {
 
 func cosineSimilarityFloat64Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1, acc2 := *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0, acc1, acc2 := *(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)), *(*float64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
-			v1 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * *(*float64)(a.State.At(5, i*8)))
-			v2 := float64(*(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) * *(*float64)(a.State.At(6, i*8)))
+			v1 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * *(*float64)(a.State.At(5, lane*8)))
+			v2 := float64(*(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) * *(*float64)(a.State.At(6, lane*8)))
 			acc0, acc1, acc2 = math.FMA(v1, v2, acc0), math.FMA(v1, v1, acc1), math.FMA(v2, v2, acc2)
 		}
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(2, i*8)) = acc0, acc1, acc2
+		*(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)), *(*float64)(a.State.At(2, lane*8)) = acc0, acc1, acc2
 	}
 }
 
@@ -821,14 +848,15 @@ func jaccardFloat32Pass1Inner(a *kernel.Args) {
 
 func jaccardFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			v2 := *(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4)))
 			v3 := (math.Float64bits((float64(v1) - float64(v2))) & uint64(0x7fffffffffffffff))
 			acc0, acc1 = (acc0 + math.Float64frombits(v3)), (acc1 + float64(scalar.Select((v1 != v1), v1, scalar.Max(v1, v2))))
 		}
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)) = acc0, acc1
 	}
 }
 
@@ -857,14 +885,15 @@ func jaccardFloat64Pass1Inner(a *kernel.Args) {
 
 func jaccardFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
 			v3 := math.Float64frombits((math.Float64bits((v1 - v2)) & uint64(0x7fffffffffffffff)))
 			acc0, acc1 = (acc0 + v3), (acc1 + scalar.Select((v1 != v1), v1, scalar.Max(v1, v2)))
 		}
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)) = acc0, acc1
 	}
 }
 
@@ -884,13 +913,14 @@ func hammingBoolPass1Inner(a *kernel.Args) {
 
 func hammingBoolPass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int32)(a.State.At(1, i*4))
+		lane := a.Lane + i
+		acc0 := *(*int32)(a.State.At(1, lane*4))
 		for r := range a.Rows {
 			v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
 			v2 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*1))), uint8(0x1))
 			acc0 = (acc0 + int32(scalar.Select((v1 != v2), int8(1), int8(0))))
 		}
-		*(*int32)(a.State.At(1, i*4)) = acc0
+		*(*int32)(a.State.At(1, lane*4)) = acc0
 	}
 }
 
@@ -909,12 +939,13 @@ func hammingInt8Pass1Inner(a *kernel.Args) {
 
 func hammingInt8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int32)(a.State.At(1, i*4))
+		lane := a.Lane + i
+		acc0 := *(*int32)(a.State.At(1, lane*4))
 		for r := range a.Rows {
 			v1 := (*(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))) != *(*int8)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*1))))
 			acc0 = (acc0 + int32(scalar.Select(v1, int8(1), int8(0))))
 		}
-		*(*int32)(a.State.At(1, i*4)) = acc0
+		*(*int32)(a.State.At(1, lane*4)) = acc0
 	}
 }
 
@@ -933,12 +964,13 @@ func hammingInt16Pass1Inner(a *kernel.Args) {
 
 func hammingInt16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int32)(a.State.At(1, i*4))
+		lane := a.Lane + i
+		acc0 := *(*int32)(a.State.At(1, lane*4))
 		for r := range a.Rows {
 			v1 := (*(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))) != *(*int16)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*2))))
 			acc0 = (acc0 + int32(scalar.Select(v1, int16(1), int16(0))))
 		}
-		*(*int32)(a.State.At(1, i*4)) = acc0
+		*(*int32)(a.State.At(1, lane*4)) = acc0
 	}
 }
 
@@ -957,12 +989,13 @@ func hammingInt32Pass1Inner(a *kernel.Args) {
 
 func hammingInt32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*int64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := (*(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) != *(*int32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
 			acc0 = (acc0 + int64(scalar.Select(v1, int32(1), int32(0))))
 		}
-		*(*int64)(a.State.At(0, i*8)) = acc0
+		*(*int64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -981,12 +1014,13 @@ func hammingInt64Pass1Inner(a *kernel.Args) {
 
 func hammingInt64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*int64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := (*(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) != *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
 			acc0 = (acc0 + scalar.Select(v1, int64(1), int64(0)))
 		}
-		*(*int64)(a.State.At(0, i*8)) = acc0
+		*(*int64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1005,12 +1039,13 @@ func hammingUint8Pass1Inner(a *kernel.Args) {
 
 func hammingUint8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int32)(a.State.At(1, i*4))
+		lane := a.Lane + i
+		acc0 := *(*int32)(a.State.At(1, lane*4))
 		for r := range a.Rows {
 			v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))) != *(*uint8)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*1))))
 			acc0 = (acc0 + int32(scalar.Select(v1, int8(1), int8(0))))
 		}
-		*(*int32)(a.State.At(1, i*4)) = acc0
+		*(*int32)(a.State.At(1, lane*4)) = acc0
 	}
 }
 
@@ -1029,12 +1064,13 @@ func hammingUint16Pass1Inner(a *kernel.Args) {
 
 func hammingUint16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int32)(a.State.At(1, i*4))
+		lane := a.Lane + i
+		acc0 := *(*int32)(a.State.At(1, lane*4))
 		for r := range a.Rows {
 			v1 := (*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))) != *(*uint16)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*2))))
 			acc0 = (acc0 + int32(scalar.Select(v1, int16(1), int16(0))))
 		}
-		*(*int32)(a.State.At(1, i*4)) = acc0
+		*(*int32)(a.State.At(1, lane*4)) = acc0
 	}
 }
 
@@ -1053,12 +1089,13 @@ func hammingUint32Pass1Inner(a *kernel.Args) {
 
 func hammingUint32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*int64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := (*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) != *(*uint32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
 			acc0 = (acc0 + int64(scalar.Select(v1, int32(1), int32(0))))
 		}
-		*(*int64)(a.State.At(0, i*8)) = acc0
+		*(*int64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1077,12 +1114,13 @@ func hammingUint64Pass1Inner(a *kernel.Args) {
 
 func hammingUint64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*int64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := (*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) != *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
 			acc0 = (acc0 + scalar.Select(v1, int64(1), int64(0)))
 		}
-		*(*int64)(a.State.At(0, i*8)) = acc0
+		*(*int64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1101,12 +1139,13 @@ func hammingFloat32Pass1Inner(a *kernel.Args) {
 
 func hammingFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*int64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := (*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) != *(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
 			acc0 = (acc0 + int64(scalar.Select(v1, int32(1), int32(0))))
 		}
-		*(*int64)(a.State.At(0, i*8)) = acc0
+		*(*int64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1125,12 +1164,13 @@ func hammingFloat64Pass1Inner(a *kernel.Args) {
 
 func hammingFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*int64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) != *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
 			acc0 = (acc0 + scalar.Select(v1, int64(1), int64(0)))
 		}
-		*(*int64)(a.State.At(0, i*8)) = acc0
+		*(*int64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1156,7 +1196,8 @@ func countUnequalInt64Pass1Inner(a *kernel.Args) {
 
 func countUnequalInt64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*int64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
@@ -1168,7 +1209,7 @@ func countUnequalInt64Pass1Outer(a *kernel.Args) {
 			v8 := ((v1 != v2) && !((v4 <= v6) && (v7 < math.Float64frombits(0x7ff0000000000000))))
 			acc0 = (acc0 + scalar.Select(v8, int64(1), int64(0)))
 		}
-		*(*int64)(a.State.At(0, i*8)) = acc0
+		*(*int64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1194,7 +1235,8 @@ func countUnequalUint64Pass1Inner(a *kernel.Args) {
 
 func countUnequalUint64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*int64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
@@ -1206,7 +1248,7 @@ func countUnequalUint64Pass1Outer(a *kernel.Args) {
 			v8 := ((v1 != v2) && !((v5 <= v6) && (v7 < math.Float64frombits(0x7ff0000000000000))))
 			acc0 = (acc0 + scalar.Select(v8, int64(1), int64(0)))
 		}
-		*(*int64)(a.State.At(0, i*8)) = acc0
+		*(*int64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1232,7 +1274,8 @@ func countUnequalFloat32Pass1Inner(a *kernel.Args) {
 
 func countUnequalFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*int64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			v2 := *(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4)))
@@ -1244,7 +1287,7 @@ func countUnequalFloat32Pass1Outer(a *kernel.Args) {
 			v8 := ((v1 != v2) && !((v4 <= v6) && (v7 < math.Float64frombits(0x7ff0000000000000))))
 			acc0 = (acc0 + scalar.Select(v8, int64(1), int64(0)))
 		}
-		*(*int64)(a.State.At(0, i*8)) = acc0
+		*(*int64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1270,7 +1313,8 @@ func countUnequalFloat64Pass1Inner(a *kernel.Args) {
 
 func countUnequalFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*int64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
@@ -1282,6 +1326,6 @@ func countUnequalFloat64Pass1Outer(a *kernel.Args) {
 			v8 := ((v1 != v2) && !((v3 <= v6) && (v7 < math.Float64frombits(0x7ff0000000000000))))
 			acc0 = (acc0 + scalar.Select(v8, int64(1), int64(0)))
 		}
-		*(*int64)(a.State.At(0, i*8)) = acc0
+		*(*int64)(a.State.At(0, lane*8)) = acc0
 	}
 }

@@ -22,12 +22,13 @@ func varFloat32Pass1Inner(a *kernel.Args) {
 
 func varFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			acc0 = (acc0 + v1)
 		}
-		*(*float64)(a.State.At(1, i*8)) = acc0
+		*(*float64)(a.State.At(1, lane*8)) = acc0
 	}
 }
 
@@ -54,13 +55,14 @@ func varFloat32Pass2Inner(a *kernel.Args) {
 
 func varFloat32Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8))
 		for r := range a.Rows {
 			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			v2 := (v1 - *(*float64)(a.State.At(1, i*8)))
+			v2 := (v1 - *(*float64)(a.State.At(1, lane*8)))
 			acc0, acc1 = (acc0 + v2), math.FMA(v2, v2, acc1)
 		}
-		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)) = acc0, acc1
 	}
 }
 
@@ -116,12 +118,13 @@ func varFloat64Pass1Inner(a *kernel.Args) {
 
 func varFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := (acc0 + *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			acc0 = v1
 		}
-		*(*float64)(a.State.At(1, i*8)) = acc0
+		*(*float64)(a.State.At(1, lane*8)) = acc0
 	}
 }
 
@@ -140,12 +143,13 @@ func varFloat64Pass2Inner(a *kernel.Args) {
 
 func varFloat64Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8))
 		for r := range a.Rows {
-			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(a.State.At(1, i*8)))
+			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(a.State.At(1, lane*8)))
 			acc0, acc1 = (acc0 + v1), math.FMA(v1, v1, acc1)
 		}
-		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)) = acc0, acc1
 	}
 }
 
@@ -170,12 +174,13 @@ func varComplex64Pass1Inner(a *kernel.Args) {
 
 func varComplex64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*complex128)(a.State.At(1, i*16))
+		lane := a.Lane + i
+		acc0 := *(*complex128)(a.State.At(1, lane*16))
 		for r := range a.Rows {
 			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			acc0 = (acc0 + v1)
 		}
-		*(*complex128)(a.State.At(1, i*16)) = acc0
+		*(*complex128)(a.State.At(1, lane*16)) = acc0
 	}
 }
 
@@ -206,15 +211,16 @@ func varComplex64Pass2Inner(a *kernel.Args) {
 
 func varComplex64Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*complex128)(a.State.At(2, i*16)), *(*float64)(a.State.At(3, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*complex128)(a.State.At(2, lane*16)), *(*float64)(a.State.At(3, lane*8))
 		for r := range a.Rows {
 			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			v2 := (v1 - *(*complex128)(a.State.At(1, i*16)))
+			v2 := (v1 - *(*complex128)(a.State.At(1, lane*16)))
 			v3 := real(v2)
 			v4 := imag(v2)
 			acc0, acc1 = (acc0 + v2), (acc1 + (float64(v3*v3) + float64(v4*v4)))
 		}
-		*(*complex128)(a.State.At(2, i*16)), *(*float64)(a.State.At(3, i*8)) = acc0, acc1
+		*(*complex128)(a.State.At(2, lane*16)), *(*float64)(a.State.At(3, lane*8)) = acc0, acc1
 	}
 }
 
@@ -271,12 +277,13 @@ func varComplex128Pass1Inner(a *kernel.Args) {
 
 func varComplex128Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*complex128)(a.State.At(1, i*16))
+		lane := a.Lane + i
+		acc0 := *(*complex128)(a.State.At(1, lane*16))
 		for r := range a.Rows {
 			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
 			acc0 = (acc0 + v1)
 		}
-		*(*complex128)(a.State.At(1, i*16)) = acc0
+		*(*complex128)(a.State.At(1, lane*16)) = acc0
 	}
 }
 
@@ -298,15 +305,16 @@ func varComplex128Pass2Inner(a *kernel.Args) {
 
 func varComplex128Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*complex128)(a.State.At(2, i*16)), *(*float64)(a.State.At(3, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*complex128)(a.State.At(2, lane*16)), *(*float64)(a.State.At(3, lane*8))
 		for r := range a.Rows {
 			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-			v2 := (v1 - *(*complex128)(a.State.At(1, i*16)))
+			v2 := (v1 - *(*complex128)(a.State.At(1, lane*16)))
 			v3 := real(v2)
 			v4 := imag(v2)
 			acc0, acc1 = (acc0 + v2), (acc1 + (float64(v3*v3) + float64(v4*v4)))
 		}
-		*(*complex128)(a.State.At(2, i*16)), *(*float64)(a.State.At(3, i*8)) = acc0, acc1
+		*(*complex128)(a.State.At(2, lane*16)), *(*float64)(a.State.At(3, lane*8)) = acc0, acc1
 	}
 }
 
@@ -334,13 +342,14 @@ func nanvarFloat32Pass1Inner(a *kernel.Args) {
 
 func nanvarFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			v2 := (v1 == v1)
 			acc0, acc1 = (acc0 + scalar.Select(v2, float64(1), float64(0))), (acc1 + scalar.Select(v2, v1, float64(0)))
 		}
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)) = acc0, acc1
 	}
 }
 
@@ -367,13 +376,14 @@ func nanvarFloat32Pass2Inner(a *kernel.Args) {
 
 func nanvarFloat32Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8))
 		for r := range a.Rows {
 			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			v2 := scalar.Select((v1 == v1), (v1 - *(*float64)(a.State.At(1, i*8))), float64(0))
+			v2 := scalar.Select((v1 == v1), (v1 - *(*float64)(a.State.At(1, lane*8))), float64(0))
 			acc0, acc1 = (acc0 + v2), math.FMA(v2, v2, acc1)
 		}
-		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)) = acc0, acc1
 	}
 }
 
@@ -401,13 +411,14 @@ func nanvarFloat64Pass1Inner(a *kernel.Args) {
 
 func nanvarFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := (v1 == v1)
 			acc0, acc1 = (acc0 + scalar.Select(v2, float64(1), float64(0))), (acc1 + scalar.Select(v2, v1, float64(0)))
 		}
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)) = acc0, acc1
 	}
 }
 
@@ -427,13 +438,14 @@ func nanvarFloat64Pass2Inner(a *kernel.Args) {
 
 func nanvarFloat64Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := scalar.Select((v1 == v1), (v1 - *(*float64)(a.State.At(1, i*8))), float64(0))
+			v2 := scalar.Select((v1 == v1), (v1 - *(*float64)(a.State.At(1, lane*8))), float64(0))
 			acc0, acc1 = (acc0 + v2), math.FMA(v2, v2, acc1)
 		}
-		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)) = acc0, acc1
 	}
 }
 
@@ -459,13 +471,14 @@ func nanvarComplex64Pass1Inner(a *kernel.Args) {
 
 func nanvarComplex64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(0, i*8)), *(*complex128)(a.State.At(1, i*16))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*complex128)(a.State.At(1, lane*16))
 		for r := range a.Rows {
 			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			v2 := (v1 == v1)
 			acc0, acc1 = (acc0 + scalar.Select(v2, float64(1), float64(0))), (acc1 + scalar.Select(v2, v1, complex(float64(float64(0)), 0)))
 		}
-		*(*float64)(a.State.At(0, i*8)), *(*complex128)(a.State.At(1, i*16)) = acc0, acc1
+		*(*float64)(a.State.At(0, lane*8)), *(*complex128)(a.State.At(1, lane*16)) = acc0, acc1
 	}
 }
 
@@ -496,15 +509,16 @@ func nanvarComplex64Pass2Inner(a *kernel.Args) {
 
 func nanvarComplex64Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*complex128)(a.State.At(2, i*16)), *(*float64)(a.State.At(3, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*complex128)(a.State.At(2, lane*16)), *(*float64)(a.State.At(3, lane*8))
 		for r := range a.Rows {
 			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			v2 := scalar.Select((v1 == v1), (v1 - *(*complex128)(a.State.At(1, i*16))), complex(float64(float64(0)), 0))
+			v2 := scalar.Select((v1 == v1), (v1 - *(*complex128)(a.State.At(1, lane*16))), complex(float64(float64(0)), 0))
 			v3 := real(v2)
 			v4 := imag(v2)
 			acc0, acc1 = (acc0 + v2), (acc1 + (float64(v3*v3) + float64(v4*v4)))
 		}
-		*(*complex128)(a.State.At(2, i*16)), *(*float64)(a.State.At(3, i*8)) = acc0, acc1
+		*(*complex128)(a.State.At(2, lane*16)), *(*float64)(a.State.At(3, lane*8)) = acc0, acc1
 	}
 }
 
@@ -524,13 +538,14 @@ func nanvarComplex128Pass1Inner(a *kernel.Args) {
 
 func nanvarComplex128Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(0, i*8)), *(*complex128)(a.State.At(1, i*16))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*complex128)(a.State.At(1, lane*16))
 		for r := range a.Rows {
 			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
 			v2 := (v1 == v1)
 			acc0, acc1 = (acc0 + scalar.Select(v2, float64(1), float64(0))), (acc1 + scalar.Select(v2, v1, complex(float64(float64(0)), 0)))
 		}
-		*(*float64)(a.State.At(0, i*8)), *(*complex128)(a.State.At(1, i*16)) = acc0, acc1
+		*(*float64)(a.State.At(0, lane*8)), *(*complex128)(a.State.At(1, lane*16)) = acc0, acc1
 	}
 }
 
@@ -552,15 +567,16 @@ func nanvarComplex128Pass2Inner(a *kernel.Args) {
 
 func nanvarComplex128Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*complex128)(a.State.At(2, i*16)), *(*float64)(a.State.At(3, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*complex128)(a.State.At(2, lane*16)), *(*float64)(a.State.At(3, lane*8))
 		for r := range a.Rows {
 			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-			v2 := scalar.Select((v1 == v1), (v1 - *(*complex128)(a.State.At(1, i*16))), complex(float64(float64(0)), 0))
+			v2 := scalar.Select((v1 == v1), (v1 - *(*complex128)(a.State.At(1, lane*16))), complex(float64(float64(0)), 0))
 			v3 := real(v2)
 			v4 := imag(v2)
 			acc0, acc1 = (acc0 + v2), (acc1 + (float64(v3*v3) + float64(v4*v4)))
 		}
-		*(*complex128)(a.State.At(2, i*16)), *(*float64)(a.State.At(3, i*8)) = acc0, acc1
+		*(*complex128)(a.State.At(2, lane*16)), *(*float64)(a.State.At(3, lane*8)) = acc0, acc1
 	}
 }
 
@@ -596,14 +612,15 @@ func summaryFloat32Pass2Inner(a *kernel.Args) {
 
 func summaryFloat32Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1, acc2, acc3 := *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)), *(*float64)(a.State.At(5, i*8))
+		lane := a.Lane + i
+		acc0, acc1, acc2, acc3 := *(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)), *(*float64)(a.State.At(4, lane*8)), *(*float64)(a.State.At(5, lane*8))
 		for r := range a.Rows {
 			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			v2 := (v1 - *(*float64)(a.State.At(1, i*8)))
+			v2 := (v1 - *(*float64)(a.State.At(1, lane*8)))
 			v3 := float64(v2 * v2)
 			acc0, acc1, acc2, acc3 = (acc0 + v2), (acc1 + v3), math.FMA(v3, v2, acc2), math.FMA(v3, v3, acc3)
 		}
-		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)), *(*float64)(a.State.At(5, i*8)) = acc0, acc1, acc2, acc3
+		*(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)), *(*float64)(a.State.At(4, lane*8)), *(*float64)(a.State.At(5, lane*8)) = acc0, acc1, acc2, acc3
 	}
 }
 
@@ -631,13 +648,14 @@ func summaryFloat32Pass3Inner(a *kernel.Args) {
 
 func summaryFloat32Pass3Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float32)(a.State.At(6, i*4)), *(*float32)(a.State.At(7, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float32)(a.State.At(6, lane*4)), *(*float32)(a.State.At(7, lane*4))
 		for r := range a.Rows {
 			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			v2 := (v1 == v1)
 			acc0, acc1 = scalar.Select(v2, scalar.Min(v1, acc0), v1), scalar.Select(v2, scalar.Max(v1, acc1), v1)
 		}
-		*(*float32)(a.State.At(6, i*4)), *(*float32)(a.State.At(7, i*4)) = acc0, acc1
+		*(*float32)(a.State.At(6, lane*4)), *(*float32)(a.State.At(7, lane*4)) = acc0, acc1
 	}
 }
 
@@ -718,13 +736,14 @@ func summaryFloat64Pass2Inner(a *kernel.Args) {
 
 func summaryFloat64Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1, acc2, acc3 := *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)), *(*float64)(a.State.At(5, i*8))
+		lane := a.Lane + i
+		acc0, acc1, acc2, acc3 := *(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)), *(*float64)(a.State.At(4, lane*8)), *(*float64)(a.State.At(5, lane*8))
 		for r := range a.Rows {
-			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(a.State.At(1, i*8)))
+			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(a.State.At(1, lane*8)))
 			v2 := float64(v1 * v1)
 			acc0, acc1, acc2, acc3 = (acc0 + v1), (acc1 + v2), math.FMA(v2, v1, acc2), math.FMA(v2, v2, acc3)
 		}
-		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)), *(*float64)(a.State.At(5, i*8)) = acc0, acc1, acc2, acc3
+		*(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)), *(*float64)(a.State.At(4, lane*8)), *(*float64)(a.State.At(5, lane*8)) = acc0, acc1, acc2, acc3
 	}
 }
 
@@ -752,13 +771,14 @@ func summaryFloat64Pass3Inner(a *kernel.Args) {
 
 func summaryFloat64Pass3Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(6, i*8)), *(*float64)(a.State.At(7, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(6, lane*8)), *(*float64)(a.State.At(7, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := (v1 == v1)
 			acc0, acc1 = scalar.Select(v2, scalar.Min(v1, acc0), v1), scalar.Select(v2, scalar.Max(v1, acc1), v1)
 		}
-		*(*float64)(a.State.At(6, i*8)), *(*float64)(a.State.At(7, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(6, lane*8)), *(*float64)(a.State.At(7, lane*8)) = acc0, acc1
 	}
 }
 
@@ -831,14 +851,15 @@ func nansummaryFloat32Pass2Inner(a *kernel.Args) {
 
 func nansummaryFloat32Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1, acc2, acc3 := *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)), *(*float64)(a.State.At(5, i*8))
+		lane := a.Lane + i
+		acc0, acc1, acc2, acc3 := *(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)), *(*float64)(a.State.At(4, lane*8)), *(*float64)(a.State.At(5, lane*8))
 		for r := range a.Rows {
 			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			v2 := scalar.Select((v1 == v1), (v1 - *(*float64)(a.State.At(1, i*8))), float64(0))
+			v2 := scalar.Select((v1 == v1), (v1 - *(*float64)(a.State.At(1, lane*8))), float64(0))
 			v3 := float64(v2 * v2)
 			acc0, acc1, acc2, acc3 = (acc0 + v2), (acc1 + v3), math.FMA(v3, v2, acc2), math.FMA(v3, v3, acc3)
 		}
-		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)), *(*float64)(a.State.At(5, i*8)) = acc0, acc1, acc2, acc3
+		*(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)), *(*float64)(a.State.At(4, lane*8)), *(*float64)(a.State.At(5, lane*8)) = acc0, acc1, acc2, acc3
 	}
 }
 
@@ -866,13 +887,14 @@ func nansummaryFloat32Pass3Inner(a *kernel.Args) {
 
 func nansummaryFloat32Pass3Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float32)(a.State.At(6, i*4)), *(*float32)(a.State.At(7, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float32)(a.State.At(6, lane*4)), *(*float32)(a.State.At(7, lane*4))
 		for r := range a.Rows {
 			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			v2 := (v1 == v1)
 			acc0, acc1 = scalar.Select(v2, scalar.Min(acc0, v1), acc0), scalar.Select(v2, scalar.Max(acc1, v1), acc1)
 		}
-		*(*float32)(a.State.At(6, i*4)), *(*float32)(a.State.At(7, i*4)) = acc0, acc1
+		*(*float32)(a.State.At(6, lane*4)), *(*float32)(a.State.At(7, lane*4)) = acc0, acc1
 	}
 }
 
@@ -926,14 +948,15 @@ func nansummaryFloat64Pass2Inner(a *kernel.Args) {
 
 func nansummaryFloat64Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1, acc2, acc3 := *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)), *(*float64)(a.State.At(5, i*8))
+		lane := a.Lane + i
+		acc0, acc1, acc2, acc3 := *(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)), *(*float64)(a.State.At(4, lane*8)), *(*float64)(a.State.At(5, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := scalar.Select((v1 == v1), (v1 - *(*float64)(a.State.At(1, i*8))), float64(0))
+			v2 := scalar.Select((v1 == v1), (v1 - *(*float64)(a.State.At(1, lane*8))), float64(0))
 			v3 := float64(v2 * v2)
 			acc0, acc1, acc2, acc3 = (acc0 + v2), (acc1 + v3), math.FMA(v3, v2, acc2), math.FMA(v3, v3, acc3)
 		}
-		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)), *(*float64)(a.State.At(5, i*8)) = acc0, acc1, acc2, acc3
+		*(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)), *(*float64)(a.State.At(4, lane*8)), *(*float64)(a.State.At(5, lane*8)) = acc0, acc1, acc2, acc3
 	}
 }
 
@@ -961,13 +984,14 @@ func nansummaryFloat64Pass3Inner(a *kernel.Args) {
 
 func nansummaryFloat64Pass3Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(6, i*8)), *(*float64)(a.State.At(7, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(6, lane*8)), *(*float64)(a.State.At(7, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := (v1 == v1)
 			acc0, acc1 = scalar.Select(v2, scalar.Min(acc0, v1), acc0), scalar.Select(v2, scalar.Max(acc1, v1), acc1)
 		}
-		*(*float64)(a.State.At(6, i*8)), *(*float64)(a.State.At(7, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(6, lane*8)), *(*float64)(a.State.At(7, lane*8)) = acc0, acc1
 	}
 }
 

@@ -30,12 +30,13 @@ func argmaxBoolPass1Inner(a *kernel.Args) {
 
 func argmaxBoolPass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2))
 		for r := range a.Rows {
 			v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
 			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+r), acc1)
 		}
-		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
+		*(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
 	}
 }
 
@@ -80,12 +81,13 @@ func argmaxInt8Pass1Inner(a *kernel.Args) {
 
 func argmaxInt8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*int8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
+		lane := a.Lane + i
+		acc0, acc1 := *(*int8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2))
 		for r := range a.Rows {
 			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+r), acc1)
 		}
-		*(*int8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
+		*(*int8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
 	}
 }
 
@@ -124,12 +126,13 @@ func argmaxInt16Pass1Inner(a *kernel.Args) {
 
 func argmaxInt16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*int16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2))
+		lane := a.Lane + i
+		acc0, acc1 := *(*int16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2))
 		for r := range a.Rows {
 			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+r), acc1)
 		}
-		*(*int16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
+		*(*int16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
 	}
 }
 
@@ -168,12 +171,13 @@ func argmaxInt32Pass1Inner(a *kernel.Args) {
 
 func argmaxInt32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*int32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*int32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
 		for r := range a.Rows {
 			v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int32(a.First+r), acc1)
 		}
-		*(*int32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*int32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
 	}
 }
 
@@ -219,13 +223,14 @@ func argmaxInt64Pass1Inner(a *kernel.Args) {
 
 func argmaxInt64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*int64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*int64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := (acc0 < v1)
 			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+r), acc1)
 		}
-		*(*int64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = acc0, acc1
+		*(*int64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
 	}
 }
 
@@ -264,12 +269,13 @@ func argmaxUint8Pass1Inner(a *kernel.Args) {
 
 func argmaxUint8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2))
 		for r := range a.Rows {
 			v1 := *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+r), acc1)
 		}
-		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
+		*(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
 	}
 }
 
@@ -297,12 +303,13 @@ func argmaxUint16Pass1Inner(a *kernel.Args) {
 
 func argmaxUint16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2))
 		for r := range a.Rows {
 			v1 := *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+r), acc1)
 		}
-		*(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
+		*(*uint16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
 	}
 }
 
@@ -341,12 +348,13 @@ func argmaxUint32Pass1Inner(a *kernel.Args) {
 
 func argmaxUint32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
 		for r := range a.Rows {
 			v1 := *(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int32(a.First+r), acc1)
 		}
-		*(*uint32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*uint32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
 	}
 }
 
@@ -386,13 +394,14 @@ func argmaxUint64Pass1Inner(a *kernel.Args) {
 
 func argmaxUint64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := (acc0 < v1)
 			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+r), acc1)
 		}
-		*(*uint64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = acc0, acc1
+		*(*uint64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
 	}
 }
 
@@ -432,13 +441,14 @@ func argmaxFloat32Pass1Inner(a *kernel.Args) {
 
 func argmaxFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
 		for r := range a.Rows {
 			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			v2 := ((acc0 == acc0) && !(v1 <= acc0))
 			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
 		}
-		*(*float32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
 	}
 }
 
@@ -478,13 +488,14 @@ func argmaxFloat64Pass1Inner(a *kernel.Args) {
 
 func argmaxFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := ((acc0 == acc0) && !(v1 <= acc0))
 			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+r), acc1)
 		}
-		*(*float64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
 	}
 }
 
@@ -523,12 +534,13 @@ func argminBoolPass1Inner(a *kernel.Args) {
 
 func argminBoolPass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2))
 		for r := range a.Rows {
 			v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
 			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+r), acc1)
 		}
-		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
+		*(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
 	}
 }
 
@@ -567,12 +579,13 @@ func argminInt8Pass1Inner(a *kernel.Args) {
 
 func argminInt8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*int8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
+		lane := a.Lane + i
+		acc0, acc1 := *(*int8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2))
 		for r := range a.Rows {
 			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+r), acc1)
 		}
-		*(*int8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
+		*(*int8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
 	}
 }
 
@@ -611,12 +624,13 @@ func argminInt16Pass1Inner(a *kernel.Args) {
 
 func argminInt16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*int16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2))
+		lane := a.Lane + i
+		acc0, acc1 := *(*int16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2))
 		for r := range a.Rows {
 			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+r), acc1)
 		}
-		*(*int16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
+		*(*int16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
 	}
 }
 
@@ -655,12 +669,13 @@ func argminInt32Pass1Inner(a *kernel.Args) {
 
 func argminInt32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*int32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*int32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
 		for r := range a.Rows {
 			v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int32(a.First+r), acc1)
 		}
-		*(*int32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*int32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
 	}
 }
 
@@ -700,13 +715,14 @@ func argminInt64Pass1Inner(a *kernel.Args) {
 
 func argminInt64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*int64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*int64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := (v1 < acc0)
 			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+r), acc1)
 		}
-		*(*int64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = acc0, acc1
+		*(*int64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
 	}
 }
 
@@ -745,12 +761,13 @@ func argminUint8Pass1Inner(a *kernel.Args) {
 
 func argminUint8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2))
 		for r := range a.Rows {
 			v1 := *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+r), acc1)
 		}
-		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
+		*(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
 	}
 }
 
@@ -778,12 +795,13 @@ func argminUint16Pass1Inner(a *kernel.Args) {
 
 func argminUint16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2))
 		for r := range a.Rows {
 			v1 := *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+r), acc1)
 		}
-		*(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
+		*(*uint16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
 	}
 }
 
@@ -822,12 +840,13 @@ func argminUint32Pass1Inner(a *kernel.Args) {
 
 func argminUint32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
 		for r := range a.Rows {
 			v1 := *(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int32(a.First+r), acc1)
 		}
-		*(*uint32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*uint32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
 	}
 }
 
@@ -867,13 +886,14 @@ func argminUint64Pass1Inner(a *kernel.Args) {
 
 func argminUint64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := (v1 < acc0)
 			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+r), acc1)
 		}
-		*(*uint64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = acc0, acc1
+		*(*uint64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
 	}
 }
 
@@ -913,13 +933,14 @@ func argminFloat32Pass1Inner(a *kernel.Args) {
 
 func argminFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
 		for r := range a.Rows {
 			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			v2 := ((acc0 == acc0) && !(acc0 <= v1))
 			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
 		}
-		*(*float32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
 	}
 }
 
@@ -959,13 +980,14 @@ func argminFloat64Pass1Inner(a *kernel.Args) {
 
 func argminFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := ((acc0 == acc0) && !(acc0 <= v1))
 			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+r), acc1)
 		}
-		*(*float64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
 	}
 }
 
@@ -999,13 +1021,14 @@ func argAbsMaxInt8Pass1Inner(a *kernel.Args) {
 
 func argAbsMaxInt8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2))
 		for r := range a.Rows {
 			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 			v2 := uint8(scalar.Max(v1, (int8(0) - v1)))
 			acc0, acc1 = scalar.Max(acc0, v2), scalar.Select((acc0 < v2), int16(a.First+r), acc1)
 		}
-		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
+		*(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
 	}
 }
 
@@ -1028,13 +1051,14 @@ func argAbsMaxInt16Pass1Inner(a *kernel.Args) {
 
 func argAbsMaxInt16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2))
 		for r := range a.Rows {
 			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 			v2 := uint16(scalar.Max(v1, (int16(0) - v1)))
 			acc0, acc1 = scalar.Max(acc0, v2), scalar.Select((acc0 < v2), int16(a.First+r), acc1)
 		}
-		*(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
+		*(*uint16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
 	}
 }
 
@@ -1057,13 +1081,14 @@ func argAbsMaxInt32Pass1Inner(a *kernel.Args) {
 
 func argAbsMaxInt32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
 		for r := range a.Rows {
 			v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			v2 := uint32(scalar.Max(v1, (int32(0) - v1)))
 			acc0, acc1 = scalar.Max(acc0, v2), scalar.Select((acc0 < v2), int32(a.First+r), acc1)
 		}
-		*(*uint32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*uint32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
 	}
 }
 
@@ -1087,14 +1112,15 @@ func argAbsMaxInt64Pass1Inner(a *kernel.Args) {
 
 func argAbsMaxInt64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := uint64(scalar.Max(v1, (int64(0) - v1)))
 			v3 := (acc0 < v2)
 			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int64(a.First+r), acc1)
 		}
-		*(*uint64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = acc0, acc1
+		*(*uint64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
 	}
 }
 
@@ -1118,14 +1144,15 @@ func argAbsMaxFloat32Pass1Inner(a *kernel.Args) {
 
 func argAbsMaxFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
 		for r := range a.Rows {
 			v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			v2 := math.Float32frombits((v1 & uint32(0x7fffffff)))
 			v3 := ((acc0 == acc0) && !(v2 <= acc0))
 			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+r), acc1)
 		}
-		*(*float32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
 	}
 }
 
@@ -1149,14 +1176,15 @@ func argAbsMaxFloat64Pass1Inner(a *kernel.Args) {
 
 func argAbsMaxFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			v2 := math.Float64frombits((v1 & uint64(0x7fffffffffffffff)))
 			v3 := ((acc0 == acc0) && !(v2 <= acc0))
 			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int64(a.First+r), acc1)
 		}
-		*(*float64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
 	}
 }
 
@@ -1179,13 +1207,14 @@ func argAbsMinInt8Pass1Inner(a *kernel.Args) {
 
 func argAbsMinInt8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2))
 		for r := range a.Rows {
 			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
 			v2 := uint8(scalar.Max(v1, (int8(0) - v1)))
 			acc0, acc1 = scalar.Min(acc0, v2), scalar.Select((v2 < acc0), int16(a.First+r), acc1)
 		}
-		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
+		*(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
 	}
 }
 
@@ -1208,13 +1237,14 @@ func argAbsMinInt16Pass1Inner(a *kernel.Args) {
 
 func argAbsMinInt16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2))
 		for r := range a.Rows {
 			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
 			v2 := uint16(scalar.Max(v1, (int16(0) - v1)))
 			acc0, acc1 = scalar.Min(acc0, v2), scalar.Select((v2 < acc0), int16(a.First+r), acc1)
 		}
-		*(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = acc0, acc1
+		*(*uint16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
 	}
 }
 
@@ -1237,13 +1267,14 @@ func argAbsMinInt32Pass1Inner(a *kernel.Args) {
 
 func argAbsMinInt32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
 		for r := range a.Rows {
 			v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			v2 := uint32(scalar.Max(v1, (int32(0) - v1)))
 			acc0, acc1 = scalar.Min(acc0, v2), scalar.Select((v2 < acc0), int32(a.First+r), acc1)
 		}
-		*(*uint32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*uint32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
 	}
 }
 
@@ -1267,14 +1298,15 @@ func argAbsMinInt64Pass1Inner(a *kernel.Args) {
 
 func argAbsMinInt64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*uint64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*uint64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := uint64(scalar.Max(v1, (int64(0) - v1)))
 			v3 := (v2 < acc0)
 			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int64(a.First+r), acc1)
 		}
-		*(*uint64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = acc0, acc1
+		*(*uint64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
 	}
 }
 
@@ -1298,14 +1330,15 @@ func argAbsMinFloat32Pass1Inner(a *kernel.Args) {
 
 func argAbsMinFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
 		for r := range a.Rows {
 			v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			v2 := math.Float32frombits((v1 & uint32(0x7fffffff)))
 			v3 := ((acc0 == acc0) && !(acc0 <= v2))
 			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+r), acc1)
 		}
-		*(*float32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
 	}
 }
 
@@ -1329,14 +1362,15 @@ func argAbsMinFloat64Pass1Inner(a *kernel.Args) {
 
 func argAbsMinFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			v2 := math.Float64frombits((v1 & uint64(0x7fffffffffffffff)))
 			v3 := ((acc0 == acc0) && !(acc0 <= v2))
 			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int64(a.First+r), acc1)
 		}
-		*(*float64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
 	}
 }
 
@@ -1365,13 +1399,14 @@ func nanargmaxFloat32Pass1Inner(a *kernel.Args) {
 
 func nanargmaxFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
 		for r := range a.Rows {
 			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			v2 := ((v1 == v1) && !(v1 <= acc0))
 			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
 		}
-		*(*float32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
 	}
 }
 
@@ -1417,13 +1452,14 @@ func nanargmaxFloat64Pass1Inner(a *kernel.Args) {
 
 func nanargmaxFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := ((v1 == v1) && !(v1 <= acc0))
 			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+r), acc1)
 		}
-		*(*float64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
 	}
 }
 
@@ -1463,13 +1499,14 @@ func nanargminFloat32Pass1Inner(a *kernel.Args) {
 
 func nanargminFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
 		for r := range a.Rows {
 			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			v2 := ((v1 == v1) && !(acc0 <= v1))
 			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
 		}
-		*(*float32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = acc0, acc1
+		*(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
 	}
 }
 
@@ -1503,13 +1540,14 @@ func nanargminFloat64Pass1Inner(a *kernel.Args) {
 
 func nanargminFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := ((v1 == v1) && !(acc0 <= v1))
 			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+r), acc1)
 		}
-		*(*float64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
 	}
 }
 
@@ -1546,13 +1584,14 @@ func firstIndexBoolPass1Inner(a *kernel.Args) {
 
 func firstIndexBoolPass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int32)(a.State.At(1, i*4))
+		lane := a.Lane + i
+		acc0 := *(*int32)(a.State.At(1, lane*4))
 		for r := range a.Rows {
 			v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))) != uint8(0x0))
 			v2 := scalar.Min(uint32(acc0), uint32(scalar.Select(v1, int32(a.First+r), acc0)))
 			acc0 = int32(v2)
 		}
-		*(*int32)(a.State.At(1, i*4)) = acc0
+		*(*int32)(a.State.At(1, lane*4)) = acc0
 	}
 }
 
@@ -1578,12 +1617,13 @@ func lastIndexBoolPass1Inner(a *kernel.Args) {
 
 func lastIndexBoolPass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int32)(a.State.At(1, i*4))
+		lane := a.Lane + i
+		acc0 := *(*int32)(a.State.At(1, lane*4))
 		for r := range a.Rows {
 			v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))) != uint8(0x0))
 			acc0 = scalar.Max(acc0, scalar.Select(v1, int32(a.First+r), acc0))
 		}
-		*(*int32)(a.State.At(1, i*4)) = acc0
+		*(*int32)(a.State.At(1, lane*4)) = acc0
 	}
 }
 

@@ -27,12 +27,13 @@ func logsumexpFloat32Pass1Inner(a *kernel.Args) {
 
 func logsumexpFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float32)(a.State.At(0, i*4))
+		lane := a.Lane + i
+		acc0 := *(*float32)(a.State.At(0, lane*4))
 		for r := range a.Rows {
 			v1 := scalar.Max(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))), acc0)
 			acc0 = v1
 		}
-		*(*float32)(a.State.At(0, i*4)) = acc0
+		*(*float32)(a.State.At(0, lane*4)) = acc0
 	}
 }
 
@@ -78,10 +79,11 @@ func logsumexpFloat32Pass2Inner(a *kernel.Args) {
 
 func logsumexpFloat32Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1, acc2 := *(*float32)(a.State.At(2, i*4)), *(*float32)(a.State.At(3, i*4)), *(*float32)(a.State.At(4, i*4))
+		lane := a.Lane + i
+		acc0, acc1, acc2 := *(*float32)(a.State.At(2, lane*4)), *(*float32)(a.State.At(3, lane*4)), *(*float32)(a.State.At(4, lane*4))
 		for r := range a.Rows {
 			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := *(*float32)(a.State.At(0, i*4))
+			v2 := *(*float32)(a.State.At(0, lane*4))
 			v3 := (v1 != v2)
 			v4 := (v1 - v2)
 			v5 := (v4 - v1)
@@ -100,7 +102,7 @@ func logsumexpFloat32Pass2Outer(a *kernel.Args) {
 			v18 := (v16 + v17)
 			acc0, acc1, acc2 = v18, (acc1 + (v17 - (v18 - v16))), (acc2 + scalar.Select(v3, float32(0), float32(1)))
 		}
-		*(*float32)(a.State.At(2, i*4)), *(*float32)(a.State.At(3, i*4)), *(*float32)(a.State.At(4, i*4)) = acc0, acc1, acc2
+		*(*float32)(a.State.At(2, lane*4)), *(*float32)(a.State.At(3, lane*4)), *(*float32)(a.State.At(4, lane*4)) = acc0, acc1, acc2
 	}
 }
 
@@ -193,12 +195,13 @@ func logsumexpFloat64Pass1Inner(a *kernel.Args) {
 
 func logsumexpFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := scalar.Max(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))), acc0)
 			acc0 = v1
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -249,10 +252,11 @@ func logsumexpFloat64Pass2Inner(a *kernel.Args) {
 
 func logsumexpFloat64Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1, acc2 := *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8))
+		lane := a.Lane + i
+		acc0, acc1, acc2 := *(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)), *(*float64)(a.State.At(4, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*float64)(a.State.At(0, i*8))
+			v2 := *(*float64)(a.State.At(0, lane*8))
 			v3 := (v1 != v2)
 			v4 := (v1 - v2)
 			v5 := (v4 - v1)
@@ -276,7 +280,7 @@ func logsumexpFloat64Pass2Outer(a *kernel.Args) {
 			v23 := (v21 + v22)
 			acc0, acc1, acc2 = v23, (acc1 + (v22 - (v23 - v21))), (acc2 + scalar.Select(v3, float64(0), float64(1)))
 		}
-		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)) = acc0, acc1, acc2
+		*(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)), *(*float64)(a.State.At(4, lane*8)) = acc0, acc1, acc2
 	}
 }
 
@@ -400,9 +404,10 @@ func softmaxFloat32Pass2Inner(a *kernel.Args) {
 
 func softmaxFloat32Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float32)(a.State.At(2, i*4)), *(*float32)(a.State.At(3, i*4))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float32)(a.State.At(2, lane*4)), *(*float32)(a.State.At(3, lane*4))
 		for r := range a.Rows {
-			v1 := (*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) - *(*float32)(a.State.At(0, i*4)))
+			v1 := (*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) - *(*float32)(a.State.At(0, lane*4)))
 			v2 := scalar.Max(float32(-120), v1)
 			v3 := (scalar.FMA32(v2, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
 			v4 := scalar.FMA32(-(v3), float32(-1.9046542e-09), scalar.FMA32(-(v3), float32(0.6931472), v2))
@@ -415,7 +420,7 @@ func softmaxFloat32Pass2Outer(a *kernel.Args) {
 			v11 := (acc0 + v10)
 			acc0, acc1 = v11, (acc1 + (v10 - (v11 - acc0)))
 		}
-		*(*float32)(a.State.At(2, i*4)), *(*float32)(a.State.At(3, i*4)) = acc0, acc1
+		*(*float32)(a.State.At(2, lane*4)), *(*float32)(a.State.At(3, lane*4)) = acc0, acc1
 	}
 }
 
@@ -514,9 +519,10 @@ func softmaxFloat64Pass2Inner(a *kernel.Args) {
 
 func softmaxFloat64Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8))
 		for r := range a.Rows {
-			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(a.State.At(0, i*8)))
+			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(a.State.At(0, lane*8)))
 			v2 := scalar.Max(float64(-800), v1)
 			v3 := math.FMA(v2, float64(1.4426950408889634), float64(6.755399441055744e+15))
 			v4 := (v3 - float64(6.755399441055744e+15))
@@ -534,7 +540,7 @@ func softmaxFloat64Pass2Outer(a *kernel.Args) {
 			v16 := (acc0 + v15)
 			acc0, acc1 = v16, (acc1 + (v15 - (v16 - acc0)))
 		}
-		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)) = acc0, acc1
 	}
 }
 

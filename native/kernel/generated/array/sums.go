@@ -28,12 +28,13 @@ func sumBoolPass1Inner(a *kernel.Args) {
 
 func sumBoolPass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int32)(a.State.At(1, i*4))
+		lane := a.Lane + i
+		acc0 := *(*int32)(a.State.At(1, lane*4))
 		for r := range a.Rows {
 			v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
 			acc0 = (acc0 + int32(v1))
 		}
-		*(*int32)(a.State.At(1, i*4)) = acc0
+		*(*int32)(a.State.At(1, lane*4)) = acc0
 	}
 }
 
@@ -70,12 +71,13 @@ func sumInt8Pass1Inner(a *kernel.Args) {
 
 func sumInt8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int32)(a.State.At(1, i*4))
+		lane := a.Lane + i
+		acc0 := *(*int32)(a.State.At(1, lane*4))
 		for r := range a.Rows {
 			v1 := int32(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))))
 			acc0 = (acc0 + v1)
 		}
-		*(*int32)(a.State.At(1, i*4)) = acc0
+		*(*int32)(a.State.At(1, lane*4)) = acc0
 	}
 }
 
@@ -112,12 +114,13 @@ func sumInt16Pass1Inner(a *kernel.Args) {
 
 func sumInt16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int32)(a.State.At(1, i*4))
+		lane := a.Lane + i
+		acc0 := *(*int32)(a.State.At(1, lane*4))
 		for r := range a.Rows {
 			v1 := int32(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
 			acc0 = (acc0 + v1)
 		}
-		*(*int32)(a.State.At(1, i*4)) = acc0
+		*(*int32)(a.State.At(1, lane*4)) = acc0
 	}
 }
 
@@ -142,12 +145,13 @@ func sumInt32Pass1Inner(a *kernel.Args) {
 
 func sumInt32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*int64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := int64(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			acc0 = (acc0 + v1)
 		}
-		*(*int64)(a.State.At(0, i*8)) = acc0
+		*(*int64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -166,12 +170,13 @@ func sumInt64Pass1Inner(a *kernel.Args) {
 
 func sumInt64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*int64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := (acc0 + *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			acc0 = v1
 		}
-		*(*int64)(a.State.At(0, i*8)) = acc0
+		*(*int64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -190,12 +195,13 @@ func sumUint8Pass1Inner(a *kernel.Args) {
 
 func sumUint8Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int32)(a.State.At(1, i*4))
+		lane := a.Lane + i
+		acc0 := *(*int32)(a.State.At(1, lane*4))
 		for r := range a.Rows {
 			v1 := int32(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))))
 			acc0 = (acc0 + v1)
 		}
-		*(*int32)(a.State.At(1, i*4)) = acc0
+		*(*int32)(a.State.At(1, lane*4)) = acc0
 	}
 }
 
@@ -214,12 +220,13 @@ func sumUint16Pass1Inner(a *kernel.Args) {
 
 func sumUint16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int32)(a.State.At(1, i*4))
+		lane := a.Lane + i
+		acc0 := *(*int32)(a.State.At(1, lane*4))
 		for r := range a.Rows {
 			v1 := int32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
 			acc0 = (acc0 + v1)
 		}
-		*(*int32)(a.State.At(1, i*4)) = acc0
+		*(*int32)(a.State.At(1, lane*4)) = acc0
 	}
 }
 
@@ -244,12 +251,13 @@ func sumUint32Pass1Inner(a *kernel.Args) {
 
 func sumUint32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*uint64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*uint64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := uint64(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			acc0 = (acc0 + v1)
 		}
-		*(*uint64)(a.State.At(0, i*8)) = acc0
+		*(*uint64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -268,12 +276,13 @@ func sumUint64Pass1Inner(a *kernel.Args) {
 
 func sumUint64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*uint64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*uint64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := (acc0 + *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			acc0 = v1
 		}
-		*(*uint64)(a.State.At(0, i*8)) = acc0
+		*(*uint64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -298,12 +307,13 @@ func sumFloat16Pass1Inner(a *kernel.Args) {
 
 func sumFloat16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
 			acc0 = (acc0 + float64(v1))
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -334,12 +344,13 @@ func sumBFloat16Pass1Inner(a *kernel.Args) {
 
 func sumBFloat16Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
 			acc0 = (acc0 + float64(math.Float32frombits((v1 << 16))))
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -358,12 +369,13 @@ func sumFloat32Pass1Inner(a *kernel.Args) {
 
 func sumFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			acc0 = (acc0 + v1)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -382,12 +394,13 @@ func sumFloat64Pass1Inner(a *kernel.Args) {
 
 func sumFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := (acc0 + *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			acc0 = v1
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -412,12 +425,13 @@ func sumComplex64Pass1Inner(a *kernel.Args) {
 
 func sumComplex64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*complex128)(a.State.At(0, i*16))
+		lane := a.Lane + i
+		acc0 := *(*complex128)(a.State.At(0, lane*16))
 		for r := range a.Rows {
 			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			acc0 = (acc0 + v1)
 		}
-		*(*complex128)(a.State.At(0, i*16)) = acc0
+		*(*complex128)(a.State.At(0, lane*16)) = acc0
 	}
 }
 
@@ -449,12 +463,13 @@ func sumComplex128Pass1Inner(a *kernel.Args) {
 
 func sumComplex128Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*complex128)(a.State.At(0, i*16))
+		lane := a.Lane + i
+		acc0 := *(*complex128)(a.State.At(0, lane*16))
 		for r := range a.Rows {
 			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
 			acc0 = (acc0 + v1)
 		}
-		*(*complex128)(a.State.At(0, i*16)) = acc0
+		*(*complex128)(a.State.At(0, lane*16)) = acc0
 	}
 }
 
@@ -502,12 +517,13 @@ func nansumFloat32Pass1Inner(a *kernel.Args) {
 
 func nansumFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			acc0 = (acc0 + scalar.Select((v1 == v1), v1, float64(0)))
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -526,12 +542,13 @@ func nansumFloat64Pass1Inner(a *kernel.Args) {
 
 func nansumFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			acc0 = (acc0 + scalar.Select((v1 == v1), v1, float64(0)))
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -551,13 +568,14 @@ func nansumComplex64Pass1Inner(a *kernel.Args) {
 
 func nansumComplex64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*complex128)(a.State.At(0, i*16))
+		lane := a.Lane + i
+		acc0 := *(*complex128)(a.State.At(0, lane*16))
 		for r := range a.Rows {
 			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			v2 := (acc0 + scalar.Select((v1 == v1), v1, complex(float64(float64(0)), 0)))
 			acc0 = v2
 		}
-		*(*complex128)(a.State.At(0, i*16)) = acc0
+		*(*complex128)(a.State.At(0, lane*16)) = acc0
 	}
 }
 
@@ -577,13 +595,14 @@ func nansumComplex128Pass1Inner(a *kernel.Args) {
 
 func nansumComplex128Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*complex128)(a.State.At(0, i*16))
+		lane := a.Lane + i
+		acc0 := *(*complex128)(a.State.At(0, lane*16))
 		for r := range a.Rows {
 			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
 			v2 := (acc0 + scalar.Select((v1 == v1), v1, complex(float64(float64(0)), 0)))
 			acc0 = v2
 		}
-		*(*complex128)(a.State.At(0, i*16)) = acc0
+		*(*complex128)(a.State.At(0, lane*16)) = acc0
 	}
 }
 
@@ -609,13 +628,14 @@ func nanmeanFloat32Pass1Inner(a *kernel.Args) {
 
 func nanmeanFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			v2 := (v1 == v1)
 			acc0, acc1 = (acc0 + scalar.Select(v2, v1, float64(0))), (acc1 + scalar.Select(v2, float64(1), float64(0)))
 		}
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)) = acc0, acc1
 	}
 }
 
@@ -647,13 +667,14 @@ func nanmeanFloat64Pass1Inner(a *kernel.Args) {
 
 func nanmeanFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := (v1 == v1)
 			acc0, acc1 = (acc0 + scalar.Select(v2, v1, float64(0))), (acc1 + scalar.Select(v2, float64(1), float64(0)))
 		}
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)) = acc0, acc1
 	}
 }
 
@@ -679,13 +700,14 @@ func nanmeanComplex64Pass1Inner(a *kernel.Args) {
 
 func nanmeanComplex64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*complex128)(a.State.At(0, i*16)), *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*complex128)(a.State.At(0, lane*16)), *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			v2 := (v1 == v1)
 			acc0, acc1 = (acc0 + scalar.Select(v2, v1, complex(float64(float64(0)), 0))), (acc1 + scalar.Select(v2, float64(1), float64(0)))
 		}
-		*(*complex128)(a.State.At(0, i*16)), *(*float64)(a.State.At(1, i*8)) = acc0, acc1
+		*(*complex128)(a.State.At(0, lane*16)), *(*float64)(a.State.At(1, lane*8)) = acc0, acc1
 	}
 }
 
@@ -720,13 +742,14 @@ func nanmeanComplex128Pass1Inner(a *kernel.Args) {
 
 func nanmeanComplex128Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*complex128)(a.State.At(0, i*16)), *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*complex128)(a.State.At(0, lane*16)), *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
 			v2 := (v1 == v1)
 			acc0, acc1 = (acc0 + scalar.Select(v2, v1, complex(float64(float64(0)), 0))), (acc1 + scalar.Select(v2, float64(1), float64(0)))
 		}
-		*(*complex128)(a.State.At(0, i*16)), *(*float64)(a.State.At(1, i*8)) = acc0, acc1
+		*(*complex128)(a.State.At(0, lane*16)), *(*float64)(a.State.At(1, lane*8)) = acc0, acc1
 	}
 }
 
@@ -751,12 +774,13 @@ func prodInt64Pass1Inner(a *kernel.Args) {
 
 func prodInt64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*int64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*int64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := (acc0 * *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			acc0 = v1
 		}
-		*(*int64)(a.State.At(0, i*8)) = acc0
+		*(*int64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -787,12 +811,13 @@ func prodUint64Pass1Inner(a *kernel.Args) {
 
 func prodUint64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*uint64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*uint64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := (acc0 * *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			acc0 = v1
 		}
-		*(*uint64)(a.State.At(0, i*8)) = acc0
+		*(*uint64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -832,7 +857,8 @@ func prodFloat32Pass1Inner(a *kernel.Args) {
 
 func prodFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(0, i*8)), *(*int64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*int64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			v2 := float64(acc0 * v1)
@@ -841,7 +867,7 @@ func prodFloat32Pass1Outer(a *kernel.Args) {
 			v5 := scalar.Select((((v2 + v2) == v2) || (v2 != v2)), v2, math.Float64frombits(((v3 ^ v4) | uint64(0x3fe0000000000000))))
 			acc0, acc1 = v5, (acc1 + (int64((v4 >> 52)) - int64(1022)))
 		}
-		*(*float64)(a.State.At(0, i*8)), *(*int64)(a.State.At(1, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(0, lane*8)), *(*int64)(a.State.At(1, lane*8)) = acc0, acc1
 	}
 }
 
@@ -897,7 +923,8 @@ func prodFloat64Pass1Inner(a *kernel.Args) {
 
 func prodFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0, acc1 := *(*float64)(a.State.At(0, i*8)), *(*int64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*int64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
@@ -910,7 +937,7 @@ func prodFloat64Pass1Outer(a *kernel.Args) {
 			v9 := ((acc1 + scalar.Select(v3, int64(-200), int64(0))) + (int64((v7 >> 52)) - int64(1022)))
 			acc0, acc1 = v8, v9
 		}
-		*(*float64)(a.State.At(0, i*8)), *(*int64)(a.State.At(1, i*8)) = acc0, acc1
+		*(*float64)(a.State.At(0, lane*8)), *(*int64)(a.State.At(1, lane*8)) = acc0, acc1
 	}
 }
 
@@ -935,12 +962,13 @@ func prodComplex64Pass1Inner(a *kernel.Args) {
 
 func prodComplex64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*complex128)(a.State.At(0, i*16))
+		lane := a.Lane + i
+		acc0 := *(*complex128)(a.State.At(0, lane*16))
 		for r := range a.Rows {
 			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			acc0 = (acc0 * v1)
 		}
-		*(*complex128)(a.State.At(0, i*16)) = acc0
+		*(*complex128)(a.State.At(0, lane*16)) = acc0
 	}
 }
 
@@ -966,12 +994,13 @@ func prodComplex128Pass1Inner(a *kernel.Args) {
 
 func prodComplex128Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*complex128)(a.State.At(0, i*16))
+		lane := a.Lane + i
+		acc0 := *(*complex128)(a.State.At(0, lane*16))
 		for r := range a.Rows {
 			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
 			acc0 = (acc0 * v1)
 		}
-		*(*complex128)(a.State.At(0, i*16)) = acc0
+		*(*complex128)(a.State.At(0, lane*16)) = acc0
 	}
 }
 
@@ -990,12 +1019,13 @@ func norm1Float32Pass1Inner(a *kernel.Args) {
 
 func norm1Float32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			acc0 = (acc0 + float64(math.Float32frombits((v1 & uint32(0x7fffffff)))))
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1014,12 +1044,13 @@ func norm1Float64Pass1Inner(a *kernel.Args) {
 
 func norm1Float64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			acc0 = (acc0 + math.Float64frombits((v1 & uint64(0x7fffffffffffffff))))
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1038,12 +1069,13 @@ func norm1Complex64Pass1Inner(a *kernel.Args) {
 
 func norm1Complex64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			acc0 = (acc0 + math.Hypot(real(v1), imag(v1)))
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1062,12 +1094,13 @@ func norm1Complex128Pass1Inner(a *kernel.Args) {
 
 func norm1Complex128Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
 			acc0 = (acc0 + math.Hypot(real(v1), imag(v1)))
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1086,12 +1119,13 @@ func norm2Float32Pass1Inner(a *kernel.Args) {
 
 func norm2Float32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			acc0 = math.FMA(v1, v1, acc0)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1123,13 +1157,14 @@ func norm2Float64Pass1Inner(a *kernel.Args) {
 
 func norm2Float64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			v2 := scalar.Max(math.Float64frombits((v1 & uint64(0x7fffffffffffffff))), acc0)
 			acc0 = v2
 		}
-		*(*float64)(a.State.At(2, i*8)) = acc0
+		*(*float64)(a.State.At(2, lane*8)) = acc0
 	}
 }
 
@@ -1158,12 +1193,13 @@ func norm2Float64Pass2Inner(a *kernel.Args) {
 
 func norm2Float64Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
-			v1 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * *(*float64)(a.State.At(3, i*8)))
+			v1 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * *(*float64)(a.State.At(3, lane*8)))
 			acc0 = math.FMA(v1, v1, acc0)
 		}
-		*(*float64)(a.State.At(1, i*8)) = acc0
+		*(*float64)(a.State.At(1, lane*8)) = acc0
 	}
 }
 
@@ -1204,14 +1240,15 @@ func norm2Complex64Pass1Inner(a *kernel.Args) {
 
 func norm2Complex64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			v2 := real(v1)
 			v3 := imag(v1)
 			acc0 = (acc0 + (float64(v2*v2) + float64(v3*v3)))
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1230,12 +1267,13 @@ func norm2Complex128Pass1Inner(a *kernel.Args) {
 
 func norm2Complex128Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(2, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(2, lane*8))
 		for r := range a.Rows {
 			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
 			acc0 = scalar.Max(math.Hypot(real(v1), imag(v1)), acc0)
 		}
-		*(*float64)(a.State.At(2, i*8)) = acc0
+		*(*float64)(a.State.At(2, lane*8)) = acc0
 	}
 }
 
@@ -1257,15 +1295,16 @@ func norm2Complex128Pass2Inner(a *kernel.Args) {
 
 func norm2Complex128Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-			v2 := *(*float64)(a.State.At(3, i*8))
+			v2 := *(*float64)(a.State.At(3, lane*8))
 			v3 := float64(real(v1) * v2)
 			v4 := float64(imag(v1) * v2)
 			acc0 = math.FMA(v4, v4, math.FMA(v3, v3, acc0))
 		}
-		*(*float64)(a.State.At(1, i*8)) = acc0
+		*(*float64)(a.State.At(1, lane*8)) = acc0
 	}
 }
 
@@ -1285,13 +1324,14 @@ func normPFloat32Pass1Inner(a *kernel.Args) {
 
 func normPFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			v2 := scalar.Max(float64(math.Float32frombits((v1 & uint32(0x7fffffff)))), acc0)
 			acc0 = v2
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1374,11 +1414,12 @@ func normPFloat32Pass2Inner(a *kernel.Args) {
 
 func normPFloat32Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
 			v2 := float64(math.Float32frombits((v1 & uint32(0x7fffffff))))
-			v3 := *(*float64)(a.State.At(0, i*8))
+			v3 := *(*float64)(a.State.At(0, lane*8))
 			v4 := scalar.Select((v2 == v3), float64(1), (v2 / v3))
 			v5 := scalar.Max(float64(-1.7976931348623157e+308), *(*float64)(unsafe.Pointer(&a.Scalars[0])))
 			v6 := scalar.Min(float64(1.7976931348623157e+308), v5)
@@ -1437,7 +1478,7 @@ func normPFloat32Pass2Outer(a *kernel.Args) {
 			v59 := scalar.Select(((v6 == float64(0)) || (v4 == float64(1))), float64(1), v58)
 			acc0 = (acc0 + v59)
 		}
-		*(*float64)(a.State.At(1, i*8)) = acc0
+		*(*float64)(a.State.At(1, lane*8)) = acc0
 	}
 }
 
@@ -1588,13 +1629,14 @@ func normPFloat64Pass1Inner(a *kernel.Args) {
 
 func normPFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			v2 := scalar.Max(math.Float64frombits((v1 & uint64(0x7fffffffffffffff))), acc0)
 			acc0 = v2
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1671,11 +1713,12 @@ func normPFloat64Pass2Inner(a *kernel.Args) {
 
 func normPFloat64Pass2Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(1, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(1, lane*8))
 		for r := range a.Rows {
 			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
 			v2 := math.Float64frombits((v1 & uint64(0x7fffffffffffffff)))
-			v3 := *(*float64)(a.State.At(0, i*8))
+			v3 := *(*float64)(a.State.At(0, lane*8))
 			v4 := scalar.Select((v2 == v3), float64(1), (v2 / v3))
 			v5 := scalar.Max(float64(-1.7976931348623157e+308), *(*float64)(unsafe.Pointer(&a.Scalars[0])))
 			v6 := scalar.Min(float64(1.7976931348623157e+308), v5)
@@ -1734,7 +1777,7 @@ func normPFloat64Pass2Outer(a *kernel.Args) {
 			v59 := scalar.Select(((v6 == float64(0)) || (v4 == float64(1))), float64(1), v58)
 			acc0 = (acc0 + v59)
 		}
-		*(*float64)(a.State.At(1, i*8)) = acc0
+		*(*float64)(a.State.At(1, lane*8)) = acc0
 	}
 }
 
@@ -1753,12 +1796,13 @@ func squaredNormFloat64Pass1Inner(a *kernel.Args) {
 
 func squaredNormFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			acc0 = math.FMA(v1, v1, acc0)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1779,14 +1823,15 @@ func squaredNormComplex128Pass1Inner(a *kernel.Args) {
 
 func squaredNormComplex128Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
 			v2 := real(v1)
 			v3 := imag(v1)
 			acc0 = (acc0 + (float64(v2*v2) + float64(v3*v3)))
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1818,7 +1863,8 @@ func entropyFloat32Pass1Inner(a *kernel.Args) {
 
 func entropyFloat32Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
 			v2 := scalar.Select((v1 == float32(0)), float32(1), v1)
@@ -1836,7 +1882,7 @@ func entropyFloat32Pass1Outer(a *kernel.Args) {
 			v14 := float64(float64(v1) * float64(scalar.FMA32(v8, float32(0.6931472), v13)))
 			acc0 = (acc0 + v14)
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 
@@ -1878,7 +1924,8 @@ func entropyFloat64Pass1Inner(a *kernel.Args) {
 
 func entropyFloat64Pass1Outer(a *kernel.Args) {
 	for i := range a.N {
-		acc0 := *(*float64)(a.State.At(0, i*8))
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(0, lane*8))
 		for r := range a.Rows {
 			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
 			v2 := scalar.Select((v1 == float64(0)), float64(1), v1)
@@ -1900,7 +1947,7 @@ func entropyFloat64Pass1Outer(a *kernel.Args) {
 			v18 := (math.FMA(v10, float64(2.3190468138462996e-17), float64(v17*v12)) + v11)
 			acc0 = (acc0 + float64(v1*math.FMA(v10, float64(0.6931471805599453), v18)))
 		}
-		*(*float64)(a.State.At(0, i*8)) = acc0
+		*(*float64)(a.State.At(0, lane*8)) = acc0
 	}
 }
 

@@ -2851,7 +2851,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	427: {Number: 427, Name: "any", Family: 5, Types: op.Types{Bool: 0x1, Integer: 0x0, Float: 0x0, Complex: 0x0, Outcome: 0x0}, Traits: 0x80,
+	427: {Number: 427, Name: "any", Family: 5, Types: op.Types{Bool: 0x1, Integer: 0x0, Float: 0x0, Complex: 0x0, Outcome: 0x0}, Traits: 0x4080,
 		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Bool: {
 				Passes: []op.Pass{{
@@ -2865,7 +2865,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	428: {Number: 428, Name: "all", Family: 5, Types: op.Types{Bool: 0x1, Integer: 0x0, Float: 0x0, Complex: 0x0, Outcome: 0x0}, Traits: 0x80,
+	428: {Number: 428, Name: "all", Family: 5, Types: op.Types{Bool: 0x1, Integer: 0x0, Float: 0x0, Complex: 0x0, Outcome: 0x0}, Traits: 0x4080,
 		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Bool: {
 				Passes: []op.Pass{{
@@ -3921,7 +3921,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	604: {Number: 604, Name: "summary", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x4000,
+	604: {Number: 604, Name: "summary", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x8000,
 		Cost: 2, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
@@ -3963,7 +3963,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	605: {Number: 605, Name: "nansummary", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x4000,
+	605: {Number: 605, Name: "nansummary", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x8000,
 		Cost: 3, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{

@@ -143,6 +143,41 @@ last3: \
 	KMOVQ AX, v0 \
 	VMOVDQU64 v1, v0, (R12)
 
+#define MOVQ_0260449C() \
+	MOVQ a+0(FP), AX \
+	MOVQ (AX), CX \
+	MOVQ 16(AX), DX \
+	MOVQ 80(AX), BX \
+	SHLQ $0x03, BX \
+	MOVQ 24(AX), SI \
+	MOVQ 88(AX), DI \
+	SHLQ $0x03, DI \
+	MOVQ 32(AX), R8 \
+	MOVQ 248(AX), R9 \
+	MOVQ 256(AX), R10 \
+	MOVQ 264(AX), AX \
+	JMP next4
+
+#define MOVQ_162C081C() \
+	MOVQ a+0(FP), AX \
+	MOVQ (AX), CX \
+	MOVQ 16(AX), DX \
+	MOVQ 80(AX), BX \
+	SHLQ $0x03, BX \
+	MOVQ 24(AX), SI \
+	MOVQ 88(AX), DI \
+	SHLQ $0x03, DI \
+	MOVQ 32(AX), R8 \
+	MOVQ 96(AX), R9 \
+	SHLQ $0x03, R9 \
+	MOVQ 40(AX), R10 \
+	MOVQ 104(AX), R11 \
+	SHLQ $0x03, R11 \
+	MOVQ 48(AX), R12 \
+	MOVQ 248(AX), R13 \
+	MOVQ 280(AX), AX \
+	JMP next4
+
 #define MOVQ_18D87103() \
 	MOVQ a+0(FP), AX \
 	MOVQ (AX), CX \
@@ -172,23 +207,9 @@ last3: \
 	SHLQ $0x04, R9 \
 	MOVQ 40(AX), R10
 
-#define MOVQ_1B70A70F() \
-	MOVQ a+0(FP), AX \
-	MOVQ (AX), CX \
-	MOVQ 16(AX), DX \
-	MOVQ 80(AX), BX \
-	SHLQ $0x03, BX \
-	MOVQ 24(AX), SI \
-	MOVQ 88(AX), DI \
-	SHLQ $0x03, DI \
-	MOVQ 32(AX), R8 \
-	MOVQ 96(AX), R9 \
-	SHLQ $0x03, R9 \
-	MOVQ 40(AX), R10 \
-	MOVQ 104(AX), R11 \
-	SHLQ $0x03, R11 \
-	MOVQ 48(AX), R12 \
-	MOVQ 240(AX), R13 \
+#define MOVQ_24ACEC2C() \
+	MOVQ 248(AX), R11 \
+	MOVQ 256(AX), R12 \
 	MOVQ 272(AX), AX \
 	JMP next4
 
@@ -209,7 +230,7 @@ last3: \
 	SHLQ $0x03, R11 \
 	MOVQ 48(AX), R12
 
-#define MOVQ_3398ED00() \
+#define MOVQ_3655C64F() \
 	MOVQ a+0(FP), AX \
 	MOVQ (AX), CX \
 	MOVQ 16(AX), DX \
@@ -223,8 +244,26 @@ last3: \
 	SHLQ $0x02, R9 \
 	MOVQ 40(AX), R10 \
 	MOVQ 48(AX), R11 \
-	MOVQ 240(AX), R12 \
-	MOVQ 248(AX), AX \
+	MOVQ 248(AX), R12 \
+	MOVQ 256(AX), AX \
+	JMP next4
+
+#define MOVQ_39C45FFC() \
+	MOVQ a+0(FP), AX \
+	MOVQ (AX), CX \
+	MOVQ 16(AX), DX \
+	MOVQ 80(AX), BX \
+	SHLQ $0x03, BX \
+	MOVQ 24(AX), SI \
+	MOVQ 88(AX), DI \
+	SHLQ $0x03, DI \
+	MOVQ 32(AX), R8 \
+	MOVQ 96(AX), R9 \
+	SHLQ $0x03, R9 \
+	MOVQ 40(AX), R10 \
+	MOVQ 248(AX), R11 \
+	MOVQ 256(AX), R12 \
+	MOVQ 272(AX), AX \
 	JMP next4
 
 #define MOVQ_3C96FDCD() \
@@ -240,47 +279,9 @@ last3: \
 	MOVQ 40(AX), R9 \
 	MOVQ 48(AX), R10
 
-#define MOVQ_4087E34F() \
-	MOVQ 240(AX), R13 \
-	MOVQ 272(AX), AX \
-	JMP next4
-
-#define MOVQ_44F423A4() \
-	MOVQ a+0(FP), AX \
-	MOVQ (AX), CX \
-	MOVQ 16(AX), DX \
-	MOVQ 80(AX), BX \
-	SHLQ $0x03, BX \
-	MOVQ 24(AX), SI \
-	MOVQ 88(AX), DI \
-	SHLQ $0x03, DI \
-	MOVQ 32(AX), R8 \
-	MOVQ 96(AX), R9 \
-	SHLQ $0x03, R9 \
-	MOVQ 40(AX), R10 \
-	MOVQ 240(AX), R11 \
-	MOVQ 248(AX), R12 \
-	MOVQ 264(AX), AX \
-	JMP next4
-
-#define MOVQ_5220EAA9() \
-	MOVQ a+0(FP), AX \
-	MOVQ (AX), CX \
-	MOVQ 16(AX), DX \
-	MOVQ 80(AX), BX \
-	SHLQ $0x02, BX \
-	MOVQ 24(AX), SI \
-	MOVQ 88(AX), DI \
-	SHLQ $0x02, DI \
-	MOVQ 32(AX), R8 \
-	MOVQ 96(AX), R9 \
-	SHLQ $0x02, R9 \
-	MOVQ 40(AX), R10 \
-	MOVQ 104(AX), R11 \
-	SHLQ $0x02, R11 \
-	MOVQ 48(AX), R12 \
-	MOVQ 56(AX), R13 \
-	MOVQ 240(AX), AX \
+#define MOVQ_4DDB4C5C() \
+	MOVQ 248(AX), R13 \
+	MOVQ 280(AX), AX \
 	JMP next4
 
 #define MOVQ_54C9CE92() \
@@ -301,13 +302,7 @@ last3: \
 	MOVQ 48(AX), R12 \
 	MOVQ 56(AX), R13
 
-#define MOVQ_599C9074() \
-	MOVQ 240(AX), R11 \
-	MOVQ 248(AX), R12 \
-	MOVQ 264(AX), AX \
-	JMP next4
-
-#define MOVQ_6773D816() \
+#define MOVQ_6A2F7705() \
 	MOVQ a+0(FP), AX \
 	MOVQ (AX), CX \
 	MOVQ 16(AX), DX \
@@ -323,31 +318,16 @@ last3: \
 	MOVQ 104(AX), R11 \
 	SHLQ $0x02, R11 \
 	MOVQ 48(AX), R12 \
-	MOVQ 240(AX), R13 \
-	MOVQ 272(AX), AX \
+	MOVQ 248(AX), R13 \
+	MOVQ 280(AX), AX \
 	JMP next4
 
-#define MOVQ_84E05D20() \
-	MOVQ a+0(FP), AX \
-	MOVQ (AX), CX \
-	MOVQ 16(AX), DX \
-	MOVQ 80(AX), BX \
-	SHLQ $0x03, BX \
-	MOVQ 24(AX), SI \
-	MOVQ 88(AX), DI \
-	SHLQ $0x03, DI \
-	MOVQ 32(AX), R8 \
-	MOVQ 240(AX), R9 \
-	MOVQ 248(AX), R10 \
+#define MOVQ_803E4F8B() \
+	MOVQ 248(AX), R12 \
 	MOVQ 256(AX), AX \
 	JMP next4
 
-#define MOVQ_85F364C4() \
-	MOVQ 240(AX), R12 \
-	MOVQ 248(AX), AX \
-	JMP next4
-
-#define MOVQ_9269D730() \
+#define MOVQ_97A4FC7F() \
 	MOVQ a+0(FP), AX \
 	MOVQ (AX), CX \
 	MOVQ 16(AX), DX \
@@ -359,8 +339,8 @@ last3: \
 	MOVQ 32(AX), R8 \
 	MOVQ 40(AX), R9 \
 	MOVQ 48(AX), R10 \
-	MOVQ 240(AX), R11 \
-	MOVQ 248(AX), AX \
+	MOVQ 248(AX), R11 \
+	MOVQ 256(AX), AX \
 	JMP next4
 
 #define MOVQ_C4BD629C() \
@@ -380,9 +360,29 @@ last3: \
 	SHLQ $0x04, R11 \
 	MOVQ 48(AX), R12
 
-#define MOVQ_E875979E() \
-	MOVQ 240(AX), R11 \
+#define MOVQ_EB63CCA9() \
+	MOVQ a+0(FP), AX \
+	MOVQ (AX), CX \
+	MOVQ 16(AX), DX \
+	MOVQ 80(AX), BX \
+	SHLQ $0x02, BX \
+	MOVQ 24(AX), SI \
+	MOVQ 88(AX), DI \
+	SHLQ $0x02, DI \
+	MOVQ 32(AX), R8 \
+	MOVQ 96(AX), R9 \
+	SHLQ $0x02, R9 \
+	MOVQ 40(AX), R10 \
+	MOVQ 104(AX), R11 \
+	SHLQ $0x02, R11 \
+	MOVQ 48(AX), R12 \
+	MOVQ 56(AX), R13 \
 	MOVQ 248(AX), AX \
+	JMP next4
+
+#define MOVQ_EDB8BCD1() \
+	MOVQ 248(AX), R11 \
+	MOVQ 256(AX), AX \
 	JMP next4
 
 #define NEXT_0B05E0CA(v0) \
