@@ -59,6 +59,9 @@ func (f *foldTester) reduce(r *op.Reducer, t op.DType, inputs [][]byte, isa kern
 		copy(in, values)
 		a.Data[i], a.Step[i] = address(in), n*t.Size()
 	}
+	if len(inputs) == 1 { // for the terms that a pass keeps
+		a.Data[1], a.Step[1] = address(f.rooms[1].Edge(rows*n*t.Size(), atEnd)), n*t.Size()
+	}
 	for i := range r.Passes {
 		a.N = lanes
 		r.Passes[i].Start.Run(isa, a)
@@ -99,16 +102,22 @@ func TestFoldsStayInBoundsAndAgreeOnEveryTableAtEveryLength(t *testing.T) {
 			for range info.Family.Inputs() {
 				inputs = append(inputs, smallWholes(f.random, dtype, 2*longest))
 			}
-			for n := 1; n <= kernel.VectorBytes+1; n++ {
-				for _, inner := range []bool{true, false} {
-					want := f.reduce(info.Reducers[dtype], dtype, inputs, kernel.Portable, inner, n%2 == 0, n)
-					for _, isa := range kernel.Supported()[1:] {
-						for _, atEnd := range []bool{false, true} {
-							got := f.reduce(info.Reducers[dtype], dtype, inputs, isa, inner, atEnd, n)
-							if !slices.EqualFunc(got, want, func(a, b float64) bool { return a == b || math.Abs(a-b) <= 1e-6*max(1, math.Abs(b)) }) {
-								require.Equal(t, want, got, fmt.Sprintf("%s %v on %v, inner %v, length %d", info.Name, dtype, isa, inner, n))
-							}
-						}
+			for r := info.Reducers[dtype]; r != nil; r = r.Short {
+				f.check(fmt.Sprint(info.Name, " ", dtype), r, dtype, inputs)
+			}
+		}
+	}
+}
+
+func (f *foldTester) check(name string, r *op.Reducer, dtype op.DType, inputs [][]byte) {
+	for n := 1; n <= 2*kernel.VectorBytes+1; n++ {
+		for _, inner := range []bool{true, false} {
+			want := f.reduce(r, dtype, inputs, kernel.Portable, inner, n%2 == 0, n)
+			for _, isa := range kernel.Supported()[1:] {
+				for _, atEnd := range []bool{false, true} {
+					got := f.reduce(r, dtype, inputs, isa, inner, atEnd, n)
+					if !slices.EqualFunc(got, want, func(a, b float64) bool { return a == b || math.Abs(a-b) <= 1e-6*max(1, math.Abs(b)) }) {
+						require.Equal(f, want, got, "%s on %v, inner %v, length %d", name, isa, inner, n)
 					}
 				}
 			}

@@ -71,7 +71,7 @@ type mapTester struct {
 func newMapTester(t *testing.T) *mapTester {
 	m := &mapTester{T: t, random: rand.New(rand.NewPCG(1, 2))}
 	for i := range m.rooms {
-		m.rooms[i] = kerneltest.NewGuarded(t, 16*longest)
+		m.rooms[i] = kerneltest.NewGuarded(t, 32*longest)
 	}
 	old := debug.SetPanicOnFault(true)
 	t.Cleanup(func() { debug.SetPanicOnFault(old) })

@@ -131,6 +131,9 @@ type Reducer struct {
 	// Apply, for a transform along axes, maps an element, each result and, if Indexed,
 	// the element's position to the output.
 	Apply *kernel.Kernel
+	// Short, if not nil, is a quicker way to the same results for TADs that fit in one block. Its last pass
+	// writes a term for each element to Data[1], and its Apply takes that in place of the element.
+	Short *Reducer
 }
 
 // CountScalar is the entry of Args.Scalars that holds a length, as a float64: the TAD's for Finish,

@@ -72,6 +72,14 @@ func (e *evaluator) buffer(n *node) move.Block {
 	return move.Block{Address: e.buffers + uintptr(int(n.buffer)*e.blocks.bufferBytes), Row: e.extents[1] * size, Col: size}
 }
 
+// home is where a node's value is computed: in an output if it can be, and else in its buffer.
+func (e *evaluator) home(n *node) move.Block {
+	if n.target != 0 {
+		return e.memory(int(n.target) - 1)
+	}
+	return e.buffer(n)
+}
+
 // evaluate runs the nodes from first up to end on the current block.
 func (e *evaluator) evaluate(first, end int) {
 	for i := first; i < end; i++ {
@@ -87,6 +95,11 @@ func (e *evaluator) evaluate(first, end int) {
 			e.count(n, v)
 		case scanNode:
 			e.accumulate(n, v)
+		case termNode:
+			// Terms along a run wait where their results go, so that memory works while they are computed.
+			if v.Block = e.buffer(n); e.folder.inner && e.nodes[e.folder.applied].target != 0 {
+				v.Block = e.home(&e.nodes[e.folder.applied])
+			}
 		}
 	}
 }
@@ -163,10 +176,7 @@ func (e *evaluator) load(n *node, v *view) {
 func (e *evaluator) compute(n *node, v *view) {
 	a, size := e.args, n.dtype.Size()
 	rows, cols := e.extents[0], e.extents[1]
-	to := e.buffer(n)
-	if n.target != 0 {
-		to = e.memory(int(n.target) - 1)
-	}
+	to := e.home(n)
 	oneRun, varies := to.Row == cols*size, move.Block{}
 	var rowSteps [kernel.MaxData]int
 	for i, arg := range n.args[:n.arity] {

@@ -195,6 +195,11 @@ func (g *folding) foldBlock(index, position, group int) {
 	for i, root := range g.roots {
 		a.Data[i], a.Step[i] = g.e.views[root].Address, g.e.views[root].Row*group
 	}
+	streams := len(g.roots)
+	if g.oneBlock {
+		terms := &g.e.views[g.sources-1]
+		a.Data[1], a.Step[1], streams = terms.Address, terms.Row, 2
+	}
 	a.N, a.Rows, a.First = g.e.extents[1]*group, rows, position
 	if g.blocks.flat {
 		a.N, a.Rows = a.N*rows, 1
@@ -215,7 +220,7 @@ func (g *folding) foldBlock(index, position, group int) {
 			pass.Outer.Run(g.e.isa, a)
 		}
 		a.First += a.Rows
-		for i := range g.roots {
+		for i := range streams {
 			a.Data[i] += uintptr(a.Rows * a.Step[i])
 		}
 	}

@@ -42,6 +42,8 @@ type tiling struct {
 	inner bool
 	// kept and reduced are the axes of a block, 0 or 1, along which TADs and their elements lie.
 	kept, reduced int
+	// oneBlock says that a tile must be a single block.
+	oneBlock bool
 	// wholeTADs says that the reduced dimension lies inside the kept one, so that a block should span it.
 	wholeTADs     bool
 	lanes         int // TADs in a tile
@@ -58,8 +60,9 @@ type folder struct {
 	signature    Signature
 	roots        []Value
 	rootSpace    [2]Value
-	sources      int // the nodes that lead to the roots; the others use the results
-	firstResult  int // the operand of the first result. Positions follow the last.
+	sources      int   // the nodes that lead to the roots; the others use the results
+	applied      Value // the outcome of the reducer's Apply
+	firstResult  int   // the operand of the first result. Positions follow the last.
 	scalars      [MaxParams]uint64
 	tadLength    int
 	needsNumbers bool
@@ -122,6 +125,11 @@ func (t *tiling) orient(p *Program, inner bool, kept, reduced int, roots []Value
 func (t *tiling) cut(p *Program, elements, maxLanes, rowsPerLeaf, workers int) int {
 	tads, length := p.length(t.kept), p.length(t.reduced)
 	var rows, cols int
+	if t.oneBlock && t.inner {
+		elements = max(elements/2, length)
+	} else if t.oneBlock {
+		elements, rowsPerLeaf = max(elements, 2*kernel.VectorBytes*length), length
+	}
 	if p.blocks.flat {
 		t.lanes, t.leafLength = 1, length
 		rows, cols = min(p.length(0), max(1, elements/length)), length
@@ -132,7 +140,7 @@ func (t *tiling) cut(p *Program, elements, maxLanes, rowsPerLeaf, workers int) i
 	} else {
 		t.leafLength = min(length, rowsPerLeaf*t.group)
 		t.lanes = min(maxLanes, elements)
-		if t.wholeTADs {
+		if t.wholeTADs || t.oneBlock {
 			t.lanes = min(t.lanes, max(kernel.VectorBytes, elements/t.leafLength))
 		}
 		if length <= tasksPerWorker*t.leafLength && workers > 1 {
@@ -147,6 +155,9 @@ func (t *tiling) cut(p *Program, elements, maxLanes, rowsPerLeaf, workers int) i
 			t.lanes = tads
 		}
 		rows, cols = min(t.leafLength, max(t.group, elements/t.lanes&^(t.group-1))), t.lanes
+		if t.oneBlock {
+			rows = length
+		}
 	}
 	t.tiles.Reset(&p.loop)
 	t.leaves.Reset(&p.loop)
@@ -182,8 +193,8 @@ func (f *folder) run(axes tad.Axes) error {
 		return err
 	}
 	plane, layered := smallPlane, f.readsRowsInPlace()
-	if layered {
-		plane *= 4 // nothing has to be copied
+	if layered || f.reducer.Short != nil {
+		plane *= 4 // nothing has to be copied, or rows cannot be regrouped
 	}
 	kept, reduced := p.chooseDims(false, plane)
 	p.blocks.layered = layered && p.loop.Seam.Dim >= 0
@@ -197,11 +208,18 @@ func (f *folder) run(axes tad.Axes) error {
 	if p.blocks.flat = f.hasShortRowsWithinTADs(); p.blocks.flat {
 		inner, kept, reduced = true, 1, 0
 	}
+	longest := leafRows
+	if inner {
+		longest = foldBudget / 4
+	}
+	if f.oneBlock = f.reducer.Short != nil && length == f.tadLength && length <= longest; f.oneBlock {
+		f.keepTerms()
+	}
 	elements := f.orient(p, inner, kept, reduced, f.roots)
 	if root := &p.nodes[f.roots[0]]; inner && len(f.reducer.Passes) == 1 && f.reducer.Apply == nil && root.dtype.Size() < 8 && p.blocks.unbuffered {
 		elements = longestLeaf // nothing is read twice, so fewer leaves only save bookkeeping
 	}
-	if !inner && p.blocks.packed && length*tads >= 2*regroupedLanes {
+	if !inner && !f.oneBlock && p.blocks.packed && length*tads >= 2*regroupedLanes {
 		f.group = 1 << bits.Len(uint(min((regroupedLanes-1)/tads, length/(4*band))))
 	}
 	maxLanes := min(f.lanesInSlot(), max(kernel.SlotLanes, elements/band))

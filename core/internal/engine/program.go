@@ -32,6 +32,7 @@ const (
 	kernelNode                   // maps earlier values
 	positionNode                 // counts through each TAD in C order
 	scanNode                     // keeps a running total of an earlier value
+	termNode                     // is written by a reduction's last pass
 )
 
 type node struct {

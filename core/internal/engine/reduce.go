@@ -86,6 +86,10 @@ func (p *Program) Along(o *Op, x Value, axes tad.Axes, out Array) error {
 	if p.err != nil {
 		return p.err
 	}
+	if f.reducer.Short != nil {
+		p.add(constantNode, f.signature.Compute, nil) // takes no room, until keepTerms needs it
+		f.sources++
+	}
 	var space [kernel.MaxData]Value
 	args := append(space[:0], f.roots[0])
 	f.firstResult = len(p.operands)
@@ -95,11 +99,19 @@ func (p *Program) Along(o *Op, x Value, axes tad.Axes, out Array) error {
 	if f.reducer.Indexed {
 		args = append(args, p.addReader(positionNode, p.positions(axes), virtual))
 	}
-	p.storeWhole(p.Cast(p.add(kernelNode, o.Types.Outcome.Of(f.signature.Compute), f.reducer.Apply, args...), f.signature.Result), out)
+	f.applied = p.add(kernelNode, o.Types.Outcome.Of(f.signature.Compute), f.reducer.Apply, args...)
+	p.storeWhole(p.Cast(f.applied, f.signature.Result), out)
 	if p.err != nil || out.Len() == 0 {
 		return p.err
 	}
 	return f.run(axes)
+}
+
+// keepTerms changes to the reducer's form for short TADs. The last of the sources holds the terms.
+func (f *folder) keepTerms() {
+	f.reducer, f.nodes[f.sources-1].kind = f.reducer.Short, termNode
+	applied := &f.nodes[f.applied]
+	applied.kernel, applied.args[0] = f.reducer.Apply, Value(f.sources-1)
 }
 
 // storeWhole is Store for an output that must have the shape of the input, to which the axes refer.

@@ -102,9 +102,7 @@ func (s *scanner) Do(w *pool.Worker, task int) {
 // accumulate evaluates a scan node.
 func (e *evaluator) accumulate(n *node, v *view) {
 	a, source, from := e.args, &e.nodes[n.args[0]], &e.views[n.args[0]]
-	if v.Block = e.buffer(n); n.target != 0 {
-		v.Block = e.memory(int(n.target) - 1)
-	}
+	v.Block = e.home(n)
 	a.State, a.Rows, a.N = kernel.State(unsafe.Pointer(&e.spare[0])), e.extents[0], e.extents[1]
 	a.Data[0], a.Step[0], a.Ahead[0] = from.Address, from.Row, e.ahead(source, from, a.Rows, a.N)
 	a.Data[1], a.Step[1], a.Ahead[1] = v.Address, v.Row, e.aheadOfResult(n, v, a.Rows, a.N)

@@ -99,6 +99,10 @@ func (w *reducerWriter) write(t op.DType) string {
 			g.Output(1+len(values), w.Apply(catalogue.Load(g, 0, t), values))
 		}))
 	}
+	if w.Short != nil {
+		short := reducerWriter{p: w.p, file: w.file, name: w.name + "Short", Reduction: *w.Short}
+		w.printf("Short: &op.Reducer{\n%s},\n", short.write(t))
+	}
 	var names []string
 	for _, lane := range results {
 		names = append(names, "op."+goName(dtypeOf(lane)))

@@ -23,6 +23,8 @@ type Reduction struct {
 	// Apply, for a transform along axes, maps an element and the results of its TAD to the output.
 	// If Indexed, the element's position follows the results.
 	Apply func(x vec.Value, results values) vec.Value
+	// Short is as in op.Reducer.
+	Short *Reduction
 }
 
 type values = []vec.Value

@@ -14,9 +14,7 @@ var _ = define("softmax", op.Reduce,
 )
 
 var _ = define("softmax", op.AlongAxes,
-	Op{Number: 800, Name: "softmax", ND4J: "SoftMax", Doc: "eˣ / Σeˣ", Types: floating, ULP: 4,
-		Reduction: normalising(allExponentials, func(s values) values { return values{share(s)} },
-			func(x vec.Value, r values) vec.Value { return relative(x, r[0]).Mul(r[1]) })},
+	Op{Number: 800, Name: "softmax", ND4J: "SoftMax", Doc: "eˣ / Σeˣ", Types: floating, ULP: 4, Reduction: softmax},
 	Op{Number: 801, Name: "log_softmax", ND4J: "LogSoftMax", Doc: "x − ln Σeˣ", Types: floating, ULP: 4,
 		Reduction: normalising(exponentials, func(s values) values { return values{formula.Log1p(s[restSlot])} },
 			func(x vec.Value, r values) vec.Value { return x.Sub(r[0]).Sub(r[1]) })},
@@ -74,22 +72,36 @@ func exponentials(t op.DType) Reduction {
 	})
 }
 
-// allExponentials is quicker, and accurate only beside the peak's 1. Each sum starts at 1, which no term exceeds.
-func allExponentials(t op.DType) Reduction {
-	lane := Lane(t)
-	lowest := -math.MaxFloat64 // a finite peak makes the terms of a leaf of −∞ zeros, and not NaN
-	if lane == vec.F32 {
-		lowest = -math.MaxFloat32
+// softmax takes each exponential twice, first roughly, unless a TAD is short enough to keep them.
+func softmax(t op.DType) Reduction {
+	shares := func(s values) values { return values{share(s)} }
+	peak := func(g *vec.Graph) vec.Value { return g.State(peakSlot, Lane(t)) }
+	rough := func(g *vec.Graph) vec.Value { return formula.Decay(element(g, t).Sub(peak(g))) }
+	exact := func(g *vec.Graph) vec.Value { return relative(element(g, t), peak(g)) }
+
+	long := normalising(allTerms(rough, nil), shares, func(x vec.Value, r values) vec.Value { return relative(x, r[0]).Mul(r[1]) })(t)
+	short := normalising(allTerms(exact, exact), shares, func(term vec.Value, r values) vec.Value { return term.Mul(r[1]) })(t)
+	long.Short = &short
+	return long
+}
+
+// allTerms is quicker than exponentials, and accurate only beside the peak's 1. Each sum starts at 1, which no term exceeds.
+func allTerms(term, kept func(*vec.Graph) vec.Value) func(op.DType) Reduction {
+	return func(t op.DType) Reduction {
+		lane := Lane(t)
+		lowest := -math.MaxFloat64 // a finite peak makes the terms of a leaf of −∞ zeros, and not NaN
+		if lane == vec.F32 {
+			lowest = -math.MaxFloat32
+		}
+		return afterPeak(t, lowest, vec.Fold{
+			FirstSlot: highSlot,
+			Rounds:    true,
+			Start:     func(g *vec.Graph) values { return values{g.Const(lane, 1), g.Const(lane, 0)} },
+			Step:      func(g *vec.Graph, acc values) values { return addExactly(acc[0], acc[1], term(g)) },
+			Kept:      kept,
+			Merge:     func(a, b values) values { return addEither(a[0], a[1].Add(b[1]), b[0].Sub(1)) },
+		}, func(slot func(int) vec.Value) vec.Value { return slot(highSlot).Sub(2).Add(slot(lowSlot)) })
 	}
-	return afterPeak(t, lowest, vec.Fold{
-		FirstSlot: highSlot,
-		Rounds:    true,
-		Start:     func(g *vec.Graph) values { return values{g.Const(lane, 1), g.Const(lane, 0)} },
-		Step: func(g *vec.Graph, acc values) values {
-			return addExactly(acc[0], acc[1], formula.Decay(element(g, t).Sub(g.State(peakSlot, lane))))
-		},
-		Merge: func(a, b values) values { return addEither(a[0], a[1].Add(b[1]), b[0].Sub(1)) },
-	}, func(slot func(int) vec.Value) vec.Value { return slot(highSlot).Sub(2).Add(slot(lowSlot)) })
 }
 
 // afterPeak finds the peak, folds the terms, and reads the rest from their slots.

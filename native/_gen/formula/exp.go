@@ -54,6 +54,9 @@ func (e exponential) minusOne() vec.Value {
 // Exp is eˣ.
 func Exp(x vec.Value) vec.Value { return reduce(x.Clamp(-expLimit(x), expLimit(x))).value() }
 
+// Decay is eˣ for x ≤ 0.
+func Decay(x vec.Value) vec.Value { return reduce(atLeast(x, -expLimit(x))).value() }
+
 // ExpSum is e^(high + low), for |low| < 2⁻⁸. Where high alone gives 0, ∞ or NaN, low may be anything.
 func ExpSum(high, low vec.Value) vec.Value {
 	return reduceSum(high.Clamp(-expLimit(high), expLimit(high)), low.Min(0x1p-8).Max(-0x1p-8)).value()

@@ -55,6 +55,8 @@ type Fold struct {
 	Start func(g *Graph) []Value
 	// Step takes in one element. It reads Inputs, and may read Position, Scalars and other slots of State.
 	Step func(g *Graph, acc []Value) []Value
+	// Kept, which may be nil, is a value of the step that is also written to the element of Data[1].
+	Kept func(g *Graph) Value
 	// Merge joins two sets of accumulators, given in either order.
 	Merge func(a, b []Value) []Value
 	// Rounds says that steps round, so that the accumulators of F64 inputs should start afresh often.
@@ -95,9 +97,16 @@ func (f Fold) trace(isa kernel.ISA) foldGraphs {
 		stepped[i] = inside.Select(stepped[i], acc[i])
 	}
 	finish(graphs.tail, stepped)
+	if f.Kept != nil {
+		graphs.step.Output(1, f.Kept(graphs.step))
+		graphs.tail.Output(1, f.Kept(graphs.tail))
+	}
 	graphs.shortChains = f.Rounds && graphs.step.ports("data")[0].typ == F64
 	return graphs
 }
+
+// kept is the step's result beyond its accumulators, if it has one.
+func (f foldGraphs) kept() []result { return f.step.results[len(f.start.results):] }
 
 // Kernels writes the fold's inner and outer forms, and returns the Go expressions of their kernel.Kernels.
 func (f Fold) Kernels(p *emit.Package, file, name string) (inner, outer string) {

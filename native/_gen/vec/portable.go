@@ -96,7 +96,7 @@ var (
 	goMath          = map[string]string{"sqrt": "Sqrt", "round": "RoundToEven", "floor": "Floor", "ceil": "Ceil", "trunc": "Trunc"}
 	goTemplates     = map[string]string{
 		"not": "!(%s)", "select": "scalar.Select(%s, %s, %s)", "min": "scalar.Min(%s, %s)", "max": "scalar.Max(%s, %s)",
-		"mul32": "scalar.Mul32(%s, %s)",
+		"mul32":  "scalar.Mul32(%s, %s)",
 		"muladd": "FMA(%s, %s, %s)", "mulsub": "FMA(%s, %s, -(%s))", "negmuladd": "FMA(-(%s), %s, %s)",
 	}
 )
@@ -225,9 +225,14 @@ func (f foldGraphs) slots(lane string) (slots []string) {
 
 // stepOnce advances the variables acc0, acc1, … by element i of row r.
 func (b *goBody) stepOnce(f foldGraphs, lane, position string) {
-	b.assign(f.names("acc"), "=", b.evaluate(f.step, func(n *node) string {
-		return goElement(n.prim, int(n.number), n.typ, fmt.Sprintf("r*a.Step[#] + i*%d", n.typ.Size()), lane, position)
-	}))
+	element := func(prim string, index int, t Type) string {
+		return goElement(prim, index, t, fmt.Sprintf("r*a.Step[#] + i*%d", t.Size()), lane, position)
+	}
+	targets := f.names("acc")
+	for _, r := range f.kept() {
+		targets = append(targets, element(r.prim, r.index, r.Type))
+	}
+	b.assign(targets, "=", b.evaluate(f.step, func(n *node) string { return element(n.prim, int(n.number), n.typ) }))
 }
 
 func portableInner(f foldGraphs) string {

@@ -15,6 +15,7 @@ type foldLoop struct {
 	*x86
 	foldGraphs
 	state, lane, ahead reg.Register
+	streams            []*node                 // the entries of Data that it walks
 	rows               map[uint64]reg.Register // the start of the current row or column strip of each input
 	fixed              map[port]reg.Register   // scalars, and the state that the step only reads
 	cursors            map[uint64]reg.Register
@@ -25,7 +26,11 @@ func (x *x86) foldLoop(f foldGraphs) *foldLoop {
 	l := &foldLoop{x86: x, foldGraphs: f, rows: map[uint64]reg.Register{}}
 	l.state, l.lane = x.word(x.field(unsafe.Offsetof(layout.State), 0)), x.zero()
 	l.ahead = x.word(x.field(unsafe.Offsetof(layout.Ahead), 0))
-	for _, n := range f.step.ports("data") {
+	l.streams = f.step.ports("data")
+	for _, r := range f.kept() {
+		l.streams = append(l.streams, &node{number: uint64(r.index), typ: r.Type})
+	}
+	for _, n := range l.streams {
 		l.rows[n.number] = x.word(x.field(unsafe.Offsetof(layout.Data), int(n.number)))
 	}
 	l.fixed = x.scalars(f.step)
@@ -35,7 +40,7 @@ func (x *x86) foldLoop(f foldGraphs) *foldLoop {
 // begin sets the cursors and the position to the start of a run.
 func (l *foldLoop) begin(alongLanes bool) {
 	l.cursors = map[uint64]reg.Register{}
-	for _, n := range l.step.ports("data") {
+	for _, n := range l.streams {
 		l.cursors[n.number] = l.word(l.rows[n.number])
 	}
 	l.position = l.counter(l.step, alongLanes)
@@ -55,7 +60,10 @@ func (l *foldLoop) slot(i int) (Type, operand.Mem) {
 
 // advance takes in one vector: the given one after the cursors, or the lanes of tail.
 func (l *foldLoop) advance(g *Graph, acc []reg.Register, vector int, tail *partial) {
-	l.lower(g, acc, func(n *node) operand.Op {
+	place := func(data int, t Type) operand.Mem {
+		return at(l.cursors[uint64(data)]).Offset(vector * l.lanes * t.Size())
+	}
+	results := l.lower(g, acc, func(n *node) operand.Op {
 		switch n.prim {
 		case "acc":
 			return acc[n.number]
@@ -64,7 +72,7 @@ func (l *foldLoop) advance(g *Graph, acc []reg.Register, vector int, tail *parti
 		case "inside":
 			return tail.mask(n.typ)
 		case "data":
-			address := at(l.cursors[n.number]).Offset(vector * l.lanes * n.typ.Size())
+			address := place(int(n.number), n.typ)
 			if tail == nil {
 				if address.Disp%kernel.VectorBytes == 0 {
 					l.PREFETCHT0(address.Idx(l.ahead, 1))
@@ -77,6 +85,9 @@ func (l *foldLoop) advance(g *Graph, acc []reg.Register, vector int, tail *parti
 		}
 		return l.fixed[port{n.prim, int(n.number)}]
 	})
+	for _, r := range l.kept() {
+		l.storer(tail)(r.Type, results[len(acc)], place(r.index, r.Type))
+	}
 }
 
 func (l *foldLoop) join(acc []reg.Register, partner func(i int, t Type) reg.Register) {
@@ -90,13 +101,13 @@ func (l *foldLoop) join(acc []reg.Register, partner func(i int, t Type) reg.Regi
 
 // skip moves each of the pointers on by a number of elements.
 func (l *foldLoop) skip(pointers map[uint64]reg.Register, elements int) {
-	for _, n := range l.step.ports("data") {
+	for _, n := range l.streams {
 		l.ADDQ(operand.U32(elements*n.typ.Size()), pointers[n.number])
 	}
 }
 
 func (l *foldLoop) nextRow(pointers map[uint64]reg.Register) {
-	for _, n := range l.step.ports("data") {
+	for _, n := range l.streams {
 		l.ADDQ(l.field(unsafe.Offsetof(layout.Step), int(n.number)), pointers[n.number])
 	}
 }
@@ -269,10 +280,7 @@ func (l *foldLoop) strip(vectors int, tail *partial) {
 	l.nextRow(l.cursors)
 	l.DECQ(rows)
 	l.JNE(row)
-	store := l.store
-	if tail != nil {
-		store = tail.store // the next lanes may be in use
-	}
+	store := l.storer(tail) // the next lanes may be in use
 	for v := range vectors {
 		for i, r := range l.start.results {
 			store(r.Type, acc[v][i], slot(l.firstSlot+i, r.Type, v))

@@ -18,7 +18,7 @@ type lowering struct {
 }
 
 // lower writes g and returns the register of each result. source gives the register or address of
-// a port; registers of "data" ports may be overwritten. If acc is given, the results end there.
+// a port; registers of "data" ports may be overwritten. The first results end in acc, if that is given.
 func (x *x86) lower(g *Graph, acc []reg.Register, source func(*node) operand.Op) []reg.Register {
 	l := lowering{x, map[*node]operand.Op{}, map[*node]int{}, map[*node]bool{}, map[*node]reg.Register{}, nil}
 	live := g.live()
@@ -33,7 +33,7 @@ func (x *x86) lower(g *Graph, acc []reg.Register, source func(*node) operand.Op)
 	}
 	for i, r := range g.results {
 		l.uses[r.node]++
-		if acc != nil {
+		if i < len(acc) {
 			l.into[r.node] = acc[i]
 		}
 	}
@@ -51,7 +51,7 @@ func (x *x86) lower(g *Graph, acc []reg.Register, source func(*node) operand.Op)
 	l.current = nil
 	results := make([]reg.Register, len(g.results))
 	for i, r := range g.results {
-		if acc != nil && l.place[r.node] != acc[i] {
+		if i < len(acc) && l.place[r.node] != acc[i] {
 			l.fill(acc[i], r.node)
 		} else {
 			results[i] = l.register(r.node)

@@ -181,6 +181,14 @@ func (p partial) store(t Type, r reg.Register, address operand.Mem) {
 	}
 }
 
+// storer stores whole vectors, or only the lanes of a tail.
+func (x *x86) storer(tail *partial) func(Type, reg.Register, operand.Mem) {
+	if tail == nil {
+		return x.store
+	}
+	return tail.store
+}
+
 // buffer is a vector on the stack, for lanes that AVX2 cannot mask.
 func (x *x86) buffer() operand.Mem {
 	if x.spill == nil {
@@ -191,14 +199,19 @@ func (x *x86) buffer() operand.Mem {
 }
 
 func (p partial) copy(t Type, from, to operand.Mem) {
+	if to.Index != nil { // the loop needs the index for itself
+		base := p.GP64()
+		p.LEAQ(to, base)
+		to = at(base)
+	}
 	i, element, again := p.word(p.count), p.GP64(), p.NewLabel("copy")
-	at := func(m operand.Mem) operand.Mem { return m.Idx(i, uint8(t.Size())).Offset(-t.Size()) }
+	nth := func(m operand.Mem) operand.Mem { return m.Idx(i, uint8(t.Size())).Offset(-t.Size()) }
 	p.Place(again)
-	p.Op("MOV"+width(t.Bits)+"QZX", at(from), element)
+	p.Op("MOV"+width(t.Bits)+"QZX", nth(from), element)
 	if t.Bits == 8 {
-		p.MOVB(element.As8L(), at(to))
+		p.MOVB(element.As8L(), nth(to))
 	} else {
-		p.MOVW(element.As16(), at(to))
+		p.MOVW(element.As16(), nth(to))
 	}
 	p.DECQ(i)
 	p.JNE(again)

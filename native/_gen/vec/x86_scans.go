@@ -67,11 +67,7 @@ func (l *scanLoop) terms(tail *partial) reg.Register {
 
 func (l *scanLoop) write(tail *partial, totals ...reg.Register) {
 	result := l.lower(l.result, nil, func(n *node) operand.Op { return totals[n.number] })[0]
-	if tail == nil {
-		l.store(l.Element, result, at(l.cursors[1]))
-	} else {
-		tail.store(l.Element, result, at(l.cursors[1]))
-	}
+	l.storer(tail)(l.Element, result, at(l.cursors[1]))
 }
 
 // overVectors writes body for each whole vector of Args.N elements, and once more for the rest.

@@ -21,6 +21,15 @@ copy9: \
 	VMOVUPS (SP), v0 \
 	JMP body2
 
+#define COPY_055960FA(v0) \
+copy8: \
+	MOVBQZX -1(SP)(R9*1), R10 \
+	MOVB R10, -1(R8)(R9*1) \
+	DECQ R9 \
+	JNE copy8 \
+	VMOVUPS v0, (SP) \
+	LEAQ 8320(CX)(DX*1), R8
+
 #define COPY_0A0D8D86(v0) \
 copy8: \
 	MOVBQZX -1(SI)(R11*1), R12 \
@@ -30,29 +39,12 @@ copy8: \
 	VMOVUPS (SP), v0 \
 	JMP body2
 
-#define COPY_1759BB99(v0) \
-copy8: \
-	MOVBQZX -1(SP)(R8*1), R9 \
-	MOVB R9, -1(CX)(R8*1) \
-	DECQ R8 \
-	JNE copy8 \
-	VMOVUPS v0, (SP)
-
 #define COPY_2D3B9E07() \
 copy7: \
 	MOVBQZX -1(SP)(AX*1), CX \
 	MOVB CL, -1(R10)(AX*1) \
 	DECQ AX \
 	JNE copy7
-
-#define COPY_342B9684() \
-copy8: \
-	MOVBQZX -1(SP)(BX*1), R8 \
-	MOVB R8, -1(CX)(BX*1) \
-	DECQ BX \
-	JNE copy8 \
-	ADDQ $0x00000020, SI \
-	ADDQ $0x00000020, DX
 
 #define COPY_4CEA83CC() \
 copy7: \
@@ -67,23 +59,6 @@ copy7: \
 	MOVB CL, -1(DX)(AX*1) \
 	DECQ AX \
 	JNE copy7
-
-#define COPY_59DDB0A6() \
-copy8: \
-	MOVWQZX -2(SP)(BX*2), R8 \
-	MOVW R8, -2(CX)(BX*2) \
-	DECQ BX \
-	JNE copy8 \
-	ADDQ $0x00000020, SI \
-	ADDQ $0x00000010, DX
-
-#define COPY_5B08FF96(v0) \
-copy8: \
-	MOVBQZX -1(SP)(R8*1), R9 \
-	MOVB R9, 8319(CX)(R8*1) \
-	DECQ R8 \
-	JNE copy8 \
-	VMOVUPS v0, (SP)
 
 #define COPY_607AB3FF() \
 copy10: \
@@ -117,6 +92,15 @@ copy8: \
 	DECQ AX \
 	JNE copy8
 
+#define COPY_6E580BB5(v0) \
+copy8: \
+	MOVWQZX -2(SP)(R9*2), R10 \
+	MOVW R10, -2(R8)(R9*2) \
+	DECQ R9 \
+	JNE copy8 \
+	VMOVUPS v0, (SP) \
+	LEAQ 16640(CX)(DX*2), R8
+
 #define COPY_6FCAB6E1() \
 copy9: \
 	MOVWQZX -2(SP)(AX*2), CX \
@@ -139,6 +123,15 @@ copy7: \
 	MOVB CL, -1(R8)(AX*1) \
 	DECQ AX \
 	JNE copy7
+
+#define COPY_768F98EC(v0) \
+copy8: \
+	MOVBQZX -1(SP)(R9*1), R10 \
+	MOVB R10, -1(R8)(R9*1) \
+	DECQ R9 \
+	JNE copy8 \
+	VMOVUPS v0, (SP) \
+	LEAQ 16640(CX)(DX*2), R8
 
 #define COPY_801A5520(v0) \
 copy7: \
@@ -176,6 +169,15 @@ copy8: \
 	VMOVUPS (SP), v0 \
 	MOVQ CX, R13
 
+#define COPY_A248C6C7() \
+copy8: \
+	MOVBQZX -1(SP)(BX*1), R9 \
+	MOVB R9, -1(R8)(BX*1) \
+	DECQ BX \
+	JNE copy8 \
+	ADDQ $0x00000020, SI \
+	ADDQ $0x00000020, DX
+
 #define COPY_A8C9BE97(v0) \
 copy8: \
 	MOVBQZX -1(SI)(R13*1), R14 \
@@ -184,15 +186,6 @@ copy8: \
 	JNE copy8 \
 	VMOVUPS (SP), v0 \
 	MOVQ CX, R13
-
-#define COPY_ABD50689() \
-copy9: \
-	MOVWQZX -2(SP)(BX*2), R8 \
-	MOVW R8, 16638(CX)(BX*2) \
-	DECQ BX \
-	JNE copy9 \
-	ADDQ $0x00000010, SI \
-	ADDQ $0x00000010, DX
 
 #define COPY_B6C8D8A7(v0) \
 copy7: \
@@ -212,6 +205,15 @@ copy7: \
 	VMOVUPS (SP), v0 \
 	MOVQ CX, R11
 
+#define COPY_BC0E199B() \
+copy9: \
+	MOVWQZX -2(SP)(BX*2), R9 \
+	MOVW R9, -2(R8)(BX*2) \
+	DECQ BX \
+	JNE copy9 \
+	ADDQ $0x00000020, SI \
+	ADDQ $0x00000010, DX
+
 #define COPY_C246F937() \
 copy9: \
 	MOVBQZX -1(SP)(AX*1), CX \
@@ -219,21 +221,21 @@ copy9: \
 	DECQ AX \
 	JNE copy9
 
-#define COPY_C2910467() \
-copy9: \
-	MOVBQZX -1(SP)(BX*1), R8 \
-	MOVB R8, 8319(CX)(BX*1) \
-	DECQ BX \
-	JNE copy9 \
-	ADDQ $0x00000020, SI \
-	ADDQ $0x00000020, DX
-
 #define COPY_C6926CE0() \
 copy8: \
 	MOVWQZX -2(SP)(AX*2), CX \
 	MOVW CX, -2(SI)(AX*2) \
 	DECQ AX \
 	JNE copy8
+
+#define COPY_CFBEE0E5() \
+copy8: \
+	MOVWQZX -2(SP)(BX*2), R9 \
+	MOVW R9, -2(R8)(BX*2) \
+	DECQ BX \
+	JNE copy8 \
+	ADDQ $0x00000020, SI \
+	ADDQ $0x00000010, DX
 
 #define COPY_D1562BD1(v0) \
 copy7: \
@@ -244,6 +246,15 @@ copy7: \
 	VMOVUPS (SP), v0 \
 	MOVQ CX, R13
 
+#define COPY_D1F83FB9() \
+copy9: \
+	MOVBQZX -1(SP)(BX*1), R9 \
+	MOVB R9, -1(R8)(BX*1) \
+	DECQ BX \
+	JNE copy9 \
+	ADDQ $0x00000020, SI \
+	ADDQ $0x00000020, DX
+
 #define COPY_D99B28DB(v0) \
 copy7: \
 	MOVWQZX -2(DX)(R8*2), R9 \
@@ -252,14 +263,6 @@ copy7: \
 	JNE copy7 \
 	VMOVUPS (SP), v0 \
 	JMP body2
-
-#define COPY_DE00A818(v0) \
-copy8: \
-	MOVWQZX -2(SP)(R8*2), R9 \
-	MOVW R9, 8318(CX)(R8*2) \
-	DECQ R8 \
-	JNE copy8 \
-	VMOVUPS v0, (SP)
 
 #define COPY_E0310A0F() \
 copy10: \
@@ -293,13 +296,13 @@ copy7: \
 	VMOVUPS (SP), v0 \
 	MOVQ CX, R13
 
-#define COPY_EF742391() \
+#define COPY_F8AF3C83() \
 copy9: \
-	MOVWQZX -2(SP)(BX*2), R8 \
-	MOVW R8, 16638(CX)(BX*2) \
+	MOVWQZX -2(SP)(BX*2), R9 \
+	MOVW R9, -2(R8)(BX*2) \
 	DECQ BX \
 	JNE copy9 \
-	ADDQ $0x00000020, SI \
+	ADDQ $0x00000010, SI \
 	ADDQ $0x00000010, DX
 
 #define COPY_FEE5F2A3(v0) \

@@ -460,6 +460,70 @@ func softmaxFloat32Apply(a *kernel.Args) {
 	}
 }
 
+func softmaxFloat32ShortPass2Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0, acc1 := float32(1), float32(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
+				v2 := *(*float32)(a.State.At(0, r*4))
+				v3 := (v1 - v2)
+				v4 := (v3 - v1)
+				v5 := scalar.Min(float32(120), scalar.Max(float32(-120), v3))
+				v6 := scalar.Max(scalar.Min(((v1-(v3-v4))-(v2+v4)), float32(0.00390625)), float32(-0.00390625))
+				v7 := (scalar.FMA32(v5, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+				v8 := (scalar.FMA32(-(v7), float32(0.6931472), v5) + scalar.FMA32(-(v7), float32(-1.9046542e-09), v6))
+				v9 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v8, float32(0.008368675)), v8, float32(0.04166826))
+				v10 := scalar.FMA32(scalar.FMA32(v9, v8, float32(0.16666521)), v8, float32(0.49999994))
+				v11 := math.Float32bits((v7 + float32(1.2583166e+07)))
+				v12 := (v11 >> 1)
+				v13 := float32(scalar.FMA32(scalar.FMA32(v10, v8, float32(1)), v8, float32(1)) * math.Float32frombits((v12 << 23)))
+				v14 := float32(v13 * math.Float32frombits(((v11 - v12) << 23)))
+				v15 := (acc0 + v14)
+				acc0, acc1, *(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))) = v15, (acc1 + (v14 - (v15 - acc0))), v14
+			}
+			v16 := (*(*float32)(a.State.At(2, r*4)) - float32(1))
+			v17 := scalar.Max(acc0, v16)
+			v18 := scalar.Min(acc0, v16)
+			v19 := (v17 + v18)
+			*(*float32)(a.State.At(2, r*4)), *(*float32)(a.State.At(3, r*4)) = v19, ((acc1 + *(*float32)(a.State.At(3, r*4))) + (v18 - (v19 - v17)))
+		}
+	}
+}
+
+func softmaxFloat32ShortPass2Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0, acc1 := *(*float32)(a.State.At(2, lane*4)), *(*float32)(a.State.At(3, lane*4))
+		for r := range a.Rows {
+			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
+			v2 := *(*float32)(a.State.At(0, lane*4))
+			v3 := (v1 - v2)
+			v4 := (v3 - v1)
+			v5 := scalar.Min(float32(120), scalar.Max(float32(-120), v3))
+			v6 := scalar.Max(scalar.Min(((v1-(v3-v4))-(v2+v4)), float32(0.00390625)), float32(-0.00390625))
+			v7 := (scalar.FMA32(v5, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+			v8 := (scalar.FMA32(-(v7), float32(0.6931472), v5) + scalar.FMA32(-(v7), float32(-1.9046542e-09), v6))
+			v9 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v8, float32(0.008368675)), v8, float32(0.04166826))
+			v10 := scalar.FMA32(scalar.FMA32(v9, v8, float32(0.16666521)), v8, float32(0.49999994))
+			v11 := math.Float32bits((v7 + float32(1.2583166e+07)))
+			v12 := (v11 >> 1)
+			v13 := float32(scalar.FMA32(scalar.FMA32(v10, v8, float32(1)), v8, float32(1)) * math.Float32frombits((v12 << 23)))
+			v14 := float32(v13 * math.Float32frombits(((v11 - v12) << 23)))
+			v15 := (acc0 + v14)
+			acc0, acc1, *(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))) = v15, (acc1 + (v14 - (v15 - acc0))), v14
+		}
+		*(*float32)(a.State.At(2, lane*4)), *(*float32)(a.State.At(3, lane*4)) = acc0, acc1
+	}
+}
+
+func softmaxFloat32ShortApply(a *kernel.Args) {
+	for i := range a.N {
+		v1 := float32(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) * *(*float32)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
+		*(*float32)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v1
+	}
+}
+
 func softmaxFloat64Pass1Start(a *kernel.Args) {
 	for i := range a.N {
 		*(*float64)(a.State.At(0, i*8)) = float64(-1.7976931348623157e+308)
@@ -582,6 +646,80 @@ func softmaxFloat64Apply(a *kernel.Args) {
 		v18 := float64(math.FMA(math.FMA(v15, v9, float64(1)), v9, float64(1)) * math.Float64frombits((v17 << 52)))
 		v19 := float64(float64(v18*math.Float64frombits(((v16-v17)<<52))) * *(*float64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
 		*(*float64)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v19
+	}
+}
+
+func softmaxFloat64ShortPass2Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0, acc1 := float64(1), float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
+				v2 := *(*float64)(a.State.At(0, r*8))
+				v3 := (v1 - v2)
+				v4 := (v3 - v1)
+				v5 := scalar.Min(float64(800), scalar.Max(float64(-800), v3))
+				v6 := scalar.Max(scalar.Min(((v1-(v3-v4))-(v2+v4)), float64(0.00390625)), float64(-0.00390625))
+				v7 := math.FMA(v5, float64(1.4426950408889634), float64(6.755399441055744e+15))
+				v8 := (v7 - float64(6.755399441055744e+15))
+				v9 := (math.FMA(-(v8), float64(0.6931471805599453), v5) + math.FMA(-(v8), float64(2.3190468138462996e-17), v6))
+				v10 := float64(v9 * v9)
+				v11 := math.FMA(float64(2.500409870974204e-08), v10, float64(2.7557573901553405e-06))
+				v12 := math.FMA(math.FMA(v11, v10, float64(0.00019841269520167072)), v10, float64(0.008333333333488407))
+				v13 := math.FMA(float64(2.763048391728003e-07), v10, float64(2.4801492387466058e-05))
+				v14 := math.FMA(math.FMA(v13, v10, float64(0.0013888888944386536)), v10, float64(0.04166666666652687))
+				v15 := math.FMA(math.FMA(math.FMA(v12, v9, v14), v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
+				v16 := math.Float64bits((v8 + float64(6.75539944105779e+15)))
+				v17 := (v16 >> 1)
+				v18 := float64(math.FMA(math.FMA(v15, v9, float64(1)), v9, float64(1)) * math.Float64frombits((v17 << 52)))
+				v19 := float64(v18 * math.Float64frombits(((v16 - v17) << 52)))
+				v20 := (acc0 + v19)
+				acc0, acc1, *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = v20, (acc1 + (v19 - (v20 - acc0))), v19
+			}
+			v21 := (*(*float64)(a.State.At(2, r*8)) - float64(1))
+			v22 := scalar.Max(acc0, v21)
+			v23 := scalar.Min(acc0, v21)
+			v24 := (v22 + v23)
+			*(*float64)(a.State.At(2, r*8)), *(*float64)(a.State.At(3, r*8)) = v24, ((acc1 + *(*float64)(a.State.At(3, r*8))) + (v23 - (v24 - v22)))
+		}
+	}
+}
+
+func softmaxFloat64ShortPass2Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8))
+		for r := range a.Rows {
+			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
+			v2 := *(*float64)(a.State.At(0, lane*8))
+			v3 := (v1 - v2)
+			v4 := (v3 - v1)
+			v5 := scalar.Min(float64(800), scalar.Max(float64(-800), v3))
+			v6 := scalar.Max(scalar.Min(((v1-(v3-v4))-(v2+v4)), float64(0.00390625)), float64(-0.00390625))
+			v7 := math.FMA(v5, float64(1.4426950408889634), float64(6.755399441055744e+15))
+			v8 := (v7 - float64(6.755399441055744e+15))
+			v9 := (math.FMA(-(v8), float64(0.6931471805599453), v5) + math.FMA(-(v8), float64(2.3190468138462996e-17), v6))
+			v10 := float64(v9 * v9)
+			v11 := math.FMA(float64(2.500409870974204e-08), v10, float64(2.7557573901553405e-06))
+			v12 := math.FMA(math.FMA(v11, v10, float64(0.00019841269520167072)), v10, float64(0.008333333333488407))
+			v13 := math.FMA(float64(2.763048391728003e-07), v10, float64(2.4801492387466058e-05))
+			v14 := math.FMA(math.FMA(v13, v10, float64(0.0013888888944386536)), v10, float64(0.04166666666652687))
+			v15 := math.FMA(math.FMA(math.FMA(v12, v9, v14), v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
+			v16 := math.Float64bits((v8 + float64(6.75539944105779e+15)))
+			v17 := (v16 >> 1)
+			v18 := float64(math.FMA(math.FMA(v15, v9, float64(1)), v9, float64(1)) * math.Float64frombits((v17 << 52)))
+			v19 := float64(v18 * math.Float64frombits(((v16 - v17) << 52)))
+			v20 := (acc0 + v19)
+			acc0, acc1, *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = v20, (acc1 + (v19 - (v20 - acc0))), v19
+		}
+		*(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)) = acc0, acc1
+	}
+}
+
+func softmaxFloat64ShortApply(a *kernel.Args) {
+	for i := range a.N {
+		v1 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) * *(*float64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
+		*(*float64)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v1
 	}
 }
 

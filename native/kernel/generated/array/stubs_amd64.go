@@ -6755,6 +6755,24 @@ func softmaxFloat32ApplyAVX2(a *kernel.Args)
 func softmaxFloat32ApplyAVX512(a *kernel.Args)
 
 //go:noescape
+func softmaxFloat32ShortPass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32ShortPass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32ShortPass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32ShortPass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32ShortApplyAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat32ShortApplyAVX512(a *kernel.Args)
+
+//go:noescape
 func softmaxFloat64Pass1StartAVX2(a *kernel.Args)
 
 //go:noescape
@@ -6801,6 +6819,24 @@ func softmaxFloat64ApplyAVX2(a *kernel.Args)
 
 //go:noescape
 func softmaxFloat64ApplyAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64ShortPass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64ShortPass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64ShortPass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64ShortPass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64ShortApplyAVX2(a *kernel.Args)
+
+//go:noescape
+func softmaxFloat64ShortApplyAVX512(a *kernel.Args)
 
 //go:noescape
 func logSoftmaxFloat32FinishAVX2(a *kernel.Args)

@@ -4517,7 +4517,23 @@ var Ops = [...]*op.Info{
 				Merge:  kernel.Kernel{logsumexpFloat32Merge, logsumexpFloat32MergeAVX2, logsumexpFloat32MergeAVX512},
 				Finish: kernel.Kernel{softmaxFloat32Finish, softmaxFloat32FinishAVX2, softmaxFloat32FinishAVX512},
 				Apply:  &kernel.Kernel{softmaxFloat32Apply, softmaxFloat32ApplyAVX2, softmaxFloat32ApplyAVX512},
-				Slots:  []uint8{0x4, 0x8, 0x4, 0x4}, Results: []op.DType{op.Float32, op.Float32}, Indexed: false,
+				Short: &op.Reducer{
+					Passes: []op.Pass{{
+						Start: kernel.Kernel{softmaxFloat32Pass1Start, softmaxFloat32Pass1StartAVX2, softmaxFloat32Pass1StartAVX512},
+						Inner: kernel.Kernel{softmaxFloat32Pass1Inner, softmaxFloat32Pass1InnerAVX2, softmaxFloat32Pass1InnerAVX512},
+						Outer: kernel.Kernel{logsumexpFloat32Pass1Outer, logsumexpFloat32Pass1OuterAVX2, logsumexpFloat32Pass1OuterAVX512},
+					}, {
+						Start: kernel.Kernel{softmaxFloat32Pass2Start, softmaxFloat32Pass2StartAVX2, softmaxFloat32Pass2StartAVX512},
+						Inner: kernel.Kernel{softmaxFloat32ShortPass2Inner, softmaxFloat32ShortPass2InnerAVX2, softmaxFloat32ShortPass2InnerAVX512},
+						Outer: kernel.Kernel{softmaxFloat32ShortPass2Outer, softmaxFloat32ShortPass2OuterAVX2, softmaxFloat32ShortPass2OuterAVX512},
+					}},
+					Seal:   &kernel.Kernel{softmaxFloat32Seal, softmaxFloat32SealAVX2, softmaxFloat32SealAVX512},
+					Merge:  kernel.Kernel{logsumexpFloat32Merge, logsumexpFloat32MergeAVX2, logsumexpFloat32MergeAVX512},
+					Finish: kernel.Kernel{softmaxFloat32Finish, softmaxFloat32FinishAVX2, softmaxFloat32FinishAVX512},
+					Apply:  &kernel.Kernel{softmaxFloat32ShortApply, softmaxFloat32ShortApplyAVX2, softmaxFloat32ShortApplyAVX512},
+					Slots:  []uint8{0x4, 0x8, 0x4, 0x4}, Results: []op.DType{op.Float32, op.Float32}, Indexed: false,
+				},
+				Slots: []uint8{0x4, 0x8, 0x4, 0x4}, Results: []op.DType{op.Float32, op.Float32}, Indexed: false,
 			},
 			op.Float64: {
 				Passes: []op.Pass{{
@@ -4533,7 +4549,23 @@ var Ops = [...]*op.Info{
 				Merge:  kernel.Kernel{logsumexpFloat64Merge, logsumexpFloat64MergeAVX2, logsumexpFloat64MergeAVX512},
 				Finish: kernel.Kernel{softmaxFloat64Finish, softmaxFloat64FinishAVX2, softmaxFloat64FinishAVX512},
 				Apply:  &kernel.Kernel{softmaxFloat64Apply, softmaxFloat64ApplyAVX2, softmaxFloat64ApplyAVX512},
-				Slots:  []uint8{0x8, 0x8, 0x8, 0x8}, Results: []op.DType{op.Float64, op.Float64}, Indexed: false,
+				Short: &op.Reducer{
+					Passes: []op.Pass{{
+						Start: kernel.Kernel{softmaxFloat64Pass1Start, softmaxFloat64Pass1StartAVX2, softmaxFloat64Pass1StartAVX512},
+						Inner: kernel.Kernel{softmaxFloat64Pass1Inner, softmaxFloat64Pass1InnerAVX2, softmaxFloat64Pass1InnerAVX512},
+						Outer: kernel.Kernel{logsumexpFloat64Pass1Outer, logsumexpFloat64Pass1OuterAVX2, logsumexpFloat64Pass1OuterAVX512},
+					}, {
+						Start: kernel.Kernel{softmaxFloat64Pass2Start, softmaxFloat64Pass2StartAVX2, softmaxFloat64Pass2StartAVX512},
+						Inner: kernel.Kernel{softmaxFloat64ShortPass2Inner, softmaxFloat64ShortPass2InnerAVX2, softmaxFloat64ShortPass2InnerAVX512},
+						Outer: kernel.Kernel{softmaxFloat64ShortPass2Outer, softmaxFloat64ShortPass2OuterAVX2, softmaxFloat64ShortPass2OuterAVX512},
+					}},
+					Seal:   &kernel.Kernel{softmaxFloat64Seal, softmaxFloat64SealAVX2, softmaxFloat64SealAVX512},
+					Merge:  kernel.Kernel{logsumexpFloat64Merge, logsumexpFloat64MergeAVX2, logsumexpFloat64MergeAVX512},
+					Finish: kernel.Kernel{softmaxFloat64Finish, softmaxFloat64FinishAVX2, softmaxFloat64FinishAVX512},
+					Apply:  &kernel.Kernel{softmaxFloat64ShortApply, softmaxFloat64ShortApplyAVX2, softmaxFloat64ShortApplyAVX512},
+					Slots:  []uint8{0x8, 0x8, 0x8, 0x8}, Results: []op.DType{op.Float64, op.Float64}, Indexed: false,
+				},
+				Slots: []uint8{0x8, 0x8, 0x8, 0x8}, Results: []op.DType{op.Float64, op.Float64}, Indexed: false,
 			},
 		},
 	},
