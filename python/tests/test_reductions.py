@@ -16,7 +16,8 @@ from ndops._generated.ops import OPS
 FAMILIES = {"reduce", "index reduce", "summary stats", "reduce3", "transform along axes"}
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-# The inner and the outer form, with tails; short runs; short rows; several leaves; reduced axes on both sides.
+# The inner and the outer form, with tails; short runs; short rows; several leaves; reduced axes on both sides;
+# kept axes on both sides.
 GEOMETRIES = [
     ((5, 131), (1,)),
     ((139, 67), (0,)),
@@ -24,6 +25,7 @@ GEOMETRIES = [
     ((811, 3), (0,)),
     ((9001,), (0,)),
     ((6, 20, 7), (2, 0)),
+    ((11, 3, 35), (1,)),
 ]
 
 

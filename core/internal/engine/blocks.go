@@ -42,7 +42,8 @@ type placement struct {
 }
 
 // shortRowBytes is the row length below which packing costs less than a kernel call for each row.
-const shortRowBytes = 320
+// A fold walks rows by itself, so with nothing else to compute it copies only those below shortFoldedRowBytes.
+const shortRowBytes, shortFoldedRowBytes = 320, 128
 
 // planLoop gives the loop the program's operands, under the same indices. Those with the leading roles decide its order.
 func (p *Program) planLoop(shape []int, reduced tad.Axes, ordered bool, leading ...role) error {
@@ -123,7 +124,11 @@ func (p *Program) place(rowDim, colDim int, roots []Value, budget int) int {
 	b := &p.blocks
 	b.dims, b.buffers = [2]int{rowDim, colDim}, 0
 	widest := p.widest()
-	b.packed = b.flat || !b.layered && p.length(0) > 1 && p.length(1)*widest < shortRowBytes
+	rowBytes, short := p.length(1)*widest, shortRowBytes
+	if len(roots) == len(p.nodes) && p.stride(0, 0) != rowBytes {
+		short = shortFoldedRowBytes
+	}
+	b.packed = b.flat || !b.layered && p.length(0) > 1 && rowBytes < short
 	p.markUses(roots)
 
 	var space [64]int16

@@ -1,13 +1,11 @@
 package engine
 
 import (
-	"math"
 	"unsafe"
 
 	"ndops/native/kernel"
 	"ndops/native/kernel/move"
 	"ndops/native/memory"
-	"ndops/native/op"
 	"ndops/tad"
 )
 
@@ -139,15 +137,12 @@ func runLength(l *tad.Layout) int {
 	return elements
 }
 
-// directLeaf is few enough elements to be one leaf whatever their type.
-const directLeaf = 512
-
-// foldDirectly reduces all of some small arrays in C order to one result, with no plan. It reports
+// foldDirectly reduces all of some arrays in C order, no longer than a leaf, to one result, with no plan. It reports
 // whether the reduction was of that kind.
 func (f *folder) foldDirectly() (done bool, err error) {
 	r, isa := f.reducer, f.call.ISA
 	if len(f.nodes) != len(f.roots) || len(r.Results) != 1 || r.Apply != nil || f.needsNumbers || f.rehearsing || f.call.Traced() ||
-		f.tadLength == 0 || f.tadLength > directLeaf || f.operands[f.firstResult].Len() != 1 || len(r.Slots)*kernel.SlotBytes > spareBytes {
+		f.tadLength == 0 || f.tadLength > foldBudget/f.signature.Compute.Size() || f.operands[f.firstResult].Len() != 1 || len(r.Slots)*kernel.SlotBytes > spareBytes {
 		return false, nil
 	}
 	a := &f.args
@@ -158,18 +153,11 @@ func (f *folder) foldDirectly() (done bool, err error) {
 		}
 		a.Data[i] = uintptr(f.operands[n.operand].Data)
 	}
-	a.State, a.Rows, a.First = kernel.State(f.spare()), 1, 0
 	copy(a.Scalars[:], f.scalars[:])
-	a.Scalars[op.CountScalar] = math.Float64bits(float64(f.tadLength))
-	for i := range r.Passes {
-		a.N = 1
-		r.Passes[i].Start.Run(isa, a)
-		a.N = f.tadLength
-		r.Passes[i].Inner.Run(isa, a)
-	}
-	if a.N = 1; r.Seal != nil {
-		r.Seal.Run(isa, a)
-	}
+	f.runPasses(a, kernel.State(f.spare()), 1, f.tadLength, func(pass int) {
+		a.N, a.Rows, a.First = f.tadLength, 1, 0
+		r.Passes[pass].Inner.Run(isa, a)
+	})
 	out, result := &f.operands[f.firstResult], uintptr(unsafe.Pointer(&f.constants[0]))
 	if out.DType == r.Results[0] {
 		result = uintptr(out.Data)

@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"math"
 	"math/bits"
-	"slices"
 	"unsafe"
 
 	"ndops/native/kernel"
-	"ndops/native/kernel/move"
 	"ndops/native/op"
 	"ndops/native/pool"
 )
@@ -156,27 +154,18 @@ func (g *folding) isSettled() bool {
 
 // foldRows runs the passes over some rows of the leaf, with group rows side by side, and leaves a state fit to merge.
 func (g *folding) foldRows(state kernel.State, first, end, group int) {
-	a, lanes, count := g.e.args, g.width()*group, (end-first)/group
+	lanes, count := g.width()*group, (end-first)/group
 	if g.blocks.flat {
 		count *= g.leaf.extents[1]
 	} else if g.inner {
 		count = g.leaf.extents[1]
 	}
-	count = min(count, g.tadLength)
-	a.Scalars[op.CountScalar] = math.Float64bits(float64(count))
-	for i := range g.reducer.Passes {
-		pass := &g.reducer.Passes[i]
-		a.State, a.N = state, lanes
-		pass.Start.Run(g.e.isa, a)
-		for row := first; row < end && count > 0; row += g.blocks.rows {
+	g.runPasses(g.e.args, state, lanes, min(count, g.tadLength), func(pass int) {
+		for row := first; row < end && g.tadLength > 0; row += g.blocks.rows {
 			g.load(row, end)
-			g.foldBlock(i, (row-first)/group, group)
+			g.foldBlock(pass, (row-first)/group, group)
 		}
-	}
-	if g.reducer.Seal != nil {
-		a.N = lanes
-		g.reducer.Seal.Run(g.e.isa, a)
-	}
+	})
 	if g.reducer.Indexed {
 		g.renumber(state, first, group)
 	}
@@ -184,6 +173,19 @@ func (g *folding) foldRows(state kernel.State, first, end, group int) {
 		lanes /= 2
 		g.copyState(g.state(0), state, lanes, lanes)
 		g.merge(state, g.state(0), lanes)
+	}
+}
+
+// runPasses makes the state of one leaf of count elements, which fold takes in for each pass.
+func (f *folder) runPasses(a *kernel.Args, state kernel.State, lanes, count int, fold func(pass int)) {
+	a.State, a.Scalars[op.CountScalar] = state, math.Float64bits(float64(count))
+	for i := range f.reducer.Passes {
+		a.N = lanes
+		f.reducer.Passes[i].Start.Run(f.call.ISA, a)
+		fold(i)
+	}
+	if a.N = lanes; f.reducer.Seal != nil {
+		f.reducer.Seal.Run(f.call.ISA, a)
 	}
 }
 
@@ -289,64 +291,4 @@ func (g *folding) collapse() kernel.State {
 		g.pop()
 	}
 	return g.state(spareStates)
-}
-
-// finish computes the tile's results into the slots of results and, unless they are to be applied, stores them.
-func (g *folding) finish(state, results kernel.State) {
-	a, lanes := g.e.args, g.width()
-	a.Ahead[0], a.Ahead[1] = 0, lanes*g.stride(g.kept, g.firstResult) // the next tile's results
-	a.State, a.N, a.Scalars[op.CountScalar] = state, lanes, math.Float64bits(float64(g.tadLength))
-	for i, t := range g.reducer.Results {
-		a.Data[i], a.Step[i] = uintptr(results.At(i, 0)), t.Size()
-		if operand := g.firstResult + i; g.reducer.Apply == nil && g.operands[operand].DType == t && g.resultsAdjoin(operand) {
-			a.Data[i] = uintptr(g.tile.origins[operand])
-		}
-	}
-	g.reducer.Finish.Run(g.e.isa, a)
-	if g.reducer.Apply != nil {
-		return
-	}
-	sources := a.Data
-	if g.needsNumbers && slices.Contains(slice[int](sources[0], lanes), -1) {
-		g.sawNone.Store(true)
-	}
-	for i, t := range g.reducer.Results {
-		operand, source := g.firstResult+i, sources[i]
-		to, dtype := move.Block{Address: uintptr(g.tile.origins[operand]), Col: g.stride(g.kept, operand)}, g.operands[operand].DType
-		if dtype != t {
-			converted := to.Address
-			if !g.resultsAdjoin(operand) {
-				converted = uintptr(results.At(len(g.reducer.Results), 0))
-			}
-			convert(g.e.isa, a, dtype, converted, t, source, lanes)
-			source = converted
-		}
-		if source != to.Address {
-			g.e.copy(operand, to, move.Block{Address: source, Col: dtype.Size()}, 1, lanes, true)
-		}
-	}
-}
-
-// resultsAdjoin reports whether the tile's part of a result is one run.
-func (g *folding) resultsAdjoin(operand int) bool {
-	return g.width() == 1 || g.stride(g.kept, operand) == g.operands[operand].DType.Size() && !g.loop.Seam.Breaks(operand)
-}
-
-// apply maps some leaves of the tile, given the results of its TADs.
-func (g *folding) apply(results kernel.State, first, end int) {
-	if g.reducer.Apply == nil {
-		return
-	}
-	for i := range g.reducer.Results {
-		g.tile.origins[g.firstResult+i] = int(uintptr(results.At(i, 0)))
-	}
-	clear(g.e.views[g.sources:]) // the last tile's results were at the same addresses
-	for leaf := first; leaf < end && !g.e.stopped(); leaf++ {
-		g.enterLeaf(leaf)
-		for row := 0; row < g.leaf.extents[0]; row += g.blocks.rows {
-			g.load(row, g.leaf.extents[0])
-			g.e.evaluate(g.sources, len(g.nodes))
-			g.e.store()
-		}
-	}
 }

@@ -52,10 +52,10 @@ func (p *Program) scan(o *Op, x Value, axes tad.Axes, out Array) error {
 
 	s := &p.scanner
 	s.Program, s.kernels = p, o.Scanners[compute]
-	kept, reduced := p.chooseDims(true, smallPlane)
+	kept, reduced, along := p.chooseDims(true, smallPlane)
 	tads, length := p.loop.Dims[kept].Len, p.loop.Dims[reduced].Len
 	const fewLanes, fewRows = 4, 8
-	inner := tads < fewLanes || reduced < kept && length >= fewRows && p.loop.Seam.Dim < 0
+	inner := tads < fewLanes || along && length >= fewRows
 	elements := s.orient(p, inner, kept, reduced, []Value{x})
 	workers := p.call.Workers(p.work(out.Len()), 0)
 	bytes := s.cut(p, elements, scanLanes, leafRows, workers)
