@@ -57,14 +57,18 @@ func (j *topJob) run(call *pool.Call, operands [3]*engine.Array, k, axis int) er
 	j.describe(operands, axis)
 	rows := operands[ofX].Len() / j.axis.length
 	j.k, j.n, j.results, j.isa = k, j.axis.length, j, call.ISA
+	const staged = 32 << 10 // elements
 	j.group = 1
 	cycles := j.listCycles()
 	if j.ranks = j.n <= longestRanked && j.dtype != op.Uint64 && j.rankCycles() < cycles; j.ranks {
 		j.group, cycles = min(max(2048/j.n&^63, 64), j.across[0].length), j.rankCycles()
 	} else if j.axis.strides[ofX] != j.dtype.Size() || j.n < 256 {
 		j.group = clamp((256<<10)/k, 1, min(mostLists, j.across[0].length))
+		if k >= 16 { // long chunks give a better first bar, which is then worth more than wide reads
+			j.group = min(j.group, max(16, staged/j.n&^15))
+		}
 	}
-	j.chunk = min(j.n, clamp((16<<10)/j.group, 256, longestScan))
+	j.chunk = min(j.n, clamp(staged/j.group, 256, longestScan))
 	j.groupsAcross = ints.CeilDiv(j.across[0].length, j.group)
 	j.groups = rows / j.across[0].length * j.groupsAcross
 	workers := call.Workers(work(float64(rows)*cycles), 0)
