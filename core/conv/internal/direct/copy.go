@@ -44,6 +44,13 @@ func (m *machine) copy(to, from uintptr, dims ...dim) {
 			d[1], d[i] = d[i], d[1]
 		}
 	}
+	// A call costs more than a tiny plane does, so a longer axis then takes the second place.
+	const tinyPlane = 16
+	for i := 2; i < len(d) && d[0].n*d[1].n <= tinyPlane; i++ {
+		if d[i].n > d[1].n {
+			d[1], d[i] = d[i], d[1]
+		}
+	}
 	for i := range d[4].n {
 		for j := range d[3].n {
 			for k := range d[2].n {
