@@ -102,7 +102,7 @@ func planTiles(p *Problem, t *gemm.Table) plan {
 	far := ints.Abs(p.A.Col) > 256 && p.K > 32 && min(p.K, t.KC)*ints.Abs(p.A.Col) > nearBytes && p.M > gemm.MR
 	// The block of B has a fixed area. A wide one means fewer passes over A, and a deep one fewer over C.
 	depth := t.KC
-	if l.stageA = far || p.A.DType != t.DType; l.stageA && p.N > t.NC {
+	if l.stageA = far || p.A.DType != t.DType; l.stageA && p.N > t.NC && p.K > t.KC {
 		depth /= 2
 	} else if p.M <= t.NC && p.A.HasRows(t.DType) {
 		depth *= 2
@@ -135,7 +135,11 @@ func planTiles(p *Problem, t *gemm.Table) plan {
 		l.cycles += k*n*copyCycles(p.B, t) + 50
 	}
 	if l.stageC {
-		l.cycles += m*n*copyCycles(p.C, t) + 50
+		each := copyCycles(p.C, t)
+		if m*n > 4*smallC && p.C.Col != p.C.DType.Size() {
+			each *= 4 // scattered stores miss the cache
+		}
+		l.cycles += m*n*each + 50
 	}
 	return l
 }
@@ -202,7 +206,7 @@ func (l *plan) share(p *Problem, t *gemm.Table, workers int) {
 		l.mc = min(l.mc, max(p.K, 4)*rowUnit)
 	}
 	if l.stageC {
-		l.mc = min(l.mc, max(stagedCBytes/t.Size/l.nc/rowUnit, 1)*rowUnit)
+		l.mc = min(l.mc, evenly(p.M, max(stagedCBytes/t.Size/l.nc/rowUnit, 1)*rowUnit, rowUnit))
 	}
 	for {
 		tasks := items * l.slices * ints.CeilDiv(p.M, l.mc) * ints.CeilDiv(p.N, l.nc)

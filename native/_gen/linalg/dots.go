@@ -45,9 +45,13 @@ func (w *writer) dots(rows, cols int) {
 		}
 	}
 	// With one column the kernel only waits for A, so it asks for the next block as it goes.
+	// Two blocks of long rows would not fit in the first-level cache, so it then looks along the rows.
+	const longestAhead = 4096
 	prefetches, below := cols == 1 && rows > 1, w.GP64()
 	if prefetches {
 		w.LEAQ(Mem{Base: a, Index: aRow, Scale: uint8(rows)}, below)
+		w.CMPQ(k, U32(longestAhead/w.Size))
+		w.unless(w.JLE, func() { w.LEAQ(Mem{Base: a, Disp: 512}, below) })
 	}
 	w.repeat(k, w.Lanes(), func() {
 		step(false)

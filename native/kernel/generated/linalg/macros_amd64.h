@@ -63,20 +63,6 @@ again16: \
 	PREFETCHT0 (R11)(R10*1) \
 	MOVQ $0x00000008, R11
 
-#define BLOCK_068C5289(v0, v1, v2, v3) \
-block1: \
-	VXORPS v0, v0, v0 \
-	VXORPS v1, v1, v1 \
-	VXORPS v2, v2, v2 \
-	VXORPS v3, v3, v3 \
-	MOVQ 16(AX), CX \
-	MOVQ 24(AX), DX \
-	MOVQ 8(AX), BX \
-	MOVQ 40(AX), SI \
-	LEAQ (SI)(SI*2), DI \
-	MOVQ 48(AX), R8 \
-	LEAQ (CX)(SI*4), R8
-
 #define BLOCK_8F3C44FA(v0, v1, v2, v3, v4, v5, v6, v7) \
 block1: \
 	VXORPS v0, v0, v0 \
