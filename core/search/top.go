@@ -61,7 +61,8 @@ func (j *topJob) run(call *pool.Call, operands [3]*engine.Array, k, axis int) er
 	j.group = 1
 	cycles := j.listCycles()
 	if j.ranks = j.n <= longestRanked && j.dtype != op.Uint64 && j.rankCycles() < cycles; j.ranks {
-		j.group, cycles = min(max(2048/j.n&^63, 64), j.across[0].length), j.rankCycles()
+		// Short rows come many at a time, as long as their places stay in the first-level cache.
+		j.group, cycles = min(max(2048/j.n&^63, 64), max(2048/k&^15, 16), j.across[0].length), j.rankCycles()
 	} else if j.axis.strides[ofX] != j.dtype.Size() || j.n < 256 {
 		j.group = clamp((256<<10)/k, 1, min(mostLists, j.across[0].length))
 		if k >= 16 { // long chunks give a better first bar, which is then worth more than wide reads
@@ -178,7 +179,7 @@ const (
 )
 
 // listCycles is the rough cost of a row with a list, much of it in mispredicted branches.
-func (j *topJob) listCycles() float64 { return 300 + float64(j.n)/2 + 80*float64(j.k) }
+func (j *topJob) listCycles() float64 { return 300 + float64(j.n)/2 + 70*float64(j.k) }
 
 // rankCycles is the rough cost of a row by ranks.
 func (j *topJob) rankCycles() float64 {
@@ -187,7 +188,7 @@ func (j *topJob) rankCycles() float64 {
 		lanes = min(search.Tables[j.isa].VectorBytes/floatFor(j.dtype).Size(), j.across[0].length)
 	}
 	n, k := float64(j.n), float64(j.k)
-	return n/2 + (6*n+3*k*(n-k/2))/float64(lanes) + 3*k
+	return n/2 + (6*n+5*k*(n-k/2))/float64(lanes) + 3*k
 }
 
 // rankTop does a task by ranks. T is as wide as an element.

@@ -120,6 +120,8 @@ func planTiles(p *Problem, t *gemm.Table) plan {
 		l.method, l.kc, l.nc = stream, streamDepth, streamBytes/t.Size
 		if p.K*p.N <= 4*t.KC*t.NC { // B comes from cache, where more rows at once do no harm
 			l.kc *= 2
+		} else if p.B.Row%4096 == 0 && p.M <= gemm.MR { // the rows share a set of the cache
+			l.kc /= 2
 		}
 	default:
 		l.stageB = true
