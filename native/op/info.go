@@ -78,6 +78,8 @@ const (
 	Picks
 	// Settles has its result as soon as one element has changed the state, which is one byte.
 	Settles
+	// Componentwise treats the real and the imaginary parts of complex numbers alike, and apart.
+	Componentwise
 	// RawState writes its results, each of 8 bytes, as they are into a float64 output.
 	RawState
 )

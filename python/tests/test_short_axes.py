@@ -15,11 +15,11 @@ def whole_numbers(shape, dtype, rng):
     return rng.integers(0, 100, shape).astype(dtype)
 
 
-def on_any_threads(compute):
+def on_any_threads(function, *args, **options):
     results = []
     for count in (1, 3):
         with nd.threads(count):
-            results.append(compute())
+            results.append(function(*args, **options).copy())
     assert same_bits(*results)
     return results[0]
 
@@ -38,7 +38,7 @@ def test_reductions_and_scans_across_short_rows(isa, shape, dtype):
     for x, axis in [(values, 1), (cropped(values), 0), (cropped(values), 1), (cropped(values)[::-1], 0)]:
         exact = x.astype(np.float64)
         for name in ["sum", "min", "argmax", "cumsum"]:
-            got = on_any_threads(lambda: getattr(nd, name)(x, axis))  # noqa: B023
+            got = on_any_threads(getattr(nd, name), x, axis)
             np.testing.assert_array_equal(got, getattr(exact, name)(axis), name)
         np.testing.assert_allclose(nd.var(x, axis), exact.var(axis), rtol=1e-7)
         np.testing.assert_array_equal(nd.distance(x, values, "manhattan", axis), abs(exact - values).sum(axis))
@@ -55,7 +55,7 @@ def test_broadcasts_across_short_planes(isa, shape, dtype):
     x = whole_numbers(shape, dtype, rng)
     for kept in np.ndindex(2, 2, 2):
         y = whole_numbers(np.where(kept, shape, 1), dtype, rng)
-        np.testing.assert_array_equal(on_any_threads(lambda: nd.subtract(x, y)), x - y)  # noqa: B023
+        np.testing.assert_array_equal(on_any_threads(nd.subtract, x, y), x - y)
         buffer = np.full(np.add(shape, 1), 77, dtype)
         inside = buffer[1:, 1:, 1:]
         inside[...] = x
@@ -65,6 +65,22 @@ def test_broadcasts_across_short_planes(isa, shape, dtype):
         assert (buffer == 77).all()
 
 
+@pytest.mark.parametrize("dtype", ["f4", "u1", "c8"])
+@pytest.mark.parametrize("shape", [(150, 41, 7), (7, 41, 150), (20, 70, 20), (3, 5, 300, 2)])
+def test_transposes_with_a_short_side(isa, shape, dtype):
+    rng = np.random.default_rng(shape)
+    x, y = whole_numbers(shape, dtype, rng), np.asfortranarray(whole_numbers(shape, dtype, rng))
+    if dtype == "c8":
+        x.imag, y.imag = y.real, 2 * x.real
+    for order in "CF":
+        out = np.zeros(shape, dtype, order)
+        np.testing.assert_array_equal(on_any_threads(nd.subtract, x, y, out=out), x - y)
+        np.testing.assert_array_equal(nd.add(x, y[:, :1], out=out), x + y[:, :1])
+        for source in x, y:
+            nd.copyto(out, source)
+            np.testing.assert_array_equal(out, source)
+
+
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 @pytest.mark.parametrize("shape", [*SHAPES, (3, 128, 70), (3, 129, 70), (3, 8192, 1), (3, 8193, 1), (300, 1, 1)])
 def test_softmax_of_tads_around_the_length_of_a_block(isa, shape, dtype):
@@ -72,7 +88,7 @@ def test_softmax_of_tads_around_the_length_of_a_block(isa, shape, dtype):
     x[0, :, 0], x[1, 0, 0], x[2, -1, 0] = -np.inf, np.nan, -np.inf
     with np.errstate(invalid="ignore"):
         expected = scipy.special.softmax(x.astype(np.longdouble), axis=1)
-    got = on_any_threads(lambda: nd.softmax(x, 1))
+    got = on_any_threads(nd.softmax, x, 1)
     np.testing.assert_allclose(got, expected, rtol=4 * np.finfo(dtype).eps, atol=0)
     assert same_bits(nd.softmax(x, 1, out=x), got)
 

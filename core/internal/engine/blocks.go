@@ -45,10 +45,13 @@ type placement struct {
 // A fold walks rows by itself, so with nothing else to compute it copies only those below shortFoldedRowBytes.
 const shortRowBytes, shortFoldedRowBytes = 320, 128
 
-// planLoop gives the loop the program's operands, under the same indices. Those with the leading roles decide its order.
-func (p *Program) planLoop(shape []int, reduced tad.Axes, ordered bool, leading ...role) error {
+// startLoop gives the loop the program's operands, under the same indices.
+func (p *Program) startLoop(shape []int, reduced tad.Axes) error {
 	if p.separate(); p.err != nil {
 		return p.err
+	}
+	if p.call.Traced() {
+		p.describe()
 	}
 	p.loop.Reset(shape, reduced)
 	p.blocks.flat, p.blocks.layered = false, false
@@ -60,6 +63,11 @@ func (p *Program) planLoop(shape []int, reduced tad.Axes, ordered bool, leading 
 		}
 		p.loop.Add(o.Layout, int(uintptr(o.Data)), unit)
 	}
+	return nil
+}
+
+// planLoop lets the operands with the leading roles decide the loop's order.
+func (p *Program) planLoop(ordered bool, leading ...role) {
 	var space [walk.MaxOperands]int
 	leaders := space[:0]
 	for _, r := range leading {
@@ -70,10 +78,6 @@ func (p *Program) planLoop(shape []int, reduced tad.Axes, ordered bool, leading 
 		}
 	}
 	p.loop.Plan(leaders, ordered)
-	if p.call.Traced() {
-		p.describe()
-	}
-	return nil
 }
 
 // checkShape refuses a broadcast shape whose size no integer holds.

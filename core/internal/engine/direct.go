@@ -6,6 +6,7 @@ import (
 	"ndops/native/kernel"
 	"ndops/native/kernel/move"
 	"ndops/native/memory"
+	"ndops/native/op"
 	"ndops/tad"
 )
 
@@ -141,7 +142,7 @@ func runLength(l *tad.Layout) int {
 // whether the reduction was of that kind.
 func (f *folder) foldDirectly() (done bool, err error) {
 	r, isa := f.reducer, f.call.ISA
-	if len(f.nodes) != len(f.roots) || len(r.Results) != 1 || r.Apply != nil || f.needsNumbers || f.rehearsing || f.call.Traced() ||
+	if len(f.nodes) != len(f.roots) || len(r.Results) != 1 || r.Apply != nil || f.op.Is(op.NeedsNumbers) || f.rehearsing || f.call.Traced() ||
 		f.tadLength == 0 || f.tadLength > foldBudget/f.signature.Compute.Size() || f.operands[f.firstResult].Len() != 1 || len(r.Slots)*kernel.SlotBytes > spareBytes {
 		return false, nil
 	}

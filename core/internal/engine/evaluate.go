@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"ndops/core/internal/ints"
 	"ndops/core/internal/walk"
 	"ndops/native/kernel"
 	"ndops/native/kernel/move"
@@ -136,7 +137,7 @@ func (e *evaluator) copy(operand int, to, from move.Block, rows, cols int, stori
 	} else {
 		fromLayer = seam.Jumps[operand]
 	}
-	if layers > rows { // few long copies are quicker
+	if layers > rows && ints.Abs(e.stride(0, operand)) != size { // few long copies are quicker, unless they transpose
 		layers, rows, toLayer, to.Row, fromLayer, from.Row = rows, layers, to.Row, toLayer, from.Row, fromLayer
 	}
 	for range layers {

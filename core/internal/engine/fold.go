@@ -130,7 +130,7 @@ func (g *folding) fold(first, end int) bool {
 			g.foldRows(g.state(1), grouped, rows, 1)
 			g.merge(g.top(), g.state(1), g.width())
 		}
-		if g.push(); g.settles && leaf+1 < end && g.isSettled() {
+		if g.push(); g.op.Is(op.Settles) && leaf+1 < end && g.isSettled() {
 			break
 		}
 	}

@@ -29,19 +29,18 @@ const (
 type folder struct {
 	*Program
 	tiling
-	reducer      *op.Reducer
-	signature    Signature
-	roots        []Value
-	rootSpace    [2]Value
-	sources      int   // the nodes that lead to the roots; the others use the results
-	applied      Value // the outcome of the reducer's Apply
-	firstResult  int   // the operand of the first result. Positions follow the last.
-	scalars      [MaxParams]uint64
-	tadLength    int
-	needsNumbers bool
-	sawNone      atomic.Bool
-	settles      bool
-	settled      atomic.Int64 // the last tile that was found to need no more leaves
+	op          *op.Info
+	reducer     *op.Reducer
+	signature   Signature
+	roots       []Value
+	rootSpace   [2]Value
+	sources     int   // the nodes that lead to the roots; the others use the results
+	applied     Value // the outcome of the reducer's Apply
+	firstResult int   // the operand of the first result. Positions follow the last.
+	scalars     [MaxParams]uint64
+	tadLength   int
+	sawNone     atomic.Bool
+	settled     atomic.Int64 // the last tile that was found to need no more leaves
 
 	phase        phase
 	tilesPerTask int
@@ -63,9 +62,13 @@ func (f *folder) run(axes tad.Axes) error {
 	for dim := range shape {
 		shape[dim] = max(shape[dim], 1) // empty TADs still have results
 	}
-	if err := p.planLoop(shape, axes, f.reducer.Indexed, input); err != nil {
+	if err := p.startLoop(shape, axes); err != nil {
 		return err
 	}
+	if f.op.Is(op.Componentwise) && p.splitComplex() {
+		f.reducer = f.op.Reducers[op.Real(f.signature.Compute)]
+	}
+	p.planLoop(f.reducer.Indexed, input)
 	elements := f.chooseForm()
 	all := tad.Layout{Shape: shape}.Len()
 	workers := p.call.Workers(p.work(all), 0)
@@ -73,7 +76,7 @@ func (f *folder) run(axes tad.Axes) error {
 		workers = p.call.Workers(p.work(all), all/max(f.tadLength, 1))
 	}
 	rowsPerLeaf := leafRows / len(f.reducer.Passes)
-	if f.signature.Compute.Size() >= 8 {
+	if op.Real(f.signature.Compute).Size() >= 8 {
 		rowsPerLeaf = leafRows / 4 // no wider type absorbs the rounding
 	}
 	bytes := f.cut(p, elements, min(f.lanesInSlot(), max(kernel.SlotLanes, elements/band)), rowsPerLeaf, workers)

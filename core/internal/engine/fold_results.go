@@ -25,7 +25,7 @@ func (g *folding) finish(state, results kernel.State) {
 		return
 	}
 	sources := a.Data
-	if g.needsNumbers && slices.Contains(slice[int](sources[0], lanes), -1) {
+	if g.op.Is(op.NeedsNumbers) && slices.Contains(slice[int](sources[0], lanes), -1) {
 		g.sawNone.Store(true)
 	}
 	for i, t := range g.reducer.Results {

@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"math"
+
 	"ndops/core/internal/ints"
 	"ndops/core/internal/walk"
+	"ndops/native/kernel"
 	"ndops/native/memory"
 	"ndops/native/pool"
 	"ndops/tad"
@@ -73,14 +76,18 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 	if p.checkShape() != nil || elements == 0 {
 		return 0, 0, p.err
 	}
-	if err := p.planLoop(p.shape, 0, false, output, input); err != nil {
+	if err := p.startLoop(p.shape, 0); err != nil {
 		return 0, 0, err
 	}
+	if len(p.nodes) > 1 { // a plain copy is better off with whole numbers
+		p.splitComplex()
+	}
+	p.planLoop(false, output, input)
 	for p.loop.Rank < 2 {
 		p.loop.Pad(false)
 	}
-	rowDim, crossing := m.rowDim()
-	size := p.place(rowDim, 0, roots, mapBudget)
+	rowDim, colDim, crossing := m.chooseDims()
+	size := p.place(rowDim, colDim, roots, mapBudget)
 	rows := 1
 	if crossing {
 		rows = min(crossRows, p.length(0))
@@ -89,8 +96,8 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 	} else if size == 0 {
 		size = p.taskElements()
 	}
-	cols := min(p.length(1), size/rows)
-	rows = min(p.length(0), p.loop.Chunk(rowDim, size/cols))
+	cols := min(p.length(1), p.loop.Chunk(colDim, size/rows))
+	rows = min(p.length(0), p.loop.Chunk(rowDim, max(1, size/cols)))
 
 	m.grid.Reset(&p.loop)
 	for dim := range p.loop.Rank {
@@ -119,33 +126,54 @@ func (p *Program) chunk(dim, rows, cols int) int {
 	return 1
 }
 
-// rowDim chooses the dimension along which a block's rows lie: the innermost one of an operand that
-// runs across the others, or else the next one or two that make a block worth while.
-func (m *mapper) rowDim() (dim int, crossing bool) {
+// chooseDims picks the dimensions of a block. Its columns lie along the innermost. Its rows lie along the innermost
+// of an operand that runs across the others, or else along the next one or two that make a block worth while.
+func (m *mapper) chooseDims() (rowDim, colDim int, crossing bool) {
 	dims := m.loop.Dims[:m.loop.Rank]
 	for operand := range m.operands {
-		least := ints.Abs(dims[0].Strides[operand])
-		for d := range dims {
-			if stride := ints.Abs(dims[d].Strides[operand]); stride != 0 && stride < least {
-				dim, least = d, stride
-			}
+		if across := m.tightest(operand, -1); across > 0 && dims[0].Strides[operand] != 0 && dims[0].Len*dims[across].Len >= tinyBlock {
+			rowDim, colDim = m.lengthenRuns(operand, across)
+			return rowDim, colDim, true
 		}
-		if dim != 0 && dims[0].Len*dims[dim].Len >= tinyBlock {
-			return dim, true
-		}
-		dim = 0
 	}
 	if plane := dims[0].Len * dims[1].Len; len(dims) > 2 && plane < smallPlane && plane*dims[2].Len >= tinyBlock {
 		m.loop.Join(1, 2)
-		return 2, false
+		return 2, 0, false
 	}
-	dim = 1
-	for d := 2; d < len(dims) && dims[0].Len*dims[dim].Len < tinyBlock; d++ {
-		if dims[d].Len > dims[dim].Len {
-			dim = d
+	rowDim = 1
+	for d := 2; d < len(dims) && dims[0].Len*dims[rowDim].Len < tinyBlock; d++ {
+		if dims[d].Len > dims[rowDim].Len {
+			rowDim = d
 		}
 	}
-	return dim, false
+	return rowDim, 0, false
+}
+
+// tightest is the dimension, other than the excepted one, along which an operand moves least, or −1.
+func (m *mapper) tightest(operand, except int) int {
+	tightest, least := -1, math.MaxInt
+	for d := range m.loop.Rank {
+		if stride := ints.Abs(m.loop.Dims[d].Strides[operand]); d != except && stride != 0 && stride < least {
+			tightest, least = d, stride
+		}
+	}
+	return tightest
+}
+
+// lengthenRuns joins a short side of a transposing block to the dimension that follows it in memory.
+// Otherwise each run would use a part of a cache line, and the rest would be fetched again.
+func (m *mapper) lengthenRuns(operand, across int) (rowDim, colDim int) {
+	const shortBytes = 4 * kernel.VectorBytes
+	cols, rows := m.loop.Dims[0].Len, m.loop.Dims[across].Len
+	switch next := m.tightest(operand, across); {
+	case across > 1 && cols*m.widest() < shortBytes && cols <= rows:
+		m.loop.Join(0, 1)
+		return across, 1
+	case next > 0 && rows*m.widest() < shortBytes:
+		m.loop.Join(across, next)
+		return next, 0
+	}
+	return across, 0
 }
 
 func (m *mapper) Do(w *pool.Worker, task int) {

@@ -42,6 +42,7 @@ type node struct {
 	operand int8 // that a load reads
 	args    [kernel.MaxData - 1]Value
 	kernel  *kernel.Kernel
+	ofParts *kernel.Kernel // does to each part of a complex number what kernel does to the whole, or is nil
 	placement
 }
 

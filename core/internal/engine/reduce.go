@@ -156,8 +156,7 @@ func (p *Program) startFold(o *Op, inputs []Value, axes tad.Axes, out op.DType) 
 	for i, v := range f.roots {
 		f.roots[i] = p.Cast(v, s.Compute)
 	}
-	f.signature, f.reducer, f.sources = s, o.Reducers[s.Compute], len(p.nodes)
-	f.needsNumbers, f.settles = o.Is(op.NeedsNumbers), o.Is(op.Settles)
+	f.op, f.signature, f.reducer, f.sources = o.Info, s, o.Reducers[s.Compute], len(p.nodes)
 	f.sawNone.Store(false)
 	for i, param := range o.params[:len(o.Params)] {
 		f.scalars[i] = math.Float64bits(param.Float())

@@ -46,15 +46,16 @@ func (p *Program) scan(o *Op, x Value, axes tad.Axes, out Array) error {
 	if p.checkShape() != nil || out.Len() == 0 {
 		return p.err
 	}
-	if err := p.planLoop(p.shape, axes, true, virtual, output); err != nil {
+	if err := p.startLoop(p.shape, axes); err != nil {
 		return err
 	}
+	p.planLoop(true, virtual, output)
 
 	s := &p.scanner
 	s.Program, s.kernels = p, o.Scanners[compute]
 	kept, reduced, along := p.chooseDims(true, smallPlane)
 	tads, length := p.loop.Dims[kept].Len, p.loop.Dims[reduced].Len
-	const fewLanes, fewRows = 4, 8
+	const fewLanes, fewRows = 4, 6
 	inner := tads < fewLanes || along && length >= fewRows
 	elements := s.orient(p, inner, kept, reduced, []Value{x})
 	workers := p.call.Workers(p.work(out.Len()), 0)

@@ -175,7 +175,11 @@ func (p *Program) Apply(o *Op, inputs ...Value) Value {
 		args = append(args, p.constant(param, s.Compute))
 	}
 	p.cost += o.Cost
-	return p.Cast(p.add(kernelNode, o.Types.Outcome.Of(s.Compute), o.Kernels[s.Compute], args...), s.Result)
+	result := p.add(kernelNode, o.Types.Outcome.Of(s.Compute), o.Kernels[s.Compute], args...)
+	if o.Is(op.Componentwise) && p.err == nil {
+		p.nodes[result].ofParts = o.Kernels[op.Real(s.Compute)]
+	}
+	return p.Cast(result, s.Result)
 }
 
 // shortcut finds the transform that does what a binary op does with the scalar that it has been given, or nil.

@@ -62,6 +62,14 @@ func (l *Loop) Add(layout tad.Layout, origin, unit int) int {
 	return operand
 }
 
+// Nest adds an innermost dimension, and returns it for its strides to be set. It comes between Add and Plan.
+func (l *Loop) Nest(length int) *Dim {
+	copy(l.Dims[1:], l.Dims[:l.Rank])
+	l.Dims[0].Len, l.Dims[0].Reduced = length, false
+	l.Rank++
+	return &l.Dims[0]
+}
+
 // Plan orders and merges the dimensions. The operands listed in leaders decide the order, the earlier
 // first. Unless ordered, the walk along a reduced dimension may run backwards.
 func (l *Loop) Plan(leaders []int, ordered bool) {

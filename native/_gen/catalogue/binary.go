@@ -12,9 +12,9 @@ var (
 )
 
 var _ = define("binary", op.Binary,
-	Op{Number: 200, Name: "add", Doc: "x + y", Types: everything,
+	Op{Number: 200, Name: "add", Doc: "x + y", Types: everything, Traits: op.Componentwise,
 		Formula: binary(func(x, y vec.Value) vec.Value { return x.Add(y) })},
-	Op{Number: 201, Name: "subtract", Doc: "x − y", Types: orComplex(numbers),
+	Op{Number: 201, Name: "subtract", Doc: "x − y", Types: orComplex(numbers), Traits: op.Componentwise,
 		Formula: binary(func(x, y vec.Value) vec.Value { return x.Sub(y) })},
 	Op{Number: 202, Name: "multiply", Doc: "x · y", Types: everything,
 		Formula: binary(func(x, y vec.Value) vec.Value { return x.Mul(y) })},

@@ -20,9 +20,10 @@ var (
 )
 
 var _ = define("sums", op.Reduce,
-	Op{Number: 400, Name: "sum", Doc: "Σx", Types: widening, Direct: slices.Concat(integerTypes, halves), Traits: op.Accumulates, ULP: 1, Reduction: total(element)},
-	Op{Number: 401, Name: "mean", Doc: "Σx / n", Types: orComplex(fractional), Direct: slices.Concat(narrowIntegers, halves), Traits: op.Accumulates, ULP: 1,
-		Reduction: average(element)},
+	Op{Number: 400, Name: "sum", Doc: "Σx", Types: widening, Direct: slices.Concat(integerTypes, halves), Traits: op.Accumulates | op.Componentwise,
+		ULP: 1, Reduction: total(element)},
+	Op{Number: 401, Name: "mean", Doc: "Σx / n", Types: orComplex(fractional), Direct: slices.Concat(narrowIntegers, halves),
+		Traits: op.Accumulates | op.Componentwise, ULP: 1, Reduction: average(element)},
 	Op{Number: 402, Name: "nansum", Doc: "Σx, leaving NaN out", Types: widening, Direct: integerTypes, Traits: op.Accumulates, ULP: 1,
 		Reduction: total(of(zeroForNaN))},
 	Op{Number: 403, Name: "nanmean", Doc: "Σx / n, leaving NaN out", Types: orComplex(fractional), Direct: narrowIntegers, Traits: op.Accumulates, ULP: 1,

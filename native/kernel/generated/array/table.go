@@ -760,7 +760,7 @@ var Ops = [...]*op.Info{
 	191: {Number: 191, Name: "fill", Family: 1, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x3,
 		Params: []op.Param{{Name: "value", Default: 0, Required: true, Positive: false}},
 	},
-	200: {Number: 200, Name: "add", Family: 3, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
+	200: {Number: 200, Name: "add", Family: 3, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x8000,
 		Cost: 1, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Bool:       {addBool, addBoolAVX2, addBoolAVX512},
 			op.Int8:       {addInt8, addInt8AVX2, addInt8AVX512},
@@ -779,7 +779,7 @@ var Ops = [...]*op.Info{
 			op.BFloat16:   {addBFloat16, addBFloat16AVX2, addBFloat16AVX512},
 		},
 	},
-	201: {Number: 201, Name: "subtract", Family: 3, Types: op.Types{Bool: 0x0, Integer: 0x1, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
+	201: {Number: 201, Name: "subtract", Family: 3, Types: op.Types{Bool: 0x0, Integer: 0x1, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x8000,
 		Cost: 1, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Int8:       {subtractInt8, subtractInt8AVX2, subtractInt8AVX512},
 			op.Int16:      {subtractInt16, subtractInt16AVX2, subtractInt16AVX512},
@@ -1347,7 +1347,7 @@ var Ops = [...]*op.Info{
 			op.Float64: {clipFloat64, clipFloat64AVX2, clipFloat64AVX512},
 		},
 	},
-	400: {Number: 400, Name: "sum", Family: 5, Types: op.Types{Bool: 0x5, Integer: 0x5, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x200,
+	400: {Number: 400, Name: "sum", Family: 5, Types: op.Types{Bool: 0x5, Integer: 0x5, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x8200,
 		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Bool: {
 				Passes: []op.Pass{{
@@ -1506,7 +1506,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	401: {Number: 401, Name: "mean", Family: 5, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x200,
+	401: {Number: 401, Name: "mean", Family: 5, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x8200,
 		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Bool: {
 				Passes: []op.Pass{{
@@ -3921,7 +3921,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	604: {Number: 604, Name: "summary", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x8000,
+	604: {Number: 604, Name: "summary", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x10000,
 		Cost: 2, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
@@ -3963,7 +3963,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	605: {Number: 605, Name: "nansummary", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x8000,
+	605: {Number: 605, Name: "nansummary", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x10000,
 		Cost: 3, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
