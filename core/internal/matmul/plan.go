@@ -229,6 +229,9 @@ func (l *plan) share(p *Problem, t *gemm.Table, workers int) {
 		}
 		// Whole panels cut a narrow C unevenly.
 		narrower := ints.RoundUp(ints.CeilDiv(l.nc, 2), t.NR)
+		if l.method == stream { // which packs none
+			narrower = ints.RoundUp(ints.CeilDiv(min(l.nc, p.N), 2), t.Lanes)
+		}
 		uneven := ints.RoundUp(p.N, narrower) > p.N+p.N/8 && l.mc >= 4*rowUnit && !l.triangle
 		if l.nc <= t.NR || l.method == dots || uneven {
 			cols = 0
