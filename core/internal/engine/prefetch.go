@@ -11,6 +11,9 @@ import (
 // longRun is, in bytes, both how far to prefetch and the length from which a run is worth aligning.
 const longRun = 3 << 10
 
+// alongRow is how far to prefetch in each of several rows that are read together.
+const alongRow = 512
+
 // ahead is the distance for a kernel that reads a value, in rows calls of cols elements.
 func (e *evaluator) ahead(n *node, v *view, rows, cols int) int {
 	switch {
@@ -49,17 +52,15 @@ func (g *folding) aheadOfPass(index int) int {
 	case g.inner && a.Rows == 1:
 		return a.N * first.Col
 	}
-	// After a tile's only leaf comes the tile beside it.
-	beside := !g.inner && g.leaves.Tiles == 1 && g.lanes < g.length(g.kept)
-	switch {
-	case beside && index > 0:
-		return a.N * first.Col
-	case beside && a.First+a.Rows == g.leaf.extents[0]:
-		return a.N*first.Col - a.First*first.Row
-	case index > 0:
-		return g.leaf.extents[0] * first.Row
+	switch rowBytes := a.N * first.Col; {
+	case index == 0 && rowBytes >= longRun:
+		return alongRow // a whole band would push the current one out of the first-level cache
+	case index == 0:
+		return band * a.Step[0]
+	case !g.inner && g.leaves.Tiles == 1 && g.lanes < g.length(g.kept):
+		return rowBytes // after a tile's only leaf comes the tile beside it
 	}
-	return band * a.Step[0]
+	return g.leaf.extents[0] * first.Row
 }
 
 // inArray prefetches along a block's rows if they are long or adjacent, and else some rows down.
