@@ -53,7 +53,8 @@ func (f *foldTester) reduce(r *op.Reducer, t op.DType, inputs [][]byte, isa kern
 		lanes, length = rows, n
 	}
 	a := &kernel.Args{State: kernel.State(address(f.state.Edge(len(r.Slots)*kernel.SlotBytes, atEnd))), Rows: rows, Ahead: [kernel.MaxData]int{64}}
-	a.Scalars[0], a.Scalars[op.CountScalar] = math.Float64bits(0.5), math.Float64bits(float64(length))
+	a.Scalars[0] = math.Float64bits(0.5)
+	op.SetCount(a, length)
 	for i, values := range inputs {
 		in := f.rooms[i].Edge(rows*n*t.Size(), atEnd)
 		copy(in, values)

@@ -1,6 +1,10 @@
 package op
 
-import "ndops/native/kernel"
+import (
+	"math"
+
+	"ndops/native/kernel"
+)
 
 // A Number identifies an op for good.
 type Number int32
@@ -138,9 +142,14 @@ type Reducer struct {
 	Short *Reducer
 }
 
-// CountScalar is the entry of Args.Scalars that holds a length, as a float64: the TAD's for Finish,
-// and the leaf's for the other kernels. The entries before it hold the op's parameters, as float64.
-const CountScalar = 3
+// CountScalar is the entry of Args.Scalars that holds a length, as a float64: the TAD's for Finish, and the
+// leaf's for the other kernels. ShareScalar holds its inverse. Earlier entries hold the op's parameters, as float64.
+const CountScalar, ShareScalar = 3, 4
+
+// SetCount puts a length where a reducer's kernels look for it.
+func SetCount(a *kernel.Args, count int) {
+	a.Scalars[CountScalar], a.Scalars[ShareScalar] = math.Float64bits(float64(count)), math.Float64bits(1/float64(count))
+}
 
 // A Pass prepares some slots, and then folds a leaf into them in either form.
 type Pass struct{ Start, Inner, Outer kernel.Kernel }

@@ -7,6 +7,7 @@ import mpmath
 import numpy as np
 import pytest
 from elementwise_oracle import COMPLEX_ULP, INTEGERS, check
+from layouts import same_bits
 
 import ndops as nd
 
@@ -139,3 +140,20 @@ def test_complex_division_by_zero(dtype):
     z = complex_grid(dtype, [0, 1, -2])
     with np.errstate(all="ignore"):
         np.testing.assert_array_equal(nd.divide(z, 0).view(z.real.dtype), (z / 0).view(z.real.dtype))
+
+
+def test_square_roots_next_to_a_tie_round_correctly(isa):
+    # An odd m with m² ≡ d (mod 2⁵⁵) for a small d has m² − d a float64 whose root is a hair from the tie m.
+    squares = []
+    for d in range(-4007, 4008, 8):
+        m = 1
+        for bit in range(3, 56):
+            m += (m * m - d) % 2 ** (bit + 1) and 2 ** (bit - 1)
+        squares += [float(tie * tie - d) for tie in (m % 2**54, -m % 2**54) if tie > 2**53]
+    assert len(squares) > 900
+    rng = np.random.default_rng(0)
+    scaled = [np.ldexp(squares, power) for power in (0, -1100, 900)]
+    anything = rng.integers(0, 2**64, 200_000, np.uint64).view(np.float64)
+    x = np.concatenate([*scaled, anything, [0.0, -0.0, np.inf, -np.inf, 5e-324, np.finfo("f8").max]])
+    expected = np.array([math.sqrt(value) if value >= 0 else math.nan for value in x.tolist()])
+    assert same_bits(nd.sqrt(x), expected)

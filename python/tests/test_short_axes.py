@@ -116,3 +116,14 @@ def test_any_and_all_read_on_until_every_tad_is_settled(shape, axis, threads):
         with nd.threads(threads):
             np.testing.assert_array_equal(nd.any(x, axis), x.any(axis))
             np.testing.assert_array_equal(nd.all(~x, axis), ~x.any(axis))
+
+
+@pytest.mark.parametrize("length", [1, 3, 7, 49, 255, 1001])
+def test_the_mean_of_narrow_numbers_is_their_exact_sum_divided_once(isa, length):
+    x = np.random.default_rng(length).integers(0, 2**16, (length, 3000), np.uint16)
+    x[:, 0] = 1
+    expected = x.sum(0) / length
+    assert same_bits(nd.mean(x, 0), expected)
+    floats = x.astype(np.float32)
+    floats[0, 1:4] = expected[1:4] = np.inf, -np.inf, np.nan
+    assert same_bits(nd.mean(floats, 0, dtype=np.float64), expected)

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"bytes"
-	"math"
 	"math/bits"
 	"unsafe"
 
@@ -178,7 +177,8 @@ func (g *folding) foldRows(state kernel.State, first, end, group int) {
 
 // runPasses makes the state of one leaf of count elements, which fold takes in for each pass.
 func (f *folder) runPasses(a *kernel.Args, state kernel.State, lanes, count int, fold func(pass int)) {
-	a.State, a.Scalars[op.CountScalar] = state, math.Float64bits(float64(count))
+	a.State = state
+	op.SetCount(a, count)
 	for i := range f.reducer.Passes {
 		a.N = lanes
 		f.reducer.Passes[i].Start.Run(f.call.ISA, a)

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"math"
 	"slices"
 
 	"ndops/native/kernel"
@@ -13,7 +12,8 @@ import (
 func (g *folding) finish(state, results kernel.State) {
 	a, lanes := g.e.args, g.width()
 	a.Ahead[0], a.Ahead[1] = 0, lanes*g.stride(g.kept, g.firstResult) // the next tile's results
-	a.State, a.N, a.Scalars[op.CountScalar] = state, lanes, math.Float64bits(float64(g.tadLength))
+	a.State, a.N = state, lanes
+	op.SetCount(a, g.tadLength)
 	for i, t := range g.reducer.Results {
 		a.Data[i], a.Step[i] = uintptr(results.At(i, 0)), t.Size()
 		if operand := g.firstResult + i; g.reducer.Apply == nil && g.operands[operand].DType == t && g.resultsAdjoin(operand) {

@@ -74,6 +74,9 @@ func writeMaps(p *emit.Package, o catalogue.Op) {
 	}
 	formula := func(t op.DType) func(*vec.Graph) {
 		compute, _ := o.Types.Resolve(t)
+		if t != compute && o.OfHalfBits != nil {
+			return func(g *vec.Graph) { g.Output(1, o.OfHalfBits(g.Input(0, vec.U16))) }
+		}
 		return func(g *vec.Graph) {
 			x := make([]vec.Value, inputs)
 			for i := range x {

@@ -28,6 +28,8 @@ type Op struct {
 	// Formula defines an elementwise op. It gets the inputs and then the parameters, in the compute
 	// type, and returns that type, a complex type's real one, or a mask. Bools come as U8 0 or 1.
 	Formula func(x ...vec.Value) vec.Value
+	// OfHalfBits, which may be nil, does the same to the bits of a float16 or a bfloat16, with no conversion.
+	OfHalfBits func(bits vec.Value) vec.Value
 	// Shortcuts names, for values of a scalar y, transforms that do the same as a binary op, faster.
 	Shortcuts map[float64]string
 	// Reduction defines an op along axes, for inputs of the given type.

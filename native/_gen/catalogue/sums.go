@@ -91,7 +91,23 @@ func total(terms ...term) func(op.DType) Reduction {
 }
 
 func average(x term) func(op.DType) Reduction {
-	return then(total(x), func(g *vec.Graph, sum values) vec.Value { return overReal(sum[0], length(g)) })
+	return func(t op.DType) Reduction {
+		return then(total(x), func(g *vec.Graph, sum values) vec.Value {
+			if t.Size() >= 8 {
+				return overReal(sum[0], length(g))
+			}
+			return overLength(g, sum[0].Convert(vec.F64))
+		})(t)
+	}
+}
+
+// overLength is x / length, rounded once, for an x far from underflow. For a short TAD, a division would
+// cost more than the sum. A quotient by a whole number is never near enough to a tie for one correction to miss.
+func overLength(g *vec.Graph, x vec.Value) vec.Value {
+	share := g.Scalar(op.ShareScalar, vec.F64)
+	estimate := x.Mul(share)
+	corrected := estimate.NegMulAdd(length(g), x).MulAdd(share, estimate)
+	return isNumber(corrected).Select(corrected, estimate)
 }
 
 func nanMean(t op.DType) Reduction {

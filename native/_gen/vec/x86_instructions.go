@@ -66,7 +66,7 @@ func (l *lowering) float(n *node) reg.Register {
 	case "getmant":
 		// Into [0.75, 1.5), and NaN for a negative number.
 		return l.unary(opcode, n.args[0], immediate(0b1111))
-	case "sqrt", "getexp":
+	case "sqrt", "rsqrt14", "getexp":
 		return l.unary(opcode, n.args[0])
 	case "muladd", "mulsub", "negmuladd":
 		opcode = map[string]string{"muladd": "VFMADD", "mulsub": "VFMSUB", "negmuladd": "VFNMADD"}[n.prim]

@@ -2452,6 +2452,16 @@ merge4: \
 	MOVQ 256(AX), R8 \
 	JMP next4
 
+#define MOVQ_847295A3(v0, v1) \
+	MOVQ a+0(FP), AX \
+	MOVQ (AX), CX \
+	MOVQ $0x00000000, DX \
+	MOVQ 144(AX), BX \
+	MOVQ 16(AX), SI \
+	VPBROADCASTQ 192(AX), v0 \
+	VPBROADCASTQ 184(AX), v1 \
+	JMP next4
+
 #define MOVQ_894CBD6E() \
 	MOVQ 248(AX), DI \
 	MOVQ 256(AX), R8 \

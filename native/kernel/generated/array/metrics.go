@@ -1024,6 +1024,13 @@ func hammingInt64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+func hammingInt64Finish(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (float64(*(*int64)(a.State.At(0, i*8))) / *(*float64)(unsafe.Pointer(&a.Scalars[3])))
+		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = v1
+	}
+}
+
 func hammingUint8Pass1Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		for first := 0; first < a.N; first += 64 {

@@ -77,12 +77,6 @@ func absFloat16AVX2(a *kernel.Args)
 func absFloat16AVX512(a *kernel.Args)
 
 //go:noescape
-func absBFloat16AVX2(a *kernel.Args)
-
-//go:noescape
-func absBFloat16AVX512(a *kernel.Args)
-
-//go:noescape
 func negativeInt8AVX2(a *kernel.Args)
 
 //go:noescape
@@ -123,12 +117,6 @@ func negativeFloat16AVX2(a *kernel.Args)
 
 //go:noescape
 func negativeFloat16AVX512(a *kernel.Args)
-
-//go:noescape
-func negativeBFloat16AVX2(a *kernel.Args)
-
-//go:noescape
-func negativeBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func signInt8AVX2(a *kernel.Args)
@@ -3695,6 +3683,12 @@ func meanFloat16FinishAVX2(a *kernel.Args)
 func meanFloat16FinishAVX512(a *kernel.Args)
 
 //go:noescape
+func meanFloat64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func meanFloat64FinishAVX512(a *kernel.Args)
+
+//go:noescape
 func nansumFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -6609,6 +6603,12 @@ func hammingInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
 func hammingInt64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func hammingInt64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func hammingInt64FinishAVX512(a *kernel.Args)
 
 //go:noescape
 func hammingUint8Pass1InnerAVX512(a *kernel.Args)

@@ -475,19 +475,35 @@ func sumComplex128Pass1Outer(a *kernel.Args) {
 
 func meanBoolFinish(a *kernel.Args) {
 	for i := range a.N {
-		v1 := (float64(*(*uint64)(a.State.At(0, i*8))) / *(*float64)(unsafe.Pointer(&a.Scalars[3])))
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = v1
+		v1 := float64(*(*uint64)(a.State.At(0, i*8)))
+		v2 := *(*float64)(unsafe.Pointer(&a.Scalars[4]))
+		v3 := float64(v1 * v2)
+		v4 := math.FMA(math.FMA(-(v3), *(*float64)(unsafe.Pointer(&a.Scalars[3])), v1), v2, v3)
+		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = scalar.Select((v4 == v4), v4, v3)
 	}
 }
 
 func meanInt8Finish(a *kernel.Args) {
 	for i := range a.N {
-		v1 := (float64(*(*int64)(a.State.At(0, i*8))) / *(*float64)(unsafe.Pointer(&a.Scalars[3])))
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = v1
+		v1 := float64(*(*int64)(a.State.At(0, i*8)))
+		v2 := *(*float64)(unsafe.Pointer(&a.Scalars[4]))
+		v3 := float64(v1 * v2)
+		v4 := math.FMA(math.FMA(-(v3), *(*float64)(unsafe.Pointer(&a.Scalars[3])), v1), v2, v3)
+		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = scalar.Select((v4 == v4), v4, v3)
 	}
 }
 
 func meanFloat16Finish(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*float64)(a.State.At(0, i*8))
+		v2 := *(*float64)(unsafe.Pointer(&a.Scalars[4]))
+		v3 := float64(v1 * v2)
+		v4 := math.FMA(math.FMA(-(v3), *(*float64)(unsafe.Pointer(&a.Scalars[3])), v1), v2, v3)
+		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = scalar.Select((v4 == v4), v4, v3)
+	}
+}
+
+func meanFloat64Finish(a *kernel.Args) {
 	for i := range a.N {
 		v1 := (*(*float64)(a.State.At(0, i*8)) / *(*float64)(unsafe.Pointer(&a.Scalars[3])))
 		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = v1

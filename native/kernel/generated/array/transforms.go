@@ -95,19 +95,8 @@ func absComplex128(a *kernel.Args) {
 
 func absFloat16(a *kernel.Args) {
 	for i := range a.N {
-		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := scalar.ToHalf(math.Float32frombits((math.Float32bits(v1) & uint32(0x7fffffff))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v2
-	}
-}
-
-func absBFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
-		v2 := math.Float32frombits((math.Float32bits(math.Float32frombits(v1)) & uint32(0x7fffffff)))
-		v3 := math.Float32bits(v2)
-		v4 := scalar.Select((v2 != v2), (v3 | uint32(0x400000)), ((v3 + uint32(0x7fff)) + ((v3 >> 16) & uint32(0x1))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v4 >> 16))
+		v1 := (*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) & uint16(0x7fff))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
 	}
 }
 
@@ -196,19 +185,8 @@ func negativeComplex128(a *kernel.Args) {
 
 func negativeFloat16(a *kernel.Args) {
 	for i := range a.N {
-		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := scalar.ToHalf(math.Float32frombits((math.Float32bits(v1) ^ uint32(0x80000000))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v2
-	}
-}
-
-func negativeBFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
-		v2 := math.Float32frombits((math.Float32bits(math.Float32frombits(v1)) ^ uint32(0x80000000)))
-		v3 := math.Float32bits(v2)
-		v4 := scalar.Select((v2 != v2), (v3 | uint32(0x400000)), ((v3 + uint32(0x7fff)) + ((v3 >> 16) & uint32(0x1))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v4 >> 16))
+		v1 := (*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) ^ uint16(0x8000))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
 	}
 }
 
