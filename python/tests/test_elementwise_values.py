@@ -157,3 +157,13 @@ def test_square_roots_next_to_a_tie_round_correctly(isa):
     x = np.concatenate([*scaled, anything, [0.0, -0.0, np.inf, -np.inf, 5e-324, np.finfo("f8").max]])
     expected = np.array([math.sqrt(value) if value >= 0 else math.nan for value in x.tolist()])
     assert same_bits(nd.sqrt(x), expected)
+
+
+def test_float64_next_to_a_tie_rounds_to_float16_once(isa):
+    below = np.arange(0x7BFF, dtype=np.uint16)
+    low, high = (bits.view(np.float16) for bits in (below, below + 1))
+    ties = (low.astype(np.float64) + high) / 2
+    assert same_bits(nd.astype(np.nextafter(ties, 0), "f2"), low)
+    assert same_bits(nd.astype(-np.nextafter(ties, np.inf), "f2"), -high)
+    assert same_bits(nd.astype(ties, "f2"), np.where(below % 2, high, low))
+    assert np.isnan(nd.astype(np.array([0x7FF0000000000001]).view(np.float64), "f2"))

@@ -127,3 +127,11 @@ def test_the_mean_of_narrow_numbers_is_their_exact_sum_divided_once(isa, length)
     floats = x.astype(np.float32)
     floats[0, 1:4] = expected[1:4] = np.inf, -np.inf, np.nan
     assert same_bits(nd.mean(floats, 0, dtype=np.float64), expected)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1"])
+@pytest.mark.parametrize("name", ["any", "all", "count_nonzero"])
+def test_every_byte_but_zero_is_true(isa, name, dtype):
+    x = np.random.default_rng(0).choice([0, 2, 128, 255], (3, 700)).astype(dtype)
+    for axis in [0, 1, None]:
+        np.testing.assert_array_equal(getattr(nd, name)(x, axis), getattr(np, name)(x, axis))

@@ -131,7 +131,9 @@ func (p *Program) chunk(dim, rows, cols int) int {
 func (m *mapper) chooseDims() (rowDim, colDim int, crossing bool) {
 	dims := m.loop.Dims[:m.loop.Rank]
 	for operand := range m.operands {
-		if across := m.tightest(operand, -1); across > 0 && dims[0].Strides[operand] != 0 && dims[0].Len*dims[across].Len >= tinyBlock {
+		// What a block repeats along its rows is cheap to gather.
+		repeats := dims[0].Strides[operand] == 0 || dims[1].Strides[operand] == 0 && dims[1].Len >= 8
+		if across := m.tightest(operand, -1); across > 0 && !repeats && dims[0].Len*dims[across].Len >= tinyBlock {
 			rowDim, colDim = m.lengthenRuns(operand, across)
 			return rowDim, colDim, true
 		}

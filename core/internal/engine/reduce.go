@@ -154,7 +154,9 @@ func (p *Program) startFold(o *Op, inputs []Value, axes tad.Axes, out op.DType) 
 		s.Compute = s.Common
 	}
 	for i, v := range f.roots {
-		f.roots[i] = p.Cast(v, s.Compute)
+		if s.Compute != op.Bool || p.DType(v).Size() != 1 { // kernels take any byte but 0 as true
+			f.roots[i] = p.Cast(v, s.Compute)
+		}
 	}
 	f.op, f.signature, f.reducer, f.sources = o.Info, s, o.Reducers[s.Compute], len(p.nodes)
 	f.sawNone.Store(false)

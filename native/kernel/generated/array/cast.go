@@ -1257,14 +1257,9 @@ func castFloat64ToUint64(a *kernel.Args) {
 
 func castFloat64ToFloat16(a *kernel.Args) {
 	for i := range a.N {
-		v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := float32(v1)
-		v3 := float64(v2)
-		v4 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-		v5 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-		v6 := (math.Float32bits(v2) - scalar.Select((v5 < v4), uint32(0x1), uint32(0x0)))
-		v7 := math.Float32frombits((v6 | scalar.Select((v3 != v1), uint32(0x1), uint32(0x0))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(v7)
+		v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := ((v1 | ((v1 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(float32(math.Float64frombits(v2)))
 	}
 }
 
@@ -1471,14 +1466,9 @@ func castComplex128ToUint64(a *kernel.Args) {
 
 func castComplex128ToFloat16(a *kernel.Args) {
 	for i := range a.N {
-		v1 := real(*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := float32(v1)
-		v3 := float64(v2)
-		v4 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-		v5 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-		v6 := (math.Float32bits(v2) - scalar.Select((v5 < v4), uint32(0x1), uint32(0x0)))
-		v7 := math.Float32frombits((v6 | scalar.Select((v3 != v1), uint32(0x1), uint32(0x0))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(v7)
+		v1 := math.Float64bits(real(*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
+		v2 := ((v1 | ((v1 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff))
+		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(float32(math.Float64frombits(v2)))
 	}
 }
 
