@@ -38,7 +38,7 @@ def number(value: Any, name: str) -> bytes:
         value = int(scalar) if scalar.dtype.kind in "biu" else float(scalar)
     if type(value) is int and -(2**63) <= value < 2**64:
         return _pack_int(_INT64_FLAGS, value) if value < 2**63 else _pack_uint(_UINT64_FLAGS, value)
-    return _pack_float(_FLOAT64_FLAGS, value)
+    return _pack_float(_FLOAT64_FLAGS, float(value))
 
 
 def integer(name: str, value: Any, bits: int = 64) -> int:

@@ -235,3 +235,8 @@ def test_what_only_numpy_takes_is_refused_with_the_cause(call, error, words):
     assert not isinstance(outcome("m." + call, np), Exception)
     refusal = outcome("m." + call, nd)
     assert isinstance(refusal, error) and words in str(refusal)
+
+
+def test_a_parameter_that_no_float_holds_overflows():
+    with pytest.raises(OverflowError):
+        nd.leaky_relu(np.ones(3), 10**400)
