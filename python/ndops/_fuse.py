@@ -43,7 +43,8 @@ class Fused:
 
     def __set_name__(self, owner: type, name: str) -> None:
         # A function that the class only refers to may be called from elsewhere too.
-        self._is_method |= getattr(self._function, "__qualname__", "").rpartition(".")[0] == owner.__qualname__
+        defined_here = getattr(self._function, "__qualname__", "").rpartition(".")[0] == owner.__qualname__
+        self._is_method |= defined_here and not isinstance(self._function, staticmethod)
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         if instance is None or not self._is_method:
@@ -55,7 +56,11 @@ class Fused:
     def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
         """Call the function. `out` is an array, or a tuple with an array or None for each result."""
         values = [*args, *kwargs.values()] if kwargs else [*args]
-        if out is None and tracer_among(*values) is not None:
+        if out is None and (tracer := tracer_among(*values)) is not None:
+            if self._is_method and args:
+                from ._tracing.instance import as_self
+
+                args = as_self(args[0], tracer), *args[1:]
             return self._function(*args, **kwargs)  # it becomes part of the caller's program
         return self._program(values, kwargs).run(values, out)
 
@@ -80,16 +85,15 @@ class Fused:
                 signature += value.ndim, value.dtype
         values.append({})  # for the numbers that the function computes from its arguments
         key: tuple[Any, ...] = tuple(signature)
-        program = self._programs.get(key)
-        if program is not None:
-            if program.fits(values):
+        # The programs of one signature form a tree, with a branch for each way in which a program can fail to fit.
+        while (program := self._programs.get(key)) is not None:
+            if (misfit := program.misfit(values)) is None:
                 return program
-            key = (*key, program.specifics(values))
-            program = self._programs.get(key)
-        if program is None or not program.fits(values):
-            from ._tracing.trace import trace  # most programs never fuse
+            key = (*key, misfit)
+        from ._tracing.trace import trace  # most programs never fuse
 
-            program = remember(self._programs, key, trace(self._function, values, [*names], self._is_method))
+        program = trace(self._function, values, [*names], self._is_method)
+        remember(self._programs, key, program)
         return program
 
     def __reduce__(self) -> str | tuple[Any, ...]:

@@ -118,3 +118,83 @@ def test_a_method_keeps_neither_its_object_nor_its_arrays_alive():
 def test_a_method_may_not_assign_to_its_object():
     with pytest.raises(TypeError, match=r"assignment to self\.w"):
         Layer(np.ones(3)).update(X)
+
+
+def test_a_method_follows_the_layers_that_it_calls():
+    class Stack:
+        def __init__(self):
+            self.layers = [Layer(np.ones(3)), Layer(np.arange(3.0))]
+
+        @nd.fuse
+        def __call__(self, x):
+            return self.layers[1](self.layers[0].scale(x))
+
+    stack = Stack()
+    first, second = stack.layers
+    for function in stack, nd.fuse(lambda x: stack(x)):
+        function(X)
+        traces = Layer.traces
+        first.w, second.w, second.bias = first.w + 1, second.w * 3, second.bias + 1
+        np.testing.assert_array_equal(function(X), expected(second, X * 2 * first.w))
+        assert Layer.traces == traces
+
+
+def test_an_attribute_that_hides_a_method_gets_another_program():
+    plain, changed = Layer(np.ones(3)), Layer(np.ones(3))
+    changed.shift = np.negative
+    for _ in range(2):
+        np.testing.assert_array_equal(plain(X), expected(plain, X))
+        np.testing.assert_array_equal(changed(X), -2 * X.sum(1))
+
+
+def test_an_attribute_may_be_missing_none_or_a_number():
+    class Scale:
+        traces = 0
+
+        @nd.fuse
+        def __call__(self, x):
+            Scale.traces += 1
+            by = getattr(self, "by", 3.0)
+            return x if by is None else x * by**2
+
+    number, none, missing = Scale(), Scale(), Scale()
+    number.by, none.by = 2.0, None
+    for _ in range(2):
+        for scale, factor in (number, 4), (none, 1), (missing, 9):
+            np.testing.assert_array_equal(scale(X), X * factor)
+    assert Scale.traces == 3
+
+
+def test_a_shape_of_the_objects_own_is_not_taken_for_an_arrays():
+    class Mean:
+        @nd.fuse
+        def __call__(self, x):
+            return x.sum(0) / len(x)
+
+    mean = Mean()
+    for x in X, X.T:
+        mean.shape = [*x.shape]
+        np.testing.assert_array_equal(mean(x), x.mean(0))
+
+
+def test_functions_in_a_class_that_take_no_object():
+    class Kernels:
+        halve = nd.fuse(lambda x: x / 2)
+
+        @nd.fuse
+        @staticmethod
+        def double(x):
+            return 2 * x
+
+    np.testing.assert_array_equal(Kernels.halve(X), X / 2)
+    np.testing.assert_array_equal(Kernels().double(X), 2 * X)
+
+
+def test_vars_of_the_object_are_refused():
+    class Scale:
+        @nd.fuse
+        def __call__(self, x):
+            return x * vars(self).get("by", 1)
+
+    with pytest.raises(TypeError, match="vars"):
+        Scale()(X)

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from .._plans import tracer_types
+from .program import Source
 from .values import NumberTracer, unsupported
 
 if TYPE_CHECKING:
     from .trace import Trace
 
 _ARRAYS = np.ndarray, np.generic
+_MISSING = object()
 
 
 class _Same:
@@ -41,26 +43,32 @@ def _signature(value: Any) -> Any:
 class InstanceTracer:
     """Each call reads the attributes anew, so a program stays right after `self.w = ...`, and serves other objects."""
 
-    def __init__(self, trace: Trace) -> None:
-        object.__setattr__(self, "trace", trace)
+    def __init__(self, trace: Trace, owner: Source, key: Any) -> None:
+        """`owner` gives the object, and `key` tells it from the trace's others."""
+        object.__setattr__(self, "parts", (trace, owner, key))
 
     def __getattribute__(self, name: str) -> Any:
-        trace: Trace = object.__getattribute__(self, "trace")
-        instance = trace.values[0]
+        trace, owner, key = object.__getattribute__(self, "parts")
+        instance = owner(trace.values)
         if name == "__class__":
             return type(instance)  # for isinstance and super
+        if name == "__dict__":
+            raise unsupported("vars(self)", "read each attribute by its name")
         member: Any = inspect.getattr_static(type(instance), name, None)
-        is_method = hasattr(member, "__get__") and (callable(member) or isinstance(member, classmethod))
-        if isinstance(member, property) or (is_method and name not in getattr(instance, "__dict__", ())):
+        if isinstance(member, property):
             return member.__get__(self, type(instance))
+        if hasattr(member, "__get__") and (callable(member) or isinstance(member, classmethod)):
+            # An attribute of the object's own hides its class's method.
+            if not trace.guard(lambda values: name in getattr(owner(values), "__dict__", ())):
+                return member.__get__(self, type(instance))
 
         def source(values: Sequence[Any]) -> Any:
-            return getattr(values[0], name, None)
+            return getattr(owner(values), name, _MISSING)
 
         trace.guard(lambda values: _signature(source(values)))
         value = getattr(instance, name)
         if isinstance(value, _ARRAYS):
-            return trace.input(source, ("attribute", name))
+            return trace.input(source, ("attribute", key, name))
         return NumberTracer(trace, source) if type(value) is float else value
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
@@ -68,3 +76,11 @@ class InstanceTracer:
 
 
 tracer_types.add(InstanceTracer)
+
+
+def as_self(instance: Any, tracer: Any) -> Any:
+    """What a fused method gets for `self` when another fused function calls it with a tracer."""
+    if type(instance) in tracer_types or type(instance) is np.ndarray:
+        return instance
+    trace = object.__getattribute__(tracer, "parts")[0] if type(tracer) is InstanceTracer else tracer.trace
+    return InstanceTracer(trace, lambda _: instance, id(instance))

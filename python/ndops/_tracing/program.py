@@ -92,12 +92,12 @@ class Program:
         self._traced_params = any(step.traced_params for step in steps)
         self._packed = None if self._traced_params else self._pack(())
 
-    def specifics(self, values: Sequence[Any]) -> tuple[Any, ...]:
-        """What the function looked at beyond its signature, such as a shape."""
-        return tuple(source(values) for source, _ in self._guards)
-
-    def fits(self, values: Sequence[Any]) -> bool:
-        return not self._guards or all(source(values) == seen for source, seen in self._guards)
+    def misfit(self, values: Sequence[Any]) -> tuple[int, Any] | None:
+        """The first guard that fails, and what it sees now. Later ones may make sense only where it holds."""
+        for index, (source, seen) in enumerate(self._guards):
+            if (now := source(values)) != seen:
+                return index, now
+        return None
 
     def _pack(self, values: Sequence[Any]) -> tuple[Array, bytes, bytes]:
         """An `ndops_program`, then the buffers that it points to."""

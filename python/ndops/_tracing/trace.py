@@ -33,9 +33,10 @@ class Trace:
         self.open = True
         self._known: dict[Any, ArrayTracer] = {}
 
-    def guard(self, source: Source) -> None:
-        """Tie the program to the present value of something that the signature leaves open."""
-        self.guards.append((source, source(self.values)))
+    def guard(self, source: Source) -> Any:
+        """Tie the program to the present value of something that the signature leaves open, and return it."""
+        self.guards.append((source, seen := source(self.values)))
+        return seen
 
     def input(self, source: Source, key: Any, weak: Weak = None) -> ArrayTracer:
         """An array that each call computes in Python: an argument, a view of one, a number or a constant."""
@@ -115,11 +116,11 @@ def trace(function: Callable[..., Any], values: Sequence[Any], names: Sequence[s
     stand_ins: list[Any] = []
     for position, value in enumerate(values[:-1]):
         source = operator.itemgetter(position)
-        if is_method and position == 0:
-            stand_ins.append(InstanceTracer(recording))
-        elif isinstance(value, np.ndarray):
+        if type(value) is np.ndarray:
             flags(value.dtype, f"argument {position}")
             stand_ins.append(recording.input(source, position))
+        elif is_method and position == 0:
+            stand_ins.append(InstanceTracer(recording, source, None))
         else:
             stand_ins.append(NumberTracer(recording, source) if type(value) in WEAK else value)
     positional = len(stand_ins) - len(names)

@@ -105,7 +105,7 @@ class ArrayTracer(Tracer):
     @property
     def shape(self) -> tuple[int, ...]:
         """Asking for it makes the function be traced again for other shapes."""
-        self.trace.guard(lambda values: tuple(getattr(value, "shape", None) for value in values))
+        self.trace.guard(lambda values: tuple(value.shape for value in values if type(value) is np.ndarray))
         return self.example_shape
 
     @property
