@@ -51,18 +51,33 @@ func HelpedTasks() int64 { return helpedTasks.Load() }
 // Run calls job.Do for each task below tasks, on at most the given number of workers, and returns
 // when all have left the job. Each worker starts on a range of its own, the caller on the first.
 // After a cancellation or a fault, it and every later Run return the error.
-func (c *Call) Run(job Job, tasks, workers int) error { return c.run(job, tasks, workers, false) }
+func (c *Call) Run(job Job, tasks, workers int) error { return c.run(job, tasks, workers, forwards) }
 
 // RunInOrder is like Run, but tasks start in the order of their numbers.
-func (c *Call) RunInOrder(job Job, tasks, workers int) error { return c.run(job, tasks, workers, true) }
+func (c *Call) RunInOrder(job Job, tasks, workers int) error {
+	return c.run(job, tasks, workers, queued)
+}
 
-func (c *Call) run(job Job, tasks, workers int, inOrder bool) error {
+// Sweep is like Run, for tasks that stream through arrays of so many bytes. If those overflow the workers'
+// caches, every other sweep goes backwards, and so starts with what the last one left there: an op mostly
+// reads what the one before it read or wrote.
+func (c *Call) Sweep(job Job, tasks, workers, bytes int) error {
+	const cacheBytes = 1 << 20
+	if bytes > workers*cacheBytes {
+		if c.turned = !c.turned; c.turned {
+			return c.run(job, tasks, workers, backwards)
+		}
+	}
+	return c.Run(job, tasks, workers)
+}
+
+func (c *Call) run(job Job, tasks, workers int, o order) error {
 	workers = min(workers, tasks, env.ThreadLimit)
 	if c.scratch.workers > 0 {
 		workers = min(workers, c.scratch.workers)
 	}
 	if workers > 1 {
-		c.inOrder = inOrder
+		c.order = o
 		c.runParallel(job, tasks, workers)
 		return c.err()
 	}
@@ -73,7 +88,7 @@ func (c *Call) run(job Job, tasks, workers int, inOrder bool) error {
 			break
 		}
 		c.tasksStarted = true
-		job.Do(caller, task)
+		job.Do(caller, o.nth(task, tasks))
 	}
 	return c.err()
 }
@@ -81,7 +96,7 @@ func (c *Call) run(job Job, tasks, workers int, inOrder bool) error {
 func (c *Call) runParallel(job Job, tasks, workers int) {
 	c.addWorkers(workers)
 	c.job, c.seats, c.tasksStarted = job, workers, true
-	if c.inOrder {
+	if c.order == queued {
 		deal(c.workers[:1], tasks)
 	} else {
 		deal(c.workers[:workers], tasks)

@@ -49,3 +49,14 @@ def test_crops_whose_rows_are_packed_into_leaves(isa, dtype, width):
         for other in [x[0, 0], x[0, :, :1], x[:1, :1, :1]]:
             expected = np.abs(exact - other).max(axis)
             np.testing.assert_allclose(nd.distance(x, other, "chebyshev", axis), expected, rtol=1e-3)
+
+
+@pytest.mark.parametrize("centre", [1.0, 0.1, 12345.678, -3.4028e38, 1e-36, 1e-43])
+@pytest.mark.parametrize("shape, axis", [((3, 20_011), 1), ((301, 70), 0)])
+def test_the_variance_of_neighbouring_floats_keeps_its_digits(isa, centre, shape, axis):
+    steps = np.random.default_rng(0).integers(0, 3, shape)
+    steps[(0, slice(None)) if axis else (slice(None), 0)] = 2
+    unit = abs(float(np.spacing(np.float32(centre))))
+    x = (float(np.float32(centre)) + unit * steps).astype(np.float32)
+    for variance in nd.var, nd.nanvar:
+        np.testing.assert_allclose(variance(x, axis, dtype=np.float64), steps.var(axis) * unit**2, rtol=1e-13, atol=0)

@@ -1,9 +1,7 @@
 package engine
 
 import (
-	"fmt"
 	"math/bits"
-	"strings"
 	"unsafe"
 
 	"ndops/core/internal/walk"
@@ -88,16 +86,14 @@ func (p *Program) checkShape() error {
 	return p.err
 }
 
-func (p *Program) describe() {
-	var text strings.Builder
-	bytes := 0
-	for _, o := range p.operands {
-		if o.Data != nil {
-			fmt.Fprint(&text, map[bool]string{true: " ", false: " -> "}[o.role == input], o.Array)
+// bytes is the size of the arrays that the program reads and writes.
+func (p *Program) bytes() (bytes int) {
+	for i := range p.operands {
+		if o := &p.operands[i]; o.Data != nil {
 			bytes += o.Len() * o.DType.Size()
 		}
 	}
-	p.call.Describe(p.driver, strings.TrimSpace(text.String()), bytes)
+	return bytes
 }
 
 func (p *Program) stride(axis, operand int) int {

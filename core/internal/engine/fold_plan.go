@@ -174,5 +174,8 @@ func (f *folder) share(elements, workers int) {
 
 func (f *folder) runPhase(ph phase, tasks, workers int) error {
 	f.phase = ph
-	return f.call.Run(f, tasks, workers)
+	if ph == mergeParts {
+		return f.call.Run(f, tasks, workers)
+	}
+	return f.call.Sweep(f, tasks, workers, f.bytes())
 }

@@ -50,7 +50,7 @@ func (p *Program) Map() error {
 	if err != nil || tasks == 0 {
 		return err
 	}
-	return p.call.Run(&p.mapper, tasks, workers)
+	return p.call.Sweep(&p.mapper, tasks, workers, p.bytes())
 }
 
 // Visit hands every element of a value to the visitor, in no fixed order. Each worker has bytes of
@@ -67,7 +67,7 @@ func (p *Program) Visit(v Value, cost int, visitor Visitor, bytes int) (scratch 
 		return nil, 0, err
 	}
 	clear(m.visitorScratch)
-	return m.visitorScratch, m.visitorBytes, p.call.Run(m, tasks, workers)
+	return m.visitorScratch, m.visitorBytes, p.call.Sweep(m, tasks, workers, p.bytes())
 }
 
 func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error) {

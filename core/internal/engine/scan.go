@@ -67,7 +67,7 @@ func (p *Program) scan(o *Op, x Value, axes tad.Axes, out Array) error {
 	if err := p.call.Reserve(workers, bytes+2*kernel.SlotBytes); err != nil {
 		return err
 	}
-	return p.call.Run(s, tasks, workers)
+	return p.call.Sweep(s, tasks, workers, p.bytes())
 }
 
 func (s *scanner) Do(w *pool.Worker, task int) {
