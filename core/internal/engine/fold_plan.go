@@ -16,8 +16,6 @@ const (
 	// longestLeaf is the most elements in any leaf, even of bytes: argmax counts them in 16 bits, and
 	// narrow integers are summed in 32.
 	longestLeaf = 1 << 15
-	// shortRun is the length below which transposing runs costs less than joining a vector's lanes for each.
-	shortRun = 48
 	// flatRowBytes is the row length below which, within a TAD, packing rows costs less than a leaf for each.
 	// Below leastFlatBlock elements, folding several TADs side by side is quicker still.
 	flatRowBytes, leastFlatBlock = 2048, 2048
@@ -117,7 +115,7 @@ func (f *folder) chooseForm() int {
 			p.loop.Dims[kept].Strides[f.firstResult+i] = t.Size()
 		}
 	}
-	inner := tads == 1 || along && length > 1 && (length >= shortRun || length > tads)
+	inner := tads == 1 || along && length > 1 && (!f.transposes(length) || length > tads)
 	p.blocks.layered, p.blocks.flat = layered && p.loop.Seam.Dim >= 0, f.hasShortRowsWithinTADs()
 	if p.blocks.flat {
 		inner, kept, reduced = true, 1, 0
@@ -133,6 +131,17 @@ func (f *folder) chooseForm() int {
 		f.group = 1 << bits.Len(uint(min((fullLanes-1)/tads, length/(4*band))))
 	}
 	return elements
+}
+
+// transposes reports whether runs are so short that transposing them costs less than joining a vector's lanes for each.
+func (f *folder) transposes(length int) bool {
+	const shortRun, shortBytes = 48, 96
+	r := f.reducer
+	joins := len(r.Passes)
+	if r.Indexed {
+		joins++
+	}
+	return length < shortRun && (r.Apply != nil || length*f.nodes[f.roots[0]].dtype.Size() < joins*shortBytes)
 }
 
 // readsRowsInPlace reports whether the kernels need nothing but the inputs, whose innermost runs fill a vector.
