@@ -183,7 +183,7 @@ func (f *folder) share(elements, workers int) {
 
 func (f *folder) runPhase(ph phase, tasks, workers int) error {
 	f.phase = ph
-	if ph == mergeParts {
+	if ph == mergeParts || f.op.Is(op.Settles) { // what settles early is best read from its start
 		return f.call.Run(f, tasks, workers)
 	}
 	return f.call.Sweep(f, tasks, workers, f.bytes())
