@@ -9,26 +9,16 @@ import "ndops/native/kernel/scalar"
 
 func intervalFloat16(a *kernel.Args) {
 	for i := range a.N {
-		v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := float32(v1)
-		v3 := float64(v2)
-		v4 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-		v5 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-		v6 := (math.Float32bits(v2) - scalar.Select((v5 < v4), uint32(0x1), uint32(0x0)))
-		v7 := math.Float32frombits((v6 | scalar.Select((v3 != v1), uint32(0x1), uint32(0x0))))
-		v8 := scalar.FromHalf(scalar.ToHalf(v7))
-		v9 := *(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))
-		v10 := float32(v9)
-		v11 := float64(v10)
-		v12 := math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff)))
-		v13 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff)))
-		v14 := (math.Float32bits(v10) - scalar.Select((v13 < v12), uint32(0x1), uint32(0x0)))
-		v15 := math.Float32frombits((v14 | scalar.Select((v11 != v9), uint32(0x1), uint32(0x0))))
-		v16 := scalar.ToHalf(v15)
-		v17 := uint16(v16)
-		v18 := scalar.FromHalf(v16)
-		v19 := scalar.Select((float32(0) < v18), (v17 - uint16(0x1)), ((v17 | uint16(0x8000)) + uint16(0x1)))
-		*(*float32)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))), *(*float32)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))), *(*float32)(kernel.Pointer(a.Data[4] + uintptr(i*a.Step[4]))) = v8, (v18 - v8), scalar.Max(scalar.FromHalf(uint16(v19)), v8)
+		v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+		v2 := ((v1 | ((v1 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff))
+		v3 := scalar.FromHalf(scalar.ToHalf(float32(math.Float64frombits(v2))))
+		v4 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
+		v5 := ((v4 | ((v4 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff))
+		v6 := scalar.ToHalf(float32(math.Float64frombits(v5)))
+		v7 := uint16(v6)
+		v8 := scalar.FromHalf(v6)
+		v9 := scalar.Select((float32(0) < v8), (v7 - uint16(0x1)), ((v7 | uint16(0x8000)) + uint16(0x1)))
+		*(*float32)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))), *(*float32)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))), *(*float32)(kernel.Pointer(a.Data[4] + uintptr(i*a.Step[4]))) = v3, (v8 - v3), scalar.Max(scalar.FromHalf(uint16(v9)), v3)
 	}
 }
 
