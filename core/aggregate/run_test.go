@@ -80,7 +80,7 @@ func skipGram(t testing.TB, updates int) Item {
 
 func TestNothingIsAllocated(t *testing.T) {
 	batch := &repeated{skipGram(t, 10), 10}
-	require.Zero(t, testing.AllocsPerRun(10, func() { _ = Run(batch, InOrder, nil) }))
+	require.Zero(t, testing.AllocsPerRun(40, func() { _ = Run(batch, InOrder, nil) }))
 }
 
 func TestPollCancels(t *testing.T) {

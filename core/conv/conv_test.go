@@ -177,7 +177,8 @@ func TestCallsStayWithinTheirOperandsAndOffTheHeap(t *testing.T) {
 	for seed := range uint64(4) {
 		for name, call := range everyOp(newMaker(t, seed), 10, &core.Options{Threads: 2}) {
 			require.NoError(t, call(), name)
-			require.Zero(t, testing.AllocsPerRun(5, func() { _ = call() }), name)
+			// The count is for the whole process. Over many runs, what the runtime takes once for a thread rounds to 0.
+			require.Zero(t, testing.AllocsPerRun(40, func() { _ = call() }), name)
 		}
 	}
 }

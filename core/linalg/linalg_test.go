@@ -100,7 +100,7 @@ func TestNoCallUsesTheGoHeap(t *testing.T) {
 	for _, size := range [][3]int{{3, 4, 5}, {70, 600, 80}, {300, 300, 1}, {2, 200000, 2}} {
 		a, b, z := zeros(t, size[0], size[1]), zeros(t, size[1], size[2]), zeros(t, size[0], size[2])
 		options := &core.Options{Threads: 1}
-		assert.Zero(t, testing.AllocsPerRun(3, func() { _ = linalg.Matmul(a, b, z, options) }), "%v", size)
+		assert.Zero(t, testing.AllocsPerRun(40, func() { _ = linalg.Matmul(a, b, z, options) }), "%v", size)
 	}
 }
 

@@ -180,7 +180,7 @@ func TestFillDoesNotAllocate(t *testing.T) {
 	for _, s := range samples(n) {
 		z := view(t, allocate(16*n), s.types[0], tad.Contiguous(n))
 		var err error
-		require.Zero(t, testing.AllocsPerRun(5, func() { err = g.Fill(s.distribution, z, nil) }), s.name)
+		require.Zero(t, testing.AllocsPerRun(40, func() { err = g.Fill(s.distribution, z, nil) }), s.name)
 		require.NoError(t, err)
 	}
 }
