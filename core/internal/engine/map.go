@@ -88,13 +88,16 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 	}
 	rowDim, colDim, crossing := m.chooseDims()
 	size := p.place(rowDim, colDim, roots, mapBudget)
+	workers = p.call.Workers(p.work(elements), 0)
+	// Starting a task costs a tenth as much as the least one does, so a long job has longer ones.
+	task := p.taskElements() * max(1, min(elements/(workers*tasksPerWorker*p.taskElements()), 4/max(1, p.cost)))
 	rows := 1
 	if crossing {
 		rows = min(crossRows, p.length(0))
 		// A skinny block has long runs anyway.
 		size = max(size, min(rows, p.length(1))*crossBytes/p.widest())
 	} else if size == 0 {
-		size = p.taskElements()
+		size = task
 	}
 	cols := min(p.length(1), p.loop.Chunk(colDim, size/rows))
 	rows = min(p.length(0), p.loop.Chunk(rowDim, max(1, size/cols)))
@@ -103,9 +106,9 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 	for dim := range p.loop.Rank {
 		m.grid.Cut(dim, p.chunk(dim, rows, cols))
 	}
-	m.tilesPerTask = max(1, p.taskElements()/(rows*cols))
-	tasks = (m.grid.Tiles + m.tilesPerTask - 1) / m.tilesPerTask
-	workers = min(tasks, p.call.Workers(p.work(elements), 0))
+	m.tilesPerTask = max(1, task/(rows*cols))
+	tasks = ints.CeilDiv(m.grid.Tiles, m.tilesPerTask)
+	workers = min(tasks, workers)
 	return workers, tasks, p.call.Reserve(workers, p.size(rows, cols))
 }
 

@@ -92,7 +92,7 @@ func (e end) pick(best, x vec.Value) vec.Value {
 	case e.skipNaN:
 		return isNumber(x).Select(further(best, x), best)
 	}
-	return isNumber(x).Select(further(x, best), x)
+	return further(x, best).OrNaNOf(x)
 }
 
 // beats is the mask of the lanes where x wins over best outright.

@@ -41,7 +41,7 @@ func relative(x, peak vec.Value) vec.Value {
 	high := x.Sub(peak)
 	fromPeak := high.Sub(x)
 	low := x.Sub(high.Sub(fromPeak)).Sub(peak.Add(fromPeak))
-	return formula.ExpSum(high, low)
+	return formula.DecaySum(high, low)
 }
 
 // A sum and its rounding error, in the input's own lanes, do as well as a float64 at twice the speed.

@@ -75,7 +75,7 @@ func geluGate(x vec.Value) (a vec.Value, e exponential) {
 	p := z.MulAdd(-cubic, -linear)
 	pLow := zLow.MulAdd(cubic, z.MulAdd(cubic, p.Add(linear))).Add(z.MulAdd(cubicLow, linearLow))
 	high, low := product(a, p)
-	return a, reduceSum(high, a.NegMulAdd(pLow, low))
+	return a, reduceSum(high, a.NegMulAdd(pLow, low)).ofNegative()
 }
 
 // GeluTanh is ½x·(1 + tanh(√(2/π)·(x + 0.044715x³))).

@@ -23,7 +23,7 @@ func tail(p generated.Polynomial, a vec.Value, pivot int) vec.Value {
 // Erfc is 1 − erf x.
 func Erfc(x vec.Value) vec.Value {
 	a := atMost(x.Abs(), byType(x, 11.0, 28.0))
-	far := reduceSum(product(a, a.Neg())).times(tail(generated.Erfc, a, byType(x, 2, 3)))
+	far := reduceSum(product(a, a.Neg())).ofNegative().times(tail(generated.Erfc, a, byType(x, 2, 3)))
 	near := evaluate(generated.SmallErf, a.Mul(a)).NegMulAdd(x, x.Const(1).Sub(x))
 	return a.Less(0.5).Select(near, x.Less(0).Select(x.Const(2).Sub(far), far))
 }
@@ -31,7 +31,7 @@ func Erfc(x vec.Value) vec.Value {
 // normalTail gives a, which is |x| short of overflow, and Φ(−a) as bell times ratio.
 func normalTail(x vec.Value) (a vec.Value, bell exponential, ratio vec.Value) {
 	a = atMost(x.Abs(), byType(x, 15.5, 40.0))
-	return a, reduceSum(product(a, a.Mul(-0.5))), tail(generated.Normal, a, 4)
+	return a, reduceSum(product(a, a.Mul(-0.5))).ofNegative(), tail(generated.Normal, a, 4)
 }
 
 // Gelu is x·Φ(x), with Φ the normal distribution function.

@@ -11,33 +11,46 @@ import (
 func expLimit(x vec.Value) float64 { return byType(x, 120.0, 800.0) }
 
 // An exponential is eʳ·2ⁿ, with |r| ≤ ½ ln 2 and a whole n.
-type exponential struct{ r, n vec.Value }
+type exponential struct {
+	r, n  vec.Value
+	small bool // n is at most 8
+}
+
+// ofNegative notes that the exponent is not positive, which makes scaling quicker.
+func (e exponential) ofNegative() exponential { return exponential{e.r, e.n, true} }
+
+func (e exponential) scale(v vec.Value, bits int) vec.Value {
+	if e.small {
+		return v.Shrink(e.n, bits)
+	}
+	return v.ScaleDown(e.n, bits)
+}
 
 // reduce writes eˣ as an exponential, for |x| up to expLimit.
 func reduce(x vec.Value) exponential {
 	high, low, _ := ln2.parts(x, 0)
 	n, _ := nearest(x, math.Log2E)
-	return exponential{n.NegMulAdd(low, n.NegMulAdd(high, x)), n}
+	return exponential{r: n.NegMulAdd(low, n.NegMulAdd(high, x)), n: n}
 }
 
 // reduceSum is reduce of x + tiny.
 func reduceSum(x, tiny vec.Value) exponential {
 	high, low, _ := ln2.parts(x, 0)
 	n, _ := nearest(x, math.Log2E)
-	return exponential{n.NegMulAdd(high, x).Add(n.NegMulAdd(low, tiny)), n}
+	return exponential{r: n.NegMulAdd(high, x).Add(n.NegMulAdd(low, tiny)), n: n}
 }
 
 // decay is e^−|x|.
-func decay(x vec.Value) exponential { return reduce(atLeast(x.NegAbs(), -expLimit(x))) }
+func decay(x vec.Value) exponential { return reduce(atLeast(x.NegAbs(), -expLimit(x))).ofNegative() }
 
 // slope is (eʳ − 1)/r.
 func (e exponential) slope() vec.Value { return evaluate(generated.Exp, e.r).MulAdd(e.r, 1) }
 
-func (e exponential) value() vec.Value { return e.slope().MulAdd(e.r, 1).ScaleDown(e.n, 1) }
+func (e exponential) value() vec.Value { return e.scale(e.slope().MulAdd(e.r, 1), 1) }
 
 // times multiplies by a factor in [+0, 4096] before scaling, so that nothing underflows early.
 func (e exponential) times(factor vec.Value) vec.Value {
-	return e.slope().Mul(e.r).MulAdd(factor, factor).ScaleDown(e.n, 13)
+	return e.scale(e.slope().Mul(e.r).MulAdd(factor, factor), 13)
 }
 
 // timesSigned is times for a factor of either sign.
@@ -55,12 +68,19 @@ func (e exponential) minusOne() vec.Value {
 func Exp(x vec.Value) vec.Value { return reduce(x.Clamp(-expLimit(x), expLimit(x))).value() }
 
 // Decay is eˣ for x ≤ 0.
-func Decay(x vec.Value) vec.Value { return reduce(atLeast(x, -expLimit(x))).value() }
+func Decay(x vec.Value) vec.Value { return reduce(atLeast(x, -expLimit(x))).ofNegative().value() }
 
 // ExpSum is e^(high + low), for |low| < 2⁻⁸. Where high alone gives 0, ∞ or NaN, low may be anything.
 func ExpSum(high, low vec.Value) vec.Value {
-	return reduceSum(high.Clamp(-expLimit(high), expLimit(high)), low.Min(0x1p-8).Max(-0x1p-8)).value()
+	return reduceSum(high.Clamp(-expLimit(high), expLimit(high)), tamed(low)).value()
 }
+
+// DecaySum is ExpSum for high ≤ 0.
+func DecaySum(high, low vec.Value) vec.Value {
+	return reduceSum(atLeast(high, -expLimit(high)), tamed(low)).ofNegative().value()
+}
+
+func tamed(low vec.Value) vec.Value { return low.Min(0x1p-8).Max(-0x1p-8) }
 
 // Expm1 is eˣ − 1.
 func Expm1(x vec.Value) vec.Value { return reduce(x.Clamp(-45, expLimit(x))).minusOne().CopySign(x) }

@@ -17,7 +17,12 @@ func (v Value) simd() bool { return v.graph.isa != kernel.Portable }
 func (v Value) avx2() bool { return v.graph.isa == kernel.AVX2 }
 
 // Add is v + w. Integers wrap around.
-func (v Value) Add(w any) Value { return v.apply("add", w) }
+func (v Value) Add(w any) Value {
+	if v.avx2() && v.node.prim == "acc" && v.Type == F64 && v.graph.widensFloats() {
+		return v.Const(w).MulAdd(1, v) // on AMD's processors the adders are busy converting
+	}
+	return v.apply("add", w)
+}
 
 // Sub is v − w.
 func (v Value) Sub(w any) Value { return v.apply("sub", w) }

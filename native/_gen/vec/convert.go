@@ -1,5 +1,7 @@
 package vec
 
+import "slices"
+
 // As reinterprets the bits of v as another type of the same width.
 func (v Value) As(t Type) Value {
 	switch {
@@ -34,6 +36,11 @@ func (v Value) Convert(t Type) Value {
 }
 
 func (v Value) convert(t Type) Value { return v.graph.record(node{prim: "convert", typ: t}, v) }
+
+// widensFloats reports whether the graph has so far converted an F32 to F64.
+func (g *Graph) widensFloats() bool {
+	return slices.ContainsFunc(g.nodes, func(n *node) bool { return n.prim == "convert" && n.in == F32 && n.typ == F64 })
+}
 
 func (v Value) integerToFloat(t Type) Value {
 	switch {

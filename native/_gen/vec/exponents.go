@@ -17,7 +17,11 @@ func (v Value) PowerOfTwo() Value {
 	if v.graph.isa == kernel.AVX512 {
 		return v.Const(1).apply("scale", v)
 	}
-	return v.Add(v.Type.Rounder() + float64(v.Type.exponentBias())).Bits().Shl(v.Type.MantissaBits()).As(v.Type)
+	return v.powerOfTwo(0)
+}
+
+func (v Value) powerOfTwo(plus int) Value {
+	return v.Add(v.Type.Rounder() + float64(v.Type.exponentBias()+plus)).Bits().Shl(v.Type.MantissaBits()).As(v.Type)
 }
 
 // ScaleDown is Scale for a v in [+0, 2^bits], where results often underflow to 0. AVX-512 takes
@@ -27,6 +31,15 @@ func (v Value) ScaleDown(n Value, bits int) Value {
 		return v.Scale(n)
 	}
 	return v.apply("scaledown", n, 1-v.Type.exponentBias()-v.Type.MantissaBits()-bits)
+}
+
+// Shrink is ScaleDown for an n from −200 (−1,700 for F64) to 8, which takes fewer steps without AVX-512.
+func (v Value) Shrink(n Value, bits int) Value {
+	if v.graph.isa == kernel.AVX512 {
+		return v.ScaleDown(n, bits)
+	}
+	lift := v.Type.exponentBias() * 3 / 4 // keeps the first product normal, and so exact
+	return v.Mul(n.powerOfTwo(lift)).Mul(math.Ldexp(1, -lift))
 }
 
 // Split writes a positive v as mantissa·2^exponent, with a mantissa in [0.75, 1.5) and a whole exponent.

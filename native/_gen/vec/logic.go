@@ -79,6 +79,9 @@ func (v Value) shift(prim string, n any) Value {
 		return v.Convert(wide).shift(prim, n).Convert(v.Type)
 	case v.avx2() && v.Type == I64 && prim == "shr":
 		sign := v.Less(0).As(U64)
+		if n == 63 {
+			return sign.As(I64)
+		}
 		return v.Bits().Xor(sign).Shr(n).Xor(sign).As(I64)
 	case variable:
 		return v.graph.record(node{prim: prim, typ: v.Type}, v, count.Bits())
@@ -129,6 +132,14 @@ func (v Value) Select(a, b any) Value {
 		like = b.(Value)
 	}
 	return v.graph.record(node{prim: "select", typ: like.Type}, v.resize(like.Type.Bits), like.Const(a), like.Const(b))
+}
+
+// OrNaNOf is v, but a NaN in the lanes where w is one.
+func (v Value) OrNaNOf(w Value) Value {
+	if v.avx2() { // a mask's ones are a NaN, and a blend costs up to three instructions
+		return v.Bits().Or(w.IsNaN().As(v.Type.Unsigned())).As(v.Type)
+	}
+	return w.Equal(w).Select(v, w)
 }
 
 // Indicator is 1 in the lanes of the mask v and 0 in the others, in type t. In U8 that is a stored bool.

@@ -14,6 +14,7 @@ import (
 type foldLoop struct {
 	*x86
 	foldGraphs
+	budget
 	state, lane, ahead reg.Register
 	streams            []*node                 // the entries of Data that it walks
 	rows               map[uint64]reg.Register // the start of the current row or column strip of each input
@@ -22,8 +23,8 @@ type foldLoop struct {
 	position           counter
 }
 
-func (x *x86) foldLoop(f foldGraphs) *foldLoop {
-	l := &foldLoop{x86: x, foldGraphs: f, rows: map[uint64]reg.Register{}}
+func (x *x86) foldLoop(f foldGraphs, inner bool) *foldLoop {
+	l := &foldLoop{x86: x, foldGraphs: f, budget: x.foldBudget(f, inner), rows: map[uint64]reg.Register{}}
 	l.state, l.lane = x.word(x.field(unsafe.Offsetof(layout.State), 0)), x.zero()
 	l.ahead = x.word(x.field(unsafe.Offsetof(layout.Ahead), 0))
 	l.streams = f.step.ports("data")
@@ -33,7 +34,7 @@ func (x *x86) foldLoop(f foldGraphs) *foldLoop {
 	for _, n := range l.streams {
 		l.rows[n.number] = x.word(x.field(unsafe.Offsetof(layout.Data), int(n.number)))
 	}
-	l.fixed = x.scalars(f.step)
+	l.fixed = x.scalars(f.step, l.spare)
 	return l
 }
 
@@ -58,35 +59,63 @@ func (l *foldLoop) slot(i int) (Type, operand.Mem) {
 	return t, slotAt(l.state, l.firstSlot+i, t, l.lane)
 }
 
-// advance takes in one vector: the given one after the cursors, or the lanes of tail.
-func (l *foldLoop) advance(g *Graph, acc []reg.Register, vector int, tail *partial) {
-	place := func(data int, t Type) operand.Mem {
-		return at(l.cursors[uint64(data)]).Offset(vector * l.lanes * t.Size())
-	}
-	results := l.lower(g, acc, func(n *node) operand.Op {
-		switch n.prim {
-		case "acc":
-			return acc[n.number]
-		case "position":
-			return l.position.register
-		case "inside":
-			return tail.mask(n.typ)
-		case "data":
-			address := place(int(n.number), n.typ)
-			if tail == nil {
-				if address.Disp%kernel.VectorBytes == 0 {
-					l.PREFETCHT0(address.Idx(l.ahead, 1))
-				}
-				return address
+// A chain is a set of accumulators, and the values that its steps only read.
+type chain struct {
+	acc   []reg.Register
+	fixed map[port]reg.Register
+}
+
+func (l *foldLoop) place(data int, t Type, vector int) operand.Mem {
+	return at(l.cursors[uint64(data)]).Offset(vector * l.lanes * t.Size())
+}
+
+// advance takes in a vector for each chain, from the given one after the cursors on, or the lanes of tail.
+func (l *foldLoop) advance(g *Graph, first int, tail *partial, chains ...chain) {
+	var passes []pass
+	for i, c := range chains {
+		passes = append(passes, pass{c.acc, func(n *node) operand.Op {
+			switch n.prim {
+			case "acc":
+				return c.acc[n.number]
+			case "position":
+				return l.position.register
+			case "inside":
+				return tail.mask(n.typ)
+			case "data":
+				return l.input(n, first+i, tail)
 			}
-			r := l.vector(n.typ)
-			tail.load(n.typ, address, r)
-			return r
+			return c.fixed[port{n.prim, int(n.number)}]
+		}})
+	}
+	for i, results := range l.interleave(g, passes...) {
+		for _, r := range l.kept() {
+			l.storer(tail)(r.Type, results[len(chains[i].acc)], l.place(r.index, r.Type, first+i))
 		}
-		return l.fixed[port{n.prim, int(n.number)}]
-	})
-	for _, r := range l.kept() {
-		l.storer(tail)(r.Type, results[len(acc)], place(r.index, r.Type))
+	}
+}
+
+func (l *foldLoop) input(n *node, vector int, tail *partial) operand.Op {
+	address := l.place(int(n.number), n.typ, vector)
+	if tail != nil {
+		r := l.vector(n.typ)
+		tail.load(n.typ, address, r)
+		return r
+	}
+	if address.Disp%kernel.VectorBytes == 0 {
+		l.PREFETCHT0(address.Idx(l.ahead, 1))
+	}
+	return address
+}
+
+// turn advances every chain, and calls after when each is done.
+func (l *foldLoop) turn(chains []chain, tail *partial, after func()) {
+	if l.interleaved {
+		l.advance(l.step, 0, tail, chains...)
+		return
+	}
+	for i, c := range chains {
+		l.advance(l.step, i, tail, c)
+		after()
 	}
 }
 
@@ -112,17 +141,6 @@ func (l *foldLoop) nextRow(pointers map[uint64]reg.Register) {
 	}
 }
 
-// chains is how many sets of accumulators hide the latency of a step; a long step hides its own.
-func (f foldGraphs) chains() int {
-	switch size, count := len(f.step.live()), len(f.start.results); {
-	case size <= 8 && count == 1:
-		return 4
-	case size <= 20 && count <= 3:
-		return 2
-	}
-	return 1
-}
-
 // fresh gives new accumulators, at their neutral values.
 func (l *foldLoop) fresh() []reg.Register {
 	acc := l.accumulators()
@@ -136,20 +154,17 @@ const shortChain = 16
 // wholeVectors takes in a vector for each chain, and goes on until left, which it counts down, is negative.
 func (l *foldLoop) wholeVectors(acc []reg.Register, left reg.Register) {
 	segment, whole, joined := l.NewLabel("segment"), l.NewLabel("whole"), l.NewLabel("joined")
-	chains, stride := [][]reg.Register{acc}, l.chains()*l.lanes
+	chains, stride := []chain{{acc, l.fixed}}, l.vectors*l.lanes
 	var steps reg.Register
 	if l.shortChains {
 		l.Place(segment)
 		chains, steps = nil, l.word(operand.U32(shortChain))
 	}
-	for len(chains) < l.chains() {
-		chains = append(chains, l.fresh())
+	for len(chains) < l.vectors {
+		chains = append(chains, chain{l.fresh(), l.fixed})
 	}
 	l.Place(whole)
-	for i, chain := range chains {
-		l.advance(l.step, chain, i, nil)
-		l.position.advance()
-	}
+	l.turn(chains, nil, l.position.advance)
 	l.skip(l.cursors, stride)
 	l.SUBQ(operand.U32(stride), left)
 	if l.shortChains {
@@ -160,11 +175,11 @@ func (l *foldLoop) wholeVectors(acc []reg.Register, left reg.Register) {
 	} else {
 		l.JGE(whole)
 	}
-	for _, chain := range chains[1:] {
-		l.join(chains[0], func(i int, _ Type) reg.Register { return chain[i] })
+	for _, c := range chains[1:] {
+		l.join(chains[0].acc, func(i int, _ Type) reg.Register { return c.acc[i] })
 	}
 	if l.shortChains {
-		l.join(acc, func(i int, _ Type) reg.Register { return chains[0][i] })
+		l.join(acc, func(i int, _ Type) reg.Register { return chains[0].acc[i] })
 		l.TESTQ(left, left)
 		l.JGE(segment)
 	}
@@ -172,7 +187,7 @@ func (l *foldLoop) wholeVectors(acc []reg.Register, left reg.Register) {
 
 // innerLoop reduces each row to one lane of the state.
 func (x *x86) innerLoop(f foldGraphs) {
-	l := x.foldLoop(f)
+	l := x.foldLoop(f, true)
 	row, rest := x.NewLabel("row"), x.NewLabel("rest")
 	last, merge, next := x.NewLabel("last"), x.NewLabel("merge"), x.NewLabel("next")
 	x.JMP(next)
@@ -181,7 +196,7 @@ func (x *x86) innerLoop(f foldGraphs) {
 	for _, n := range f.step.ports("state") {
 		l.fixed[port{"state", int(n.number)}] = x.broadcast(n.typ, slotAt(l.state, int(n.number), n.typ, l.lane))
 	}
-	acc, stride := l.fresh(), f.chains()*x.lanes
+	acc, stride := l.fresh(), l.vectors*x.lanes
 	l.begin(true)
 	left := x.word(x.field(unsafe.Offsetof(layout.N), 0))
 	x.SUBQ(operand.U32(stride), left)
@@ -191,10 +206,22 @@ func (x *x86) innerLoop(f foldGraphs) {
 	x.Place(rest)
 	x.ADDQ(operand.U32(stride), left)
 	x.JE(merge)
+	if !x.avx512 && l.vectors > 2 { // many vectors may be left, and masks are slow
+		single := x.NewLabel("single")
+		x.Place(single)
+		x.CMPQ(left, operand.U8(x.lanes))
+		x.JL(last)
+		l.advance(f.step, 0, nil, chain{acc, l.fixed})
+		l.position.advance()
+		l.skip(l.cursors, x.lanes)
+		x.SUBQ(operand.U8(x.lanes), left)
+		x.JG(single)
+		x.JMP(merge)
+	}
 	x.Place(last)
 	count := x.upToVector(left)
 	tail := x.partial(count)
-	l.advance(f.tail, acc, 0, &tail)
+	l.advance(f.tail, 0, &tail, chain{acc, l.fixed})
 	l.position.advance()
 	l.skip(l.cursors, x.lanes)
 	x.SUBQ(count, left)
@@ -220,17 +247,17 @@ func (x *x86) innerLoop(f foldGraphs) {
 
 // outerLoop reduces each column to one lane of the state, going down a strip of columns at a time.
 func (x *x86) outerLoop(f foldGraphs) {
-	l := x.foldLoop(f)
+	l := x.foldLoop(f, false)
 	whole, rest, last, done := x.NewLabel("whole"), x.NewLabel("rest"), x.NewLabel("last"), x.NewLabel("done")
 	x.CMPQ(x.field(unsafe.Offsetof(layout.Rows), 0), operand.U8(0))
 	x.JLE(done)
 	x.MOVQ(x.field(unsafe.Offsetof(layout.Lane), 0), l.lane)
-	left, width := x.word(x.field(unsafe.Offsetof(layout.N), 0)), operand.U32(f.chains()*x.lanes)
+	left, width := x.word(x.field(unsafe.Offsetof(layout.N), 0)), operand.U32(l.vectors*x.lanes)
 	x.SUBQ(width, left)
 	x.JL(rest)
 
 	x.Place(whole)
-	l.strip(f.chains(), nil)
+	l.strip(l.vectors, nil)
 	x.SUBQ(width, left)
 	x.JGE(whole)
 
@@ -254,36 +281,33 @@ func (x *x86) outerLoop(f foldGraphs) {
 
 // strip takes in all rows of the next columns: some whole vectors of them, or the lanes of tail.
 func (l *foldLoop) strip(vectors int, tail *partial) {
-	acc, fixed := make([][]reg.Register, vectors), make([]map[port]reg.Register, vectors)
+	chains := make([]chain, vectors)
 	slot := func(index int, t Type, vector int) operand.Mem {
 		return slotAt(l.state, index, t, l.lane).Offset(vector * l.lanes * t.Size())
 	}
-	for v := range vectors {
-		acc[v], fixed[v] = l.accumulators(), maps.Clone(l.fixed)
+	for v := range chains {
+		chains[v] = chain{l.accumulators(), maps.Clone(l.fixed)}
 		for i, r := range l.start.results {
-			l.load(r.Type, slot(l.firstSlot+i, r.Type, v), acc[v][i])
+			l.load(r.Type, slot(l.firstSlot+i, r.Type, v), chains[v].acc[i])
 		}
 		for _, n := range l.step.ports("state") {
 			r := l.vector(n.typ)
 			l.load(n.typ, slot(int(n.number), n.typ, v), r)
-			fixed[v][port{"state", int(n.number)}] = r
+			chains[v].fixed[port{"state", int(n.number)}] = r
 		}
 	}
 	l.begin(false)
 	row, rows := l.NewLabel("row"), l.word(l.field(unsafe.Offsetof(layout.Rows), 0))
 	l.Place(row)
-	for v := range vectors {
-		l.fixed = fixed[v]
-		l.advance(l.step, acc[v], v, tail)
-	}
+	l.turn(chains, tail, func() {})
 	l.position.advance()
 	l.nextRow(l.cursors)
 	l.DECQ(rows)
 	l.JNE(row)
 	store := l.storer(tail) // the next lanes may be in use
-	for v := range vectors {
+	for v, c := range chains {
 		for i, r := range l.start.results {
-			store(r.Type, acc[v][i], slot(l.firstSlot+i, r.Type, v))
+			store(r.Type, c.acc[i], slot(l.firstSlot+i, r.Type, v))
 		}
 	}
 	l.skip(l.rows, vectors*l.lanes)

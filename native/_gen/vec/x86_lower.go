@@ -10,6 +10,7 @@ import (
 // A lowering writes one pass over a graph as x86 instructions, and tracks where each value is.
 type lowering struct {
 	*x86
+	acc     []reg.Register
 	place   map[*node]operand.Op
 	uses    map[*node]int          // still to come
 	shared  map[*node]bool         // its register outlives this pass
@@ -17,42 +18,73 @@ type lowering struct {
 	current *node
 }
 
-// lower writes g and returns the register of each result. source gives the register or address of
-// a port; registers of "data" ports may be overwritten. The first results end in acc, if that is given.
+// A pass is one vector's way through a graph. source gives the register or address of a port; registers
+// of "data" ports may be overwritten. The first results end in acc, if that is given.
+type pass struct {
+	acc    []reg.Register
+	source func(*node) operand.Op
+}
+
+// lower writes one pass, and returns the register of each result.
 func (x *x86) lower(g *Graph, acc []reg.Register, source func(*node) operand.Op) []reg.Register {
-	l := lowering{x, map[*node]operand.Op{}, map[*node]int{}, map[*node]bool{}, map[*node]reg.Register{}, nil}
-	live := g.live()
-	for _, n := range live {
+	return x.interleave(g, pass{acc, source})[0]
+}
+
+// interleave writes passes side by side, a primitive of each in turn, and returns the results of each.
+func (x *x86) interleave(g *Graph, passes ...pass) (results [][]reg.Register) {
+	var all []*lowering
+	for _, p := range passes {
+		all = append(all, x.startPass(g, p))
+	}
+	for _, n := range g.live() {
+		for _, l := range all {
+			l.compute(n)
+		}
+	}
+	for _, l := range all {
+		results = append(results, l.collect(g))
+	}
+	return results
+}
+
+func (x *x86) startPass(g *Graph, p pass) *lowering {
+	l := &lowering{x, p.acc, map[*node]operand.Op{}, map[*node]int{}, map[*node]bool{}, map[*node]reg.Register{}, nil}
+	for _, n := range g.live() {
 		for _, a := range n.args {
 			l.uses[a]++
 		}
 		if len(n.args) == 0 && n.prim != "const" {
-			l.place[n] = source(n)
+			l.place[n] = p.source(n)
 			l.shared[n] = n.prim != "data"
 		}
 	}
 	for i, r := range g.results {
 		l.uses[r.node]++
-		if i < len(acc) {
-			l.into[r.node] = acc[i]
+		if i < len(l.acc) {
+			l.into[r.node] = l.acc[i]
 		}
 	}
-	for _, n := range live {
-		if len(n.args) == 0 {
-			continue
-		}
-		for _, a := range n.args {
-			l.uses[a]--
-		}
-		l.current = n
-		l.place[n] = l.instruction(n)
-		l.shared[n] = acc != nil && l.place[n] == l.into[n]
+	return l
+}
+
+func (l *lowering) compute(n *node) {
+	if len(n.args) == 0 {
+		return
 	}
+	for _, a := range n.args {
+		l.uses[a]--
+	}
+	l.current = n
+	l.place[n] = l.instruction(n)
+	l.shared[n] = l.acc != nil && l.place[n] == l.into[n]
+}
+
+func (l *lowering) collect(g *Graph) []reg.Register {
 	l.current = nil
 	results := make([]reg.Register, len(g.results))
 	for i, r := range g.results {
-		if i < len(acc) && l.place[r.node] != acc[i] {
-			l.fill(acc[i], r.node)
+		if i < len(l.acc) && l.place[r.node] != l.acc[i] {
+			l.fill(l.acc[i], r.node)
 		} else {
 			results[i] = l.register(r.node)
 		}

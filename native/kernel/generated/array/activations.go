@@ -15,12 +15,11 @@ func tanhDerivativeFloat32(a *kernel.Args) {
 		v5 := scalar.FMA32(-(v4), float32(-1.9046542e-09), scalar.FMA32(-(v4), float32(0.6931472), v3))
 		v6 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v5, float32(0.008368675)), v5, float32(0.04166826))
 		v7 := scalar.FMA32(scalar.FMA32(v6, v5, float32(0.16666521)), v5, float32(0.49999994))
-		v8 := math.Float32bits(((v4 + float32(2)) + float32(1.2583166e+07)))
-		v9 := (v8 >> 1)
-		v10 := float32(scalar.FMA32(scalar.FMA32(v7, v5, float32(1)), v5, float32(1)) * math.Float32frombits((v9 << 23)))
-		v11 := float32(v10 * math.Float32frombits(((v8 - v9) << 23)))
-		v12 := float32(v11 * float32(0.25))
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = (v11 / scalar.FMA32((v12+float32(2)), v12, float32(1)))
+		v8 := math.Float32frombits((math.Float32bits(((v4 + float32(2)) + float32(1.2583134e+07))) << 23))
+		v9 := float32(scalar.FMA32(scalar.FMA32(v7, v5, float32(1)), v5, float32(1)) * v8)
+		v10 := float32(v9 * float32(2.524355e-29))
+		v11 := float32(v10 * float32(0.25))
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = (v10 / scalar.FMA32((v11+float32(2)), v11, float32(1)))
 	}
 }
 
@@ -38,12 +37,11 @@ func tanhDerivativeFloat64(a *kernel.Args) {
 		v10 := math.FMA(float64(2.763048391728003e-07), v7, float64(2.4801492387466058e-05))
 		v11 := math.FMA(math.FMA(v10, v7, float64(0.0013888888944386536)), v7, float64(0.04166666666652687))
 		v12 := math.FMA(math.FMA(math.FMA(v9, v6, v11), v6, float64(0.16666666666666421)), v6, float64(0.5000000000000011))
-		v13 := math.Float64bits(((v5 + float64(2)) + float64(6.75539944105779e+15)))
-		v14 := (v13 >> 1)
-		v15 := float64(math.FMA(math.FMA(v12, v6, float64(1)), v6, float64(1)) * math.Float64frombits((v14 << 52)))
-		v16 := float64(v15 * math.Float64frombits(((v13 - v14) << 52)))
-		v17 := float64(v16 * float64(0.25))
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = (v16 / math.FMA((v17+float64(2)), v17, float64(1)))
+		v13 := (math.Float64bits(((v5 + float64(2)) + float64(6.755399441057534e+15))) << 52)
+		v14 := float64(math.FMA(math.FMA(v12, v6, float64(1)), v6, float64(1)) * math.Float64frombits(v13))
+		v15 := float64(v14 * float64(1.2882297539194267e-231))
+		v16 := float64(v15 * float64(0.25))
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = (v15 / math.FMA((v16+float64(2)), v16, float64(1)))
 	}
 }
 
@@ -143,12 +141,10 @@ func sigmoidFloat32(a *kernel.Args) {
 		v4 := scalar.FMA32(-(v3), float32(-1.9046542e-09), scalar.FMA32(-(v3), float32(0.6931472), v2))
 		v5 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v4, float32(0.008368675)), v4, float32(0.04166826))
 		v6 := scalar.FMA32(scalar.FMA32(v5, v4, float32(0.16666521)), v4, float32(0.49999994))
-		v7 := math.Float32bits((v3 + float32(1.2583166e+07)))
-		v8 := (v7 >> 1)
-		v9 := float32(scalar.FMA32(scalar.FMA32(v6, v4, float32(1)), v4, float32(1)) * math.Float32frombits((v8 << 23)))
-		v10 := float32(v9 * math.Float32frombits(((v7 - v8) << 23)))
-		v11 := (scalar.Select((v1 < float32(0)), v10, float32(1)) / (v10 + float32(1)))
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v11
+		v7 := math.Float32frombits((math.Float32bits((v3 + float32(1.2583134e+07))) << 23))
+		v8 := float32(scalar.FMA32(scalar.FMA32(v6, v4, float32(1)), v4, float32(1)) * v7)
+		v9 := float32(v8 * float32(2.524355e-29))
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = (scalar.Select((v1 < float32(0)), v9, float32(1)) / (v9 + float32(1)))
 	}
 }
 
@@ -166,12 +162,10 @@ func sigmoidFloat64(a *kernel.Args) {
 		v10 := math.FMA(float64(2.763048391728003e-07), v7, float64(2.4801492387466058e-05))
 		v11 := math.FMA(math.FMA(v10, v7, float64(0.0013888888944386536)), v7, float64(0.04166666666652687))
 		v12 := math.FMA(math.FMA(math.FMA(v9, v6, v11), v6, float64(0.16666666666666421)), v6, float64(0.5000000000000011))
-		v13 := math.Float64bits((v5 + float64(6.75539944105779e+15)))
-		v14 := (v13 >> 1)
-		v15 := float64(math.FMA(math.FMA(v12, v6, float64(1)), v6, float64(1)) * math.Float64frombits((v14 << 52)))
-		v16 := float64(v15 * math.Float64frombits(((v13 - v14) << 52)))
-		v17 := (scalar.Select((v1 < float64(0)), v16, float64(1)) / (v16 + float64(1)))
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v17
+		v13 := math.Float64frombits((math.Float64bits((v5 + float64(6.755399441057534e+15))) << 52))
+		v14 := float64(float64(math.FMA(math.FMA(v12, v6, float64(1)), v6, float64(1))*v13) * float64(1.2882297539194267e-231))
+		v15 := (scalar.Select((v1 < float64(0)), v14, float64(1)) / (v14 + float64(1)))
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v15
 	}
 }
 
@@ -183,11 +177,10 @@ func sigmoidDerivativeFloat32(a *kernel.Args) {
 		v4 := scalar.FMA32(-(v3), float32(-1.9046542e-09), scalar.FMA32(-(v3), float32(0.6931472), v2))
 		v5 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v4, float32(0.008368675)), v4, float32(0.04166826))
 		v6 := scalar.FMA32(scalar.FMA32(v5, v4, float32(0.16666521)), v4, float32(0.49999994))
-		v7 := math.Float32bits((v3 + float32(1.2583166e+07)))
-		v8 := (v7 >> 1)
-		v9 := float32(scalar.FMA32(scalar.FMA32(v6, v4, float32(1)), v4, float32(1)) * math.Float32frombits((v8 << 23)))
-		v10 := float32(v9 * math.Float32frombits(((v7 - v8) << 23)))
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = (v10 / scalar.FMA32((v10+float32(2)), v10, float32(1)))
+		v7 := math.Float32frombits((math.Float32bits((v3 + float32(1.2583134e+07))) << 23))
+		v8 := float32(scalar.FMA32(scalar.FMA32(v6, v4, float32(1)), v4, float32(1)) * v7)
+		v9 := float32(v8 * float32(2.524355e-29))
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = (v9 / scalar.FMA32((v9+float32(2)), v9, float32(1)))
 	}
 }
 
@@ -204,11 +197,9 @@ func sigmoidDerivativeFloat64(a *kernel.Args) {
 		v9 := math.FMA(float64(2.763048391728003e-07), v6, float64(2.4801492387466058e-05))
 		v10 := math.FMA(math.FMA(v9, v6, float64(0.0013888888944386536)), v6, float64(0.04166666666652687))
 		v11 := math.FMA(math.FMA(math.FMA(v8, v5, v10), v5, float64(0.16666666666666421)), v5, float64(0.5000000000000011))
-		v12 := math.Float64bits((v4 + float64(6.75539944105779e+15)))
-		v13 := (v12 >> 1)
-		v14 := float64(math.FMA(math.FMA(v11, v5, float64(1)), v5, float64(1)) * math.Float64frombits((v13 << 52)))
-		v15 := float64(v14 * math.Float64frombits(((v12 - v13) << 52)))
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = (v15 / math.FMA((v15+float64(2)), v15, float64(1)))
+		v12 := math.Float64frombits((math.Float64bits((v4 + float64(6.755399441057534e+15))) << 52))
+		v13 := float64(float64(math.FMA(math.FMA(v11, v5, float64(1)), v5, float64(1))*v12) * float64(1.2882297539194267e-231))
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = (v13 / math.FMA((v13+float64(2)), v13, float64(1)))
 	}
 }
 
@@ -221,19 +212,18 @@ func logSigmoidFloat32(a *kernel.Args) {
 		v5 := scalar.FMA32(-(v4), float32(-1.9046542e-09), scalar.FMA32(-(v4), float32(0.6931472), v3))
 		v6 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v5, float32(0.008368675)), v5, float32(0.04166826))
 		v7 := scalar.FMA32(scalar.FMA32(v6, v5, float32(0.16666521)), v5, float32(0.49999994))
-		v8 := math.Float32bits((v4 + float32(1.2583166e+07)))
-		v9 := (v8 >> 1)
-		v10 := float32(scalar.FMA32(scalar.FMA32(v7, v5, float32(1)), v5, float32(1)) * math.Float32frombits((v9 << 23)))
-		v11 := float32(v10 * math.Float32frombits(((v8 - v9) << 23)))
-		v12 := (float32(0.5) < v11)
-		v13 := scalar.Select(v12, scalar.FMA32(v11, float32(0.5), -(float32(0.5))), v11)
-		v14 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v13, float32(-0.12069653)), v13, float32(0.14983055))
-		v15 := scalar.FMA32(scalar.FMA32(v14, v13, float32(-0.16822132)), v13, float32(0.19977106))
-		v16 := scalar.FMA32(scalar.FMA32(v15, v13, float32(-0.24993493)), v13, float32(0.3333355))
-		v17 := scalar.FMA32(scalar.FMA32(v16, v13, float32(-0.5000006)), float32(v13*v13), v13)
-		v18 := scalar.FMA32(scalar.Select(v12, float32(1), float32(0)), float32(0.6931472), v17)
-		v19 := (math.Float32bits((v18 + scalar.Max(v2, float32(0)))) ^ uint32(0x80000000))
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = math.Float32frombits(v19)
+		v8 := math.Float32frombits((math.Float32bits((v4 + float32(1.2583134e+07))) << 23))
+		v9 := float32(scalar.FMA32(scalar.FMA32(v7, v5, float32(1)), v5, float32(1)) * v8)
+		v10 := float32(v9 * float32(2.524355e-29))
+		v11 := (float32(0.5) < v10)
+		v12 := scalar.Select(v11, scalar.FMA32(v10, float32(0.5), -(float32(0.5))), v10)
+		v13 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v12, float32(-0.12069653)), v12, float32(0.14983055))
+		v14 := scalar.FMA32(scalar.FMA32(v13, v12, float32(-0.16822132)), v12, float32(0.19977106))
+		v15 := scalar.FMA32(scalar.FMA32(v14, v12, float32(-0.24993493)), v12, float32(0.3333355))
+		v16 := scalar.FMA32(scalar.FMA32(v15, v12, float32(-0.5000006)), float32(v12*v12), v12)
+		v17 := scalar.FMA32(scalar.Select(v11, float32(1), float32(0)), float32(0.6931472), v16)
+		v18 := (math.Float32bits((v17 + scalar.Max(v2, float32(0)))) ^ uint32(0x80000000))
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = math.Float32frombits(v18)
 	}
 }
 
@@ -252,23 +242,21 @@ func logSigmoidFloat64(a *kernel.Args) {
 		v11 := math.FMA(float64(2.763048391728003e-07), v8, float64(2.4801492387466058e-05))
 		v12 := math.FMA(math.FMA(v11, v8, float64(0.0013888888944386536)), v8, float64(0.04166666666652687))
 		v13 := math.FMA(math.FMA(math.FMA(v10, v7, v12), v7, float64(0.16666666666666421)), v7, float64(0.5000000000000011))
-		v14 := math.Float64bits((v6 + float64(6.75539944105779e+15)))
-		v15 := (v14 >> 1)
-		v16 := float64(math.FMA(math.FMA(v13, v7, float64(1)), v7, float64(1)) * math.Float64frombits((v15 << 52)))
-		v17 := float64(v16 * math.Float64frombits(((v14 - v15) << 52)))
-		v18 := (float64(0.5) < v17)
-		v19 := scalar.Select(v18, math.FMA(v17, float64(0.5), -(float64(0.5))), v17)
-		v20 := scalar.Select(v18, float64(1), float64(0))
-		v21 := (v19 / (v19 + float64(2)))
-		v22 := float64(v21 * v21)
-		v23 := math.FMA(float64(0.07683657678998608), v22, float64(0.07625154736160367))
-		v24 := math.FMA(math.FMA(v23, v22, float64(0.09093174770668687)), v22, float64(0.11111069337549924))
-		v25 := math.FMA(math.FMA(v24, v22, float64(0.14285714696476498)), v22, float64(0.19999999998088105))
-		v26 := math.FMA(math.FMA(v25, v22, float64(0.3333333333333634)), (v22 + v22), -(v19))
-		v27 := (math.FMA(v20, float64(2.3190468138462996e-17), float64(v26*v21)) + v19)
-		v28 := (math.FMA(v20, float64(0.6931471805599453), v27) + scalar.Max(v2, float64(0)))
-		v29 := math.Float64frombits((math.Float64bits(v28) ^ uint64(0x8000000000000000)))
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v29
+		v14 := math.Float64frombits((math.Float64bits((v6 + float64(6.755399441057534e+15))) << 52))
+		v15 := float64(float64(math.FMA(math.FMA(v13, v7, float64(1)), v7, float64(1))*v14) * float64(1.2882297539194267e-231))
+		v16 := (float64(0.5) < v15)
+		v17 := scalar.Select(v16, math.FMA(v15, float64(0.5), -(float64(0.5))), v15)
+		v18 := scalar.Select(v16, float64(1), float64(0))
+		v19 := (v17 / (v17 + float64(2)))
+		v20 := float64(v19 * v19)
+		v21 := math.FMA(float64(0.07683657678998608), v20, float64(0.07625154736160367))
+		v22 := math.FMA(math.FMA(v21, v20, float64(0.09093174770668687)), v20, float64(0.11111069337549924))
+		v23 := math.FMA(math.FMA(v22, v20, float64(0.14285714696476498)), v20, float64(0.19999999998088105))
+		v24 := math.FMA(math.FMA(v23, v20, float64(0.3333333333333634)), (v20 + v20), -(v17))
+		v25 := (math.FMA(v18, float64(2.3190468138462996e-17), float64(v24*v19)) + v17)
+		v26 := (math.FMA(v18, float64(0.6931471805599453), v25) + scalar.Max(v2, float64(0)))
+		v27 := math.Float64frombits((math.Float64bits(v26) ^ uint64(0x8000000000000000)))
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v27
 	}
 }
 
@@ -281,12 +269,11 @@ func logSigmoidDerivativeFloat32(a *kernel.Args) {
 		v5 := scalar.FMA32(-(v4), float32(-1.9046542e-09), scalar.FMA32(-(v4), float32(0.6931472), v3))
 		v6 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v5, float32(0.008368675)), v5, float32(0.04166826))
 		v7 := scalar.FMA32(scalar.FMA32(v6, v5, float32(0.16666521)), v5, float32(0.49999994))
-		v8 := math.Float32bits((v4 + float32(1.2583166e+07)))
-		v9 := (v8 >> 1)
-		v10 := float32(scalar.FMA32(scalar.FMA32(v7, v5, float32(1)), v5, float32(1)) * math.Float32frombits((v9 << 23)))
-		v11 := float32(v10 * math.Float32frombits(((v8 - v9) << 23)))
-		v12 := (scalar.Select((v2 < float32(0)), v11, float32(1)) / (v11 + float32(1)))
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v12
+		v8 := math.Float32frombits((math.Float32bits((v4 + float32(1.2583134e+07))) << 23))
+		v9 := float32(scalar.FMA32(scalar.FMA32(v7, v5, float32(1)), v5, float32(1)) * v8)
+		v10 := float32(v9 * float32(2.524355e-29))
+		v11 := (scalar.Select((v2 < float32(0)), v10, float32(1)) / (v10 + float32(1)))
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v11
 	}
 }
 
@@ -305,12 +292,10 @@ func logSigmoidDerivativeFloat64(a *kernel.Args) {
 		v11 := math.FMA(float64(2.763048391728003e-07), v8, float64(2.4801492387466058e-05))
 		v12 := math.FMA(math.FMA(v11, v8, float64(0.0013888888944386536)), v8, float64(0.04166666666652687))
 		v13 := math.FMA(math.FMA(math.FMA(v10, v7, v12), v7, float64(0.16666666666666421)), v7, float64(0.5000000000000011))
-		v14 := math.Float64bits((v6 + float64(6.75539944105779e+15)))
-		v15 := (v14 >> 1)
-		v16 := float64(math.FMA(math.FMA(v13, v7, float64(1)), v7, float64(1)) * math.Float64frombits((v15 << 52)))
-		v17 := float64(v16 * math.Float64frombits(((v14 - v15) << 52)))
-		v18 := (scalar.Select((v2 < float64(0)), v17, float64(1)) / (v17 + float64(1)))
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v18
+		v14 := math.Float64frombits((math.Float64bits((v6 + float64(6.755399441057534e+15))) << 52))
+		v15 := float64(float64(math.FMA(math.FMA(v13, v7, float64(1)), v7, float64(1))*v14) * float64(1.2882297539194267e-231))
+		v16 := (scalar.Select((v2 < float64(0)), v15, float64(1)) / (v15 + float64(1)))
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v16
 	}
 }
 
@@ -322,18 +307,17 @@ func softplusFloat32(a *kernel.Args) {
 		v4 := scalar.FMA32(-(v3), float32(-1.9046542e-09), scalar.FMA32(-(v3), float32(0.6931472), v2))
 		v5 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v4, float32(0.008368675)), v4, float32(0.04166826))
 		v6 := scalar.FMA32(scalar.FMA32(v5, v4, float32(0.16666521)), v4, float32(0.49999994))
-		v7 := math.Float32bits((v3 + float32(1.2583166e+07)))
-		v8 := (v7 >> 1)
-		v9 := float32(scalar.FMA32(scalar.FMA32(v6, v4, float32(1)), v4, float32(1)) * math.Float32frombits((v8 << 23)))
-		v10 := float32(v9 * math.Float32frombits(((v7 - v8) << 23)))
-		v11 := (float32(0.5) < v10)
-		v12 := scalar.Select(v11, scalar.FMA32(v10, float32(0.5), -(float32(0.5))), v10)
-		v13 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v12, float32(-0.12069653)), v12, float32(0.14983055))
-		v14 := scalar.FMA32(scalar.FMA32(v13, v12, float32(-0.16822132)), v12, float32(0.19977106))
-		v15 := scalar.FMA32(scalar.FMA32(v14, v12, float32(-0.24993493)), v12, float32(0.3333355))
-		v16 := scalar.FMA32(scalar.FMA32(v15, v12, float32(-0.5000006)), float32(v12*v12), v12)
-		v17 := scalar.FMA32(scalar.Select(v11, float32(1), float32(0)), float32(0.6931472), v16)
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = (v17 + scalar.Max(v1, float32(0)))
+		v7 := math.Float32frombits((math.Float32bits((v3 + float32(1.2583134e+07))) << 23))
+		v8 := float32(scalar.FMA32(scalar.FMA32(v6, v4, float32(1)), v4, float32(1)) * v7)
+		v9 := float32(v8 * float32(2.524355e-29))
+		v10 := (float32(0.5) < v9)
+		v11 := scalar.Select(v10, scalar.FMA32(v9, float32(0.5), -(float32(0.5))), v9)
+		v12 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v11, float32(-0.12069653)), v11, float32(0.14983055))
+		v13 := scalar.FMA32(scalar.FMA32(v12, v11, float32(-0.16822132)), v11, float32(0.19977106))
+		v14 := scalar.FMA32(scalar.FMA32(v13, v11, float32(-0.24993493)), v11, float32(0.3333355))
+		v15 := scalar.FMA32(scalar.FMA32(v14, v11, float32(-0.5000006)), float32(v11*v11), v11)
+		v16 := scalar.FMA32(scalar.Select(v10, float32(1), float32(0)), float32(0.6931472), v15)
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = (v16 + scalar.Max(v1, float32(0)))
 	}
 }
 
@@ -351,22 +335,20 @@ func softplusFloat64(a *kernel.Args) {
 		v10 := math.FMA(float64(2.763048391728003e-07), v7, float64(2.4801492387466058e-05))
 		v11 := math.FMA(math.FMA(v10, v7, float64(0.0013888888944386536)), v7, float64(0.04166666666652687))
 		v12 := math.FMA(math.FMA(math.FMA(v9, v6, v11), v6, float64(0.16666666666666421)), v6, float64(0.5000000000000011))
-		v13 := math.Float64bits((v5 + float64(6.75539944105779e+15)))
-		v14 := (v13 >> 1)
-		v15 := float64(math.FMA(math.FMA(v12, v6, float64(1)), v6, float64(1)) * math.Float64frombits((v14 << 52)))
-		v16 := float64(v15 * math.Float64frombits(((v13 - v14) << 52)))
-		v17 := (float64(0.5) < v16)
-		v18 := scalar.Select(v17, math.FMA(v16, float64(0.5), -(float64(0.5))), v16)
-		v19 := scalar.Select(v17, float64(1), float64(0))
-		v20 := (v18 / (v18 + float64(2)))
-		v21 := float64(v20 * v20)
-		v22 := math.FMA(float64(0.07683657678998608), v21, float64(0.07625154736160367))
-		v23 := math.FMA(math.FMA(v22, v21, float64(0.09093174770668687)), v21, float64(0.11111069337549924))
-		v24 := math.FMA(math.FMA(v23, v21, float64(0.14285714696476498)), v21, float64(0.19999999998088105))
-		v25 := math.FMA(math.FMA(v24, v21, float64(0.3333333333333634)), (v21 + v21), -(v18))
-		v26 := (math.FMA(v19, float64(2.3190468138462996e-17), float64(v25*v20)) + v18)
-		v27 := (math.FMA(v19, float64(0.6931471805599453), v26) + scalar.Max(v1, float64(0)))
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v27
+		v13 := math.Float64frombits((math.Float64bits((v5 + float64(6.755399441057534e+15))) << 52))
+		v14 := float64(float64(math.FMA(math.FMA(v12, v6, float64(1)), v6, float64(1))*v13) * float64(1.2882297539194267e-231))
+		v15 := (float64(0.5) < v14)
+		v16 := scalar.Select(v15, math.FMA(v14, float64(0.5), -(float64(0.5))), v14)
+		v17 := scalar.Select(v15, float64(1), float64(0))
+		v18 := (v16 / (v16 + float64(2)))
+		v19 := float64(v18 * v18)
+		v20 := math.FMA(float64(0.07683657678998608), v19, float64(0.07625154736160367))
+		v21 := math.FMA(math.FMA(v20, v19, float64(0.09093174770668687)), v19, float64(0.11111069337549924))
+		v22 := math.FMA(math.FMA(v21, v19, float64(0.14285714696476498)), v19, float64(0.19999999998088105))
+		v23 := math.FMA(math.FMA(v22, v19, float64(0.3333333333333634)), (v19 + v19), -(v16))
+		v24 := (math.FMA(v17, float64(2.3190468138462996e-17), float64(v23*v18)) + v16)
+		v25 := (math.FMA(v17, float64(0.6931471805599453), v24) + scalar.Max(v1, float64(0)))
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v25
 	}
 }
 
@@ -1050,15 +1032,12 @@ func swishFloat32(a *kernel.Args) {
 		v8 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v5, float32(0.008368675)), v5, float32(0.04166826))
 		v9 := scalar.FMA32(scalar.FMA32(v8, v5, float32(0.16666521)), v5, float32(0.49999994))
 		v10 := scalar.FMA32(v9, v5, float32(1))
-		v11 := math.Float32bits((v4 + float32(1.2583166e+07)))
-		v12 := (v11 >> 1)
-		v13 := math.Float32frombits((v12 << 23))
-		v14 := math.Float32frombits(((v11 - v12) << 23))
-		v15 := (float32(float32(scalar.FMA32(v10, v5, float32(1))*v13)*v14) + float32(1))
-		v16 := (scalar.Select(v6, v7, v1) / v15)
-		v17 := float32(float32(scalar.FMA32(float32(v10*v5), v16, v16)*v13) * v14)
-		v18 := scalar.Select(v6, math.Float32frombits((math.Float32bits(v17) ^ uint32(0x80000000))), v16)
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v18
+		v11 := math.Float32frombits((math.Float32bits((v4 + float32(1.2583134e+07))) << 23))
+		v12 := float32(float32(scalar.FMA32(v10, v5, float32(1))*v11) * float32(2.524355e-29))
+		v13 := (scalar.Select(v6, v7, v1) / (v12 + float32(1)))
+		v14 := float32(float32(scalar.FMA32(float32(v10*v5), v13, v13)*v11) * float32(2.524355e-29))
+		v15 := scalar.Select(v6, math.Float32frombits((math.Float32bits(v14) ^ uint32(0x80000000))), v13)
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v15
 	}
 }
 
@@ -1079,15 +1058,12 @@ func swishFloat64(a *kernel.Args) {
 		v13 := math.FMA(math.FMA(v12, v9, float64(0.0013888888944386536)), v9, float64(0.04166666666652687))
 		v14 := math.FMA(math.FMA(math.FMA(v11, v6, v13), v6, float64(0.16666666666666421)), v6, float64(0.5000000000000011))
 		v15 := math.FMA(v14, v6, float64(1))
-		v16 := math.Float64bits((v5 + float64(6.75539944105779e+15)))
-		v17 := (v16 >> 1)
-		v18 := math.Float64frombits((v17 << 52))
-		v19 := math.Float64frombits(((v16 - v17) << 52))
-		v20 := (float64(float64(math.FMA(v15, v6, float64(1))*v18)*v19) + float64(1))
-		v21 := (scalar.Select(v7, v8, v1) / v20)
-		v22 := math.Float64bits(float64(float64(math.FMA(float64(v15*v6), v21, v21)*v18) * v19))
-		v23 := scalar.Select(v7, math.Float64frombits((v22 ^ uint64(0x8000000000000000))), v21)
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v23
+		v16 := math.Float64frombits((math.Float64bits((v5 + float64(6.755399441057534e+15))) << 52))
+		v17 := float64(float64(math.FMA(v15, v6, float64(1))*v16) * float64(1.2882297539194267e-231))
+		v18 := (scalar.Select(v7, v8, v1) / (v17 + float64(1)))
+		v19 := float64(float64(math.FMA(float64(v15*v6), v18, v18)*v16) * float64(1.2882297539194267e-231))
+		v20 := math.Float64frombits((math.Float64bits(v19) ^ uint64(0x8000000000000000)))
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v7, v20, v18)
 	}
 }
 
@@ -1101,19 +1077,16 @@ func swishDerivativeFloat32(a *kernel.Args) {
 		v6 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v5, float32(0.008368675)), v5, float32(0.04166826))
 		v7 := scalar.FMA32(scalar.FMA32(v6, v5, float32(0.16666521)), v5, float32(0.49999994))
 		v8 := scalar.FMA32(v7, v5, float32(1))
-		v9 := math.Float32bits((v4 + float32(1.2583166e+07)))
-		v10 := (v9 >> 1)
-		v11 := math.Float32frombits((v10 << 23))
-		v12 := math.Float32frombits(((v9 - v10) << 23))
-		v13 := float32(float32(scalar.FMA32(v8, v5, float32(1))*v11) * v12)
-		v14 := (v2 < float32(0))
-		v15 := (v2 + float32(1))
-		v16 := (scalar.Select(v14, (v15+v13), scalar.FMA32(v15, v13, float32(1))) / scalar.FMA32((v13+float32(2)), v13, float32(1)))
-		v17 := math.Float32bits(v16)
-		v18 := math.Float32frombits((v17 & uint32(0x7fffffff)))
-		v19 := math.Float32bits(float32(float32(scalar.FMA32(float32(v8*v5), v18, v18)*v11) * v12))
-		v20 := scalar.Select(v14, math.Float32frombits((v19 ^ (v17 & uint32(0x80000000)))), v16)
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v20
+		v9 := math.Float32frombits((math.Float32bits((v4 + float32(1.2583134e+07))) << 23))
+		v10 := float32(float32(scalar.FMA32(v8, v5, float32(1))*v9) * float32(2.524355e-29))
+		v11 := (v2 < float32(0))
+		v12 := (v2 + float32(1))
+		v13 := (scalar.Select(v11, (v12+v10), scalar.FMA32(v12, v10, float32(1))) / scalar.FMA32((v10+float32(2)), v10, float32(1)))
+		v14 := math.Float32bits(v13)
+		v15 := math.Float32frombits((v14 & uint32(0x7fffffff)))
+		v16 := float32(float32(scalar.FMA32(float32(v8*v5), v15, v15)*v9) * float32(2.524355e-29))
+		v17 := math.Float32frombits((math.Float32bits(v16) ^ (v14 & uint32(0x80000000))))
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v11, v17, v13)
 	}
 }
 
@@ -1133,19 +1106,16 @@ func swishDerivativeFloat64(a *kernel.Args) {
 		v12 := math.FMA(math.FMA(v11, v8, float64(0.0013888888944386536)), v8, float64(0.04166666666652687))
 		v13 := math.FMA(math.FMA(math.FMA(v10, v7, v12), v7, float64(0.16666666666666421)), v7, float64(0.5000000000000011))
 		v14 := math.FMA(v13, v7, float64(1))
-		v15 := math.Float64bits((v6 + float64(6.75539944105779e+15)))
-		v16 := (v15 >> 1)
-		v17 := math.Float64frombits((v16 << 52))
-		v18 := math.Float64frombits(((v15 - v16) << 52))
-		v19 := float64(float64(math.FMA(v14, v7, float64(1))*v17) * v18)
-		v20 := (v2 < float64(0))
-		v21 := (v2 + float64(1))
-		v22 := (scalar.Select(v20, (v21+v19), math.FMA(v21, v19, float64(1))) / math.FMA((v19+float64(2)), v19, float64(1)))
-		v23 := math.Float64bits(v22)
-		v24 := math.Float64frombits((v23 & uint64(0x7fffffffffffffff)))
-		v25 := math.Float64bits(float64(float64(math.FMA(float64(v14*v7), v24, v24)*v17) * v18))
-		v26 := scalar.Select(v20, math.Float64frombits((v25 ^ (v23 & uint64(0x8000000000000000)))), v22)
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v26
+		v15 := math.Float64frombits((math.Float64bits((v6 + float64(6.755399441057534e+15))) << 52))
+		v16 := float64(float64(math.FMA(v14, v7, float64(1))*v15) * float64(1.2882297539194267e-231))
+		v17 := (v2 < float64(0))
+		v18 := (v2 + float64(1))
+		v19 := (scalar.Select(v17, (v18+v16), math.FMA(v18, v16, float64(1))) / math.FMA((v16+float64(2)), v16, float64(1)))
+		v20 := math.Float64bits(v19)
+		v21 := math.Float64frombits((v20 & uint64(0x7fffffffffffffff)))
+		v22 := float64(float64(math.FMA(float64(v14*v7), v21, v21)*v15) * float64(1.2882297539194267e-231))
+		v23 := math.Float64frombits((math.Float64bits(v22) ^ (v20 & uint64(0x8000000000000000))))
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v17, v23, v19)
 	}
 }
 
@@ -1286,12 +1256,10 @@ func geluFloat32(a *kernel.Args) {
 		v17 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v8, float32(0.008368675)), v8, float32(0.04166826))
 		v18 := scalar.FMA32(scalar.FMA32(v17, v8, float32(0.16666521)), v8, float32(0.49999994))
 		v19 := scalar.FMA32(float32(scalar.FMA32(v18, v8, float32(1))*v8), v16, v16)
-		v20 := math.Float32bits((v6 + float32(1.2583166e+07)))
-		v21 := (v20 >> 1)
-		v22 := float32(float32(v19*math.Float32frombits((v21<<23))) * math.Float32frombits(((v20 - v21) << 23)))
-		v23 := (math.Float32bits((scalar.Max(v1, float32(0)) - v22)) & uint32(0x7fffffff))
-		v24 := (math.Float32bits(math.Float32frombits(v23)) ^ (v2 & uint32(0x80000000)))
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = math.Float32frombits(v24)
+		v20 := math.Float32frombits((math.Float32bits((v6 + float32(1.2583134e+07))) << 23))
+		v21 := (scalar.Max(v1, float32(0)) - float32(float32(v19*v20)*float32(2.524355e-29)))
+		v22 := math.Float32bits(math.Float32frombits((math.Float32bits(v21) & uint32(0x7fffffff))))
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = math.Float32frombits((v22 ^ (v2 & uint32(0x80000000))))
 	}
 }
 
@@ -1327,13 +1295,12 @@ func geluFloat64(a *kernel.Args) {
 		v28 := math.FMA(float64(2.763048391728003e-07), v25, float64(2.4801492387466058e-05))
 		v29 := math.FMA(math.FMA(v28, v25, float64(0.0013888888944386536)), v25, float64(0.04166666666652687))
 		v30 := math.FMA(math.FMA(math.FMA(v27, v9, v29), v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
-		v31 := math.Float64bits((v7 + float64(6.75539944105779e+15)))
-		v32 := (v31 >> 1)
-		v33 := float64(math.FMA(float64(math.FMA(v30, v9, float64(1))*v9), v24, v24) * math.Float64frombits((v32 << 52)))
-		v34 := (scalar.Max(v1, float64(0)) - float64(v33*math.Float64frombits(((v31-v32)<<52))))
-		v35 := math.Float64frombits((math.Float64bits(v34) & uint64(0x7fffffffffffffff)))
-		v36 := math.Float64frombits((math.Float64bits(v35) ^ (v2 & uint64(0x8000000000000000))))
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v36
+		v31 := math.Float64frombits((math.Float64bits((v7 + float64(6.755399441057534e+15))) << 52))
+		v32 := float64(math.FMA(float64(math.FMA(v30, v9, float64(1))*v9), v24, v24) * v31)
+		v33 := (scalar.Max(v1, float64(0)) - float64(v32*float64(1.2882297539194267e-231)))
+		v34 := math.Float64frombits((math.Float64bits(v33) & uint64(0x7fffffffffffffff)))
+		v35 := math.Float64frombits((math.Float64bits(v34) ^ (v2 & uint64(0x8000000000000000))))
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v35
 	}
 }
 
@@ -1358,11 +1325,10 @@ func geluDerivativeFloat32(a *kernel.Args) {
 		v17 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v7, float32(0.008368675)), v7, float32(0.04166826))
 		v18 := scalar.FMA32(scalar.FMA32(v17, v7, float32(0.16666521)), v7, float32(0.49999994))
 		v19 := scalar.FMA32(float32(scalar.FMA32(v18, v7, float32(1))*v7), v16, v16)
-		v20 := math.Float32bits((v5 + float32(1.2583166e+07)))
-		v21 := (v20 >> 1)
-		v22 := float32(float32(v19*math.Float32frombits((v21<<23))) * math.Float32frombits(((v20 - v21) << 23)))
-		v23 := math.Float32frombits((math.Float32bits(v22) ^ (v15 & uint32(0x80000000))))
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select((v1 < float32(0)), v23, (float32(1) - v23))
+		v20 := math.Float32frombits((math.Float32bits((v5 + float32(1.2583134e+07))) << 23))
+		v21 := (math.Float32bits(float32(float32(v19*v20)*float32(2.524355e-29))) ^ (v15 & uint32(0x80000000)))
+		v22 := math.Float32frombits(v21)
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select((v1 < float32(0)), v22, (float32(1) - v22))
 	}
 }
 
@@ -1400,12 +1366,11 @@ func geluDerivativeFloat64(a *kernel.Args) {
 		v30 := math.FMA(float64(2.763048391728003e-07), v27, float64(2.4801492387466058e-05))
 		v31 := math.FMA(math.FMA(v30, v27, float64(0.0013888888944386536)), v27, float64(0.04166666666652687))
 		v32 := math.FMA(math.FMA(math.FMA(v29, v9, v31), v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
-		v33 := math.Float64bits((v7 + float64(6.75539944105779e+15)))
-		v34 := (v33 >> 1)
-		v35 := float64(math.FMA(float64(math.FMA(v32, v9, float64(1))*v9), v26, v26) * math.Float64frombits((v34 << 52)))
-		v36 := math.Float64bits(float64(v35 * math.Float64frombits(((v33 - v34) << 52))))
-		v37 := math.Float64frombits((v36 ^ (v25 & uint64(0x8000000000000000))))
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select((v1 < float64(0)), v37, (float64(1) - v37))
+		v33 := math.Float64frombits((math.Float64bits((v7 + float64(6.755399441057534e+15))) << 52))
+		v34 := float64(math.FMA(float64(math.FMA(v32, v9, float64(1))*v9), v26, v26) * v33)
+		v35 := (math.Float64bits(float64(v34*float64(1.2882297539194267e-231))) ^ (v25 & uint64(0x8000000000000000)))
+		v36 := math.Float64frombits(v35)
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select((v1 < float64(0)), v36, (float64(1) - v36))
 	}
 }
 
@@ -1426,15 +1391,12 @@ func geluTanhFloat32(a *kernel.Args) {
 		v13 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v11, float32(0.008368675)), v11, float32(0.04166826))
 		v14 := scalar.FMA32(scalar.FMA32(v13, v11, float32(0.16666521)), v11, float32(0.49999994))
 		v15 := scalar.FMA32(v14, v11, float32(1))
-		v16 := math.Float32bits((v9 + float32(1.2583166e+07)))
-		v17 := (v16 >> 1)
-		v18 := math.Float32frombits((v17 << 23))
-		v19 := math.Float32frombits(((v16 - v17) << 23))
-		v20 := (float32(float32(scalar.FMA32(v15, v11, float32(1))*v18)*v19) + float32(1))
-		v21 := (scalar.Select(v12, scalar.Min(float32(120), v2), v1) / v20)
-		v22 := float32(float32(scalar.FMA32(float32(v15*v11), v21, v21)*v18) * v19)
-		v23 := scalar.Select(v12, math.Float32frombits((math.Float32bits(v22) ^ uint32(0x80000000))), v21)
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v23
+		v16 := math.Float32frombits((math.Float32bits((v9 + float32(1.2583134e+07))) << 23))
+		v17 := float32(float32(scalar.FMA32(v15, v11, float32(1))*v16) * float32(2.524355e-29))
+		v18 := (scalar.Select(v12, scalar.Min(float32(120), v2), v1) / (v17 + float32(1)))
+		v19 := float32(float32(scalar.FMA32(float32(v15*v11), v18, v18)*v16) * float32(2.524355e-29))
+		v20 := scalar.Select(v12, math.Float32frombits((math.Float32bits(v19) ^ uint32(0x80000000))), v18)
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v20
 	}
 }
 
@@ -1461,15 +1423,12 @@ func geluTanhFloat64(a *kernel.Args) {
 		v19 := math.FMA(math.FMA(v18, v15, float64(0.0013888888944386536)), v15, float64(0.04166666666652687))
 		v20 := math.FMA(math.FMA(math.FMA(v17, v13, v19), v13, float64(0.16666666666666421)), v13, float64(0.5000000000000011))
 		v21 := math.FMA(v20, v13, float64(1))
-		v22 := math.Float64bits((v11 + float64(6.75539944105779e+15)))
-		v23 := (v22 >> 1)
-		v24 := math.Float64frombits((v23 << 52))
-		v25 := math.Float64frombits(((v22 - v23) << 52))
-		v26 := (float64(float64(math.FMA(v21, v13, float64(1))*v24)*v25) + float64(1))
-		v27 := (scalar.Select(v14, scalar.Min(float64(800), v2), v1) / v26)
-		v28 := math.Float64bits(float64(float64(math.FMA(float64(v21*v13), v27, v27)*v24) * v25))
-		v29 := scalar.Select(v14, math.Float64frombits((v28 ^ uint64(0x8000000000000000))), v27)
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v29
+		v22 := math.Float64frombits((math.Float64bits((v11 + float64(6.755399441057534e+15))) << 52))
+		v23 := float64(float64(math.FMA(v21, v13, float64(1))*v22) * float64(1.2882297539194267e-231))
+		v24 := (scalar.Select(v14, scalar.Min(float64(800), v2), v1) / (v23 + float64(1)))
+		v25 := float64(float64(math.FMA(float64(v21*v13), v24, v24)*v22) * float64(1.2882297539194267e-231))
+		v26 := math.Float64frombits((math.Float64bits(v25) ^ uint64(0x8000000000000000)))
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v14, v26, v24)
 	}
 }
 
@@ -1490,19 +1449,16 @@ func geluTanhDerivativeFloat32(a *kernel.Args) {
 		v13 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v10, float32(0.008368675)), v10, float32(0.04166826))
 		v14 := scalar.FMA32(scalar.FMA32(v13, v10, float32(0.16666521)), v10, float32(0.49999994))
 		v15 := scalar.FMA32(v14, v10, float32(1))
-		v16 := math.Float32bits((v8 + float32(1.2583166e+07)))
-		v17 := (v16 >> 1)
-		v18 := math.Float32frombits((v17 << 23))
-		v19 := math.Float32frombits(((v16 - v17) << 23))
-		v20 := float32(float32(scalar.FMA32(v15, v10, float32(1))*v18) * v19)
-		v21 := (v12 < float32(0))
-		v22 := (v12 + float32(1))
-		v23 := (scalar.Select(v21, (v22+v20), scalar.FMA32(v22, v20, float32(1))) / scalar.FMA32((v20+float32(2)), v20, float32(1)))
-		v24 := math.Float32bits(v23)
-		v25 := math.Float32frombits((v24 & uint32(0x7fffffff)))
-		v26 := float32(float32(scalar.FMA32(float32(v15*v10), v25, v25)*v18) * v19)
-		v27 := math.Float32frombits((math.Float32bits(v26) ^ (v24 & uint32(0x80000000))))
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v21, v27, v23)
+		v16 := math.Float32frombits((math.Float32bits((v8 + float32(1.2583134e+07))) << 23))
+		v17 := float32(float32(scalar.FMA32(v15, v10, float32(1))*v16) * float32(2.524355e-29))
+		v18 := (v12 < float32(0))
+		v19 := (v12 + float32(1))
+		v20 := (scalar.Select(v18, (v19+v17), scalar.FMA32(v19, v17, float32(1))) / scalar.FMA32((v17+float32(2)), v17, float32(1)))
+		v21 := math.Float32bits(v20)
+		v22 := math.Float32frombits((v21 & uint32(0x7fffffff)))
+		v23 := float32(float32(scalar.FMA32(float32(v15*v10), v22, v22)*v16) * float32(2.524355e-29))
+		v24 := math.Float32frombits((math.Float32bits(v23) ^ (v21 & uint32(0x80000000))))
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v18, v24, v20)
 	}
 }
 
@@ -1530,19 +1486,16 @@ func geluTanhDerivativeFloat64(a *kernel.Args) {
 		v20 := math.FMA(math.FMA(v19, v16, float64(0.0013888888944386536)), v16, float64(0.04166666666652687))
 		v21 := math.FMA(math.FMA(math.FMA(v18, v12, v20), v12, float64(0.16666666666666421)), v12, float64(0.5000000000000011))
 		v22 := math.FMA(v21, v12, float64(1))
-		v23 := math.Float64bits((v10 + float64(6.75539944105779e+15)))
-		v24 := (v23 >> 1)
-		v25 := math.Float64frombits((v24 << 52))
-		v26 := math.Float64frombits(((v23 - v24) << 52))
-		v27 := float64(float64(math.FMA(v22, v12, float64(1))*v25) * v26)
-		v28 := (v15 < float64(0))
-		v29 := (v15 + float64(1))
-		v30 := (scalar.Select(v28, (v29+v27), math.FMA(v29, v27, float64(1))) / math.FMA((v27+float64(2)), v27, float64(1)))
-		v31 := math.Float64bits(v30)
-		v32 := math.Float64frombits((v31 & uint64(0x7fffffffffffffff)))
-		v33 := math.Float64bits(float64(float64(math.FMA(float64(v22*v12), v32, v32)*v25) * v26))
-		v34 := scalar.Select(v28, math.Float64frombits((v33 ^ (v31 & uint64(0x8000000000000000)))), v30)
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v34
+		v23 := math.Float64frombits((math.Float64bits((v10 + float64(6.755399441057534e+15))) << 52))
+		v24 := float64(float64(math.FMA(v22, v12, float64(1))*v23) * float64(1.2882297539194267e-231))
+		v25 := (v15 < float64(0))
+		v26 := (v15 + float64(1))
+		v27 := (scalar.Select(v25, (v26+v24), math.FMA(v26, v24, float64(1))) / math.FMA((v24+float64(2)), v24, float64(1)))
+		v28 := math.Float64bits(v27)
+		v29 := math.Float64frombits((v28 & uint64(0x7fffffffffffffff)))
+		v30 := float64(float64(math.FMA(float64(v22*v12), v29, v29)*v23) * float64(1.2882297539194267e-231))
+		v31 := math.Float64frombits((math.Float64bits(v30) ^ (v28 & uint64(0x8000000000000000))))
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v25, v31, v27)
 	}
 }
 
@@ -1594,13 +1547,12 @@ func rectifiedTanhDerivativeFloat32(a *kernel.Args) {
 		v5 := scalar.FMA32(-(v4), float32(-1.9046542e-09), scalar.FMA32(-(v4), float32(0.6931472), v3))
 		v6 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v5, float32(0.008368675)), v5, float32(0.04166826))
 		v7 := scalar.FMA32(scalar.FMA32(v6, v5, float32(0.16666521)), v5, float32(0.49999994))
-		v8 := math.Float32bits(((v4 + float32(2)) + float32(1.2583166e+07)))
-		v9 := (v8 >> 1)
-		v10 := float32(scalar.FMA32(scalar.FMA32(v7, v5, float32(1)), v5, float32(1)) * math.Float32frombits((v9 << 23)))
-		v11 := float32(v10 * math.Float32frombits(((v8 - v9) << 23)))
-		v12 := float32(v11 * float32(0.25))
-		v13 := scalar.Select((v1 <= float32(0)), float32(0), (v11 / scalar.FMA32((v12+float32(2)), v12, float32(1))))
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v13
+		v8 := math.Float32frombits((math.Float32bits(((v4 + float32(2)) + float32(1.2583134e+07))) << 23))
+		v9 := float32(scalar.FMA32(scalar.FMA32(v7, v5, float32(1)), v5, float32(1)) * v8)
+		v10 := float32(v9 * float32(2.524355e-29))
+		v11 := float32(v10 * float32(0.25))
+		v12 := scalar.Select((v1 <= float32(0)), float32(0), (v10 / scalar.FMA32((v11+float32(2)), v11, float32(1))))
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v12
 	}
 }
 
@@ -1618,13 +1570,12 @@ func rectifiedTanhDerivativeFloat64(a *kernel.Args) {
 		v10 := math.FMA(float64(2.763048391728003e-07), v7, float64(2.4801492387466058e-05))
 		v11 := math.FMA(math.FMA(v10, v7, float64(0.0013888888944386536)), v7, float64(0.04166666666652687))
 		v12 := math.FMA(math.FMA(math.FMA(v9, v6, v11), v6, float64(0.16666666666666421)), v6, float64(0.5000000000000011))
-		v13 := math.Float64bits(((v5 + float64(2)) + float64(6.75539944105779e+15)))
-		v14 := (v13 >> 1)
-		v15 := float64(math.FMA(math.FMA(v12, v6, float64(1)), v6, float64(1)) * math.Float64frombits((v14 << 52)))
-		v16 := float64(v15 * math.Float64frombits(((v13 - v14) << 52)))
-		v17 := float64(v16 * float64(0.25))
-		v18 := scalar.Select((v1 <= float64(0)), float64(0), (v16 / math.FMA((v17+float64(2)), v17, float64(1))))
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v18
+		v13 := (math.Float64bits(((v5 + float64(2)) + float64(6.755399441057534e+15))) << 52)
+		v14 := float64(math.FMA(math.FMA(v12, v6, float64(1)), v6, float64(1)) * math.Float64frombits(v13))
+		v15 := float64(v14 * float64(1.2882297539194267e-231))
+		v16 := float64(v15 * float64(0.25))
+		v17 := scalar.Select((v1 <= float64(0)), float64(0), (v15 / math.FMA((v16+float64(2)), v16, float64(1))))
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v17
 	}
 }
 

@@ -992,14 +992,13 @@ func erfcFloat32(a *kernel.Args) {
 		v16 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v7, float32(0.008368675)), v7, float32(0.04166826))
 		v17 := scalar.FMA32(scalar.FMA32(v16, v7, float32(0.16666521)), v7, float32(0.49999994))
 		v18 := scalar.FMA32(float32(scalar.FMA32(v17, v7, float32(1))*v7), v15, v15)
-		v19 := math.Float32bits((v5 + float32(1.2583166e+07)))
-		v20 := (v19 >> 1)
-		v21 := float32(float32(v18*math.Float32frombits((v20<<23))) * math.Float32frombits(((v19 - v20) << 23)))
-		v22 := float32(v2 * v2)
-		v23 := scalar.FMA32(scalar.FMA32(float32(0.004640396), v22, float32(-0.026712172)), v22, float32(0.112819396))
-		v24 := scalar.FMA32(scalar.FMA32(v23, v22, float32(-0.37612543)), v22, float32(0.12837915))
-		v25 := scalar.Select((v2 < float32(0.5)), scalar.FMA32(-(v24), v1, (float32(1)-v1)), scalar.Select((v1 < float32(0)), (float32(2)-v21), v21))
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v25
+		v19 := math.Float32frombits((math.Float32bits((v5 + float32(1.2583134e+07))) << 23))
+		v20 := float32(float32(v18*v19) * float32(2.524355e-29))
+		v21 := float32(v2 * v2)
+		v22 := scalar.FMA32(scalar.FMA32(float32(0.004640396), v21, float32(-0.026712172)), v21, float32(0.112819396))
+		v23 := scalar.FMA32(scalar.FMA32(v22, v21, float32(-0.37612543)), v21, float32(0.12837915))
+		v24 := scalar.Select((v2 < float32(0.5)), scalar.FMA32(-(v23), v1, (float32(1)-v1)), scalar.Select((v1 < float32(0)), (float32(2)-v20), v20))
+		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v24
 	}
 }
 
@@ -1035,18 +1034,17 @@ func erfcFloat64(a *kernel.Args) {
 		v28 := math.FMA(float64(2.763048391728003e-07), v25, float64(2.4801492387466058e-05))
 		v29 := math.FMA(math.FMA(v28, v25, float64(0.0013888888944386536)), v25, float64(0.04166666666652687))
 		v30 := math.FMA(math.FMA(math.FMA(v27, v9, v29), v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
-		v31 := math.Float64bits((v7 + float64(6.75539944105779e+15)))
-		v32 := (v31 >> 1)
-		v33 := float64(math.FMA(float64(math.FMA(v30, v9, float64(1))*v9), v24, v24) * math.Float64frombits((v32 << 52)))
-		v34 := float64(v33 * math.Float64frombits(((v31 - v32) << 52)))
-		v35 := float64(v3 * v3)
-		v36 := math.FMA(float64(1.461364105936338e-06), v35, float64(-1.4833925091452818e-05))
-		v37 := math.FMA(math.FMA(v36, v35, float64(0.00012052813633147178)), v35, float64(-0.0008548285660709954))
-		v38 := math.FMA(math.FMA(v37, v35, float64(0.005223977213526357)), v35, float64(-0.026866170620987118))
-		v39 := math.FMA(math.FMA(v38, v35, float64(0.11283791670878547)), v35, float64(-0.3761263890318266))
-		v40 := math.FMA(-(math.FMA(v39, v35, float64(0.12837916709551253))), v1, (float64(1) - v1))
-		v41 := scalar.Select((v3 < float64(0.5)), v40, scalar.Select((v1 < float64(0)), (float64(2)-v34), v34))
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v41
+		v31 := math.Float64frombits((math.Float64bits((v7 + float64(6.755399441057534e+15))) << 52))
+		v32 := float64(math.FMA(float64(math.FMA(v30, v9, float64(1))*v9), v24, v24) * v31)
+		v33 := float64(v32 * float64(1.2882297539194267e-231))
+		v34 := float64(v3 * v3)
+		v35 := math.FMA(float64(1.461364105936338e-06), v34, float64(-1.4833925091452818e-05))
+		v36 := math.FMA(math.FMA(v35, v34, float64(0.00012052813633147178)), v34, float64(-0.0008548285660709954))
+		v37 := math.FMA(math.FMA(v36, v34, float64(0.005223977213526357)), v34, float64(-0.026866170620987118))
+		v38 := math.FMA(math.FMA(v37, v34, float64(0.11283791670878547)), v34, float64(-0.3761263890318266))
+		v39 := math.FMA(-(math.FMA(v38, v34, float64(0.12837916709551253))), v1, (float64(1) - v1))
+		v40 := scalar.Select((v3 < float64(0.5)), v39, scalar.Select((v1 < float64(0)), (float64(2)-v33), v33))
+		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v40
 	}
 }
 

@@ -461,7 +461,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	71: {Number: 71, Name: "erfc", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 8, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 7, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {erfcFloat32, erfcFloat32AVX2, erfcFloat32AVX512},
 			op.Float64: {erfcFloat64, erfcFloat64AVX2, erfcFloat64AVX512},
 		},
@@ -495,7 +495,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	103: {Number: 103, Name: "sigmoid_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {sigmoidDerivativeFloat32, sigmoidDerivativeFloat32AVX2, sigmoidDerivativeFloat32AVX512},
 			op.Float64: {sigmoidDerivativeFloat64, sigmoidDerivativeFloat64AVX2, sigmoidDerivativeFloat64AVX512},
 		},
@@ -513,7 +513,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	106: {Number: 106, Name: "softplus", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {softplusFloat32, softplusFloat32AVX2, softplusFloat32AVX512},
 			op.Float64: {softplusFloat64, softplusFloat64AVX2, softplusFloat64AVX512},
 		},
@@ -721,7 +721,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	130: {Number: 130, Name: "gelu_tanh", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 7, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {geluTanhFloat32, geluTanhFloat32AVX2, geluTanhFloat32AVX512},
 			op.Float64: {geluTanhFloat64, geluTanhFloat64AVX2, geluTanhFloat64AVX512},
 		},
@@ -739,7 +739,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	133: {Number: 133, Name: "rectified_tanh_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {rectifiedTanhDerivativeFloat32, rectifiedTanhDerivativeFloat32AVX2, rectifiedTanhDerivativeFloat32AVX512},
 			op.Float64: {rectifiedTanhDerivativeFloat64, rectifiedTanhDerivativeFloat64AVX2, rectifiedTanhDerivativeFloat64AVX512},
 		},
@@ -2200,7 +2200,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	416: {Number: 416, Name: "logsumexp", Family: 5, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost: 5, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{logsumexpFloat32Pass1Start, logsumexpFloat32Pass1StartAVX2, logsumexpFloat32Pass1StartAVX512},
@@ -4502,7 +4502,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	800: {Number: 800, Name: "softmax", Family: 2, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 4, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost: 3, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{softmaxFloat32Pass1Start, softmaxFloat32Pass1StartAVX2, softmaxFloat32Pass1StartAVX512},
@@ -4570,7 +4570,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	801: {Number: 801, Name: "log_softmax", Family: 2, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost: 5, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{logsumexpFloat32Pass1Start, logsumexpFloat32Pass1StartAVX2, logsumexpFloat32Pass1StartAVX512},
@@ -4606,7 +4606,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	802: {Number: 802, Name: "softmax_derivative", Family: 2, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost: 5, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{logsumexpFloat32Pass1Start, logsumexpFloat32Pass1StartAVX2, logsumexpFloat32Pass1StartAVX512},
