@@ -89,8 +89,8 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 	rowDim, colDim, crossing := m.chooseDims()
 	size := p.place(rowDim, colDim, roots, mapBudget)
 	workers = p.call.Workers(p.work(elements), 0)
-	// Starting a task costs a tenth as much as the least one does, so a long job has longer ones.
-	task := p.taskElements() * max(1, min(elements/(workers*tasksPerWorker*p.taskElements()), 4/max(1, p.cost)))
+	// Starting a task costs a sixth as much as the least one of additions, so cheap jobs have longer ones.
+	task := max(p.taskElements(), min(ints.CeilDiv(elements, 4*workers), 4*p.taskElements()/max(1, p.cost)))
 	rows := 1
 	if crossing {
 		rows = min(crossRows, p.length(0))
@@ -100,6 +100,9 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 		size = task
 	}
 	cols := min(p.length(1), p.loop.Chunk(colDim, size/rows))
+	if p.blocks.unbuffered && cols < p.length(1) && p.loop.Seam.Dim < 0 { // equal pieces keep the workers level
+		cols = min(p.length(1), ints.RoundUp(ints.CeilDiv(p.length(1), (p.length(1)+cols/2)/cols), kernel.VectorBytes))
+	}
 	rows = min(p.length(0), p.loop.Chunk(rowDim, max(1, size/cols)))
 
 	m.grid.Reset(&p.loop)
