@@ -103,14 +103,13 @@ func (w writer) product(rows, vectors int, lanewise bool) {
 	w.CMPQ(step, end)
 	w.JNE(loop)
 
-	if !w.AVX512() {
-		w.mask(field("Last"), mask, b)
-	}
-	eachRow("To", "To", func(r int) {
-		for v := range last {
-			w.Op("VMOVUPS", sum(r, v), at(address, v*w.VectorBytes))
-		}
-		w.StoreMasked(sum(r, last), mask, at(address, last*w.VectorBytes))
+	w.byEdge(mask, b, func(e edge) {
+		eachRow("To", "To", func(r int) {
+			for v := range last {
+				w.Op("VMOVUPS", sum(r, v), at(address, v*w.VectorBytes))
+			}
+			e.store(sum(r, last), at(address, last*w.VectorBytes))
+		})
 	})
 	for _, name := range []string{"Rows", "A", "B", "To", "Start"} {
 		w.MOVQ(field("Next"+name), b)

@@ -111,7 +111,7 @@ func largePoisson(o *operands) {
 	offset := distance.Add(fraction.Add(0.43)).Floor()
 	k := whole.Add(offset)
 	accepted := level.LessEqual(logMass(k, offset.Sub(fraction), mean)).And(k.GreaterEqual(0)).And(mean.GreaterEqual(searchLimit))
-	o.attempt(large(whole).Add(small(offset)), accepted)
+	o.attempt(whole.Convert(vec.I64).Add(small(offset)), accepted)
 }
 
 // largeBinomial is Hörmann's BTRS. A binomial probability is proportional to the product of two
@@ -128,7 +128,7 @@ func largeBinomial(o *operands) {
 	fraction := mean.Sub(whole)
 	offset, mode := distance.Add(fraction.Add(0.5)).Floor(), fraction.Add(p).Floor()
 	// The draw and its bounds come first, which frees the registers that AVX2 needs below.
-	draw := successes(large(whole).Add(small(offset)), trials, given)
+	draw := successes(whole.Convert(vec.I64).Add(small(offset)), trials, given)
 	k := whole.Add(offset)
 	level = k.GreaterEqual(0).And(k.LessEqual(n)).And(mean.GreaterEqual(searchLimit)).Select(level, math.NaN())
 	atMode, modeExcess, excess := whole.Add(mode), mode.Sub(fraction), offset.Sub(fraction)

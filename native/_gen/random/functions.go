@@ -97,13 +97,7 @@ func open(bits vec.Value) vec.Value {
 	return bits.Shr(12).Or(math.Float64bits(1)).As(vec.F64).Sub(1 - 0x1p-53)
 }
 
-// small is the I64 nearest to an F64 below 2⁵¹ in size. Unlike Convert, it is SIMD on every target.
+// small is the I64 nearest to an F64 below 2⁵¹ in size. It is quicker than Convert.
 func small(x vec.Value) vec.Value {
 	return x.Add(0x1.8p52).Bits().Sub(math.Float64bits(0x1.8p52)).As(vec.I64)
-}
-
-// large is the I64 of a whole F64 that fits.
-func large(x vec.Value) vec.Value {
-	high := x.Mul(0x1p-32).Floor()
-	return small(high).Shl(32).Add(small(high.NegMulAdd(0x1p32, x)))
 }

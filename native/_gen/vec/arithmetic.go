@@ -31,7 +31,7 @@ func (v Value) Sub(w any) Value { return v.apply("sub", w) }
 func (v Value) Mul(w any) Value {
 	y := v.Const(w)
 	switch {
-	case v.Type.Bits == 8 && v.simd():
+	case v.Type.Bits == 8 && v.simd() && !v.avx2():
 		return v.As(U8).Convert(U16).Mul(y.As(U8).Convert(U16)).Convert(v.Type)
 	case v.Type.Bits == 64 && v.Type.IsInteger() && v.avx2():
 		a, b := v.As(U64), y.As(U64)

@@ -51,9 +51,7 @@ func (v Value) integerToFloat(t Type) Value {
 	case v.Type == U32:
 		return v.Convert(U64).Or(floatBits(F64, 0x1p52)).As(F64).Sub(0x1p52).Convert(t)
 	case t == F32:
-		// Going through F64 would round twice.
-		v.graph.portable = true
-		return v.convert(t)
+		return v.stickyIfLarge().integerToFloat(F64).Convert(F32)
 	}
 	// Each half sits exactly in the fraction of a float, so only their sum rounds.
 	offset, exponent := 0x1p84+0x1p52, floatBits(F64, 0x1p84)
@@ -64,16 +62,36 @@ func (v Value) integerToFloat(t Type) Value {
 	return high.Add(v.Bits().And(1<<32 - 1).Or(floatBits(F64, 0x1p52)).As(F64))
 }
 
+// stickyIfLarge folds the low bits of a 64-bit integer that F64 cannot hold into the bit above them.
+// The result converts exactly, and rounds to the F32 that v does.
+func (v Value) stickyIfLarge() Value {
+	const low = 1<<11 - 1
+	bits := v.Bits()
+	sticky := bits.And(low).Add(low).Or(bits).And(^uint64(low))
+	if v.Type == I64 {
+		bits = bits.Add(uint64(1) << 52)
+	}
+	return bits.Shr(53).Equal(0).Select(v, sticky.As(v.Type))
+}
+
+// truncateToI64 converts an F64. AVX2 has no instruction for it, and reads each half from the fraction of a float.
+func (v Value) truncateToI64() Value {
+	if !v.avx2() {
+		return v.convert(I64)
+	}
+	whole := v.Trunc()
+	high := whole.Mul(0x1p-32).Floor()
+	low := high.NegMulAdd(0x1p32, whole).Add(0x1p52).Bits().And(1<<32 - 1)
+	return v.Abs().Less(0x1p63).Select(high.Add(F64.Rounder()).Bits().Shl(32).Or(low), uint64(1)<<63).As(I64)
+}
+
 func (v Value) floatToInteger(t Type) Value {
 	if t.Bits < 32 || t == I32 {
 		return v.convert(I32).Convert(t)
 	}
-	if v.avx2() {
-		v.graph.portable = true
-	}
 	x := v.Convert(F64)
 	if t == U64 {
-		return x.GreaterEqual(0x1p63).Select(x.Sub(0x1p63).convert(I64).Bits().Xor(uint64(1)<<63), x.convert(I64).Bits())
+		return x.GreaterEqual(0x1p63).Select(x.Sub(0x1p63).truncateToI64().Bits().Xor(uint64(1)<<63), x.truncateToI64().Bits())
 	}
-	return x.convert(I64).Convert(t)
+	return x.truncateToI64().Convert(t)
 }

@@ -91,11 +91,10 @@ type result struct {
 
 // A Graph records one run of a formula.
 type Graph struct {
-	isa      kernel.ISA
-	nodes    []*node
-	known    map[string]*node
-	results  []result
-	portable bool // it needs something that the instruction set lacks
+	isa     kernel.ISA
+	nodes   []*node
+	known   map[string]*node
+	results []result
 }
 
 func newGraph(isa kernel.ISA) *Graph { return &Graph{isa: isa, known: map[string]*node{}} }

@@ -19,7 +19,7 @@ const parameters = "(a *kernel.Args)"
 // vectorisable reports whether the graphs can be written as SIMD code.
 func vectorisable(graphs ...*Graph) bool {
 	return !slices.ContainsFunc(graphs, func(g *Graph) bool {
-		return g.portable || slices.ContainsFunc(g.live(), func(n *node) bool {
+		return slices.ContainsFunc(g.live(), func(n *node) bool {
 			return n.prim == "call" || n.typ.Kind == Complex
 		})
 	})

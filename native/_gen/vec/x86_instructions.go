@@ -86,6 +86,9 @@ func (l *lowering) integer(n *node) reg.Register {
 	case "sub":
 		return l.binary("VPSUB"+w, n.args[0], n.args[1])
 	case "mul":
+		if n.typ.Bits == 8 {
+			return l.multiplyBytes(n)
+		}
 		return l.commutative("VPMULL"+w, n.args[0], n.args[1])
 	case "mul32":
 		return l.commutative("VPMULUDQ", n.args[0], n.args[1])
@@ -102,6 +105,18 @@ func (l *lowering) integer(n *node) reg.Register {
 		return l.unary(opcode+w, n.args[0], immediate(n.number))
 	}
 	panic("vec: integers have no " + n.prim)
+}
+
+// multiplyBytes takes the even bytes and the odd ones as words.
+func (l *lowering) multiplyBytes(n *node) reg.Register {
+	a, b, even, odd := l.register(n.args[0]), l.register(n.args[1]), l.vector(n.typ), l.vector(n.typ)
+	l.Op("VPAND", l.Splat(0xff00ff00ff00ff00), b, odd)
+	l.Op("VPSRLW", immediate(8), a, even)
+	l.Op("VPMULLW", even, odd, odd)
+	l.Op("VPMULLW", a, b, even)
+	l.Op("VPAND", l.Splat(0x00ff00ff00ff00ff), even, even)
+	l.Op("VPOR", odd, even, even)
+	return even
 }
 
 func (l *lowering) bitwise(n *node) reg.Register {

@@ -164,7 +164,7 @@ func (m *move) gather() {
 	case m.from.Col == -m.size:
 		lowest := m.from.Address + uintptr(m.size) - lane
 		simd.Reverse[m.widthIndex(bytes)](m.to.Address, lowest, m.to.Row, m.from.Row, m.rows, bytes, &reversals[m.sizeIndex()][0])
-	case 2 <= n && n <= maxPlanes && n*m.size == m.from.Col && m.from.Col < lane && bytes > 4*lane:
+	case 2 <= n && n <= maxPlanes && n*m.size == m.from.Col && m.from.Col <= lane && bytes > 4*lane:
 		// The last element's group ends outside the span.
 		bytes -= m.size
 		simd.Pick[n-2][m.widthIndex(bytes)](m.to.Address, m.from.Address, m.to.Row, m.from.Row, m.rows, bytes, &m.shuffles(n).split[0][0])

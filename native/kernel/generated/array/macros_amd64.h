@@ -96,14 +96,6 @@
 	VMOVQ (DX), v0 \
 	ADDQ $0x08, DX
 
-#define CMPQ_A543C418(v0, v1) \
-	CMPQ R11, $0x10 \
-	JLE few7 \
-	VMOVUPS (DX), v0 \
-	VMOVUPS (SI), v1 \
-	ADDQ $0x10, DX \
-	ADDQ $0x10, SI
-
 #define CMPQ_A5742438(v0) \
 	CMPQ R8, $0x04 \
 	JLE few7 \
@@ -1135,14 +1127,6 @@ last3: \
 	JLE few9 \
 	VMOVUPS v0, (SI) \
 	ADDQ $0x20, SI
-
-#define LAST_62BDC35F(v0) \
-last3: \
-	ADDQ $0x20, CX \
-	CMPQ CX, $0x10 \
-	JLE few9 \
-	VMOVUPS v0, (SI) \
-	ADDQ $0x10, SI
 
 #define LAST_63682DB8(v0, v1, v2, v3) \
 last3: \
@@ -4207,14 +4191,6 @@ single9: \
 	JGE whole7 \
 	VADDPD v0, v1, v1
 
-#define SUBQ_6055E120(v0, v1) \
-	SUBQ $0x20, CX \
-	JL last3 \
-	VMOVUPS v0, (SI) \
-	VMOVUPS v1, 16(SI) \
-	ADDQ BX, DX \
-	ADDQ $0x20, SI
-
 #define SUBQ_651B25C1(v0) \
 	SUBQ $0x04, CX \
 	JL last3 \
@@ -4733,6 +4709,33 @@ single9: \
 	ADDQ DI, SI \
 	ADDQ $0x10, R8
 
+#define VBLENDVPD_49C26B09(v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11) \
+	VBLENDVPD v0, v1, v2, v0 \
+	VPXOR ·c8000000000000000+0(SB), v3, v3 \
+	VPXOR ·c8000000000000000+0(SB), v0, v0 \
+	VROUNDPD $0x0b, v4, v2 \
+	VROUNDPD $0x0b, v5, v1 \
+	VMULPD v6, v2, v7 \
+	VMULPD v6, v1, v8 \
+	VROUNDPD $0x09, v7, v7 \
+	VROUNDPD $0x09, v8, v8 \
+	VFNMADD231PD v9, v7, v2 \
+	VFNMADD231PD v9, v8, v1 \
+	VADDPD v10, v2, v2 \
+	VADDPD v10, v1, v1 \
+	VPAND ·c00000000ffffffff+0(SB), v2, v2 \
+	VPAND ·c00000000ffffffff+0(SB), v1, v1 \
+	VPAND ·c7fffffffffffffff+0(SB), v4, v4 \
+	VPAND ·c7fffffffffffffff+0(SB), v5, v5 \
+	VCMPPD $0x01, v11, v4, v4 \
+	VCMPPD $0x01, v11, v5, v5 \
+	VADDPD ·c4338000000000000+0(SB), v7, v7 \
+	VADDPD ·c4338000000000000+0(SB), v8, v8 \
+	VPSLLQ $0x20, v7, v7 \
+	VPSLLQ $0x20, v8, v8 \
+	VPOR v2, v7, v2 \
+	VPOR v1, v8, v1
+
 #define VBLENDVPD_4E0C6C03(v0, v1, v2, v3, v4, v5, v6, v7) \
 	VBLENDVPD v0, ·c433800000000043f+0(SB), v1, v0 \
 	VSUBPD v2, v3, v2 \
@@ -4747,6 +4750,11 @@ single9: \
 	VBLENDVPD v4, ·cfff0000000000000+0(SB), v0, v0 \
 	VCMPPD $0x0d, ·c0000000000000000+0(SB), v5, v5 \
 	VCMPPD $0x0d, ·c0000000000000000+0(SB), v6, v6
+
+#define VBLENDVPD_5F865021(v0, v1, v2, v3, v4, v5, v6, v7) \
+	VBLENDVPD v0, v1, v2, v0 \
+	VBLENDVPD v3, v4, v5, v5 \
+	VBLENDVPD v6, v7, v0, v0
 
 #define VBLENDVPD_6FBB02FD(v0, v1, v2, v3, v4) \
 	VBLENDVPD v0, v1, v2, v0 \
@@ -5037,6 +5045,13 @@ single9: \
 	VPSUBQ v0, v1, v1 \
 	VPCMPGTQ v1, v0, v2 \
 	VBLENDVPD v2, v0, v1, v1
+
+#define VPSUBQ_97ECDE4D(v0, v1, v2, v3, v4, v5) \
+	VPSUBQ v0, v1, v1 \
+	VPCMPGTQ v2, v3, v4 \
+	VPCMPGTQ v1, v0, v5 \
+	VBLENDVPD v4, v3, v2, v2 \
+	VBLENDVPD v5, v0, v1, v1
 
 #define VSUBPD_473C4E77(v0, v1, v2, v3, v4, v5) \
 	VSUBPD v0, v1, v1 \

@@ -2063,6 +2063,9 @@ func modInt32AVX2(a *kernel.Args)
 func modInt32AVX512(a *kernel.Args)
 
 //go:noescape
+func modInt64AVX2(a *kernel.Args)
+
+//go:noescape
 func modInt64AVX512(a *kernel.Args)
 
 //go:noescape
@@ -2078,7 +2081,13 @@ func modUint16AVX2(a *kernel.Args)
 func modUint16AVX512(a *kernel.Args)
 
 //go:noescape
+func modUint32AVX2(a *kernel.Args)
+
+//go:noescape
 func modUint32AVX512(a *kernel.Args)
+
+//go:noescape
+func modUint64AVX2(a *kernel.Args)
 
 //go:noescape
 func modUint64AVX512(a *kernel.Args)
@@ -2114,6 +2123,9 @@ func fmodInt32AVX2(a *kernel.Args)
 func fmodInt32AVX512(a *kernel.Args)
 
 //go:noescape
+func fmodInt64AVX2(a *kernel.Args)
+
+//go:noescape
 func fmodInt64AVX512(a *kernel.Args)
 
 //go:noescape
@@ -2147,6 +2159,9 @@ func floorDivideInt32AVX2(a *kernel.Args)
 func floorDivideInt32AVX512(a *kernel.Args)
 
 //go:noescape
+func floorDivideInt64AVX2(a *kernel.Args)
+
+//go:noescape
 func floorDivideInt64AVX512(a *kernel.Args)
 
 //go:noescape
@@ -2162,7 +2177,13 @@ func floorDivideUint16AVX2(a *kernel.Args)
 func floorDivideUint16AVX512(a *kernel.Args)
 
 //go:noescape
+func floorDivideUint32AVX2(a *kernel.Args)
+
+//go:noescape
 func floorDivideUint32AVX512(a *kernel.Args)
+
+//go:noescape
+func floorDivideUint64AVX2(a *kernel.Args)
 
 //go:noescape
 func floorDivideUint64AVX512(a *kernel.Args)
@@ -7280,6 +7301,9 @@ func castInt64ToBFloat16AVX2(a *kernel.Args)
 func castInt64ToBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
+func castInt64ToFloat32AVX2(a *kernel.Args)
+
+//go:noescape
 func castInt64ToFloat32AVX512(a *kernel.Args)
 
 //go:noescape
@@ -7302,6 +7326,9 @@ func castUint64ToBFloat16AVX2(a *kernel.Args)
 
 //go:noescape
 func castUint64ToBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func castUint64ToFloat32AVX2(a *kernel.Args)
 
 //go:noescape
 func castUint64ToFloat32AVX512(a *kernel.Args)
@@ -7337,10 +7364,19 @@ func castFloat16ToInt32AVX2(a *kernel.Args)
 func castFloat16ToInt32AVX512(a *kernel.Args)
 
 //go:noescape
+func castFloat16ToUint32AVX2(a *kernel.Args)
+
+//go:noescape
 func castFloat16ToUint32AVX512(a *kernel.Args)
 
 //go:noescape
+func castFloat16ToInt64AVX2(a *kernel.Args)
+
+//go:noescape
 func castFloat16ToInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func castFloat16ToUint64AVX2(a *kernel.Args)
 
 //go:noescape
 func castFloat16ToUint64AVX512(a *kernel.Args)
@@ -7388,10 +7424,19 @@ func castBFloat16ToInt32AVX2(a *kernel.Args)
 func castBFloat16ToInt32AVX512(a *kernel.Args)
 
 //go:noescape
+func castBFloat16ToUint32AVX2(a *kernel.Args)
+
+//go:noescape
 func castBFloat16ToUint32AVX512(a *kernel.Args)
 
 //go:noescape
+func castBFloat16ToInt64AVX2(a *kernel.Args)
+
+//go:noescape
 func castBFloat16ToInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func castBFloat16ToUint64AVX2(a *kernel.Args)
 
 //go:noescape
 func castBFloat16ToUint64AVX512(a *kernel.Args)
@@ -7439,10 +7484,19 @@ func castFloat32ToInt32AVX2(a *kernel.Args)
 func castFloat32ToInt32AVX512(a *kernel.Args)
 
 //go:noescape
+func castFloat32ToUint32AVX2(a *kernel.Args)
+
+//go:noescape
 func castFloat32ToUint32AVX512(a *kernel.Args)
 
 //go:noescape
+func castFloat32ToInt64AVX2(a *kernel.Args)
+
+//go:noescape
 func castFloat32ToInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func castFloat32ToUint64AVX2(a *kernel.Args)
 
 //go:noescape
 func castFloat32ToUint64AVX512(a *kernel.Args)
@@ -7490,10 +7544,19 @@ func castFloat64ToInt32AVX2(a *kernel.Args)
 func castFloat64ToInt32AVX512(a *kernel.Args)
 
 //go:noescape
+func castFloat64ToUint32AVX2(a *kernel.Args)
+
+//go:noescape
 func castFloat64ToUint32AVX512(a *kernel.Args)
 
 //go:noescape
+func castFloat64ToInt64AVX2(a *kernel.Args)
+
+//go:noescape
 func castFloat64ToInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func castFloat64ToUint64AVX2(a *kernel.Args)
 
 //go:noescape
 func castFloat64ToUint64AVX512(a *kernel.Args)

@@ -18,22 +18,6 @@ done5: \
 	VZEROUPPER \
 	RET
 
-#define DONE_3A3BD5FB() \
-done4: \
-	ADDQ $0x10, BX \
-	DECQ DX \
-	JNE row1 \
-	VZEROUPPER \
-	RET
-
-#define FETCH_3CBE67CC() \
-fetch5: \
-	PREFETCHT1 (DI) \
-	ADDQ $0x40, DI \
-	DECQ SI \
-	JNE fetch5 \
-	MOVQ DI, 128(AX)
-
 #define FETCH_81E8E9B4() \
 fetch5: \
 	PREFETCHT1 (SI) \
@@ -42,12 +26,17 @@ fetch5: \
 	JNE fetch5 \
 	MOVQ SI, 128(AX)
 
-#define MOVQ_7A6A1BBD(v0, v1) \
+#define MOVQ_43C2C031() \
 	MOVQ t+0(FP), AX \
-	MOVQ 72(AX), BX \
-	VMOVQ BX, v0 \
-	VPBROADCASTD v0, v1 \
-	VPCMPGTD ·dff1f6ee5+0(SB), v1, v1 \
+	CMPQ 72(AX), $0x04 \
+	JNE ragged1 \
+	MOVQ 16(AX), BX \
+	MOVQ 80(AX), DX
+
+#define MOVQ_48792B59() \
+	MOVQ t+0(FP), AX \
+	CMPQ 72(AX), $0x08 \
+	JNE ragged1 \
 	MOVQ 16(AX), BX \
 	MOVQ 80(AX), DX
 
@@ -67,35 +56,23 @@ fetch5: \
 	BZHIQ DI, R15, DI \
 	KMOVQ DI, v0
 
-#define MOVQ_CE33613C(v0, v1) \
-	MOVQ t+0(FP), AX \
+#define RAGGED_2B513B6B(v0, v1) \
+ragged1: \
+	MOVQ 72(AX), BX \
+	VMOVQ BX, v0 \
+	VPBROADCASTD v0, v1 \
+	VPCMPGTD ·dff1f6ee5+0(SB), v1, v1 \
+	MOVQ 16(AX), BX \
+	MOVQ 80(AX), DX
+
+#define RAGGED_9F0841EA(v0, v1) \
+ragged1: \
 	MOVQ 72(AX), BX \
 	VMOVQ BX, v0 \
 	VPBROADCASTD v0, v1 \
 	VPCMPGTD ·ddaa961c1+0(SB), v1, v1 \
 	MOVQ 16(AX), BX \
 	MOVQ 80(AX), DX
-
-#define ROW_278E1721() \
-row1: \
-	MOVQ 8(BX), CX \
-	ADDQ 40(AX), CX \
-	MOVQ 136(AX), SI \
-	TESTQ SI, SI \
-	JEQ fetched6 \
-	MOVQ 128(AX), DI
-
-#define ROW_BB8CDDD7(v0, v1) \
-row1: \
-	MOVQ 8(BX), CX \
-	ADDQ 40(AX), CX \
-	MOVQ (BX), DI \
-	ADDQ 24(AX), DI \
-	VMOVUPS (DI), v0 \
-	MOVQ (BX), DI \
-	ADDQ 48(AX), DI \
-	VMOVUPS (DI), v1 \
-	MOVQ (AX), SI
 
 #define STARTED_02CE1B7E() \
 started3: \
@@ -249,3 +226,42 @@ step1: \
 	ADDQ 8(R9), DI \
 	XORQ R8, R8 \
 	JMP test4
+
+#define STORED_3EAE2FE0() \
+stored8: \
+	MOVQ 88(AX), DI \
+	ADDQ DI, 16(AX) \
+	MOVQ 96(AX), DI \
+	ADDQ DI, 24(AX) \
+	MOVQ 104(AX), DI \
+	ADDQ DI, 32(AX) \
+	MOVQ 112(AX), DI \
+	ADDQ DI, 40(AX) \
+	MOVQ 120(AX), DI \
+	ADDQ DI, 48(AX) \
+	DECQ 80(AX) \
+	JNE again1 \
+	VZEROUPPER \
+	RET
+
+#define STORED_7C29A533() \
+stored6: \
+	MOVQ 88(AX), DI \
+	ADDQ DI, 16(AX) \
+	MOVQ 96(AX), DI \
+	ADDQ DI, 24(AX) \
+	MOVQ 104(AX), DI \
+	ADDQ DI, 32(AX) \
+	MOVQ 112(AX), DI \
+	ADDQ DI, 40(AX) \
+	MOVQ 120(AX), DI \
+	ADDQ DI, 48(AX) \
+	DECQ 80(AX) \
+	JNE again1 \
+	VZEROUPPER \
+	RET
+
+#define STORED_C6AF454B() \
+stored2: \
+	VZEROUPPER \
+	RET
