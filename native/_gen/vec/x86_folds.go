@@ -12,27 +12,23 @@ import (
 
 // A foldLoop holds what the two forms of a fold share.
 type foldLoop struct {
-	*x86
+	rowWalk
 	foldGraphs
 	budget
 	state, lane, ahead reg.Register
-	streams            []*node                 // the entries of Data that it walks
-	rows               map[uint64]reg.Register // the start of the current row or column strip of each input
-	fixed              map[port]reg.Register   // scalars, and the state that the step only reads
-	cursors            map[uint64]reg.Register
+	fixed              map[port]reg.Register // scalars, and the state that the step only reads
 	position           counter
 }
 
 func (x *x86) foldLoop(f foldGraphs, inner bool) *foldLoop {
-	l := &foldLoop{x86: x, foldGraphs: f, budget: x.foldBudget(f, inner), rows: map[uint64]reg.Register{}}
+	l := &foldLoop{rowWalk: x.rowWalk(), foldGraphs: f, budget: x.foldBudget(f, inner)}
 	l.state, l.lane = x.word(x.field(unsafe.Offsetof(layout.State), 0)), x.zero()
 	l.ahead = x.word(x.field(unsafe.Offsetof(layout.Ahead), 0))
-	l.streams = f.step.ports("data")
-	for _, r := range f.kept() {
-		l.streams = append(l.streams, &node{number: uint64(r.index), typ: r.Type})
+	for _, n := range f.step.ports("data") {
+		l.follow(int(n.number), n.typ)
 	}
-	for _, n := range l.streams {
-		l.rows[n.number] = x.word(x.field(unsafe.Offsetof(layout.Data), int(n.number)))
+	for _, r := range f.kept() {
+		l.follow(r.index, r.Type)
 	}
 	l.fixed = x.scalars(f.step, l.spare)
 	return l
@@ -40,10 +36,7 @@ func (x *x86) foldLoop(f foldGraphs, inner bool) *foldLoop {
 
 // begin sets the cursors and the position to the start of a run.
 func (l *foldLoop) begin(alongLanes bool) {
-	l.cursors = map[uint64]reg.Register{}
-	for _, n := range l.streams {
-		l.cursors[n.number] = l.word(l.rows[n.number])
-	}
+	l.rewind()
 	l.position = l.counter(l.step, alongLanes)
 }
 
@@ -66,7 +59,7 @@ type chain struct {
 }
 
 func (l *foldLoop) place(data int, t Type, vector int) operand.Mem {
-	return at(l.cursors[uint64(data)]).Offset(vector * l.lanes * t.Size())
+	return at(l.cursors[data]).Offset(vector * l.lanes * t.Size())
 }
 
 // advance takes in a vector for each chain, from the given one after the cursors on, or the lanes of tail.
@@ -126,19 +119,6 @@ func (l *foldLoop) join(acc []reg.Register, partner func(i int, t Type) reg.Regi
 		}
 		return partner(int(n.number), n.typ)
 	})
-}
-
-// skip moves each of the pointers on by a number of elements.
-func (l *foldLoop) skip(pointers map[uint64]reg.Register, elements int) {
-	for _, n := range l.streams {
-		l.ADDQ(operand.U32(elements*n.typ.Size()), pointers[n.number])
-	}
-}
-
-func (l *foldLoop) nextRow(pointers map[uint64]reg.Register) {
-	for _, n := range l.streams {
-		l.ADDQ(l.field(unsafe.Offsetof(layout.Step), int(n.number)), pointers[n.number])
-	}
 }
 
 // fresh gives new accumulators, at their neutral values.

@@ -87,7 +87,7 @@ func (x *x86) mapLoop(g *Graph) {
 		x.JGE(whole)
 		x.TESTQ(left, left)
 		x.JLE(done)
-		l.loadLast(left)
+		l.loadLast(left, body)
 		x.JMP(body)
 	} else {
 		x.TESTQ(left, left)
@@ -102,7 +102,7 @@ func (x *x86) mapLoop(g *Graph) {
 	if len(l.outputs) > 0 {
 		x.Place(last)
 		x.ADDQ(turn, left)
-		l.beforePartial(left, func() {
+		l.beforePartial(left, done, func() {
 			storeVector(0, 0, x.store)
 			for _, r := range l.outputs {
 				x.ADDQ(operand.U8(x.lanes*r.Type.Size()), l.pointers[r.index])
@@ -181,13 +181,15 @@ func (l *mapLoop) loadVector(v, place int, load func(Type, operand.Mem, reg.Regi
 	}
 }
 
-// loadLast reads less than a turn. Of two vectors the second is the partial one, and the first is whole or zeros.
-func (l *mapLoop) loadLast(count reg.Register) {
+// loadLast reads less than a turn. Of two vectors the first is whole and the second partial, or either is zeros.
+func (l *mapLoop) loadLast(count reg.Register, body operand.LabelRef) {
 	if l.vectors == 2 {
 		count = l.word(count)
-		l.loadVector(0, 0, func(_ Type, _ operand.Mem, r reg.Register) { l.loadSplat(l.Splat(0), r) })
+		for v := range l.vectors {
+			l.loadVector(v, 0, func(t Type, _ operand.Mem, r reg.Register) { l.load(t, l.Splat(0), r) })
+		}
 	}
-	l.beforePartial(count, func() {
+	l.beforePartial(count, body, func() {
 		l.loadVector(0, 0, l.load)
 		for _, n := range l.inputs {
 			l.ADDQ(operand.U8(l.lanes*n.typ.Size()), l.pointers[int(n.number)])
@@ -197,14 +199,15 @@ func (l *mapLoop) loadLast(count reg.Register) {
 }
 
 // beforePartial writes code for the whole vector that a last turn may have, and takes it off count.
-func (l *mapLoop) beforePartial(count reg.Register, whole func()) {
+func (l *mapLoop) beforePartial(count reg.Register, ifNoneLeft operand.LabelRef, whole func()) {
 	if l.vectors == 1 {
 		return
 	}
 	few := l.NewLabel("few")
 	l.CMPQ(count, operand.U8(l.lanes))
-	l.JLE(few)
+	l.JL(few)
 	whole()
 	l.SUBQ(operand.U8(l.lanes), count)
+	l.JE(ifNoneLeft)
 	l.Place(few)
 }

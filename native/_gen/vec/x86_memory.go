@@ -198,6 +198,7 @@ func (x *x86) buffer() operand.Mem {
 	return *x.spill
 }
 
+// copy moves the lanes between memory and the buffer, from the last down: by words if they fill one.
 func (p partial) copy(t Type, from, to operand.Mem) {
 	if to.Index != nil { // the loop needs the index for itself
 		base := p.GP64()
@@ -205,7 +206,23 @@ func (p partial) copy(t Type, from, to operand.Mem) {
 		to = at(base)
 	}
 	i, element, again := p.word(p.count), p.GP64(), p.NewLabel("copy")
-	nth := func(m operand.Mem) operand.Mem { return m.Idx(i, uint8(t.Size())).Offset(-t.Size()) }
+	before := func(m operand.Mem, bytes int) operand.Mem { return m.Idx(i, uint8(t.Size())).Offset(-bytes) }
+	nth := func(m operand.Mem) operand.Mem { return before(m, t.Size()) }
+	if perWord := operand.U8(8 / t.Size()); p.lanes*t.Size() > 8 {
+		words, done := p.NewLabel("words"), p.NewLabel("copied")
+		defer p.Place(done)
+		p.CMPQ(i, perWord)
+		p.JL(again)
+		p.Place(words)
+		p.MOVQ(before(from, 8), element)
+		p.MOVQ(element, before(to, 8))
+		p.SUBQ(perWord, i)
+		p.CMPQ(i, perWord)
+		p.JG(words)
+		p.MOVQ(from, element)
+		p.MOVQ(element, to)
+		p.JMP(done)
+	}
 	p.Place(again)
 	p.Op("MOV"+width(t.Bits)+"QZX", nth(from), element)
 	if t.Bits == 8 {

@@ -7,34 +7,21 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// A scanLoop holds what the two forms of a running sum share. Its pairs are of the input and the output.
+// A scanLoop holds what the two forms of a running sum share.
 type scanLoop struct {
-	*x86
+	rowWalk
 	scanGraphs
-	state, lane          reg.Register
-	rows, cursors, ahead [2]reg.Register
+	state, lane reg.Register
+	ahead       [2]reg.Register // of the input and the output
 }
 
 func (x *x86) scanLoop(s scanGraphs) *scanLoop {
-	l := &scanLoop{x86: x, scanGraphs: s, state: x.word(x.field(unsafe.Offsetof(layout.State), 0)), lane: x.zero()}
-	for i := range l.rows {
-		l.rows[i], l.ahead[i] = x.word(x.field(unsafe.Offsetof(layout.Data), i)), x.word(x.field(unsafe.Offsetof(layout.Ahead), i))
+	l := &scanLoop{rowWalk: x.rowWalk(), scanGraphs: s, state: x.word(x.field(unsafe.Offsetof(layout.State), 0)), lane: x.zero()}
+	for i := range l.ahead {
+		l.follow(i, s.Element)
+		l.ahead[i] = x.word(x.field(unsafe.Offsetof(layout.Ahead), i))
 	}
 	return l
-}
-
-func (l *scanLoop) begin() { l.cursors = [2]reg.Register{l.word(l.rows[0]), l.word(l.rows[1])} }
-
-func (l *scanLoop) nextVector(pointers [2]reg.Register) {
-	for _, pointer := range pointers {
-		l.ADDQ(operand.U8(l.lanes*l.Element.Size()), pointer)
-	}
-}
-
-func (l *scanLoop) nextRow(pointers [2]reg.Register) {
-	for i, pointer := range pointers {
-		l.ADDQ(l.field(unsafe.Offsetof(layout.Step), i), pointer)
-	}
 }
 
 func (l *scanLoop) addition() string {
@@ -52,8 +39,8 @@ func (l *scanLoop) sum(a, b reg.Register) reg.Register {
 
 // terms reads the vector at the cursor, or the lanes of tail and then zeros.
 func (l *scanLoop) terms(tail *partial) reg.Register {
-	for i, cursor := range l.cursors {
-		l.PREFETCHT0(at(cursor).Idx(l.ahead[i], 1))
+	for i, ahead := range l.ahead {
+		l.PREFETCHT0(at(l.cursors[i]).Idx(ahead, 1))
 	}
 	return l.lower(l.term, nil, func(*node) operand.Op {
 		if tail == nil {
@@ -121,18 +108,35 @@ func (l *scanLoop) shuffle(source func(lane int) int) func(reg.Register) reg.Reg
 // addLowerHalves returns a step of Sklansky's prefix sum: in each group of twice half lanes, the upper
 // ones gain the last of the lower. Unlike shifted sums, it cannot round a total below the one before it.
 func (l *scanLoop) addLowerHalves(half int) func(reg.Register) {
-	spread := l.shuffle(func(lane int) int { return lane&^(2*half-1) + half - 1 })
-	upper := l.constant(func(lane int) uint64 { return -uint64(lane / half % 2) })
-	if !l.avx512 {
+	if !l.avx512 { // a general shuffle is slow on AMD's processors
 		return func(v reg.Register) {
-			lower := spread(v)
-			l.Op("VPAND", upper, lower, lower)
+			lower := l.vector(U64)
+			if half == 1 {
+				l.Op("VPSLLDQ", immediate(8), v, lower)
+			} else {
+				l.Op("VPERM2I128", immediate(0x08), v, v, lower) // zeros, and above them the lower half
+				l.Op("VPUNPCKHQDQ", lower, lower, lower)
+			}
 			l.Op(l.addition(), lower, v, v)
 		}
 	}
+	spread := l.shuffle(func(lane int) int { return lane&^(2*half-1) + half - 1 })
+	upper := l.constant(func(lane int) uint64 { return -uint64(lane / half % 2) })
 	lanes := l.K()
 	l.Op("VPMOVQ2M", upper, lanes)
 	return func(v reg.Register) { l.Update(l.addition(), spread(v), v, lanes, v) }
+}
+
+// spreadLast returns a function that gives each lane of a vector the value of the last.
+func (l *scanLoop) spreadLast() func(reg.Register) reg.Register {
+	if l.avx512 {
+		return l.shuffle(func(int) int { return l.lanes - 1 })
+	}
+	return func(v reg.Register) reg.Register {
+		r := l.vector(U64)
+		l.Op("VPERMQ", immediate(0xff), v, r)
+		return r
+	}
 }
 
 func (x *x86) innerScan(s scanGraphs) {
@@ -141,12 +145,12 @@ func (x *x86) innerScan(s scanGraphs) {
 	for half := 1; half < l.lanes; half *= 2 {
 		steps = append(steps, l.addLowerHalves(half))
 	}
-	last := l.shuffle(func(int) int { return l.lanes - 1 })
+	last := l.spreadLast()
 	l.overRows(func() {
 		slot := slotAt(l.state, earlierSlot, s.Total, l.lane)
 		earlier, current := l.broadcast(s.Total, slot), l.vector(s.Total)
 		l.loadSplat(l.Splat(0), current)
-		l.begin()
+		l.rewind()
 		l.overVectors(func(tail *partial) {
 			totals := l.terms(tail)
 			for _, step := range steps {
@@ -154,7 +158,7 @@ func (x *x86) innerScan(s scanGraphs) {
 			}
 			l.write(tail, earlier, l.sum(current, totals))
 			l.Op(l.addition(), last(totals), current, current)
-			l.nextVector(l.cursors)
+			l.skip(l.cursors, l.lanes)
 		})
 		l.storeFirstLane(s.Total, l.sum(earlier, current), slot)
 		l.nextRow(l.rows)
@@ -169,14 +173,14 @@ func (x *x86) outerScan(s scanGraphs) {
 		earlier, current := l.vector(s.Total), l.vector(s.Total)
 		l.load(s.Total, slotAt(l.state, earlierSlot, s.Total, l.lane), earlier)
 		l.load(s.Total, slotAt(l.state, currentSlot, s.Total, l.lane), current)
-		l.begin()
+		l.rewind()
 		l.overRows(func() {
 			l.Op(l.addition(), l.terms(tail), current, current)
 			l.write(tail, earlier, current)
 			l.nextRow(l.cursors)
 		})
 		l.store(s.Total, current, slotAt(l.state, currentSlot, s.Total, l.lane))
-		l.nextVector(l.rows)
+		l.skip(l.rows, l.lanes)
 		l.ADDQ(operand.U8(l.lanes), l.lane)
 	})
 	l.finish()
