@@ -3,6 +3,7 @@ package emit
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"log"
 	"regexp"
@@ -29,25 +30,14 @@ var qualified = regexp.MustCompile(`\*\w+\.\w+`)
 
 // Asm adds an assembly function to file_amd64.s, unless an equal one exists, and returns the name
 // to call. On other processors the name is a nil variable. parameters reads "(n int, x *float32)".
-func (p *Package) Asm(file, name, parameters string, body func(*Asm)) string {
-	a := &Asm{Context: build.NewContext(), pkg: p}
-	a.Function("_")
-	a.Attributes(attr.NOSPLIT)
-	a.SignatureExpr("func" + qualified.ReplaceAllString(parameters, "*byte"))
-	body(a)
-	compiled, err := a.Result()
-	if err == nil {
-		err = pass.Compile.Execute(compiled)
+// Of several bodies it takes the first that fits in the registers.
+func (p *Package) Asm(file, name, parameters string, bodies ...func(*Asm)) string {
+	text, err := p.compile(name, parameters, bodies[0])
+	for i := 1; err != nil && i < len(bodies); i++ {
+		text, err = p.compile(name, parameters, bodies[i])
 	}
 	if err != nil {
 		log.Fatalf("%s: %v", name, err)
-	}
-	printed, err := printer.NewGoAsm(printer.Config{}).Print(compiled)
-	check(err)
-	_, text, _ := strings.Cut(string(printed), "TEXT ·_")
-	text = strings.ReplaceAll(padding.ReplaceAllString(text, " "), "\n\n", "\n")
-	if strings.HasSuffix(name, "AVX2") && avx512Register.MatchString(text) {
-		log.Fatalf("%s needs more than 16 vector registers: keep fewer values alive at once", name)
 	}
 	if twin, found := p.twin(name, parameters+text); found {
 		return twin
@@ -56,6 +46,26 @@ func (p *Package) Asm(file, name, parameters string, body func(*Asm)) string {
 	p.Printf("stubs_amd64", "//go:noescape\nfunc %s%s\n", name, parameters)
 	p.Printf("stubs_other", "var %s func%s\n", name, parameters)
 	return name
+}
+
+func (p *Package) compile(name, parameters string, body func(*Asm)) (string, error) {
+	a := &Asm{Context: build.NewContext(), pkg: p}
+	a.Function("_")
+	a.Attributes(attr.NOSPLIT)
+	a.SignatureExpr("func" + qualified.ReplaceAllString(parameters, "*byte"))
+	body(a)
+	compiled, err := a.Result()
+	check(err)
+	if err := pass.Compile.Execute(compiled); err != nil {
+		return "", err
+	}
+	printed, err := printer.NewGoAsm(printer.Config{}).Print(compiled)
+	check(err)
+	_, text, _ := strings.Cut(string(printed), "TEXT ·_")
+	if strings.HasSuffix(name, "AVX2") && avx512Register.MatchString(text) {
+		return "", errors.New("it needs more than 16 vector registers: keep fewer values alive at once")
+	}
+	return strings.ReplaceAll(padding.ReplaceAllString(text, " "), "\n\n", "\n"), nil
 }
 
 var (

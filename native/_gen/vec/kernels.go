@@ -25,6 +25,11 @@ func vectorisable(graphs ...*Graph) bool {
 	})
 }
 
+// assemble writes a kernel, frugally if its budget proves too hopeful. Writing changes a graph, so each try needs its own.
+func assemble(p *emit.Package, file, name string, write func(a *emit.Asm, frugal bool)) string {
+	return p.Asm(file, name, parameters, func(a *emit.Asm) { write(a, false) }, func(a *emit.Asm) { write(a, true) })
+}
+
 func literal(functions []string) string {
 	return "kernel.Kernel{" + strings.Join(functions, ", ") + "}"
 }
@@ -40,8 +45,12 @@ func Map(p *emit.Package, file, name string, formula func(*Graph)) string {
 	functions := []string{p.Func(file, name, parameters, portableMap(trace(kernel.Portable)))}
 	for _, target := range targets {
 		function := "nil"
-		if g := trace(target.isa); vectorisable(g) {
-			function = p.Asm(file, name+target.suffix, parameters, func(a *emit.Asm) { newX86(a, g).mapLoop(g) })
+		if vectorisable(trace(target.isa)) {
+			function = assemble(p, file, name+target.suffix, func(a *emit.Asm, frugal bool) {
+				g := trace(target.isa)
+				x := newX86(a, g)
+				x.mapLoop(g, x.mapBudget(g, frugal))
+			})
 		}
 		functions = append(functions, function)
 	}
@@ -114,13 +123,20 @@ func (f Fold) Kernels(p *emit.Package, file, name string) (inner, outer string) 
 	inners := []string{p.Func(file, name+"Inner", parameters, portableInner(portable))}
 	outers := []string{p.Func(file, name+"Outer", parameters, portableOuter(portable))}
 	for _, target := range targets {
-		g := f.trace(target.isa)
-		if !vectorisable(g.step, g.merge) {
+		if g := f.trace(target.isa); !vectorisable(g.step, g.merge) {
 			inners, outers = append(inners, "nil"), append(outers, "nil")
 			continue
 		}
-		inners = append(inners, p.Asm(file, name+"Inner"+target.suffix, parameters, func(a *emit.Asm) { newX86(a, g.step, g.merge).innerLoop(g) }))
-		outers = append(outers, p.Asm(file, name+"Outer"+target.suffix, parameters, func(a *emit.Asm) { newX86(a, g.step).outerLoop(g) }))
+		inners = append(inners, assemble(p, file, name+"Inner"+target.suffix, func(a *emit.Asm, frugal bool) {
+			g := f.trace(target.isa)
+			x := newX86(a, g.step, g.merge)
+			x.innerLoop(g, x.foldBudget(g, true, frugal))
+		}))
+		outers = append(outers, assemble(p, file, name+"Outer"+target.suffix, func(a *emit.Asm, frugal bool) {
+			g := f.trace(target.isa)
+			x := newX86(a, g.step)
+			x.outerLoop(g, x.foldBudget(g, false, frugal))
+		}))
 	}
 	return literal(inners), literal(outers)
 }

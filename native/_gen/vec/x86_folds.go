@@ -20,8 +20,8 @@ type foldLoop struct {
 	position           counter
 }
 
-func (x *x86) foldLoop(f foldGraphs, inner bool) *foldLoop {
-	l := &foldLoop{rowWalk: x.rowWalk(), foldGraphs: f, budget: x.foldBudget(f, inner)}
+func (x *x86) foldLoop(f foldGraphs, b budget) *foldLoop {
+	l := &foldLoop{rowWalk: x.rowWalk(), foldGraphs: f, budget: b}
 	l.state, l.lane = x.word(x.field(unsafe.Offsetof(layout.State), 0)), x.zero()
 	l.ahead = x.word(x.field(unsafe.Offsetof(layout.Ahead), 0))
 	for _, n := range f.step.ports("data") {
@@ -166,8 +166,8 @@ func (l *foldLoop) wholeVectors(acc []reg.Register, left reg.Register) {
 }
 
 // innerLoop reduces each row to one lane of the state.
-func (x *x86) innerLoop(f foldGraphs) {
-	l := x.foldLoop(f, true)
+func (x *x86) innerLoop(f foldGraphs, b budget) {
+	l := x.foldLoop(f, b)
 	row, rest := x.NewLabel("row"), x.NewLabel("rest")
 	last, merge, next := x.NewLabel("last"), x.NewLabel("merge"), x.NewLabel("next")
 	x.JMP(next)
@@ -226,8 +226,8 @@ func (x *x86) innerLoop(f foldGraphs) {
 }
 
 // outerLoop reduces each column to one lane of the state, going down a strip of columns at a time.
-func (x *x86) outerLoop(f foldGraphs) {
-	l := x.foldLoop(f, false)
+func (x *x86) outerLoop(f foldGraphs, b budget) {
+	l := x.foldLoop(f, b)
 	whole, rest, last, done := x.NewLabel("whole"), x.NewLabel("rest"), x.NewLabel("last"), x.NewLabel("done")
 	x.CMPQ(x.field(unsafe.Offsetof(layout.Rows), 0), operand.U8(0))
 	x.JLE(done)

@@ -21,8 +21,8 @@ type mapLoop struct {
 	advance  []func()
 }
 
-func (x *x86) mapLoop(g *Graph) {
-	l := &mapLoop{x86: x, budget: x.mapBudget(g), inputs: g.ports("data"), pointers: map[int]reg.Register{}, states: map[string]reg.Register{}}
+func (x *x86) mapLoop(g *Graph, b budget) {
+	l := &mapLoop{x86: x, budget: b, inputs: g.ports("data"), pointers: map[int]reg.Register{}, states: map[string]reg.Register{}}
 	whole, body, last := x.NewLabel("whole"), x.NewLabel("body"), x.NewLabel("last")
 	next, done := x.NewLabel("next"), x.NewLabel("done")
 	x.giveUp = x.NewLabel("hard")

@@ -27,18 +27,23 @@ func (x *x86) usable() int {
 }
 
 // mapBudget gives AVX2 two vectors if registers allow, so that a turn takes a cache line and prefetches it once.
-func (x *x86) mapBudget(g *Graph) budget {
+func (x *x86) mapBudget(g *Graph, frugal bool) budget {
+	if frugal {
+		return budget{vectors: 1}
+	}
 	free, each := x.usable()-len(g.ports("scalar", "state", "position")), g.mostAlive()
 	setsState := slices.ContainsFunc(g.results, func(r result) bool { return r.prim == "state" })
-	pointers := 2*len(g.ports("data")) + len(g.results) // with the inputs' steps
-	if x.avx512 || setsState || len(g.ports("state", "other", "position")) > 0 || pointers > 10 || 2*each > free {
+	if x.avx512 || setsState || len(g.ports("state", "other", "position")) > 0 || 2*each > free {
 		return budget{1, false, free - each}
 	}
 	return budget{2, true, free - 2*each}
 }
 
 // foldBudget gives a fold enough sets of accumulators to hide the latency of a step.
-func (x *x86) foldBudget(f foldGraphs, inner bool) budget {
+func (x *x86) foldBudget(f foldGraphs, inner, frugal bool) budget {
+	if frugal {
+		return budget{vectors: 1}
+	}
 	g, count := f.step, len(f.start.results)
 	size, free := len(g.live()), x.usable()-len(g.ports("scalar", "position"))
 	long := size > 20

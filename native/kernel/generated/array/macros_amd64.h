@@ -4137,11 +4137,6 @@ rest2: \
 	ADDQ $0x00000020, R10 \
 	JE merge4
 
-#define REST_C4BD7E2C() \
-rest2: \
-	ADDQ $0x00000004, R8 \
-	JE done4
-
 #define REST_CAB484CE() \
 rest2: \
 	ADDQ $0x00000010, R8 \
@@ -5304,13 +5299,6 @@ single9: \
 	VBLENDVPD v3, v4, v5, v5 \
 	VBLENDVPD v6, v7, v0, v0
 
-#define VBLENDVPD_6FBB02FD(v0, v1, v2, v3, v4) \
-	VBLENDVPD v0, v1, v2, v0 \
-	VSUBPD v3, v4, v1 \
-	VADDPD ·c4000000000000000+0(SB), v1, v2 \
-	VDIVPD v2, v1, v2 \
-	VMULPD v2, v2, v4
-
 #define VBLENDVPD_91E3A02D(v0, v1, v2, v3) \
 	VBLENDVPD v0, ·c433800000000043f+0(SB), v1, v0 \
 	VSUBPD v0, v2, v0 \
@@ -5524,6 +5512,11 @@ single9: \
 	VFNMADD231PS ·cb102e308b102e308+0(SB), v1, v2 \
 	VADDPS v2, v0, v2
 
+#define VMAXPS_DB5BAEFF(v0, v1, v2) \
+	VMAXPS v0, v1, v0 \
+	VMINPS ·c3b8000003b800000+0(SB), v2, v2 \
+	VMAXPS ·cbb800000bb800000+0(SB), v2, v2
+
 #define VMINPD_2BE10015(v0, v1, v2) \
 	VMINPD v0, v1, v0 \
 	VMINPD ·c3f70000000000000+0(SB), v2, v2 \
@@ -5655,12 +5648,6 @@ whole1: \
 	PREFETCHT0 (DX)(R9*1) \
 	PREFETCHT0 (SI)(R10*1) \
 	PREFETCHT0 (R8)(AX*1)
-
-#define WHOLE_0F28E166(v0) \
-whole1: \
-	VMOVUPS (CX)(DX*8), v0 \
-	MOVQ SI, R8 \
-	MOVQ 8(AX), R9
 
 #define WHOLE_138A8645(v0, v1) \
 whole1: \
@@ -5932,6 +5919,23 @@ whole1: \
 	VPBROADCASTW 224(AX), v4 \
 	MOVQ 8(AX), R9
 
+#define WHOLE_61544C53(v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11) \
+whole1: \
+	VMOVUPS 16640(CX)(DX*8), v0 \
+	VMOVUPS 24960(CX)(DX*8), v1 \
+	VMOVUPS 8320(CX)(DX*8), v2 \
+	VMOVUPS 16672(CX)(DX*8), v3 \
+	VMOVUPS 24992(CX)(DX*8), v4 \
+	VMOVUPS 8352(CX)(DX*8), v5 \
+	VMOVUPS 16704(CX)(DX*8), v6 \
+	VMOVUPS 25024(CX)(DX*8), v7 \
+	VMOVUPS 8384(CX)(DX*8), v8 \
+	VMOVUPS 16736(CX)(DX*8), v9 \
+	VMOVUPS 25056(CX)(DX*8), v10 \
+	VMOVUPS 8416(CX)(DX*8), v11 \
+	MOVQ SI, R8 \
+	MOVQ 8(AX), R9
+
 #define WHOLE_6176892D(v0, v1, v2, v3) \
 whole1: \
 	VMOVUPS 8320(CX)(DX*4), v0 \
@@ -6032,6 +6036,21 @@ whole1: \
 	MOVQ SI, R9 \
 	MOVQ DI, R10 \
 	MOVQ 8(AX), R11
+
+#define WHOLE_8B5FA08A(v0, v1, v2, v3, v4, v5, v6, v7, v8, v9) \
+whole1: \
+	VMOVUPS 16640(CX)(DX*8), v0 \
+	VMOVUPS 24960(CX)(DX*8), v1 \
+	VMOVUPS 33280(CX)(DX*8), v2 \
+	VMOVUPS 41600(CX)(DX*8), v3 \
+	VMOVUPS 8320(CX)(DX*8), v4 \
+	VMOVUPS 16672(CX)(DX*8), v5 \
+	VMOVUPS 24992(CX)(DX*8), v6 \
+	VMOVUPS 33312(CX)(DX*8), v7 \
+	VMOVUPS 41632(CX)(DX*8), v8 \
+	VMOVUPS 8352(CX)(DX*8), v9 \
+	MOVQ SI, R8 \
+	MOVQ 8(AX), R9
 
 #define WHOLE_8D4439DD(v0, v1) \
 whole1: \

@@ -433,26 +433,6 @@ last3: \
 	MOVQ 256(AX), AX \
 	JMP next4
 
-#define MOVQ_842BCFDC() \
-	MOVQ a+0(FP), AX \
-	MOVQ (AX), CX \
-	MOVQ 16(AX), DX \
-	MOVQ 80(AX), BX \
-	SHLQ $0x03, BX \
-	MOVQ 24(AX), SI \
-	MOVQ 88(AX), DI \
-	SHLQ $0x03, DI \
-	MOVQ 32(AX), R8 \
-	MOVQ 96(AX), R9 \
-	SHLQ $0x03, R9 \
-	MOVQ 40(AX), R10 \
-	MOVQ 104(AX), R11 \
-	SHLQ $0x03, R11 \
-	MOVQ 48(AX), R12 \
-	MOVQ 112(AX), R13 \
-	SHLQ $0x03, R13 \
-	MOVQ 56(AX), R14
-
 #define MOVQ_C4BD629C() \
 	MOVQ a+0(FP), AX \
 	MOVQ (AX), CX \
