@@ -247,9 +247,7 @@ func (x *x86) outerLoop(f foldGraphs, b budget) {
 	x.Place(last)
 	tail := x.partial(x.upToVector(left))
 	for _, n := range f.step.ports("data") {
-		if x.avx512 || n.typ.Bits >= 32 {
-			tail.mask(n.typ) // once, not for each row
-		}
+		tail.mask(n.typ) // once, not for each row
 	}
 	l.strip(1, &tail)
 	x.SUBQ(operand.U8(x.lanes), left)

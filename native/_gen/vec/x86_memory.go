@@ -164,8 +164,16 @@ func (p partial) load(t Type, address operand.Mem, r reg.Register) {
 	case t.Bits >= 32:
 		p.Op("VPMASKMOVD", address, p.mask(t), r)
 	default:
+		// A load waits for the stores of a copy, so whole words of 32 bits are masked instead.
+		mask, odd, done := p.mask(t), p.NewLabel("odd"), p.NewLabel("loaded")
+		p.TESTQ(operand.U32(4/t.Size()-1), p.count)
+		p.JNE(odd)
+		p.Op("VPMASKMOVD", address, mask, r)
+		p.JMP(done)
+		p.Place(odd)
 		p.copy(t, address, p.buffer())
 		p.x86.load(t, p.buffer(), r)
+		p.Place(done)
 	}
 }
 

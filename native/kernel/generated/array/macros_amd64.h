@@ -12,125 +12,72 @@
 	MOVQ 232(AX), DX \
 	MOVQ (AX), R8
 
-#define COPIED_08F69EE0() \
-copied12: \
-	ADDQ $0x00000020, SI \
-	ADDQ $0x00000020, DX
-
-#define COPIED_2283DFB5() \
-copied15: \
-	ADDQ $0x00000020, SI \
-	ADDQ $0x00000020, DX
-
-#define COPIED_3D042599(v0) \
-copied10: \
-	VMOVUPS (SP), v0 \
-	JMP body2
-
-#define COPIED_591DFCCC(v0) \
-copied13: \
-	VMOVUPS (SP), v0 \
-	CMPQ R13, $0x08 \
-	JL copy14
-
-#define COPIED_61DC5472(v0) \
-copied12: \
-	VMOVUPS v0, (SP) \
-	LEAQ 16640(CX)(DX*2), R8 \
-	CMPQ BX, $0x04 \
-	JL copy13
-
-#define COPIED_73E86DE1(v0) \
-copied13: \
-	VMOVUPS (SP), v0 \
-	CMPQ R13, $0x04 \
-	JL copy14
-
-#define COPIED_83269663(v0) \
-copied10: \
-	VMOVUPS (SP), v0 \
-	MOVQ R13, R14 \
-	CMPQ R14, $0x04 \
-	JL copy11
-
-#define COPIED_8E62EC4E() \
-copied12: \
+#define COPIED_2026B4EA() \
+copied14: \
 	ADDQ $0x00000020, SI \
 	ADDQ $0x00000010, DX
 
-#define COPIED_A417AD1B() \
-copied15: \
-	ADDQ $0x00000020, SI \
-	ADDQ $0x00000010, DX
-
-#define COPIED_A9D3074E(v0) \
-copied10: \
-	VMOVUPS (SP), v0 \
-	MOVQ R13, R14 \
-	CMPQ R14, $0x08 \
-	JL copy11
-
-#define COPIED_B6D71B80(v0) \
-copied13: \
-	VMOVUPS (SP), v0 \
-	JMP body2
-
-#define COPIED_CF5DF3E4(v0) \
-copied10: \
-	VMOVUPS (SP), v0 \
-	CMPQ R11, $0x08 \
-	JL copy11
-
-#define COPIED_E0B68803() \
-copied15: \
+#define COPIED_33A5BDA0() \
+copied17: \
 	ADDQ $0x00000010, SI \
 	ADDQ $0x00000010, DX
 
-#define COPIED_E5A862C9(v0) \
-copied10: \
-	VMOVUPS (SP), v0 \
-	CMPQ R11, $0x04 \
-	JL copy11
+#define COPIED_3F4A7C2C(v0) \
+copied14: \
+	VMOVUPS v0, (SP) \
+	LEAQ 16640(CX)(DX*2), R8 \
+	CMPQ BX, $0x04 \
+	JL copy15
 
-#define COPIED_F1D35FEA(v0) \
-copied16: \
-	VMOVUPS (SP), v0 \
-	JMP body2
-
-#define COPIED_F323748F(v0) \
-copied12: \
+#define COPIED_529181C4(v0) \
+copied14: \
 	VMOVUPS v0, (SP) \
 	LEAQ 8320(CX)(DX*1), R8 \
 	CMPQ BX, $0x08 \
-	JL copy13
+	JL copy15
 
-#define COPY_04153510() \
-copy10: \
-	MOVWQZX -2(SP)(R9*2), R10 \
-	MOVW R10, -2(R8)(R9*2) \
-	DECQ R9 \
-	JNE copy10
+#define COPIED_770498B8() \
+copied17: \
+	ADDQ $0x00000020, SI \
+	ADDQ $0x00000010, DX
 
-#define COPY_0432F458() \
-copy10: \
+#define COPIED_A6B2C644() \
+copied14: \
+	ADDQ $0x00000020, SI \
+	ADDQ $0x00000020, DX
+
+#define COPIED_F190EA16() \
+copied17: \
+	ADDQ $0x00000020, SI \
+	ADDQ $0x00000020, DX
+
+#define COPY_07201972() \
+copy14: \
+	MOVBQZX -1(SP)(AX*1), CX \
+	MOVB CL, -1(SI)(AX*1) \
+	DECQ AX \
+	JNE copy14
+
+#define COPY_0C052E44() \
+copy12: \
+	MOVWQZX -2(DI)(R10*2), R11 \
+	MOVW R11, -2(SP)(R10*2) \
+	DECQ R10 \
+	JNE copy12
+
+#define COPY_158B9EBC() \
+copy15: \
+	MOVBQZX -1(SI)(R11*1), R12 \
+	MOVB R12, -1(SP)(R11*1) \
+	DECQ R11 \
+	JNE copy15
+
+#define COPY_18E1F896() \
+copy15: \
 	MOVWQZX -2(SP)(BX*2), R9 \
 	MOVW R9, -2(R8)(BX*2) \
 	DECQ BX \
-	JNE copy10
-
-#define COPY_0AD04A42() \
-copy14: \
-	MOVBQZX -1(R8)(R13*1), R14 \
-	MOVB R14, -1(SP)(R13*1) \
-	DECQ R13 \
-	JNE copy14
-
-#define COPY_14545C7B() \
-copy11: \
-	MOVBQZX -1(SI)(R14*1), R15 \
-	MOVB R15, -1(SP)(R14*1) \
-	DECQ R14 \
-	JNE copy11
+	JNE copy15
 
 #define COPY_1E9270E9() \
 copy15: \
@@ -139,81 +86,47 @@ copy15: \
 	DECQ AX \
 	JNE copy15
 
-#define COPY_1FCE4691() \
-copy10: \
-	MOVWQZX -2(SP)(AX*2), CX \
-	MOVW CX, -2(SI)(AX*2) \
-	DECQ AX \
-	JNE copy10
-
-#define COPY_2A253E35() \
-copy8: \
-	MOVBQZX -1(DX)(R14*1), R15 \
-	MOVB R15, -1(SP)(R14*1) \
-	DECQ R14 \
-	JNE copy8
-
-#define COPY_36069527() \
-copy18: \
+#define COPY_20D4B3D6() \
+copy24: \
 	MOVBQZX -1(SP)(AX*1), CX \
 	MOVB CL, -1(R10)(AX*1) \
 	DECQ AX \
-	JNE copy18
+	JNE copy24
 
-#define COPY_3625E58A(v0) \
-copy8: \
-	MOVBQZX -1(DX)(R8*1), R9 \
-	MOVB R9, -1(SP)(R8*1) \
-	DECQ R8 \
-	JNE copy8 \
-	VMOVD (SP), v0 \
-	JMP body2
-
-#define COPY_3A6ABBA7(v0) \
-copy8: \
-	MOVWQZX -2(DX)(R8*2), R9 \
-	MOVW R9, -2(SP)(R8*2) \
-	DECQ R8 \
-	JNE copy8 \
-	VMOVQ (SP), v0 \
-	JMP body2
-
-#define COPY_3CE128A1() \
-copy11: \
-	MOVBQZX -1(SI)(R11*1), R12 \
-	MOVB R12, -1(SP)(R11*1) \
-	DECQ R11 \
-	JNE copy11
-
-#define COPY_4C9F3E45() \
-copy10: \
-	MOVBQZX -1(DI)(R10*1), R11 \
+#define COPY_35B65AB2() \
+copy9: \
+	MOVBQZX -1(R8)(R10*1), R11 \
 	MOVB R11, -1(SP)(R10*1) \
 	DECQ R10 \
+	JNE copy9
+
+#define COPY_3C22972E() \
+copy10: \
+	MOVWQZX -2(DX)(R12*2), R13 \
+	MOVW R13, -2(SP)(R12*2) \
+	DECQ R12 \
 	JNE copy10
 
-#define COPY_4F494FD7() \
-copy10: \
+#define COPY_3D3EEA66() \
+copy15: \
+	MOVBQZX -1(SI)(R14*1), R15 \
+	MOVB R15, -1(SP)(R14*1) \
+	DECQ R14 \
+	JNE copy15
+
+#define COPY_489C7DC2() \
+copy12: \
+	MOVBQZX -1(SP)(R9*1), R10 \
+	MOVB R10, -1(R8)(R9*1) \
+	DECQ R9 \
+	JNE copy12
+
+#define COPY_539A4319() \
+copy15: \
 	MOVBQZX -1(SP)(BX*1), R9 \
 	MOVB R9, -1(R8)(BX*1) \
 	DECQ BX \
-	JNE copy10
-
-#define COPY_5418C31B() \
-copy8: \
-	MOVBQZX -1(DX)(R12*1), R13 \
-	MOVB R13, -1(SP)(R12*1) \
-	DECQ R12 \
-	JNE copy8
-
-#define COPY_54978B84(v0) \
-copy9: \
-	MOVBQZX -1(SI)(R11*1), R12 \
-	MOVB R12, -1(SP)(R11*1) \
-	DECQ R11 \
-	JNE copy9 \
-	VMOVQ (SP), v0 \
-	JMP body2
+	JNE copy15
 
 #define COPY_57E064F1() \
 copy9: \
@@ -222,6 +135,29 @@ copy9: \
 	DECQ AX \
 	JNE copy9
 
+#define COPY_591D6F33() \
+copy10: \
+	MOVBQZX -1(DX)(R14*1), R15 \
+	MOVB R15, -1(SP)(R14*1) \
+	DECQ R14 \
+	JNE copy10
+
+#define COPY_5F9E0FE1(v0) \
+copy10: \
+	MOVWQZX -2(DX)(R8*2), R9 \
+	MOVW R9, -2(SP)(R8*2) \
+	DECQ R8 \
+	JNE copy10 \
+	VMOVQ (SP), v0
+
+#define COPY_614B36F6(v0) \
+copy10: \
+	MOVBQZX -1(DX)(R8*1), R9 \
+	MOVB R9, -1(SP)(R8*1) \
+	DECQ R8 \
+	JNE copy10 \
+	VMOVD (SP), v0
+
 #define COPY_636E23D6() \
 copy9: \
 	MOVBQZX -1(SP)(AX*1), CX \
@@ -229,98 +165,98 @@ copy9: \
 	DECQ AX \
 	JNE copy9
 
-#define COPY_68F8BFED() \
-copy7: \
-	MOVBQZX -1(R8)(R10*1), R11 \
-	MOVB R11, -1(SP)(R10*1) \
-	DECQ R10 \
-	JNE copy7
-
-#define COPY_6961D4A4() \
-copy11: \
-	MOVBQZX -1(SP)(AX*1), CX \
-	MOVB CL, -1(R8)(AX*1) \
-	DECQ AX \
-	JNE copy11
-
-#define COPY_718F8B47() \
-copy15: \
+#define COPY_683DE2DC() \
+copy14: \
 	MOVWQZX -2(SP)(AX*2), CX \
-	MOVW CX, -2(R8)(AX*2) \
+	MOVW CX, -2(SI)(AX*2) \
 	DECQ AX \
-	JNE copy15
+	JNE copy14
 
-#define COPY_8576E08E() \
-copy11: \
-	MOVWQZX -2(SI)(R11*2), R12 \
-	MOVW R12, -2(SP)(R11*2) \
-	DECQ R11 \
-	JNE copy11
+#define COPY_7C3AFF63() \
+copy20: \
+	MOVBQZX -1(R8)(R13*1), R14 \
+	MOVB R14, -1(SP)(R13*1) \
+	DECQ R13 \
+	JNE copy20
 
-#define COPY_99E4999B() \
-copy7: \
-	MOVWQZX -2(R8)(R10*2), R11 \
-	MOVW R11, -2(SP)(R10*2) \
-	DECQ R10 \
-	JNE copy7
-
-#define COPY_A504E56D() \
-copy8: \
-	MOVWQZX -2(DX)(R12*2), R13 \
-	MOVW R13, -2(SP)(R12*2) \
-	DECQ R12 \
-	JNE copy8
-
-#define COPY_A692EC39() \
-copy12: \
-	MOVBQZX -1(SP)(AX*1), CX \
-	MOVB CL, -1(SI)(AX*1) \
-	DECQ AX \
-	JNE copy12
-
-#define COPY_AAA4A171() \
-copy8: \
-	MOVWQZX -2(DX)(R8*2), R9 \
-	MOVW R9, -2(SP)(R8*2) \
-	DECQ R8 \
-	JNE copy8
-
-#define COPY_AC782881(v0) \
-copy8: \
-	MOVBQZX -1(DX)(R8*1), R9 \
-	MOVB R9, -1(SP)(R8*1) \
-	DECQ R8 \
-	JNE copy8 \
-	VMOVQ (SP), v0 \
-	JMP body2
-
-#define COPY_ADC39454() \
-copy11: \
+#define COPY_84A92249() \
+copy15: \
 	MOVWQZX -2(SI)(R14*2), R15 \
 	MOVW R15, -2(SP)(R14*2) \
 	DECQ R14 \
-	JNE copy11
+	JNE copy15
 
-#define COPY_B347826D() \
-copy14: \
-	MOVWQZX -2(R8)(R13*2), R14 \
-	MOVW R14, -2(SP)(R13*2) \
-	DECQ R13 \
-	JNE copy14
+#define COPY_85B55F01() \
+copy10: \
+	MOVBQZX -1(DX)(R12*1), R13 \
+	MOVB R13, -1(SP)(R12*1) \
+	DECQ R12 \
+	JNE copy10
 
-#define COPY_B64D2CD7() \
-copy18: \
+#define COPY_86869C3E() \
+copy19: \
+	MOVBQZX -1(SP)(AX*1), CX \
+	MOVB CL, -1(R8)(AX*1) \
+	DECQ AX \
+	JNE copy19
+
+#define COPY_90F18C89(v0) \
+copy9: \
+	MOVBQZX -1(R8)(R10*1), R11 \
+	MOVB R11, -1(SP)(R10*1) \
+	DECQ R10 \
+	JNE copy9 \
+	VMOVQ (SP), v0
+
+#define COPY_98AAD38E() \
+copy10: \
+	MOVWQZX -2(DX)(R8*2), R9 \
+	MOVW R9, -2(SP)(R8*2) \
+	DECQ R8 \
+	JNE copy10
+
+#define COPY_99081ED1() \
+copy12: \
+	MOVBQZX -1(SP)(BX*1), R9 \
+	MOVB R9, -1(R8)(BX*1) \
+	DECQ BX \
+	JNE copy12
+
+#define COPY_A09F0A26() \
+copy24: \
 	MOVWQZX -2(SP)(AX*2), CX \
 	MOVW CX, -2(R10)(AX*2) \
 	DECQ AX \
-	JNE copy18
+	JNE copy24
 
-#define COPY_B9530DDD() \
-copy13: \
-	MOVWQZX -2(SP)(BX*2), R9 \
-	MOVW R9, -2(R8)(BX*2) \
-	DECQ BX \
-	JNE copy13
+#define COPY_A0CC7C5A(v0) \
+copy10: \
+	MOVBQZX -1(DX)(R8*1), R9 \
+	MOVB R9, -1(SP)(R8*1) \
+	DECQ R8 \
+	JNE copy10 \
+	VMOVQ (SP), v0
+
+#define COPY_A3A990F7() \
+copy12: \
+	MOVWQZX -2(SP)(R9*2), R10 \
+	MOVW R10, -2(R8)(R9*2) \
+	DECQ R9 \
+	JNE copy12
+
+#define COPY_AC1C5693() \
+copy15: \
+	MOVWQZX -2(SI)(R11*2), R12 \
+	MOVW R12, -2(SP)(R11*2) \
+	DECQ R11 \
+	JNE copy15
+
+#define COPY_B592E66B() \
+copy12: \
+	MOVBQZX -1(DI)(R10*1), R11 \
+	MOVB R11, -1(SP)(R10*1) \
+	DECQ R10 \
+	JNE copy12
 
 #define COPY_C246F937() \
 copy9: \
@@ -329,12 +265,34 @@ copy9: \
 	DECQ AX \
 	JNE copy9
 
-#define COPY_C731E2B4(v0) \
-copy8: \
-	MOVBQZX -1(DX)(R12*1), R13 \
-	MOVB R13, -1(SP)(R12*1) \
-	DECQ R12 \
-	JNE copy8 \
+#define COPY_C28DD95E(v0) \
+copy13: \
+	MOVBQZX -1(SI)(R11*1), R12 \
+	MOVB R12, -1(SP)(R11*1) \
+	DECQ R11 \
+	JNE copy13 \
+	VMOVQ (SP), v0
+
+#define COPY_C4AA7CC4() \
+copy9: \
+	MOVWQZX -2(R8)(R10*2), R11 \
+	MOVW R11, -2(SP)(R10*2) \
+	DECQ R10 \
+	JNE copy9
+
+#define COPY_C5AD374C() \
+copy20: \
+	MOVWQZX -2(R8)(R13*2), R14 \
+	MOVW R14, -2(SP)(R13*2) \
+	DECQ R13 \
+	JNE copy20
+
+#define COPY_C95891E2(v0) \
+copy12: \
+	MOVBQZX -1(DI)(R10*1), R11 \
+	MOVB R11, -1(SP)(R10*1) \
+	DECQ R10 \
+	JNE copy12 \
 	VMOVQ (SP), v0
 
 #define COPY_C98F1797() \
@@ -344,19 +302,19 @@ copy12: \
 	DECQ AX \
 	JNE copy12
 
-#define COPY_D5CB6954() \
-copy8: \
+#define COPY_D273A55E() \
+copy12: \
+	MOVWQZX -2(SP)(BX*2), R9 \
+	MOVW R9, -2(R8)(BX*2) \
+	DECQ BX \
+	JNE copy12
+
+#define COPY_D3D16801() \
+copy10: \
 	MOVBQZX -1(DX)(R8*1), R9 \
 	MOVB R9, -1(SP)(R8*1) \
 	DECQ R8 \
-	JNE copy8
-
-#define COPY_DB391843() \
-copy8: \
-	MOVWQZX -2(DX)(R14*2), R15 \
-	MOVW R15, -2(SP)(R14*2) \
-	DECQ R14 \
-	JNE copy8
+	JNE copy10
 
 #define COPY_DE8BB91E() \
 copy8: \
@@ -365,26 +323,27 @@ copy8: \
 	DECQ AX \
 	JNE copy8
 
-#define COPY_EF20D825() \
+#define COPY_E08AA71C() \
 copy10: \
-	MOVBQZX -1(SP)(R9*1), R10 \
-	MOVB R10, -1(R8)(R9*1) \
-	DECQ R9 \
+	MOVWQZX -2(DX)(R14*2), R15 \
+	MOVW R15, -2(SP)(R14*2) \
+	DECQ R14 \
 	JNE copy10
 
-#define COPY_F228B652() \
-copy13: \
-	MOVBQZX -1(SP)(BX*1), R9 \
-	MOVB R9, -1(R8)(BX*1) \
-	DECQ BX \
-	JNE copy13
+#define COPY_E99B6790() \
+copy19: \
+	MOVWQZX -2(SP)(AX*2), CX \
+	MOVW CX, -2(R8)(AX*2) \
+	DECQ AX \
+	JNE copy19
 
-#define COPY_F508F66A() \
+#define COPY_F8BF5A56(v0) \
 copy10: \
-	MOVWQZX -2(DI)(R10*2), R11 \
-	MOVW R11, -2(SP)(R10*2) \
-	DECQ R10 \
-	JNE copy10
+	MOVBQZX -1(DX)(R12*1), R13 \
+	MOVB R13, -1(SP)(R12*1) \
+	DECQ R12 \
+	JNE copy10 \
+	VMOVQ (SP), v0
 
 #define COPY_FA6C2B27() \
 copy9: \
@@ -437,22 +396,33 @@ few8: \
 	VMOVD v0, (SP) \
 	MOVQ CX, AX
 
-#define FEW_0F191ECA(v0) \
-few11: \
+#define FEW_06F41A96(v0) \
+few13: \
 	VMOVUPS v0, (SP) \
 	MOVQ CX, AX \
-	CMPQ AX, $0x08 \
-	JL copy12
+	CMPQ AX, $0x04 \
+	JL copy14
 
 #define FEW_104E7B7C(v0) \
 few14: \
 	VMOVQ v0, (SP) \
 	MOVQ CX, AX
 
-#define FEW_1782D05C() \
+#define FEW_130716C7(v0) \
+few13: \
+	VMOVQ v0, (SP) \
+	MOVQ CX, AX
+
+#define FEW_16F356D0(v0) \
 few7: \
-	CMPQ R8, $0x08 \
-	JL copy8
+	MOVQ R8, R10 \
+	NEGQ R10 \
+	LEAQ ·da5de9b71+0(SB), R9 \
+	VMOVUPS 32(R9)(R10*2), v0 \
+	TESTQ $0x00000001, R8 \
+	JNE odd8 \
+	VPMASKMOVD (DX), v0, v0 \
+	JMP loaded9
 
 #define FEW_1BF5A5E9(v0) \
 few8: \
@@ -480,6 +450,13 @@ few7: \
 	VPMASKMOVD (DX), v0, v0 \
 	JMP body2
 
+#define FEW_219EF6CA(v0, v1) \
+few11: \
+	NEGQ CX \
+	LEAQ ·da5de9b71+0(SB), AX \
+	VMOVUPS 32(AX)(CX*8), v0 \
+	VPMASKMOVD v1, v0, (SI)
+
 #define FEW_241F93BF(v0, v1) \
 few7: \
 	MOVQ R12, R13 \
@@ -496,6 +473,24 @@ few11: \
 	MOVQ CX, AX \
 	CMPQ AX, $0x04 \
 	JL copy12
+
+#define FEW_2C018BBB(v0) \
+few13: \
+	VMOVUPS v0, (SP) \
+	MOVQ CX, AX \
+	CMPQ AX, $0x08 \
+	JL copy14
+
+#define FEW_2E4A9995(v0) \
+few7: \
+	MOVQ R13, R15 \
+	NEGQ R15 \
+	LEAQ ·da5de9b71+0(SB), R14 \
+	VMOVUPS 32(R14)(R15*1), v0 \
+	TESTQ $0x00000003, R13 \
+	JNE odd8 \
+	VPMASKMOVD (DX), v0, v0 \
+	JMP loaded9
 
 #define FEW_2E95DE8D(v0, v1, v2) \
 few7: \
@@ -526,18 +521,24 @@ few7: \
 	VPMASKMOVD (R8), v0, v0 \
 	JMP body2
 
-#define FEW_40C53074(v0) \
-few17: \
+#define FEW_433A1E71(v0, v1) \
+few13: \
+	NEGQ CX \
+	LEAQ ·da5de9b71+0(SB), AX \
+	VMOVUPS 32(AX)(CX*4), v0 \
+	VPMASKMOVD v1, v0, (SI)
+
+#define FEW_480D03DF(v0) \
+few18: \
 	VMOVUPS v0, (SP) \
 	MOVQ CX, AX \
 	CMPQ AX, $0x04 \
-	JL copy18
+	JL copy19
 
-#define FEW_427A01AB() \
-few7: \
-	MOVQ R11, R12 \
-	CMPQ R12, $0x08 \
-	JL copy8
+#define FEW_529189DB(v0) \
+few18: \
+	VMOVQ v0, (SP) \
+	MOVQ CX, AX
 
 #define FEW_5346AAC8(v0) \
 few7: \
@@ -546,30 +547,34 @@ few7: \
 	CMPQ AX, $0x08 \
 	JL copy8
 
-#define FEW_5587A33E() \
+#define FEW_5433C1D9(v0, v1) \
 few7: \
-	MOVQ R13, R14 \
-	CMPQ R14, $0x08 \
-	JL copy8
+	MOVQ R11, R13 \
+	NEGQ R13 \
+	LEAQ ·da5de9b71+0(SB), R12 \
+	VMOVUPS 32(R12)(R13*2), v0 \
+	TESTQ $0x00000001, R11 \
+	JNE odd8 \
+	VPMASKMOVD (DX), v0, v1 \
+	JMP loaded9
 
-#define FEW_574A3F16(v0) \
-few11: \
-	VMOVQ v0, (SP) \
-	MOVQ CX, AX
-
-#define FEW_5905F806(v0, v1) \
-few9: \
-	NEGQ CX \
-	LEAQ ·da5de9b71+0(SB), AX \
-	VMOVUPS 32(AX)(CX*8), v0 \
-	VPMASKMOVD v1, v0, (SI)
-
-#define FEW_6A30A159(v0) \
-few17: \
+#define FEW_62F892F2(v0) \
+few18: \
 	VMOVUPS v0, (SP) \
 	MOVQ CX, AX \
 	CMPQ AX, $0x08 \
-	JL copy18
+	JL copy19
+
+#define FEW_6E488A79(v0, v1) \
+few7: \
+	MOVQ R11, R13 \
+	NEGQ R13 \
+	LEAQ ·da5de9b71+0(SB), R12 \
+	VMOVUPS 32(R12)(R13*1), v0 \
+	TESTQ $0x00000003, R11 \
+	JNE odd8 \
+	VPMASKMOVD (DX), v0, v1 \
+	JMP loaded9
 
 #define FEW_7032F6C2(v0) \
 few7: \
@@ -580,12 +585,16 @@ few7: \
 	VPMASKMOVD (DX), v0, v0 \
 	JMP body2
 
-#define FEW_80F26272(v0) \
-few9: \
-	VMOVUPS v0, (SP) \
-	MOVQ CX, AX \
-	CMPQ AX, $0x04 \
-	JL copy10
+#define FEW_80220804(v0, v1) \
+few7: \
+	MOVQ R13, R15 \
+	NEGQ R15 \
+	LEAQ ·da5de9b71+0(SB), R14 \
+	VMOVUPS 32(R14)(R15*1), v0 \
+	TESTQ $0x00000003, R13 \
+	JNE odd8 \
+	VPMASKMOVD (DX), v0, v1 \
+	JMP loaded9
 
 #define FEW_84EFAF44(v0, v1) \
 few8: \
@@ -594,17 +603,12 @@ few8: \
 	VMOVUPS 32(AX)(CX*4), v0 \
 	VPMASKMOVD v1, v0, (SI)
 
-#define FEW_8D3869A7() \
-few7: \
-	CMPQ R8, $0x04 \
-	JL copy8
-
-#define FEW_9132E4AF(v0) \
-few14: \
+#define FEW_89A7CB90(v0) \
+few23: \
 	VMOVUPS v0, (SP) \
 	MOVQ CX, AX \
 	CMPQ AX, $0x04 \
-	JL copy15
+	JL copy24
 
 #define FEW_96B134DF(v0, v1) \
 few11: \
@@ -612,11 +616,6 @@ few11: \
 	LEAQ ·da5de9b71+0(SB), AX \
 	VMOVUPS 32(AX)(CX*4), v0 \
 	VPMASKMOVD v1, v0, (SI)
-
-#define FEW_98D428DE(v0) \
-few10: \
-	VMOVQ v0, (SP) \
-	MOVQ CX, AX
 
 #define FEW_98DBEA52(v0, v1) \
 few8: \
@@ -635,6 +634,13 @@ few7: \
 	VPMASKMOVD (SI), v0, v0 \
 	JMP body2
 
+#define FEW_A3525ABD(v0) \
+few23: \
+	VMOVUPS v0, (SP) \
+	MOVQ CX, AX \
+	CMPQ AX, $0x08 \
+	JL copy24
+
 #define FEW_A6040915(v0, v1) \
 few7: \
 	MOVQ R11, R12 \
@@ -652,31 +658,27 @@ few8: \
 	VMOVUPS 32(AX)(CX*4), v0 \
 	VPMASKMOVD v1, v0, (R8)
 
-#define FEW_BBC77582(v0) \
-few14: \
-	VMOVUPS v0, (SP) \
-	MOVQ CX, AX \
-	CMPQ AX, $0x08 \
-	JL copy15
-
-#define FEW_CF3D1AC5() \
+#define FEW_BA5943A4(v0, v1) \
 few7: \
-	MOVQ R13, R14 \
-	CMPQ R14, $0x04 \
-	JL copy8
+	MOVQ R13, R15 \
+	NEGQ R15 \
+	LEAQ ·da5de9b71+0(SB), R14 \
+	VMOVUPS 32(R14)(R15*2), v0 \
+	TESTQ $0x00000001, R13 \
+	JNE odd8 \
+	VPMASKMOVD (DX), v0, v1 \
+	JMP loaded9
 
-#define FEW_D8C0B850() \
+#define FEW_D8E938B1(v0) \
 few7: \
-	MOVQ R11, R12 \
-	CMPQ R12, $0x04 \
-	JL copy8
-
-#define FEW_EE2A3A13(v0, v1) \
-few9: \
-	NEGQ CX \
-	LEAQ ·da5de9b71+0(SB), AX \
-	VMOVUPS 32(AX)(CX*4), v0 \
-	VPMASKMOVD v1, v0, (SI)
+	MOVQ R8, R10 \
+	NEGQ R10 \
+	LEAQ ·da5de9b71+0(SB), R9 \
+	VMOVUPS 32(R9)(R10*1), v0 \
+	TESTQ $0x00000003, R8 \
+	JNE odd8 \
+	VPMASKMOVD (DX), v0, v0 \
+	JMP loaded9
 
 #define FEW_F5B1217B(v0, v1) \
 few8: \
@@ -745,6 +747,14 @@ joined8: \
 	TESTQ R8, R8 \
 	JGE segment6
 
+#define LAST_025F04DB(v0) \
+last3: \
+	ADDQ $0x10, CX \
+	CMPQ CX, $0x08 \
+	JL few13 \
+	VMOVUPS v0, (SI) \
+	ADDQ $0x10, SI
+
 #define LAST_02A71C7B(v0) \
 last3: \
 	ADDQ $0x08, CX \
@@ -752,6 +762,33 @@ last3: \
 	JL few8 \
 	VMOVUPS v0, (R10) \
 	ADDQ $0x20, R10
+
+#define LAST_02DDE0B0(v0, v1) \
+last3: \
+	MOVQ $0x00000020, R9 \
+	CMPQ R8, R9 \
+	CMOVQLT R8, R9 \
+	MOVQ R9, R11 \
+	NEGQ R11 \
+	LEAQ ·da5de9b71+0(SB), R10 \
+	VMOVUPS 32(R10)(R11*1), v0 \
+	TESTQ $0x00000003, R9 \
+	JNE odd10 \
+	VPMASKMOVD (DI), v0, v1 \
+	JMP loaded11
+
+#define LAST_05BE6EAF(v0, v1) \
+last3: \
+	MOVQ $0x00000008, BX \
+	CMPQ DI, BX \
+	CMOVQLT DI, BX \
+	MOVQ BX, R9 \
+	NEGQ R9 \
+	LEAQ ·da5de9b71+0(SB), R8 \
+	VMOVUPS 32(R8)(R9*1), v0 \
+	VMOVUPS 8320(CX)(DX*4), v1 \
+	MOVQ SI, R8 \
+	MOVQ 8(AX), R9
 
 #define LAST_06D05607(v0, v1) \
 last3: \
@@ -777,6 +814,22 @@ last3: \
 	BZHIQ CX, AX, AX \
 	KMOVQ AX, v0 \
 	VMOVDQU8 v1, v0, (R8)
+
+#define LAST_0A9FF57B(v0) \
+last3: \
+	ADDQ $0x10, CX \
+	CMPQ CX, $0x08 \
+	JL few18 \
+	VMOVQ v0, (R8) \
+	ADDQ $0x08, R8
+
+#define LAST_0E72B624(v0) \
+last3: \
+	ADDQ $0x40, CX \
+	CMPQ CX, $0x20 \
+	JL few23 \
+	VMOVUPS v0, (R10) \
+	ADDQ $0x20, R10
 
 #define LAST_10FF41B8(v0, v1) \
 last3: \
@@ -872,24 +925,6 @@ last3: \
 	KMOVQ AX, v0 \
 	VMOVDQU8 v1, v0, (R8)
 
-#define LAST_1F34AE87(v0, v1) \
-last3: \
-	MOVQ $0x00000020, BX \
-	CMPQ DI, BX \
-	CMOVQLT DI, BX \
-	VMOVUPS (CX)(DX*1), v0 \
-	VMOVUPS 8320(CX)(DX*1), v1 \
-	MOVQ SI, R8 \
-	MOVQ 8(AX), R9
-
-#define LAST_20F57351(v0) \
-last3: \
-	ADDQ $0x40, CX \
-	CMPQ CX, $0x20 \
-	JL few17 \
-	VMOVUPS v0, (R10) \
-	ADDQ $0x20, R10
-
 #define LAST_21CE8F44(v0, v1) \
 last3: \
 	ADDQ $0x10, CX \
@@ -898,13 +933,19 @@ last3: \
 	KMOVQ AX, v0 \
 	VMOVDQU8 v1, v0, (SI)
 
-#define LAST_2910DAF5(v0) \
+#define LAST_255DA636(v0, v1) \
 last3: \
-	ADDQ $0x10, CX \
-	CMPQ CX, $0x08 \
-	JL few9 \
-	VMOVUPS v0, (SI) \
-	ADDQ $0x10, SI
+	MOVQ $0x00000010, R9 \
+	CMPQ R8, R9 \
+	CMOVQLT R8, R9 \
+	MOVQ R9, R11 \
+	NEGQ R11 \
+	LEAQ ·da5de9b71+0(SB), R10 \
+	VMOVUPS 32(R10)(R11*2), v0 \
+	TESTQ $0x00000001, R9 \
+	JNE odd10 \
+	VPMASKMOVD (DI), v0, v1 \
+	JMP loaded11
 
 #define LAST_29347B09(v0) \
 last3: \
@@ -974,13 +1015,13 @@ last3: \
 	VMOVD v0, (R8) \
 	ADDQ $0x04, R8
 
-#define LAST_3BF7A3CE(v0) \
+#define LAST_39C2F472(v0) \
 last3: \
-	ADDQ $0x10, CX \
-	CMPQ CX, $0x08 \
-	JL few14 \
+	ADDQ $0x20, CX \
+	CMPQ CX, $0x10 \
+	JL few18 \
 	VMOVUPS v0, (R8) \
-	ADDQ $0x10, R8
+	ADDQ $0x20, R8
 
 #define LAST_3E4E0842(v0, v1) \
 last3: \
@@ -1005,31 +1046,20 @@ last3: \
 	VPBROADCASTD 224(AX), v3 \
 	MOVQ 8(AX), R8
 
-#define LAST_452AC212(v0) \
+#define LAST_43E74684(v0, v1, v2, v3) \
 last3: \
-	ADDQ $0x40, CX \
-	CMPQ CX, $0x20 \
-	JL few14 \
-	VMOVUPS v0, (R8) \
-	ADDQ $0x20, R8
-
-#define LAST_47021566(v0) \
-last3: \
-	MOVQ $0x00000008, BX \
-	CMPQ R8, BX \
-	CMOVQLT R8, BX \
-	VMOVUPS 8320(CX)(DX*4), v0 \
-	MOVQ SI, R9 \
-	MOVQ DI, R10 \
-	MOVQ 8(AX), R11
-
-#define LAST_47D8F9B2(v0) \
-last3: \
-	ADDQ $0x20, CX \
-	CMPQ CX, $0x10 \
-	JL few14 \
-	VMOVUPS v0, (R8) \
-	ADDQ $0x10, R8
+	MOVQ $0x00000010, BX \
+	CMPQ DI, BX \
+	CMOVQLT DI, BX \
+	MOVQ BX, R9 \
+	NEGQ R9 \
+	LEAQ ·da5de9b71+0(SB), R8 \
+	VMOVUPS 32(R8)(R9*1), v0 \
+	VMOVUPS 8320(CX)(DX*1), v1 \
+	VMOVUPS 16640(CX)(DX*2), v2 \
+	MOVQ SI, R8 \
+	VPBROADCASTW 224(AX), v3 \
+	MOVQ 8(AX), R9
 
 #define LAST_481555B7(v0, v1) \
 last3: \
@@ -1038,17 +1068,6 @@ last3: \
 	LEAQ ·da5de9b71+0(SB), AX \
 	VMOVUPS 32(AX)(CX*8), v0 \
 	VPMASKMOVD v1, v0, (R8)
-
-#define LAST_48259E58(v0, v1, v2) \
-last3: \
-	MOVQ $0x00000010, BX \
-	CMPQ DI, BX \
-	CMOVQLT DI, BX \
-	VMOVUPS 8320(CX)(DX*2), v0 \
-	VMOVUPS 16640(CX)(DX*2), v1 \
-	MOVQ SI, R8 \
-	VPBROADCASTW 224(AX), v2 \
-	MOVQ 8(AX), R9
 
 #define LAST_497EAB41(v0, v1) \
 last3: \
@@ -1070,6 +1089,14 @@ last3: \
 	MOVQ SI, BX \
 	MOVQ 8(AX), R8
 
+#define LAST_546B381B(v0) \
+last3: \
+	ADDQ $0x08, CX \
+	CMPQ CX, $0x04 \
+	JL few11 \
+	VMOVUPS v0, (SI) \
+	ADDQ $0x20, SI
+
 #define LAST_54CDE38B(v0, v1) \
 last3: \
 	MOVQ $0x00000008, BX \
@@ -1082,19 +1109,6 @@ last3: \
 	VMOVUPS (CX)(DX*4), v1 \
 	MOVQ SI, BX \
 	MOVQ 8(AX), R8
-
-#define LAST_55956EBE(v0) \
-last3: \
-	MOVQ $0x00000010, R9 \
-	CMPQ R8, R9 \
-	CMOVQLT R8, R9 \
-	MOVQ R9, R11 \
-	NEGQ R11 \
-	LEAQ ·da5de9b71+0(SB), R10 \
-	VMOVUPS 32(R10)(R11*2), v0 \
-	MOVQ R9, R10 \
-	CMPQ R10, $0x04 \
-	JL copy10
 
 #define LAST_573E3C2E(v0) \
 last3: \
@@ -1120,14 +1134,6 @@ last3: \
 	VMOVQ v0, (R8) \
 	ADDQ $0x08, R8
 
-#define LAST_5DAFDC11(v0) \
-last3: \
-	ADDQ $0x10, CX \
-	CMPQ CX, $0x08 \
-	JL few11 \
-	VMOVQ v0, (SI) \
-	ADDQ $0x08, SI
-
 #define LAST_63682DB8(v0, v1, v2, v3) \
 last3: \
 	MOVQ $0x00000020, BX \
@@ -1141,14 +1147,6 @@ last3: \
 	MOVQ SI, BX \
 	VPBROADCASTW 224(AX), v3 \
 	MOVQ 8(AX), R8
-
-#define LAST_65F63B5B(v0) \
-last3: \
-	ADDQ $0x20, CX \
-	CMPQ CX, $0x10 \
-	JL few11 \
-	VMOVUPS v0, (SI) \
-	ADDQ $0x20, SI
 
 #define LAST_6736D7FB(v0, v1) \
 last3: \
@@ -1295,18 +1293,13 @@ last3: \
 	MOVQ DI, R10 \
 	MOVQ 8(AX), R11
 
-#define LAST_7D8E0549(v0) \
+#define LAST_7C826507(v0) \
 last3: \
-	MOVQ $0x00000010, R9 \
-	CMPQ R8, R9 \
-	CMOVQLT R8, R9 \
-	MOVQ R9, R11 \
-	NEGQ R11 \
-	LEAQ ·da5de9b71+0(SB), R10 \
-	VMOVUPS 32(R10)(R11*1), v0 \
-	MOVQ R9, R10 \
-	CMPQ R10, $0x08 \
-	JL copy10
+	ADDQ $0x40, CX \
+	CMPQ CX, $0x20 \
+	JL few13 \
+	VMOVUPS v0, (SI) \
+	ADDQ $0x20, SI
 
 #define LAST_7E9889C1(v0, v1) \
 last3: \
@@ -1337,15 +1330,7 @@ last3: \
 	VMOVUPS 32(AX)(CX*8), v0 \
 	VPMASKMOVD v1, v0, (SI)
 
-#define LAST_809E3910(v0) \
-last3: \
-	ADDQ $0x20, CX \
-	CMPQ CX, $0x10 \
-	JL few17 \
-	VMOVUPS v0, (R10) \
-	ADDQ $0x10, R10
-
-#define LAST_818DFBF2(v0) \
+#define LAST_8173ED29(v0, v1) \
 last3: \
 	MOVQ $0x00000008, R9 \
 	CMPQ R8, R9 \
@@ -1354,7 +1339,14 @@ last3: \
 	NEGQ R11 \
 	LEAQ ·da5de9b71+0(SB), R10 \
 	VMOVUPS 32(R10)(R11*4), v0 \
-	MOVQ R9, R10
+	MOVQ R9, R11 \
+	NEGQ R11 \
+	LEAQ ·da5de9b71+0(SB), R10 \
+	VMOVUPS 32(R10)(R11*1), v1 \
+	TESTQ $0x00000003, R9 \
+	JNE odd10 \
+	VPMASKMOVD (DI), v1, v1 \
+	JMP loaded11
 
 #define LAST_823B5E7C(v0, v1) \
 last3: \
@@ -1372,6 +1364,22 @@ last3: \
 	KMOVQ AX, v0 \
 	VMOVDQU16 v1, v0, (R8)
 
+#define LAST_84CB7675(v0) \
+last3: \
+	ADDQ $0x10, CX \
+	CMPQ CX, $0x08 \
+	JL few13 \
+	VMOVUPS v0, (SI) \
+	ADDQ $0x20, SI
+
+#define LAST_873EF46E(v0) \
+last3: \
+	ADDQ $0x10, CX \
+	CMPQ CX, $0x08 \
+	JL few13 \
+	VMOVQ v0, (SI) \
+	ADDQ $0x08, SI
+
 #define LAST_8A4E3E14(v0, v1, v2, v3, v4, v5) \
 last3: \
 	MOVQ $0x00000008, BX \
@@ -1388,19 +1396,6 @@ last3: \
 	MOVQ SI, BX \
 	MOVQ 8(AX), R8
 
-#define LAST_93A2D5AE(v0) \
-last3: \
-	MOVQ $0x00000020, R9 \
-	CMPQ R8, R9 \
-	CMOVQLT R8, R9 \
-	MOVQ R9, R11 \
-	NEGQ R11 \
-	LEAQ ·da5de9b71+0(SB), R10 \
-	VMOVUPS 32(R10)(R11*1), v0 \
-	MOVQ R9, R10 \
-	CMPQ R10, $0x08 \
-	JL copy10
-
 #define LAST_987ECB72(v0, v1) \
 last3: \
 	ADDQ $0x10, CX \
@@ -1409,12 +1404,16 @@ last3: \
 	KMOVQ AX, v0 \
 	VMOVDQU8 v1, v0, (R10)
 
-#define LAST_9A94A924(v0) \
+#define LAST_9E4839B3(v0, v1) \
 last3: \
-	MOVQ $0x00000020, BX \
+	MOVQ $0x00000010, BX \
 	CMPQ DI, BX \
 	CMOVQLT DI, BX \
-	VMOVUPS (CX)(DX*1), v0 \
+	MOVQ BX, R9 \
+	NEGQ R9 \
+	LEAQ ·da5de9b71+0(SB), R8 \
+	VMOVUPS 32(R8)(R9*2), v0 \
+	VMOVUPS (CX)(DX*2), v1 \
 	MOVQ SI, R8 \
 	MOVQ 8(AX), R9
 
@@ -1440,6 +1439,14 @@ last3: \
 	MOVQ SI, BX \
 	MOVQ 8(AX), R8
 
+#define LAST_9FF1E6F8(v0) \
+last3: \
+	ADDQ $0x20, CX \
+	CMPQ CX, $0x10 \
+	JL few23 \
+	VMOVUPS v0, (R10) \
+	ADDQ $0x20, R10
+
 #define LAST_A04B4D3F(v0) \
 last3: \
 	ADDQ $0x08, CX \
@@ -1447,6 +1454,21 @@ last3: \
 	JL few8 \
 	VMOVD v0, (R10) \
 	ADDQ $0x04, R10
+
+#define LAST_A8A9E628(v0, v1, v2, v3) \
+last3: \
+	MOVQ $0x00000010, BX \
+	CMPQ DI, BX \
+	CMOVQLT DI, BX \
+	MOVQ BX, R9 \
+	NEGQ R9 \
+	LEAQ ·da5de9b71+0(SB), R8 \
+	VMOVUPS 32(R8)(R9*2), v0 \
+	VMOVUPS 8320(CX)(DX*2), v1 \
+	VMOVUPS 16640(CX)(DX*2), v2 \
+	MOVQ SI, R8 \
+	VPBROADCASTW 224(AX), v3 \
+	MOVQ 8(AX), R9
 
 #define LAST_A9961253(v0, v1, v2) \
 last3: \
@@ -1462,21 +1484,27 @@ last3: \
 	MOVQ DI, R9 \
 	MOVQ 8(AX), R10
 
-#define LAST_AF84A85B(v0) \
+#define LAST_AE19FC65(v0) \
 last3: \
-	ADDQ $0x10, CX \
-	CMPQ CX, $0x08 \
-	JL few9 \
-	VMOVUPS v0, (SI) \
-	ADDQ $0x20, SI
+	ADDQ $0x20, CX \
+	CMPQ CX, $0x10 \
+	JL few23 \
+	VMOVUPS v0, (R10) \
+	ADDQ $0x10, R10
 
-#define LAST_AFBCCC3B(v0) \
+#define LAST_B02A353B(v0, v1, v2) \
 last3: \
-	ADDQ $0x08, CX \
-	CMPQ CX, $0x04 \
-	JL few9 \
-	VMOVUPS v0, (SI) \
-	ADDQ $0x20, SI
+	MOVQ $0x00000020, BX \
+	CMPQ DI, BX \
+	CMOVQLT DI, BX \
+	MOVQ BX, R9 \
+	NEGQ R9 \
+	LEAQ ·da5de9b71+0(SB), R8 \
+	VMOVUPS 32(R8)(R9*1), v0 \
+	VMOVUPS (CX)(DX*1), v1 \
+	VMOVUPS 8320(CX)(DX*1), v2 \
+	MOVQ SI, R8 \
+	MOVQ 8(AX), R9
 
 #define LAST_B156D0D5(v0, v1, v2) \
 last3: \
@@ -1492,14 +1520,6 @@ last3: \
 	MOVQ SI, BX \
 	MOVQ DI, R9 \
 	MOVQ 8(AX), R10
-
-#define LAST_B176238D(v0) \
-last3: \
-	ADDQ $0x20, CX \
-	CMPQ CX, $0x10 \
-	JL few17 \
-	VMOVUPS v0, (R10) \
-	ADDQ $0x20, R10
 
 #define LAST_B2330B06(v0, v1) \
 last3: \
@@ -1552,14 +1572,21 @@ last3: \
 	MOVQ DI, R9 \
 	MOVQ 8(AX), R10
 
-#define LAST_BDA7F08E(v0) \
+#define LAST_BDA4BD7C(v0) \
 last3: \
-	MOVQ $0x00000008, BX \
-	CMPQ DI, BX \
-	CMOVQLT DI, BX \
-	VMOVUPS 8320(CX)(DX*4), v0 \
-	MOVQ SI, R8 \
-	MOVQ 8(AX), R9
+	ADDQ $0x40, CX \
+	CMPQ CX, $0x20 \
+	JL few18 \
+	VMOVUPS v0, (R8) \
+	ADDQ $0x20, R8
+
+#define LAST_BF5686DC(v0) \
+last3: \
+	ADDQ $0x20, CX \
+	CMPQ CX, $0x10 \
+	JL few18 \
+	VMOVUPS v0, (R8) \
+	ADDQ $0x10, R8
 
 #define LAST_C12799ED(v0, v1, v2, v3) \
 last3: \
@@ -1575,13 +1602,13 @@ last3: \
 	VPBROADCASTD 224(AX), v3 \
 	MOVQ 8(AX), R8
 
-#define LAST_C14C8B1C(v0) \
+#define LAST_C379DCA0(v0) \
 last3: \
-	ADDQ $0x20, CX \
-	CMPQ CX, $0x10 \
-	JL few14 \
+	ADDQ $0x10, CX \
+	CMPQ CX, $0x08 \
+	JL few18 \
 	VMOVUPS v0, (R8) \
-	ADDQ $0x20, R8
+	ADDQ $0x10, R8
 
 #define LAST_CD760F79(v0, v1) \
 last3: \
@@ -1594,14 +1621,6 @@ last3: \
 	VMOVUPS (CX)(DX*4), v1 \
 	MOVQ SI, BX \
 	MOVQ 8(AX), R8
-
-#define LAST_D6395805(v0) \
-last3: \
-	ADDQ $0x10, CX \
-	CMPQ CX, $0x08 \
-	JL few10 \
-	VMOVQ v0, (R8) \
-	ADDQ $0x08, R8
 
 #define LAST_D7573215(v0, v1, v2) \
 last3: \
@@ -1661,6 +1680,19 @@ last3: \
 	VPBROADCASTW 224(AX), v3 \
 	MOVQ 8(AX), R8
 
+#define LAST_DCB06D6C(v0, v1) \
+last3: \
+	MOVQ $0x00000020, BX \
+	CMPQ DI, BX \
+	CMOVQLT DI, BX \
+	MOVQ BX, R9 \
+	NEGQ R9 \
+	LEAQ ·da5de9b71+0(SB), R8 \
+	VMOVUPS 32(R8)(R9*1), v0 \
+	VMOVUPS (CX)(DX*1), v1 \
+	MOVQ SI, R8 \
+	MOVQ 8(AX), R9
+
 #define LAST_E10DA3F2(v0) \
 last3: \
 	ADDQ $0x10, CX \
@@ -1674,14 +1706,6 @@ last3: \
 	ADDQ $0x08, CX \
 	CMPQ CX, $0x04 \
 	JL few8 \
-	VMOVUPS v0, (SI) \
-	ADDQ $0x20, SI
-
-#define LAST_E1907255(v0) \
-last3: \
-	ADDQ $0x40, CX \
-	CMPQ CX, $0x20 \
-	JL few11 \
 	VMOVUPS v0, (SI) \
 	ADDQ $0x20, SI
 
@@ -1768,6 +1792,20 @@ last3: \
 	KMOVQ AX, v0 \
 	VMOVDQU8 v1, v0, (R10)
 
+#define LAST_F3B17E95(v0, v1) \
+last3: \
+	MOVQ $0x00000010, R9 \
+	CMPQ R8, R9 \
+	CMOVQLT R8, R9 \
+	MOVQ R9, R11 \
+	NEGQ R11 \
+	LEAQ ·da5de9b71+0(SB), R10 \
+	VMOVUPS 32(R10)(R11*1), v0 \
+	TESTQ $0x00000003, R9 \
+	JNE odd10 \
+	VPMASKMOVD (DI), v0, v1 \
+	JMP loaded11
+
 #define LAST_F3F6CF52(v0, v1, v2) \
 last3: \
 	MOVQ $0x00000008, BX \
@@ -1808,25 +1846,62 @@ last3: \
 	MOVQ SI, BX \
 	MOVQ 8(AX), R8
 
-#define LAST_F6410A26(v0) \
+#define LAST_F8E42C09(v0) \
 last3: \
-	MOVQ $0x00000010, BX \
-	CMPQ DI, BX \
-	CMOVQLT DI, BX \
-	VMOVUPS (CX)(DX*2), v0 \
-	MOVQ SI, R8 \
-	MOVQ 8(AX), R9
+	ADDQ $0x20, CX \
+	CMPQ CX, $0x10 \
+	JL few13 \
+	VMOVUPS v0, (SI) \
+	ADDQ $0x20, SI
 
-#define LAST_F76B21A1(v0, v1, v2) \
-last3: \
-	MOVQ $0x00000010, BX \
-	CMPQ DI, BX \
-	CMOVQLT DI, BX \
-	VMOVUPS 8320(CX)(DX*1), v0 \
-	VMOVUPS 16640(CX)(DX*2), v1 \
-	MOVQ SI, R8 \
-	VPBROADCASTW 224(AX), v2 \
-	MOVQ 8(AX), R9
+#define LOADED_2DBA7116(v0) \
+loaded14: \
+	TESTQ $0x00000003, R13 \
+	JNE odd18 \
+	VPMASKMOVD (R8), v0, v0 \
+	JMP loaded19
+
+#define LOADED_5698E676(v0, v1) \
+loaded9: \
+	TESTQ $0x00000001, R13 \
+	JNE odd13 \
+	VPMASKMOVD (SI), v0, v1 \
+	JMP loaded14
+
+#define LOADED_572D4F5C(v0) \
+loaded9: \
+	TESTQ $0x00000003, R11 \
+	JNE odd13 \
+	VPMASKMOVD (SI), v0, v0 \
+	JMP loaded14
+
+#define LOADED_9AFCB7B7(v0) \
+loaded14: \
+	TESTQ $0x00000001, R13 \
+	JNE odd18 \
+	VPMASKMOVD (R8), v0, v0 \
+	JMP loaded19
+
+#define LOADED_E06B89FD(v0) \
+loaded9: \
+	TESTQ $0x00000001, R11 \
+	JNE odd13 \
+	VPMASKMOVD (SI), v0, v0 \
+	JMP loaded14
+
+#define LOADED_E1DE20D7(v0, v1) \
+loaded9: \
+	TESTQ $0x00000003, R13 \
+	JNE odd13 \
+	VPMASKMOVD (SI), v0, v1 \
+	JMP loaded14
+
+#define LOADED_EA1E9AAD(v0) \
+loaded9: \
+	TESTQ $0x00000003, R11 \
+	JNE odd11 \
+	VPMASKMOVD (SI), v0, v0 \
+	JMP loaded12
 
 #define MERGE_002883CD(v0, v1, v2) \
 merge4: \
@@ -4034,6 +4109,96 @@ next4: \
 	ADDQ $0x20, SI \
 	ADDQ $0x20, R8
 
+#define ODD_13CD6C58() \
+odd10: \
+	MOVQ R9, R10 \
+	CMPQ R10, $0x08 \
+	JL copy12
+
+#define ODD_14232913() \
+odd7: \
+	MOVQ BX, R10 \
+	CMPQ R10, $0x08 \
+	JL copy9
+
+#define ODD_3938FD75() \
+odd10: \
+	MOVQ R9, R10 \
+	CMPQ R10, $0x04 \
+	JL copy12
+
+#define ODD_50BC2906() \
+odd8: \
+	MOVQ R11, R12 \
+	CMPQ R12, $0x04 \
+	JL copy10
+
+#define ODD_7A49B82B() \
+odd8: \
+	MOVQ R11, R12 \
+	CMPQ R12, $0x08 \
+	JL copy10
+
+#define ODD_8E9990E8() \
+odd7: \
+	MOVQ BX, R10 \
+	CMPQ R10, $0x04 \
+	JL copy9
+
+#define ODD_C99510ED() \
+odd8: \
+	CMPQ R8, $0x08 \
+	JL copy10
+
+#define ODD_D01AA47B() \
+odd13: \
+	CMPQ R11, $0x04 \
+	JL copy15
+
+#define ODD_D0CEB36F() \
+odd8: \
+	MOVQ R13, R14 \
+	CMPQ R14, $0x04 \
+	JL copy10
+
+#define ODD_D6955C31() \
+odd13: \
+	MOVQ R13, R14 \
+	CMPQ R14, $0x08 \
+	JL copy15
+
+#define ODD_D789EFCC() \
+odd18: \
+	CMPQ R13, $0x08 \
+	JL copy20
+
+#define ODD_E36081C0() \
+odd8: \
+	CMPQ R8, $0x04 \
+	JL copy10
+
+#define ODD_FA3B2242() \
+odd8: \
+	MOVQ R13, R14 \
+	CMPQ R14, $0x08 \
+	JL copy10
+
+#define ODD_FAEF3556() \
+odd13: \
+	CMPQ R11, $0x08 \
+	JL copy15
+
+#define ODD_FC60CD1C() \
+odd13: \
+	MOVQ R13, R14 \
+	CMPQ R14, $0x04 \
+	JL copy15
+
+#define ODD_FD7C7EE1() \
+odd18: \
+	CMPQ R13, $0x04 \
+	JL copy20
+
 #define REST_001F7C3C(v0, v1, v2) \
 rest2: \
 	ADDQ $0x08, R9 \
@@ -4147,17 +4312,19 @@ rest2: \
 	ADDQ $0x00000040, R8 \
 	JE merge4
 
-#define ROW_3A76A4DD() \
+#define ROW_00711C6B(v0, v1) \
 row6: \
-	MOVQ BX, R10 \
-	CMPQ R10, $0x04 \
-	JL copy7
+	TESTQ $0x00000001, BX \
+	JNE odd7 \
+	VPMASKMOVD (R8), v0, v1 \
+	JMP loaded8
 
-#define ROW_A0CC1D26() \
+#define ROW_D2E91789(v0, v1) \
 row6: \
-	MOVQ BX, R10 \
-	CMPQ R10, $0x08 \
-	JL copy7
+	TESTQ $0x00000003, BX \
+	JNE odd7 \
+	VPMASKMOVD (R8), v0, v1 \
+	JMP loaded8
 
 #define SINGLE_7EACFA86() \
 single9: \
@@ -4184,6 +4351,14 @@ single9: \
 	VPADDQ v2, v1, v1 \
 	VPADDQ v3, v1, v1
 
+#define SUBQ_08878FA7() \
+	SUBQ $0x04, R8 \
+	CMPQ R8, $0x04 \
+	JG words11 \
+	MOVQ (DX), R9 \
+	MOVQ R9, (SP) \
+	JMP copied12
+
 #define SUBQ_09D2A1A7(v0) \
 	SUBQ $0x08, CX \
 	JL last3 \
@@ -4198,6 +4373,22 @@ single9: \
 	ADDQ BX, DX \
 	ADDQ $0x20, SI
 
+#define SUBQ_0E0A5768() \
+	SUBQ $0x08, R9 \
+	CMPQ R9, $0x08 \
+	JG words13 \
+	MOVQ (SP), R10 \
+	MOVQ R10, (R8) \
+	JMP copied14
+
+#define SUBQ_0F10473E() \
+	SUBQ $0x08, R8 \
+	CMPQ R8, $0x08 \
+	JG words11 \
+	MOVQ (DX), R9 \
+	MOVQ R9, (SP) \
+	JMP copied12
+
 #define SUBQ_0FDEFADD(v0) \
 	SUBQ $0x20, CX \
 	JL last3 \
@@ -4206,20 +4397,20 @@ single9: \
 	ADDQ DI, SI \
 	ADDQ $0x20, R8
 
-#define SUBQ_126135AE() \
-	SUBQ $0x08, AX \
-	CMPQ AX, $0x08 \
-	JG words19 \
-	MOVQ (SP), CX \
-	MOVQ CX, (R10) \
-	JMP copied20
-
 #define SUBQ_12A38BEB(v0) \
 	SUBQ $0x04, CX \
 	JL last3 \
 	VMOVUPS v0, (SI) \
 	ADDQ BX, DX \
 	ADDQ $0x20, SI
+
+#define SUBQ_12F13EDF() \
+	SUBQ $0x04, R10 \
+	CMPQ R10, $0x04 \
+	JG words10 \
+	MOVQ (R8), R11 \
+	MOVQ R11, (SP) \
+	JMP copied11
 
 #define SUBQ_1511348A(v0) \
 	SUBQ $0x20, CX \
@@ -4237,14 +4428,6 @@ single9: \
 	ADDQ R9, R8 \
 	ADDQ $0x20, R10
 
-#define SUBQ_18AF924E() \
-	SUBQ $0x08, AX \
-	CMPQ AX, $0x08 \
-	JG words16 \
-	MOVQ (SP), CX \
-	MOVQ CX, (R8) \
-	JMP copied17
-
 #define SUBQ_19DFB5DD(v0, v1, v2, v3) \
 	SUBQ $0x00000010, R8 \
 	JGE whole7 \
@@ -4261,21 +4444,21 @@ single9: \
 	ADDQ R9, R8 \
 	ADDQ $0x20, R10
 
-#define SUBQ_1AD892DF() \
-	SUBQ $0x08, R9 \
-	CMPQ R9, $0x08 \
-	JG words11 \
-	MOVQ (SP), R10 \
-	MOVQ R10, (R8) \
-	JMP copied12
+#define SUBQ_1B4212DD() \
+	SUBQ $0x08, AX \
+	CMPQ AX, $0x08 \
+	JG words15 \
+	MOVQ (SP), CX \
+	MOVQ CX, (SI) \
+	JMP copied16
 
-#define SUBQ_1F385AD7() \
+#define SUBQ_1CD5DA44() \
 	SUBQ $0x04, AX \
 	CMPQ AX, $0x04 \
-	JG words16 \
+	JG words15 \
 	MOVQ (SP), CX \
-	MOVQ CX, (R8) \
-	JMP copied17
+	MOVQ CX, (SI) \
+	JMP copied16
 
 #define SUBQ_206AD6BB(v0, v1, v2, v3) \
 	SUBQ $0x00000020, R8 \
@@ -4292,14 +4475,6 @@ single9: \
 	ADDQ BX, DX \
 	ADDQ DI, SI \
 	ADDQ $0x40, R8
-
-#define SUBQ_21D09E04() \
-	SUBQ $0x04, R10 \
-	CMPQ R10, $0x04 \
-	JG words11 \
-	MOVQ (DI), R11 \
-	MOVQ R11, (SP) \
-	JMP copied12
 
 #define SUBQ_21FF5F7C() \
 	SUBQ $0x00000010, R10 \
@@ -4322,22 +4497,6 @@ single9: \
 	MOVQ CX, (SI) \
 	JMP copied14
 
-#define SUBQ_24595058() \
-	SUBQ $0x08, AX \
-	CMPQ AX, $0x08 \
-	JG words13 \
-	MOVQ (SP), CX \
-	MOVQ CX, (SI) \
-	JMP copied14
-
-#define SUBQ_25ED2951() \
-	SUBQ $0x04, R14 \
-	CMPQ R14, $0x04 \
-	JG words9 \
-	MOVQ (DX), R15 \
-	MOVQ R15, (SP) \
-	JMP copied10
-
 #define SUBQ_260AB238() \
 	SUBQ $0x10, R8 \
 	JG single9 \
@@ -4351,6 +4510,22 @@ single9: \
 	ADDQ BX, DX \
 	ADDQ DI, SI \
 	ADDQ $0x20, R8
+
+#define SUBQ_2959EBCC() \
+	SUBQ $0x04, BX \
+	CMPQ BX, $0x04 \
+	JG words16 \
+	MOVQ (SP), R9 \
+	MOVQ R9, (R8) \
+	JMP copied17
+
+#define SUBQ_2B5E277D() \
+	SUBQ $0x08, R12 \
+	CMPQ R12, $0x08 \
+	JG words11 \
+	MOVQ (DX), R13 \
+	MOVQ R13, (SP) \
+	JMP copied12
 
 #define SUBQ_2DBD56D0(v0, v1) \
 	SUBQ $0x20, CX \
@@ -4413,13 +4588,13 @@ single9: \
 	VPMOVSXBW v2, v10 \
 	VPBLENDVB v10, v17, v7, v7
 
-#define SUBQ_2FE4EE99() \
-	SUBQ $0x04, R9 \
-	CMPQ R9, $0x04 \
-	JG words11 \
-	MOVQ (SP), R10 \
-	MOVQ R10, (R8) \
-	JMP copied12
+#define SUBQ_2ECE2355() \
+	SUBQ $0x08, BX \
+	CMPQ BX, $0x08 \
+	JG words16 \
+	MOVQ (SP), R9 \
+	MOVQ R9, (R8) \
+	JMP copied17
 
 #define SUBQ_30DDB83E(v0) \
 	SUBQ $0x40, CX \
@@ -4429,6 +4604,14 @@ single9: \
 	ADDQ DI, SI \
 	ADDQ $0x40, R8
 
+#define SUBQ_35025BB3() \
+	SUBQ $0x04, R10 \
+	CMPQ R10, $0x04 \
+	JG words13 \
+	MOVQ (DI), R11 \
+	MOVQ R11, (SP) \
+	JMP copied14
+
 #define SUBQ_356A2CBF(v0, v1, v2, v3) \
 	SUBQ $0x00000040, R8 \
 	JGE whole7 \
@@ -4436,13 +4619,21 @@ single9: \
 	VPADDD v2, v1, v1 \
 	VPADDD v3, v1, v1
 
-#define SUBQ_3CF2A339() \
-	SUBQ $0x08, R10 \
-	CMPQ R10, $0x08 \
-	JG words8 \
-	MOVQ (R8), R11 \
-	MOVQ R11, (SP) \
-	JMP copied9
+#define SUBQ_376E8E09() \
+	SUBQ $0x04, R14 \
+	CMPQ R14, $0x04 \
+	JG words11 \
+	MOVQ (DX), R15 \
+	MOVQ R15, (SP) \
+	JMP copied12
+
+#define SUBQ_3B362B2E() \
+	SUBQ $0x04, R9 \
+	CMPQ R9, $0x04 \
+	JG words13 \
+	MOVQ (SP), R10 \
+	MOVQ R10, (R8) \
+	JMP copied14
 
 #define SUBQ_3E87EBC2(v0, v1) \
 	SUBQ $0x10, CX \
@@ -4468,14 +4659,6 @@ single9: \
 	DECQ R9 \
 	JNE whole7
 
-#define SUBQ_4218CF79() \
-	SUBQ $0x04, BX \
-	CMPQ BX, $0x04 \
-	JG words11 \
-	MOVQ (SP), R9 \
-	MOVQ R9, (R8) \
-	JMP copied12
-
 #define SUBQ_4318CC9A(v0, v1) \
 	SUBQ $0x08, CX \
 	JL last3 \
@@ -4483,14 +4666,6 @@ single9: \
 	VMOVUPS v1, 16(SI) \
 	ADDQ BX, DX \
 	ADDQ $0x20, SI
-
-#define SUBQ_458F07E0() \
-	SUBQ $0x08, BX \
-	CMPQ BX, $0x08 \
-	JG words11 \
-	MOVQ (SP), R9 \
-	MOVQ R9, (R8) \
-	JMP copied12
 
 #define SUBQ_46FE885F(v0) \
 	SUBQ $0x40, CX \
@@ -4539,14 +4714,6 @@ single9: \
 	VADDPD v6, v1, v1 \
 	VADDPD v7, v1, v1
 
-#define SUBQ_523DB077() \
-	SUBQ $0x04, R10 \
-	CMPQ R10, $0x04 \
-	JG words8 \
-	MOVQ (R8), R11 \
-	MOVQ R11, (SP) \
-	JMP copied9
-
 #define SUBQ_53E3C59E(v0, v1) \
 	SUBQ $0x08, CX \
 	JL last3 \
@@ -4575,13 +4742,13 @@ single9: \
 	VPADDD v2, v1, v1 \
 	VPADDD v3, v1, v1
 
-#define SUBQ_59DA7019() \
-	SUBQ $0x08, R14 \
-	CMPQ R14, $0x08 \
-	JG words12 \
-	MOVQ (SI), R15 \
-	MOVQ R15, (SP) \
-	JMP copied13
+#define SUBQ_5A311FE4() \
+	SUBQ $0x08, R11 \
+	CMPQ R11, $0x08 \
+	JG words16 \
+	MOVQ (SI), R12 \
+	MOVQ R12, (SP) \
+	JMP copied17
 
 #define SUBQ_5B514409(v0, v1) \
 	SUBQ $0x10, CX \
@@ -4597,22 +4764,6 @@ single9: \
 	SUBQ $0x00000008, R10 \
 	JGE whole7 \
 	VADDPD v0, v1, v1
-
-#define SUBQ_60CE28B9() \
-	SUBQ $0x04, R12 \
-	CMPQ R12, $0x04 \
-	JG words9 \
-	MOVQ (DX), R13 \
-	MOVQ R13, (SP) \
-	JMP copied10
-
-#define SUBQ_623DEB9C() \
-	SUBQ $0x08, R13 \
-	CMPQ R13, $0x08 \
-	JG words15 \
-	MOVQ (R8), R14 \
-	MOVQ R14, (SP) \
-	JMP copied16
 
 #define SUBQ_651B25C1(v0) \
 	SUBQ $0x04, CX \
@@ -4644,6 +4795,14 @@ single9: \
 	MOVQ (SP), CX \
 	MOVQ CX, (DX) \
 	JMP copied10
+
+#define SUBQ_6C8041D9() \
+	SUBQ $0x08, R13 \
+	CMPQ R13, $0x08 \
+	JG words21 \
+	MOVQ (R8), R14 \
+	MOVQ R14, (SP) \
+	JMP copied22
 
 #define SUBQ_6D4A0AB8(v0) \
 	SUBQ $0x10, CX \
@@ -4690,6 +4849,14 @@ single9: \
 	ADDQ BX, DX \
 	ADDQ $0x08, SI
 
+#define SUBQ_7578E6EF() \
+	SUBQ $0x04, AX \
+	CMPQ AX, $0x04 \
+	JG words25 \
+	MOVQ (SP), CX \
+	MOVQ CX, (R10) \
+	JMP copied26
+
 #define SUBQ_7673B2EE(v0) \
 	SUBQ $0x10, CX \
 	JL last3 \
@@ -4705,35 +4872,19 @@ single9: \
 	ADDQ DI, SI \
 	ADDQ $0x20, R8
 
-#define SUBQ_7B9E78DE() \
-	SUBQ $0x04, R8 \
-	CMPQ R8, $0x04 \
-	JG words9 \
-	MOVQ (DX), R9 \
-	MOVQ R9, (SP) \
-	JMP copied10
-
-#define SUBQ_7D4F1CB8() \
-	SUBQ $0x08, R11 \
-	CMPQ R11, $0x08 \
-	JG words12 \
-	MOVQ (SI), R12 \
-	MOVQ R12, (SP) \
-	JMP copied13
+#define SUBQ_7EA47345() \
+	SUBQ $0x08, R14 \
+	CMPQ R14, $0x08 \
+	JG words16 \
+	MOVQ (SI), R15 \
+	MOVQ R15, (SP) \
+	JMP copied17
 
 #define SUBQ_7F9E6167() \
 	SUBQ $0x00000010, R8 \
 	JL joined8 \
 	DECQ R9 \
 	JNE whole7
-
-#define SUBQ_8192F8DA() \
-	SUBQ $0x08, R8 \
-	CMPQ R8, $0x08 \
-	JG words9 \
-	MOVQ (DX), R9 \
-	MOVQ R9, (SP) \
-	JMP copied10
 
 #define SUBQ_82FCC60F(v0, v1) \
 	SUBQ $0x10, CX \
@@ -4743,29 +4894,13 @@ single9: \
 	ADDQ BX, DX \
 	ADDQ $0x40, SI
 
-#define SUBQ_85A1DC93() \
-	SUBQ $0x04, AX \
-	CMPQ AX, $0x04 \
-	JG words11 \
-	MOVQ (SP), CX \
-	MOVQ CX, (SI) \
-	JMP copied12
-
-#define SUBQ_885B6B87() \
-	SUBQ $0x04, BX \
-	CMPQ BX, $0x04 \
-	JG words14 \
-	MOVQ (SP), R9 \
-	MOVQ R9, (R8) \
-	JMP copied15
-
-#define SUBQ_8879A606() \
+#define SUBQ_86C40C43() \
 	SUBQ $0x04, R13 \
 	CMPQ R13, $0x04 \
-	JG words15 \
+	JG words21 \
 	MOVQ (R8), R14 \
 	MOVQ R14, (SP) \
-	JMP copied16
+	JMP copied22
 
 #define SUBQ_88ED7F64() \
 	SUBQ $0x04, R10 \
@@ -4804,14 +4939,6 @@ single9: \
 	ADDQ $0x40, SI \
 	ADDQ $0x40, AX
 
-#define SUBQ_8FCCA31E() \
-	SUBQ $0x08, BX \
-	CMPQ BX, $0x08 \
-	JG words14 \
-	MOVQ (SP), R9 \
-	MOVQ R9, (R8) \
-	JMP copied15
-
 #define SUBQ_9207CF0B(v0, v1) \
 	SUBQ $0x10, CX \
 	JL last3 \
@@ -4830,13 +4957,13 @@ single9: \
 	ADDQ R9, R8 \
 	ADDQ $0x40, R10
 
-#define SUBQ_970B5122() \
-	SUBQ $0x04, R11 \
-	CMPQ R11, $0x04 \
-	JG words12 \
-	MOVQ (SI), R12 \
-	MOVQ R12, (SP) \
-	JMP copied13
+#define SUBQ_94E03EDF() \
+	SUBQ $0x04, R14 \
+	CMPQ R14, $0x04 \
+	JG words16 \
+	MOVQ (SI), R15 \
+	MOVQ R15, (SP) \
+	JMP copied17
 
 #define SUBQ_974C3187(v0, v1) \
 	SUBQ $0x08, CX \
@@ -4858,14 +4985,6 @@ single9: \
 	JL joined8 \
 	DECQ R11 \
 	JNE whole7
-
-#define SUBQ_9BB58986() \
-	SUBQ $0x04, AX \
-	CMPQ AX, $0x04 \
-	JG words19 \
-	MOVQ (SP), CX \
-	MOVQ CX, (R10) \
-	JMP copied20
 
 #define SUBQ_9D4B08D4(v0, v1, v2, v3) \
 	SUBQ $0x00000020, R8 \
@@ -4933,21 +5052,29 @@ single9: \
 	ADDQ BX, DX \
 	ADDQ $0x10, SI
 
-#define SUBQ_B39E3D83() \
-	SUBQ $0x04, R14 \
-	CMPQ R14, $0x04 \
-	JG words12 \
-	MOVQ (SI), R15 \
-	MOVQ R15, (SP) \
-	JMP copied13
+#define SUBQ_B075527E() \
+	SUBQ $0x04, R11 \
+	CMPQ R11, $0x04 \
+	JG words16 \
+	MOVQ (SI), R12 \
+	MOVQ R12, (SP) \
+	JMP copied17
 
-#define SUBQ_B4E78AD5() \
-	SUBQ $0x08, R14 \
-	CMPQ R14, $0x08 \
-	JG words9 \
-	MOVQ (DX), R15 \
-	MOVQ R15, (SP) \
-	JMP copied10
+#define SUBQ_B1A14306() \
+	SUBQ $0x08, AX \
+	CMPQ AX, $0x08 \
+	JG words20 \
+	MOVQ (SP), CX \
+	MOVQ CX, (R8) \
+	JMP copied21
+
+#define SUBQ_B6368B9F() \
+	SUBQ $0x04, AX \
+	CMPQ AX, $0x04 \
+	JG words20 \
+	MOVQ (SP), CX \
+	MOVQ CX, (R8) \
+	JMP copied21
 
 #define SUBQ_B67020A0(v0, v1, v2, v3) \
 	SUBQ $0x00000020, R8 \
@@ -4990,20 +5117,20 @@ single9: \
 	ADDQ R9, R8 \
 	ADDQ $0x08, R10
 
+#define SUBQ_C11A6AE7() \
+	SUBQ $0x04, R12 \
+	CMPQ R12, $0x04 \
+	JG words11 \
+	MOVQ (DX), R13 \
+	MOVQ R13, (SP) \
+	JMP copied12
+
 #define SUBQ_C348D797(v0) \
 	SUBQ $0x20, CX \
 	JL last3 \
 	VMOVUPS v0, (SI) \
 	ADDQ BX, DX \
 	ADDQ $0x20, SI
-
-#define SUBQ_CB94D39E() \
-	SUBQ $0x08, R10 \
-	CMPQ R10, $0x08 \
-	JG words11 \
-	MOVQ (DI), R11 \
-	MOVQ R11, (SP) \
-	JMP copied12
 
 #define SUBQ_CC43A720(v0, v1) \
 	SUBQ $0x40, CX \
@@ -5090,12 +5217,28 @@ single9: \
 	ADDQ BX, DX \
 	ADDQ $0x40, SI
 
+#define SUBQ_DD2AC393() \
+	SUBQ $0x08, R14 \
+	CMPQ R14, $0x08 \
+	JG words11 \
+	MOVQ (DX), R15 \
+	MOVQ R15, (SP) \
+	JMP copied12
+
 #define SUBQ_DD5F742A(v0) \
 	SUBQ $0x08, CX \
 	JL last3 \
 	VMOVQ v0, (SI) \
 	ADDQ BX, DX \
 	ADDQ $0x08, SI
+
+#define SUBQ_DF461629() \
+	SUBQ $0x08, R10 \
+	CMPQ R10, $0x08 \
+	JG words13 \
+	MOVQ (DI), R11 \
+	MOVQ R11, (SP) \
+	JMP copied14
 
 #define SUBQ_E0AB5DAF(v0, v1) \
 	SUBQ $0x00000020, R10 \
@@ -5108,6 +5251,22 @@ single9: \
 	VMOVUPS v0, (SI) \
 	ADDQ $0x04, DX \
 	ADDQ $0x20, SI
+
+#define SUBQ_E3E043B2() \
+	SUBQ $0x08, BX \
+	CMPQ BX, $0x08 \
+	JG words13 \
+	MOVQ (SP), R9 \
+	MOVQ R9, (R8) \
+	JMP copied14
+
+#define SUBQ_E4778B2B() \
+	SUBQ $0x04, BX \
+	CMPQ BX, $0x04 \
+	JG words13 \
+	MOVQ (SP), R9 \
+	MOVQ R9, (R8) \
+	JMP copied14
 
 #define SUBQ_E587B44D() \
 	SUBQ $0x08, R10 \
@@ -5195,14 +5354,6 @@ single9: \
 	ADDQ BX, DX \
 	ADDQ $0x10, SI
 
-#define SUBQ_F1C48B3D() \
-	SUBQ $0x08, R12 \
-	CMPQ R12, $0x08 \
-	JG words9 \
-	MOVQ (DX), R13 \
-	MOVQ R13, (SP) \
-	JMP copied10
-
 #define SUBQ_F3BF4ACA(v0, v1, v2, v3, v4, v5, v6) \
 	SUBQ $0x00000040, R8 \
 	JGE whole7 \
@@ -5243,6 +5394,22 @@ single9: \
 	KORD v5, v2, v2 \
 	VPBLENDMB v1, v0, v2, v0 \
 	VPBLENDMW v4, v3, v2, v3
+
+#define SUBQ_F8B57345() \
+	SUBQ $0x08, R10 \
+	CMPQ R10, $0x08 \
+	JG words10 \
+	MOVQ (R8), R11 \
+	MOVQ R11, (SP) \
+	JMP copied11
+
+#define SUBQ_FCAC5AC7() \
+	SUBQ $0x08, AX \
+	CMPQ AX, $0x08 \
+	JG words25 \
+	MOVQ (SP), CX \
+	MOVQ CX, (R10) \
+	JMP copied26
 
 #define SUBQ_FDE7D88C(v0) \
 	SUBQ $0x10, CX \
@@ -6321,157 +6488,157 @@ whole1: \
 	MOVQ SI, R8 \
 	MOVQ 8(AX), R9
 
-#define WORDS_05853509() \
-words9: \
-	MOVQ -8(DX)(R14*1), R15 \
-	MOVQ R15, -8(SP)(R14*1)
+#define WORDS_03C650D4() \
+words25: \
+	MOVQ -8(SP)(AX*1), CX \
+	MOVQ CX, -8(R10)(AX*1)
 
-#define WORDS_0CA8E5A1() \
+#define WORDS_09EE9C3E() \
 words16: \
-	MOVQ -8(SP)(AX*2), CX \
-	MOVQ CX, -8(R8)(AX*2)
+	MOVQ -8(SP)(BX*2), R9 \
+	MOVQ R9, -8(R8)(BX*2)
 
-#define WORDS_0DBA4A09() \
-words11: \
-	MOVQ -8(DI)(R10*1), R11 \
-	MOVQ R11, -8(SP)(R10*1)
-
-#define WORDS_1BD2B874() \
-words8: \
-	MOVQ -8(R8)(R10*1), R11 \
-	MOVQ R11, -8(SP)(R10*1)
-
-#define WORDS_34AD8F11() \
-words16: \
+#define WORDS_181F51BD() \
+words20: \
 	MOVQ -8(SP)(AX*1), CX \
 	MOVQ CX, -8(R8)(AX*1)
 
-#define WORDS_432E9590() \
-words9: \
-	MOVQ -8(DX)(R14*2), R15 \
-	MOVQ R15, -8(SP)(R14*2)
-
-#define WORDS_4B11EA90() \
-words11: \
-	MOVQ -8(DI)(R10*2), R11 \
-	MOVQ R11, -8(SP)(R10*2)
-
-#define WORDS_56A20024() \
+#define WORDS_1C609646() \
 words13: \
-	MOVQ -8(SP)(AX*1), CX \
-	MOVQ CX, -8(SI)(AX*1)
+	MOVQ -8(SP)(BX*2), R9 \
+	MOVQ R9, -8(R8)(BX*2)
 
-#define WORDS_5D7918ED() \
-words8: \
-	MOVQ -8(R8)(R10*2), R11 \
-	MOVQ R11, -8(SP)(R10*2)
+#define WORDS_201A3B0D() \
+words20: \
+	MOVQ -8(SP)(AX*2), CX \
+	MOVQ CX, -8(R8)(AX*2)
+
+#define WORDS_2465FCF6() \
+words13: \
+	MOVQ -8(SP)(BX*1), R9 \
+	MOVQ R9, -8(R8)(BX*1)
+
+#define WORDS_26A5FA90() \
+words11: \
+	MOVQ -8(DX)(R12*2), R13 \
+	MOVQ R13, -8(SP)(R12*2)
+
+#define WORDS_31EBF68E() \
+words16: \
+	MOVQ -8(SP)(BX*1), R9 \
+	MOVQ R9, -8(R8)(BX*1)
+
+#define WORDS_36906DA7() \
+words13: \
+	MOVQ -8(DI)(R10*1), R11 \
+	MOVQ R11, -8(SP)(R10*1)
+
+#define WORDS_5B9C72D3() \
+words11: \
+	MOVQ -8(DX)(R8*1), R9 \
+	MOVQ R9, -8(SP)(R8*1)
 
 #define WORDS_5E08917F() \
 words9: \
 	MOVQ -8(SP)(AX*1), CX \
 	MOVQ CX, -8(DX)(AX*1)
 
-#define WORDS_611CE3C1() \
-words19: \
-	MOVQ -8(SP)(AX*1), CX \
-	MOVQ CX, -8(R10)(AX*1)
+#define WORDS_600E5A09() \
+words11: \
+	MOVQ -8(DX)(R12*1), R13 \
+	MOVQ R13, -8(SP)(R12*1)
+
+#define WORDS_63991863() \
+words11: \
+	MOVQ -8(DX)(R8*2), R9 \
+	MOVQ R9, -8(SP)(R8*2)
 
 #define WORDS_6EA76A94() \
 words13: \
 	MOVQ -8(SP)(AX*2), CX \
 	MOVQ CX, -8(SI)(AX*2)
 
-#define WORDS_832EB8BD() \
-words19: \
-	MOVQ -8(SP)(AX*2), CX \
-	MOVQ CX, -8(R10)(AX*2)
+#define WORDS_703BCD3E() \
+words13: \
+	MOVQ -8(DI)(R10*2), R11 \
+	MOVQ R11, -8(SP)(R10*2)
 
-#define WORDS_8CA9F225() \
-words12: \
-	MOVQ -8(SI)(R14*1), R15 \
-	MOVQ R15, -8(SP)(R14*1)
+#define WORDS_8274B867() \
+words10: \
+	MOVQ -8(R8)(R10*2), R11 \
+	MOVQ R11, -8(SP)(R10*2)
 
-#define WORDS_A470441A() \
-words15: \
-	MOVQ -8(R8)(R13*1), R14 \
-	MOVQ R14, -8(SP)(R13*1)
+#define WORDS_99F3CA6F() \
+words16: \
+	MOVQ -8(SI)(R11*1), R12 \
+	MOVQ R12, -8(SP)(R11*1)
 
-#define WORDS_A90C25AA() \
-words12: \
-	MOVQ -8(SI)(R11*2), R12 \
-	MOVQ R12, -8(SP)(R11*2)
-
-#define WORDS_B1AA3C2A() \
+#define WORDS_9C23351A() \
 words11: \
+	MOVQ -8(DX)(R14*2), R15 \
+	MOVQ R15, -8(SP)(R14*2)
+
+#define WORDS_B2E16F46() \
+words13: \
 	MOVQ -8(SP)(R9*1), R10 \
 	MOVQ R10, -8(R8)(R9*1)
 
-#define WORDS_BD3E928E() \
-words11: \
-	MOVQ -8(SP)(AX*2), CX \
-	MOVQ CX, -8(SI)(AX*2)
-
-#define WORDS_BF03FA83() \
-words9: \
-	MOVQ -8(DX)(R12*1), R13 \
-	MOVQ R13, -8(SP)(R12*1)
-
-#define WORDS_C01A6F2F() \
-words9: \
-	MOVQ -8(DX)(R8*2), R9 \
-	MOVQ R9, -8(SP)(R8*2)
-
-#define WORDS_C190DEFC() \
-words11: \
-	MOVQ -8(SP)(R9*2), R10 \
-	MOVQ R10, -8(R8)(R9*2)
-
-#define WORDS_CA0252BC() \
-words12: \
+#define WORDS_BC561DE0() \
+words16: \
 	MOVQ -8(SI)(R14*2), R15 \
 	MOVQ R15, -8(SP)(R14*2)
 
-#define WORDS_CFF96E5C() \
-words11: \
-	MOVQ -8(SP)(BX*2), R9 \
-	MOVQ R9, -8(R8)(BX*2)
+#define WORDS_BD70DD73() \
+words21: \
+	MOVQ -8(R8)(R13*2), R14 \
+	MOVQ R14, -8(SP)(R13*2)
+
+#define WORDS_C17C64FB() \
+words15: \
+	MOVQ -8(SP)(AX*2), CX \
+	MOVQ CX, -8(SI)(AX*2)
+
+#define WORDS_C2DB8D90() \
+words13: \
+	MOVQ -8(SP)(R9*2), R10 \
+	MOVQ R10, -8(R8)(R9*2)
+
+#define WORDS_C4DF18FE() \
+words10: \
+	MOVQ -8(R8)(R10*1), R11 \
+	MOVQ R11, -8(SP)(R10*1)
 
 #define WORDS_D4F26E83() \
 words10: \
 	MOVQ -8(SP)(AX*2), CX \
 	MOVQ CX, -8(SI)(AX*2)
 
-#define WORDS_DA776424() \
-words14: \
-	MOVQ -8(SP)(BX*2), R9 \
-	MOVQ R9, -8(R8)(BX*2)
-
-#define WORDS_E2720E94() \
-words14: \
-	MOVQ -8(SP)(BX*1), R9 \
-	MOVQ R9, -8(R8)(BX*1)
-
-#define WORDS_E2DBE483() \
-words15: \
-	MOVQ -8(R8)(R13*2), R14 \
-	MOVQ R14, -8(SP)(R13*2)
-
-#define WORDS_EFA78533() \
-words12: \
-	MOVQ -8(SI)(R11*1), R12 \
-	MOVQ R12, -8(SP)(R11*1)
-
-#define WORDS_F7FC04EC() \
+#define WORDS_DA889583() \
 words11: \
-	MOVQ -8(SP)(BX*1), R9 \
-	MOVQ R9, -8(R8)(BX*1)
+	MOVQ -8(DX)(R14*1), R15 \
+	MOVQ R15, -8(SP)(R14*1)
 
-#define WORDS_F81F059F() \
-words9: \
-	MOVQ -8(DX)(R8*1), R9 \
-	MOVQ R9, -8(SP)(R8*1)
+#define WORDS_DF586AF6() \
+words16: \
+	MOVQ -8(SI)(R11*2), R12 \
+	MOVQ R12, -8(SP)(R11*2)
 
-#define WORDS_F9A85A1A() \
-words9: \
-	MOVQ -8(DX)(R12*2), R13 \
-	MOVQ R13, -8(SP)(R12*2)
+#define WORDS_E1F40BA8() \
+words25: \
+	MOVQ -8(SP)(AX*2), CX \
+	MOVQ CX, -8(R10)(AX*2)
+
+#define WORDS_F9790E4B() \
+words15: \
+	MOVQ -8(SP)(AX*1), CX \
+	MOVQ CX, -8(SI)(AX*1)
+
+#define WORDS_FAFDBD79() \
+words16: \
+	MOVQ -8(SI)(R14*1), R15 \
+	MOVQ R15, -8(SP)(R14*1)
+
+#define WORDS_FBDB7DEA() \
+words21: \
+	MOVQ -8(R8)(R13*1), R14 \
+	MOVQ R14, -8(SP)(R13*1)

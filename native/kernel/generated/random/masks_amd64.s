@@ -276,36 +276,52 @@ few7:
 	VMOVUPS 32(R15)(BP*4), Y3
 	VPMASKMOVD (DX), Y3, Y1
 	VPMASKMOVD (SI), Y3, Y3
+	MOVQ R14, BP
+	NEGQ BP
+	LEAQ ·da5de9b71+0(SB), R15
+	VMOVUPS 32(R15)(BP*1), X7
+	TESTQ $0x00000003, R14
+	JNE odd8
+	VPMASKMOVD (R8), X7, X5
+	JMP loaded9
+odd8:
 	MOVQ R14, R15
-copy8:
+copy10:
 	MOVBQZX -1(R8)(R15*1), BP
 	MOVB BP, -1(SP)(R15*1)
 	DECQ R15
-	JNE copy8
+	JNE copy10
 	VMOVQ (SP), X5
-copy9:
+loaded9:
+	TESTQ $0x00000003, R14
+	JNE odd11
+	VPMASKMOVD (R10), X7, X7
+	JMP loaded12
+odd11:
+copy13:
 	MOVBQZX -1(R10)(R14*1), R15
 	MOVB R15, -1(SP)(R14*1)
 	DECQ R14
-	JNE copy9
+	JNE copy13
 	VMOVQ (SP), X7
+loaded12:
 	JMP body2
 last3:
 	ADDQ $0x10, CX
 	CMPQ CX, $0x08
-	JL few10
+	JL few14
 	VMOVQ X0, (R12)
 	ADDQ $0x08, R12
 	SUBQ $0x08, CX
 	JE done5
-few10:
+few14:
 	VMOVQ X1, (SP)
 	MOVQ CX, AX
-copy11:
+copy15:
 	MOVBQZX -1(SP)(AX*1), CX
 	MOVB CL, -1(R12)(AX*1)
 	DECQ AX
-	JNE copy11
+	JNE copy15
 	DONE_86F265E1()
 
 TEXT ·mergeUint8AVX512(SB), NOSPLIT, $0-8
@@ -424,72 +440,88 @@ few7:
 	VMOVUPS 32(R15)(BP*4), Y3
 	VPMASKMOVD (DX), Y3, Y1
 	VPMASKMOVD (SI), Y3, Y3
+	MOVQ R14, BP
+	NEGQ BP
+	LEAQ ·da5de9b71+0(SB), R15
+	VMOVUPS 32(R15)(BP*2), X7
+	TESTQ $0x00000001, R14
+	JNE odd8
+	VPMASKMOVD (R8), X7, X5
+	JMP loaded9
+odd8:
 	MOVQ R14, R15
 	CMPQ R15, $0x04
-	JL copy8
-words9:
+	JL copy10
+words11:
 	MOVQ -8(R8)(R15*2), BP
 	MOVQ BP, -8(SP)(R15*2)
 	SUBQ $0x04, R15
 	CMPQ R15, $0x04
-	JG words9
+	JG words11
 	MOVQ (R8), BP
 	MOVQ BP, (SP)
-	JMP copied10
-copy8:
+	JMP copied12
+copy10:
 	MOVWQZX -2(R8)(R15*2), BP
 	MOVW BP, -2(SP)(R15*2)
 	DECQ R15
-	JNE copy8
-copied10:
+	JNE copy10
+copied12:
 	VMOVUPS (SP), X5
+loaded9:
+	TESTQ $0x00000001, R14
+	JNE odd13
+	VPMASKMOVD (R10), X7, X7
+	JMP loaded14
+odd13:
 	CMPQ R14, $0x04
-	JL copy11
-words12:
+	JL copy15
+words16:
 	MOVQ -8(R10)(R14*2), R15
 	MOVQ R15, -8(SP)(R14*2)
 	SUBQ $0x04, R14
 	CMPQ R14, $0x04
-	JG words12
+	JG words16
 	MOVQ (R10), R15
 	MOVQ R15, (SP)
-	JMP copied13
-copy11:
+	JMP copied17
+copy15:
 	MOVWQZX -2(R10)(R14*2), R15
 	MOVW R15, -2(SP)(R14*2)
 	DECQ R14
-	JNE copy11
-copied13:
+	JNE copy15
+copied17:
 	VMOVUPS (SP), X7
+loaded14:
 	JMP body2
 last3:
 	ADDQ $0x10, CX
 	CMPQ CX, $0x08
-	JL few14
+	JL few18
 	VMOVUPS X0, (R12)
 	ADDQ $0x10, R12
 	SUBQ $0x08, CX
 	JE done5
-few14:
+few18:
 	VMOVUPS X1, (SP)
 	MOVQ CX, AX
 	CMPQ AX, $0x04
-	JL copy15
-words16:
+	JL copy19
+words20:
 	MOVQ -8(SP)(AX*2), CX
 	MOVQ CX, -8(R12)(AX*2)
 	SUBQ $0x04, AX
 	CMPQ AX, $0x04
-	JG words16
+	JG words20
 	MOVQ (SP), CX
 	MOVQ CX, (R12)
-	JMP copied17
-copy15:
+	JMP copied21
+copy19:
 	MOVWQZX -2(SP)(AX*2), CX
 	MOVW CX, -2(R12)(AX*2)
 	DECQ AX
-	JNE copy15
-copied17:
+	JNE copy19
+copied21:
 	DONE_86F265E1()
 
 TEXT ·mergeUint16AVX512(SB), NOSPLIT, $0-8
