@@ -60,6 +60,22 @@ def test_astype_between_all_dtypes(source, isa):
         check("astype", nd.astype(x[::-2], target), [x[::-2]], (target, want[::-2], 0))
 
 
+@pytest.mark.parametrize("source", ["int64", "uint64"])
+def test_wide_integers_of_every_size_round_once_to_float32(source, isa):
+    ties = [2**top + odd * 2 ** (top - 24) for top in range(24, 64) for odd in (1, 3)]
+    values = [sign * tie + step for tie in ties for step in (-1, 0, 1) for sign in (1, -1)]
+    values = [v for v in values if np.iinfo(source).min <= v <= np.iinfo(source).max]
+    assert nd.astype(np.array(values, source), "f4").tolist() == [rounded_once(v, np.float32) for v in values]
+
+
+@pytest.mark.parametrize("target", ["int64", "uint64", "uint32"])
+def test_floats_of_every_size_truncate_to_wide_integers(target, isa):
+    powers = 2.0 ** np.arange(-1, 65)
+    x = np.concatenate([powers, powers + 0.5, np.nextafter(powers, 0), np.nextafter(powers, np.inf), powers * np.pi])
+    values = [v for v in [*x.tolist(), *(-x).tolist()] if np.iinfo(target).min <= int(v) <= np.iinfo(target).max]
+    assert nd.astype(np.array(values), target).tolist() == [int(v) for v in values]
+
+
 @pytest.mark.parametrize("source", FLOATS, ids=str)
 def test_floats_out_of_an_integers_range_convert_alike_on_every_table(source, isa, env):
     (x,) = operands(source)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"ndops/core/internal/ints"
 	"ndops/native/kernel"
 	"ndops/native/op"
 	"ndops/tad"
@@ -80,7 +81,7 @@ func (f *folder) run(axes tad.Axes) error {
 	bytes := f.cut(p, elements, min(f.lanesInSlot(), max(kernel.SlotLanes, elements/band)), rowsPerLeaf, workers)
 	f.share(all, workers)
 	f.stateBytes = max(len(f.reducer.Slots), len(f.reducer.Results)+2) * kernel.SlotBytes
-	tasks := (f.tiles.Tiles + f.tilesPerTask - 1) / f.tilesPerTask * f.parts
+	tasks := ints.CeilDiv(f.tiles.Tiles, f.tilesPerTask) * f.parts
 	workers = min(workers, tasks)
 	if err := p.call.Reserve(workers, bytes+(spareStates+bits.Len(uint(f.leaves.Tiles))+1)*f.stateBytes); err != nil {
 		return err
@@ -175,7 +176,7 @@ func (f *folder) share(elements, workers int) {
 	each := min(f.work(elements)/workers/(4*f.taskElements())+1, tasksPerWorker)
 	if wanted := each * workers; workers > 1 && f.tiles.Tiles < wanted {
 		f.span = 1 << (bits.Len(uint(f.leaves.Tiles*f.tiles.Tiles/wanted|1)) - 1)
-		f.parts = (f.leaves.Tiles + f.span - 1) / f.span
+		f.parts = ints.CeilDiv(f.leaves.Tiles, f.span)
 		return
 	}
 	f.tilesPerTask = max(1, f.taskElements()/(f.lanes*max(f.tadLength, 1)))

@@ -3,6 +3,7 @@ package engine
 import (
 	"unsafe"
 
+	"ndops/core/internal/ints"
 	"ndops/native/kernel"
 	"ndops/native/op"
 	"ndops/native/pool"
@@ -62,7 +63,7 @@ func (p *Program) scan(o *Op, x Value, axes tad.Axes, out Array) error {
 	bytes := s.cut(p, elements, scanLanes, leafRows, workers)
 	s.totalsBytes = s.lanes * 8 * compute.Size() / op.Real(compute).Size()
 	s.tilesPerTask = max(1, p.taskElements()*s.tiles.Tiles/out.Len())
-	tasks := (s.tiles.Tiles + s.tilesPerTask - 1) / s.tilesPerTask
+	tasks := ints.CeilDiv(s.tiles.Tiles, s.tilesPerTask)
 	workers = min(workers, tasks)
 	if err := p.call.Reserve(workers, bytes+2*kernel.SlotBytes); err != nil {
 		return err

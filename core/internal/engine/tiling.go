@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"ndops/core/internal/ints"
 	"ndops/core/internal/walk"
 	"ndops/native/kernel"
 )
@@ -145,6 +146,6 @@ func (t *tiling) width(p *Program, lanes, workers int) int {
 		return tads
 	}
 	// Tiles are whole vectors wide, and nearly equal.
-	tiles := (tads + lanes - 1) / lanes
+	tiles := ints.CeilDiv(tads, lanes)
 	return p.loop.Chunk(p.blocks.dims[t.kept], min(lanes, (tads/tiles+kernel.VectorBytes)&^(kernel.VectorBytes-1)))
 }

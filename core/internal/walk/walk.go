@@ -190,7 +190,7 @@ func (g *Grid) Reset(loop *Loop) { g.loop, g.rank, g.Tiles = loop, 0, 1 }
 func (g *Grid) Cut(dim, chunk int) {
 	if length := g.loop.Dims[dim].Len; chunk < length {
 		axis := &g.axes[g.rank]
-		axis.dim, axis.chunk, axis.count = dim, chunk, (length+chunk-1)/chunk
+		axis.dim, axis.chunk, axis.count = dim, chunk, ints.CeilDiv(length, chunk)
 		g.Tiles *= axis.count
 		g.rank++
 	}

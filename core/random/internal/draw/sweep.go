@@ -2,6 +2,7 @@ package draw
 
 import (
 	"ndops/core/internal/engine"
+	"ndops/core/internal/ints"
 	"ndops/core/internal/walk"
 	"ndops/native/op"
 	"ndops/native/pool"
@@ -113,7 +114,7 @@ func (s *sweep) cut() {
 }
 
 func (s *sweep) run() error {
-	return s.job.call.Run(s, (s.grid.Tiles+s.taskTiles-1)/s.taskTiles, s.workers)
+	return s.job.call.Run(s, ints.CeilDiv(s.grid.Tiles, s.taskTiles), s.workers)
 }
 
 // Do visits the tiles of a task.
