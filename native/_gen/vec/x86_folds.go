@@ -155,6 +155,12 @@ func (l *foldLoop) wholeVectors(acc []reg.Register, left reg.Register) {
 	} else {
 		l.JGE(whole)
 	}
+	for half := len(chains) / 2; half > 1 && !l.avx512; half /= 2 { // in pairs, which wait less
+		for k, c := range chains[half:] {
+			l.join(chains[k].acc, func(i int, _ Type) reg.Register { return c.acc[i] })
+		}
+		chains = chains[:half]
+	}
 	for _, c := range chains[1:] {
 		l.join(chains[0].acc, func(i int, _ Type) reg.Register { return c.acc[i] })
 	}

@@ -734,17 +734,35 @@ joined8: \
 	TESTQ R10, R10 \
 	JGE segment6
 
-#define JOINED_EFDEF46C(v0, v1, v2, v3, v4, v5, v6, v7, v8, v9) \
+#define JOINED_C0FE621B(v0, v1, v2, v3, v4, v5, v6, v7, v8, v9) \
 joined8: \
 	VADDPD v0, v1, v1 \
 	VADDPD v2, v3, v3 \
-	VADDPD v4, v1, v1 \
-	VADDPD v5, v3, v3 \
-	VADDPD v6, v1, v1 \
+	VADDPD v4, v5, v5 \
+	VADDPD v6, v7, v7 \
+	VADDPD v5, v1, v1 \
 	VADDPD v7, v3, v3 \
 	VADDPD v1, v8, v8 \
 	VADDPD v3, v9, v9 \
 	TESTQ R8, R8 \
+	JGE segment6
+
+#define JOINED_DFEFF98A(v0, v1, v2, v3, v4) \
+joined8: \
+	VADDPD v0, v1, v1 \
+	VADDPD v2, v3, v3 \
+	VADDPD v3, v1, v1 \
+	VADDPD v1, v4, v4 \
+	TESTQ R8, R8 \
+	JGE segment6
+
+#define JOINED_FDDF4046(v0, v1, v2, v3, v4) \
+joined8: \
+	VADDPD v0, v1, v1 \
+	VADDPD v2, v3, v3 \
+	VADDPD v3, v1, v1 \
+	VADDPD v1, v4, v4 \
+	TESTQ R10, R10 \
 	JGE segment6
 
 #define LAST_025F04DB(v0) \
@@ -4344,13 +4362,6 @@ single9: \
 	DECQ R11 \
 	JNE whole7
 
-#define SUBQ_057CB805(v0, v1, v2, v3) \
-	SUBQ $0x00000010, R10 \
-	JGE whole7 \
-	VPADDQ v0, v1, v1 \
-	VPADDQ v2, v1, v1 \
-	VPADDQ v3, v1, v1
-
 #define SUBQ_08878FA7() \
 	SUBQ $0x04, R8 \
 	CMPQ R8, $0x04 \
@@ -4452,6 +4463,13 @@ single9: \
 	MOVQ CX, (SI) \
 	JMP copied16
 
+#define SUBQ_1B705454(v0, v1, v2, v3) \
+	SUBQ $0x00000020, R8 \
+	JGE whole7 \
+	VPADDD v0, v1, v1 \
+	VPADDD v2, v3, v3 \
+	VPADDD v3, v1, v1
+
 #define SUBQ_1CD5DA44() \
 	SUBQ $0x04, AX \
 	CMPQ AX, $0x04 \
@@ -4459,13 +4477,6 @@ single9: \
 	MOVQ (SP), CX \
 	MOVQ CX, (SI) \
 	JMP copied16
-
-#define SUBQ_206AD6BB(v0, v1, v2, v3) \
-	SUBQ $0x00000020, R8 \
-	JGE whole7 \
-	VPADDD v0, v1, v1 \
-	VPADDD v2, v1, v1 \
-	VPADDD v3, v1, v1
 
 #define SUBQ_2091A8B7(v0, v1) \
 	SUBQ $0x40, CX \
@@ -4536,58 +4547,6 @@ single9: \
 	ADDQ DI, SI \
 	ADDQ $0x20, R8
 
-#define SUBQ_2E471E71(v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17) \
-	SUBQ $0x00000040, R8 \
-	JGE whole7 \
-	VPXOR ·c8080808080808080+0(SB), v0, v1 \
-	VPXOR ·c8080808080808080+0(SB), v2, v3 \
-	VPCMPGTB v1, v3, v4 \
-	VPXOR ·c8000800080008000+0(SB), v5, v6 \
-	VPXOR ·c8000800080008000+0(SB), v7, v8 \
-	VPCMPGTW v6, v8, v6 \
-	VPCMPGTB v3, v1, v1 \
-	VPMOVSXBW v1, v9 \
-	VPANDN v6, v9, v9 \
-	VPSHUFB ·d1b1640e7+0(SB), v9, v9 \
-	VEXTRACTI128 $0x01, v9, v3 \
-	VPUNPCKLQDQ v3, v1, v3 \
-	VPOR v3, v4, v1 \
-	VPBLENDVB v1, v2, v0, v0 \
-	VPMOVSXBW v1, v10 \
-	VPBLENDVB v10, v5, v7, v7 \
-	VPXOR ·c8080808080808080+0(SB), v0, v2 \
-	VPXOR ·c8080808080808080+0(SB), v11, v12 \
-	VPCMPGTB v2, v12, v1 \
-	VPXOR ·c8000800080008000+0(SB), v13, v14 \
-	VPXOR ·c8000800080008000+0(SB), v7, v15 \
-	VPCMPGTW v14, v15, v14 \
-	VPCMPGTB v12, v2, v2 \
-	VPMOVSXBW v2, v10 \
-	VPANDN v14, v10, v10 \
-	VPSHUFB ·d1b1640e7+0(SB), v10, v10 \
-	VEXTRACTI128 $0x01, v10, v12 \
-	VPUNPCKLQDQ v12, v2, v12 \
-	VPOR v12, v1, v2 \
-	VPBLENDVB v2, v11, v0, v0 \
-	VPMOVSXBW v2, v10 \
-	VPBLENDVB v10, v13, v7, v7 \
-	VPXOR ·c8080808080808080+0(SB), v0, v2 \
-	VPXOR ·c8080808080808080+0(SB), v16, v12 \
-	VPCMPGTB v2, v12, v11 \
-	VPXOR ·c8000800080008000+0(SB), v17, v13 \
-	VPXOR ·c8000800080008000+0(SB), v7, v9 \
-	VPCMPGTW v13, v9, v13 \
-	VPCMPGTB v12, v2, v2 \
-	VPMOVSXBW v2, v10 \
-	VPANDN v13, v10, v10 \
-	VPSHUFB ·d1b1640e7+0(SB), v10, v10 \
-	VEXTRACTI128 $0x01, v10, v12 \
-	VPUNPCKLQDQ v12, v2, v12 \
-	VPOR v12, v11, v2 \
-	VPBLENDVB v2, v16, v0, v0 \
-	VPMOVSXBW v2, v10 \
-	VPBLENDVB v10, v17, v7, v7
-
 #define SUBQ_2ECE2355() \
 	SUBQ $0x08, BX \
 	CMPQ BX, $0x08 \
@@ -4634,6 +4593,13 @@ single9: \
 	MOVQ (SP), R10 \
 	MOVQ R10, (R8) \
 	JMP copied14
+
+#define SUBQ_3E663AEA(v0, v1, v2, v3) \
+	SUBQ $0x00000010, R10 \
+	JGE whole7 \
+	VPADDQ v0, v1, v1 \
+	VPADDQ v2, v3, v3 \
+	VPADDQ v3, v1, v1
 
 #define SUBQ_3E87EBC2(v0, v1) \
 	SUBQ $0x10, CX \
@@ -4703,17 +4669,6 @@ single9: \
 	ADDQ BX, DX \
 	ADDQ $0x40, SI
 
-#define SUBQ_503F3FFE(v0, v1, v2, v3, v4, v5, v6, v7) \
-	SUBQ $0x00000020, R8 \
-	JGE whole7 \
-	VADDPD v0, v1, v1 \
-	VADDPD v2, v1, v1 \
-	VADDPD v3, v1, v1 \
-	VADDPD v4, v1, v1 \
-	VADDPD v5, v1, v1 \
-	VADDPD v6, v1, v1 \
-	VADDPD v7, v1, v1
-
 #define SUBQ_53E3C59E(v0, v1) \
 	SUBQ $0x08, CX \
 	JL last3 \
@@ -4734,13 +4689,6 @@ single9: \
 	JL joined8 \
 	DECQ R9 \
 	JNE whole7
-
-#define SUBQ_5659873B(v0, v1, v2, v3) \
-	SUBQ $0x00000020, R10 \
-	JGE whole7 \
-	VPADDD v0, v1, v1 \
-	VPADDD v2, v1, v1 \
-	VPADDD v3, v1, v1
 
 #define SUBQ_5A311FE4() \
 	SUBQ $0x08, R11 \
@@ -4803,6 +4751,13 @@ single9: \
 	MOVQ (R8), R14 \
 	MOVQ R14, (SP) \
 	JMP copied22
+
+#define SUBQ_6D4305D4(v0, v1, v2, v3) \
+	SUBQ $0x00000020, R10 \
+	JGE whole7 \
+	VPADDD v0, v1, v1 \
+	VPADDD v2, v3, v3 \
+	VPADDD v3, v1, v1
 
 #define SUBQ_6D4A0AB8(v0) \
 	SUBQ $0x10, CX \
@@ -4902,6 +4857,13 @@ single9: \
 	MOVQ R14, (SP) \
 	JMP copied22
 
+#define SUBQ_87EADF4D(v0, v1, v2, v3) \
+	SUBQ $0x00000010, R8 \
+	JGE whole7 \
+	VMAXPD v0, v1, v1 \
+	VMAXPD v2, v3, v3 \
+	VMAXPD v3, v1, v1
+
 #define SUBQ_88ED7F64() \
 	SUBQ $0x04, R10 \
 	JG single9 \
@@ -4973,13 +4935,6 @@ single9: \
 	ADDQ BX, DX \
 	ADDQ $0x10, SI
 
-#define SUBQ_97CB75D6(v0, v1, v2, v3) \
-	SUBQ $0x00000010, R8 \
-	JGE whole7 \
-	VPADDQ v0, v1, v1 \
-	VPADDQ v2, v1, v1 \
-	VPADDQ v3, v1, v1
-
 #define SUBQ_9A7442D3() \
 	SUBQ $0x00000020, R10 \
 	JL joined8 \
@@ -5007,16 +4962,6 @@ single9: \
 	ADDQ BX, DX \
 	ADDQ $0x40, SI
 
-#define SUBQ_A5B251CD(v0, v1, v2, v3, v4, v5, v6, v7) \
-	SUBQ $0x00000010, R8 \
-	JGE whole7 \
-	VADDPD v0, v1, v1 \
-	VADDPD v2, v3, v3 \
-	VADDPD v4, v1, v1 \
-	VADDPD v5, v3, v3 \
-	VADDPD v6, v1, v1 \
-	VADDPD v7, v3, v3
-
 #define SUBQ_A8B377E4(v0, v1) \
 	SUBQ $0x20, CX \
 	JL last3 \
@@ -5035,6 +4980,13 @@ single9: \
 	ADDQ DI, SI \
 	ADDQ R9, R8 \
 	ADDQ $0x08, R10
+
+#define SUBQ_ACD1F739(v0, v1, v2, v3) \
+	SUBQ $0x00000010, R8 \
+	JGE whole7 \
+	VPADDQ v0, v1, v1 \
+	VPADDQ v2, v3, v3 \
+	VPADDQ v3, v1, v1
 
 #define SUBQ_AD2A493F(v0) \
 	SUBQ $0x10, CX \
@@ -5092,13 +5044,6 @@ single9: \
 	ADDQ DI, SI \
 	ADDQ $0x20, R8
 
-#define SUBQ_BCF05DA2(v0, v1, v2, v3) \
-	SUBQ $0x00000010, R8 \
-	JGE whole7 \
-	VMAXPD v0, v1, v1 \
-	VMAXPD v2, v1, v1 \
-	VMAXPD v3, v1, v1
-
 #define SUBQ_BDC97C40(v0) \
 	SUBQ $0x08, CX \
 	JL last3 \
@@ -5125,12 +5070,85 @@ single9: \
 	MOVQ R13, (SP) \
 	JMP copied12
 
+#define SUBQ_C31B5AED(v0, v1, v2, v3, v4, v5, v6, v7) \
+	SUBQ $0x00000020, R8 \
+	JGE whole7 \
+	VADDPD v0, v1, v1 \
+	VADDPD v2, v3, v3 \
+	VADDPD v4, v5, v5 \
+	VADDPD v6, v7, v7 \
+	VADDPD v5, v1, v1 \
+	VADDPD v7, v3, v3 \
+	VADDPD v3, v1, v1
+
 #define SUBQ_C348D797(v0) \
 	SUBQ $0x20, CX \
 	JL last3 \
 	VMOVUPS v0, (SI) \
 	ADDQ BX, DX \
 	ADDQ $0x20, SI
+
+#define SUBQ_C34A4A07(v0, v1, v2, v3, v4, v5, v6, v7) \
+	SUBQ $0x00000010, R8 \
+	JGE whole7 \
+	VADDPD v0, v1, v1 \
+	VADDPD v2, v3, v3 \
+	VADDPD v4, v5, v5 \
+	VADDPD v6, v7, v7 \
+	VADDPD v5, v1, v1 \
+	VADDPD v7, v3, v3
+
+#define SUBQ_C99DA221(v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18) \
+	SUBQ $0x00000040, R8 \
+	JGE whole7 \
+	VPXOR ·c8080808080808080+0(SB), v0, v1 \
+	VPXOR ·c8080808080808080+0(SB), v2, v3 \
+	VPCMPGTB v1, v3, v4 \
+	VPXOR ·c8000800080008000+0(SB), v5, v6 \
+	VPXOR ·c8000800080008000+0(SB), v7, v8 \
+	VPCMPGTW v6, v8, v6 \
+	VPCMPGTB v3, v1, v1 \
+	VPMOVSXBW v1, v9 \
+	VPANDN v6, v9, v9 \
+	VPSHUFB ·d1b1640e7+0(SB), v9, v9 \
+	VEXTRACTI128 $0x01, v9, v3 \
+	VPUNPCKLQDQ v3, v1, v3 \
+	VPOR v3, v4, v1 \
+	VPBLENDVB v1, v2, v0, v0 \
+	VPMOVSXBW v1, v10 \
+	VPBLENDVB v10, v5, v7, v7 \
+	VPXOR ·c8080808080808080+0(SB), v11, v2 \
+	VPXOR ·c8080808080808080+0(SB), v12, v13 \
+	VPCMPGTB v2, v13, v1 \
+	VPXOR ·c8000800080008000+0(SB), v14, v15 \
+	VPXOR ·c8000800080008000+0(SB), v16, v17 \
+	VPCMPGTW v15, v17, v15 \
+	VPCMPGTB v13, v2, v2 \
+	VPMOVSXBW v2, v10 \
+	VPANDN v15, v10, v10 \
+	VPSHUFB ·d1b1640e7+0(SB), v10, v10 \
+	VEXTRACTI128 $0x01, v10, v13 \
+	VPUNPCKLQDQ v13, v2, v13 \
+	VPOR v13, v1, v2 \
+	VPBLENDVB v2, v12, v11, v11 \
+	VPMOVSXBW v2, v10 \
+	VPBLENDVB v10, v14, v16, v16 \
+	VPXOR ·c8080808080808080+0(SB), v0, v2 \
+	VPXOR ·c8080808080808080+0(SB), v11, v13 \
+	VPCMPGTB v2, v13, v12 \
+	VPXOR ·c8000800080008000+0(SB), v16, v14 \
+	VPXOR ·c8000800080008000+0(SB), v7, v9 \
+	VPCMPGTW v14, v9, v14 \
+	VPCMPGTB v13, v2, v2 \
+	VPMOVSXBW v2, v10 \
+	VPANDN v14, v10, v10 \
+	VPSHUFB ·d1b1640e7+0(SB), v10, v10 \
+	VEXTRACTI128 $0x01, v10, v13 \
+	VPUNPCKLQDQ v13, v2, v13 \
+	VPOR v13, v12, v2 \
+	VPBLENDVB v2, v11, v0, v0 \
+	VPMOVSXBW v2, v18 \
+	VPBLENDVB v18, v16, v7, v7
 
 #define SUBQ_CC43A720(v0, v1) \
 	SUBQ $0x40, CX \
@@ -5232,6 +5250,58 @@ single9: \
 	ADDQ BX, DX \
 	ADDQ $0x08, SI
 
+#define SUBQ_DED425EA(v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18) \
+	SUBQ $0x00000040, R8 \
+	JGE whole7 \
+	VPXOR ·c8080808080808080+0(SB), v0, v1 \
+	VPXOR ·c8080808080808080+0(SB), v2, v3 \
+	VPCMPGTB v1, v3, v4 \
+	VPXOR ·c8000800080008000+0(SB), v5, v6 \
+	VPXOR ·c8000800080008000+0(SB), v7, v8 \
+	VPCMPGTW v6, v8, v6 \
+	VPCMPGTB v3, v1, v1 \
+	VPMOVSXBW v1, v9 \
+	VPANDN v6, v9, v9 \
+	VPSHUFB ·d1b1640e7+0(SB), v9, v9 \
+	VEXTRACTI128 $0x01, v9, v3 \
+	VPUNPCKLQDQ v3, v1, v3 \
+	VPOR v3, v4, v1 \
+	VPBLENDVB v1, v0, v2, v2 \
+	VPMOVSXBW v1, v10 \
+	VPBLENDVB v10, v5, v7, v7 \
+	VPXOR ·c8080808080808080+0(SB), v11, v0 \
+	VPXOR ·c8080808080808080+0(SB), v12, v13 \
+	VPCMPGTB v0, v13, v1 \
+	VPXOR ·c8000800080008000+0(SB), v14, v15 \
+	VPXOR ·c8000800080008000+0(SB), v16, v17 \
+	VPCMPGTW v15, v17, v15 \
+	VPCMPGTB v13, v0, v0 \
+	VPMOVSXBW v0, v10 \
+	VPANDN v15, v10, v10 \
+	VPSHUFB ·d1b1640e7+0(SB), v10, v10 \
+	VEXTRACTI128 $0x01, v10, v13 \
+	VPUNPCKLQDQ v13, v0, v13 \
+	VPOR v13, v1, v0 \
+	VPBLENDVB v0, v11, v12, v12 \
+	VPMOVSXBW v0, v10 \
+	VPBLENDVB v10, v14, v16, v16 \
+	VPXOR ·c8080808080808080+0(SB), v12, v0 \
+	VPXOR ·c8080808080808080+0(SB), v2, v13 \
+	VPCMPGTB v0, v13, v11 \
+	VPXOR ·c8000800080008000+0(SB), v16, v14 \
+	VPXOR ·c8000800080008000+0(SB), v7, v9 \
+	VPCMPGTW v14, v9, v14 \
+	VPCMPGTB v13, v0, v0 \
+	VPMOVSXBW v0, v10 \
+	VPANDN v14, v10, v10 \
+	VPSHUFB ·d1b1640e7+0(SB), v10, v10 \
+	VEXTRACTI128 $0x01, v10, v13 \
+	VPUNPCKLQDQ v13, v0, v13 \
+	VPOR v13, v11, v0 \
+	VPBLENDVB v0, v12, v2, v2 \
+	VPMOVSXBW v0, v18 \
+	VPBLENDVB v18, v16, v7, v7
+
 #define SUBQ_DF461629() \
 	SUBQ $0x08, R10 \
 	CMPQ R10, $0x08 \
@@ -5272,58 +5342,6 @@ single9: \
 	SUBQ $0x08, R10 \
 	JG single9 \
 	JMP merge4
-
-#define SUBQ_E589CDD8(v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17) \
-	SUBQ $0x00000040, R8 \
-	JGE whole7 \
-	VPXOR ·c8080808080808080+0(SB), v0, v1 \
-	VPXOR ·c8080808080808080+0(SB), v2, v3 \
-	VPCMPGTB v1, v3, v4 \
-	VPXOR ·c8000800080008000+0(SB), v5, v6 \
-	VPXOR ·c8000800080008000+0(SB), v7, v8 \
-	VPCMPGTW v6, v8, v6 \
-	VPCMPGTB v3, v1, v1 \
-	VPMOVSXBW v1, v9 \
-	VPANDN v6, v9, v9 \
-	VPSHUFB ·d1b1640e7+0(SB), v9, v9 \
-	VEXTRACTI128 $0x01, v9, v3 \
-	VPUNPCKLQDQ v3, v1, v3 \
-	VPOR v3, v4, v1 \
-	VPBLENDVB v1, v0, v2, v2 \
-	VPMOVSXBW v1, v10 \
-	VPBLENDVB v10, v5, v7, v7 \
-	VPXOR ·c8080808080808080+0(SB), v11, v0 \
-	VPXOR ·c8080808080808080+0(SB), v2, v12 \
-	VPCMPGTB v0, v12, v1 \
-	VPXOR ·c8000800080008000+0(SB), v13, v14 \
-	VPXOR ·c8000800080008000+0(SB), v7, v15 \
-	VPCMPGTW v14, v15, v14 \
-	VPCMPGTB v12, v0, v0 \
-	VPMOVSXBW v0, v10 \
-	VPANDN v14, v10, v10 \
-	VPSHUFB ·d1b1640e7+0(SB), v10, v10 \
-	VEXTRACTI128 $0x01, v10, v12 \
-	VPUNPCKLQDQ v12, v0, v12 \
-	VPOR v12, v1, v0 \
-	VPBLENDVB v0, v11, v2, v2 \
-	VPMOVSXBW v0, v10 \
-	VPBLENDVB v10, v13, v7, v7 \
-	VPXOR ·c8080808080808080+0(SB), v16, v0 \
-	VPXOR ·c8080808080808080+0(SB), v2, v12 \
-	VPCMPGTB v0, v12, v11 \
-	VPXOR ·c8000800080008000+0(SB), v17, v13 \
-	VPXOR ·c8000800080008000+0(SB), v7, v9 \
-	VPCMPGTW v13, v9, v13 \
-	VPCMPGTB v12, v0, v0 \
-	VPMOVSXBW v0, v10 \
-	VPANDN v13, v10, v10 \
-	VPSHUFB ·d1b1640e7+0(SB), v10, v10 \
-	VEXTRACTI128 $0x01, v10, v12 \
-	VPUNPCKLQDQ v12, v0, v12 \
-	VPOR v12, v11, v0 \
-	VPBLENDVB v0, v16, v2, v2 \
-	VPMOVSXBW v0, v10 \
-	VPBLENDVB v10, v17, v7, v7
 
 #define SUBQ_EB130967(v0, v1) \
 	SUBQ $0x08, CX \
