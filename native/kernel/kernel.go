@@ -76,7 +76,7 @@ func (k *Kernel) Run(isa ISA, a *Args) {
 	}
 }
 
-// RunRows runs a map on each of some rows, moving each of Data on by its step.
+// RunRows runs the kernel on each of some rows, moving each of Data on by its step.
 func (k *Kernel) RunRows(isa ISA, a *Args, rows int, steps *[MaxData]int) {
 	for f := k.entry(isa); rows > 0; rows-- {
 		if f(a); a.Left != 0 {

@@ -31,9 +31,9 @@ def test_softmax_with_special_values_in_some_leaves(isa, dtype, order):
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8", "f2", "u1"])
-@pytest.mark.parametrize("width", [2, 3, 48, 148, 511, 2047])
-def test_crops_whose_rows_are_packed_into_leaves(isa, dtype, width):
-    whole = np.random.default_rng(width).uniform(0, 3, (3, 20_000 // width + 1, width + 1)).astype(dtype)
+@pytest.mark.parametrize("width", [2, 3, 48, 127, 148, 511, 2047, 4095])
+def test_crops_whose_rows_share_leaves(isa, dtype, width):
+    whole = np.random.default_rng(width).uniform(0, 3, (3, 70_000 // width + 1, width + 1)).astype(dtype)
     x = whole[:, :-1, :-1]
     exact = x.astype(np.float64)
     for axis in [None, (1, 2)]:

@@ -17,7 +17,7 @@ type blockPlan struct {
 	rows, cols int    // of the largest block
 	// packed says that rows are too short for a kernel call each, so that every value is made one run.
 	packed bool
-	// flat says that a block lies within one TAD, and is packed so that it can be folded as one run.
+	// flat says that a block lies within one TAD, so that all its rows are folded into one lane.
 	flat bool
 	// layered says that a fold reads each layer between the loop's seams where it lies.
 	layered     bool
@@ -41,7 +41,8 @@ type placement struct {
 
 // shortRowBytes is the row length below which packing costs less than a kernel call for each row.
 // A fold walks rows by itself, so with nothing else to compute it copies only those below shortFoldedRowBytes.
-const shortRowBytes, shortFoldedRowBytes = 320, 128
+// In a flat block each row takes a call and a join of lanes, which a copy beats below shortFlatRowBytes.
+const shortRowBytes, shortFoldedRowBytes, shortFlatRowBytes = 320, 128, 512
 
 // startLoop gives the loop the program's operands, under the same indices.
 func (p *Program) startLoop(shape []int, reduced tad.Axes) error {
@@ -125,10 +126,12 @@ func (p *Program) place(rowDim, colDim int, roots []Value, budget int) int {
 	b.dims, b.buffers = [2]int{rowDim, colDim}, 0
 	widest := p.widest()
 	rowBytes, short := p.length(1)*widest, shortRowBytes
-	if len(roots) == len(p.nodes) && p.stride(0, 0) != rowBytes {
+	if b.flat {
+		short = shortFlatRowBytes
+	} else if len(roots) == len(p.nodes) && p.stride(0, 0) != rowBytes {
 		short = shortFoldedRowBytes
 	}
-	b.packed = b.flat || !b.layered && p.length(0) > 1 && rowBytes < short
+	b.packed = !b.layered && p.length(0) > 1 && rowBytes < short
 	p.markUses(roots)
 
 	var space [64]int16

@@ -203,12 +203,16 @@ func (g *folding) foldBlock(index, position, group int) {
 		a.Data[1], a.Step[1], streams = terms.Address, terms.Row, 2
 	}
 	a.N, a.Rows, a.First = g.e.extents[1]*group, rows, position
-	if g.blocks.flat {
-		a.N, a.Rows = a.N*rows, 1
+	if g.blocks.flat && g.blocks.packed {
+		a.N, a.Rows, rows = a.N*rows, 1, 1
 	}
 	if g.inner {
-		a.Ahead[0] = g.aheadOfPass(index)
-		pass.Inner.Run(g.e.isa, a)
+		if a.Ahead[0] = g.aheadOfPass(index); g.blocks.flat {
+			a.Rows = 1
+			pass.Inner.RunRows(g.e.isa, a, rows, &[kernel.MaxData]int{a.Step[0], a.Step[1]})
+		} else {
+			pass.Inner.Run(g.e.isa, a)
+		}
 		return
 	}
 	for ; rows > 0; rows -= a.Rows {

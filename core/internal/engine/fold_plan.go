@@ -17,7 +17,7 @@ const (
 	// longestLeaf is the most elements in any leaf, even of bytes: argmax counts them in 16 bits, and
 	// narrow integers are summed in 32.
 	longestLeaf = 1 << 15
-	// flatRowBytes is the row length below which, within a TAD, packing rows costs less than a leaf for each.
+	// flatRowBytes is the row length below which rows within a TAD share a leaf; if they need no computing, half a leaf is.
 	// Below leastFlatBlock elements, folding several TADs side by side is quicker still.
 	flatRowBytes, leastFlatBlock = 2048, 2048
 	// longestKept is the longest run whose terms stay in cache until they are applied.
@@ -165,7 +165,11 @@ func (f *folder) lanesInSlot() int {
 // hasShortRowsWithinTADs recognises, for example, the sum of a crop. Flat blocks lose the elements' positions.
 func (f *folder) hasShortRowsWithinTADs() bool {
 	row, next := &f.loop.Dims[0], &f.loop.Dims[1]
-	return row.Reduced && next.Reduced && row.Len*f.nodes[f.roots[0]].dtype.Size() < flatRowBytes && row.Len*next.Len >= leastFlatBlock &&
+	longest := flatRowBytes
+	if len(f.nodes) == len(f.roots) {
+		longest = foldBudget / 2
+	}
+	return row.Reduced && next.Reduced && row.Len*f.nodes[f.roots[0]].dtype.Size() < longest && row.Len*next.Len >= leastFlatBlock &&
 		f.tadLength > 0 && !f.reducer.Indexed && f.reducer.Apply == nil
 }
 

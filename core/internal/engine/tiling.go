@@ -100,6 +100,9 @@ func (t *tiling) cut(p *Program, elements, maxLanes, rowsPerLeaf, workers int) i
 	case p.blocks.flat:
 		t.lanes, t.leafLength = 1, length
 		rows, cols = min(p.length(0), max(1, elements/length)), length
+		if !p.blocks.packed {
+			rows = min(rows, rowsPerLeaf)
+		}
 	case t.inner:
 		if t.oneBlock {
 			elements = max(elements/2, length)
