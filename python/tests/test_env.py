@@ -185,6 +185,14 @@ def test_a_limit_refuses_buffers_and_scratch(env, name):
     assert env.device_counter(0) == used >= held.nbytes
 
 
+def test_a_map_that_copies_no_block_needs_next_to_no_scratch(env):
+    x, column = np.zeros((2000, 1000)), np.arange(2000.0)[:, None]
+    env.set_group_limit(0, env.group_counter(0) + 64 * 1024)
+    with nd.threads(2):
+        nd.add(x, column, out=x)
+    assert (x == column).all()
+
+
 def test_accelerator_limits_do_not_bind_the_cpu(env):
     env.max_special_memory = 1
     env.set_group_limit(10, 2)

@@ -212,7 +212,11 @@ func (p *Program) markUses(roots []Value) {
 func (p *Program) size(rows, cols int) int {
 	b := &p.blocks
 	b.rows, b.cols = rows, cols
+	rowBytes := cols * p.widest()
+	if b.unbuffered {
+		rowBytes = kernel.VectorBytes // a splat
+	}
 	// The extra lines keep buffers from sharing the low bits of their addresses, which stalls loads.
-	b.bufferBytes = memory.Align(rows*cols*p.widest()) + 5*kernel.VectorBytes
+	b.bufferBytes = memory.Align(rows*rowBytes) + 5*kernel.VectorBytes
 	return memory.Align(int(unsafe.Sizeof(kernel.Args{}))) + memory.Align(len(p.nodes)*int(unsafe.Sizeof(view{}))) + b.buffers*b.bufferBytes
 }

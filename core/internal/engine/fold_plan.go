@@ -17,7 +17,7 @@ const (
 	// longestLeaf is the most elements in any leaf, even of bytes: argmax counts them in 16 bits, and
 	// narrow integers are summed in 32.
 	longestLeaf = 1 << 15
-	// flatRowBytes is the row length below which rows within a TAD share a leaf; if they need no computing, half a leaf is.
+	// flatRowBytes is the row length below which rows within a TAD share a leaf, if they have to be computed.
 	// Below leastFlatBlock elements, folding several TADs side by side is quicker still.
 	flatRowBytes, leastFlatBlock = 2048, 2048
 	// longestKept is the longest run whose terms stay in cache until they are applied.

@@ -89,7 +89,7 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 	rowDim, colDim, crossing := m.chooseDims()
 	size := p.place(rowDim, colDim, roots, mapBudget)
 	workers = p.call.Workers(p.work(elements), 0)
-	// Starting a task costs a sixth as much as the least one of additions, so cheap jobs have longer ones.
+	// Bookkeeping takes a sixth of a short task of additions, so cheap jobs have longer ones.
 	task := max(p.taskElements(), min(ints.CeilDiv(elements, 4*workers), 4*p.taskElements()/max(1, p.cost)))
 	rows := 1
 	if crossing {
