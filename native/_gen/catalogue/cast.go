@@ -18,7 +18,7 @@ func Cast(x vec.Value, from, to op.DType) vec.Value {
 		return Cast(realPart(x), op.Real(from), to)
 	case to == op.Float16 && from == op.Float64:
 		// What would be a subnormal F32, and round twice, is 0 in F16.
-		return foldLowBits(x.Bits(), 52-23).As(vec.F64).Convert(vec.F32).Convert(vec.F16)
+		return x.Bits().FoldLowBits(52 - 23).As(vec.F64).Convert(vec.F32).Convert(vec.F16)
 	case to == op.Float16:
 		return sticky32(x).Convert(vec.F16)
 	case to == op.BFloat16:
@@ -30,19 +30,13 @@ func Cast(x vec.Value, from, to op.DType) vec.Value {
 	return x.Convert(Lane(to))
 }
 
-// foldLowBits rounds to odd: it clears the low bits, and if any was set, sets the one above them.
-func foldLowBits(x vec.Value, count int) vec.Value {
-	low := 1<<count - 1
-	return x.Or(x.And(low).Add(low)).AndNot(low)
-}
-
 // sticky32 converts to F32 by rounding to odd, after which rounding to a narrower float is as good as rounding once.
 func sticky32(x vec.Value) vec.Value {
 	switch {
 	case x.Type == vec.F32 || x.Type.Bits < 32:
 		return x.Convert(vec.F32)
 	case x.Type.IsInteger() && x.Type.Bits == 64:
-		x = x.Abs().Bits().Shr(53).Equal(0).Select(x, foldLowBits(x, 64-53)) // which F64 would round away
+		x = x.Sticky64()
 	}
 	x = x.Convert(vec.F64)
 	nearest := x.Convert(vec.F32)

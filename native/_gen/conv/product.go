@@ -103,12 +103,12 @@ func (w writer) product(rows, vectors int, lanewise bool) {
 	w.CMPQ(step, end)
 	w.JNE(loop)
 
-	w.byEdge(mask, b, func(e edge) {
+	w.byEdge(mask, b, func(mask reg.Register) {
 		eachRow("To", "To", func(r int) {
 			for v := range last {
 				w.Op("VMOVUPS", sum(r, v), at(address, v*w.VectorBytes))
 			}
-			e.store(sum(r, last), at(address, last*w.VectorBytes))
+			w.StoreMasked(sum(r, last), mask, at(address, last*w.VectorBytes))
 		})
 	})
 	for _, name := range []string{"Rows", "A", "B", "To", "Start"} {

@@ -14,21 +14,21 @@ const (
 	greater   = operand.U8(0x1e)
 )
 
-// eachRow loops over the Repeat rows of a Tile. body gets the Row, and its address in To.
-func (w writer) eachRow(body func(e edge, row, to reg.Register)) {
+// eachRow loops over the Repeat rows of a Tile. body gets the mask of byEdge, the Row, and its address in To.
+func (w writer) eachRow(body func(mask, row, to reg.Register)) {
 	mask, row, to, count := w.maskIn(0), reg.RBX, reg.RCX, reg.RDX
 	w.Load(w.Param("t"), tile)
 	if w.AVX512() {
 		w.mask(field("Last"), mask, row)
 	}
-	w.byEdge(mask, row, func(e edge) {
+	w.byEdge(mask, row, func(mask reg.Register) {
 		w.MOVQ(field("Rows"), row)
 		w.MOVQ(field("Repeat"), count)
 		next := w.NewLabel("row")
 		w.Place(next)
 		w.MOVQ(emit.Field[abi.Row](row, "To"), to)
 		w.ADDQ(field("To"), to)
-		body(e, row, to)
+		body(mask, row, to)
 		w.ADDQ(operand.Imm(uint64(sizeOf[abi.Row]())), row)
 		w.DECQ(count)
 		w.JNE(next)
@@ -36,17 +36,17 @@ func (w writer) eachRow(body func(e edge, row, to reg.Register)) {
 }
 
 func (w writer) divide() {
-	w.eachRow(func(e edge, row, to reg.Register) {
+	w.eachRow(func(mask, row, to reg.Register) {
 		value, divisor := w.vector(1), w.vector(2)
-		e.load(at(to, 0), value)
+		w.LoadMasked(at(to, 0), mask, value)
 		w.Op(w.Scalar("VBROADCAST"), emit.Field[abi.Row](row, "A"), divisor)
 		w.Op(w.Packed("VDIV"), divisor, value, value)
-		e.store(value, at(to, 0))
+		w.StoreMasked(value, mask, at(to, 0))
 	})
 }
 
 func (w writer) largest() {
-	w.eachRow(func(e edge, row, to reg.Register) {
+	w.eachRow(func(mask, row, to reg.Register) {
 		best, winner, value, tap, above, nan := w.vector(1), w.vector(2), w.vector(3), w.vector(4), w.vector(5), w.vector(6)
 		step, a, offset := reg.RSI, reg.RDI, reg.R8
 		load := func(value, tap reg.Register) {
@@ -82,18 +82,18 @@ func (w writer) largest() {
 		w.CMPQ(step, field("StepsEnd"))
 		w.JNE(loop)
 
-		e.store(best, at(to, 0))
+		w.StoreMasked(best, mask, at(to, 0))
 		w.MOVQ(field("Start"), to)
 		w.TESTQ(to, to)
 		w.JEQ(done)
 		w.ADDQ(emit.Field[abi.Row](row, "To"), to)
-		e.store(winner, at(to, 0))
+		w.StoreMasked(winner, mask, at(to, 0))
 		w.Place(done)
 	})
 }
 
 func (w writer) route() {
-	w.eachRow(func(e edge, row, to reg.Register) {
+	w.eachRow(func(mask, row, to reg.Register) {
 		gradient, winner, value, won := w.vector(1), w.vector(2), w.vector(3), w.vector(4)
 		step, offset, loop := reg.RSI, reg.RDI, w.NewLabel("loop")
 		load := func(name string, v reg.Register) {
@@ -110,15 +110,15 @@ func (w writer) route() {
 		w.Op(w.Scalar("VBROADCAST"), emit.Field[abi.Step](step, "B"), value)
 		if w.AVX512() {
 			won = reg.K2
-			w.Op(equal, value, winner, e.mask, won)
+			w.Op(equal, value, winner, mask, won)
 		} else {
 			w.Op(equal, value, winner, won)
-			if e.mask != nil {
-				w.VANDPS(e.mask, won, won)
+			if mask != nil {
+				w.VANDPS(mask, won, won)
 			}
 		}
 		w.MOVQ(emit.Field[abi.Step](step, "A"), offset)
-		if e.mask == nil {
+		if mask == nil {
 			w.ADDQ(to, offset)
 			w.addToWinners(gradient, won, offset, value)
 		} else {

@@ -52,43 +52,21 @@ func (w writer) mask(count operand.Op, mask, spare reg.Register) {
 	w.VPCMPGTD(w.Data(positions), mask, mask)
 }
 
-// An edge reads and writes the last vector of a row: the lanes of mask, or without one all.
-type edge struct {
-	writer
-	mask reg.Register
-}
-
-func (e edge) load(from operand.Mem, to reg.Register) {
-	if e.mask == nil {
-		e.Op("VMOVUPS", from, to)
-	} else {
-		e.LoadMasked(from, e.mask, to)
-	}
-}
-
-func (e edge) store(from reg.Register, to operand.Mem) {
-	if e.mask == nil {
-		e.Op("VMOVUPS", from, to)
-	} else {
-		e.StoreMasked(from, e.mask, to)
-	}
-}
-
 // byEdge writes body for the Last elements of a vector, whose mask AVX-512 must have ready. AVX2 gets
-// another copy for whole vectors, since a masked store takes AMD's processors a dozen cycles.
-func (w writer) byEdge(mask, spare reg.Register, body func(edge)) {
+// another copy, with a nil mask, for whole vectors, since a masked store takes AMD's processors a dozen cycles.
+func (w writer) byEdge(mask, spare reg.Register, body func(mask reg.Register)) {
 	if w.AVX512() {
-		body(edge{w, mask})
+		body(mask)
 		return
 	}
 	ragged, done := w.NewLabel("ragged"), w.NewLabel("stored")
 	w.CMPQ(field("Last"), operand.U8(w.Lanes()))
 	w.JNE(ragged)
-	body(edge{w, nil})
+	body(nil)
 	w.JMP(done)
 	w.Place(ragged)
 	w.mask(field("Last"), mask, spare)
-	body(edge{w, mask})
+	body(mask)
 	w.Place(done)
 }
 

@@ -55,8 +55,10 @@ func (p *Package) compile(name, parameters string, body func(*Asm)) (string, err
 	a.SignatureExpr("func" + qualified.ReplaceAllString(parameters, "*byte"))
 	body(a)
 	compiled, err := a.Result()
-	check(err)
-	if err := pass.Compile.Execute(compiled); err != nil {
+	if err == nil {
+		err = pass.Compile.Execute(compiled)
+	}
+	if err != nil {
 		return "", err
 	}
 	printed, err := printer.NewGoAsm(printer.Config{}).Print(compiled)

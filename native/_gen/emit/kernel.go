@@ -57,20 +57,26 @@ func (k Kernel) Leave() {
 }
 
 // LoadMasked reads the lanes that mask selects and zeroes the others, whose memory it does not touch.
-// The mask is a K register on AVX-512, and a vector on AVX2.
+// The mask is a K register on AVX-512, a vector on AVX2, or nil for all lanes.
 func (k Kernel) LoadMasked(from operand.Mem, mask, to reg.Register) {
-	if k.AVX512() {
+	switch {
+	case mask == nil:
+		k.Op("VMOVUPS", from, to)
+	case k.AVX512():
 		k.Op(k.Packed("VMOVU")+".Z", from, mask, to)
-	} else {
+	default:
 		k.Op(k.Packed("VMASKMOV"), from, mask, to)
 	}
 }
 
 // StoreMasked writes the lanes that mask selects.
 func (k Kernel) StoreMasked(from, mask reg.Register, to operand.Mem) {
-	if k.AVX512() {
+	switch {
+	case mask == nil:
+		k.Op("VMOVUPS", from, to)
+	case k.AVX512():
 		k.Op(k.Packed("VMOVU"), from, mask, to)
-	} else {
+	default:
 		k.Op(k.Packed("VMASKMOV"), from, mask, to)
 	}
 }

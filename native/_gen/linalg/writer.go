@@ -109,20 +109,19 @@ func (w *writer) setMask(n reg.GPVirtual) {
 	}
 }
 
-func (w *writer) load(from Mem, to reg.VecVirtual, masked bool) {
+func (w *writer) maskIf(masked bool) reg.Register {
 	if masked {
-		w.LoadMasked(from, w.mask, to)
-	} else {
-		w.VMOVUPS(from, to)
+		return w.mask
 	}
+	return nil
+}
+
+func (w *writer) load(from Mem, to reg.VecVirtual, masked bool) {
+	w.LoadMasked(from, w.maskIf(masked), to)
 }
 
 func (w *writer) store(from reg.VecVirtual, to Mem, masked bool) {
-	if masked {
-		w.StoreMasked(from, w.mask, to)
-	} else {
-		w.VMOVUPS(from, to)
-	}
+	w.StoreMasked(from, w.maskIf(masked), to)
 }
 
 // repeat runs body while count, less step each time, is at least step. It leaves the remainder in count.

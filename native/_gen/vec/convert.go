@@ -51,7 +51,7 @@ func (v Value) integerToFloat(t Type) Value {
 	case v.Type == U32:
 		return v.Convert(U64).Or(floatBits(F64, 0x1p52)).As(F64).Sub(0x1p52).Convert(t)
 	case t == F32:
-		return v.stickyIfLarge().integerToFloat(F64).Convert(F32)
+		return v.Sticky64().Convert(F32)
 	}
 	// Each half sits exactly in the fraction of a float, so only their sum rounds.
 	offset, exponent := 0x1p84+0x1p52, floatBits(F64, 0x1p84)
@@ -62,16 +62,19 @@ func (v Value) integerToFloat(t Type) Value {
 	return high.Add(v.Bits().And(1<<32 - 1).Or(floatBits(F64, 0x1p52)).As(F64))
 }
 
-// stickyIfLarge folds the low bits of a 64-bit integer that F64 cannot hold into the bit above them.
-// The result converts exactly, and rounds to the F32 that v does.
-func (v Value) stickyIfLarge() Value {
-	const low = 1<<11 - 1
+// FoldLowBits rounds an integer to odd: it clears the low bits, and if any was set, sets the one above them.
+func (v Value) FoldLowBits(count int) Value {
+	low := 1<<count - 1
+	return v.Or(v.And(low).Add(low)).AndNot(low)
+}
+
+// Sticky64 converts a 64-bit integer to an F64 that rounds to a narrower float as the integer does.
+func (v Value) Sticky64() Value {
 	bits := v.Bits()
-	sticky := bits.And(low).Add(low).Or(bits).And(^uint64(low))
 	if v.Type == I64 {
 		bits = bits.Add(uint64(1) << 52)
 	}
-	return bits.Shr(53).Equal(0).Select(v, sticky.As(v.Type))
+	return bits.Shr(53).Equal(0).Select(v, v.FoldLowBits(64-53)).Convert(F64)
 }
 
 // truncateToI64 converts an F64. AVX2 has no instruction for it, and reads each half from the fraction of a float.

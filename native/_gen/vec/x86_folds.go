@@ -121,6 +121,10 @@ func (l *foldLoop) join(acc []reg.Register, partner func(i int, t Type) reg.Regi
 	})
 }
 
+func (l *foldLoop) absorb(acc []reg.Register, c chain) {
+	l.join(acc, func(i int, _ Type) reg.Register { return c.acc[i] })
+}
+
 // fresh gives new accumulators, at their neutral values.
 func (l *foldLoop) fresh() []reg.Register {
 	acc := l.accumulators()
@@ -157,15 +161,15 @@ func (l *foldLoop) wholeVectors(acc []reg.Register, left reg.Register) {
 	}
 	for half := len(chains) / 2; half > 1 && !l.avx512; half /= 2 { // in pairs, which wait less
 		for k, c := range chains[half:] {
-			l.join(chains[k].acc, func(i int, _ Type) reg.Register { return c.acc[i] })
+			l.absorb(chains[k].acc, c)
 		}
 		chains = chains[:half]
 	}
 	for _, c := range chains[1:] {
-		l.join(chains[0].acc, func(i int, _ Type) reg.Register { return c.acc[i] })
+		l.absorb(chains[0].acc, c)
 	}
 	if l.shortChains {
-		l.join(acc, func(i int, _ Type) reg.Register { return chains[0].acc[i] })
+		l.absorb(acc, chains[0])
 		l.TESTQ(left, left)
 		l.JGE(segment)
 	}

@@ -12,8 +12,8 @@ import (
 // A budget says what a loop spends its vector registers on.
 type budget struct {
 	vectors int // in a turn of the loop; in a fold each has its own accumulators
-	// interleaved says that their instructions alternate. A long formula gains by that on AVX2, where the
-	// processor's window is too short to see the next vector.
+	// interleaved says that a fold alternates their instructions, as a map always does. A long formula gains
+	// by that on AVX2, where the processor's window is too short to see the next vector.
 	interleaved bool
 	spare       int // for constants
 }
@@ -34,9 +34,9 @@ func (x *x86) mapBudget(g *Graph, frugal bool) budget {
 	free, each := x.usable()-len(g.ports("scalar", "state", "position")), g.mostAlive()
 	setsState := slices.ContainsFunc(g.results, func(r result) bool { return r.prim == "state" })
 	if x.avx512 || setsState || len(g.ports("state", "other", "position")) > 0 || 2*each > free {
-		return budget{1, false, free - each}
+		return budget{vectors: 1, spare: free - each}
 	}
-	return budget{2, true, free - 2*each}
+	return budget{vectors: 2, spare: free - 2*each}
 }
 
 // foldBudget gives a fold enough sets of accumulators to hide the latency of a step.
@@ -48,7 +48,7 @@ func (x *x86) foldBudget(f foldGraphs, inner, frugal bool) budget {
 	size, free := len(g.live()), x.usable()-len(g.ports("scalar", "position"))
 	long := size > 20
 	if x.avx512 {
-		b := budget{1, false, free - g.mostAlive() - len(g.ports("state")) - 3*len(g.ports("acc"))}
+		b := budget{vectors: 1, spare: free - g.mostAlive() - len(g.ports("state")) - 3*len(g.ports("acc"))}
 		if size <= 8 && count == 1 {
 			b.vectors = 4
 		} else if !long && count <= 3 {

@@ -13,11 +13,11 @@ type stream struct {
 	typ  Type
 }
 
-// A rowWalk holds the pointers of a loop over rows or column strips, as folds and scans have. Both lists are by entry of Data.
+// A rowWalk holds the pointers of a loop over rows or column strips, as folds and scans have.
 type rowWalk struct {
 	*x86
 	streams       []stream
-	rows, cursors map[int]reg.Register // the start of the current row or strip, and the place within it
+	rows, cursors map[int]reg.Register // by entry of Data: the start of the current row or strip, and the place within it
 }
 
 func (x *x86) rowWalk() rowWalk {

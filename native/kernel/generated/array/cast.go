@@ -722,7 +722,7 @@ func castInt64ToUint64(a *kernel.Args) {
 func castInt64ToFloat16(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := scalar.Select(((uint64(scalar.Max(v1, (int64(0)-v1))) >> 53) == uint64(0x0)), v1, ((v1 | ((v1 & int64(2047)) + int64(2047))) &^ int64(2047)))
+		v2 := scalar.Select((((uint64(v1) + uint64(0x10000000000000)) >> 53) == uint64(0x0)), v1, ((v1 | ((v1 & int64(2047)) + int64(2047))) &^ int64(2047)))
 		v3 := float64(v2)
 		v4 := float32(v3)
 		v5 := float64(v4)
@@ -737,7 +737,7 @@ func castInt64ToFloat16(a *kernel.Args) {
 func castInt64ToBFloat16(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := scalar.Select(((uint64(scalar.Max(v1, (int64(0)-v1))) >> 53) == uint64(0x0)), v1, ((v1 | ((v1 & int64(2047)) + int64(2047))) &^ int64(2047)))
+		v2 := scalar.Select((((uint64(v1) + uint64(0x10000000000000)) >> 53) == uint64(0x0)), v1, ((v1 | ((v1 & int64(2047)) + int64(2047))) &^ int64(2047)))
 		v3 := float64(v2)
 		v4 := float32(v3)
 		v5 := float64(v4)

@@ -510,7 +510,6 @@ SPLAT(·cff7fffffff7fffff, 0xff7fffffff7fffff)
 SPLAT(·cff800000ff800000, 0xff800000ff800000)
 SPLAT(·cffefffffffffffff, 0xffefffffffffffff)
 SPLAT(·cfff0000000000000, 0xfff0000000000000)
-SPLAT(·cfffffffffffff800, 0xfffffffffffff800)
 SPLAT(·cffffffffffffff38, 0xffffffffffffff38)
 SPLAT(·cffffffffffffffff, 0xffffffffffffffff)
 DATA ·d19b8dfd0+0(SB)/8, $0x0001000100010001
