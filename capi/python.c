@@ -1,5 +1,5 @@
 /* A quicker way in for Python. On a small array, looking at it from Python and passing it through ctypes
- * take several times as long as the op. So python/ndops/_plans.py makes a plan for each kind of call,
+ * take several times as long as the op. So ndops/_dispatch/plans.py makes a plan for each kind of call,
  * and the built-in functions here find the plan and follow it. They know no op and no executor.
  *
  * They use only Python's stable ABI, the heads of NumPy's structs and two entries of its C API, so one
@@ -114,7 +114,7 @@ __attribute__((noinline)) static object *key_of(object *function, object *const 
     return k.length > KEY_WORDS ? retained(NONE) : PyBytes_FromStringAndSize(k.words, 8 * k.length);
 }
 
-/* Plans. _plans.py has the same numbers. */
+/* Plans. plans.py has the same numbers. */
 
 enum { MAX_ARGUMENTS = 12 };
 enum { ARGUMENT_WORD, ARGUMENT_BYTES, ARGUMENT_DATA, ARGUMENT_DATA_TABLE, ARGUMENT_OPTIONS };

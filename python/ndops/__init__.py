@@ -7,20 +7,22 @@
 import importlib as _importlib
 import typing as _typing
 
-from . import _library, _threadpoolctl
-from ._array import *
-from ._buffers import empty as empty
-from ._conv import *
-from ._describe import *
-from ._env import env as env
+from . import _pickles
+from ._binding import library as _library
+from ._binding.library import threads as threads
+from ._binding.loader import get_include as get_include
+from ._binding.loader import get_library as get_library
 from ._fuse import *
-from ._library import threads as threads
-from ._linalg import *
-from ._linspace import *
-from ._loader import get_include as get_include
-from ._loader import get_library as get_library
-from ._pooling import *
-from ._search import *
+from ._ops.array import *
+from ._ops.conv import *
+from ._ops.linalg import *
+from ._ops.linspace import *
+from ._ops.pooling import *
+from ._ops.search import *
+from ._runtime import threadpoolctl as _threadpoolctl
+from ._runtime.buffers import empty as empty
+from ._runtime.describe import *
+from ._runtime.env import env as env
 
 __version__: str = _library.handle.ndops_version().decode()
 
@@ -35,6 +37,10 @@ if _typing.TYPE_CHECKING:
     from . import stats as stats
     from . import word2vec as word2vec
 else:
+    # Type checkers follow the imports above, and would misread a computed list.
+    __all__ = sorted(name for name, value in globals().items() if name[0] != "_" and (callable(value) or value is env))
+    _pickles.name_public_path(globals()[name] for name in __all__ if name != "env")
+    _pickles.answer_to_old_paths()
 
     def __getattr__(name: str) -> object:
         if name in _SUBMODULES:

@@ -6,8 +6,8 @@ import ctypes
 import struct
 from typing import NamedTuple
 
-from . import _library
-from ._describe import get_environment
+from ._binding import library
+from ._runtime.describe import get_environment
 
 __all__ = ["Snapshot", "display", "reset", "snapshot"]
 
@@ -37,7 +37,7 @@ class Snapshot(NamedTuple):
 def snapshot() -> Snapshot:
     """Return the counters, which cover all threads."""
     record = ctypes.create_string_buffer(struct.pack("I", _RECORD.size), _RECORD.size)
-    _library.check(_library.handle.ndops_get_stats(record))
+    library.check(library.handle.ndops_get_stats(record))
     _, failures, *counters = _RECORD.unpack(record.raw)
     counters[1::2] = [nanoseconds / 1e9 for nanoseconds in counters[1::2]]
     return Snapshot._make([*counters, failures])
@@ -45,7 +45,7 @@ def snapshot() -> Snapshot:
 
 def reset() -> None:
     """Set every counter to 0."""
-    _library.check(_library.handle.ndops_reset_stats())
+    library.check(library.handle.ndops_reset_stats())
 
 
 def display() -> str:

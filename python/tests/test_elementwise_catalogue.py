@@ -9,7 +9,7 @@ from elementwise_oracle import BFLOAT16, DTYPES, check, expect, kind, operands, 
 from references.elementwise import BINARY, REFERENCES
 
 import ndops as nd
-from ndops._generated.ops import OPS
+from ndops._binding.generated_ops import OPS
 
 INPUTS = {"transform": 1, "binary": 2, "ternary": 3}
 # These move or choose values, and test_elementwise_choices.py has their references.

@@ -12,7 +12,7 @@ import scipy.special
 from layouts import DTYPES, relaid, same_bits
 
 import ndops as nd
-from ndops._generated.ops import OPS
+from ndops._binding.generated_ops import OPS
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 RNG = np.random.default_rng(0)

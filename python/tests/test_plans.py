@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import ndops as nd
-from ndops import _operands, _plans
+from ndops._dispatch import plans
+from ndops._operands import arrays
 
 INTEGERS = [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64]
 BORDERS = [
@@ -51,12 +52,12 @@ def test_changing_numbers_make_no_new_plans():
     def step(a):
         return nd.multiply(x, a), nd.add(x, np.float32(a)), generator.normal(a, a, 3), fused(-x, a)
 
-    _plans._plans.clear()
+    plans._plans.clear()
     step(0.5)
-    count = len(_plans._plans)
+    count = len(plans._plans)
     for a in np.linspace(1, 2, 17).tolist():
         same(step(a)[-1], -x * a * a)
-    assert len(_plans._plans) == count
+    assert len(plans._plans) == count
 
 
 def test_a_plan_made_with_one_array_twice_serves_two():
@@ -84,12 +85,12 @@ def test_settings_that_can_change_are_read_again():
 def test_numpy_integers_as_settings_and_a_subclass_as_out_get_plans(tmp_path):
     x, out = np.arange(6.0).reshape(2, 3), np.memmap(tmp_path / "out", np.float64, "w+", shape=(3,))
     both = nd.fuse(lambda x: (x + 1, x.sum(0)))
-    _plans._plans.clear()
+    plans._plans.clear()
     for _ in range(2):
         assert nd.sum(x, [np.int64(0)], out=out) is out
         same(np.asarray(out), x.sum(0))
         shifted, total = both(2 * x, out=(None, out))
-        assert total is out and len(_plans._plans) == 2
+        assert total is out and len(plans._plans) == 2
         same(shifted, 2 * x + 1)
         same(np.asarray(out), 2 * x.sum(0))
 
@@ -174,10 +175,10 @@ def test_only_a_running_total_casts_into_any_kind():
 
 
 def test_the_cache_is_bounded(monkeypatch):
-    monkeypatch.setattr(_operands, "CACHE_LIMIT", 8)
+    monkeypatch.setattr(arrays, "CACHE_LIMIT", 8)
     for n in range(1000, 1030):
         same(nd.negative(np.ones(n, np.int8)), np.full(n, -1, np.int8))
-        assert len(_plans._plans) <= 8
+        assert len(plans._plans) <= 8
 
 
 def test_a_call_too_long_for_a_key_still_runs():

@@ -11,7 +11,7 @@ from layouts import BFLOAT16, DTYPES, random_axes, random_shape, relaid, same_bi
 from references.reductions import REFERENCES
 
 import ndops as nd
-from ndops._generated.ops import OPS
+from ndops._binding.generated_ops import OPS
 
 FAMILIES = {"reduce", "index reduce", "summary stats", "reduce3", "transform along axes"}
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")

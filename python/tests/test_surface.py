@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import ndops as nd
-from ndops._generated.ops import OPS
+from ndops._binding.generated_ops import OPS
 
 ROOT = Path(__file__).parents[2]
 LISTS = Path(__file__).with_name("surface")
@@ -76,17 +76,15 @@ def python_surface():
     import ndops.dask
 
     for module in nd, nd.aggregate, ndops.dask, nd.random, nd.stats, nd.word2vec:
-        for name in sorted(getattr(module, "__all__", dir(module))):
+        for name in sorted(module.__all__):
             path, value = f"{module.__name__}.{name}", getattr(module, name)
-            if name[0] == "_" or inspect.ismodule(value):
-                continue
             if inspect.isclass(value):
                 yield from python_class(path, value)
             else:
                 yield f"{path}{signature(value) if callable(value) else ''}"
     yield from python_class("ndops.env", type(nd.env))
-    yield from python_class("ndops.env.leaks()[i]", nd._env.Leak)
-    yield from python_class("ndops.env.profile()[op]", nd._env.OpProfile)
+    yield from python_class("ndops.env.leaks()[i]", nd._runtime.env.Leak)
+    yield from python_class("ndops.env.profile()[op]", nd._runtime.env.OpProfile)
 
 
 SURFACES = {"go": go_surface, "c": c_surface, "python": python_surface}

@@ -10,7 +10,7 @@ import pytest
 from references import aggregate as formulas
 
 import ndops as nd
-from ndops import _corpus
+from ndops.word2vec import _corpus
 
 train = nd.word2vec.train
 modes = pytest.mark.parametrize(

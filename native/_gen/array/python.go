@@ -49,8 +49,7 @@ func writePython(ops []catalogue.Op) {
 		names = append(names, fmt.Sprintf("    %q,\n", o.Name))
 	}
 	head := "# " + emit.Mark + "\n# ruff: noqa: E501\n# fmt: off\n"
-	emit.File("python/ndops/_generated/__init__.py", "# "+emit.Mark+"\n")
-	emit.File("python/ndops/_generated/ops.py", "# "+emit.Mark+"\n"+`"""The number and family of each op."""
+	emit.File("python/ndops/_binding/generated_ops.py", "# "+emit.Mark+"\n"+`"""The number and family of each op."""
 
 from typing import NamedTuple
 
@@ -62,21 +61,21 @@ class Op(NamedTuple):
 
 OPS = {
 `+table.String()+"}\n")
-	emit.File("python/ndops/_generated/functions.py", head+`"""A function for each op of the catalogue that needs no more than its family's."""
+	emit.File("python/ndops/_ops/generated.py", head+`"""A function for each op of the catalogue that needs no more than its family's."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .._elementwise import elementwise
-from .._numbers import number
-from .._reduce import along, reduce
+from .._dispatch.elementwise import elementwise
+from .._dispatch.reduce import along, reduce
+from .._operands.numbers import number
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
 
+    from .._dispatch.reduce import Axis
     from .._operands import Array
-    from .._reduce import Axis
 
 __all__ = [
 `+strings.Join(names, "")+"]\n"+functions.String())

@@ -11,8 +11,9 @@ from typing import Any, TypeAlias
 import dask.array as da
 import numpy as np
 
-from .._library import threads
-from .._operands import Array, DType, as_array
+from .._binding.library import threads
+from .._operands import Array, DType
+from .._operands.arrays import as_array
 
 Lazy: TypeAlias = da.Array
 Axes: TypeAlias = tuple[int, ...]

@@ -15,7 +15,7 @@ import numpy as np
 import ndops as nd
 
 from .._operands import Array
-from .._search import nearest_as
+from .._ops.search import nearest_as
 from ._graph import Axes, Lazy, alone, as_lazy, elementwise, merge_chunks, meta, records
 
 # Distances stay in float64 until the end: rounded ones would tie where the exact ones do not.

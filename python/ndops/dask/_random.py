@@ -12,7 +12,8 @@ import dask.array as da
 import numpy as np
 
 from .. import random as eager
-from .._operands import Array, view
+from .._operands import Array
+from .._operands.foreign import view
 from ..random._generator import integer_bounds
 from ..random._stream import as_shape
 from ._graph import Lazy, alone, as_lazy, meta

@@ -13,8 +13,8 @@ import numpy as np
 
 import ndops as nd
 
+from .._dispatch.reduce import Axis, axes_of
 from .._operands import Array, DType
-from .._reduce import Axis, axes_of
 from ._graph import Axes, Lazy, as_lazy, elementwise, merge_chunks, records, reduce_chunks
 from ._summary import summary_states
 

@@ -12,10 +12,10 @@ from typing import Any
 import dask
 import numpy as np
 
+from .._dispatch.reduce import Axis, axes_of
 from .._operands import Array
-from .._reduce import Axis, axes_of
-from .._summary import Summary
-from .._summary import summary as eager_summary
+from .._ops.summary import Summary
+from .._ops.summary import summary as eager_summary
 from ._graph import Axes, Lazy, as_lazy, elementwise, merge_chunks, reduce_chunks
 
 # An ndops_summary.

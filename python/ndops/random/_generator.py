@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .._foreign import view
-from .._numbers import number
-from .._operands import Array, as_array, flags
+from .._operands import Array
+from .._operands.arrays import as_array, flags
+from .._operands.foreign import view
+from .._operands.numbers import number
 from ._stream import POSITIONS, Stream, as_shape
 
 # NDOPS_RANDOM_*

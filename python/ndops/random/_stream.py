@@ -12,10 +12,11 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from .. import _library
-from .._numbers import NUMBER_BYTES
-from .._operands import Array, check_out
-from .._plans import Call, Data, planned
+from .._binding import library
+from .._dispatch.plans import Call, Data, planned
+from .._operands import Array
+from .._operands.arrays import check_out
+from .._operands.numbers import NUMBER_BYTES
 
 S = TypeVar("S", bound="Stream")
 
@@ -39,8 +40,8 @@ class _State(ctypes.Structure):
 
     def take(self, count: int) -> _State:
         first = _State()
-        advance = _library.handle.ndops_random_advance
-        _library.check(advance(ctypes.byref(self), ctypes.c_uint64(count), ctypes.byref(first)))
+        advance = library.handle.ndops_random_advance
+        library.check(advance(ctypes.byref(self), ctypes.c_uint64(count), ctypes.byref(first)))
         return first
 
 
@@ -126,7 +127,7 @@ class Stream:
         first, child = self._children.take(len(children)).position, _State()
         for i in range(len(children)):
             index = ctypes.c_uint64(first + i)
-            _library.check(_library.handle.ndops_random_child(ctypes.byref(self._state), index, ctypes.byref(child)))
+            library.check(library.handle.ndops_random_child(ctypes.byref(self._state), index, ctypes.byref(child)))
             children[i] = self._at(child.key, 0)
         return children
 

@@ -9,7 +9,7 @@ import scipy.sparse
 from numpy.lib.stride_tricks import sliding_window_view
 
 import ndops as nd
-from ndops import _library
+from ndops._binding import library
 from ndops.aggregate import Axpy, Dot, Gemm
 
 MANHATTAN, EUCLIDEAN = 701, 702
@@ -62,7 +62,7 @@ def through_c(name, *arguments):
     words = []
     for a in arguments:
         words += [ctypes.c_void_p(a.ctypes.data), nd.shape_info(a).tobytes()] if isinstance(a, np.ndarray) else [a]
-    _library.call(name, *words)
+    library.call(name, *words)
 
 
 def softmax(x, axis):

@@ -11,7 +11,7 @@ import scipy.sparse
 from numpy.lib.stride_tricks import as_strided
 
 import ndops as nd
-from ndops import _library
+from ndops._binding import library
 from ndops.aggregate import Axpy, Dot, Gemm
 
 from .calls import fused_centre, fused_kernel, generator, through_c
@@ -121,8 +121,8 @@ def interrupt(call, after):
     finally:
         over.set()
         presser.join()
-    if b"was interrupted" not in _library.handle.ndops_last_error():  # Python was still preparing the call
-        assert after < 2, _library.handle.ndops_last_error()
+    if b"was interrupted" not in library.handle.ndops_last_error():  # Python was still preparing the call
+        assert after < 2, library.handle.ndops_last_error()
         return interrupt(call, 2 * after)
     return time.clock_gettime(clock) - sent[0]
 

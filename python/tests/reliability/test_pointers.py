@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import ndops as nd
-from ndops import _library
+from ndops._binding import library
 
 from .support import Fence, isolated
 
@@ -162,7 +162,7 @@ ENTRIES = {
 
 def status_of(name, words):
     typed = (ctypes.c_double(word) if isinstance(word, float) else ctypes.c_uint64(word) for word in words)
-    return getattr(_library.handle, name)(*typed)
+    return getattr(library.handle, name)(*typed)
 
 
 def test_no_function_is_left_out():
@@ -183,7 +183,7 @@ def test_a_bad_pointer_gives_a_status(kind):
             print(name, victim, flush=True)
             arguments = Arguments(victim, bad)
             status = status_of(name, build(arguments))
-            message = (name, victim, status, _library.handle.ndops_last_error())
+            message = (name, victim, status, library.handle.ndops_last_error())
             if victim == len(arguments.held):  # none was spoilt
                 assert status == OK, message
                 break
@@ -203,5 +203,5 @@ def test_an_empty_array_may_have_any_pointer():
     """Rust's empty vectors point at their alignment, and Go takes such a number on a growing stack for corruption."""
     info = nd.shape_info(np.empty((0, 2), np.float32)).tobytes()
     z = np.ones((2, 2), np.float32)
-    _library.call("exec_gram", ctypes.c_void_p(4), info, ctypes.c_void_p(z.ctypes.data), nd.shape_info(z).tobytes())
+    library.call("exec_gram", ctypes.c_void_p(4), info, ctypes.c_void_p(z.ctypes.data), nd.shape_info(z).tobytes())
     assert not z.any()

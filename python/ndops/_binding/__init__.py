@@ -1,0 +1,1 @@
+"""The shared library: loading it, calling it, and the numbers of its ops."""

@@ -1,0 +1,1 @@
+"""From operands to an executor: allocating results, and plans that repeat a call cheaply."""

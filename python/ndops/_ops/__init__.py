@@ -1,0 +1,1 @@
+"""The public functions on arrays, a module for each family."""

@@ -1,0 +1,11 @@
+"""The array ops: those that the catalogue generates, and those with arguments of their own."""
+
+# ruff: noqa: F403
+
+from .assign import *
+from .conditions import *
+from .generated import *
+from .metrics import *
+from .statistics import *
+from .summary import *
+from .tads import *

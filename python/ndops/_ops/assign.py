@@ -1,0 +1,82 @@
+"""Ops that copy, convert and choose."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._binding.generated_ops import OPS
+from .._dispatch.elementwise import elementwise
+from .._dispatch.plans import tracer_among
+from .._operands import Array
+from .._operands.arrays import as_array, check_out, flags
+from .._operands.numbers import WEAK, weak_array
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike
+
+__all__ = ["astype", "clip", "copyto", "fill", "where"]
+
+
+def astype(x: ArrayLike, dtype: DTypeLike) -> Any:
+    """A copy of x in another dtype, rounded once. Floats are truncated to integers, and integers wrap around."""
+    wanted = np.dtype(dtype)
+    flags(wanted, "the result")
+    converted = elementwise(OPS["astype"].number, b"", wanted, x, None)
+    return np.asarray(converted, wanted) if isinstance(x, np.ndarray) else converted
+
+
+def copyto(dst: Array, src: ArrayLike) -> None:
+    """Broadcast src into dst, whose dtype must be of src's kind or a higher one. They may overlap."""
+    target = check_out(dst, None, name="dst")
+    if type(src) not in WEAK:
+        src = as_array(src, "src")
+        while src.ndim > target.ndim and len(src) == 1:
+            src = src[0, ...]
+        if src.ndim > target.ndim or any(
+            n not in (1, m) for n, m in zip(src.shape[::-1], target.shape[::-1], strict=False)
+        ):
+            raise ValueError(f"could not broadcast src from shape {src.shape} into dst's shape {target.shape}")
+    elementwise(OPS["copyto"].number, b"", None, target, src, target)
+
+
+def fill(out: Array, value: Any) -> Array:
+    """Set every element of out to a number, and return out."""
+    dtype = check_out(out, None).dtype
+    scalar = weak_array(value, dtype, dtype) if type(value) in WEAK else as_array(value, "value")
+    if scalar.ndim:
+        raise ValueError(f"value must be one number, but has shape {scalar.shape}: use copyto")
+    elementwise(OPS["astype"].number, b"", None, scalar, out)
+    return out
+
+
+def where(cond: ArrayLike, x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+    """x where cond is true, and y elsewhere."""
+    return elementwise(OPS["where"].number, b"", None, cond, x, y, out)
+
+
+def clip(x: ArrayLike, lo: ArrayLike | None = None, hi: ArrayLike | None = None, out: Array | None = None) -> Any:
+    """min(max(x, lo), hi). A bound may be an array, or None."""
+    values: Any = x if type(x) is np.ndarray or tracer_among(x) is not None else as_array(x)
+    if not values.ndim:
+        values = astype(values, values.dtype)  # as in NumPy, a Python number is not weak here
+    if values.dtype.kind in "iu":
+        # A bound past the dtype's range bounds nothing.
+        limits = np.iinfo(values.dtype)
+        lo = None if type(lo) is int and lo <= limits.min else lo
+        hi = None if type(hi) is int and hi >= limits.max else hi
+        lo, hi = _hold_traced(lo, max, limits.min), _hold_traced(hi, min, limits.max)
+    if lo is None and hi is None:
+        return elementwise(OPS["copyto"].number, b"", None, values, values, out)
+    if lo is None or hi is None:
+        name, bound = ("minimum", hi) if lo is None else ("maximum", lo)
+        return elementwise(OPS[name].number, b"", None, values, bound, out)
+    return elementwise(OPS["clip"].number, b"", None, values, lo, hi, out)
+
+
+def _hold_traced(bound: Any, choose: Callable[[int, int], int], limit: int) -> Any:
+    """A traced integer changes from call to call, so it is held at the limit rather than dropped."""
+    is_traced_int = tracer_among(bound) is not None and getattr(bound, "kind", None) is int
+    return bound.derive(choose, bound, limit) if is_traced_int else bound

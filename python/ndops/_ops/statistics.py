@@ -1,0 +1,79 @@
+"""Reductions and scans with arguments or results of their own."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._binding import library
+from .._binding.generated_ops import OPS
+from .._dispatch.plans import finished, sole, tracer_among
+from .._dispatch.reduce import Axis, along, reduce_to_several
+from .._operands import Array
+from .._operands.arrays import as_array, check_out, operand, pointer
+from .._operands.foreign import view
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike
+
+__all__ = ["cumsum", "histogram", "is_max", "minmax"]
+
+
+def minmax(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False) -> tuple[Any, Any]:
+    """The least and the greatest along `axis`, from one read of x."""
+    values = as_array(x)
+    both = reduce_to_several(
+        OPS["minmax"].number,
+        values,
+        axis,
+        keepdims,
+        lambda shape: np.moveaxis(np.empty((2, *shape), values.dtype), 0, -1),
+    )
+    return finished(both[..., 0], None), finished(both[..., 1], None)
+
+
+def is_max(x: ArrayLike, axis: Axis = None, out: Array | None = None) -> Any:
+    """A bool array that is true once in each TAD, at its first maximum."""
+    return along(OPS["is_max"].number, b"", axis, None, "K", False, x, out)
+
+
+def cumsum(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, out: Array | None = None) -> Any:
+    """The running total along `axis`; with None, through the flattened array.
+
+    float32 totals are kept in float64, and totals of non-negative numbers never decrease.
+    """
+    op = OPS["cumsum"].number
+    if type(x) is not np.ndarray and tracer_among(x) is not None:
+        return along(op, b"", axis, dtype, "K", True, x, out)
+    values = view(x, "x")
+    values = values if values.ndim else values[None]
+    if axis is not None or values.ndim == 1:
+        return along(op, b"", axis, dtype, "K", True, values, out)
+    out = sole(out)
+    target = None if out is None else check_out(out, (values.size,)).reshape(values.shape)  # a view, always
+    totals = along(op, b"", None, dtype, "C", True, values, target)
+    return totals.reshape(-1) if out is None else out
+
+
+def histogram(
+    x: ArrayLike, bins: int | ArrayLike = 10, range: tuple[float, float] | None = None
+) -> tuple[Array, Array]:
+    """The counts of x in bins, and their edges, as `np.histogram` gives them. `bins` is a number, or rising edges.
+
+    Elements and edges are compared as float64, so integers beyond 2⁵³ are rounded first.
+    """
+    values = as_array(x)
+    if isinstance(bins, str):
+        raise TypeError(f"bins must be a number or the edges: get those from np.histogram_bin_edges(x, {bins!r})")
+    if range is None and values.size and not np.ndim(bins):
+        range = minmax(values)
+    # NumPy checks the arguments and spaces the edges, given the two ends in place of the data.
+    kind = {"bool": np.uint8, "bfloat16": np.float32}.get(values.dtype.name, values.dtype)
+    if range is not None:
+        range = tuple(np.asarray(end, kind)[()] if isinstance(end, values.dtype.type) else end for end in range)  # type: ignore[assignment]
+    edges = np.histogram_bin_edges(np.empty(0, kind), bins, range)
+    counts, exact = np.empty(edges.size - 1, np.int64), edges.real.astype(np.float64)
+    library.call("exec_histogram", *operand(values), pointer(exact), pointer(counts), ctypes.c_int64(counts.size))
+    return counts, edges

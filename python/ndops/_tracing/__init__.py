@@ -1,1 +1,0 @@
-"""Records what a function does to its arrays, for `nd.fuse`."""
