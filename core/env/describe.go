@@ -2,10 +2,10 @@ package env
 
 import (
 	"github.com/klauspost/cpuid/v2"
-	"github.com/shirou/gopsutil/v3/mem"
 
 	"ndops/native/env"
 	"ndops/native/gpu"
+	"ndops/native/host"
 	"ndops/native/status"
 )
 
@@ -39,11 +39,10 @@ type Environment struct {
 
 // Describe looks at the machine and the settings as they are now.
 func Describe() (Environment, error) {
-	machine, err := mem.VirtualMemory()
+	ram, free, err := host.Memory()
 	if err != nil {
 		return Environment{}, status.Errorf(status.Unavailable, "cannot read the size of memory: %v", err)
 	}
-	ram, free := env.ContainerMemory(int64(machine.Total), int64(machine.Available))
 	threads := int(min(MaxThreads.Get(), MaxMasterThreads.Get()))
 	blas, isHelper := env.DescribeBLAS()
 	if !isHelper {
@@ -55,7 +54,7 @@ func Describe() (Environment, error) {
 		gpus = append(gpus, GPU(device))
 	}
 	return Environment{
-		RAM: ram, FreeRAM: free, NumCores: env.UsableCPUs(), OS: "Linux",
+		RAM: ram, FreeRAM: free, NumCores: env.UsableCPUs(), OS: host.Name,
 		CPUModel: cpuid.CPU.BrandName, ISA: ISA.Get(), IsCPU: true, GPUs: gpus,
 		BLASVendor: blas.Vendor, BLASMajor: blas.Major, BLASMinor: blas.Minor, BLASPatch: blas.Patch,
 		BLASThreads: blas.Threads, OMPThreads: threads,

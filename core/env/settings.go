@@ -42,6 +42,8 @@ const (
 	DetectLeaks = Toggle(env.DetectLeaks)
 	// HelpersAllowed permits the BLAS setting to choose code other than ndops' own.
 	HelpersAllowed = Toggle(env.HelpersAllowed)
+	// FlushSubnormals makes arithmetic take subnormal floats for zero, which spares it their cost.
+	FlushSubnormals = Toggle(env.FlushSubnormals)
 
 	// ISA is the kernel table: "portable", "avx2" or "avx512".
 	ISA = Choice(env.ISA)

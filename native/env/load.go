@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"syscall"
+
+	"ndops/native/host"
 )
 
 const (
@@ -74,8 +75,7 @@ func TakeWarnings() []string {
 	return taken
 }
 
-// Logf writes a line to standard error. It avoids os.Stderr, which ends the process on a closed pipe.
+// Logf writes a line to standard error. A lost line does not fail the call.
 func Logf(format string, args ...any) {
-	line := append(fmt.Appendf([]byte("ndops: "), format, args...), '\n')
-	_, _ = syscall.Write(syscall.Stderr, line) // a lost line must not fail the call
+	host.WriteError(append(fmt.Appendf([]byte("ndops: "), format, args...), '\n'))
 }

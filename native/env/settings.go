@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"ndops/native/host"
 	"ndops/native/status"
 )
 
@@ -33,6 +34,7 @@ const (
 	HostGroupLimit
 	DeviceGroupLimit
 	CPUDeviceLimit
+	FlushSubnormals
 	SettingCount
 )
 
@@ -73,6 +75,7 @@ var definitions = [SettingCount]definition{
 	HostGroupLimit:       {name: "host_group_limit", kind: byteLimit},
 	DeviceGroupLimit:     {name: "device_group_limit", kind: byteLimit},
 	CPUDeviceLimit:       {name: "cpu_device_limit", kind: byteLimit},
+	FlushSubnormals:      {name: "flush_subnormals", kind: toggle},
 }
 
 // Values is plain memory, so that a forked child can read it without this copy of the runtime.
@@ -101,8 +104,8 @@ func Inherit(parent *Values) {
 
 var inherited atomic.Bool
 
-// Forked reports whether this copy of the library stands in for one that died in a fork.
-func Forked() bool { return inherited.Load() }
+// Forked reports whether this process is a forked child, which has lost the threads of its parent.
+func Forked() bool { return inherited.Load() || host.Forked() }
 
 // Watching reports whether calls must leave their fast path: verbose, debug or profiling is on,
 // or a warning is waiting.

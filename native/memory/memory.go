@@ -7,8 +7,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
-
+	"ndops/native/host"
 	"ndops/native/status"
 )
 
@@ -20,7 +19,6 @@ const (
 	largestClass  = 25 // larger blocks are mapped at their own size, and never cached
 	cacheLimit    = 64 << 20
 	pocketBytes   = 256 << 10
-	hugePage      = 2 << 20
 	largestBlock  = 1 << 56 // past any address space; keeps sums of sizes from overflowing
 )
 
@@ -149,20 +147,14 @@ func shrinkCache(limit int) {
 }
 
 func mapPages(size int) (unsafe.Pointer, error) {
-	const access, private = unix.PROT_READ | unix.PROT_WRITE, unix.MAP_PRIVATE | unix.MAP_ANON
-	block, err := unix.MmapPtr(-1, 0, nil, uintptr(size), access, private)
+	pages, err := host.Map(size)
 	if err != nil {
 		cache.Lock()
 		shrinkCache(0)
 		cache.Unlock()
-		block, err = unix.MmapPtr(-1, 0, nil, uintptr(size), access, private)
+		pages, err = host.Map(size)
 	}
-	if err == nil && size >= hugePage {
-		_ = unix.Madvise(unsafe.Slice((*byte)(block), size), unix.MADV_HUGEPAGE) // only a hint
-	}
-	return block, err
+	return unsafe.Pointer(unsafe.SliceData(pages)), err
 }
 
-func unmapPages(block unsafe.Pointer, size int) {
-	_ = unix.MunmapPtr(block, uintptr(size)) // a failure leaves the pages mapped, which harms nobody
-}
+func unmapPages(block unsafe.Pointer, size int) { host.Unmap(unsafe.Slice((*byte)(block), size)) }

@@ -1,5 +1,6 @@
 // Package pool runs the tasks of a call on standing workers. It is the only place that starts
-// goroutines. A Call also owns what must be undone when it ends: scratch space and the fault guard.
+// goroutines. A Call also owns what must be undone when it ends: scratch space, the fault guard
+// and the floating-point mode.
 //
 //	c := pool.Begin("sum", options)
 //	defer c.End(&err)
@@ -18,6 +19,7 @@ import (
 	"time"
 
 	"ndops/native/env"
+	"ndops/native/host"
 	"ndops/native/kernel"
 	"ndops/native/status"
 )
@@ -37,7 +39,9 @@ type Call struct {
 
 	name         string
 	options      Options
-	outerGuard   bool // the caller's own SetPanicOnFault
+	outerGuard   bool           // the caller's own SetPanicOnFault
+	flushing     bool           // flush_subnormals, read once so that all workers agree
+	callerMode   host.FloatMode // to put back, if flushing
 	workers      []*Worker
 	scratch      scratch
 	trace        trace
@@ -67,6 +71,9 @@ func Begin(name string, o *Options) *Call {
 		c.options = *o
 	}
 	c.outerGuard = debug.SetPanicOnFault(true)
+	if c.flushing = env.FlushSubnormals.On(); c.flushing {
+		c.callerMode = c.claimThread()
+	}
 	if env.Watching() {
 		c.beginTrace()
 	}
@@ -78,6 +85,9 @@ func Begin(name string, o *Options) *Call {
 func (c *Call) End(err *error) {
 	if cause := recover(); cause != nil {
 		*err = PanicError(c.name, cause)
+	}
+	if c.flushing {
+		c.releaseThread(c.callerMode)
 	}
 	if c.trace.on {
 		c.endTrace(err)

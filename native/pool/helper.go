@@ -1,23 +1,22 @@
 package pool
 
 import (
-	"math"
 	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
-	"syscall"
 
 	"ndops/native/env"
+	"ndops/native/host"
 )
 
-const (
-	runtimeThreads = 2        // what the scheduler may start beside a helper's own thread
-	mallocArena    = 64 << 20 // what glibc reserves for a thread, beside its stack
-	unlimitedStack = 32 << 20 // the most that glibc gives a thread when `ulimit -s` is unlimited
-)
+// runtimeThreads is what the scheduler may start beside a helper's own thread.
+const runtimeThreads = 2
 
 // helper is a standing worker. Its seat is nil while it spins, asleep, busy, or a call's offer.
+//
+// It sleeps in the system. A channel would do, but the scheduler leaves a goroutine with its waker for a
+// while, expecting that one to block. Ours go on working, and a helper then arrives several times later.
 type helper struct {
 	seat  atomic.Pointer[Worker]
 	alarm atomic.Int32 // 1 once a call has taken it out of its sleep
@@ -38,7 +37,7 @@ func hire(i, starting int) bool {
 	staff.hiring.Lock()
 	defer staff.hiring.Unlock()
 	if int(staff.started.Load()) == i {
-		if !roomForThreads(starting + 1 + runtimeThreads) {
+		if !host.RoomForThreads(starting + 1 + runtimeThreads) {
 			return false
 		}
 		staff.helpers[i] = new(helper)
@@ -46,19 +45,6 @@ func hire(i, starting int) bool {
 		staff.started.Add(1)
 	}
 	return true
-}
-
-// roomForThreads reports whether `ulimit -v` leaves address space for n more threads.
-func roomForThreads(n int) bool {
-	var space, stack syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_AS, &space) != nil || space.Cur > math.MaxInt64 {
-		return true
-	}
-	if syscall.Getrlimit(syscall.RLIMIT_STACK, &stack) != nil || stack.Cur > space.Cur {
-		stack.Cur = unlimitedStack
-	}
-	probe, err := syscall.Mmap(-1, 0, n*(int(stack.Cur)+mallocArena), syscall.PROT_NONE, syscall.MAP_PRIVATE|syscall.MAP_ANON)
-	return err == nil && syscall.Munmap(probe) == nil
 }
 
 // recruit offers seats 1 to workers-1 to idle helpers, and returns the helpers that it looked at.
@@ -86,7 +72,7 @@ func (c *Call) recruit(workers int) []*helper {
 		}
 		if state == asleep {
 			h.alarm.Store(1)
-			wake(&h.alarm)
+			host.Wake(&h.alarm)
 		}
 		seated++
 	}
@@ -108,7 +94,7 @@ func (h *helper) serve() {
 		if !spinUntil(func() bool { return h.seat.Load() != nil }) {
 			if h.seat.CompareAndSwap(nil, asleep) {
 				for h.alarm.Swap(0) == 0 {
-					sleep(&h.alarm, 0, nil)
+					host.Sleep(&h.alarm, 0, host.Forever)
 				}
 				nextYield = now() + yieldInterval
 			}
@@ -127,18 +113,11 @@ func (h *helper) serve() {
 
 func (h *helper) help(w *Worker) {
 	c := w.call
-	claimThread()
+	c.claimThread()
 	helpedTasks.Add(int64(w.work()))
-	runtime.UnlockOSThread()
+	c.releaseThread(host.DefaultFloats)
 	h.seat.Store(nil) // before the caller can see us leave, so that its next Run finds us idle
 	if c.pending.Add(-1) == callerAsleep {
-		wake(&c.pending)
+		host.Wake(&c.pending)
 	}
-}
-
-// claimThread ties the goroutine to its thread, and gives that the default floating-point mode.
-// A thread starts with the mode of its creator, which may be a host that flushes subnormals.
-func claimThread() {
-	runtime.LockOSThread()
-	setDefaultFloatMode()
 }

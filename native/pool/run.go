@@ -3,10 +3,10 @@ package pool
 import (
 	"runtime"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"ndops/native/env"
+	"ndops/native/host"
 	"ndops/native/status"
 )
 
@@ -136,9 +136,9 @@ func (w *Worker) Stopped() bool {
 func (w *Worker) yield(t time.Duration) {
 	if w.Index > 0 {
 		// Unlocked, the goroutine can yield without putting its thread to sleep.
-		runtime.UnlockOSThread()
+		w.call.releaseThread(host.DefaultFloats)
 		runtime.Gosched()
-		claimThread()
+		w.call.claimThread()
 		return
 	}
 	c := w.call
@@ -166,7 +166,7 @@ func (c *Call) poll(t time.Duration) {
 	}
 	// A panic in Poll must not let the caller leave while helpers still use its memory.
 	defer c.failOnPanic()
-	if c.options.Poll() {
+	if c.askHost() {
 		// The host now holds a pending exception, so this outranks a helper's failure.
 		err := status.Errorf(status.Interrupted, "%s was interrupted", c.name)
 		c.failure.Store(&err)
@@ -180,9 +180,8 @@ func (c *Call) join(helpers []*helper) {
 	if spinUntil(func() bool { return c.pending.Load() == 0 }) {
 		return
 	}
-	timeout := syscall.NsecToTimespec(int64(pollInterval / 2))
 	for pending := c.pending.Add(callerAsleep); pending != callerAsleep; pending = c.pending.Load() {
-		sleep(&c.pending, pending, &timeout)
+		host.Sleep(&c.pending, pending, pollInterval/2)
 		c.poll(now())
 	}
 	c.pending.Store(0)

@@ -11,9 +11,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 
 	"ndops/native/env"
+	"ndops/native/host"
 	"ndops/native/memory"
 	"ndops/native/status"
 )
@@ -179,9 +179,10 @@ func TestPollCancels(t *testing.T) {
 }
 
 func TestAFaultOrPanicOnAnyWorkerIsAnError(t *testing.T) {
-	page, err := unix.Mmap(-1, 0, os.Getpagesize(), unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	page, err := host.Map(os.Getpagesize())
 	require.NoError(t, err)
-	defer unix.Munmap(page)
+	defer host.Unmap(page)
+	require.NoError(t, host.Protect(page, host.NoAccess))
 
 	for want, mishap := range map[status.Code]func(){
 		status.Fault:    func() { page[5] = 1 },

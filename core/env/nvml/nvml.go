@@ -9,10 +9,8 @@ package nvml
 import (
 	"sync"
 
-	"github.com/ebitengine/purego"
-	"golang.org/x/sys/unix"
-
 	"ndops/native/gpu"
+	"ndops/native/host/dynlib"
 )
 
 const (
@@ -35,26 +33,20 @@ func init() { gpu.Find = find }
 
 // load returns nil if there is no working driver.
 var load = sync.OnceValue(func() *driver {
-	library, err := purego.Dlopen("libnvidia-ml.so.1", purego.RTLD_NOW|purego.RTLD_LOCAL)
+	library, err := dynlib.Open("libnvidia-ml.so.1")
 	if err != nil {
 		return nil
 	}
 	var d driver
-	for name, function := range map[string]any{
+	err = library.Bind(map[string]any{
 		"nvmlInit_v2":                        &d.start,
 		"nvmlDeviceGetCount_v2":              &d.count,
 		"nvmlDeviceGetHandleByIndex_v2":      &d.handle,
 		"nvmlDeviceGetName":                  &d.name,
 		"nvmlDeviceGetMemoryInfo":            &d.memory,
 		"nvmlDeviceGetCudaComputeCapability": &d.capability,
-	} {
-		address, err := purego.Dlsym(library, name)
-		if err != nil {
-			return nil
-		}
-		purego.RegisterFunc(function, address)
-	}
-	if d.start() != success {
+	})
+	if err != nil || d.start() != success {
 		return nil
 	}
 	return &d
@@ -81,7 +73,7 @@ func find() []gpu.Device {
 func (d *driver) describe(device uintptr) (found gpu.Device) {
 	var name [nameLength]byte
 	if d.name(device, &name[0], nameLength) == success {
-		found.Name = unix.ByteSliceToString(name[:])
+		found.Name = dynlib.String(name[:])
 	}
 	var memory memoryInfo
 	if d.memory(device, &memory) == success {

@@ -14,7 +14,7 @@ import (
 )
 
 func loadGonum() (*blas.Helper, error) {
-	h := &blas.Helper{Vendor: "gonum", Threads: func() int { return runtime.GOMAXPROCS(0) }, Multiply: multiplyWithGonum}
+	h := &blas.Helper{Vendor: "gonum", Threads: func() int { return runtime.GOMAXPROCS(0) }, Multiply: inDefaultMode(multiplyWithGonum)}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range build.Deps {
 			if module.Path == "gonum.org/v1/gonum" {

@@ -3,10 +3,11 @@ package kerneltest
 
 import (
 	"os"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"ndops/native/host"
 )
 
 // Guarded is memory between two pages that fault when touched.
@@ -16,11 +17,12 @@ type Guarded []byte
 func NewGuarded(t testing.TB, size int) Guarded {
 	page := os.Getpagesize()
 	size = (size/page + 1) * page
-	all, err := syscall.Mmap(-1, 0, size+2*page, syscall.PROT_NONE, syscall.MAP_PRIVATE|syscall.MAP_ANON)
+	all, err := host.Map(size + 2*page)
 	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, syscall.Munmap(all)) })
+	t.Cleanup(func() { host.Unmap(all) })
+	require.NoError(t, host.Protect(all, host.NoAccess))
 	inside := all[page : page+size]
-	require.NoError(t, syscall.Mprotect(inside, syscall.PROT_READ|syscall.PROT_WRITE))
+	require.NoError(t, host.Protect(inside, host.ReadWrite))
 	return inside
 }
 

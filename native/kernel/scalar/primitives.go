@@ -73,8 +73,11 @@ func FromHalf(h uint16) float32 {
 	if rest >= 0x7c00<<13 {
 		return math.Float32frombits(sign | 0x7f800000 | rest)
 	}
-	// The product moves the exponent's bias, and normalises a subnormal.
-	return math.Float32frombits(sign | math.Float32bits(math.Float32frombits(rest)*0x1p112))
+	if rest < 0x400<<13 {
+		// A subnormal float16 is a normal float32. None may arise on the way, where flush_subnormals would lose it.
+		return math.Float32frombits(sign | math.Float32bits(float32(h&0x3ff)*0x1p-24))
+	}
+	return math.Float32frombits(sign | (rest + 112<<23))
 }
 
 // ToHalf rounds x to the bits of the nearest float16.

@@ -1,0 +1,34 @@
+package host
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	anonymous = unix.MAP_PRIVATE | unix.MAP_ANON
+	hugePage  = 2 << 20
+)
+
+var protections = [...]int{
+	NoAccess:    unix.PROT_NONE,
+	ReadWrite:   unix.PROT_READ | unix.PROT_WRITE,
+	ReadExecute: unix.PROT_READ | unix.PROT_EXEC,
+}
+
+func mapPages(size int) (unsafe.Pointer, error) {
+	start, err := unix.MmapPtr(-1, 0, nil, uintptr(size), protections[ReadWrite], anonymous)
+	if err == nil && size >= hugePage {
+		_ = unix.Madvise(unsafe.Slice((*byte)(start), size), unix.MADV_HUGEPAGE) // only a hint
+	}
+	return start, err
+}
+
+func protectPages(pages []byte, access Access) error {
+	return unix.Mprotect(pages, protections[access])
+}
+
+func unmapPages(pages []byte) {
+	_ = unix.MunmapPtr(unsafe.Pointer(unsafe.SliceData(pages)), uintptr(len(pages)))
+}

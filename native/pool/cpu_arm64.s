@@ -1,9 +1,0 @@
-#include "textflag.h"
-
-TEXT ·setDefaultFloatMode(SB), NOSPLIT, $0-0
-	MSR ZR, FPCR
-	RET
-
-TEXT ·relax(SB), NOSPLIT, $0-0
-	YIELD
-	RET
