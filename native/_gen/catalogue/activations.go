@@ -91,7 +91,9 @@ var _ = define("activations", op.Transform, slices.Concat(
 		Op{Number: 132, Name: "rectified_tanh", Doc: "max(0, tanh x)", Types: floating, ULP: 4,
 			Formula: unary(func(x vec.Value) vec.Value { return formula.Tanh(x.Const(0).Max(x)) })},
 		Op{Doc: "1 − tanh² x where x > 0, else 0", ULP: 4,
-			Formula: unary(func(x vec.Value) vec.Value { return x.LessEqual(0).Select(0, formula.TanhDerivative(x)) })}),
+			Formula: unary(func(x vec.Value) vec.Value {
+				return x.LessEqual(0).Select(0, formula.TanhDerivative(x.Const(0).Max(x)))
+			})}),
 	withDerivative(
 		Op{Number: 134, Name: "rational_tanh", Doc: "1.7159·sign(d)·(1 − 1/(1 + |d| + d² + 1.41645d⁴)), with d = 2x/3", Types: floating, ULP: 5,
 			Formula: unary(formula.RationalTanh)},
@@ -117,6 +119,11 @@ func softsign(x vec.Value) vec.Value {
 }
 
 func softsignDerivative(x vec.Value) vec.Value {
-	sum := x.Abs().Add(1)
+	// At the limit the result is 0, and the first quotient is not yet subnormal.
+	limit := 0x1p100
+	if x.Type == vec.F64 {
+		limit = 0x1p1000
+	}
+	sum := x.Const(limit).Min(x.Abs()).Add(1)
 	return x.Const(1).Div(sum).Div(sum)
 }

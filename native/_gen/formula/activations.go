@@ -10,7 +10,7 @@ import (
 
 // Sigmoid is σ(x) = 1/(1 + e⁻ˣ).
 func Sigmoid(x vec.Value) vec.Value {
-	e := decay(x).value()
+	e := leftDecay(x).value()
 	return x.Less(0).Select(e, 1).Div(e.Add(1))
 }
 
@@ -27,36 +27,37 @@ func SigmoidDerivative(x vec.Value) vec.Value {
 func TanhDerivative(x vec.Value) vec.Value {
 	e := decay(x.Add(x))
 	e.n = e.n.Add(2)
-	return e.value().Div(onePlusSquared(e.value().Mul(0.25)))
+	// The divisor is (1 + v/4)², without v/4, which would be subnormal before the result is.
+	v := e.value()
+	return v.Div(v.MulAdd(1.0/16, 0.5).MulAdd(v, 1))
 }
 
 // Softplus is ln(1 + eˣ).
 func Softplus(x vec.Value) vec.Value {
-	e := decay(x).value()
+	e := leftDecay(x).value()
 	upper := e.Greater(0.5)
-	return logarithm{upper.Select(e.MulSub(0.5, 0.5), e), upper.Indicator(x.Type)}.natural().Add(x.Max(0))
+	return logarithm{upper.Select(e.MulSub(0.5, 0.5), e), upper.Indicator(x.Type), true}.natural().Add(x.Max(0))
 }
 
 // gated is x·σ(v), for a v with the sign of x, given e = e^−|v|.
 func gated(x vec.Value, e exponential) vec.Value {
-	left := x.Less(0)
-	ratio := left.Select(atMost(x.Abs(), expLimit(x)), x).Div(e.value().Add(1))
-	return left.Select(e.times(ratio).Neg(), ratio)
+	ratio := atLeast(x, -expLimit(x)).Div(e.addend().Add(1))
+	return x.Less(0).Select(e.times(ratio.Abs()).Neg(), ratio)
 }
 
 // gatedDerivative is the derivative of gated, given also w = x·v′, which is finite.
 func gatedDerivative(w vec.Value, e exponential) vec.Value {
-	value, left := e.value(), w.Less(0)
+	value, left := e.addend(), w.Less(0)
 	ratio := left.Select(w.Add(1).Add(value), w.Add(1).MulAdd(value, 1)).Div(onePlusSquared(value))
 	return left.Select(e.timesSigned(ratio), ratio)
 }
 
 // Swish is x·σ(x).
-func Swish(x vec.Value) vec.Value { return gated(x, decay(x)) }
+func Swish(x vec.Value) vec.Value { return gated(x, leftDecay(x)) }
 
 // SwishDerivative is the derivative of Swish.
 func SwishDerivative(x vec.Value) vec.Value {
-	return gatedDerivative(x.Clamp(-expLimit(x), expLimit(x)), decay(x))
+	return gatedDerivative(x.Clamp(-expLimit(x), saturated(x)), leftDecay(x))
 }
 
 // GeluTanh is x·σ(v), with v = geluLinear·x + geluCubic·x³: that is √(8/π)·(x + 0.044715x³).
@@ -65,9 +66,9 @@ const (
 	geluCubic  constant = "0.0713548162726002487763387522798635406"
 )
 
-// geluGate gives |x| short of overflow, and e^−|v|. The tail multiplies v's error by v, so v is a sum.
+// geluGate gives |x| within the range where the gate changes, and e^−|v|. The tail multiplies v's error by v, so v is a sum.
 func geluGate(x vec.Value) (a vec.Value, e exponential) {
-	a = atMost(x.Abs(), byType(x, 11.25, 22.0))
+	a = atLeast(x.Clamp(byType(x, -11.25, -22.0), byType(x, 7, 9)).Abs(), negligible(x))
 	// The high part of the linear term is coarse enough that its difference from p is exact.
 	linear, linearLow, _ := geluLinear.parts(x, byType(x, 0x1p-19, 0x1p-46))
 	cubic, cubicLow, _ := geluCubic.parts(x, 0)
@@ -94,9 +95,9 @@ func GeluTanhDerivative(x vec.Value) vec.Value {
 // mishParts gives x within the range where anything changes, its exponential w, and g = w·(w + 2).
 // Then tanh(softplus x) is g/(g + 2).
 func mishParts(x vec.Value) (clamped vec.Value, w exponential, g vec.Value) {
-	clamped = x.Clamp(-expLimit(x), 25)
-	w = reduce(clamped)
-	return clamped, w, w.value().MulAdd(w.value(), w.value().Add(w.value()))
+	clamped = x.Clamp(-expLimit(x), byType(x, 20, 25))
+	w = reduce(clamped).ofNegative() // only the left side keeps what it scales
+	return clamped, w, w.addend().MulAdd(w.addend(), w.addend().Add(w.addend()))
 }
 
 // Mish is x·tanh(softplus x).
@@ -105,14 +106,14 @@ func Mish(x vec.Value) vec.Value {
 	// Each side is its asymptote, x·w or x, less a correction.
 	left := x.Less(0)
 	base := left.Select(clamped, x)
-	result := left.Select(w.value().MulAdd(w.value(), w.value()), 2).Div(g.Add(2)).NegMulAdd(clamped, base)
+	result := left.Select(w.addend().MulAdd(w.addend(), w.addend()), 2).Div(g.Add(2)).NegMulAdd(clamped, base)
 	return left.Select(w.times(result.Abs()), result).CopySign(x)
 }
 
 // MishDerivative is the derivative of Mish.
 func MishDerivative(x vec.Value) vec.Value {
 	clamped, w, g := mishParts(x)
-	left, value := x.Less(0), w.value()
+	left, value := x.Less(0), w.addend()
 	bend := clamped.MulAdd(value, clamped).Mul(4).Div(g.Add(2))
 	ratio := left.Select(bend.Add(2).Add(value), bend.MulAdd(value, g)).Div(g.Add(2))
 	return left.Select(w.timesSigned(ratio), ratio)
@@ -126,7 +127,7 @@ const (
 
 // rationalSlope is p/a.
 func rationalSlope(a vec.Value) vec.Value {
-	return a.Mul(a).MulAdd(rational4, rational2).MulAdd(a, rational1)
+	return roughSquare(a).MulAdd(rational4, rational2).MulAdd(a, rational1)
 }
 
 // RationalTanh is 1.7159·sign(d)·(1 − 1/(1 + |d| + d² + 1.41645d⁴)), with d = 2x/3.
@@ -141,6 +142,6 @@ func RationalTanhDerivative(x vec.Value) vec.Value {
 	// At the limit the result has underflowed, and p has not overflowed.
 	a := atMost(x.Abs(), byType(x, 0x1p32, 0x1p230))
 	denominator := rationalSlope(a).MulAdd(a, 1)
-	slope := a.Mul(a).MulAdd(4*rational4*rationalScale, 2*rational2*rationalScale).MulAdd(a, rational1*rationalScale)
+	slope := roughSquare(a).MulAdd(4*rational4*rationalScale, 2*rational2*rationalScale).MulAdd(a, rational1*rationalScale)
 	return slope.Div(denominator).Div(denominator)
 }

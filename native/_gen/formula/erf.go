@@ -20,29 +20,39 @@ func tail(p generated.Polynomial, a vec.Value, pivot int) vec.Value {
 	return evaluate(p, a.MulSub(inverse, 0.5)).Mul(inverse)
 }
 
+// bell is e^(a·b), where b is −a times a power of two. The grain is that of roughSquare, and cancels.
+func bell(a, b vec.Value) exponential {
+	high := a.MulAdd(b, grain(a))
+	return reduceSum(high, a.MulSub(b, high)).ofNegative()
+}
+
 // Erfc is 1 − erf x.
 func Erfc(x vec.Value) vec.Value {
-	a := atMost(x.Abs(), byType(x, 11.0, 28.0))
-	far := reduceSum(product(a, a.Neg())).ofNegative().times(tail(generated.Erfc, a, byType(x, 2, 3)))
-	near := evaluate(generated.SmallErf, a.Mul(a)).NegMulAdd(x, x.Const(1).Sub(x))
+	a := x.Clamp(-6.5, byType(x, 11.0, 28.0)).Abs()
+	far := bell(a, a.Neg()).times(tail(generated.Erfc, a, byType(x, 2, 3)))
+	near := evaluate(generated.SmallErf, roughSquare(a)).NegMulAdd(x, x.Const(1).Sub(x))
 	return a.Less(0.5).Select(near, x.Less(0).Select(x.Const(2).Sub(far), far))
 }
 
-// normalTail gives a, which is |x| short of overflow, and Φ(−a) as bell times ratio.
-func normalTail(x vec.Value) (a vec.Value, bell exponential, ratio vec.Value) {
-	a = atMost(x.Abs(), byType(x, 15.5, 40.0))
-	return a, reduceSum(product(a, a.Mul(-0.5))).ofNegative(), tail(generated.Normal, a, 4)
+// normalSize is |x|, up to where Φ(−|x|) is 0, or for a positive x is lost beside 1.
+func normalSize(x vec.Value) vec.Value { return x.Clamp(byType(x, -15.5, -40.0), 10).Abs() }
+
+// normalTail gives Φ(−a) as e times ratio.
+func normalTail(a vec.Value) (e exponential, ratio vec.Value) {
+	return bell(a, a.Mul(-0.5)), tail(generated.Normal, a, 4)
 }
 
 // Gelu is x·Φ(x), with Φ the normal distribution function.
 func Gelu(x vec.Value) vec.Value {
-	a, bell, ratio := normalTail(x)
-	return x.Max(0).Sub(bell.times(ratio.Mul(a))).CopySign(x)
+	a := normalSize(x)
+	e, ratio := normalTail(a)
+	return x.Max(0).Sub(e.times(ratio.Mul(a))).CopySign(x)
 }
 
 // GeluDerivative is Φ(x) + x·Φ′(x).
 func GeluDerivative(x vec.Value) vec.Value {
-	a, bell, ratio := normalTail(x)
-	left := bell.timesSigned(a.NegMulAdd(1/(math.Sqrt2*math.SqrtPi), ratio))
+	a := atLeast(normalSize(x), grain(x))
+	e, ratio := normalTail(a)
+	left := e.timesSigned(a.NegMulAdd(1/(math.Sqrt2*math.SqrtPi), ratio))
 	return x.Less(0).Select(left, x.Const(1).Sub(left))
 }

@@ -43,10 +43,20 @@ func reduceSum(x, tiny vec.Value) exponential {
 // decay is e^−|x|.
 func decay(x vec.Value) exponential { return reduce(atLeast(x.NegAbs(), -expLimit(x))).ofNegative() }
 
+// leftDecay is decay for a function that has reached its asymptote once e^−|x| is lost beside 1, if x is positive.
+func leftDecay(x vec.Value) exponential {
+	return reduce(x.Clamp(-expLimit(x), saturated(x)).NegAbs()).ofNegative()
+}
+
 // slope is (eʳ − 1)/r.
 func (e exponential) slope() vec.Value { return evaluate(generated.Exp, e.r).MulAdd(e.r, 1) }
 
 func (e exponential) value() vec.Value { return e.scale(e.slope().MulAdd(e.r, 1), 1) }
+
+// addend is the value, for a sum with something near 1: it stops falling long before it would be subnormal.
+func (e exponential) addend() vec.Value {
+	return e.slope().MulAdd(e.r, 1).Mul(e.n.Max(byType(e.n, -60, -200)).PowerOfTwo())
+}
 
 // times multiplies by a factor in [+0, 4096] before scaling, so that nothing underflows early.
 func (e exponential) times(factor vec.Value) vec.Value {
@@ -60,8 +70,8 @@ func (e exponential) timesSigned(factor vec.Value) vec.Value {
 
 // minusOne is the value less 1, for an n of −100 or more.
 func (e exponential) minusOne() vec.Value {
-	rest := evaluate(generated.Expm1, e.r).MulAdd(e.r.Mul(e.r), e.r)
-	return rest.Add(e.n.Const(1).Sub(e.n.Neg().Max(-100).PowerOfTwo())).Scale(e.n)
+	rest := evaluate(generated.Expm1, e.r).MulAdd(fineSquare(e.r), e.r)
+	return rest.Add(e.n.Const(1).Sub(fromExponent(e.n.Const(oneExponent(e.n)).Sub(e.n.Min(100))))).Scale(e.n)
 }
 
 // Exp is eˣ.
@@ -89,7 +99,7 @@ func Expm1(x vec.Value) vec.Value { return reduce(x.Clamp(-45, expLimit(x))).min
 // either is 2ⁿ⁻¹·((1 + u)·cosh r + (1 − u)·sinh r), which needs no division.
 func hyperbolic(x vec.Value, sign float64) vec.Value {
 	e := reduce(atMost(x.Abs(), expLimit(x)))
-	u, z := e.n.Mul(-2).Max(-100).PowerOfTwo(), e.r.Mul(e.r)
+	u, z := fromExponent(e.n.Min(50).MulAdd(-2, oneExponent(x))), positivePart(roughSquare(e.r))
 	ofCosh, ofSinh := u.MulAdd(sign, 1), u.MulAdd(-sign, 1)
 	rest := odd(generated.Sinh, e.r, z).MulAdd(ofSinh, evaluate(generated.Cosh, z).Mul(z.Mul(ofCosh)))
 	return rest.Add(ofCosh).Scale(e.n.Sub(1))
@@ -105,10 +115,11 @@ func Cosh(x vec.Value) vec.Value { return hyperbolic(x, 1) }
 // is (2ⁿ − 1)/(2ⁿ + 1).
 func Tanh(x vec.Value) vec.Value {
 	a := atMost(x.Abs(), byType(x, 10.0, 20.0))
-	n, _ := nearest(a, 2*math.Log2E)
+	exponent := a.MulAdd(2*math.Log2E, oneExponent(x))
+	n := exponent.Sub(oneExponent(x))
 	// One float serves for ln 2, since the function flattens faster than that error grows.
 	r := n.NegMulAdd(math.Ln2/2, a)
-	t, power := odd(generated.Tanh, r, r.Mul(r)), n.PowerOfTwo()
+	t, power := odd(generated.Tanh, r, positivePart(roughSquare(r))), fromExponent(exponent)
 	below, above := power.Sub(1), power.Add(1)
 	return t.MulAdd(above, below).Div(t.MulAdd(below, above)).FlipSign(x)
 }

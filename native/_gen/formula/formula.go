@@ -29,9 +29,9 @@ func evaluate(p generated.Polynomial, x vec.Value) vec.Value {
 	for i, coefficient := range c[lastSteps:] {
 		chains[i%2] = append(chains[i%2], coefficient)
 	}
-	square := x.Mul(x)
+	z := roughSquare(x)
 	// The leading terms decide the rounding error, which is least by Horner's rule.
-	return square.Polynomial(chains[1]...).MulAdd(x, square.Polynomial(chains[0]...)).MulAdd(x, c[1]).MulAdd(x, c[0])
+	return z.Polynomial(chains[1]...).MulAdd(x, z.Polynomial(chains[0]...)).MulAdd(x, c[1]).MulAdd(x, c[0])
 }
 
 // odd is r + r³·p(r²), given z = r².
@@ -72,6 +72,12 @@ func nearest(x vec.Value, factor float64) (n, inLowBits vec.Value) {
 	inLowBits = x.MulAdd(factor, x.Type.Rounder())
 	return inLowBits.Sub(x.Type.Rounder()), inLowBits
 }
+
+// oneExponent, added to a whole n, leaves the exponent field of 2ⁿ in the low bits of the sum.
+func oneExponent(x vec.Value) float64 { return x.Type.Rounder() + byType(x, 127.0, 1023.0) }
+
+// fromExponent is the power of two whose exponent field is in the low bits of x.
+func fromExponent(x vec.Value) vec.Value { return x.Bits().Shl(x.Type.MantissaBits()).As(x.Type) }
 
 // atMost and atLeast limit x on one side, and keep a NaN.
 func atMost(x vec.Value, limit float64) vec.Value  { return x.Const(limit).Min(x) }

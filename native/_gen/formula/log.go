@@ -8,11 +8,14 @@ import (
 )
 
 // A logarithm is that of (1 + f)·2ⁿ, with f in [−¼, ½]. Special values are all in n, as vec's Split gives it.
-type logarithm struct{ f, n vec.Value }
+type logarithm struct {
+	f, n vec.Value
+	fine bool // f may be so small that its square underflows
+}
 
 func logOf(x vec.Value) logarithm {
 	mantissa, exponent := x.Split()
-	return logarithm{mantissa.Sub(1), exponent}
+	return logarithm{f: mantissa.Sub(1), n: exponent}
 }
 
 // logOfOnePlus takes n from the rounded 1 + x, and f from x itself.
@@ -21,17 +24,22 @@ func logOfOnePlus(x vec.Value) logarithm {
 	// Halves keep 2⁻ⁿ normal for the largest x. Min and Max tame the f of a special value.
 	twice := x.Const(2).Sub(n).PowerOfTwo()
 	f := x.MulAdd(twice, twice.Sub(4)).Mul(0.25)
-	return logarithm{n.Equal(0).Select(x, f.Min(1).Max(-0.5)), n}
+	return logarithm{n.Equal(0).Select(x, f.Min(1).Max(-0.5)), n, true}
 }
 
 // rest gives two factors whose product is ln(1 + f) − f.
 func (l logarithm) rest() (a, b vec.Value) {
 	f := l.f
-	if f.Type == vec.F32 {
+	switch {
+	case f.Type == vec.F32 && l.fine:
+		return evaluate(generated.Log, f), fineSquare(f)
+	case f.Type == vec.F32:
 		return evaluate(generated.Log, f), f.Mul(f)
+	case l.fine:
+		f = f.Add(grain(f)).Sub(grain(f)) // a tiny f becomes 0
 	}
 	// ln(1 + f) = 2·atanh s, and 2s = f − s·f.
-	s := f.Div(f.Add(2))
+	s := f.Div(l.f.Add(2))
 	z := s.Mul(s)
 	return evaluate(generated.Atanh, z).MulSub(z.Add(z), f), s
 }
@@ -75,23 +83,23 @@ func Log10(x vec.Value) vec.Value {
 
 // logOfInverse is ln(1 + u) for the u of arcsinh or arccosh of a. Past the point where 1 + u
 // rounds to 2a, it takes that instead, since u overflows.
-func logOfInverse(a, u vec.Value) vec.Value {
+func logOfInverse(a, u vec.Value, fine bool) vec.Value {
 	huge := a.Greater(0x1p60)
 	l := logOfOnePlus(huge.Select(a, u))
-	l.n = l.n.Add(huge.Indicator(a.Type))
+	l.n, l.fine = l.n.Add(huge.Indicator(a.Type)), fine
 	return l.natural()
 }
 
 // Asinh is the inverse hyperbolic sine.
 func Asinh(x vec.Value) vec.Value {
 	a := x.Abs()
-	return logOfInverse(a, a.Div(a.MulAdd(a, 1).Sqrt().Add(1)).MulAdd(a, a)).FlipSign(x)
+	return logOfInverse(a, a.Max(grain(a)).Div(a.MulAdd(a, 1).Sqrt().Add(1)).MulAdd(a, a), true).FlipSign(x)
 }
 
 // Acosh is the inverse hyperbolic cosine.
 func Acosh(x vec.Value) vec.Value {
 	t := x.Sub(1)
-	return x.Less(1).Select(math.NaN(), logOfInverse(x, t.MulAdd(t, t.Add(t)).Sqrt().Add(t)))
+	return x.Less(1).Select(math.NaN(), logOfInverse(x, t.MulAdd(t, t.Add(t)).Sqrt().Add(t), false))
 }
 
 // Atanh is the inverse hyperbolic tangent.

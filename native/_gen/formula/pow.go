@@ -39,9 +39,9 @@ func longLog(x vec.Value) (high, low vec.Value) {
 
 // Pow is xʸ.
 func Pow(x, y vec.Value) vec.Value {
-	// The largest float acts as an infinite exponent does, and gives 1 for x = −1.
-	largest := byType(x, math.MaxFloat32, math.MaxFloat64)
-	y = y.Clamp(-largest, largest)
+	// The largest float acts as an infinite exponent does, and gives 1 for x = −1. All tiny exponents act alike.
+	zero := y.Equal(0)
+	y = y.Abs().Clamp(negligible(y), byType(x, math.MaxFloat32, math.MaxFloat64)).FlipSign(y)
 	logHigh, logLow := longLog(x.Abs())
 	high, low := product(y, logHigh)
 	size := ExpSum(high, y.MulAdd(logLow, low))
@@ -49,5 +49,5 @@ func Pow(x, y vec.Value) vec.Value {
 	whole, half := y.Round().Equal(y), y.Mul(0.5)
 	result := size.FlipSign(half.Round().NotEqual(half).And(whole).Select(x, 0))
 	result = x.Less(0).And(x.Greater(math.Inf(-1))).AndNot(whole).Select(math.NaN(), result)
-	return y.Equal(0).Or(x.Equal(1)).Select(1, result)
+	return zero.Or(x.Equal(1)).Select(1, result)
 }

@@ -25,7 +25,7 @@ func (a angle) sign(bit int) vec.Value { return a.quarters.Shl(a.r.Type.Bits - 1
 func (a angle) isOdd() vec.Value { return a.sign(0).As(a.r.Type.Signed()).Less(0) }
 
 func (a angle) sine() vec.Value {
-	z := a.r.Mul(a.r)
+	z := square(a.r)
 	return a.isOdd().Select(evaluate(generated.Cos, z).MulAdd(z, 1), odd(generated.Sin, a.r, z)).FlipSign(a.sign(1))
 }
 
@@ -45,7 +45,7 @@ func Cos(x vec.Value) vec.Value {
 // Tan is the tangent.
 func Tan(x vec.Value) vec.Value {
 	a := angleOf(x)
-	t := odd(generated.Tan, a.r, a.r.Mul(a.r))
+	t := odd(generated.Tan, a.r, positivePart(roughSquare(a.r)))
 	return a.isOdd().Select(x.Const(-1).Div(t), t).FlipSign(x).Unless(a.hard, "scalar.Tan", x)
 }
 
@@ -53,7 +53,7 @@ func Tan(x vec.Value) vec.Value {
 func smallAsin(x vec.Value) (small, far vec.Value) {
 	a := x.Abs()
 	far = a.Greater(0.5)
-	z := a.Mul(a).Min(a.NegMulAdd(0.5, 0.5))
+	z := square(a).Min(a.NegMulAdd(0.5, 0.5))
 	return odd(generated.Asin, far.Select(z.Sqrt(), a), z), far
 }
 
@@ -75,14 +75,14 @@ func Acos(x vec.Value) vec.Value {
 // firstQuadrant is arctan of a ratio in [0, 1], or in the lanes of steep, of its reciprocal.
 func firstQuadrant(ratio, steep vec.Value) vec.Value {
 	high, low, _ := halfPi.parts(ratio, 0)
-	t := odd(generated.Atan, ratio, ratio.Mul(ratio))
+	t := odd(generated.Atan, ratio, positivePart(roughSquare(ratio)))
 	return steep.Select(t.Const(high).Sub(t.Sub(low)), t)
 }
 
 // Atan is the inverse tangent.
 func Atan(x vec.Value) vec.Value {
 	a := x.Abs()
-	return firstQuadrant(x.Const(1).Div(a).Min(a), a.Greater(1)).FlipSign(x)
+	return firstQuadrant(x.Const(1).Div(a.Min(0x1p100)).Min(a), a.Greater(1)).FlipSign(x)
 }
 
 // Atan2 is the angle of the point (x, y), in [−π, π].
