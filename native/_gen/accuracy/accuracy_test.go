@@ -1,6 +1,11 @@
 package accuracy
 
 import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
 	"testing"
 
 	"ndops/native/_gen/catalogue"
@@ -26,27 +31,49 @@ func TestEveryTableKeepsTheCataloguesBounds(t *testing.T) {
 	}
 }
 
-func TestSweepsAreWithinTheBounds(t *testing.T) {
+// replay runs the kernels on the worst input that the op's sweep found, which a small sample would miss.
+func replay[T scalar.Float](o catalogue.Op, measured map[catalogue.Subject]catalogue.Measurement) error {
+	m := &Meter[T]{Op: o, Tables: kernel.Supported()}
+	record, found := measured[catalogue.Subject{Op: o.Name, DType: m.dtype().String()}]
+	if !found {
+		return fmt.Errorf("%s has no sweep in %v: see sweep.go", o.Name, m.dtype())
+	}
+	var x, y T
+	if _, err := fmt.Sscan(strings.ReplaceAll(record.At, ",", "")+" 0", &x, &y); err != nil {
+		return err
+	}
+	m.add(x, y)
+	m.flush()
+	// Records are rounded up to hundredths, and C libraries differ by a little.
+	if m.Worst > o.ULP || math.Abs(m.Worst-record.ULP) > 0.02 {
+		return fmt.Errorf("%s(%s) in %v is %.3f ULP off; its bound is %v, and its sweep found %v", o.Name, record.At, m.dtype(), m.Worst, o.ULP, record.ULP)
+	}
+	return nil
+}
+
+func TestKernelsHaveThePublishedErrorsAtTheirWorstInputs(t *testing.T) {
 	t.Chdir("..")
 	measured := catalogue.ReadMeasurements()
 	for _, o := range Ops() {
-		for _, dtype := range []string{"float32", "float64"} {
-			if m, found := measured[catalogue.Subject{Op: o.Name, DType: dtype}]; !found {
-				t.Errorf("%s has no sweep in %s: see sweep.go", o.Name, dtype)
-			} else if m.ULP > o.ULP {
-				t.Errorf("%s in %s was measured at %v ULP; its bound is %v", o.Name, dtype, m.ULP, o.ULP)
-			}
+		if err := errors.Join(replay[float32](o, measured), replay[float64](o, measured)); err != nil {
+			t.Error(err)
 		}
+	}
+	exp, subject := named("exp"), catalogue.Subject{Op: "exp", DType: "float32"}
+	measured[subject] = catalogue.Measurement{ULP: measured[subject].ULP - 0.1, At: measured[subject].At}
+	if replay[float32](exp, measured) == nil {
+		t.Error("a record that flatters exp passes")
 	}
 }
 
+func named(name string) catalogue.Op {
+	all := catalogue.All()
+	return all[slices.IndexFunc(all, func(o catalogue.Op) bool { return o.Name == name })]
+}
+
 func TestTheMeterSeesAWrongFunction(t *testing.T) {
-	ops := map[string]catalogue.Op{}
-	for _, o := range Ops() {
-		ops[o.Name] = o
-	}
-	wrong := ops["gelu"]
-	wrong.Number = ops["gelu_tanh"].Number
+	wrong := named("gelu")
+	wrong.Number = named("gelu_tanh").Number
 	m := &Meter[float32]{Op: wrong, Tables: kernel.Supported()}
 	if m.Sample(1000); m.Worst < 1000 {
 		t.Errorf("gelu_tanh passes for gelu, within %v ULP", m.Worst)
