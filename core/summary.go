@@ -14,6 +14,7 @@ import (
 )
 
 // A Summary is the state of a TAD's statistics. Mk is Σ(x − Mean)ᵏ. With a Count of 0, Mean, Min and Max are NaN.
+// An Mk is infinite, or 0, only if its true value is beyond float64. What the methods derive from it is then lost too.
 type Summary struct {
 	Count                      int64
 	Mean, M2, M3, M4, Min, Max float64
@@ -60,20 +61,34 @@ func MergeSummaries(into, from []Summary) (err error) {
 	for ; len(into) > 0; into, from = into[a.N:], from[a.N:] {
 		a.N = min(len(into), kernel.SlotLanes)
 		for lane := range a.N {
-			into[lane].toState(a.State, lane)
-			from[lane].toState(a.Other, lane)
+			unit := max(into[lane].unit(), from[lane].unit())
+			*(*float64)(a.State.At(reducer.Unit, 8*lane)) = unit
+			into[lane].toState(a.State, lane, unit)
+			from[lane].toState(a.Other, lane, unit)
 		}
 		reducer.Merge.Run(call.ISA, a)
 		for lane := range a.N {
 			if count := into[lane].Count + from[lane].Count; count > 0 {
-				into[lane] = fromState(a.State, lane, count)
+				into[lane] = fromState(a.State, lane, count, *(*float64)(a.State.At(reducer.Unit, 8*lane)))
 			}
 		}
 	}
 	return nil
 }
 
-func (s Summary) toState(state kernel.State, lane int) {
+// unit is a power of two in which s can be merged without overflow or underflow.
+func (s Summary) unit() float64 {
+	const limit = 1000
+	switch peak := max(math.Abs(s.Min), math.Abs(s.Max), math.Abs(s.Mean)); {
+	case s.Count == 0 || peak == 0:
+		return math.Ldexp(1, -limit)
+	case peak > op.PlainPeak || peak < 1/op.PlainPeak:
+		return math.Ldexp(1, min(max(math.Ilogb(peak), -limit), limit))
+	}
+	return 1
+}
+
+func (s Summary) toState(state kernel.State, lane int, unit float64) {
 	if s.Count == 0 {
 		s = Summary{Min: math.Inf(1), Max: math.Inf(-1)}
 	}
@@ -81,15 +96,16 @@ func (s Summary) toState(state kernel.State, lane int) {
 		op.CountSlot: float64(s.Count), op.AnchorSlot: s.Mean, op.OffsetSlot: 0,
 		op.M2Slot: s.M2, op.M3Slot: s.M3, op.M4Slot: s.M4, op.MinSlot: s.Min, op.MaxSlot: s.Max,
 	} {
-		*(*float64)(state.At(slot, 8*lane)) = value
+		*(*float64)(state.At(slot, 8*lane)) = op.Rescale(value, slot, 1/unit)
 	}
 }
 
 // fromState is given the count, since the state holds it rounded to float64.
-func fromState(state kernel.State, lane int, count int64) Summary {
-	slot := func(i int) float64 { return *(*float64)(state.At(i, 8*lane)) }
+func fromState(state kernel.State, lane int, count int64, unit float64) Summary {
+	raw := func(i int) float64 { return *(*float64)(state.At(i, 8*lane)) }
+	slot := func(i int) float64 { return op.Rescale(raw(i), i, unit) }
 	return Summary{
-		Count: count, Mean: slot(op.AnchorSlot) + slot(op.OffsetSlot),
+		Count: count, Mean: (raw(op.AnchorSlot) + raw(op.OffsetSlot)) * unit,
 		M2: slot(op.M2Slot), M3: slot(op.M3Slot), M4: slot(op.M4Slot), Min: slot(op.MinSlot), Max: slot(op.MaxSlot),
 	}
 }

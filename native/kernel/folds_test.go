@@ -63,17 +63,19 @@ func (f *foldTester) reduce(r *op.Reducer, t op.DType, inputs [][]byte, isa kern
 	if len(inputs) == 1 { // for the terms that a pass keeps
 		a.Data[1], a.Step[1] = address(f.rooms[1].Edge(rows*n*t.Size(), atEnd)), n*t.Size()
 	}
-	for i := range r.Passes {
-		a.N = lanes
-		r.Passes[i].Start.Run(isa, a)
-		if a.N = n; inner {
-			r.Passes[i].Inner.Run(isa, a)
-		} else {
-			r.Passes[i].Outer.Run(isa, a)
+	for try := r; try != nil; try = try.Next(a.State, lanes) {
+		for _, pass := range try.Passes {
+			a.N = lanes
+			pass.Start.Run(isa, a)
+			if a.N = n; inner {
+				pass.Inner.Run(isa, a)
+			} else {
+				pass.Outer.Run(isa, a)
+			}
 		}
-	}
-	if a.N = lanes; r.Seal != nil {
-		r.Seal.Run(isa, a)
+		if a.N = lanes; try.Seal != nil {
+			try.Seal.Run(isa, a)
+		}
 	}
 	a.Other = a.State
 	r.Merge.Run(isa, a)
@@ -105,6 +107,12 @@ func TestFoldsStayInBoundsAndAgreeOnEveryTableAtEveryLength(t *testing.T) {
 			}
 			for r := info.Reducers[dtype]; r != nil; r = r.Short {
 				f.check(fmt.Sprint(info.Name, " ", dtype), r, dtype, inputs)
+			}
+			if r := info.Reducers[dtype]; r.Retry != nil {
+				for i := range len(inputs[0]) / 8 {
+					*(*float64)(unsafe.Pointer(&inputs[0][8*i])) *= 0x1p200
+				}
+				f.check(fmt.Sprint(info.Name, " of huge ", dtype), r, dtype, inputs)
 			}
 		}
 	}

@@ -1,7 +1,9 @@
 package op
 
 import (
+	"bytes"
 	"math"
+	"unsafe"
 
 	"ndops/native/kernel"
 )
@@ -86,6 +88,8 @@ const (
 	Componentwise
 	// RawState writes its results, each of 8 bytes, as they are into a float64 output.
 	RawState
+	// SkipsNaN marks an op that accumulates and leaves NaN out, which a conversion of its input must not hide.
+	SkipsNaN
 )
 
 // Info is what the catalogue says about an op.
@@ -126,8 +130,10 @@ type Reducer struct {
 	Passes []Pass
 	// Seal, if not nil, then prepares the state for merging.
 	Seal *kernel.Kernel
-	// Merge joins Other into State.
+	// Merge joins Other into State, if they have the same unit. Join sees to that.
 	Merge kernel.Kernel
+	// Unit, unless 0, is the slot of the power of two in which moments are counted.
+	Unit int
 	// Finish computes the results from a state: Data[i] has type Results[i].
 	Finish  kernel.Kernel
 	Results []DType
@@ -140,6 +146,17 @@ type Reducer struct {
 	// Short, if not nil, is a quicker way to the same results for TADs that fit in one block. Its last pass
 	// writes a term for each element to Data[1], and its Apply takes that in place of the element.
 	Short *Reducer
+	// Retry, if not nil, has slower passes and a seal for data that these cannot take. It goes over a leaf again
+	// if Seal has left a 1 in any lane of the last slot, and corrects the state of those lanes.
+	Retry *Reducer
+}
+
+// Next is the reducer that must go over the leaf that r has just sealed, or nil.
+func (r *Reducer) Next(state kernel.State, lanes int) *Reducer {
+	if r.Retry == nil || bytes.IndexByte(unsafe.Slice((*byte)(state.At(len(r.Slots)-1, 0)), lanes), 1) < 0 {
+		return nil
+	}
+	return r.Retry
 }
 
 // CountScalar is the entry of Args.Scalars that holds a length, as a float64: the TAD's for Finish, and the

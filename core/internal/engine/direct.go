@@ -143,7 +143,7 @@ func runLength(l *tad.Layout) int {
 func (f *folder) foldDirectly() (done bool, err error) {
 	r, isa := f.reducer, f.call.ISA
 	if len(f.nodes) != len(f.roots) || len(r.Results) != 1 || r.Apply != nil || f.op.Is(op.NeedsNumbers) || f.rehearsing || f.call.Traced() ||
-		f.tadLength == 0 || f.tadLength > foldBudget/f.signature.Compute.Size() || f.operands[f.firstResult].Len() != 1 || len(r.Slots)*kernel.SlotBytes > spareBytes {
+		f.tadLength == 0 || f.tadLength > foldBudget/f.signature.Compute.Size() || f.operands[f.firstResult].Len() != 1 || (len(r.Slots)-1)*kernel.SlotBytes+2*kernel.VectorBytes > spareBytes {
 		return false, nil
 	}
 	a := &f.args
@@ -155,9 +155,9 @@ func (f *folder) foldDirectly() (done bool, err error) {
 		a.Data[i] = uintptr(f.operands[n.operand].Data)
 	}
 	copy(a.Scalars[:], f.scalars[:])
-	f.runPasses(a, kernel.State(f.spare()), 1, f.tadLength, func(pass int) {
+	f.runPasses(a, kernel.State(f.spare()), 1, f.tadLength, func(pass *op.Pass, _ int) {
 		a.N, a.Rows, a.First = f.tadLength, 1, 0
-		r.Passes[pass].Inner.Run(isa, a)
+		pass.Inner.Run(isa, a)
 	})
 	out, result := &f.operands[f.firstResult], uintptr(unsafe.Pointer(&f.constants[0]))
 	if out.DType == r.Results[0] {

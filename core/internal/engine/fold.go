@@ -159,10 +159,10 @@ func (g *folding) foldRows(state kernel.State, first, end, group int) {
 	} else if g.inner {
 		count = g.leaf.extents[1]
 	}
-	g.runPasses(g.e.args, state, lanes, min(count, g.tadLength), func(pass int) {
+	g.runPasses(g.e.args, state, lanes, min(count, g.tadLength), func(pass *op.Pass, index int) {
 		for row := first; row < end && g.tadLength > 0; row += g.blocks.rows {
 			g.load(row, end)
-			g.foldBlock(pass, (row-first)/group, group)
+			g.foldBlock(pass, index, (row-first)/group, group)
 		}
 	})
 	if g.reducer.Indexed {
@@ -176,24 +176,26 @@ func (g *folding) foldRows(state kernel.State, first, end, group int) {
 }
 
 // runPasses makes the state of one leaf of count elements, which fold takes in for each pass.
-func (f *folder) runPasses(a *kernel.Args, state kernel.State, lanes, count int, fold func(pass int)) {
+func (f *folder) runPasses(a *kernel.Args, state kernel.State, lanes, count int, fold func(pass *op.Pass, index int)) {
 	a.State = state
 	op.SetCount(a, count)
-	for i := range f.reducer.Passes {
-		a.N = lanes
-		f.reducer.Passes[i].Start.Run(f.call.ISA, a)
-		fold(i)
-	}
-	if a.N = lanes; f.reducer.Seal != nil {
-		f.reducer.Seal.Run(f.call.ISA, a)
+	for r := f.reducer; r != nil; r = r.Next(state, lanes) {
+		for i := range r.Passes {
+			a.N = lanes
+			r.Passes[i].Start.Run(f.call.ISA, a)
+			fold(&r.Passes[i], i)
+		}
+		if a.N = lanes; r.Seal != nil {
+			r.Seal.Run(f.call.ISA, a)
+		}
 	}
 }
 
 // A few rows at a time are streams that the processor can follow, and short chains that it can overlap.
 const band = 8
 
-func (g *folding) foldBlock(index, position, group int) {
-	a, pass, rows := g.e.args, &g.reducer.Passes[index], g.e.extents[0]/group
+func (g *folding) foldBlock(pass *op.Pass, index, position, group int) {
+	a, rows := g.e.args, g.e.extents[0]/group
 	for i, root := range g.roots {
 		a.Data[i], a.Step[i] = g.e.views[root].Address, g.e.views[root].Row*group
 	}
@@ -273,7 +275,7 @@ func (g *folding) copyState(to, from kernel.State, firstLane, lanes int) {
 func (g *folding) merge(into, other kernel.State, lanes int) {
 	a := g.e.args
 	a.State, a.Other, a.N = into, other, lanes
-	g.reducer.Merge.Run(g.e.isa, a)
+	g.reducer.Join(g.e.isa, a)
 }
 
 // push adds the top state to the stack, which merges like the carries of a binary counter.

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"unsafe"
 
+	"ndops/core/ops"
 	"ndops/native/kernel"
+	"ndops/native/kernel/generated/array"
 	"ndops/native/op"
 	"ndops/native/status"
 	"ndops/tad"
@@ -129,7 +131,22 @@ func (p *Program) accumulated(o *Op, x Value, out op.DType) (Value, bool) {
 	if !ok || !o.Is(op.Accumulates) || out == 0 || op.KindOf(out) == op.KindOf(s.Result) {
 		return x, false
 	}
+	if o.Is(op.SkipsNaN) && !p.isInteger(x) && op.KindOf(out) < op.KindOf(p.DType(x)) {
+		x = p.replaceNaN(o, x, out)
+	}
 	return p.Cast(x, out), true
+}
+
+// replaceNaN keeps the NaNs of x out of a sum or a mean in type out, where converting them would make numbers of them.
+func (p *Program) replaceNaN(o *Op, x Value, out op.DType) Value {
+	stand := op.Scalar{Type: op.Float64}
+	if op.KindOf(out) == op.KindFloat {
+		stand.Bits = math.Float64bits(math.NaN()) // only the imaginary part may have been NaN
+	} else if ops.Op(o.Number) == ops.Nanmean {
+		p.failf(status.Type, "%s of %v needs a floating or complex dtype, not %v", o.Name, p.DType(x), out)
+	}
+	isNaN := p.Apply(&Op{Info: array.Ops[ops.Isnan]}, x)
+	return p.Apply(&Op{Info: array.Ops[ops.Where]}, isNaN, p.constant(stand, p.DType(x)), x)
 }
 
 // startFold chooses the reducer and converts its inputs. out, unless 0, is the type that gets its results.

@@ -103,6 +103,9 @@ func (w *reducerWriter) write(t op.DType) string {
 		short := reducerWriter{p: w.p, file: w.file, name: w.name + "Short", Reduction: *w.Short}
 		w.printf("Short: &op.Reducer{\n%s},\n", short.write(t))
 	}
+	if w.Retry != nil {
+		w.printf("Unit: %d, Retry: &op.Reducer{\n%s},\n", w.Unit, (&reducerWriter{p: w.p, file: w.file, name: w.name + "Retry", Reduction: *w.Retry}).write(t))
+	}
 	var names []string
 	for _, lane := range results {
 		names = append(names, "op."+goName(dtypeOf(lane)))

@@ -11,39 +11,40 @@ import (
 var ddof = optional("ddof", 0)
 
 var _ = define("moments", op.SummaryStats,
-	Op{Number: 600, Name: "var", ND4J: "Variance", Doc: "Σ|x − mean|² / (n − ddof)", Types: norms, Params: ddof, ULP: 1, Reduction: variance(false)},
-	Op{Number: 601, Name: "std", ND4J: "StandardDeviation", Doc: "√var", Types: norms, Params: ddof, ULP: 1, Reduction: then(variance(false), root)},
-	Op{Number: 602, Name: "nanvar", Doc: "var, leaving NaN out", Types: norms, Params: ddof, ULP: 1, Reduction: variance(true)},
-	Op{Number: 603, Name: "nanstd", Doc: "std, leaving NaN out", Types: norms, Params: ddof, ULP: 1, Reduction: then(variance(true), root)},
+	Op{Number: 600, Name: "var", ND4J: "Variance", Doc: "Σ|x − mean|² / (n − ddof)", Types: norms, Params: ddof, ULP: 1, Reduction: spread(false, false)},
+	Op{Number: 601, Name: "std", ND4J: "StandardDeviation", Doc: "√var", Types: norms, Params: ddof, ULP: 1, Reduction: spread(false, true)},
+	Op{Number: 602, Name: "nanvar", Doc: "var, leaving NaN out", Types: norms, Params: ddof, ULP: 1, Reduction: spread(true, false)},
+	Op{Number: 603, Name: "nanstd", Doc: "std, leaving NaN out", Types: norms, Params: ddof, ULP: 1, Reduction: spread(true, true)},
 	Op{Number: 604, Name: "summary", ND4J: "SummaryStats", Doc: "count, mean, M2, M3, M4, min and max, where Mk = Σ(x − mean)ᵏ", Types: fractional,
 		Traits: op.RawState, OwnPython: true, Reduction: summary(false)},
 	Op{Number: 605, Name: "nansummary", Doc: "summary, leaving NaN out", Types: fractional, Traits: op.RawState, OwnPython: true, Reduction: summary(true)},
 )
 
-func root(_ *vec.Graph, s values) vec.Value { return s[0].Sqrt() }
-
 // central is the reduction to central moments of the given order, 2 or 4. It takes a leaf's mean,
 // then the powers of the deviations from it, and merges leaves by the formulas of Chan and Pébay.
-func central(t op.DType, order int, skipNaN bool) Reduction {
-	lane := widest(Lane(t))
-	x := func(g *vec.Graph) vec.Value { return wide(element(g, t)) }
-	first := sums(op.AnchorSlot, []vec.Type{lane}, func(g *vec.Graph, acc values) values { return values{acc[0].Add(x(g))} })
+// With a base above 0 it takes the count as known, and keeps its other slots that much higher.
+func central(x func(*vec.Graph) vec.Value, base, order int, skipNaN bool) Reduction {
+	lane := vec.TypeOf(x)
+	first := sums(base+op.AnchorSlot, []vec.Type{lane}, func(g *vec.Graph, acc values) values { return values{acc[0].Add(x(g))} })
 	count := length
 	if skipNaN {
+		first.Step = func(g *vec.Graph, acc values) values { return values{acc[0].Add(zeroForNaN(x(g)))} }
+		count = func(g *vec.Graph) vec.Value { return g.State(op.CountSlot, vec.F64) }
+	}
+	if skipNaN && base == 0 {
 		first = sums(op.CountSlot, []vec.Type{vec.F64, lane}, func(g *vec.Graph, acc values) values {
 			return values{acc[0].Add(isNumber(x(g)).Indicator(vec.F64)), acc[1].Add(zeroForNaN(x(g)))}
 		})
-		count = func(g *vec.Graph) vec.Value { return g.State(op.CountSlot, vec.F64) }
 	}
 	slots := append([]vec.Type{vec.F64, lane, lane}, slices.Repeat([]vec.Type{vec.F64}, order-1)...)
 	return Reduction{
 		Passes: []Pass{{Fold: first}, {
 			Before: func(g *vec.Graph) {
-				g.SetState(op.AnchorSlot, overReal(g.State(op.AnchorSlot, lane), count(g).Max(1)))
+				g.SetState(base+op.AnchorSlot, overReal(g.State(base+op.AnchorSlot, lane), count(g).Max(1)))
 				g.SetState(op.CountSlot, count(g))
 			},
-			Fold: sums(op.OffsetSlot, slots[op.OffsetSlot:], func(g *vec.Graph, acc values) values {
-				d := x(g).Sub(g.State(op.AnchorSlot, lane))
+			Fold: sums(base+op.OffsetSlot, slots[op.OffsetSlot:], func(g *vec.Graph, acc values) values {
+				d := x(g).Sub(g.State(base+op.AnchorSlot, lane))
 				if skipNaN {
 					d = isNumber(x(g)).Select(d, 0)
 				}
@@ -54,7 +55,11 @@ func central(t op.DType, order int, skipNaN bool) Reduction {
 				return values{acc[0].Add(d), acc[1].Add(square), square.MulAdd(d, acc[2]), square.MulAdd(square, acc[3])}
 			}),
 		}},
-		Seal:  func(g *vec.Graph) { recentre(g, slots) },
+		Seal: func(g *vec.Graph) {
+			for i, v := range recentred(g, base, slots)[op.OffsetSlot:] {
+				g.SetState(base+op.OffsetSlot+i, v)
+			}
+		},
 		Slots: slots,
 		Merge: mergeMoments,
 	}
@@ -63,18 +68,22 @@ func central(t op.DType, order int, skipNaN bool) Reduction {
 // finite is the mask of a real or complex x's finite lanes.
 func finite(x vec.Value) vec.Value { return x.Sub(x).Equal(0) }
 
-// recentre turns sums of powers about the anchor into ones about the mean.
-func recentre(g *vec.Graph, slots []vec.Type) {
-	n, deviation := g.State(op.CountSlot, vec.F64), g.State(op.OffsetSlot, slots[op.OffsetSlot])
-	c := finite(deviation).Select(overReal(deviation, n.Max(1)), 0)
-	s2, shift := g.State(op.M2Slot, vec.F64), squaredModulus(c).Mul(n)
-	g.SetState(op.OffsetSlot, c)
-	g.SetState(op.M2Slot, s2.IsInf().Select(s2, s2.Const(0).Max(s2.Sub(shift))))
-	if len(slots) > op.M3Slot {
-		s3, s4 := g.State(op.M3Slot, vec.F64), g.State(op.M4Slot, vec.F64)
-		g.SetState(op.M3Slot, s3.Add(c.Mul(shift.Mul(2).Sub(s2.Mul(3)))))
-		g.SetState(op.M4Slot, s4.Add(c.Mul(c.Mul(s2.Mul(6).Sub(shift.Mul(3))).Sub(s3.Mul(4)))))
+// recentred gives the slots from base on, with their sums of powers about the anchor turned into ones about the mean.
+func recentred(g *vec.Graph, base int, slots []vec.Type) values {
+	s := values{g.State(op.CountSlot, vec.F64)}
+	for slot := op.AnchorSlot; slot < len(slots); slot++ {
+		s = append(s, g.State(base+slot, slots[slot]))
 	}
+	n, deviation := s[op.CountSlot], s[op.OffsetSlot]
+	c := finite(deviation).Select(overReal(deviation, n.Max(1)), 0)
+	s2, shift := s[op.M2Slot], squaredModulus(c).Mul(n)
+	s[op.OffsetSlot], s[op.M2Slot] = c, s2.IsInf().Select(s2, s2.Const(0).Max(s2.Sub(shift)))
+	if len(slots) > op.M3Slot {
+		s3, s4 := s[op.M3Slot], s[op.M4Slot]
+		s[op.M3Slot] = s3.Add(c.Mul(shift.Mul(2).Sub(s2.Mul(3))))
+		s[op.M4Slot] = s4.Add(c.Mul(c.Mul(s2.Mul(6).Sub(shift.Mul(3))).Sub(s3.Mul(4))))
+	}
+	return s
 }
 
 func mergeMoments(a, b values) values {
@@ -102,23 +111,33 @@ func mergeMoments(a, b values) values {
 	return append(merged, m3, m4)
 }
 
-func variance(skipNaN bool) func(op.DType) Reduction {
+// wideElement reads an input of type t in 64 bits.
+func wideElement(t op.DType) func(*vec.Graph) vec.Value {
+	return func(g *vec.Graph) vec.Value { return wide(element(g, t)) }
+}
+
+// spread is the variance, or its root.
+func spread(skipNaN, root bool) func(op.DType) Reduction {
 	return func(t op.DType) Reduction {
-		r := central(t, 2, skipNaN)
+		r := central(wideElement(t), 0, 2, skipNaN)
 		r.Finish = func(g *vec.Graph, s values) values {
 			freedom := s[op.CountSlot].Sub(parameter(g, 0))
+			variance := s[op.M2Slot].Div(freedom.Const(0).Max(freedom))
 			if skipNaN {
-				return values{freedom.Greater(0).Select(s[op.M2Slot].Div(freedom), math.NaN())}
+				variance = freedom.Greater(0).Select(s[op.M2Slot].Div(freedom), math.NaN())
 			}
-			return values{s[op.M2Slot].Div(freedom.Const(0).Max(freedom))}
+			if root {
+				return values{fromUnit(t, s, variance.Sqrt(), 1)}
+			}
+			return values{fromUnit(t, s, variance, 2)}
 		}
-		return r
+		return withUnit(r, t, 2, skipNaN)
 	}
 }
 
 func summary(skipNaN bool) func(op.DType) Reduction {
 	return func(t op.DType) Reduction {
-		r := central(t, 4, skipNaN)
+		r := central(wideElement(t), 0, 4, skipNaN)
 		span := extremes(element, end{false, skipNaN}, end{true, skipNaN})(t)
 		span.Passes[0].FirstSlot = op.MinSlot
 		r.Passes, r.Slots = append(r.Passes, span.Passes...), append(r.Slots, span.Slots...)
@@ -129,8 +148,10 @@ func summary(skipNaN bool) func(op.DType) Reduction {
 			ifAny := func(v vec.Value) vec.Value { return s[op.CountSlot].Equal(0).Select(math.NaN(), wide(v)) }
 			// Adding 2⁵² leaves a whole number in the low bits.
 			count := s[op.CountSlot].Add(0x1p52).Bits().And(1<<52 - 1).As(vec.I64)
-			return values{count, ifAny(s[op.AnchorSlot].Add(s[op.OffsetSlot])), s[op.M2Slot], s[op.M3Slot], s[op.M4Slot], ifAny(s[op.MinSlot]), ifAny(s[op.MaxSlot])}
+			return values{count, ifAny(fromUnit(t, s, s[op.AnchorSlot].Add(s[op.OffsetSlot]), 1)),
+				fromUnit(t, s, s[op.M2Slot], 2), fromUnit(t, s, s[op.M3Slot], 3), fromUnit(t, s, s[op.M4Slot], 4),
+				ifAny(s[op.MinSlot]), ifAny(s[op.MaxSlot])}
 		}
-		return r
+		return withUnit(r, t, 4, skipNaN)
 	}
 }

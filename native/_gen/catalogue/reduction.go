@@ -18,13 +18,14 @@ type Reduction struct {
 	Merge func(a, b values) values
 	// Finish computes the results from them.
 	Finish func(g *vec.Graph, state values) values
-	// Indexed is as in op.Reducer.
+	// Indexed and Unit are as in op.Reducer.
 	Indexed bool
+	Unit    int
 	// Apply, for a transform along axes, maps an element and the results of its TAD to the output.
 	// If Indexed, the element's position follows the results.
 	Apply func(x vec.Value, results values) vec.Value
-	// Short is as in op.Reducer.
-	Short *Reduction
+	// Short and Retry are as in op.Reducer.
+	Short, Retry *Reduction
 }
 
 type values = []vec.Value

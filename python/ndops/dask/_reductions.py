@@ -73,9 +73,14 @@ def _component(chunk: Array, part: str) -> Array:
 
 
 def _finish_spread(*states: Array, dtype: DType, ddof: float, root: bool) -> Any:
-    squares = states[0]["m2"] if len(states) == 1 else nd.add(states[0]["m2"], states[1]["m2"])
-    variance = nd.divide(squares, nd.maximum(states[0]["count"] - float(ddof), 0))
-    return nd.astype(nd.sqrt(variance) if root else variance, dtype)
+    squares, exponent = states[0]["m2"], states[0]["exponent"]
+    with np.errstate(all="ignore"):
+        if len(states) == 2:
+            # The parts of complex numbers add up in the greater of their units, of those that have any spread.
+            exponent = np.maximum(*(np.where(part["m2"] == 0, -2000, part["exponent"]) for part in states))
+            squares = nd.add(*(np.ldexp(part["m2"], 2 * (part["exponent"] - exponent)) for part in states))
+        variance = nd.divide(squares, nd.maximum(states[0]["count"] - float(ddof), 0))
+        return nd.astype(np.ldexp(nd.sqrt(variance), exponent) if root else np.ldexp(variance, 2 * exponent), dtype)
 
 
 def _finish_nan_spread(*states: Array, dtype: DType, ddof: float, root: bool) -> Any:

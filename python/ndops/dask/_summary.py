@@ -18,16 +18,21 @@ from .._ops.summary import Summary
 from .._ops.summary import summary as eager_summary
 from ._graph import Axes, Lazy, as_lazy, elementwise, merge_chunks, reduce_chunks
 
-# An ndops_summary.
-STATE = np.dtype([("count", np.int64), *((name, np.float64) for name in ("mean", "m2", "m3", "m4", "min", "max"))])
+# An ndops_summary, and the power of two in which its moments are counted.
+_FLOATS = "mean", "m2", "m3", "m4", "min", "max"
+STATE = np.dtype([("count", np.int64), *((name, np.float64) for name in _FLOATS), ("exponent", np.int64)])
 
 
 def _to_states(summary: Summary) -> Array:
-    return np.ascontiguousarray(summary._state).view(STATE)[..., 0]
+    words = np.empty((*summary._state.shape[:-1], len(STATE)), np.int64)
+    words[..., :-1], words[..., -1] = summary._state.view(np.int64), summary._exponent
+    return words.view(STATE)[..., 0]
 
 
 def _from_states(states: Array) -> Summary:
-    return Summary(np.asarray(states)[..., None].view(np.float64))
+    states = np.asarray(states)
+    exponent = states["exponent"]
+    return Summary(states[..., None].view(np.float64)[..., :-1], exponent if exponent.any() else None)
 
 
 def _summarise(chunk: Array, axes: Axes, skipna: bool) -> Array:
