@@ -1152,6 +1152,16 @@ last3: \
 	VMOVQ v0, (R8) \
 	ADDQ $0x08, R8
 
+#define LAST_5F4F2AEC(v0, v1) \
+last3: \
+	MOVQ $0x00000008, R9 \
+	CMPQ R8, R9 \
+	CMOVQLT R8, R9 \
+	MOVQ $-1, R10 \
+	BZHIQ R9, R10, R10 \
+	KMOVQ R10, v0 \
+	VMOVDQU64.Z (DI), v0, v1
+
 #define LAST_63682DB8(v0, v1, v2, v3) \
 last3: \
 	MOVQ $0x00000020, BX \
@@ -1254,6 +1264,17 @@ last3: \
 	VMOVUPS (CX)(DX*8), v1 \
 	MOVQ SI, BX \
 	MOVQ 8(AX), R8
+
+#define LAST_7216022A(v0, v1) \
+last3: \
+	MOVQ $0x00000004, R9 \
+	CMPQ R8, R9 \
+	CMOVQLT R8, R9 \
+	MOVQ R9, R11 \
+	NEGQ R11 \
+	LEAQ ·da5de9b71+0(SB), R10 \
+	VMOVUPS 32(R10)(R11*8), v0 \
+	VPMASKMOVD (DI), v0, v1
 
 #define LAST_72AEDFC6(v0, v1) \
 last3: \
@@ -1473,6 +1494,23 @@ last3: \
 	VMOVD v0, (R10) \
 	ADDQ $0x04, R10
 
+#define LAST_A7E1A2A1(v0, v1, v2) \
+last3: \
+	MOVQ $0x00000004, R9 \
+	CMPQ R8, R9 \
+	CMOVQLT R8, R9 \
+	MOVQ R9, R11 \
+	NEGQ R11 \
+	LEAQ ·da5de9b71+0(SB), R10 \
+	VMOVUPS 32(R10)(R11*8), v0 \
+	VPMASKMOVD (DI), v0, v1 \
+	VPAND ·c7fffffffffffffff+0(SB), v1, v1 \
+	VMAXPD v2, v1, v1 \
+	VBLENDVPD v0, v1, v2, v2 \
+	ADDQ $0x00000020, DI \
+	SUBQ R9, R8 \
+	JG last3
+
 #define LAST_A8A9E628(v0, v1, v2, v3) \
 last3: \
 	MOVQ $0x00000010, BX \
@@ -1605,6 +1643,22 @@ last3: \
 	JL few18 \
 	VMOVUPS v0, (R8) \
 	ADDQ $0x10, R8
+
+#define LAST_C067B030(v0, v1, v2) \
+last3: \
+	MOVQ $0x00000008, R9 \
+	CMPQ R8, R9 \
+	CMOVQLT R8, R9 \
+	MOVQ $-1, R10 \
+	BZHIQ R9, R10, R10 \
+	KMOVQ R10, v0 \
+	VMOVDQU64.Z (DI), v0, v1 \
+	VPANDQ.BCST ·c7fffffffffffffff+0(SB), v1, v1 \
+	VMAXPD v2, v1, v1 \
+	VPBLENDMQ v1, v2, v0, v2 \
+	ADDQ $0x00000040, DI \
+	SUBQ R9, R8 \
+	JG last3
 
 #define LAST_C12799ED(v0, v1, v2, v3) \
 last3: \
@@ -4337,12 +4391,28 @@ row6: \
 	VPMASKMOVD (R8), v0, v1 \
 	JMP loaded8
 
+#define ROW_9A1DA885(v0, v1) \
+row1: \
+	VPBROADCASTQ 33280(CX)(DX*8), v0 \
+	VPBROADCASTQ 41600(CX)(DX*8), v1
+
+#define ROW_B69CAD2F(v0, v1) \
+row1: \
+	VPBROADCASTQ 66560(CX)(DX*8), v0 \
+	VPBROADCASTQ 74880(CX)(DX*8), v1
+
 #define ROW_D2E91789(v0, v1) \
 row6: \
 	TESTQ $0x00000003, BX \
 	JNE odd7 \
 	VPMASKMOVD (R8), v0, v1 \
 	JMP loaded8
+
+#define SINGLE_6B950C64() \
+single9: \
+	CMPQ R8, $0x04 \
+	JL last3 \
+	PREFETCHT0 (DI)(BX*1)
 
 #define SINGLE_7EACFA86() \
 single9: \
@@ -4355,6 +4425,15 @@ single9: \
 	CMPQ R8, $0x08 \
 	JL last3 \
 	PREFETCHT0 (DI)(BX*1)
+
+#define SINGLE_BC4B6006(v0, v1, v2) \
+single9: \
+	CMPQ R8, $0x04 \
+	JL last3 \
+	PREFETCHT0 (DI)(BX*1) \
+	VPAND (DI), v0, v1 \
+	VMAXPD v2, v1, v2 \
+	ADDQ $0x00000020, DI
 
 #define SUBQ_00288403() \
 	SUBQ $0x00000008, R10 \
@@ -5538,11 +5617,12 @@ single9: \
 	VSUBPS ·c3f8000003f800000+0(SB), v3, v2 \
 	VSUBPS ·c3f8000003f800000+0(SB), v4, v1
 
-#define VDIVPD_75F4FEE9(v0, v1, v2, v3) \
+#define VDIVPD_6A3B747C(v0, v1, v2, v3, v4) \
 	VDIVPD v0, v1, v0 \
 	VMOVUPS v2, v1 \
 	VFMSUB213PD ·c3fe0000000000000+0(SB), v0, v1 \
-	VMULPD v1, v1, v3
+	VMOVUPS v1, v3 \
+	VFMSUB213PD v4, v1, v3
 
 #define VDIVPD_C5E81DDF(v0, v1, v2, v3, v4, v5) \
 	VDIVPD v0, v1, v1 \
@@ -5560,24 +5640,17 @@ single9: \
 	VFMSUB213PD v1, v3, v4 \
 	VFMADD213PD v4, v3, v5
 
-#define VDIVPS_56FD6223(v0, v1, v2, v3) \
+#define VDIVPS_B1FCCBC7(v0, v1, v2, v3, v4) \
 	VDIVPS v0, v1, v0 \
 	VMOVUPS v2, v1 \
 	VFMSUB213PS ·c3f0000003f000000+0(SB), v0, v1 \
-	VMULPS v1, v1, v3
+	VMOVUPS v1, v3 \
+	VFMSUB213PS v4, v1, v3
 
 #define VFMADD213PD_0BD67C96(v0, v1) \
 	VFMADD213PD ·c3ec71df1a59b6aaa+0(SB), v0, v1 \
 	VFMADD213PD ·c3f2a01a012f1fa3e+0(SB), v0, v1 \
 	VFMADD213PD ·c3f81111111126e43+0(SB), v0, v1
-
-#define VFMADD213PD_19A5F242(v0, v1, v2) \
-	VFMADD213PD ·c4338000000000000+0(SB), v0, v1 \
-	VSUBPD ·c4338000000000000+0(SB), v1, v1 \
-	VFNMADD231PD ·c3fe62e42fefa39ef+0(SB), v1, v0 \
-	VFNMADD231PD ·c3c7abc9e3b39803f+0(SB), v1, v2 \
-	VADDPD v2, v0, v2 \
-	VMULPD v2, v2, v0
 
 #define VFMADD213PD_22A481BB(v0, v1, v2, v3, v4, v5) \
 	VFMADD213PD v0, v1, v2 \
@@ -5603,6 +5676,15 @@ single9: \
 	VMULPD v2, v5, v3 \
 	VFMSUB213PD v3, v5, v2 \
 	VFMADD213PD v2, v5, v4
+
+#define VFMADD213PD_5761B039(v0, v1, v2) \
+	VFMADD213PD.BCST ·c4338000000000000+0(SB), v0, v1 \
+	VSUBPD.BCST ·c4338000000000000+0(SB), v1, v1 \
+	VFNMADD231PD.BCST ·c3fe62e42fefa39ef+0(SB), v1, v0 \
+	VFNMADD231PD.BCST ·c3c7abc9e3b39803f+0(SB), v1, v2 \
+	VADDPD v2, v0, v2 \
+	VMOVUPS v2, v0 \
+	VFMSUB213PD.BCST ·c26f0000000000000+0(SB), v2, v0
 
 #define VFMADD213PD_5A338545(v0, v1, v2, v3, v4, v5, v6, v7, v8) \
 	VFMADD213PD.BCST ·c3efa019994426ca1+0(SB), v0, v1 \
@@ -5630,7 +5712,7 @@ single9: \
 	VFMADD213PD ·c3f81111111126e43+0(SB), v2, v3 \
 	VFMADD213PD ·c3f81111111126e43+0(SB), v0, v1
 
-#define VFMADD213PD_A1C3D063(v0, v1, v2, v3, v4, v5) \
+#define VFMADD213PD_ACFBBE75(v0, v1, v2, v3, v4, v5) \
 	VFMADD213PD ·c4338000000000000+0(SB), v0, v1 \
 	VSUBPD ·c4338000000000000+0(SB), v2, v2 \
 	VSUBPD ·c4338000000000000+0(SB), v1, v1 \
@@ -5638,16 +5720,19 @@ single9: \
 	VFNMADD231PD ·c3fe62e42fefa39ef+0(SB), v1, v0 \
 	VFNMADD231PD ·c3c7abc9e3b39803f+0(SB), v2, v3 \
 	VFNMADD231PD ·c3c7abc9e3b39803f+0(SB), v1, v0 \
-	VMULPD v3, v3, v4 \
-	VMULPD v0, v0, v5
+	VMOVUPS v3, v4 \
+	VFMSUB213PD ·c26f0000000000000+0(SB), v3, v4 \
+	VMOVUPS v0, v5 \
+	VFMSUB213PD ·c26f0000000000000+0(SB), v0, v5
 
-#define VFMADD213PD_E3E634BC(v0, v1, v2) \
-	VFMADD213PD.BCST ·c4338000000000000+0(SB), v0, v1 \
-	VSUBPD.BCST ·c4338000000000000+0(SB), v1, v1 \
-	VFNMADD231PD.BCST ·c3fe62e42fefa39ef+0(SB), v1, v0 \
-	VFNMADD231PD.BCST ·c3c7abc9e3b39803f+0(SB), v1, v2 \
+#define VFMADD213PD_CC3A48CB(v0, v1, v2) \
+	VFMADD213PD ·c4338000000000000+0(SB), v0, v1 \
+	VSUBPD ·c4338000000000000+0(SB), v1, v1 \
+	VFNMADD231PD ·c3fe62e42fefa39ef+0(SB), v1, v0 \
+	VFNMADD231PD ·c3c7abc9e3b39803f+0(SB), v1, v2 \
 	VADDPD v2, v0, v2 \
-	VMULPD v2, v2, v0
+	VMOVUPS v2, v0 \
+	VFMSUB213PD ·c26f0000000000000+0(SB), v2, v0
 
 #define VFMADD213PD_FFE98572(v0, v1, v2) \
 	VFMADD213PD ·c3fadad2fb04b4921+0(SB), v0, v1 \
@@ -5660,6 +5745,25 @@ single9: \
 	VMOVUPS v1, v2 \
 	VFMADD213PD ·c3fd5555555555555+0(SB), v0, v2
 
+#define VFMADD213PS_9E1D3E60(v0, v1, v2, v3, v4, v5, v6, v7) \
+	VFMADD213PS ·c3c0913cf3c0913cf+0(SB), v0, v1 \
+	VFMADD213PS ·c3d2aab8b3d2aab8b+0(SB), v2, v3 \
+	VFMADD213PS ·c3d2aab8b3d2aab8b+0(SB), v0, v1 \
+	VFMADD213PS ·c3e2aaa583e2aaa58+0(SB), v2, v3 \
+	VFMADD213PS ·c3e2aaa583e2aaa58+0(SB), v0, v1 \
+	VFMADD213PS ·c3effffff3effffff+0(SB), v2, v3 \
+	VFMADD213PS ·c3effffff3effffff+0(SB), v0, v1 \
+	VMOVUPS v2, v4 \
+	VFMSUB213PS ·c0c8000000c800000+0(SB), v2, v4 \
+	VMOVUPS v0, v5 \
+	VFMSUB213PS ·c0c8000000c800000+0(SB), v0, v5 \
+	VPMAXSD ·c0000000000000000+0(SB), v4, v4 \
+	VPMAXSD ·c0000000000000000+0(SB), v5, v5 \
+	VFMADD213PS v2, v3, v4 \
+	VFMADD213PS v0, v1, v5 \
+	VMINPS ·c42c8000042c80000+0(SB), v6, v2 \
+	VMINPS ·c42c8000042c80000+0(SB), v7, v0
+
 #define VFMADD213PS_A8250D39(v0, v1, v2, v3) \
 	VFMADD213PS ·c4b4000004b400000+0(SB), v0, v1 \
 	VSUBPS ·c4b4000004b400000+0(SB), v2, v2 \
@@ -5669,26 +5773,23 @@ single9: \
 	VFNMADD231PS ·cb102e308b102e308+0(SB), v2, v3 \
 	VFNMADD231PS ·cb102e308b102e308+0(SB), v1, v0
 
-#define VFMADD213PS_AD910787(v0, v1, v2, v3, v4, v5, v6, v7) \
-	VFMADD213PS ·c3c0913cf3c0913cf+0(SB), v0, v1 \
-	VFMADD213PS ·c3d2aab8b3d2aab8b+0(SB), v2, v3 \
-	VFMADD213PS ·c3d2aab8b3d2aab8b+0(SB), v0, v1 \
-	VFMADD213PS ·c3e2aaa583e2aaa58+0(SB), v2, v3 \
-	VFMADD213PS ·c3e2aaa583e2aaa58+0(SB), v0, v1 \
-	VFMADD213PS ·c3effffff3effffff+0(SB), v2, v3 \
-	VFMADD213PS ·c3effffff3effffff+0(SB), v0, v1 \
-	VMULPS v2, v2, v4 \
-	VMULPS v0, v0, v5 \
-	VFMADD213PS v2, v3, v4 \
-	VFMADD213PS v0, v1, v5 \
-	VPXOR ·c8000000080000000+0(SB), v6, v2 \
-	VPXOR ·c8000000080000000+0(SB), v7, v0 \
-	VMAXPS ·cc2c80000c2c80000+0(SB), v2, v2 \
-	VMAXPS ·cc2c80000c2c80000+0(SB), v0, v0 \
-	VADDPS ·c4b40007f4b40007f+0(SB), v2, v2 \
-	VADDPS ·c4b40007f4b40007f+0(SB), v0, v0 \
-	VPSLLD $0x17, v2, v2 \
-	VPSLLD $0x17, v0, v0
+#define VFMADD213PS_D20BDBDD(v0, v1, v2, v3, v4, v5) \
+	VFMADD213PS ·c4b4000004b400000+0(SB), v0, v1 \
+	VSUBPS ·c4b4000004b400000+0(SB), v2, v2 \
+	VSUBPS ·c4b4000004b400000+0(SB), v1, v1 \
+	VFNMADD231PS ·c3f3172183f317218+0(SB), v2, v3 \
+	VFNMADD231PS ·c3f3172183f317218+0(SB), v1, v0 \
+	VFNMADD231PS ·cb102e308b102e308+0(SB), v2, v4 \
+	VFNMADD231PS ·cb102e308b102e308+0(SB), v1, v5 \
+	VADDPS v4, v3, v4 \
+	VADDPS v5, v0, v5
+
+#define VFMADD213PS_D8916760(v0, v1, v2) \
+	VFMADD213PS.BCST ·c4b4000004b400000+0(SB), v0, v1 \
+	VSUBPS.BCST ·c4b4000004b400000+0(SB), v1, v1 \
+	VFNMADD231PS.BCST ·c3f3172183f317218+0(SB), v1, v0 \
+	VFNMADD231PS.BCST ·cb102e308b102e308+0(SB), v1, v2 \
+	VADDPS v2, v0, v2
 
 #define VFMADD213PS_EEEAB85A(v0, v1, v2) \
 	VFMADD213PS ·c4b4000004b400000+0(SB), v0, v1 \
@@ -5707,22 +5808,24 @@ single9: \
 	VMINPD ·c3f70000000000000+0(SB), v2, v2 \
 	VMAXPD ·cbf70000000000000+0(SB), v2, v2
 
-#define VMINPD_45BC2127(v0, v1, v2, v3, v4, v5) \
-	VMINPD v0, v1, v0 \
-	VPAND ·c7fffffffffffffff+0(SB), v2, v1 \
-	VCMPPD $0x01, ·c0010000000000000+0(SB), v1, v3 \
-	VMULPD ·c43f0000000000000+0(SB), v1, v4 \
-	VBLENDVPD v3, v4, v1, v4 \
-	VPADDQ ·c0008000000000000+0(SB), v4, v4 \
-	VPAND ·c000fffffffffffff+0(SB), v4, v5 \
-	VPADDQ ·c3fe8000000000000+0(SB), v5, v5 \
-	VPSRLQ $0x34, v4, v4 \
-	VPOR ·c4338000000000000+0(SB), v4, v4
-
 #define VMINPD_AA5C4A01(v0, v1, v2) \
 	VMINPD v0, v1, v0 \
 	VMINPD.BCST ·c3f70000000000000+0(SB), v2, v2 \
 	VMAXPD.BCST ·cbf70000000000000+0(SB), v2, v2
+
+#define VMINPD_E4587585(v0, v1, v2, v3, v4, v5, v6) \
+	VMINPD v0, v1, v0 \
+	VPAND ·c8000000000000000+0(SB), v2, v1 \
+	VPXOR v1, v0, v0 \
+	VPAND ·c7fffffffffffffff+0(SB), v3, v1 \
+	VCMPPD $0x01, ·c0010000000000000+0(SB), v1, v4 \
+	VMULPD ·c43f0000000000000+0(SB), v1, v5 \
+	VBLENDVPD v4, v5, v1, v5 \
+	VPADDQ ·c0008000000000000+0(SB), v5, v5 \
+	VPAND ·c000fffffffffffff+0(SB), v5, v6 \
+	VPADDQ ·c3fe8000000000000+0(SB), v6, v6 \
+	VPSRLQ $0x34, v5, v5 \
+	VPOR ·c4338000000000000+0(SB), v5, v5
 
 #define VMOVDQU32_0D7CC4C5(v0, v1, v2, v3, v4) \
 	VMOVDQU32.Z v0, v1, v0 \
@@ -5779,7 +5882,7 @@ single9: \
 	VBLENDVPD v4, v3, v2, v2 \
 	VBLENDVPD v5, v0, v1, v1
 
-#define VSUBPD_473C4E77(v0, v1, v2, v3, v4, v5) \
+#define VSUBPD_005F324E(v0, v1, v2, v3, v4, v5, v6) \
 	VSUBPD v0, v1, v1 \
 	VADDPD ·c43380000000003ff+0(SB), v1, v1 \
 	VPSLLQ $0x34, v1, v1 \
@@ -5790,9 +5893,11 @@ single9: \
 	VMINPD v4, v1, v1 \
 	VMAXPD ·cbfe0000000000000+0(SB), v1, v1 \
 	VBLENDVPD v2, v3, v1, v1 \
-	VADDPD ·c4000000000000000+0(SB), v1, v2 \
-	VDIVPD v2, v1, v2 \
-	VMULPD v2, v2, v5
+	VADDPD ·c26f0000000000000+0(SB), v1, v2 \
+	VSUBPD ·c26f0000000000000+0(SB), v2, v2 \
+	VADDPD ·c4000000000000000+0(SB), v1, v5 \
+	VDIVPD v5, v2, v5 \
+	VMULPD v5, v5, v6
 
 #define VSUBPD_5372E1EB(v0, v1, v2, v3, v4, v5, v6, v7, v8) \
 	VSUBPD v0, v1, v1 \
@@ -5823,6 +5928,11 @@ single9: \
 	VFMADD213PD v7, v2, v7 \
 	VADDPD v3, v7, v7 \
 	VMULPD.BCST ·c3fe62e42fefa3800+0(SB), v8, v2
+
+#define VSUBPS_F90B6460(v0, v1, v2) \
+	VSUBPS v0, v1, v0 \
+	VPSLLD $0x17, v2, v2 \
+	VPSLLD $0x17, v0, v0
 
 #define WHOLE_0CBAE654(v0, v1, v2, v3) \
 whole1: \
@@ -5893,17 +6003,6 @@ whole1: \
 	PREFETCHT0 (DX)(DI*1) \
 	PREFETCHT0 (SI)(AX*1)
 
-#define WHOLE_23F3A0C2(v0, v1, v2, v3, v4, v5, v6, v7, v8) \
-whole1: \
-	VMOVUPS 8320(BX)(DX*8), v0 \
-	VADDPD v0, v1, v2 \
-	VCMPPD $0x01, v3, v2, v4 \
-	VMULPD v5, v2, v6 \
-	VBLENDVPD v4, v6, v2, v6 \
-	VPADDQ v7, v6, v6 \
-	VPSRLQ $0x34, v6, v6 \
-	VPOR v8, v6, v6
-
 #define WHOLE_242AEEE8(v0, v1) \
 whole1: \
 	VMOVUPS (CX)(DX*8), v0 \
@@ -5955,6 +6054,17 @@ whole1: \
 	VMOVUPS 8384(CX)(DX*8), v3 \
 	MOVQ SI, R8 \
 	MOVQ 8(AX), R9
+
+#define WHOLE_3E5150A2(v0, v1, v2, v3, v4, v5, v6, v7) \
+whole1: \
+	VMOVUPS 8320(BX)(DX*8), v0 \
+	VADDPD v0, v1, v2 \
+	VCMPPD $0x01, v3, v2, v4 \
+	VMULPD v5, v2, v6 \
+	VBLENDVPD v4, v6, v2, v6 \
+	VPADDQ v7, v6, v6 \
+	VPSRLQ $0x34, v6, v6 \
+	VPOR ·c4338000000000000+0(SB), v6, v6
 
 #define WHOLE_40BCE45C(v0, v1, v2, v3) \
 whole1: \
@@ -6301,6 +6411,17 @@ whole1: \
 	MOVQ DI, R10 \
 	MOVQ 8(AX), R11
 
+#define WHOLE_AF6DFFC8(v0, v1, v2, v3, v4, v5) \
+whole1: \
+	VMOVUPS 83200(CX)(DX*8), v0 \
+	VMOVUPS 91520(CX)(DX*8), v1 \
+	VMOVUPS 99840(CX)(DX*8), v2 \
+	VMOVUPS 108160(CX)(DX*8), v3 \
+	VMOVUPS 66560(CX)(DX*8), v4 \
+	VMOVUPS 74880(CX)(DX*8), v5 \
+	MOVQ SI, R8 \
+	MOVQ 8(AX), R9
+
 #define WHOLE_B3A107BE(v0, v1, v2, v3, v4, v5) \
 whole1: \
 	VMOVUPS (DX), v0 \
@@ -6460,6 +6581,20 @@ whole1: \
 	MOVQ SI, R8 \
 	MOVQ 8(AX), R9
 
+#define WHOLE_EEC45B11(v0, v1, v2, v3, v4, v5) \
+whole7: \
+	PREFETCHT0 (DI)(BX*1) \
+	VPAND (DI), v0, v1 \
+	VMAXPD v2, v1, v2 \
+	VPAND 32(DI), v0, v1 \
+	VMAXPD v3, v1, v3 \
+	PREFETCHT0 64(DI)(BX*1) \
+	VPAND 64(DI), v0, v1 \
+	VMAXPD v4, v1, v4 \
+	VPAND 96(DI), v0, v1 \
+	VMAXPD v5, v1, v5 \
+	ADDQ $0x00000080, DI
+
 #define WHOLE_EFD14F5D(v0, v1, v2, v3) \
 whole1: \
 	VMAXPD v0, v1, v2 \
@@ -6474,6 +6609,22 @@ whole1: \
 	VMOVUPS 96(CX)(DX*2), v3 \
 	MOVQ SI, R8 \
 	MOVQ 8(AX), R9
+
+#define WHOLE_F5E911E1(v0, v1, v2, v3, v4, v5) \
+whole7: \
+	PREFETCHT0 (DI)(BX*1) \
+	VPANDQ (DI), v0, v1 \
+	VMAXPD v2, v1, v2 \
+	PREFETCHT0 64(DI)(BX*1) \
+	VPANDQ 64(DI), v0, v1 \
+	VMAXPD v3, v1, v3 \
+	PREFETCHT0 128(DI)(BX*1) \
+	VPANDQ 128(DI), v0, v1 \
+	VMAXPD v4, v1, v4 \
+	PREFETCHT0 192(DI)(BX*1) \
+	VPANDQ 192(DI), v0, v1 \
+	VMAXPD v5, v1, v5 \
+	ADDQ $0x00000100, DI
 
 #define WHOLE_F8239F46(v0, v1, v2, v3) \
 whole1: \

@@ -70,11 +70,11 @@ func varFloat32Seal(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*float64)(a.State.At(0, i*8))
 		v2 := *(*float64)(a.State.At(2, i*8))
-		v3 := scalar.Select(((v2 - v2) == float64(0)), (v2 / scalar.Max(v1, float64(1))), float64(0))
-		v4 := *(*float64)(a.State.At(3, i*8))
-		v5 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
-		v6 := scalar.Select((v5 == math.Float64frombits(0x7ff0000000000000)), v4, scalar.Max(float64(0), (v4-float64(float64(v3*v3)*v1))))
-		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)) = v3, v6
+		v3 := *(*float64)(a.State.At(3, i*8))
+		v4 := scalar.Select(((v2 - v2) == float64(0)), (v2 / scalar.Max(v1, float64(1))), float64(0))
+		v5 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
+		v6 := scalar.Select((v5 == math.Float64frombits(0x7ff0000000000000)), v3, scalar.Max(float64(0), (v3-float64(float64(v4*v4)*v1))))
+		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)) = v4, v6
 	}
 }
 
@@ -153,6 +153,157 @@ func varFloat64Pass2Outer(a *kernel.Args) {
 	}
 }
 
+func varFloat64Seal(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*float64)(a.State.At(0, i*8))
+		v2 := *(*float64)(a.State.At(1, i*8))
+		v3 := *(*float64)(a.State.At(2, i*8))
+		v4 := *(*float64)(a.State.At(3, i*8))
+		v5 := scalar.Select(((v3 - v3) == float64(0)), (v3 / scalar.Max(v1, float64(1))), float64(0))
+		v6 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
+		v7 := scalar.Select((v6 == math.Float64frombits(0x7ff0000000000000)), v4, scalar.Max(float64(0), (v4-float64(float64(v5*v5)*v1))))
+		v8 := math.FMA(v2, v2, v4)
+		v9 := ((float64(4.909093465297727e-91) < v8) && (v8 < float64(2.037035976334486e+90)))
+		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)), *(*uint8)(a.State.At(7, i*1)) = v5, v7, float64(1), scalar.Select(!(v9), uint8(0x1), uint8(0x0))
+	}
+}
+
+func varFloat64Finish(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*float64)(a.State.At(4, i*8))
+		v2 := (*(*float64)(a.State.At(0, i*8)) - *(*float64)(unsafe.Pointer(&a.Scalars[0])))
+		v3 := float64((*(*float64)(a.State.At(3, i*8)) / scalar.Max(float64(0), v2)) * v1)
+		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = float64(v3 * v1)
+	}
+}
+
+func varFloat64RetryPass1Start(a *kernel.Args) {
+	for i := range a.N {
+		*(*float64)(a.State.At(4, i*8)) = float64(0)
+	}
+}
+
+func varFloat64RetryPass1Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0 := float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
+				v2 := scalar.Max(math.Float64frombits((v1 & uint64(0x7fffffffffffffff))), acc0)
+				acc0 = v2
+			}
+			*(*float64)(a.State.At(4, r*8)) = scalar.Max(acc0, *(*float64)(a.State.At(4, r*8)))
+		}
+	}
+}
+
+func varFloat64RetryPass1Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(4, lane*8))
+		for r := range a.Rows {
+			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
+			v2 := scalar.Max(math.Float64frombits((v1 & uint64(0x7fffffffffffffff))), acc0)
+			acc0 = v2
+		}
+		*(*float64)(a.State.At(4, lane*8)) = acc0
+	}
+}
+
+func varFloat64RetrySeal(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*float64)(a.State.At(4, i*8))
+		v2 := ((v1 < float64(7.174648137343064e-43)) || (float64(1.393796574908164e+42) < v1))
+		v3 := (v2 && (*(*uint8)(a.State.At(7, i*1)) != uint8(0x0)))
+		v4 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v1))
+		v5 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7ff0000000000000)))
+		*(*float64)(a.State.At(4, i*8)), *(*uint8)(a.State.At(7, i*1)) = scalar.Select(v3, v5, float64(1)), scalar.Select((v3 && (float64(0) < v1)), uint8(0x1), uint8(0x0))
+	}
+}
+
+func varFloat64RetryRetryPass1Start(a *kernel.Args) {
+	for i := range a.N {
+		*(*float64)(a.State.At(5, i*8)) = float64(0)
+	}
+}
+
+func varFloat64RetryRetryPass1Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0 := float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(4, r*8))))
+				v2 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * math.Float64frombits(v1))
+				acc0 = (acc0 + v2)
+			}
+			*(*float64)(a.State.At(5, r*8)) = (acc0 + *(*float64)(a.State.At(5, r*8)))
+		}
+	}
+}
+
+func varFloat64RetryRetryPass1Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(5, lane*8))
+		for r := range a.Rows {
+			v1 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(4, lane*8))))
+			v2 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * math.Float64frombits(v1))
+			acc0 = (acc0 + v2)
+		}
+		*(*float64)(a.State.At(5, lane*8)) = acc0
+	}
+}
+
+func varFloat64RetryRetryPass2Start(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*float64)(unsafe.Pointer(&a.Scalars[3]))
+		*(*float64)(a.State.At(5, i*8)), *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(6, i*8)), *(*float64)(a.State.At(7, i*8)) = (*(*float64)(a.State.At(5, i*8)) / scalar.Max(v1, float64(1))), v1, float64(0), float64(0)
+	}
+}
+
+func varFloat64RetryRetryPass2Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0, acc1 := float64(0), float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(4, r*8))))
+				v2 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * math.Float64frombits(v1))
+				v3 := (v2 - *(*float64)(a.State.At(5, r*8)))
+				acc0, acc1 = (acc0 + v3), math.FMA(v3, v3, acc1)
+			}
+			*(*float64)(a.State.At(6, r*8)), *(*float64)(a.State.At(7, r*8)) = (acc0 + *(*float64)(a.State.At(6, r*8))), (acc1 + *(*float64)(a.State.At(7, r*8)))
+		}
+	}
+}
+
+func varFloat64RetryRetryPass2Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(6, lane*8)), *(*float64)(a.State.At(7, lane*8))
+		for r := range a.Rows {
+			v1 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(4, lane*8))))
+			v2 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * math.Float64frombits(v1))
+			v3 := (v2 - *(*float64)(a.State.At(5, lane*8)))
+			acc0, acc1 = (acc0 + v3), math.FMA(v3, v3, acc1)
+		}
+		*(*float64)(a.State.At(6, lane*8)), *(*float64)(a.State.At(7, lane*8)) = acc0, acc1
+	}
+}
+
+func varFloat64RetryRetrySeal(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*float64)(a.State.At(0, i*8))
+		v2 := *(*float64)(a.State.At(6, i*8))
+		v3 := *(*float64)(a.State.At(7, i*8))
+		v4 := scalar.Select(((v2 - v2) == float64(0)), (v2 / scalar.Max(v1, float64(1))), float64(0))
+		v5 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
+		v6 := scalar.Select((v5 == math.Float64frombits(0x7ff0000000000000)), v3, scalar.Max(float64(0), (v3-float64(float64(v4*v4)*v1))))
+		v7 := (*(*float64)(a.State.At(4, i*8)) == float64(1))
+		v8 := scalar.Select(v7, *(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(5, i*8)))
+		*(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)) = v8, scalar.Select(v7, *(*float64)(a.State.At(2, i*8)), v4), scalar.Select(v7, *(*float64)(a.State.At(3, i*8)), v6)
+	}
+}
+
 func varComplex64Pass1Start(a *kernel.Args) {
 	for i := range a.N {
 		*(*complex128)(a.State.At(1, i*16)) = complex(float64(float64(0)), 0)
@@ -228,16 +379,16 @@ func varComplex64Seal(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*float64)(a.State.At(0, i*8))
 		v2 := *(*complex128)(a.State.At(2, i*16))
-		v3 := complex(float64(float64(0)), 0)
-		v4 := scalar.Max(v1, float64(1))
-		v5 := scalar.Select(((v2 - v2) == v3), complex((real(v2)/v4), (imag(v2)/v4)), v3)
-		v6 := *(*float64)(a.State.At(3, i*8))
-		v7 := real(v5)
-		v8 := imag(v5)
-		v9 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff)))
-		v10 := scalar.Max(float64(0), (v6 - float64((float64(v7*v7)+float64(v8*v8))*v1)))
-		v11 := scalar.Select((v9 == math.Float64frombits(0x7ff0000000000000)), v6, v10)
-		*(*complex128)(a.State.At(2, i*16)), *(*float64)(a.State.At(3, i*8)) = v5, v11
+		v3 := *(*float64)(a.State.At(3, i*8))
+		v4 := complex(float64(float64(0)), 0)
+		v5 := scalar.Max(v1, float64(1))
+		v6 := scalar.Select(((v2 - v2) == v4), complex((real(v2)/v5), (imag(v2)/v5)), v4)
+		v7 := real(v6)
+		v8 := imag(v6)
+		v9 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
+		v10 := scalar.Max(float64(0), (v3 - float64((float64(v7*v7)+float64(v8*v8))*v1)))
+		v11 := scalar.Select((v9 == math.Float64frombits(0x7ff0000000000000)), v3, v10)
+		*(*complex128)(a.State.At(2, i*16)), *(*float64)(a.State.At(3, i*8)) = v6, v11
 	}
 }
 
@@ -318,11 +469,164 @@ func varComplex128Pass2Outer(a *kernel.Args) {
 	}
 }
 
+func varComplex128Seal(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*float64)(a.State.At(0, i*8))
+		v2 := *(*complex128)(a.State.At(1, i*16))
+		v3 := *(*complex128)(a.State.At(2, i*16))
+		v4 := *(*float64)(a.State.At(3, i*8))
+		v5 := complex(float64(float64(0)), 0)
+		v6 := scalar.Max(v1, float64(1))
+		v7 := scalar.Select(((v3 - v3) == v5), complex((real(v3)/v6), (imag(v3)/v6)), v5)
+		v8 := real(v7)
+		v9 := imag(v7)
+		v10 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
+		v11 := scalar.Max(float64(0), (v4 - float64((float64(v8*v8)+float64(v9*v9))*v1)))
+		v12 := scalar.Select((v10 == math.Float64frombits(0x7ff0000000000000)), v4, v11)
+		v13 := real(v2)
+		v14 := imag(v2)
+		v15 := (v4 + (float64(v13*v13) + float64(v14*v14)))
+		v16 := ((float64(4.909093465297727e-91) < v15) && (v15 < float64(2.037035976334486e+90)))
+		*(*complex128)(a.State.At(2, i*16)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)), *(*uint8)(a.State.At(7, i*1)) = v7, v12, float64(1), scalar.Select(!(v16), uint8(0x1), uint8(0x0))
+	}
+}
+
+func varComplex128RetryPass1Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0 := float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
+				acc0 = scalar.Max(math.Hypot(real(v1), imag(v1)), acc0)
+			}
+			*(*float64)(a.State.At(4, r*8)) = scalar.Max(acc0, *(*float64)(a.State.At(4, r*8)))
+		}
+	}
+}
+
+func varComplex128RetryPass1Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(4, lane*8))
+		for r := range a.Rows {
+			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
+			acc0 = scalar.Max(math.Hypot(real(v1), imag(v1)), acc0)
+		}
+		*(*float64)(a.State.At(4, lane*8)) = acc0
+	}
+}
+
+func varComplex128RetryRetryPass1Start(a *kernel.Args) {
+	for i := range a.N {
+		*(*complex128)(a.State.At(5, i*16)) = complex(float64(float64(0)), 0)
+	}
+}
+
+func varComplex128RetryRetryPass1Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0 := complex(float64(float64(0)), 0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
+				v2 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(4, r*8))))
+				v3 := math.Float64frombits(v2)
+				acc0 = (acc0 + complex(float64(real(v1)*v3), float64(imag(v1)*v3)))
+			}
+			*(*complex128)(a.State.At(5, r*16)) = (acc0 + *(*complex128)(a.State.At(5, r*16)))
+		}
+	}
+}
+
+func varComplex128RetryRetryPass1Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0 := *(*complex128)(a.State.At(5, lane*16))
+		for r := range a.Rows {
+			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
+			v2 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(4, lane*8))))
+			v3 := math.Float64frombits(v2)
+			acc0 = (acc0 + complex(float64(real(v1)*v3), float64(imag(v1)*v3)))
+		}
+		*(*complex128)(a.State.At(5, lane*16)) = acc0
+	}
+}
+
+func varComplex128RetryRetryPass2Start(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*complex128)(a.State.At(5, i*16))
+		v2 := *(*float64)(unsafe.Pointer(&a.Scalars[3]))
+		v3 := scalar.Max(v2, float64(1))
+		*(*complex128)(a.State.At(5, i*16)), *(*float64)(a.State.At(0, i*8)), *(*complex128)(a.State.At(6, i*16)), *(*float64)(a.State.At(7, i*8)) = complex((real(v1)/v3), (imag(v1)/v3)), v2, complex(float64(float64(0)), 0), float64(0)
+	}
+}
+
+func varComplex128RetryRetryPass2Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0, acc1 := complex(float64(float64(0)), 0), float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
+				v2 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(4, r*8))))
+				v3 := math.Float64frombits(v2)
+				v4 := (complex(float64(real(v1)*v3), float64(imag(v1)*v3)) - *(*complex128)(a.State.At(5, r*16)))
+				v5 := real(v4)
+				v6 := imag(v4)
+				acc0, acc1 = (acc0 + v4), (acc1 + (float64(v5*v5) + float64(v6*v6)))
+			}
+			*(*complex128)(a.State.At(6, r*16)), *(*float64)(a.State.At(7, r*8)) = (acc0 + *(*complex128)(a.State.At(6, r*16))), (acc1 + *(*float64)(a.State.At(7, r*8)))
+		}
+	}
+}
+
+func varComplex128RetryRetryPass2Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0, acc1 := *(*complex128)(a.State.At(6, lane*16)), *(*float64)(a.State.At(7, lane*8))
+		for r := range a.Rows {
+			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
+			v2 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(4, lane*8))))
+			v3 := math.Float64frombits(v2)
+			v4 := (complex(float64(real(v1)*v3), float64(imag(v1)*v3)) - *(*complex128)(a.State.At(5, lane*16)))
+			v5 := real(v4)
+			v6 := imag(v4)
+			acc0, acc1 = (acc0 + v4), (acc1 + (float64(v5*v5) + float64(v6*v6)))
+		}
+		*(*complex128)(a.State.At(6, lane*16)), *(*float64)(a.State.At(7, lane*8)) = acc0, acc1
+	}
+}
+
+func varComplex128RetryRetrySeal(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*float64)(a.State.At(0, i*8))
+		v2 := *(*complex128)(a.State.At(6, i*16))
+		v3 := *(*float64)(a.State.At(7, i*8))
+		v4 := complex(float64(float64(0)), 0)
+		v5 := scalar.Max(v1, float64(1))
+		v6 := scalar.Select(((v2 - v2) == v4), complex((real(v2)/v5), (imag(v2)/v5)), v4)
+		v7 := real(v6)
+		v8 := imag(v6)
+		v9 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
+		v10 := scalar.Max(float64(0), (v3 - float64((float64(v7*v7)+float64(v8*v8))*v1)))
+		v11 := scalar.Select((v9 == math.Float64frombits(0x7ff0000000000000)), v3, v10)
+		v12 := (*(*float64)(a.State.At(4, i*8)) == float64(1))
+		v13 := scalar.Select(v12, *(*complex128)(a.State.At(1, i*16)), *(*complex128)(a.State.At(5, i*16)))
+		*(*complex128)(a.State.At(1, i*16)), *(*complex128)(a.State.At(2, i*16)), *(*float64)(a.State.At(3, i*8)) = v13, scalar.Select(v12, *(*complex128)(a.State.At(2, i*16)), v6), scalar.Select(v12, *(*float64)(a.State.At(3, i*8)), v11)
+	}
+}
+
 func stdFloat32Finish(a *kernel.Args) {
 	for i := range a.N {
 		v1 := (*(*float64)(a.State.At(0, i*8)) - *(*float64)(unsafe.Pointer(&a.Scalars[0])))
 		v2 := math.Sqrt((*(*float64)(a.State.At(3, i*8)) / scalar.Max(float64(0), v1)))
 		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = v2
+	}
+}
+
+func stdFloat64Finish(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (*(*float64)(a.State.At(0, i*8)) - *(*float64)(unsafe.Pointer(&a.Scalars[0])))
+		v2 := math.Sqrt((*(*float64)(a.State.At(3, i*8)) / scalar.Max(float64(0), v1)))
+		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = float64(v2 * *(*float64)(a.State.At(4, i*8)))
 	}
 }
 
@@ -446,6 +750,78 @@ func nanvarFloat64Pass2Outer(a *kernel.Args) {
 			acc0, acc1 = (acc0 + v2), math.FMA(v2, v2, acc1)
 		}
 		*(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)) = acc0, acc1
+	}
+}
+
+func nanvarFloat64Finish(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*float64)(a.State.At(4, i*8))
+		v2 := (*(*float64)(a.State.At(0, i*8)) - *(*float64)(unsafe.Pointer(&a.Scalars[0])))
+		v3 := scalar.Select((float64(0) < v2), (*(*float64)(a.State.At(3, i*8)) / v2), math.Float64frombits(0x7ff8000000000001))
+		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = float64(float64(v3*v1) * v1)
+	}
+}
+
+func nanvarFloat64RetryRetryPass1Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0 := float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(4, r*8))))
+				v2 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * math.Float64frombits(v1))
+				acc0 = (acc0 + scalar.Select((v2 == v2), v2, float64(0)))
+			}
+			*(*float64)(a.State.At(5, r*8)) = (acc0 + *(*float64)(a.State.At(5, r*8)))
+		}
+	}
+}
+
+func nanvarFloat64RetryRetryPass1Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(5, lane*8))
+		for r := range a.Rows {
+			v1 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(4, lane*8))))
+			v2 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * math.Float64frombits(v1))
+			acc0 = (acc0 + scalar.Select((v2 == v2), v2, float64(0)))
+		}
+		*(*float64)(a.State.At(5, lane*8)) = acc0
+	}
+}
+
+func nanvarFloat64RetryRetryPass2Start(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*float64)(a.State.At(0, i*8))
+		*(*float64)(a.State.At(5, i*8)), *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(6, i*8)), *(*float64)(a.State.At(7, i*8)) = (*(*float64)(a.State.At(5, i*8)) / scalar.Max(v1, float64(1))), v1, float64(0), float64(0)
+	}
+}
+
+func nanvarFloat64RetryRetryPass2Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0, acc1 := float64(0), float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(4, r*8))))
+				v2 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * math.Float64frombits(v1))
+				v3 := scalar.Select((v2 == v2), (v2 - *(*float64)(a.State.At(5, r*8))), float64(0))
+				acc0, acc1 = (acc0 + v3), math.FMA(v3, v3, acc1)
+			}
+			*(*float64)(a.State.At(6, r*8)), *(*float64)(a.State.At(7, r*8)) = (acc0 + *(*float64)(a.State.At(6, r*8))), (acc1 + *(*float64)(a.State.At(7, r*8)))
+		}
+	}
+}
+
+func nanvarFloat64RetryRetryPass2Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0, acc1 := *(*float64)(a.State.At(6, lane*8)), *(*float64)(a.State.At(7, lane*8))
+		for r := range a.Rows {
+			v1 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(4, lane*8))))
+			v2 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * math.Float64frombits(v1))
+			v3 := scalar.Select((v2 == v2), (v2 - *(*float64)(a.State.At(5, lane*8))), float64(0))
+			acc0, acc1 = (acc0 + v3), math.FMA(v3, v3, acc1)
+		}
+		*(*float64)(a.State.At(6, lane*8)), *(*float64)(a.State.At(7, lane*8)) = acc0, acc1
 	}
 }
 
@@ -580,11 +956,98 @@ func nanvarComplex128Pass2Outer(a *kernel.Args) {
 	}
 }
 
+func nanvarComplex128RetryRetryPass1Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0 := complex(float64(float64(0)), 0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
+				v2 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(4, r*8))))
+				v3 := math.Float64frombits(v2)
+				v4 := complex(float64(real(v1)*v3), float64(imag(v1)*v3))
+				v5 := (acc0 + scalar.Select((v4 == v4), v4, complex(float64(float64(0)), 0)))
+				acc0 = v5
+			}
+			*(*complex128)(a.State.At(5, r*16)) = (acc0 + *(*complex128)(a.State.At(5, r*16)))
+		}
+	}
+}
+
+func nanvarComplex128RetryRetryPass1Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0 := *(*complex128)(a.State.At(5, lane*16))
+		for r := range a.Rows {
+			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
+			v2 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(4, lane*8))))
+			v3 := math.Float64frombits(v2)
+			v4 := complex(float64(real(v1)*v3), float64(imag(v1)*v3))
+			v5 := (acc0 + scalar.Select((v4 == v4), v4, complex(float64(float64(0)), 0)))
+			acc0 = v5
+		}
+		*(*complex128)(a.State.At(5, lane*16)) = acc0
+	}
+}
+
+func nanvarComplex128RetryRetryPass2Start(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*complex128)(a.State.At(5, i*16))
+		v2 := *(*float64)(a.State.At(0, i*8))
+		v3 := scalar.Max(v2, float64(1))
+		*(*complex128)(a.State.At(5, i*16)), *(*float64)(a.State.At(0, i*8)), *(*complex128)(a.State.At(6, i*16)), *(*float64)(a.State.At(7, i*8)) = complex((real(v1)/v3), (imag(v1)/v3)), v2, complex(float64(float64(0)), 0), float64(0)
+	}
+}
+
+func nanvarComplex128RetryRetryPass2Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0, acc1 := complex(float64(float64(0)), 0), float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
+				v2 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(4, r*8))))
+				v3 := math.Float64frombits(v2)
+				v4 := complex(float64(real(v1)*v3), float64(imag(v1)*v3))
+				v5 := scalar.Select((v4 == v4), (v4 - *(*complex128)(a.State.At(5, r*16))), complex(float64(float64(0)), 0))
+				v6 := real(v5)
+				v7 := imag(v5)
+				acc0, acc1 = (acc0 + v5), (acc1 + (float64(v6*v6) + float64(v7*v7)))
+			}
+			*(*complex128)(a.State.At(6, r*16)), *(*float64)(a.State.At(7, r*8)) = (acc0 + *(*complex128)(a.State.At(6, r*16))), (acc1 + *(*float64)(a.State.At(7, r*8)))
+		}
+	}
+}
+
+func nanvarComplex128RetryRetryPass2Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0, acc1 := *(*complex128)(a.State.At(6, lane*16)), *(*float64)(a.State.At(7, lane*8))
+		for r := range a.Rows {
+			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
+			v2 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(4, lane*8))))
+			v3 := math.Float64frombits(v2)
+			v4 := complex(float64(real(v1)*v3), float64(imag(v1)*v3))
+			v5 := scalar.Select((v4 == v4), (v4 - *(*complex128)(a.State.At(5, lane*16))), complex(float64(float64(0)), 0))
+			v6 := real(v5)
+			v7 := imag(v5)
+			acc0, acc1 = (acc0 + v5), (acc1 + (float64(v6*v6) + float64(v7*v7)))
+		}
+		*(*complex128)(a.State.At(6, lane*16)), *(*float64)(a.State.At(7, lane*8)) = acc0, acc1
+	}
+}
+
 func nanstdFloat32Finish(a *kernel.Args) {
 	for i := range a.N {
 		v1 := (*(*float64)(a.State.At(0, i*8)) - *(*float64)(unsafe.Pointer(&a.Scalars[0])))
 		v2 := scalar.Select((float64(0) < v1), (*(*float64)(a.State.At(3, i*8)) / v1), math.Float64frombits(0x7ff8000000000001))
 		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = math.Sqrt(v2)
+	}
+}
+
+func nanstdFloat64Finish(a *kernel.Args) {
+	for i := range a.N {
+		v1 := (*(*float64)(a.State.At(0, i*8)) - *(*float64)(unsafe.Pointer(&a.Scalars[0])))
+		v2 := scalar.Select((float64(0) < v1), (*(*float64)(a.State.At(3, i*8)) / v1), math.Float64frombits(0x7ff8000000000001))
+		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = float64(math.Sqrt(v2) * *(*float64)(a.State.At(4, i*8)))
 	}
 }
 
@@ -663,15 +1126,15 @@ func summaryFloat32Seal(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*float64)(a.State.At(0, i*8))
 		v2 := *(*float64)(a.State.At(2, i*8))
-		v3 := scalar.Select(((v2 - v2) == float64(0)), (v2 / scalar.Max(v1, float64(1))), float64(0))
-		v4 := *(*float64)(a.State.At(3, i*8))
-		v5 := float64(float64(v3*v3) * v1)
-		v6 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
-		v7 := scalar.Select((v6 == math.Float64frombits(0x7ff0000000000000)), v4, scalar.Max(float64(0), (v4-v5)))
-		v8 := *(*float64)(a.State.At(4, i*8))
-		v9 := (v8 + float64(v3*(float64(v5*float64(2))-float64(v4*float64(3)))))
-		v10 := (float64(v3*(float64(v4*float64(6))-float64(v5*float64(3)))) - float64(v8*float64(4)))
-		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)), *(*float64)(a.State.At(5, i*8)) = v3, v7, v9, (*(*float64)(a.State.At(5, i*8)) + float64(v3*v10))
+		v3 := *(*float64)(a.State.At(3, i*8))
+		v4 := *(*float64)(a.State.At(4, i*8))
+		v5 := scalar.Select(((v2 - v2) == float64(0)), (v2 / scalar.Max(v1, float64(1))), float64(0))
+		v6 := float64(float64(v5*v5) * v1)
+		v7 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
+		v8 := scalar.Select((v7 == math.Float64frombits(0x7ff0000000000000)), v3, scalar.Max(float64(0), (v3-v6)))
+		v9 := (v4 + float64(v5*(float64(v6*float64(2))-float64(v3*float64(3)))))
+		v10 := (float64(v5*(float64(v3*float64(6))-float64(v6*float64(3)))) - float64(v4*float64(4)))
+		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)), *(*float64)(a.State.At(5, i*8)) = v5, v8, v9, (*(*float64)(a.State.At(5, i*8)) + float64(v5*v10))
 	}
 }
 
@@ -782,6 +1245,25 @@ func summaryFloat64Pass3Outer(a *kernel.Args) {
 	}
 }
 
+func summaryFloat64Seal(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*float64)(a.State.At(0, i*8))
+		v2 := *(*float64)(a.State.At(1, i*8))
+		v3 := *(*float64)(a.State.At(2, i*8))
+		v4 := *(*float64)(a.State.At(3, i*8))
+		v5 := *(*float64)(a.State.At(4, i*8))
+		v6 := scalar.Select(((v3 - v3) == float64(0)), (v3 / scalar.Max(v1, float64(1))), float64(0))
+		v7 := float64(float64(v6*v6) * v1)
+		v8 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
+		v9 := scalar.Select((v8 == math.Float64frombits(0x7ff0000000000000)), v4, scalar.Max(float64(0), (v4-v7)))
+		v10 := (v5 + float64(v6*(float64(v7*float64(2))-float64(v4*float64(3)))))
+		v11 := (float64(v6*(float64(v4*float64(6))-float64(v7*float64(3)))) - float64(v5*float64(4)))
+		v12 := math.FMA(v2, v2, v4)
+		v13 := ((float64(4.909093465297727e-91) < v12) && (v12 < float64(2.037035976334486e+90)))
+		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)), *(*float64)(a.State.At(5, i*8)), *(*float64)(a.State.At(8, i*8)), *(*uint8)(a.State.At(13, i*1)) = v6, v9, v10, (*(*float64)(a.State.At(5, i*8)) + float64(v6*v11)), float64(1), scalar.Select(!(v13), uint8(0x1), uint8(0x0))
+	}
+}
+
 func summaryFloat64Merge(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*float64)(a.State.At(0, i*8))
@@ -818,12 +1300,149 @@ func summaryFloat64Merge(a *kernel.Args) {
 func summaryFloat64Finish(a *kernel.Args) {
 	for i := range a.N {
 		v1 := *(*float64)(a.State.At(0, i*8))
-		v2 := (math.Float64bits((v1 + float64(4.503599627370496e+15))) & uint64(0xfffffffffffff))
-		v3 := (v1 == float64(0))
-		v4 := scalar.Select(v3, math.Float64frombits(0x7ff8000000000001), (*(*float64)(a.State.At(1, i*8)) + *(*float64)(a.State.At(2, i*8))))
-		v5 := scalar.Select(v3, math.Float64frombits(0x7ff8000000000001), *(*float64)(a.State.At(6, i*8)))
-		v6 := scalar.Select(v3, math.Float64frombits(0x7ff8000000000001), *(*float64)(a.State.At(7, i*8)))
-		*(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), *(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), *(*float64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))), *(*float64)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))), *(*float64)(kernel.Pointer(a.Data[4] + uintptr(i*a.Step[4]))), *(*float64)(kernel.Pointer(a.Data[5] + uintptr(i*a.Step[5]))), *(*float64)(kernel.Pointer(a.Data[6] + uintptr(i*a.Step[6]))) = int64(v2), v4, *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)), *(*float64)(a.State.At(5, i*8)), v5, v6
+		v2 := *(*float64)(a.State.At(8, i*8))
+		v3 := (math.Float64bits((v1 + float64(4.503599627370496e+15))) & uint64(0xfffffffffffff))
+		v4 := float64((*(*float64)(a.State.At(1, i*8)) + *(*float64)(a.State.At(2, i*8))) * v2)
+		v5 := (v1 == float64(0))
+		v6 := float64(float64(float64(*(*float64)(a.State.At(4, i*8))*v2)*v2) * v2)
+		v7 := float64(float64(float64(*(*float64)(a.State.At(5, i*8))*v2)*v2) * v2)
+		v8 := scalar.Select(v5, math.Float64frombits(0x7ff8000000000001), *(*float64)(a.State.At(6, i*8)))
+		v9 := scalar.Select(v5, math.Float64frombits(0x7ff8000000000001), *(*float64)(a.State.At(7, i*8)))
+		*(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), *(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), *(*float64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))), *(*float64)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))), *(*float64)(kernel.Pointer(a.Data[4] + uintptr(i*a.Step[4]))), *(*float64)(kernel.Pointer(a.Data[5] + uintptr(i*a.Step[5]))), *(*float64)(kernel.Pointer(a.Data[6] + uintptr(i*a.Step[6]))) = int64(v3), scalar.Select(v5, math.Float64frombits(0x7ff8000000000001), v4), float64(float64(*(*float64)(a.State.At(3, i*8))*v2)*v2), v6, float64(v7*v2), v8, v9
+	}
+}
+
+func summaryFloat64RetryPass1Start(a *kernel.Args) {
+	for i := range a.N {
+		*(*float64)(a.State.At(8, i*8)) = float64(0)
+	}
+}
+
+func summaryFloat64RetryPass1Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0 := float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
+				v2 := scalar.Max(math.Float64frombits((v1 & uint64(0x7fffffffffffffff))), acc0)
+				acc0 = v2
+			}
+			*(*float64)(a.State.At(8, r*8)) = scalar.Max(acc0, *(*float64)(a.State.At(8, r*8)))
+		}
+	}
+}
+
+func summaryFloat64RetryPass1Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(8, lane*8))
+		for r := range a.Rows {
+			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
+			v2 := scalar.Max(math.Float64frombits((v1 & uint64(0x7fffffffffffffff))), acc0)
+			acc0 = v2
+		}
+		*(*float64)(a.State.At(8, lane*8)) = acc0
+	}
+}
+
+func summaryFloat64RetrySeal(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*float64)(a.State.At(8, i*8))
+		v2 := ((v1 < float64(7.174648137343064e-43)) || (float64(1.393796574908164e+42) < v1))
+		v3 := (v2 && (*(*uint8)(a.State.At(13, i*1)) != uint8(0x0)))
+		v4 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v1))
+		v5 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7ff0000000000000)))
+		*(*float64)(a.State.At(8, i*8)), *(*uint8)(a.State.At(13, i*1)) = scalar.Select(v3, v5, float64(1)), scalar.Select((v3 && (float64(0) < v1)), uint8(0x1), uint8(0x0))
+	}
+}
+
+func summaryFloat64RetryRetryPass1Start(a *kernel.Args) {
+	for i := range a.N {
+		*(*float64)(a.State.At(9, i*8)) = float64(0)
+	}
+}
+
+func summaryFloat64RetryRetryPass1Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0 := float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(8, r*8))))
+				v2 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * math.Float64frombits(v1))
+				acc0 = (acc0 + v2)
+			}
+			*(*float64)(a.State.At(9, r*8)) = (acc0 + *(*float64)(a.State.At(9, r*8)))
+		}
+	}
+}
+
+func summaryFloat64RetryRetryPass1Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(9, lane*8))
+		for r := range a.Rows {
+			v1 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(8, lane*8))))
+			v2 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * math.Float64frombits(v1))
+			acc0 = (acc0 + v2)
+		}
+		*(*float64)(a.State.At(9, lane*8)) = acc0
+	}
+}
+
+func summaryFloat64RetryRetryPass2Start(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*float64)(unsafe.Pointer(&a.Scalars[3]))
+		*(*float64)(a.State.At(9, i*8)), *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(10, i*8)), *(*float64)(a.State.At(11, i*8)), *(*float64)(a.State.At(12, i*8)), *(*float64)(a.State.At(13, i*8)) = (*(*float64)(a.State.At(9, i*8)) / scalar.Max(v1, float64(1))), v1, float64(0), float64(0), float64(0), float64(0)
+	}
+}
+
+func summaryFloat64RetryRetryPass2Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0, acc1, acc2, acc3 := float64(0), float64(0), float64(0), float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(8, r*8))))
+				v2 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * math.Float64frombits(v1))
+				v3 := (v2 - *(*float64)(a.State.At(9, r*8)))
+				v4 := float64(v3 * v3)
+				acc0, acc1, acc2, acc3 = (acc0 + v3), (acc1 + v4), math.FMA(v4, v3, acc2), math.FMA(v4, v4, acc3)
+			}
+			*(*float64)(a.State.At(10, r*8)), *(*float64)(a.State.At(11, r*8)), *(*float64)(a.State.At(12, r*8)), *(*float64)(a.State.At(13, r*8)) = (acc0 + *(*float64)(a.State.At(10, r*8))), (acc1 + *(*float64)(a.State.At(11, r*8))), (acc2 + *(*float64)(a.State.At(12, r*8))), (acc3 + *(*float64)(a.State.At(13, r*8)))
+		}
+	}
+}
+
+func summaryFloat64RetryRetryPass2Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0, acc1, acc2, acc3 := *(*float64)(a.State.At(10, lane*8)), *(*float64)(a.State.At(11, lane*8)), *(*float64)(a.State.At(12, lane*8)), *(*float64)(a.State.At(13, lane*8))
+		for r := range a.Rows {
+			v1 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(8, lane*8))))
+			v2 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * math.Float64frombits(v1))
+			v3 := (v2 - *(*float64)(a.State.At(9, lane*8)))
+			v4 := float64(v3 * v3)
+			acc0, acc1, acc2, acc3 = (acc0 + v3), (acc1 + v4), math.FMA(v4, v3, acc2), math.FMA(v4, v4, acc3)
+		}
+		*(*float64)(a.State.At(10, lane*8)), *(*float64)(a.State.At(11, lane*8)), *(*float64)(a.State.At(12, lane*8)), *(*float64)(a.State.At(13, lane*8)) = acc0, acc1, acc2, acc3
+	}
+}
+
+func summaryFloat64RetryRetrySeal(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*float64)(a.State.At(0, i*8))
+		v2 := *(*float64)(a.State.At(10, i*8))
+		v3 := *(*float64)(a.State.At(11, i*8))
+		v4 := *(*float64)(a.State.At(12, i*8))
+		v5 := scalar.Select(((v2 - v2) == float64(0)), (v2 / scalar.Max(v1, float64(1))), float64(0))
+		v6 := float64(float64(v5*v5) * v1)
+		v7 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
+		v8 := scalar.Select((v7 == math.Float64frombits(0x7ff0000000000000)), v3, scalar.Max(float64(0), (v3-v6)))
+		v9 := (v4 + float64(v5*(float64(v6*float64(2))-float64(v3*float64(3)))))
+		v10 := (float64(v5*(float64(v3*float64(6))-float64(v6*float64(3)))) - float64(v4*float64(4)))
+		v11 := (*(*float64)(a.State.At(8, i*8)) == float64(1))
+		v12 := scalar.Select(v11, *(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(9, i*8)))
+		v13 := scalar.Select(v11, *(*float64)(a.State.At(5, i*8)), (*(*float64)(a.State.At(13, i*8)) + float64(v5*v10)))
+		*(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)), *(*float64)(a.State.At(5, i*8)) = v12, scalar.Select(v11, *(*float64)(a.State.At(2, i*8)), v5), scalar.Select(v11, *(*float64)(a.State.At(3, i*8)), v8), scalar.Select(v11, *(*float64)(a.State.At(4, i*8)), v9), v13
 	}
 }
 
@@ -1025,5 +1644,70 @@ func nansummaryFloat64Merge(a *kernel.Args) {
 		v26 := (float64(v17*v25) + float64((float64(v22*v10)-float64(v19*v3))*float64(4)))
 		v27 := (float64(v17*v26) + (*(*float64)(a.State.At(5, i*8)) + *(*float64)(a.Other.At(5, i*8))))
 		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)), *(*float64)(a.State.At(5, i*8)), *(*float64)(a.State.At(6, i*8)), *(*float64)(a.State.At(7, i*8)) = v13, scalar.Select(v20, v15, (v15+v7)), scalar.Select(v20, (v16+float64(v17*v19)), float64(0)), ((v2 + v9) + v21), (float64(v17*v23) + (v3 + v10)), v27, scalar.Select((v11 == v11), scalar.Min(v4, v11), v4), scalar.Select((v12 == v12), scalar.Max(v5, v12), v5)
+	}
+}
+
+func nansummaryFloat64RetryRetryPass1Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0 := float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(8, r*8))))
+				v2 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * math.Float64frombits(v1))
+				acc0 = (acc0 + scalar.Select((v2 == v2), v2, float64(0)))
+			}
+			*(*float64)(a.State.At(9, r*8)) = (acc0 + *(*float64)(a.State.At(9, r*8)))
+		}
+	}
+}
+
+func nansummaryFloat64RetryRetryPass1Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0 := *(*float64)(a.State.At(9, lane*8))
+		for r := range a.Rows {
+			v1 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(8, lane*8))))
+			v2 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * math.Float64frombits(v1))
+			acc0 = (acc0 + scalar.Select((v2 == v2), v2, float64(0)))
+		}
+		*(*float64)(a.State.At(9, lane*8)) = acc0
+	}
+}
+
+func nansummaryFloat64RetryRetryPass2Start(a *kernel.Args) {
+	for i := range a.N {
+		v1 := *(*float64)(a.State.At(0, i*8))
+		*(*float64)(a.State.At(9, i*8)), *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(10, i*8)), *(*float64)(a.State.At(11, i*8)), *(*float64)(a.State.At(12, i*8)), *(*float64)(a.State.At(13, i*8)) = (*(*float64)(a.State.At(9, i*8)) / scalar.Max(v1, float64(1))), v1, float64(0), float64(0), float64(0), float64(0)
+	}
+}
+
+func nansummaryFloat64RetryRetryPass2Inner(a *kernel.Args) {
+	for r := range a.Rows {
+		for first := 0; first < a.N; first += 64 {
+			acc0, acc1, acc2, acc3 := float64(0), float64(0), float64(0), float64(0)
+			for i := first; i < min(first+64, a.N); i++ {
+				v1 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(8, r*8))))
+				v2 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * math.Float64frombits(v1))
+				v3 := scalar.Select((v2 == v2), (v2 - *(*float64)(a.State.At(9, r*8))), float64(0))
+				v4 := float64(v3 * v3)
+				acc0, acc1, acc2, acc3 = (acc0 + v3), (acc1 + v4), math.FMA(v4, v3, acc2), math.FMA(v4, v4, acc3)
+			}
+			*(*float64)(a.State.At(10, r*8)), *(*float64)(a.State.At(11, r*8)), *(*float64)(a.State.At(12, r*8)), *(*float64)(a.State.At(13, r*8)) = (acc0 + *(*float64)(a.State.At(10, r*8))), (acc1 + *(*float64)(a.State.At(11, r*8))), (acc2 + *(*float64)(a.State.At(12, r*8))), (acc3 + *(*float64)(a.State.At(13, r*8)))
+		}
+	}
+}
+
+func nansummaryFloat64RetryRetryPass2Outer(a *kernel.Args) {
+	for i := range a.N {
+		lane := a.Lane + i
+		acc0, acc1, acc2, acc3 := *(*float64)(a.State.At(10, lane*8)), *(*float64)(a.State.At(11, lane*8)), *(*float64)(a.State.At(12, lane*8)), *(*float64)(a.State.At(13, lane*8))
+		for r := range a.Rows {
+			v1 := (uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(a.State.At(8, lane*8))))
+			v2 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * math.Float64frombits(v1))
+			v3 := scalar.Select((v2 == v2), (v2 - *(*float64)(a.State.At(9, lane*8))), float64(0))
+			v4 := float64(v3 * v3)
+			acc0, acc1, acc2, acc3 = (acc0 + v3), (acc1 + v4), math.FMA(v4, v3, acc2), math.FMA(v4, v4, acc3)
+		}
+		*(*float64)(a.State.At(10, lane*8)), *(*float64)(a.State.At(11, lane*8)), *(*float64)(a.State.At(12, lane*8)), *(*float64)(a.State.At(13, lane*8)) = acc0, acc1, acc2, acc3
 	}
 }

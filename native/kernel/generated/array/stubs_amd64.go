@@ -5954,10 +5954,94 @@ func varFloat64Pass2InnerAVX512(a *kernel.Args)
 func varFloat64Pass2OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func varFloat64SealAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64SealAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryPass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryPass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetrySealAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetrySealAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryRetryPass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryRetryPass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryRetryPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryRetryPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryRetryPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryRetryPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryRetryPass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryRetryPass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryRetryPass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryRetryPass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryRetryPass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryRetryPass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryRetrySealAVX2(a *kernel.Args)
+
+//go:noescape
+func varFloat64RetryRetrySealAVX512(a *kernel.Args)
+
+//go:noescape
 func stdFloat32FinishAVX2(a *kernel.Args)
 
 //go:noescape
 func stdFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func stdFloat64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func stdFloat64FinishAVX512(a *kernel.Args)
 
 //go:noescape
 func nanvarFloat32Pass1InnerAVX2(a *kernel.Args)
@@ -6020,10 +6104,52 @@ func nanvarFloat64Pass2InnerAVX512(a *kernel.Args)
 func nanvarFloat64Pass2OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func nanvarFloat64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64RetryRetryPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64RetryRetryPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64RetryRetryPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64RetryRetryPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64RetryRetryPass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64RetryRetryPass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64RetryRetryPass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64RetryRetryPass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64RetryRetryPass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarFloat64RetryRetryPass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func nanstdFloat32FinishAVX2(a *kernel.Args)
 
 //go:noescape
 func nanstdFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func nanstdFloat64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func nanstdFloat64FinishAVX512(a *kernel.Args)
 
 //go:noescape
 func summaryFloat32Pass2StartAVX2(a *kernel.Args)
@@ -6110,6 +6236,12 @@ func summaryFloat64Pass3InnerAVX512(a *kernel.Args)
 func summaryFloat64Pass3OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func summaryFloat64SealAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64SealAVX512(a *kernel.Args)
+
+//go:noescape
 func summaryFloat64MergeAVX2(a *kernel.Args)
 
 //go:noescape
@@ -6120,6 +6252,72 @@ func summaryFloat64FinishAVX2(a *kernel.Args)
 
 //go:noescape
 func summaryFloat64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryPass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryPass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetrySealAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetrySealAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryRetryPass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryRetryPass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryRetryPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryRetryPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryRetryPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryRetryPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryRetryPass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryRetryPass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryRetryPass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryRetryPass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryRetryPass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryRetryPass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryRetrySealAVX2(a *kernel.Args)
+
+//go:noescape
+func summaryFloat64RetryRetrySealAVX512(a *kernel.Args)
 
 //go:noescape
 func nansummaryFloat32Pass2StartAVX2(a *kernel.Args)
@@ -6198,6 +6396,36 @@ func nansummaryFloat64MergeAVX2(a *kernel.Args)
 
 //go:noescape
 func nansummaryFloat64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64RetryRetryPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64RetryRetryPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64RetryRetryPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64RetryRetryPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64RetryRetryPass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64RetryRetryPass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64RetryRetryPass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64RetryRetryPass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64RetryRetryPass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nansummaryFloat64RetryRetryPass2OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func dotInt64Pass1InnerAVX2(a *kernel.Args)

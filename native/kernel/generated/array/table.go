@@ -377,7 +377,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	47: {Number: 47, Name: "log1p", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 7, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {log1pFloat32, log1pFloat32AVX2, log1pFloat32AVX512},
 			op.Float64: {log1pFloat64, log1pFloat64AVX2, log1pFloat64AVX512},
 		},
@@ -395,7 +395,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	52: {Number: 52, Name: "tan", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {tanFloat32, tanFloat32AVX2, tanFloat32AVX512},
 			op.Float64: {tanFloat64, tanFloat64AVX2, tanFloat64AVX512},
 		},
@@ -413,7 +413,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	55: {Number: 55, Name: "arctan", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {arctanFloat32, arctanFloat32AVX2, arctanFloat32AVX512},
 			op.Float64: {arctanFloat64, arctanFloat64AVX2, arctanFloat64AVX512},
 		},
@@ -437,7 +437,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	63: {Number: 63, Name: "arcsinh", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 7, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 8, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {arcsinhFloat32, arcsinhFloat32AVX2, arcsinhFloat32AVX512},
 			op.Float64: {arcsinhFloat64, arcsinhFloat64AVX2, arcsinhFloat64AVX512},
 		},
@@ -513,7 +513,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	106: {Number: 106, Name: "softplus", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {softplusFloat32, softplusFloat32AVX2, softplusFloat32AVX512},
 			op.Float64: {softplusFloat64, softplusFloat64AVX2, softplusFloat64AVX512},
 		},
@@ -721,13 +721,13 @@ var Ops = [...]*op.Info{
 		},
 	},
 	130: {Number: 130, Name: "gelu_tanh", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 7, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {geluTanhFloat32, geluTanhFloat32AVX2, geluTanhFloat32AVX512},
 			op.Float64: {geluTanhFloat64, geluTanhFloat64AVX2, geluTanhFloat64AVX512},
 		},
 	},
 	131: {Number: 131, Name: "gelu_tanh_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 8, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 9, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {geluTanhDerivativeFloat32, geluTanhDerivativeFloat32AVX2, geluTanhDerivativeFloat32AVX512},
 			op.Float64: {geluTanhDerivativeFloat64, geluTanhDerivativeFloat64AVX2, geluTanhDerivativeFloat64AVX512},
 		},
@@ -1054,7 +1054,7 @@ var Ops = [...]*op.Info{
 	},
 	230: {Number: 230, Name: "power", Family: 3, Types: op.Types{Bool: 0x2, Integer: 0x1, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x100,
 		Shortcuts: []op.Shortcut{{Scalar: -1, Transform: 9}, {Scalar: 0.5, Transform: 40}, {Scalar: 2, Transform: 10}, {Scalar: 3, Transform: 11}},
-		Cost:      14, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost:      15, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Int8:       {powerInt8, powerInt8AVX2, powerInt8AVX512},
 			op.Int16:      {powerInt16, powerInt16AVX2, powerInt16AVX512},
 			op.Int32:      {powerInt32, powerInt32AVX2, powerInt32AVX512},
@@ -1625,7 +1625,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	402: {Number: 402, Name: "nansum", Family: 5, Types: op.Types{Bool: 0x5, Integer: 0x5, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x200,
+	402: {Number: 402, Name: "nansum", Family: 5, Types: op.Types{Bool: 0x5, Integer: 0x5, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x20200,
 		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Bool: {
 				Passes: []op.Pass{{
@@ -1764,7 +1764,7 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
-	403: {Number: 403, Name: "nanmean", Family: 5, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x200,
+	403: {Number: 403, Name: "nanmean", Family: 5, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x20200,
 		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Bool: {
 				Passes: []op.Pass{{
@@ -2056,7 +2056,7 @@ var Ops = [...]*op.Info{
 	},
 	412: {Number: 412, Name: "norm_p", Family: 5, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
 		Params: []op.Param{{Name: "p", Default: 0, Required: true, Positive: true}},
-		Cost:   17, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost:   18, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{sumFloat16Pass1Start, sumInt32Pass1StartAVX2, sumInt32Pass1StartAVX512},
@@ -3689,10 +3689,36 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{varFloat64Pass2Inner, varFloat64Pass2InnerAVX2, varFloat64Pass2InnerAVX512},
 					Outer: kernel.Kernel{varFloat64Pass2Outer, varFloat64Pass2OuterAVX2, varFloat64Pass2OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{varFloat32Seal, varFloat32SealAVX2, varFloat32SealAVX512},
+				Seal:   &kernel.Kernel{varFloat64Seal, varFloat64SealAVX2, varFloat64SealAVX512},
 				Merge:  kernel.Kernel{varFloat32Merge, varFloat32MergeAVX2, varFloat32MergeAVX512},
-				Finish: kernel.Kernel{varFloat32Finish, varFloat32FinishAVX2, varFloat32FinishAVX512},
-				Slots:  []uint8{0x8, 0x8, 0x8, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+				Finish: kernel.Kernel{varFloat64Finish, varFloat64FinishAVX2, varFloat64FinishAVX512},
+				Unit:   4, Retry: &op.Reducer{
+					Passes: []op.Pass{{
+						Start: kernel.Kernel{varFloat64RetryPass1Start, varFloat64RetryPass1StartAVX2, varFloat64RetryPass1StartAVX512},
+						Inner: kernel.Kernel{varFloat64RetryPass1Inner, varFloat64RetryPass1InnerAVX2, varFloat64RetryPass1InnerAVX512},
+						Outer: kernel.Kernel{varFloat64RetryPass1Outer, varFloat64RetryPass1OuterAVX2, varFloat64RetryPass1OuterAVX512},
+					}},
+					Seal:   &kernel.Kernel{varFloat64RetrySeal, varFloat64RetrySealAVX2, varFloat64RetrySealAVX512},
+					Merge:  kernel.Kernel{varFloat32Merge, varFloat32MergeAVX2, varFloat32MergeAVX512},
+					Finish: kernel.Kernel{varFloat64Finish, varFloat64FinishAVX2, varFloat64FinishAVX512},
+					Unit:   4, Retry: &op.Reducer{
+						Passes: []op.Pass{{
+							Start: kernel.Kernel{varFloat64RetryRetryPass1Start, varFloat64RetryRetryPass1StartAVX2, varFloat64RetryRetryPass1StartAVX512},
+							Inner: kernel.Kernel{varFloat64RetryRetryPass1Inner, varFloat64RetryRetryPass1InnerAVX2, varFloat64RetryRetryPass1InnerAVX512},
+							Outer: kernel.Kernel{varFloat64RetryRetryPass1Outer, varFloat64RetryRetryPass1OuterAVX2, varFloat64RetryRetryPass1OuterAVX512},
+						}, {
+							Start: kernel.Kernel{varFloat64RetryRetryPass2Start, varFloat64RetryRetryPass2StartAVX2, varFloat64RetryRetryPass2StartAVX512},
+							Inner: kernel.Kernel{varFloat64RetryRetryPass2Inner, varFloat64RetryRetryPass2InnerAVX2, varFloat64RetryRetryPass2InnerAVX512},
+							Outer: kernel.Kernel{varFloat64RetryRetryPass2Outer, varFloat64RetryRetryPass2OuterAVX2, varFloat64RetryRetryPass2OuterAVX512},
+						}},
+						Seal:   &kernel.Kernel{varFloat64RetryRetrySeal, varFloat64RetryRetrySealAVX2, varFloat64RetryRetrySealAVX512},
+						Merge:  kernel.Kernel{varFloat32Merge, varFloat32MergeAVX2, varFloat32MergeAVX512},
+						Finish: kernel.Kernel{varFloat64Finish, varFloat64FinishAVX2, varFloat64FinishAVX512},
+						Slots:  []uint8{0x8, 0x8, 0x8, 0x8, 0x0, 0x8, 0x8, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+					},
+					Slots: []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x0, 0x0, 0x1}, Results: []op.DType{op.Float64}, Indexed: false,
+				},
+				Slots: []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x0, 0x0, 0x1}, Results: []op.DType{op.Float64}, Indexed: false,
 			},
 			op.Complex64: {
 				Passes: []op.Pass{{
@@ -3719,10 +3745,36 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{varComplex128Pass2Inner, nil, nil},
 					Outer: kernel.Kernel{varComplex128Pass2Outer, nil, nil},
 				}},
-				Seal:   &kernel.Kernel{varComplex64Seal, nil, nil},
+				Seal:   &kernel.Kernel{varComplex128Seal, nil, nil},
 				Merge:  kernel.Kernel{varComplex64Merge, nil, nil},
-				Finish: kernel.Kernel{varFloat32Finish, varFloat32FinishAVX2, varFloat32FinishAVX512},
-				Slots:  []uint8{0x8, 0x10, 0x10, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+				Finish: kernel.Kernel{varFloat64Finish, varFloat64FinishAVX2, varFloat64FinishAVX512},
+				Unit:   4, Retry: &op.Reducer{
+					Passes: []op.Pass{{
+						Start: kernel.Kernel{varFloat64RetryPass1Start, varFloat64RetryPass1StartAVX2, varFloat64RetryPass1StartAVX512},
+						Inner: kernel.Kernel{varComplex128RetryPass1Inner, nil, nil},
+						Outer: kernel.Kernel{varComplex128RetryPass1Outer, nil, nil},
+					}},
+					Seal:   &kernel.Kernel{varFloat64RetrySeal, varFloat64RetrySealAVX2, varFloat64RetrySealAVX512},
+					Merge:  kernel.Kernel{varComplex64Merge, nil, nil},
+					Finish: kernel.Kernel{varFloat64Finish, varFloat64FinishAVX2, varFloat64FinishAVX512},
+					Unit:   4, Retry: &op.Reducer{
+						Passes: []op.Pass{{
+							Start: kernel.Kernel{varComplex128RetryRetryPass1Start, nil, nil},
+							Inner: kernel.Kernel{varComplex128RetryRetryPass1Inner, nil, nil},
+							Outer: kernel.Kernel{varComplex128RetryRetryPass1Outer, nil, nil},
+						}, {
+							Start: kernel.Kernel{varComplex128RetryRetryPass2Start, nil, nil},
+							Inner: kernel.Kernel{varComplex128RetryRetryPass2Inner, nil, nil},
+							Outer: kernel.Kernel{varComplex128RetryRetryPass2Outer, nil, nil},
+						}},
+						Seal:   &kernel.Kernel{varComplex128RetryRetrySeal, nil, nil},
+						Merge:  kernel.Kernel{varComplex64Merge, nil, nil},
+						Finish: kernel.Kernel{varFloat64Finish, varFloat64FinishAVX2, varFloat64FinishAVX512},
+						Slots:  []uint8{0x8, 0x10, 0x10, 0x8, 0x0, 0x10, 0x10, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+					},
+					Slots: []uint8{0x8, 0x10, 0x10, 0x8, 0x8, 0x0, 0x0, 0x1}, Results: []op.DType{op.Float64}, Indexed: false,
+				},
+				Slots: []uint8{0x8, 0x10, 0x10, 0x8, 0x8, 0x0, 0x0, 0x1}, Results: []op.DType{op.Float64}, Indexed: false,
 			},
 		},
 	},
@@ -3754,10 +3806,36 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{varFloat64Pass2Inner, varFloat64Pass2InnerAVX2, varFloat64Pass2InnerAVX512},
 					Outer: kernel.Kernel{varFloat64Pass2Outer, varFloat64Pass2OuterAVX2, varFloat64Pass2OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{varFloat32Seal, varFloat32SealAVX2, varFloat32SealAVX512},
+				Seal:   &kernel.Kernel{varFloat64Seal, varFloat64SealAVX2, varFloat64SealAVX512},
 				Merge:  kernel.Kernel{varFloat32Merge, varFloat32MergeAVX2, varFloat32MergeAVX512},
-				Finish: kernel.Kernel{stdFloat32Finish, stdFloat32FinishAVX2, stdFloat32FinishAVX512},
-				Slots:  []uint8{0x8, 0x8, 0x8, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+				Finish: kernel.Kernel{stdFloat64Finish, stdFloat64FinishAVX2, stdFloat64FinishAVX512},
+				Unit:   4, Retry: &op.Reducer{
+					Passes: []op.Pass{{
+						Start: kernel.Kernel{varFloat64RetryPass1Start, varFloat64RetryPass1StartAVX2, varFloat64RetryPass1StartAVX512},
+						Inner: kernel.Kernel{varFloat64RetryPass1Inner, varFloat64RetryPass1InnerAVX2, varFloat64RetryPass1InnerAVX512},
+						Outer: kernel.Kernel{varFloat64RetryPass1Outer, varFloat64RetryPass1OuterAVX2, varFloat64RetryPass1OuterAVX512},
+					}},
+					Seal:   &kernel.Kernel{varFloat64RetrySeal, varFloat64RetrySealAVX2, varFloat64RetrySealAVX512},
+					Merge:  kernel.Kernel{varFloat32Merge, varFloat32MergeAVX2, varFloat32MergeAVX512},
+					Finish: kernel.Kernel{stdFloat64Finish, stdFloat64FinishAVX2, stdFloat64FinishAVX512},
+					Unit:   4, Retry: &op.Reducer{
+						Passes: []op.Pass{{
+							Start: kernel.Kernel{varFloat64RetryRetryPass1Start, varFloat64RetryRetryPass1StartAVX2, varFloat64RetryRetryPass1StartAVX512},
+							Inner: kernel.Kernel{varFloat64RetryRetryPass1Inner, varFloat64RetryRetryPass1InnerAVX2, varFloat64RetryRetryPass1InnerAVX512},
+							Outer: kernel.Kernel{varFloat64RetryRetryPass1Outer, varFloat64RetryRetryPass1OuterAVX2, varFloat64RetryRetryPass1OuterAVX512},
+						}, {
+							Start: kernel.Kernel{varFloat64RetryRetryPass2Start, varFloat64RetryRetryPass2StartAVX2, varFloat64RetryRetryPass2StartAVX512},
+							Inner: kernel.Kernel{varFloat64RetryRetryPass2Inner, varFloat64RetryRetryPass2InnerAVX2, varFloat64RetryRetryPass2InnerAVX512},
+							Outer: kernel.Kernel{varFloat64RetryRetryPass2Outer, varFloat64RetryRetryPass2OuterAVX2, varFloat64RetryRetryPass2OuterAVX512},
+						}},
+						Seal:   &kernel.Kernel{varFloat64RetryRetrySeal, varFloat64RetryRetrySealAVX2, varFloat64RetryRetrySealAVX512},
+						Merge:  kernel.Kernel{varFloat32Merge, varFloat32MergeAVX2, varFloat32MergeAVX512},
+						Finish: kernel.Kernel{stdFloat64Finish, stdFloat64FinishAVX2, stdFloat64FinishAVX512},
+						Slots:  []uint8{0x8, 0x8, 0x8, 0x8, 0x0, 0x8, 0x8, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+					},
+					Slots: []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x0, 0x0, 0x1}, Results: []op.DType{op.Float64}, Indexed: false,
+				},
+				Slots: []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x0, 0x0, 0x1}, Results: []op.DType{op.Float64}, Indexed: false,
 			},
 			op.Complex64: {
 				Passes: []op.Pass{{
@@ -3784,10 +3862,36 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{varComplex128Pass2Inner, nil, nil},
 					Outer: kernel.Kernel{varComplex128Pass2Outer, nil, nil},
 				}},
-				Seal:   &kernel.Kernel{varComplex64Seal, nil, nil},
+				Seal:   &kernel.Kernel{varComplex128Seal, nil, nil},
 				Merge:  kernel.Kernel{varComplex64Merge, nil, nil},
-				Finish: kernel.Kernel{stdFloat32Finish, stdFloat32FinishAVX2, stdFloat32FinishAVX512},
-				Slots:  []uint8{0x8, 0x10, 0x10, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+				Finish: kernel.Kernel{stdFloat64Finish, stdFloat64FinishAVX2, stdFloat64FinishAVX512},
+				Unit:   4, Retry: &op.Reducer{
+					Passes: []op.Pass{{
+						Start: kernel.Kernel{varFloat64RetryPass1Start, varFloat64RetryPass1StartAVX2, varFloat64RetryPass1StartAVX512},
+						Inner: kernel.Kernel{varComplex128RetryPass1Inner, nil, nil},
+						Outer: kernel.Kernel{varComplex128RetryPass1Outer, nil, nil},
+					}},
+					Seal:   &kernel.Kernel{varFloat64RetrySeal, varFloat64RetrySealAVX2, varFloat64RetrySealAVX512},
+					Merge:  kernel.Kernel{varComplex64Merge, nil, nil},
+					Finish: kernel.Kernel{stdFloat64Finish, stdFloat64FinishAVX2, stdFloat64FinishAVX512},
+					Unit:   4, Retry: &op.Reducer{
+						Passes: []op.Pass{{
+							Start: kernel.Kernel{varComplex128RetryRetryPass1Start, nil, nil},
+							Inner: kernel.Kernel{varComplex128RetryRetryPass1Inner, nil, nil},
+							Outer: kernel.Kernel{varComplex128RetryRetryPass1Outer, nil, nil},
+						}, {
+							Start: kernel.Kernel{varComplex128RetryRetryPass2Start, nil, nil},
+							Inner: kernel.Kernel{varComplex128RetryRetryPass2Inner, nil, nil},
+							Outer: kernel.Kernel{varComplex128RetryRetryPass2Outer, nil, nil},
+						}},
+						Seal:   &kernel.Kernel{varComplex128RetryRetrySeal, nil, nil},
+						Merge:  kernel.Kernel{varComplex64Merge, nil, nil},
+						Finish: kernel.Kernel{stdFloat64Finish, stdFloat64FinishAVX2, stdFloat64FinishAVX512},
+						Slots:  []uint8{0x8, 0x10, 0x10, 0x8, 0x0, 0x10, 0x10, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+					},
+					Slots: []uint8{0x8, 0x10, 0x10, 0x8, 0x8, 0x0, 0x0, 0x1}, Results: []op.DType{op.Float64}, Indexed: false,
+				},
+				Slots: []uint8{0x8, 0x10, 0x10, 0x8, 0x8, 0x0, 0x0, 0x1}, Results: []op.DType{op.Float64}, Indexed: false,
 			},
 		},
 	},
@@ -3819,10 +3923,36 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{nanvarFloat64Pass2Inner, nanvarFloat64Pass2InnerAVX2, nanvarFloat64Pass2InnerAVX512},
 					Outer: kernel.Kernel{nanvarFloat64Pass2Outer, nanvarFloat64Pass2OuterAVX2, nanvarFloat64Pass2OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{varFloat32Seal, varFloat32SealAVX2, varFloat32SealAVX512},
+				Seal:   &kernel.Kernel{varFloat64Seal, varFloat64SealAVX2, varFloat64SealAVX512},
 				Merge:  kernel.Kernel{varFloat32Merge, varFloat32MergeAVX2, varFloat32MergeAVX512},
-				Finish: kernel.Kernel{nanvarFloat32Finish, nanvarFloat32FinishAVX2, nanvarFloat32FinishAVX512},
-				Slots:  []uint8{0x8, 0x8, 0x8, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+				Finish: kernel.Kernel{nanvarFloat64Finish, nanvarFloat64FinishAVX2, nanvarFloat64FinishAVX512},
+				Unit:   4, Retry: &op.Reducer{
+					Passes: []op.Pass{{
+						Start: kernel.Kernel{varFloat64RetryPass1Start, varFloat64RetryPass1StartAVX2, varFloat64RetryPass1StartAVX512},
+						Inner: kernel.Kernel{varFloat64RetryPass1Inner, varFloat64RetryPass1InnerAVX2, varFloat64RetryPass1InnerAVX512},
+						Outer: kernel.Kernel{varFloat64RetryPass1Outer, varFloat64RetryPass1OuterAVX2, varFloat64RetryPass1OuterAVX512},
+					}},
+					Seal:   &kernel.Kernel{varFloat64RetrySeal, varFloat64RetrySealAVX2, varFloat64RetrySealAVX512},
+					Merge:  kernel.Kernel{varFloat32Merge, varFloat32MergeAVX2, varFloat32MergeAVX512},
+					Finish: kernel.Kernel{nanvarFloat64Finish, nanvarFloat64FinishAVX2, nanvarFloat64FinishAVX512},
+					Unit:   4, Retry: &op.Reducer{
+						Passes: []op.Pass{{
+							Start: kernel.Kernel{varFloat64RetryRetryPass1Start, varFloat64RetryRetryPass1StartAVX2, varFloat64RetryRetryPass1StartAVX512},
+							Inner: kernel.Kernel{nanvarFloat64RetryRetryPass1Inner, nanvarFloat64RetryRetryPass1InnerAVX2, nanvarFloat64RetryRetryPass1InnerAVX512},
+							Outer: kernel.Kernel{nanvarFloat64RetryRetryPass1Outer, nanvarFloat64RetryRetryPass1OuterAVX2, nanvarFloat64RetryRetryPass1OuterAVX512},
+						}, {
+							Start: kernel.Kernel{nanvarFloat64RetryRetryPass2Start, nanvarFloat64RetryRetryPass2StartAVX2, nanvarFloat64RetryRetryPass2StartAVX512},
+							Inner: kernel.Kernel{nanvarFloat64RetryRetryPass2Inner, nanvarFloat64RetryRetryPass2InnerAVX2, nanvarFloat64RetryRetryPass2InnerAVX512},
+							Outer: kernel.Kernel{nanvarFloat64RetryRetryPass2Outer, nanvarFloat64RetryRetryPass2OuterAVX2, nanvarFloat64RetryRetryPass2OuterAVX512},
+						}},
+						Seal:   &kernel.Kernel{varFloat64RetryRetrySeal, varFloat64RetryRetrySealAVX2, varFloat64RetryRetrySealAVX512},
+						Merge:  kernel.Kernel{varFloat32Merge, varFloat32MergeAVX2, varFloat32MergeAVX512},
+						Finish: kernel.Kernel{nanvarFloat64Finish, nanvarFloat64FinishAVX2, nanvarFloat64FinishAVX512},
+						Slots:  []uint8{0x8, 0x8, 0x8, 0x8, 0x0, 0x8, 0x8, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+					},
+					Slots: []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x0, 0x0, 0x1}, Results: []op.DType{op.Float64}, Indexed: false,
+				},
+				Slots: []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x0, 0x0, 0x1}, Results: []op.DType{op.Float64}, Indexed: false,
 			},
 			op.Complex64: {
 				Passes: []op.Pass{{
@@ -3849,10 +3979,36 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{nanvarComplex128Pass2Inner, nil, nil},
 					Outer: kernel.Kernel{nanvarComplex128Pass2Outer, nil, nil},
 				}},
-				Seal:   &kernel.Kernel{varComplex64Seal, nil, nil},
+				Seal:   &kernel.Kernel{varComplex128Seal, nil, nil},
 				Merge:  kernel.Kernel{varComplex64Merge, nil, nil},
-				Finish: kernel.Kernel{nanvarFloat32Finish, nanvarFloat32FinishAVX2, nanvarFloat32FinishAVX512},
-				Slots:  []uint8{0x8, 0x10, 0x10, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+				Finish: kernel.Kernel{nanvarFloat64Finish, nanvarFloat64FinishAVX2, nanvarFloat64FinishAVX512},
+				Unit:   4, Retry: &op.Reducer{
+					Passes: []op.Pass{{
+						Start: kernel.Kernel{varFloat64RetryPass1Start, varFloat64RetryPass1StartAVX2, varFloat64RetryPass1StartAVX512},
+						Inner: kernel.Kernel{varComplex128RetryPass1Inner, nil, nil},
+						Outer: kernel.Kernel{varComplex128RetryPass1Outer, nil, nil},
+					}},
+					Seal:   &kernel.Kernel{varFloat64RetrySeal, varFloat64RetrySealAVX2, varFloat64RetrySealAVX512},
+					Merge:  kernel.Kernel{varComplex64Merge, nil, nil},
+					Finish: kernel.Kernel{nanvarFloat64Finish, nanvarFloat64FinishAVX2, nanvarFloat64FinishAVX512},
+					Unit:   4, Retry: &op.Reducer{
+						Passes: []op.Pass{{
+							Start: kernel.Kernel{varComplex128RetryRetryPass1Start, nil, nil},
+							Inner: kernel.Kernel{nanvarComplex128RetryRetryPass1Inner, nil, nil},
+							Outer: kernel.Kernel{nanvarComplex128RetryRetryPass1Outer, nil, nil},
+						}, {
+							Start: kernel.Kernel{nanvarComplex128RetryRetryPass2Start, nil, nil},
+							Inner: kernel.Kernel{nanvarComplex128RetryRetryPass2Inner, nil, nil},
+							Outer: kernel.Kernel{nanvarComplex128RetryRetryPass2Outer, nil, nil},
+						}},
+						Seal:   &kernel.Kernel{varComplex128RetryRetrySeal, nil, nil},
+						Merge:  kernel.Kernel{varComplex64Merge, nil, nil},
+						Finish: kernel.Kernel{nanvarFloat64Finish, nanvarFloat64FinishAVX2, nanvarFloat64FinishAVX512},
+						Slots:  []uint8{0x8, 0x10, 0x10, 0x8, 0x0, 0x10, 0x10, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+					},
+					Slots: []uint8{0x8, 0x10, 0x10, 0x8, 0x8, 0x0, 0x0, 0x1}, Results: []op.DType{op.Float64}, Indexed: false,
+				},
+				Slots: []uint8{0x8, 0x10, 0x10, 0x8, 0x8, 0x0, 0x0, 0x1}, Results: []op.DType{op.Float64}, Indexed: false,
 			},
 		},
 	},
@@ -3884,10 +4040,36 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{nanvarFloat64Pass2Inner, nanvarFloat64Pass2InnerAVX2, nanvarFloat64Pass2InnerAVX512},
 					Outer: kernel.Kernel{nanvarFloat64Pass2Outer, nanvarFloat64Pass2OuterAVX2, nanvarFloat64Pass2OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{varFloat32Seal, varFloat32SealAVX2, varFloat32SealAVX512},
+				Seal:   &kernel.Kernel{varFloat64Seal, varFloat64SealAVX2, varFloat64SealAVX512},
 				Merge:  kernel.Kernel{varFloat32Merge, varFloat32MergeAVX2, varFloat32MergeAVX512},
-				Finish: kernel.Kernel{nanstdFloat32Finish, nanstdFloat32FinishAVX2, nanstdFloat32FinishAVX512},
-				Slots:  []uint8{0x8, 0x8, 0x8, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+				Finish: kernel.Kernel{nanstdFloat64Finish, nanstdFloat64FinishAVX2, nanstdFloat64FinishAVX512},
+				Unit:   4, Retry: &op.Reducer{
+					Passes: []op.Pass{{
+						Start: kernel.Kernel{varFloat64RetryPass1Start, varFloat64RetryPass1StartAVX2, varFloat64RetryPass1StartAVX512},
+						Inner: kernel.Kernel{varFloat64RetryPass1Inner, varFloat64RetryPass1InnerAVX2, varFloat64RetryPass1InnerAVX512},
+						Outer: kernel.Kernel{varFloat64RetryPass1Outer, varFloat64RetryPass1OuterAVX2, varFloat64RetryPass1OuterAVX512},
+					}},
+					Seal:   &kernel.Kernel{varFloat64RetrySeal, varFloat64RetrySealAVX2, varFloat64RetrySealAVX512},
+					Merge:  kernel.Kernel{varFloat32Merge, varFloat32MergeAVX2, varFloat32MergeAVX512},
+					Finish: kernel.Kernel{nanstdFloat64Finish, nanstdFloat64FinishAVX2, nanstdFloat64FinishAVX512},
+					Unit:   4, Retry: &op.Reducer{
+						Passes: []op.Pass{{
+							Start: kernel.Kernel{varFloat64RetryRetryPass1Start, varFloat64RetryRetryPass1StartAVX2, varFloat64RetryRetryPass1StartAVX512},
+							Inner: kernel.Kernel{nanvarFloat64RetryRetryPass1Inner, nanvarFloat64RetryRetryPass1InnerAVX2, nanvarFloat64RetryRetryPass1InnerAVX512},
+							Outer: kernel.Kernel{nanvarFloat64RetryRetryPass1Outer, nanvarFloat64RetryRetryPass1OuterAVX2, nanvarFloat64RetryRetryPass1OuterAVX512},
+						}, {
+							Start: kernel.Kernel{nanvarFloat64RetryRetryPass2Start, nanvarFloat64RetryRetryPass2StartAVX2, nanvarFloat64RetryRetryPass2StartAVX512},
+							Inner: kernel.Kernel{nanvarFloat64RetryRetryPass2Inner, nanvarFloat64RetryRetryPass2InnerAVX2, nanvarFloat64RetryRetryPass2InnerAVX512},
+							Outer: kernel.Kernel{nanvarFloat64RetryRetryPass2Outer, nanvarFloat64RetryRetryPass2OuterAVX2, nanvarFloat64RetryRetryPass2OuterAVX512},
+						}},
+						Seal:   &kernel.Kernel{varFloat64RetryRetrySeal, varFloat64RetryRetrySealAVX2, varFloat64RetryRetrySealAVX512},
+						Merge:  kernel.Kernel{varFloat32Merge, varFloat32MergeAVX2, varFloat32MergeAVX512},
+						Finish: kernel.Kernel{nanstdFloat64Finish, nanstdFloat64FinishAVX2, nanstdFloat64FinishAVX512},
+						Slots:  []uint8{0x8, 0x8, 0x8, 0x8, 0x0, 0x8, 0x8, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+					},
+					Slots: []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x0, 0x0, 0x1}, Results: []op.DType{op.Float64}, Indexed: false,
+				},
+				Slots: []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x0, 0x0, 0x1}, Results: []op.DType{op.Float64}, Indexed: false,
 			},
 			op.Complex64: {
 				Passes: []op.Pass{{
@@ -3914,10 +4096,36 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{nanvarComplex128Pass2Inner, nil, nil},
 					Outer: kernel.Kernel{nanvarComplex128Pass2Outer, nil, nil},
 				}},
-				Seal:   &kernel.Kernel{varComplex64Seal, nil, nil},
+				Seal:   &kernel.Kernel{varComplex128Seal, nil, nil},
 				Merge:  kernel.Kernel{varComplex64Merge, nil, nil},
-				Finish: kernel.Kernel{nanstdFloat32Finish, nanstdFloat32FinishAVX2, nanstdFloat32FinishAVX512},
-				Slots:  []uint8{0x8, 0x10, 0x10, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+				Finish: kernel.Kernel{nanstdFloat64Finish, nanstdFloat64FinishAVX2, nanstdFloat64FinishAVX512},
+				Unit:   4, Retry: &op.Reducer{
+					Passes: []op.Pass{{
+						Start: kernel.Kernel{varFloat64RetryPass1Start, varFloat64RetryPass1StartAVX2, varFloat64RetryPass1StartAVX512},
+						Inner: kernel.Kernel{varComplex128RetryPass1Inner, nil, nil},
+						Outer: kernel.Kernel{varComplex128RetryPass1Outer, nil, nil},
+					}},
+					Seal:   &kernel.Kernel{varFloat64RetrySeal, varFloat64RetrySealAVX2, varFloat64RetrySealAVX512},
+					Merge:  kernel.Kernel{varComplex64Merge, nil, nil},
+					Finish: kernel.Kernel{nanstdFloat64Finish, nanstdFloat64FinishAVX2, nanstdFloat64FinishAVX512},
+					Unit:   4, Retry: &op.Reducer{
+						Passes: []op.Pass{{
+							Start: kernel.Kernel{varComplex128RetryRetryPass1Start, nil, nil},
+							Inner: kernel.Kernel{nanvarComplex128RetryRetryPass1Inner, nil, nil},
+							Outer: kernel.Kernel{nanvarComplex128RetryRetryPass1Outer, nil, nil},
+						}, {
+							Start: kernel.Kernel{nanvarComplex128RetryRetryPass2Start, nil, nil},
+							Inner: kernel.Kernel{nanvarComplex128RetryRetryPass2Inner, nil, nil},
+							Outer: kernel.Kernel{nanvarComplex128RetryRetryPass2Outer, nil, nil},
+						}},
+						Seal:   &kernel.Kernel{varComplex128RetryRetrySeal, nil, nil},
+						Merge:  kernel.Kernel{varComplex64Merge, nil, nil},
+						Finish: kernel.Kernel{nanstdFloat64Finish, nanstdFloat64FinishAVX2, nanstdFloat64FinishAVX512},
+						Slots:  []uint8{0x8, 0x10, 0x10, 0x8, 0x0, 0x10, 0x10, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+					},
+					Slots: []uint8{0x8, 0x10, 0x10, 0x8, 0x8, 0x0, 0x0, 0x1}, Results: []op.DType{op.Float64}, Indexed: false,
+				},
+				Slots: []uint8{0x8, 0x10, 0x10, 0x8, 0x8, 0x0, 0x0, 0x1}, Results: []op.DType{op.Float64}, Indexed: false,
 			},
 		},
 	},
@@ -3956,10 +4164,36 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{summaryFloat64Pass3Inner, summaryFloat64Pass3InnerAVX2, summaryFloat64Pass3InnerAVX512},
 					Outer: kernel.Kernel{summaryFloat64Pass3Outer, summaryFloat64Pass3OuterAVX2, summaryFloat64Pass3OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{summaryFloat32Seal, summaryFloat32SealAVX2, summaryFloat32SealAVX512},
+				Seal:   &kernel.Kernel{summaryFloat64Seal, summaryFloat64SealAVX2, summaryFloat64SealAVX512},
 				Merge:  kernel.Kernel{summaryFloat64Merge, summaryFloat64MergeAVX2, summaryFloat64MergeAVX512},
 				Finish: kernel.Kernel{summaryFloat64Finish, summaryFloat64FinishAVX2, summaryFloat64FinishAVX512},
-				Slots:  []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8}, Results: []op.DType{op.Int64, op.Float64, op.Float64, op.Float64, op.Float64, op.Float64, op.Float64}, Indexed: false,
+				Unit:   8, Retry: &op.Reducer{
+					Passes: []op.Pass{{
+						Start: kernel.Kernel{summaryFloat64RetryPass1Start, summaryFloat64RetryPass1StartAVX2, summaryFloat64RetryPass1StartAVX512},
+						Inner: kernel.Kernel{summaryFloat64RetryPass1Inner, summaryFloat64RetryPass1InnerAVX2, summaryFloat64RetryPass1InnerAVX512},
+						Outer: kernel.Kernel{summaryFloat64RetryPass1Outer, summaryFloat64RetryPass1OuterAVX2, summaryFloat64RetryPass1OuterAVX512},
+					}},
+					Seal:   &kernel.Kernel{summaryFloat64RetrySeal, summaryFloat64RetrySealAVX2, summaryFloat64RetrySealAVX512},
+					Merge:  kernel.Kernel{summaryFloat64Merge, summaryFloat64MergeAVX2, summaryFloat64MergeAVX512},
+					Finish: kernel.Kernel{summaryFloat64Finish, summaryFloat64FinishAVX2, summaryFloat64FinishAVX512},
+					Unit:   8, Retry: &op.Reducer{
+						Passes: []op.Pass{{
+							Start: kernel.Kernel{summaryFloat64RetryRetryPass1Start, summaryFloat64RetryRetryPass1StartAVX2, summaryFloat64RetryRetryPass1StartAVX512},
+							Inner: kernel.Kernel{summaryFloat64RetryRetryPass1Inner, summaryFloat64RetryRetryPass1InnerAVX2, summaryFloat64RetryRetryPass1InnerAVX512},
+							Outer: kernel.Kernel{summaryFloat64RetryRetryPass1Outer, summaryFloat64RetryRetryPass1OuterAVX2, summaryFloat64RetryRetryPass1OuterAVX512},
+						}, {
+							Start: kernel.Kernel{summaryFloat64RetryRetryPass2Start, summaryFloat64RetryRetryPass2StartAVX2, summaryFloat64RetryRetryPass2StartAVX512},
+							Inner: kernel.Kernel{summaryFloat64RetryRetryPass2Inner, summaryFloat64RetryRetryPass2InnerAVX2, summaryFloat64RetryRetryPass2InnerAVX512},
+							Outer: kernel.Kernel{summaryFloat64RetryRetryPass2Outer, summaryFloat64RetryRetryPass2OuterAVX2, summaryFloat64RetryRetryPass2OuterAVX512},
+						}},
+						Seal:   &kernel.Kernel{summaryFloat64RetryRetrySeal, summaryFloat64RetryRetrySealAVX2, summaryFloat64RetryRetrySealAVX512},
+						Merge:  kernel.Kernel{summaryFloat64Merge, summaryFloat64MergeAVX2, summaryFloat64MergeAVX512},
+						Finish: kernel.Kernel{summaryFloat64Finish, summaryFloat64FinishAVX2, summaryFloat64FinishAVX512},
+						Slots:  []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x0, 0x8, 0x8, 0x8, 0x8, 0x8}, Results: []op.DType{op.Int64, op.Float64, op.Float64, op.Float64, op.Float64, op.Float64, op.Float64}, Indexed: false,
+					},
+					Slots: []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x0, 0x0, 0x0, 0x0, 0x1}, Results: []op.DType{op.Int64, op.Float64, op.Float64, op.Float64, op.Float64, op.Float64, op.Float64}, Indexed: false,
+				},
+				Slots: []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x0, 0x0, 0x0, 0x0, 0x1}, Results: []op.DType{op.Int64, op.Float64, op.Float64, op.Float64, op.Float64, op.Float64, op.Float64}, Indexed: false,
 			},
 		},
 	},
@@ -3998,10 +4232,36 @@ var Ops = [...]*op.Info{
 					Inner: kernel.Kernel{nansummaryFloat64Pass3Inner, nansummaryFloat64Pass3InnerAVX2, nansummaryFloat64Pass3InnerAVX512},
 					Outer: kernel.Kernel{nansummaryFloat64Pass3Outer, nansummaryFloat64Pass3OuterAVX2, nansummaryFloat64Pass3OuterAVX512},
 				}},
-				Seal:   &kernel.Kernel{summaryFloat32Seal, summaryFloat32SealAVX2, summaryFloat32SealAVX512},
+				Seal:   &kernel.Kernel{summaryFloat64Seal, summaryFloat64SealAVX2, summaryFloat64SealAVX512},
 				Merge:  kernel.Kernel{nansummaryFloat64Merge, nansummaryFloat64MergeAVX2, nansummaryFloat64MergeAVX512},
 				Finish: kernel.Kernel{summaryFloat64Finish, summaryFloat64FinishAVX2, summaryFloat64FinishAVX512},
-				Slots:  []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8}, Results: []op.DType{op.Int64, op.Float64, op.Float64, op.Float64, op.Float64, op.Float64, op.Float64}, Indexed: false,
+				Unit:   8, Retry: &op.Reducer{
+					Passes: []op.Pass{{
+						Start: kernel.Kernel{summaryFloat64RetryPass1Start, summaryFloat64RetryPass1StartAVX2, summaryFloat64RetryPass1StartAVX512},
+						Inner: kernel.Kernel{summaryFloat64RetryPass1Inner, summaryFloat64RetryPass1InnerAVX2, summaryFloat64RetryPass1InnerAVX512},
+						Outer: kernel.Kernel{summaryFloat64RetryPass1Outer, summaryFloat64RetryPass1OuterAVX2, summaryFloat64RetryPass1OuterAVX512},
+					}},
+					Seal:   &kernel.Kernel{summaryFloat64RetrySeal, summaryFloat64RetrySealAVX2, summaryFloat64RetrySealAVX512},
+					Merge:  kernel.Kernel{nansummaryFloat64Merge, nansummaryFloat64MergeAVX2, nansummaryFloat64MergeAVX512},
+					Finish: kernel.Kernel{summaryFloat64Finish, summaryFloat64FinishAVX2, summaryFloat64FinishAVX512},
+					Unit:   8, Retry: &op.Reducer{
+						Passes: []op.Pass{{
+							Start: kernel.Kernel{summaryFloat64RetryRetryPass1Start, summaryFloat64RetryRetryPass1StartAVX2, summaryFloat64RetryRetryPass1StartAVX512},
+							Inner: kernel.Kernel{nansummaryFloat64RetryRetryPass1Inner, nansummaryFloat64RetryRetryPass1InnerAVX2, nansummaryFloat64RetryRetryPass1InnerAVX512},
+							Outer: kernel.Kernel{nansummaryFloat64RetryRetryPass1Outer, nansummaryFloat64RetryRetryPass1OuterAVX2, nansummaryFloat64RetryRetryPass1OuterAVX512},
+						}, {
+							Start: kernel.Kernel{nansummaryFloat64RetryRetryPass2Start, nansummaryFloat64RetryRetryPass2StartAVX2, nansummaryFloat64RetryRetryPass2StartAVX512},
+							Inner: kernel.Kernel{nansummaryFloat64RetryRetryPass2Inner, nansummaryFloat64RetryRetryPass2InnerAVX2, nansummaryFloat64RetryRetryPass2InnerAVX512},
+							Outer: kernel.Kernel{nansummaryFloat64RetryRetryPass2Outer, nansummaryFloat64RetryRetryPass2OuterAVX2, nansummaryFloat64RetryRetryPass2OuterAVX512},
+						}},
+						Seal:   &kernel.Kernel{summaryFloat64RetryRetrySeal, summaryFloat64RetryRetrySealAVX2, summaryFloat64RetryRetrySealAVX512},
+						Merge:  kernel.Kernel{nansummaryFloat64Merge, nansummaryFloat64MergeAVX2, nansummaryFloat64MergeAVX512},
+						Finish: kernel.Kernel{summaryFloat64Finish, summaryFloat64FinishAVX2, summaryFloat64FinishAVX512},
+						Slots:  []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x0, 0x8, 0x8, 0x8, 0x8, 0x8}, Results: []op.DType{op.Int64, op.Float64, op.Float64, op.Float64, op.Float64, op.Float64, op.Float64}, Indexed: false,
+					},
+					Slots: []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x0, 0x0, 0x0, 0x0, 0x1}, Results: []op.DType{op.Int64, op.Float64, op.Float64, op.Float64, op.Float64, op.Float64, op.Float64}, Indexed: false,
+				},
+				Slots: []uint8{0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x8, 0x0, 0x0, 0x0, 0x0, 0x1}, Results: []op.DType{op.Int64, op.Float64, op.Float64, op.Float64, op.Float64, op.Float64, op.Float64}, Indexed: false,
 			},
 		},
 	},
