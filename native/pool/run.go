@@ -72,6 +72,9 @@ func (c *Call) Sweep(job Job, tasks, workers, bytes int) error {
 }
 
 func (c *Call) run(job Job, tasks, workers int, o order) error {
+	if watcher != nil {
+		return c.runWatched(job, tasks)
+	}
 	workers = min(workers, tasks, env.ThreadLimit)
 	if c.scratch.workers > 0 {
 		workers = min(workers, c.scratch.workers)

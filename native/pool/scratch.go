@@ -71,6 +71,14 @@ func (c *Call) Alloc(bytes int) ([]byte, error) {
 	return b.region(0), nil
 }
 
+// Briefly runs one of a call's many steps, and then frees what Alloc gave to it.
+func (c *Call) Briefly(step func() error) error {
+	kept := len(c.scratch.shared)
+	err := step()
+	c.scratch.releaseShared(kept)
+	return err
+}
+
 func errScratchSize(regions, size int) error {
 	return status.Errorf(status.Memory, "cannot allocate %d × %d bytes: the size is out of range", regions, size)
 }
@@ -123,9 +131,12 @@ func (c *Call) releasePrivate() {
 
 func (c *Call) releaseScratch() {
 	c.releasePrivate()
-	s := &c.scratch
-	for i := range s.shared {
+	c.scratch.releaseShared(0)
+}
+
+func (s *scratch) releaseShared(kept int) {
+	for i := kept; i < len(s.shared); i++ {
 		memory.Free(s.retire(&s.shared[i]))
 	}
-	s.shared = s.shared[:0]
+	s.shared = s.shared[:kept]
 }
