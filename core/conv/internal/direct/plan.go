@@ -121,7 +121,8 @@ func (j *correlation) makePlan(m mode, rows, cols spread, workers int) plan {
 		}
 		break
 	}
-	for workers > 1 && p.tasks() < 4*workers && p.outs.size > max(outUnit, 32) {
+	// Groups that share a task stay whole, since its outputs must be neighbouring channels.
+	for workers > 1 && p.groups.size == 1 && p.tasks() < 4*workers && p.outs.size > max(outUnit, 32) {
 		p.outs.size = ints.RoundUp(ints.CeilDiv(p.outs.size, 2), outUnit)
 	}
 	j.layOut(&p)
