@@ -1,8 +1,8 @@
 /* Two-dimensional convolution and pooling, with their gradients. Include ndops.h, not this file.
  *
  * Images have the axes (N, C, H, W) and weights (O, C / groups, KH, KW), with any strides:
- * channels-last data is a view with permuted strides. The operands of a call are all float32 or all
- * float64, and sums are kept in that type. The output has exactly the result's shape, and is
+ * channels-last data is a view with permuted strides. One image, or its patches, may leave out the axis N.
+ * The operands of a call are all float32 or all float64. The output has exactly the result's shape, and is
  * overwritten. It may overlap an input, which is then copied first. Lengths count pixels, and each
  * pair is for rows, then columns. Along each axis the result has
  *

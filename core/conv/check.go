@@ -73,6 +73,25 @@ func (k *checker) shape(name string, shape, want []int) {
 	}
 }
 
+// batch checks the shape of images, and gives a lone image a batch axis.
+func (k *checker) batch(name string, shape []int) [4]int {
+	if len(shape) != 3 && len(shape) != 4 || slices.Min(shape) < 0 {
+		k.fail(status.Value, "%s has shape %s, but needs the axes (N, C, H, W) or (C, H, W)", name, tad.Format(shape))
+		return [4]int{}
+	}
+	batch := [4]int{1}
+	copy(batch[4-len(shape):], shape)
+	return batch
+}
+
+// batchShape is shape for an operand that may leave out a batch axis of length 1.
+func (k *checker) batchShape(name string, shape, want []int) {
+	if len(shape) == len(want)-1 && want[0] == 1 {
+		want = want[1:]
+	}
+	k.shape(name, shape, want)
+}
+
 func (k *checker) pair(name string, values [2]int, least int) {
 	if min(values[0], values[1]) < least || max(values[0], values[1]) > limit {
 		k.fail(status.Value, "%s is (%d, %d), but must be from %d to %d", name, values[0], values[1], least, limit)
@@ -109,9 +128,10 @@ func (k *checker) slide(p *Params, image, kernel [2]int, roundUp bool) (geometry
 }
 
 // convolution checks the shapes of images and weights against each other, and returns that of the result.
-func (k *checker) convolution(p *Params, xName string, x []int, wName string, w []int) (geometry [2]direct.Axis, y [4]int) {
+func (k *checker) convolution(p *Params, xName string, xShape []int, wName string, w []int) (geometry [2]direct.Axis, y [4]int) {
+	x := k.batch(xName, xShape)
 	switch {
-	case !k.rank(xName, x, 4, "(N, C, H, W)") || !k.rank(wName, w, 4, "(O, C/groups, KH, KW)"):
+	case !k.rank(wName, w, 4, "(O, C/groups, KH, KW)"):
 		return geometry, y
 	case p.Groups < 1:
 		k.fail(status.Value, "groups is %d, but must be at least 1", p.Groups)
@@ -119,7 +139,7 @@ func (k *checker) convolution(p *Params, xName string, x []int, wName string, w 
 		k.fail(status.Value, "%d groups do not divide both the %d input and the %d output channels", p.Groups, x[1], w[0])
 	case x[1]/p.Groups != w[1]:
 		k.fail(status.Value, "%s has shape %s, which with groups=%d needs %d channels in %s, but that has shape %s",
-			xName, tad.Format(x), p.Groups, x[1]/p.Groups, wName, tad.Format(w))
+			xName, tad.Format(xShape), p.Groups, x[1]/p.Groups, wName, tad.Format(w))
 	}
 	geometry, out := k.slide(p, [2]int(x[2:]), [2]int(w[2:]), false)
 	return geometry, [4]int{x[0], w[0], out[0], out[1]}
@@ -185,11 +205,13 @@ func (k *checker) ready(inputs ...core.Array) bool {
 	return k.err == nil
 }
 
-// viewOf takes the first two and the last two axes.
+// viewOf takes the first two and the last two axes. Images and patches of odd rank have no batch axis, and get one.
 func viewOf(a engine.Array) direct.View {
-	v := direct.View{Address: uintptr(a.Data)}
-	for i, axis := range [4]int{0, 1, len(a.Shape) - 2, len(a.Shape) - 1} {
-		v.Shape[i], v.Stride[i] = a.Shape[axis], a.Strides[axis]*a.DType.Size()
+	v, rank := direct.View{Address: uintptr(a.Data), Shape: [4]int{1}}, len(a.Shape)
+	for i, axis := range [4]int{0 - rank%2, 1 - rank%2, rank - 2, rank - 1} {
+		if axis >= 0 {
+			v.Shape[i], v.Stride[i] = a.Shape[axis], a.Strides[axis]*a.DType.Size()
+		}
 	}
 	return v
 }

@@ -1,8 +1,8 @@
 // Package conv has two-dimensional convolution and pooling, with their gradients.
 //
 // Images have the axes (N, C, H, W) and weights (O, C/groups, KH, KW), with any strides: channels-last
-// data is a view with permuted strides. All operands of a call are float32, or all float64, and sums are
-// kept in that type. The rules of package core hold: the output may overlap an input, a refused call
+// data is a view with permuted strides. One image may leave out the axis N. All operands of a call are
+// float32, or all float64. The rules of package core hold: the output may overlap an input, a refused call
 // has written nothing, and results do not depend on the number of threads.
 package conv
 
@@ -26,6 +26,7 @@ type Params struct {
 func Defaults() Params { return Params{Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}, Groups: 1} }
 
 // OutputShape is the shape of the convolution of images of shape x with weights of shape w.
+// It has a batch axis, even if x has none.
 func (p Params) OutputShape(x, w []int) ([4]int, error) {
 	var k checker
 	_, shape := k.convolution(&p, "x", x, "w", w)
@@ -40,7 +41,7 @@ func Forward(x, w, bias, y core.Array, p Params, o *core.Options) (err error) {
 	k := floating(c, "y", y)
 	defer k.release()
 	geometry, shape := k.convolution(&p, "x", x.Shape(), "w", w.Shape())
-	k.shape("y", y.Shape(), shape[:])
+	k.batchShape("y", y.Shape(), shape[:])
 	images, filter, offsets := k.images("x", x), k.filter("w", w, p.Groups), k.bias(bias, shape[1])
 	if !k.ready(x, w) {
 		return k.err
@@ -56,7 +57,7 @@ func BackwardData(dy, w, dx core.Array, p Params, o *core.Options) (err error) {
 	k := floating(c, "dx", dx)
 	defer k.release()
 	geometry, shape := k.convolution(&p, "dx", dx.Shape(), "w", w.Shape())
-	k.shape("dy", dy.Shape(), shape[:])
+	k.batchShape("dy", dy.Shape(), shape[:])
 	images, filter := k.images("dy", dy), k.filter("w", w, p.Groups)
 	if !k.ready(dy, w) {
 		return k.err
@@ -72,7 +73,7 @@ func BackwardFilter(x, dy, dw core.Array, p Params, o *core.Options) (err error)
 	k := floating(c, "dw", dw)
 	defer k.release()
 	geometry, shape := k.convolution(&p, "x", x.Shape(), "dw", dw.Shape())
-	k.shape("dy", dy.Shape(), shape[:])
+	k.batchShape("dy", dy.Shape(), shape[:])
 	images, gradients := k.images("x", x), k.images("dy", dy)
 	if !k.ready(x, dy) {
 		return k.err

@@ -5,6 +5,8 @@ import (
 	"ndops/core/conv/internal/direct"
 	"ndops/core/internal/engine"
 	"ndops/native/pool"
+	"ndops/native/status"
+	"ndops/tad"
 )
 
 // Im2Col copies the pixels that a kernel would read of x, with zeros for the padding. patches has
@@ -36,15 +38,21 @@ func Col2Im(patches, x core.Array, p Params, o *core.Options) (err error) {
 	return direct.Col2Im(c, x.DType(), viewOf(k.out), patchesOf(in), geometry)
 }
 
-func (k *checker) patches(p *Params, x, patches []int) [2]direct.Axis {
-	if !k.rank("x", x, 4, "(N, C, H, W)") || !k.rank("patches", patches, 6, "(N, C, KH, KW, OH, OW)") {
+func (k *checker) patches(p *Params, xShape, patches []int) [2]direct.Axis {
+	x := k.batch("x", xShape)
+	if len(patches) != 5 && len(patches) != 6 {
+		k.fail(status.Value, "patches has shape %s, but needs the axes (N, C, KH, KW, OH, OW), or all but N", tad.Format(patches))
+	}
+	if k.err != nil {
 		return [2]direct.Axis{}
 	}
-	geometry, out := k.slide(p, [2]int(x[2:]), [2]int(patches[2:4]), false)
-	k.shape("patches", patches, []int{x[0], x[1], patches[2], patches[3], out[0], out[1]})
+	kernel := [2]int(patches[len(patches)-4:])
+	geometry, out := k.slide(p, [2]int(x[2:]), kernel, false)
+	k.batchShape("patches", patches, []int{x[0], x[1], kernel[0], kernel[1], out[0], out[1]})
 	return geometry
 }
 
 func patchesOf(a engine.Array) direct.Patches {
-	return direct.Patches{View: viewOf(a), Taps: [2]int{a.Strides[2] * a.DType.Size(), a.Strides[3] * a.DType.Size()}}
+	taps := a.Strides[len(a.Strides)-4:]
+	return direct.Patches{View: viewOf(a), Taps: [2]int{taps[0] * a.DType.Size(), taps[1] * a.DType.Size()}}
 }

@@ -27,15 +27,16 @@ func Tiling(height, width int) PoolParams {
 	return PoolParams{Kernel: [2]int{height, width}, Stride: [2]int{height, width}, Dilation: [2]int{1, 1}}
 }
 
-// OutputShape is the shape of pooled images of shape x.
+// OutputShape is the shape of pooled images of shape x. It has a batch axis, even if x has none.
 func (p PoolParams) OutputShape(x []int) ([4]int, error) {
 	var k checker
 	_, shape := k.pooling(&p, "x", x)
 	return shape, k.err
 }
 
-func (k *checker) pooling(p *PoolParams, name string, x []int) (geometry [2]direct.Axis, y [4]int) {
-	if !k.rank(name, x, 4, "(N, C, H, W)") {
+func (k *checker) pooling(p *PoolParams, name string, shape []int) (geometry [2]direct.Axis, y [4]int) {
+	x := k.batch(name, shape)
+	if k.err != nil {
 		return geometry, y
 	}
 	geometry, out := k.slide(&Params{Stride: p.Stride, Padding: p.Padding, Dilation: p.Dilation}, [2]int(x[2:]), p.Kernel, p.CeilMode)
@@ -43,7 +44,7 @@ func (k *checker) pooling(p *PoolParams, name string, x []int) (geometry [2]dire
 		k.fail(status.Value, "padding (%d, %d) is more than half of the kernel size (%d, %d)", p.Padding[0], p.Padding[1], p.Kernel[0], p.Kernel[1])
 	}
 	if x[2] == 0 || x[3] == 0 {
-		k.fail(status.Value, "%s has shape %s, and images without pixels cannot be pooled", name, tad.Format(x))
+		k.fail(status.Value, "%s has shape %s, and images without pixels cannot be pooled", name, tad.Format(shape))
 	}
 	return geometry, [4]int{x[0], x[1], out[0], out[1]}
 }
@@ -63,7 +64,7 @@ func MaxPool(x, y, indices core.Array, p PoolParams, o *core.Options) (err error
 	k := floating(c, "y", y)
 	defer k.release()
 	geometry, shape := k.pooling(&p, "x", x.Shape())
-	k.shape("y", y.Shape(), shape[:])
+	k.batchShape("y", y.Shape(), shape[:])
 	places := k.indices(indices)
 	images := k.images("x", x)
 	if !k.ready(x) {
@@ -99,7 +100,7 @@ func MaxPoolBackward(x, dy, dx core.Array, p PoolParams, o *core.Options) (err e
 	k := floating(c, "dx", dx)
 	defer k.release()
 	geometry, shape := k.pooling(&p, "x", x.Shape())
-	k.shape("dy", dy.Shape(), shape[:])
+	k.batchShape("dy", dy.Shape(), shape[:])
 	k.shape("dx", dx.Shape(), x.Shape())
 	images, gradients := k.images("x", x), k.images("dy", dy)
 	if !k.ready(x, dy) {
@@ -115,7 +116,7 @@ func AvgPool(x, y core.Array, p PoolParams, o *core.Options) (err error) {
 	k := floating(c, "y", y)
 	defer k.release()
 	geometry, shape := k.pooling(&p, "x", x.Shape())
-	k.shape("y", y.Shape(), shape[:])
+	k.batchShape("y", y.Shape(), shape[:])
 	divisor, images := k.divisor(&p), k.images("x", x)
 	if !k.ready(x) {
 		return k.err
@@ -130,7 +131,7 @@ func AvgPoolBackward(dy, dx core.Array, p PoolParams, o *core.Options) (err erro
 	k := floating(c, "dx", dx)
 	defer k.release()
 	geometry, shape := k.pooling(&p, "dx", dx.Shape())
-	k.shape("dy", dy.Shape(), shape[:])
+	k.batchShape("dy", dy.Shape(), shape[:])
 	divisor, gradients := k.divisor(&p), k.images("dy", dy)
 	if !k.ready(dy) {
 		return k.err

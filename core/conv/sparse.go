@@ -29,7 +29,7 @@ func ForwardSparse(x SparseImages, w, bias, y core.Array, p Params, o *core.Opti
 	k := floating(c, "y", y)
 	defer k.release()
 	geometry, shape := k.convolution(&p, "x", x.Shape[:], "w", w.Shape())
-	k.shape("y", y.Shape(), shape[:])
+	k.batchShape("y", y.Shape(), shape[:])
 	images, filter, offsets := k.sparse("x", &x), k.filter("w", w, p.Groups), k.bias(bias, shape[1])
 	if !k.ready(x.Values, w) {
 		return k.err
@@ -45,7 +45,7 @@ func BackwardDataSparse(dy SparseImages, w, dx core.Array, p Params, o *core.Opt
 	k := floating(c, "dx", dx)
 	defer k.release()
 	geometry, shape := k.convolution(&p, "dx", dx.Shape(), "w", w.Shape())
-	k.shape("dy", dy.Shape[:], shape[:])
+	k.batchShape("dy", dy.Shape[:], shape[:])
 	images, filter := k.sparse("dy", &dy), k.filter("w", w, p.Groups)
 	if !k.ready(dy.Values, w) {
 		return k.err
@@ -74,7 +74,7 @@ func backwardFilterSparse(sparse *SparseImages, dense core.Array, isX bool, dw c
 	k := floating(c, "dw", dw)
 	defer k.release()
 	geometry, shape := k.convolution(p, "x", x, "dw", dw.Shape())
-	k.shape("dy", dy, shape[:])
+	k.batchShape("dy", dy, shape[:])
 	entries, images := k.sparse(sparseName, sparse), k.images(denseName, dense)
 	if !k.ready(sparse.Values, dense) {
 		return k.err

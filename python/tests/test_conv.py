@@ -181,7 +181,9 @@ def test_empty_axes(n, c, o, h):
         ({"groups": 0}, ValueError, "groups is 0"),
         ({"groups": 3}, ValueError, "3 groups do not divide both the 4 input and the 6 output"),
         ({"groups": 2}, ValueError, r"needs 2 channels in w, but that has shape \(6, 4, 3, 3\)"),
-        ({"x": np.ones((4, 5, 5), f4)}, ValueError, r"x has shape \(4, 5, 5\)"),
+        ({"x": np.ones((5, 5), f4)}, ValueError, r"x has shape \(5, 5\)"),
+        ({"x": np.ones((4, 5, 5), f4)}, ValueError, r"out has shape \(1, 6, 3, 3\), but .* \(6, 3, 3\)"),
+        ({"w": np.ones((4, 3, 3), f4)}, ValueError, r"w has shape \(4, 3, 3\)"),
         ({"bias": np.ones(5, f4)}, ValueError, r"bias has shape \(5,\), but .* \(6,\)"),
         ({"padding": 1}, ValueError, r"out has shape \(1, 6, 3, 3\), but .* \(1, 6, 5, 5\)"),
         ({"w": np.ones((6, 4, 3, 3))}, TypeError, "out has dtype float32"),
@@ -203,6 +205,39 @@ def test_gradients_check_their_shapes():
         nd.conv2d_backward_filter(x, dy, w.shape)
     with pytest.raises(ValueError, match="overlaps itself"):
         nd.conv2d(x, w, out=np.lib.stride_tricks.as_strided(np.ones(1), (1, 6, 3, 3), (0, 0, 0, 0)))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_one_image_needs_no_batch_axis(layout):
+    rng, slide = np.random.default_rng(3), {"stride": (1, 2), "padding": 1}
+    x, w = laid_out(small_integers(rng, (1, 4, 9, 7), f4), layout), small_integers(rng, (5, 4, 3, 2), f4)
+    y, patches, pooled = nd.conv2d(x, w, **slide), nd.im2col(x, (3, 2), **slide), nd.max_pool2d(x, 2)
+    for call in [
+        lambda at: nd.conv2d(x[at], w, w[:, 0, 0, 0], **slide),
+        lambda at: nd.conv2d_backward_data(y[at], w, x[at].shape, **slide),
+        lambda at: nd.conv2d_backward_filter(x[at], y[at], w.shape, **slide)[None][at],
+        lambda at: nd.im2col(x[at], (3, 2), **slide),
+        lambda at: nd.col2im(patches[at], x[at].shape, **slide),
+        lambda at: nd.max_pool2d(x[at], 2),
+        lambda at: nd.max_pool2d(x[at], 2, return_indices=True)[1],
+        lambda at: nd.max_pool2d_backward(x[at], pooled[at], 2),
+        lambda at: nd.avg_pool2d(x[at], 2),
+        lambda at: nd.avg_pool2d(x[at], (9, 7)),
+        lambda at: nd.avg_pool2d_backward(pooled[at], x[at].shape, 2),
+    ]:
+        alone, batch = call(0), call(slice(None))
+        assert_array_equal(alone, batch[0], strict=True)
+        assert alone.strides == batch.strides[1:]
+
+
+@pytest.mark.parametrize(("x_shape", "w_shape"), [((1, 7, 21, 6), (224, 3, 7, 7)), ((1, 7, 49, 12), (544, 3, 7, 7))])
+def test_groups_that_share_a_task(isa, x_shape, w_shape):
+    rng, groups = np.random.default_rng(4), x_shape[3] // 3
+    x, w = small_integers(rng, x_shape, f4).transpose(0, 3, 1, 2), small_integers(rng, w_shape, f4)
+    windows = np.lib.stride_tricks.sliding_window_view(x[0].reshape(groups, 3, 7, -1), 7, axis=3)
+    expected = np.einsum("gchpw,gochw->gop", windows, w.reshape(groups, -1, 3, 7, 7))
+    with nd.threads(2):
+        assert_array_equal(nd.conv2d(x, w, groups=groups), expected.reshape(1, len(w), 1, -1))
 
 
 def test_calls_are_counted():

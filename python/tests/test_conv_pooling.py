@@ -10,6 +10,9 @@ import ndops as nd
 
 floats = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 
+# The kernel, stride and padding of windows that are pooled without a table of their taps.
+LARGE = [([33, 35], [33, 40], [0, 0]), ([131, 127], [50, 61], [65, 9]), ([2, 600], [3, 600], [1, 200])]
+
 
 def problems(dtype, count, dilations):
     """x, dy, the keywords, the layout of a result, and each window's place and pixels."""
@@ -22,7 +25,11 @@ def problems(dtype, count, dilations):
         image = [d * (k - 1) + 1 + int(rng.integers(9)) for k, d in zip(kernel, dilation, strict=True)]
         if i == 0:
             kernel, stride, padding, image = [3, 3], [2, 2], [1, 1], [21, 601]  # several blocks each way
-        x = small_integers(rng, (int(rng.integers(1, 4)), int(rng.choice([1, 3, 16, 37])), *image), dtype)
+        planes = int(rng.integers(1, 4)), int(rng.choice([1, 3, 16, 37]))
+        if 0 < i <= len(LARGE):
+            (kernel, stride, padding), planes = LARGE[i - 1], (2, 3)
+            image = [d * k + 2 * s + 3 for k, s, d in zip(kernel, stride, dilation, strict=True)]
+        x = small_integers(rng, (*planes, *image), dtype)
         rows, cols = (windows(*axis, ceil_mode) for axis in zip(image, kernel, stride, padding, dilation, strict=True))
         dy = small_integers(rng, (*x.shape[:2], len(rows), len(cols)), dtype)
         keywords = {"kernel_size": kernel, "stride": stride, "padding": padding, "ceil_mode": ceil_mode}
@@ -106,10 +113,47 @@ def test_pooling_of_whole_images():
     assert_array_equal(nd.avg_pool2d_backward(x[:, :, :1, :1], x.shape, 128), x[:, :, :1, :1] / 128**2 + 0 * x)
 
 
-def test_a_window_of_nothing_but_padding():
-    x, keywords = np.ones((1, 1, 1, 1)), {"kernel_size": 2, "padding": 1, "dilation": 2}
+@pytest.mark.parametrize("layout", ["nchw", "nhwc"])
+@pytest.mark.parametrize("side", [7, 56, 700])
+def test_a_global_average_is_rounded_once(layout, side):
+    x = laid_out(np.random.default_rng(side).random((2, 3, side, side), np.float32) + 100, layout)
+    exact = x.mean((2, 3), np.float64, keepdims=True)  # these sums fit in 53 bits
+    assert_array_equal(nd.avg_pool2d(x, side), exact.astype(np.float32))
+    assert nd.avg_pool2d(np.full((1, side, side), 3e38, np.float32), side) == np.float32(3e38)
+
+
+@pytest.mark.parametrize(
+    ("shape", "kernel", "stride", "padding"),
+    [
+        ((1, 3, 2000, 2000), 2000, (), 0),
+        ((1, 1, 1, 3_000_000), (1, 2), (1, 2_000_000), 0),
+        ((1, 1, 400, 400), 400, 20, 200),  # hundreds of windows, each cut differently by the border
+        ((1, 16, 140, 140), 128, 12, 0),  # the largest that have a table of taps
+    ],
+)
+def test_scratch_does_not_grow_with_the_window(env, shape, kernel, stride, padding):
+    x, window = np.broadcast_to(np.float32(1), shape), (kernel, stride, padding)
+    env.max_primary_memory = 8 << 20
+    with nd.threads(2):
+        y = nd.avg_pool2d(x, *window, count_include_pad=False)
+        assert (y == 1).all()
+        assert (nd.max_pool2d(x, *window, return_indices=True)[0] == 1).all()
+        assert nd.max_pool2d_backward(x, y, *window).sum() == y.size
+        dx = nd.avg_pool2d_backward(y, shape, *window, count_include_pad=False)
+    assert dx.sum(dtype=np.float64) == pytest.approx(y.size)
+
+
+def test_an_empty_stride_is_the_kernel_size():
+    x = np.arange(24.0).reshape(1, 4, 6)
+    assert nd.max_pool2d(x, (2, 3), ()).tolist() == [[[8, 11], [20, 23]]]
+    assert nd.avg_pool2d(x, (2, 3), []).tolist() == [[[4, 7], [16, 19]]]
+
+
+@pytest.mark.parametrize("width", [1, 600])
+def test_a_window_of_nothing_but_padding(width):
+    x, keywords = np.ones((1, 1, 1, width)), {"kernel_size": (2, width), "padding": (1, 0), "dilation": (2, 1)}
     assert [a.item() for a in nd.max_pool2d(x, **keywords, return_indices=True)] == [-np.inf, -1]
-    assert nd.max_pool2d_backward(x, x, **keywords).item() == 0
+    assert not nd.max_pool2d_backward(x, x[..., :1], **keywords).any()
 
 
 def test_equal_bits_at_any_thread_count():

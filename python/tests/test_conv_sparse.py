@@ -137,3 +137,15 @@ def test_calls_are_counted():
     for _ in range(3):
         nd.conv2d_backward_data(tidy(x), w, x.shape)
     assert "(sparse conv/bwdF/bwdD):\t1/2/3." in nd.stats.display()
+
+
+def test_a_sparse_vector_is_one_image():
+    rng = np.random.default_rng(5)
+    x, w = small_integers(rng, (2, 5, 4), np.float32), small_integers(rng, (3, 2, 2, 2), np.float32)
+    y = nd.conv2d(x, w)
+    pytest.importorskip("scipy", "1.14", reason="CSR vectors")
+    sparse_x, sparse_y = (nd.SparseImages(sparse.csr_array(a.ravel()), a.shape) for a in (x, y))
+    assert_array_equal(nd.conv2d(sparse_x, w), y, strict=True)
+    assert_array_equal(nd.conv2d_backward_data(sparse_y, w, x.shape), nd.conv2d_backward_data(y, w, x.shape))
+    for operands in (sparse_x, y), (x, sparse_y):
+        assert_array_equal(nd.conv2d_backward_filter(*operands, w.shape), nd.conv2d_backward_filter(x, y, w.shape))

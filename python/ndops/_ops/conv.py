@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 from .._operands import Array
 from .._operands.arrays import as_array
 from .._operands.numbers import integer
-from .images import OIHW, Pair, Shape, as_images, as_pair, exact_out, float_type, four_axes, positions, run
+from .images import Pair, Shape, as_images, as_pair, exact_out, float_type, images_shape, positions, run, weights_shape
 from .sparse_images import SparseImages
 
 __all__ = ["SparseImages", "col2im", "conv2d", "conv2d_backward_data", "conv2d_backward_filter", "im2col"]
@@ -56,13 +56,15 @@ def conv2d(
     """Convolve images `x` (N, C, H, W) with weights `w` (O, C/groups, KH, KW), and add `bias` (O,).
 
     As in PyTorch, the kernel is not flipped, and `stride`, `padding` and `dilation` are one number or a
-    pair for rows and columns. `x` may be `SparseImages`. The result is channels-last if `x` is.
+    pair for rows and columns. `x` may be `SparseImages`. The result is channels-last if `x` is,
+    and has no batch axis if `x` is one image (C, H, W).
     """
     x, w = as_images("x", x, sparse=True), as_images("w", w)
     bias = None if bias is None else as_array(bias, "bias")
-    params, size = _slide(x.shape[2:], w.shape[2:], stride, padding, dilation, groups)
+    params, size = _slide(x.shape[-2:], w.shape[2:], stride, padding, dilation, groups)
+    shape = (*x.shape[:-3], w.shape[0], *size)
     name = "exec_conv2d_sparse" if isinstance(x, SparseImages) else "exec_conv2d"
-    return run(name, (x, w, bias), params, (x.shape[0], w.shape[0], *size), float_type("conv2d", x, w, bias), out, x)
+    return run(name, (x, w, bias), params, shape, float_type("conv2d", x, w, bias), out, x)
 
 
 def conv2d_backward_data(
@@ -77,8 +79,8 @@ def conv2d_backward_data(
     out: Array | None = None,
 ) -> Array:
     """The gradient of `conv2d` with respect to `x`, given `dy`, which may be `SparseImages`."""
-    dy, w, shape = as_images("dy", dy, sparse=True), as_images("w", w), four_axes("x", x_shape)
-    params, _ = _slide(shape[2:], w.shape[2:], stride, padding, dilation, groups)
+    dy, w, shape = as_images("dy", dy, sparse=True), as_images("w", w), images_shape("x", x_shape)
+    params, _ = _slide(shape[-2:], w.shape[2:], stride, padding, dilation, groups)
     name = "exec_conv2d_backward_data" + "_sparse" * isinstance(dy, SparseImages)
     return run(name, (dy, w), params, shape, float_type("conv2d_backward_data", dy, w), exact_out(out, shape), dy)
 
@@ -98,11 +100,11 @@ def conv2d_backward_filter(
 
     The gradient of the bias is `nd.sum(dy, axis=(0, 2, 3))`.
     """
-    x, dy, shape = as_images("x", x, sparse=True), as_images("dy", dy, sparse=True), four_axes("w", w_shape, OIHW)
+    x, dy, shape = as_images("x", x, sparse=True), as_images("dy", dy, sparse=True), weights_shape(w_shape)
     sparse_x, sparse_dy = isinstance(x, SparseImages), isinstance(dy, SparseImages)
     if sparse_x and sparse_dy:
         raise TypeError("x and dy are both sparse: pass one of them as a dense array")
-    params, _ = _slide(x.shape[2:], shape[2:], stride, padding, dilation, groups)
+    params, _ = _slide(x.shape[-2:], shape[2:], stride, padding, dilation, groups)
     name = "exec_conv2d_backward_filter" + "_sparse_x" * sparse_x + "_sparse_dy" * sparse_dy
     return run(name, (x, dy), params, shape, float_type("conv2d_backward_filter", x, dy), exact_out(out, shape))
 
@@ -114,8 +116,8 @@ def im2col(
     x, kernel = as_images("x", x), as_pair("kernel_size", kernel_size)
     if min(kernel) < 1:
         raise ValueError(f"kernel_size is {kernel}, but must be at least 1")
-    params, size = _slide(x.shape[2:], kernel, stride, padding, dilation)
-    return run("exec_im2col", (x,), params, (*x.shape[:2], *kernel, *size), x.dtype, out)
+    params, size = _slide(x.shape[-2:], kernel, stride, padding, dilation)
+    return run("exec_im2col", (x,), params, (*x.shape[:-2], *kernel, *size), x.dtype, out)
 
 
 def col2im(
@@ -128,8 +130,8 @@ def col2im(
     out: Array | None = None,
 ) -> Array:
     """The adjoint of `im2col`: each pixel is the sum of the elements of `patches` that stand for it."""
-    patches, shape = as_array(patches, "patches"), four_axes("x", x_shape)
-    if patches.ndim != 6:
-        raise ValueError(f"patches has shape {patches.shape}, but needs the 6 axes (N, C, KH, KW, OH, OW)")
-    params, _ = _slide(shape[2:], patches.shape[2:4], stride, padding, dilation)
+    patches, shape = as_array(patches, "patches"), images_shape("x", x_shape)
+    if patches.ndim not in (5, 6):
+        raise ValueError(f"patches has shape {patches.shape}, but needs the axes (N, C, KH, KW, OH, OW), or all but N")
+    params, _ = _slide(shape[-2:], patches.shape[-4:-2], stride, padding, dilation)
     return run("exec_col2im", (patches,), params, shape, float_type("col2im", patches), exact_out(out, shape))

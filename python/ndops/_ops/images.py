@@ -18,7 +18,6 @@ Shape: TypeAlias = "tuple[int, ...]"
 Images: TypeAlias = "Array | SparseImages"
 
 _LIMIT = 1 << 62  # the library has lower ones; this only lets the numbers reach it
-_NCHW, OIHW = "(N, C, H, W)", "(O, C/groups, KH, KW)"
 
 
 def as_pair(name: str, value: Any) -> Shape:
@@ -32,10 +31,17 @@ def as_pair(name: str, value: Any) -> Shape:
     return pair[0], pair[-1]
 
 
-def four_axes(name: str, shape: Sequence[int], axes: str = _NCHW) -> Shape:
+def images_shape(name: str, shape: Sequence[int]) -> Shape:
+    shape = tuple(shape)
+    if len(shape) not in (3, 4) or min(shape) < 0:
+        raise ValueError(f"{name} has shape {shape}, but needs the axes (N, C, H, W) or (C, H, W)")
+    return shape
+
+
+def weights_shape(shape: Sequence[int]) -> Shape:
     shape = tuple(shape)
     if len(shape) != 4 or min(shape) < 0:
-        raise ValueError(f"{name} has shape {shape}, but needs the 4 axes {axes}")
+        raise ValueError(f"w has shape {shape}, but needs the 4 axes (O, C/groups, KH, KW)")
     return shape
 
 
@@ -48,7 +54,9 @@ def as_images(name: str, x: Any, sparse: bool = False) -> Any:
         raise TypeError(f"{name} is a sparse matrix: convolutions take it as nd.SparseImages({name}, (c, h, w))")
     array = as_array(x, name)
     if array.ndim != 4:
-        four_axes(name, array.shape, OIHW if name == "w" else _NCHW)
+        if name == "w":
+            weights_shape(array.shape)
+        images_shape(name, array.shape)
     return array
 
 
@@ -67,10 +75,10 @@ def positions(room: int, stride: int) -> int:
 
 def empty_images(shape: Shape, dtype: Any, like: Images | None) -> Array:
     """A new array, channels-last if `like` is."""
-    if isinstance(like, np.ndarray) and like.shape[1] > 1 and not like.flags.c_contiguous:
-        pixel = like.strides[3 if like.shape[3] > 1 else 2]
-        if 0 < abs(like.strides[1]) < abs(pixel):
-            return np.empty((shape[0], shape[2], shape[3], shape[1]), dtype).transpose(0, 3, 1, 2)
+    if isinstance(like, np.ndarray) and like.shape[-3] > 1 and not like.flags.c_contiguous:
+        pixel = like.strides[-1 if like.shape[-1] > 1 else -2]
+        if 0 < abs(like.strides[-3]) < abs(pixel):
+            return np.empty((*shape[:-3], *shape[-2:], shape[-3]), dtype).swapaxes(-1, -2).swapaxes(-2, -3)
     return np.empty(shape, dtype)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from .._operands import Array
 from .._operands.arrays import operand
 from .._operands.numbers import integer
-from .images import Pair, Shape, as_images, as_pair, empty_images, exact_out, float_type, four_axes, positions, run
+from .images import Pair, Shape, as_images, as_pair, empty_images, exact_out, float_type, images_shape, positions, run
 
 __all__ = ["avg_pool2d", "avg_pool2d_backward", "max_pool2d", "max_pool2d_backward"]
 
@@ -34,11 +34,12 @@ def _pool(
         as_pair("padding", padding),
         as_pair("dilation", dilation),
     )
-    stride = kernel if stride is None else as_pair("stride", stride)
+    unset = stride is None or (isinstance(stride, tuple | list) and not stride)
+    stride = kernel if unset else as_pair("stride", stride)
     if divisor_override == 0:
         raise ValueError("divisor_override must not be 0")
-    result = shape[:2]
-    for length, k, s, p, d in zip(shape[2:], kernel, stride, padding, dilation, strict=True):
+    result = shape[:-2]
+    for length, k, s, p, d in zip(shape[-2:], kernel, stride, padding, dilation, strict=True):
         count = positions(length + 2 * p - d * (k - 1) - 1 + (s - 1 if ceil_mode else 0), s)
         hanging = ceil_mode and count > 0 and (count - 1) * s >= length + p
         result += (count - hanging if 0 <= p <= k // 2 and d > 0 else 0,)
@@ -141,7 +142,7 @@ def avg_pool2d_backward(
     out: Array | None = None,
 ) -> Array:
     """The gradient of `avg_pool2d` with respect to `x`."""
-    dy, shape = as_images("dy", dy), four_axes("x", x_shape)
+    dy, shape = as_images("dy", dy), images_shape("x", x_shape)
     params, _ = _pool(shape, kernel_size, stride, padding, 1, ceil_mode, count_include_pad, divisor_override)
     dtype = float_type("avg_pool2d_backward", dy)
     return run("exec_avg_pool2d_backward", (dy,), params, shape, dtype, exact_out(out, shape), dy)

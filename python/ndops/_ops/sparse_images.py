@@ -20,6 +20,7 @@ class SparseImages:
     """A scipy.sparse matrix of any format, read as one image of `image_shape` (C, H, W) to a row.
 
     CSR is used without a copy. Its columns may be unsorted, and repeated ones add up.
+    A sparse vector is one image without a batch axis.
 
     >>> y = nd.conv2d(nd.SparseImages(csr, (3, 32, 32)), w)
     """
@@ -30,12 +31,12 @@ class SparseImages:
         image = tuple(map(operator.index, image_shape))
         if len(image) != 3 or min(image) < 0:
             raise ValueError(f"image_shape is {image}, but needs the 3 axes (C, H, W)")
-        if len(matrix.shape) != 2 or matrix.shape[1] != math.prod(image):
+        if len(matrix.shape) > 2 or matrix.shape[-1] != math.prod(image):
             raise ValueError(
                 f"the matrix has shape {matrix.shape}, but images of shape {image} need {math.prod(image)} columns"
             )
         self.matrix = matrix.tocsr()
-        self.shape: tuple[int, ...] = (self.matrix.shape[0], *image)
+        self.shape: tuple[int, ...] = (*self.matrix.shape[:-1], *image)
 
     @property
     def dtype(self) -> DType:
@@ -56,4 +57,4 @@ class SparseOperand:
         self._arrays = as_array(matrix.indptr, "indptr"), as_array(matrix.indices, "indices"), as_array(values, "data")
         self._words = [word for array in self._arrays for word in operand(array)]
         addresses = map(address_of, self._words)
-        self.argument = _STRUCT.pack(_STRUCT.size, *images.shape, *addresses)
+        self.argument = _STRUCT.pack(_STRUCT.size, math.prod(images.shape[:-3]), *images.shape[-3:], *addresses)

@@ -19,6 +19,11 @@ int main(void) {
     assert(exec_max_pool2d(y, two, &largest, one, NULL, NULL, &pool, NULL) == NDOPS_OK && largest == 23);
     assert(exec_avg_pool2d(y, two, &largest, one, NULL, NULL) == NDOPS_BAD_VALUE);
 
+    const int64_t lone_two[] = {3, 1, 2, 2, 4, 2, 1, NDOPS_FLOAT32, 1, 'c'};
+    const int64_t lone_one[] = {3, 1, 1, 1, 1, 1, 1, NDOPS_FLOAT32, 1, 'c'};
+    float mean;
+    assert(exec_avg_pool2d(y, lone_two, &mean, lone_one, &pool, NULL) == NDOPS_OK && mean == 17);
+
     const int32_t offsets[] = {0, 1}, columns[] = {4};
     const int64_t offsets_info[] = VECTOR(2, NDOPS_INT32), columns_info[] = VECTOR(1, NDOPS_INT32);
     const int64_t values_info[] = VECTOR(1, NDOPS_FLOAT32);

@@ -30,12 +30,20 @@ type averaging struct {
 
 // Average computes the average pooling y of x.
 func Average(c *pool.Call, t op.DType, y, x View, geometry [2]Axis, d Divisor) error {
-	return average(c, t, y, x, averaging{average: averageForward, divisor: d, geometry: geometry, extent: [2]int(x.Shape[2:])})
+	a := averaging{average: averageForward, divisor: d, geometry: geometry, extent: [2]int(x.Shape[2:])}
+	if isGlobal(&y, geometry) || hasLargeWindows(&y, geometry) {
+		return reduceWindows(c, reduction{dtype: t, x: x, y: y, averaging: a})
+	}
+	return average(c, t, y, x, a)
 }
 
 // AverageBackward computes the gradient dx of an average pooling's input.
 func AverageBackward(c *pool.Call, t op.DType, dx, dy View, geometry [2]Axis, d Divisor) error {
-	return average(c, t, dx, dy, averaging{average: averageBackward, divisor: d, geometry: geometry, extent: [2]int(dx.Shape[2:])})
+	a := averaging{average: averageBackward, divisor: d, geometry: geometry, extent: [2]int(dx.Shape[2:])}
+	if isGlobal(&dy, geometry) || spreadsWindows(geometry) {
+		return spreadWindows(c, t, dx, dy, a)
+	}
+	return average(c, t, dx, dy, a)
 }
 
 func average(c *pool.Call, t op.DType, to, from View, a averaging) error {
@@ -79,17 +87,22 @@ func (a *averaging) windowLength(axis, window int) int {
 	return min(first+g.Taps, a.extent[axis]) - max(first, 0)
 }
 
+// divisorOf is what the sum of a window of the given lengths is divided by.
+func (a *averaging) divisorOf(height, width int) float64 {
+	if a.divisor.Fixed != 0 {
+		return float64(a.divisor.Fixed)
+	}
+	return float64(height * width)
+}
+
 // divide divides each pixel of a channels-last view by its window's divisor. The first is window (row, col).
 func (j *correlation) divide(w *pool.Worker, v View, row, col int) {
 	table := j.table.in(w)[:0]
 	for h := range v.Shape[2] {
 		height := j.windowLength(0, row+h)
 		for i := range v.Shape[3] {
-			divisor := j.divisor.Fixed
-			if divisor == 0 {
-				divisor = height * j.windowLength(1, col+i)
-			}
-			table = append(table, abi.Row{A: int(j.bits(float64(divisor))), To: h*v.Stride[2] + i*v.Stride[3]})
+			divisor := j.divisorOf(height, j.windowLength(1, col+i))
+			table = append(table, abi.Row{A: int(j.bits(divisor)), To: h*v.Stride[2] + i*v.Stride[3]})
 		}
 	}
 	for n := range v.Shape[0] {

@@ -10,7 +10,10 @@
 //	correlate.go         the convolution and its data gradient
 //	gradient.go          the filter gradient
 //	slices.go            its sum over the batch, in an order that workers do not change
-//	average.go, maximum.go, csr.go, sparse.go, patches.go
+//	average.go           average pooling, as a correlation; maximum.go is max pooling
+//	reduction.go         pooling of large windows, by the engine's reductions
+//	spreading.go         the gradient of an average over large windows
+//	csr.go, sparse.go, patches.go
 package direct
 
 import (
