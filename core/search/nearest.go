@@ -19,6 +19,8 @@ type nearestJob struct {
 	band               int
 	// gemm is set if a shortlist spares most of the measuring.
 	gemm *gemm.Table
+	// ranked is set if the job runs as a ranking.
+	ranked bool
 }
 
 const longestBand = 512
@@ -31,7 +33,10 @@ func (j *nearestJob) release() {
 }
 
 func (j *nearestJob) method() string {
-	if j.gemm != nil {
+	switch {
+	case j.ranked:
+		return "ranks"
+	case j.gemm != nil:
 		return "shortlist"
 	}
 	return j.form()
@@ -41,6 +46,10 @@ func (j *nearestJob) run(call *pool.Call, k int) error {
 	j.k, j.n, j.results, j.gemm = k, j.bRows, j, nil
 	j.plan()
 	cycles, band := j.cycles(), 256
+	ranked := cycles + j.rankCycles()
+	if j.ranked = ranked < min(cycles, j.shortlistCycles())+j.listCycles(); j.ranked {
+		return (*ranking)(j).run(call, call.Workers(work(ranked), 0))
+	}
 	if fewer := j.shortlistCycles(); fewer < cycles {
 		j.gemm = gemm.For(call.ISA, op.Float32)
 		cycles, band = fewer, clamp(j.gemm.KC*j.gemm.NC/j.width, 64, longestBand)
@@ -66,6 +75,9 @@ func (j *nearestJob) run(call *pool.Call, k int) error {
 	}
 	return j.merge(call, j.aRows)
 }
+
+// listCycles is a rough cost of starting, filling and writing each query's list.
+func (j *nearestJob) listCycles() float64 { return float64(j.aRows) * (250 + 70*float64(j.k)) }
 
 // shortlistCycles is a rough cost of the search with a shortlist, or infinite if there can be none.
 func (j *nearestJob) shortlistCycles() float64 {

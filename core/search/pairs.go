@@ -119,6 +119,7 @@ type measurer struct {
 	sums               [2][]float64 // for each term, rows of bBlock
 	aSquares, bSquares []float64
 	spare              []float64
+	aTiny, bTiny       tinyRows
 	stagedFrom         int // the first row in bStaged, if that holds whole rows
 	unwatched          int
 }
@@ -133,6 +134,9 @@ func (m *measurer) carveBlocks(c *carver) {
 	for i := range m.terms {
 		m.sums[i] = carve[float64](c, m.aBlock*m.bBlock)
 	}
+	m.aTiny, m.bTiny = carve[int](c, m.aBlock), carve[int](c, m.bBlock)
+	clear(m.aTiny)
+	clear(m.bTiny)
 	if m.needsSquares() {
 		m.aSquares, m.bSquares = carve[float64](c, m.aBlock*m.table.NR), carve[float64](c, abi.GridRows*m.bBlock)
 	}
@@ -249,10 +253,8 @@ func (m *measurer) finishRow(row, i, j, cols int) {
 	case root:
 		m.roots = abi.Roots{N: cols, X: matrix.Address(sums)}
 		m.table.Roots(&m.roots)
-		for c := 0; c < cols && m.mayRescale; c++ {
-			if d := sums[c]; !inRange(d * d) {
-				sums[c] = m.rescaled(i, j+c)
-			}
+		if m.mayRescale {
+			m.mendRoots(sums, row, i, j)
 		}
 	case fraction:
 		for c := range sums {
@@ -267,10 +269,8 @@ func (m *measurer) finishRow(row, i, j, cols int) {
 	case similarity, dissimilarity:
 		aSquares := m.aSquares[row*m.table.NR]
 		m.toCosines(sums, aSquares, m.bSquares)
-		for c := 0; c < cols && m.mayRescale; c++ {
-			if !inRange(aSquares) || !inRange(m.bSquares[c]) {
-				sums[c] = m.rescaled(i, j+c)
-			}
+		if m.mayRescale {
+			m.mendCosines(sums, aSquares, row, i, j)
 		}
 	}
 }
@@ -286,6 +286,9 @@ func (m *measurer) pair(i int, a []float64, j int, b matrix.Matrix) float64 {
 	case root:
 		if !m.mayRescale || inRange(sums[0]) {
 			return math.Sqrt(sums[0])
+		}
+		if m.sumAlong(abi.LargestDifference, a, b, sums[:1], false); sums[0] == 0 {
+			return 0
 		}
 	default:
 		m.sumAlong(abi.SquareOfA, a, b, sums[1:2], false)

@@ -207,6 +207,31 @@ def test_a_mapped_base_of_any_dtype(isa, tmp_path, dtype, order):
             assert_neighbours(queries, base, 6, metric)
 
 
+@pytest.mark.parametrize(("rows", "width"), [(3, 20), (300, 3)])
+def test_equal_rows_are_told_from_those_whose_squares_underflow(isa, rows, width):
+    rng = np.random.default_rng(rows)
+    kinds = np.zeros((9, width))
+    kinds[:, -1] = 0, -0.0, 1e-200, 2e-200, 5e-324, 2.0**-480, np.nextafter(2.0**-480, 1), 2.0**-500, 1
+    kinds[7, -1] = np.nextafter(kinds[7, -1], 1)
+    kinds = np.concatenate([kinds, kinds + np.eye(1, width)])
+    a, b = kinds[rng.integers(len(kinds), size=rows)], kinds[rng.integers(len(kinds), size=700)]
+    for metric, atol in [("euclidean", 0), ("cosine", 1e-15)]:
+        expected = brute_force(a, b, metric).astype(np.float64)
+        np.testing.assert_allclose(nd.cdist(a, b, metric), expected, rtol=1e-15, atol=atol)
+        np.testing.assert_allclose(nd.nearest(a, b, 90, metric)[0], np.sort(expected)[:, :90], rtol=1e-15, atol=atol)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(("rows", "width", "k"), [(1, 2, 1), (3, 40, 3), (8, 3, 1), (13, 5, 4)])
+def test_many_queries_in_a_small_base(isa, env, capfd, metric, rows, width, k):
+    rng = np.random.default_rng(rows)
+    queries, base = rng.random((1501, width)), rng.random((rows, width))
+    base[-1], queries[5], queries[6, 0], base[rows // 2, 1] = base[0], base[0], np.nan, np.nan
+    env.verbose = True
+    assert_neighbours(queries, base, k, metric)
+    assert "kernel=ranks" in capfd.readouterr().err
+
+
 def test_nan_distances_come_last():
     base = np.array([[np.nan], [3], [np.inf], [np.nan], [1]])
     for metric, expected in [("euclidean", [4, 1, 2, 0, 3]), ("dot", [2, 1, 4, 0, 3])]:
