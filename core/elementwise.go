@@ -74,6 +74,7 @@ func ScalarAlong(number ops.Op, x, scalars Array, dims []int, z Array, options *
 	return execute(number, op.Binary, options, params, func(p *engine.Program, o engine.Op) error {
 		first := p.Load("x", x.view)
 		others := ^axesOf(p, dims)
+		p.MapsTADs(^others)
 		each := scalars.view
 		if len(each.Shape) == 1 {
 			each.Layout = unflatten(p, each.Layout, others)
@@ -105,8 +106,9 @@ func unflatten(p *engine.Program, vector tad.Layout, axes tad.Axes) tad.Layout {
 func Broadcast(number ops.Op, x, y Array, dims []int, z Array, options *Options, params ...Number) error {
 	return execute(number, op.Binary, options, params, func(p *engine.Program, o engine.Op) error {
 		first := p.Load("x", x.view)
-		spread := y.view
-		spread.Layout = p.Spread("y", spread.Layout, axesOf(p, dims))
+		spread, axes := y.view, axesOf(p, dims)
+		spread.Layout = p.Spread("y", spread.Layout, axes)
+		p.MapsTADs(axes)
 		return store(p, &o, z, first, p.Load("y", spread))
 	})
 }

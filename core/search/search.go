@@ -102,14 +102,9 @@ func TopK(x core.Array, k, axis int, values, indices core.Array, o *core.Options
 	if err := checkResults("values", &out, &positions, shape, in.DType, in.DType); err != nil {
 		return err
 	}
-	for _, output := range [...]*engine.Array{&out, &positions} {
-		if err := detach(call, output, &in); err != nil || output.Len() == 0 {
-			return err
-		}
-	}
 	job := topJobs.Get()
 	defer job.release()
-	err = job.run(call, [...]*engine.Array{&in, &out, &positions}, k, axis)
+	err = job.run(call, in, out, positions, k, axis)
 	describe(call, "filter", &out, in)
 	return err
 }

@@ -10,295 +10,237 @@ import (
 	"ndops/native/kernel/move"
 	"ndops/native/kernel/search"
 	"ndops/native/kernel/search/abi"
-	"ndops/native/memory"
 	"ndops/native/op"
 	"ndops/native/pool"
 	"ndops/tad"
 )
 
-// The operands of a topJob.
-const (
-	ofX = iota
-	ofValues
-	ofIndices
-)
-
-// A dimension has a length, and for each operand the bytes between its elements.
-type dimension struct {
-	length  int
-	strides [3]int
-}
-
-// A topJob takes the rows, which run along the axis, in groups of neighbours. A group is staged
-// together, so an axis that is not contiguous is still read in whole cache lines.
+// A topJob finds the k largest of each line's n elements. Short lines are ranked side by side, and longer
+// ones are filtered into a list each.
 type topJob struct {
-	selection
-	memory [3]unsafe.Pointer
-	dtype  op.DType
-	isa    kernel.ISA
-	axis   dimension
-	// across holds the other dimensions. Rows are neighbours along the first, and are numbered fastest along it.
-	across                      []dimension
-	room                        [tad.MaxRank]dimension
-	group, groupsAcross, groups int
-	groupsPerTask, chunk        int
-	// ranks chooses the kernel that has a row in each lane, over a list for each row.
-	ranks bool
+	// keys is x in the type that kernels compare. Values are copied from x itself, so they keep their very bits.
+	keys, values, indices engine.Port
+	dtype                 op.DType
+	k, n                  int
+	lanes, chunk, parts   int
+	// partial holds a list for each part of each line, if there are several parts.
+	partial []entry
 }
 
 var topJobs pool.Recycler[topJob]
 
-func (j *topJob) release() {
-	clear(j.memory[:])
-	topJobs.Put(j)
-}
-
-func (j *topJob) run(call *pool.Call, operands [3]*engine.Array, k, axis int) error {
-	j.describe(operands, axis)
-	rows := operands[ofX].Len() / j.axis.length
-	j.k, j.n, j.results, j.isa = k, j.axis.length, j, call.ISA
-	const staged = 32 << 10 // elements
-	j.group = 1
-	cycles := j.listCycles()
-	if j.ranks = j.n <= longestRanked && j.dtype != op.Uint64 && j.rankCycles() < cycles; j.ranks {
-		// Short rows come many at a time, as long as their places stay in the first-level cache.
-		j.group, cycles = min(max(2048/j.n&^63, 64), max(2048/k&^15, 16), j.across[0].length), j.rankCycles()
-	} else if j.axis.strides[ofX] != j.dtype.Size() || j.n < 256 {
-		j.group = clamp((256<<10)/k, 1, min(mostLists, j.across[0].length))
-		if k >= 16 { // long chunks give a better first bar, which is then worth more than wide reads
-			j.group = min(j.group, max(16, staged/j.n&^15))
-		}
-	}
-	j.chunk = min(j.n, clamp(staged/j.group, 256, longestScan))
-	j.groupsAcross = ints.CeilDiv(j.across[0].length, j.group)
-	j.groups = rows / j.across[0].length * j.groupsAcross
-	workers := call.Workers(work(float64(rows)*cycles), 0)
-	j.groupsPerTask = clamp((32<<10)/j.group/j.n, 1, j.groups/(4*workers))
-	tasks := ints.CeilDiv(j.groups, j.groupsPerTask)
-	if j.ranks {
-		j.parts = 1
-	} else if err := j.split(call, rows, tasks, workers); err != nil {
-		return err
-	}
-	var space carver
-	j.work(nil, &space, 0)
-	if err := call.Reserve(min(workers, tasks*j.parts), space.used); err != nil {
-		return err
-	}
-	if err := call.Run(j, tasks*j.parts, workers); err != nil {
-		return err
-	}
-	return j.merge(call, rows)
-}
-
-func (j *topJob) describe(operands [3]*engine.Array, axis int) {
-	x := operands[ofX]
-	j.dtype, j.across = x.DType, j.room[:0]
-	for dim, length := range x.Shape {
-		d := dimension{length: length}
-		for i, operand := range operands {
-			d.strides[i], j.memory[i] = operand.Strides[dim]*operand.DType.Size(), operand.Data
-		}
-		if dim == axis {
-			j.axis = d
-		} else if length > 1 {
-			j.addAcross(d)
-		}
-	}
-	for i, d := range j.across {
-		if ints.Abs(d.strides[ofX]) < ints.Abs(j.across[0].strides[ofX]) {
-			j.across[0], j.across[i] = d, j.across[0]
-		}
-	}
-	if len(j.across) == 0 {
-		j.across = append(j.across, dimension{length: 1})
-	}
-}
-
-// addAcross merges a dimension with the one outside it, if strides allow.
-func (j *topJob) addAcross(d dimension) {
-	whole := d.strides
-	for i := range whole {
-		whole[i] *= d.length
-	}
-	if outer := len(j.across) - 1; outer >= 0 && j.across[outer].strides == whole {
-		d.length, j.across = d.length*j.across[outer].length, j.across[:outer]
-	}
-	j.across = append(j.across, d)
-}
-
-// locate returns the addresses at which a row starts.
-func (j *topJob) locate(row int) (addresses [3]uintptr) {
-	for i, pointer := range j.memory {
-		addresses[i] = uintptr(pointer)
-	}
-	for dim := 0; row > 0; dim++ {
-		d := &j.across[dim]
-		for i, stride := range d.strides {
-			addresses[i] += uintptr(row % d.length * stride)
-		}
-		row /= d.length
-	}
-	return addresses
-}
-
-func (j *topJob) Do(w *pool.Worker, task int) { j.work(w, &carver{space: w.Scratch}, task) }
-
-// work runs a task or, without a worker, only measures its scratch space.
-func (j *topJob) work(w *pool.Worker, c *carver, task int) {
-	switch size := j.dtype.Size(); {
-	case !j.ranks && floatFor(j.dtype) == op.Float32:
-		selectTop[float32](j, w, c, task)
-	case !j.ranks:
-		selectTop[float64](j, w, c, task)
-	case size == 1:
-		rankTop[uint8](j, w, c, task)
-	case size == 2:
-		rankTop[uint16](j, w, c, task)
-	case size == 4:
-		rankTop[uint32](j, w, c, task)
-	default:
-		rankTop[uint64](j, w, c, task)
-	}
-}
-
-// rowsOf returns the number of a group's first row, and how many rows it has.
-func (j *topJob) rowsOf(group int) (first, rows int) {
-	offset := group % j.groupsAcross * j.group
-	return group/j.groupsAcross*j.across[0].length + offset, min(j.group, j.across[0].length-offset)
-}
-
-// matrixAt views the rows of x from an address on.
-func (j *topJob) matrixAt(address uintptr) matrix.Matrix {
-	return matrix.Matrix{Block: move.Block{Address: address, Row: j.across[0].strides[ofX], Col: j.axis.strides[ofX]}, DType: j.dtype}
-}
+func (j *topJob) release() { topJobs.Put(j) }
 
 const (
 	longestRanked = 256
 	mostLists     = 64
 )
 
-// listCycles is the rough cost of a row with a list, much of it in mispredicted branches.
+func (j *topJob) run(call *pool.Call, x, values, indices engine.Array, k, axis int) error {
+	p := engine.New(call)
+	defer p.Release()
+	j.dtype, j.k, j.n = x.DType, k, x.Shape[axis]
+	loaded := p.Load("x", x)
+	l := p.Lines(tad.Axes(1)<<axis, engine.Forwards)
+	j.keys = l.Input(p.Cast(loaded, floatFor(j.dtype)))
+	j.values, j.indices = l.Output("values", values, j.dtype), l.Output("indices", indices, op.Int64)
+	if err := l.Plan(); err != nil || l.Count == 0 {
+		return err
+	}
+	if cycles := j.rankCycles(call.ISA, l.Abreast); j.n <= longestRanked && j.dtype != op.Uint64 && cycles < j.listCycles() {
+		return (*ranker)(j).run(l, cycles)
+	}
+	return j.filter(call, l, x.Strides[axis] == 1)
+}
+
+// listCycles is the rough cost of a line with a list, much of it in mispredicted branches.
 func (j *topJob) listCycles() float64 { return 300 + float64(j.n)/2 + 70*float64(j.k) }
 
-// rankCycles is the rough cost of a row by ranks.
-func (j *topJob) rankCycles() float64 {
+// rankCycles is the rough cost of a line by ranks.
+func (j *topJob) rankCycles(isa kernel.ISA, abreast int) float64 {
 	lanes := 1
-	if j.isa != kernel.Portable {
-		lanes = min(search.Tables[j.isa].VectorBytes/floatFor(j.dtype).Size(), j.across[0].length)
+	if isa != kernel.Portable {
+		lanes = min(search.Tables[isa].VectorBytes/floatFor(j.dtype).Size(), abreast)
 	}
 	n, k := float64(j.n), float64(j.k)
 	return n/2 + (6*n+5*k*(n-k/2))/float64(lanes) + 3*k
 }
 
-// rankTop does a task by ranks. T is as wide as an element.
-func rankTop[T any](j *topJob, w *pool.Worker, c *carver, task int) {
-	dtype := floatFor(j.dtype)
-	if j.dtype == op.Int64 {
-		dtype = op.Int64
-	}
-	pitch := memory.Align(j.group*dtype.Size()) | memory.Alignment // an odd number of lines uses every set of the cache
-	tools, staged, order := carveTools(c), carve[byte](c, j.n*pitch), carve[byte](c, j.n*pitch)
-	if w == nil {
-		return
-	}
-	columns := matrix.Dense(matrix.Address(staged), dtype, pitch/dtype.Size())
-	for group := task * j.groupsPerTask; group < min((task+1)*j.groupsPerTask, j.groups); group++ {
-		first, rows := j.rowsOf(group)
-		row := j.locate(first)
-		if j.n == 1 {
-			j.copyColumn(row, rows)
-			continue
-		}
-		tools.Copy(j.isa, columns, j.matrixAt(row[ofX]).T(), j.n, rows)
-		tools.ranks = abi.Ranks{N: j.n, K: j.k, Cols: rows, Row: pitch, X: columns.Address, Order: matrix.Address(order), Integers: dtype == op.Int64}
-		search.Tables[j.isa].Ranks[precision(dtype)](&tools.ranks)
-		for place := range j.k {
-			writePlace[T](j, &row, rows, matrix.Address(order[place*pitch:]), uintptr(dtype.Size()))
-			row[ofValues] += uintptr(j.axis.strides[ofValues])
-			row[ofIndices] += uintptr(j.axis.strides[ofIndices])
-		}
-	}
+// arrays gives the tile's part of the three arrays. No tile is wider than Lines.Abreast, so they all exist.
+func (j *topJob) arrays(t *engine.Tile) (x, values, indices engine.Slab) {
+	x, _ = t.Memory(j.keys)
+	values, _ = t.Memory(j.values)
+	indices, _ = t.Memory(j.indices)
+	return x, values, indices
 }
 
-// writePlace writes one result for each of some rows. Their indices lie at order, step apart.
-//
-//go:noinline
-func writePlace[T any](j *topJob, row *[3]uintptr, rows int, order, step uintptr) {
-	x, value, index, along, across := row[ofX], row[ofValues], row[ofIndices], j.axis.strides[ofX], &j.across[0].strides
-	for range rows {
-		i := int(*at[uint32](order)) // the low word
-		*at[T](value), *at[int](index) = *at[T](x + uintptr(i*along)), i
-		x, value, index, order = x+uintptr(across[ofX]), value+uintptr(across[ofValues]), index+uintptr(across[ofIndices]), order+step
-	}
+// A ranker is a topJob that has a line in each lane of its kernel.
+type ranker topJob
+
+func (j *ranker) run(l *engine.Lines, cycles float64) error {
+	// Lines come many at a time, as long as their places stay in the first-level cache.
+	lanes := min(max(2048/j.n&^63, 64), max(2048/j.k&^15, 16), l.Abreast)
+	l.Divide(engine.Division{Form: engine.InLanes, Lanes: lanes, Work: work(cycles)})
+	j.lanes = l.Lanes
+	var space carver
+	j.carve(&space)
+	return l.Run(j, space.used)
+}
+
+func (j *ranker) carve(c *carver) (args *abi.Ranks, keys, order engine.Slab) {
+	keys, bytes := engine.Packed(engine.InLanes, floatFor(j.dtype).Size(), j.lanes, j.n)
+	args, order = unsafe.SliceData(carve[abi.Ranks](c, 1)), keys
+	keys.Address, order.Address = matrix.Address(carve[byte](c, bytes)), matrix.Address(carve[byte](c, bytes))
+	return args, keys, order
 }
 
 var firstIndex int64
 
-// copyColumn writes the results for rows of one element.
-func (j *topJob) copyColumn(row [3]uintptr, rows int) {
-	column := func(i int) move.Block { return move.Block{Address: row[i], Col: j.across[0].strides[i]} }
-	move.Copy(j.isa, j.dtype.Size(), column(ofValues), column(ofX), 1, rows)
-	move.Copy(j.isa, 8, column(ofIndices), move.Block{Address: uintptr(unsafe.Pointer(&firstIndex))}, 1, rows)
-}
-
-func selectTop[T float32 | float64](j *topJob, w *pool.Worker, c *carver, task int) {
-	dtype, each := floatFor(j.dtype), capacity(j.k, j.n)
-	tools, staged, entries, lists := carveTools(c), carve[T](c, j.group*j.chunk), carve[entry](c, j.group*each), [mostLists]best{}
-	s := newScanner[T](w, c, &search.Tables[j.isa], tools, -1)
-	if w == nil {
+func (j *ranker) Do(t *engine.Tile) {
+	x, values, indices := (*topJob)(j).arrays(t)
+	column := func(v engine.Slab) move.Block { return move.Block{Address: v.Address, Col: v.Across} }
+	if j.n == 1 {
+		move.Copy(t.ISA, j.dtype.Size(), column(values), column(x), 1, t.Lanes)
+		t.Write(j.indices, engine.Slab{Address: uintptr(unsafe.Pointer(&firstIndex))}, 0, 1)
 		return
 	}
-	part, firstGroup := task%j.parts, task/j.parts*j.groupsPerTask
-	first, end := j.bounds(part)
-	for group := firstGroup; group < min(firstGroup+j.groupsPerTask, j.groups); group++ {
-		row, rows := j.rowsOf(group)
-		x := j.matrixAt(j.locate(row)[ofX])
-		for r := range rows {
-			lists[r] = newBest(entries[r*each:][:each], j.k)
-		}
-		seen, visits := 0, 0
-		for chunk := range coarseToFine(ints.CeilDiv(end-first, j.chunk)) {
-			if visits++; visits%16 == 0 && w.Stopped() {
-				return
-			}
-			start := first + chunk*j.chunk
-			n, values := min(j.chunk, end-start), x.At(0, start)
-			if !x.HasRows(dtype) {
-				values = matrix.Dense(matrix.Address(staged), dtype, n)
-				tools.Copy(j.isa, values, x.At(0, start), rows, n)
-			}
-			for r := range rows {
-				if j.dtype == op.Int64 || j.dtype == op.Uint64 {
-					s.integers = x.At(r, 0)
-				}
-				s.scan(&lists[r], run[T](values.At(r, 0).Address, n), start, seen)
-			}
-			seen += n
-		}
-		for r := range rows {
-			j.deliver(w, row+r, part, &lists[r])
-		}
+	args, keys, order := j.carve(&carver{space: t.Scratch})
+	if j.dtype == op.Int64 { // the kernel compares these as they are
+		move.Copy(t.ISA, 8, move.Block{Address: keys.Address, Row: keys.Along, Col: 8}, move.Block{Address: x.Address, Row: x.Along, Col: x.Across}, j.n, t.Lanes)
+	} else {
+		t.ReadInto(j.keys, keys, 0, j.n)
+	}
+	*args = abi.Ranks{N: j.n, K: j.k, Cols: t.Lanes, Row: keys.Along, X: keys.Address, Order: order.Address, Integers: j.dtype == op.Int64}
+	search.Tables[t.ISA].Ranks[precision(floatFor(j.dtype))](args)
+	for place := range j.k {
+		bySize(j.dtype, writePlace[uint8], writePlace[uint16], writePlace[uint32], writePlace[uint64])(
+			x, values.At(0, place), indices.At(0, place), order.At(0, place), t.Lanes)
 	}
 }
 
-// write copies the values from x, so they keep their very bits.
-func (j *topJob) write(row int, list []entry) {
-	switch addresses := j.locate(row); j.dtype.Size() {
+// bySize picks one of four, for elements of 1, 2, 4 or 8 bytes.
+func bySize[F any](t op.DType, one, two, four, eight F) F {
+	switch t.Size() {
 	case 1:
-		gather[uint8](addresses, j.axis.strides, list)
+		return one
 	case 2:
-		gather[uint16](addresses, j.axis.strides, list)
+		return two
 	case 4:
-		gather[uint32](addresses, j.axis.strides, list)
-	default:
-		gather[uint64](addresses, j.axis.strides, list)
+		return four
+	}
+	return eight
+}
+
+// writePlace writes one result for each of some lines, whose indices are the low words of order.
+func writePlace[T any](x, values, indices, order engine.Slab, lanes int) {
+	from, value, index, place := x.Address, values.Address, indices.Address, order.Address
+	for range lanes {
+		i := int(*at[uint32](place))
+		*at[T](value), *at[int](index) = *at[T](from + uintptr(i*x.Along)), i
+		from, value, index, place = from+uintptr(x.Across), value+uintptr(values.Across), index+uintptr(indices.Across), place+uintptr(order.Across)
 	}
 }
 
-func gather[T any](addresses [3]uintptr, strides [3]int, list []entry) {
+// filter takes lines that are not contiguous in groups of neighbours, so that they are still read in whole cache lines.
+func (j *topJob) filter(call *pool.Call, l *engine.Lines, contiguous bool) (err error) {
+	const staged, mostEntries = 32 << 10, 1 << 20
+	lanes := 1
+	if !contiguous || j.n < 256 {
+		lanes = clamp((256<<10)/j.k, 1, min(mostLists, l.Abreast))
+		if j.k >= 16 { // long chunks give a better first bar, which is then worth more than wide reads
+			lanes = min(lanes, max(16, staged/j.n&^15))
+		}
+	}
+	j.chunk = min(j.n, clamp(staged/lanes, 256, longestScan))
+	l.Divide(engine.Division{
+		Form: engine.InRuns, Lanes: lanes, Piece: j.chunk, Work: work(j.listCycles()),
+		MostParts: min(j.n/j.k/16, mostEntries/j.k/l.Count),
+	})
+	if j.lanes, j.parts = l.Lanes, l.Parts; j.parts > 1 {
+		if j.partial, err = pool.Make[entry](call, l.Count*j.parts*j.k); err != nil {
+			return err
+		}
+	}
+	var space carver
+	j.sift(&engine.Tile{ISA: call.ISA}, &space)
+	if err := l.Run(j, space.used); err != nil || j.parts == 1 {
+		return err
+	}
+	l.Divide(engine.Division{Work: 32 * j.parts * j.k})
+	return l.Run((*merger)(j), 0)
+}
+
+func (j *topJob) Do(t *engine.Tile) { j.sift(t, &carver{space: t.Scratch}) }
+
+// sift makes the lists of a tile or, if that has no worker, only measures their scratch space.
+func (j *topJob) sift(t *engine.Tile, c *carver) {
+	if floatFor(j.dtype) == op.Float32 {
+		sift[float32](j, t, c)
+	} else {
+		sift[float64](j, t, c)
+	}
+}
+
+func sift[T float32 | float64](j *topJob, t *engine.Tile, c *carver) {
+	each := capacity(j.k, j.n)
+	s := newScanner[T](t.Worker, c, &search.Tables[t.ISA], carveTools(c), -1)
+	entries := carve[entry](c, j.lanes*each)
+	if t.Worker == nil {
+		return
+	}
+	// Lists hold pointers, so they stay on the stack. A lone line should not pay for clearing many.
+	var one [1]best
+	lists := one[:]
+	if t.Lanes > 1 {
+		lists = make([]best, mostLists)
+	}
+	for lane := range t.Lanes {
+		lists[lane] = newBest(entries[lane*each:][:each], j.k)
+	}
+	x, values, indices := j.arrays(t)
+	seen, visits := 0, 0
+	for chunk := range coarseToFine(ints.CeilDiv(t.End-t.First, j.chunk)) {
+		if visits++; visits%16 == 0 && t.Worker.Stopped() {
+			return
+		}
+		start := t.First + chunk*j.chunk
+		n := min(j.chunk, t.End-start)
+		keys := t.Read(j.keys, start, n)
+		for lane := range t.Lanes {
+			if j.dtype == op.Int64 || j.dtype == op.Uint64 {
+				s.integers = matrix.Matrix{Block: move.Block{Address: x.At(lane, 0).Address, Col: x.Along}, DType: j.dtype}
+			}
+			s.scan(&lists[lane], run[T](keys.At(lane, 0).Address, n), start, seen)
+		}
+		seen += n
+	}
+	for lane := range t.Lanes {
+		if list := lists[lane].sorted(t.Worker); j.parts == 1 {
+			j.write(x.At(lane, 0), values.At(lane, 0), indices.At(lane, 0), list)
+		} else {
+			copy(j.partial[((t.Line+lane)*j.parts+t.Part)*j.k:], list)
+		}
+	}
+}
+
+// A merger is a topJob that joins the lists of each line's parts.
+type merger topJob
+
+func (m *merger) Do(t *engine.Tile) {
+	j := (*topJob)(m)
+	list := j.partial[t.Line*j.parts*j.k:][:j.parts*j.k]
+	arrange(list, 0, j.k, t.Worker)
+	x, values, indices := j.arrays(t)
+	j.write(x, values, indices, list[:j.k])
+}
+
+func (j *topJob) write(x, values, indices engine.Slab, list []entry) {
+	bySize(j.dtype, gather[uint8], gather[uint16], gather[uint32], gather[uint64])(x, values, indices, list)
+}
+
+func gather[T any](x, values, indices engine.Slab, list []entry) {
 	for i, e := range list {
-		*at[T](addresses[ofValues] + uintptr(i*strides[ofValues])) = *at[T](addresses[ofX] + uintptr(int(e.index)*strides[ofX]))
-		*at[uint64](addresses[ofIndices] + uintptr(i*strides[ofIndices])) = e.index
+		*at[T](values.At(0, i).Address) = *at[T](x.At(0, int(e.index)).Address)
+		*at[uint64](indices.At(0, i).Address) = e.index
 	}
 }

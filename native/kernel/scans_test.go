@@ -43,10 +43,12 @@ func TestScansStayInBoundsAndCarryTheirTotalsAtEveryLength(t *testing.T) {
 					copy(in, data)
 					want := runningSums(dtype, data, rows, n, inner)
 					for _, isa := range kernel.Supported() {
-						clear(state)
 						clear(out)
 						a := &kernel.Args{N: n, Rows: rows, State: kernel.State(address(state)),
 							Data: [kernel.MaxData]uintptr{address(in), address(out)}, Step: [kernel.MaxData]int{n * dtype.Size(), n * dtype.Size()}}
+						a.N = max(n, rows)
+						scanner.Start.Run(isa, a)
+						a.N = n
 						for range 2 {
 							if inner {
 								scanner.Inner.Run(isa, a)

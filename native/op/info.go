@@ -78,7 +78,7 @@ const (
 	NeedsElements
 	// NeedsNumbers refuses a TAD that is all NaN.
 	NeedsNumbers
-	// Scans keeps a running total through each TAD.
+	// Scans carries a state through each TAD, and has a result for each element.
 	Scans
 	// Picks gives one of a TAD's elements, or that element's position.
 	Picks
@@ -109,7 +109,7 @@ type Info struct {
 	Shortcuts []Shortcut
 	// Reducers holds a reduction for each compute type, and for other types that it reads directly.
 	Reducers [DTypeCount]*Reducer
-	// Scanners holds a running sum for each compute type.
+	// Scanners holds a scan for each compute type.
 	Scanners [DTypeCount]*Scanner
 }
 
@@ -171,11 +171,21 @@ func SetCount(a *kernel.Args, count int) {
 // A Pass prepares some slots, and then folds a leaf into them in either form.
 type Pass struct{ Start, Inner, Outer kernel.Kernel }
 
-// A Scanner keeps two totals for each TAD, in the first two slots of a state: that of the earlier leaves, and
-// that so far within the current one. For each element of Data[0] it writes their sum to Data[1].
+// A Scanner is a fold that also writes a result for each element. Its kernels read the inputs from the first of
+// Args.Data, and write the results to the next. Args.First is how many elements of the TAD came before, and
+// Args.Scalars are as for a Reducer's Finish.
 type Scanner struct {
+	// Slots is the size in bytes of each slot's values.
+	Slots []uint8
+	// Start sets the state of no elements.
+	Start kernel.Kernel
 	// Inner takes a whole leaf along each row, and Outer some of a leaf's rows. Steps are as for a fold.
 	Inner, Outer kernel.Kernel
-	// Carry ends a leaf that Outer took.
-	Carry kernel.Kernel
+	// Carry, if not nil, ends a leaf that Outer took.
+	Carry *kernel.Kernel
+	// Merge appends Other, the state of one leaf alone, to State. It lets several workers share a long TAD.
+	Merge kernel.Kernel
+	// Exact says that Merge gives the very bits that scanning on through the leaf would. Without it, a few long
+	// TADs are read twice even by a lone worker, so that the number of workers changes no bit.
+	Exact bool
 }

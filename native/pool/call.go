@@ -52,7 +52,6 @@ type Call struct {
 	job     Job
 	seats   int
 	order   order
-	turned  bool                  // the last sweep went backwards; it outlives the call
 	failure atomic.Pointer[error] // the first one; once set, no more tasks start
 
 	_       [64]byte     // every helper writes pending

@@ -58,19 +58,6 @@ func (c *Call) RunInOrder(job Job, tasks, workers int) error {
 	return c.run(job, tasks, workers, queued)
 }
 
-// Sweep is like Run, for tasks that stream through arrays of so many bytes. If those overflow the workers'
-// caches, every other sweep goes backwards, and so starts with what the last one left there: an op mostly
-// reads what the one before it read or wrote.
-func (c *Call) Sweep(job Job, tasks, workers, bytes int) error {
-	const cacheBytes = 1 << 20
-	if bytes > workers*cacheBytes {
-		if c.turned = !c.turned; c.turned {
-			return c.run(job, tasks, workers, backwards)
-		}
-	}
-	return c.Run(job, tasks, workers)
-}
-
 func (c *Call) run(job Job, tasks, workers int, o order) error {
 	if watcher != nil {
 		return c.runWatched(job, tasks)
@@ -91,7 +78,7 @@ func (c *Call) run(job Job, tasks, workers int, o order) error {
 			break
 		}
 		c.tasksStarted = true
-		job.Do(caller, o.nth(task, tasks))
+		job.Do(caller, task)
 	}
 	return c.err()
 }

@@ -261,27 +261,3 @@ func BenchmarkHelperArrival(b *testing.B) {
 		})
 	}
 }
-
-func TestSweepsAlternateAndRunEachTaskOnce(t *testing.T) {
-	var err error
-	c := Begin("sweep", nil)
-	defer c.End(&err)
-	sweep := func(tasks, workers int) (order []int) {
-		var mutex sync.Mutex
-		require.NoError(t, c.Sweep(jobFunc(func(_ *Worker, task int) {
-			mutex.Lock()
-			defer mutex.Unlock()
-			order = append(order, task)
-		}), tasks, workers, 1<<30))
-		require.Len(t, order, tasks)
-		for want, got := range slices.Sorted(slices.Values(order)) {
-			require.Equal(t, want, got)
-		}
-		return order
-	}
-	for _, tasks := range []int{2, 15, 16, 17, 100, 1001} {
-		assert.NotEqual(t, slices.IsSorted(sweep(tasks, 1)), slices.IsSorted(sweep(tasks, 1)))
-		sweep(tasks, 3)
-		sweep(tasks, 3)
-	}
-}

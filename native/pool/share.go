@@ -7,23 +7,8 @@ type order uint8
 
 const (
 	forwards order = iota
-	backwards
-	queued // all take from one share
+	queued         // all take from one share
 )
-
-// stretches is how many pieces of a share come in reverse order when going backwards. Each runs
-// forwards, as prefetchers and the read-ahead of mapped files expect.
-const stretches = 16
-
-// nth is the task that comes at a place among so many.
-func (o order) nth(place, tasks int) int {
-	if o != backwards {
-		return place
-	}
-	length, mirrored := (tasks+stretches-1)/stretches, tasks-1-place
-	first := mirrored - mirrored%length
-	return first + min(first+length, tasks) - 1 - mirrored
-}
 
 // share is one worker's run of consecutive tasks, so repeated calls find their data in the same core's
 // cache, and no two workers fault in the same page of a fresh output. Workers that have finished their
@@ -59,12 +44,12 @@ func (w *Worker) claim() (task int, ok bool) {
 	}
 	if own := &w.share; own.left.Load() > 0 && own.left.Add(-1) >= 0 {
 		own.done++
-		return own.start + c.order.nth(own.done-1, own.size), true
+		return own.start + own.done - 1, true
 	}
 	for ; w.emptied < c.seats-1; w.emptied++ {
 		other := &c.workers[(w.Index+1+w.emptied)%c.seats].share
 		if other.left.Load() > 0 && other.left.Add(-1) >= 0 {
-			return other.start + c.order.nth(other.size-int(other.stolen.Add(1)), other.size), true
+			return other.start + other.size - int(other.stolen.Add(1)), true
 		}
 	}
 	return 0, false

@@ -13,18 +13,27 @@ import (
 
 // A blockPlan says how a program is evaluated on one block: a matrix that spans two dimensions of the loop.
 type blockPlan struct {
-	dims       [2]int // of the rows, and of the columns
-	rows, cols int    // of the largest block
-	// packed says that rows are too short for a kernel call each, so that every value is made one run.
-	packed bool
-	// flat says that a block lies within one TAD, so that all its rows are folded into one lane.
-	flat bool
-	// layered says that a fold reads each layer between the loop's seams where it lies.
-	layered     bool
+	dims        [2]int // of the rows, and of the columns
+	rows, cols  int    // of the largest block
+	layout      rowLayout
 	unbuffered  bool // no buffer holds a whole block
 	bufferBytes int
 	buffers     int
 }
+
+// A rowLayout says how the rows of a block reach a kernel.
+type rowLayout uint8
+
+const (
+	// separateRows are long enough for a kernel call each.
+	separateRows rowLayout = iota
+	// packedRows are not, so every value is made one run.
+	packedRows
+	// layersInPlace are read where they lie, each stretch between the loop's seams by itself.
+	layersInPlace
+)
+
+func (b *blockPlan) packed() bool { return b.layout == packedRows }
 
 // A placement says where a node's value goes.
 type placement struct {
@@ -41,8 +50,7 @@ type placement struct {
 
 // shortRowBytes is the row length below which packing costs less than a kernel call for each row.
 // A fold walks rows by itself, so with nothing else to compute it copies only those below shortFoldedRowBytes.
-// In a flat block each row takes a call and a join of lanes, which a copy beats below shortFlatRowBytes.
-const shortRowBytes, shortFoldedRowBytes, shortFlatRowBytes = 320, 128, 512
+const shortRowBytes, shortFoldedRowBytes = 320, 128
 
 // startLoop gives the loop the program's operands, under the same indices.
 func (p *Program) startLoop(shape []int, reduced tad.Axes) error {
@@ -53,7 +61,6 @@ func (p *Program) startLoop(shape []int, reduced tad.Axes) error {
 		p.describe()
 	}
 	p.loop.Reset(shape, reduced)
-	p.blocks.flat, p.blocks.layered = false, false
 	for i := range p.operands {
 		o := &p.operands[i]
 		unit := 1
@@ -115,23 +122,29 @@ func (p *Program) widest() int {
 // inPlace reports whether kernels can use an operand's own memory.
 func (p *Program) inPlace(operand int) bool {
 	size := p.operands[operand].DType.Size()
-	return p.stride(1, operand) == size && (p.blocks.layered || !p.loop.Seam.Breaks(operand)) && (!p.blocks.packed || p.stride(0, operand) == size*p.length(1))
+	return p.stride(1, operand) == size && (p.blocks.layout == layersInPlace || !p.loop.Seam.Breaks(operand)) && (!p.blocks.packed() || p.stride(0, operand) == size*p.length(1))
 }
 
-// place chooses the two dimensions of a block, and gives each node a buffer, reusing those of dead
-// values. roots stay alive. It returns how many elements make a block whose buffers fill budget bytes,
-// or 0 if no buffer holds a whole block.
-func (p *Program) place(rowDim, colDim int, roots []Value, budget int) int {
-	b := &p.blocks
-	b.dims, b.buffers = [2]int{rowDim, colDim}, 0
-	widest := p.widest()
-	rowBytes, short := p.length(1)*widest, shortRowBytes
-	if b.flat {
-		short = shortFlatRowBytes
-	} else if len(roots) == len(p.nodes) && p.stride(0, 0) != rowBytes {
+// packing chooses between separate and packed rows for blocks that span two dimensions.
+func (p *Program) packing(rowDim, colDim int, roots []Value) rowLayout {
+	rows := &p.loop.Dims[rowDim]
+	rowBytes, short := p.loop.Dims[colDim].Len*p.widest(), shortRowBytes
+	if len(roots) == len(p.nodes) && rows.Strides[0] != rowBytes {
 		short = shortFoldedRowBytes
 	}
-	b.packed = !b.layered && p.length(0) > 1 && rowBytes < short
+	if rows.Len > 1 && rowBytes < short {
+		return packedRows
+	}
+	return separateRows
+}
+
+// place sets the two dimensions of a block, and gives each node a buffer, reusing those of dead
+// values. roots stay alive. It returns how many elements make a block whose buffers fill budget bytes,
+// or 0 if no buffer holds a whole block.
+func (p *Program) place(rowDim, colDim int, layout rowLayout, roots []Value, budget int) int {
+	b := &p.blocks
+	b.dims, b.layout, b.buffers = [2]int{rowDim, colDim}, layout, 0
+	widest := p.widest()
 	p.markUses(roots)
 
 	var space [64]int16
@@ -143,7 +156,7 @@ func (p *Program) place(rowDim, colDim int, roots []Value, budget int) int {
 		if n.kind == loadNode && !n.overwritten {
 			n.inArray = p.inPlace(int(n.operand)) && p.operands[n.operand].role == input
 			row, col := p.stride(0, int(n.operand)), p.stride(1, int(n.operand))
-			splat := col == 0 && !n.dense && (row == 0 || !b.packed) && !p.loop.Seam.Breaks(int(n.operand))
+			splat := col == 0 && !n.dense && (row == 0 || !b.packed()) && !p.loop.Seam.Breaks(int(n.operand))
 			fills = fills && !p.inPlace(int(n.operand)) && !splat
 			n.kept = row == 0 || col == 0 || !fills
 		}
@@ -199,7 +212,7 @@ func (p *Program) markUses(roots []Value) {
 		}
 		// A plain copy goes from array to array, whatever their strides.
 		copies := n.kind == loadNode && len(p.nodes) == 1 && outputs == 1 && !n.overwrites && p.loop.Seam.Dim < 0
-		if copies || (n.kind == kernelNode || n.kind == scanNode) && n.target == 0 && p.inPlace(i) && (!n.overwrites || outputs == 1) {
+		if copies || (n.computes() || n.kind == scanNode) && n.target == 0 && p.inPlace(i) && (!n.overwrites || outputs == 1) {
 			n.target = int8(i + 1)
 		} else {
 			n.feeds = int8(i + 1)

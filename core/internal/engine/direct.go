@@ -49,7 +49,7 @@ func (p *Program) mapDirectly() bool {
 		case s.gather:
 			size, cols := int(s.step), out.Shape[len(out.Shape)-1]
 			move.Copy(isa, size, out.matrix(s.address, size), in.matrix(uintptr(in.Data), size), elements/cols, cols)
-		case n.kind == kernelNode:
+		case n.computes():
 			for j, arg := range n.args[:n.arity] {
 				a.Data[j], a.Step[j] = sources[arg].address, int(sources[arg].step)
 			}
@@ -67,7 +67,7 @@ func (p *Program) locateDirectly(sources *[directNodes]source) bool {
 	}
 	out, last := &p.operands[len(p.operands)-1], len(p.nodes)-1
 	elements := out.Len()
-	if out.role != output || int(out.value) != last || p.nodes[last].kind != kernelNode || elements == 0 || elements > directLimit {
+	if out.role != output || int(out.value) != last || !p.nodes[last].computes() || elements == 0 || elements > directLimit {
 		return false
 	}
 	for i := range len(p.operands) - 1 {
@@ -140,17 +140,17 @@ func runLength(l *tad.Layout) int {
 
 // foldDirectly reduces all of some arrays in C order, no longer than a leaf, to one result, with no plan. It reports
 // whether the reduction was of that kind.
-func (f *folder) foldDirectly() (done bool, err error) {
+func (f *folder) foldDirectly() bool {
 	r, isa := f.reducer, f.call.ISA
 	if len(f.nodes) != len(f.roots) || len(r.Results) != 1 || r.Apply != nil || f.op.Is(op.NeedsNumbers) || f.rehearsing || f.call.Traced() ||
 		f.tadLength == 0 || f.tadLength > foldBudget/f.signature.Compute.Size() || f.operands[f.firstResult].Len() != 1 || (len(r.Slots)-1)*kernel.SlotBytes+2*kernel.VectorBytes > spareBytes {
-		return false, nil
+		return false
 	}
 	a := &f.args
 	for i, root := range f.roots {
 		n := &f.nodes[root]
 		if n.kind != loadNode || runLength(&f.operands[n.operand].Layout) != f.tadLength {
-			return false, nil
+			return false
 		}
 		a.Data[i] = uintptr(f.operands[n.operand].Data)
 	}
@@ -168,5 +168,5 @@ func (f *folder) foldDirectly() (done bool, err error) {
 	if out.DType != r.Results[0] {
 		convert(isa, a, out.DType, uintptr(out.Data), r.Results[0], result, 1)
 	}
-	return true, nil
+	return true
 }

@@ -90,17 +90,12 @@ func (e *evaluator) evaluate(first, end int) {
 			e.load(n, v)
 		case constantNode:
 			v.Block = move.Block{Address: uintptr(unsafe.Pointer(&e.constants[i]))}
-		case kernelNode:
+		case kernelNode, castNode:
 			e.compute(n, v)
 		case positionNode:
 			e.count(n, v)
-		case scanNode:
-			e.accumulate(n, v)
-		case termNode:
-			// Terms along a run wait where their results go, so that memory works while they are computed.
-			if v.Block = e.buffer(n); e.folder.inner && e.nodes[e.folder.applied].target != 0 {
-				v.Block = e.home(&e.nodes[e.folder.applied])
-			}
+		case bufferNode:
+			v.Block = e.buffer(n)
 		}
 	}
 }
@@ -165,10 +160,10 @@ func (e *evaluator) load(n *node, v *view) {
 		return
 	}
 	oneRow := from.Row == 0 || rows == 1
-	if from.Col == 0 && !n.dense && (oneRow || !e.blocks.packed) {
+	if from.Col == 0 && !n.dense && (oneRow || !e.blocks.packed()) {
 		cols, v.Row, v.Col = kernel.VectorBytes/size, kernel.VectorBytes, 0
 	}
-	if oneRow && (v.Col == 0 || !e.blocks.packed) {
+	if oneRow && (v.Col == 0 || !e.blocks.packed()) {
 		rows, v.Row = 1, 0
 	}
 	move.Copy(e.isa, size, move.Block{Address: v.Address, Row: v.Row, Col: size}, from, rows, cols)
@@ -190,7 +185,7 @@ func (e *evaluator) compute(n *node, v *view) {
 	if n.target == 0 && varies.Row == 0 {
 		if varies.Col == 0 && !n.dense {
 			rows, cols, to.Row, to.Col = 1, kernel.VectorBytes/size, 0, 0
-		} else if !e.blocks.packed {
+		} else if !e.blocks.packed() {
 			rows, to.Row = 1, 0
 		}
 	}

@@ -1,300 +1,201 @@
 package engine
 
 import (
-	"bytes"
-	"math/bits"
+	"math"
+	"slices"
 	"unsafe"
 
+	"ndops/core/ops"
 	"ndops/native/kernel"
+	"ndops/native/kernel/generated/array"
 	"ndops/native/op"
-	"ndops/native/pool"
+	"ndops/native/status"
+	"ndops/tad"
 )
 
-type phase uint8
-
-const (
-	wholeTiles phase = iota
-	foldParts
-	mergeParts
-	applyParts
-)
-
-// spareStates precede the stack of a worker's states: one for results, and one for the partner of a merge.
-const spareStates = 2
-
-// A folding is one worker's view of a folder, for the length of a task.
-type folding struct {
-	*folder
-	e          evaluator
-	tile, leaf block
-	// evaluated is the leaf, the first row and the height of the block that the evaluator holds.
-	evaluated [3]int
-	tileIndex int64
-	leafIndex int
-	states    uintptr
-	depth     int // of the stack of states that await a merge
-	pushed    int
+// Reduce runs a reduction of any family along axes of the program's shape. out has the shape of the
+// other dimensions, with or without ones in place of the axes. If the op has several results,
+// they lie along one more dimension of out, the last.
+func (p *Program) Reduce(o *Op, inputs []Value, axes tad.Axes, out Array) error {
+	p.Fail(out.CheckOutput("z"))
+	if o.Is(op.Picks) && p.elementsAlong(axes) == 1 {
+		return p.pickOnly(o, inputs[0], axes, out)
+	}
+	f := p.startFold(o, inputs, axes, out.DType)
+	if p.err != nil {
+		return p.err
+	}
+	results, step := f.reducer.Results, 0
+	if last := len(out.Shape) - 1; len(results) > 1 {
+		if last < 0 || out.Shape[last] != len(results) {
+			return status.Errorf(status.Value, "%s has %d results, so z's last length must be that, but its shape is %s", o.Name, len(results), tad.Format(out.Shape))
+		}
+		step, out.Shape, out.Strides = out.Strides[last], out.Shape[:last], out.Strides[:last]
+	}
+	if o.Is(op.RawState) && out.DType != op.Float64 {
+		return status.Errorf(status.Type, "%s writes raw state, so z must be float64, not %v", o.Name, out.DType)
+	}
+	f.firstResult = len(p.operands)
+	for i, t := range results {
+		part := Array{out.Data, out.DType, p.Spread("z", out.Layout, ^axes)}
+		if out.Len() != 0 {
+			part.Data = unsafe.Add(out.Data, i*step*out.DType.Size())
+		}
+		if o.Is(op.RawState) {
+			part.DType = t
+		}
+		p.addOperand(part, virtual, 0)
+	}
+	if p.err == nil && f.tadLength == 0 && o.Is(op.NeedsElements) {
+		return status.Errorf(status.Value, "%s of an empty slice has no value: shape %s has no elements along the axes", o.Name, tad.Format(p.shape))
+	}
+	if p.err != nil || out.Len() == 0 {
+		return p.err
+	}
+	for dim := range p.shape {
+		if f.tadLength == 0 && axes.Has(dim) {
+			p.shape[dim] = 0 // there is nothing to walk, however long its other dimensions are
+		}
+	}
+	if f.reducer.Indexed {
+		p.addOperand(p.positions(axes), virtual, 0)
+	}
+	if f.foldDirectly() {
+		return nil
+	}
+	if err := f.plan(axes); err != nil {
+		return err
+	}
+	if err := f.run(); err != nil || !f.sawNone.Load() {
+		return err
+	}
+	return status.Errorf(status.Value, "%s: All-NaN slice encountered", o.Name)
 }
 
-func (f *folder) Do(w *pool.Worker, task int) {
-	g := folding{folder: f}
-	g.e.start(f.Program, w)
-	g.states = uintptr(unsafe.Pointer(unsafe.SliceData(g.e.spare)))
-	copy(g.e.args.Scalars[:], f.scalars[:])
-	tile, first := task/f.parts, task%f.parts*f.span
-	end := min(f.leaves.Tiles, first+f.span)
-	switch f.phase {
-	case wholeTiles:
-		for tile := task * f.tilesPerTask; tile < min(f.tiles.Tiles, (task+1)*f.tilesPerTask); tile++ {
-			g.enter(tile)
-			if !g.fold(0, end) {
-				return
+// pickOnly is Reduce for an op that picks from TADs of one element, and so has no choice.
+func (p *Program) pickOnly(o *Op, x Value, axes tad.Axes, out Array) error {
+	p.resolve(o, []Value{x})
+	if o.Family == op.IndexReduce {
+		clear(p.operands)
+		p.nodes, p.operands = p.nodes[:0], p.operands[:0] // nothing needs reading
+		x = p.constant(op.Scalar{Type: op.Int64}, op.Int64)
+	}
+	out.Layout = p.Spread("z", out.Layout, ^axes)
+	p.Store("z", x, out)
+	return p.Map()
+}
+
+// accumulated applies NumPy's dtype= to the input of an op whose output is of another kind than its result.
+// It reports whether it did: the result then goes to the output whatever its type.
+func (p *Program) accumulated(o *Op, x Value, out op.DType) (Value, bool) {
+	s, ok := p.resolve(o, []Value{x})
+	if !ok || !o.Is(op.Accumulates) || out == 0 || op.KindOf(out) == op.KindOf(s.Result) {
+		return x, false
+	}
+	if o.Is(op.SkipsNaN) && !p.isInteger(x) && op.KindOf(out) < op.KindOf(p.DType(x)) {
+		x = p.replaceNaN(o, x, out)
+	}
+	return p.Cast(x, out), true
+}
+
+// replaceNaN keeps the NaNs of x out of a sum or a mean in type out, where converting them would make numbers of them.
+func (p *Program) replaceNaN(o *Op, x Value, out op.DType) Value {
+	stand := op.Scalar{Type: op.Float64}
+	if op.KindOf(out) == op.KindFloat {
+		stand.Bits = math.Float64bits(math.NaN()) // only the imaginary part may have been NaN
+	} else if ops.Op(o.Number) == ops.Nanmean {
+		p.failf(status.Type, "%s of %v needs a floating or complex dtype, not %v", o.Name, p.DType(x), out)
+	}
+	isNaN := p.Apply(&Op{Info: array.Ops[ops.Isnan]}, x)
+	return p.Apply(&Op{Info: array.Ops[ops.Where]}, isNaN, p.constant(stand, p.DType(x)), x)
+}
+
+// startFold chooses the reducer and converts its inputs. out, unless 0, is the type that gets its results.
+func (p *Program) startFold(o *Op, inputs []Value, axes tad.Axes, out op.DType) *folder {
+	f := &p.folder
+	if len(inputs) > kernel.MaxData {
+		p.failf(status.Value, "a reduction reads at most %d arrays, not %d", kernel.MaxData, len(inputs))
+		return f
+	}
+	f.Program, f.roots, p.driver = p, append(f.rootSpace[:0], inputs...), "fold"
+	if o.Is(tests) {
+		f.roots[0] = p.test(o, f.roots[0])
+	}
+	converted := false
+	if o.Is(op.Accumulates) {
+		f.roots[0], converted = p.accumulated(o, f.roots[0], out)
+	}
+	s, ok := p.resolve(o, f.roots)
+	if !ok || p.checkShape() != nil {
+		return f
+	}
+	if out != 0 && !converted {
+		p.checkCast(out, s.Result)
+	}
+	if o.Reducers[s.Common] != nil {
+		s.Compute = s.Common
+	}
+	for i, v := range f.roots {
+		if s.Compute != op.Bool || p.DType(v).Size() != 1 { // kernels take any byte but 0 as true
+			f.roots[i] = p.Cast(v, s.Compute)
+		}
+	}
+	f.op, f.signature, f.reducer, f.sources = o.Info, s, o.Reducers[s.Compute], len(p.nodes)
+	f.sawNone.Store(false)
+	for i, param := range o.params[:len(o.Params)] {
+		f.scalars[i] = math.Float64bits(param.Float())
+	}
+	f.tadLength = p.elementsAlong(axes)
+	p.cost += o.Cost
+	return f
+}
+
+// elementsAlong is the length of a TAD.
+func (p *Program) elementsAlong(axes tad.Axes) int {
+	elements := 1
+	for dim, length := range p.shape {
+		if axes.Has(dim) {
+			elements *= length
+		}
+	}
+	return elements
+}
+
+// Spread places a layout's dimensions at the given axes of the program's shape, with length 1 at the
+// others, so that it broadcasts along those. The layout may have that form already.
+func (p *Program) Spread(name string, l tad.Layout, axes tad.Axes) tad.Layout {
+	spread := p.NewLayout(len(p.shape))
+	var space [tad.MaxRank]int
+	wanted := space[:0]
+	for dim, length := range p.shape {
+		spread.Shape[dim], spread.Strides[dim] = 1, 0
+		if axes.Has(dim) {
+			spread.Shape[dim] = length
+			if len(wanted) < len(l.Strides) {
+				spread.Strides[dim] = l.Strides[len(wanted)]
 			}
-			g.finish(g.collapse(), g.state(0))
-			g.apply(g.state(0), 0, end)
-		}
-	case foldParts:
-		if g.enter(tile); g.fold(first, end) {
-			g.copyState(g.partial(task), g.collapse(), 0, g.width())
-		}
-	case mergeParts:
-		g.enter(task)
-		for part := range f.parts {
-			g.copyState(g.top(), g.partial(task*f.parts+part), 0, g.width())
-			g.push()
-		}
-		g.finish(g.collapse(), g.partial(task*f.parts))
-	case applyParts:
-		g.enter(tile)
-		g.apply(g.partial(tile*f.parts), first, end)
-	}
-}
-
-func (g *folding) state(i int) kernel.State { return kernel.State(g.states + uintptr(i*g.stateBytes)) }
-func (g *folding) top() kernel.State        { return g.state(spareStates + g.depth) }
-
-// width is the number of TADs in the tile.
-func (g *folding) width() int {
-	if g.blocks.flat {
-		return 1
-	}
-	return g.tile.extents[g.kept]
-}
-
-func (g *folding) partial(i int) kernel.State {
-	return kernel.State(unsafe.Pointer(&g.partials[i*g.stateBytes]))
-}
-
-func (g *folding) enter(tile int) {
-	g.e.locate(&g.tiles, tile, g.loop.Origins[:], [2]int{g.length(0), g.length(1)})
-	copy(g.tile.origins[:len(g.operands)], g.e.origins[:])
-	g.tile.extents, g.evaluated = g.e.extents, [3]int{}
-	g.tileIndex, g.depth, g.pushed = int64(tile), 0, 0
-}
-
-func (g *folding) enterLeaf(leaf int) {
-	g.e.locate(&g.leaves, leaf, g.tile.origins[:], g.tile.extents)
-	copy(g.leaf.origins[:len(g.operands)], g.e.origins[:])
-	g.leaf.extents, g.leafIndex = g.e.extents, leaf
-}
-
-// load evaluates the sources on the leaf's block that starts at a row, unless it just did.
-func (g *folding) load(row, end int) {
-	e := &g.e
-	for operand := range g.operands {
-		e.origins[operand] = g.leaf.origins[operand] + row*g.stride(0, operand)
-	}
-	e.extents[0] = min(g.blocks.rows, end-row)
-	if key := [3]int{g.leafIndex, row, e.extents[0]}; key != g.evaluated {
-		g.evaluated = key
-		e.evaluate(0, g.sources)
-	}
-}
-
-// fold pushes the states of some leaves of the tile, and reports whether the call goes on.
-func (g *folding) fold(first, end int) bool {
-	for leaf := first; leaf < end; leaf++ {
-		if g.e.stopped() {
-			return false
-		}
-		g.enterLeaf(leaf)
-		rows := g.leaf.extents[0]
-		switch grouped := rows &^ (g.group - 1); {
-		case grouped == 0:
-			g.foldRows(g.top(), 0, rows, 1)
-		case grouped == rows:
-			g.foldRows(g.top(), 0, rows, g.group)
-		default:
-			g.foldRows(g.top(), 0, grouped, g.group)
-			g.foldRows(g.state(1), grouped, rows, 1)
-			g.merge(g.top(), g.state(1), g.width())
-		}
-		if g.push(); g.op.Is(op.Settles) && leaf+1 < end && g.isSettled() {
-			break
+			wanted = append(wanted, length)
 		}
 	}
-	return true
+	switch {
+	case slices.Equal(l.Shape, wanted):
+	case slices.Equal(l.Shape, spread.Shape):
+		return l
+	default:
+		p.failf(status.Value, "%s has shape %s, but must have shape %s", name, tad.Format(l.Shape), tad.Format(wanted))
+	}
+	return spread
 }
 
-// isSettled reports whether this worker or another has changed the state of every TAD in the tile.
-func (g *folding) isSettled() bool {
-	if g.settled.Load() == g.tileIndex {
-		return true
-	}
-	a := g.e.args
-	a.State, a.N = g.state(1), 1
-	g.reducer.Passes[0].Start.Run(g.e.isa, a)
-	if bytes.IndexByte(slice[byte](uintptr(g.state(spareStates)), g.width()), *(*byte)(a.State.At(0, 0))) >= 0 {
-		return false
-	}
-	g.settled.Store(g.tileIndex)
-	return true
-}
-
-// foldRows runs the passes over some rows of the leaf, with group rows side by side, and leaves a state fit to merge.
-func (g *folding) foldRows(state kernel.State, first, end, group int) {
-	lanes, count := g.width()*group, (end-first)/group
-	if g.blocks.flat {
-		count *= g.leaf.extents[1]
-	} else if g.inner {
-		count = g.leaf.extents[1]
-	}
-	g.runPasses(g.e.args, state, lanes, min(count, g.tadLength), func(pass *op.Pass, index int) {
-		for row := first; row < end && g.tadLength > 0; row += g.blocks.rows {
-			g.load(row, end)
-			g.foldBlock(pass, index, (row-first)/group, group)
-		}
-	})
-	if g.reducer.Indexed {
-		g.renumber(state, first, group)
-	}
-	for lanes > g.width() {
-		lanes /= 2
-		g.copyState(g.state(0), state, lanes, lanes)
-		g.merge(state, g.state(0), lanes)
-	}
-}
-
-// runPasses makes the state of one leaf of count elements, which fold takes in for each pass.
-func (f *folder) runPasses(a *kernel.Args, state kernel.State, lanes, count int, fold func(pass *op.Pass, index int)) {
-	a.State = state
-	op.SetCount(a, count)
-	for r := f.reducer; r != nil; r = r.Next(state, lanes) {
-		for i := range r.Passes {
-			a.N = lanes
-			r.Passes[i].Start.Run(f.call.ISA, a)
-			fold(&r.Passes[i], i)
-		}
-		if a.N = lanes; r.Seal != nil {
-			r.Seal.Run(f.call.ISA, a)
+// positions is a stand-in array whose offsets are the C-order positions within each TAD.
+func (p *Program) positions(axes tad.Axes) Array {
+	l := p.NewLayout(len(p.shape))
+	for dim, stride := len(p.shape)-1, 1; dim >= 0; dim-- {
+		l.Shape[dim], l.Strides[dim] = 1, 0
+		if axes.Has(dim) {
+			l.Shape[dim], l.Strides[dim] = p.shape[dim], stride
+			stride *= p.shape[dim]
 		}
 	}
-}
-
-// A few rows at a time are streams that the processor can follow, and short chains that it can overlap.
-const band = 8
-
-func (g *folding) foldBlock(pass *op.Pass, index, position, group int) {
-	a, rows := g.e.args, g.e.extents[0]/group
-	for i, root := range g.roots {
-		a.Data[i], a.Step[i] = g.e.views[root].Address, g.e.views[root].Row*group
-	}
-	streams := len(g.roots)
-	if g.oneBlock {
-		terms := &g.e.views[g.sources-1]
-		a.Data[1], a.Step[1], streams = terms.Address, terms.Row, 2
-	}
-	a.N, a.Rows, a.First = g.e.extents[1]*group, rows, position
-	if g.blocks.flat && g.blocks.packed {
-		a.N, a.Rows, rows = a.N*rows, 1, 1
-	}
-	if g.inner {
-		if a.Ahead[0] = g.aheadOfPass(index); g.blocks.flat {
-			a.Rows = 1
-			pass.Inner.RunRows(g.e.isa, a, rows, &[kernel.MaxData]int{a.Step[0], a.Step[1]})
-		} else {
-			pass.Inner.Run(g.e.isa, a)
-		}
-		return
-	}
-	for ; rows > 0; rows -= a.Rows {
-		if a.Rows = band; rows < 2*band || g.blocks.layered && g.wholeTADs {
-			a.Rows = rows
-		}
-		a.Ahead[0] = g.aheadOfPass(index)
-		if a.Lane = 0; g.blocks.layered {
-			g.foldLayers(&pass.Outer)
-		} else {
-			pass.Outer.Run(g.e.isa, a)
-		}
-		a.First += a.Rows
-		for i := range streams {
-			a.Data[i] += uintptr(a.Rows * a.Step[i])
-		}
-	}
-}
-
-// foldLayers runs an outer fold on the columns between each two seams.
-func (g *folding) foldLayers(outer *kernel.Kernel) {
-	a, seam := g.e.args, &g.loop.Seam
-	data, columns := [2]uintptr(a.Data[:]), a.N
-	for a.N = seam.Period; a.Lane < columns; a.Lane += a.N {
-		outer.Run(g.e.isa, a)
-		for i, root := range g.roots {
-			a.Data[i] += uintptr(seam.Jumps[g.nodes[root].operand])
-		}
-	}
-	a.Data[0], a.Data[1], a.N = data[0], data[1], columns
-}
-
-// renumber turns positions among the folded rows into positions within the TAD.
-func (g *folding) renumber(state kernel.State, first, group int) {
-	operand := g.firstResult + len(g.reducer.Results)
-	step := g.stride(g.reduced, operand)
-	base := g.leaf.origins[operand] + first*step
-	if base == 0 && step*group == 1 || g.tadLength == 1 {
-		return
-	}
-	for member := range group {
-		positions := slice[int](uintptr(state), g.width()*group)[member*g.width():][:g.width()]
-		for lane, position := range positions {
-			if position >= 0 {
-				positions[lane] = base + (position*group+member)*step
-			}
-		}
-	}
-}
-
-func (g *folding) copyState(to, from kernel.State, firstLane, lanes int) {
-	for slot, size := range g.reducer.Slots {
-		n := lanes * int(size)
-		copy(unsafe.Slice((*byte)(to.At(slot, 0)), n), unsafe.Slice((*byte)(from.At(slot, firstLane*int(size))), n))
-	}
-}
-
-func (g *folding) merge(into, other kernel.State, lanes int) {
-	a := g.e.args
-	a.State, a.Other, a.N = into, other, lanes
-	g.reducer.Join(g.e.isa, a)
-}
-
-// push adds the top state to the stack, which merges like the carries of a binary counter.
-func (g *folding) push() {
-	g.depth++
-	for g.pushed++; g.depth > bits.OnesCount(uint(g.pushed)); {
-		g.pop()
-	}
-}
-
-func (g *folding) pop() {
-	g.depth--
-	g.merge(g.state(spareStates+g.depth-1), g.top(), g.width())
-}
-
-// collapse merges the whole stack, and returns the one state that is left.
-func (g *folding) collapse() kernel.State {
-	for g.depth > 1 {
-		g.pop()
-	}
-	return g.state(spareStates)
+	return Array{DType: op.Int64, Layout: l}
 }

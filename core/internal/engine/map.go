@@ -5,6 +5,7 @@ import (
 
 	"ndops/core/internal/ints"
 	"ndops/core/internal/walk"
+	"ndops/native/env"
 	"ndops/native/kernel"
 	"ndops/native/memory"
 	"ndops/native/pool"
@@ -50,7 +51,7 @@ func (p *Program) Map() error {
 	if err != nil || tasks == 0 {
 		return err
 	}
-	return p.call.Sweep(&p.mapper, tasks, workers, p.bytes())
+	return p.call.Run(&p.mapper, tasks, workers)
 }
 
 // Visit hands every element of a value to the visitor, in no fixed order. Each worker has bytes of
@@ -67,7 +68,7 @@ func (p *Program) Visit(v Value, cost int, visitor Visitor, bytes int) (scratch 
 		return nil, 0, err
 	}
 	clear(m.visitorScratch)
-	return m.visitorScratch, m.visitorBytes, p.call.Sweep(m, tasks, workers, p.bytes())
+	return m.visitorScratch, m.visitorBytes, p.call.Run(m, tasks, workers)
 }
 
 func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error) {
@@ -87,8 +88,8 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 		p.loop.Pad(false)
 	}
 	rowDim, colDim, crossing := m.chooseDims()
-	size := p.place(rowDim, colDim, roots, mapBudget)
-	workers = p.call.Workers(p.work(elements), 0)
+	size := p.place(rowDim, colDim, p.packing(rowDim, colDim, roots), roots, mapBudget)
+	workers = p.workers(p.work(elements), p.mappedTADs)
 	// Bookkeeping takes a sixth of a short task of additions, so cheap jobs have longer ones.
 	task := max(p.taskElements(), min(ints.CeilDiv(elements, 4*workers), 4*p.taskElements()/max(1, p.cost)))
 	rows := 1
@@ -120,6 +121,18 @@ func (p *Program) taskElements() int { return 64 << 10 / min(p.widest(), 4) }
 
 // work is the cost of the whole program, in additions.
 func (p *Program) work(elements int) int { return min(elements, 1<<40) * max(1, p.cost) }
+
+// workers is how many a job deserves whose driver can split a TAD. Neither a lone TAD nor the default
+// tad_threshold, which is 1, holds it back.
+func (p *Program) workers(work, tads int) int {
+	if tads == 1 || env.TADThreshold.Get() == 1 {
+		tads = 0
+	}
+	return p.call.Workers(work, tads)
+}
+
+// MapsTADs tells Map that the op is defined on the TADs along some axes, so that it heeds tad_threshold.
+func (p *Program) MapsTADs(axes tad.Axes) { p.mappedTADs = p.elementsAlong(^axes) }
 
 // chunk is how much of a dimension a tile of rows × cols spans.
 func (p *Program) chunk(dim, rows, cols int) int {

@@ -81,8 +81,9 @@ func (p *Program) separate() {
 			other := &p.operands[j]
 			switch {
 			case p.err != nil || j == i || other.role == virtual || !tad.MayOverlap(other.Region(), region):
-			case other.role == output:
+			case other.role != input:
 				p.failf(status.Value, "two outputs overlap")
+			case out.role == lineOutput && p.lines.inPlace && tad.SameElements(other.Region(), region):
 			case out.role == output && tad.SameElements(other.Region(), region):
 				p.nodes[other.value].overwritten = true
 				p.nodes[out.value].overwrites = true

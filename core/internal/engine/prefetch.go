@@ -39,28 +39,25 @@ func (e *evaluator) aheadOfResult(n *node, v *view, rows, cols int) int {
 }
 
 // aheadOfPass is the distance for the fold whose arguments are set. The first pass prefetches what it is
-// about to read. Later ones find the leaf in cache, and fetch the next.
-func (g *folding) aheadOfPass(index int) int {
-	a, root, first := g.e.args, &g.nodes[g.roots[0]], &g.e.views[g.roots[0]]
-	switch {
-	case g.blocks.layered && g.wholeTADs:
-		return longRun
-	case !root.inArray && index < len(g.reducer.Passes)-1:
-		return 0
-	case !root.inArray || index == 0 && g.inner:
-		return g.e.ahead(root, first, a.Rows, a.N)
-	case g.inner && a.Rows == 1:
-		return a.N * first.Col
-	}
+// about to read. Later ones find the leaf in cache, and fetch the next: the one beside it, or else the one
+// so many rows down.
+func (f *folder) aheadOfPass(e *evaluator, pass int, beside bool, rows int) int {
+	a, root, first := e.args, &f.nodes[f.roots[0]], &e.views[f.roots[0]]
 	switch rowBytes := a.N * first.Col; {
-	case index == 0 && rowBytes >= longRun:
+	case !root.inArray && pass < len(f.reducer.Passes)-1:
+		return 0
+	case !root.inArray || pass == 0 && f.form == InRuns:
+		return e.ahead(root, first, a.Rows, a.N)
+	case f.form == InRuns && a.Rows == 1:
+		return rowBytes
+	case pass == 0 && rowBytes >= longRun:
 		return alongRow // a whole band would push the current one out of the first-level cache
-	case index == 0:
+	case pass == 0:
 		return band * a.Step[0]
-	case !g.inner && g.leaves.Tiles == 1 && g.lanes < g.length(g.kept):
-		return rowBytes // after a tile's only leaf comes the tile beside it
+	case beside:
+		return rowBytes
 	}
-	return g.leaf.extents[0] * first.Row
+	return rows * first.Row
 }
 
 // inArray prefetches along a block's rows if they are long or adjacent, and else some rows down.

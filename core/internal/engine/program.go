@@ -1,7 +1,13 @@
-// Package engine runs array ops block by block. Every executor builds a Program, a short list of
-// loads, kernels and stores, and hands it to one of the drivers: Map, Reduce, Scan or Visit.
-// A driver plans one loop over all the operands, cuts it into blocks that fit in cache, and spreads
-// them over the pool. A single op and a fused expression differ only in the length of the list.
+// Package engine runs array ops on arrays of any layout, on all cores. A family builds a Program, a short
+// list of loads, kernels and stores, and hands it to one of four drivers. A single op and a fused expression
+// differ only in the length of the list.
+//
+//   - map (Map, Visit) computes each element by itself.
+//   - fold (Reduce) turns each TAD into a few results.
+//   - scan (Scan) carries a state through each TAD, and writes a result for each element.
+//   - lines (Lines) hands whole TADs to a job of the family's own.
+//
+// Each driver is in the files that start with its name. docs/engine.md defines the terms.
 package engine
 
 import (
@@ -30,9 +36,10 @@ const (
 	loadNode     nodeKind = iota // reads an operand
 	constantNode                 // is one number
 	kernelNode                   // maps earlier values
+	castNode                     // is a kernelNode that converts one
 	positionNode                 // counts through each TAD in C order
-	scanNode                     // keeps a running total of an earlier value
-	termNode                     // is written by a reduction's last pass
+	scanNode                     // is written by the scan driver
+	bufferNode                   // is room that a driver fills
 )
 
 type node struct {
@@ -46,6 +53,9 @@ type node struct {
 	placement
 }
 
+// computes reports whether the node is the result of a map kernel.
+func (n *node) computes() bool { return n.kind == kernelNode || n.kind == castNode }
+
 // An operand is an array that the program reads or writes.
 type operand struct {
 	Array
@@ -56,21 +66,23 @@ type operand struct {
 type role uint8
 
 const (
-	input   role = iota
-	output       // gets an elementwise value
-	virtual      // has no elementwise memory of the caller's: a reduction's output, a position
+	input      role = iota
+	output          // gets an elementwise value
+	lineOutput      // is written by a LineJob
+	virtual         // has no elementwise memory of the caller's: a reduction's output, a position
 )
 
 // A Program computes elementwise values over the broadcast shape of its operands.
 // It is pooled, so that building and running one allocates nothing.
 type Program struct {
-	call     *pool.Call
-	nodes    []node
-	operands []operand
-	shape    []int
-	driver   string // for the log
-	cost     int    // per element
-	err      error
+	call       *pool.Call
+	nodes      []node
+	operands   []operand
+	shape      []int
+	driver     string // for the log
+	cost       int    // per element
+	mappedTADs int    // that a map should count against tad_threshold, or 0
+	err        error
 
 	rehearsing bool
 
@@ -79,6 +91,7 @@ type Program struct {
 	mapper  mapper
 	folder  folder
 	scanner scanner
+	lines   Lines
 
 	nodeSpace    [maxNodes]node
 	operandSpace [walk.MaxOperands]operand
@@ -95,7 +108,7 @@ var programs pool.Recycler[Program]
 // A step that fails is remembered, makes the later ones do nothing, and is reported by the driver.
 func New(call *pool.Call) *Program {
 	p := programs.Get()
-	p.call, p.cost, p.err, p.rehearsing, p.args.Left = call, 0, nil, false, 0
+	p.call, p.cost, p.mappedTADs, p.err, p.rehearsing, p.args.Left = call, 0, 0, nil, false, 0
 	p.nodes, p.operands, p.shape = p.nodeSpace[:0], p.operandSpace[:0], p.shapeSpace[:0]
 	return p
 }
@@ -103,7 +116,7 @@ func New(call *pool.Call) *Program {
 // Release returns the program to the pool.
 func (p *Program) Release() {
 	clear(p.operands)
-	p.call, p.mapper.visitor = nil, nil
+	p.call, p.mapper.visitor, p.lines.job = nil, nil, nil
 	programs.Put(p)
 }
 
@@ -216,19 +229,13 @@ func (p *Program) splat(t, from op.DType, address uintptr) Value {
 	return v
 }
 
-// convert casts n contiguous elements.
-func convert(isa kernel.ISA, a *kernel.Args, to op.DType, target uintptr, from op.DType, source uintptr, n int) {
-	a.N, a.Data[0], a.Step[0], a.Data[1], a.Step[1] = n, source, from.Size(), target, to.Size()
-	array.Casts[from][to].Run(isa, a)
-}
-
 // Cast converts a value as NumPy's astype does.
 func (p *Program) Cast(v Value, to op.DType) Value {
 	from := p.DType(v)
 	if from == to || p.err != nil {
 		return v
 	}
-	return p.add(kernelNode, to, &array.Casts[from][to], v)
+	return p.add(castNode, to, &array.Casts[from][to], v)
 }
 
 // Store writes a value to out, whose type must be of the value's kind or a higher one.

@@ -1,49 +1,42 @@
 package engine
 
 import (
+	"math"
 	"unsafe"
 
 	"ndops/core/internal/ints"
 	"ndops/native/kernel"
+	"ndops/native/memory"
 	"ndops/native/op"
 	"ndops/native/pool"
+	"ndops/native/status"
 	"ndops/tad"
 )
 
-// A scanner is the job that computes running totals. Each is the total of the earlier leaves plus the
-// total so far within its own. That keeps chains of additions short and, unlike a tree, never lets the
-// totals of non-negative numbers decrease.
+// A scanner is the job that carries a state through each TAD, leaf after leaf, and writes a result for each element.
 type scanner struct {
 	*Program
 	tiling
-	kernels      *op.Scanner
-	totalsBytes  int // of a tile
+	kernels   *op.Scanner
+	node      Value // of the results
+	counter   int   // the operand that yields positions
+	scalars   [MaxParams]uint64
+	tadLength int
+	order     Order
+
 	tilesPerTask int
+	relay        relay
 }
 
-// scanLanes is the TADs in a tile: so many of the widest totals fill a slot.
+// scanLanes is the TADs in a tile: so many of the widest values fill a slot.
 const scanLanes = kernel.SlotLanes / 2
 
-func (p *Program) scan(o *Op, x Value, axes tad.Axes, out Array) error {
-	p.driver, p.cost = "scan", p.cost+o.Cost
-	p.Fail(out.CheckOutput("z"))
-	x, converted := p.accumulated(o, x, out.DType)
-	signature, ok := p.resolve(o, []Value{x})
-	if !ok {
-		return p.err
-	}
-	compute := signature.Compute
-	if op.KindOf(compute) >= op.KindFloat && compute != out.DType {
-		compute = op.Promote(compute, op.Float64) // so that the totals round once
-	}
-	x = p.Cast(x, compute)
-	totals := p.add(scanNode, compute, nil, x)
-	if converted {
-		totals = p.Cast(totals, out.DType)
-	}
-	p.storeWhole(totals, out)
+// Scan runs an op's scanner on some values, along axes of the program's shape, which out has too.
+// The order is Forwards or Backwards.
+func (p *Program) Scan(o *Op, inputs []Value, axes tad.Axes, order Order, out Array) error {
+	s := p.startScan(o, inputs, out)
 	// The positions lead, so that the reduced dimensions keep their order.
-	p.addOperand(p.positions(axes), virtual, 0)
+	s.counter = p.addOperand(p.positions(axes), virtual, 0)
 	if p.checkShape() != nil || out.Len() == 0 {
 		return p.err
 	}
@@ -51,73 +44,172 @@ func (p *Program) scan(o *Op, x Value, axes tad.Axes, out Array) error {
 		return err
 	}
 	p.planLoop(true, virtual, output)
-
-	s := &p.scanner
-	s.Program, s.kernels = p, o.Scanners[compute]
-	kept, reduced, along := p.chooseDims(true, smallPlane)
-	tads, length := p.loop.Dims[kept].Len, p.loop.Dims[reduced].Len
-	const fewLanes, fewRows = 4, 6
-	inner := tads < fewLanes || along && length >= fewRows
-	elements := s.orient(p, inner, kept, reduced, []Value{x})
-	workers := p.call.Workers(p.work(out.Len()), 0)
-	bytes := s.cut(p, elements, scanLanes, leafRows, workers)
-	s.totalsBytes = s.lanes * 8 * compute.Size() / op.Real(compute).Size()
-	s.tilesPerTask = max(1, p.taskElements()*s.tiles.Tiles/out.Len())
-	tasks := ints.CeilDiv(s.tiles.Tiles, s.tilesPerTask)
-	workers = min(workers, tasks)
-	if err := p.call.Reserve(workers, bytes+2*kernel.SlotBytes); err != nil {
-		return err
+	if s.order, s.tadLength = order, p.elementsAlong(axes); order == Backwards {
+		p.loop.Reverse()
 	}
-	return p.call.Sweep(s, tasks, workers, p.bytes())
+	return s.run(out.Len())
 }
 
+// startScan chooses the scanner, and adds the steps from its inputs to the output.
+func (p *Program) startScan(o *Op, inputs []Value, out Array) *scanner {
+	s := &p.scanner
+	s.Program, p.driver, p.cost = p, "scan", p.cost+o.Cost
+	p.Fail(out.CheckOutput("z"))
+	if len(inputs) >= kernel.MaxData {
+		p.failf(status.Value, "a scan reads at most %d arrays, not %d", kernel.MaxData-1, len(inputs))
+		return s
+	}
+	var space [kernel.MaxData - 1]Value
+	args, converted := append(space[:0], inputs...), false
+	if o.Is(op.Accumulates) {
+		args[0], converted = p.accumulated(o, args[0], out.DType)
+	}
+	signature, ok := p.resolve(o, args)
+	if !ok {
+		return s
+	}
+	compute := signature.Compute
+	if o.Is(op.Accumulates) && op.KindOf(compute) >= op.KindFloat && compute != out.DType {
+		compute = op.Promote(compute, op.Float64) // so that the totals round once
+	}
+	for i := range args {
+		args[i] = p.Cast(args[i], compute)
+	}
+	s.kernels, s.node = o.Scanners[compute], p.add(scanNode, o.Types.Outcome.Of(compute), nil, args...)
+	for i, param := range o.params[:len(o.Params)] {
+		s.scalars[i] = math.Float64bits(param.Float())
+	}
+	results := s.node
+	if converted {
+		results = p.Cast(results, out.DType)
+	} else if !o.Is(op.Accumulates) {
+		results = p.Cast(results, signature.Result)
+	}
+	p.storeWhole(results, out)
+	return s
+}
+
+func (s *scanner) run(all int) error {
+	const fewLanes, fewRows = 4, 6
+	p, form, tads := s.Program, InLanes, all/s.tadLength
+	if s.plane = p.choosePlane(true, smallPlane); s.tads < fewLanes || s.along && s.extent >= fewRows {
+		form = InRuns
+	}
+	n := &p.nodes[s.node]
+	elements, workers, bytes := s.placeIn(p, form, n.args[:n.arity]), p.workers(p.work(all), tads), 0
+	if form == InRuns {
+		bytes = s.cutRuns(p, elements, scanLanes)
+	} else {
+		bytes = s.cutRows(p, elements, scanLanes, leafRows, 1, workers)
+	}
+	bytes += s.stateBytes()
+	if s.takesRelay(tads, workers) {
+		return s.relay.run(s, workers, bytes+memory.Align(p.blocks.rows*p.blocks.cols*n.dtype.Size()))
+	}
+	s.tilesPerTask = max(1, p.taskElements()*s.tiles.Tiles/all)
+	tasks := ints.CeilDiv(s.tiles.Tiles, s.tilesPerTask)
+	workers = min(workers, tasks)
+	if err := p.call.Reserve(workers, bytes); err != nil {
+		return err
+	}
+	return p.call.Run(s, tasks, workers)
+}
+
+func (s *scanner) stateBytes() int { return len(s.kernels.Slots) * kernel.SlotBytes }
+
+// Do scans some whole tiles.
 func (s *scanner) Do(w *pool.Worker, task int) {
-	var e evaluator
-	e.start(s.Program, w)
-	state := kernel.State(unsafe.Pointer(&e.spare[0]))
-	for index := task * s.tilesPerTask; index < min(s.tiles.Tiles, (task+1)*s.tilesPerTask); index++ {
-		e.locate(&s.tiles, index, s.loop.Origins[:], [2]int{s.length(0), s.length(1)})
-		tile := e.block
-		clear(e.spare[:s.totalsBytes])
-		clear(e.spare[kernel.SlotBytes:][:s.totalsBytes])
+	var g scanning
+	g.start(s, w)
+	for tile := task * s.tilesPerTask; tile < min(s.tiles.Tiles, (task+1)*s.tilesPerTask); tile++ {
+		g.enter(tile)
+		g.reset()
 		for leaf := range s.leaves.Tiles {
-			if e.stopped() {
+			if g.e.stopped() {
 				return
 			}
-			e.locate(&s.leaves, leaf, tile.origins[:], tile.extents)
-			if leaf > 0 && !s.inner {
-				e.args.State, e.args.N = state, s.lanes
-				s.kernels.Carry.Run(e.isa, e.args)
-			}
-			for left := e.extents[0]; left > 0; left -= s.blocks.rows {
-				e.extents[0] = min(left, s.blocks.rows)
-				e.evaluate(0, len(s.nodes))
-				e.store()
-				for operand := range s.operands {
-					e.origins[operand] += s.blocks.rows * s.stride(0, operand)
-				}
-			}
+			g.take(leaf, true)
 		}
 	}
 }
 
-// accumulate evaluates a scan node.
-func (e *evaluator) accumulate(n *node, v *view) {
-	a, source, from := e.args, &e.nodes[n.args[0]], &e.views[n.args[0]]
+// A scanning is one worker's view of a scanner, for the length of a task.
+type scanning struct {
+	*scanner
+	e     evaluator
+	tile  block
+	state kernel.State
+}
+
+func (g *scanning) start(s *scanner, w *pool.Worker) {
+	g.scanner = s
+	g.e.start(s.Program, w)
+	g.state = kernel.State(unsafe.Pointer(&g.e.spare[0]))
+	copy(g.e.args.Scalars[:], s.scalars[:])
+	op.SetCount(g.e.args, s.tadLength)
+}
+
+func (g *scanning) enter(tile int) {
+	g.e.locate(&g.tiles, tile, g.loop.Origins[:], [2]int{g.length(0), g.length(1)})
+	copy(g.tile.origins[:len(g.operands)], g.e.origins[:])
+	g.tile.extents = g.e.extents
+}
+
+// each runs a kernel on the state of each TAD in the tile.
+func (g *scanning) each(k *kernel.Kernel) {
+	g.e.args.State, g.e.args.N = g.state, g.tile.extents[g.kept]
+	k.Run(g.e.isa, g.e.args)
+}
+
+// reset makes the state that of no elements.
+func (g *scanning) reset() { g.each(&g.kernels.Start) }
+
+// take carries the state through a leaf and, if writing, stores its results.
+func (g *scanning) take(leaf int, writing bool) {
+	e := &g.e
+	e.locate(&g.leaves, leaf, g.tile.origins[:], g.tile.extents)
+	for left := e.extents[0]; left > 0; left -= g.blocks.rows {
+		e.extents[0] = min(left, g.blocks.rows)
+		e.evaluate(0, int(g.node))
+		if g.scanBlock(writing); writing {
+			e.evaluate(int(g.node)+1, len(g.nodes))
+			e.store()
+		}
+		for operand := range g.operands {
+			e.origins[operand] += g.blocks.rows * g.stride(0, operand)
+		}
+	}
+	// Nothing reads the state after the last leaf.
+	if g.form == InLanes && g.kernels.Carry != nil && leaf+1 < g.leaves.Tiles {
+		g.each(g.kernels.Carry)
+	}
+}
+
+func (g *scanning) scanBlock(writing bool) {
+	e, a, n := &g.e, g.e.args, &g.nodes[g.node]
+	a.State, a.Rows, a.N, a.Lane, a.First = g.state, e.extents[0], e.extents[1], 0, e.origins[g.counter]
+	if g.order == Backwards {
+		a.First = g.tadLength - 1 - a.First
+	}
+	// The outer kernel goes down the block's columns, so it fetches the block below.
+	for i, arg := range n.args[:n.arity] {
+		source, from := &g.nodes[arg], &e.views[arg]
+		a.Data[i], a.Step[i], a.Ahead[i] = from.Address, from.Row, e.ahead(source, from, a.Rows, a.N)
+		if g.form == InLanes && source.inArray {
+			a.Ahead[i] = a.Rows * from.Row
+		}
+	}
+	v, last := &e.views[g.node], n.arity
 	v.Block = e.home(n)
-	a.State, a.Rows, a.N = kernel.State(unsafe.Pointer(&e.spare[0])), e.extents[0], e.extents[1]
-	a.Data[0], a.Step[0], a.Ahead[0] = from.Address, from.Row, e.ahead(source, from, a.Rows, a.N)
-	a.Data[1], a.Step[1], a.Ahead[1] = v.Address, v.Row, e.aheadOfResult(n, v, a.Rows, a.N)
-	if e.scanner.inner {
-		e.scanner.kernels.Inner.Run(e.isa, a)
-		return
+	a.Data[last], a.Step[last], a.Ahead[last] = v.Address, v.Row, e.aheadOfResult(n, v, a.Rows, a.N)
+	if !writing {
+		a.Data[last], a.Step[last], a.Ahead[last] = uintptr(g.state)+uintptr(g.stateBytes()), a.N*n.dtype.Size(), 0
+	} else if g.form == InLanes && n.inArray {
+		a.Ahead[last] = a.Rows * v.Row
 	}
-	// The kernel goes down the block's columns, so it fetches the block below.
-	if source.inArray {
-		a.Ahead[0] = a.Rows * from.Row
+	if g.form == InRuns {
+		g.kernels.Inner.Run(e.isa, a)
+	} else {
+		g.kernels.Outer.Run(e.isa, a)
 	}
-	if n.inArray {
-		a.Ahead[1] = a.Rows * v.Row
-	}
-	e.scanner.kernels.Outer.Run(e.isa, a)
 }

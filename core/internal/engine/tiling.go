@@ -9,7 +9,7 @@ import (
 	"ndops/native/kernel"
 )
 
-// A reduction or a scan cuts the kept dimensions into tiles of TADs, which lie side by side in the lanes
+// A fold or a scan cuts the kept dimensions into tiles of TADs, which lie side by side in the lanes
 // of a state, and the reduced ones into leaves. Results depend on the leaves, and never on the tiles.
 const (
 	// foldBudget is the bytes of a leaf along a run: a second pass finds it in the first-level cache.
@@ -24,38 +24,21 @@ const (
 	tasksPerWorker = 8
 )
 
-// A tiling is the geometry of a reduction or a scan.
-type tiling struct {
-	// inner says that a block's rows are TADs. Otherwise its columns are.
-	inner bool
-	// kept and reduced are the axes of a block, 0 or 1, along which TADs and their elements lie.
-	kept, reduced int
-	// wholeTADs says that TADs lie one after another, so that a block should hold whole ones.
-	wholeTADs bool
-	// oneBlock says that a tile must be a single block.
-	oneBlock bool
-
-	lanes         int // TADs in a tile
-	leafLength    int
-	group         int // rows that are laid side by side, a power of two
-	tiles, leaves walk.Grid
+// A plane is the two dimensions of the loop that blocks span: one between TADs, and one within them.
+type plane struct {
+	keptDim, reducedDim int
+	tads, extent        int // their lengths
+	// along says that the reduced dimension is the inner one, so that TADs lie one after another.
+	along bool
 }
 
-// chooseDims picks the kept and the reduced dimension that blocks span: the innermost of each, unless
-// the two make a tiny block. With inOrder the reduced one stays. along reports whether TADs are runs.
-func (p *Program) chooseDims(inOrder bool, joinBelow int) (kept, reduced int, along bool) {
+// choosePlane picks the innermost kept and reduced dimensions, unless the two make a tiny block.
+// With inOrder the reduced one stays.
+func (p *Program) choosePlane(inOrder bool, joinBelow int) plane {
 	l := &p.loop
-	first := func(isReduced bool) int {
-		for dim := range l.Rank {
-			if l.Dims[dim].Reduced == isReduced {
-				return dim
-			}
-		}
-		return l.Pad(isReduced)
-	}
-	kept, reduced = first(false), first(true)
+	kept, reduced := l.Innermost(false), l.Innermost(true)
 	if kept == 0 && p.joinRows(reduced, joinBelow) {
-		return l.Seam.Dim, reduced, false
+		return plane{l.Seam.Dim, reduced, l.Dims[l.Seam.Dim].Len, l.Dims[reduced].Len, false}
 	}
 	for dim := 0; dim < l.Rank && l.Dims[kept].Len*l.Dims[reduced].Len < tinyBlock; dim++ {
 		switch d := &l.Dims[dim]; {
@@ -65,7 +48,7 @@ func (p *Program) chooseDims(inOrder bool, joinBelow int) (kept, reduced int, al
 			kept = dim
 		}
 	}
-	return kept, reduced, reduced < kept
+	return plane{kept, reduced, l.Dims[kept].Len, l.Dims[reduced].Len, reduced < kept}
 }
 
 // joinRows lays short innermost rows of TADs end to end, if they lie close together or if the TADs of
@@ -82,73 +65,92 @@ func (p *Program) joinRows(reduced, below int) bool {
 	return true
 }
 
-// orient sets the form, places the program's values, and returns the elements in a block.
-func (t *tiling) orient(p *Program, inner bool, kept, reduced int, roots []Value) int {
-	t.inner, t.kept, t.reduced, t.group, t.wholeTADs = inner, 1, 0, 1, reduced < kept
-	rowDim, colDim := reduced, kept
-	if inner {
-		t.kept, t.reduced, rowDim, colDim = 0, 1, kept, reduced
-	}
-	return cmp.Or(p.place(rowDim, colDim, roots, foldBudget), foldBudget/p.nodes[roots[0]].dtype.Size())
+// A tiling is the geometry of a fold or a scan.
+type tiling struct {
+	plane
+	// form is InRuns if a block's rows are TADs, for the inner kernels, and InLanes if its columns are, for the outer ones.
+	form Form
+	// kept and reduced are the axes of a block, 0 or 1, along which TADs and their elements lie.
+	kept, reduced int
+
+	lanes         int // TADs in a tile
+	leafLength    int
+	tiles, leaves walk.Grid
 }
 
-// cut chooses tiles, leaves and blocks, and returns the scratch bytes of an evaluator.
-func (t *tiling) cut(p *Program, elements, maxLanes, rowsPerLeaf, workers int) int {
-	tads, length := p.length(t.kept), p.length(t.reduced)
-	var rows, cols int
-	switch {
-	case p.blocks.flat:
-		t.lanes, t.leafLength = 1, length
-		rows, cols = min(p.length(0), max(1, elements/length)), length
-		if !p.blocks.packed {
-			rows = min(rows, rowsPerLeaf)
-		}
-	case t.inner:
-		if t.oneBlock {
-			elements = max(elements/2, length)
-		}
-		t.leafLength = min(length, elements)
-		t.lanes = min(tads, maxLanes, elements/t.leafLength)
-		rows, cols = t.lanes, t.leafLength
-	case t.oneBlock:
-		t.leafLength = length
-		t.lanes = t.width(p, min(maxLanes, max(fullLanes/2, elements/length)), workers)
-		rows, cols = length, t.lanes
-	default:
-		t.leafLength = min(length, rowsPerLeaf*t.group)
-		if t.wholeTADs {
-			maxLanes = min(maxLanes, max(kernel.VectorBytes, elements/t.leafLength))
-		}
-		t.lanes = t.width(p, min(maxLanes, elements), workers)
-		rows, cols = min(t.leafLength, max(t.group, elements/t.lanes&^(t.group-1))), t.lanes
+// orient sets the form, and returns the dimensions of a block's rows and columns.
+func (t *tiling) orient(form Form) (rowDim, colDim int) {
+	if t.form = form; form == InRuns {
+		t.kept, t.reduced = 0, 1
+		return t.keptDim, t.reducedDim
 	}
+	t.kept, t.reduced = 1, 0
+	return t.reducedDim, t.keptDim
+}
+
+// placeIn orients blocks, places the program's values, and returns the elements in a block.
+func (t *tiling) placeIn(p *Program, form Form, roots []Value) int {
+	rowDim, colDim := t.orient(form)
+	return p.placeLeaf(rowDim, colDim, p.packing(rowDim, colDim, roots), roots)
+}
+
+// placeLeaf is place for a block that is read more than once, and so is bounded even if it needs no buffer.
+func (p *Program) placeLeaf(rowDim, colDim int, rows rowLayout, roots []Value) int {
+	return cmp.Or(p.place(rowDim, colDim, rows, roots, foldBudget), foldBudget/p.nodes[roots[0]].dtype.Size())
+}
+
+// cutRuns chooses tiles and leaves for the inner kernels, and returns the scratch bytes of an evaluator.
+func (t *tiling) cutRuns(p *Program, elements, maxLanes int) int {
+	t.leafLength = min(t.extent, elements)
+	t.lanes = min(t.tads, maxLanes, elements/t.leafLength)
+	t.cutGrids(p, 1)
+	return p.size(t.lanes, t.leafLength)
+}
+
+// cutRows is cutRuns for the outer kernels, which take group rows side by side.
+func (t *tiling) cutRows(p *Program, elements, maxLanes, rowsPerLeaf, group, workers int) int {
+	t.leafLength = min(t.extent, rowsPerLeaf*group)
+	if t.tadsAdjoin() {
+		maxLanes = min(maxLanes, max(kernel.VectorBytes, elements/t.leafLength))
+	}
+	t.lanes = t.width(p, min(maxLanes, elements), workers)
+	t.cutGrids(p, 1)
+	return p.size(min(t.leafLength, max(group, elements/t.lanes&^(group-1))), t.lanes)
+}
+
+// tadsAdjoin reports whether TADs, or layers of them, lie one after another, so that a block should hold whole ones.
+func (t *tiling) tadsAdjoin() bool { return t.reducedDim < t.keptDim }
+
+// cutGrids numbers the tiles and the leaves. If the dimension of a block's rows is reduced but not the
+// plane's reduced one, a leaf has so many of those rows.
+func (t *tiling) cutGrids(p *Program, rows int) {
 	t.tiles.Reset(&p.loop)
 	t.leaves.Reset(&p.loop)
 	for dim := range p.loop.Rank {
-		grid, axis, chunk := &t.tiles, t.kept, t.lanes
-		if p.loop.Dims[dim].Reduced {
-			grid, axis, chunk = &t.leaves, t.reduced, t.leafLength
+		switch reduced := p.loop.Dims[dim].Reduced; {
+		case dim == t.reducedDim:
+			t.leaves.Cut(dim, t.leafLength)
+		case reduced && dim == p.blocks.dims[0]:
+			t.leaves.Cut(dim, rows)
+		case reduced:
+			t.leaves.Cut(dim, 1)
+		case dim == t.keptDim:
+			t.tiles.Cut(dim, t.lanes)
+		default:
+			t.tiles.Cut(dim, 1)
 		}
-		if p.blocks.flat && dim == p.blocks.dims[0] {
-			chunk = rows
-		} else if dim != p.blocks.dims[axis] {
-			chunk = 1
-		}
-		grid.Cut(dim, chunk)
 	}
-	return p.size(rows, cols)
 }
 
 // width is the columns of a tile in the outer form, near the given most. It alone heeds the number of workers.
 func (t *tiling) width(p *Program, lanes, workers int) int {
-	tads := p.length(t.kept)
-	if p.length(t.reduced) <= tasksPerWorker*t.leafLength && workers > 1 {
-		lanes = min(lanes, max(fullLanes, tads/(2*workers)))
+	if t.extent <= tasksPerWorker*t.leafLength && workers > 1 {
+		lanes = min(lanes, max(fullLanes, t.tads/(2*workers)))
 	}
-	if tads <= lanes || p.blocks.packed {
-		return tads
+	if t.tads <= lanes || p.blocks.packed() {
+		return t.tads
 	}
 	// Tiles are whole vectors wide, and nearly equal.
-	tiles := ints.CeilDiv(tads, lanes)
-	return p.loop.Chunk(p.blocks.dims[t.kept], min(lanes, (tads/tiles+kernel.VectorBytes)&^(kernel.VectorBytes-1)))
+	tiles := ints.CeilDiv(t.tads, lanes)
+	return p.loop.Chunk(t.keptDim, min(lanes, (t.tads/tiles+kernel.VectorBytes)&^(kernel.VectorBytes-1)))
 }

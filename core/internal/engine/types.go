@@ -95,7 +95,7 @@ func (p *Program) resolve(o *Op, inputs []Value) (Signature, bool) {
 	if p.err != nil {
 		return Signature{}, false
 	}
-	var types [3]op.DType
+	var types [kernel.MaxData]op.DType
 	for i, v := range inputs {
 		types[i] = p.DType(v)
 	}

@@ -6,7 +6,6 @@ import (
 
 	"ndops/core/internal/engine"
 	"ndops/native/kernel"
-	"ndops/native/kernel/generated/array"
 	"ndops/native/kernel/move"
 	"ndops/native/op"
 )
@@ -46,49 +45,14 @@ func (m Matrix) T() Matrix {
 // HasRows reports whether m's rows are contiguous runs of type t.
 func (m Matrix) HasRows(t op.DType) bool { return m.DType == t && m.Col == t.Size() }
 
-const convertedAtOnce = 1024
-
 // A Converter is one worker's room for conversions. It holds no pointers, and belongs in scratch space.
-type Converter struct {
-	before, after [convertedAtOnce]uint64
-	args          kernel.Args
-}
+type Converter struct{ engine.Converter }
 
-// Copy copies rows × cols elements between matrices of any real dtypes that do not overlap.
+// Copy copies rows × cols elements between matrices of any dtypes that do not overlap.
 func (c *Converter) Copy(isa kernel.ISA, to, from Matrix, rows, cols int) {
 	if to.DType == from.DType {
 		move.Copy(isa, to.DType.Size(), to.Block, from.Block, rows, cols)
-		return
+	} else {
+		c.Convert(isa, to.Block, to.DType, from.Block, from.DType, rows, cols)
 	}
-	if from.Col != from.DType.Size() && from.Row == from.DType.Size() {
-		to, from, rows, cols = to.T(), from.T(), cols, rows
-	}
-	if from.HasRows(from.DType) && to.HasRows(to.DType) {
-		if from.Row == cols*from.Col && to.Row == cols*to.Col {
-			rows, cols = 1, rows*cols
-		}
-		if cols >= 32 {
-			for i := range rows {
-				c.cast(isa, to.At(i, 0), from.At(i, 0), cols)
-			}
-			return
-		}
-	}
-	width := max(1, min(cols, max(64, convertedAtOnce/max(rows, 1))))
-	for i, height := 0, convertedAtOnce/width; i < rows; i += height {
-		for j := 0; j < cols; j += width {
-			h, w := min(height, rows-i), min(width, cols-j)
-			before, after := Dense(Address(c.before[:]), from.DType, w), Dense(Address(c.after[:]), to.DType, w)
-			move.Copy(isa, before.Col, before.Block, from.At(i, j).Block, h, w)
-			c.cast(isa, after, before, h*w)
-			move.Copy(isa, after.Col, to.At(i, j).Block, after.Block, h, w)
-		}
-	}
-}
-
-func (c *Converter) cast(isa kernel.ISA, to, from Matrix, n int) {
-	c.args = kernel.Args{N: n}
-	c.args.Data[0], c.args.Step[0] = from.Address, from.Col
-	c.args.Data[1], c.args.Step[1] = to.Address, to.Col
-	array.Casts[from.DType][to.DType].Run(isa, &c.args)
 }

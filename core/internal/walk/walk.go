@@ -37,7 +37,7 @@ type Loop struct {
 // Reset starts a loop over a shape that is not empty, and drops its dimensions of length 1.
 func (l *Loop) Reset(shape []int, reduced tad.Axes) {
 	l.Rank, l.Operands = 0, 0
-	l.Seam.Dim, l.Seam.breaks = -1, 0
+	l.ClearSeam()
 	for dim := len(shape) - 1; dim >= 0; dim-- {
 		if shape[dim] != 1 {
 			l.Dims[l.Rank].Len, l.Dims[l.Rank].Reduced = shape[dim], reduced.Has(dim)
@@ -86,14 +86,36 @@ func (l *Loop) flip(leaders []int, ordered bool) {
 		for _, leader := range leaders {
 			stride = cmp.Or(stride, d.Strides[leader])
 		}
-		if stride >= 0 || ordered && d.Reduced {
-			continue
-		}
-		for operand := range l.Operands {
-			l.Origins[operand] += (d.Len - 1) * d.Strides[operand]
-			d.Strides[operand] = -d.Strides[operand]
+		if stride < 0 && !(ordered && d.Reduced) {
+			l.turn(d)
 		}
 	}
+}
+
+func (l *Loop) turn(d *Dim) {
+	for operand := range l.Operands {
+		l.Origins[operand] += (d.Len - 1) * d.Strides[operand]
+		d.Strides[operand] = -d.Strides[operand]
+	}
+}
+
+// Reverse makes the loop go through each TAD from its end. It comes after Plan.
+func (l *Loop) Reverse() {
+	for i := range l.Rank {
+		if l.Dims[i].Reduced {
+			l.turn(&l.Dims[i])
+		}
+	}
+}
+
+// Innermost is the index of the first reduced dimension, or of the first kept one. If there is none, it adds one.
+func (l *Loop) Innermost(reduced bool) int {
+	for i := range l.Rank {
+		if l.Dims[i].Reduced == reduced {
+			return i
+		}
+	}
+	return l.Pad(reduced)
 }
 
 // sort puts small strides inside. Where no leader moves along both of two dimensions, C order stands.
@@ -141,6 +163,9 @@ type Seam struct {
 
 // Breaks reports whether an operand's stride fails to hold across the seam.
 func (s *Seam) Breaks(operand int) bool { return s.breaks>>uint(operand)&1 != 0 }
+
+// ClearSeam forgets the seam, for a caller that has put back the dimensions which Join changed.
+func (l *Loop) ClearSeam() { l.Seam.Dim, l.Seam.breaks = -1, 0 }
 
 // Join makes outer run through inner too, which is left with length 1. A loop can have one seam.
 func (l *Loop) Join(inner, outer int) {
