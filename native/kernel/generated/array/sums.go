@@ -2018,6 +2018,12 @@ func cumsumInt64Carry(a *kernel.Args) {
 	}
 }
 
+func cumsumInt64Start(a *kernel.Args) {
+	for i := range a.N {
+		*(*int64)(a.State.At(0, i*8)), *(*int64)(a.State.At(1, i*8)) = int64(0), int64(0)
+	}
+}
+
 func cumsumUint64Inner(a *kernel.Args) {
 	for r := range a.Rows {
 		earlier, current := *(*uint64)(a.State.At(0, r*8)), uint64(0)
@@ -2047,6 +2053,12 @@ func cumsumUint64Outer(a *kernel.Args) {
 func cumsumUint64Carry(a *kernel.Args) {
 	for i := range a.N {
 		*(*uint64)(a.State.At(0, i*8)), *(*uint64)(a.State.At(1, i*8)) = (*(*uint64)(a.State.At(0, i*8)) + *(*uint64)(a.State.At(1, i*8))), uint64(0x0)
+	}
+}
+
+func cumsumUint64Start(a *kernel.Args) {
+	for i := range a.N {
+		*(*uint64)(a.State.At(0, i*8)), *(*uint64)(a.State.At(1, i*8)) = uint64(0x0), uint64(0x0)
 	}
 }
 
@@ -2142,6 +2154,13 @@ func cumsumComplex64Carry(a *kernel.Args) {
 	for i := range a.N {
 		v1 := (*(*complex128)(a.State.At(0, i*16)) + *(*complex128)(a.State.At(1, i*16)))
 		*(*complex128)(a.State.At(0, i*16)), *(*complex128)(a.State.At(1, i*16)) = v1, complex(float64(float64(0)), 0)
+	}
+}
+
+func cumsumComplex64Start(a *kernel.Args) {
+	for i := range a.N {
+		v1 := complex(float64(float64(0)), 0)
+		*(*complex128)(a.State.At(0, i*16)), *(*complex128)(a.State.At(1, i*16)) = v1, v1
 	}
 }
 
