@@ -13,16 +13,25 @@ command -v go >/dev/null ||
 compiler=$(go env CC)
 command -v "${compiler%% *}" >/dev/null ||
     missing "a C compiler, and there is no '$compiler' on PATH. Install gcc: 'apt install build-essential' or 'dnf install gcc'"
+$compiler -E -dM -include limits.h -xc /dev/null | grep -qw __GLIBC__ ||
+    missing "glibc's headers, and '$compiler' lacks them. musl, as on Alpine, cannot load a library that holds a Go runtime"
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
+# The runtime gets a poller that holds no descriptors: see _runtime/netpoll.go. Go refuses an overlay on a toolchain
+# that it has downloaded into its module cache, so it is given the toolchain through a link.
+ln -s "$(go env GOROOT)" "$work/go"
+export GOROOT="$work/go"
+printf '{"Replace": {"%s": "capi/_runtime/netpoll.go"}}' "$GOROOT/src/runtime/netpoll_epoll.go" >"$work/overlay.json"
+
+# containermaxprocs=0: Go would keep the cgroup's files open.
 # invalidptr=0: Go would abort at a pointer below 4096, which a wrong argument or an empty array may have.
 # Go's build cache does not see files outside a package. The otherwise unused -D makes it see the headers.
 headers=$(cat include/*.h | cksum | cut -d' ' -f1)
-CGO_ENABLED=1 GOAMD64=v1 go build -buildmode=c-shared -trimpath -buildvcs=false \
+CGO_ENABLED=1 GOAMD64=v1 "$GOROOT/bin/go" build -buildmode=c-shared -trimpath -buildvcs=false -overlay "$work/overlay.json" \
     -gcflags="ndops/capi=-D=headers$headers" \
-    -ldflags="-w -X runtime.godebugDefault=invalidptr=0 -extldflags '-Wl,--version-script=$PWD/capi/exports.map -Wl,-soname,libndops.so.0'" \
+    -ldflags="-w -X runtime.godebugDefault=invalidptr=0,containermaxprocs=0 -extldflags '-Wl,--version-script=$PWD/capi/exports.map -Wl,-soname,libndops.so.0'" \
     -o "$work/libndops.so" ./capi
 
 # install replaces the file, where writing into it would crash a process that has it loaded.

@@ -3,30 +3,51 @@
  * and the built-in functions here find the plan and follow it. They know no op and no executor.
  *
  * They use only Python's stable ABI, the heads of NumPy's structs and two entries of its C API, so one
- * library serves every version. The symbols are weak, since a C host has none of them. There is no Go
- * state here, so a forked child can keep using this copy.
+ * library serves every version. Python's symbols are looked up at the import, since a C host has none of
+ * them, or may load Python after this library. There is no Go state here, so a forked child can keep using this copy.
  */
+#define _GNU_SOURCE /* for RTLD_DEFAULT */
+#include <dlfcn.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 typedef struct object object;
 
-#define PYTHON extern __attribute__((weak))
-PYTHON object _Py_NoneStruct, PyLong_Type, PyTuple_Type, PyBytes_Type;
-PYTHON object *PyObject_GetItem(object *, object *), *PyObject_GetAttr(object *, object *);
-PYTHON object *PyObject_CallFunction(object *, const char *, ...), *PyCFunction_NewEx(const void *, object *, object *);
-PYTHON object *PyTuple_GetItem(object *, ptrdiff_t), *PyTuple_New(ptrdiff_t);
-PYTHON object *PyBytes_FromStringAndSize(const void *, ptrdiff_t);
-PYTHON int PyTuple_SetItem(object *, ptrdiff_t, object *);
-PYTHON char *PyBytes_AsString(object *);
-PYTHON ptrdiff_t PyBytes_Size(object *), PyTuple_Size(object *), PyLong_AsSsize_t(object *);
-PYTHON long PyLong_AsLongAndOverflow(object *, int *);
-PYTHON double PyFloat_AsDouble(object *);
-PYTHON void *PyCapsule_GetPointer(object *, const char *);
-PYTHON void Py_IncRef(object *), Py_DecRef(object *), PyErr_Clear(void), *PyEval_SaveThread(void), PyEval_RestoreThread(void *);
+/* Each of these becomes a pointer of the same name. */
+#define PYTHON_OBJECTS(X) X(_Py_NoneStruct) X(PyLong_Type) X(PyTuple_Type) X(PyBytes_Type)
+#define PYTHON_FUNCTIONS(X)                                          \
+    X(object *, PyObject_GetItem, object *, object *)                \
+    X(object *, PyObject_GetAttr, object *, object *)                \
+    X(object *, PyObject_CallFunction, object *, const char *, ...)  \
+    X(object *, PyCFunction_NewEx, const void *, object *, object *) \
+    X(object *, PyTuple_New, ptrdiff_t)                              \
+    X(object *, PyTuple_GetItem, object *, ptrdiff_t)                \
+    X(int, PyTuple_SetItem, object *, ptrdiff_t, object *)           \
+    X(ptrdiff_t, PyTuple_Size, object *)                             \
+    X(object *, PyBytes_FromStringAndSize, const void *, ptrdiff_t)  \
+    X(char *, PyBytes_AsString, object *)                            \
+    X(ptrdiff_t, PyBytes_Size, object *)                             \
+    X(ptrdiff_t, PyLong_AsSsize_t, object *)                         \
+    X(long, PyLong_AsLongAndOverflow, object *, int *)               \
+    X(double, PyFloat_AsDouble, object *)                            \
+    X(void *, PyCapsule_GetPointer, object *, const char *)          \
+    X(void, Py_IncRef, object *)                                     \
+    X(void, Py_DecRef, object *)                                     \
+    X(void, PyErr_Clear, void)                                       \
+    X(void *, PyEval_SaveThread, void)                               \
+    X(void, PyEval_RestoreThread, void *)
 
-#define NONE (&_Py_NoneStruct)
+#define DECLARE_OBJECT(name) static object *name;
+#define DECLARE_FUNCTION(result, name, ...) static result (*name)(__VA_ARGS__);
+PYTHON_OBJECTS(DECLARE_OBJECT)
+PYTHON_FUNCTIONS(DECLARE_FUNCTION)
+
+#define FIND_OBJECT(name) && (name = dlsym(RTLD_DEFAULT, #name))
+#define FIND_FUNCTION(result, name, ...) FIND_OBJECT(name)
+static bool find_python(void) { return true PYTHON_OBJECTS(FIND_OBJECT) PYTHON_FUNCTIONS(FIND_FUNCTION); }
+
+#define NONE _Py_NoneStruct
 enum { ALIGNED_OR_WRITEABLE = 0x100 | 0x400, METH_FASTCALL = 0x80, NUMPY_RETURN = 76, NUMPY_NEW_FROM_DESCR = 94 };
 
 /* What ndops_internal_python_builtins is given. */
@@ -71,7 +92,7 @@ static void put_tag(key *k, int tag, int64_t detail) { put(k, detail << 3 | tag 
 
 static bool as_int64(object *o, int64_t *value) {
     int overflow = 0;
-    return type_of(o) == &PyLong_Type && (*value = PyLong_AsLongAndOverflow(o, &overflow), !overflow);
+    return type_of(o) == PyLong_Type && (*value = PyLong_AsLongAndOverflow(o, &overflow), !overflow);
 }
 
 /* A setting counts by its value or, if it is of another type than these, by its identity. */
@@ -79,10 +100,10 @@ static void put_setting(key *k, object *o, int depth) {
     int64_t n;
     if (as_int64(o, &n)) {
         put_tag(k, TAG_INT, 0), put(k, n);
-    } else if (type_of(o) == &PyBytes_Type && (n = PyBytes_Size(o)) % 8 == 0) {
+    } else if (type_of(o) == PyBytes_Type && (n = PyBytes_Size(o)) % 8 == 0) {
         put_tag(k, TAG_BYTES, n);
         for (const int64_t *words = (const int64_t *)PyBytes_AsString(o); n > 0; n -= 8) put(k, *words++);
-    } else if (type_of(o) == &PyTuple_Type && depth < 2) {
+    } else if (type_of(o) == PyTuple_Type && depth < 2) {
         put_tag(k, TAG_TUPLE, n = PyTuple_Size(o));
         for (int64_t i = 0; i < n && k->length <= KEY_WORDS; i++) put_setting(k, PyTuple_GetItem(o, i), depth + 1);
     } else {
@@ -244,6 +265,7 @@ static object *make_planned(object *self, object *const *arguments, ptrdiff_t co
 
 /* Returns follow and make_planned. `given` is a tuple, in the order in which it is read here. */
 object *ndops_internal_python_builtins(object *given) {
+    if (!find_python()) return NULL;
     Py_IncRef(given);
     header_bytes = PyLong_AsSsize_t(PyTuple_GetItem(given, 0));
     void **numpy = PyCapsule_GetPointer(PyTuple_GetItem(given, 1), NULL);

@@ -1,4 +1,4 @@
-/* All that makes a Go runtime a good guest in a C process. docs/host.md gives the reasons. */
+/* With faults.c, what makes a Go runtime a good guest in a C process. docs/host.md gives the reasons. */
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -127,6 +127,7 @@ int32_t shim_enter(shim_frame *frame, const ndops_options *options) {
         if (state == FORKED) return refuse_forked();
         pthread_once(&configured, configure);
     }
+    shim_keep_fault_guard();
     frame->outer = current;
     frame->options = options;
     frame->host_mode = use_default_mode();

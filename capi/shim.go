@@ -10,10 +10,13 @@ package main
 import "C"
 
 import (
+	"os"
+	"runtime"
 	"unsafe"
 
 	"ndops/core"
 	"ndops/native/env"
+	"ndops/native/host"
 	"ndops/native/status"
 )
 
@@ -24,9 +27,19 @@ var allOptions [env.ThreadLimit + 1]struct{ plain, polled core.Options }
 
 func init() {
 	C.shim_restore_file_limit()
+	followQuota()
 	for threads := range allOptions {
 		allOptions[threads].plain = core.Options{Threads: threads}
 		allOptions[threads].polled = core.Options{Threads: threads, Poll: poll}
+	}
+}
+
+// followQuota bounds the runtime's threads by the container's quota. The runtime would do so itself,
+// but build.sh forbids that, since it keeps the cgroup's files open and the host may reuse their numbers.
+func followQuota() {
+	quota := max(host.CountProcessors().Quota, 2) // like the runtime, keep one for the collector
+	if os.Getenv("GOMAXPROCS") == "" && quota < runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(quota)
 	}
 }
 

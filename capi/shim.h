@@ -1,4 +1,4 @@
-/* What shim.c offers to the entry points and to Go. Nothing named shim_* is exported. */
+/* What shim.c and faults.c offer to the entry points and to Go. Nothing named shim_* is exported. */
 #ifndef SHIM_H
 #define SHIM_H
 
@@ -25,6 +25,7 @@ int32_t shim_leave_forked(shim_frame *frame);
 void shim_set_error(const char *message, size_t length);
 int32_t shim_poll(void);
 void shim_restore_file_limit(void);
+void shim_keep_fault_guard(void);
 
 /* For the Python package alone, which ships with its own library. These may change in any release. */
 int32_t ndops_internal_python_poll(void *hook);

@@ -1,11 +1,17 @@
 """The library never kills or hangs its host. Most tests run in a process of their own, in case it does."""
 
+import os
 import platform
+import re
 import subprocess
+import sys
+import sysconfig
 import textwrap
 from pathlib import Path
 
 import pytest
+
+import ndops as nd
 
 C_SOURCES = Path(__file__).with_name("c")
 
@@ -126,6 +132,32 @@ def test_hot_calls_leave_the_go_heap_alone(run):
     assert "gc " in control
 
 
+def test_a_daemon_may_close_every_descriptor_and_reuse_the_numbers(run, tmp_path):
+    """Garbage that comes and goes makes the runtime return memory, for which it sets timers and starts its poller."""
+    code = """
+        def descriptors():
+            return [n for n in range(3, 256) if os.path.exists(f"/proc/self/fd/{n}")]
+        def churn():
+            nd.env.detect_leaks = True
+            for _ in range(2):
+                buffers = [nd.empty(1) for _ in range(5000)]
+                del buffers
+                for _ in range(30):
+                    nd.get_environment()
+                time.sleep(0.03)
+            with nd.threads(3):
+                assert nd.sum(endless[0]) == 1 << 22
+        churn()
+        assert descriptors() == []
+        os.closerange(3, 256)
+        files = [open(os.environ["FILE"], "ab") for _ in range(20)]
+        churn()
+        assert descriptors() == list(range(3, 23)) and os.path.getsize(os.environ["FILE"]) == 0
+    """
+    trace = run(code, FILE=str(tmp_path / "log"), GOGC="1", GODEBUG="scavtrace=1").stderr
+    assert re.search(r"scav [1-9]\d* KiB work \(bg\)", trace), "the runtime set no timer"
+
+
 def test_verbose_survives_a_closed_pipe(run):
     done = run("""
         reader, writer = os.pipe()
@@ -180,6 +212,18 @@ def test_a_host_that_flushes_subnormals_from_before_the_load_changes_no_result(r
                 assert (nd.add(tiny, tiny).view(np.uint32) == 6).all()
         assert not (tiny + tiny).view(np.uint32).any(), "the host's own mode was lost"
     """)
+
+
+def test_a_c_host_that_loads_python_after_the_library(compile_c):
+    libpython = Path(sysconfig.get_config_var("LIBDIR"), f"libpython{sysconfig.get_config_var('LDVERSION')}.so.1.0")
+    if not libpython.exists():
+        pytest.skip("this Python has no shared library")
+    code = "import numpy as np, ndops as nd; print(nd.env.tad_threshold, nd.add(np.ones(2), 2), nd.sum(np.ones(3)))"
+    host = compile_c(C_SOURCES / "embed.c", "-ldl", "-Wl,--as-needed")
+    command = [host, nd.get_library(), libpython, sys.executable, "-c", code]
+    variables = os.environ | {"PYTHONPATH": str(Path(nd.__file__).parents[1])}
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stdout) == (0, "7 [3. 3.] 3.0\n"), done.stderr
 
 
 def test_a_c_host(compile_c):

@@ -57,3 +57,11 @@ def test_a_missing_tool_is_named(tmp_path, present, message):
     command = ["/bin/sh", ROOT / "capi/build.sh", tmp_path / "library"]
     done = subprocess.run(command, env={"PATH": tmp_path, "HOME": tmp_path}, capture_output=True, text=True)
     assert done.returncode == 1 and message in done.stderr
+
+
+def test_a_compiler_without_glibc_is_refused(tmp_path):
+    (tmp_path / "limits.h").write_text("#define CHAR_BIT 8\n")
+    variables = os.environ | {"CC": f"cc -nostdinc -I{tmp_path}"}
+    command = ["/bin/sh", ROOT / "capi/build.sh", tmp_path / "library"]
+    done = subprocess.run(command, env=variables, capture_output=True, text=True)
+    assert done.returncode == 1 and "musl" in done.stderr and not (tmp_path / "library").exists()

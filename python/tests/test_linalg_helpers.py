@@ -1,10 +1,12 @@
 """The BLAS helpers and the call counters."""
 
 import ctypes
+import os
 import pickle
 import re
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -93,6 +95,32 @@ def test_a_helper_from_the_environment_survives_fork(helper, run_python):
         assert os.waitpid(pid, 0)[1] == 0
     """
     run_python(code, NDOPS_BLAS=f" {helper.upper()} ")
+
+
+@pytest.mark.parametrize("parent", ["import ndops as nd; nd.matmul(a, a)", "multiply_without_ndops()"])
+def test_an_openmp_openblas_survives_fork(run_python, parent):
+    """OPENMP_OPENBLAS names a folder with such a build, such as that of Debian's libopenblas0-openmp."""
+    folder = os.environ.get("OPENMP_OPENBLAS", "")
+    if not Path(folder, "libopenblas.so.0").exists():
+        pytest.skip("OPENMP_OPENBLAS names no library")
+    code = f"""
+        import ctypes, os, signal, numpy as np
+        a, library = np.ones((300, 300)), ctypes.CDLL("{folder}/libopenblas.so.0")
+        assert library.openblas_get_parallel() == 2
+        def multiply_without_ndops():
+            c, one = np.empty_like(a), ctypes.c_double(1)
+            library.cblas_dgemm(101, 111, 111, 300, 300, 300, one, a.ctypes, 300, a.ctypes, 300, one, c.ctypes, 300)
+        {parent}
+        if not os.fork():
+            signal.alarm(30)
+            import ndops as nd
+            print((nd.matmul(a, a) == 300).all(), nd.get_environment().blas_threads, flush=True)
+            os._exit(0)
+        os.wait()
+        import ndops as nd
+        print((nd.matmul(a, a) == 300).all(), nd.get_environment().blas_threads)
+    """
+    assert run_python(code, NDOPS_BLAS="openblas", OMP_NUM_THREADS="2").stdout == "True 1\nTrue 2\n"
 
 
 def test_counters():

@@ -55,6 +55,18 @@ def test_a_failed_load_names_file_cause_and_remedy(run_python, tmp_path, cause):
     assert cause in message and "Point NDOPS_LIBRARY" in message
 
 
+def test_a_python_without_glibc_is_refused(run_python):
+    code = """
+        import errno, os
+        def confstr_of_musl(name):
+            raise OSError(errno.EINVAL, "Invalid argument")
+        os.confstr = confstr_of_musl
+        import ndops
+    """
+    message = run_python(code, status=1).stderr.splitlines()[-1]
+    assert message.startswith("ImportError: cannot load") and "needs glibc" in message
+
+
 @pytest.mark.parametrize("limit, loads", [("512MiB", True), ("off", True), ("512MB", False), ("9000000TiB", False)])
 def test_gomemlimit(run_python, limit, loads):
     done = run_python("import ndops", status=0 if loads else 1, GOMEMLIMIT=limit)

@@ -32,6 +32,7 @@ _settings = ctypes.c_void_p()  # those of the latest copy, in memory that outliv
 
 def load() -> ctypes.CDLL:
     """Load the library, or raise ImportError with the file, the cause and the remedy."""
+    _check_c_library()
     try:
         library = _open(PATH)
         complaints = ctypes.create_string_buffer(1 << 14)
@@ -96,6 +97,14 @@ def _memory_file() -> int:
     if descriptor < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return descriptor
+
+
+def _check_c_library() -> None:
+    try:
+        os.confstr("CS_GNU_LIBC_VERSION")
+    except (OSError, ValueError):
+        cause = "its Go runtime needs glibc, and this Python runs on another C library, such as Alpine's musl"
+        raise _refusal(cause, "Use a system or an image that has glibc, such as Debian.") from None
 
 
 def _check_memory_limit_variable() -> None:

@@ -153,6 +153,7 @@ class Env:
     max_primary_memory = _Setting[int](11, "The most bytes in use in host memory.")
     max_special_memory = _Setting[int](12, "The most bytes in use in accelerator memory, of which ndops uses none.")
     max_device_memory = _Setting[int](13, "The most bytes in use on each device, the CPU included.")
+    flush_subnormals = _Toggle(17, "Let arithmetic take subnormal floats for zero, which spares it their cost.")
 
     @property
     def debug_and_verbose(self) -> bool:

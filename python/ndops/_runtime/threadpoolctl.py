@@ -1,4 +1,7 @@
-"""Lets threadpoolctl, and so scikit-learn and joblib, list and limit our workers."""
+"""Lets threadpoolctl list and limit our workers.
+
+scikit-learn's own limits name the "blas" API alone, so they pass ndops by. joblib's reach it through OMP_NUM_THREADS.
+"""
 
 from __future__ import annotations
 
