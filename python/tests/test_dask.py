@@ -21,6 +21,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # NumPy's, ab
 REDUCTIONS = ["sum", "mean", "var", "std", "nansum", "nanmean", "nanvar", "nanstd"]
 CHUNKS = (3, 0, 1, 2, 1, 2), (4, 3), (5,)
 
+PLANNING = bool(dask.config.get("array.query-planning", None))
+without_planning = pytest.mark.skipif(PLANNING, reason="query planning has no masks, and no indexing by them")
+
 
 @pytest.fixture(autouse=True)
 def in_this_thread():
@@ -91,6 +94,7 @@ def test_special_values_and_too_few_elements(name):
     assert_computes_to(getattr(ndd, name)(da.from_array(np.array(2.0))), getattr(np, name)(2.0))
 
 
+@without_planning
 def test_unknown_chunk_sizes_and_xarray():
     x = sample()
     lazy = da.from_array(x.ravel(), 50)
@@ -146,17 +150,37 @@ def test_bad_arguments_are_refused_before_any_task_runs():
         (np.exceptions.AxisError, "out of bounds", lambda: ndd.sum(x, 2)),
         (ValueError, "repeated", lambda: ndd.summary(x, (0, -2))),
         (TypeError, "datetime64", lambda: ndd.mean(x.astype("M8[s]"))),
-        (TypeError, "masked", lambda: ndd.mean(da.ma.masked_less(x, 0))),
         (TypeError, "floating", lambda: ndd.mean(x, dtype=int)),
         (TypeError, "complex", lambda: ndd.summary(x * 1j)),
         (TypeError, "ddof", lambda: ndd.var(x, ddof="1")),
         (ValueError, "4 rows", lambda: ndd.nearest(x, x, 5)),
         (ValueError, "columns", lambda: ndd.nearest(x.T, x, 1)),
         (ValueError, "metric", lambda: ndd.nearest(x, x, 1, "far")),
-        (ValueError, "compute_chunk_sizes", lambda: ndd.nearest(x, x[x[:, 0] > 0], 1)),
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+@without_planning
+def test_masks_and_an_unknown_base_are_refused():
+    x = da.ones((4, 3), chunks=2)
+    with pytest.raises(TypeError, match="masked"):
+        ndd.mean(da.ma.masked_less(x, 0))
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        ndd.nearest(x, x[x[:, 0] > 0], 1)
+
+
+def test_a_tree_of_several_levels_down_to_a_scalar():
+    x = da.arange(50.0, chunks=1)
+    with dask.config.set(split_every=3):
+        lazy = ndd.sum(x), ndd.var(x), ndd.summary(x).max, ndd.nearest([7.2], x[:, None], 4)[1]
+    assert [value.tolist() for value in dask.compute(*lazy)] == [1225, (50**2 - 1) / 12, 49, [7, 8, 6, 9]]
+
+
+@pytest.mark.skipif(PLANNING or not hasattr(da, "array_expr_enabled"), reason="it is on already, or Dask lacks it")
+def test_this_file_passes_under_query_planning(run_python):
+    arguments = ["-q", "-x", "-p", "no:cacheprovider", __file__, "-k", "not rounded_once and not process"]
+    run_python(f"import pytest, sys; sys.exit(pytest.main({arguments}))", DASK_ARRAY__QUERY_PLANNING="True")
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", " Dot"])
@@ -232,7 +256,7 @@ def test_a_shared_stream_moves_when_the_array_is_made():
     picked = lazy.choice(3, 10, p=[1, 0, 2], chunks=3)
     assert_computes_to(first - second, local.random(10) - local.random(10))
     assert one.compute() == local.random()
-    assert dropped.chunksize == (4, 4, 4)
+    assert dropped.chunks == da.from_array(FIELD, 4).chunks
     assert_computes_to(dropped, local.dropout(FIELD, 0.5))
     assert_computes_to(picked, local.choice(3, 10, p=[1, 0, 2]))
     assert stream.state == local.state
@@ -245,6 +269,21 @@ def test_names_depend_on_the_arguments_alone():
         return [a.name for a in (*arrays, ndd.sum(x), ndd.mean(x), *ndd.nearest(x, x, 1), *ndd.nearest(x, x, 2))]
 
     assert names() == names() and len(set(names())) == 11
+
+
+def test_names_are_the_same_in_every_process(run_python):
+    code = """
+        import os, numpy as np, ndops.dask as ndd
+        x = ndd.Generator(1).normal([1, 2], 1, (4, 2), chunks=2)
+        for make in ndd.sum, ndd.nanstd, lambda x: ndd.summary(x).count, lambda x: ndd.Generator(1).random():
+            for dtype in "f8", "f4":
+                # NumPy hands these blocks out again, so an uninitialised array would differ from run to run.
+                litter = [np.frombuffer(os.urandom(n), "u1").copy() for n in (4, 8, 16, 56) * 8]
+                del litter
+                print(make(x.astype(dtype)).name)
+    """
+    # Older versions of Dask order the keywords of a task by their hashes.
+    assert run_python(code, PYTHONHASHSEED="1").stdout == run_python(code, PYTHONHASHSEED="1").stdout
 
 
 def test_each_task_keeps_to_one_thread(env, capfd):

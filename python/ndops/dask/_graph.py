@@ -1,10 +1,13 @@
-"""What the lazy functions share: reading arguments, and a tree of merges over chunks."""
+"""What the lazy functions share: reading arguments, and a tree of merges over chunks.
+
+Dask's array query planning has a second, smaller implementation of `dask.array`. Graphs are built from what both have.
+"""
 
 # mypy: allow-untyped-calls
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -34,7 +37,8 @@ def alone(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any
 
 def meta(rank: int, dtype: Any) -> Array:
     """Tells Dask what chunks will be, so that it does not call a task to find out."""
-    return np.empty((0,) * rank, dtype)
+    # Without dimensions it has one element, which goes into the names of tasks.
+    return np.zeros((0,) * rank, dtype)
 
 
 def records(dtype: DType, **fields: Any) -> Array:
@@ -52,28 +56,52 @@ def merge_chunks(
 
     `merge` gets several chunks joined, in order. The tree depends only on the chunking.
     """
-    return da.reduction(
-        states,
-        _unchanged,
-        partial(_merge, merge),
-        axes,
-        keepdims,
-        states.dtype,
-        name=f"ndops-{name}",
-        output_size=length,
-        meta=meta(states.ndim if keepdims else states.ndim - len(axes), states.dtype),
-    )
+    if any(states.numblocks[dim] > 1 for dim in axes):
+        # Dask cannot itself drop the last dimension of a structured array, nor always leave a length other than 1.
+        task, kind = partial(_merge, merge), meta(states.ndim, states.dtype)
+        states = da.reduction(states, _unchanged, task, axes, True, states.dtype, name=f"ndops-{name}", meta=kind)
+        if length != 1:
+            states = _blockwise(np.asarray, states.dtype, name, [states], lengths=dict.fromkeys(axes, length))
+    return states if keepdims else squeeze(states, axes)
 
 
 def reduce_chunks(function: Callable[[Array], Array], x: Lazy, axes: Axes, dtype: DType, name: str) -> Lazy:
     """Apply a reduction that keeps its dimensions to each chunk."""
-    chunks = [(1,) * len(lengths) if dim in axes else lengths for dim, lengths in enumerate(x.chunks)]
-    return x.map_blocks(partial(alone, function), chunks=chunks, meta=meta(x.ndim, dtype), token=f"ndops-{name}")
+    return _blockwise(partial(alone, function), dtype, name, [x], lengths=dict.fromkeys(axes, 1))
 
 
 def elementwise(function: Callable[..., Any], dtype: Any, name: str, *arrays: Lazy) -> Lazy:
-    task = partial(alone, function)
-    return da.map_blocks(task, *arrays, meta=meta(arrays[0].ndim, dtype), token=f"ndops-{name}")
+    """Apply a function to matching chunks. The result is cut as the first array is, and the others broadcast to it."""
+    return _blockwise(partial(alone, function), dtype, name, arrays)
+
+
+def squeeze(x: Lazy, axes: Axes) -> Lazy:
+    """x without `axes`, which have length 1."""
+    return _blockwise(partial(np.squeeze, axis=axes), x.dtype, "squeeze", [x], dropped=axes) if axes else x
+
+
+def _blockwise(
+    task: Callable[..., Any],
+    dtype: Any,
+    name: str,
+    arrays: Sequence[Lazy],
+    lengths: dict[int, int] | None = None,
+    dropped: Axes = (),
+) -> Lazy:
+    """A task for each chunk of the first array. `lengths` gives the dimensions in which it changes the chunk."""
+    rank = arrays[0].ndim
+    kept = tuple(dim for dim in range(rank) if dim not in dropped)
+    return da.blockwise(
+        task,
+        kept,
+        *(part for array in arrays for part in (array, tuple(range(rank - array.ndim, rank)))),
+        adjust_chunks=lengths,
+        align_arrays=False,
+        concatenate=True,
+        dtype=dtype,
+        meta=meta(len(kept), dtype),
+        token=f"ndops-{name}",
+    )
 
 
 def _unchanged(chunk: Array, axis: Axes, keepdims: bool, computing_meta: bool = False) -> Array:
@@ -81,5 +109,6 @@ def _unchanged(chunk: Array, axis: Axes, keepdims: bool, computing_meta: bool = 
 
 
 def _merge(merge: Callable[[Array, Axes], Array], joined: Array, axis: Axes, keepdims: bool) -> Array:
-    merged: Array = alone(merge, joined, axis)
+    # Dask also calls this on an empty array, to learn the dtype.
+    merged: Array = alone(merge, joined, axis) if all(joined.shape[dim] for dim in axis) else joined
     return merged if keepdims else merged.squeeze(axis)

@@ -16,7 +16,7 @@ import ndops as nd
 
 from .._operands import Array
 from .._ops.search import nearest_as
-from ._graph import Axes, Lazy, alone, as_lazy, elementwise, merge_chunks, meta, records
+from ._graph import Axes, Lazy, alone, as_lazy, elementwise, merge_chunks, meta, records, squeeze
 
 # Distances stay in float64 until the end: rounded ones would tie where the exact ones do not.
 _CANDIDATE = np.dtype([("distance", np.float64), ("index", np.int64)])
@@ -38,6 +38,10 @@ def _best(candidates: Array, axes: Axes, k: int, greatest: bool) -> Array:
     return np.take_along_axis(candidates, nd.top_k(scores, min(k, candidates.shape[1]))[1], 1)
 
 
+def _field(name: str, dtype: Any, candidates: Array) -> Any:
+    return nd.astype(candidates[name], dtype)
+
+
 def nearest(queries: Any, base: Any, k: int, metric: str = "euclidean") -> tuple[Lazy, Lazy]:
     """`nd.nearest` in a Dask array, whose rows the indices count. The queries may be a Dask array too.
 
@@ -57,7 +61,7 @@ def nearest(queries: Any, base: Any, k: int, metric: str = "euclidean") -> tuple
     candidates = da.blockwise(
         partial(alone, _candidates, k=k, metric=metric),
         "qb",
-        *(da.atleast_2d(queries).rechunk({1: -1}), "qc", base, "bc", starts, "b"),
+        *((queries[None] if queries.ndim == 1 else queries).rechunk({1: -1}), "qc", base, "bc", starts, "b"),
         adjust_chunks={"b": tuple(min(k, n) for n in base.chunks[0])},
         align_arrays=False,
         concatenate=True,
@@ -67,6 +71,6 @@ def nearest(queries: Any, base: Any, k: int, metric: str = "euclidean") -> tuple
     choose = partial(_best, k=k, greatest=metric.strip().lower() in _SIMILARITIES)
     best = merge_chunks(candidates, choose, (1,), True, "nearest", k)
     if queries.ndim == 1:
-        best = best[0]
-    distances = elementwise(partial(nd.astype, dtype=dtype), dtype, "distances", best["distance"])
-    return distances, elementwise(np.ascontiguousarray, np.int64, "indices", best["index"])
+        best = squeeze(best, (0,))
+    distances = elementwise(partial(_field, "distance", dtype), dtype, "distances", best)
+    return distances, elementwise(partial(_field, "index", np.int64), np.int64, "indices", best)

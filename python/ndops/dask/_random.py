@@ -16,7 +16,7 @@ from .._operands import Array
 from .._operands.foreign import view
 from ..random._generator import integer_bounds
 from ..random._stream import as_shape
-from ._graph import Lazy, alone, as_lazy, meta
+from ._graph import Lazy, alone, as_lazy, elementwise, meta
 
 
 def _draw_chunk(
@@ -32,7 +32,14 @@ def _draw_chunk(
 def _spread(x: Lazy, shape: tuple[int, ...], chunks: Any) -> Lazy:
     """x, broadcast to `shape` and cut into `chunks`, with no repeated element stored."""
     own = zip(x.shape, chunks[len(shape) - x.ndim :], strict=True)
-    return da.broadcast_to(x.rechunk(tuple((1,) if n == 1 else lengths for n, lengths in own)), shape, chunks)
+    x = x.rechunk(tuple((1,) if n == 1 else lengths for n, lengths in own)) if x.ndim else x
+    if x.shape == shape and x.chunks == chunks:
+        return x
+    return elementwise(_broadcast_like, x.dtype, "broadcast", da.zeros(shape, chunks=chunks, dtype=bool), x)
+
+
+def _broadcast_like(model: Array, x: Array) -> Array:
+    return np.broadcast_to(x, model.shape)
 
 
 class Generator:
@@ -73,7 +80,7 @@ class Generator:
         chunks = da.core.normalize_chunks(chunks, shape, dtype=dtype)
         spread = [_spread(array, shape, chunks) for array in arrays.values()]
         task = partial(_draw_chunk, self._stream.reserve(math.prod(shape)), method, fixed, list(arrays))
-        return da.map_blocks(task, *spread, chunks=chunks, meta=meta(len(shape), dtype), token=f"ndops-{method}")
+        return da.map_blocks(task, *spread, chunks=chunks, meta=meta(len(shape), dtype))
 
     def random(self, size: Any = None, dtype: Any = None, *, chunks: Any = None) -> Lazy:
         return self._draw("random", {}, chunks, size=size, dtype=dtype)

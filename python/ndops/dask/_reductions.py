@@ -15,7 +15,7 @@ import ndops as nd
 
 from .._dispatch.reduce import Axis, axes_of
 from .._operands import Array, DType
-from ._graph import Axes, Lazy, as_lazy, elementwise, merge_chunks, records, reduce_chunks
+from ._graph import Axes, Lazy, as_lazy, elementwise, merge_chunks, records, reduce_chunks, squeeze
 from ._summary import summary_states
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def _reduce(
     dtype = eager(np.zeros(1, x.dtype), **options).dtype
     if all(x.numblocks[dim] == 1 for dim in axes):
         whole = reduce_chunks(partial(eager, axis=axes, keepdims=True, **options), x, axes, dtype, name)
-        return whole if keepdims else whole.squeeze(axes)
+        return whole if keepdims else squeeze(whole, axes)
     return merged(x, axes, keepdims, dtype, name.startswith("nan"))
 
 

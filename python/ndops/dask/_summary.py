@@ -24,7 +24,7 @@ STATE = np.dtype([("count", np.int64), *((name, np.float64) for name in _FLOATS)
 
 
 def _to_states(summary: Summary) -> Array:
-    words = np.empty((*summary._state.shape[:-1], len(STATE)), np.int64)
+    words = np.empty((*summary._state.shape[:-1], STATE.itemsize // 8), np.int64)
     words[..., :-1], words[..., -1] = summary._state.view(np.int64), summary._exponent
     return words.view(STATE)[..., 0]
 
