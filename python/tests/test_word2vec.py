@@ -1,4 +1,7 @@
+import bz2
+import gzip
 import io
+import lzma
 import os
 import signal
 import sys
@@ -208,3 +211,38 @@ def test_ctrl_c_ends_endless_training(monkeypatch, deterministic):
         signal.signal(signal.SIGINT, handler)
     assert "ndops progress" not in [thread.name for thread in threading.enumerate()]
     assert len(train(TOPICS, **QUICK)[0]) == 60
+
+
+COMPRESSORS = {"txt": io, "gz": gzip, "GZ": gzip, "bz2": bz2, "xz": lzma}
+
+
+@pytest.mark.parametrize("suffix", COMPRESSORS)
+def test_files_are_compressed_as_their_suffix_says(tmp_path, suffix):
+    corpus, saved = tmp_path / f"corpus.txt.{suffix}", tmp_path / f"vectors.txt.{suffix}"
+    with COMPRESSORS[suffix].open(corpus, "wb") as file:
+        file.write("\ufeffun été chaud\r\nun été\r\n".encode())
+    options = {"vector_size": 2, "min_count": 1, "deterministic": True, "sample": 0}
+    words, vectors = nd.word2vec.train(corpus, **options)
+    expected = nd.word2vec.train([["un", "été", "chaud"], ["un", "été"]], **options)
+    assert (words, vectors.tolist()) == (expected[0], expected[1].tolist())
+    nd.word2vec.save(str(saved), ["été"], [[0.5, 2]])
+    with COMPRESSORS[suffix].open(saved, "rb") as file:
+        assert file.read().decode() == "1 2\nété 0.5 2\n"
+
+
+@pytest.mark.parametrize("suffix", ["txt", "gz"])
+@pytest.mark.parametrize(("bad", "message"), [(b"caf\xe9", "line 5003 has the byte 0xe9"), (b"\0", "on line 5003,")])
+def test_a_bad_byte_is_found_by_file_and_line(tmp_path, suffix, bad, message):
+    with COMPRESSORS[suffix].open(path := tmp_path / f"corpus.{suffix}", "wb") as file:
+        file.write(b"a b\r\n" * 5000 + b"long " * 40_000 + b"\n\nun " + bad + b" noir\nend\n")
+    with pytest.raises(ValueError, match=f"corpus.{suffix} .*{message}"):
+        nd.word2vec.train(path)
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz"])
+def test_a_damaged_archive_is_named(tmp_path, suffix):
+    whole = COMPRESSORS[suffix].compress(b"a b\n" * 100)
+    for content in whole[:-9], whole[:12] + b"\xff" * 30, b"plain text that is not compressed\n":
+        (path := tmp_path / f"corpus.{suffix}").write_bytes(content)
+        with pytest.raises(OSError, match=f"corpus.{suffix}, line .* cannot be read"):
+            nd.word2vec.train(path)

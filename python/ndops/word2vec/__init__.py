@@ -24,6 +24,7 @@ from .._binding import library
 from .._operands import Array, arrays
 from .._operands.numbers import integer
 from . import _corpus
+from ._files import open_by_suffix
 
 __all__ = ["save", "train"]
 
@@ -51,7 +52,9 @@ def train(
     """Return the words that occur at least `min_count` times, most frequent first, and a vector for each.
 
     `sentences` is lists of words, which are read once, or the path of a UTF-8 text file with a
-    sentence on each line. `sg` chooses skip-gram over CBOW. `hs` turns on hierarchical softmax, and
+    sentence on each line. The file is compressed if its name ends in .gz, .bz2 or .xz.
+
+    `sg` chooses skip-gram over CBOW. `hs` turns on hierarchical softmax, and
     `negative` is the noise words of an update; at least one must be on. Words with a larger share
     of the corpus than `sample` are thinned out. The rate falls linearly from `alpha` to
     `min_alpha`, which by default is 0.0001, or `alpha` if that is less.
@@ -125,7 +128,10 @@ def _following(counter: ctypes.c_int64, bar: Any) -> Iterator[None]:
 
 
 def save(path: str | os.PathLike[str], words: Iterable[Any], vectors: ArrayLike) -> None:
-    """Write word2vec's text format in UTF-8, with the digits to read every value back exactly."""
+    """Write word2vec's text format in UTF-8, with the digits to read every value back exactly.
+
+    A name that ends in .gz, .bz2 or .xz gives a compressed file.
+    """
     table = arrays.as_array(vectors, "vectors")
     names = [word if isinstance(word, bytes) else str(word).encode() for word in words]
     if table.ndim != 2 or len(table) != len(names):
@@ -139,6 +145,6 @@ def save(path: str | os.PathLike[str], words: Iterable[Any], vectors: ArrayLike)
                 "or an empty word: join its parts with '_'"
             )
     line = b"%b" + (b" %.17g" if table.itemsize > 4 else b" %.9g") * table.shape[1] + b"\n"
-    with open(path, "wb") as file:
+    with open_by_suffix(path, "wb") as file:
         file.write(b"%d %d\n" % table.shape)
         file.writelines(line % (name, *row.tolist()) for name, row in zip(names, table, strict=True))

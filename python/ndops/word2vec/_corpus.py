@@ -12,9 +12,21 @@ from typing import Any
 import numpy as np
 
 from .._operands import Array
+from ._files import open_by_suffix
 
 END_OF_SENTENCE = -1
+_REMEDY = "To use it, save it as UTF-8 or, if it is compressed, end its name in .gz, .bz2 or .xz"
 _BLOCK = 1 << 16  # characters or tokens in hand at once, so that a corpus on one line needs no more memory
+
+
+def _check_text(text: str, name: str, line: int) -> None:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        byte = ord(text[error.start]) - 0xDC00
+        raise ValueError(f"{name} is not UTF-8 text: line {line} has the byte {byte:#x}. {_REMEDY}") from None
+    if "\0" in text:
+        raise ValueError(f"{name} holds a NUL character on line {line}, as UTF-16 and binary files do. {_REMEDY}")
 
 
 def read_lines(path: str | bytes | os.PathLike[Any]) -> Iterator[Iterable[str]]:
@@ -22,15 +34,21 @@ def read_lines(path: str | bytes | os.PathLike[Any]) -> Iterator[Iterable[str]]:
     name = os.fsdecode(path)
     if isinstance(path, str) and len(path.split()) > 1 and not os.path.exists(path):
         raise FileNotFoundError(f"there is no file {name[:200]!r}; to train on the text itself, pass [text.split()]")
-    with open(path, encoding="utf-8-sig") as file:
+    # A strict decoder would fail on a whole buffer, lines ahead of the reader. This one marks the bad bytes.
+    with open_by_suffix(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
+        number = 1
 
         def read() -> str:
+            nonlocal number
             try:
                 text = file.readline(_BLOCK)
-            except UnicodeDecodeError as error:
-                raise ValueError(f"{name} is not UTF-8 text ({error.reason}): save it as UTF-8") from error
-            if "\0" in text:
-                raise ValueError(f"{name} holds a NUL character, as UTF-16 and binary files do: save it as UTF-8")
+            except MemoryError:
+                raise
+            except Exception as error:  # each decompressor has classes of its own, and names no file
+                raise OSError(f"{name}, line {number}, cannot be read: {error}") from error
+            if "\0" in text or not text.isascii():
+                _check_text(text, name, number)
+            number += text[-1:] == "\n"
             return text
 
         def pieces(text: str) -> Iterator[list[str]]:
