@@ -88,6 +88,9 @@ func goTransformAlong(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, dims
 	var c arrayCall
 	c.decode(number, x, xInfo, z, zInfo, params, nParams, options)
 	if axes := c.dims(dims, nDims); c.err == nil {
+		if axes == nil {
+			axes = []int{} // a count of 0 was given on purpose, where Go's nil may be an omission
+		}
 		c.err = core.TransformAlong(c.op, c.x, axes, c.z, c.options, c.params()...)
 	}
 	return statusOf(c.err)

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"math"
+	"strings"
 
 	"ndops/core/internal/engine"
 	"ndops/core/ops"
@@ -50,9 +51,16 @@ func find(number ops.Op, family op.Family, params []Number) (engine.Op, error) {
 	}
 	o, err := engine.Find(op.Number(number), scalars)
 	if o.Info != nil && family != 0 && o.Family != family {
-		return o, status.Errorf(status.Value, "%s, op number %d, is a %v op, not a %v op", o.Name, number, o.Family, family)
+		return o, status.Errorf(status.Value, "%s, op number %d, is %s op, not %s op", o.Name, number, withArticle(o.Family), withArticle(family))
 	}
 	return o, err
+}
+
+func withArticle(family op.Family) string {
+	if strings.ContainsAny(family.String()[:1], "aeiou") {
+		return "an " + family.String()
+	}
+	return "a " + family.String()
 }
 
 // ResultType is the type that an op gives for inputs of the given types: NumPy's, where it has the op.

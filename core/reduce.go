@@ -2,9 +2,11 @@ package core
 
 import (
 	"errors"
+	"sync/atomic"
 
 	"ndops/core/internal/engine"
 	"ndops/core/ops"
+	"ndops/native/host"
 	"ndops/native/op"
 	"ndops/native/status"
 	"ndops/tad"
@@ -60,10 +62,19 @@ func Reduce3(number ops.Op, x, y Array, dims []int, z Array, options *Options, p
 	})
 }
 
+var warnedOfNilDims atomic.Bool
+
 // TransformAlong transforms each TAD of x along dims as a whole, as ops.Softmax does. z has the shape of x.
+//
+// With no dims each element is a TAD of its own, so softmax gives ones whatever x holds. That is seldom meant:
+// the first such call with nil dims writes a warning to standard error. An empty slice that is not nil is silent.
 func TransformAlong(number ops.Op, x Array, dims []int, z Array, options *Options, params ...Number) error {
 	return execute(number, op.AlongAxes, options, params, func(p *engine.Program, o engine.Op) error {
 		value := p.Load("x", x.view)
+		if dims == nil && !o.Is(op.Accumulates) && len(p.Shape()) > 0 && !warnedOfNilDims.Swap(true) {
+			host.WriteError([]byte("ndops: " + o.Name + " with nil dims transforms each element alone: " +
+				"pass []int{-1} for the last dimension, or core.AllDims() for the whole array\n"))
+		}
 		return p.Along(&o, value, axesOf(p, dims), z.view)
 	})
 }

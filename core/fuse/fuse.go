@@ -24,7 +24,9 @@ type Step struct {
 	Op     ops.Op
 	Args   []Value
 	Params []core.Number
-	// Axes are the dimensions of a reduction or of a transform along axes.
+	// Axes is a bit mask, not the number of a dimension: bit i stands for dimension i of a reduction or of a
+	// transform along axes. So 1<<1 is dimension 1, 0b101 is dimensions 0 and 2, and 0 is none, which makes
+	// each element a TAD of its own. tad.NewAxes makes the mask from a list.
 	Axes tad.Axes
 	// KeepDims leaves a reduction's axes in its shape, with length 1.
 	KeepDims bool
