@@ -1,4 +1,3 @@
-import re
 import subprocess
 from pathlib import Path
 
@@ -292,13 +291,6 @@ def test_no_scratch_is_a_counted_failure_that_writes_nothing(env):
 
 def test_from_c(compile_c):
     subprocess.run([compile_c(ROOT / "python/tests/c/conv.c")], check=True)
-
-
-def test_the_digits_example_learns(run_python):
-    pytest.importorskip("sklearn")
-    output = run_python(f"import runpy; runpy.run_path({str(ROOT / 'examples/digits_cnn.py')!r}, run_name='__main__')")
-    assert float(re.search(r"held-out accuracy: ([\d.]+)%", output.stdout)[1]) >= 97
-    assert re.search(r"\(dense mult/conv/bwdF/bwdD\):\t[1-9]\d*/[1-9]\d*/[1-9]\d*/[1-9]\d*\.", output.stdout)
 
 
 def test_a_kernel_larger_than_the_cache(env):

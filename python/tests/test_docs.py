@@ -13,6 +13,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 import ndops as nd
@@ -47,9 +48,9 @@ def snippets(language):
     return found
 
 
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=280, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
+def run(*command, stderr=subprocess.PIPE, **options):
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=stderr, text=True, timeout=280, **options)
+    assert done.returncode == 0, done.stdout + (done.stderr or "")
     return done.stdout
 
 
@@ -102,9 +103,9 @@ def run_go(tmp_path_factory):
         shutil.copy(ROOT / name, module)
     run("go", "mod", "edit", "-module=user", "-require=ndops@v0.0.0", f"-replace=ndops={ROOT}", cwd=module)
 
-    def run_(code):
+    def run_(code, **options):
         (module / "main.go").write_text(code, encoding="utf-8")
-        return run("go", "run", ".", cwd=module, env=os.environ | {"CGO_ENABLED": "0"})
+        return run("go", "run", ".", cwd=module, env=os.environ | {"CGO_ENABLED": "0"}, **options)
 
     return run_
 
@@ -112,6 +113,17 @@ def run_go(tmp_path_factory):
 @pytest.mark.parametrize("snippet", snippets("go"), ids=attrgetter("name"))
 def test_go_snippets(snippet, run_go):
     assert snippet.output in (run_go(go_program(snippet.code)), None)
+
+
+def test_go_warns_once_of_softmax_along_nil(run_go):
+    code = go_program("""x := []float64{1, 2}
+for _, dims := range [][]int{{}, {0}, nil, nil} {
+    fmt.Println(core.TransformAlong(ops.Softmax, core.Vector(x), dims, core.Vector(x), nil), x)
+}
+""")
+    *before, warning, first, second = run_go(code, stderr=subprocess.STDOUT).splitlines()
+    assert before == ["<nil> [1 1]", "<nil> [0.5 0.5]"] and first == second == "<nil> [1 1]"
+    assert re.match(r"ndops: softmax with nil dims .*AllDims", warning)
 
 
 # 0.60 is 1 / (1 + exp((2 - √8) / 2)), and 57.33 is 688 / 12.
@@ -126,29 +138,58 @@ refused: axis 2 is out of bounds for array of dimension 2
 """
 
 
-def test_the_c_example(compile_c):
-    assert run(compile_c(ROOT / "examples/arrays.c", "-pedantic")) == ARRAYS_OUTPUT
+def run_script(run_python, path, *arguments):
+    argv = [str(part) for part in (path, *arguments)]
+    return run_python(f"import runpy, sys; sys.argv = {argv}; runpy.run_path(sys.argv[0], run_name='__main__')").stdout
 
 
-def test_the_go_example(run_go):
-    printed = run_go((ROOT / "examples/arrays/main.go").read_text(encoding="utf-8"))
-    assert re.sub(r"[][]", "", printed) == ARRAYS_OUTPUT
+def check_c(path, fixture):
+    assert run(fixture("compile_c")(path, "-pedantic")) == ARRAYS_OUTPUT
 
 
-def test_the_word2vec_example(run_python, tmp_path):
-    vectors = tmp_path / "vectors.txt"
-    printed = run_python(f"""
-        import runpy, sys
-        sys.argv[1:] = ["--epochs", "1", "--save", {str(vectors)!r}]
-        runpy.run_path({str(ROOT / "examples/word2vec.py")!r}, run_name="__main__")
-    """).stdout
-    assert "music" in printed and "\nmusic " in vectors.read_text(encoding="utf-8")
+def check_go(path, fixture):
+    assert re.sub(r"[][]", "", fixture("run_go")(path.read_text(encoding="utf-8"))) == ARRAYS_OUTPUT
 
 
-def test_some_test_runs_each_example():
-    tests = "".join(path.read_text(encoding="utf-8") for path in Path(__file__).parent.glob("test_*.py"))
-    for example in (ROOT / "examples").glob("[!_.]*"):
-        assert re.search(rf'examples(/|" / "){re.escape(example.name)}', tests), f"no test runs {example}"
+def check_demo(path, fixture):
+    np.save(data := fixture("tmp_path") / "x.npy", np.arange(200.0).reshape(40, 5))
+    errors = re.findall(r"\dx +(\S+)", run_script(fixture("run_python"), path, data))
+    assert len(errors) == 6 and max(map(float, errors)) < 1e-6
+
+
+def check_digits(path, fixture):
+    pytest.importorskip("sklearn")
+    printed = run_script(fixture("run_python"), path)
+    assert float(re.search(r"held-out accuracy: ([\d.]+)%", printed)[1]) >= 97
+    assert re.search(r"\(dense mult/conv/bwdF/bwdD\):\t[1-9]\d*/[1-9]\d*/[1-9]\d*/[1-9]\d*\.", printed)
+
+
+def check_word2vec(path, fixture):
+    """Two topics share no word, so a word's six neighbours are the rest of its topic."""
+    topics = np.array([[f"{topic}{i}" for i in range(7)] for topic in "ab"])
+    rng = np.random.default_rng(0)
+    corpus, saved = (fixture("tmp_path") / name for name in ("corpus.txt", "vectors.txt"))
+    corpus.write_text("".join(" ".join(rng.choice(topics[i % 2], 20)) + "\n" for i in range(2000)), encoding="utf-8")
+    printed = run_script(fixture("run_python"), path, corpus, "a0", "b0", "--save", saved).splitlines()
+    assert [sorted(re.findall(r"[ab]\d", line)) for line in printed[1:]] == topics.tolist()
+    assert sorted(np.loadtxt(saved, str, skiprows=1, usecols=0)) == topics.ravel().tolist()
+
+
+CHECKS = {
+    "arrays.c": check_c,
+    "arrays/main.go": check_go,
+    "demo.py": check_demo,
+    "digits_cnn.py": check_digits,
+    "word2vec.py": check_word2vec,
+}
+EXAMPLES = ROOT / "examples"
+SOURCES = sorted(str(path.relative_to(EXAMPLES)) for path in EXAMPLES.rglob("*") if path.suffix in (".c", ".go", ".py"))
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_each_example_prints_the_right_answer(name, request):
+    assert name in CHECKS, "a new example needs a check"
+    CHECKS[name](EXAMPLES / name, request.getfixturevalue)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=attrgetter("stem"))
