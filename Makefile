@@ -1,5 +1,7 @@
 # Each target does its own set-up. Python tools go in .venv.
 PYTHON ?= python3
+OLDEST_PYTHON ?= python3.10
+NEWEST_PYTHON ?= $(shell for minor in $$(seq 20 -1 10); do python3.$$minor -c "" 2>/dev/null && echo python3.$$minor && break; done)
 PREFIX ?= /usr/local
 VENV ?= .venv
 FUZZTIME ?= 10m
@@ -13,7 +15,7 @@ RUN := PYTHONPATH="$(CURDIR)/python" "$(abspath $(VENV))/bin/python"
 EMULATED := CGO_ENABLED=0 go test ./native/... ./core/... ./tad/... -timeout 1h
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 
-.PHONY: lib generate test test-go test-python harden harden-python harden-emulated fuzz lint demo bench dist install clean
+.PHONY: lib generate test test-go test-python test-versions test-oldest test-newest harden harden-python harden-emulated fuzz lint demo bench dist install clean
 
 lib: $(LIBRARY) build/libndops.so
 
@@ -38,6 +40,19 @@ test-go:
 
 test-python: lib $(VENV)/has-test
 	$(RUN) -m pytest --timeout=300 $(ARGS)
+
+# The Python tests on the oldest versions that pyproject.toml claims, and on the newest that pip finds.
+test-versions: test-oldest test-newest
+
+test-oldest: PYTHON = $(OLDEST_PYTHON)
+test-oldest: VERSIONS = $(shell grep -oE '"(numpy|threadpoolctl|dask)[^"]*>=[0-9.]+"' pyproject.toml | sed 's/>=/==/' | sort -u)
+test-newest: PYTHON = $(NEWEST_PYTHON)
+test-newest: VERSIONS = --upgrade --upgrade-strategy eager
+test-oldest test-newest: lib
+	test -x build/.$@/bin/python || $(PYTHON) -m venv build/.$@
+	build/.$@/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[test]' $(VERSIONS)
+	build/.$@/bin/python -m pip list --disable-pip-version-check | grep -E '^(numpy|threadpoolctl|dask) '
+	build/.$@/bin/python -m pytest --timeout=300 $(ARGS)
 
 # The reliability tests at full size. docs/reliability.md describes them.
 harden: harden-python harden-emulated fuzz
