@@ -133,5 +133,21 @@ func Promote(types ...DType) DType {
 	return Complex128
 }
 
+// Weak is the type in which a number of the given kind, which has no type of its own, is combined with an array
+// of type t. As for Python's numbers in NumPy, it is t unless the number is of a higher kind.
+func Weak(number Kind, t DType) DType {
+	switch array := KindOf(t); {
+	case number == KindComplex && array >= KindFloat:
+		return Promote(t, Complex64)
+	case number == KindComplex:
+		return Complex128
+	case number == KindFloat && array < KindFloat:
+		return Float64
+	case t == Bool:
+		return Int64
+	}
+	return t
+}
+
 // SameKind reports whether NumPy's same_kind rule lets a result be stored in an array of type to.
 func SameKind(to, from DType) bool { return KindOf(to) >= KindOf(from) }

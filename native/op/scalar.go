@@ -34,15 +34,7 @@ func (s Scalar) String() string {
 }
 
 // Meet is the type in which the scalar and an array of type t are combined.
-func (s Scalar) Meet(t DType) DType {
-	switch {
-	case s.Type == Float64 && KindOf(t) < KindFloat:
-		return Float64
-	case t == Bool:
-		return Int64
-	}
-	return t
-}
+func (s Scalar) Meet(t DType) DType { return Weak(KindOf(s.Type), t) }
 
 // Fits reports whether t, a type that Meet gave, has room for the scalar.
 func (s Scalar) Fits(t DType) bool {

@@ -4,6 +4,7 @@ import array
 import ctypes
 import gc
 import mmap
+import struct
 import sys
 import tracemalloc
 
@@ -163,6 +164,42 @@ def test_a_dlpack_view_keeps_its_exporter_alive():
     rows = nd.tads(OnlyDLPack(np.full((2, 1 << 20), 3.0)), 1)
     gc.collect()
     assert nd.mean(rows[1]) == 3
+
+
+class SharedStruct:
+    """Exports bfloat16 with the same struct every time, as nanobind 2.9 does, and counts the capsules that end."""
+
+    def __init__(self, bits, versioned):
+        self.bits, self.versioned, self.live = bits, versioned, 0
+        self.layout = np.array([*bits.shape, *(stride // 2 for stride in bits.strides)], np.int64)
+        shape = self.layout.ctypes.data
+        strides = 0 if bits.flags.c_contiguous else shape + 8 * bits.ndim
+        tensor = struct.pack("P3i2BH2PQ", bits.ctypes.data - 2, 1, 0, bits.ndim, 4, 16, 1, shape, strides, 2)
+        self.packed = struct.pack("2I2PQ", 1, 0, 0, 0, 1) + tensor if versioned else tensor + bytes(16)
+        self.struct = ctypes.create_string_buffer(self.packed, len(self.packed))
+        self.destructor = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: setattr(self, "live", self.live - 1))
+
+    def __dlpack__(self, **options):
+        if self.versioned and not options.get("max_version"):
+            pytest.skip("this NumPy does not ask for versioned exports")
+        new = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3)(("PyCapsule_New", ctypes.pythonapi))
+        self.live += 1
+        return new(self.struct, b"dltensor_versioned" if self.versioned else b"dltensor", self.destructor)
+
+
+@pytest.mark.parametrize("versioned", [False, True])
+@pytest.mark.parametrize("index", [..., (slice(None, None, -1), slice(1, None, 2)), (1, 2, ...), slice(0)])
+def test_a_bfloat16_export_is_only_read(versioned, index):
+    bits = (VALUES.astype(np.float32).view(np.uint32) >> 16).astype(np.uint16)[index]
+    x = SharedStruct(bits, versioned)
+    assert [nd.sum(x), nd.sum(x)] == [VALUES[index].sum()] * 2
+    assert x.struct.raw == x.packed and x.live == 0
+    if bits.size:
+        held = seen(x)
+        assert_array_equal(held.astype(float), VALUES[index])
+        assert np.shares_memory(held, bits) and x.live == 1 and not (versioned and held.flags.writeable)
+        del held
+        assert x.live == 0
 
 
 def test_dlpack_on_another_device_is_refused():

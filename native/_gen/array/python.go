@@ -26,11 +26,59 @@ var pythonForms = map[op.Family]struct{ signature, body, doc string }{
 		"reduce(#, %, axis, dtype, keepdims, x, out)", "Along `axis`: an int, a tuple, or None for the whole array."},
 }
 
+const pythonFunction = `
+
+@hide_refused
+def %s(%s, **refused: None) -> Any:
+    """%s.
+
+    %s
+    """
+    if refused:
+        refuse_keywords(%[1]q, refused%[5]s)
+    return %s
+`
+
+func truthInputs(o catalogue.Op) int {
+	switch {
+	case o.Traits&op.Logical != 0:
+		return o.Family.Inputs()
+	case o.Traits&(op.Selects|op.TestsFirst|op.TestsLast) == op.Selects:
+		return 1
+	}
+	return 0
+}
+
+// writePythonDTypes writes out the rules of package op that Python needs before it can call the library.
+func writePythonDTypes() {
+	var rows strings.Builder
+	for _, t := range op.ByWidth {
+		fmt.Fprintf(&rows, "    %q: Info(%d, %d, {int: %q, float: %q, complex: %q}),\n", t, op.Flags(t), op.KindOf(t),
+			op.Weak(op.KindInt, t), op.Weak(op.KindFloat, t), op.Weak(op.KindComplex, t))
+	}
+	emit.File("python/ndops/_binding/generated_dtypes.py", "# "+emit.Mark+"\n"+`"""What native/op says of each dtype."""
+
+from typing import NamedTuple
+
+
+class Info(NamedTuple):
+    flags: int  # its word in shape-info
+    kind: int  # a result may be stored in a dtype of its own kind or a higher one
+    weak: dict[type, str]  # the dtype that each type of Python number takes beside it
+
+
+DTYPES = {
+`+rows.String()+"}\n")
+}
+
 func writePython(ops []catalogue.Op) {
-	var table, functions strings.Builder
+	var table, truths, functions strings.Builder
 	var names []string
 	for _, o := range ops {
 		fmt.Fprintf(&table, "    %q: Op(%d, %q),\n", o.Name, o.Number, o.Family)
+		if count := truthInputs(o); count > 0 {
+			fmt.Fprintf(&truths, "    %d: %d,  # %s\n", o.Number, count, o.Name)
+		}
 		form, found := pythonForms[o.Family]
 		if o.OwnPython || !found {
 			continue
@@ -44,8 +92,11 @@ func writePython(ops []catalogue.Op) {
 			packed += fmt.Sprintf(" + number(%s, %[1]q)", p.Name)
 		}
 		body := strings.NewReplacer("#", fmt.Sprint(o.Number), "%", cmp.Or(strings.TrimPrefix(packed, " + "), `b""`)).Replace(form.body)
-		fmt.Fprintf(&functions, "\n\ndef %s(%s) -> Any:\n    \"\"\"%s.\n\n    %s\n    \"\"\"\n    return %s\n",
-			o.Name, strings.Replace(form.signature, "%", declared, 1), o.Doc, form.doc, body)
+		reduces := ""
+		if strings.HasPrefix(body, "reduce(") {
+			reduces = ", reduces=True"
+		}
+		fmt.Fprintf(&functions, pythonFunction, o.Name, strings.Replace(form.signature, "%", declared, 1), o.Doc, form.doc, reduces, body)
 		names = append(names, fmt.Sprintf("    %q,\n", o.Name))
 	}
 	head := "# " + emit.Mark + "\n# ruff: noqa: E501\n# fmt: off\n"
@@ -60,7 +111,12 @@ class Op(NamedTuple):
 
 
 OPS = {
-`+table.String()+"}\n")
+`+table.String()+`}
+
+# By op number: how many of the first inputs count only as true or false. They have no part in the common dtype.
+TRUTH_INPUTS = {
+`+truths.String()+"}\n")
+	writePythonDTypes()
 	emit.File("python/ndops/_ops/generated.py", head+`"""A function for each op of the catalogue that needs no more than its family's."""
 
 from __future__ import annotations
@@ -68,6 +124,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from .._dispatch.elementwise import elementwise
+from .._dispatch.keywords import hide_refused, refuse_keywords
 from .._dispatch.reduce import along, reduce
 from .._operands.numbers import number
 

@@ -84,7 +84,7 @@ def _plain(setting: Any, depth: int = 2) -> Any:
     """A setting with tuples for lists and ints for NumPy's integers, as a key can hold them."""
     if depth and isinstance(setting, (tuple, list)):
         return tuple([_plain(item, depth - 1) for item in setting])
-    return int(setting) if isinstance(setting, np.integer) else setting
+    return int(setting) if issubclass(type(setting), np.integer) else setting
 
 
 class Call(NamedTuple):
@@ -160,7 +160,7 @@ def planned(settings: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]
             if out is not None and type(out) is not np.ndarray:
                 if sole(out) is not out:
                     return builtin(*arguments[:-1], sole(out))
-                if isinstance(out, np.ndarray):  # a subclass, such as a memory map
+                if issubclass(type(out), np.ndarray):  # such as a memory map; a tracer would pass isinstance
                     result = builtin(*arguments[:-1], view(out, "out"))
                     return (*result[:-1], out) if type(result) is tuple else out
             if not _unchanging(given):

@@ -10,8 +10,9 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from .._binding.generated_ops import OPS
 from .._operands import Array, DType
-from .._operands.arrays import as_array, check_out, flags
-from .._operands.numbers import NUMBER_BYTES, result_type, same_kind, strengthen
+from .._operands.arrays import MAX_RANK, as_array, check_out
+from .._operands.dtypes import flags, same_kind
+from .._operands.numbers import NUMBER_BYTES, result_type, strengthen
 from .elementwise import elementwise
 from .plans import Call, allocate_like, int64s, planned, tracer_among
 
@@ -115,4 +116,16 @@ def _reduce_into(call: Call, op: int, axes: tuple[int, ...], x: Array, z: Array)
 def reduce_to_several(op: int, x: Array, axis: Axis, keepdims: bool, allocate: Callable[[Any], Array]) -> Any:
     """A reduction with several results, which lie along the last axis of the array `allocate(shape)`."""
     axes = axes_of(axis, x.ndim)
-    return _reduce_into(op, axes, x, allocate(reduced_shape(x.shape, axes, keepdims)))
+    z = allocate(reduced_shape(x.shape, axes, keepdims))
+    if z.ndim <= MAX_RANK:
+        return _reduce_into(op, axes, x, z)
+    # The last axis is one too many for the library, so another one stays out of the call.
+    if not z.size:
+        return z
+    if axes:
+        _reduce_into(op, axes, x, z.squeeze(axes))
+    else:
+        shortest = x.shape.index(min(x.shape))
+        for part, target in zip(np.moveaxis(x, shortest, 0), np.moveaxis(z, shortest, 0), strict=True):
+            _reduce_into(op, axes, part, target)
+    return z

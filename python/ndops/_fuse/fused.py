@@ -70,6 +70,7 @@ class Fused:
     def _program(self, values: list[Any], names: Iterable[str]) -> Program:
         """The program for these arguments, which this turns into what the program's sources read."""
         signature: list[Any] = [*names]
+        kept: dict[Any, Any] = {}
         for position, value in enumerate(values):
             kind = type(value)
             if kind is np.ndarray:
@@ -79,9 +80,10 @@ class Fused:
             elif kind in _STATIC:
                 signature.append(_static_key(value, position))
             else:
+                kept[position] = value
                 values[position] = value = as_array(value, f"argument {position}")
-                signature += value.ndim, value.dtype
-        values.append({})  # for the numbers that the function computes from its arguments
+                signature += kind, value.ndim, value.dtype
+        values.append(kept)
         key: tuple[Any, ...] = tuple(signature)
         # The programs of one signature form a tree, with a branch for each way in which a program can fail to fit.
         while (program := self._programs.get(key)) is not None:
@@ -108,7 +110,7 @@ class Fused:
 def fuse(function: Callable[..., Any]) -> Fused:
     """Turn a function written with operators, `np.*` and `nd.*` calls into one native program.
 
-    The function is traced once for each signature: the dtypes and ranks of its arrays, the types of its
+    The function is traced once for each signature: the types, dtypes and ranks of its arrays, the types of its
     numbers, and the values of its bool, str, tuple and None arguments. Intermediate values then live only
     in cache. Elementwise results have the same bits as the separate ndops calls give.
 

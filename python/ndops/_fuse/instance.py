@@ -32,7 +32,7 @@ class _Same:
 def _signature(value: Any) -> Any:
     """What a program that has read an attribute depends on."""
     if isinstance(value, _ARRAYS):
-        return value.shape, value.dtype
+        return type(value), value.shape, value.dtype
     kind = type(value)
     return (kind,) if kind is float else (kind, value) if kind is int or kind is str else _Same(value)
 
@@ -65,7 +65,9 @@ class InstanceTracer:
         trace.guard(lambda values: _signature(source(values)))
         value = getattr(instance, name)
         if isinstance(value, _ARRAYS):
-            return trace.input(source, ("attribute", key, name))
+            attribute = trace.input(source, ("attribute", key, name))
+            attribute.stays_an_array = isinstance(value, np.ndarray)
+            return attribute
         return NumberTracer(trace, source) if type(value) is float else value
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:

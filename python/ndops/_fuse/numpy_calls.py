@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from .._binding.generated_ops import OPS
+from .._dispatch.keywords import advice
 from .._ops import array as nd
 
 
@@ -17,6 +18,11 @@ def unsupported(what: str, instead: str) -> TypeError:
 
 
 _OUTSIDE = "write it with the ops that ndops has, or call it outside the fused function"
+
+
+def _check_keywords(called: str, given: Iterable[str], known: Sequence[str], reduces: bool) -> None:
+    if others := [keyword for keyword in given if keyword not in known]:
+        raise unsupported(f"{called} with {others[0]}=", advice(others[:1], reduces) or "leave it out")
 
 
 def _invert(x: Any) -> Any:
@@ -28,17 +34,18 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
 }
 _UFUNCS |= {"absolute": nd.abs, "remainder": nd.mod, "invert": _invert, "positive": lambda x: nd.astype(x, x.dtype)}
 _UFUNCS |= {"expit": nd.sigmoid, "log_expit": nd.log_sigmoid}  # SciPy's
-_REDUCERS = {"add": nd.sum, "multiply": nd.prod, "maximum": nd.max, "minimum": nd.min}
+REDUCERS = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min"}  # for ufunc.reduce
 
 
 def ufunc(function: np.ufunc, method: str, inputs: Sequence[Any], options: dict[str, Any]) -> Any:
     name = function.__name__
-    if method == "reduce" and name in _REDUCERS and options.keys() <= {"axis", "dtype", "keepdims"}:
-        return _REDUCERS[name](*inputs, **{"axis": 0, **options})
+    called = f"np.{name}" if method == "__call__" else f"np.{name}.{method}"
+    if method == "reduce" and name in REDUCERS:
+        _check_keywords(called, options, ["axis", "dtype", "keepdims"], reduces=True)
+        return getattr(nd, REDUCERS[name])(*inputs, **{"axis": 0, **options})
     if method != "__call__" or name not in _UFUNCS:
-        raise unsupported(f"np.{name}" + ("" if method == "__call__" else f".{method}"), _OUTSIDE)
-    if options:
-        raise unsupported(f"np.{name} with {', '.join(options)}=", "use astype and np.where")
+        raise unsupported(called, _OUTSIDE)
+    _check_keywords(called, options, [], reduces=False)
     return _UFUNCS[name](*inputs)
 
 
@@ -47,7 +54,7 @@ def _norm(x: Any, ord: float | None = None, axis: Any = None, keepdims: bool = F
         return nd.norm2(x, axis, keepdims=keepdims)
     if (x.ndim if axis is None else np.size(axis)) != 1 or not ord > 0:
         raise unsupported(f"np.linalg.norm of a matrix, or with ord={ord}", _OUTSIDE)
-    special = {1: nd.norm1, 2: nd.norm2, math.inf: nd.norm_max}.get(ord)
+    special: Any = {1: nd.norm1, 2: nd.norm2, math.inf: nd.norm_max}.get(ord)
     return special(x, axis, keepdims=keepdims) if special else nd.norm_p(x, ord, axis, keepdims=keepdims)
 
 
@@ -87,21 +94,27 @@ for _names, _arguments in {
 _RENAMED = {"a_min": "lo", "a_max": "hi", "min": "lo", "max": "hi", "correction": "ddof"}
 
 
+def named_arguments(name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of a NumPy function after its first, under the names that ndops has for them."""
+    if name not in _FUNCTIONS:
+        raise unsupported(f"np.{name}", _OUTSIDE)
+    names = _FUNCTIONS[name][1].split()
+    if len(args) > len(names):
+        raise unsupported(f"np.{name} with arguments other than {', '.join(['x', *names])}", "leave them out")
+    options = dict(zip(names, args, strict=False)) | {_RENAMED.get(key, key): v for key, v in kwargs.items()}
+    _check_keywords(f"np.{name}", options, names, reduces="keepdims" in names)
+    return options
+
+
 def function(name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     if name == "where":
         return _where(*args)
-    if name not in _FUNCTIONS or not args:
-        raise unsupported(f"np.{name}", _OUTSIDE)
-    target, positional = _FUNCTIONS[name]
-    names = positional.split()
-    options = dict(zip(names, args[1:], strict=False)) | {_RENAMED.get(key, key): v for key, v in kwargs.items()}
-    if len(args) > 1 + len(names) or not options.keys() <= set(names):
-        raise unsupported(f"np.{name} with arguments other than {', '.join(['x', *names])}", "use np.where beforehand")
-    return target(args[0], **options)
+    if not args:
+        raise unsupported(f"np.{name} with its array as a keyword", "pass the array first")
+    options = named_arguments(name, args[1:], kwargs)
+    return _FUNCTIONS[name][0](args[0], **options)
 
 
-def method(name: str, x: Any) -> Callable[..., Any]:
-    """An array's method."""
+def check_method(name: str) -> None:
     if name not in _FUNCTIONS:
         raise unsupported(f"the array attribute .{name}", _OUTSIDE)
-    return lambda *args, **kwargs: function(name, (x, *args), kwargs)

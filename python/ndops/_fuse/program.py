@@ -13,18 +13,23 @@ import numpy as np
 from .._dispatch.plans import Call, Data, allocate_like, planned
 from .._dispatch.reduce import reduced_shape
 from .._operands import Array, DType
-from .._operands.arrays import address_of, as_array, check_out, flags
+from .._operands.arrays import address_of, as_array, check_out
+from .._operands.dtypes import flags
 from .._operands.numbers import NUMBER_BYTES, WEAK, number, weak_array
 
 Source: TypeAlias = Callable[[Sequence[Any]], Any]
-"""Computes a value from the arguments of a call. After the last of those comes a dict, in which `Formulas` works."""
+"""Computes a value from the arguments of a call.
+
+After the last of those comes a dict. It holds, by position, the originals of arguments that were made into arrays,
+and `Formulas` works in it.
+"""
 
 Weak: TypeAlias = "tuple[DType, DType] | None"
 """For an input that is a Python number: its dtype, and that which its op gives."""
 
 Shape: TypeAlias = tuple[int, ...]
 
-_MAX_INPUTS, _MAX_OUTPUTS = 128, 16  # NDOPS_FUSE_MAX_*
+MAX_INPUTS, MAX_STEPS, MAX_OUTPUTS = 128, 256, 16  # NDOPS_FUSE_MAX_*
 _STEP = struct.Struct(f"2i3iI2i{3 * NUMBER_BYTES}sq")  # ndops_step
 _PROGRAM = struct.Struct("I3iPP")  # ndops_program
 
@@ -81,11 +86,6 @@ class Program:
         container: Callable[[list[Any]], Any] | None,
         guards: list[tuple[Source, Any]],
     ) -> None:
-        if len(sources) > _MAX_INPUTS or not 0 < len(outputs) <= _MAX_OUTPUTS:
-            raise ValueError(
-                f"a fused function may have {_MAX_INPUTS} inputs and constants and 1 to {_MAX_OUTPUTS} results, "
-                f"not {len(sources)} and {len(outputs)}"
-            )
         self._sources, self._steps, self._outputs, self._container = sources, steps, outputs, container
         self._weak, self._guards = weak, guards
         self._name = weakref.ref(self)  # a plan must not keep captured arrays alive

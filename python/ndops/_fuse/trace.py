@@ -11,14 +11,31 @@ import numpy as np
 from .._binding.generated_ops import OPS
 from .._dispatch.reduce import axes_of
 from .._operands import DType
-from .._operands.arrays import as_array, flags
+from .._operands.arrays import as_array
+from .._operands.dtypes import flags
+from .._operands.foreign import is_a
 from .._operands.numbers import WEAK, settle_types, weak_array
+from .foreign import Extremes, SequenceTracer, TensorTracer
 from .instance import InstanceTracer
-from .program import Formulas, Program, Source, Step, Weak, as_input
+from .labelled import PandasTracer, XarrayTracer
+from .messages import locate
+from .program import MAX_INPUTS, MAX_OUTPUTS, MAX_STEPS, Formulas, Program, Source, Step, Weak, as_input
 from .values import ArrayTracer, NumberTracer, TracedParams, Tracer, unsupported
 
 _FAMILIES = {op.number: op.family for op in OPS.values()}
 _ELEMENTWISE = ("transform", "binary", "ternary")
+
+
+def _check_limit(count: int, limit: int, of_what: str) -> None:
+    if count > limit:
+        raise ValueError(f"a fused function has reached {count} {of_what}, and may have {limit}: fuse it in parts")
+
+
+def _signature(value: Any) -> tuple[Any, ...]:
+    if type(value) in WEAK:
+        return (type(value),)
+    array = as_array(value)
+    return type(value), array.ndim, array.dtype
 
 
 class Trace:
@@ -32,6 +49,7 @@ class Trace:
         self.guards: list[tuple[Source, Any]] = []
         self.formulas = Formulas()
         self.open = True
+        self.asked_a_type = False  # of a scalar, as isinstance does
         self._known: dict[Any, ArrayTracer] = {}
 
     def guard(self, source: Source) -> Any:
@@ -39,9 +57,51 @@ class Trace:
         self.guards.append((source, seen := source(self.values)))
         return seen
 
+    def observe(self, value: Any, convert: Callable[[Any], Any]) -> Any:
+        """`convert` of a scalar, as a guard. One that is computed from arrays costs each call a program of its own."""
+        if not isinstance(value, Tracer):
+            return convert(value)
+        source = self._own(value).source if isinstance(value, NumberTracer) else self._computing(self._own(value))
+        self.guard(lambda values: repr(convert(source(values))))  # as text, NaN equals itself and the zeros differ
+        return convert(source(self.values))
+
+    def _computing(self, value: ArrayTracer) -> Source:
+        program = Program([*self.sources], [*self.weak], [*self.steps], [(value.value, value.dtype)], None, [])
+        return lambda values: program.run(values, None)
+
+    def stand_in(self, source: Source, key: Any) -> Any:
+        """The stand-in for a part of an argument, whose type may change from call to call."""
+        kind = self.guard(lambda values: _signature(source(values)))[0]
+        if kind in WEAK or kind is bool:
+            return NumberTracer(self, source)
+        return self.typed(self.input(source, key), source)
+
+    def typed(self, plain: ArrayTracer, original: Source) -> ArrayTracer:
+        """An input, with the meaning that the type of the object behind it gives to calls."""
+        value = original(self.values)
+        if is_a(value, "pandas", "Series") or is_a(value, "pandas", "DataFrame"):
+            return PandasTracer.of(plain, original)
+        if is_a(value, "xarray", "DataArray") or is_a(value, "xarray", "Variable"):
+            return XarrayTracer.of(plain, original)
+        if is_a(value, "torch", "Tensor"):
+            return TensorTracer(plain, type(value), original)
+        if isinstance(value, Sequence) and not isinstance(value, memoryview):
+            return SequenceTracer(plain, type(value), original)
+        plain.stays_an_array = not isinstance(value, np.generic)
+        return plain
+
+    def adopt(self, value: Any) -> Any:
+        """An operand of a NumPy call, with a stand-in for a captured object of another library."""
+        if type(value) is Extremes:
+            return value.values  # as `x - x.max(axis=1, keepdims=True)` means it
+        if isinstance(value, Tracer) or isinstance(value, np.ndarray | np.generic) or not hasattr(value, "__array__"):
+            return value
+        return self.typed(self._own(value), lambda _: value)
+
     def input(self, source: Source, key: Any, weak: Weak = None) -> ArrayTracer:
         """An array that each call computes in Python: an argument, a view of one, a number or a constant."""
         if key not in self._known:
+            _check_limit(len(self.sources) + 1, MAX_INPUTS, "inputs and constants")
             example = as_input(source(self.values), weak)
             self.sources.append(source)
             self.weak.append(weak)
@@ -51,6 +111,7 @@ class Trace:
     def add(self, step: Step, shape: tuple[int, ...], dtype: DType) -> ArrayTracer:
         """A step, unless an equal one exists."""
         if step not in self._known:
+            _check_limit(len(self.steps) + 1, MAX_STEPS, "steps")
             self.steps.append(step)
             self._known[step] = ArrayTracer(self, len(self.steps) - 1, shape, dtype)
         return self._known[step].alias()
@@ -105,10 +166,14 @@ class Trace:
 
     def result(self, value: Any) -> ArrayTracer:
         """One of the values that the function returns."""
-        if value is None or isinstance(value, dict | tuple | list):
+        if value is None or issubclass(type(value), dict | tuple | list):
             raise unsupported(f"a result of type {type(value).__name__}", "return an array, or a flat tuple of arrays")
         value = self._own(value)
         return value if isinstance(value, ArrayTracer) else self.record(OPS["astype"].number, (value,), b"")
+
+
+def _original(position: int) -> Source:
+    return lambda values: values[-1][position]
 
 
 def trace(function: Callable[..., Any], values: Sequence[Any], names: Sequence[str], is_method: bool) -> Program:
@@ -119,7 +184,8 @@ def trace(function: Callable[..., Any], values: Sequence[Any], names: Sequence[s
         source = operator.itemgetter(position)
         if type(value) is np.ndarray:
             flags(value.dtype, f"argument {position}")
-            stand_ins.append(recording.input(source, position))
+            original = _original(position) if position in values[-1] else source
+            stand_ins.append(recording.typed(recording.input(source, position), original))
         elif is_method and position == 0:
             stand_ins.append(InstanceTracer(recording, source, None))
         else:
@@ -127,8 +193,13 @@ def trace(function: Callable[..., Any], values: Sequence[Any], names: Sequence[s
     positional = len(stand_ins) - len(names)
     try:
         returned = function(*stand_ins[:positional], **dict(zip(names, stand_ins[positional:], strict=True)))
-        several = isinstance(returned, tuple | list)
+        several = issubclass(type(returned), tuple | list)
+        if several and not 0 < len(returned) <= MAX_OUTPUTS:
+            raise ValueError(f"a fused function may have 1 to {MAX_OUTPUTS} results, not {len(returned)}")
         results = [recording.result(value) for value in (returned if several else [returned])]
+    except (TypeError, ValueError) as error:
+        locate(error, function)
+        raise
     finally:
         recording.open, recording.values = False, ()
     container = getattr(returned, "_make", type(returned)) if several else None

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 import operator
+from abc import ABCMeta
 from collections.abc import Callable, Sequence
+from functools import partialmethod
 from typing import Any, NoReturn, Protocol
 
 import numpy as np
@@ -12,7 +14,9 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from .._dispatch.plans import tracer_types
 from .._operands import DType
-from .._operands.numbers import NUMBER_BYTES, WEAK, number, same_kind
+from .._operands.dtypes import same_kind
+from .._operands.foreign import view
+from .._operands.numbers import NUMBER_BYTES, WEAK, number
 from .._ops.assign import astype
 from . import numpy_calls
 from .numpy_calls import unsupported as unsupported
@@ -26,8 +30,12 @@ class Recorder(Protocol):
     sources: list[Source]
     steps: list[Step]
     formulas: Formulas
+    asked_a_type: bool
 
     def guard(self, source: Source) -> Any: ...
+    def observe(self, value: Any, convert: Callable[[Any], Any]) -> Any: ...
+    def stand_in(self, source: Source, key: Any) -> Any: ...
+    def adopt(self, value: Any) -> Any: ...
     def input(self, source: Source, key: Any, weak: Weak = None) -> ArrayTracer: ...
     def add(self, step: Step, shape: tuple[int, ...], dtype: DType) -> ArrayTracer: ...
     def record(self, op: int, inputs: Sequence[Any], params: bytes) -> ArrayTracer: ...
@@ -56,10 +64,20 @@ class TracedParams(bytes):
         raise unsupported("a traced parameter for an array that is not traced", "pass the array as an argument")
 
 
-class Tracer(NDArrayOperatorsMixin):
+class _ByTrueType(ABCMeta):
+    """Tells tracers apart without reading `__class__`, which is for the traced function alone."""
+
+    def __instancecheck__(cls, instance: Any) -> bool:
+        return issubclass(type(instance), cls)
+
+
+class Tracer(NDArrayOperatorsMixin, metaclass=_ByTrueType):
     """Turns operators, NumPy functions and ndops functions into steps of a trace."""
 
     trace: Recorder
+    ndim: int
+    precedence = 0  # of a ufunc's inputs, the highest says what the call means
+    __pandas_priority__ = 5000  # above a DataFrame's, so that pandas leaves an operator to the tracer
 
     def __init_subclass__(cls) -> None:
         tracer_types.add(cls)
@@ -69,24 +87,55 @@ class Tracer(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         (out,) = options.pop("out", (None,))
-        return _assign(out, numpy_calls.ufunc(ufunc, method, inputs, options))
+        operands = [*map(self.trace.adopt, inputs)]
+        leader = max((x for x in operands if isinstance(x, Tracer)), key=lambda x: x.precedence, default=self)
+        return _assign(out, leader.call_ufunc(ufunc, method, operands, options))
 
     def __array_function__(self, function: Any, types: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-        return numpy_calls.function(function.__name__, args, kwargs)
+        operands = [*map(self.trace.adopt, args)]
+        leader = operands[0] if operands and isinstance(operands[0], Tracer) else self
+        return leader.call_function(function.__name__, operands, kwargs)
 
-    def __bool__(self) -> NoReturn:
+    def call_ufunc(self, ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: dict[str, Any]) -> Any:
+        return numpy_calls.ufunc(ufunc, method, inputs, options)
+
+    def call_function(self, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        return numpy_calls.function(name, args, kwargs)
+
+    def passes_for(self) -> type:
+        """The type of the value that this stands for."""
+        raise NotImplementedError
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """`isinstance` and `np.isscalar` read this."""
+        self.trace.asked_a_type |= not self.ndim
+        return self.passes_for()
+
+    def _shows_its_value(self) -> bool:
+        """A function that has found a scalar to be one goes on to treat it so, in `if` or `float`."""
+        return self.trace.asked_a_type and not self.ndim
+
+    def __bool__(self) -> bool:
+        if self._shows_its_value():
+            return self.trace.observe(self, bool)
         raise unsupported("`if`, `and`, `or` or `not` on a traced value", "use np.where, &, | and ~")
 
     def __array__(self, *_: Any, **__: Any) -> NoReturn:
         raise unsupported("a call that needs the elements of a traced value", "make it before or after the function")
 
-    def _refuse_number(self) -> NoReturn:
+    def _as_number(self, convert: Callable[[Any], Any]) -> Any:
+        if self._shows_its_value():
+            return self.trace.observe(self, convert)
         raise unsupported(
             "a traced value as a Python number (in math.*, range or an axis)",
             "use np.* functions, or bind the number with functools.partial",
         )
 
-    __float__ = __int__ = __index__ = __complex__ = _refuse_number
+    __float__ = partialmethod(_as_number, float)
+    __int__ = partialmethod(_as_number, int)
+    __index__ = partialmethod(_as_number, operator.index)
+    __complex__ = partialmethod(_as_number, complex)
 
 
 def _assign(out: Any, result: Any) -> Any:
@@ -104,8 +153,19 @@ def _assign(out: Any, result: Any) -> Any:
     return out
 
 
+def with_plain_integers(index: Any) -> Any:
+    """An index or a shape without traced numbers, since a program uses it after the trace has ended."""
+    if issubclass(type(index), tuple):
+        return tuple(map(with_plain_integers, index))
+    if type(index) is slice:
+        return slice(*with_plain_integers((index.start, index.stop, index.step)))
+    return operator.index(index) if isinstance(index, Tracer) and not index.ndim else index
+
+
 class ArrayTracer(Tracer):
     """Stands for an array: an input of the program, or the result of a step."""
+
+    stays_an_array = False  # without dimensions; an op gives a NumPy scalar then
 
     def __init__(self, trace: Recorder, value: int, shape: tuple[int, ...], dtype: DType) -> None:
         self.trace, self.value, self.example_shape, self.dtype = trace, value, shape, dtype
@@ -113,6 +173,9 @@ class ArrayTracer(Tracer):
 
     def alias(self) -> ArrayTracer:
         return ArrayTracer(self.trace, self.value, self.example_shape, self.dtype)
+
+    def passes_for(self) -> type:
+        return np.ndarray if self.ndim or self.stays_an_array else self.dtype.type
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -140,17 +203,19 @@ class ArrayTracer(Tracer):
         if self.value >= 0:
             raise unsupported(f"{what} of a computed value", "apply it to the arguments, or reduce with keepdims=True")
         source = self.trace.sources[~self.value]
-        return self.trace.input(lambda values: take(source(values)), (self.value, what))
+        return self.trace.input(lambda values: take(view(source(values), "x")), (self.value, what))
 
     @property
     def T(self) -> ArrayTracer:  # noqa: N802
         return self._view(".T", np.transpose)
 
     def reshape(self, *shape: Any) -> ArrayTracer:
+        shape = with_plain_integers(shape)
         return self._view(f".reshape{shape}", lambda a: a.reshape(*shape))
 
     def __getitem__(self, index: Any) -> ArrayTracer:
-        parts = index if isinstance(index, tuple) else (index,)
+        index = with_plain_integers(index)
+        parts = index if type(index) is tuple else (index,)
         if not all(part is None or part is ... or type(part) in (int, slice) for part in parts):
             raise unsupported("indexing with an array", "use np.where, or index before the call")
         step = self.trace.steps[self.value] if self.value >= 0 else None
@@ -174,7 +239,11 @@ class ArrayTracer(Tracer):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(f"an array has no attribute {name!r}")
-        return numpy_calls.method(name, self)
+        numpy_calls.check_method(name)
+        return lambda *args, **kwargs: self.call_method(name, args, kwargs)
+
+    def call_method(self, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        return numpy_calls.function(name, (self, *args), kwargs)
 
     def __repr__(self) -> str:
         return f"<traced {self.dtype} array of shape {self.example_shape}>"
@@ -191,6 +260,9 @@ class NumberTracer(Tracer):
         self.dtype = np.dtype(self.kind)
         if self.kind is bool:
             self.kind = self.dtype
+
+    def passes_for(self) -> type:
+        return self.kind if isinstance(self.kind, type) else bool
 
     def __ndops_number__(self, name: str) -> TracedParams:
         params = TracedParams(number(self.source(self.trace.values), name))

@@ -10,33 +10,13 @@ from typing import Any
 import numpy as np
 
 from . import Array, DType
-from .foreign import bfloat16, view
+from .dtypes import flags
+from .foreign import view
 
 MAX_RANK = 32
 CACHE_LIMIT = 4096  # entries in each cache that is keyed by shapes
 
-_UNSIGNED, _COMPLEX, _EMPTY = 8388608, 512, 8
-_FLAGS = {"bool": 524288, "bfloat16": 2048, "float16": 4096, "float32": 8192, "float64": 16384}
-_FLAGS |= {"int8": 32768, "int16": 65536, "int32": 131072, "int64": 262144}
-_FLAGS |= {f"uint{bits}": _FLAGS[f"int{bits}"] + _UNSIGNED for bits in (8, 16, 32, 64)}
-_FLAGS |= {"complex64": _FLAGS["float32"] + _COMPLEX, "complex128": _FLAGS["float64"] + _COMPLEX}
-_NAMES = {value: name for name, value in _FLAGS.items()}
-_known_flags: dict[DType, int] = {}
-
-
-def flags(dtype: DType, name: str = "an array") -> int:
-    """The dtype's flags word, whatever its byte order."""
-    try:
-        return _known_flags[dtype]
-    except KeyError:
-        if dtype.name not in _FLAGS:
-            raise TypeError(f"{name} has dtype {dtype}, which ndops does not support") from None
-        return _known_flags.setdefault(dtype, _FLAGS[dtype.name])
-
-
-def dtype_of(word: int) -> DType:
-    """The dtype that a flags word names."""
-    return bfloat16() if _NAMES[word] == "bfloat16" else np.dtype(_NAMES[word])
+_EMPTY = 8  # in the flags word
 
 
 def has_element_strides(a: Array) -> bool:

@@ -5,48 +5,44 @@ None of those libraries is imported here: if an object is one of theirs, its mod
 
 from __future__ import annotations
 
-import ctypes
 import sys
 from typing import Any
 
 import numpy as np
 
-from . import Array, DType
+from . import Array
+from .dlpack import view_dlpack
+from .dtypes import bfloat16
 
 
 def view(x: Any, name: str) -> Array:
     """`x` as a plain array. `name` is what error messages call it."""
     if type(x) is np.ndarray:
         return x
-    if _is_a(x, "numpy.ma", "MaskedArray"):
+    if hasattr(type(x), "__ndops_trace__"):
+        return np.asarray(x)  # a tracer, whatever it passes for, says itself why it has no elements
+    if is_a(x, "numpy.ma", "MaskedArray"):
         raise TypeError(f"{name} is a masked array, and ndops would ignore its mask: pass {name}.filled(...)")
-    if _is_a(x, "torch", "Tensor"):
+    if is_a(x, "torch", "Tensor"):
         return _view_tensor(x, name)
-    if _is_a(x, "pandas", "DataFrame"):
+    if is_a(x, "pandas", "DataFrame"):
         return _view_frame(x, name)
     if hasattr(x, "__dlpack__") and not hasattr(x, "__array__"):
-        return _view_dlpack(x, name)
+        return view_dlpack(x, name)
     array = np.asarray(x)
     if array.dtype == object:
         _explain_objects(x, name)
     return array
 
 
-def bfloat16() -> DType:
-    try:
-        import ml_dtypes
-    except ImportError:
-        raise TypeError("NumPy has no bfloat16 of its own: pip install ml_dtypes") from None
-    return np.dtype(ml_dtypes.bfloat16)
-
-
-def _is_a(x: Any, module: str, kind: str) -> bool:
+def is_a(x: Any, module: str, kind: str) -> bool:
+    """`isinstance`, for a class of a module that may not be loaded."""
     return isinstance(x, getattr(sys.modules.get(module), kind, ()))
 
 
 def _explain_objects(x: Any, name: str) -> None:
     """Raise if there is more to say than that `x` became an array of objects."""
-    if _is_a(x, "scipy.sparse", "sparray") or _is_a(x, "scipy.sparse", "spmatrix"):
+    if is_a(x, "scipy.sparse", "sparray") or is_a(x, "scipy.sparse", "spmatrix"):
         raise TypeError(f"{name} is a sparse matrix: pass {name}.toarray()")
     # pandas turns missing numbers into NaN, but has no such value for a missing bool.
     if hasattr(x, "isna") and getattr(getattr(x, "dtype", None), "kind", None) == "b":
@@ -82,38 +78,3 @@ def _view_frame(frame: Any, name: str) -> Array:
         if columns[-1].dtype.kind not in "biufc":
             raise TypeError(f"{where} has dtype {series.dtype}, which ndops does not support")
     return columns[0][:, None] if len(columns) == 1 else np.stack(columns).T
-
-
-_HOST_DEVICES = {1, 3, 11, 13}  # DLDeviceType: the CPU, pinned CUDA and ROCm memory, managed CUDA memory
-_DL_UINT, _DL_BFLOAT = 1, 4
-# The offset of DLTensor.dtype behind each kind of capsule.
-_DTYPE_OFFSETS = {b"dltensor": 20, b"dltensor_versioned": 52}
-_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
-_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
-
-
-class _Relabelled:
-    """Passes on a DLPack export, with bfloat16, which NumPy refuses, labelled as uint16."""
-
-    def __init__(self, exporter: Any) -> None:
-        self._exporter = exporter
-        self.was_bfloat16 = False
-
-    def __dlpack__(self, **options: Any) -> Any:
-        capsule = self._exporter.__dlpack__(**options)
-        kind = _capsule_name(capsule)
-        if kind in _DTYPE_OFFSETS:
-            dtype = (ctypes.c_uint8 * 2).from_address(_capsule_pointer(capsule, kind) + _DTYPE_OFFSETS[kind])
-            if dtype[:] == [_DL_BFLOAT, 16]:
-                dtype[0], self.was_bfloat16 = _DL_UINT, True
-        return capsule
-
-
-def _view_dlpack(x: Any, name: str) -> Array:
-    if hasattr(x, "__dlpack_device__") and (device := int(x.__dlpack_device__()[0])) not in _HOST_DEVICES:
-        raise TypeError(f"{name} is on a device of DLPack type {device}, and ndops runs on the CPU: copy it there")
-    export: Any = _Relabelled(x)
-    array = np.from_dlpack(export)
-    return array.view(bfloat16()) if export.was_bfloat16 else array

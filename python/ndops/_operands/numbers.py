@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from .._binding import library
-from .._binding.generated_ops import OPS
+from .._binding.generated_ops import OPS, TRUTH_INPUTS
 from . import Array, DType
-from .arrays import as_array, dtype_of, flags, remember
+from .arrays import as_array, remember
+from .dtypes import dtype_of, flags, weak_type
 
 NUMBER_BYTES = 16  # sizeof(ndops_number)
 WEAK = (float, int, complex)
@@ -22,8 +23,6 @@ _FITS_EVERY_FLOAT = 6e4
 
 _INT64, _UINT64, _FLOAT64 = (np.dtype(t) for t in (np.int64, np.uint64, np.float64))
 _INT64_FLAGS, _UINT64_FLAGS, _FLOAT64_FLAGS = flags(_INT64), flags(_UINT64), flags(_FLOAT64)
-# How many of an op's first inputs count only as true or false. They have no part in the common dtype.
-_TRUTH_INPUTS = {OPS["where"].number: 1} | {op.number: 2 for name, op in OPS.items() if name.startswith("logical_")}
 _pack_int, _pack_uint, _pack_float = (struct.Struct(f"q{code}").pack for code in "qQd")
 
 
@@ -68,17 +67,6 @@ def result_type(op: int, dtypes: Sequence[DType], params: bytes = b"") -> DType:
     return dtype
 
 
-def weak_type(kind: type, partner: DType | None) -> DType:
-    """The dtype of a Python number of the given kind beside an array, or beside no array."""
-    if partner is None or partner.kind == "b":
-        return np.dtype(kind)
-    if partner.kind in "iu":
-        return partner if kind is int else np.dtype(kind)
-    if kind is complex and partner.kind != "c":
-        return np.dtype(np.complex128 if partner.itemsize == 8 else np.complex64)
-    return partner
-
-
 def weak_array(value: Any, dtype: DType, gives: DType) -> Array:
     """A Python number as an array of its weak dtype, for an op that then gives the dtype `gives`."""
     if dtype.kind not in "iu":
@@ -101,7 +89,7 @@ def weak_array(value: Any, dtype: DType, gives: DType) -> Array:
 
 def settle_types(op: int, inputs: Sequence[DType | type], params: bytes) -> tuple[list[DType], DType]:
     """The dtypes of inputs, some of which are kinds of Python number, and the dtype that the op then gives."""
-    partner, truths = None, _TRUTH_INPUTS.get(op, 0)
+    partner, truths = None, TRUTH_INPUTS.get(op, 0)
     for dtype in inputs[truths:]:
         if not isinstance(dtype, type):
             partner = dtype if partner is None else promote(partner, dtype)
@@ -123,7 +111,7 @@ def strengthen(op: int, inputs: Sequence[Any], params: bytes = b"") -> list[Arra
             values[i] = as_array(x, "xyw"[i])
     if not weak:
         return values
-    truths = _TRUTH_INPUTS.get(op, 0)
+    truths = TRUTH_INPUTS.get(op, 0)
     if weak == 1 and len(values) == 2 and not truths:
         # The common case needs no rules: a modest real number takes the type of a float array.
         i = type(values[1]) in WEAK
@@ -141,11 +129,6 @@ def strengthen(op: int, inputs: Sequence[Any], params: bytes = b"") -> list[Arra
         types = remember(_settled, key, settle_types(op, kinds, params))
     dtypes, gives = types
     return [weak_array(x, t, gives) if type(x) in WEAK else x for x, t in zip(values, dtypes, strict=True)]
-
-
-def same_kind(to: DType, source: DType) -> bool:
-    """NumPy's rule of that name. Here bfloat16, whose kind is "V", is a float."""
-    return "buifc".index(to.kind.replace("V", "f")) >= "buifc".index(source.kind.replace("V", "f"))
 
 
 def promote(a: DType, b: DType) -> DType:

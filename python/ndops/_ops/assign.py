@@ -9,9 +9,11 @@ import numpy as np
 
 from .._binding.generated_ops import OPS
 from .._dispatch.elementwise import elementwise
+from .._dispatch.keywords import hide_refused, refuse_keywords
 from .._dispatch.plans import tracer_among
 from .._operands import Array
-from .._operands.arrays import as_array, check_out, flags
+from .._operands.arrays import as_array, check_out
+from .._operands.dtypes import flags
 from .._operands.numbers import WEAK, weak_array
 
 if TYPE_CHECKING:
@@ -25,11 +27,14 @@ def astype(x: ArrayLike, dtype: DTypeLike) -> Any:
     wanted = np.dtype(dtype)
     flags(wanted, "the result")
     converted = elementwise(OPS["astype"].number, b"", wanted, x, None)
-    return np.asarray(converted, wanted) if isinstance(x, np.ndarray) else converted
+    return np.asarray(converted, wanted) if issubclass(type(x), np.ndarray) else converted
 
 
-def copyto(dst: Array, src: ArrayLike) -> None:
+@hide_refused
+def copyto(dst: Array, src: ArrayLike, **refused: None) -> None:
     """Broadcast src into dst, whose dtype must be of src's kind or a higher one. They may overlap."""
+    if refused:
+        refuse_keywords("copyto", refused)
     target = check_out(dst, None, name="dst")
     if type(src) not in WEAK:
         src = as_array(src, "src")
@@ -57,8 +62,13 @@ def where(cond: ArrayLike, x: ArrayLike, y: ArrayLike, out: Array | None = None)
     return elementwise(OPS["where"].number, b"", None, cond, x, y, out)
 
 
-def clip(x: ArrayLike, lo: ArrayLike | None = None, hi: ArrayLike | None = None, out: Array | None = None) -> Any:
+@hide_refused
+def clip(
+    x: ArrayLike, lo: ArrayLike | None = None, hi: ArrayLike | None = None, out: Array | None = None, **refused: None
+) -> Any:
     """min(max(x, lo), hi). A bound may be an array, or None."""
+    if refused:
+        refuse_keywords("clip", refused)
     values: Any = x if type(x) is np.ndarray or tracer_among(x) is not None else as_array(x)
     if not values.ndim:
         values = astype(values, values.dtype)  # as in NumPy, a Python number is not weak here

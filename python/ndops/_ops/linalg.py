@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._binding import library
+from .._dispatch.keywords import hide_refused, refuse_keywords
 from .._dispatch.plans import Call, planned
 from .._operands import Array, DType
 from .._operands.arrays import as_array, check_out, operand, stand_in
@@ -54,11 +55,14 @@ def _gram(call: Call, x: Any, out: Any) -> Any:
     return call.execute("exec_gram", x, z)
 
 
-def matmul(a: Any, b: Any, out: Array | None = None) -> Any:
+@hide_refused
+def matmul(a: Any, b: Any, out: Array | None = None, **refused: None) -> Any:
     """Return `a @ b`, with the vectors, batches and result dtype of `np.matmul`.
 
     The operands may have any strides. They are real, and at least one is floating-point.
     """
+    if refused:
+        refuse_keywords("matmul", refused)
     return _matmul(a, b, out)
 
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from .._binding import library
 from .._operands import Array
-from .._operands.arrays import as_array, flags, operand
+from .._operands.arrays import as_array, operand
+from .._operands.dtypes import flags
 
 __all__ = ["linspace"]
 

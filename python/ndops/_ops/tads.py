@@ -14,7 +14,8 @@ from .._binding import library
 from .._dispatch.plans import int64s
 from .._dispatch.reduce import Axis, axes_of, reduced_shape
 from .._operands import Array
-from .._operands.arrays import as_array, flags, has_element_strides, pointer
+from .._operands.arrays import as_array, has_element_strides, pointer
+from .._operands.dtypes import flags
 from .._operands.foreign import view
 
 if TYPE_CHECKING:

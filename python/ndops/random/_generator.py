@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from .._operands import Array
-from .._operands.arrays import as_array, flags
+from .._operands.arrays import as_array
+from .._operands.dtypes import flags
 from .._operands.foreign import view
 from .._operands.numbers import number
 from ._stream import POSITIONS, Stream, as_shape

@@ -1,0 +1,35 @@
+"""Adds to a refusal the call and the line that caused it."""
+
+from __future__ import annotations
+
+import linecache
+import traceback
+from types import FrameType
+from typing import Any
+
+
+def _module(frame: FrameType) -> str:
+    return frame.f_globals.get("__name__") or ""
+
+
+def locate(error: Exception, function: Any) -> None:
+    """Extend the message of an error that ndops raised while it traced a function. The function's own stay."""
+    frames = [*traceback.walk_tb(error.__traceback__)][1:]
+    if not frames or not _module(frames[-1][0]).startswith("ndops.") or len(error.args) != 1:
+        return
+    # The line to show is the last one in the file of the traced function. What it calls comes next.
+    theirs = [i for i, (frame, _) in enumerate(frames) if not _module(frame).startswith(("ndops.", "numpy."))]
+    file = frames[theirs[0]][0].f_code.co_filename if theirs else None
+    last = max((i for i in theirs if frames[i][0].f_code.co_filename == file), default=-1)
+    callee = frames[last + 1][0]
+    module, name = _module(callee), callee.f_code.co_name
+    if module.startswith("ndops._ops."):
+        where = f"the call of nd.{name} "
+    else:
+        where = "" if module.startswith(("ndops._fuse.", "numpy.lib.mixins")) else f"the call of {module}.{name} "
+    if file is None:
+        where += f"in {getattr(function, '__qualname__', type(function).__name__)}"
+    else:
+        line = frames[last][1]
+        where += f"at {file}:{line}: {linecache.getline(file, line).strip()}".removesuffix(": ")
+    error.args = (f"{error.args[0]}\n  {where}",)
