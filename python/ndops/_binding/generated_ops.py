@@ -186,3 +186,15 @@ OPS = {
     "is_max": Op(803, "transform along axes"),
     "cumsum": Op(810, "transform along axes"),
 }
+
+# By op number: how many of the first inputs count only as true or false. They have no part in the common dtype.
+TRUTH_INPUTS = {
+    23: 1,  # logical_not
+    210: 2,  # logical_and
+    211: 2,  # logical_or
+    212: 2,  # logical_xor
+    300: 1,  # where
+    405: 1,  # count_nonzero
+    427: 1,  # any
+    428: 1,  # all
+}

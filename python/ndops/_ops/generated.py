@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from .._dispatch.elementwise import elementwise
+from .._dispatch.keywords import hide_refused, refuse_keywords
 from .._dispatch.reduce import along, reduce
 from .._operands.numbers import number
 
@@ -171,1201 +172,1651 @@ __all__ = [
 ]
 
 
-def abs(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def abs(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """|x|.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("abs", refused)
     return elementwise(1, b"", None, x, out)
 
 
-def negative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def negative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """−x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("negative", refused)
     return elementwise(2, b"", None, x, out)
 
 
-def sign(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def sign(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """−1, 0 or 1, as x is below, at or above 0.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("sign", refused)
     return elementwise(3, b"", None, x, out)
 
 
-def ceil(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def ceil(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """⌈x⌉.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("ceil", refused)
     return elementwise(4, b"", None, x, out)
 
 
-def floor(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def floor(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """⌊x⌋.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("floor", refused)
     return elementwise(5, b"", None, x, out)
 
 
-def trunc(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def trunc(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x, rounded towards 0.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("trunc", refused)
     return elementwise(6, b"", None, x, out)
 
 
-def rint(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def rint(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the nearest whole number, the even one on a tie.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("rint", refused)
     return elementwise(7, b"", None, x, out)
 
 
-def round_half_away(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def round_half_away(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the nearest whole number, the one farther from 0 on a tie.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("round_half_away", refused)
     return elementwise(8, b"", None, x, out)
 
 
-def reciprocal(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def reciprocal(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """1/x; for integers it is truncated, and 0 at 0.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("reciprocal", refused)
     return elementwise(9, b"", None, x, out)
 
 
-def square(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def square(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x².
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("square", refused)
     return elementwise(10, b"", None, x, out)
 
 
-def cube(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def cube(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x³.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("cube", refused)
     return elementwise(11, b"", None, x, out)
 
 
-def isnan(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def isnan(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x is NaN.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("isnan", refused)
     return elementwise(20, b"", None, x, out)
 
 
-def isinf(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def isinf(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x is infinite.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("isinf", refused)
     return elementwise(21, b"", None, x, out)
 
 
-def isfinite(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def isfinite(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x is neither infinite nor NaN.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("isfinite", refused)
     return elementwise(22, b"", None, x, out)
 
 
-def logical_not(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def logical_not(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x = 0.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("logical_not", refused)
     return elementwise(23, b"", None, x, out)
 
 
-def one_minus(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def one_minus(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """1 − x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("one_minus", refused)
     return elementwise(30, b"", None, x, out)
 
 
-def times_one_minus(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def times_one_minus(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x·(1 − x).
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("times_one_minus", refused)
     return elementwise(31, b"", None, x, out)
 
 
-def step(x: ArrayLike, c: float = 0, out: Array | None = None) -> Any:
+@hide_refused
+def step(x: ArrayLike, c: float = 0, out: Array | None = None, **refused: None) -> Any:
     """1 where x > c, else 0.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("step", refused)
     return elementwise(32, number(c, "c"), None, x, out)
 
 
-def replace_nans(x: ArrayLike, value: float, out: Array | None = None) -> Any:
+@hide_refused
+def replace_nans(x: ArrayLike, value: float, out: Array | None = None, **refused: None) -> Any:
     """value where x is NaN, else x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("replace_nans", refused)
     return elementwise(33, number(value, "value"), None, x, out)
 
 
-def affine(x: ArrayLike, a: float, b: float, out: Array | None = None) -> Any:
+@hide_refused
+def affine(x: ArrayLike, a: float, b: float, out: Array | None = None, **refused: None) -> Any:
     """a·x + b.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("affine", refused)
     return elementwise(34, number(a, "a") + number(b, "b"), None, x, out)
 
 
-def stabilize(x: ArrayLike, k: float, out: Array | None = None) -> Any:
+@hide_refused
+def stabilize(x: ArrayLike, k: float, out: Array | None = None, **refused: None) -> Any:
     """x·k clamped to ±3.79297773665, divided by k.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("stabilize", refused)
     return elementwise(35, number(k, "k"), None, x, out)
 
 
-def sqrt(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def sqrt(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """√x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("sqrt", refused)
     return elementwise(40, b"", None, x, out)
 
 
-def rsqrt(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def rsqrt(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """1/√x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("rsqrt", refused)
     return elementwise(41, b"", None, x, out)
 
 
-def exp(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def exp(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """eˣ.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("exp", refused)
     return elementwise(42, b"", None, x, out)
 
 
-def expm1(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def expm1(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """eˣ − 1.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("expm1", refused)
     return elementwise(43, b"", None, x, out)
 
 
-def log(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def log(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """ln x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("log", refused)
     return elementwise(44, b"", None, x, out)
 
 
-def log2(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def log2(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """log₂ x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("log2", refused)
     return elementwise(45, b"", None, x, out)
 
 
-def log10(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def log10(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """log₁₀ x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("log10", refused)
     return elementwise(46, b"", None, x, out)
 
 
-def log1p(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def log1p(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """ln(1 + x).
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("log1p", refused)
     return elementwise(47, b"", None, x, out)
 
 
-def sin(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def sin(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """sin x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("sin", refused)
     return elementwise(50, b"", None, x, out)
 
 
-def cos(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def cos(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """cos x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("cos", refused)
     return elementwise(51, b"", None, x, out)
 
 
-def tan(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def tan(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """tan x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("tan", refused)
     return elementwise(52, b"", None, x, out)
 
 
-def arcsin(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def arcsin(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the inverse of sin, in [−π/2, π/2].
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("arcsin", refused)
     return elementwise(53, b"", None, x, out)
 
 
-def arccos(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def arccos(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the inverse of cos, in [0, π].
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("arccos", refused)
     return elementwise(54, b"", None, x, out)
 
 
-def arctan(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def arctan(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the inverse of tan, in [−π/2, π/2].
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("arctan", refused)
     return elementwise(55, b"", None, x, out)
 
 
-def sinh(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def sinh(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """sinh x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("sinh", refused)
     return elementwise(60, b"", None, x, out)
 
 
-def cosh(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def cosh(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """cosh x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("cosh", refused)
     return elementwise(61, b"", None, x, out)
 
 
-def tanh(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def tanh(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """tanh x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("tanh", refused)
     return elementwise(62, b"", None, x, out)
 
 
-def arcsinh(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def arcsinh(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the inverse of sinh.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("arcsinh", refused)
     return elementwise(63, b"", None, x, out)
 
 
-def arccosh(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def arccosh(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the inverse of cosh, from 0 up.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("arccosh", refused)
     return elementwise(64, b"", None, x, out)
 
 
-def arctanh(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def arctanh(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the inverse of tanh.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("arctanh", refused)
     return elementwise(65, b"", None, x, out)
 
 
-def erf(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def erf(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the error function.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("erf", refused)
     return elementwise(70, b"", None, x, out)
 
 
-def erfc(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def erfc(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """1 − erf x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("erfc", refused)
     return elementwise(71, b"", None, x, out)
 
 
-def tanh_derivative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def tanh_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """1 − tanh² x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("tanh_derivative", refused)
     return elementwise(100, b"", None, x, out)
 
 
-def cube_derivative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def cube_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """3x².
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("cube_derivative", refused)
     return elementwise(101, b"", None, x, out)
 
 
-def sigmoid(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def sigmoid(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """σ(x) = 1/(1 + e⁻ˣ).
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("sigmoid", refused)
     return elementwise(102, b"", None, x, out)
 
 
-def sigmoid_derivative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def sigmoid_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """σ(x)·(1 − σ(x)).
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("sigmoid_derivative", refused)
     return elementwise(103, b"", None, x, out)
 
 
-def log_sigmoid(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def log_sigmoid(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """ln σ(x).
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("log_sigmoid", refused)
     return elementwise(104, b"", None, x, out)
 
 
-def log_sigmoid_derivative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def log_sigmoid_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """σ(−x).
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("log_sigmoid_derivative", refused)
     return elementwise(105, b"", None, x, out)
 
 
-def softplus(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def softplus(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """ln(1 + eˣ).
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("softplus", refused)
     return elementwise(106, b"", None, x, out)
 
 
-def softplus_derivative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def softplus_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """σ(x).
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("softplus_derivative", refused)
     return elementwise(107, b"", None, x, out)
 
 
-def softsign(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def softsign(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x/(1 + |x|).
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("softsign", refused)
     return elementwise(108, b"", None, x, out)
 
 
-def softsign_derivative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def softsign_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """1/(1 + |x|)².
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("softsign_derivative", refused)
     return elementwise(109, b"", None, x, out)
 
 
-def hard_tanh(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def hard_tanh(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x, clamped to [−1, 1].
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("hard_tanh", refused)
     return elementwise(110, b"", None, x, out)
 
 
-def hard_tanh_derivative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def hard_tanh_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """1 where |x| < 1, else 0.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("hard_tanh_derivative", refused)
     return elementwise(111, b"", None, x, out)
 
 
-def hard_sigmoid(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def hard_sigmoid(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """0.2x + 0.5, clamped to [0, 1].
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("hard_sigmoid", refused)
     return elementwise(112, b"", None, x, out)
 
 
-def hard_sigmoid_derivative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def hard_sigmoid_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """0.2 where |x| < 2.5, else 0.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("hard_sigmoid_derivative", refused)
     return elementwise(113, b"", None, x, out)
 
 
-def relu(x: ArrayLike, c: float = 0, out: Array | None = None) -> Any:
+@hide_refused
+def relu(x: ArrayLike, c: float = 0, out: Array | None = None, **refused: None) -> Any:
     """max(x, c).
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("relu", refused)
     return elementwise(114, number(c, "c"), None, x, out)
 
 
-def relu_derivative(x: ArrayLike, c: float = 0, out: Array | None = None) -> Any:
+@hide_refused
+def relu_derivative(x: ArrayLike, c: float = 0, out: Array | None = None, **refused: None) -> Any:
     """1 where x > c, else 0.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("relu_derivative", refused)
     return elementwise(115, number(c, "c"), None, x, out)
 
 
-def relu6(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def relu6(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x, clamped to [0, 6].
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("relu6", refused)
     return elementwise(116, b"", None, x, out)
 
 
-def relu6_derivative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def relu6_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """1 where 0 < x < 6, else 0.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("relu6_derivative", refused)
     return elementwise(117, b"", None, x, out)
 
 
-def leaky_relu(x: ArrayLike, alpha: float = 0.01, out: Array | None = None) -> Any:
+@hide_refused
+def leaky_relu(x: ArrayLike, alpha: float = 0.01, out: Array | None = None, **refused: None) -> Any:
     """x where x > 0, else alpha·x.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("leaky_relu", refused)
     return elementwise(118, number(alpha, "alpha"), None, x, out)
 
 
-def leaky_relu_derivative(x: ArrayLike, alpha: float = 0.01, out: Array | None = None) -> Any:
+@hide_refused
+def leaky_relu_derivative(x: ArrayLike, alpha: float = 0.01, out: Array | None = None, **refused: None) -> Any:
     """1 where x > 0, else alpha.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("leaky_relu_derivative", refused)
     return elementwise(119, number(alpha, "alpha"), None, x, out)
 
 
-def elu(x: ArrayLike, alpha: float = 1, out: Array | None = None) -> Any:
+@hide_refused
+def elu(x: ArrayLike, alpha: float = 1, out: Array | None = None, **refused: None) -> Any:
     """x where x > 0, else alpha·(eˣ − 1).
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("elu", refused)
     return elementwise(120, number(alpha, "alpha"), None, x, out)
 
 
-def elu_derivative(x: ArrayLike, alpha: float = 1, out: Array | None = None) -> Any:
+@hide_refused
+def elu_derivative(x: ArrayLike, alpha: float = 1, out: Array | None = None, **refused: None) -> Any:
     """1 where x > 0, else alpha·eˣ.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("elu_derivative", refused)
     return elementwise(121, number(alpha, "alpha"), None, x, out)
 
 
-def selu(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def selu(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """λx where x > 0, else λα·(eˣ − 1), with λ ≈ 1.0507 and α ≈ 1.6733.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("selu", refused)
     return elementwise(122, b"", None, x, out)
 
 
-def selu_derivative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def selu_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """λ where x > 0, else λα·eˣ.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("selu_derivative", refused)
     return elementwise(123, b"", None, x, out)
 
 
-def swish(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def swish(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x·σ(x).
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("swish", refused)
     return elementwise(124, b"", None, x, out)
 
 
-def swish_derivative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def swish_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the derivative of swish.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("swish_derivative", refused)
     return elementwise(125, b"", None, x, out)
 
 
-def mish(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def mish(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x·tanh(softplus x).
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("mish", refused)
     return elementwise(126, b"", None, x, out)
 
 
-def mish_derivative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def mish_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the derivative of mish.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("mish_derivative", refused)
     return elementwise(127, b"", None, x, out)
 
 
-def gelu(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def gelu(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """½x·(1 + erf(x/√2)).
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("gelu", refused)
     return elementwise(128, b"", None, x, out)
 
 
-def gelu_derivative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def gelu_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the derivative of gelu.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("gelu_derivative", refused)
     return elementwise(129, b"", None, x, out)
 
 
-def gelu_tanh(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def gelu_tanh(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """½x·(1 + tanh(√(2/π)·(x + 0.044715x³))).
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("gelu_tanh", refused)
     return elementwise(130, b"", None, x, out)
 
 
-def gelu_tanh_derivative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def gelu_tanh_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the derivative of gelu_tanh.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("gelu_tanh_derivative", refused)
     return elementwise(131, b"", None, x, out)
 
 
-def rectified_tanh(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def rectified_tanh(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """max(0, tanh x).
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("rectified_tanh", refused)
     return elementwise(132, b"", None, x, out)
 
 
-def rectified_tanh_derivative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def rectified_tanh_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """1 − tanh² x where x > 0, else 0.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("rectified_tanh_derivative", refused)
     return elementwise(133, b"", None, x, out)
 
 
-def rational_tanh(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def rational_tanh(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """1.7159·sign(d)·(1 − 1/(1 + |d| + d² + 1.41645d⁴)), with d = 2x/3.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("rational_tanh", refused)
     return elementwise(134, b"", None, x, out)
 
 
-def rational_tanh_derivative(x: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def rational_tanh_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the derivative of rational_tanh.
 
     Elementwise. `out` may be `x`.
     """
+    if refused:
+        refuse_keywords("rational_tanh_derivative", refused)
     return elementwise(135, b"", None, x, out)
 
 
-def add(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def add(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x + y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("add", refused)
     return elementwise(200, b"", None, x, y, out)
 
 
-def subtract(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def subtract(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x − y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("subtract", refused)
     return elementwise(201, b"", None, x, y, out)
 
 
-def multiply(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def multiply(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x · y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("multiply", refused)
     return elementwise(202, b"", None, x, y, out)
 
 
-def divide(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def divide(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x / y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("divide", refused)
     return elementwise(203, b"", None, x, y, out)
 
 
-def maximum(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def maximum(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the greater of x and y; NaN if either is.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("maximum", refused)
     return elementwise(204, b"", None, x, y, out)
 
 
-def minimum(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def minimum(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the lesser of x and y; NaN if either is.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("minimum", refused)
     return elementwise(205, b"", None, x, y, out)
 
 
-def mod(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def mod(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the remainder of x / y, with the sign of y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("mod", refused)
     return elementwise(206, b"", None, x, y, out)
 
 
-def fmod(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def fmod(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the remainder of x / y, with the sign of x.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("fmod", refused)
     return elementwise(207, b"", None, x, y, out)
 
 
-def floor_divide(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def floor_divide(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """⌊x / y⌋.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("floor_divide", refused)
     return elementwise(208, b"", None, x, y, out)
 
 
-def logical_and(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def logical_and(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x ≠ 0 and y ≠ 0.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("logical_and", refused)
     return elementwise(210, b"", None, x, y, out)
 
 
-def logical_or(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def logical_or(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x ≠ 0 or y ≠ 0.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("logical_or", refused)
     return elementwise(211, b"", None, x, y, out)
 
 
-def logical_xor(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def logical_xor(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x ≠ 0 or y ≠ 0, but not both.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("logical_xor", refused)
     return elementwise(212, b"", None, x, y, out)
 
 
-def bitwise_and(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def bitwise_and(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x & y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("bitwise_and", refused)
     return elementwise(213, b"", None, x, y, out)
 
 
-def bitwise_or(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def bitwise_or(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x | y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("bitwise_or", refused)
     return elementwise(214, b"", None, x, y, out)
 
 
-def bitwise_xor(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def bitwise_xor(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x ^ y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("bitwise_xor", refused)
     return elementwise(215, b"", None, x, y, out)
 
 
-def left_shift(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def left_shift(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x << y; 0 if y is negative or past the width.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("left_shift", refused)
     return elementwise(216, b"", None, x, y, out)
 
 
-def right_shift(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def right_shift(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x >> y; only the sign if y is negative or past the width.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("right_shift", refused)
     return elementwise(217, b"", None, x, y, out)
 
 
-def squared_difference(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def squared_difference(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """(x − y)².
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("squared_difference", refused)
     return elementwise(220, b"", None, x, y, out)
 
 
-def safe_divide(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def safe_divide(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x / y, or 0 where y = 0.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("safe_divide", refused)
     return elementwise(221, b"", None, x, y, out)
 
 
-def axpy(x: ArrayLike, y: ArrayLike, alpha: float, out: Array | None = None) -> Any:
+@hide_refused
+def axpy(x: ArrayLike, y: ArrayLike, alpha: float, out: Array | None = None, **refused: None) -> Any:
     """alpha·x + y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("axpy", refused)
     return elementwise(222, number(alpha, "alpha"), None, x, y, out)
 
 
-def abs_maximum(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def abs_maximum(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """whichever of x and y has the greater magnitude, x on a tie; NaN if either is.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("abs_maximum", refused)
     return elementwise(223, b"", None, x, y, out)
 
 
-def abs_minimum(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def abs_minimum(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """whichever of x and y has the lesser magnitude, x on a tie; NaN if either is.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("abs_minimum", refused)
     return elementwise(224, b"", None, x, y, out)
 
 
-def power(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def power(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """xʸ.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("power", refused)
     return elementwise(230, b"", None, x, y, out)
 
 
-def arctan2(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def arctan2(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """the angle whose tangent is x / y, in the quadrant of the point (y, x).
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("arctan2", refused)
     return elementwise(231, b"", None, x, y, out)
 
 
-def xlogy(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def xlogy(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x·ln y, or 0 where x = 0 and y is not NaN.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("xlogy", refused)
     return elementwise(232, b"", None, x, y, out)
 
 
-def equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def equal(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x = y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("equal", refused)
     return elementwise(250, b"", None, x, y, out)
 
 
-def not_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def not_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x ≠ y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("not_equal", refused)
     return elementwise(251, b"", None, x, y, out)
 
 
-def less(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def less(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x < y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("less", refused)
     return elementwise(252, b"", None, x, y, out)
 
 
-def less_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def less_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x ≤ y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("less_equal", refused)
     return elementwise(253, b"", None, x, y, out)
 
 
-def greater(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def greater(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x > y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("greater", refused)
     return elementwise(254, b"", None, x, y, out)
 
 
-def greater_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def greater_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x ≥ y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("greater_equal", refused)
     return elementwise(255, b"", None, x, y, out)
 
 
-def within(x: ArrayLike, y: ArrayLike, eps: float, out: Array | None = None) -> Any:
+@hide_refused
+def within(x: ArrayLike, y: ArrayLike, eps: float, out: Array | None = None, **refused: None) -> Any:
     """|x − y| ≤ eps.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("within", refused)
     return elementwise(256, number(eps, "eps"), None, x, y, out)
 
 
-def beyond(x: ArrayLike, y: ArrayLike, eps: float, out: Array | None = None) -> Any:
+@hide_refused
+def beyond(x: ArrayLike, y: ArrayLike, eps: float, out: Array | None = None, **refused: None) -> Any:
     """|x − y| > eps.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("beyond", refused)
     return elementwise(257, number(eps, "eps"), None, x, y, out)
 
 
-def abs_less(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def abs_less(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """|x| < y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("abs_less", refused)
     return elementwise(258, b"", None, x, y, out)
 
 
-def abs_less_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def abs_less_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """|x| ≤ y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("abs_less_equal", refused)
     return elementwise(259, b"", None, x, y, out)
 
 
-def abs_greater(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def abs_greater(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """|x| > y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("abs_greater", refused)
     return elementwise(260, b"", None, x, y, out)
 
 
-def abs_greater_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None) -> Any:
+@hide_refused
+def abs_greater_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """|x| ≥ y.
 
     Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
     """
+    if refused:
+        refuse_keywords("abs_greater_equal", refused)
     return elementwise(261, b"", None, x, y, out)
 
 
-def sum(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def sum(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """Σx.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("sum", refused, reduces=True)
     return reduce(400, b"", axis, dtype, keepdims, x, out)
 
 
-def mean(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def mean(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """Σx / n.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("mean", refused, reduces=True)
     return reduce(401, b"", axis, dtype, keepdims, x, out)
 
 
-def nansum(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def nansum(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """Σx, leaving NaN out.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("nansum", refused, reduces=True)
     return reduce(402, b"", axis, dtype, keepdims, x, out)
 
 
-def nanmean(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def nanmean(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """Σx / n, leaving NaN out.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("nanmean", refused, reduces=True)
     return reduce(403, b"", axis, dtype, keepdims, x, out)
 
 
-def prod(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def prod(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """Πx, with no overflow on the way.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("prod", refused, reduces=True)
     return reduce(404, b"", axis, dtype, keepdims, x, out)
 
 
-def count_nonzero(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def count_nonzero(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """the number of x ≠ 0.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("count_nonzero", refused, reduces=True)
     return reduce(405, b"", axis, dtype, keepdims, x, out)
 
 
-def norm1(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def norm1(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """Σ|x|.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("norm1", refused, reduces=True)
     return reduce(410, b"", axis, dtype, keepdims, x, out)
 
 
-def norm2(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def norm2(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """√Σ|x|², with no overflow or underflow on the way.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("norm2", refused, reduces=True)
     return reduce(411, b"", axis, dtype, keepdims, x, out)
 
 
-def norm_p(x: ArrayLike, p: float, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def norm_p(x: ArrayLike, p: float, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """(Σ|x|ᵖ)^(1/p), for p > 0.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("norm_p", refused, reduces=True)
     return reduce(412, number(p, "p"), axis, dtype, keepdims, x, out)
 
 
-def squared_norm(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def squared_norm(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """Σ|x|².
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("squared_norm", refused, reduces=True)
     return reduce(413, b"", axis, dtype, keepdims, x, out)
 
 
-def abs_mean(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def abs_mean(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """Σ|x| / n.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("abs_mean", refused, reduces=True)
     return reduce(414, b"", axis, dtype, keepdims, x, out)
 
 
-def entropy(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def entropy(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """−Σ x·ln x, with 0·ln 0 = 0.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("entropy", refused, reduces=True)
     return reduce(415, b"", axis, dtype, keepdims, x, out)
 
 
-def logsumexp(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def logsumexp(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """ln Σeˣ.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("logsumexp", refused, reduces=True)
     return reduce(416, b"", axis, dtype, keepdims, x, out)
 
 
-def max(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def max(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """the greatest x; NaN if there is one.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("max", refused, reduces=True)
     return reduce(420, b"", axis, dtype, keepdims, x, out)
 
 
-def min(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def min(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """the least x; NaN if there is one.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("min", refused, reduces=True)
     return reduce(421, b"", axis, dtype, keepdims, x, out)
 
 
-def nanmax(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def nanmax(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """the greatest x, leaving NaN out.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("nanmax", refused, reduces=True)
     return reduce(423, b"", axis, dtype, keepdims, x, out)
 
 
-def nanmin(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def nanmin(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """the least x, leaving NaN out.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("nanmin", refused, reduces=True)
     return reduce(424, b"", axis, dtype, keepdims, x, out)
 
 
-def norm_max(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def norm_max(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """the greatest |x|; 0 if there is none.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("norm_max", refused, reduces=True)
     return reduce(425, b"", axis, dtype, keepdims, x, out)
 
 
-def abs_min(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def abs_min(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """the least |x|.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("abs_min", refused, reduces=True)
     return reduce(426, b"", axis, dtype, keepdims, x, out)
 
 
-def any(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def any(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """whether some x ≠ 0.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("any", refused, reduces=True)
     return reduce(427, b"", axis, dtype, keepdims, x, out)
 
 
-def all(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def all(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """whether every x ≠ 0.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("all", refused, reduces=True)
     return reduce(428, b"", axis, dtype, keepdims, x, out)
 
 
-def argmax(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def argmax(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """the position of the first greatest x, or of the first NaN.
 
     Along `axis`. With a tuple or None, the position counts through those axes in C order.
     """
+    if refused:
+        refuse_keywords("argmax", refused, reduces=True)
     return reduce(500, b"", axis, None, keepdims, x, out)
 
 
-def argmin(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def argmin(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """the position of the first least x, or of the first NaN.
 
     Along `axis`. With a tuple or None, the position counts through those axes in C order.
     """
+    if refused:
+        refuse_keywords("argmin", refused, reduces=True)
     return reduce(501, b"", axis, None, keepdims, x, out)
 
 
-def arg_abs_max(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def arg_abs_max(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """argmax of |x|.
 
     Along `axis`. With a tuple or None, the position counts through those axes in C order.
     """
+    if refused:
+        refuse_keywords("arg_abs_max", refused, reduces=True)
     return reduce(502, b"", axis, None, keepdims, x, out)
 
 
-def arg_abs_min(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def arg_abs_min(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """argmin of |x|.
 
     Along `axis`. With a tuple or None, the position counts through those axes in C order.
     """
+    if refused:
+        refuse_keywords("arg_abs_min", refused, reduces=True)
     return reduce(503, b"", axis, None, keepdims, x, out)
 
 
-def nanargmax(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def nanargmax(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """argmax, leaving NaN out.
 
     Along `axis`. With a tuple or None, the position counts through those axes in C order.
     """
+    if refused:
+        refuse_keywords("nanargmax", refused, reduces=True)
     return reduce(504, b"", axis, None, keepdims, x, out)
 
 
-def nanargmin(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def nanargmin(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """argmin, leaving NaN out.
 
     Along `axis`. With a tuple or None, the position counts through those axes in C order.
     """
+    if refused:
+        refuse_keywords("nanargmin", refused, reduces=True)
     return reduce(505, b"", axis, None, keepdims, x, out)
 
 
-def var(x: ArrayLike, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def var(x: ArrayLike, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """Σ|x − mean|² / (n − ddof).
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("var", refused, reduces=True)
     return reduce(600, number(ddof, "ddof"), axis, dtype, keepdims, x, out)
 
 
-def std(x: ArrayLike, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def std(x: ArrayLike, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """√var.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("std", refused, reduces=True)
     return reduce(601, number(ddof, "ddof"), axis, dtype, keepdims, x, out)
 
 
-def nanvar(x: ArrayLike, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def nanvar(x: ArrayLike, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """var, leaving NaN out.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("nanvar", refused, reduces=True)
     return reduce(602, number(ddof, "ddof"), axis, dtype, keepdims, x, out)
 
 
-def nanstd(x: ArrayLike, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None) -> Any:
+@hide_refused
+def nanstd(x: ArrayLike, axis: Axis = None, *, ddof: float = 0, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """std, leaving NaN out.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("nanstd", refused, reduces=True)
     return reduce(603, number(ddof, "ddof"), axis, dtype, keepdims, x, out)
 
 
-def softmax(x: ArrayLike, axis: Axis = -1, out: Array | None = None) -> Any:
+@hide_refused
+def softmax(x: ArrayLike, axis: Axis = -1, out: Array | None = None, **refused: None) -> Any:
     """eˣ / Σeˣ.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("softmax", refused)
     return along(800, b"", axis, None, "K", False, x, out)
 
 
-def log_softmax(x: ArrayLike, axis: Axis = -1, out: Array | None = None) -> Any:
+@hide_refused
+def log_softmax(x: ArrayLike, axis: Axis = -1, out: Array | None = None, **refused: None) -> Any:
     """x − ln Σeˣ.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("log_softmax", refused)
     return along(801, b"", axis, None, "K", False, x, out)
 
 
-def softmax_derivative(x: ArrayLike, axis: Axis = -1, out: Array | None = None) -> Any:
+@hide_refused
+def softmax_derivative(x: ArrayLike, axis: Axis = -1, out: Array | None = None, **refused: None) -> Any:
     """s·(1 − s), with s the softmax.
 
     Along `axis`: an int, a tuple, or None for the whole array.
     """
+    if refused:
+        refuse_keywords("softmax_derivative", refused)
     return along(802, b"", axis, None, "K", False, x, out)
