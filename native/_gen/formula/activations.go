@@ -39,9 +39,9 @@ func Softplus(x vec.Value) vec.Value {
 	return logarithm{upper.Select(e.MulSub(0.5, 0.5), e), upper.Indicator(x.Type), true}.natural().Add(x.Max(0))
 }
 
-// gated is x·σ(v), for a v with the sign of x, given e = e^−|v|.
-func gated(x vec.Value, e exponential) vec.Value {
-	ratio := atLeast(x, -expLimit(x)).Div(e.addend().Add(1))
+// gated is x·σ(v), for a v with the sign of x, given e = e^−|v|. Below floor that is −0.
+func gated(x vec.Value, floor float64, e exponential) vec.Value {
+	ratio := atLeast(x, floor).Div(e.addend().Add(1))
 	return x.Less(0).Select(e.times(ratio.Abs()).Neg(), ratio)
 }
 
@@ -53,7 +53,7 @@ func gatedDerivative(w vec.Value, e exponential) vec.Value {
 }
 
 // Swish is x·σ(x).
-func Swish(x vec.Value) vec.Value { return gated(x, leftDecay(x)) }
+func Swish(x vec.Value) vec.Value { return gated(x, -expLimit(x), leftDecay(x)) }
 
 // SwishDerivative is the derivative of Swish.
 func SwishDerivative(x vec.Value) vec.Value {
@@ -66,9 +66,12 @@ const (
 	geluCubic  constant = "0.0713548162726002487763387522798635406"
 )
 
+// geluFloor is an x below which GeluTanh is −0.
+func geluFloor(x vec.Value) float64 { return byType(x, -11.25, -22.0) }
+
 // geluGate gives |x| within the range where the gate changes, and e^−|v|. The tail multiplies v's error by v, so v is a sum.
 func geluGate(x vec.Value) (a vec.Value, e exponential) {
-	a = atLeast(x.Clamp(byType(x, -11.25, -22.0), byType(x, 7, 9)).Abs(), negligible(x))
+	a = sizeAtLeast(x.Clamp(geluFloor(x), byType(x, 7, 9)).Abs(), negligible(x))
 	// The high part of the linear term is coarse enough that its difference from p is exact.
 	linear, linearLow, _ := geluLinear.parts(x, byType(x, 0x1p-19, 0x1p-46))
 	cubic, cubicLow, _ := geluCubic.parts(x, 0)
@@ -82,7 +85,7 @@ func geluGate(x vec.Value) (a vec.Value, e exponential) {
 // GeluTanh is ½x·(1 + tanh(√(2/π)·(x + 0.044715x³))).
 func GeluTanh(x vec.Value) vec.Value {
 	_, e := geluGate(x)
-	return gated(x, e)
+	return gated(x, geluFloor(x), e)
 }
 
 // GeluTanhDerivative is the derivative of GeluTanh.

@@ -20,17 +20,12 @@ func tail(p generated.Polynomial, a vec.Value, pivot int) vec.Value {
 	return evaluate(p, a.MulSub(inverse, 0.5)).Mul(inverse)
 }
 
-// bell is e^(a·b), where b is −a times a power of two. The grain is that of roughSquare, and cancels.
-func bell(a, b vec.Value) exponential {
-	high := a.MulAdd(b, grain(a))
-	return reduceSum(high, a.MulSub(b, high)).ofNegative()
-}
-
 // Erfc is 1 − erf x.
 func Erfc(x vec.Value) vec.Value {
 	a := x.Clamp(-6.5, byType(x, 11.0, 28.0)).Abs()
-	far := bell(a, a.Neg()).times(tail(generated.Erfc, a, byType(x, 2, 3)))
-	near := evaluate(generated.SmallErf, roughSquare(a)).NegMulAdd(x, x.Const(1).Sub(x))
+	z := roughSquare(a)
+	far := reduceSum(z.Neg(), a.NegMulAdd(a, z)).ofNegative().times(tail(generated.Erfc, a, byType(x, 2, 3)))
+	near := evaluate(generated.SmallErf, z).NegMulAdd(x, x.Const(1).Sub(x))
 	return a.Less(0.5).Select(near, x.Less(0).Select(x.Const(2).Sub(far), far))
 }
 
@@ -39,7 +34,10 @@ func normalSize(x vec.Value) vec.Value { return x.Clamp(byType(x, -15.5, -40.0),
 
 // normalTail gives Φ(−a) as e times ratio.
 func normalTail(a vec.Value) (e exponential, ratio vec.Value) {
-	return bell(a, a.Mul(-0.5)), tail(generated.Normal, a, 4)
+	// The grain keeps both parts of −a²/2 normal, and cancels between them.
+	half := a.Mul(-0.5)
+	high := a.MulAdd(half, grain(a))
+	return reduceSum(high, a.MulSub(half, high)).ofNegative(), tail(generated.Normal, a, 4)
 }
 
 // Gelu is x·Φ(x), with Φ the normal distribution function.
@@ -51,7 +49,7 @@ func Gelu(x vec.Value) vec.Value {
 
 // GeluDerivative is Φ(x) + x·Φ′(x).
 func GeluDerivative(x vec.Value) vec.Value {
-	a := atLeast(normalSize(x), grain(x))
+	a := sizeAtLeast(normalSize(x), grain(x))
 	e, ratio := normalTail(a)
 	left := e.timesSigned(a.NegMulAdd(1/(math.Sqrt2*math.SqrtPi), ratio))
 	return x.Less(0).Select(left, x.Const(1).Sub(left))

@@ -99,7 +99,7 @@ func Expm1(x vec.Value) vec.Value { return reduce(x.Clamp(-45, expLimit(x))).min
 // either is 2ⁿ⁻¹·((1 + u)·cosh r + (1 − u)·sinh r), which needs no division.
 func hyperbolic(x vec.Value, sign float64) vec.Value {
 	e := reduce(atMost(x.Abs(), expLimit(x)))
-	u, z := fromExponent(e.n.Min(50).MulAdd(-2, oneExponent(x))), positivePart(roughSquare(e.r))
+	u, z := fromExponent(e.n.Min(50).MulAdd(-2, oneExponent(x))), square(e.r)
 	ofCosh, ofSinh := u.MulAdd(sign, 1), u.MulAdd(-sign, 1)
 	rest := odd(generated.Sinh, e.r, z).MulAdd(ofSinh, evaluate(generated.Cosh, z).Mul(z.Mul(ofCosh)))
 	return rest.Add(ofCosh).Scale(e.n.Sub(1))
@@ -119,7 +119,7 @@ func Tanh(x vec.Value) vec.Value {
 	n := exponent.Sub(oneExponent(x))
 	// One float serves for ln 2, since the function flattens faster than that error grows.
 	r := n.NegMulAdd(math.Ln2/2, a)
-	t, power := odd(generated.Tanh, r, positivePart(roughSquare(r))), fromExponent(exponent)
+	t, power := odd(generated.Tanh, r, square(r)), fromExponent(exponent)
 	below, above := power.Sub(1), power.Add(1)
 	return t.MulAdd(above, below).Div(t.MulAdd(below, above)).FlipSign(x)
 }

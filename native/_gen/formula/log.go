@@ -93,7 +93,7 @@ func logOfInverse(a, u vec.Value, fine bool) vec.Value {
 // Asinh is the inverse hyperbolic sine.
 func Asinh(x vec.Value) vec.Value {
 	a := x.Abs()
-	return logOfInverse(a, a.Max(grain(a)).Div(a.MulAdd(a, 1).Sqrt().Add(1)).MulAdd(a, a), true).FlipSign(x)
+	return logOfInverse(a, sizeAtLeast(a, grain(a)).Div(a.MulAdd(a, 1).Sqrt().Add(1)).MulAdd(a, a), true).FlipSign(x)
 }
 
 // Acosh is the inverse hyperbolic cosine.

@@ -12,10 +12,10 @@ func grain(x vec.Value) float64 { return byType(x, 0x1p-68, 0x1p-400) }
 // next. The grain moves no rounding that counts: a square that lies halfway between two floats rounds down anyway.
 func roughSquare(x vec.Value) vec.Value { return x.MulSub(x, grain(x)) }
 
-// square is x², or 0 for a tiny x, so that x times it is normal or 0 too.
-func square(x vec.Value) vec.Value { return x.Const(0).Max(roughSquare(x)) }
+// square is x², or 0 for a tiny x, so that x times it is normal or 0 too. It may drop a NaN.
+func square(x vec.Value) vec.Value { return positivePart(roughSquare(x)) }
 
-// fineSquare is square for a series in which x² follows x, and so counts for a smaller x. It drops a NaN.
+// fineSquare is square for a series in which x² follows x, and so counts for a smaller x.
 func fineSquare(x vec.Value) vec.Value {
 	return positivePart(x.MulSub(x, byType(x, 0x1p-102, grain(x))))
 }
@@ -26,6 +26,14 @@ func positivePart(x vec.Value) vec.Value {
 		return x.As(vec.I32).Max(0).As(vec.F32)
 	}
 	return x.Max(0)
+}
+
+// sizeAtLeast is the greater of a size, whose sign bit is clear, and a floor. It keeps a NaN.
+func sizeAtLeast(a vec.Value, floor float64) vec.Value {
+	if a.Type == vec.F32 {
+		return a.As(vec.I32).Max(a.Const(floor).As(vec.I32)).As(vec.F32)
+	}
+	return atLeast(a, floor)
 }
 
 // negligible is a size below which eˣ rounds to 1, even for some hundred times x.

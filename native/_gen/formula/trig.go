@@ -11,10 +11,12 @@ import (
 // In the lanes of hard, x is too large for three floats of π/2, and neither holds.
 type angle struct{ r, quarters, hard vec.Value }
 
-func angleOf(x vec.Value) angle {
+// angleOf adds some quarter turns to |x|.
+func angleOf(x vec.Value, turns float64) angle {
 	a := x.Abs()
 	high, low, lowest := halfPi.parts(x, 0)
-	n, quarters := nearest(a, 2/math.Pi)
+	quarters := a.MulAdd(2/math.Pi, x.Type.Rounder()+turns)
+	n := quarters.Sub(x.Type.Rounder() + turns)
 	r := n.NegMulAdd(lowest, n.NegMulAdd(low, n.NegMulAdd(high, a)))
 	return angle{r, quarters.Bits(), a.Greater(byType(x, 0x1p19, 0x1p40))}
 }
@@ -24,28 +26,28 @@ func (a angle) sign(bit int) vec.Value { return a.quarters.Shl(a.r.Type.Bits - 1
 
 func (a angle) isOdd() vec.Value { return a.sign(0).As(a.r.Type.Signed()).Less(0) }
 
+// sine is the sine, but for the sign that is bit 1 of quarters.
 func (a angle) sine() vec.Value {
-	z := square(a.r)
-	return a.isOdd().Select(evaluate(generated.Cos, z).MulAdd(z, 1), odd(generated.Sin, a.r, z)).FlipSign(a.sign(1))
+	z := atLeast(roughSquare(a.r), 0) // the cosine has no other way to keep a NaN
+	return a.isOdd().Select(evaluate(generated.Cos, z).MulAdd(z, 1), odd(generated.Sin, a.r, z))
 }
 
 // Sin is the sine. Like Cos and Tan it leaves huge arguments to Unless, and so serves in maps alone.
 func Sin(x vec.Value) vec.Value {
-	a := angleOf(x)
-	return a.sine().FlipSign(x).Unless(a.hard, "scalar.Sin", x)
+	a := angleOf(x, 0)
+	return a.sine().FlipSign(a.sign(1).Bits().Xor(x.Bits()).As(x.Type)).Unless(a.hard, "scalar.Sin", x)
 }
 
 // Cos is the cosine.
 func Cos(x vec.Value) vec.Value {
-	a := angleOf(x)
-	a.quarters = a.quarters.Add(1)
-	return a.sine().Unless(a.hard, "scalar.Cos", x)
+	a := angleOf(x, 1)
+	return a.sine().FlipSign(a.sign(1)).Unless(a.hard, "scalar.Cos", x)
 }
 
 // Tan is the tangent.
 func Tan(x vec.Value) vec.Value {
-	a := angleOf(x)
-	t := odd(generated.Tan, a.r, positivePart(roughSquare(a.r)))
+	a := angleOf(x, 0)
+	t := odd(generated.Tan, a.r, square(a.r))
 	return a.isOdd().Select(x.Const(-1).Div(t), t).FlipSign(x).Unless(a.hard, "scalar.Tan", x)
 }
 
@@ -53,8 +55,8 @@ func Tan(x vec.Value) vec.Value {
 func smallAsin(x vec.Value) (small, far vec.Value) {
 	a := x.Abs()
 	far = a.Greater(0.5)
-	z := square(a).Min(a.NegMulAdd(0.5, 0.5))
-	return odd(generated.Asin, far.Select(z.Sqrt(), a), z), far
+	half := a.NegMulAdd(0.5, 0.5)
+	return odd(generated.Asin, far.Select(half.Sqrt(), a), square(a).Min(half)), far
 }
 
 // Asin is the inverse sine.
@@ -75,7 +77,7 @@ func Acos(x vec.Value) vec.Value {
 // firstQuadrant is arctan of a ratio in [0, 1], or in the lanes of steep, of its reciprocal.
 func firstQuadrant(ratio, steep vec.Value) vec.Value {
 	high, low, _ := halfPi.parts(ratio, 0)
-	t := odd(generated.Atan, ratio, positivePart(roughSquare(ratio)))
+	t := odd(generated.Atan, ratio, square(ratio))
 	return steep.Select(t.Const(high).Sub(t.Sub(low)), t)
 }
 

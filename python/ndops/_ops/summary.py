@@ -118,11 +118,15 @@ def _merge(state: Array, other: Array) -> Array:
 
 def _exponent_for(state: Array, always: bool = False) -> Any:
     """The powers of two that would bring huge or tiny data near 1, or None if the moments have lost nothing."""
-    m4 = state[..., _M4][()]
-    if not always:
-        fits = (m4 > 2.0**-800) & (m4 < np.inf)
-        if fits.all() if m4.ndim else fits:
-            return None
+    if state.ndim == 1:
+        least = most = state.item(_M4)
+    elif state.size:
+        m4 = state[..., _M4].ravel()
+        least, most = m4.item(m4.argmin()), m4.item(m4.argmax())  # quicker than min and max, and NaN wins both
+    else:
+        return None
+    if least > 2.0**-800 and most < np.inf and not always:
+        return None
     exponent = np.frexp(np.maximum(-state[..., _MIN], state[..., _MAX]))[1]
     exponent = np.where(abs(exponent) > 140, exponent, 0)
     return exponent if always or exponent.any() else None
