@@ -401,7 +401,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	53: {Number: 53, Name: "arcsin", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {arcsinFloat32, arcsinFloat32AVX2, arcsinFloat32AVX512},
 			op.Float64: {arcsinFloat64, arcsinFloat64AVX2, arcsinFloat64AVX512},
 		},
