@@ -116,11 +116,12 @@ def test_go_snippets(snippet, run_go):
 
 
 def test_go_warns_once_of_softmax_along_nil(run_go):
-    code = go_program("""x := []float64{1, 2}
-for _, dims := range [][]int{{}, {0}, nil, nil} {
-    fmt.Println(core.TransformAlong(ops.Softmax, core.Vector(x), dims, core.Vector(x), nil), x)
-}
-""")
+    code = go_program("""
+        x := []float64{1, 2}
+        for _, dims := range [][]int{{}, {0}, nil, nil} {
+            fmt.Println(core.TransformAlong(ops.Softmax, core.Vector(x), dims, core.Vector(x), nil), x)
+        }
+    """)
     *before, warning, first, second = run_go(code, stderr=subprocess.STDOUT).splitlines()
     assert before == ["<nil> [1 1]", "<nil> [0.5 0.5]"] and first == second == "<nil> [1 1]"
     assert re.match(r"ndops: softmax with nil dims .*AllDims", warning)
