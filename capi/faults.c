@@ -65,16 +65,21 @@ static bool clock_has_ticked(void) {
     return true;
 }
 
-/* Asking the kernel takes a good part of a small call. So each call asks only while the host has a handler
- * that it may switch off, and otherwise one call in every few milliseconds does. */
+/* Returns whether Go's handler had been removed. */
+static bool put_back(struct guard *g) {
+    struct sigaction now;
+    if (sigaction(g->signal, NULL, &now) != 0) return false;
+    /* A new handler stays. It may pass faults to Go's, and then the two would pass them in a circle. */
+    if (is_handler(&now) && now.sa_handler != g->host.sa_handler) return false;
+    g->host = now;
+    return sigaction(g->signal, &g->go, NULL) == 0;
+}
+
+/* Asking the kernel takes a good part of a small call, so one call in every few milliseconds does. While the
+ * host has a handler that it may switch off, each call asks about one signal, since the two go together. */
 void shim_keep_fault_guard(void) {
-    bool ticked = clock_has_ticked();
-    EACH_GUARD(g) {
-        struct sigaction now;
-        if (!(ticked || is_handler(&g->host)) || sigaction(g->signal, NULL, &now) != 0) continue;
-        /* A new handler stays. It may pass faults to Go's, and then the two would pass them in a circle. */
-        if (is_handler(&now) && now.sa_handler != g->host.sa_handler) continue;
-        g->host = now;
-        sigaction(g->signal, &g->go, NULL);
+    struct guard *watched = &guards[!is_handler(&guards[0].host)];
+    if (clock_has_ticked() || (is_handler(&watched->host) && put_back(watched))) {
+        EACH_GUARD(g) put_back(g);
     }
 }
