@@ -5,6 +5,9 @@ import (
 
 	"ndops/core/internal/ints"
 	"ndops/core/internal/matrix"
+	"ndops/core/ops"
+	"ndops/native/kernel"
+	"ndops/native/kernel/generated/array"
 	"ndops/native/kernel/search/abi"
 	"ndops/native/op"
 	"ndops/native/pool"
@@ -58,8 +61,8 @@ func (j *ranking) work(w *pool.Worker, c *carver, task int) {
 		if distances == nil {
 			return
 		}
-		for row := range j.n { // the kernel puts the largest first
-			scale(keys[row*pitch:], distances[row*j.bBlock:][:queries], -j.sign)
+		for row := range j.n {
+			m.toKeys(keys[row*pitch:], distances[row*j.bBlock:][:queries])
 		}
 		m.ranks = abi.Ranks{N: j.n, K: j.k, Cols: queries, Row: 8 * pitch, X: matrix.Address(keys), Order: matrix.Address(order)}
 		j.table.Ranks[precision(op.Float64)](&m.ranks)
@@ -74,9 +77,14 @@ func (j *ranking) work(w *pool.Worker, c *carver, task int) {
 	}
 }
 
-func scale(to, from []float64, factor float64) {
-	to = to[:len(from)]
-	for i, x := range from {
-		to[i] = x * factor
+// toKeys makes the nearest distances the largest, which the Ranks kernel puts first.
+func (m *measurer) toKeys(keys, distances []float64) {
+	if m.sign < 0 {
+		copy(keys, distances)
+		return
 	}
+	m.args = kernel.Args{N: len(distances)}
+	m.args.Data[0], m.args.Step[0] = matrix.Address(distances), 8
+	m.args.Data[1], m.args.Step[1] = matrix.Address(keys), 8
+	array.Ops[ops.Negative].Kernels[op.Float64].Run(m.isa, &m.args)
 }

@@ -40,6 +40,7 @@ type tools struct {
 	centre  abi.Centre
 	roots   abi.Roots
 	cosines abi.Cosines
+	args    kernel.Args
 	sums    [3]float64
 }
 

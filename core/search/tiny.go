@@ -1,6 +1,7 @@
 package search
 
 import (
+	"bytes"
 	"math"
 
 	"ndops/core/internal/ints"
@@ -40,11 +41,22 @@ func (m *measurer) hasTiny(row matrix.Matrix) bool {
 	return false
 }
 
+// sameBytes reports whether row i of a and row j of b are contiguous and the same.
+func (m *measurer) sameBytes(i, j int) bool {
+	return m.a.HasRows(op.Float64) && m.b.HasRows(op.Float64) &&
+		bytes.Equal(run[byte](m.a.At(i, 0).Address, 8*m.width), run[byte](m.b.At(j, 0).Address, 8*m.width))
+}
+
 // mendRoots measures again those Euclidean distances in a row of the block whose squares were out of range.
 func (m *measurer) mendRoots(distances []float64, row, i, j int) {
+	least, most := math.Float64bits(0x1p-250), math.Float64bits(0x1p250) // inRange, in one comparison
 	plain, known := false, m.bTiny[:len(distances)]
 	for c, d := range distances {
-		if inRange(d*d) || d == 0 && plain && known[c] == j+c+1 {
+		if math.Float64bits(d)-least <= most-least || d == 0 && plain && known[c] == j+c+1 {
+			continue
+		}
+		// With few rows on one side, a look at a row serves few pairs, and a comparison is quicker.
+		if inRange(d*d) || m.byRows && d == 0 && m.sameBytes(i, j+c) {
 			continue
 		}
 		if plain = m.aTiny.lacks(m, &m.a, row, i); d != 0 || !plain || !m.bTiny.lacks(m, &m.b, c, j+c) {
