@@ -195,6 +195,12 @@ func (k *checker) bias(a core.Array, outputs int) direct.View {
 
 // ready reports whether all checks passed, and describes the call to the log and the profile.
 func (k *checker) ready(inputs ...core.Array) bool {
+	k.describe(inputs...)
+	return k.err == nil
+}
+
+// describe is deferred by a pooling too, since the engine may have described its own part of the work.
+func (k *checker) describe(inputs ...core.Array) {
 	if k.err == nil && k.call.Traced() {
 		views := make([]engine.Array, len(inputs))
 		for i, a := range inputs {
@@ -202,7 +208,6 @@ func (k *checker) ready(inputs ...core.Array) bool {
 		}
 		engine.Describe(k.call, "direct", k.out, views...)
 	}
-	return k.err == nil
 }
 
 // viewOf takes the first two and the last two axes. Images and patches of odd rank have no batch axis, and get one.

@@ -70,6 +70,7 @@ func MaxPool(x, y, indices core.Array, p PoolParams, o *core.Options) (err error
 	if !k.ready(x) {
 		return k.err
 	}
+	defer k.describe(x)
 	return direct.Maximum(c, y.DType(), viewOf(k.out), places, images, geometry)
 }
 
@@ -106,6 +107,7 @@ func MaxPoolBackward(x, dy, dx core.Array, p PoolParams, o *core.Options) (err e
 	if !k.ready(x, dy) {
 		return k.err
 	}
+	defer k.describe(x, dy)
 	return direct.MaximumBackward(c, dx.DType(), viewOf(k.out), images, gradients, geometry)
 }
 
@@ -121,6 +123,7 @@ func AvgPool(x, y core.Array, p PoolParams, o *core.Options) (err error) {
 	if !k.ready(x) {
 		return k.err
 	}
+	defer k.describe(x)
 	return direct.Average(c, y.DType(), viewOf(k.out), images, geometry, divisor)
 }
 

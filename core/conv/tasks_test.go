@@ -206,7 +206,7 @@ func (r *trial) pooling(dilation int) (p conv.PoolParams, y [4]int) {
 		r.X = []int{r.length(9), r.length(3000), r.length(400), r.length(5000)}
 		p = conv.PoolParams{CeilMode: r.rng.IntN(2) == 0, ExcludePadding: r.rng.IntN(2) == 0, Divisor: -7 * (r.rng.IntN(4) / 3)}
 		for i := range 2 {
-			p.Kernel[i] = [...]int{r.length(5), r.length(12), 30 + r.length(150), r.X[2+i]}[r.Seed/2%4]
+			p.Kernel[i] = [...]int{r.length(5), r.length(12), [...]int{30, 128}[r.Seed/8%2] + r.length(40), r.X[2+i]}[r.Seed/2%4]
 			p.Stride[i], p.Dilation[i], p.Padding[i] = r.length(p.Kernel[i]+2), r.length(dilation), r.length(p.Kernel[i]/2+1)-1
 		}
 		y, err := p.OutputShape(r.X)

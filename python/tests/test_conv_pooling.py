@@ -11,7 +11,7 @@ import ndops as nd
 floats = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 
 # The kernel, stride and padding of windows that are pooled without a table of their taps.
-LARGE = [([33, 35], [33, 40], [0, 0]), ([131, 127], [50, 61], [65, 9]), ([2, 600], [3, 600], [1, 200])]
+LARGE = [([33, 35], [33, 40], [0, 0]), ([131, 127], [50, 61], [65, 9]), ([2, 8200], [3, 5000], [1, 200])]
 
 
 def problems(dtype, count, dilations):
@@ -27,7 +27,7 @@ def problems(dtype, count, dilations):
             kernel, stride, padding, image = [3, 3], [2, 2], [1, 1], [21, 601]  # several blocks each way
         planes = int(rng.integers(1, 4)), int(rng.choice([1, 3, 16, 37]))
         if 0 < i <= len(LARGE):
-            (kernel, stride, padding), planes = LARGE[i - 1], (2, 3)
+            (kernel, stride, padding), planes = LARGE[i - 1], (1 + i % 2, 2)
             image = [d * k + 2 * s + 3 for k, s, d in zip(kernel, stride, dilation, strict=True)]
         x = small_integers(rng, (*planes, *image), dtype)
         rows, cols = (windows(*axis, ceil_mode) for axis in zip(image, kernel, stride, padding, dilation, strict=True))
@@ -141,6 +141,12 @@ def test_scratch_does_not_grow_with_the_window(env, shape, kernel, stride, paddi
         assert nd.max_pool2d_backward(x, y, *window).sum() == y.size
         dx = nd.avg_pool2d_backward(y, shape, *window, count_include_pad=False)
     assert dx.sum(dtype=np.float64) == pytest.approx(y.size)
+
+
+def test_the_log_names_the_operands_of_a_global_pooling(env, capfd):
+    env.verbose = True
+    nd.avg_pool2d(np.ones((2, 3, 40, 40)), 40)
+    assert "avg_pool2d float64(2, 3, 40, 40) -> float64(2, 3, 1, 1)" in capfd.readouterr().err
 
 
 def test_an_empty_stride_is_the_kernel_size():

@@ -31,7 +31,7 @@ type averaging struct {
 // Average computes the average pooling y of x.
 func Average(c *pool.Call, t op.DType, y, x View, geometry [2]Axis, d Divisor) error {
 	a := averaging{average: averageForward, divisor: d, geometry: geometry, extent: [2]int(x.Shape[2:])}
-	if isGlobal(&y, geometry) || hasLargeWindows(&y, geometry) {
+	if reducesAverage(&y, geometry) {
 		return reduceWindows(c, reduction{dtype: t, x: x, y: y, averaging: a})
 	}
 	return average(c, t, y, x, a)

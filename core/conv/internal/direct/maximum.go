@@ -33,7 +33,7 @@ var maxima pool.Recycler[maximum]
 
 // Maximum computes the max pooling y of x, and if indices has an address the int64 row·width + column of each maximum.
 func Maximum(c *pool.Call, t op.DType, y, indices, x View, geometry [2]Axis) error {
-	if hasLargeWindows(&y, geometry) {
+	if reducesMaximum(&y, geometry) {
 		return reduceWindows(c, reduction{dtype: t, x: x, y: y, indices: indices, averaging: averaging{geometry: geometry}})
 	}
 	if indices.Address == 0 {
@@ -46,7 +46,7 @@ func Maximum(c *pool.Call, t op.DType, y, indices, x View, geometry [2]Axis) err
 
 // MaximumBackward computes the gradient dx of a max pooling's input x.
 func MaximumBackward(c *pool.Call, t op.DType, dx, x, dy View, geometry [2]Axis) error {
-	if hasLargeWindows(&dy, geometry) {
+	if reducesMaximum(&dy, geometry) {
 		return reduceWindows(c, reduction{dtype: t, x: x, y: dy, dx: dx, averaging: averaging{geometry: geometry}})
 	}
 	foldImages(&dx, &x, &dy)

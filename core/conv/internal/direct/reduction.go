@@ -31,10 +31,14 @@ func isGlobal(y *View, geometry [2]Axis) bool {
 	return y.Shape[2]*y.Shape[3] == 1 && tapsOf(geometry) >= fewestGlobalTaps
 }
 
-// hasLargeWindows reports whether a pooling with the result y is left to the engine's reductions.
-func hasLargeWindows(y *View, geometry [2]Axis) bool {
+func reducesAverage(y *View, geometry [2]Axis) bool {
 	apart := func(axis int) bool { return y.Shape[2+axis] == 1 || geometry[axis].Stride >= geometry[axis].Taps }
-	return tapsOf(geometry) > mostListedTaps || tapsOf(geometry) >= fewestReducedTaps && apart(0) && apart(1)
+	return tapsOf(geometry) > mostListedTaps || isGlobal(y, geometry) || tapsOf(geometry) >= fewestReducedTaps && apart(0) && apart(1)
+}
+
+// reducesMaximum is stricter than reducesAverage: a maximum is exact either way, and argmax is slow on short rows.
+func reducesMaximum(y *View, geometry [2]Axis) bool {
+	return tapsOf(geometry) > mostListedTaps || isGlobal(y, geometry) && tapsOf(geometry) >= fewestReducedTaps
 }
 
 // A reduction pools large windows where they lie. Windows that have the same taps inside the image are one
