@@ -55,6 +55,17 @@ def test_a_fuse_error_names_the_call(function, message):
         nd.fuse(function)(X)
 
 
+def test_a_fuse_error_about_shapes_has_its_line():
+    with pytest.raises(ValueError, match=r"broadcast.*\n  at .*x \+ x.T"):
+        nd.fuse(lambda x: x + x.T)(X)
+
+
+@pytest.mark.parametrize("function", [nd.var, nd.max, nd.norm2])
+def test_a_dtype_of_a_lower_kind_has_an_alternative(function):
+    with pytest.raises(TypeError, match="leave int32 out of the call, and convert the result with nd.astype"):
+        function(X, dtype=np.int32)
+
+
 def test_the_functions_own_error_is_left_alone():
     def refuses(x):
         raise ValueError("mine")

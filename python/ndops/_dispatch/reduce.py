@@ -43,7 +43,13 @@ def _requested(dtype: Any) -> DType:
 
 
 def _execute(call: Call, op: int, inputs: Sequence[Array], axes: tuple[int, ...], z: Array, params: bytes) -> Any:
-    return call.execute(_EXECUTORS[op], op, *inputs, int64s(axes), len(axes), z, params, len(params) // NUMBER_BYTES)
+    count = len(params) // NUMBER_BYTES
+    try:
+        return call.execute(_EXECUTORS[op], op, *inputs, int64s(axes), len(axes), z, params, count)
+    except TypeError as error:
+        if same_kind(z.dtype, result_type(op, [a.dtype for a in inputs], params)):
+            raise
+        raise TypeError(f"{error}: leave {z.dtype} out of the call, and convert the result with nd.astype") from None
 
 
 @planned(settings=5)

@@ -17,7 +17,7 @@ HANDED_OVER = {"amax": "max", "amin": "min", "around": "round"} | {
 }
 
 
-class _Lacking(TypeError, AttributeError):
+class UntraceableAttributeError(TypeError, AttributeError):
     """A refusal that `hasattr` takes for a no."""
 
 
@@ -49,7 +49,7 @@ class ForeignTracer(ArrayTracer):
                 return self._as_numpy
             if not hasattr(np.ndarray, name):
                 instead = "use a np.* function, or apply it before the call"
-                raise _Lacking(*unsupported(f"{self.library_type.__name__}.{name}", instead).args)
+                raise UntraceableAttributeError(*unsupported(f"{self.library_type.__name__}.{name}", instead).args)
         return super().__getattr__(name)
 
 
@@ -113,7 +113,7 @@ class TensorTracer(ForeignTracer):
         if name not in ("all", "any") and type(axis := options.get("axis")) in (tuple, list) and not axis:
             options["axis"] = None
         result = self._tensor(numpy_calls.function(name, [self], options))
-        if name in ("max", "min") and type(options.get("axis")) is int:
+        if name in ("max", "min") and isinstance(options.get("axis"), int | np.integer):
             return Extremes(result, self._tensor(numpy_calls.function(f"arg{name}", [self], options)))
         return result
 

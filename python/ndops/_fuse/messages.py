@@ -15,7 +15,8 @@ def _module(frame: FrameType) -> str:
 def locate(error: Exception, function: Any) -> None:
     """Extend the message of an error that ndops raised while it traced a function. The function's own stay."""
     frames = [*traceback.walk_tb(error.__traceback__)][1:]
-    if not frames or not _module(frames[-1][0]).startswith("ndops.") or len(error.args) != 1:
+    outside_numpy = [_module(frame) for frame, _ in frames if not _module(frame).startswith("numpy.")]
+    if not outside_numpy or not outside_numpy[-1].startswith("ndops.") or len(error.args) != 1:
         return
     # The line to show is the last one in the file of the traced function. What it calls comes next.
     theirs = [i for i, (frame, _) in enumerate(frames) if not _module(frame).startswith(("ndops.", "numpy."))]
