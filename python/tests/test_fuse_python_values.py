@@ -41,7 +41,10 @@ def test_a_number_that_is_used_twice_is_computed_once():
 
 
 def test_a_bound_past_the_range_bounds_nothing():
-    check(lambda x, lo, hi: np.clip(x, lo, hi), (BYTES, 1, 3), (BYTES, -1, 300), (BYTES, 2, 2**70))
+    fused = nd.fuse(lambda x, lo, hi: np.clip(x, lo, hi))
+    for lo, hi in (1, 3), (-1, 300), (2, 2**70):  # NumPy 2.0 refuses the last two
+        expected = np.uint8([min(max(value, lo), hi) for value in BYTES.tolist()])
+        np.testing.assert_array_equal(fused(BYTES, lo, hi), expected, strict=True)
 
 
 def test_tuples_that_are_equal_but_differ_are_traced_apart():
