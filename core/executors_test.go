@@ -123,10 +123,26 @@ func checkExecutors(t *testing.T, random *rand.Rand, shape, dims []int, options 
 		return before
 	}
 	expect("index reduce", reduced, core.IndexReduce(ops.Argmax, x.Array, dims, reduced.Array, options), best)
+
 	require.NoError(t, core.SummaryStats(ops.Var, x.Array, dims, reduced.Array, options))
-	require.NotContains(t, reduced.take(t), float64(canary))
 	require.NoError(t, core.TransformAlong(ops.Softmax, x.Array, dims, z.Array, options))
-	require.False(t, slices.ContainsFunc(z.take(t), func(v float64) bool { return !(v >= 0 && v <= 1) }))
+	variances, shares, n := reduced.take(t), z.take(t), float64(each.Len())
+	for index := range across.Len() {
+		var sum, squares, exponentials float64
+		for place := range each.Len() {
+			value := xs[across.Offset(index)+each.Offset(place)]
+			sum, squares, exponentials = sum+value, squares+value*value, exponentials+math.Exp(value)
+		}
+		// The numerator is exact.
+		variance := (n*squares - sum*sum) / (n * n)
+		require.InDelta(t, variance, variances[index], 1e-14*variance, "var of %v along %v", x.layout(), dims)
+		for place := range each.Len() {
+			i := across.Offset(index) + each.Offset(place)
+			if want := math.Exp(xs[i]) / exponentials; !(math.Abs(shares[i]-want) <= 1e-13*want) {
+				t.Fatalf("softmax of %v along %v is %v at %d, not %v", x.layout(), dims, shares[i], i, want)
+			}
+		}
+	}
 }
 
 func TestSeveralWorkersGiveTheBitsOfOne(t *testing.T) {
@@ -143,9 +159,19 @@ func TestSeveralWorkersGiveTheBitsOfOne(t *testing.T) {
 			return z
 		}
 		alone := run(1)
+		for column, got := range alone {
+			var sum, squares float64
+			for i := column; i < len(data); i += shape[1] {
+				sum, squares = sum+data[i], squares+data[i]*data[i]
+			}
+			n := float64(shape[0])
+			require.InEpsilon(t, squares/n-sum*sum/(n*n), got, 1e-11)
+		}
 		for _, threads := range []int{2, 7} {
 			// On a busy machine the caller may finish before a helper wakes, so go on until one has helped.
-			for before := pool.HelpedTasks(); pool.HelpedTasks() == before; {
+			before := pool.HelpedTasks()
+			for tries := 0; pool.HelpedTasks() == before; tries++ {
+				require.Less(t, tries, 2000, "no helper ever took a task of shape %v", shape)
 				require.Equal(t, alone, run(threads))
 			}
 		}

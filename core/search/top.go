@@ -10,6 +10,7 @@ import (
 	"ndops/native/kernel/move"
 	"ndops/native/kernel/search"
 	"ndops/native/kernel/search/abi"
+	"ndops/native/memory"
 	"ndops/native/op"
 	"ndops/native/pool"
 	"ndops/tad"
@@ -19,10 +20,15 @@ import (
 // ones are filtered into a list each.
 type topJob struct {
 	// keys is x in the type that kernels compare. Values are copied from x itself, so they keep their very bits.
-	keys, values, indices engine.Port
-	dtype                 op.DType
-	k, n                  int
-	lanes, chunk, parts   int
+	x, keys, values, indices engine.Port
+	dtype                    op.DType
+	k, n                     int
+	lanes, chunk, parts      int
+	// staged is where a ranker puts its keys, after the kernel's arguments. Their order follows, stagedBytes on.
+	staged      engine.Slab
+	stagedBytes int
+	// copies says that so few lines lie abreast that a ranker does better with wide tiles, which the driver copies.
+	copies bool
 	// partial holds a list for each part of each line, if there are several parts.
 	partial []entry
 }
@@ -42,7 +48,7 @@ func (j *topJob) run(call *pool.Call, x, values, indices engine.Array, k, axis i
 	j.dtype, j.k, j.n = x.DType, k, x.Shape[axis]
 	loaded := p.Load("x", x)
 	l := p.Lines(tad.Axes(1)<<axis, engine.Forwards)
-	j.keys = l.Input(p.Cast(loaded, floatFor(j.dtype)))
+	j.x, j.keys = l.Input(loaded), l.Input(p.Cast(loaded, floatFor(j.dtype)))
 	j.values, j.indices = l.Output("values", values, j.dtype), l.Output("indices", indices, op.Int64)
 	if err := l.Plan(); err != nil || l.Count == 0 {
 		return err
@@ -66,9 +72,9 @@ func (j *topJob) rankCycles(isa kernel.ISA, abreast int) float64 {
 	return n/2 + (6*n+5*k*(n-k/2))/float64(lanes) + 3*k
 }
 
-// arrays gives the tile's part of the three arrays. No tile is wider than Lines.Abreast, so they all exist.
+// arrays gives the tile's part of the three arrays, which it can unless the tile is wider than Lines.Abreast.
 func (j *topJob) arrays(t *engine.Tile) (x, values, indices engine.Slab) {
-	x, _ = t.Memory(j.keys)
+	x, _ = t.Memory(j.x)
 	values, _ = t.Memory(j.values)
 	indices, _ = t.Memory(j.indices)
 	return x, values, indices
@@ -79,65 +85,73 @@ type ranker topJob
 
 func (j *ranker) run(l *engine.Lines, cycles float64) error {
 	// Lines come many at a time, as long as their places stay in the first-level cache.
-	lanes := min(max(2048/j.n&^63, 64), max(2048/j.k&^15, 16), l.Abreast)
-	l.Divide(engine.Division{Form: engine.InLanes, Lanes: lanes, Work: work(cycles)})
-	j.lanes = l.Lanes
-	var space carver
-	j.carve(&space)
-	return l.Run(j, space.used)
-}
-
-func (j *ranker) carve(c *carver) (args *abi.Ranks, keys, order engine.Slab) {
-	keys, bytes := engine.Packed(engine.InLanes, floatFor(j.dtype).Size(), j.lanes, j.n)
-	args, order = unsafe.SliceData(carve[abi.Ranks](c, 1)), keys
-	keys.Address, order.Address = matrix.Address(carve[byte](c, bytes)), matrix.Address(carve[byte](c, bytes))
-	return args, keys, order
+	d := engine.Division{Form: engine.InLanes, Lanes: min(max(2048/j.n&^63, 64), max(2048/j.k&^15, 16)), Work: work(cycles)}
+	const fewLanes = 16
+	if j.copies = l.Abreast < min(fewLanes, l.Count); j.copies {
+		d.Piece = j.n
+	} else {
+		d.Lanes = min(d.Lanes, l.Abreast)
+	}
+	l.Divide(d)
+	j.staged, j.stagedBytes = engine.Packed(engine.InLanes, floatFor(j.dtype).Size(), l.Lanes, j.n)
+	j.staged.Address = uintptr(memory.Align(int(unsafe.Sizeof(abi.Ranks{}))))
+	return l.Run(j, int(j.staged.Address)+2*j.stagedBytes)
 }
 
 var firstIndex int64
 
 func (j *ranker) Do(t *engine.Tile) {
 	x, values, indices := (*topJob)(j).arrays(t)
-	column := func(v engine.Slab) move.Block { return move.Block{Address: v.Address, Col: v.Across} }
+	if j.copies {
+		x, values, indices = t.Read(j.x, 0, j.n), t.Target(j.values, 0), t.Target(j.indices, 0)
+	}
 	if j.n == 1 {
-		move.Copy(t.ISA, j.dtype.Size(), column(values), column(x), 1, t.Lanes)
+		t.Write(j.values, x, 0, 1)
 		t.Write(j.indices, engine.Slab{Address: uintptr(unsafe.Pointer(&firstIndex))}, 0, 1)
 		return
 	}
-	args, keys, order := j.carve(&carver{space: t.Scratch})
+	args, keys, order := at[abi.Ranks](matrix.Address(t.Scratch)), j.staged, j.staged
+	keys.Address += matrix.Address(t.Scratch)
+	order.Address = keys.Address + uintptr(j.stagedBytes)
 	if j.dtype == op.Int64 { // the kernel compares these as they are
-		move.Copy(t.ISA, 8, move.Block{Address: keys.Address, Row: keys.Along, Col: 8}, move.Block{Address: x.Address, Row: x.Along, Col: x.Across}, j.n, t.Lanes)
+		t.ReadInto(j.x, keys, 0, j.n)
 	} else {
 		t.ReadInto(j.keys, keys, 0, j.n)
 	}
 	*args = abi.Ranks{N: j.n, K: j.k, Cols: t.Lanes, Row: keys.Along, X: keys.Address, Order: order.Address, Integers: j.dtype == op.Int64}
 	search.Tables[t.ISA].Ranks[precision(floatFor(j.dtype))](args)
-	for place := range j.k {
-		bySize(j.dtype, writePlace[uint8], writePlace[uint16], writePlace[uint32], writePlace[uint64])(
-			x, values.At(0, place), indices.At(0, place), order.At(0, place), t.Lanes)
-	}
-}
-
-// bySize picks one of four, for elements of 1, 2, 4 or 8 bytes.
-func bySize[F any](t op.DType, one, two, four, eight F) F {
-	switch t.Size() {
+	switch j.dtype.Size() {
 	case 1:
-		return one
+		writePlaces[uint8](&x, &values, &indices, &order, j.k, t.Lanes)
 	case 2:
-		return two
+		writePlaces[uint16](&x, &values, &indices, &order, j.k, t.Lanes)
 	case 4:
-		return four
+		writePlaces[uint32](&x, &values, &indices, &order, j.k, t.Lanes)
+	default:
+		writePlaces[uint64](&x, &values, &indices, &order, j.k, t.Lanes)
 	}
-	return eight
+	if j.copies {
+		t.Write(j.values, values, 0, j.k)
+		t.Write(j.indices, indices, 0, j.k)
+	}
 }
 
-// writePlace writes one result for each of some lines, whose indices are the low words of order.
-func writePlace[T any](x, values, indices, order engine.Slab, lanes int) {
-	from, value, index, place := x.Address, values.Address, indices.Address, order.Address
+// writePlaces writes the results of some lines, whose indices are the low words of order.
+func writePlaces[T any](x, values, indices, order *engine.Slab, k, lanes int) {
+	across := [...]int{x.Across, values.Across, indices.Across, order.Across}
+	for place := range k {
+		writePlace[T](x.Address, values.At(0, place).Address, indices.At(0, place).Address, order.At(0, place).Address, &across, x.Along, lanes)
+	}
+}
+
+// writePlace is a function of its own so that its loop keeps all its values in registers.
+//
+//go:noinline
+func writePlace[T any](x, value, index, order uintptr, across *[4]int, along, lanes int) {
 	for range lanes {
-		i := int(*at[uint32](place))
-		*at[T](value), *at[int](index) = *at[T](from + uintptr(i*x.Along)), i
-		from, value, index, place = from+uintptr(x.Across), value+uintptr(values.Across), index+uintptr(indices.Across), place+uintptr(order.Across)
+		i := int(*at[uint32](order))
+		*at[T](value), *at[int](index) = *at[T](x + uintptr(i*along)), i
+		x, value, index, order = x+uintptr(across[0]), value+uintptr(across[1]), index+uintptr(across[2]), order+uintptr(across[3])
 	}
 }
 
@@ -145,9 +159,9 @@ func writePlace[T any](x, values, indices, order engine.Slab, lanes int) {
 func (j *topJob) filter(call *pool.Call, l *engine.Lines, contiguous bool) (err error) {
 	const staged, mostEntries = 32 << 10, 1 << 20
 	lanes := 1
-	if !contiguous || j.n < 256 {
+	if !contiguous || j.n <= longestScan {
 		lanes = clamp((256<<10)/j.k, 1, min(mostLists, l.Abreast))
-		if j.k >= 16 { // long chunks give a better first bar, which is then worth more than wide reads
+		if contiguous && j.n >= 256 || j.k >= 16 { // long chunks give a better first bar, which is then worth more than wide reads
 			lanes = min(lanes, max(16, staged/j.n&^15))
 		}
 	}
@@ -235,7 +249,16 @@ func (m *merger) Do(t *engine.Tile) {
 }
 
 func (j *topJob) write(x, values, indices engine.Slab, list []entry) {
-	bySize(j.dtype, gather[uint8], gather[uint16], gather[uint32], gather[uint64])(x, values, indices, list)
+	switch j.dtype.Size() {
+	case 1:
+		gather[uint8](x, values, indices, list)
+	case 2:
+		gather[uint16](x, values, indices, list)
+	case 4:
+		gather[uint32](x, values, indices, list)
+	default:
+		gather[uint64](x, values, indices, list)
+	}
 }
 
 func gather[T any](x, values, indices engine.Slab, list []entry) {

@@ -53,6 +53,25 @@ def test_thresholds(env, threads_of):
     assert threads_of(nd.exp, LARGE) == 1
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: nd.broadcast(nd.add, x, x[0], 1),
+        lambda x: nd.scalar_along(nd.add, x, x[:, 0], 1),
+        lambda x: nd.cumsum(x, axis=1),
+        lambda x: nd.softmax(x, axis=1),
+        lambda x: nd.top_k(x, 3),
+    ],
+)
+def test_tad_threshold_limits_every_op_on_tads(env, threads_of, call):
+    rows = LARGE.reshape(512, -1)
+    for env.tad_threshold, workers in [(1, 4), (256, 2), (1000, 1)]:
+        assert threads_of(call, rows) == workers
+    assert threads_of(call, LARGE[None]) == 4
+    with nd.threads(3):
+        assert threads_of(call, rows) == 3
+
+
 def test_threads_overrides_nests_and_binds_one_thread(env, threads_of):
     env.max_threads, env.elementwise_threshold = 1, 1 << 40
     elsewhere = []

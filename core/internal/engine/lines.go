@@ -156,7 +156,7 @@ func (l *Lines) Plan() error {
 	p := l.p
 	// Positions lead, so that the dimensions of a line keep their order.
 	counter := Array{DType: op.Int64}
-	if l.order != AnyOrder {
+	if l.order != AnyOrder && l.axes&(l.axes-1) != 0 {
 		counter = p.positions(l.axes)
 	}
 	l.counter = p.addOperand(counter, virtual, 0)

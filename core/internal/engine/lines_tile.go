@@ -8,7 +8,6 @@ import (
 	"ndops/native/kernel"
 	"ndops/native/kernel/move"
 	"ndops/native/memory"
-	"ndops/native/op"
 	"ndops/native/pool"
 )
 
@@ -66,8 +65,9 @@ type Tile struct {
 
 // Memory is the array's own memory, in its own type, for a job that picks single elements. It reports false
 // if there is no such Slab. There is one if the port is an array, along one axis, and Lanes is at most Abreast.
-func (t *Tile) Memory(p Port) (Slab, bool) {
-	s := &t.lines.ports[p]
+func (t *Tile) Memory(p Port) (Slab, bool) { return t.memory(&t.lines.ports[p]) }
+
+func (t *Tile) memory(s *port) (Slab, bool) {
 	if s.operand < 0 || s.rank != 1 || t.lines.p.loop.Seam.Breaks(s.operand) {
 		return Slab{}, false
 	}
@@ -149,6 +149,10 @@ type edge struct{ length, array, buffer int }
 // transfer copies between a port's array and a buffer, as many whole runs of the lines at a time as it can.
 func (t *Tile) transfer(s *port, buffer Slab, first, n int, storing bool) {
 	l, seam := t.lines, &t.lines.p.loop.Seam
+	if a, ok := t.memory(s); ok {
+		t.copy(s, move.Block{Address: a.At(0, first).Address, Row: a.Across, Col: a.Along}, move.Block{Address: buffer.Address, Row: buffer.Across, Col: buffer.Along}, t.Lanes, n, storing)
+		return
+	}
 	box := [4]edge{{t.Lanes, l.across(s), buffer.Across}, {length: 1}, {length: 1}, {length: 1}}
 	if seam.Breaks(s.operand) {
 		box[0].length, box[2] = seam.Period, edge{t.Lanes / seam.Period, seam.Jumps[s.operand], seam.Period * buffer.Across}
@@ -191,16 +195,16 @@ func (t *Tile) copyBox(s *port, box [4]edge, array, buffer uintptr, storing bool
 		for j := range box[2].length {
 			a := move.Block{Address: array + uintptr(i*box[3].array+j*box[2].array), Row: box[0].array, Col: box[1].array}
 			b := move.Block{Address: buffer + uintptr(i*box[3].buffer+j*box[2].buffer), Row: box[0].buffer, Col: box[1].buffer}
-			if storing {
-				t.copy(a, stored, b, s.dtype, box[0].length, box[1].length)
-			} else {
-				t.copy(b, s.dtype, a, stored, box[0].length, box[1].length)
-			}
+			t.copy(s, a, b, box[0].length, box[1].length, storing)
 		}
 	}
 }
 
-func (t *Tile) copy(to move.Block, toType op.DType, from move.Block, fromType op.DType, rows, cols int) {
+func (t *Tile) copy(s *port, array, buffer move.Block, rows, cols int, storing bool) {
+	to, toType, from, fromType := buffer, s.dtype, array, t.lines.p.operands[s.operand].DType
+	if storing {
+		to, toType, from, fromType = from, fromType, to, toType
+	}
 	if toType == fromType {
 		move.Copy(t.ISA, toType.Size(), to, from, rows, cols)
 		return

@@ -80,7 +80,7 @@ func (p *Program) separate() {
 		for j := range p.operands {
 			other := &p.operands[j]
 			switch {
-			case p.err != nil || j == i || other.role == virtual || !tad.MayOverlap(other.Region(), region):
+			case p.err != nil || j == i || other.role == virtual || j < i && other.role == out.role || !tad.MayOverlap(other.Region(), region):
 			case other.role != input:
 				p.failf(status.Value, "two outputs overlap")
 			case out.role == lineOutput && p.lines.inPlace && tad.SameElements(other.Region(), region):

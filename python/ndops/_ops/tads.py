@@ -6,6 +6,7 @@ import ctypes
 import math
 import operator
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -17,6 +18,7 @@ from .._operands import Array
 from .._operands.arrays import as_array, has_element_strides, pointer
 from .._operands.dtypes import flags
 from .._operands.foreign import view
+from .._runtime.env import env
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -69,6 +71,16 @@ def tads(x: ArrayLike, dims: Axis) -> Sequence[Array]:
     return _TADs(a, _axes(dims, a.ndim))
 
 
+def _heeding_threshold(x: Array, axes: tuple[int, ...]) -> AbstractContextManager[None]:
+    """Limits the workers as exec_broadcast does, for a plain op, which knows nothing of TADs."""
+    count, threshold = math.prod(reduced_shape(x.shape, axes, False)), env.tad_threshold
+    if threshold == 1 or count == 1 or library.local.threads:
+        return nullcontext()
+    if count // threshold >= min(env.max_threads, env.max_master_threads):
+        return nullcontext()
+    return library.threads(max(1, min(count // threshold, x.size // env.elementwise_threshold)))
+
+
 def broadcast(op: Callable[..., Any], x: ArrayLike, y: ArrayLike, dims: Axis, **options: Any) -> Any:
     """A binary op between each TAD of x along `dims` and y, which has the shape of one TAD.
 
@@ -80,7 +92,8 @@ def broadcast(op: Callable[..., Any], x: ArrayLike, y: ArrayLike, dims: Axis, **
     each, spread = (reduced_shape(first.shape, others, keepdims) for keepdims in (False, True))
     if second.shape not in (each, spread):
         raise ValueError(f"y has shape {second.shape}, but a TAD of x along {axes} has shape {each}")
-    return op(first, second.reshape(spread), **options)
+    with _heeding_threshold(first, axes):
+        return op(first, second.reshape(spread), **options)
 
 
 def scalar_along(op: Callable[..., Any], x: ArrayLike, scalars: ArrayLike, dims: Axis, **options: Any) -> Any:
@@ -93,4 +106,5 @@ def scalar_along(op: Callable[..., Any], x: ArrayLike, scalars: ArrayLike, dims:
     across, spread = (reduced_shape(first.shape, axes, keepdims) for keepdims in (False, True))
     if second.shape not in (across, spread, (math.prod(across),)):
         raise ValueError(f"scalars has shape {second.shape}, but the TADs of x along {axes} make the shape {across}")
-    return op(first, second.reshape(spread), **options)
+    with _heeding_threshold(first, axes):
+        return op(first, second.reshape(spread), **options)
