@@ -1,23 +1,6 @@
 package env
 
-import (
-	"runtime"
-
-	"github.com/klauspost/cpuid/v2"
-
-	"ndops/native/host"
-)
-
-// BestISA returns the highest value of the ISA setting that this processor can run.
-func BestISA() int64 {
-	switch {
-	case runtime.GOARCH != "amd64" || !cpuid.CPU.Supports(cpuid.AVX2, cpuid.FMA3, cpuid.F16C, cpuid.BMI2):
-		return 0
-	case !cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512DQ, cpuid.AVX512BW, cpuid.AVX512VL):
-		return 1
-	}
-	return 2
-}
+import "ndops/native/host"
 
 // UsableCPUs counts the logical CPUs within the affinity mask and the container's quota.
 func UsableCPUs() int {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ndops/native/host"
+	"ndops/native/isa"
 )
 
 const (
@@ -29,7 +30,7 @@ func Load(getenv func(string) string) {
 		ElementwiseThreshold: defaultElementwiseThreshold,
 		TADThreshold:         defaultTADThreshold,
 		HelpersAllowed:       1,
-		ISA:                  BestISA(),
+		ISA:                  int64(isa.Best()),
 	}
 	for s := range SettingCount {
 		variable := "NDOPS_" + strings.ToUpper(s.String())

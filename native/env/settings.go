@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"ndops/native/host"
+	"ndops/native/isa"
 	"ndops/native/status"
 )
 
@@ -67,7 +68,7 @@ var definitions = [SettingCount]definition{
 	Profiling:            {name: "profiling", kind: toggle},
 	DetectLeaks:          {name: "detect_leaks", kind: toggle},
 	HelpersAllowed:       {name: "helpers_allowed", kind: toggle},
-	ISA:                  {name: "isa", kind: choice, choices: []string{"portable", "avx2", "avx512"}},
+	ISA:                  {name: "isa", kind: choice, choices: isa.Names()},
 	BLAS:                 {name: "blas", kind: choice, choices: []string{"native", "gonum", "openblas", "mkl", "auto"}},
 	MaxPrimaryMemory:     {name: "max_primary_memory", kind: byteLimit},
 	MaxSpecialMemory:     {name: "max_special_memory", kind: byteLimit},
@@ -149,7 +150,7 @@ func (s Setting) check(value int64) error {
 	case toggle:
 		ok = value == 0 || value == 1
 	case choice:
-		ok = value >= 0 && value < int64(len(s.choices()))
+		ok = value >= 0 && value < int64(len(d.choices)) && (s != ISA || isa.Sets[value].Runs())
 	}
 	if !ok {
 		return s.refuse(s.Format(value))
@@ -157,11 +158,14 @@ func (s Setting) check(value int64) error {
 	return nil
 }
 
-func (s Setting) choices() []string {
-	if s == ISA {
-		return definitions[s].choices[:BestISA()+1]
+// choices names the values that s may take here.
+func (s Setting) choices() (names []string) {
+	for value, name := range definitions[s].choices {
+		if s != ISA || isa.Sets[value].Runs() {
+			names = append(names, name)
+		}
 	}
-	return definitions[s].choices
+	return names
 }
 
 func (s Setting) refuse(value string) error {

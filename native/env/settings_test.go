@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"ndops/native/isa"
 	"ndops/native/status"
 )
 
@@ -52,7 +53,7 @@ func TestVariablesIgnoreCaseAndSpace(t *testing.T) {
 
 func TestABadValueLeavesTheOldOne(t *testing.T) {
 	load(t, nil)
-	for s, bad := range map[Setting]int64{MaxThreads: 0, MaxMasterThreads: 1025, TADThreshold: -1, Debug: 2, ISA: BestISA() + 1, BLAS: 5} {
+	for s, bad := range map[Setting]int64{MaxThreads: 0, MaxMasterThreads: 1025, TADThreshold: -1, Debug: 2, ISA: int64(isa.Best()) + 1, BLAS: 5} {
 		old := s.Get()
 		err := s.Set(bad)
 		assert.ErrorIs(t, err, status.Value)

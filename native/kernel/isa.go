@@ -1,30 +1,38 @@
 package kernel
 
-import "ndops/native/env"
+import (
+	"ndops/native/env"
+	"ndops/native/isa"
+	"ndops/native/vec/ir"
+)
 
-// ISA names a kernel table. Each one needs all that the one before it needs.
+// An ISA is an instruction set, by its place in isa.Sets and in every table of kernels.
 type ISA int32
 
 const (
-	Portable ISA = iota
-	AVX2
-	AVX512
-	ISACount
+	// Portable is plain Go, which runs everywhere.
+	Portable ISA = 0
+	// AVX2 and AVX512 index the tables that are not yet generated from the kernel language.
+	AVX2, AVX512 ISA = 1, 2
+	// ISACount is the length of a table of kernels.
+	ISACount = ISA(len(isa.Sets))
 )
 
-func (isa ISA) String() string { return env.ISA.Format(int64(isa)) }
+// Target says what the instruction set can do.
+func (i ISA) Target() *ir.Target { return isa.Sets[i] }
 
-// Active returns the table that new calls use.
+func (i ISA) String() string { return i.Target().Name }
+
+// Active returns the instruction set that new calls use.
 func Active() ISA { return ISA(env.ISA.Get()) }
 
-// Supported lists the tables that this processor can run, slowest first.
-func Supported() []ISA {
-	var tables []ISA
-	for isa := Portable; isa <= ISA(env.BestISA()); isa++ {
-		tables = append(tables, isa)
+// Supported lists the instruction sets that this processor can run, slowest first.
+func Supported() (sets []ISA) {
+	for _, number := range isa.Supported() {
+		sets = append(sets, ISA(number))
 	}
-	return tables
+	return sets
 }
 
-// Use makes isa the active table. Calls in progress keep theirs.
-func Use(isa ISA) error { return env.ISA.Set(int64(isa)) }
+// Use makes an instruction set the active one. Calls in progress keep theirs.
+func Use(i ISA) error { return env.ISA.Set(int64(i)) }

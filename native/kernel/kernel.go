@@ -2,8 +2,7 @@ package kernel
 
 import "unsafe"
 
-// A Kernel is one routine, indexed by instruction set. The portable entry always exists;
-// another may be nil, and the portable one then serves.
+// A Kernel is one routine, indexed by instruction set. Where a set has no form of its own, the entry is its fallback's.
 //
 // Kernels see contiguous runs of any length, with element alignment. They touch nothing outside
 // them, allocate nothing and validate nothing. There are three shapes:
@@ -61,16 +60,9 @@ func (s State) At(slot, offset int) unsafe.Pointer {
 // their arrays; the memory is off the Go heap, or is kept alive and in place by the caller.
 func Pointer(address uintptr) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&address)) }
 
-func (k *Kernel) entry(isa ISA) func(*Args) {
-	if f := k[isa]; f != nil {
-		return f
-	}
-	return k[Portable]
-}
-
 // Run runs the kernel's entry for isa.
 func (k *Kernel) Run(isa ISA, a *Args) {
-	f := k.entry(isa)
+	f := k[isa]
 	if f(a); a.Left != 0 {
 		k.finish(f, a)
 	}
@@ -78,7 +70,7 @@ func (k *Kernel) Run(isa ISA, a *Args) {
 
 // RunRows runs the kernel on each of some rows, moving each of Data on by its step.
 func (k *Kernel) RunRows(isa ISA, a *Args, rows int, steps *[MaxData]int) {
-	for f := k.entry(isa); rows > 0; rows-- {
+	for f := k[isa]; rows > 0; rows-- {
 		if f(a); a.Left != 0 {
 			k.finish(f, a)
 		}

@@ -30,7 +30,7 @@ type Table[T float32 | float64] struct {
 func writeTable(p *emit.Package, t emit.Target) {
 	goType := fmt.Sprint("float", 8*t.Size)
 	add := func(name, parameters string, body func(*machine)) string {
-		return p.Kernel(goType, name, strings.ReplaceAll(parameters, "T", goType), t, func(k emit.Kernel) { body(&machine{Kernel: k}) })
+		return p.ByHand(goType, name, strings.ReplaceAll(parameters, "T", goType), t, func(k emit.Kernel) { body(&machine{Kernel: k}) })
 	}
 	p.Printf("table", "\nvar %s = Table[%s]{\n", t, goType)
 	p.Printf("table", "Dot: %s,\n", add("dot", dotParameters, dot))

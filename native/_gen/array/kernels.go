@@ -8,8 +8,10 @@ import (
 
 	"ndops/native/_gen/catalogue"
 	"ndops/native/_gen/emit"
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
+	"ndops/native/vec/loop"
+	"ndops/native/vec/portable"
 )
 
 // goName is a dtype's constant in package op, and the suffix of its kernels.
@@ -101,13 +103,13 @@ func writeMaps(p *emit.Package, o catalogue.Op) {
 		}
 	}
 	types := computeTypes(o)
-	length := vec.Length(formula(typical(types)))
+	length := lengthOf(formula(typical(types)))
 	if length <= shortFormula && slices.Contains(types, op.Float32) && inputs == o.Family.Inputs() && o.Traits&op.Selects == 0 {
 		types = append(types, op.Float16, op.BFloat16)
 	}
 	p.Printf("table", "\nCost: %d, Kernels: [op.DTypeCount]*kernel.Kernel{\n", cost(length))
 	for _, t := range types {
-		p.Printf("table", "op.%s: %s,\n", goName(t), elide(vec.Map(p, o.Group, lowerCamel(o.Name)+goName(t), formula(t))))
+		p.Printf("table", "op.%s: %s,\n", goName(t), p.Entries(o.Group, lowerCamel(o.Name)+goName(t), loop.Map(formula(t))))
 	}
 	p.Printf("table", "},")
 }
@@ -120,8 +122,8 @@ func typical(types []op.DType) op.DType {
 	return types[0]
 }
 
-// elide drops the type from a kernel's literal, where the enclosing one implies it.
-func elide(literal string) string { return strings.TrimPrefix(literal, "kernel.Kernel") }
+// lengthOf counts the primitives that a formula computes.
+func lengthOf(formula func(*vec.Graph)) int { return vec.Record(portable.Target, formula).Length() }
 
 func writeCasts(p *emit.Package) {
 	p.Printf("table", "\n// Casts holds the map that converts from one dtype to another.\nvar Casts = [op.DTypeCount][op.DTypeCount]kernel.Kernel{\n")
@@ -129,7 +131,7 @@ func writeCasts(p *emit.Package) {
 		p.Printf("table", "op.%s: {\n", goName(from))
 		for _, to := range op.ByWidth {
 			if to != from {
-				p.Printf("table", "op.%s: %s,\n", goName(to), elide(vec.Map(p, "cast", "cast"+goName(from)+"To"+goName(to), func(g *vec.Graph) {
+				p.Printf("table", "op.%s: %s,\n", goName(to), p.Entries("cast", "cast"+goName(from)+"To"+goName(to), loop.Map(func(g *vec.Graph) {
 					g.Output(1, catalogue.Cast(catalogue.Load(g, 0, from), from, to))
 				})))
 			}
@@ -137,5 +139,5 @@ func writeCasts(p *emit.Package) {
 		p.Printf("table", "},\n")
 	}
 	p.Printf("table", "}\n\n// Order maps an int64 and a uint64 to the int64 sign of their difference.\nvar Order = %s\n",
-		vec.Map(p, "cast", "order", func(g *vec.Graph) { g.Output(2, catalogue.Order(g.Input(0, vec.I64), g.Input(1, vec.U64))) }))
+		p.Kernel("cast", "order", loop.Map(func(g *vec.Graph) { g.Output(2, catalogue.Order(g.Input(0, vec.I64), g.Input(1, vec.U64))) })))
 }

@@ -6,15 +6,17 @@ import (
 
 	"ndops/native/_gen/catalogue"
 	"ndops/native/_gen/emit"
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
+	"ndops/native/vec/loop"
+	"ndops/native/vec/portable"
 )
 
 func writeReducers(p *emit.Package, o catalogue.Op) {
 	types := computeTypes(o)
 	length := 0
 	for _, pass := range o.Reduction(typical(types)).Passes {
-		length += vec.Length(func(g *vec.Graph) { setSlots(g, 0, pass.Step(g, pass.Start(g))) })
+		length += lengthOf(func(g *vec.Graph) { setSlots(g, 0, pass.Step(g, pass.Start(g))) })
 	}
 	p.Printf("table", "\nCost: %d, Reducers: [op.DTypeCount]*op.Reducer{\n", cost(length))
 	for _, t := range types {
@@ -41,13 +43,13 @@ func setSlots(g *vec.Graph, first int, values []vec.Value) {
 
 // kernel writes a map, and notes the slots that it sets.
 func (w *reducerWriter) kernel(role string, formula func(*vec.Graph)) string {
-	for slot, t := range vec.SlotsSet(formula) {
-		for len(w.slots) <= slot {
-			w.slots = append(w.slots, 0)
+	for _, r := range vec.Record(portable.Target, formula).Results {
+		if r.Role == vec.State {
+			w.slots = append(w.slots, make([]uint8, max(0, r.Index+1-len(w.slots)))...)
+			w.slots[r.Index] = max(w.slots[r.Index], uint8(r.Type.Size()))
 		}
-		w.slots[slot] = max(w.slots[slot], uint8(t.Size()))
 	}
-	return vec.Map(w.p, w.file, w.name+role, formula)
+	return w.p.Kernel(w.file, w.name+role, loop.Map(formula))
 }
 
 func (w *reducerWriter) read(from func(int, vec.Type) vec.Value) []vec.Value {
@@ -70,7 +72,7 @@ func (w *reducerWriter) write(t op.DType) string {
 			}
 			setSlots(g, pass.FirstSlot, pass.Start(g))
 		})
-		inner, outer := pass.Kernels(w.p, w.file, w.name+role)
+		inner, outer := w.p.Kernel(w.file, w.name+role+"Inner", pass.Inner), w.p.Kernel(w.file, w.name+role+"Outer", pass.Outer)
 		w.printf("{\nStart: %s,\nInner: %s,\nOuter: %s,\n}, ", start, inner, outer)
 	}
 	w.printf("},\n")

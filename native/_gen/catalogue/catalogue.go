@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
 )
 
 // An Op is one entry of the catalogue.

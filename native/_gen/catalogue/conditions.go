@@ -1,8 +1,8 @@
 package catalogue
 
 import (
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
 )
 
 // A condition is an op that gives bool. The ops that take one have these parameters: the condition's

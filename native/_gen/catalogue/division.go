@@ -3,7 +3,7 @@ package catalogue
 import (
 	"math"
 
-	"ndops/native/_gen/vec"
+	"ndops/native/vec"
 )
 
 // truncateDivide gives the quotient rounded towards zero, and the exact remainder.

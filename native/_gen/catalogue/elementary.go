@@ -2,12 +2,12 @@ package catalogue
 
 import (
 	"ndops/native/_gen/formula"
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
 )
 
 var _ = define("elementary", op.Transform,
-	Op{Number: 40, Name: "sqrt", Doc: "√x", Types: floating, Formula: unary(vec.Value.QuickSqrt)},
+	Op{Number: 40, Name: "sqrt", Doc: "√x", Types: floating, Formula: unary(vec.Value.Sqrt)},
 	Op{Number: 41, Name: "rsqrt", ND4J: "RSqrt", Doc: "1/√x", Types: floating, ULP: 2,
 		Formula: unary(func(x vec.Value) vec.Value { return x.Const(1).Div(x.Sqrt()) })},
 	Op{Number: 42, Name: "exp", Doc: "eˣ", Types: orComplex(floating), ULP: 2, Formula: orCall("scalar.ComplexExp", unary(formula.Exp))},

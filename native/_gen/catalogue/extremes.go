@@ -4,8 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
+	"ndops/native/vec/loop"
 )
 
 var indexing = giving(op.Count, reals)
@@ -111,7 +112,7 @@ func (e end) beats(x, best vec.Value) vec.Value {
 }
 
 func laneOf(x term, t op.DType) vec.Type {
-	return vec.TypeOf(func(g *vec.Graph) vec.Value { return x(g, t) })
+	return typeOf(func(g *vec.Graph) vec.Value { return x(g, t) })
 }
 
 // extremes finds the value of a term at each of the ends.
@@ -125,7 +126,7 @@ func extremes(x term, ends ...end) func(op.DType) Reduction {
 			}
 			return merged
 		}
-		r.Passes = []Pass{{Fold: vec.Fold{
+		r.Passes = []Pass{{Fold: loop.Fold{
 			Merge: r.Merge,
 			Step:  func(g *vec.Graph, acc values) values { return r.Merge(acc, slices.Repeat(values{x(g, t)}, len(ends))) },
 			Start: func(g *vec.Graph) (starts values) {
@@ -157,7 +158,7 @@ func position(x term, e end) func(op.DType) Reduction {
 		}
 		return Reduction{
 			Indexed: true,
-			Passes: []Pass{{Fold: vec.Fold{
+			Passes: []Pass{{Fold: loop.Fold{
 				FirstSlot: 1,
 				Start:     func(g *vec.Graph) values { return values{e.start(g, lane, t), g.Const(counter, -1)} },
 				Step: func(g *vec.Graph, acc values) values {
@@ -195,7 +196,7 @@ func search(prefer func(a, b vec.Value) vec.Value) func(op.DType) Reduction {
 	return func(op.DType) Reduction {
 		return Reduction{
 			Indexed: true,
-			Passes: []Pass{{Fold: vec.Fold{
+			Passes: []Pass{{Fold: loop.Fold{
 				FirstSlot: 1,
 				Start:     func(g *vec.Graph) values { return values{g.Const(vec.I32, -1)} },
 				Step: func(g *vec.Graph, acc values) values {

@@ -1,8 +1,8 @@
 package catalogue
 
 import (
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
 )
 
 var _ = define("metrics", op.Reduce3,

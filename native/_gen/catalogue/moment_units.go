@@ -3,8 +3,8 @@ package catalogue
 import (
 	"slices"
 
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
 )
 
 // Powers of huge or tiny float64 data leave the range of float64. So their moments are counted in a unit,

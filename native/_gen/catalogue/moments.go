@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
 )
 
 var ddof = optional("ddof", 0)
@@ -24,7 +24,7 @@ var _ = define("moments", op.SummaryStats,
 // then the powers of the deviations from it, and merges leaves by the formulas of Chan and Pébay.
 // With a base above 0 it takes the count as known, and keeps its other slots that much higher.
 func central(x func(*vec.Graph) vec.Value, base, order int, skipNaN bool) Reduction {
-	lane := vec.TypeOf(x)
+	lane := typeOf(x)
 	first := sums(base+op.AnchorSlot, []vec.Type{lane}, func(g *vec.Graph, acc values) values { return values{acc[0].Add(x(g))} })
 	count := length
 	if skipNaN {

@@ -3,8 +3,10 @@ package catalogue
 import (
 	"slices"
 
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
+	"ndops/native/vec/loop"
+	"ndops/native/vec/portable"
 )
 
 // A Reduction gives the formulas of an op.Reducer. They name slots of the state by number.
@@ -33,7 +35,7 @@ type values = []vec.Value
 // A Pass is a fold over a leaf. Before, which may be nil, first sets slots that the fold reads.
 type Pass struct {
 	Before func(g *vec.Graph)
-	vec.Fold
+	loop.Fold
 }
 
 // A term gives what one element adds to a fold, for inputs of type t.
@@ -87,8 +89,8 @@ func each(f func(a, b vec.Value) vec.Value) func(a, b values) values {
 func plus(a, b vec.Value) vec.Value { return a.Add(b) }
 
 // sums is a fold whose accumulators start at zero and merge by addition.
-func sums(firstSlot int, types []vec.Type, step func(g *vec.Graph, acc values) values) vec.Fold {
-	return vec.Fold{FirstSlot: firstSlot, Step: step, Merge: each(plus), Rounds: true, Start: func(g *vec.Graph) (zeros values) {
+func sums(firstSlot int, types []vec.Type, step func(g *vec.Graph, acc values) values) loop.Fold {
+	return loop.Fold{FirstSlot: firstSlot, Step: step, Merge: each(plus), Rounds: true, Start: func(g *vec.Graph) (zeros values) {
 		for _, t := range types {
 			zeros = append(zeros, g.Const(t, 0))
 		}
@@ -134,3 +136,9 @@ func overReal(x, n vec.Value) vec.Value {
 
 // isNumber is the mask of the lanes that are not NaN.
 func isNumber(x vec.Value) vec.Value { return x.Equal(x) }
+
+// typeOf is the type of a formula's value.
+func typeOf(formula func(*vec.Graph) vec.Value) (t vec.Type) {
+	vec.Record(portable.Target, func(g *vec.Graph) { t = formula(g).Type })
+	return t
+}

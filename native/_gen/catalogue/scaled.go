@@ -5,8 +5,9 @@ import (
 	"slices"
 
 	"ndops/native/_gen/formula"
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
+	"ndops/native/vec/loop"
 )
 
 // The reductions here would overflow or underflow on the way to a result that does not,
@@ -16,7 +17,7 @@ const exponentBits = 0x7ff << 52
 
 // greatest is a pass that finds the greatest of a term that is at least floor, ignoring NaN.
 func greatest(slot int, lane vec.Type, floor float64, x func(g *vec.Graph) vec.Value) Pass {
-	return Pass{Fold: vec.Fold{
+	return Pass{Fold: loop.Fold{
 		FirstSlot: slot,
 		Start:     func(g *vec.Graph) values { return values{g.Const(lane, floor)} },
 		Step:      func(g *vec.Graph, acc values) values { return values{x(g).Max(acc[0])} },
@@ -73,7 +74,7 @@ func scaledProducts() Reduction {
 	const xy, xx, yy, unit, scale = 0, 1, 2, 3, 5 // the last two have a slot for each input
 	input := func(g *vec.Graph, i int) vec.Value { return g.Input(i, vec.F64) }
 	return Reduction{
-		Passes: []Pass{{Fold: vec.Fold{
+		Passes: []Pass{{Fold: loop.Fold{
 			FirstSlot: unit,
 			Start:     func(g *vec.Graph) values { return values{g.Const(vec.F64, 0), g.Const(vec.F64, 0)} },
 			Step: func(g *vec.Graph, peaks values) values {
@@ -153,7 +154,7 @@ func product(t op.DType) Reduction {
 			return values{s[0].IsInf().Select(s[0], scaled)}
 		}
 	}
-	r.Passes = []Pass{{Fold: vec.Fold{Start: start, Step: step, Merge: r.Merge}}}
+	r.Passes = []Pass{{Fold: loop.Fold{Start: start, Step: step, Merge: r.Merge}}}
 	return r
 }
 

@@ -4,8 +4,9 @@ import (
 	"math"
 
 	"ndops/native/_gen/formula"
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
+	"ndops/native/vec/loop"
 )
 
 var _ = define("softmax", op.Reduce,
@@ -93,7 +94,7 @@ func allTerms(term, kept func(*vec.Graph) vec.Value) func(op.DType) Reduction {
 		if lane == vec.F32 {
 			lowest = -math.MaxFloat32
 		}
-		return afterPeak(t, lowest, vec.Fold{
+		return afterPeak(t, lowest, loop.Fold{
 			FirstSlot: highSlot,
 			Rounds:    true,
 			Start:     func(g *vec.Graph) values { return values{g.Const(lane, 1), g.Const(lane, 0)} },
@@ -105,7 +106,7 @@ func allTerms(term, kept func(*vec.Graph) vec.Value) func(op.DType) Reduction {
 }
 
 // afterPeak finds the peak, folds the terms, and reads the rest from their slots.
-func afterPeak(t op.DType, lowest float64, terms vec.Fold, rest func(slot func(int) vec.Value) vec.Value) Reduction {
+func afterPeak(t op.DType, lowest float64, terms loop.Fold, rest func(slot func(int) vec.Value) vec.Value) Reduction {
 	lane := Lane(t)
 	return Reduction{
 		Passes: []Pass{greatest(peakSlot, lane, lowest, func(g *vec.Graph) vec.Value { return element(g, t) }), {Fold: terms}},

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"ndops/native/_gen/formula"
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
 )
 
 var (

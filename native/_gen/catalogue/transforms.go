@@ -3,8 +3,8 @@ package catalogue
 import (
 	"math"
 
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
 )
 
 var _ = define("transforms", op.Transform,

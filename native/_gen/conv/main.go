@@ -23,7 +23,7 @@ func main() {
 
 func table(p *emit.Package, t emit.Target, fastest int, rows []int) {
 	kernel := func(name, parameters string, body func(writer)) string {
-		return p.Kernel(strings.ToLower(t.ISA()), name, parameters, t, func(k emit.Kernel) {
+		return p.ByHand(strings.ToLower(t.ISA()), name, parameters, t, func(k emit.Kernel) {
 			body(writer{k})
 			k.Leave()
 		})

@@ -2,7 +2,6 @@ package emit
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"log"
@@ -15,6 +14,8 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/pass"
 	"github.com/mmcloughlin/avo/printer"
+
+	vecir "ndops/native/vec/ir"
 )
 
 // An Asm is one assembly function under construction. Beside avo's typed instructions it takes
@@ -39,12 +40,11 @@ func (p *Package) Asm(file, name, parameters string, bodies ...func(*Asm)) strin
 	if err != nil {
 		log.Fatalf("%s: %v", name, err)
 	}
-	if twin, found := p.twin(name, parameters+text); found {
+	if twin, found := p.twins[parameters+text]; found {
 		return twin
 	}
-	fmt.Fprintf(buffer(p.assembly, file), "\nTEXT ·%s%s", name, text)
-	p.Printf("stubs_amd64", "//go:noescape\nfunc %s%s\n", name, parameters)
-	p.Printf("stubs_other", "var %s func%s\n", name, parameters)
+	p.twins[parameters+text] = name
+	p.assemble(file, name, parameters, "amd64", vecir.Source{Text: text, Symbols: symbols})
 	return name
 }
 
@@ -102,24 +102,16 @@ func (a *Asm) NewLabel(name string) operand.LabelRef {
 // Place puts a label before the next instruction.
 func (a *Asm) Place(label operand.LabelRef) { a.Label(string(label)) }
 
-const splatMacro = "\n#define SPLAT(s, v) DATA s+0(SB)/8, $v; DATA s+8(SB)/8, $v; DATA s+16(SB)/8, $v; DATA s+24(SB)/8, $v; GLOBL s(SB), RODATA|NOPTR, $32\n\n"
+var symbols = map[string]string{}
 
 // Splat returns the address of 32 constant bytes: the word, four times.
 func (a *Asm) Splat(word uint64) operand.Mem {
-	symbol := fmt.Sprintf("·c%016x", word)
-	a.pkg.constants[symbol] = fmt.Sprintf("SPLAT(%s, %#016x)\n", symbol, word)
-	return operand.NewDataAddr(operand.Symbol{Name: symbol}, 0)
+	return a.Data([]byte(strings.Repeat(vecir.U64.Pack(word), 8)))
 }
 
 // Data returns the address of constant bytes, whose length is a multiple of 8.
 func (a *Asm) Data(data []byte) operand.Mem {
-	sum := sha256.Sum256(data)
-	symbol := fmt.Sprintf("·d%x", sum[:4])
-	var text strings.Builder
-	for i := 0; i < len(data); i += 8 {
-		fmt.Fprintf(&text, "DATA %s+%d(SB)/8, $%#016x\n", symbol, i, binary.LittleEndian.Uint64(data[i:]))
-	}
-	fmt.Fprintf(&text, "GLOBL %s(SB), RODATA|NOPTR, $%d\n", symbol, len(data))
-	a.pkg.constants[symbol] = text.String()
+	symbol := fmt.Sprintf("·a%.4x", sha256.Sum256(data))
+	symbols[symbol] = string(data) + strings.Repeat("\x00", -len(data)&63)
 	return operand.NewDataAddr(operand.Symbol{Name: symbol}, 0)
 }

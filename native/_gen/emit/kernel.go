@@ -45,8 +45,8 @@ type Kernel struct {
 	Target
 }
 
-// Kernel is Package.Asm for a target, which it adds to the name.
-func (p *Package) Kernel(file, name, parameters string, t Target, body func(Kernel)) string {
+// ByHand is Package.Asm for a target, which it adds to the name.
+func (p *Package) ByHand(file, name, parameters string, t Target, body func(Kernel)) string {
 	return p.Asm(file, name+t.String(), parameters, func(a *Asm) { body(Kernel{a, t}) })
 }
 

@@ -1,4 +1,4 @@
-// Package emit writes generated packages: Go source, and amd64 assembly through avo.
+// Package emit writes generated packages. It compiles each kernel for every instruction set, to Go or to assembly.
 package emit
 
 import (
@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"go/format"
 	"log"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -26,21 +24,21 @@ type Package struct {
 	dir, doc  string
 	source    map[string]*bytes.Buffer
 	assembly  map[string]*bytes.Buffer
-	constants map[string]string
-	bodies    map[string]string
+	constants map[string]map[string]string // by architecture
+	twins     map[string]string            // the name of the function with each text
 	imports   []string
 }
 
 // NewPackage starts the package in dir, relative to the repository. A file imports
-// those of the given packages, and of math and unsafe, that it mentions.
+// those of the given packages, and of those that portable kernels need, that it mentions.
 func NewPackage(dir, doc string, imports ...string) *Package {
 	return &Package{
 		dir: dir, doc: doc,
 		source:    map[string]*bytes.Buffer{},
 		assembly:  map[string]*bytes.Buffer{},
-		constants: map[string]string{},
-		bodies:    map[string]string{},
-		imports:   append([]string{"math", "unsafe", "ndops/native/kernel", "ndops/native/kernel/scalar"}, imports...),
+		constants: map[string]map[string]string{},
+		twins:     map[string]string{},
+		imports:   append([]string{"math", "math/bits", "unsafe", "ndops/native/kernel", "ndops/native/kernel/scalar"}, imports...),
 	}
 }
 
@@ -51,27 +49,9 @@ func buffer(files map[string]*bytes.Buffer, name string) *bytes.Buffer {
 	return files[name]
 }
 
-// Printf appends to file.go. A name that ends in _amd64 or _other is built on amd64 alone, or everywhere else.
+// Printf appends to file.go.
 func (p *Package) Printf(file, format string, args ...any) {
 	fmt.Fprintf(buffer(p.source, file), format, args...)
-}
-
-// Func adds a Go function to file.go, unless an equal one exists, and returns the name to call.
-func (p *Package) Func(file, name, parameters, body string) string {
-	if twin, found := p.twin(name, parameters+body); found {
-		return twin
-	}
-	p.Printf(file, "\nfunc %s%s {\n%s}\n", name, parameters, body)
-	return name
-}
-
-// twin finds an earlier function with the same text: signed and unsigned kernels often coincide.
-func (p *Package) twin(name, text string) (string, bool) {
-	if twin, found := p.bodies[text]; found {
-		return twin, true
-	}
-	p.bodies[text] = name
-	return name, false
 }
 
 // Write replaces the package's directory with the collected files.
@@ -82,22 +62,13 @@ func (p *Package) Write() {
 	for file, text := range p.source {
 		File(path.Join(p.dir, file+".go"), p.goFile(file, text.String()))
 	}
-	files, includes := map[string]string{}, "#include \"textflag.h\"\n"
-	for file, text := range p.assembly {
-		files[file] = text.String()
-	}
-	if macros := factor(files); macros != "" {
-		File(path.Join(p.dir, "macros_amd64.h"), fmt.Sprintf("// %s\n%s", Mark, macros))
-		includes += "#include \"macros_amd64.h\"\n"
-	}
-	if len(p.constants) > 0 {
-		files["constants"] = splatMacro
-		for _, symbol := range slices.Sorted(maps.Keys(p.constants)) {
-			files["constants"] += p.constants[symbol]
+	for arch, symbols := range p.constants {
+		if len(symbols) > 0 {
+			buffer(p.assembly, "constants_"+arch).WriteString(constantsText(symbols))
 		}
 	}
-	for file, text := range files {
-		File(path.Join(p.dir, file+"_amd64.s"), fmt.Sprintf("// %s\n\n%s%s", Mark, includes, text))
+	for file, text := range p.assembly {
+		File(path.Join(p.dir, file+".s"), fmt.Sprintf("// %s\n\n#include \"textflag.h\"\n%s", Mark, text))
 	}
 }
 
@@ -106,8 +77,8 @@ var commentsAndStrings = regexp.MustCompile(`"(\\.|[^"\\\n])*"|//.*`)
 func (p *Package) goFile(file, text string) string {
 	var head strings.Builder
 	fmt.Fprintf(&head, "// %s\n\n", Mark)
-	if strings.HasSuffix(file, "_other") {
-		head.WriteString("//go:build !amd64\n\n")
+	if arch, absent := strings.CutSuffix(strings.TrimPrefix(file, absentPrefix), absentSuffix); absent {
+		fmt.Fprintf(&head, "//go:build !%s\n\n", arch)
 	}
 	fmt.Fprintf(&head, "package %s\n\n", path.Base(p.dir))
 	code := commentsAndStrings.ReplaceAllString(text, "")

@@ -3,7 +3,7 @@ package formula
 import (
 	"math"
 
-	"ndops/native/_gen/vec"
+	"ndops/native/vec"
 )
 
 // These work from e^−|x|, which cannot overflow, and which keeps the left tail's relative accuracy.

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"ndops/native/_gen/formula/generated"
-	"ndops/native/_gen/vec"
+	"ndops/native/vec"
 )
 
 // Erf is the error function.

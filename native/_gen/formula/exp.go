@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"ndops/native/_gen/formula/generated"
-	"ndops/native/_gen/vec"
+	"ndops/native/vec"
 )
 
 // expLimit is a size past which eˣ is 0 or ∞, even times a polynomial in x.

@@ -7,7 +7,7 @@ import (
 	"math/big"
 
 	"ndops/native/_gen/formula/generated"
-	"ndops/native/_gen/vec"
+	"ndops/native/vec"
 )
 
 // byType is the first choice for an F32 x, and the second for an F64.

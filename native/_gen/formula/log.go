@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"ndops/native/_gen/formula/generated"
-	"ndops/native/_gen/vec"
+	"ndops/native/vec"
 )
 
 // A logarithm is that of (1 + f)·2ⁿ, with f in [−¼, ½]. Special values are all in n, as vec's Split gives it.

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"ndops/native/_gen/formula/generated"
-	"ndops/native/_gen/vec"
+	"ndops/native/vec"
 )
 
 // longLog is ln x as a sum, with about ten bits more than one float holds: a power multiplies the

@@ -1,6 +1,6 @@
 package formula
 
-import "ndops/native/_gen/vec"
+import "ndops/native/vec"
 
 // Many processors take a hundred cycles over a subnormal operand or result, even in a lane that is then
 // discarded. So a term that is too small to count is kept normal, or made exactly 0.

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"ndops/native/_gen/formula/generated"
-	"ndops/native/_gen/vec"
+	"ndops/native/vec"
 )
 
 // An angle is |x| = r + quarters·π/2, with |r| about π/4 at most. Only the low bits of quarters count.

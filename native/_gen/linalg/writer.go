@@ -29,7 +29,7 @@ type writer struct {
 
 // define adds a kernel that takes an *Args, and returns its name.
 func define[Args any](p *emit.Package, file, name string, t emit.Target, body func(*writer)) string {
-	return p.Kernel(file, name, fmt.Sprintf("(args *%v)", reflect.TypeFor[Args]()), t, func(k emit.Kernel) {
+	return p.ByHand(file, name, fmt.Sprintf("(args *%v)", reflect.TypeFor[Args]()), t, func(k emit.Kernel) {
 		args := k.Load(k.Param("args"), k.GP64())
 		body(&writer{Kernel: k, field: func(name string) Mem { return emit.Field[Args](args, name) }})
 		k.Leave()

@@ -2,8 +2,8 @@ package main
 
 import (
 	"ndops/native/_gen/catalogue"
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
 )
 
 func writeContinuous(w writer) {

@@ -3,7 +3,7 @@ package main
 import (
 	"math"
 
-	"ndops/native/_gen/vec"
+	"ndops/native/vec"
 )
 
 // Counts with a mean below searchLimit come from a search, and the others from a rejection method.

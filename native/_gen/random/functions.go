@@ -3,7 +3,7 @@ package main
 import (
 	"math"
 
-	"ndops/native/_gen/vec"
+	"ndops/native/vec"
 )
 
 func pick[T any](t vec.Type, single, double T) T {

@@ -8,8 +8,9 @@ import (
 	"strings"
 
 	"ndops/native/_gen/emit"
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
+	"ndops/native/vec/loop"
 )
 
 // A formula takes its operands in order, inputs first: see operands.
@@ -54,7 +55,7 @@ type writer struct {
 }
 
 func (w writer) kernel(name string, f formula) string {
-	return vec.Map(w.Package, w.file, strings.ToLower(name[:1])+name[1:], func(g *vec.Graph) { f(&operands{Graph: g}) })
+	return w.Kernel(w.file, strings.ToLower(name[:1])+name[1:], loop.Map(func(g *vec.Graph) { f(&operands{Graph: g}) }))
 }
 
 func (w writer) one(name, doc string, f formula) {
@@ -84,7 +85,7 @@ func (w writer) floats(name, doc string, f func(o *operands, t vec.Type)) {
 func main() {
 	p := emit.NewPackage("native/kernel/generated/random",
 		"holds the kernels of the random stream. \"Bits\" are one word for float32,\n// and two otherwise. A \"pair\" comes from Join. An \"attempt\" is a candidate, and a byte that is 1 if it is refused.",
-		"ndops/native/kernel/philox", "ndops/native/op")
+		"ndops/native/op")
 	writeWords(writer{p, "words"})
 	writeContinuous(writer{p, "continuous"})
 	writeMasks(writer{p, "masks"})

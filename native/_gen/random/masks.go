@@ -3,8 +3,8 @@ package main
 import (
 	"math"
 
-	"ndops/native/_gen/vec"
 	"ndops/native/op"
+	"ndops/native/vec"
 )
 
 // saturation is the least value of SELU, which alpha dropout gives to a dropped element.

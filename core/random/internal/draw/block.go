@@ -27,7 +27,7 @@ const (
 	bufferCount    = compactBuffer + 3
 )
 
-// bufferBytes leaves room for a vector of constants, and for the words that philox.Run writes past its end.
+// bufferBytes leaves room for a vector of constants, and for the words that random.Words writes past its end.
 func (s *sweep) bufferBytes() int {
 	return memory.Align(s.capacity*max(8, s.job.z.DType.Size()) + 4*philox.Granule + kernel.VectorBytes)
 }

@@ -3,1516 +3,4946 @@
 package array
 
 import "math"
+import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func castBoolToInt8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
-		*(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int8(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := int8(scalar.Min(v6, uint8(0x1)))
+		v5 = v5 + -1
+		*(*int8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castBoolToInt16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
-		*(*int16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int16(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := int16(scalar.Min(v6, uint8(0x1)))
+		v5 = v5 + -1
+		*(*int16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castBoolToUint16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := uint16(scalar.Min(v6, uint8(0x1)))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castBoolToInt32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
-		*(*int32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int32(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := int32(scalar.Min(v6, uint8(0x1)))
+		v5 = v5 + -1
+		*(*int32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castBoolToUint32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
-		*(*uint32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint32(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := uint32(scalar.Min(v6, uint8(0x1)))
+		v5 = v5 + -1
+		*(*uint32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castBoolToInt64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
-		*(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int64(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := int64(scalar.Min(v6, uint8(0x1)))
+		v5 = v5 + -1
+		*(*int64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castBoolToUint64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
-		*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint64(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := uint64(scalar.Min(v6, uint8(0x1)))
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castBoolToFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(float32(v1))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := scalar.ToHalf(float32(scalar.Min(v6, uint8(0x1))))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castBoolToBFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
-		v2 := float32(v1)
-		v3 := math.Float32bits(v2)
-		v4 := scalar.Select((v2 != v2), (v3 | uint32(0x400000)), ((v3 + uint32(0x7fff)) + ((v3 >> 16) & uint32(0x1))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v4 >> 16))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := float32(scalar.Min(v6, uint8(0x1)))
+		v10 := math.Float32bits(v9)
+		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
+		v12 := uint16((v11 >> 16))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v12
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castBoolToFloat32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float32(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := float32(scalar.Min(v6, uint8(0x1)))
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castBoolToFloat64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float64(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := float64(scalar.Min(v6, uint8(0x1)))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castBoolToComplex64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
-		*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = complex(float32(v1), 0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := complex(float32(scalar.Min(v6, uint8(0x1))), 0)
+		v5 = v5 + -1
+		*(*complex64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castBoolToComplex128(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
-		*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = complex(float64(v1), 0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := complex(float64(scalar.Min(v6, uint8(0x1))), 0)
+		v5 = v5 + -1
+		*(*complex128)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 16
 	}
 }
 
 func castInt8ToBool(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != int8(0))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int8)(scalar.At(v7))
+		}
+		v9 := scalar.Select((v6 != int8(0)), uint8(0x1), uint8(0x0))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castInt8ToUint8(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint8(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int8)(scalar.At(v7))
+		}
+		v9 := uint8(v6)
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castInt8ToInt16(a *kernel.Args) {
-	for i := range a.N {
-		*(*int16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int16(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int8)(scalar.At(v7))
+		}
+		v9 := int16(v6)
+		v5 = v5 + -1
+		*(*int16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castInt8ToUint16(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int8)(scalar.At(v7))
+		}
+		v9 := uint16(v6)
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castInt8ToInt32(a *kernel.Args) {
-	for i := range a.N {
-		*(*int32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int32(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int8)(scalar.At(v7))
+		}
+		v9 := int32(v6)
+		v5 = v5 + -1
+		*(*int32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castInt8ToUint32(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint32(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int8)(scalar.At(v7))
+		}
+		v9 := uint32(v6)
+		v5 = v5 + -1
+		*(*uint32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castInt8ToInt64(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int64(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int8)(scalar.At(v7))
+		}
+		v9 := int64(v6)
+		v5 = v5 + -1
+		*(*int64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castInt8ToUint64(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint64(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int8)(scalar.At(v7))
+		}
+		v9 := uint64(v6)
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castInt8ToFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToHalf(float32(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int8)(scalar.At(v7))
+		}
+		v9 := scalar.ToHalf(float32(v6))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castInt8ToBFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float32(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := math.Float32bits(v1)
-		v3 := scalar.Select((v1 != v1), (v2 | uint32(0x400000)), ((v2 + uint32(0x7fff)) + ((v2 >> 16) & uint32(0x1))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v3 >> 16))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int8)(scalar.At(v7))
+		}
+		v9 := float32(v6)
+		v10 := math.Float32bits(v9)
+		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
+		v12 := uint16((v11 >> 16))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v12
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castInt8ToFloat32(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float32(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int8)(scalar.At(v7))
+		}
+		v9 := float32(v6)
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castInt8ToFloat64(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float64(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int8)(scalar.At(v7))
+		}
+		v9 := float64(v6)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castInt8ToComplex64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float32(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int8)(scalar.At(v7))
+		}
+		v9 := complex(float32(v6), 0)
+		v5 = v5 + -1
+		*(*complex64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castInt8ToComplex128(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float64(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int8)(scalar.At(v7))
+		}
+		v9 := complex(float64(v6), 0)
+		v5 = v5 + -1
+		*(*complex128)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 16
 	}
 }
 
 func castUint8ToBool(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint8(0x0))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := scalar.Select((v6 != uint8(0x0)), uint8(0x1), uint8(0x0))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castUint8ToInt8(a *kernel.Args) {
-	for i := range a.N {
-		*(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int8(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := int8(v6)
+		v5 = v5 + -1
+		*(*int8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castUint8ToInt16(a *kernel.Args) {
-	for i := range a.N {
-		*(*int16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int16(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := int16(v6)
+		v5 = v5 + -1
+		*(*int16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castUint8ToUint16(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := uint16(v6)
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castUint8ToInt32(a *kernel.Args) {
-	for i := range a.N {
-		*(*int32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int32(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := int32(v6)
+		v5 = v5 + -1
+		*(*int32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castUint8ToUint32(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint32(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := uint32(v6)
+		v5 = v5 + -1
+		*(*uint32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castUint8ToInt64(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int64(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := int64(v6)
+		v5 = v5 + -1
+		*(*int64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castUint8ToUint64(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint64(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := uint64(v6)
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castUint8ToFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToHalf(float32(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := scalar.ToHalf(float32(v6))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castUint8ToBFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float32(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := math.Float32bits(v1)
-		v3 := scalar.Select((v1 != v1), (v2 | uint32(0x400000)), ((v2 + uint32(0x7fff)) + ((v2 >> 16) & uint32(0x1))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v3 >> 16))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := float32(v6)
+		v10 := math.Float32bits(v9)
+		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
+		v12 := uint16((v11 >> 16))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v12
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castUint8ToFloat32(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float32(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := float32(v6)
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castUint8ToFloat64(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float64(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := float64(v6)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castUint8ToComplex64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float32(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := complex(float32(v6), 0)
+		v5 = v5 + -1
+		*(*complex64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castUint8ToComplex128(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float64(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint8
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint8)(scalar.At(v7))
+		}
+		v9 := complex(float64(v6), 0)
+		v5 = v5 + -1
+		*(*complex128)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 16
 	}
 }
 
 func castInt16ToBool(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*int16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != int16(0))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int16)(scalar.At(v7))
+		}
+		v9 := scalar.Select((v6 != int16(0)), uint8(0x1), uint8(0x0))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castInt16ToInt8(a *kernel.Args) {
-	for i := range a.N {
-		*(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int8(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int16)(scalar.At(v7))
+		}
+		v9 := int8(v6)
+		v5 = v5 + -1
+		*(*int8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castInt16ToUint8(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint8(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int16)(scalar.At(v7))
+		}
+		v9 := uint8(v6)
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castInt16ToUint16(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int16)(scalar.At(v7))
+		}
+		v9 := uint16(v6)
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castInt16ToInt32(a *kernel.Args) {
-	for i := range a.N {
-		*(*int32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int32(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int16)(scalar.At(v7))
+		}
+		v9 := int32(v6)
+		v5 = v5 + -1
+		*(*int32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castInt16ToUint32(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint32(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int16)(scalar.At(v7))
+		}
+		v9 := uint32(v6)
+		v5 = v5 + -1
+		*(*uint32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castInt16ToInt64(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int64(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int16)(scalar.At(v7))
+		}
+		v9 := int64(v6)
+		v5 = v5 + -1
+		*(*int64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castInt16ToUint64(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint64(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int16)(scalar.At(v7))
+		}
+		v9 := uint64(v6)
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castInt16ToFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToHalf(float32(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int16)(scalar.At(v7))
+		}
+		v9 := scalar.ToHalf(float32(v6))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castInt16ToBFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float32(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := math.Float32bits(v1)
-		v3 := scalar.Select((v1 != v1), (v2 | uint32(0x400000)), ((v2 + uint32(0x7fff)) + ((v2 >> 16) & uint32(0x1))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v3 >> 16))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int16)(scalar.At(v7))
+		}
+		v9 := float32(v6)
+		v10 := math.Float32bits(v9)
+		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
+		v12 := uint16((v11 >> 16))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v12
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castInt16ToFloat32(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float32(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int16)(scalar.At(v7))
+		}
+		v9 := float32(v6)
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castInt16ToFloat64(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float64(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int16)(scalar.At(v7))
+		}
+		v9 := float64(v6)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castInt16ToComplex64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float32(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int16)(scalar.At(v7))
+		}
+		v9 := complex(float32(v6), 0)
+		v5 = v5 + -1
+		*(*complex64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castInt16ToComplex128(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float64(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int16)(scalar.At(v7))
+		}
+		v9 := complex(float64(v6), 0)
+		v5 = v5 + -1
+		*(*complex128)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 16
 	}
 }
 
 func castUint16ToBool(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint16(0x0))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := scalar.Select((v6 != uint16(0x0)), uint8(0x1), uint8(0x0))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castUint16ToInt8(a *kernel.Args) {
-	for i := range a.N {
-		*(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int8(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := int8(v6)
+		v5 = v5 + -1
+		*(*int8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castUint16ToUint8(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint8(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := uint8(v6)
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castUint16ToInt16(a *kernel.Args) {
-	for i := range a.N {
-		*(*int16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int16(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := int16(v6)
+		v5 = v5 + -1
+		*(*int16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castUint16ToInt32(a *kernel.Args) {
-	for i := range a.N {
-		*(*int32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := int32(v6)
+		v5 = v5 + -1
+		*(*int32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castUint16ToUint32(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := uint32(v6)
+		v5 = v5 + -1
+		*(*uint32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castUint16ToInt64(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int64(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := int64(v6)
+		v5 = v5 + -1
+		*(*int64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castUint16ToUint64(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint64(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := uint64(v6)
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castUint16ToFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToHalf(float32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := scalar.ToHalf(float32(v6))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castUint16ToBFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := math.Float32bits(v1)
-		v3 := scalar.Select((v1 != v1), (v2 | uint32(0x400000)), ((v2 + uint32(0x7fff)) + ((v2 >> 16) & uint32(0x1))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v3 >> 16))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := float32(v6)
+		v10 := math.Float32bits(v9)
+		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
+		v12 := uint16((v11 >> 16))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v12
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castUint16ToFloat32(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := float32(v6)
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castUint16ToFloat64(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float64(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := float64(v6)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castUint16ToComplex64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := complex(float32(v6), 0)
+		v5 = v5 + -1
+		*(*complex64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castUint16ToComplex128(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float64(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := complex(float64(v6), 0)
+		v5 = v5 + -1
+		*(*complex128)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 16
 	}
 }
 
 func castInt32ToBool(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*int32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != int32(0))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int32)(scalar.At(v7))
+		}
+		v9 := scalar.Select((v6 != int32(0)), uint8(0x1), uint8(0x0))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castInt32ToInt8(a *kernel.Args) {
-	for i := range a.N {
-		*(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int8(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int32)(scalar.At(v7))
+		}
+		v9 := int8(v6)
+		v5 = v5 + -1
+		*(*int8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castInt32ToUint8(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint8(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int32)(scalar.At(v7))
+		}
+		v9 := uint8(v6)
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castInt32ToInt16(a *kernel.Args) {
-	for i := range a.N {
-		*(*int16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int16(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int32)(scalar.At(v7))
+		}
+		v9 := int16(v6)
+		v5 = v5 + -1
+		*(*int16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castInt32ToUint16(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int32)(scalar.At(v7))
+		}
+		v9 := uint16(v6)
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castInt32ToUint32(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint32(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int32)(scalar.At(v7))
+		}
+		v9 := uint32(v6)
+		v5 = v5 + -1
+		*(*uint32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castInt32ToInt64(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int64(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int32)(scalar.At(v7))
+		}
+		v9 := int64(v6)
+		v5 = v5 + -1
+		*(*int64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castInt32ToUint64(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint64(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int32)(scalar.At(v7))
+		}
+		v9 := uint64(v6)
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castInt32ToFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float64(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := float32(v1)
-		v3 := float64(v2)
-		v4 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-		v5 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-		v6 := (math.Float32bits(v2) - scalar.Select((v5 < v4), uint32(0x1), uint32(0x0)))
-		v7 := math.Float32frombits((v6 | scalar.Select((v3 != v1), uint32(0x1), uint32(0x0))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(v7)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int32)(scalar.At(v7))
+		}
+		v9 := float64(v6)
+		v10 := float32(v9)
+		v11 := float64(v10)
+		v12 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))))
+		v13 := ((math.Float32bits(v10) - scalar.Select(v12, uint32(0x1), uint32(0x0))) | scalar.Select((v11 != v9), uint32(0x1), uint32(0x0)))
+		v14 := scalar.ToHalf(math.Float32frombits(v13))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v14
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castInt32ToBFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float64(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := float32(v1)
-		v3 := float64(v2)
-		v4 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-		v5 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-		v6 := (math.Float32bits(v2) - scalar.Select((v5 < v4), uint32(0x1), uint32(0x0)))
-		v7 := math.Float32frombits((v6 | scalar.Select((v3 != v1), uint32(0x1), uint32(0x0))))
-		v8 := math.Float32bits(v7)
-		v9 := scalar.Select((v7 != v7), (v8 | uint32(0x400000)), ((v8 + uint32(0x7fff)) + ((v8 >> 16) & uint32(0x1))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v9 >> 16))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int32)(scalar.At(v7))
+		}
+		v9 := float64(v6)
+		v10 := float32(v9)
+		v11 := float64(v10)
+		v12 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))))
+		v13 := ((math.Float32bits(v10) - scalar.Select(v12, uint32(0x1), uint32(0x0))) | scalar.Select((v11 != v9), uint32(0x1), uint32(0x0)))
+		v14 := math.Float32frombits(v13)
+		v15 := scalar.Select((v14 != v14), (v13 | uint32(0x400000)), ((v13 + uint32(0x7fff)) + ((v13 >> 16) & uint32(0x1))))
+		v16 := uint16((v15 >> 16))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v16
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castInt32ToFloat32(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float32(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int32)(scalar.At(v7))
+		}
+		v9 := float32(v6)
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castInt32ToFloat64(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float64(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int32)(scalar.At(v7))
+		}
+		v9 := float64(v6)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castInt32ToComplex64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float32(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int32)(scalar.At(v7))
+		}
+		v9 := complex(float32(v6), 0)
+		v5 = v5 + -1
+		*(*complex64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castInt32ToComplex128(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float64(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int32)(scalar.At(v7))
+		}
+		v9 := complex(float64(v6), 0)
+		v5 = v5 + -1
+		*(*complex128)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 16
 	}
 }
 
 func castUint32ToBool(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint32(0x0))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint32)(scalar.At(v7))
+		}
+		v9 := scalar.Select((v6 != uint32(0x0)), uint8(0x1), uint8(0x0))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castUint32ToInt8(a *kernel.Args) {
-	for i := range a.N {
-		*(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int8(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint32)(scalar.At(v7))
+		}
+		v9 := int8(v6)
+		v5 = v5 + -1
+		*(*int8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castUint32ToUint8(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint8(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint32)(scalar.At(v7))
+		}
+		v9 := uint8(v6)
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castUint32ToInt16(a *kernel.Args) {
-	for i := range a.N {
-		*(*int16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int16(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint32)(scalar.At(v7))
+		}
+		v9 := int16(v6)
+		v5 = v5 + -1
+		*(*int16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castUint32ToUint16(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint32)(scalar.At(v7))
+		}
+		v9 := uint16(v6)
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castUint32ToInt32(a *kernel.Args) {
-	for i := range a.N {
-		*(*int32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int32(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint32)(scalar.At(v7))
+		}
+		v9 := int32(v6)
+		v5 = v5 + -1
+		*(*int32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castUint32ToInt64(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int64(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint32)(scalar.At(v7))
+		}
+		v9 := int64(v6)
+		v5 = v5 + -1
+		*(*int64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castUint32ToUint64(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint64(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint32)(scalar.At(v7))
+		}
+		v9 := uint64(v6)
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castUint32ToFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float64(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := float32(v1)
-		v3 := float64(v2)
-		v4 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-		v5 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-		v6 := (math.Float32bits(v2) - scalar.Select((v5 < v4), uint32(0x1), uint32(0x0)))
-		v7 := math.Float32frombits((v6 | scalar.Select((v3 != v1), uint32(0x1), uint32(0x0))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(v7)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint32)(scalar.At(v7))
+		}
+		v9 := float64(v6)
+		v10 := float32(v9)
+		v11 := float64(v10)
+		v12 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))))
+		v13 := ((math.Float32bits(v10) - scalar.Select(v12, uint32(0x1), uint32(0x0))) | scalar.Select((v11 != v9), uint32(0x1), uint32(0x0)))
+		v14 := scalar.ToHalf(math.Float32frombits(v13))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v14
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castUint32ToBFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float64(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := float32(v1)
-		v3 := float64(v2)
-		v4 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-		v5 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-		v6 := (math.Float32bits(v2) - scalar.Select((v5 < v4), uint32(0x1), uint32(0x0)))
-		v7 := math.Float32frombits((v6 | scalar.Select((v3 != v1), uint32(0x1), uint32(0x0))))
-		v8 := math.Float32bits(v7)
-		v9 := scalar.Select((v7 != v7), (v8 | uint32(0x400000)), ((v8 + uint32(0x7fff)) + ((v8 >> 16) & uint32(0x1))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v9 >> 16))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint32)(scalar.At(v7))
+		}
+		v9 := float64(v6)
+		v10 := float32(v9)
+		v11 := float64(v10)
+		v12 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))))
+		v13 := ((math.Float32bits(v10) - scalar.Select(v12, uint32(0x1), uint32(0x0))) | scalar.Select((v11 != v9), uint32(0x1), uint32(0x0)))
+		v14 := math.Float32frombits(v13)
+		v15 := scalar.Select((v14 != v14), (v13 | uint32(0x400000)), ((v13 + uint32(0x7fff)) + ((v13 >> 16) & uint32(0x1))))
+		v16 := uint16((v15 >> 16))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v16
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castUint32ToFloat32(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float32(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint32)(scalar.At(v7))
+		}
+		v9 := float32(v6)
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castUint32ToFloat64(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float64(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint32)(scalar.At(v7))
+		}
+		v9 := float64(v6)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castUint32ToComplex64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float32(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint32)(scalar.At(v7))
+		}
+		v9 := complex(float32(v6), 0)
+		v5 = v5 + -1
+		*(*complex64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castUint32ToComplex128(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float64(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint32)(scalar.At(v7))
+		}
+		v9 := complex(float64(v6), 0)
+		v5 = v5 + -1
+		*(*complex128)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 16
 	}
 }
 
 func castInt64ToBool(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != int64(0))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int64)(scalar.At(v7))
+		}
+		v9 := scalar.Select((v6 != int64(0)), uint8(0x1), uint8(0x0))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castInt64ToInt8(a *kernel.Args) {
-	for i := range a.N {
-		*(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int8(*(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int64)(scalar.At(v7))
+		}
+		v9 := int8(v6)
+		v5 = v5 + -1
+		*(*int8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castInt64ToUint8(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint8(*(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int64)(scalar.At(v7))
+		}
+		v9 := uint8(v6)
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castInt64ToInt16(a *kernel.Args) {
-	for i := range a.N {
-		*(*int16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int16(*(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int64)(scalar.At(v7))
+		}
+		v9 := int16(v6)
+		v5 = v5 + -1
+		*(*int16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castInt64ToUint16(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16(*(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int64)(scalar.At(v7))
+		}
+		v9 := uint16(v6)
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castInt64ToInt32(a *kernel.Args) {
-	for i := range a.N {
-		*(*int32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int32(*(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int64)(scalar.At(v7))
+		}
+		v9 := int32(v6)
+		v5 = v5 + -1
+		*(*int32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castInt64ToUint32(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint32(*(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int64)(scalar.At(v7))
+		}
+		v9 := uint32(v6)
+		v5 = v5 + -1
+		*(*uint32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castInt64ToUint64(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint64(*(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int64)(scalar.At(v7))
+		}
+		v9 := uint64(v6)
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castInt64ToFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := scalar.Select((((uint64(v1) + uint64(0x10000000000000)) >> 53) == uint64(0x0)), v1, ((v1 | ((v1 & int64(2047)) + int64(2047))) &^ int64(2047)))
-		v3 := float64(v2)
-		v4 := float32(v3)
-		v5 := float64(v4)
-		v6 := math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff)))
-		v7 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-		v8 := (math.Float32bits(v4) - scalar.Select((v7 < v6), uint32(0x1), uint32(0x0)))
-		v9 := math.Float32frombits((v8 | scalar.Select((v5 != v3), uint32(0x1), uint32(0x0))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(v9)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int64)(scalar.At(v7))
+		}
+		v9 := scalar.Select((((uint64(v6) + uint64(0x10000000000000)) >> 53) == uint64(0x0)), v6, ((v6 | ((v6 & int64(2047)) + int64(2047))) &^ int64(2047)))
+		v10 := float64(v9)
+		v11 := float32(v10)
+		v12 := float64(v11)
+		v13 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))))
+		v14 := ((math.Float32bits(v11) - scalar.Select(v13, uint32(0x1), uint32(0x0))) | scalar.Select((v12 != v10), uint32(0x1), uint32(0x0)))
+		v15 := scalar.ToHalf(math.Float32frombits(v14))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v15
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castInt64ToBFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := scalar.Select((((uint64(v1) + uint64(0x10000000000000)) >> 53) == uint64(0x0)), v1, ((v1 | ((v1 & int64(2047)) + int64(2047))) &^ int64(2047)))
-		v3 := float64(v2)
-		v4 := float32(v3)
-		v5 := float64(v4)
-		v6 := math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff)))
-		v7 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-		v8 := (math.Float32bits(v4) - scalar.Select((v7 < v6), uint32(0x1), uint32(0x0)))
-		v9 := math.Float32frombits((v8 | scalar.Select((v5 != v3), uint32(0x1), uint32(0x0))))
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v11 >> 16))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int64)(scalar.At(v7))
+		}
+		v9 := scalar.Select((((uint64(v6) + uint64(0x10000000000000)) >> 53) == uint64(0x0)), v6, ((v6 | ((v6 & int64(2047)) + int64(2047))) &^ int64(2047)))
+		v10 := float64(v9)
+		v11 := float32(v10)
+		v12 := float64(v11)
+		v13 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))))
+		v14 := ((math.Float32bits(v11) - scalar.Select(v13, uint32(0x1), uint32(0x0))) | scalar.Select((v12 != v10), uint32(0x1), uint32(0x0)))
+		v15 := math.Float32frombits(v14)
+		v16 := scalar.Select((v15 != v15), (v14 | uint32(0x400000)), ((v14 + uint32(0x7fff)) + ((v14 >> 16) & uint32(0x1))))
+		v17 := uint16((v16 >> 16))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v17
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castInt64ToFloat32(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float32(*(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int64)(scalar.At(v7))
+		}
+		v9 := float32(v6)
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castInt64ToFloat64(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float64(*(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int64)(scalar.At(v7))
+		}
+		v9 := float64(v6)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castInt64ToComplex64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float32(*(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int64)(scalar.At(v7))
+		}
+		v9 := complex(float32(v6), 0)
+		v5 = v5 + -1
+		*(*complex64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castInt64ToComplex128(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float64(*(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 int64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*int64)(scalar.At(v7))
+		}
+		v9 := complex(float64(v6), 0)
+		v5 = v5 + -1
+		*(*complex128)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 16
 	}
 }
 
 func castUint64ToBool(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint64(0x0))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint64)(scalar.At(v7))
+		}
+		v9 := scalar.Select((v6 != uint64(0x0)), uint8(0x1), uint8(0x0))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castUint64ToInt8(a *kernel.Args) {
-	for i := range a.N {
-		*(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int8(*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint64)(scalar.At(v7))
+		}
+		v9 := int8(v6)
+		v5 = v5 + -1
+		*(*int8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castUint64ToUint8(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint8(*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint64)(scalar.At(v7))
+		}
+		v9 := uint8(v6)
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castUint64ToInt16(a *kernel.Args) {
-	for i := range a.N {
-		*(*int16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int16(*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint64)(scalar.At(v7))
+		}
+		v9 := int16(v6)
+		v5 = v5 + -1
+		*(*int16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castUint64ToUint16(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16(*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint64)(scalar.At(v7))
+		}
+		v9 := uint16(v6)
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castUint64ToInt32(a *kernel.Args) {
-	for i := range a.N {
-		*(*int32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int32(*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint64)(scalar.At(v7))
+		}
+		v9 := int32(v6)
+		v5 = v5 + -1
+		*(*int32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castUint64ToUint32(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint32(*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint64)(scalar.At(v7))
+		}
+		v9 := uint32(v6)
+		v5 = v5 + -1
+		*(*uint32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castUint64ToInt64(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int64(*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint64)(scalar.At(v7))
+		}
+		v9 := int64(v6)
+		v5 = v5 + -1
+		*(*int64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castUint64ToFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := scalar.Select(((v1 >> 53) == uint64(0x0)), v1, ((v1 | ((v1 & uint64(0x7ff)) + uint64(0x7ff))) &^ uint64(0x7ff)))
-		v3 := float64(v2)
-		v4 := float32(v3)
-		v5 := float64(v4)
-		v6 := math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff)))
-		v7 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-		v8 := (math.Float32bits(v4) - scalar.Select((v7 < v6), uint32(0x1), uint32(0x0)))
-		v9 := math.Float32frombits((v8 | scalar.Select((v5 != v3), uint32(0x1), uint32(0x0))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(v9)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint64)(scalar.At(v7))
+		}
+		v9 := scalar.Select(((v6 >> 53) == uint64(0x0)), v6, ((v6 | ((v6 & uint64(0x7ff)) + uint64(0x7ff))) &^ uint64(0x7ff)))
+		v10 := float64(v9)
+		v11 := float32(v10)
+		v12 := float64(v11)
+		v13 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))))
+		v14 := ((math.Float32bits(v11) - scalar.Select(v13, uint32(0x1), uint32(0x0))) | scalar.Select((v12 != v10), uint32(0x1), uint32(0x0)))
+		v15 := scalar.ToHalf(math.Float32frombits(v14))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v15
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castUint64ToBFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := scalar.Select(((v1 >> 53) == uint64(0x0)), v1, ((v1 | ((v1 & uint64(0x7ff)) + uint64(0x7ff))) &^ uint64(0x7ff)))
-		v3 := float64(v2)
-		v4 := float32(v3)
-		v5 := float64(v4)
-		v6 := math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff)))
-		v7 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-		v8 := (math.Float32bits(v4) - scalar.Select((v7 < v6), uint32(0x1), uint32(0x0)))
-		v9 := math.Float32frombits((v8 | scalar.Select((v5 != v3), uint32(0x1), uint32(0x0))))
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v11 >> 16))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint64)(scalar.At(v7))
+		}
+		v9 := scalar.Select(((v6 >> 53) == uint64(0x0)), v6, ((v6 | ((v6 & uint64(0x7ff)) + uint64(0x7ff))) &^ uint64(0x7ff)))
+		v10 := float64(v9)
+		v11 := float32(v10)
+		v12 := float64(v11)
+		v13 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))))
+		v14 := ((math.Float32bits(v11) - scalar.Select(v13, uint32(0x1), uint32(0x0))) | scalar.Select((v12 != v10), uint32(0x1), uint32(0x0)))
+		v15 := math.Float32frombits(v14)
+		v16 := scalar.Select((v15 != v15), (v14 | uint32(0x400000)), ((v14 + uint32(0x7fff)) + ((v14 >> 16) & uint32(0x1))))
+		v17 := uint16((v16 >> 16))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v17
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castUint64ToFloat32(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float32(*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint64)(scalar.At(v7))
+		}
+		v9 := float32(v6)
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castUint64ToFloat64(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float64(*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint64)(scalar.At(v7))
+		}
+		v9 := float64(v6)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castUint64ToComplex64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float32(*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint64)(scalar.At(v7))
+		}
+		v9 := complex(float32(v6), 0)
+		v5 = v5 + -1
+		*(*complex64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castUint64ToComplex128(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float64(*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint64)(scalar.At(v7))
+		}
+		v9 := complex(float64(v6), 0)
+		v5 = v5 + -1
+		*(*complex128)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 16
 	}
 }
 
 func castFloat16ToBool(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select((v1 != float32(0)), uint8(0x1), uint8(0x0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := scalar.Select((scalar.FromHalf(v6) != float32(0)), uint8(0x1), uint8(0x0))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castFloat16ToInt8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		*(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int8(scalar.ToInt32(float64(v1)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := int8(scalar.ToInt32(float64(scalar.FromHalf(v6))))
+		v5 = v5 + -1
+		*(*int8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castFloat16ToUint8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint8(scalar.ToInt32(float64(v1)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := uint8(scalar.ToInt32(float64(scalar.FromHalf(v6))))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castFloat16ToInt16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		*(*int16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int16(scalar.ToInt32(float64(v1)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := int16(scalar.ToInt32(float64(scalar.FromHalf(v6))))
+		v5 = v5 + -1
+		*(*int16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castFloat16ToUint16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16(scalar.ToInt32(float64(v1)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := uint16(scalar.ToInt32(float64(scalar.FromHalf(v6))))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castFloat16ToInt32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		*(*int32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToInt32(float64(v1))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := scalar.ToInt32(float64(scalar.FromHalf(v6)))
+		v5 = v5 + -1
+		*(*int32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castFloat16ToUint32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		*(*uint32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint32(scalar.ToInt64(float64(float64(v1))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := uint32(scalar.ToInt64(float64(float64(scalar.FromHalf(v6)))))
+		v5 = v5 + -1
+		*(*uint32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castFloat16ToInt64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		*(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToInt64(float64(float64(v1)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := scalar.ToInt64(float64(float64(scalar.FromHalf(v6))))
+		v5 = v5 + -1
+		*(*int64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castFloat16ToUint64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := float64(v1)
-		v3 := (uint64(scalar.ToInt64(float64((v2 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v4 := scalar.Select((float64(9.223372036854776e+18) <= v2), v3, uint64(scalar.ToInt64(float64(v2))))
-		*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v4
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := float64(scalar.FromHalf(v6))
+		v10 := (uint64(scalar.ToInt64(float64((v9 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
+		v11 := scalar.Select((float64(9.223372036854776e+18) <= v9), v10, uint64(scalar.ToInt64(float64(v9))))
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v8)) = v11
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castFloat16ToBFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := math.Float32bits(v1)
-		v3 := scalar.Select((v1 != v1), (v2 | uint32(0x400000)), ((v2 + uint32(0x7fff)) + ((v2 >> 16) & uint32(0x1))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v3 >> 16))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := scalar.FromHalf(v6)
+		v10 := math.Float32bits(v9)
+		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
+		v12 := uint16((v11 >> 16))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v12
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castFloat16ToFloat32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := scalar.FromHalf(v6)
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castFloat16ToFloat64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float64(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := float64(scalar.FromHalf(v6))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castFloat16ToComplex64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = complex(float32(v1), 0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := complex(float32(scalar.FromHalf(v6)), 0)
+		v5 = v5 + -1
+		*(*complex64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castFloat16ToComplex128(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = complex(float64(v1), 0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := complex(float64(scalar.FromHalf(v6)), 0)
+		v5 = v5 + -1
+		*(*complex128)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 16
 	}
 }
 
 func castBFloat16ToBool(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
-		v2 := scalar.Select((math.Float32frombits(v1) != float32(0)), uint8(0x1), uint8(0x0))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := scalar.Select((math.Float32frombits((uint32(v6) << 16)) != float32(0)), uint8(0x1), uint8(0x0))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castBFloat16ToInt8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
-		*(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int8(scalar.ToInt32(float64(math.Float32frombits(v1))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := int8(scalar.ToInt32(float64(math.Float32frombits((uint32(v6) << 16)))))
+		v5 = v5 + -1
+		*(*int8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castBFloat16ToUint8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint8(scalar.ToInt32(float64(math.Float32frombits(v1))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := uint8(scalar.ToInt32(float64(math.Float32frombits((uint32(v6) << 16)))))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castBFloat16ToInt16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
-		*(*int16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int16(scalar.ToInt32(float64(math.Float32frombits(v1))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := int16(scalar.ToInt32(float64(math.Float32frombits((uint32(v6) << 16)))))
+		v5 = v5 + -1
+		*(*int16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castBFloat16ToUint16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16(scalar.ToInt32(float64(math.Float32frombits(v1))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := uint16(scalar.ToInt32(float64(math.Float32frombits((uint32(v6) << 16)))))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castBFloat16ToInt32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
-		*(*int32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToInt32(float64(math.Float32frombits(v1)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := scalar.ToInt32(float64(math.Float32frombits((uint32(v6) << 16))))
+		v5 = v5 + -1
+		*(*int32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castBFloat16ToUint32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
-		*(*uint32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint32(scalar.ToInt64(float64(float64(math.Float32frombits(v1)))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := uint32(scalar.ToInt64(float64(float64(math.Float32frombits((uint32(v6) << 16))))))
+		v5 = v5 + -1
+		*(*uint32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castBFloat16ToInt64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
-		*(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToInt64(float64(float64(math.Float32frombits(v1))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := scalar.ToInt64(float64(float64(math.Float32frombits((uint32(v6) << 16)))))
+		v5 = v5 + -1
+		*(*int64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castBFloat16ToUint64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
-		v2 := float64(math.Float32frombits(v1))
-		v3 := (uint64(scalar.ToInt64(float64((v2 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v4 := scalar.Select((float64(9.223372036854776e+18) <= v2), v3, uint64(scalar.ToInt64(float64(v2))))
-		*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v4
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := float64(math.Float32frombits((uint32(v6) << 16)))
+		v10 := (uint64(scalar.ToInt64(float64((v9 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
+		v11 := scalar.Select((float64(9.223372036854776e+18) <= v9), v10, uint64(scalar.ToInt64(float64(v9))))
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v8)) = v11
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castBFloat16ToFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(math.Float32frombits(v1))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := scalar.ToHalf(math.Float32frombits((uint32(v6) << 16)))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castBFloat16ToFloat32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = math.Float32frombits(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := math.Float32frombits((uint32(v6) << 16))
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castBFloat16ToFloat64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float64(math.Float32frombits(v1))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := float64(math.Float32frombits((uint32(v6) << 16)))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castBFloat16ToComplex64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
-		*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = complex(float32(math.Float32frombits(v1)), 0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := complex(float32(math.Float32frombits((uint32(v6) << 16))), 0)
+		v5 = v5 + -1
+		*(*complex64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castBFloat16ToComplex128(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))) << 16)
-		*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = complex(float64(math.Float32frombits(v1)), 0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := complex(float64(math.Float32frombits((uint32(v6) << 16))), 0)
+		v5 = v5 + -1
+		*(*complex128)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 16
 	}
 }
 
 func castFloat32ToBool(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != float32(0))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := scalar.Select((v6 != float32(0)), uint8(0x1), uint8(0x0))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castFloat32ToInt8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int8(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := int8(scalar.ToInt32(float64(v6)))
+		v5 = v5 + -1
+		*(*int8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castFloat32ToUint8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint8(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := uint8(scalar.ToInt32(float64(v6)))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castFloat32ToInt16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*int16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int16(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := int16(scalar.ToInt32(float64(v6)))
+		v5 = v5 + -1
+		*(*int16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castFloat32ToUint16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := uint16(scalar.ToInt32(float64(v6)))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castFloat32ToInt32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*int32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := scalar.ToInt32(float64(v6))
+		v5 = v5 + -1
+		*(*int32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castFloat32ToUint32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt64(float64(float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
-		*(*uint32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint32(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := uint32(scalar.ToInt64(float64(float64(v6))))
+		v5 = v5 + -1
+		*(*uint32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castFloat32ToInt64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt64(float64(float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
-		*(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := scalar.ToInt64(float64(float64(v6)))
+		v5 = v5 + -1
+		*(*int64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castFloat32ToUint64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := (uint64(scalar.ToInt64(float64((v1 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v3 := scalar.Select((float64(9.223372036854776e+18) <= v1), v2, uint64(scalar.ToInt64(float64(v1))))
-		*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v3
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := float64(v6)
+		v10 := (uint64(scalar.ToInt64(float64((v9 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
+		v11 := scalar.Select((float64(9.223372036854776e+18) <= v9), v10, uint64(scalar.ToInt64(float64(v9))))
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v8)) = v11
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castFloat32ToFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToHalf(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := scalar.ToHalf(v6)
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castFloat32ToBFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := math.Float32bits(v1)
-		v3 := scalar.Select((v1 != v1), (v2 | uint32(0x400000)), ((v2 + uint32(0x7fff)) + ((v2 >> 16) & uint32(0x1))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v3 >> 16))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := math.Float32bits(v6)
+		v10 := scalar.Select((v6 != v6), (v9 | uint32(0x400000)), ((v9 + uint32(0x7fff)) + ((v9 >> 16) & uint32(0x1))))
+		v11 := uint16((v10 >> 16))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v11
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castFloat32ToFloat64(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := float64(v6)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castFloat32ToComplex64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float32(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := complex(float32(v6), 0)
+		v5 = v5 + -1
+		*(*complex64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castFloat32ToComplex128(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := complex(float64(v6), 0)
+		v5 = v5 + -1
+		*(*complex128)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 16
 	}
 }
 
 func castFloat64ToBool(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != float64(0))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := scalar.Select((v6 != float64(0)), uint8(0x1), uint8(0x0))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castFloat64ToInt8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int8(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := int8(scalar.ToInt32(float64(v6)))
+		v5 = v5 + -1
+		*(*int8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castFloat64ToUint8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint8(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := uint8(scalar.ToInt32(float64(v6)))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castFloat64ToInt16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*int16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int16(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := int16(scalar.ToInt32(float64(v6)))
+		v5 = v5 + -1
+		*(*int16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castFloat64ToUint16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := uint16(scalar.ToInt32(float64(v6)))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castFloat64ToInt32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*int32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := scalar.ToInt32(float64(v6))
+		v5 = v5 + -1
+		*(*int32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castFloat64ToUint32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt64(float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*uint32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint32(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := uint32(scalar.ToInt64(float64(v6)))
+		v5 = v5 + -1
+		*(*uint32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castFloat64ToInt64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt64(float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := scalar.ToInt64(float64(v6))
+		v5 = v5 + -1
+		*(*int64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castFloat64ToUint64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := (uint64(scalar.ToInt64(float64((v1 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v3 := scalar.Select((float64(9.223372036854776e+18) <= v1), v2, uint64(scalar.ToInt64(float64(v1))))
-		*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v3
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := (uint64(scalar.ToInt64(float64((v6 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
+		v10 := scalar.Select((float64(9.223372036854776e+18) <= v6), v9, uint64(scalar.ToInt64(float64(v6))))
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v8)) = v10
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castFloat64ToFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := ((v1 | ((v1 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(float32(math.Float64frombits(v2)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := math.Float64bits(v6)
+		v10 := math.Float64frombits(((v9 | ((v9 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff)))
+		v11 := scalar.ToHalf(float32(v10))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v11
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castFloat64ToBFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := float32(v1)
-		v3 := float64(v2)
-		v4 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-		v5 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-		v6 := (math.Float32bits(v2) - scalar.Select((v5 < v4), uint32(0x1), uint32(0x0)))
-		v7 := math.Float32frombits((v6 | scalar.Select((v3 != v1), uint32(0x1), uint32(0x0))))
-		v8 := math.Float32bits(v7)
-		v9 := scalar.Select((v7 != v7), (v8 | uint32(0x400000)), ((v8 + uint32(0x7fff)) + ((v8 >> 16) & uint32(0x1))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v9 >> 16))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := float32(v6)
+		v10 := float64(v9)
+		v11 := (math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))))
+		v12 := ((math.Float32bits(v9) - scalar.Select(v11, uint32(0x1), uint32(0x0))) | scalar.Select((v10 != v6), uint32(0x1), uint32(0x0)))
+		v13 := math.Float32frombits(v12)
+		v14 := scalar.Select((v13 != v13), (v12 | uint32(0x400000)), ((v12 + uint32(0x7fff)) + ((v12 >> 16) & uint32(0x1))))
+		v15 := uint16((v14 >> 16))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v15
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castFloat64ToFloat32(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = float32(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := float32(v6)
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castFloat64ToComplex64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float32(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := complex(float32(v6), 0)
+		v5 = v5 + -1
+		*(*complex64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castFloat64ToComplex128(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))), 0)
-		*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := complex(float64(v6), 0)
+		v5 = v5 + -1
+		*(*complex128)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 16
 	}
 }
 
 func castComplex64ToBool(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != complex(float32(float64(0)), 0))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex64)(scalar.At(v7))
+		}
+		v9 := scalar.Select((v6 != complex(float32(float64(0)), 0)), uint8(0x1), uint8(0x0))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castComplex64ToInt8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(real(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
-		*(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int8(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex64)(scalar.At(v7))
+		}
+		v9 := int8(scalar.ToInt32(float64(real(v6))))
+		v5 = v5 + -1
+		*(*int8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castComplex64ToUint8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(real(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint8(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex64)(scalar.At(v7))
+		}
+		v9 := uint8(scalar.ToInt32(float64(real(v6))))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castComplex64ToInt16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(real(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
-		*(*int16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int16(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex64)(scalar.At(v7))
+		}
+		v9 := int16(scalar.ToInt32(float64(real(v6))))
+		v5 = v5 + -1
+		*(*int16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castComplex64ToUint16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(real(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex64)(scalar.At(v7))
+		}
+		v9 := uint16(scalar.ToInt32(float64(real(v6))))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castComplex64ToInt32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(real(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
-		*(*int32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex64)(scalar.At(v7))
+		}
+		v9 := scalar.ToInt32(float64(real(v6)))
+		v5 = v5 + -1
+		*(*int32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castComplex64ToUint32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float64(real(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*uint32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint32(scalar.ToInt64(float64(v1)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex64)(scalar.At(v7))
+		}
+		v9 := uint32(scalar.ToInt64(float64(float64(real(v6)))))
+		v5 = v5 + -1
+		*(*uint32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castComplex64ToInt64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float64(real(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToInt64(float64(v1))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex64)(scalar.At(v7))
+		}
+		v9 := scalar.ToInt64(float64(float64(real(v6))))
+		v5 = v5 + -1
+		*(*int64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castComplex64ToUint64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float64(real(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		v2 := (uint64(scalar.ToInt64(float64((v1 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v3 := scalar.Select((float64(9.223372036854776e+18) <= v1), v2, uint64(scalar.ToInt64(float64(v1))))
-		*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v3
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex64)(scalar.At(v7))
+		}
+		v9 := float64(real(v6))
+		v10 := (uint64(scalar.ToInt64(float64((v9 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
+		v11 := scalar.Select((float64(9.223372036854776e+18) <= v9), v10, uint64(scalar.ToInt64(float64(v9))))
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v8)) = v11
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castComplex64ToFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToHalf(real(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex64)(scalar.At(v7))
+		}
+		v9 := scalar.ToHalf(real(v6))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castComplex64ToBFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := real(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := math.Float32bits(v1)
-		v3 := scalar.Select((v1 != v1), (v2 | uint32(0x400000)), ((v2 + uint32(0x7fff)) + ((v2 >> 16) & uint32(0x1))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v3 >> 16))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex64)(scalar.At(v7))
+		}
+		v9 := real(v6)
+		v10 := math.Float32bits(v9)
+		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
+		v12 := uint16((v11 >> 16))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v12
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castComplex64ToFloat32(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = real(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex64)(scalar.At(v7))
+		}
+		v9 := real(v6)
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castComplex64ToFloat64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float64(real(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex64)(scalar.At(v7))
+		}
+		v9 := float64(real(v6))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castComplex64ToComplex128(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex64)(scalar.At(v7))
+		}
+		v9 := complex128(v6)
+		v5 = v5 + -1
+		*(*complex128)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 16
 	}
 }
 
 func castComplex128ToBool(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != complex(float64(float64(0)), 0))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex128
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex128)(scalar.At(v7))
+		}
+		v9 := scalar.Select((v6 != complex(float64(float64(0)), 0)), uint8(0x1), uint8(0x0))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castComplex128ToInt8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(real(*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
-		*(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int8(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex128
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex128)(scalar.At(v7))
+		}
+		v9 := int8(scalar.ToInt32(float64(real(v6))))
+		v5 = v5 + -1
+		*(*int8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castComplex128ToUint8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(real(*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
-		*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint8(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex128
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex128)(scalar.At(v7))
+		}
+		v9 := uint8(scalar.ToInt32(float64(real(v6))))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 1
 	}
 }
 
 func castComplex128ToInt16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(real(*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
-		*(*int16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = int16(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex128
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex128)(scalar.At(v7))
+		}
+		v9 := int16(scalar.ToInt32(float64(real(v6))))
+		v5 = v5 + -1
+		*(*int16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castComplex128ToUint16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(real(*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex128
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex128)(scalar.At(v7))
+		}
+		v9 := uint16(scalar.ToInt32(float64(real(v6))))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castComplex128ToInt32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt32(float64(real(*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
-		*(*int32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex128
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex128)(scalar.At(v7))
+		}
+		v9 := scalar.ToInt32(float64(real(v6)))
+		v5 = v5 + -1
+		*(*int32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castComplex128ToUint32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt64(float64(real(*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
-		*(*uint32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint32(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex128
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex128)(scalar.At(v7))
+		}
+		v9 := uint32(scalar.ToInt64(float64(real(v6))))
+		v5 = v5 + -1
+		*(*uint32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castComplex128ToInt64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.ToInt64(float64(real(*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))))
-		*(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex128
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex128)(scalar.At(v7))
+		}
+		v9 := scalar.ToInt64(float64(real(v6)))
+		v5 = v5 + -1
+		*(*int64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castComplex128ToUint64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := real(*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := (uint64(scalar.ToInt64(float64((v1 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v3 := scalar.Select((float64(9.223372036854776e+18) <= v1), v2, uint64(scalar.ToInt64(float64(v1))))
-		*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v3
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex128
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex128)(scalar.At(v7))
+		}
+		v9 := real(v6)
+		v10 := (uint64(scalar.ToInt64(float64((v9 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
+		v11 := scalar.Select((float64(9.223372036854776e+18) <= v9), v10, uint64(scalar.ToInt64(float64(v9))))
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v8)) = v11
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castComplex128ToFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := math.Float64bits(real(*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		v2 := ((v1 | ((v1 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = scalar.ToHalf(float32(math.Float64frombits(v2)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex128
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex128)(scalar.At(v7))
+		}
+		v9 := math.Float64bits(real(v6))
+		v10 := math.Float64frombits(((v9 | ((v9 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff)))
+		v11 := scalar.ToHalf(float32(v10))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v11
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castComplex128ToBFloat16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := real(*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		v2 := float32(v1)
-		v3 := float64(v2)
-		v4 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-		v5 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-		v6 := (math.Float32bits(v2) - scalar.Select((v5 < v4), uint32(0x1), uint32(0x0)))
-		v7 := math.Float32frombits((v6 | scalar.Select((v3 != v1), uint32(0x1), uint32(0x0))))
-		v8 := math.Float32bits(v7)
-		v9 := scalar.Select((v7 != v7), (v8 | uint32(0x400000)), ((v8 + uint32(0x7fff)) + ((v8 >> 16) & uint32(0x1))))
-		*(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = uint16((v9 >> 16))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex128
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex128)(scalar.At(v7))
+		}
+		v9 := real(v6)
+		v10 := float32(v9)
+		v11 := float64(v10)
+		v12 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))))
+		v13 := ((math.Float32bits(v10) - scalar.Select(v12, uint32(0x1), uint32(0x0))) | scalar.Select((v11 != v9), uint32(0x1), uint32(0x0)))
+		v14 := math.Float32frombits(v13)
+		v15 := scalar.Select((v14 != v14), (v13 | uint32(0x400000)), ((v13 + uint32(0x7fff)) + ((v13 >> 16) & uint32(0x1))))
+		v16 := uint16((v15 >> 16))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v16
+		v7 = v7 + v4
+		v8 = v8 + 2
 	}
 }
 
 func castComplex128ToFloat32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float32(real(*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))))
-		*(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex128
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex128)(scalar.At(v7))
+		}
+		v9 := float32(real(v6))
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
 	}
 }
 
 func castComplex128ToFloat64(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = real(*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex128
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex128)(scalar.At(v7))
+		}
+		v9 := real(v6)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func castComplex128ToComplex64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex64(*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))))
-		*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 complex128
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*complex128)(scalar.At(v7))
+		}
+		v9 := complex64(v6)
+		v5 = v5 + -1
+		*(*complex64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
 	}
 }
 
 func order(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))
-		v3 := uint64(v1)
-		v4 := scalar.Select(((v1 < int64(0)) || (v3 < v2)), int64(-1), scalar.Select((v3 != v2), int64(1), int64(0)))
-		*(*int64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = v4
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 int64
+	var v9 uint64
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*int64)(scalar.At(v10))
+			v9 = *(*uint64)(scalar.At(v11))
+		}
+		v13 := uint64(v8)
+		v14 := scalar.Select(((v8 < int64(0)) || (v13 < v9)), int64(-1), scalar.Select((v13 != v9), int64(1), int64(0)))
+		v7 = v7 + -1
+		*(*int64)(scalar.At(v12)) = v14
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 8
 	}
 }

@@ -8,1331 +8,4666 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func dotInt64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-				acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := int64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := int64(0)
+					v16 := 64
+					for {
+						v15 = v15 + (*(*int64)(scalar.At(v12)) * *(*int64)(scalar.At(v13)))
+						v12 = v12 + 8
+						v13 = v13 + 8
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*int64)(a.State.At(0, r*8)) = (acc0 + *(*int64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*int64)(scalar.At(v5 + v8*8)) = v11 + *(*int64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func dotInt64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := (*(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-			acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*int64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v13 = v13 + (*(*int64)(scalar.At(v14)) * *(*int64)(scalar.At(v15)))
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*int64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*int64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func dotUint64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := uint64(0x0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-				acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := uint64(0x0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := uint64(0x0)
+					v16 := 64
+					for {
+						v15 = v15 + (*(*uint64)(scalar.At(v12)) * *(*uint64)(scalar.At(v13)))
+						v12 = v12 + 8
+						v13 = v13 + 8
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*uint64)(a.State.At(0, r*8)) = (acc0 + *(*uint64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*uint64)(scalar.At(v5 + v8*8)) = v11 + *(*uint64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func dotUint64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*uint64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := (*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-			acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*uint64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v13 = v13 + (*(*uint64)(scalar.At(v14)) * *(*uint64)(scalar.At(v15)))
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*uint64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func dotFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				v2 := float64(*(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
-				acc0 = math.FMA(v1, v2, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := float64(0)
+					v16 := 64
+					for {
+						v17 := math.FMA(float64(*(*float32)(scalar.At(v12))), float64(*(*float32)(scalar.At(v13))), v15)
+						v15 = v17
+						v12 = v12 + 4
+						v13 = v13 + 4
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func dotFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			v2 := float64(*(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
-			acc0 = math.FMA(v1, v2, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := math.FMA(float64(*(*float32)(scalar.At(v14))), float64(*(*float32)(scalar.At(v15))), v13)
+					v13 = v17
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 4
+				v11 = v11 + 4
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func dotFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := math.FMA(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))), *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))), acc0)
-				acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := float64(0)
+					v16 := 64
+					for {
+						v15 = math.FMA(*(*float64)(scalar.At(v12)), *(*float64)(scalar.At(v13)), v15)
+						v12 = v12 + 8
+						v13 = v13 + 8
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func dotFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := math.FMA(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))), *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))), acc0)
-			acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v13 = math.FMA(*(*float64)(scalar.At(v14)), *(*float64)(scalar.At(v15)), v13)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func dotComplex64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := complex(float64(float64(0)), 0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				v2 := complex128(*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-				acc0 = (acc0 + (v1 * v2))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := complex(float64(float64(0)), 0)
+			v12 := v11
+			v13 := v9
+			v14 := v10
+			v15 := (v4 - 1)
+			if 0 <= v15 {
+				for {
+					v16 := v11
+					v17 := 64
+					for {
+						v18 := (complex128(*(*complex64)(scalar.At(v13))) * complex128(*(*complex64)(scalar.At(v14))))
+						v16 = v16 + v18
+						v13 = v13 + 8
+						v14 = v14 + 8
+						v15 = v15 + -1
+						if v15 < 0 {
+							break
+						}
+						v17 = v17 + -1
+						if v17 == 0 {
+							break
+						}
+					}
+					v12 = v12 + v16
+					if v15 < 0 {
+						break
+					}
+				}
 			}
-			*(*complex128)(a.State.At(0, r*16)) = (acc0 + *(*complex128)(a.State.At(0, r*16)))
+			v15 = v15 + 1
+			*(*complex128)(scalar.At(v5 + v8*16)) = v12 + *(*complex128)(scalar.At(v5 + v8*16))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func dotComplex64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*complex128)(a.State.At(0, lane*16))
-		for r := range a.Rows {
-			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			v2 := complex128(*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-			acc0 = (acc0 + (v1 * v2))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*complex128)(scalar.At(v6 + v9*16))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := (complex128(*(*complex64)(scalar.At(v14))) * complex128(*(*complex64)(scalar.At(v15))))
+					v13 = v13 + v17
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*complex128)(scalar.At(v6 + v9*16)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*complex128)(a.State.At(0, lane*16)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func dotComplex128Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := complex(float64(float64(0)), 0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-				v2 := *(*complex128)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*16)))
-				acc0 = (acc0 + (v1 * v2))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := complex(float64(float64(0)), 0)
+			v12 := v11
+			v13 := v9
+			v14 := v10
+			v15 := (v4 - 1)
+			if 0 <= v15 {
+				for {
+					v16 := v11
+					v17 := 64
+					for {
+						v16 = v16 + (*(*complex128)(scalar.At(v13)) * *(*complex128)(scalar.At(v14)))
+						v13 = v13 + 16
+						v14 = v14 + 16
+						v15 = v15 + -1
+						if v15 < 0 {
+							break
+						}
+						v17 = v17 + -1
+						if v17 == 0 {
+							break
+						}
+					}
+					v12 = v12 + v16
+					if v15 < 0 {
+						break
+					}
+				}
 			}
-			*(*complex128)(a.State.At(0, r*16)) = (acc0 + *(*complex128)(a.State.At(0, r*16)))
+			v15 = v15 + 1
+			*(*complex128)(scalar.At(v5 + v8*16)) = v12 + *(*complex128)(scalar.At(v5 + v8*16))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func dotComplex128Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*complex128)(a.State.At(0, lane*16))
-		for r := range a.Rows {
-			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-			v2 := *(*complex128)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*16)))
-			acc0 = (acc0 + (v1 * v2))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*complex128)(scalar.At(v6 + v9*16))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v13 = v13 + (*(*complex128)(scalar.At(v14)) * *(*complex128)(scalar.At(v15)))
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*complex128)(scalar.At(v6 + v9*16)) = v13
+				v10 = v10 + 16
+				v11 = v11 + 16
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*complex128)(a.State.At(0, lane*16)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func manhattanInt64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-				v3 := math.Float64bits(float64(uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))))
-				acc0 = (acc0 + math.Float64frombits((v3 & uint64(0x7fffffffffffffff))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := float64(0)
+					v16 := 64
+					for {
+						v17 := *(*int64)(scalar.At(v12))
+						v18 := *(*int64)(scalar.At(v13))
+						v19 := (math.Float64bits(float64(uint64((scalar.Max(v17, v18) - scalar.Min(v17, v18))))) & uint64(0x7fffffffffffffff))
+						v15 = v15 + math.Float64frombits(v19)
+						v12 = v12 + 8
+						v13 = v13 + 8
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func manhattanInt64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-			v3 := math.Float64bits(float64(uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))))
-			acc0 = (acc0 + math.Float64frombits((v3 & uint64(0x7fffffffffffffff))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := *(*int64)(scalar.At(v14))
+					v18 := *(*int64)(scalar.At(v15))
+					v19 := (math.Float64bits(float64(uint64((scalar.Max(v17, v18) - scalar.Min(v17, v18))))) & uint64(0x7fffffffffffffff))
+					v13 = v13 + math.Float64frombits(v19)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func manhattanUint64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-				v3 := (math.Float64bits(float64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))) & uint64(0x7fffffffffffffff))
-				acc0 = (acc0 + math.Float64frombits(v3))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := float64(0)
+					v16 := 64
+					for {
+						v17 := *(*uint64)(scalar.At(v12))
+						v18 := *(*uint64)(scalar.At(v13))
+						v19 := (math.Float64bits(float64((scalar.Max(v17, v18) - scalar.Min(v17, v18)))) & uint64(0x7fffffffffffffff))
+						v15 = v15 + math.Float64frombits(v19)
+						v12 = v12 + 8
+						v13 = v13 + 8
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func manhattanUint64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-			v3 := (math.Float64bits(float64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))) & uint64(0x7fffffffffffffff))
-			acc0 = (acc0 + math.Float64frombits(v3))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := *(*uint64)(scalar.At(v14))
+					v18 := *(*uint64)(scalar.At(v15))
+					v19 := (math.Float64bits(float64((scalar.Max(v17, v18) - scalar.Min(v17, v18)))) & uint64(0x7fffffffffffffff))
+					v13 = v13 + math.Float64frombits(v19)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func manhattanFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				v2 := float64(*(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
-				v3 := math.Float64frombits((math.Float64bits((v1 - v2)) & uint64(0x7fffffffffffffff)))
-				acc0 = (acc0 + v3)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := float64(0)
+					v16 := 64
+					for {
+						v17 := math.Float64bits((float64(*(*float32)(scalar.At(v12))) - float64(*(*float32)(scalar.At(v13)))))
+						v15 = v15 + math.Float64frombits((v17 & uint64(0x7fffffffffffffff)))
+						v12 = v12 + 4
+						v13 = v13 + 4
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func manhattanFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			v2 := float64(*(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
-			v3 := math.Float64frombits((math.Float64bits((v1 - v2)) & uint64(0x7fffffffffffffff)))
-			acc0 = (acc0 + v3)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := math.Float64bits((float64(*(*float32)(scalar.At(v14))) - float64(*(*float32)(scalar.At(v15)))))
+					v13 = v13 + math.Float64frombits((v17 & uint64(0x7fffffffffffffff)))
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 4
+				v11 = v11 + 4
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func manhattanFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-				v2 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-				acc0 = (acc0 + v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := float64(0)
+					v16 := 64
+					for {
+						v17 := (math.Float64bits((*(*float64)(scalar.At(v12)) - *(*float64)(scalar.At(v13)))) & uint64(0x7fffffffffffffff))
+						v15 = v15 + math.Float64frombits(v17)
+						v12 = v12 + 8
+						v13 = v13 + 8
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func manhattanFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-			v2 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-			acc0 = (acc0 + v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := (math.Float64bits((*(*float64)(scalar.At(v14)) - *(*float64)(scalar.At(v15)))) & uint64(0x7fffffffffffffff))
+					v13 = v13 + math.Float64frombits(v17)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func euclideanInt64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-				v3 := math.Float64bits(float64(uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))))
-				v4 := scalar.Max(math.Float64frombits((v3 & uint64(0x7fffffffffffffff))), acc0)
-				acc0 = v4
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := *(*int64)(scalar.At(v12))
+					v16 := *(*int64)(scalar.At(v13))
+					v17 := (math.Float64bits(float64(uint64((scalar.Max(v15, v16) - scalar.Min(v15, v16))))) & uint64(0x7fffffffffffffff))
+					v11 = scalar.Max(math.Float64frombits(v17), v11)
+					v12 = v12 + 8
+					v13 = v13 + 8
+					v14 = v14 + -1
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(2, r*8)) = scalar.Max(acc0, *(*float64)(a.State.At(2, r*8)))
+			v14 = v14 + 1
+			*(*float64)(scalar.At(v5 + v8*8 + 16640)) = scalar.Max(v11, *(*float64)(scalar.At(v5 + v8*8 + 16640)))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func euclideanInt64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-			v3 := math.Float64bits(float64(uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))))
-			v4 := scalar.Max(math.Float64frombits((v3 & uint64(0x7fffffffffffffff))), acc0)
-			acc0 = v4
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8 + 16640))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := *(*int64)(scalar.At(v14))
+					v18 := *(*int64)(scalar.At(v15))
+					v19 := (math.Float64bits(float64(uint64((scalar.Max(v17, v18) - scalar.Min(v17, v18))))) & uint64(0x7fffffffffffffff))
+					v13 = scalar.Max(math.Float64frombits(v19), v13)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8 + 16640)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(2, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func euclideanInt64Pass2Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-				v3 := float64(float64(uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))) * *(*float64)(a.State.At(3, r*8)))
-				acc0 = math.FMA(v3, v3, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := *(*float64)(scalar.At(v4 + v8*8 + 24960))
+			v13 := v9
+			v14 := v10
+			v15 := (v5 - 1)
+			if 0 <= v15 {
+				for {
+					v16 := float64(0)
+					v17 := 64
+					for {
+						v18 := *(*int64)(scalar.At(v13))
+						v19 := *(*int64)(scalar.At(v14))
+						v20 := float64(float64(uint64((scalar.Max(v18, v19) - scalar.Min(v18, v19)))) * v12)
+						v16 = math.FMA(v20, v20, v16)
+						v13 = v13 + 8
+						v14 = v14 + 8
+						v15 = v15 + -1
+						if v15 < 0 {
+							break
+						}
+						v17 = v17 + -1
+						if v17 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v16
+					if v15 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(1, r*8)) = (acc0 + *(*float64)(a.State.At(1, r*8)))
+			v15 = v15 + 1
+			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v11 + *(*float64)(scalar.At(v4 + v8*8 + 8320))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func euclideanInt64Pass2Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(1, lane*8))
-		for r := range a.Rows {
-			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-			v3 := float64(float64(uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))) * *(*float64)(a.State.At(3, lane*8)))
-			acc0 = math.FMA(v3, v3, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
+				v14 := *(*float64)(scalar.At(v6 + v9*8 + 24960))
+				v15 := v10
+				v16 := v11
+				v17 := v3
+				for {
+					v18 := *(*int64)(scalar.At(v15))
+					v19 := *(*int64)(scalar.At(v16))
+					v20 := float64(float64(uint64((scalar.Max(v18, v19) - scalar.Min(v18, v19)))) * v14)
+					v13 = math.FMA(v20, v20, v13)
+					v15 = v15 + v7
+					v16 = v16 + v8
+					v17 = v17 + -1
+					if v17 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(1, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func euclideanUint64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-				v3 := (math.Float64bits(float64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))) & uint64(0x7fffffffffffffff))
-				acc0 = scalar.Max(math.Float64frombits(v3), acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := *(*uint64)(scalar.At(v12))
+					v16 := *(*uint64)(scalar.At(v13))
+					v17 := (math.Float64bits(float64((scalar.Max(v15, v16) - scalar.Min(v15, v16)))) & uint64(0x7fffffffffffffff))
+					v11 = scalar.Max(math.Float64frombits(v17), v11)
+					v12 = v12 + 8
+					v13 = v13 + 8
+					v14 = v14 + -1
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(2, r*8)) = scalar.Max(acc0, *(*float64)(a.State.At(2, r*8)))
+			v14 = v14 + 1
+			*(*float64)(scalar.At(v5 + v8*8 + 16640)) = scalar.Max(v11, *(*float64)(scalar.At(v5 + v8*8 + 16640)))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func euclideanUint64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-			v3 := (math.Float64bits(float64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))) & uint64(0x7fffffffffffffff))
-			acc0 = scalar.Max(math.Float64frombits(v3), acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8 + 16640))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := *(*uint64)(scalar.At(v14))
+					v18 := *(*uint64)(scalar.At(v15))
+					v19 := (math.Float64bits(float64((scalar.Max(v17, v18) - scalar.Min(v17, v18)))) & uint64(0x7fffffffffffffff))
+					v13 = scalar.Max(math.Float64frombits(v19), v13)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8 + 16640)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(2, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func euclideanUint64Pass2Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-				v3 := float64(float64((scalar.Max(v1, v2) - scalar.Min(v1, v2))) * *(*float64)(a.State.At(3, r*8)))
-				acc0 = math.FMA(v3, v3, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := *(*float64)(scalar.At(v4 + v8*8 + 24960))
+			v13 := v9
+			v14 := v10
+			v15 := (v5 - 1)
+			if 0 <= v15 {
+				for {
+					v16 := float64(0)
+					v17 := 64
+					for {
+						v18 := *(*uint64)(scalar.At(v13))
+						v19 := *(*uint64)(scalar.At(v14))
+						v20 := float64(float64((scalar.Max(v18, v19) - scalar.Min(v18, v19))) * v12)
+						v16 = math.FMA(v20, v20, v16)
+						v13 = v13 + 8
+						v14 = v14 + 8
+						v15 = v15 + -1
+						if v15 < 0 {
+							break
+						}
+						v17 = v17 + -1
+						if v17 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v16
+					if v15 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(1, r*8)) = (acc0 + *(*float64)(a.State.At(1, r*8)))
+			v15 = v15 + 1
+			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v11 + *(*float64)(scalar.At(v4 + v8*8 + 8320))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func euclideanUint64Pass2Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(1, lane*8))
-		for r := range a.Rows {
-			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-			v3 := float64(float64((scalar.Max(v1, v2) - scalar.Min(v1, v2))) * *(*float64)(a.State.At(3, lane*8)))
-			acc0 = math.FMA(v3, v3, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
+				v14 := *(*float64)(scalar.At(v6 + v9*8 + 24960))
+				v15 := v10
+				v16 := v11
+				v17 := v3
+				for {
+					v18 := *(*uint64)(scalar.At(v15))
+					v19 := *(*uint64)(scalar.At(v16))
+					v20 := float64(float64((scalar.Max(v18, v19) - scalar.Min(v18, v19))) * v14)
+					v13 = math.FMA(v20, v20, v13)
+					v15 = v15 + v7
+					v16 = v16 + v8
+					v17 = v17 + -1
+					if v17 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(1, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func euclideanFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				v2 := float64(*(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
-				v3 := (v1 - v2)
-				acc0 = math.FMA(v3, v3, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := float64(0)
+					v16 := 64
+					for {
+						v17 := (float64(*(*float32)(scalar.At(v12))) - float64(*(*float32)(scalar.At(v13))))
+						v15 = math.FMA(v17, v17, v15)
+						v12 = v12 + 4
+						v13 = v13 + 4
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func euclideanFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			v2 := float64(*(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
-			v3 := (v1 - v2)
-			acc0 = math.FMA(v3, v3, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := (float64(*(*float32)(scalar.At(v14))) - float64(*(*float32)(scalar.At(v15))))
+					v13 = math.FMA(v17, v17, v13)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 4
+				v11 = v11 + 4
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func euclideanFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-				v2 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-				acc0 = scalar.Max(v2, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := (math.Float64bits((*(*float64)(scalar.At(v12)) - *(*float64)(scalar.At(v13)))) & uint64(0x7fffffffffffffff))
+					v11 = scalar.Max(math.Float64frombits(v15), v11)
+					v12 = v12 + 8
+					v13 = v13 + 8
+					v14 = v14 + -1
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(2, r*8)) = scalar.Max(acc0, *(*float64)(a.State.At(2, r*8)))
+			v14 = v14 + 1
+			*(*float64)(scalar.At(v5 + v8*8 + 16640)) = scalar.Max(v11, *(*float64)(scalar.At(v5 + v8*8 + 16640)))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func euclideanFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-			v2 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-			acc0 = scalar.Max(v2, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8 + 16640))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := (math.Float64bits((*(*float64)(scalar.At(v14)) - *(*float64)(scalar.At(v15)))) & uint64(0x7fffffffffffffff))
+					v13 = scalar.Max(math.Float64frombits(v17), v13)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8 + 16640)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(2, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func euclideanFloat64Pass2Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-				v2 := float64(v1 * *(*float64)(a.State.At(3, r*8)))
-				acc0 = math.FMA(v2, v2, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := *(*float64)(scalar.At(v4 + v8*8 + 24960))
+			v13 := v9
+			v14 := v10
+			v15 := (v5 - 1)
+			if 0 <= v15 {
+				for {
+					v16 := float64(0)
+					v17 := 64
+					for {
+						v18 := float64((*(*float64)(scalar.At(v13)) - *(*float64)(scalar.At(v14))) * v12)
+						v16 = math.FMA(v18, v18, v16)
+						v13 = v13 + 8
+						v14 = v14 + 8
+						v15 = v15 + -1
+						if v15 < 0 {
+							break
+						}
+						v17 = v17 + -1
+						if v17 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v16
+					if v15 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(1, r*8)) = (acc0 + *(*float64)(a.State.At(1, r*8)))
+			v15 = v15 + 1
+			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v11 + *(*float64)(scalar.At(v4 + v8*8 + 8320))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func euclideanFloat64Pass2Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(1, lane*8))
-		for r := range a.Rows {
-			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-			v2 := float64(v1 * *(*float64)(a.State.At(3, lane*8)))
-			acc0 = math.FMA(v2, v2, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
+				v14 := *(*float64)(scalar.At(v6 + v9*8 + 24960))
+				v15 := v10
+				v16 := v11
+				v17 := v3
+				for {
+					v18 := float64((*(*float64)(scalar.At(v15)) - *(*float64)(scalar.At(v16))) * v14)
+					v13 = math.FMA(v18, v18, v13)
+					v15 = v15 + v7
+					v16 = v16 + v8
+					v17 = v17 + -1
+					if v17 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(1, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func sqeuclideanInt64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-				v3 := float64(uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2))))
-				acc0 = math.FMA(v3, v3, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := float64(0)
+					v16 := 64
+					for {
+						v17 := *(*int64)(scalar.At(v12))
+						v18 := *(*int64)(scalar.At(v13))
+						v19 := float64(uint64((scalar.Max(v17, v18) - scalar.Min(v17, v18))))
+						v15 = math.FMA(v19, v19, v15)
+						v12 = v12 + 8
+						v13 = v13 + 8
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func sqeuclideanInt64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-			v3 := float64(uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2))))
-			acc0 = math.FMA(v3, v3, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := *(*int64)(scalar.At(v14))
+					v18 := *(*int64)(scalar.At(v15))
+					v19 := float64(uint64((scalar.Max(v17, v18) - scalar.Min(v17, v18))))
+					v13 = math.FMA(v19, v19, v13)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func sqeuclideanUint64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-				v3 := float64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))
-				acc0 = math.FMA(v3, v3, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := float64(0)
+					v16 := 64
+					for {
+						v17 := *(*uint64)(scalar.At(v12))
+						v18 := *(*uint64)(scalar.At(v13))
+						v19 := float64((scalar.Max(v17, v18) - scalar.Min(v17, v18)))
+						v15 = math.FMA(v19, v19, v15)
+						v12 = v12 + 8
+						v13 = v13 + 8
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func sqeuclideanUint64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-			v3 := float64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))
-			acc0 = math.FMA(v3, v3, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := *(*uint64)(scalar.At(v14))
+					v18 := *(*uint64)(scalar.At(v15))
+					v19 := float64((scalar.Max(v17, v18) - scalar.Min(v17, v18)))
+					v13 = math.FMA(v19, v19, v13)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func sqeuclideanFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-				acc0 = math.FMA(v1, v1, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := float64(0)
+					v16 := 64
+					for {
+						v17 := (*(*float64)(scalar.At(v12)) - *(*float64)(scalar.At(v13)))
+						v15 = math.FMA(v17, v17, v15)
+						v12 = v12 + 8
+						v13 = v13 + 8
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func sqeuclideanFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-			acc0 = math.FMA(v1, v1, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := (*(*float64)(scalar.At(v14)) - *(*float64)(scalar.At(v15)))
+					v13 = math.FMA(v17, v17, v13)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func chebyshevInt64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := uint64(0x0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-				acc0 = scalar.Max(acc0, uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := uint64(0x0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := *(*int64)(scalar.At(v12))
+					v16 := *(*int64)(scalar.At(v13))
+					v11 = scalar.Max(v11, uint64((scalar.Max(v15, v16) - scalar.Min(v15, v16))))
+					v12 = v12 + 8
+					v13 = v13 + 8
+					v14 = v14 + -1
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*uint64)(a.State.At(0, r*8)) = scalar.Max(acc0, *(*uint64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*uint64)(scalar.At(v5 + v8*8)) = scalar.Max(v11, *(*uint64)(scalar.At(v5 + v8*8)))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func chebyshevInt64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*uint64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-			acc0 = scalar.Max(acc0, uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*uint64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := *(*int64)(scalar.At(v14))
+					v18 := *(*int64)(scalar.At(v15))
+					v13 = scalar.Max(v13, uint64((scalar.Max(v17, v18) - scalar.Min(v17, v18))))
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*uint64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func chebyshevInt64Finish(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = scalar.Max(uint64(0x0), *(*uint64)(a.State.At(0, i*8)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := scalar.Max(uint64(0x0), *(*uint64)(scalar.At(v3 + v4*8)))
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v6)) = v7
+		v6 = v6 + 8
+		v4 = v4 + 1
 	}
 }
 
 func chebyshevUint64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := uint64(0x0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-				acc0 = scalar.Max(acc0, (scalar.Max(v1, v2) - scalar.Min(v1, v2)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := uint64(0x0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := *(*uint64)(scalar.At(v12))
+					v16 := *(*uint64)(scalar.At(v13))
+					v11 = scalar.Max(v11, (scalar.Max(v15, v16) - scalar.Min(v15, v16)))
+					v12 = v12 + 8
+					v13 = v13 + 8
+					v14 = v14 + -1
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*uint64)(a.State.At(0, r*8)) = scalar.Max(acc0, *(*uint64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*uint64)(scalar.At(v5 + v8*8)) = scalar.Max(v11, *(*uint64)(scalar.At(v5 + v8*8)))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func chebyshevUint64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*uint64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-			acc0 = scalar.Max(acc0, (scalar.Max(v1, v2) - scalar.Min(v1, v2)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*uint64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := *(*uint64)(scalar.At(v14))
+					v18 := *(*uint64)(scalar.At(v15))
+					v13 = scalar.Max(v13, (scalar.Max(v17, v18) - scalar.Min(v17, v18)))
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*uint64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func chebyshevFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := math.Float32frombits(0xff800000)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) - *(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
-				v2 := math.Float32frombits((math.Float32bits(v1) & uint32(0x7fffffff)))
-				acc0 = scalar.Select((v2 == v2), scalar.Max(v2, acc0), v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := math.Float32frombits(0xff800000)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := (math.Float32bits((*(*float32)(scalar.At(v12)) - *(*float32)(scalar.At(v13)))) & uint32(0x7fffffff))
+					v16 := math.Float32frombits(v15)
+					v11 = scalar.Select((v16 == v16), scalar.Max(v16, v11), v16)
+					v12 = v12 + 4
+					v13 = v13 + 4
+					v14 = v14 + -1
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*float32)(a.State.At(0, r*4))
-			*(*float32)(a.State.At(0, r*4)) = scalar.Select((v3 == v3), scalar.Max(v3, acc0), v3)
+			v14 = v14 + 1
+			v17 := *(*float32)(scalar.At(v5 + v8*4))
+			*(*float32)(scalar.At(v5 + v8*4)) = scalar.Select((v17 == v17), scalar.Max(v17, v11), v17)
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func chebyshevFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float32)(a.State.At(0, lane*4))
-		for r := range a.Rows {
-			v1 := (*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) - *(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
-			v2 := math.Float32frombits((math.Float32bits(v1) & uint32(0x7fffffff)))
-			acc0 = scalar.Select((v2 == v2), scalar.Max(v2, acc0), v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float32)(scalar.At(v6 + v9*4))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := (math.Float32bits((*(*float32)(scalar.At(v14)) - *(*float32)(scalar.At(v15)))) & uint32(0x7fffffff))
+					v18 := math.Float32frombits(v17)
+					v13 = scalar.Select((v18 == v18), scalar.Max(v18, v13), v18)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*float32)(scalar.At(v6 + v9*4)) = v13
+				v10 = v10 + 4
+				v11 = v11 + 4
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float32)(a.State.At(0, lane*4)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func chebyshevFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := math.Float64frombits(0xfff0000000000000)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-				v2 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-				acc0 = scalar.Select((v2 == v2), scalar.Max(v2, acc0), v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := math.Float64frombits(0xfff0000000000000)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := (math.Float64bits((*(*float64)(scalar.At(v12)) - *(*float64)(scalar.At(v13)))) & uint64(0x7fffffffffffffff))
+					v16 := math.Float64frombits(v15)
+					v11 = scalar.Select((v16 == v16), scalar.Max(v16, v11), v16)
+					v12 = v12 + 8
+					v13 = v13 + 8
+					v14 = v14 + -1
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*float64)(a.State.At(0, r*8))
-			*(*float64)(a.State.At(0, r*8)) = scalar.Select((v3 == v3), scalar.Max(v3, acc0), v3)
+			v14 = v14 + 1
+			v17 := *(*float64)(scalar.At(v5 + v8*8))
+			*(*float64)(scalar.At(v5 + v8*8)) = scalar.Select((v17 == v17), scalar.Max(v17, v11), v17)
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func chebyshevFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-			v2 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-			acc0 = scalar.Select((v2 == v2), scalar.Max(v2, acc0), v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := (math.Float64bits((*(*float64)(scalar.At(v14)) - *(*float64)(scalar.At(v15)))) & uint64(0x7fffffffffffffff))
+					v18 := math.Float64frombits(v17)
+					v13 = scalar.Select((v18 == v18), scalar.Max(v18, v13), v18)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func cosineSimilarityFloat32Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(2, i*8)) = float64(0), float64(0), float64(0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float64)(scalar.At(v2 + v3*8)) = float64(0)
+		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = float64(0)
+		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = float64(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func cosineSimilarityFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1, acc2 := float64(0), float64(0), float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				v2 := float64(*(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
-				acc0, acc1, acc2 = math.FMA(v1, v2, acc0), math.FMA(v1, v1, acc1), math.FMA(v2, v2, acc2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := float64(0)
+			v13 := float64(0)
+			v14 := v9
+			v15 := v10
+			v16 := (v4 - 1)
+			if 0 <= v16 {
+				for {
+					v17 := float64(0)
+					v18 := float64(0)
+					v19 := float64(0)
+					v20 := 64
+					for {
+						v21 := float64(*(*float32)(scalar.At(v14)))
+						v22 := float64(*(*float32)(scalar.At(v15)))
+						v23 := math.FMA(v21, v21, v18)
+						v24 := math.FMA(v22, v22, v19)
+						v17 = math.FMA(v21, v22, v17)
+						v18 = v23
+						v19 = v24
+						v14 = v14 + 4
+						v15 = v15 + 4
+						v16 = v16 + -1
+						if v16 < 0 {
+							break
+						}
+						v20 = v20 + -1
+						if v20 == 0 {
+							break
+						}
+					}
+					v25 := (v12 + v18)
+					v26 := (v13 + v19)
+					v11 = v11 + v17
+					v12 = v25
+					v13 = v26
+					if v16 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)), *(*float64)(a.State.At(1, r*8)), *(*float64)(a.State.At(2, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8))), (acc1 + *(*float64)(a.State.At(1, r*8))), (acc2 + *(*float64)(a.State.At(2, r*8)))
+			v16 = v16 + 1
+			v27 := (v12 + *(*float64)(scalar.At(v5 + v8*8 + 8320)))
+			v28 := (v13 + *(*float64)(scalar.At(v5 + v8*8 + 16640)))
+			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
+			*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v27
+			*(*float64)(scalar.At(v5 + v8*8 + 16640)) = v28
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func cosineSimilarityFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1, acc2 := *(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)), *(*float64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			v2 := float64(*(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
-			acc0, acc1, acc2 = math.FMA(v1, v2, acc0), math.FMA(v1, v1, acc1), math.FMA(v2, v2, acc2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8))
+				v14 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
+				v15 := *(*float64)(scalar.At(v6 + v9*8 + 16640))
+				v16 := v10
+				v17 := v11
+				v18 := v3
+				for {
+					v19 := float64(*(*float32)(scalar.At(v16)))
+					v20 := float64(*(*float32)(scalar.At(v17)))
+					v21 := math.FMA(v19, v19, v14)
+					v22 := math.FMA(v20, v20, v15)
+					v13 = math.FMA(v19, v20, v13)
+					v14 = v21
+					v15 = v22
+					v16 = v16 + v7
+					v17 = v17 + v8
+					v18 = v18 + -1
+					if v18 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8)) = v13
+				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v14
+				*(*float64)(scalar.At(v6 + v9*8 + 16640)) = v15
+				v10 = v10 + 4
+				v11 = v11 + 4
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)), *(*float64)(a.State.At(2, lane*8)) = acc0, acc1, acc2
+		v12 = v12 + 1
 	}
 }
 
 func cosineSimilarityFloat32Merge(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(2, i*8)) = (*(*float64)(a.State.At(0, i*8)) + *(*float64)(a.Other.At(0, i*8))), (*(*float64)(a.State.At(1, i*8)) + *(*float64)(a.Other.At(1, i*8))), (*(*float64)(a.State.At(2, i*8)) + *(*float64)(a.Other.At(2, i*8)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := (*(*float64)(scalar.At(v2 + v4*8 + 8320)) + *(*float64)(scalar.At(v3 + v4*8 + 8320)))
+		v7 := (*(*float64)(scalar.At(v2 + v4*8 + 16640)) + *(*float64)(scalar.At(v3 + v4*8 + 16640)))
+		*(*float64)(scalar.At(v2 + v4*8)) = *(*float64)(scalar.At(v2 + v4*8)) + *(*float64)(scalar.At(v3 + v4*8))
+		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v6
+		*(*float64)(scalar.At(v2 + v4*8 + 16640)) = v7
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func cosineSimilarityFloat32Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float64(*(*float64)(a.State.At(1, i*8)) * *(*float64)(a.State.At(2, i*8)))
-		v2 := scalar.Max(float64(-1), (*(*float64)(a.State.At(0, i*8)) / math.Sqrt(v1)))
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = scalar.Min(float64(1), v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := float64(*(*float64)(scalar.At(v3 + v4*8 + 8320)) * *(*float64)(scalar.At(v3 + v4*8 + 16640)))
+		v8 := scalar.Min(float64(1), scalar.Max(float64(-1), (*(*float64)(scalar.At(v3 + v4*8))/math.Sqrt(v7))))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v6)) = v8
+		v6 = v6 + 8
+		v4 = v4 + 1
 	}
 }
 
 func cosineSimilarityFloat64Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)) = float64(0), float64(0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = float64(0)
+		*(*float64)(scalar.At(v2 + v3*8 + 33280)) = float64(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func cosineSimilarityFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := float64(0), float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				v2 := scalar.Max(math.Float64frombits((v1 & uint64(0x7fffffffffffffff))), acc0)
-				v3 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-				v4 := scalar.Max(math.Float64frombits((v3 & uint64(0x7fffffffffffffff))), acc1)
-				acc0, acc1 = v2, v4
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := float64(0)
+			v13 := v9
+			v14 := v10
+			v15 := (v4 - 1)
+			if 0 <= v15 {
+				for {
+					v16 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v13))) & uint64(0x7fffffffffffffff)))
+					v17 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v14))) & uint64(0x7fffffffffffffff)))
+					v18 := scalar.Max(v17, v12)
+					v11 = scalar.Max(v16, v11)
+					v12 = v18
+					v13 = v13 + 8
+					v14 = v14 + 8
+					v15 = v15 + -1
+					if v15 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(3, r*8)), *(*float64)(a.State.At(4, r*8)) = scalar.Max(acc0, *(*float64)(a.State.At(3, r*8))), scalar.Max(acc1, *(*float64)(a.State.At(4, r*8)))
+			v15 = v15 + 1
+			v19 := scalar.Max(v12, *(*float64)(scalar.At(v5 + v8*8 + 33280)))
+			*(*float64)(scalar.At(v5 + v8*8 + 24960)) = scalar.Max(v11, *(*float64)(scalar.At(v5 + v8*8 + 24960)))
+			*(*float64)(scalar.At(v5 + v8*8 + 33280)) = v19
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func cosineSimilarityFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float64)(a.State.At(3, lane*8)), *(*float64)(a.State.At(4, lane*8))
-		for r := range a.Rows {
-			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			v2 := scalar.Max(math.Float64frombits((v1 & uint64(0x7fffffffffffffff))), acc0)
-			v3 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-			v4 := scalar.Max(math.Float64frombits((v3 & uint64(0x7fffffffffffffff))), acc1)
-			acc0, acc1 = v2, v4
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8 + 24960))
+				v14 := *(*float64)(scalar.At(v6 + v9*8 + 33280))
+				v15 := v10
+				v16 := v11
+				v17 := v3
+				for {
+					v18 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v15))) & uint64(0x7fffffffffffffff)))
+					v19 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v16))) & uint64(0x7fffffffffffffff)))
+					v20 := scalar.Max(v19, v14)
+					v13 = scalar.Max(v18, v13)
+					v14 = v20
+					v15 = v15 + v7
+					v16 = v16 + v8
+					v17 = v17 + -1
+					if v17 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8 + 24960)) = v13
+				*(*float64)(scalar.At(v6 + v9*8 + 33280)) = v14
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(3, lane*8)), *(*float64)(a.State.At(4, lane*8)) = acc0, acc1
+		v12 = v12 + 1
 	}
 }
 
 func cosineSimilarityFloat64Pass2Start(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Max(float64(9.332636185032189e-302), *(*float64)(a.State.At(3, i*8)))
-		v2 := (math.Float64bits(scalar.Min(float64(1.0715086071862673e+301), v1)) & uint64(0x7ff0000000000000))
-		v3 := math.Float64frombits(v2)
-		v4 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v3)))
-		v5 := scalar.Max(float64(9.332636185032189e-302), *(*float64)(a.State.At(4, i*8)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := scalar.Max(float64(9.332636185032189e-302), *(*float64)(scalar.At(v2 + v3*8 + 24960)))
 		v6 := (math.Float64bits(scalar.Min(float64(1.0715086071862673e+301), v5)) & uint64(0x7ff0000000000000))
-		v7 := math.Float64frombits(v6)
-		v8 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v7)))
-		*(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(5, i*8)), *(*float64)(a.State.At(4, i*8)), *(*float64)(a.State.At(6, i*8)), *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(2, i*8)) = v3, v4, v7, v8, float64(0), float64(0), float64(0)
+		v7 := math.Float64frombits((uint64(0x7fe0000000000000) - v6))
+		v8 := scalar.Max(float64(9.332636185032189e-302), *(*float64)(scalar.At(v2 + v3*8 + 33280)))
+		v9 := (math.Float64bits(scalar.Min(float64(1.0715086071862673e+301), v8)) & uint64(0x7ff0000000000000))
+		v10 := math.Float64frombits(v9)
+		v11 := math.Float64frombits((uint64(0x7fe0000000000000) - v9))
+		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = math.Float64frombits(v6)
+		*(*float64)(scalar.At(v2 + v3*8 + 41600)) = v7
+		*(*float64)(scalar.At(v2 + v3*8 + 33280)) = v10
+		*(*float64)(scalar.At(v2 + v3*8 + 49920)) = v11
+		*(*float64)(scalar.At(v2 + v3*8)) = float64(0)
+		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = float64(0)
+		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = float64(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func cosineSimilarityFloat64Pass2Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1, acc2 := float64(0), float64(0), float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * *(*float64)(a.State.At(5, r*8)))
-				v2 := float64(*(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) * *(*float64)(a.State.At(6, r*8)))
-				acc0, acc1, acc2 = math.FMA(v1, v2, acc0), math.FMA(v1, v1, acc1), math.FMA(v2, v2, acc2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := float64(0)
+			v13 := float64(0)
+			v14 := *(*float64)(scalar.At(v4 + v8*8 + 41600))
+			v15 := *(*float64)(scalar.At(v4 + v8*8 + 49920))
+			v16 := v9
+			v17 := v10
+			v18 := (v5 - 1)
+			if 0 <= v18 {
+				for {
+					v19 := float64(0)
+					v20 := float64(0)
+					v21 := float64(0)
+					v22 := 64
+					for {
+						v23 := float64(*(*float64)(scalar.At(v16)) * v14)
+						v24 := float64(*(*float64)(scalar.At(v17)) * v15)
+						v25 := math.FMA(v23, v23, v20)
+						v26 := math.FMA(v24, v24, v21)
+						v19 = math.FMA(v23, v24, v19)
+						v20 = v25
+						v21 = v26
+						v16 = v16 + 8
+						v17 = v17 + 8
+						v18 = v18 + -1
+						if v18 < 0 {
+							break
+						}
+						v22 = v22 + -1
+						if v22 == 0 {
+							break
+						}
+					}
+					v27 := (v12 + v20)
+					v28 := (v13 + v21)
+					v11 = v11 + v19
+					v12 = v27
+					v13 = v28
+					if v18 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)), *(*float64)(a.State.At(1, r*8)), *(*float64)(a.State.At(2, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8))), (acc1 + *(*float64)(a.State.At(1, r*8))), (acc2 + *(*float64)(a.State.At(2, r*8)))
+			v18 = v18 + 1
+			v29 := (v12 + *(*float64)(scalar.At(v4 + v8*8 + 8320)))
+			v30 := (v13 + *(*float64)(scalar.At(v4 + v8*8 + 16640)))
+			*(*float64)(scalar.At(v4 + v8*8)) = v11 + *(*float64)(scalar.At(v4 + v8*8))
+			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v29
+			*(*float64)(scalar.At(v4 + v8*8 + 16640)) = v30
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func cosineSimilarityFloat64Pass2Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1, acc2 := *(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)), *(*float64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * *(*float64)(a.State.At(5, lane*8)))
-			v2 := float64(*(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) * *(*float64)(a.State.At(6, lane*8)))
-			acc0, acc1, acc2 = math.FMA(v1, v2, acc0), math.FMA(v1, v1, acc1), math.FMA(v2, v2, acc2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8))
+				v14 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
+				v15 := *(*float64)(scalar.At(v6 + v9*8 + 16640))
+				v16 := *(*float64)(scalar.At(v6 + v9*8 + 41600))
+				v17 := *(*float64)(scalar.At(v6 + v9*8 + 49920))
+				v18 := v10
+				v19 := v11
+				v20 := v3
+				for {
+					v21 := float64(*(*float64)(scalar.At(v18)) * v16)
+					v22 := float64(*(*float64)(scalar.At(v19)) * v17)
+					v23 := math.FMA(v21, v21, v14)
+					v24 := math.FMA(v22, v22, v15)
+					v13 = math.FMA(v21, v22, v13)
+					v14 = v23
+					v15 = v24
+					v18 = v18 + v7
+					v19 = v19 + v8
+					v20 = v20 + -1
+					if v20 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8)) = v13
+				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v14
+				*(*float64)(scalar.At(v6 + v9*8 + 16640)) = v15
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)), *(*float64)(a.State.At(2, lane*8)) = acc0, acc1, acc2
+		v12 = v12 + 1
 	}
 }
 
 func cosineSimilarityFloat64Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(a.State.At(3, i*8))
-		v2 := *(*float64)(a.State.At(4, i*8))
-		v3 := *(*float64)(a.Other.At(3, i*8))
-		v4 := *(*float64)(a.Other.At(4, i*8))
-		v5 := scalar.Max(v1, v3)
-		v6 := scalar.Max(v2, v4)
-		v7 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v5)))
-		v8 := float64(v1 * v7)
-		v9 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v6)))
-		v10 := float64(v2 * v9)
-		v11 := float64(v3 * v7)
-		v12 := float64(v4 * v9)
-		v13 := (float64(float64(*(*float64)(a.State.At(0, i*8))*v8)*v10) + float64(float64(*(*float64)(a.Other.At(0, i*8))*v11)*v12))
-		v14 := (float64(*(*float64)(a.State.At(1, i*8))*float64(v8*v8)) + float64(*(*float64)(a.Other.At(1, i*8))*float64(v11*v11)))
-		v15 := (float64(*(*float64)(a.State.At(2, i*8))*float64(v10*v10)) + float64(*(*float64)(a.Other.At(2, i*8))*float64(v12*v12)))
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)), *(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)) = v13, v14, v15, v5, v6
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*float64)(scalar.At(v2 + v4*8 + 24960))
+		v7 := *(*float64)(scalar.At(v3 + v4*8 + 24960))
+		v8 := scalar.Max(v6, v7)
+		v9 := *(*float64)(scalar.At(v2 + v4*8 + 33280))
+		v10 := *(*float64)(scalar.At(v3 + v4*8 + 33280))
+		v11 := scalar.Max(v9, v10)
+		v12 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v8)))
+		v13 := float64(v6 * v12)
+		v14 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11)))
+		v15 := float64(v9 * v14)
+		v16 := float64(v7 * v12)
+		v17 := float64(v10 * v14)
+		v18 := (float64(float64(*(*float64)(scalar.At(v2 + v4*8))*v13)*v15) + float64(float64(*(*float64)(scalar.At(v3 + v4*8))*v16)*v17))
+		v19 := (float64(*(*float64)(scalar.At(v2 + v4*8 + 8320))*float64(v13*v13)) + float64(*(*float64)(scalar.At(v3 + v4*8 + 8320))*float64(v16*v16)))
+		v20 := (float64(*(*float64)(scalar.At(v2 + v4*8 + 16640))*float64(v15*v15)) + float64(*(*float64)(scalar.At(v3 + v4*8 + 16640))*float64(v17*v17)))
+		*(*float64)(scalar.At(v2 + v4*8)) = v18
+		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v19
+		*(*float64)(scalar.At(v2 + v4*8 + 16640)) = v20
+		*(*float64)(scalar.At(v2 + v4*8 + 24960)) = v8
+		*(*float64)(scalar.At(v2 + v4*8 + 33280)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func cosineFloat32Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float64(*(*float64)(a.State.At(1, i*8)) * *(*float64)(a.State.At(2, i*8)))
-		v2 := scalar.Max(float64(-1), (*(*float64)(a.State.At(0, i*8)) / math.Sqrt(v1)))
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = (float64(1) - scalar.Min(float64(1), v2))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := float64(*(*float64)(scalar.At(v3 + v4*8 + 8320)) * *(*float64)(scalar.At(v3 + v4*8 + 16640)))
+		v8 := scalar.Min(float64(1), scalar.Max(float64(-1), (*(*float64)(scalar.At(v3 + v4*8))/math.Sqrt(v7))))
+		v9 := (float64(1) - v8)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v6)) = v9
+		v6 = v6 + 8
+		v4 = v4 + 1
 	}
 }
 
 func jaccardFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := float64(0), float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				v2 := *(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4)))
-				v3 := (math.Float64bits((float64(v1) - float64(v2))) & uint64(0x7fffffffffffffff))
-				acc0, acc1 = (acc0 + math.Float64frombits(v3)), (acc1 + float64(scalar.Select((v1 != v1), v1, scalar.Max(v1, v2))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := float64(0)
+			v13 := v9
+			v14 := v10
+			v15 := (v4 - 1)
+			if 0 <= v15 {
+				for {
+					v16 := float64(0)
+					v17 := float64(0)
+					v18 := 64
+					for {
+						v19 := *(*float32)(scalar.At(v13))
+						v20 := *(*float32)(scalar.At(v14))
+						v21 := math.Float64frombits((math.Float64bits((float64(v19) - float64(v20))) & uint64(0x7fffffffffffffff)))
+						v22 := (v17 + float64(scalar.Select((v19 != v19), v19, scalar.Max(v19, v20))))
+						v16 = v16 + v21
+						v17 = v22
+						v13 = v13 + 4
+						v14 = v14 + 4
+						v15 = v15 + -1
+						if v15 < 0 {
+							break
+						}
+						v18 = v18 + -1
+						if v18 == 0 {
+							break
+						}
+					}
+					v23 := (v12 + v17)
+					v11 = v11 + v16
+					v12 = v23
+					if v15 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)), *(*float64)(a.State.At(1, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8))), (acc1 + *(*float64)(a.State.At(1, r*8)))
+			v15 = v15 + 1
+			v24 := (v12 + *(*float64)(scalar.At(v5 + v8*8 + 8320)))
+			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
+			*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v24
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func jaccardFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8))
-		for r := range a.Rows {
-			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := *(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4)))
-			v3 := (math.Float64bits((float64(v1) - float64(v2))) & uint64(0x7fffffffffffffff))
-			acc0, acc1 = (acc0 + math.Float64frombits(v3)), (acc1 + float64(scalar.Select((v1 != v1), v1, scalar.Max(v1, v2))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8))
+				v14 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
+				v15 := v10
+				v16 := v11
+				v17 := v3
+				for {
+					v18 := *(*float32)(scalar.At(v15))
+					v19 := *(*float32)(scalar.At(v16))
+					v20 := math.Float64frombits((math.Float64bits((float64(v18) - float64(v19))) & uint64(0x7fffffffffffffff)))
+					v21 := (v14 + float64(scalar.Select((v18 != v18), v18, scalar.Max(v18, v19))))
+					v13 = v13 + v20
+					v14 = v21
+					v15 = v15 + v7
+					v16 = v16 + v8
+					v17 = v17 + -1
+					if v17 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8)) = v13
+				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v14
+				v10 = v10 + 4
+				v11 = v11 + 4
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)) = acc0, acc1
+		v12 = v12 + 1
 	}
 }
 
 func jaccardFloat32Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(a.State.At(0, i*8))
-		v2 := scalar.Select((v1 != float64(0)), (v1 / *(*float64)(a.State.At(1, i*8))), float64(0))
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := *(*float64)(scalar.At(v3 + v4*8))
+		v8 := scalar.Select((v7 != float64(0)), (v7 / *(*float64)(scalar.At(v3 + v4*8 + 8320))), float64(0))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v6)) = v8
+		v6 = v6 + 8
+		v4 = v4 + 1
 	}
 }
 
 func jaccardFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := float64(0), float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-				v3 := math.Float64frombits((math.Float64bits((v1 - v2)) & uint64(0x7fffffffffffffff)))
-				acc0, acc1 = (acc0 + v3), (acc1 + scalar.Select((v1 != v1), v1, scalar.Max(v1, v2)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(0)
+			v12 := float64(0)
+			v13 := v9
+			v14 := v10
+			v15 := (v4 - 1)
+			if 0 <= v15 {
+				for {
+					v16 := float64(0)
+					v17 := float64(0)
+					v18 := 64
+					for {
+						v19 := *(*float64)(scalar.At(v13))
+						v20 := *(*float64)(scalar.At(v14))
+						v21 := math.Float64frombits((math.Float64bits((v19 - v20)) & uint64(0x7fffffffffffffff)))
+						v22 := (v17 + scalar.Select((v19 != v19), v19, scalar.Max(v19, v20)))
+						v16 = v16 + v21
+						v17 = v22
+						v13 = v13 + 8
+						v14 = v14 + 8
+						v15 = v15 + -1
+						if v15 < 0 {
+							break
+						}
+						v18 = v18 + -1
+						if v18 == 0 {
+							break
+						}
+					}
+					v23 := (v12 + v17)
+					v11 = v11 + v16
+					v12 = v23
+					if v15 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)), *(*float64)(a.State.At(1, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8))), (acc1 + *(*float64)(a.State.At(1, r*8)))
+			v15 = v15 + 1
+			v24 := (v12 + *(*float64)(scalar.At(v5 + v8*8 + 8320)))
+			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
+			*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v24
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func jaccardFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8))
-		for r := range a.Rows {
-			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-			v3 := math.Float64frombits((math.Float64bits((v1 - v2)) & uint64(0x7fffffffffffffff)))
-			acc0, acc1 = (acc0 + v3), (acc1 + scalar.Select((v1 != v1), v1, scalar.Max(v1, v2)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8))
+				v14 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
+				v15 := v10
+				v16 := v11
+				v17 := v3
+				for {
+					v18 := *(*float64)(scalar.At(v15))
+					v19 := *(*float64)(scalar.At(v16))
+					v20 := math.Float64frombits((math.Float64bits((v18 - v19)) & uint64(0x7fffffffffffffff)))
+					v21 := (v14 + scalar.Select((v18 != v18), v18, scalar.Max(v18, v19)))
+					v13 = v13 + v20
+					v14 = v21
+					v15 = v15 + v7
+					v16 = v16 + v8
+					v17 = v17 + -1
+					if v17 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8)) = v13
+				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v14
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)) = acc0, acc1
+		v12 = v12 + 1
 	}
 }
 
 func hammingBoolPass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int32(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
-				v2 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*1))), uint8(0x1))
-				acc0 = (acc0 + int32(scalar.Select((v1 != v2), int8(1), int8(0))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := int32(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := int32(0)
+					v16 := 64
+					for {
+						v17 := (scalar.Min(*(*uint8)(scalar.At(v12)), uint8(0x1)) != scalar.Min(*(*uint8)(scalar.At(v13)), uint8(0x1)))
+						v15 = v15 + int32(scalar.Select(v17, int8(1), int8(0)))
+						v12 = v12 + 1
+						v13 = v13 + 1
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*int32)(a.State.At(1, r*4)) = (acc0 + *(*int32)(a.State.At(1, r*4)))
+			v14 = v14 + 1
+			*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11 + *(*int32)(scalar.At(v5 + v8*4 + 8320))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func hammingBoolPass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int32)(a.State.At(1, lane*4))
-		for r := range a.Rows {
-			v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
-			v2 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*1))), uint8(0x1))
-			acc0 = (acc0 + int32(scalar.Select((v1 != v2), int8(1), int8(0))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*int32)(scalar.At(v6 + v9*4 + 8320))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := (scalar.Min(*(*uint8)(scalar.At(v14)), uint8(0x1)) != scalar.Min(*(*uint8)(scalar.At(v15)), uint8(0x1)))
+					v13 = v13 + int32(scalar.Select(v17, int8(1), int8(0)))
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*int32)(scalar.At(v6 + v9*4 + 8320)) = v13
+				v10 = v10 + 1
+				v11 = v11 + 1
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*int32)(a.State.At(1, lane*4)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func hammingInt8Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int32(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))) != *(*int8)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*1))))
-				acc0 = (acc0 + int32(scalar.Select(v1, int8(1), int8(0))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := int32(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := int32(0)
+					v16 := 64
+					for {
+						v17 := scalar.Select((*(*int8)(scalar.At(v12)) != *(*int8)(scalar.At(v13))), int8(1), int8(0))
+						v15 = v15 + int32(v17)
+						v12 = v12 + 1
+						v13 = v13 + 1
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*int32)(a.State.At(1, r*4)) = (acc0 + *(*int32)(a.State.At(1, r*4)))
+			v14 = v14 + 1
+			*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11 + *(*int32)(scalar.At(v5 + v8*4 + 8320))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func hammingInt8Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int32)(a.State.At(1, lane*4))
-		for r := range a.Rows {
-			v1 := (*(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))) != *(*int8)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*1))))
-			acc0 = (acc0 + int32(scalar.Select(v1, int8(1), int8(0))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*int32)(scalar.At(v6 + v9*4 + 8320))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := scalar.Select((*(*int8)(scalar.At(v14)) != *(*int8)(scalar.At(v15))), int8(1), int8(0))
+					v13 = v13 + int32(v17)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*int32)(scalar.At(v6 + v9*4 + 8320)) = v13
+				v10 = v10 + 1
+				v11 = v11 + 1
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*int32)(a.State.At(1, lane*4)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func hammingInt16Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int32(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))) != *(*int16)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*2))))
-				acc0 = (acc0 + int32(scalar.Select(v1, int16(1), int16(0))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := int32(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := int32(0)
+					v16 := 64
+					for {
+						v17 := scalar.Select((*(*int16)(scalar.At(v12)) != *(*int16)(scalar.At(v13))), int16(1), int16(0))
+						v15 = v15 + int32(v17)
+						v12 = v12 + 2
+						v13 = v13 + 2
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*int32)(a.State.At(1, r*4)) = (acc0 + *(*int32)(a.State.At(1, r*4)))
+			v14 = v14 + 1
+			*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11 + *(*int32)(scalar.At(v5 + v8*4 + 8320))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func hammingInt16Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int32)(a.State.At(1, lane*4))
-		for r := range a.Rows {
-			v1 := (*(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))) != *(*int16)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*2))))
-			acc0 = (acc0 + int32(scalar.Select(v1, int16(1), int16(0))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*int32)(scalar.At(v6 + v9*4 + 8320))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := scalar.Select((*(*int16)(scalar.At(v14)) != *(*int16)(scalar.At(v15))), int16(1), int16(0))
+					v13 = v13 + int32(v17)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*int32)(scalar.At(v6 + v9*4 + 8320)) = v13
+				v10 = v10 + 2
+				v11 = v11 + 2
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*int32)(a.State.At(1, lane*4)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func hammingInt32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) != *(*int32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
-				acc0 = (acc0 + int64(scalar.Select(v1, int32(1), int32(0))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := int64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := int64(0)
+					v16 := 64
+					for {
+						v17 := scalar.Select((*(*int32)(scalar.At(v12)) != *(*int32)(scalar.At(v13))), int32(1), int32(0))
+						v15 = v15 + int64(v17)
+						v12 = v12 + 4
+						v13 = v13 + 4
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*int64)(a.State.At(0, r*8)) = (acc0 + *(*int64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*int64)(scalar.At(v5 + v8*8)) = v11 + *(*int64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func hammingInt32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := (*(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) != *(*int32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
-			acc0 = (acc0 + int64(scalar.Select(v1, int32(1), int32(0))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*int64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := scalar.Select((*(*int32)(scalar.At(v14)) != *(*int32)(scalar.At(v15))), int32(1), int32(0))
+					v13 = v13 + int64(v17)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*int64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 4
+				v11 = v11 + 4
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*int64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func hammingInt64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) != *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-				acc0 = (acc0 + scalar.Select(v1, int64(1), int64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := int64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := int64(0)
+					v16 := 64
+					for {
+						v17 := scalar.Select((*(*int64)(scalar.At(v12)) != *(*int64)(scalar.At(v13))), int64(1), int64(0))
+						v15 = v15 + v17
+						v12 = v12 + 8
+						v13 = v13 + 8
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*int64)(a.State.At(0, r*8)) = (acc0 + *(*int64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*int64)(scalar.At(v5 + v8*8)) = v11 + *(*int64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func hammingInt64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := (*(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) != *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-			acc0 = (acc0 + scalar.Select(v1, int64(1), int64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*int64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := scalar.Select((*(*int64)(scalar.At(v14)) != *(*int64)(scalar.At(v15))), int64(1), int64(0))
+					v13 = v13 + v17
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*int64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*int64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func hammingInt64Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (float64(*(*int64)(a.State.At(0, i*8))) / *(*float64)(unsafe.Pointer(&a.Scalars[3])))
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
+	v5 := 0
+	v6 := v1
+	v7 := v2
+	for {
+		if v6 < 1 {
+			break
+		}
+		v8 := (float64(*(*int64)(scalar.At(v3 + v5*8))) / v4)
+		v6 = v6 + -1
+		*(*float64)(scalar.At(v7)) = v8
+		v7 = v7 + 8
+		v5 = v5 + 1
 	}
 }
 
 func hammingUint8Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int32(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))) != *(*uint8)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*1))))
-				acc0 = (acc0 + int32(scalar.Select(v1, int8(1), int8(0))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := int32(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := int32(0)
+					v16 := 64
+					for {
+						v17 := scalar.Select((*(*uint8)(scalar.At(v12)) != *(*uint8)(scalar.At(v13))), int8(1), int8(0))
+						v15 = v15 + int32(v17)
+						v12 = v12 + 1
+						v13 = v13 + 1
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*int32)(a.State.At(1, r*4)) = (acc0 + *(*int32)(a.State.At(1, r*4)))
+			v14 = v14 + 1
+			*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11 + *(*int32)(scalar.At(v5 + v8*4 + 8320))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func hammingUint8Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int32)(a.State.At(1, lane*4))
-		for r := range a.Rows {
-			v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))) != *(*uint8)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*1))))
-			acc0 = (acc0 + int32(scalar.Select(v1, int8(1), int8(0))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*int32)(scalar.At(v6 + v9*4 + 8320))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := scalar.Select((*(*uint8)(scalar.At(v14)) != *(*uint8)(scalar.At(v15))), int8(1), int8(0))
+					v13 = v13 + int32(v17)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*int32)(scalar.At(v6 + v9*4 + 8320)) = v13
+				v10 = v10 + 1
+				v11 = v11 + 1
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*int32)(a.State.At(1, lane*4)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func hammingUint16Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int32(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))) != *(*uint16)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*2))))
-				acc0 = (acc0 + int32(scalar.Select(v1, int16(1), int16(0))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := int32(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := int32(0)
+					v16 := 64
+					for {
+						v17 := scalar.Select((*(*uint16)(scalar.At(v12)) != *(*uint16)(scalar.At(v13))), int16(1), int16(0))
+						v15 = v15 + int32(v17)
+						v12 = v12 + 2
+						v13 = v13 + 2
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*int32)(a.State.At(1, r*4)) = (acc0 + *(*int32)(a.State.At(1, r*4)))
+			v14 = v14 + 1
+			*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11 + *(*int32)(scalar.At(v5 + v8*4 + 8320))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func hammingUint16Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int32)(a.State.At(1, lane*4))
-		for r := range a.Rows {
-			v1 := (*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))) != *(*uint16)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*2))))
-			acc0 = (acc0 + int32(scalar.Select(v1, int16(1), int16(0))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*int32)(scalar.At(v6 + v9*4 + 8320))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := scalar.Select((*(*uint16)(scalar.At(v14)) != *(*uint16)(scalar.At(v15))), int16(1), int16(0))
+					v13 = v13 + int32(v17)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*int32)(scalar.At(v6 + v9*4 + 8320)) = v13
+				v10 = v10 + 2
+				v11 = v11 + 2
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*int32)(a.State.At(1, lane*4)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func hammingUint32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) != *(*uint32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
-				acc0 = (acc0 + int64(scalar.Select(v1, int32(1), int32(0))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := int64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := int64(0)
+					v16 := 64
+					for {
+						v17 := scalar.Select((*(*uint32)(scalar.At(v12)) != *(*uint32)(scalar.At(v13))), int32(1), int32(0))
+						v15 = v15 + int64(v17)
+						v12 = v12 + 4
+						v13 = v13 + 4
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*int64)(a.State.At(0, r*8)) = (acc0 + *(*int64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*int64)(scalar.At(v5 + v8*8)) = v11 + *(*int64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func hammingUint32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := (*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) != *(*uint32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
-			acc0 = (acc0 + int64(scalar.Select(v1, int32(1), int32(0))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*int64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := scalar.Select((*(*uint32)(scalar.At(v14)) != *(*uint32)(scalar.At(v15))), int32(1), int32(0))
+					v13 = v13 + int64(v17)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*int64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 4
+				v11 = v11 + 4
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*int64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func hammingUint64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) != *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-				acc0 = (acc0 + scalar.Select(v1, int64(1), int64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := int64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := int64(0)
+					v16 := 64
+					for {
+						v17 := scalar.Select((*(*uint64)(scalar.At(v12)) != *(*uint64)(scalar.At(v13))), int64(1), int64(0))
+						v15 = v15 + v17
+						v12 = v12 + 8
+						v13 = v13 + 8
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*int64)(a.State.At(0, r*8)) = (acc0 + *(*int64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*int64)(scalar.At(v5 + v8*8)) = v11 + *(*int64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func hammingUint64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := (*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) != *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-			acc0 = (acc0 + scalar.Select(v1, int64(1), int64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*int64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := scalar.Select((*(*uint64)(scalar.At(v14)) != *(*uint64)(scalar.At(v15))), int64(1), int64(0))
+					v13 = v13 + v17
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*int64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*int64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func hammingFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) != *(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
-				acc0 = (acc0 + int64(scalar.Select(v1, int32(1), int32(0))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := int64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := int64(0)
+					v16 := 64
+					for {
+						v17 := scalar.Select((*(*float32)(scalar.At(v12)) != *(*float32)(scalar.At(v13))), int32(1), int32(0))
+						v15 = v15 + int64(v17)
+						v12 = v12 + 4
+						v13 = v13 + 4
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*int64)(a.State.At(0, r*8)) = (acc0 + *(*int64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*int64)(scalar.At(v5 + v8*8)) = v11 + *(*int64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func hammingFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := (*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) != *(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))))
-			acc0 = (acc0 + int64(scalar.Select(v1, int32(1), int32(0))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*int64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := scalar.Select((*(*float32)(scalar.At(v14)) != *(*float32)(scalar.At(v15))), int32(1), int32(0))
+					v13 = v13 + int64(v17)
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*int64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 4
+				v11 = v11 + 4
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*int64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func hammingFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) != *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-				acc0 = (acc0 + scalar.Select(v1, int64(1), int64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := int64(0)
+			v12 := v9
+			v13 := v10
+			v14 := (v4 - 1)
+			if 0 <= v14 {
+				for {
+					v15 := int64(0)
+					v16 := 64
+					for {
+						v17 := scalar.Select((*(*float64)(scalar.At(v12)) != *(*float64)(scalar.At(v13))), int64(1), int64(0))
+						v15 = v15 + v17
+						v12 = v12 + 8
+						v13 = v13 + 8
+						v14 = v14 + -1
+						if v14 < 0 {
+							break
+						}
+						v16 = v16 + -1
+						if v16 == 0 {
+							break
+						}
+					}
+					v11 = v11 + v15
+					if v14 < 0 {
+						break
+					}
+				}
 			}
-			*(*int64)(a.State.At(0, r*8)) = (acc0 + *(*int64)(a.State.At(0, r*8)))
+			v14 = v14 + 1
+			*(*int64)(scalar.At(v5 + v8*8)) = v11 + *(*int64)(scalar.At(v5 + v8*8))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func hammingFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) != *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))))
-			acc0 = (acc0 + scalar.Select(v1, int64(1), int64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*int64)(scalar.At(v6 + v9*8))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := scalar.Select((*(*float64)(scalar.At(v14)) != *(*float64)(scalar.At(v15))), int64(1), int64(0))
+					v13 = v13 + v17
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*int64)(scalar.At(v6 + v9*8)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*int64)(a.State.At(0, lane*8)) = acc0
+		v12 = v12 + 1
 	}
 }
 
 func countUnequalInt64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-				v3 := math.Float64bits(float64(uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))))
-				v4 := math.Float64frombits((v3 & uint64(0x7fffffffffffffff)))
-				v5 := scalar.Max(uint64(scalar.Max(v1, (int64(0)-v1))), uint64(scalar.Max(v2, (int64(0)-v2))))
-				v6 := float64(scalar.Max(float64(v5), float64(1)) * *(*float64)(unsafe.Pointer(&a.Scalars[0])))
-				v7 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
-				v8 := ((v1 != v2) && !((v4 <= v6) && (v7 < math.Float64frombits(0x7ff0000000000000))))
-				acc0 = (acc0 + scalar.Select(v8, int64(1), int64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if v9 < v3 {
+		for {
+			v12 := int64(0)
+			v13 := v10
+			v14 := v11
+			v15 := (v4 - 1)
+			if 0 <= v15 {
+				for {
+					v16 := int64(0)
+					v17 := 64
+					for {
+						v18 := *(*int64)(scalar.At(v13))
+						v19 := *(*int64)(scalar.At(v14))
+						v20 := (math.Float64bits(float64(uint64((scalar.Max(v18, v19) - scalar.Min(v18, v19))))) & uint64(0x7fffffffffffffff))
+						v21 := scalar.Max(uint64(scalar.Max(v18, (int64(0)-v18))), uint64(scalar.Max(v19, (int64(0)-v19))))
+						v22 := (math.Float64frombits(v20) <= float64(scalar.Max(float64(v21), float64(1))*v5))
+						v23 := (math.Float64frombits((v20 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
+						v16 = v16 + scalar.Select(((v18 != v19) && !(v22 && v23)), int64(1), int64(0))
+						v13 = v13 + 8
+						v14 = v14 + 8
+						v15 = v15 + -1
+						if v15 < 0 {
+							break
+						}
+						v17 = v17 + -1
+						if v17 == 0 {
+							break
+						}
+					}
+					v12 = v12 + v16
+					if v15 < 0 {
+						break
+					}
+				}
 			}
-			*(*int64)(a.State.At(0, r*8)) = (acc0 + *(*int64)(a.State.At(0, r*8)))
+			v15 = v15 + 1
+			*(*int64)(scalar.At(v6 + v9*8)) = v12 + *(*int64)(scalar.At(v6 + v9*8))
+			v10 = v10 + v7
+			v11 = v11 + v8
+			v9 = v9 + 1
+			if v3 <= v9 {
+				break
+			}
 		}
 	}
 }
 
 func countUnequalInt64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-			v3 := math.Float64bits(float64(uint64((scalar.Max(v1, v2) - scalar.Min(v1, v2)))))
-			v4 := math.Float64frombits((v3 & uint64(0x7fffffffffffffff)))
-			v5 := scalar.Max(uint64(scalar.Max(v1, (int64(0)-v1))), uint64(scalar.Max(v2, (int64(0)-v2))))
-			v6 := float64(scalar.Max(float64(v5), float64(1)) * *(*float64)(unsafe.Pointer(&a.Scalars[0])))
-			v7 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
-			v8 := ((v1 != v2) && !((v4 <= v6) && (v7 < math.Float64frombits(0x7ff0000000000000))))
-			acc0 = (acc0 + scalar.Select(v8, int64(1), int64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10 := 0
+	v11 := v1
+	v12 := v2
+	if 0 < v3 {
+		v10 = v4
+		v13 := v5
+		v13 = v13 + -1
+		if 0 <= v13 {
+			for {
+				v14 := *(*int64)(scalar.At(v6 + v10*8))
+				v15 := v11
+				v16 := v12
+				v17 := v3
+				for {
+					v18 := *(*int64)(scalar.At(v15))
+					v19 := *(*int64)(scalar.At(v16))
+					v20 := (math.Float64bits(float64(uint64((scalar.Max(v18, v19) - scalar.Min(v18, v19))))) & uint64(0x7fffffffffffffff))
+					v21 := scalar.Max(uint64(scalar.Max(v18, (int64(0)-v18))), uint64(scalar.Max(v19, (int64(0)-v19))))
+					v22 := (math.Float64frombits(v20) <= float64(scalar.Max(float64(v21), float64(1))*v7))
+					v23 := (math.Float64frombits((v20 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
+					v14 = v14 + scalar.Select(((v18 != v19) && !(v22 && v23)), int64(1), int64(0))
+					v15 = v15 + v8
+					v16 = v16 + v9
+					v17 = v17 + -1
+					if v17 <= 0 {
+						break
+					}
+				}
+				*(*int64)(scalar.At(v6 + v10*8)) = v14
+				v11 = v11 + 8
+				v12 = v12 + 8
+				v10 = v10 + 1
+				v13 = v13 + -1
+				if v13 < 0 {
+					break
+				}
+			}
 		}
-		*(*int64)(a.State.At(0, lane*8)) = acc0
+		v13 = v13 + 1
 	}
 }
 
 func countUnequalUint64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-				v3 := scalar.Max(v1, v2)
-				v4 := (math.Float64bits(float64((v3 - scalar.Min(v1, v2)))) & uint64(0x7fffffffffffffff))
-				v5 := math.Float64frombits(v4)
-				v6 := float64(scalar.Max(float64(v3), float64(1)) * *(*float64)(unsafe.Pointer(&a.Scalars[0])))
-				v7 := math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff)))
-				v8 := ((v1 != v2) && !((v5 <= v6) && (v7 < math.Float64frombits(0x7ff0000000000000))))
-				acc0 = (acc0 + scalar.Select(v8, int64(1), int64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if v9 < v3 {
+		for {
+			v12 := int64(0)
+			v13 := v10
+			v14 := v11
+			v15 := (v4 - 1)
+			if 0 <= v15 {
+				for {
+					v16 := int64(0)
+					v17 := 64
+					for {
+						v18 := *(*uint64)(scalar.At(v13))
+						v19 := *(*uint64)(scalar.At(v14))
+						v20 := scalar.Max(v18, v19)
+						v21 := (math.Float64bits(float64((v20 - scalar.Min(v18, v19)))) & uint64(0x7fffffffffffffff))
+						v22 := (math.Float64frombits(v21) <= float64(scalar.Max(float64(v20), float64(1))*v5))
+						v23 := (math.Float64frombits((v21 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
+						v16 = v16 + scalar.Select(((v18 != v19) && !(v22 && v23)), int64(1), int64(0))
+						v13 = v13 + 8
+						v14 = v14 + 8
+						v15 = v15 + -1
+						if v15 < 0 {
+							break
+						}
+						v17 = v17 + -1
+						if v17 == 0 {
+							break
+						}
+					}
+					v12 = v12 + v16
+					if v15 < 0 {
+						break
+					}
+				}
 			}
-			*(*int64)(a.State.At(0, r*8)) = (acc0 + *(*int64)(a.State.At(0, r*8)))
+			v15 = v15 + 1
+			*(*int64)(scalar.At(v6 + v9*8)) = v12 + *(*int64)(scalar.At(v6 + v9*8))
+			v10 = v10 + v7
+			v11 = v11 + v8
+			v9 = v9 + 1
+			if v3 <= v9 {
+				break
+			}
 		}
 	}
 }
 
 func countUnequalUint64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-			v3 := scalar.Max(v1, v2)
-			v4 := (math.Float64bits(float64((v3 - scalar.Min(v1, v2)))) & uint64(0x7fffffffffffffff))
-			v5 := math.Float64frombits(v4)
-			v6 := float64(scalar.Max(float64(v3), float64(1)) * *(*float64)(unsafe.Pointer(&a.Scalars[0])))
-			v7 := math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff)))
-			v8 := ((v1 != v2) && !((v5 <= v6) && (v7 < math.Float64frombits(0x7ff0000000000000))))
-			acc0 = (acc0 + scalar.Select(v8, int64(1), int64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10 := 0
+	v11 := v1
+	v12 := v2
+	if 0 < v3 {
+		v10 = v4
+		v13 := v5
+		v13 = v13 + -1
+		if 0 <= v13 {
+			for {
+				v14 := *(*int64)(scalar.At(v6 + v10*8))
+				v15 := v11
+				v16 := v12
+				v17 := v3
+				for {
+					v18 := *(*uint64)(scalar.At(v15))
+					v19 := *(*uint64)(scalar.At(v16))
+					v20 := scalar.Max(v18, v19)
+					v21 := (math.Float64bits(float64((v20 - scalar.Min(v18, v19)))) & uint64(0x7fffffffffffffff))
+					v22 := (math.Float64frombits(v21) <= float64(scalar.Max(float64(v20), float64(1))*v7))
+					v23 := (math.Float64frombits((v21 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
+					v14 = v14 + scalar.Select(((v18 != v19) && !(v22 && v23)), int64(1), int64(0))
+					v15 = v15 + v8
+					v16 = v16 + v9
+					v17 = v17 + -1
+					if v17 <= 0 {
+						break
+					}
+				}
+				*(*int64)(scalar.At(v6 + v10*8)) = v14
+				v11 = v11 + 8
+				v12 = v12 + 8
+				v10 = v10 + 1
+				v13 = v13 + -1
+				if v13 < 0 {
+					break
+				}
+			}
 		}
-		*(*int64)(a.State.At(0, lane*8)) = acc0
+		v13 = v13 + 1
 	}
 }
 
 func countUnequalFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				v2 := *(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4)))
-				v3 := (math.Float64bits((float64(v1) - float64(v2))) & uint64(0x7fffffffffffffff))
-				v4 := math.Float64frombits(v3)
-				v5 := scalar.Max(math.Float32frombits((math.Float32bits(v1) & uint32(0x7fffffff))), math.Float32frombits((math.Float32bits(v2) & uint32(0x7fffffff))))
-				v6 := float64(scalar.Max(float64(v5), float64(1)) * *(*float64)(unsafe.Pointer(&a.Scalars[0])))
-				v7 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
-				v8 := ((v1 != v2) && !((v4 <= v6) && (v7 < math.Float64frombits(0x7ff0000000000000))))
-				acc0 = (acc0 + scalar.Select(v8, int64(1), int64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if v9 < v3 {
+		for {
+			v12 := int64(0)
+			v13 := v10
+			v14 := v11
+			v15 := (v4 - 1)
+			if 0 <= v15 {
+				for {
+					v16 := int64(0)
+					v17 := 64
+					for {
+						v18 := *(*float32)(scalar.At(v13))
+						v19 := *(*float32)(scalar.At(v14))
+						v20 := (math.Float64bits((float64(v18) - float64(v19))) & uint64(0x7fffffffffffffff))
+						v21 := scalar.Max(math.Float32frombits((math.Float32bits(v18) & uint32(0x7fffffff))), math.Float32frombits((math.Float32bits(v19) & uint32(0x7fffffff))))
+						v22 := (math.Float64frombits(v20) <= float64(scalar.Max(float64(v21), float64(1))*v5))
+						v23 := (math.Float64frombits((v20 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
+						v16 = v16 + scalar.Select(((v18 != v19) && !(v22 && v23)), int64(1), int64(0))
+						v13 = v13 + 4
+						v14 = v14 + 4
+						v15 = v15 + -1
+						if v15 < 0 {
+							break
+						}
+						v17 = v17 + -1
+						if v17 == 0 {
+							break
+						}
+					}
+					v12 = v12 + v16
+					if v15 < 0 {
+						break
+					}
+				}
 			}
-			*(*int64)(a.State.At(0, r*8)) = (acc0 + *(*int64)(a.State.At(0, r*8)))
+			v15 = v15 + 1
+			*(*int64)(scalar.At(v6 + v9*8)) = v12 + *(*int64)(scalar.At(v6 + v9*8))
+			v10 = v10 + v7
+			v11 = v11 + v8
+			v9 = v9 + 1
+			if v3 <= v9 {
+				break
+			}
 		}
 	}
 }
 
 func countUnequalFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := *(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4)))
-			v3 := (math.Float64bits((float64(v1) - float64(v2))) & uint64(0x7fffffffffffffff))
-			v4 := math.Float64frombits(v3)
-			v5 := scalar.Max(math.Float32frombits((math.Float32bits(v1) & uint32(0x7fffffff))), math.Float32frombits((math.Float32bits(v2) & uint32(0x7fffffff))))
-			v6 := float64(scalar.Max(float64(v5), float64(1)) * *(*float64)(unsafe.Pointer(&a.Scalars[0])))
-			v7 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
-			v8 := ((v1 != v2) && !((v4 <= v6) && (v7 < math.Float64frombits(0x7ff0000000000000))))
-			acc0 = (acc0 + scalar.Select(v8, int64(1), int64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10 := 0
+	v11 := v1
+	v12 := v2
+	if 0 < v3 {
+		v10 = v4
+		v13 := v5
+		v13 = v13 + -1
+		if 0 <= v13 {
+			for {
+				v14 := *(*int64)(scalar.At(v6 + v10*8))
+				v15 := v11
+				v16 := v12
+				v17 := v3
+				for {
+					v18 := *(*float32)(scalar.At(v15))
+					v19 := *(*float32)(scalar.At(v16))
+					v20 := (math.Float64bits((float64(v18) - float64(v19))) & uint64(0x7fffffffffffffff))
+					v21 := scalar.Max(math.Float32frombits((math.Float32bits(v18) & uint32(0x7fffffff))), math.Float32frombits((math.Float32bits(v19) & uint32(0x7fffffff))))
+					v22 := (math.Float64frombits(v20) <= float64(scalar.Max(float64(v21), float64(1))*v7))
+					v23 := (math.Float64frombits((v20 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
+					v14 = v14 + scalar.Select(((v18 != v19) && !(v22 && v23)), int64(1), int64(0))
+					v15 = v15 + v8
+					v16 = v16 + v9
+					v17 = v17 + -1
+					if v17 <= 0 {
+						break
+					}
+				}
+				*(*int64)(scalar.At(v6 + v10*8)) = v14
+				v11 = v11 + 4
+				v12 = v12 + 4
+				v10 = v10 + 1
+				v13 = v13 + -1
+				if v13 < 0 {
+					break
+				}
+			}
 		}
-		*(*int64)(a.State.At(0, lane*8)) = acc0
+		v13 = v13 + 1
 	}
 }
 
 func countUnequalFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-				v3 := math.Float64frombits((math.Float64bits((v1 - v2)) & uint64(0x7fffffffffffffff)))
-				v4 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-				v5 := math.Float64frombits((math.Float64bits(v2) & uint64(0x7fffffffffffffff)))
-				v6 := float64(scalar.Max(scalar.Max(v4, v5), float64(1)) * *(*float64)(unsafe.Pointer(&a.Scalars[0])))
-				v7 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-				v8 := ((v1 != v2) && !((v3 <= v6) && (v7 < math.Float64frombits(0x7ff0000000000000))))
-				acc0 = (acc0 + scalar.Select(v8, int64(1), int64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if v9 < v3 {
+		for {
+			v12 := int64(0)
+			v13 := v10
+			v14 := v11
+			v15 := (v4 - 1)
+			if 0 <= v15 {
+				for {
+					v16 := int64(0)
+					v17 := 64
+					for {
+						v18 := *(*float64)(scalar.At(v13))
+						v19 := *(*float64)(scalar.At(v14))
+						v20 := (math.Float64bits((v18 - v19)) & uint64(0x7fffffffffffffff))
+						v21 := scalar.Max(math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff))))
+						v22 := (math.Float64frombits((v20 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
+						v23 := ((math.Float64frombits(v20) <= float64(scalar.Max(v21, float64(1))*v5)) && v22)
+						v16 = v16 + scalar.Select(((v18 != v19) && !v23), int64(1), int64(0))
+						v13 = v13 + 8
+						v14 = v14 + 8
+						v15 = v15 + -1
+						if v15 < 0 {
+							break
+						}
+						v17 = v17 + -1
+						if v17 == 0 {
+							break
+						}
+					}
+					v12 = v12 + v16
+					if v15 < 0 {
+						break
+					}
+				}
 			}
-			*(*int64)(a.State.At(0, r*8)) = (acc0 + *(*int64)(a.State.At(0, r*8)))
+			v15 = v15 + 1
+			*(*int64)(scalar.At(v6 + v9*8)) = v12 + *(*int64)(scalar.At(v6 + v9*8))
+			v10 = v10 + v7
+			v11 = v11 + v8
+			v9 = v9 + 1
+			if v3 <= v9 {
+				break
+			}
 		}
 	}
 }
 
 func countUnequalFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8)))
-			v3 := math.Float64frombits((math.Float64bits((v1 - v2)) & uint64(0x7fffffffffffffff)))
-			v4 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-			v5 := math.Float64frombits((math.Float64bits(v2) & uint64(0x7fffffffffffffff)))
-			v6 := float64(scalar.Max(scalar.Max(v4, v5), float64(1)) * *(*float64)(unsafe.Pointer(&a.Scalars[0])))
-			v7 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-			v8 := ((v1 != v2) && !((v3 <= v6) && (v7 < math.Float64frombits(0x7ff0000000000000))))
-			acc0 = (acc0 + scalar.Select(v8, int64(1), int64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10 := 0
+	v11 := v1
+	v12 := v2
+	if 0 < v3 {
+		v10 = v4
+		v13 := v5
+		v13 = v13 + -1
+		if 0 <= v13 {
+			for {
+				v14 := *(*int64)(scalar.At(v6 + v10*8))
+				v15 := v11
+				v16 := v12
+				v17 := v3
+				for {
+					v18 := *(*float64)(scalar.At(v15))
+					v19 := *(*float64)(scalar.At(v16))
+					v20 := (math.Float64bits((v18 - v19)) & uint64(0x7fffffffffffffff))
+					v21 := scalar.Max(math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff))))
+					v22 := (math.Float64frombits((v20 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
+					v23 := ((math.Float64frombits(v20) <= float64(scalar.Max(v21, float64(1))*v7)) && v22)
+					v14 = v14 + scalar.Select(((v18 != v19) && !v23), int64(1), int64(0))
+					v15 = v15 + v8
+					v16 = v16 + v9
+					v17 = v17 + -1
+					if v17 <= 0 {
+						break
+					}
+				}
+				*(*int64)(scalar.At(v6 + v10*8)) = v14
+				v11 = v11 + 8
+				v12 = v12 + 8
+				v10 = v10 + 1
+				v13 = v13 + -1
+				if v13 < 0 {
+					break
+				}
+			}
 		}
-		*(*int64)(a.State.At(0, lane*8)) = acc0
+		v13 = v13 + 1
 	}
 }

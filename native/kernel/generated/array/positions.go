@@ -3,1633 +3,4810 @@
 package array
 
 import "math"
+import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func argmaxBoolPass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = uint8(0x0), int16(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*uint8)(scalar.At(v2 + v3 + 8320)) = uint8(0x0)
+		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argmaxBoolPass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint8(0x0), int16(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
-				acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint8(0x0)
+			v10 := int16(-1)
+			v11 := v8
+			v12 := (v3 + int16(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := scalar.Min(*(*uint8)(scalar.At(v11)), uint8(0x1))
+					v15 := scalar.Select((v9 < v14), v12, v10)
+					v9 = scalar.Max(v9, v14)
+					v10 = v15
+					v12 = v12 + int16(1)
+					v11 = v11 + 1
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v2 := *(*uint8)(a.State.At(1, r*1))
-			v3 := *(*int16)(a.State.At(2, r*2))
-			v4 := ((acc0 < v2) || ((uint16(v3) < uint16(acc1)) && !(v2 < acc0)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
+			v13 = v13 + 1
+			v16 := *(*uint8)(scalar.At(v5 + v7 + 8320))
+			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
+			v18 := ((v9 < v16) || ((uint16(v17) < uint16(v10)) && !(v16 < v9)))
+			v19 := scalar.Select(v18, v17, v10)
+			*(*uint8)(scalar.At(v5 + v7 + 8320)) = scalar.Select(v18, v16, v9)
+			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argmaxBoolPass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2))
-		for r := range a.Rows {
-			v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
-			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint8)(scalar.At(v5 + v8 + 8320))
+				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := scalar.Min(*(*uint8)(scalar.At(v13)), uint8(0x1))
+					v17 := scalar.Select((v11 < v16), v14, v12)
+					v11 = scalar.Max(v11, v16)
+					v12 = v17
+					v14 = v14 + int16(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint8)(scalar.At(v5 + v8 + 8320)) = v11
+				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
+				v9 = v9 + 1
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argmaxBoolSeal(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(a.State.At(0, i*8)) = int64(scalar.Max(*(*int16)(a.State.At(2, i*2)), int16(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int64)(scalar.At(v2 + v3*8)) = int64(scalar.Max(*(*int16)(scalar.At(v2 + v3*2 + 16640)), int16(0)))
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argmaxBoolMerge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*uint8)(a.State.At(1, i*1))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*uint8)(a.Other.At(1, i*1))
-		v5 := ((v2 < v4) || ((uint64(v3) < uint64(v1)) && !(v4 < v2)))
-		*(*int64)(a.State.At(0, i*8)), *(*uint8)(a.State.At(1, i*1)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*uint8)(scalar.At(v2 + v4 + 8320))
+		v7 := *(*uint8)(scalar.At(v3 + v4 + 8320))
+		v8 := *(*int64)(scalar.At(v3 + v4*8))
+		v9 := *(*int64)(scalar.At(v2 + v4*8))
+		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
+		v11 := scalar.Select(v10, v7, v6)
+		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*uint8)(scalar.At(v2 + v4 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argmaxInt8Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*int8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = int8(-128), int16(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int8)(scalar.At(v2 + v3 + 8320)) = int8(-128)
+		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argmaxInt8Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := int8(-128), int16(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-				acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := int8(-128)
+			v10 := int16(-1)
+			v11 := v8
+			v12 := (v3 + int16(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*int8)(scalar.At(v11))
+					v15 := scalar.Select((v9 < v14), v12, v10)
+					v9 = scalar.Max(v9, v14)
+					v10 = v15
+					v12 = v12 + int16(1)
+					v11 = v11 + 1
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v2 := *(*int8)(a.State.At(1, r*1))
-			v3 := *(*int16)(a.State.At(2, r*2))
-			v4 := ((acc0 < v2) || ((uint16(v3) < uint16(acc1)) && !(v2 < acc0)))
-			*(*int8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
+			v13 = v13 + 1
+			v16 := *(*int8)(scalar.At(v5 + v7 + 8320))
+			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
+			v18 := ((v9 < v16) || ((uint16(v17) < uint16(v10)) && !(v16 < v9)))
+			v19 := scalar.Select(v18, v17, v10)
+			*(*int8)(scalar.At(v5 + v7 + 8320)) = scalar.Select(v18, v16, v9)
+			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argmaxInt8Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*int8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2))
-		for r := range a.Rows {
-			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*int8)(scalar.At(v5 + v8 + 8320))
+				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*int8)(scalar.At(v13))
+					v17 := scalar.Select((v11 < v16), v14, v12)
+					v11 = scalar.Max(v11, v16)
+					v12 = v17
+					v14 = v14 + int16(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*int8)(scalar.At(v5 + v8 + 8320)) = v11
+				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
+				v9 = v9 + 1
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*int8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argmaxInt8Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*int8)(a.State.At(1, i*1))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*int8)(a.Other.At(1, i*1))
-		v5 := ((v2 < v4) || ((uint64(v3) < uint64(v1)) && !(v4 < v2)))
-		*(*int64)(a.State.At(0, i*8)), *(*int8)(a.State.At(1, i*1)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*int8)(scalar.At(v2 + v4 + 8320))
+		v7 := *(*int8)(scalar.At(v3 + v4 + 8320))
+		v8 := *(*int64)(scalar.At(v3 + v4*8))
+		v9 := *(*int64)(scalar.At(v2 + v4*8))
+		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
+		v11 := scalar.Select(v10, v7, v6)
+		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*int8)(scalar.At(v2 + v4 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argmaxInt16Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*int16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = int16(-32768), int16(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int16)(scalar.At(v2 + v3*2 + 8320)) = int16(-32768)
+		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argmaxInt16Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := int16(-32768), int16(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-				acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := int16(-32768)
+			v10 := int16(-1)
+			v11 := v8
+			v12 := (v3 + int16(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*int16)(scalar.At(v11))
+					v15 := scalar.Select((v9 < v14), v12, v10)
+					v9 = scalar.Max(v9, v14)
+					v10 = v15
+					v12 = v12 + int16(1)
+					v11 = v11 + 2
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v2 := *(*int16)(a.State.At(1, r*2))
-			v3 := *(*int16)(a.State.At(2, r*2))
-			v4 := ((acc0 < v2) || ((uint16(v3) < uint16(acc1)) && !(v2 < acc0)))
-			*(*int16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
+			v13 = v13 + 1
+			v16 := *(*int16)(scalar.At(v5 + v7*2 + 8320))
+			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
+			v18 := ((v9 < v16) || ((uint16(v17) < uint16(v10)) && !(v16 < v9)))
+			v19 := scalar.Select(v18, v17, v10)
+			*(*int16)(scalar.At(v5 + v7*2 + 8320)) = scalar.Select(v18, v16, v9)
+			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argmaxInt16Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*int16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2))
-		for r := range a.Rows {
-			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*int16)(scalar.At(v5 + v8*2 + 8320))
+				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*int16)(scalar.At(v13))
+					v17 := scalar.Select((v11 < v16), v14, v12)
+					v11 = scalar.Max(v11, v16)
+					v12 = v17
+					v14 = v14 + int16(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*int16)(scalar.At(v5 + v8*2 + 8320)) = v11
+				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
+				v9 = v9 + 2
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*int16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argmaxInt16Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*int16)(a.State.At(1, i*2))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*int16)(a.Other.At(1, i*2))
-		v5 := ((v2 < v4) || ((uint64(v3) < uint64(v1)) && !(v4 < v2)))
-		*(*int64)(a.State.At(0, i*8)), *(*int16)(a.State.At(1, i*2)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*int16)(scalar.At(v2 + v4*2 + 8320))
+		v7 := *(*int16)(scalar.At(v3 + v4*2 + 8320))
+		v8 := *(*int64)(scalar.At(v3 + v4*8))
+		v9 := *(*int64)(scalar.At(v2 + v4*8))
+		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
+		v11 := scalar.Select(v10, v7, v6)
+		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*int16)(scalar.At(v2 + v4*2 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argmaxInt32Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*int32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = int32(-2147483648), int32(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int32)(scalar.At(v2 + v3*4 + 8320)) = int32(-2147483648)
+		*(*int32)(scalar.At(v2 + v3*4 + 16640)) = int32(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argmaxInt32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := int32(-2147483648), int32(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int32(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := int32(-2147483648)
+			v10 := int32(-1)
+			v11 := v8
+			v12 := (v3 + int32(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*int32)(scalar.At(v11))
+					v15 := scalar.Select((v9 < v14), v12, v10)
+					v9 = scalar.Max(v9, v14)
+					v10 = v15
+					v12 = v12 + int32(1)
+					v11 = v11 + 4
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v2 := *(*int32)(a.State.At(1, r*4))
-			v3 := *(*int32)(a.State.At(2, r*4))
-			v4 := ((acc0 < v2) || ((uint32(v3) < uint32(acc1)) && !(v2 < acc0)))
-			*(*int32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
+			v13 = v13 + 1
+			v16 := *(*int32)(scalar.At(v5 + v7*4 + 8320))
+			v17 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
+			v18 := ((v9 < v16) || ((uint32(v17) < uint32(v10)) && !(v16 < v9)))
+			v19 := scalar.Select(v18, v17, v10)
+			*(*int32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v18, v16, v9)
+			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v19
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argmaxInt32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*int32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
-		for r := range a.Rows {
-			v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int32(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*int32)(scalar.At(v5 + v8*4 + 8320))
+				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*int32)(scalar.At(v13))
+					v17 := scalar.Select((v11 < v16), v14, v12)
+					v11 = scalar.Max(v11, v16)
+					v12 = v17
+					v14 = v14 + int32(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11
+				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
+				v9 = v9 + 4
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*int32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argmaxInt32Seal(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(a.State.At(0, i*8)) = int64(scalar.Max(*(*int32)(a.State.At(2, i*4)), int32(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int64)(scalar.At(v2 + v3*8)) = int64(scalar.Max(*(*int32)(scalar.At(v2 + v3*4 + 16640)), int32(0)))
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argmaxInt32Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*int32)(a.State.At(1, i*4))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*int32)(a.Other.At(1, i*4))
-		v5 := ((v2 < v4) || ((uint64(v3) < uint64(v1)) && !(v4 < v2)))
-		*(*int64)(a.State.At(0, i*8)), *(*int32)(a.State.At(1, i*4)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*int32)(scalar.At(v2 + v4*4 + 8320))
+		v7 := *(*int32)(scalar.At(v3 + v4*4 + 8320))
+		v8 := *(*int64)(scalar.At(v3 + v4*8))
+		v9 := *(*int64)(scalar.At(v2 + v4*8))
+		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
+		v11 := scalar.Select(v10, v7, v6)
+		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*int32)(scalar.At(v2 + v4*4 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argmaxInt64Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = int64(-9223372036854775808), int64(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(-9223372036854775808)
+		*(*int64)(scalar.At(v2 + v3*8 + 16640)) = int64(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argmaxInt64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := int64(-9223372036854775808), int64(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := (acc0 < v1)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := int64(-9223372036854775808)
+			v10 := int64(-1)
+			v11 := v8
+			v12 := (v3 + int64(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*int64)(scalar.At(v11))
+					v15 := (v9 < v14)
+					v16 := scalar.Select(v15, v12, v10)
+					v9 = scalar.Select(v15, v14, v9)
+					v10 = v16
+					v12 = v12 + int64(1)
+					v11 = v11 + 8
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*int64)(a.State.At(1, r*8))
-			v4 := *(*int64)(a.State.At(2, r*8))
-			v5 := ((acc0 < v3) || ((uint64(v4) < uint64(acc1)) && !(v3 < acc0)))
-			*(*int64)(a.State.At(1, r*8)), *(*int64)(a.State.At(2, r*8)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*int64)(scalar.At(v5 + v7*8 + 8320))
+			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
+			v19 := ((v9 < v17) || ((uint64(v18) < uint64(v10)) && !(v17 < v9)))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*int64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argmaxInt64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*int64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := (acc0 < v1)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*int64)(scalar.At(v5 + v8*8 + 8320))
+				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*int64)(scalar.At(v13))
+					v17 := (v11 < v16)
+					v18 := scalar.Select(v17, v14, v12)
+					v11 = scalar.Select(v17, v16, v11)
+					v12 = v18
+					v14 = v14 + int64(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*int64)(scalar.At(v5 + v8*8 + 8320)) = v11
+				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
+				v9 = v9 + 8
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*int64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argmaxInt64Seal(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(a.State.At(0, i*8)) = scalar.Max(*(*int64)(a.State.At(2, i*8)), int64(0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int64)(scalar.At(v2 + v3*8)) = scalar.Max(*(*int64)(scalar.At(v2 + v3*8 + 16640)), int64(0))
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argmaxInt64Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*int64)(a.State.At(1, i*8))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*int64)(a.Other.At(1, i*8))
-		v5 := ((v2 < v4) || ((uint64(v3) < uint64(v1)) && !(v4 < v2)))
-		*(*int64)(a.State.At(0, i*8)), *(*int64)(a.State.At(1, i*8)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*int64)(scalar.At(v2 + v4*8 + 8320))
+		v7 := *(*int64)(scalar.At(v3 + v4*8 + 8320))
+		v8 := *(*int64)(scalar.At(v3 + v4*8))
+		v9 := *(*int64)(scalar.At(v2 + v4*8))
+		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
+		v11 := scalar.Select(v10, v7, v6)
+		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*int64)(scalar.At(v2 + v4*8 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argmaxUint8Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint8(0x0), int16(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-				acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint8(0x0)
+			v10 := int16(-1)
+			v11 := v8
+			v12 := (v3 + int16(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*uint8)(scalar.At(v11))
+					v15 := scalar.Select((v9 < v14), v12, v10)
+					v9 = scalar.Max(v9, v14)
+					v10 = v15
+					v12 = v12 + int16(1)
+					v11 = v11 + 1
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v2 := *(*uint8)(a.State.At(1, r*1))
-			v3 := *(*int16)(a.State.At(2, r*2))
-			v4 := ((acc0 < v2) || ((uint16(v3) < uint16(acc1)) && !(v2 < acc0)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
+			v13 = v13 + 1
+			v16 := *(*uint8)(scalar.At(v5 + v7 + 8320))
+			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
+			v18 := ((v9 < v16) || ((uint16(v17) < uint16(v10)) && !(v16 < v9)))
+			v19 := scalar.Select(v18, v17, v10)
+			*(*uint8)(scalar.At(v5 + v7 + 8320)) = scalar.Select(v18, v16, v9)
+			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argmaxUint8Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2))
-		for r := range a.Rows {
-			v1 := *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint8)(scalar.At(v5 + v8 + 8320))
+				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*uint8)(scalar.At(v13))
+					v17 := scalar.Select((v11 < v16), v14, v12)
+					v11 = scalar.Max(v11, v16)
+					v12 = v17
+					v14 = v14 + int16(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint8)(scalar.At(v5 + v8 + 8320)) = v11
+				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
+				v9 = v9 + 1
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argmaxUint16Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = uint16(0x0), int16(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*uint16)(scalar.At(v2 + v3*2 + 8320)) = uint16(0x0)
+		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argmaxUint16Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint16(0x0), int16(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-				acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint16(0x0)
+			v10 := int16(-1)
+			v11 := v8
+			v12 := (v3 + int16(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*uint16)(scalar.At(v11))
+					v15 := scalar.Select((v9 < v14), v12, v10)
+					v9 = scalar.Max(v9, v14)
+					v10 = v15
+					v12 = v12 + int16(1)
+					v11 = v11 + 2
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v2 := *(*uint16)(a.State.At(1, r*2))
-			v3 := *(*int16)(a.State.At(2, r*2))
-			v4 := ((acc0 < v2) || ((uint16(v3) < uint16(acc1)) && !(v2 < acc0)))
-			*(*uint16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
+			v13 = v13 + 1
+			v16 := *(*uint16)(scalar.At(v5 + v7*2 + 8320))
+			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
+			v18 := ((v9 < v16) || ((uint16(v17) < uint16(v10)) && !(v16 < v9)))
+			v19 := scalar.Select(v18, v17, v10)
+			*(*uint16)(scalar.At(v5 + v7*2 + 8320)) = scalar.Select(v18, v16, v9)
+			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argmaxUint16Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2))
-		for r := range a.Rows {
-			v1 := *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int16(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint16)(scalar.At(v5 + v8*2 + 8320))
+				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*uint16)(scalar.At(v13))
+					v17 := scalar.Select((v11 < v16), v14, v12)
+					v11 = scalar.Max(v11, v16)
+					v12 = v17
+					v14 = v14 + int16(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint16)(scalar.At(v5 + v8*2 + 8320)) = v11
+				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
+				v9 = v9 + 2
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argmaxUint16Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*uint16)(a.State.At(1, i*2))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*uint16)(a.Other.At(1, i*2))
-		v5 := ((v2 < v4) || ((uint64(v3) < uint64(v1)) && !(v4 < v2)))
-		*(*int64)(a.State.At(0, i*8)), *(*uint16)(a.State.At(1, i*2)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*uint16)(scalar.At(v2 + v4*2 + 8320))
+		v7 := *(*uint16)(scalar.At(v3 + v4*2 + 8320))
+		v8 := *(*int64)(scalar.At(v3 + v4*8))
+		v9 := *(*int64)(scalar.At(v2 + v4*8))
+		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
+		v11 := scalar.Select(v10, v7, v6)
+		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*uint16)(scalar.At(v2 + v4*2 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argmaxUint32Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = uint32(0x0), int32(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*uint32)(scalar.At(v2 + v3*4 + 8320)) = uint32(0x0)
+		*(*int32)(scalar.At(v2 + v3*4 + 16640)) = int32(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argmaxUint32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint32(0x0), int32(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int32(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint32(0x0)
+			v10 := int32(-1)
+			v11 := v8
+			v12 := (v3 + int32(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*uint32)(scalar.At(v11))
+					v15 := scalar.Select((v9 < v14), v12, v10)
+					v9 = scalar.Max(v9, v14)
+					v10 = v15
+					v12 = v12 + int32(1)
+					v11 = v11 + 4
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v2 := *(*uint32)(a.State.At(1, r*4))
-			v3 := *(*int32)(a.State.At(2, r*4))
-			v4 := ((acc0 < v2) || ((uint32(v3) < uint32(acc1)) && !(v2 < acc0)))
-			*(*uint32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
+			v13 = v13 + 1
+			v16 := *(*uint32)(scalar.At(v5 + v7*4 + 8320))
+			v17 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
+			v18 := ((v9 < v16) || ((uint32(v17) < uint32(v10)) && !(v16 < v9)))
+			v19 := scalar.Select(v18, v17, v10)
+			*(*uint32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v18, v16, v9)
+			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v19
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argmaxUint32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
-		for r := range a.Rows {
-			v1 := *(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			acc0, acc1 = scalar.Max(acc0, v1), scalar.Select((acc0 < v1), int32(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint32)(scalar.At(v5 + v8*4 + 8320))
+				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*uint32)(scalar.At(v13))
+					v17 := scalar.Select((v11 < v16), v14, v12)
+					v11 = scalar.Max(v11, v16)
+					v12 = v17
+					v14 = v14 + int32(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint32)(scalar.At(v5 + v8*4 + 8320)) = v11
+				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
+				v9 = v9 + 4
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argmaxUint32Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*uint32)(a.State.At(1, i*4))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*uint32)(a.Other.At(1, i*4))
-		v5 := ((v2 < v4) || ((uint64(v3) < uint64(v1)) && !(v4 < v2)))
-		*(*int64)(a.State.At(0, i*8)), *(*uint32)(a.State.At(1, i*4)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*uint32)(scalar.At(v2 + v4*4 + 8320))
+		v7 := *(*uint32)(scalar.At(v3 + v4*4 + 8320))
+		v8 := *(*int64)(scalar.At(v3 + v4*8))
+		v9 := *(*int64)(scalar.At(v2 + v4*8))
+		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
+		v11 := scalar.Select(v10, v7, v6)
+		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*uint32)(scalar.At(v2 + v4*4 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argmaxUint64Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = uint64(0x0), int64(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*uint64)(scalar.At(v2 + v3*8 + 8320)) = uint64(0x0)
+		*(*int64)(scalar.At(v2 + v3*8 + 16640)) = int64(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argmaxUint64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint64(0x0), int64(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := (acc0 < v1)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint64(0x0)
+			v10 := int64(-1)
+			v11 := v8
+			v12 := (v3 + int64(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*uint64)(scalar.At(v11))
+					v15 := (v9 < v14)
+					v16 := scalar.Select(v15, v12, v10)
+					v9 = scalar.Select(v15, v14, v9)
+					v10 = v16
+					v12 = v12 + int64(1)
+					v11 = v11 + 8
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*uint64)(a.State.At(1, r*8))
-			v4 := *(*int64)(a.State.At(2, r*8))
-			v5 := ((acc0 < v3) || ((uint64(v4) < uint64(acc1)) && !(v3 < acc0)))
-			*(*uint64)(a.State.At(1, r*8)), *(*int64)(a.State.At(2, r*8)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*uint64)(scalar.At(v5 + v7*8 + 8320))
+			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
+			v19 := ((v9 < v17) || ((uint64(v18) < uint64(v10)) && !(v17 < v9)))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*uint64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argmaxUint64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := (acc0 < v1)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint64)(scalar.At(v5 + v8*8 + 8320))
+				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*uint64)(scalar.At(v13))
+					v17 := (v11 < v16)
+					v18 := scalar.Select(v17, v14, v12)
+					v11 = scalar.Select(v17, v16, v11)
+					v12 = v18
+					v14 = v14 + int64(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint64)(scalar.At(v5 + v8*8 + 8320)) = v11
+				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
+				v9 = v9 + 8
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argmaxUint64Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*uint64)(a.State.At(1, i*8))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*uint64)(a.Other.At(1, i*8))
-		v5 := ((v2 < v4) || ((uint64(v3) < uint64(v1)) && !(v4 < v2)))
-		*(*int64)(a.State.At(0, i*8)), *(*uint64)(a.State.At(1, i*8)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*uint64)(scalar.At(v2 + v4*8 + 8320))
+		v7 := *(*uint64)(scalar.At(v3 + v4*8 + 8320))
+		v8 := *(*int64)(scalar.At(v3 + v4*8))
+		v9 := *(*int64)(scalar.At(v2 + v4*8))
+		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
+		v11 := scalar.Select(v10, v7, v6)
+		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*uint64)(scalar.At(v2 + v4*8 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argmaxFloat32Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = math.Float32frombits(0xff800000), int32(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float32)(scalar.At(v2 + v3*4 + 8320)) = math.Float32frombits(0xff800000)
+		*(*int32)(scalar.At(v2 + v3*4 + 16640)) = int32(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argmaxFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := math.Float32frombits(0xff800000), int32(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				v2 := ((acc0 == acc0) && !(v1 <= acc0))
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := math.Float32frombits(0xff800000)
+			v10 := int32(-1)
+			v11 := v8
+			v12 := (v3 + int32(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*float32)(scalar.At(v11))
+					v15 := ((v9 == v9) && !(v14 <= v9))
+					v16 := scalar.Select(v15, v12, v10)
+					v9 = scalar.Select(v15, v14, v9)
+					v10 = v16
+					v12 = v12 + int32(1)
+					v11 = v11 + 4
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*float32)(a.State.At(1, r*4))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := (((acc0 == acc0) && !(v3 <= acc0)) || ((uint32(v4) < uint32(acc1)) && !((v3 == v3) && !(acc0 <= v3))))
-			*(*float32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*float32)(scalar.At(v5 + v7*4 + 8320))
+			v18 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
+			v19 := (((v9 == v9) && !(v17 <= v9)) || ((uint32(v18) < uint32(v10)) && !((v17 == v17) && !(v9 <= v17))))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*float32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argmaxFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
-		for r := range a.Rows {
-			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := ((acc0 == acc0) && !(v1 <= acc0))
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*float32)(scalar.At(v5 + v8*4 + 8320))
+				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*float32)(scalar.At(v13))
+					v17 := ((v11 == v11) && !(v16 <= v11))
+					v18 := scalar.Select(v17, v14, v12)
+					v11 = scalar.Select(v17, v16, v11)
+					v12 = v18
+					v14 = v14 + int32(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float32)(scalar.At(v5 + v8*4 + 8320)) = v11
+				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
+				v9 = v9 + 4
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argmaxFloat32Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*float32)(a.State.At(1, i*4))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*float32)(a.Other.At(1, i*4))
-		v5 := (((v2 == v2) && !(v4 <= v2)) || ((uint64(v3) < uint64(v1)) && !((v4 == v4) && !(v2 <= v4))))
-		*(*int64)(a.State.At(0, i*8)), *(*float32)(a.State.At(1, i*4)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*float32)(scalar.At(v2 + v4*4 + 8320))
+		v7 := *(*float32)(scalar.At(v3 + v4*4 + 8320))
+		v8 := *(*int64)(scalar.At(v3 + v4*8))
+		v9 := *(*int64)(scalar.At(v2 + v4*8))
+		v10 := (((v6 == v6) && !(v7 <= v6)) || ((uint64(v8) < uint64(v9)) && !((v7 == v7) && !(v6 <= v7))))
+		v11 := scalar.Select(v10, v7, v6)
+		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*float32)(scalar.At(v2 + v4*4 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argmaxFloat64Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = math.Float64frombits(0xfff0000000000000), int64(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = math.Float64frombits(0xfff0000000000000)
+		*(*int64)(scalar.At(v2 + v3*8 + 16640)) = int64(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argmaxFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := math.Float64frombits(0xfff0000000000000), int64(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := ((acc0 == acc0) && !(v1 <= acc0))
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := math.Float64frombits(0xfff0000000000000)
+			v10 := int64(-1)
+			v11 := v8
+			v12 := (v3 + int64(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*float64)(scalar.At(v11))
+					v15 := ((v9 == v9) && !(v14 <= v9))
+					v16 := scalar.Select(v15, v12, v10)
+					v9 = scalar.Select(v15, v14, v9)
+					v10 = v16
+					v12 = v12 + int64(1)
+					v11 = v11 + 8
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*float64)(a.State.At(1, r*8))
-			v4 := *(*int64)(a.State.At(2, r*8))
-			v5 := (((acc0 == acc0) && !(v3 <= acc0)) || ((uint64(v4) < uint64(acc1)) && !((v3 == v3) && !(acc0 <= v3))))
-			*(*float64)(a.State.At(1, r*8)), *(*int64)(a.State.At(2, r*8)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
+			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
+			v19 := (((v9 == v9) && !(v17 <= v9)) || ((uint64(v18) < uint64(v10)) && !((v17 == v17) && !(v9 <= v17))))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*float64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argmaxFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := ((acc0 == acc0) && !(v1 <= acc0))
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*float64)(scalar.At(v5 + v8*8 + 8320))
+				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*float64)(scalar.At(v13))
+					v17 := ((v11 == v11) && !(v16 <= v11))
+					v18 := scalar.Select(v17, v14, v12)
+					v11 = scalar.Select(v17, v16, v11)
+					v12 = v18
+					v14 = v14 + int64(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v11
+				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
+				v9 = v9 + 8
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argmaxFloat64Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*float64)(a.State.At(1, i*8))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*float64)(a.Other.At(1, i*8))
-		v5 := (((v2 == v2) && !(v4 <= v2)) || ((uint64(v3) < uint64(v1)) && !((v4 == v4) && !(v2 <= v4))))
-		*(*int64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*float64)(scalar.At(v2 + v4*8 + 8320))
+		v7 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
+		v8 := *(*int64)(scalar.At(v3 + v4*8))
+		v9 := *(*int64)(scalar.At(v2 + v4*8))
+		v10 := (((v6 == v6) && !(v7 <= v6)) || ((uint64(v8) < uint64(v9)) && !((v7 == v7) && !(v6 <= v7))))
+		v11 := scalar.Select(v10, v7, v6)
+		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argminBoolPass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = uint8(0x1), int16(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*uint8)(scalar.At(v2 + v3 + 8320)) = uint8(0x1)
+		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argminBoolPass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint8(0x1), int16(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
-				acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint8(0x1)
+			v10 := int16(-1)
+			v11 := v8
+			v12 := (v3 + int16(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := scalar.Min(*(*uint8)(scalar.At(v11)), uint8(0x1))
+					v15 := scalar.Select((v14 < v9), v12, v10)
+					v9 = scalar.Min(v9, v14)
+					v10 = v15
+					v12 = v12 + int16(1)
+					v11 = v11 + 1
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v2 := *(*uint8)(a.State.At(1, r*1))
-			v3 := *(*int16)(a.State.At(2, r*2))
-			v4 := ((v2 < acc0) || ((uint16(v3) < uint16(acc1)) && !(acc0 < v2)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
+			v13 = v13 + 1
+			v16 := *(*uint8)(scalar.At(v5 + v7 + 8320))
+			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
+			v18 := ((v16 < v9) || ((uint16(v17) < uint16(v10)) && !(v9 < v16)))
+			v19 := scalar.Select(v18, v17, v10)
+			*(*uint8)(scalar.At(v5 + v7 + 8320)) = scalar.Select(v18, v16, v9)
+			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argminBoolPass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2))
-		for r := range a.Rows {
-			v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
-			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint8)(scalar.At(v5 + v8 + 8320))
+				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := scalar.Min(*(*uint8)(scalar.At(v13)), uint8(0x1))
+					v17 := scalar.Select((v16 < v11), v14, v12)
+					v11 = scalar.Min(v11, v16)
+					v12 = v17
+					v14 = v14 + int16(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint8)(scalar.At(v5 + v8 + 8320)) = v11
+				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
+				v9 = v9 + 1
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argminBoolMerge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*uint8)(a.State.At(1, i*1))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*uint8)(a.Other.At(1, i*1))
-		v5 := ((v4 < v2) || ((uint64(v3) < uint64(v1)) && !(v2 < v4)))
-		*(*int64)(a.State.At(0, i*8)), *(*uint8)(a.State.At(1, i*1)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*uint8)(scalar.At(v2 + v4 + 8320))
+		v7 := *(*uint8)(scalar.At(v3 + v4 + 8320))
+		v8 := *(*int64)(scalar.At(v2 + v4*8))
+		v9 := *(*int64)(scalar.At(v3 + v4*8))
+		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
+		v11 := scalar.Select(v10, v6, v7)
+		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*uint8)(scalar.At(v3 + v4 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argminInt8Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*int8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = int8(127), int16(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int8)(scalar.At(v2 + v3 + 8320)) = int8(127)
+		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argminInt8Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := int8(127), int16(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-				acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := int8(127)
+			v10 := int16(-1)
+			v11 := v8
+			v12 := (v3 + int16(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*int8)(scalar.At(v11))
+					v15 := scalar.Select((v14 < v9), v12, v10)
+					v9 = scalar.Min(v9, v14)
+					v10 = v15
+					v12 = v12 + int16(1)
+					v11 = v11 + 1
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v2 := *(*int8)(a.State.At(1, r*1))
-			v3 := *(*int16)(a.State.At(2, r*2))
-			v4 := ((v2 < acc0) || ((uint16(v3) < uint16(acc1)) && !(acc0 < v2)))
-			*(*int8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
+			v13 = v13 + 1
+			v16 := *(*int8)(scalar.At(v5 + v7 + 8320))
+			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
+			v18 := ((v16 < v9) || ((uint16(v17) < uint16(v10)) && !(v9 < v16)))
+			v19 := scalar.Select(v18, v17, v10)
+			*(*int8)(scalar.At(v5 + v7 + 8320)) = scalar.Select(v18, v16, v9)
+			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argminInt8Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*int8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2))
-		for r := range a.Rows {
-			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*int8)(scalar.At(v5 + v8 + 8320))
+				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*int8)(scalar.At(v13))
+					v17 := scalar.Select((v16 < v11), v14, v12)
+					v11 = scalar.Min(v11, v16)
+					v12 = v17
+					v14 = v14 + int16(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*int8)(scalar.At(v5 + v8 + 8320)) = v11
+				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
+				v9 = v9 + 1
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*int8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argminInt8Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*int8)(a.State.At(1, i*1))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*int8)(a.Other.At(1, i*1))
-		v5 := ((v4 < v2) || ((uint64(v3) < uint64(v1)) && !(v2 < v4)))
-		*(*int64)(a.State.At(0, i*8)), *(*int8)(a.State.At(1, i*1)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*int8)(scalar.At(v2 + v4 + 8320))
+		v7 := *(*int8)(scalar.At(v3 + v4 + 8320))
+		v8 := *(*int64)(scalar.At(v2 + v4*8))
+		v9 := *(*int64)(scalar.At(v3 + v4*8))
+		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
+		v11 := scalar.Select(v10, v6, v7)
+		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*int8)(scalar.At(v3 + v4 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argminInt16Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*int16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = int16(32767), int16(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int16)(scalar.At(v2 + v3*2 + 8320)) = int16(32767)
+		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argminInt16Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := int16(32767), int16(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-				acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := int16(32767)
+			v10 := int16(-1)
+			v11 := v8
+			v12 := (v3 + int16(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*int16)(scalar.At(v11))
+					v15 := scalar.Select((v14 < v9), v12, v10)
+					v9 = scalar.Min(v9, v14)
+					v10 = v15
+					v12 = v12 + int16(1)
+					v11 = v11 + 2
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v2 := *(*int16)(a.State.At(1, r*2))
-			v3 := *(*int16)(a.State.At(2, r*2))
-			v4 := ((v2 < acc0) || ((uint16(v3) < uint16(acc1)) && !(acc0 < v2)))
-			*(*int16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
+			v13 = v13 + 1
+			v16 := *(*int16)(scalar.At(v5 + v7*2 + 8320))
+			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
+			v18 := ((v16 < v9) || ((uint16(v17) < uint16(v10)) && !(v9 < v16)))
+			v19 := scalar.Select(v18, v17, v10)
+			*(*int16)(scalar.At(v5 + v7*2 + 8320)) = scalar.Select(v18, v16, v9)
+			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argminInt16Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*int16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2))
-		for r := range a.Rows {
-			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*int16)(scalar.At(v5 + v8*2 + 8320))
+				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*int16)(scalar.At(v13))
+					v17 := scalar.Select((v16 < v11), v14, v12)
+					v11 = scalar.Min(v11, v16)
+					v12 = v17
+					v14 = v14 + int16(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*int16)(scalar.At(v5 + v8*2 + 8320)) = v11
+				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
+				v9 = v9 + 2
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*int16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argminInt16Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*int16)(a.State.At(1, i*2))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*int16)(a.Other.At(1, i*2))
-		v5 := ((v4 < v2) || ((uint64(v3) < uint64(v1)) && !(v2 < v4)))
-		*(*int64)(a.State.At(0, i*8)), *(*int16)(a.State.At(1, i*2)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*int16)(scalar.At(v2 + v4*2 + 8320))
+		v7 := *(*int16)(scalar.At(v3 + v4*2 + 8320))
+		v8 := *(*int64)(scalar.At(v2 + v4*8))
+		v9 := *(*int64)(scalar.At(v3 + v4*8))
+		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
+		v11 := scalar.Select(v10, v6, v7)
+		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*int16)(scalar.At(v3 + v4*2 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argminInt32Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*int32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = int32(2147483647), int32(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int32)(scalar.At(v2 + v3*4 + 8320)) = int32(2147483647)
+		*(*int32)(scalar.At(v2 + v3*4 + 16640)) = int32(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argminInt32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := int32(2147483647), int32(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int32(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := int32(2147483647)
+			v10 := int32(-1)
+			v11 := v8
+			v12 := (v3 + int32(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*int32)(scalar.At(v11))
+					v15 := scalar.Select((v14 < v9), v12, v10)
+					v9 = scalar.Min(v9, v14)
+					v10 = v15
+					v12 = v12 + int32(1)
+					v11 = v11 + 4
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v2 := *(*int32)(a.State.At(1, r*4))
-			v3 := *(*int32)(a.State.At(2, r*4))
-			v4 := ((v2 < acc0) || ((uint32(v3) < uint32(acc1)) && !(acc0 < v2)))
-			*(*int32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
+			v13 = v13 + 1
+			v16 := *(*int32)(scalar.At(v5 + v7*4 + 8320))
+			v17 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
+			v18 := ((v16 < v9) || ((uint32(v17) < uint32(v10)) && !(v9 < v16)))
+			v19 := scalar.Select(v18, v17, v10)
+			*(*int32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v18, v16, v9)
+			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v19
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argminInt32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*int32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
-		for r := range a.Rows {
-			v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int32(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*int32)(scalar.At(v5 + v8*4 + 8320))
+				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*int32)(scalar.At(v13))
+					v17 := scalar.Select((v16 < v11), v14, v12)
+					v11 = scalar.Min(v11, v16)
+					v12 = v17
+					v14 = v14 + int32(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11
+				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
+				v9 = v9 + 4
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*int32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argminInt32Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*int32)(a.State.At(1, i*4))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*int32)(a.Other.At(1, i*4))
-		v5 := ((v4 < v2) || ((uint64(v3) < uint64(v1)) && !(v2 < v4)))
-		*(*int64)(a.State.At(0, i*8)), *(*int32)(a.State.At(1, i*4)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*int32)(scalar.At(v2 + v4*4 + 8320))
+		v7 := *(*int32)(scalar.At(v3 + v4*4 + 8320))
+		v8 := *(*int64)(scalar.At(v2 + v4*8))
+		v9 := *(*int64)(scalar.At(v3 + v4*8))
+		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
+		v11 := scalar.Select(v10, v6, v7)
+		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*int32)(scalar.At(v3 + v4*4 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argminInt64Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = int64(9223372036854775807), int64(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(9223372036854775807)
+		*(*int64)(scalar.At(v2 + v3*8 + 16640)) = int64(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argminInt64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := int64(9223372036854775807), int64(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := (v1 < acc0)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := int64(9223372036854775807)
+			v10 := int64(-1)
+			v11 := v8
+			v12 := (v3 + int64(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*int64)(scalar.At(v11))
+					v15 := (v14 < v9)
+					v16 := scalar.Select(v15, v12, v10)
+					v9 = scalar.Select(v15, v14, v9)
+					v10 = v16
+					v12 = v12 + int64(1)
+					v11 = v11 + 8
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*int64)(a.State.At(1, r*8))
-			v4 := *(*int64)(a.State.At(2, r*8))
-			v5 := ((v3 < acc0) || ((uint64(v4) < uint64(acc1)) && !(acc0 < v3)))
-			*(*int64)(a.State.At(1, r*8)), *(*int64)(a.State.At(2, r*8)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*int64)(scalar.At(v5 + v7*8 + 8320))
+			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
+			v19 := ((v17 < v9) || ((uint64(v18) < uint64(v10)) && !(v9 < v17)))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*int64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argminInt64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*int64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := (v1 < acc0)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*int64)(scalar.At(v5 + v8*8 + 8320))
+				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*int64)(scalar.At(v13))
+					v17 := (v16 < v11)
+					v18 := scalar.Select(v17, v14, v12)
+					v11 = scalar.Select(v17, v16, v11)
+					v12 = v18
+					v14 = v14 + int64(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*int64)(scalar.At(v5 + v8*8 + 8320)) = v11
+				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
+				v9 = v9 + 8
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*int64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argminInt64Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*int64)(a.State.At(1, i*8))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*int64)(a.Other.At(1, i*8))
-		v5 := ((v4 < v2) || ((uint64(v3) < uint64(v1)) && !(v2 < v4)))
-		*(*int64)(a.State.At(0, i*8)), *(*int64)(a.State.At(1, i*8)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*int64)(scalar.At(v2 + v4*8 + 8320))
+		v7 := *(*int64)(scalar.At(v3 + v4*8 + 8320))
+		v8 := *(*int64)(scalar.At(v2 + v4*8))
+		v9 := *(*int64)(scalar.At(v3 + v4*8))
+		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
+		v11 := scalar.Select(v10, v6, v7)
+		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*int64)(scalar.At(v3 + v4*8 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argminUint8Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint8)(a.State.At(1, i*1)), *(*int16)(a.State.At(2, i*2)) = uint8(0xff), int16(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*uint8)(scalar.At(v2 + v3 + 8320)) = uint8(0xff)
+		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argminUint8Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint8(0xff), int16(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-				acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint8(0xff)
+			v10 := int16(-1)
+			v11 := v8
+			v12 := (v3 + int16(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*uint8)(scalar.At(v11))
+					v15 := scalar.Select((v14 < v9), v12, v10)
+					v9 = scalar.Min(v9, v14)
+					v10 = v15
+					v12 = v12 + int16(1)
+					v11 = v11 + 1
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v2 := *(*uint8)(a.State.At(1, r*1))
-			v3 := *(*int16)(a.State.At(2, r*2))
-			v4 := ((v2 < acc0) || ((uint16(v3) < uint16(acc1)) && !(acc0 < v2)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
+			v13 = v13 + 1
+			v16 := *(*uint8)(scalar.At(v5 + v7 + 8320))
+			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
+			v18 := ((v16 < v9) || ((uint16(v17) < uint16(v10)) && !(v9 < v16)))
+			v19 := scalar.Select(v18, v17, v10)
+			*(*uint8)(scalar.At(v5 + v7 + 8320)) = scalar.Select(v18, v16, v9)
+			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argminUint8Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2))
-		for r := range a.Rows {
-			v1 := *(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint8)(scalar.At(v5 + v8 + 8320))
+				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*uint8)(scalar.At(v13))
+					v17 := scalar.Select((v16 < v11), v14, v12)
+					v11 = scalar.Min(v11, v16)
+					v12 = v17
+					v14 = v14 + int16(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint8)(scalar.At(v5 + v8 + 8320)) = v11
+				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
+				v9 = v9 + 1
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argminUint16Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint16)(a.State.At(1, i*2)), *(*int16)(a.State.At(2, i*2)) = uint16(0xffff), int16(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*uint16)(scalar.At(v2 + v3*2 + 8320)) = uint16(0xffff)
+		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argminUint16Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint16(0xffff), int16(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-				acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint16(0xffff)
+			v10 := int16(-1)
+			v11 := v8
+			v12 := (v3 + int16(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*uint16)(scalar.At(v11))
+					v15 := scalar.Select((v14 < v9), v12, v10)
+					v9 = scalar.Min(v9, v14)
+					v10 = v15
+					v12 = v12 + int16(1)
+					v11 = v11 + 2
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v2 := *(*uint16)(a.State.At(1, r*2))
-			v3 := *(*int16)(a.State.At(2, r*2))
-			v4 := ((v2 < acc0) || ((uint16(v3) < uint16(acc1)) && !(acc0 < v2)))
-			*(*uint16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
+			v13 = v13 + 1
+			v16 := *(*uint16)(scalar.At(v5 + v7*2 + 8320))
+			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
+			v18 := ((v16 < v9) || ((uint16(v17) < uint16(v10)) && !(v9 < v16)))
+			v19 := scalar.Select(v18, v17, v10)
+			*(*uint16)(scalar.At(v5 + v7*2 + 8320)) = scalar.Select(v18, v16, v9)
+			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argminUint16Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2))
-		for r := range a.Rows {
-			v1 := *(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int16(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint16)(scalar.At(v5 + v8*2 + 8320))
+				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*uint16)(scalar.At(v13))
+					v17 := scalar.Select((v16 < v11), v14, v12)
+					v11 = scalar.Min(v11, v16)
+					v12 = v17
+					v14 = v14 + int16(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint16)(scalar.At(v5 + v8*2 + 8320)) = v11
+				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
+				v9 = v9 + 2
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argminUint16Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*uint16)(a.State.At(1, i*2))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*uint16)(a.Other.At(1, i*2))
-		v5 := ((v4 < v2) || ((uint64(v3) < uint64(v1)) && !(v2 < v4)))
-		*(*int64)(a.State.At(0, i*8)), *(*uint16)(a.State.At(1, i*2)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*uint16)(scalar.At(v2 + v4*2 + 8320))
+		v7 := *(*uint16)(scalar.At(v3 + v4*2 + 8320))
+		v8 := *(*int64)(scalar.At(v2 + v4*8))
+		v9 := *(*int64)(scalar.At(v3 + v4*8))
+		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
+		v11 := scalar.Select(v10, v6, v7)
+		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*uint16)(scalar.At(v3 + v4*2 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argminUint32Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = uint32(0xffffffff), int32(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*uint32)(scalar.At(v2 + v3*4 + 8320)) = uint32(0xffffffff)
+		*(*int32)(scalar.At(v2 + v3*4 + 16640)) = int32(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argminUint32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint32(0xffffffff), int32(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int32(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint32(0xffffffff)
+			v10 := int32(-1)
+			v11 := v8
+			v12 := (v3 + int32(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*uint32)(scalar.At(v11))
+					v15 := scalar.Select((v14 < v9), v12, v10)
+					v9 = scalar.Min(v9, v14)
+					v10 = v15
+					v12 = v12 + int32(1)
+					v11 = v11 + 4
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v2 := *(*uint32)(a.State.At(1, r*4))
-			v3 := *(*int32)(a.State.At(2, r*4))
-			v4 := ((v2 < acc0) || ((uint32(v3) < uint32(acc1)) && !(acc0 < v2)))
-			*(*uint32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v4, v2, acc0), scalar.Select(v4, v3, acc1)
+			v13 = v13 + 1
+			v16 := *(*uint32)(scalar.At(v5 + v7*4 + 8320))
+			v17 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
+			v18 := ((v16 < v9) || ((uint32(v17) < uint32(v10)) && !(v9 < v16)))
+			v19 := scalar.Select(v18, v17, v10)
+			*(*uint32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v18, v16, v9)
+			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v19
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argminUint32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
-		for r := range a.Rows {
-			v1 := *(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			acc0, acc1 = scalar.Min(acc0, v1), scalar.Select((v1 < acc0), int32(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint32)(scalar.At(v5 + v8*4 + 8320))
+				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*uint32)(scalar.At(v13))
+					v17 := scalar.Select((v16 < v11), v14, v12)
+					v11 = scalar.Min(v11, v16)
+					v12 = v17
+					v14 = v14 + int32(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint32)(scalar.At(v5 + v8*4 + 8320)) = v11
+				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
+				v9 = v9 + 4
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argminUint32Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*uint32)(a.State.At(1, i*4))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*uint32)(a.Other.At(1, i*4))
-		v5 := ((v4 < v2) || ((uint64(v3) < uint64(v1)) && !(v2 < v4)))
-		*(*int64)(a.State.At(0, i*8)), *(*uint32)(a.State.At(1, i*4)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*uint32)(scalar.At(v2 + v4*4 + 8320))
+		v7 := *(*uint32)(scalar.At(v3 + v4*4 + 8320))
+		v8 := *(*int64)(scalar.At(v2 + v4*8))
+		v9 := *(*int64)(scalar.At(v3 + v4*8))
+		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
+		v11 := scalar.Select(v10, v6, v7)
+		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*uint32)(scalar.At(v3 + v4*4 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argminUint64Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = uint64(0xffffffffffffffff), int64(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*uint64)(scalar.At(v2 + v3*8 + 8320)) = uint64(0xffffffffffffffff)
+		*(*int64)(scalar.At(v2 + v3*8 + 16640)) = int64(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argminUint64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint64(0xffffffffffffffff), int64(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := (v1 < acc0)
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint64(0xffffffffffffffff)
+			v10 := int64(-1)
+			v11 := v8
+			v12 := (v3 + int64(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*uint64)(scalar.At(v11))
+					v15 := (v14 < v9)
+					v16 := scalar.Select(v15, v12, v10)
+					v9 = scalar.Select(v15, v14, v9)
+					v10 = v16
+					v12 = v12 + int64(1)
+					v11 = v11 + 8
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*uint64)(a.State.At(1, r*8))
-			v4 := *(*int64)(a.State.At(2, r*8))
-			v5 := ((v3 < acc0) || ((uint64(v4) < uint64(acc1)) && !(acc0 < v3)))
-			*(*uint64)(a.State.At(1, r*8)), *(*int64)(a.State.At(2, r*8)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*uint64)(scalar.At(v5 + v7*8 + 8320))
+			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
+			v19 := ((v17 < v9) || ((uint64(v18) < uint64(v10)) && !(v9 < v17)))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*uint64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argminUint64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := (v1 < acc0)
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint64)(scalar.At(v5 + v8*8 + 8320))
+				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*uint64)(scalar.At(v13))
+					v17 := (v16 < v11)
+					v18 := scalar.Select(v17, v14, v12)
+					v11 = scalar.Select(v17, v16, v11)
+					v12 = v18
+					v14 = v14 + int64(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint64)(scalar.At(v5 + v8*8 + 8320)) = v11
+				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
+				v9 = v9 + 8
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argminUint64Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*uint64)(a.State.At(1, i*8))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*uint64)(a.Other.At(1, i*8))
-		v5 := ((v4 < v2) || ((uint64(v3) < uint64(v1)) && !(v2 < v4)))
-		*(*int64)(a.State.At(0, i*8)), *(*uint64)(a.State.At(1, i*8)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*uint64)(scalar.At(v2 + v4*8 + 8320))
+		v7 := *(*uint64)(scalar.At(v3 + v4*8 + 8320))
+		v8 := *(*int64)(scalar.At(v2 + v4*8))
+		v9 := *(*int64)(scalar.At(v3 + v4*8))
+		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
+		v11 := scalar.Select(v10, v6, v7)
+		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*uint64)(scalar.At(v3 + v4*8 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argminFloat32Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = math.Float32frombits(0x7f800000), int32(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float32)(scalar.At(v2 + v3*4 + 8320)) = math.Float32frombits(0x7f800000)
+		*(*int32)(scalar.At(v2 + v3*4 + 16640)) = int32(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argminFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := math.Float32frombits(0x7f800000), int32(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				v2 := ((acc0 == acc0) && !(acc0 <= v1))
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := math.Float32frombits(0x7f800000)
+			v10 := int32(-1)
+			v11 := v8
+			v12 := (v3 + int32(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*float32)(scalar.At(v11))
+					v15 := ((v9 == v9) && !(v9 <= v14))
+					v16 := scalar.Select(v15, v12, v10)
+					v9 = scalar.Select(v15, v14, v9)
+					v10 = v16
+					v12 = v12 + int32(1)
+					v11 = v11 + 4
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*float32)(a.State.At(1, r*4))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := (((acc0 == acc0) && !(acc0 <= v3)) || ((uint32(v4) < uint32(acc1)) && !((v3 == v3) && !(v3 <= acc0))))
-			*(*float32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*float32)(scalar.At(v5 + v7*4 + 8320))
+			v18 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
+			v19 := (((v9 == v9) && !(v9 <= v17)) || ((uint32(v18) < uint32(v10)) && !((v17 == v17) && !(v17 <= v9))))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*float32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argminFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
-		for r := range a.Rows {
-			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := ((acc0 == acc0) && !(acc0 <= v1))
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*float32)(scalar.At(v5 + v8*4 + 8320))
+				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*float32)(scalar.At(v13))
+					v17 := ((v11 == v11) && !(v11 <= v16))
+					v18 := scalar.Select(v17, v14, v12)
+					v11 = scalar.Select(v17, v16, v11)
+					v12 = v18
+					v14 = v14 + int32(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float32)(scalar.At(v5 + v8*4 + 8320)) = v11
+				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
+				v9 = v9 + 4
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argminFloat32Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*float32)(a.State.At(1, i*4))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*float32)(a.Other.At(1, i*4))
-		v5 := (((v2 == v2) && !(v2 <= v4)) || ((uint64(v3) < uint64(v1)) && !((v4 == v4) && !(v4 <= v2))))
-		*(*int64)(a.State.At(0, i*8)), *(*float32)(a.State.At(1, i*4)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*float32)(scalar.At(v2 + v4*4 + 8320))
+		v7 := *(*float32)(scalar.At(v3 + v4*4 + 8320))
+		v8 := *(*int64)(scalar.At(v3 + v4*8))
+		v9 := *(*int64)(scalar.At(v2 + v4*8))
+		v10 := (((v6 == v6) && !(v6 <= v7)) || ((uint64(v8) < uint64(v9)) && !((v7 == v7) && !(v7 <= v6))))
+		v11 := scalar.Select(v10, v7, v6)
+		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*float32)(scalar.At(v2 + v4*4 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argminFloat64Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = math.Float64frombits(0x7ff0000000000000), int64(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = math.Float64frombits(0x7ff0000000000000)
+		*(*int64)(scalar.At(v2 + v3*8 + 16640)) = int64(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func argminFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := math.Float64frombits(0x7ff0000000000000), int64(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := ((acc0 == acc0) && !(acc0 <= v1))
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := math.Float64frombits(0x7ff0000000000000)
+			v10 := int64(-1)
+			v11 := v8
+			v12 := (v3 + int64(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*float64)(scalar.At(v11))
+					v15 := ((v9 == v9) && !(v9 <= v14))
+					v16 := scalar.Select(v15, v12, v10)
+					v9 = scalar.Select(v15, v14, v9)
+					v10 = v16
+					v12 = v12 + int64(1)
+					v11 = v11 + 8
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*float64)(a.State.At(1, r*8))
-			v4 := *(*int64)(a.State.At(2, r*8))
-			v5 := (((acc0 == acc0) && !(acc0 <= v3)) || ((uint64(v4) < uint64(acc1)) && !((v3 == v3) && !(v3 <= acc0))))
-			*(*float64)(a.State.At(1, r*8)), *(*int64)(a.State.At(2, r*8)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
+			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
+			v19 := (((v9 == v9) && !(v9 <= v17)) || ((uint64(v18) < uint64(v10)) && !((v17 == v17) && !(v17 <= v9))))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*float64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argminFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := ((acc0 == acc0) && !(acc0 <= v1))
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*float64)(scalar.At(v5 + v8*8 + 8320))
+				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*float64)(scalar.At(v13))
+					v17 := ((v11 == v11) && !(v11 <= v16))
+					v18 := scalar.Select(v17, v14, v12)
+					v11 = scalar.Select(v17, v16, v11)
+					v12 = v18
+					v14 = v14 + int64(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v11
+				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
+				v9 = v9 + 8
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argminFloat64Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*float64)(a.State.At(1, i*8))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*float64)(a.Other.At(1, i*8))
-		v5 := (((v2 == v2) && !(v2 <= v4)) || ((uint64(v3) < uint64(v1)) && !((v4 == v4) && !(v4 <= v2))))
-		*(*int64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*float64)(scalar.At(v2 + v4*8 + 8320))
+		v7 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
+		v8 := *(*int64)(scalar.At(v3 + v4*8))
+		v9 := *(*int64)(scalar.At(v2 + v4*8))
+		v10 := (((v6 == v6) && !(v6 <= v7)) || ((uint64(v8) < uint64(v9)) && !((v7 == v7) && !(v7 <= v6))))
+		v11 := scalar.Select(v10, v7, v6)
+		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func argAbsMaxInt8Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint8(0x0), int16(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-				v2 := uint8(scalar.Max(v1, (int8(0) - v1)))
-				acc0, acc1 = scalar.Max(acc0, v2), scalar.Select((acc0 < v2), int16(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint8(0x0)
+			v10 := int16(-1)
+			v11 := v8
+			v12 := (v3 + int16(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*int8)(scalar.At(v11))
+					v15 := uint8(scalar.Max(v14, (int8(0) - v14)))
+					v16 := scalar.Select((v9 < v15), v12, v10)
+					v9 = scalar.Max(v9, v15)
+					v10 = v16
+					v12 = v12 + int16(1)
+					v11 = v11 + 1
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*uint8)(a.State.At(1, r*1))
-			v4 := *(*int16)(a.State.At(2, r*2))
-			v5 := ((acc0 < v3) || ((uint16(v4) < uint16(acc1)) && !(v3 < acc0)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*uint8)(scalar.At(v5 + v7 + 8320))
+			v18 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
+			v19 := ((v9 < v17) || ((uint16(v18) < uint16(v10)) && !(v17 < v9)))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*uint8)(scalar.At(v5 + v7 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argAbsMaxInt8Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2))
-		for r := range a.Rows {
-			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-			v2 := uint8(scalar.Max(v1, (int8(0) - v1)))
-			acc0, acc1 = scalar.Max(acc0, v2), scalar.Select((acc0 < v2), int16(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint8)(scalar.At(v5 + v8 + 8320))
+				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*int8)(scalar.At(v13))
+					v17 := uint8(scalar.Max(v16, (int8(0) - v16)))
+					v18 := scalar.Select((v11 < v17), v14, v12)
+					v11 = scalar.Max(v11, v17)
+					v12 = v18
+					v14 = v14 + int16(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint8)(scalar.At(v5 + v8 + 8320)) = v11
+				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
+				v9 = v9 + 1
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argAbsMaxInt16Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint16(0x0), int16(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-				v2 := uint16(scalar.Max(v1, (int16(0) - v1)))
-				acc0, acc1 = scalar.Max(acc0, v2), scalar.Select((acc0 < v2), int16(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint16(0x0)
+			v10 := int16(-1)
+			v11 := v8
+			v12 := (v3 + int16(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*int16)(scalar.At(v11))
+					v15 := uint16(scalar.Max(v14, (int16(0) - v14)))
+					v16 := scalar.Select((v9 < v15), v12, v10)
+					v9 = scalar.Max(v9, v15)
+					v10 = v16
+					v12 = v12 + int16(1)
+					v11 = v11 + 2
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*uint16)(a.State.At(1, r*2))
-			v4 := *(*int16)(a.State.At(2, r*2))
-			v5 := ((acc0 < v3) || ((uint16(v4) < uint16(acc1)) && !(v3 < acc0)))
-			*(*uint16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*uint16)(scalar.At(v5 + v7*2 + 8320))
+			v18 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
+			v19 := ((v9 < v17) || ((uint16(v18) < uint16(v10)) && !(v17 < v9)))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*uint16)(scalar.At(v5 + v7*2 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argAbsMaxInt16Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2))
-		for r := range a.Rows {
-			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-			v2 := uint16(scalar.Max(v1, (int16(0) - v1)))
-			acc0, acc1 = scalar.Max(acc0, v2), scalar.Select((acc0 < v2), int16(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint16)(scalar.At(v5 + v8*2 + 8320))
+				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*int16)(scalar.At(v13))
+					v17 := uint16(scalar.Max(v16, (int16(0) - v16)))
+					v18 := scalar.Select((v11 < v17), v14, v12)
+					v11 = scalar.Max(v11, v17)
+					v12 = v18
+					v14 = v14 + int16(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint16)(scalar.At(v5 + v8*2 + 8320)) = v11
+				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
+				v9 = v9 + 2
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argAbsMaxInt32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint32(0x0), int32(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				v2 := uint32(scalar.Max(v1, (int32(0) - v1)))
-				acc0, acc1 = scalar.Max(acc0, v2), scalar.Select((acc0 < v2), int32(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint32(0x0)
+			v10 := int32(-1)
+			v11 := v8
+			v12 := (v3 + int32(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*int32)(scalar.At(v11))
+					v15 := uint32(scalar.Max(v14, (int32(0) - v14)))
+					v16 := scalar.Select((v9 < v15), v12, v10)
+					v9 = scalar.Max(v9, v15)
+					v10 = v16
+					v12 = v12 + int32(1)
+					v11 = v11 + 4
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*uint32)(a.State.At(1, r*4))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := ((acc0 < v3) || ((uint32(v4) < uint32(acc1)) && !(v3 < acc0)))
-			*(*uint32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*uint32)(scalar.At(v5 + v7*4 + 8320))
+			v18 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
+			v19 := ((v9 < v17) || ((uint32(v18) < uint32(v10)) && !(v17 < v9)))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*uint32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argAbsMaxInt32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
-		for r := range a.Rows {
-			v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := uint32(scalar.Max(v1, (int32(0) - v1)))
-			acc0, acc1 = scalar.Max(acc0, v2), scalar.Select((acc0 < v2), int32(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint32)(scalar.At(v5 + v8*4 + 8320))
+				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*int32)(scalar.At(v13))
+					v17 := uint32(scalar.Max(v16, (int32(0) - v16)))
+					v18 := scalar.Select((v11 < v17), v14, v12)
+					v11 = scalar.Max(v11, v17)
+					v12 = v18
+					v14 = v14 + int32(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint32)(scalar.At(v5 + v8*4 + 8320)) = v11
+				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
+				v9 = v9 + 4
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argAbsMaxInt64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint64(0x0), int64(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := uint64(scalar.Max(v1, (int64(0) - v1)))
-				v3 := (acc0 < v2)
-				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int64(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint64(0x0)
+			v10 := int64(-1)
+			v11 := v8
+			v12 := (v3 + int64(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*int64)(scalar.At(v11))
+					v15 := uint64(scalar.Max(v14, (int64(0) - v14)))
+					v16 := (v9 < v15)
+					v17 := scalar.Select(v16, v12, v10)
+					v9 = scalar.Select(v16, v15, v9)
+					v10 = v17
+					v12 = v12 + int64(1)
+					v11 = v11 + 8
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v4 := *(*uint64)(a.State.At(1, r*8))
-			v5 := *(*int64)(a.State.At(2, r*8))
-			v6 := ((acc0 < v4) || ((uint64(v5) < uint64(acc1)) && !(v4 < acc0)))
-			*(*uint64)(a.State.At(1, r*8)), *(*int64)(a.State.At(2, r*8)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
+			v13 = v13 + 1
+			v18 := *(*uint64)(scalar.At(v5 + v7*8 + 8320))
+			v19 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
+			v20 := ((v9 < v18) || ((uint64(v19) < uint64(v10)) && !(v18 < v9)))
+			v21 := scalar.Select(v20, v19, v10)
+			*(*uint64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v20, v18, v9)
+			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v21
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argAbsMaxInt64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := uint64(scalar.Max(v1, (int64(0) - v1)))
-			v3 := (acc0 < v2)
-			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int64(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint64)(scalar.At(v5 + v8*8 + 8320))
+				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*int64)(scalar.At(v13))
+					v17 := uint64(scalar.Max(v16, (int64(0) - v16)))
+					v18 := (v11 < v17)
+					v19 := scalar.Select(v18, v14, v12)
+					v11 = scalar.Select(v18, v17, v11)
+					v12 = v19
+					v14 = v14 + int64(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint64)(scalar.At(v5 + v8*8 + 8320)) = v11
+				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
+				v9 = v9 + 8
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argAbsMaxFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := math.Float32frombits(0xff800000), int32(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				v2 := math.Float32frombits((v1 & uint32(0x7fffffff)))
-				v3 := ((acc0 == acc0) && !(v2 <= acc0))
-				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := math.Float32frombits(0xff800000)
+			v10 := int32(-1)
+			v11 := v8
+			v12 := (v3 + int32(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v11))) & uint32(0x7fffffff)))
+					v15 := ((v9 == v9) && !(v14 <= v9))
+					v16 := scalar.Select(v15, v12, v10)
+					v9 = scalar.Select(v15, v14, v9)
+					v10 = v16
+					v12 = v12 + int32(1)
+					v11 = v11 + 4
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v4 := *(*float32)(a.State.At(1, r*4))
-			v5 := *(*int32)(a.State.At(2, r*4))
-			v6 := (((acc0 == acc0) && !(v4 <= acc0)) || ((uint32(v5) < uint32(acc1)) && !((v4 == v4) && !(acc0 <= v4))))
-			*(*float32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
+			v13 = v13 + 1
+			v17 := *(*float32)(scalar.At(v5 + v7*4 + 8320))
+			v18 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
+			v19 := (((v9 == v9) && !(v17 <= v9)) || ((uint32(v18) < uint32(v10)) && !((v17 == v17) && !(v9 <= v17))))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*float32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argAbsMaxFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
-		for r := range a.Rows {
-			v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			v2 := math.Float32frombits((v1 & uint32(0x7fffffff)))
-			v3 := ((acc0 == acc0) && !(v2 <= acc0))
-			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*float32)(scalar.At(v5 + v8*4 + 8320))
+				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v13))) & uint32(0x7fffffff)))
+					v17 := ((v11 == v11) && !(v16 <= v11))
+					v18 := scalar.Select(v17, v14, v12)
+					v11 = scalar.Select(v17, v16, v11)
+					v12 = v18
+					v14 = v14 + int32(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float32)(scalar.At(v5 + v8*4 + 8320)) = v11
+				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
+				v9 = v9 + 4
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argAbsMaxFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := math.Float64frombits(0xfff0000000000000), int64(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				v2 := math.Float64frombits((v1 & uint64(0x7fffffffffffffff)))
-				v3 := ((acc0 == acc0) && !(v2 <= acc0))
-				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int64(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := math.Float64frombits(0xfff0000000000000)
+			v10 := int64(-1)
+			v11 := v8
+			v12 := (v3 + int64(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
+					v15 := ((v9 == v9) && !(v14 <= v9))
+					v16 := scalar.Select(v15, v12, v10)
+					v9 = scalar.Select(v15, v14, v9)
+					v10 = v16
+					v12 = v12 + int64(1)
+					v11 = v11 + 8
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v4 := *(*float64)(a.State.At(1, r*8))
-			v5 := *(*int64)(a.State.At(2, r*8))
-			v6 := (((acc0 == acc0) && !(v4 <= acc0)) || ((uint64(v5) < uint64(acc1)) && !((v4 == v4) && !(acc0 <= v4))))
-			*(*float64)(a.State.At(1, r*8)), *(*int64)(a.State.At(2, r*8)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
+			v13 = v13 + 1
+			v17 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
+			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
+			v19 := (((v9 == v9) && !(v17 <= v9)) || ((uint64(v18) < uint64(v10)) && !((v17 == v17) && !(v9 <= v17))))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*float64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argAbsMaxFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			v2 := math.Float64frombits((v1 & uint64(0x7fffffffffffffff)))
-			v3 := ((acc0 == acc0) && !(v2 <= acc0))
-			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int64(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*float64)(scalar.At(v5 + v8*8 + 8320))
+				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v13))) & uint64(0x7fffffffffffffff)))
+					v17 := ((v11 == v11) && !(v16 <= v11))
+					v18 := scalar.Select(v17, v14, v12)
+					v11 = scalar.Select(v17, v16, v11)
+					v12 = v18
+					v14 = v14 + int64(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v11
+				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
+				v9 = v9 + 8
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argAbsMinInt8Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint8(0xff), int16(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-				v2 := uint8(scalar.Max(v1, (int8(0) - v1)))
-				acc0, acc1 = scalar.Min(acc0, v2), scalar.Select((v2 < acc0), int16(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint8(0xff)
+			v10 := int16(-1)
+			v11 := v8
+			v12 := (v3 + int16(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*int8)(scalar.At(v11))
+					v15 := uint8(scalar.Max(v14, (int8(0) - v14)))
+					v16 := scalar.Select((v15 < v9), v12, v10)
+					v9 = scalar.Min(v9, v15)
+					v10 = v16
+					v12 = v12 + int16(1)
+					v11 = v11 + 1
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*uint8)(a.State.At(1, r*1))
-			v4 := *(*int16)(a.State.At(2, r*2))
-			v5 := ((v3 < acc0) || ((uint16(v4) < uint16(acc1)) && !(acc0 < v3)))
-			*(*uint8)(a.State.At(1, r*1)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*uint8)(scalar.At(v5 + v7 + 8320))
+			v18 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
+			v19 := ((v17 < v9) || ((uint16(v18) < uint16(v10)) && !(v9 < v17)))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*uint8)(scalar.At(v5 + v7 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argAbsMinInt8Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2))
-		for r := range a.Rows {
-			v1 := *(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1)))
-			v2 := uint8(scalar.Max(v1, (int8(0) - v1)))
-			acc0, acc1 = scalar.Min(acc0, v2), scalar.Select((v2 < acc0), int16(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint8)(scalar.At(v5 + v8 + 8320))
+				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*int8)(scalar.At(v13))
+					v17 := uint8(scalar.Max(v16, (int8(0) - v16)))
+					v18 := scalar.Select((v17 < v11), v14, v12)
+					v11 = scalar.Min(v11, v17)
+					v12 = v18
+					v14 = v14 + int16(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint8)(scalar.At(v5 + v8 + 8320)) = v11
+				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
+				v9 = v9 + 1
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint8)(a.State.At(1, lane*1)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argAbsMinInt16Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint16(0xffff), int16(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-				v2 := uint16(scalar.Max(v1, (int16(0) - v1)))
-				acc0, acc1 = scalar.Min(acc0, v2), scalar.Select((v2 < acc0), int16(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint16(0xffff)
+			v10 := int16(-1)
+			v11 := v8
+			v12 := (v3 + int16(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*int16)(scalar.At(v11))
+					v15 := uint16(scalar.Max(v14, (int16(0) - v14)))
+					v16 := scalar.Select((v15 < v9), v12, v10)
+					v9 = scalar.Min(v9, v15)
+					v10 = v16
+					v12 = v12 + int16(1)
+					v11 = v11 + 2
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*uint16)(a.State.At(1, r*2))
-			v4 := *(*int16)(a.State.At(2, r*2))
-			v5 := ((v3 < acc0) || ((uint16(v4) < uint16(acc1)) && !(acc0 < v3)))
-			*(*uint16)(a.State.At(1, r*2)), *(*int16)(a.State.At(2, r*2)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*uint16)(scalar.At(v5 + v7*2 + 8320))
+			v18 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
+			v19 := ((v17 < v9) || ((uint16(v18) < uint16(v10)) && !(v9 < v17)))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*uint16)(scalar.At(v5 + v7*2 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argAbsMinInt16Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2))
-		for r := range a.Rows {
-			v1 := *(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2)))
-			v2 := uint16(scalar.Max(v1, (int16(0) - v1)))
-			acc0, acc1 = scalar.Min(acc0, v2), scalar.Select((v2 < acc0), int16(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint16)(scalar.At(v5 + v8*2 + 8320))
+				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*int16)(scalar.At(v13))
+					v17 := uint16(scalar.Max(v16, (int16(0) - v16)))
+					v18 := scalar.Select((v17 < v11), v14, v12)
+					v11 = scalar.Min(v11, v17)
+					v12 = v18
+					v14 = v14 + int16(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint16)(scalar.At(v5 + v8*2 + 8320)) = v11
+				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
+				v9 = v9 + 2
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint16)(a.State.At(1, lane*2)), *(*int16)(a.State.At(2, lane*2)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argAbsMinInt32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint32(0xffffffff), int32(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				v2 := uint32(scalar.Max(v1, (int32(0) - v1)))
-				acc0, acc1 = scalar.Min(acc0, v2), scalar.Select((v2 < acc0), int32(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint32(0xffffffff)
+			v10 := int32(-1)
+			v11 := v8
+			v12 := (v3 + int32(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*int32)(scalar.At(v11))
+					v15 := uint32(scalar.Max(v14, (int32(0) - v14)))
+					v16 := scalar.Select((v15 < v9), v12, v10)
+					v9 = scalar.Min(v9, v15)
+					v10 = v16
+					v12 = v12 + int32(1)
+					v11 = v11 + 4
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*uint32)(a.State.At(1, r*4))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := ((v3 < acc0) || ((uint32(v4) < uint32(acc1)) && !(acc0 < v3)))
-			*(*uint32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*uint32)(scalar.At(v5 + v7*4 + 8320))
+			v18 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
+			v19 := ((v17 < v9) || ((uint32(v18) < uint32(v10)) && !(v9 < v17)))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*uint32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argAbsMinInt32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
-		for r := range a.Rows {
-			v1 := *(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := uint32(scalar.Max(v1, (int32(0) - v1)))
-			acc0, acc1 = scalar.Min(acc0, v2), scalar.Select((v2 < acc0), int32(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint32)(scalar.At(v5 + v8*4 + 8320))
+				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*int32)(scalar.At(v13))
+					v17 := uint32(scalar.Max(v16, (int32(0) - v16)))
+					v18 := scalar.Select((v17 < v11), v14, v12)
+					v11 = scalar.Min(v11, v17)
+					v12 = v18
+					v14 = v14 + int32(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint32)(scalar.At(v5 + v8*4 + 8320)) = v11
+				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
+				v9 = v9 + 4
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argAbsMinInt64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := uint64(0xffffffffffffffff), int64(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := uint64(scalar.Max(v1, (int64(0) - v1)))
-				v3 := (v2 < acc0)
-				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int64(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := uint64(0xffffffffffffffff)
+			v10 := int64(-1)
+			v11 := v8
+			v12 := (v3 + int64(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*int64)(scalar.At(v11))
+					v15 := uint64(scalar.Max(v14, (int64(0) - v14)))
+					v16 := (v15 < v9)
+					v17 := scalar.Select(v16, v12, v10)
+					v9 = scalar.Select(v16, v15, v9)
+					v10 = v17
+					v12 = v12 + int64(1)
+					v11 = v11 + 8
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v4 := *(*uint64)(a.State.At(1, r*8))
-			v5 := *(*int64)(a.State.At(2, r*8))
-			v6 := ((v4 < acc0) || ((uint64(v5) < uint64(acc1)) && !(acc0 < v4)))
-			*(*uint64)(a.State.At(1, r*8)), *(*int64)(a.State.At(2, r*8)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
+			v13 = v13 + 1
+			v18 := *(*uint64)(scalar.At(v5 + v7*8 + 8320))
+			v19 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
+			v20 := ((v18 < v9) || ((uint64(v19) < uint64(v10)) && !(v9 < v18)))
+			v21 := scalar.Select(v20, v19, v10)
+			*(*uint64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v20, v18, v9)
+			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v21
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argAbsMinInt64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*uint64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := uint64(scalar.Max(v1, (int64(0) - v1)))
-			v3 := (v2 < acc0)
-			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int64(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*uint64)(scalar.At(v5 + v8*8 + 8320))
+				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*int64)(scalar.At(v13))
+					v17 := uint64(scalar.Max(v16, (int64(0) - v16)))
+					v18 := (v17 < v11)
+					v19 := scalar.Select(v18, v14, v12)
+					v11 = scalar.Select(v18, v17, v11)
+					v12 = v19
+					v14 = v14 + int64(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*uint64)(scalar.At(v5 + v8*8 + 8320)) = v11
+				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
+				v9 = v9 + 8
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argAbsMinFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := math.Float32frombits(0x7f800000), int32(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				v2 := math.Float32frombits((v1 & uint32(0x7fffffff)))
-				v3 := ((acc0 == acc0) && !(acc0 <= v2))
-				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := math.Float32frombits(0x7f800000)
+			v10 := int32(-1)
+			v11 := v8
+			v12 := (v3 + int32(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v11))) & uint32(0x7fffffff)))
+					v15 := ((v9 == v9) && !(v9 <= v14))
+					v16 := scalar.Select(v15, v12, v10)
+					v9 = scalar.Select(v15, v14, v9)
+					v10 = v16
+					v12 = v12 + int32(1)
+					v11 = v11 + 4
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v4 := *(*float32)(a.State.At(1, r*4))
-			v5 := *(*int32)(a.State.At(2, r*4))
-			v6 := (((acc0 == acc0) && !(acc0 <= v4)) || ((uint32(v5) < uint32(acc1)) && !((v4 == v4) && !(v4 <= acc0))))
-			*(*float32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
+			v13 = v13 + 1
+			v17 := *(*float32)(scalar.At(v5 + v7*4 + 8320))
+			v18 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
+			v19 := (((v9 == v9) && !(v9 <= v17)) || ((uint32(v18) < uint32(v10)) && !((v17 == v17) && !(v17 <= v9))))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*float32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argAbsMinFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
-		for r := range a.Rows {
-			v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			v2 := math.Float32frombits((v1 & uint32(0x7fffffff)))
-			v3 := ((acc0 == acc0) && !(acc0 <= v2))
-			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int32(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*float32)(scalar.At(v5 + v8*4 + 8320))
+				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v13))) & uint32(0x7fffffff)))
+					v17 := ((v11 == v11) && !(v11 <= v16))
+					v18 := scalar.Select(v17, v14, v12)
+					v11 = scalar.Select(v17, v16, v11)
+					v12 = v18
+					v14 = v14 + int32(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float32)(scalar.At(v5 + v8*4 + 8320)) = v11
+				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
+				v9 = v9 + 4
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func argAbsMinFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := math.Float64frombits(0x7ff0000000000000), int64(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				v2 := math.Float64frombits((v1 & uint64(0x7fffffffffffffff)))
-				v3 := ((acc0 == acc0) && !(acc0 <= v2))
-				acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int64(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := math.Float64frombits(0x7ff0000000000000)
+			v10 := int64(-1)
+			v11 := v8
+			v12 := (v3 + int64(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
+					v15 := ((v9 == v9) && !(v9 <= v14))
+					v16 := scalar.Select(v15, v12, v10)
+					v9 = scalar.Select(v15, v14, v9)
+					v10 = v16
+					v12 = v12 + int64(1)
+					v11 = v11 + 8
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v4 := *(*float64)(a.State.At(1, r*8))
-			v5 := *(*int64)(a.State.At(2, r*8))
-			v6 := (((acc0 == acc0) && !(acc0 <= v4)) || ((uint64(v5) < uint64(acc1)) && !((v4 == v4) && !(v4 <= acc0))))
-			*(*float64)(a.State.At(1, r*8)), *(*int64)(a.State.At(2, r*8)) = scalar.Select(v6, v4, acc0), scalar.Select(v6, v5, acc1)
+			v13 = v13 + 1
+			v17 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
+			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
+			v19 := (((v9 == v9) && !(v9 <= v17)) || ((uint64(v18) < uint64(v10)) && !((v17 == v17) && !(v17 <= v9))))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*float64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func argAbsMinFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			v2 := math.Float64frombits((v1 & uint64(0x7fffffffffffffff)))
-			v3 := ((acc0 == acc0) && !(acc0 <= v2))
-			acc0, acc1 = scalar.Select(v3, v2, acc0), scalar.Select(v3, int64(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*float64)(scalar.At(v5 + v8*8 + 8320))
+				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v13))) & uint64(0x7fffffffffffffff)))
+					v17 := ((v11 == v11) && !(v11 <= v16))
+					v18 := scalar.Select(v17, v14, v12)
+					v11 = scalar.Select(v17, v16, v11)
+					v12 = v18
+					v14 = v14 + int64(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v11
+				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
+				v9 = v9 + 8
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func nanargmaxFloat32Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(a.State.At(1, i*4)), *(*int32)(a.State.At(2, i*4)) = math.Float32frombits(0x7fc00000), int32(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float32)(scalar.At(v2 + v3*4 + 8320)) = math.Float32frombits(0x7fc00000)
+		*(*int32)(scalar.At(v2 + v3*4 + 16640)) = int32(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func nanargmaxFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := math.Float32frombits(0x7fc00000), int32(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				v2 := ((v1 == v1) && !(v1 <= acc0))
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := math.Float32frombits(0x7fc00000)
+			v10 := int32(-1)
+			v11 := v8
+			v12 := (v3 + int32(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*float32)(scalar.At(v11))
+					v15 := ((v14 == v14) && !(v14 <= v9))
+					v16 := scalar.Select(v15, v12, v10)
+					v9 = scalar.Select(v15, v14, v9)
+					v10 = v16
+					v12 = v12 + int32(1)
+					v11 = v11 + 4
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*float32)(a.State.At(1, r*4))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := (((v3 == v3) && !(v3 <= acc0)) || ((uint32(v4) < uint32(acc1)) && !((acc0 == acc0) && !(acc0 <= v3))))
-			*(*float32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*float32)(scalar.At(v5 + v7*4 + 8320))
+			v18 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
+			v19 := (((v17 == v17) && !(v17 <= v9)) || ((uint32(v18) < uint32(v10)) && !((v9 == v9) && !(v9 <= v17))))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*float32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func nanargmaxFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
-		for r := range a.Rows {
-			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := ((v1 == v1) && !(v1 <= acc0))
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*float32)(scalar.At(v5 + v8*4 + 8320))
+				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*float32)(scalar.At(v13))
+					v17 := ((v16 == v16) && !(v16 <= v11))
+					v18 := scalar.Select(v17, v14, v12)
+					v11 = scalar.Select(v17, v16, v11)
+					v12 = v18
+					v14 = v14 + int32(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float32)(scalar.At(v5 + v8*4 + 8320)) = v11
+				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
+				v9 = v9 + 4
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func nanargmaxFloat32Seal(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(a.State.At(0, i*8)) = int64(*(*int32)(a.State.At(2, i*4)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int64)(scalar.At(v2 + v3*8)) = int64(*(*int32)(scalar.At(v2 + v3*4 + 16640)))
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func nanargmaxFloat32Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*float32)(a.State.At(1, i*4))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*float32)(a.Other.At(1, i*4))
-		v5 := (((v4 == v4) && !(v4 <= v2)) || ((uint64(v3) < uint64(v1)) && !((v2 == v2) && !(v2 <= v4))))
-		*(*int64)(a.State.At(0, i*8)), *(*float32)(a.State.At(1, i*4)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*float32)(scalar.At(v2 + v4*4 + 8320))
+		v7 := *(*float32)(scalar.At(v3 + v4*4 + 8320))
+		v8 := *(*int64)(scalar.At(v2 + v4*8))
+		v9 := *(*int64)(scalar.At(v3 + v4*8))
+		v10 := (((v6 == v6) && !(v6 <= v7)) || ((uint64(v8) < uint64(v9)) && !((v7 == v7) && !(v7 <= v6))))
+		v11 := scalar.Select(v10, v6, v7)
+		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*float32)(scalar.At(v3 + v4*4 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func nanargmaxFloat64Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(1, i*8)), *(*int64)(a.State.At(2, i*8)) = math.Float64frombits(0x7ff8000000000001), int64(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = math.Float64frombits(0x7ff8000000000001)
+		*(*int64)(scalar.At(v2 + v3*8 + 16640)) = int64(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func nanargmaxFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := math.Float64frombits(0x7ff8000000000001), int64(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := ((v1 == v1) && !(v1 <= acc0))
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := math.Float64frombits(0x7ff8000000000001)
+			v10 := int64(-1)
+			v11 := v8
+			v12 := (v3 + int64(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*float64)(scalar.At(v11))
+					v15 := ((v14 == v14) && !(v14 <= v9))
+					v16 := scalar.Select(v15, v12, v10)
+					v9 = scalar.Select(v15, v14, v9)
+					v10 = v16
+					v12 = v12 + int64(1)
+					v11 = v11 + 8
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*float64)(a.State.At(1, r*8))
-			v4 := *(*int64)(a.State.At(2, r*8))
-			v5 := (((v3 == v3) && !(v3 <= acc0)) || ((uint64(v4) < uint64(acc1)) && !((acc0 == acc0) && !(acc0 <= v3))))
-			*(*float64)(a.State.At(1, r*8)), *(*int64)(a.State.At(2, r*8)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
+			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
+			v19 := (((v17 == v17) && !(v17 <= v9)) || ((uint64(v18) < uint64(v10)) && !((v9 == v9) && !(v9 <= v17))))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*float64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func nanargmaxFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := ((v1 == v1) && !(v1 <= acc0))
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*float64)(scalar.At(v5 + v8*8 + 8320))
+				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*float64)(scalar.At(v13))
+					v17 := ((v16 == v16) && !(v16 <= v11))
+					v18 := scalar.Select(v17, v14, v12)
+					v11 = scalar.Select(v17, v16, v11)
+					v12 = v18
+					v14 = v14 + int64(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v11
+				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
+				v9 = v9 + 8
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func nanargmaxFloat64Seal(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(a.State.At(0, i*8)) = *(*int64)(a.State.At(2, i*8))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int64)(scalar.At(v2 + v3*8)) = *(*int64)(scalar.At(v2 + v3*8 + 16640))
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func nanargmaxFloat64Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*float64)(a.State.At(1, i*8))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*float64)(a.Other.At(1, i*8))
-		v5 := (((v4 == v4) && !(v4 <= v2)) || ((uint64(v3) < uint64(v1)) && !((v2 == v2) && !(v2 <= v4))))
-		*(*int64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*float64)(scalar.At(v2 + v4*8 + 8320))
+		v7 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
+		v8 := *(*int64)(scalar.At(v2 + v4*8))
+		v9 := *(*int64)(scalar.At(v3 + v4*8))
+		v10 := (((v6 == v6) && !(v6 <= v7)) || ((uint64(v8) < uint64(v9)) && !((v7 == v7) && !(v7 <= v6))))
+		v11 := scalar.Select(v10, v6, v7)
+		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*float64)(scalar.At(v3 + v4*8 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func nanargminFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := math.Float32frombits(0x7fc00000), int32(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				v2 := ((v1 == v1) && !(acc0 <= v1))
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := math.Float32frombits(0x7fc00000)
+			v10 := int32(-1)
+			v11 := v8
+			v12 := (v3 + int32(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*float32)(scalar.At(v11))
+					v15 := ((v14 == v14) && !(v9 <= v14))
+					v16 := scalar.Select(v15, v12, v10)
+					v9 = scalar.Select(v15, v14, v9)
+					v10 = v16
+					v12 = v12 + int32(1)
+					v11 = v11 + 4
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*float32)(a.State.At(1, r*4))
-			v4 := *(*int32)(a.State.At(2, r*4))
-			v5 := (((v3 == v3) && !(acc0 <= v3)) || ((uint32(v4) < uint32(acc1)) && !((acc0 == acc0) && !(v3 <= acc0))))
-			*(*float32)(a.State.At(1, r*4)), *(*int32)(a.State.At(2, r*4)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*float32)(scalar.At(v5 + v7*4 + 8320))
+			v18 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
+			v19 := (((v17 == v17) && !(v9 <= v17)) || ((uint32(v18) < uint32(v10)) && !((v9 == v9) && !(v17 <= v9))))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*float32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func nanargminFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4))
-		for r := range a.Rows {
-			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := ((v1 == v1) && !(acc0 <= v1))
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int32(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*float32)(scalar.At(v5 + v8*4 + 8320))
+				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*float32)(scalar.At(v13))
+					v17 := ((v16 == v16) && !(v11 <= v16))
+					v18 := scalar.Select(v17, v14, v12)
+					v11 = scalar.Select(v17, v16, v11)
+					v12 = v18
+					v14 = v14 + int32(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float32)(scalar.At(v5 + v8*4 + 8320)) = v11
+				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
+				v9 = v9 + 4
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*float32)(a.State.At(1, lane*4)), *(*int32)(a.State.At(2, lane*4)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func nanargminFloat32Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*float32)(a.State.At(1, i*4))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*float32)(a.Other.At(1, i*4))
-		v5 := (((v4 == v4) && !(v2 <= v4)) || ((uint64(v3) < uint64(v1)) && !((v2 == v2) && !(v4 <= v2))))
-		*(*int64)(a.State.At(0, i*8)), *(*float32)(a.State.At(1, i*4)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*float32)(scalar.At(v2 + v4*4 + 8320))
+		v7 := *(*float32)(scalar.At(v3 + v4*4 + 8320))
+		v8 := *(*int64)(scalar.At(v2 + v4*8))
+		v9 := *(*int64)(scalar.At(v3 + v4*8))
+		v10 := (((v6 == v6) && !(v7 <= v6)) || ((uint64(v8) < uint64(v9)) && !((v7 == v7) && !(v6 <= v7))))
+		v11 := scalar.Select(v10, v6, v7)
+		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*float32)(scalar.At(v3 + v4*4 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func nanargminFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := math.Float64frombits(0x7ff8000000000001), int64(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := ((v1 == v1) && !(acc0 <= v1))
-				acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+i), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := math.Float64frombits(0x7ff8000000000001)
+			v10 := int64(-1)
+			v11 := v8
+			v12 := (v3 + int64(0))
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := *(*float64)(scalar.At(v11))
+					v15 := ((v14 == v14) && !(v9 <= v14))
+					v16 := scalar.Select(v15, v12, v10)
+					v9 = scalar.Select(v15, v14, v9)
+					v10 = v16
+					v12 = v12 + int64(1)
+					v11 = v11 + 8
+					v13 = v13 + -1
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v3 := *(*float64)(a.State.At(1, r*8))
-			v4 := *(*int64)(a.State.At(2, r*8))
-			v5 := (((v3 == v3) && !(acc0 <= v3)) || ((uint64(v4) < uint64(acc1)) && !((acc0 == acc0) && !(v3 <= acc0))))
-			*(*float64)(a.State.At(1, r*8)), *(*int64)(a.State.At(2, r*8)) = scalar.Select(v5, v3, acc0), scalar.Select(v5, v4, acc1)
+			v13 = v13 + 1
+			v17 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
+			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
+			v19 := (((v17 == v17) && !(v9 <= v17)) || ((uint64(v18) < uint64(v10)) && !((v9 == v9) && !(v17 <= v9))))
+			v20 := scalar.Select(v19, v18, v10)
+			*(*float64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
+			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func nanargminFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := ((v1 == v1) && !(acc0 <= v1))
-			acc0, acc1 = scalar.Select(v2, v1, acc0), scalar.Select(v2, int64(a.First+r), acc1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*float64)(scalar.At(v5 + v8*8 + 8320))
+				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
+				v13 := v9
+				v14 := v6
+				v15 := v2
+				for {
+					v16 := *(*float64)(scalar.At(v13))
+					v17 := ((v16 == v16) && !(v11 <= v16))
+					v18 := scalar.Select(v17, v14, v12)
+					v11 = scalar.Select(v17, v16, v11)
+					v12 = v18
+					v14 = v14 + int64(1)
+					v13 = v13 + v7
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v11
+				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
+				v9 = v9 + 8
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(1, lane*8)), *(*int64)(a.State.At(2, lane*8)) = acc0, acc1
+		v10 = v10 + 1
 	}
 }
 
 func nanargminFloat64Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*int64)(a.State.At(0, i*8))
-		v2 := *(*float64)(a.State.At(1, i*8))
-		v3 := *(*int64)(a.Other.At(0, i*8))
-		v4 := *(*float64)(a.Other.At(1, i*8))
-		v5 := (((v4 == v4) && !(v2 <= v4)) || ((uint64(v3) < uint64(v1)) && !((v2 == v2) && !(v4 <= v2))))
-		*(*int64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = scalar.Select(v5, v3, v1), scalar.Select(v5, v4, v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*float64)(scalar.At(v2 + v4*8 + 8320))
+		v7 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
+		v8 := *(*int64)(scalar.At(v2 + v4*8))
+		v9 := *(*int64)(scalar.At(v3 + v4*8))
+		v10 := (((v6 == v6) && !(v7 <= v6)) || ((uint64(v8) < uint64(v9)) && !((v7 == v7) && !(v6 <= v7))))
+		v11 := scalar.Select(v10, v6, v7)
+		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
+		*(*float64)(scalar.At(v3 + v4*8 + 8320)) = v11
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func firstIndexBoolPass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*int32)(a.State.At(1, i*4)) = int32(-1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int32)(scalar.At(v2 + v3*4 + 8320)) = int32(-1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func firstIndexBoolPass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int32(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))) != uint8(0x0))
-				v2 := scalar.Min(uint32(acc0), uint32(scalar.Select(v1, int32(a.First+i), acc0)))
-				acc0 = int32(v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := int32(-1)
+			v10 := v8
+			v11 := (v3 + int32(0))
+			v12 := (v4 - 1)
+			if 0 <= v12 {
+				for {
+					v13 := scalar.Min(uint32(v9), uint32(scalar.Select((*(*uint8)(scalar.At(v10)) != uint8(0x0)), v11, v9)))
+					v9 = int32(v13)
+					v11 = v11 + int32(1)
+					v10 = v10 + 1
+					v12 = v12 + -1
+					if v12 < 0 {
+						break
+					}
+				}
 			}
-			*(*int32)(a.State.At(1, r*4)) = int32(scalar.Min(uint32(acc0), uint32(*(*int32)(a.State.At(1, r*4)))))
+			v12 = v12 + 1
+			*(*int32)(scalar.At(v5 + v7*4 + 8320)) = int32(scalar.Min(uint32(v9), uint32(*(*int32)(scalar.At(v5 + v7*4 + 8320)))))
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func firstIndexBoolPass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int32)(a.State.At(1, lane*4))
-		for r := range a.Rows {
-			v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))) != uint8(0x0))
-			v2 := scalar.Min(uint32(acc0), uint32(scalar.Select(v1, int32(a.First+r), acc0)))
-			acc0 = int32(v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*int32)(scalar.At(v5 + v8*4 + 8320))
+				v12 := v9
+				v13 := v6
+				v14 := v2
+				for {
+					v15 := scalar.Min(uint32(v11), uint32(scalar.Select((*(*uint8)(scalar.At(v12)) != uint8(0x0)), v13, v11)))
+					v11 = int32(v15)
+					v13 = v13 + int32(1)
+					v12 = v12 + v7
+					v14 = v14 + -1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11
+				v9 = v9 + 1
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*int32)(a.State.At(1, lane*4)) = acc0
+		v10 = v10 + 1
 	}
 }
 
 func firstIndexBoolMerge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(uint64(*(*int64)(a.State.At(0, i*8))), uint64(*(*int64)(a.Other.At(0, i*8))))
-		*(*int64)(a.State.At(0, i*8)) = int64(v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := scalar.Min(uint64(*(*int64)(scalar.At(v2 + v4*8))), uint64(*(*int64)(scalar.At(v3 + v4*8))))
+		*(*int64)(scalar.At(v2 + v4*8)) = int64(v6)
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func lastIndexBoolPass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int32(-1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))) != uint8(0x0))
-				acc0 = scalar.Max(acc0, scalar.Select(v1, int32(a.First+i), acc0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := int32(-1)
+			v10 := v8
+			v11 := (v3 + int32(0))
+			v12 := (v4 - 1)
+			if 0 <= v12 {
+				for {
+					v13 := scalar.Max(v9, scalar.Select((*(*uint8)(scalar.At(v10)) != uint8(0x0)), v11, v9))
+					v9 = v13
+					v11 = v11 + int32(1)
+					v10 = v10 + 1
+					v12 = v12 + -1
+					if v12 < 0 {
+						break
+					}
+				}
 			}
-			*(*int32)(a.State.At(1, r*4)) = scalar.Max(acc0, *(*int32)(a.State.At(1, r*4)))
+			v12 = v12 + 1
+			*(*int32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Max(v9, *(*int32)(scalar.At(v5 + v7*4 + 8320)))
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func lastIndexBoolPass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int32)(a.State.At(1, lane*4))
-		for r := range a.Rows {
-			v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))) != uint8(0x0))
-			acc0 = scalar.Max(acc0, scalar.Select(v1, int32(a.First+r), acc0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*int32)(scalar.At(v5 + v8*4 + 8320))
+				v12 := v9
+				v13 := v6
+				v14 := v2
+				for {
+					v15 := scalar.Max(v11, scalar.Select((*(*uint8)(scalar.At(v12)) != uint8(0x0)), v13, v11))
+					v11 = v15
+					v13 = v13 + int32(1)
+					v12 = v12 + v7
+					v14 = v14 + -1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11
+				v9 = v9 + 1
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*int32)(a.State.At(1, lane*4)) = acc0
+		v10 = v10 + 1
 	}
 }
 
 func isMaxBoolApply(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) == *(*int64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*uint8)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = scalar.Select(v1, uint8(0x1), uint8(0x0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v7 := v1
+	var v8 int64
+	var v9 int64
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*int64)(scalar.At(v10))
+			v9 = *(*int64)(scalar.At(v11))
+		}
+		v13 := scalar.Select((v8 == v9), uint8(0x1), uint8(0x0))
+		v7 = v7 + -1
+		*(*uint8)(scalar.At(v12)) = v13
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 1
 	}
 }

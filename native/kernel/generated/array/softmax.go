@@ -3,841 +3,1947 @@
 package array
 
 import "math"
+import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func logsumexpFloat32Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(a.State.At(0, i*4)) = math.Float32frombits(0xff800000)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float32)(scalar.At(v2 + v3*4)) = math.Float32frombits(0xff800000)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func logsumexpFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := math.Float32frombits(0xff800000)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := scalar.Max(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))), acc0)
-				acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := math.Float32frombits(0xff800000)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v8 = scalar.Max(*(*float32)(scalar.At(v9)), v8)
+					v9 = v9 + 4
+					v10 = v10 + -1
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float32)(a.State.At(0, r*4)) = scalar.Max(acc0, *(*float32)(a.State.At(0, r*4)))
+			v10 = v10 + 1
+			*(*float32)(scalar.At(v4 + v6*4)) = scalar.Max(v8, *(*float32)(scalar.At(v4 + v6*4)))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func logsumexpFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float32)(a.State.At(0, lane*4))
-		for r := range a.Rows {
-			v1 := scalar.Max(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))), acc0)
-			acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float32)(scalar.At(v5 + v7*4))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = scalar.Max(*(*float32)(scalar.At(v11)), v10)
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float32)(scalar.At(v5 + v7*4)) = v10
+				v8 = v8 + 4
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float32)(a.State.At(0, lane*4)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func logsumexpFloat32Pass2Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(a.State.At(2, i*4)), *(*float32)(a.State.At(3, i*4)), *(*float32)(a.State.At(4, i*4)) = float32(0), float32(0), float32(0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float32)(scalar.At(v2 + v3*4 + 16640)) = float32(0)
+		*(*float32)(scalar.At(v2 + v3*4 + 24960)) = float32(0)
+		*(*float32)(scalar.At(v2 + v3*4 + 33280)) = float32(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func logsumexpFloat32Pass2Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1, acc2 := float32(0), float32(0), float32(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				v2 := *(*float32)(a.State.At(0, r*4))
-				v3 := (v1 != v2)
-				v4 := (v1 - v2)
-				v5 := (v4 - v1)
-				v6 := scalar.Max(float32(-120), v4)
-				v7 := scalar.Max(scalar.Min(((v1-(v4-v5))-(v2+v5)), float32(0.00390625)), float32(-0.00390625))
-				v8 := (scalar.FMA32(v6, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-				v9 := (scalar.FMA32(-(v8), float32(0.6931472), v6) + scalar.FMA32(-(v8), float32(-1.9046542e-09), v7))
-				v10 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v9, float32(0.008368675)), v9, float32(0.04166826))
-				v11 := scalar.FMA32(scalar.FMA32(v10, v9, float32(0.16666521)), v9, float32(0.49999994))
-				v12 := math.Float32frombits((math.Float32bits((v8 + float32(1.2583134e+07))) << 23))
-				v13 := float32(scalar.FMA32(scalar.FMA32(v11, v9, float32(1)), v9, float32(1)) * v12)
-				v14 := scalar.Select(v3, float32(v13*float32(2.524355e-29)), float32(0))
-				v15 := scalar.Max(acc0, v14)
-				v16 := scalar.Min(acc0, v14)
-				v17 := (v15 + v16)
-				acc0, acc1, acc2 = v17, (acc1 + (v16 - (v17 - v15))), (acc2 + scalar.Select(v3, float32(0), float32(1)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float32(0)
+			v9 := float32(0)
+			v10 := float32(0)
+			v11 := *(*float32)(scalar.At(v3 + v6*4))
+			v12 := v7
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := float32(0)
+					v15 := float32(0)
+					v16 := float32(0)
+					v17 := 64
+					for {
+						v18 := *(*float32)(scalar.At(v12))
+						v19 := (v18 != v11)
+						v20 := (v18 - v11)
+						v21 := (v20 - v18)
+						v22 := scalar.Max(float32(-120), v20)
+						v23 := scalar.Max(scalar.Min(((v18-(v20-v21))-(v11+v21)), float32(0.00390625)), float32(-0.00390625))
+						v24 := (scalar.FMA32(v22, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+						v25 := (scalar.FMA32(-(v24), float32(0.6931472), v22) + scalar.FMA32(-(v24), float32(-1.9046542e-09), v23))
+						v26 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v25, float32(0.008368675)), v25, float32(0.04166826))
+						v27 := scalar.FMA32(scalar.FMA32(v26, v25, float32(0.16666521)), v25, float32(0.49999994))
+						v28 := float32(scalar.FMA32(scalar.FMA32(v27, v25, float32(1)), v25, float32(1)) * math.Float32frombits((math.Float32bits((v24 + float32(1.2583134e+07))) << 23)))
+						v29 := scalar.Select(v19, float32(v28*float32(2.524355e-29)), float32(0))
+						v30 := scalar.Max(v14, v29)
+						v31 := scalar.Min(v14, v29)
+						v32 := (v30 + v31)
+						v33 := (v15 + (v31 - (v32 - v30)))
+						v34 := (v16 + scalar.Select(v19, float32(0), float32(1)))
+						v14 = v32
+						v15 = v33
+						v16 = v34
+						v12 = v12 + 4
+						v13 = v13 + -1
+						if v13 < 0 {
+							break
+						}
+						v17 = v17 + -1
+						if v17 == 0 {
+							break
+						}
+					}
+					v35 := scalar.Max(v8, v14)
+					v36 := scalar.Min(v8, v14)
+					v37 := (v35 + v36)
+					v38 := ((v9 + v15) + (v36 - (v37 - v35)))
+					v39 := (v10 + v16)
+					v8 = v37
+					v9 = v38
+					v10 = v39
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v18 := *(*float32)(a.State.At(2, r*4))
-			v19 := scalar.Max(acc0, v18)
-			v20 := scalar.Min(acc0, v18)
-			v21 := (v19 + v20)
-			*(*float32)(a.State.At(2, r*4)), *(*float32)(a.State.At(3, r*4)), *(*float32)(a.State.At(4, r*4)) = v21, ((acc1 + *(*float32)(a.State.At(3, r*4))) + (v20 - (v21 - v19))), (acc2 + *(*float32)(a.State.At(4, r*4)))
+			v13 = v13 + 1
+			v40 := *(*float32)(scalar.At(v3 + v6*4 + 16640))
+			v41 := scalar.Max(v8, v40)
+			v42 := scalar.Min(v8, v40)
+			v43 := (v41 + v42)
+			v44 := ((v9 + *(*float32)(scalar.At(v3 + v6*4 + 24960))) + (v42 - (v43 - v41)))
+			v45 := (v10 + *(*float32)(scalar.At(v3 + v6*4 + 33280)))
+			*(*float32)(scalar.At(v3 + v6*4 + 16640)) = v43
+			*(*float32)(scalar.At(v3 + v6*4 + 24960)) = v44
+			*(*float32)(scalar.At(v3 + v6*4 + 33280)) = v45
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func logsumexpFloat32Pass2Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1, acc2 := *(*float32)(a.State.At(2, lane*4)), *(*float32)(a.State.At(3, lane*4)), *(*float32)(a.State.At(4, lane*4))
-		for r := range a.Rows {
-			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := *(*float32)(a.State.At(0, lane*4))
-			v3 := (v1 != v2)
-			v4 := (v1 - v2)
-			v5 := (v4 - v1)
-			v6 := scalar.Max(float32(-120), v4)
-			v7 := scalar.Max(scalar.Min(((v1-(v4-v5))-(v2+v5)), float32(0.00390625)), float32(-0.00390625))
-			v8 := (scalar.FMA32(v6, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-			v9 := (scalar.FMA32(-(v8), float32(0.6931472), v6) + scalar.FMA32(-(v8), float32(-1.9046542e-09), v7))
-			v10 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v9, float32(0.008368675)), v9, float32(0.04166826))
-			v11 := scalar.FMA32(scalar.FMA32(v10, v9, float32(0.16666521)), v9, float32(0.49999994))
-			v12 := math.Float32frombits((math.Float32bits((v8 + float32(1.2583134e+07))) << 23))
-			v13 := float32(scalar.FMA32(scalar.FMA32(v11, v9, float32(1)), v9, float32(1)) * v12)
-			v14 := scalar.Select(v3, float32(v13*float32(2.524355e-29)), float32(0))
-			v15 := scalar.Max(acc0, v14)
-			v16 := scalar.Min(acc0, v14)
-			v17 := (v15 + v16)
-			acc0, acc1, acc2 = v17, (acc1 + (v16 - (v17 - v15))), (acc2 + scalar.Select(v3, float32(0), float32(1)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float32)(scalar.At(v5 + v7*4 + 16640))
+				v11 := *(*float32)(scalar.At(v5 + v7*4 + 24960))
+				v12 := *(*float32)(scalar.At(v5 + v7*4 + 33280))
+				v13 := *(*float32)(scalar.At(v5 + v7*4))
+				v14 := v8
+				v15 := v2
+				for {
+					v16 := *(*float32)(scalar.At(v14))
+					v17 := (v16 != v13)
+					v18 := (v16 - v13)
+					v19 := (v18 - v16)
+					v20 := scalar.Max(float32(-120), v18)
+					v21 := scalar.Max(scalar.Min(((v16-(v18-v19))-(v13+v19)), float32(0.00390625)), float32(-0.00390625))
+					v22 := (scalar.FMA32(v20, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+					v23 := (scalar.FMA32(-(v22), float32(0.6931472), v20) + scalar.FMA32(-(v22), float32(-1.9046542e-09), v21))
+					v24 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v23, float32(0.008368675)), v23, float32(0.04166826))
+					v25 := scalar.FMA32(scalar.FMA32(v24, v23, float32(0.16666521)), v23, float32(0.49999994))
+					v26 := float32(scalar.FMA32(scalar.FMA32(v25, v23, float32(1)), v23, float32(1)) * math.Float32frombits((math.Float32bits((v22 + float32(1.2583134e+07))) << 23)))
+					v27 := scalar.Select(v17, float32(v26*float32(2.524355e-29)), float32(0))
+					v28 := scalar.Max(v10, v27)
+					v29 := scalar.Min(v10, v27)
+					v30 := (v28 + v29)
+					v31 := (v11 + (v29 - (v30 - v28)))
+					v32 := (v12 + scalar.Select(v17, float32(0), float32(1)))
+					v10 = v30
+					v11 = v31
+					v12 = v32
+					v14 = v14 + v6
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float32)(scalar.At(v5 + v7*4 + 16640)) = v10
+				*(*float32)(scalar.At(v5 + v7*4 + 24960)) = v11
+				*(*float32)(scalar.At(v5 + v7*4 + 33280)) = v12
+				v8 = v8 + 4
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float32)(a.State.At(2, lane*4)), *(*float32)(a.State.At(3, lane*4)), *(*float32)(a.State.At(4, lane*4)) = acc0, acc1, acc2
+		v9 = v9 + 1
 	}
 }
 
 func logsumexpFloat32Seal(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (float64(*(*float32)(a.State.At(2, i*4))) + float64(*(*float32)(a.State.At(3, i*4))))
-		*(*float64)(a.State.At(1, i*8)) = ((float64(*(*float32)(a.State.At(4, i*4))) - float64(1)) + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := (float64(*(*float32)(scalar.At(v2 + v3*4 + 16640))) + float64(*(*float32)(scalar.At(v2 + v3*4 + 24960))))
+		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = (float64(*(*float32)(scalar.At(v2 + v3*4 + 33280))) - float64(1)) + v5
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func logsumexpFloat32Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float32)(a.State.At(0, i*4))
-		v2 := *(*float64)(a.State.At(1, i*8))
-		v3 := *(*float32)(a.Other.At(0, i*4))
-		v4 := *(*float64)(a.Other.At(1, i*8))
-		v5 := (v3 < v1)
-		v6 := scalar.Max(v1, v3)
-		v7 := scalar.Min(v1, v3)
-		v8 := float64(v7)
-		v9 := float64(v6)
-		v10 := (v8 - v9)
-		v11 := (v10 - v8)
-		v12 := scalar.Max(float64(-800), v10)
-		v13 := scalar.Max(scalar.Min(((v8-(v10-v11))-(v9+v11)), float64(0.00390625)), float64(-0.00390625))
-		v14 := math.FMA(v12, float64(1.4426950408889634), float64(6.755399441055744e+15))
-		v15 := (v14 - float64(6.755399441055744e+15))
-		v16 := (math.FMA(-(v15), float64(0.6931471805599453), v12) + math.FMA(-(v15), float64(2.3190468138462996e-17), v13))
-		v17 := math.FMA(v16, v16, -(float64(3.8725919148493183e-121)))
-		v18 := math.FMA(float64(2.500409870974204e-08), v17, float64(2.7557573901553405e-06))
-		v19 := math.FMA(math.FMA(v18, v17, float64(0.00019841269520167072)), v17, float64(0.008333333333488407))
-		v20 := math.FMA(float64(2.763048391728003e-07), v17, float64(2.4801492387466058e-05))
-		v21 := math.FMA(math.FMA(v20, v17, float64(0.0013888888944386536)), v17, float64(0.04166666666652687))
-		v22 := math.FMA(math.FMA(math.FMA(v19, v16, v21), v16, float64(0.16666666666666421)), v16, float64(0.5000000000000011))
-		v23 := math.Float64frombits((math.Float64bits((v15 + float64(6.755399441057534e+15))) << 52))
-		v24 := float64(math.FMA(math.FMA(v22, v16, float64(1)), v16, float64(1)) * v23)
-		v25 := scalar.Select((v6 == v7), float64(1), float64(v24*float64(1.2882297539194267e-231)))
-		v26 := math.FMA((scalar.Select(v5, v4, v2) + float64(1)), v25, scalar.Select(v5, v2, v4))
-		*(*float32)(a.State.At(0, i*4)), *(*float64)(a.State.At(1, i*8)) = v6, v26
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*float32)(scalar.At(v2 + v4*4))
+		v7 := *(*float32)(scalar.At(v3 + v4*4))
+		v8 := (v6 < v7)
+		v9 := scalar.Max(v7, v6)
+		v10 := scalar.Min(v7, v6)
+		v11 := float64(v10)
+		v12 := float64(v9)
+		v13 := (v11 - v12)
+		v14 := (v13 - v11)
+		v15 := scalar.Max(float64(-800), v13)
+		v16 := scalar.Max(scalar.Min(((v11-(v13-v14))-(v12+v14)), float64(0.00390625)), float64(-0.00390625))
+		v17 := (math.FMA(v15, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+		v18 := (math.FMA(-(v17), float64(0.6931471805599453), v15) + math.FMA(-(v17), float64(2.3190468138462996e-17), v16))
+		v19 := math.FMA(v18, v18, -(float64(3.8725919148493183e-121)))
+		v20 := math.FMA(math.FMA(float64(2.500409870974204e-08), v19, float64(2.7557573901553405e-06)), v19, float64(0.00019841269520167072))
+		v21 := math.FMA(math.FMA(float64(2.763048391728003e-07), v19, float64(2.4801492387466058e-05)), v19, float64(0.0013888888944386536))
+		v22 := math.FMA(math.FMA(v20, v19, float64(0.008333333333488407)), v18, math.FMA(v21, v19, float64(0.04166666666652687)))
+		v23 := math.FMA(math.FMA(v22, v18, float64(0.16666666666666421)), v18, float64(0.5000000000000011))
+		v24 := math.Float64frombits((math.Float64bits((v17 + float64(6.755399441057534e+15))) << 52))
+		v25 := float64(float64(math.FMA(math.FMA(v23, v18, float64(1)), v18, float64(1))*v24) * float64(1.2882297539194267e-231))
+		v26 := *(*float64)(scalar.At(v2 + v4*8 + 8320))
+		v27 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
+		v28 := math.FMA((scalar.Select(v8, v26, v27) + float64(1)), scalar.Select((v9 == v10), float64(1), v25), scalar.Select(v8, v27, v26))
+		*(*float32)(scalar.At(v3 + v4*4)) = v9
+		*(*float64)(scalar.At(v3 + v4*8 + 8320)) = v28
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func logsumexpFloat32Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(a.State.At(1, i*8))
-		v2 := (v1 + float64(1))
-		v3 := (v2 < float64(2.2250738585072014e-308))
-		v4 := math.Float64bits(scalar.Select(v3, float64(v2*float64(1.8446744073709552e+19)), v2))
-		v5 := math.Float64frombits((((v4 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
-		v6 := scalar.Select(v3, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v7 := scalar.Select((v2 == math.Float64frombits(0x7ff0000000000000)), v2, (v5 - v6))
-		v8 := scalar.Select((v2 == float64(0)), math.Float64frombits(0xfff0000000000000), v7)
-		v9 := scalar.Select((float64(0) <= v2), v8, math.Float64frombits(0x7ff8000000000001))
-		v10 := (math.Float64bits(((float64(2) - v9) + float64(6.755399441056767e+15))) << 52)
-		v11 := math.Float64frombits(v10)
-		v12 := scalar.Min(float64(math.FMA(v1, v11, (v11-float64(4)))*float64(0.25)), float64(1))
-		v13 := scalar.Select((v9 == float64(0)), v1, scalar.Max(v12, float64(-0.5)))
-		v14 := ((v13 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
-		v15 := (v14 / (v13 + float64(2)))
-		v16 := float64(v15 * v15)
-		v17 := math.FMA(float64(0.07683657678998608), v16, float64(0.07625154736160367))
-		v18 := math.FMA(math.FMA(v17, v16, float64(0.09093174770668687)), v16, float64(0.11111069337549924))
-		v19 := math.FMA(math.FMA(v18, v16, float64(0.14285714696476498)), v16, float64(0.19999999998088105))
-		v20 := math.FMA(math.FMA(v19, v16, float64(0.3333333333333634)), (v16 + v16), -(v14))
-		v21 := (math.FMA(v9, float64(2.3190468138462996e-17), float64(v20*v15)) + v13)
-		v22 := (math.Float64bits(math.FMA(v9, float64(0.6931471805599453), v21)) & uint64(0x7fffffffffffffff))
-		v23 := (math.Float64bits(math.Float64frombits(v22)) ^ (math.Float64bits(v1) & uint64(0x8000000000000000)))
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = (float64(*(*float32)(a.State.At(0, i*4))) + math.Float64frombits(v23))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
+		v8 := (v7 + float64(1))
+		v9 := (v8 < float64(2.2250738585072014e-308))
+		v10 := math.Float64bits(scalar.Select(v9, float64(v8*float64(1.8446744073709552e+19)), v8))
+		v11 := math.Float64frombits((((v10 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v12 := scalar.Select(v9, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v13 := scalar.Select((v8 == float64(0)), math.Float64frombits(0xfff0000000000000), scalar.Select((v8 == math.Float64frombits(0x7ff0000000000000)), v8, (v11-v12)))
+		v14 := scalar.Select((float64(0) <= v8), v13, math.Float64frombits(0x7ff8000000000001))
+		v15 := math.Float64frombits((math.Float64bits(((float64(2) - v14) + float64(6.755399441056767e+15))) << 52))
+		v16 := scalar.Min(float64(math.FMA(v7, v15, (v15-float64(4)))*float64(0.25)), float64(1))
+		v17 := scalar.Select((v14 == float64(0)), v7, scalar.Max(v16, float64(-0.5)))
+		v18 := ((v17 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
+		v19 := (v18 / (v17 + float64(2)))
+		v20 := float64(v19 * v19)
+		v21 := math.FMA(math.FMA(float64(0.07683657678998608), v20, float64(0.07625154736160367)), v20, float64(0.09093174770668687))
+		v22 := math.FMA(math.FMA(v21, v20, float64(0.11111069337549924)), v20, float64(0.14285714696476498))
+		v23 := math.FMA(math.FMA(v22, v20, float64(0.19999999998088105)), v20, float64(0.3333333333333634))
+		v24 := math.FMA(v14, float64(2.3190468138462996e-17), float64(math.FMA(v23, (v20+v20), -(v18))*v19))
+		v25 := (math.Float64bits(math.FMA(v14, float64(0.6931471805599453), (v24+v17))) & uint64(0x7fffffffffffffff))
+		v26 := math.Float64frombits((v25 ^ (math.Float64bits(v7) & uint64(0x8000000000000000))))
+		v27 := (float64(*(*float32)(scalar.At(v3 + v4*4))) + v26)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v6)) = v27
+		v6 = v6 + 8
+		v4 = v4 + 1
 	}
 }
 
 func logsumexpFloat64Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(0, i*8)) = math.Float64frombits(0xfff0000000000000)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float64)(scalar.At(v2 + v3*8)) = math.Float64frombits(0xfff0000000000000)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func logsumexpFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := math.Float64frombits(0xfff0000000000000)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := scalar.Max(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))), acc0)
-				acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := math.Float64frombits(0xfff0000000000000)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v8 = scalar.Max(*(*float64)(scalar.At(v9)), v8)
+					v9 = v9 + 8
+					v10 = v10 + -1
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = scalar.Max(acc0, *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = scalar.Max(v8, *(*float64)(scalar.At(v4 + v6*8)))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func logsumexpFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := scalar.Max(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))), acc0)
-			acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = scalar.Max(*(*float64)(scalar.At(v11)), v10)
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func logsumexpFloat64Pass2Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(4, i*8)) = float64(0), float64(0), float64(0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = float64(0)
+		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = float64(0)
+		*(*float64)(scalar.At(v2 + v3*8 + 33280)) = float64(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func logsumexpFloat64Pass2Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1, acc2 := float64(0), float64(0), float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*float64)(a.State.At(0, r*8))
-				v3 := (v1 != v2)
-				v4 := (v1 - v2)
-				v5 := (v4 - v1)
-				v6 := scalar.Max(float64(-800), v4)
-				v7 := scalar.Max(scalar.Min(((v1-(v4-v5))-(v2+v5)), float64(0.00390625)), float64(-0.00390625))
-				v8 := math.FMA(v6, float64(1.4426950408889634), float64(6.755399441055744e+15))
-				v9 := (v8 - float64(6.755399441055744e+15))
-				v10 := (math.FMA(-(v9), float64(0.6931471805599453), v6) + math.FMA(-(v9), float64(2.3190468138462996e-17), v7))
-				v11 := math.FMA(v10, v10, -(float64(3.8725919148493183e-121)))
-				v12 := math.FMA(float64(2.500409870974204e-08), v11, float64(2.7557573901553405e-06))
-				v13 := math.FMA(math.FMA(v12, v11, float64(0.00019841269520167072)), v11, float64(0.008333333333488407))
-				v14 := math.FMA(float64(2.763048391728003e-07), v11, float64(2.4801492387466058e-05))
-				v15 := math.FMA(math.FMA(v14, v11, float64(0.0013888888944386536)), v11, float64(0.04166666666652687))
-				v16 := math.FMA(math.FMA(math.FMA(v13, v10, v15), v10, float64(0.16666666666666421)), v10, float64(0.5000000000000011))
-				v17 := math.Float64frombits((math.Float64bits((v9 + float64(6.755399441057534e+15))) << 52))
-				v18 := float64(math.FMA(math.FMA(v16, v10, float64(1)), v10, float64(1)) * v17)
-				v19 := scalar.Select(v3, float64(v18*float64(1.2882297539194267e-231)), float64(0))
-				v20 := scalar.Max(acc0, v19)
-				v21 := scalar.Min(acc0, v19)
-				v22 := (v20 + v21)
-				acc0, acc1, acc2 = v22, (acc1 + (v21 - (v22 - v20))), (acc2 + scalar.Select(v3, float64(0), float64(1)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := float64(0)
+			v10 := float64(0)
+			v11 := *(*float64)(scalar.At(v3 + v6*8))
+			v12 := v7
+			v13 := (v4 - 1)
+			if 0 <= v13 {
+				for {
+					v14 := float64(0)
+					v15 := float64(0)
+					v16 := float64(0)
+					v17 := 64
+					for {
+						v18 := *(*float64)(scalar.At(v12))
+						v19 := (v18 != v11)
+						v20 := (v18 - v11)
+						v21 := (v20 - v18)
+						v22 := scalar.Max(float64(-800), v20)
+						v23 := scalar.Max(scalar.Min(((v18-(v20-v21))-(v11+v21)), float64(0.00390625)), float64(-0.00390625))
+						v24 := (math.FMA(v22, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+						v25 := (math.FMA(-(v24), float64(0.6931471805599453), v22) + math.FMA(-(v24), float64(2.3190468138462996e-17), v23))
+						v26 := math.FMA(v25, v25, -(float64(3.8725919148493183e-121)))
+						v27 := math.FMA(math.FMA(float64(2.500409870974204e-08), v26, float64(2.7557573901553405e-06)), v26, float64(0.00019841269520167072))
+						v28 := math.FMA(math.FMA(float64(2.763048391728003e-07), v26, float64(2.4801492387466058e-05)), v26, float64(0.0013888888944386536))
+						v29 := math.FMA(math.FMA(v27, v26, float64(0.008333333333488407)), v25, math.FMA(v28, v26, float64(0.04166666666652687)))
+						v30 := math.FMA(math.FMA(v29, v25, float64(0.16666666666666421)), v25, float64(0.5000000000000011))
+						v31 := math.Float64frombits((math.Float64bits((v24 + float64(6.755399441057534e+15))) << 52))
+						v32 := float64(float64(math.FMA(math.FMA(v30, v25, float64(1)), v25, float64(1))*v31) * float64(1.2882297539194267e-231))
+						v33 := scalar.Select(v19, v32, float64(0))
+						v34 := scalar.Max(v14, v33)
+						v35 := scalar.Min(v14, v33)
+						v36 := (v34 + v35)
+						v37 := (v15 + (v35 - (v36 - v34)))
+						v38 := (v16 + scalar.Select(v19, float64(0), float64(1)))
+						v14 = v36
+						v15 = v37
+						v16 = v38
+						v12 = v12 + 8
+						v13 = v13 + -1
+						if v13 < 0 {
+							break
+						}
+						v17 = v17 + -1
+						if v17 == 0 {
+							break
+						}
+					}
+					v39 := scalar.Max(v8, v14)
+					v40 := scalar.Min(v8, v14)
+					v41 := (v39 + v40)
+					v42 := ((v9 + v15) + (v40 - (v41 - v39)))
+					v43 := (v10 + v16)
+					v8 = v41
+					v9 = v42
+					v10 = v43
+					if v13 < 0 {
+						break
+					}
+				}
 			}
-			v23 := *(*float64)(a.State.At(2, r*8))
-			v24 := scalar.Max(acc0, v23)
-			v25 := scalar.Min(acc0, v23)
-			v26 := (v24 + v25)
-			*(*float64)(a.State.At(2, r*8)), *(*float64)(a.State.At(3, r*8)), *(*float64)(a.State.At(4, r*8)) = v26, ((acc1 + *(*float64)(a.State.At(3, r*8))) + (v25 - (v26 - v24))), (acc2 + *(*float64)(a.State.At(4, r*8)))
+			v13 = v13 + 1
+			v44 := *(*float64)(scalar.At(v3 + v6*8 + 16640))
+			v45 := scalar.Max(v8, v44)
+			v46 := scalar.Min(v8, v44)
+			v47 := (v45 + v46)
+			v48 := ((v9 + *(*float64)(scalar.At(v3 + v6*8 + 24960))) + (v46 - (v47 - v45)))
+			v49 := (v10 + *(*float64)(scalar.At(v3 + v6*8 + 33280)))
+			*(*float64)(scalar.At(v3 + v6*8 + 16640)) = v47
+			*(*float64)(scalar.At(v3 + v6*8 + 24960)) = v48
+			*(*float64)(scalar.At(v3 + v6*8 + 33280)) = v49
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func logsumexpFloat64Pass2Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1, acc2 := *(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)), *(*float64)(a.State.At(4, lane*8))
-		for r := range a.Rows {
-			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*float64)(a.State.At(0, lane*8))
-			v3 := (v1 != v2)
-			v4 := (v1 - v2)
-			v5 := (v4 - v1)
-			v6 := scalar.Max(float64(-800), v4)
-			v7 := scalar.Max(scalar.Min(((v1-(v4-v5))-(v2+v5)), float64(0.00390625)), float64(-0.00390625))
-			v8 := math.FMA(v6, float64(1.4426950408889634), float64(6.755399441055744e+15))
-			v9 := (v8 - float64(6.755399441055744e+15))
-			v10 := (math.FMA(-(v9), float64(0.6931471805599453), v6) + math.FMA(-(v9), float64(2.3190468138462996e-17), v7))
-			v11 := math.FMA(v10, v10, -(float64(3.8725919148493183e-121)))
-			v12 := math.FMA(float64(2.500409870974204e-08), v11, float64(2.7557573901553405e-06))
-			v13 := math.FMA(math.FMA(v12, v11, float64(0.00019841269520167072)), v11, float64(0.008333333333488407))
-			v14 := math.FMA(float64(2.763048391728003e-07), v11, float64(2.4801492387466058e-05))
-			v15 := math.FMA(math.FMA(v14, v11, float64(0.0013888888944386536)), v11, float64(0.04166666666652687))
-			v16 := math.FMA(math.FMA(math.FMA(v13, v10, v15), v10, float64(0.16666666666666421)), v10, float64(0.5000000000000011))
-			v17 := math.Float64frombits((math.Float64bits((v9 + float64(6.755399441057534e+15))) << 52))
-			v18 := float64(math.FMA(math.FMA(v16, v10, float64(1)), v10, float64(1)) * v17)
-			v19 := scalar.Select(v3, float64(v18*float64(1.2882297539194267e-231)), float64(0))
-			v20 := scalar.Max(acc0, v19)
-			v21 := scalar.Min(acc0, v19)
-			v22 := (v20 + v21)
-			acc0, acc1, acc2 = v22, (acc1 + (v21 - (v22 - v20))), (acc2 + scalar.Select(v3, float64(0), float64(1)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8 + 16640))
+				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
+				v12 := *(*float64)(scalar.At(v5 + v7*8 + 33280))
+				v13 := *(*float64)(scalar.At(v5 + v7*8))
+				v14 := v8
+				v15 := v2
+				for {
+					v16 := *(*float64)(scalar.At(v14))
+					v17 := (v16 != v13)
+					v18 := (v16 - v13)
+					v19 := (v18 - v16)
+					v20 := scalar.Max(float64(-800), v18)
+					v21 := scalar.Max(scalar.Min(((v16-(v18-v19))-(v13+v19)), float64(0.00390625)), float64(-0.00390625))
+					v22 := (math.FMA(v20, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+					v23 := (math.FMA(-(v22), float64(0.6931471805599453), v20) + math.FMA(-(v22), float64(2.3190468138462996e-17), v21))
+					v24 := math.FMA(v23, v23, -(float64(3.8725919148493183e-121)))
+					v25 := math.FMA(math.FMA(float64(2.500409870974204e-08), v24, float64(2.7557573901553405e-06)), v24, float64(0.00019841269520167072))
+					v26 := math.FMA(math.FMA(float64(2.763048391728003e-07), v24, float64(2.4801492387466058e-05)), v24, float64(0.0013888888944386536))
+					v27 := math.FMA(math.FMA(v25, v24, float64(0.008333333333488407)), v23, math.FMA(v26, v24, float64(0.04166666666652687)))
+					v28 := math.FMA(math.FMA(v27, v23, float64(0.16666666666666421)), v23, float64(0.5000000000000011))
+					v29 := math.Float64frombits((math.Float64bits((v22 + float64(6.755399441057534e+15))) << 52))
+					v30 := float64(float64(math.FMA(math.FMA(v28, v23, float64(1)), v23, float64(1))*v29) * float64(1.2882297539194267e-231))
+					v31 := scalar.Select(v17, v30, float64(0))
+					v32 := scalar.Max(v10, v31)
+					v33 := scalar.Min(v10, v31)
+					v34 := (v32 + v33)
+					v35 := (v11 + (v33 - (v34 - v32)))
+					v36 := (v12 + scalar.Select(v17, float64(0), float64(1)))
+					v10 = v34
+					v11 = v35
+					v12 = v36
+					v14 = v14 + v6
+					v15 = v15 + -1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8 + 16640)) = v10
+				*(*float64)(scalar.At(v5 + v7*8 + 24960)) = v11
+				*(*float64)(scalar.At(v5 + v7*8 + 33280)) = v12
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)), *(*float64)(a.State.At(4, lane*8)) = acc0, acc1, acc2
+		v9 = v9 + 1
 	}
 }
 
 func logsumexpFloat64Seal(a *kernel.Args) {
-	for i := range a.N {
-		v1 := ((*(*float64)(a.State.At(4, i*8)) - float64(1)) + (*(*float64)(a.State.At(2, i*8)) + *(*float64)(a.State.At(3, i*8))))
-		*(*float64)(a.State.At(1, i*8)) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := (*(*float64)(scalar.At(v2 + v3*8 + 16640)) + *(*float64)(scalar.At(v2 + v3*8 + 24960)))
+		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = (*(*float64)(scalar.At(v2 + v3*8 + 33280)) - float64(1)) + v5
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func logsumexpFloat64Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(a.State.At(0, i*8))
-		v2 := *(*float64)(a.State.At(1, i*8))
-		v3 := *(*float64)(a.Other.At(0, i*8))
-		v4 := *(*float64)(a.Other.At(1, i*8))
-		v5 := (v3 < v1)
-		v6 := scalar.Max(v1, v3)
-		v7 := scalar.Min(v1, v3)
-		v8 := (v7 - v6)
-		v9 := (v8 - v7)
-		v10 := scalar.Max(float64(-800), v8)
-		v11 := scalar.Max(scalar.Min(((v7-(v8-v9))-(v6+v9)), float64(0.00390625)), float64(-0.00390625))
-		v12 := math.FMA(v10, float64(1.4426950408889634), float64(6.755399441055744e+15))
-		v13 := (v12 - float64(6.755399441055744e+15))
-		v14 := (math.FMA(-(v13), float64(0.6931471805599453), v10) + math.FMA(-(v13), float64(2.3190468138462996e-17), v11))
-		v15 := math.FMA(v14, v14, -(float64(3.8725919148493183e-121)))
-		v16 := math.FMA(float64(2.500409870974204e-08), v15, float64(2.7557573901553405e-06))
-		v17 := math.FMA(math.FMA(v16, v15, float64(0.00019841269520167072)), v15, float64(0.008333333333488407))
-		v18 := math.FMA(float64(2.763048391728003e-07), v15, float64(2.4801492387466058e-05))
-		v19 := math.FMA(math.FMA(v18, v15, float64(0.0013888888944386536)), v15, float64(0.04166666666652687))
-		v20 := math.FMA(math.FMA(math.FMA(v17, v14, v19), v14, float64(0.16666666666666421)), v14, float64(0.5000000000000011))
-		v21 := math.Float64frombits((math.Float64bits((v13 + float64(6.755399441057534e+15))) << 52))
-		v22 := float64(math.FMA(math.FMA(v20, v14, float64(1)), v14, float64(1)) * v21)
-		v23 := scalar.Select((v6 == v7), float64(1), float64(v22*float64(1.2882297539194267e-231)))
-		v24 := math.FMA((scalar.Select(v5, v4, v2) + float64(1)), v23, scalar.Select(v5, v2, v4))
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = v6, v24
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*float64)(scalar.At(v2 + v4*8))
+		v7 := *(*float64)(scalar.At(v3 + v4*8))
+		v8 := (v6 < v7)
+		v9 := scalar.Max(v7, v6)
+		v10 := scalar.Min(v7, v6)
+		v11 := (v10 - v9)
+		v12 := (v11 - v10)
+		v13 := scalar.Max(float64(-800), v11)
+		v14 := scalar.Max(scalar.Min(((v10-(v11-v12))-(v9+v12)), float64(0.00390625)), float64(-0.00390625))
+		v15 := (math.FMA(v13, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+		v16 := (math.FMA(-(v15), float64(0.6931471805599453), v13) + math.FMA(-(v15), float64(2.3190468138462996e-17), v14))
+		v17 := math.FMA(v16, v16, -(float64(3.8725919148493183e-121)))
+		v18 := math.FMA(math.FMA(float64(2.500409870974204e-08), v17, float64(2.7557573901553405e-06)), v17, float64(0.00019841269520167072))
+		v19 := math.FMA(math.FMA(float64(2.763048391728003e-07), v17, float64(2.4801492387466058e-05)), v17, float64(0.0013888888944386536))
+		v20 := math.FMA(math.FMA(v18, v17, float64(0.008333333333488407)), v16, math.FMA(v19, v17, float64(0.04166666666652687)))
+		v21 := math.FMA(math.FMA(v20, v16, float64(0.16666666666666421)), v16, float64(0.5000000000000011))
+		v22 := math.Float64frombits((math.Float64bits((v15 + float64(6.755399441057534e+15))) << 52))
+		v23 := float64(float64(math.FMA(math.FMA(v21, v16, float64(1)), v16, float64(1))*v22) * float64(1.2882297539194267e-231))
+		v24 := *(*float64)(scalar.At(v2 + v4*8 + 8320))
+		v25 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
+		v26 := math.FMA((scalar.Select(v8, v24, v25) + float64(1)), scalar.Select((v9 == v10), float64(1), v23), scalar.Select(v8, v25, v24))
+		*(*float64)(scalar.At(v3 + v4*8)) = v9
+		*(*float64)(scalar.At(v3 + v4*8 + 8320)) = v26
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func logsumexpFloat64Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(a.State.At(1, i*8))
-		v2 := (v1 + float64(1))
-		v3 := (v2 < float64(2.2250738585072014e-308))
-		v4 := math.Float64bits(scalar.Select(v3, float64(v2*float64(1.8446744073709552e+19)), v2))
-		v5 := math.Float64frombits((((v4 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
-		v6 := scalar.Select(v3, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v7 := scalar.Select((v2 == math.Float64frombits(0x7ff0000000000000)), v2, (v5 - v6))
-		v8 := scalar.Select((v2 == float64(0)), math.Float64frombits(0xfff0000000000000), v7)
-		v9 := scalar.Select((float64(0) <= v2), v8, math.Float64frombits(0x7ff8000000000001))
-		v10 := (math.Float64bits(((float64(2) - v9) + float64(6.755399441056767e+15))) << 52)
-		v11 := math.Float64frombits(v10)
-		v12 := scalar.Min(float64(math.FMA(v1, v11, (v11-float64(4)))*float64(0.25)), float64(1))
-		v13 := scalar.Select((v9 == float64(0)), v1, scalar.Max(v12, float64(-0.5)))
-		v14 := ((v13 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
-		v15 := (v14 / (v13 + float64(2)))
-		v16 := float64(v15 * v15)
-		v17 := math.FMA(float64(0.07683657678998608), v16, float64(0.07625154736160367))
-		v18 := math.FMA(math.FMA(v17, v16, float64(0.09093174770668687)), v16, float64(0.11111069337549924))
-		v19 := math.FMA(math.FMA(v18, v16, float64(0.14285714696476498)), v16, float64(0.19999999998088105))
-		v20 := math.FMA(math.FMA(v19, v16, float64(0.3333333333333634)), (v16 + v16), -(v14))
-		v21 := (math.FMA(v9, float64(2.3190468138462996e-17), float64(v20*v15)) + v13)
-		v22 := (math.Float64bits(math.FMA(v9, float64(0.6931471805599453), v21)) & uint64(0x7fffffffffffffff))
-		v23 := (math.Float64bits(math.Float64frombits(v22)) ^ (math.Float64bits(v1) & uint64(0x8000000000000000)))
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = (*(*float64)(a.State.At(0, i*8)) + math.Float64frombits(v23))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
+		v8 := (v7 + float64(1))
+		v9 := (v8 < float64(2.2250738585072014e-308))
+		v10 := math.Float64bits(scalar.Select(v9, float64(v8*float64(1.8446744073709552e+19)), v8))
+		v11 := math.Float64frombits((((v10 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v12 := scalar.Select(v9, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v13 := scalar.Select((v8 == float64(0)), math.Float64frombits(0xfff0000000000000), scalar.Select((v8 == math.Float64frombits(0x7ff0000000000000)), v8, (v11-v12)))
+		v14 := scalar.Select((float64(0) <= v8), v13, math.Float64frombits(0x7ff8000000000001))
+		v15 := math.Float64frombits((math.Float64bits(((float64(2) - v14) + float64(6.755399441056767e+15))) << 52))
+		v16 := scalar.Min(float64(math.FMA(v7, v15, (v15-float64(4)))*float64(0.25)), float64(1))
+		v17 := scalar.Select((v14 == float64(0)), v7, scalar.Max(v16, float64(-0.5)))
+		v18 := ((v17 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
+		v19 := (v18 / (v17 + float64(2)))
+		v20 := float64(v19 * v19)
+		v21 := math.FMA(math.FMA(float64(0.07683657678998608), v20, float64(0.07625154736160367)), v20, float64(0.09093174770668687))
+		v22 := math.FMA(math.FMA(v21, v20, float64(0.11111069337549924)), v20, float64(0.14285714696476498))
+		v23 := math.FMA(math.FMA(v22, v20, float64(0.19999999998088105)), v20, float64(0.3333333333333634))
+		v24 := math.FMA(v14, float64(2.3190468138462996e-17), float64(math.FMA(v23, (v20+v20), -(v18))*v19))
+		v25 := (math.Float64bits(math.FMA(v14, float64(0.6931471805599453), (v24+v17))) & uint64(0x7fffffffffffffff))
+		v26 := math.Float64frombits((v25 ^ (math.Float64bits(v7) & uint64(0x8000000000000000))))
+		v27 := (*(*float64)(scalar.At(v3 + v4*8)) + v26)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v6)) = v27
+		v6 = v6 + 8
+		v4 = v4 + 1
 	}
 }
 
 func softmaxFloat32Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(a.State.At(0, i*4)) = float32(-3.4028235e+38)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float32)(scalar.At(v2 + v3*4)) = float32(-3.4028235e+38)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func softmaxFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float32(-3.4028235e+38)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := scalar.Max(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))), acc0)
-				acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float32(-3.4028235e+38)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v8 = scalar.Max(*(*float32)(scalar.At(v9)), v8)
+					v9 = v9 + 4
+					v10 = v10 + -1
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float32)(a.State.At(0, r*4)) = scalar.Max(acc0, *(*float32)(a.State.At(0, r*4)))
+			v10 = v10 + 1
+			*(*float32)(scalar.At(v4 + v6*4)) = scalar.Max(v8, *(*float32)(scalar.At(v4 + v6*4)))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func softmaxFloat32Pass2Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float32)(a.State.At(2, i*4)), *(*float32)(a.State.At(3, i*4)) = float32(1), float32(0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float32)(scalar.At(v2 + v3*4 + 16640)) = float32(1)
+		*(*float32)(scalar.At(v2 + v3*4 + 24960)) = float32(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func softmaxFloat32Pass2Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := float32(1), float32(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) - *(*float32)(a.State.At(0, r*4)))
-				v2 := scalar.Max(float32(-120), v1)
-				v3 := (scalar.FMA32(v2, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-				v4 := scalar.FMA32(-(v3), float32(-1.9046542e-09), scalar.FMA32(-(v3), float32(0.6931472), v2))
-				v5 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v4, float32(0.008368675)), v4, float32(0.04166826))
-				v6 := scalar.FMA32(scalar.FMA32(v5, v4, float32(0.16666521)), v4, float32(0.49999994))
-				v7 := math.Float32frombits((math.Float32bits((v3 + float32(1.2583134e+07))) << 23))
-				v8 := float32(scalar.FMA32(scalar.FMA32(v6, v4, float32(1)), v4, float32(1)) * v7)
-				v9 := float32(v8 * float32(2.524355e-29))
-				v10 := (acc0 + v9)
-				acc0, acc1 = v10, (acc1 + (v9 - (v10 - acc0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float32(1)
+			v9 := float32(0)
+			v10 := *(*float32)(scalar.At(v3 + v6*4))
+			v11 := v7
+			v12 := (v4 - 1)
+			if 0 <= v12 {
+				for {
+					v13 := float32(1)
+					v14 := float32(0)
+					v15 := 64
+					for {
+						v16 := scalar.Max(float32(-120), (*(*float32)(scalar.At(v11)) - v10))
+						v17 := (scalar.FMA32(v16, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+						v18 := scalar.FMA32(-(v17), float32(-1.9046542e-09), scalar.FMA32(-(v17), float32(0.6931472), v16))
+						v19 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v18, float32(0.008368675)), v18, float32(0.04166826))
+						v20 := scalar.FMA32(scalar.FMA32(v19, v18, float32(0.16666521)), v18, float32(0.49999994))
+						v21 := float32(scalar.FMA32(scalar.FMA32(v20, v18, float32(1)), v18, float32(1)) * math.Float32frombits((math.Float32bits((v17 + float32(1.2583134e+07))) << 23)))
+						v22 := float32(v21 * float32(2.524355e-29))
+						v23 := (v13 + v22)
+						v24 := (v14 + (v22 - (v23 - v13)))
+						v13 = v23
+						v14 = v24
+						v11 = v11 + 4
+						v12 = v12 + -1
+						if v12 < 0 {
+							break
+						}
+						v15 = v15 + -1
+						if v15 == 0 {
+							break
+						}
+					}
+					v25 := (v13 - float32(1))
+					v26 := scalar.Max(v8, v25)
+					v27 := scalar.Min(v8, v25)
+					v28 := (v26 + v27)
+					v29 := ((v9 + v14) + (v27 - (v28 - v26)))
+					v8 = v28
+					v9 = v29
+					if v12 < 0 {
+						break
+					}
+				}
 			}
-			v11 := (*(*float32)(a.State.At(2, r*4)) - float32(1))
-			v12 := scalar.Max(acc0, v11)
-			v13 := scalar.Min(acc0, v11)
-			v14 := (v12 + v13)
-			*(*float32)(a.State.At(2, r*4)), *(*float32)(a.State.At(3, r*4)) = v14, ((acc1 + *(*float32)(a.State.At(3, r*4))) + (v13 - (v14 - v12)))
+			v12 = v12 + 1
+			v30 := (*(*float32)(scalar.At(v3 + v6*4 + 16640)) - float32(1))
+			v31 := scalar.Max(v8, v30)
+			v32 := scalar.Min(v8, v30)
+			v33 := (v31 + v32)
+			v34 := ((v9 + *(*float32)(scalar.At(v3 + v6*4 + 24960))) + (v32 - (v33 - v31)))
+			*(*float32)(scalar.At(v3 + v6*4 + 16640)) = v33
+			*(*float32)(scalar.At(v3 + v6*4 + 24960)) = v34
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func softmaxFloat32Pass2Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float32)(a.State.At(2, lane*4)), *(*float32)(a.State.At(3, lane*4))
-		for r := range a.Rows {
-			v1 := (*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))) - *(*float32)(a.State.At(0, lane*4)))
-			v2 := scalar.Max(float32(-120), v1)
-			v3 := (scalar.FMA32(v2, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-			v4 := scalar.FMA32(-(v3), float32(-1.9046542e-09), scalar.FMA32(-(v3), float32(0.6931472), v2))
-			v5 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v4, float32(0.008368675)), v4, float32(0.04166826))
-			v6 := scalar.FMA32(scalar.FMA32(v5, v4, float32(0.16666521)), v4, float32(0.49999994))
-			v7 := math.Float32frombits((math.Float32bits((v3 + float32(1.2583134e+07))) << 23))
-			v8 := float32(scalar.FMA32(scalar.FMA32(v6, v4, float32(1)), v4, float32(1)) * v7)
-			v9 := float32(v8 * float32(2.524355e-29))
-			v10 := (acc0 + v9)
-			acc0, acc1 = v10, (acc1 + (v9 - (v10 - acc0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float32)(scalar.At(v5 + v7*4 + 16640))
+				v11 := *(*float32)(scalar.At(v5 + v7*4 + 24960))
+				v12 := *(*float32)(scalar.At(v5 + v7*4))
+				v13 := v8
+				v14 := v2
+				for {
+					v15 := scalar.Max(float32(-120), (*(*float32)(scalar.At(v13)) - v12))
+					v16 := (scalar.FMA32(v15, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+					v17 := scalar.FMA32(-(v16), float32(-1.9046542e-09), scalar.FMA32(-(v16), float32(0.6931472), v15))
+					v18 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v17, float32(0.008368675)), v17, float32(0.04166826))
+					v19 := scalar.FMA32(scalar.FMA32(v18, v17, float32(0.16666521)), v17, float32(0.49999994))
+					v20 := float32(scalar.FMA32(scalar.FMA32(v19, v17, float32(1)), v17, float32(1)) * math.Float32frombits((math.Float32bits((v16 + float32(1.2583134e+07))) << 23)))
+					v21 := float32(v20 * float32(2.524355e-29))
+					v22 := (v10 + v21)
+					v23 := (v11 + (v21 - (v22 - v10)))
+					v10 = v22
+					v11 = v23
+					v13 = v13 + v6
+					v14 = v14 + -1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float32)(scalar.At(v5 + v7*4 + 16640)) = v10
+				*(*float32)(scalar.At(v5 + v7*4 + 24960)) = v11
+				v8 = v8 + 4
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float32)(a.State.At(2, lane*4)), *(*float32)(a.State.At(3, lane*4)) = acc0, acc1
+		v9 = v9 + 1
 	}
 }
 
 func softmaxFloat32Seal(a *kernel.Args) {
-	for i := range a.N {
-		v1 := ((float64(*(*float32)(a.State.At(2, i*4))) - float64(2)) + float64(*(*float32)(a.State.At(3, i*4))))
-		*(*float64)(a.State.At(1, i*8)) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := ((float64(*(*float32)(scalar.At(v2 + v3*4 + 16640))) - float64(2)) + float64(*(*float32)(scalar.At(v2 + v3*4 + 24960))))
+		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = v5
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func softmaxFloat32Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float32)(a.State.At(0, i*4))
-		v2 := (math.Float32frombits((math.Float32bits(v1) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v3 := scalar.Select(v2, (float64(1) / (float64(1) + *(*float64)(a.State.At(1, i*8)))), math.Float64frombits(0x7ff8000000000001))
-		*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), *(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1, float32(v3)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := 0
+	v6 := v1
+	v7 := v2
+	v8 := v3
+	for {
+		if v6 < 1 {
+			break
+		}
+		v9 := *(*float32)(scalar.At(v4 + v5*4))
+		v10 := (math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
+		v11 := scalar.Select(v10, (float64(1) / (float64(1) + *(*float64)(scalar.At(v4 + v5*8 + 8320)))), math.Float64frombits(0x7ff8000000000001))
+		v12 := float32(v11)
+		v6 = v6 + -1
+		*(*float32)(scalar.At(v7)) = v9
+		*(*float32)(scalar.At(v8)) = v12
+		v7 = v7 + 4
+		v8 = v8 + 4
+		v5 = v5 + 1
 	}
 }
 
 func softmaxFloat32Apply(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))
-		v2 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v3 := (v2 - v1)
-		v4 := (v3 - v2)
-		v5 := scalar.Max(float32(-120), v3)
-		v6 := scalar.Max(scalar.Min(((v2-(v3-v4))-(v1+v4)), float32(0.00390625)), float32(-0.00390625))
-		v7 := (scalar.FMA32(v5, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v8 := (scalar.FMA32(-(v7), float32(0.6931472), v5) + scalar.FMA32(-(v7), float32(-1.9046542e-09), v6))
-		v9 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v8, float32(0.008368675)), v8, float32(0.04166826))
-		v10 := scalar.FMA32(scalar.FMA32(v9, v8, float32(0.16666521)), v8, float32(0.49999994))
-		v11 := math.Float32frombits((math.Float32bits((v7 + float32(1.2583134e+07))) << 23))
-		v12 := float32(scalar.FMA32(scalar.FMA32(v10, v8, float32(1)), v8, float32(1)) * v11)
-		v13 := float32(float32(v12*float32(2.524355e-29)) * *(*float32)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*float32)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v13
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v9 := v1
+	var v10 float32
+	var v11 float32
+	var v12 float32
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*float32)(scalar.At(v13))
+			v11 = *(*float32)(scalar.At(v14))
+			v12 = *(*float32)(scalar.At(v15))
+		}
+		v17 := (v12 - v10)
+		v18 := (v17 - v12)
+		v19 := scalar.Max(float32(-120), v17)
+		v20 := scalar.Max(scalar.Min(((v12-(v17-v18))-(v10+v18)), float32(0.00390625)), float32(-0.00390625))
+		v21 := (scalar.FMA32(v19, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+		v22 := (scalar.FMA32(-(v21), float32(0.6931472), v19) + scalar.FMA32(-(v21), float32(-1.9046542e-09), v20))
+		v23 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v22, float32(0.008368675)), v22, float32(0.04166826))
+		v24 := scalar.FMA32(scalar.FMA32(v23, v22, float32(0.16666521)), v22, float32(0.49999994))
+		v25 := float32(scalar.FMA32(scalar.FMA32(v24, v22, float32(1)), v22, float32(1)) * math.Float32frombits((math.Float32bits((v21 + float32(1.2583134e+07))) << 23)))
+		v26 := float32(float32(v25*float32(2.524355e-29)) * v11)
+		v9 = v9 + -1
+		*(*float32)(scalar.At(v16)) = v26
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 4
 	}
 }
 
 func softmaxFloat32ShortPass2Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := float32(1), float32(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				v2 := *(*float32)(a.State.At(0, r*4))
-				v3 := (v1 - v2)
-				v4 := (v3 - v1)
-				v5 := scalar.Max(float32(-120), v3)
-				v6 := scalar.Max(scalar.Min(((v1-(v3-v4))-(v2+v4)), float32(0.00390625)), float32(-0.00390625))
-				v7 := (scalar.FMA32(v5, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-				v8 := (scalar.FMA32(-(v7), float32(0.6931472), v5) + scalar.FMA32(-(v7), float32(-1.9046542e-09), v6))
-				v9 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v8, float32(0.008368675)), v8, float32(0.04166826))
-				v10 := scalar.FMA32(scalar.FMA32(v9, v8, float32(0.16666521)), v8, float32(0.49999994))
-				v11 := math.Float32frombits((math.Float32bits((v7 + float32(1.2583134e+07))) << 23))
-				v12 := float32(scalar.FMA32(scalar.FMA32(v10, v8, float32(1)), v8, float32(1)) * v11)
-				v13 := float32(v12 * float32(2.524355e-29))
-				v14 := (acc0 + v13)
-				acc0, acc1, *(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))) = v14, (acc1 + (v13 - (v14 - acc0))), v13
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float32(1)
+			v12 := float32(0)
+			v13 := *(*float32)(scalar.At(v4 + v8*4))
+			v14 := v9
+			v15 := v10
+			v16 := (v5 - 1)
+			if 0 <= v16 {
+				for {
+					v17 := float32(1)
+					v18 := float32(0)
+					v19 := 64
+					for {
+						v20 := *(*float32)(scalar.At(v14))
+						v21 := (v20 - v13)
+						v22 := (v21 - v20)
+						v23 := scalar.Max(float32(-120), v21)
+						v24 := scalar.Max(scalar.Min(((v20-(v21-v22))-(v13+v22)), float32(0.00390625)), float32(-0.00390625))
+						v25 := (scalar.FMA32(v23, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+						v26 := (scalar.FMA32(-(v25), float32(0.6931472), v23) + scalar.FMA32(-(v25), float32(-1.9046542e-09), v24))
+						v27 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v26, float32(0.008368675)), v26, float32(0.04166826))
+						v28 := scalar.FMA32(scalar.FMA32(v27, v26, float32(0.16666521)), v26, float32(0.49999994))
+						v29 := float32(scalar.FMA32(scalar.FMA32(v28, v26, float32(1)), v26, float32(1)) * math.Float32frombits((math.Float32bits((v25 + float32(1.2583134e+07))) << 23)))
+						v30 := float32(v29 * float32(2.524355e-29))
+						v31 := (v17 + v30)
+						v32 := (v18 + (v30 - (v31 - v17)))
+						*(*float32)(scalar.At(v15)) = v30
+						v17 = v31
+						v18 = v32
+						v14 = v14 + 4
+						v15 = v15 + 4
+						v16 = v16 + -1
+						if v16 < 0 {
+							break
+						}
+						v19 = v19 + -1
+						if v19 == 0 {
+							break
+						}
+					}
+					v33 := (v17 - float32(1))
+					v34 := scalar.Max(v11, v33)
+					v35 := scalar.Min(v11, v33)
+					v36 := (v34 + v35)
+					v37 := ((v12 + v18) + (v35 - (v36 - v34)))
+					v11 = v36
+					v12 = v37
+					if v16 < 0 {
+						break
+					}
+				}
 			}
-			v15 := (*(*float32)(a.State.At(2, r*4)) - float32(1))
-			v16 := scalar.Max(acc0, v15)
-			v17 := scalar.Min(acc0, v15)
-			v18 := (v16 + v17)
-			*(*float32)(a.State.At(2, r*4)), *(*float32)(a.State.At(3, r*4)) = v18, ((acc1 + *(*float32)(a.State.At(3, r*4))) + (v17 - (v18 - v16)))
+			v16 = v16 + 1
+			v38 := (*(*float32)(scalar.At(v4 + v8*4 + 16640)) - float32(1))
+			v39 := scalar.Max(v11, v38)
+			v40 := scalar.Min(v11, v38)
+			v41 := (v39 + v40)
+			v42 := ((v12 + *(*float32)(scalar.At(v4 + v8*4 + 24960))) + (v40 - (v41 - v39)))
+			*(*float32)(scalar.At(v4 + v8*4 + 16640)) = v41
+			*(*float32)(scalar.At(v4 + v8*4 + 24960)) = v42
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func softmaxFloat32ShortPass2Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float32)(a.State.At(2, lane*4)), *(*float32)(a.State.At(3, lane*4))
-		for r := range a.Rows {
-			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := *(*float32)(a.State.At(0, lane*4))
-			v3 := (v1 - v2)
-			v4 := (v3 - v1)
-			v5 := scalar.Max(float32(-120), v3)
-			v6 := scalar.Max(scalar.Min(((v1-(v3-v4))-(v2+v4)), float32(0.00390625)), float32(-0.00390625))
-			v7 := (scalar.FMA32(v5, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-			v8 := (scalar.FMA32(-(v7), float32(0.6931472), v5) + scalar.FMA32(-(v7), float32(-1.9046542e-09), v6))
-			v9 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v8, float32(0.008368675)), v8, float32(0.04166826))
-			v10 := scalar.FMA32(scalar.FMA32(v9, v8, float32(0.16666521)), v8, float32(0.49999994))
-			v11 := math.Float32frombits((math.Float32bits((v7 + float32(1.2583134e+07))) << 23))
-			v12 := float32(scalar.FMA32(scalar.FMA32(v10, v8, float32(1)), v8, float32(1)) * v11)
-			v13 := float32(v12 * float32(2.524355e-29))
-			v14 := (acc0 + v13)
-			acc0, acc1, *(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))) = v14, (acc1 + (v13 - (v14 - acc0))), v13
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float32)(scalar.At(v6 + v9*4 + 16640))
+				v14 := *(*float32)(scalar.At(v6 + v9*4 + 24960))
+				v15 := *(*float32)(scalar.At(v6 + v9*4))
+				v16 := v10
+				v17 := v11
+				v18 := v3
+				for {
+					v19 := *(*float32)(scalar.At(v16))
+					v20 := (v19 - v15)
+					v21 := (v20 - v19)
+					v22 := scalar.Max(float32(-120), v20)
+					v23 := scalar.Max(scalar.Min(((v19-(v20-v21))-(v15+v21)), float32(0.00390625)), float32(-0.00390625))
+					v24 := (scalar.FMA32(v22, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+					v25 := (scalar.FMA32(-(v24), float32(0.6931472), v22) + scalar.FMA32(-(v24), float32(-1.9046542e-09), v23))
+					v26 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v25, float32(0.008368675)), v25, float32(0.04166826))
+					v27 := scalar.FMA32(scalar.FMA32(v26, v25, float32(0.16666521)), v25, float32(0.49999994))
+					v28 := float32(scalar.FMA32(scalar.FMA32(v27, v25, float32(1)), v25, float32(1)) * math.Float32frombits((math.Float32bits((v24 + float32(1.2583134e+07))) << 23)))
+					v29 := float32(v28 * float32(2.524355e-29))
+					v30 := (v13 + v29)
+					v31 := (v14 + (v29 - (v30 - v13)))
+					*(*float32)(scalar.At(v17)) = v29
+					v13 = v30
+					v14 = v31
+					v16 = v16 + v7
+					v17 = v17 + v8
+					v18 = v18 + -1
+					if v18 <= 0 {
+						break
+					}
+				}
+				*(*float32)(scalar.At(v6 + v9*4 + 16640)) = v13
+				*(*float32)(scalar.At(v6 + v9*4 + 24960)) = v14
+				v10 = v10 + 4
+				v11 = v11 + 4
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float32)(a.State.At(2, lane*4)), *(*float32)(a.State.At(3, lane*4)) = acc0, acc1
+		v12 = v12 + 1
 	}
 }
 
 func softmaxFloat32ShortApply(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float32(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) * *(*float32)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*float32)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := v1
+	var v8 float32
+	var v9 float32
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float32)(scalar.At(v10))
+			v9 = *(*float32)(scalar.At(v11))
+		}
+		v13 := float32(v9 * v8)
+		v7 = v7 + -1
+		*(*float32)(scalar.At(v12)) = v13
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 4
 	}
 }
 
 func softmaxFloat64Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(0, i*8)) = float64(-1.7976931348623157e+308)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float64)(scalar.At(v2 + v3*8)) = float64(-1.7976931348623157e+308)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func softmaxFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(-1.7976931348623157e+308)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := scalar.Max(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))), acc0)
-				acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(-1.7976931348623157e+308)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v8 = scalar.Max(*(*float64)(scalar.At(v9)), v8)
+					v9 = v9 + 8
+					v10 = v10 + -1
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = scalar.Max(acc0, *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = scalar.Max(v8, *(*float64)(scalar.At(v4 + v6*8)))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func softmaxFloat64Pass2Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(2, i*8)), *(*float64)(a.State.At(3, i*8)) = float64(1), float64(0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = float64(1)
+		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = float64(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func softmaxFloat64Pass2Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := float64(1), float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(a.State.At(0, r*8)))
-				v2 := scalar.Max(float64(-800), v1)
-				v3 := math.FMA(v2, float64(1.4426950408889634), float64(6.755399441055744e+15))
-				v4 := (v3 - float64(6.755399441055744e+15))
-				v5 := math.FMA(-(v4), float64(2.3190468138462996e-17), math.FMA(-(v4), float64(0.6931471805599453), v2))
-				v6 := math.FMA(v5, v5, -(float64(3.8725919148493183e-121)))
-				v7 := math.FMA(float64(2.500409870974204e-08), v6, float64(2.7557573901553405e-06))
-				v8 := math.FMA(math.FMA(v7, v6, float64(0.00019841269520167072)), v6, float64(0.008333333333488407))
-				v9 := math.FMA(float64(2.763048391728003e-07), v6, float64(2.4801492387466058e-05))
-				v10 := math.FMA(math.FMA(v9, v6, float64(0.0013888888944386536)), v6, float64(0.04166666666652687))
-				v11 := math.FMA(math.FMA(math.FMA(v8, v5, v10), v5, float64(0.16666666666666421)), v5, float64(0.5000000000000011))
-				v12 := math.Float64frombits((math.Float64bits((v4 + float64(6.755399441057534e+15))) << 52))
-				v13 := float64(float64(math.FMA(math.FMA(v11, v5, float64(1)), v5, float64(1))*v12) * float64(1.2882297539194267e-231))
-				v14 := (acc0 + v13)
-				acc0, acc1 = v14, (acc1 + (v13 - (v14 - acc0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(1)
+			v9 := float64(0)
+			v10 := *(*float64)(scalar.At(v3 + v6*8))
+			v11 := v7
+			v12 := (v4 - 1)
+			if 0 <= v12 {
+				for {
+					v13 := float64(1)
+					v14 := float64(0)
+					v15 := 64
+					for {
+						v16 := scalar.Max(float64(-800), (*(*float64)(scalar.At(v11)) - v10))
+						v17 := (math.FMA(v16, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+						v18 := math.FMA(-(v17), float64(2.3190468138462996e-17), math.FMA(-(v17), float64(0.6931471805599453), v16))
+						v19 := math.FMA(v18, v18, -(float64(3.8725919148493183e-121)))
+						v20 := math.FMA(math.FMA(float64(2.500409870974204e-08), v19, float64(2.7557573901553405e-06)), v19, float64(0.00019841269520167072))
+						v21 := math.FMA(math.FMA(float64(2.763048391728003e-07), v19, float64(2.4801492387466058e-05)), v19, float64(0.0013888888944386536))
+						v22 := math.FMA(math.FMA(v20, v19, float64(0.008333333333488407)), v18, math.FMA(v21, v19, float64(0.04166666666652687)))
+						v23 := math.FMA(math.FMA(v22, v18, float64(0.16666666666666421)), v18, float64(0.5000000000000011))
+						v24 := math.Float64frombits((math.Float64bits((v17 + float64(6.755399441057534e+15))) << 52))
+						v25 := float64(float64(math.FMA(math.FMA(v23, v18, float64(1)), v18, float64(1))*v24) * float64(1.2882297539194267e-231))
+						v26 := (v13 + v25)
+						v27 := (v14 + (v25 - (v26 - v13)))
+						v13 = v26
+						v14 = v27
+						v11 = v11 + 8
+						v12 = v12 + -1
+						if v12 < 0 {
+							break
+						}
+						v15 = v15 + -1
+						if v15 == 0 {
+							break
+						}
+					}
+					v28 := (v13 - float64(1))
+					v29 := scalar.Max(v8, v28)
+					v30 := scalar.Min(v8, v28)
+					v31 := (v29 + v30)
+					v32 := ((v9 + v14) + (v30 - (v31 - v29)))
+					v8 = v31
+					v9 = v32
+					if v12 < 0 {
+						break
+					}
+				}
 			}
-			v15 := (*(*float64)(a.State.At(2, r*8)) - float64(1))
-			v16 := scalar.Max(acc0, v15)
-			v17 := scalar.Min(acc0, v15)
-			v18 := (v16 + v17)
-			*(*float64)(a.State.At(2, r*8)), *(*float64)(a.State.At(3, r*8)) = v18, ((acc1 + *(*float64)(a.State.At(3, r*8))) + (v17 - (v18 - v16)))
+			v12 = v12 + 1
+			v33 := (*(*float64)(scalar.At(v3 + v6*8 + 16640)) - float64(1))
+			v34 := scalar.Max(v8, v33)
+			v35 := scalar.Min(v8, v33)
+			v36 := (v34 + v35)
+			v37 := ((v9 + *(*float64)(scalar.At(v3 + v6*8 + 24960))) + (v35 - (v36 - v34)))
+			*(*float64)(scalar.At(v3 + v6*8 + 16640)) = v36
+			*(*float64)(scalar.At(v3 + v6*8 + 24960)) = v37
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func softmaxFloat64Pass2Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8))
-		for r := range a.Rows {
-			v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) - *(*float64)(a.State.At(0, lane*8)))
-			v2 := scalar.Max(float64(-800), v1)
-			v3 := math.FMA(v2, float64(1.4426950408889634), float64(6.755399441055744e+15))
-			v4 := (v3 - float64(6.755399441055744e+15))
-			v5 := math.FMA(-(v4), float64(2.3190468138462996e-17), math.FMA(-(v4), float64(0.6931471805599453), v2))
-			v6 := math.FMA(v5, v5, -(float64(3.8725919148493183e-121)))
-			v7 := math.FMA(float64(2.500409870974204e-08), v6, float64(2.7557573901553405e-06))
-			v8 := math.FMA(math.FMA(v7, v6, float64(0.00019841269520167072)), v6, float64(0.008333333333488407))
-			v9 := math.FMA(float64(2.763048391728003e-07), v6, float64(2.4801492387466058e-05))
-			v10 := math.FMA(math.FMA(v9, v6, float64(0.0013888888944386536)), v6, float64(0.04166666666652687))
-			v11 := math.FMA(math.FMA(math.FMA(v8, v5, v10), v5, float64(0.16666666666666421)), v5, float64(0.5000000000000011))
-			v12 := math.Float64frombits((math.Float64bits((v4 + float64(6.755399441057534e+15))) << 52))
-			v13 := float64(float64(math.FMA(math.FMA(v11, v5, float64(1)), v5, float64(1))*v12) * float64(1.2882297539194267e-231))
-			v14 := (acc0 + v13)
-			acc0, acc1 = v14, (acc1 + (v13 - (v14 - acc0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8 + 16640))
+				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
+				v12 := *(*float64)(scalar.At(v5 + v7*8))
+				v13 := v8
+				v14 := v2
+				for {
+					v15 := scalar.Max(float64(-800), (*(*float64)(scalar.At(v13)) - v12))
+					v16 := (math.FMA(v15, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+					v17 := math.FMA(-(v16), float64(2.3190468138462996e-17), math.FMA(-(v16), float64(0.6931471805599453), v15))
+					v18 := math.FMA(v17, v17, -(float64(3.8725919148493183e-121)))
+					v19 := math.FMA(math.FMA(float64(2.500409870974204e-08), v18, float64(2.7557573901553405e-06)), v18, float64(0.00019841269520167072))
+					v20 := math.FMA(math.FMA(float64(2.763048391728003e-07), v18, float64(2.4801492387466058e-05)), v18, float64(0.0013888888944386536))
+					v21 := math.FMA(math.FMA(v19, v18, float64(0.008333333333488407)), v17, math.FMA(v20, v18, float64(0.04166666666652687)))
+					v22 := math.FMA(math.FMA(v21, v17, float64(0.16666666666666421)), v17, float64(0.5000000000000011))
+					v23 := math.Float64frombits((math.Float64bits((v16 + float64(6.755399441057534e+15))) << 52))
+					v24 := float64(float64(math.FMA(math.FMA(v22, v17, float64(1)), v17, float64(1))*v23) * float64(1.2882297539194267e-231))
+					v25 := (v10 + v24)
+					v26 := (v11 + (v24 - (v25 - v10)))
+					v10 = v25
+					v11 = v26
+					v13 = v13 + v6
+					v14 = v14 + -1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8 + 16640)) = v10
+				*(*float64)(scalar.At(v5 + v7*8 + 24960)) = v11
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)) = acc0, acc1
+		v9 = v9 + 1
 	}
 }
 
 func softmaxFloat64Seal(a *kernel.Args) {
-	for i := range a.N {
-		v1 := ((*(*float64)(a.State.At(2, i*8)) - float64(2)) + *(*float64)(a.State.At(3, i*8)))
-		*(*float64)(a.State.At(1, i*8)) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := ((*(*float64)(scalar.At(v2 + v3*8 + 16640)) - float64(2)) + *(*float64)(scalar.At(v2 + v3*8 + 24960)))
+		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = v5
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func softmaxFloat64Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(a.State.At(0, i*8))
-		v2 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-		v3 := scalar.Select((v2 < math.Float64frombits(0x7ff0000000000000)), (float64(1) / (float64(1) + *(*float64)(a.State.At(1, i*8)))), math.Float64frombits(0x7ff8000000000001))
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), *(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = v1, v3
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := 0
+	v6 := v1
+	v7 := v2
+	v8 := v3
+	for {
+		if v6 < 1 {
+			break
+		}
+		v9 := *(*float64)(scalar.At(v4 + v5*8))
+		v10 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
+		v11 := scalar.Select(v10, (float64(1) / (float64(1) + *(*float64)(scalar.At(v4 + v5*8 + 8320)))), math.Float64frombits(0x7ff8000000000001))
+		v6 = v6 + -1
+		*(*float64)(scalar.At(v7)) = v9
+		*(*float64)(scalar.At(v8)) = v11
+		v7 = v7 + 8
+		v8 = v8 + 8
+		v5 = v5 + 1
 	}
 }
 
 func softmaxFloat64Apply(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))
-		v2 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v3 := (v2 - v1)
-		v4 := (v3 - v2)
-		v5 := scalar.Max(float64(-800), v3)
-		v6 := scalar.Max(scalar.Min(((v2-(v3-v4))-(v1+v4)), float64(0.00390625)), float64(-0.00390625))
-		v7 := math.FMA(v5, float64(1.4426950408889634), float64(6.755399441055744e+15))
-		v8 := (v7 - float64(6.755399441055744e+15))
-		v9 := (math.FMA(-(v8), float64(0.6931471805599453), v5) + math.FMA(-(v8), float64(2.3190468138462996e-17), v6))
-		v10 := math.FMA(v9, v9, -(float64(3.8725919148493183e-121)))
-		v11 := math.FMA(float64(2.500409870974204e-08), v10, float64(2.7557573901553405e-06))
-		v12 := math.FMA(math.FMA(v11, v10, float64(0.00019841269520167072)), v10, float64(0.008333333333488407))
-		v13 := math.FMA(float64(2.763048391728003e-07), v10, float64(2.4801492387466058e-05))
-		v14 := math.FMA(math.FMA(v13, v10, float64(0.0013888888944386536)), v10, float64(0.04166666666652687))
-		v15 := math.FMA(math.FMA(math.FMA(v12, v9, v14), v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
-		v16 := math.Float64frombits((math.Float64bits((v8 + float64(6.755399441057534e+15))) << 52))
-		v17 := float64(float64(math.FMA(math.FMA(v15, v9, float64(1)), v9, float64(1))*v16) * float64(1.2882297539194267e-231))
-		v18 := float64(v17 * *(*float64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*float64)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v18
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v9 := v1
+	var v10 float64
+	var v11 float64
+	var v12 float64
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*float64)(scalar.At(v13))
+			v11 = *(*float64)(scalar.At(v14))
+			v12 = *(*float64)(scalar.At(v15))
+		}
+		v17 := (v12 - v10)
+		v18 := (v17 - v12)
+		v19 := scalar.Max(float64(-800), v17)
+		v20 := scalar.Max(scalar.Min(((v12-(v17-v18))-(v10+v18)), float64(0.00390625)), float64(-0.00390625))
+		v21 := (math.FMA(v19, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+		v22 := (math.FMA(-(v21), float64(0.6931471805599453), v19) + math.FMA(-(v21), float64(2.3190468138462996e-17), v20))
+		v23 := math.FMA(v22, v22, -(float64(3.8725919148493183e-121)))
+		v24 := math.FMA(math.FMA(float64(2.500409870974204e-08), v23, float64(2.7557573901553405e-06)), v23, float64(0.00019841269520167072))
+		v25 := math.FMA(math.FMA(float64(2.763048391728003e-07), v23, float64(2.4801492387466058e-05)), v23, float64(0.0013888888944386536))
+		v26 := math.FMA(math.FMA(v24, v23, float64(0.008333333333488407)), v22, math.FMA(v25, v23, float64(0.04166666666652687)))
+		v27 := math.FMA(math.FMA(v26, v22, float64(0.16666666666666421)), v22, float64(0.5000000000000011))
+		v28 := math.Float64frombits((math.Float64bits((v21 + float64(6.755399441057534e+15))) << 52))
+		v29 := float64(float64(math.FMA(math.FMA(v27, v22, float64(1)), v22, float64(1))*v28) * float64(1.2882297539194267e-231))
+		v30 := float64(v29 * v11)
+		v9 = v9 + -1
+		*(*float64)(scalar.At(v16)) = v30
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 8
 	}
 }
 
 func softmaxFloat64ShortPass2Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := float64(1), float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := *(*float64)(a.State.At(0, r*8))
-				v3 := (v1 - v2)
-				v4 := (v3 - v1)
-				v5 := scalar.Max(float64(-800), v3)
-				v6 := scalar.Max(scalar.Min(((v1-(v3-v4))-(v2+v4)), float64(0.00390625)), float64(-0.00390625))
-				v7 := math.FMA(v5, float64(1.4426950408889634), float64(6.755399441055744e+15))
-				v8 := (v7 - float64(6.755399441055744e+15))
-				v9 := (math.FMA(-(v8), float64(0.6931471805599453), v5) + math.FMA(-(v8), float64(2.3190468138462996e-17), v6))
-				v10 := math.FMA(v9, v9, -(float64(3.8725919148493183e-121)))
-				v11 := math.FMA(float64(2.500409870974204e-08), v10, float64(2.7557573901553405e-06))
-				v12 := math.FMA(math.FMA(v11, v10, float64(0.00019841269520167072)), v10, float64(0.008333333333488407))
-				v13 := math.FMA(float64(2.763048391728003e-07), v10, float64(2.4801492387466058e-05))
-				v14 := math.FMA(math.FMA(v13, v10, float64(0.0013888888944386536)), v10, float64(0.04166666666652687))
-				v15 := math.FMA(math.FMA(math.FMA(v12, v9, v14), v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
-				v16 := math.Float64frombits((math.Float64bits((v8 + float64(6.755399441057534e+15))) << 52))
-				v17 := float64(float64(math.FMA(math.FMA(v15, v9, float64(1)), v9, float64(1))*v16) * float64(1.2882297539194267e-231))
-				v18 := (acc0 + v17)
-				acc0, acc1, *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = v18, (acc1 + (v17 - (v18 - acc0))), v17
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := float64(1)
+			v12 := float64(0)
+			v13 := *(*float64)(scalar.At(v4 + v8*8))
+			v14 := v9
+			v15 := v10
+			v16 := (v5 - 1)
+			if 0 <= v16 {
+				for {
+					v17 := float64(1)
+					v18 := float64(0)
+					v19 := 64
+					for {
+						v20 := *(*float64)(scalar.At(v14))
+						v21 := (v20 - v13)
+						v22 := (v21 - v20)
+						v23 := scalar.Max(float64(-800), v21)
+						v24 := scalar.Max(scalar.Min(((v20-(v21-v22))-(v13+v22)), float64(0.00390625)), float64(-0.00390625))
+						v25 := (math.FMA(v23, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+						v26 := (math.FMA(-(v25), float64(0.6931471805599453), v23) + math.FMA(-(v25), float64(2.3190468138462996e-17), v24))
+						v27 := math.FMA(v26, v26, -(float64(3.8725919148493183e-121)))
+						v28 := math.FMA(math.FMA(float64(2.500409870974204e-08), v27, float64(2.7557573901553405e-06)), v27, float64(0.00019841269520167072))
+						v29 := math.FMA(math.FMA(float64(2.763048391728003e-07), v27, float64(2.4801492387466058e-05)), v27, float64(0.0013888888944386536))
+						v30 := math.FMA(math.FMA(v28, v27, float64(0.008333333333488407)), v26, math.FMA(v29, v27, float64(0.04166666666652687)))
+						v31 := math.FMA(math.FMA(v30, v26, float64(0.16666666666666421)), v26, float64(0.5000000000000011))
+						v32 := math.Float64frombits((math.Float64bits((v25 + float64(6.755399441057534e+15))) << 52))
+						v33 := float64(float64(math.FMA(math.FMA(v31, v26, float64(1)), v26, float64(1))*v32) * float64(1.2882297539194267e-231))
+						v34 := (v17 + v33)
+						v35 := (v18 + (v33 - (v34 - v17)))
+						*(*float64)(scalar.At(v15)) = v33
+						v17 = v34
+						v18 = v35
+						v14 = v14 + 8
+						v15 = v15 + 8
+						v16 = v16 + -1
+						if v16 < 0 {
+							break
+						}
+						v19 = v19 + -1
+						if v19 == 0 {
+							break
+						}
+					}
+					v36 := (v17 - float64(1))
+					v37 := scalar.Max(v11, v36)
+					v38 := scalar.Min(v11, v36)
+					v39 := (v37 + v38)
+					v40 := ((v12 + v18) + (v38 - (v39 - v37)))
+					v11 = v39
+					v12 = v40
+					if v16 < 0 {
+						break
+					}
+				}
 			}
-			v19 := (*(*float64)(a.State.At(2, r*8)) - float64(1))
-			v20 := scalar.Max(acc0, v19)
-			v21 := scalar.Min(acc0, v19)
-			v22 := (v20 + v21)
-			*(*float64)(a.State.At(2, r*8)), *(*float64)(a.State.At(3, r*8)) = v22, ((acc1 + *(*float64)(a.State.At(3, r*8))) + (v21 - (v22 - v20)))
+			v16 = v16 + 1
+			v41 := (*(*float64)(scalar.At(v4 + v8*8 + 16640)) - float64(1))
+			v42 := scalar.Max(v11, v41)
+			v43 := scalar.Min(v11, v41)
+			v44 := (v42 + v43)
+			v45 := ((v12 + *(*float64)(scalar.At(v4 + v8*8 + 24960))) + (v43 - (v44 - v42)))
+			*(*float64)(scalar.At(v4 + v8*8 + 16640)) = v44
+			*(*float64)(scalar.At(v4 + v8*8 + 24960)) = v45
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
 		}
 	}
 }
 
 func softmaxFloat64ShortPass2Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8))
-		for r := range a.Rows {
-			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := *(*float64)(a.State.At(0, lane*8))
-			v3 := (v1 - v2)
-			v4 := (v3 - v1)
-			v5 := scalar.Max(float64(-800), v3)
-			v6 := scalar.Max(scalar.Min(((v1-(v3-v4))-(v2+v4)), float64(0.00390625)), float64(-0.00390625))
-			v7 := math.FMA(v5, float64(1.4426950408889634), float64(6.755399441055744e+15))
-			v8 := (v7 - float64(6.755399441055744e+15))
-			v9 := (math.FMA(-(v8), float64(0.6931471805599453), v5) + math.FMA(-(v8), float64(2.3190468138462996e-17), v6))
-			v10 := math.FMA(v9, v9, -(float64(3.8725919148493183e-121)))
-			v11 := math.FMA(float64(2.500409870974204e-08), v10, float64(2.7557573901553405e-06))
-			v12 := math.FMA(math.FMA(v11, v10, float64(0.00019841269520167072)), v10, float64(0.008333333333488407))
-			v13 := math.FMA(float64(2.763048391728003e-07), v10, float64(2.4801492387466058e-05))
-			v14 := math.FMA(math.FMA(v13, v10, float64(0.0013888888944386536)), v10, float64(0.04166666666652687))
-			v15 := math.FMA(math.FMA(math.FMA(v12, v9, v14), v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
-			v16 := math.Float64frombits((math.Float64bits((v8 + float64(6.755399441057534e+15))) << 52))
-			v17 := float64(float64(math.FMA(math.FMA(v15, v9, float64(1)), v9, float64(1))*v16) * float64(1.2882297539194267e-231))
-			v18 := (acc0 + v17)
-			acc0, acc1, *(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = v18, (acc1 + (v17 - (v18 - acc0))), v17
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*float64)(scalar.At(v6 + v9*8 + 16640))
+				v14 := *(*float64)(scalar.At(v6 + v9*8 + 24960))
+				v15 := *(*float64)(scalar.At(v6 + v9*8))
+				v16 := v10
+				v17 := v11
+				v18 := v3
+				for {
+					v19 := *(*float64)(scalar.At(v16))
+					v20 := (v19 - v15)
+					v21 := (v20 - v19)
+					v22 := scalar.Max(float64(-800), v20)
+					v23 := scalar.Max(scalar.Min(((v19-(v20-v21))-(v15+v21)), float64(0.00390625)), float64(-0.00390625))
+					v24 := (math.FMA(v22, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+					v25 := (math.FMA(-(v24), float64(0.6931471805599453), v22) + math.FMA(-(v24), float64(2.3190468138462996e-17), v23))
+					v26 := math.FMA(v25, v25, -(float64(3.8725919148493183e-121)))
+					v27 := math.FMA(math.FMA(float64(2.500409870974204e-08), v26, float64(2.7557573901553405e-06)), v26, float64(0.00019841269520167072))
+					v28 := math.FMA(math.FMA(float64(2.763048391728003e-07), v26, float64(2.4801492387466058e-05)), v26, float64(0.0013888888944386536))
+					v29 := math.FMA(math.FMA(v27, v26, float64(0.008333333333488407)), v25, math.FMA(v28, v26, float64(0.04166666666652687)))
+					v30 := math.FMA(math.FMA(v29, v25, float64(0.16666666666666421)), v25, float64(0.5000000000000011))
+					v31 := math.Float64frombits((math.Float64bits((v24 + float64(6.755399441057534e+15))) << 52))
+					v32 := float64(float64(math.FMA(math.FMA(v30, v25, float64(1)), v25, float64(1))*v31) * float64(1.2882297539194267e-231))
+					v33 := (v13 + v32)
+					v34 := (v14 + (v32 - (v33 - v13)))
+					*(*float64)(scalar.At(v17)) = v32
+					v13 = v33
+					v14 = v34
+					v16 = v16 + v7
+					v17 = v17 + v8
+					v18 = v18 + -1
+					if v18 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v6 + v9*8 + 16640)) = v13
+				*(*float64)(scalar.At(v6 + v9*8 + 24960)) = v14
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(2, lane*8)), *(*float64)(a.State.At(3, lane*8)) = acc0, acc1
+		v12 = v12 + 1
 	}
 }
 
 func softmaxFloat64ShortApply(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) * *(*float64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*float64)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := v1
+	var v8 float64
+	var v9 float64
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float64)(scalar.At(v10))
+			v9 = *(*float64)(scalar.At(v11))
+		}
+		v13 := float64(v9 * v8)
+		v7 = v7 + -1
+		*(*float64)(scalar.At(v12)) = v13
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 8
 	}
 }
 
 func logSoftmaxFloat32Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(a.State.At(1, i*8))
-		v2 := (v1 + float64(1))
-		v3 := (v2 < float64(2.2250738585072014e-308))
-		v4 := math.Float64bits(scalar.Select(v3, float64(v2*float64(1.8446744073709552e+19)), v2))
-		v5 := math.Float64frombits((((v4 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
-		v6 := scalar.Select(v3, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v7 := scalar.Select((v2 == math.Float64frombits(0x7ff0000000000000)), v2, (v5 - v6))
-		v8 := scalar.Select((v2 == float64(0)), math.Float64frombits(0xfff0000000000000), v7)
-		v9 := scalar.Select((float64(0) <= v2), v8, math.Float64frombits(0x7ff8000000000001))
-		v10 := (math.Float64bits(((float64(2) - v9) + float64(6.755399441056767e+15))) << 52)
-		v11 := math.Float64frombits(v10)
-		v12 := scalar.Min(float64(math.FMA(v1, v11, (v11-float64(4)))*float64(0.25)), float64(1))
-		v13 := scalar.Select((v9 == float64(0)), v1, scalar.Max(v12, float64(-0.5)))
-		v14 := ((v13 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
-		v15 := (v14 / (v13 + float64(2)))
-		v16 := float64(v15 * v15)
-		v17 := math.FMA(float64(0.07683657678998608), v16, float64(0.07625154736160367))
-		v18 := math.FMA(math.FMA(v17, v16, float64(0.09093174770668687)), v16, float64(0.11111069337549924))
-		v19 := math.FMA(math.FMA(v18, v16, float64(0.14285714696476498)), v16, float64(0.19999999998088105))
-		v20 := math.FMA(math.FMA(v19, v16, float64(0.3333333333333634)), (v16 + v16), -(v14))
-		v21 := (math.FMA(v9, float64(2.3190468138462996e-17), float64(v20*v15)) + v13)
-		v22 := (math.Float64bits(math.FMA(v9, float64(0.6931471805599453), v21)) & uint64(0x7fffffffffffffff))
-		v23 := (math.Float64bits(math.Float64frombits(v22)) ^ (math.Float64bits(v1) & uint64(0x8000000000000000)))
-		*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), *(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = *(*float32)(a.State.At(0, i*4)), float32(math.Float64frombits(v23))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := 0
+	v6 := v1
+	v7 := v2
+	v8 := v3
+	for {
+		if v6 < 1 {
+			break
+		}
+		v9 := *(*float64)(scalar.At(v4 + v5*8 + 8320))
+		v10 := (v9 + float64(1))
+		v11 := (v10 < float64(2.2250738585072014e-308))
+		v12 := math.Float64bits(scalar.Select(v11, float64(v10*float64(1.8446744073709552e+19)), v10))
+		v13 := math.Float64frombits((((v12 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v14 := scalar.Select(v11, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v15 := scalar.Select((v10 == math.Float64frombits(0x7ff0000000000000)), v10, (v13 - v14))
+		v16 := scalar.Select((v10 == float64(0)), math.Float64frombits(0xfff0000000000000), v15)
+		v17 := scalar.Select((float64(0) <= v10), v16, math.Float64frombits(0x7ff8000000000001))
+		v18 := math.Float64frombits((math.Float64bits(((float64(2) - v17) + float64(6.755399441056767e+15))) << 52))
+		v19 := scalar.Min(float64(math.FMA(v9, v18, (v18-float64(4)))*float64(0.25)), float64(1))
+		v20 := scalar.Select((v17 == float64(0)), v9, scalar.Max(v19, float64(-0.5)))
+		v21 := ((v20 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
+		v22 := (v21 / (v20 + float64(2)))
+		v23 := float64(v22 * v22)
+		v24 := math.FMA(math.FMA(float64(0.07683657678998608), v23, float64(0.07625154736160367)), v23, float64(0.09093174770668687))
+		v25 := math.FMA(math.FMA(v24, v23, float64(0.11111069337549924)), v23, float64(0.14285714696476498))
+		v26 := math.FMA(math.FMA(v25, v23, float64(0.19999999998088105)), v23, float64(0.3333333333333634))
+		v27 := math.FMA(v17, float64(2.3190468138462996e-17), float64(math.FMA(v26, (v23+v23), -(v21))*v22))
+		v28 := (math.Float64bits(math.FMA(v17, float64(0.6931471805599453), (v27+v20))) & uint64(0x7fffffffffffffff))
+		v29 := math.Float64frombits((v28 ^ (math.Float64bits(v9) & uint64(0x8000000000000000))))
+		v30 := float32(v29)
+		v31 := *(*float32)(scalar.At(v4 + v5*4))
+		v6 = v6 + -1
+		*(*float32)(scalar.At(v7)) = v31
+		*(*float32)(scalar.At(v8)) = v30
+		v7 = v7 + 4
+		v8 = v8 + 4
+		v5 = v5 + 1
 	}
 }
 
 func logSoftmaxFloat32Apply(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) - *(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
-		*(*float32)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = (v1 - *(*float32)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v9 := v1
+	var v10 float32
+	var v11 float32
+	var v12 float32
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*float32)(scalar.At(v13))
+			v11 = *(*float32)(scalar.At(v14))
+			v12 = *(*float32)(scalar.At(v15))
+		}
+		v17 := ((v12 - v10) - v11)
+		v9 = v9 + -1
+		*(*float32)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 4
 	}
 }
 
 func logSoftmaxFloat64Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(a.State.At(1, i*8))
-		v2 := (v1 + float64(1))
-		v3 := (v2 < float64(2.2250738585072014e-308))
-		v4 := math.Float64bits(scalar.Select(v3, float64(v2*float64(1.8446744073709552e+19)), v2))
-		v5 := math.Float64frombits((((v4 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
-		v6 := scalar.Select(v3, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v7 := scalar.Select((v2 == math.Float64frombits(0x7ff0000000000000)), v2, (v5 - v6))
-		v8 := scalar.Select((v2 == float64(0)), math.Float64frombits(0xfff0000000000000), v7)
-		v9 := scalar.Select((float64(0) <= v2), v8, math.Float64frombits(0x7ff8000000000001))
-		v10 := (math.Float64bits(((float64(2) - v9) + float64(6.755399441056767e+15))) << 52)
-		v11 := math.Float64frombits(v10)
-		v12 := scalar.Min(float64(math.FMA(v1, v11, (v11-float64(4)))*float64(0.25)), float64(1))
-		v13 := scalar.Select((v9 == float64(0)), v1, scalar.Max(v12, float64(-0.5)))
-		v14 := ((v13 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
-		v15 := (v14 / (v13 + float64(2)))
-		v16 := float64(v15 * v15)
-		v17 := math.FMA(float64(0.07683657678998608), v16, float64(0.07625154736160367))
-		v18 := math.FMA(math.FMA(v17, v16, float64(0.09093174770668687)), v16, float64(0.11111069337549924))
-		v19 := math.FMA(math.FMA(v18, v16, float64(0.14285714696476498)), v16, float64(0.19999999998088105))
-		v20 := math.FMA(math.FMA(v19, v16, float64(0.3333333333333634)), (v16 + v16), -(v14))
-		v21 := (math.FMA(v9, float64(2.3190468138462996e-17), float64(v20*v15)) + v13)
-		v22 := (math.Float64bits(math.FMA(v9, float64(0.6931471805599453), v21)) & uint64(0x7fffffffffffffff))
-		v23 := (math.Float64bits(math.Float64frombits(v22)) ^ (math.Float64bits(v1) & uint64(0x8000000000000000)))
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), *(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))) = *(*float64)(a.State.At(0, i*8)), math.Float64frombits(v23)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := 0
+	v6 := v1
+	v7 := v2
+	v8 := v3
+	for {
+		if v6 < 1 {
+			break
+		}
+		v9 := *(*float64)(scalar.At(v4 + v5*8 + 8320))
+		v10 := (v9 + float64(1))
+		v11 := (v10 < float64(2.2250738585072014e-308))
+		v12 := math.Float64bits(scalar.Select(v11, float64(v10*float64(1.8446744073709552e+19)), v10))
+		v13 := math.Float64frombits((((v12 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v14 := scalar.Select(v11, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v15 := scalar.Select((v10 == math.Float64frombits(0x7ff0000000000000)), v10, (v13 - v14))
+		v16 := scalar.Select((v10 == float64(0)), math.Float64frombits(0xfff0000000000000), v15)
+		v17 := scalar.Select((float64(0) <= v10), v16, math.Float64frombits(0x7ff8000000000001))
+		v18 := math.Float64frombits((math.Float64bits(((float64(2) - v17) + float64(6.755399441056767e+15))) << 52))
+		v19 := scalar.Min(float64(math.FMA(v9, v18, (v18-float64(4)))*float64(0.25)), float64(1))
+		v20 := scalar.Select((v17 == float64(0)), v9, scalar.Max(v19, float64(-0.5)))
+		v21 := ((v20 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
+		v22 := (v21 / (v20 + float64(2)))
+		v23 := float64(v22 * v22)
+		v24 := math.FMA(math.FMA(float64(0.07683657678998608), v23, float64(0.07625154736160367)), v23, float64(0.09093174770668687))
+		v25 := math.FMA(math.FMA(v24, v23, float64(0.11111069337549924)), v23, float64(0.14285714696476498))
+		v26 := math.FMA(math.FMA(v25, v23, float64(0.19999999998088105)), v23, float64(0.3333333333333634))
+		v27 := math.FMA(v17, float64(2.3190468138462996e-17), float64(math.FMA(v26, (v23+v23), -(v21))*v22))
+		v28 := (math.Float64bits(math.FMA(v17, float64(0.6931471805599453), (v27+v20))) & uint64(0x7fffffffffffffff))
+		v29 := math.Float64frombits((v28 ^ (math.Float64bits(v9) & uint64(0x8000000000000000))))
+		v30 := *(*float64)(scalar.At(v4 + v5*8))
+		v6 = v6 + -1
+		*(*float64)(scalar.At(v7)) = v30
+		*(*float64)(scalar.At(v8)) = v29
+		v7 = v7 + 8
+		v8 = v8 + 8
+		v5 = v5 + 1
 	}
 }
 
 func logSoftmaxFloat64Apply(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) - *(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
-		*(*float64)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = (v1 - *(*float64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v9 := v1
+	var v10 float64
+	var v11 float64
+	var v12 float64
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*float64)(scalar.At(v13))
+			v11 = *(*float64)(scalar.At(v14))
+			v12 = *(*float64)(scalar.At(v15))
+		}
+		v17 := ((v12 - v10) - v11)
+		v9 = v9 + -1
+		*(*float64)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 8
 	}
 }
 
 func softmaxDerivativeFloat32Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float32)(a.State.At(0, i*4))
-		v2 := *(*float64)(a.State.At(1, i*8))
-		v3 := (math.Float32frombits((math.Float32bits(v1) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v4 := scalar.Select(v3, (float64(1) / (float64(1) + v2)), math.Float64frombits(0x7ff8000000000001))
-		*(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), *(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), *(*float32)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = v1, float32(v4), float32(float64(v4*v2))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := 0
+	v7 := v1
+	v8 := v2
+	v9 := v3
+	v10 := v4
+	for {
+		if v7 < 1 {
+			break
+		}
+		v11 := *(*float32)(scalar.At(v5 + v6*4))
+		v12 := (math.Float32frombits((math.Float32bits(v11) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
+		v13 := *(*float64)(scalar.At(v5 + v6*8 + 8320))
+		v14 := scalar.Select(v12, (float64(1) / (float64(1) + v13)), math.Float64frombits(0x7ff8000000000001))
+		v15 := float32(v14)
+		v16 := float32(float64(v14 * v13))
+		v7 = v7 + -1
+		*(*float32)(scalar.At(v8)) = v11
+		*(*float32)(scalar.At(v9)) = v15
+		*(*float32)(scalar.At(v10)) = v16
+		v8 = v8 + 4
+		v9 = v9 + 4
+		v10 = v10 + 4
+		v6 = v6 + 1
 	}
 }
 
 func softmaxDerivativeFloat32Apply(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))
-		v2 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v3 := (v2 - v1)
-		v4 := (v3 - v2)
-		v5 := scalar.Max(float32(-120), v3)
-		v6 := scalar.Max(scalar.Min(((v2-(v3-v4))-(v1+v4)), float32(0.00390625)), float32(-0.00390625))
-		v7 := (scalar.FMA32(v5, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v8 := (scalar.FMA32(-(v7), float32(0.6931472), v5) + scalar.FMA32(-(v7), float32(-1.9046542e-09), v6))
-		v9 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v8, float32(0.008368675)), v8, float32(0.04166826))
-		v10 := scalar.FMA32(scalar.FMA32(v9, v8, float32(0.16666521)), v8, float32(0.49999994))
-		v11 := math.Float32frombits((math.Float32bits((v7 + float32(1.2583134e+07))) << 23))
-		v12 := float32(scalar.FMA32(scalar.FMA32(v10, v8, float32(1)), v8, float32(1)) * v11)
-		v13 := float32(float32(v12*float32(2.524355e-29)) * *(*float32)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		v14 := scalar.Select((v2 == v1), *(*float32)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))), (float32(1) - v13))
-		*(*float32)(kernel.Pointer(a.Data[4] + uintptr(i*a.Step[4]))) = float32(v13 * v14)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v11 := v1
+	var v12 float32
+	var v13 float32
+	var v14 float32
+	var v15 float32
+	v16 := v2
+	v17 := v3
+	v18 := v4
+	v19 := v5
+	v20 := v6
+	for {
+		if v11 < 1 {
+			break
+		} else {
+			v12 = *(*float32)(scalar.At(v16))
+			v13 = *(*float32)(scalar.At(v17))
+			v14 = *(*float32)(scalar.At(v18))
+			v15 = *(*float32)(scalar.At(v19))
+		}
+		v21 := (v15 - v12)
+		v22 := (v21 - v15)
+		v23 := scalar.Max(float32(-120), v21)
+		v24 := scalar.Max(scalar.Min(((v15-(v21-v22))-(v12+v22)), float32(0.00390625)), float32(-0.00390625))
+		v25 := (scalar.FMA32(v23, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+		v26 := (scalar.FMA32(-(v25), float32(0.6931472), v23) + scalar.FMA32(-(v25), float32(-1.9046542e-09), v24))
+		v27 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v26, float32(0.008368675)), v26, float32(0.04166826))
+		v28 := scalar.FMA32(scalar.FMA32(v27, v26, float32(0.16666521)), v26, float32(0.49999994))
+		v29 := float32(scalar.FMA32(scalar.FMA32(v28, v26, float32(1)), v26, float32(1)) * math.Float32frombits((math.Float32bits((v25 + float32(1.2583134e+07))) << 23)))
+		v30 := float32(float32(v29*float32(2.524355e-29)) * v13)
+		v31 := float32(v30 * scalar.Select((v15 == v12), v14, (float32(1)-v30)))
+		v11 = v11 + -1
+		*(*float32)(scalar.At(v20)) = v31
+		v16 = v16 + v7
+		v17 = v17 + v8
+		v18 = v18 + v9
+		v19 = v19 + v10
+		v20 = v20 + 4
 	}
 }
 
 func softmaxDerivativeFloat64Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(a.State.At(0, i*8))
-		v2 := *(*float64)(a.State.At(1, i*8))
-		v3 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-		v4 := scalar.Select((v3 < math.Float64frombits(0x7ff0000000000000)), (float64(1) / (float64(1) + v2)), math.Float64frombits(0x7ff8000000000001))
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), *(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), *(*float64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))) = v1, v4, float64(v4*v2)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := 0
+	v7 := v1
+	v8 := v2
+	v9 := v3
+	v10 := v4
+	for {
+		if v7 < 1 {
+			break
+		}
+		v11 := *(*float64)(scalar.At(v5 + v6*8))
+		v12 := (math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
+		v13 := *(*float64)(scalar.At(v5 + v6*8 + 8320))
+		v14 := scalar.Select(v12, (float64(1) / (float64(1) + v13)), math.Float64frombits(0x7ff8000000000001))
+		v15 := float64(v14 * v13)
+		v7 = v7 + -1
+		*(*float64)(scalar.At(v8)) = v11
+		*(*float64)(scalar.At(v9)) = v14
+		*(*float64)(scalar.At(v10)) = v15
+		v8 = v8 + 8
+		v9 = v9 + 8
+		v10 = v10 + 8
+		v6 = v6 + 1
 	}
 }
 
 func softmaxDerivativeFloat64Apply(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1])))
-		v2 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v3 := (v2 - v1)
-		v4 := (v3 - v2)
-		v5 := scalar.Max(float64(-800), v3)
-		v6 := scalar.Max(scalar.Min(((v2-(v3-v4))-(v1+v4)), float64(0.00390625)), float64(-0.00390625))
-		v7 := math.FMA(v5, float64(1.4426950408889634), float64(6.755399441055744e+15))
-		v8 := (v7 - float64(6.755399441055744e+15))
-		v9 := (math.FMA(-(v8), float64(0.6931471805599453), v5) + math.FMA(-(v8), float64(2.3190468138462996e-17), v6))
-		v10 := math.FMA(v9, v9, -(float64(3.8725919148493183e-121)))
-		v11 := math.FMA(float64(2.500409870974204e-08), v10, float64(2.7557573901553405e-06))
-		v12 := math.FMA(math.FMA(v11, v10, float64(0.00019841269520167072)), v10, float64(0.008333333333488407))
-		v13 := math.FMA(float64(2.763048391728003e-07), v10, float64(2.4801492387466058e-05))
-		v14 := math.FMA(math.FMA(v13, v10, float64(0.0013888888944386536)), v10, float64(0.04166666666652687))
-		v15 := math.FMA(math.FMA(math.FMA(v12, v9, v14), v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
-		v16 := math.Float64frombits((math.Float64bits((v8 + float64(6.755399441057534e+15))) << 52))
-		v17 := float64(float64(math.FMA(math.FMA(v15, v9, float64(1)), v9, float64(1))*v16) * float64(1.2882297539194267e-231))
-		v18 := float64(v17 * *(*float64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		v19 := scalar.Select((v2 == v1), *(*float64)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))), (float64(1) - v18))
-		*(*float64)(kernel.Pointer(a.Data[4] + uintptr(i*a.Step[4]))) = float64(v18 * v19)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v11 := v1
+	var v12 float64
+	var v13 float64
+	var v14 float64
+	var v15 float64
+	v16 := v2
+	v17 := v3
+	v18 := v4
+	v19 := v5
+	v20 := v6
+	for {
+		if v11 < 1 {
+			break
+		} else {
+			v12 = *(*float64)(scalar.At(v16))
+			v13 = *(*float64)(scalar.At(v17))
+			v14 = *(*float64)(scalar.At(v18))
+			v15 = *(*float64)(scalar.At(v19))
+		}
+		v21 := (v15 - v12)
+		v22 := (v21 - v15)
+		v23 := scalar.Max(float64(-800), v21)
+		v24 := scalar.Max(scalar.Min(((v15-(v21-v22))-(v12+v22)), float64(0.00390625)), float64(-0.00390625))
+		v25 := (math.FMA(v23, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+		v26 := (math.FMA(-(v25), float64(0.6931471805599453), v23) + math.FMA(-(v25), float64(2.3190468138462996e-17), v24))
+		v27 := math.FMA(v26, v26, -(float64(3.8725919148493183e-121)))
+		v28 := math.FMA(math.FMA(float64(2.500409870974204e-08), v27, float64(2.7557573901553405e-06)), v27, float64(0.00019841269520167072))
+		v29 := math.FMA(math.FMA(float64(2.763048391728003e-07), v27, float64(2.4801492387466058e-05)), v27, float64(0.0013888888944386536))
+		v30 := math.FMA(math.FMA(v28, v27, float64(0.008333333333488407)), v26, math.FMA(v29, v27, float64(0.04166666666652687)))
+		v31 := math.FMA(math.FMA(v30, v26, float64(0.16666666666666421)), v26, float64(0.5000000000000011))
+		v32 := math.Float64frombits((math.Float64bits((v25 + float64(6.755399441057534e+15))) << 52))
+		v33 := float64(float64(math.FMA(math.FMA(v31, v26, float64(1)), v26, float64(1))*v32) * float64(1.2882297539194267e-231))
+		v34 := float64(v33 * v13)
+		v35 := float64(v34 * scalar.Select((v15 == v12), v14, (float64(1)-v34)))
+		v11 = v11 + -1
+		*(*float64)(scalar.At(v20)) = v35
+		v16 = v16 + v7
+		v17 = v17 + v8
+		v18 = v18 + v9
+		v19 = v19 + v10
+		v20 = v20 + 8
 	}
 }

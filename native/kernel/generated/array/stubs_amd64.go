@@ -503,6 +503,18 @@ func isinfFloat64AVX2(a *kernel.Args)
 func isinfFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func isinfFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func isinfFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func isinfBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func isinfBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func isfiniteBoolAVX2(a *kernel.Args)
 
 //go:noescape
@@ -525,6 +537,18 @@ func isfiniteFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func isfiniteFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func isfiniteFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func isfiniteFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func isfiniteBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func isfiniteBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func logicalNotBoolAVX2(a *kernel.Args)
@@ -3272,6 +3296,18 @@ func absLessFloat64AVX2(a *kernel.Args)
 func absLessFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func absLessFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func absLessFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func absLessBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func absLessBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func absLessEqualInt8AVX2(a *kernel.Args)
 
 //go:noescape
@@ -3306,6 +3342,18 @@ func absLessEqualFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func absLessEqualFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func absLessEqualFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func absLessEqualFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func absLessEqualBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func absLessEqualBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func absGreaterInt8AVX2(a *kernel.Args)
@@ -3344,6 +3392,18 @@ func absGreaterFloat64AVX2(a *kernel.Args)
 func absGreaterFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func absGreaterFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func absGreaterFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func absGreaterBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func absGreaterBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func absGreaterEqualInt8AVX2(a *kernel.Args)
 
 //go:noescape
@@ -3378,6 +3438,18 @@ func absGreaterEqualFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func absGreaterEqualFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func absGreaterEqualFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func absGreaterEqualFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func absGreaterEqualBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func absGreaterEqualBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
 func compareAndSetBoolAVX2(a *kernel.Args)
@@ -3515,10 +3587,10 @@ func sumBoolPass1StartAVX512(a *kernel.Args)
 func sumBoolPass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func sumBoolPass1OuterAVX2(a *kernel.Args)
+func sumBoolPass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func sumBoolPass1InnerAVX512(a *kernel.Args)
+func sumBoolPass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func sumBoolPass1OuterAVX512(a *kernel.Args)
@@ -3545,10 +3617,10 @@ func sumBoolFinishAVX512(a *kernel.Args)
 func sumInt8Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func sumInt8Pass1OuterAVX2(a *kernel.Args)
+func sumInt8Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func sumInt8Pass1InnerAVX512(a *kernel.Args)
+func sumInt8Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func sumInt8Pass1OuterAVX512(a *kernel.Args)
@@ -3557,10 +3629,10 @@ func sumInt8Pass1OuterAVX512(a *kernel.Args)
 func sumInt16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func sumInt16Pass1OuterAVX2(a *kernel.Args)
+func sumInt16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func sumInt16Pass1InnerAVX512(a *kernel.Args)
+func sumInt16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func sumInt16Pass1OuterAVX512(a *kernel.Args)
@@ -3575,10 +3647,10 @@ func sumInt32Pass1StartAVX512(a *kernel.Args)
 func sumInt32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func sumInt32Pass1OuterAVX2(a *kernel.Args)
+func sumInt32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func sumInt32Pass1InnerAVX512(a *kernel.Args)
+func sumInt32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func sumInt32Pass1OuterAVX512(a *kernel.Args)
@@ -3587,10 +3659,10 @@ func sumInt32Pass1OuterAVX512(a *kernel.Args)
 func sumInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func sumInt64Pass1OuterAVX2(a *kernel.Args)
+func sumInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func sumInt64Pass1InnerAVX512(a *kernel.Args)
+func sumInt64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func sumInt64Pass1OuterAVX512(a *kernel.Args)
@@ -3599,10 +3671,10 @@ func sumInt64Pass1OuterAVX512(a *kernel.Args)
 func sumUint8Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func sumUint8Pass1OuterAVX2(a *kernel.Args)
+func sumUint8Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func sumUint8Pass1InnerAVX512(a *kernel.Args)
+func sumUint8Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func sumUint8Pass1OuterAVX512(a *kernel.Args)
@@ -3611,10 +3683,10 @@ func sumUint8Pass1OuterAVX512(a *kernel.Args)
 func sumUint16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func sumUint16Pass1OuterAVX2(a *kernel.Args)
+func sumUint16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func sumUint16Pass1InnerAVX512(a *kernel.Args)
+func sumUint16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func sumUint16Pass1OuterAVX512(a *kernel.Args)
@@ -3623,10 +3695,10 @@ func sumUint16Pass1OuterAVX512(a *kernel.Args)
 func sumUint32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func sumUint32Pass1OuterAVX2(a *kernel.Args)
+func sumUint32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func sumUint32Pass1InnerAVX512(a *kernel.Args)
+func sumUint32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func sumUint32Pass1OuterAVX512(a *kernel.Args)
@@ -3635,10 +3707,10 @@ func sumUint32Pass1OuterAVX512(a *kernel.Args)
 func sumFloat16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func sumFloat16Pass1OuterAVX2(a *kernel.Args)
+func sumFloat16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func sumFloat16Pass1InnerAVX512(a *kernel.Args)
+func sumFloat16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func sumFloat16Pass1OuterAVX512(a *kernel.Args)
@@ -3653,10 +3725,10 @@ func sumFloat16MergeAVX512(a *kernel.Args)
 func sumBFloat16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func sumBFloat16Pass1OuterAVX2(a *kernel.Args)
+func sumBFloat16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func sumBFloat16Pass1InnerAVX512(a *kernel.Args)
+func sumBFloat16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func sumBFloat16Pass1OuterAVX512(a *kernel.Args)
@@ -3665,10 +3737,10 @@ func sumBFloat16Pass1OuterAVX512(a *kernel.Args)
 func sumFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func sumFloat32Pass1OuterAVX2(a *kernel.Args)
+func sumFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func sumFloat32Pass1InnerAVX512(a *kernel.Args)
+func sumFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func sumFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -3677,10 +3749,10 @@ func sumFloat32Pass1OuterAVX512(a *kernel.Args)
 func sumFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func sumFloat64Pass1OuterAVX2(a *kernel.Args)
+func sumFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func sumFloat64Pass1InnerAVX512(a *kernel.Args)
+func sumFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func sumFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -3713,10 +3785,10 @@ func meanFloat64FinishAVX512(a *kernel.Args)
 func nansumFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nansumFloat32Pass1OuterAVX2(a *kernel.Args)
+func nansumFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nansumFloat32Pass1InnerAVX512(a *kernel.Args)
+func nansumFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nansumFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -3725,10 +3797,10 @@ func nansumFloat32Pass1OuterAVX512(a *kernel.Args)
 func nansumFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nansumFloat64Pass1OuterAVX2(a *kernel.Args)
+func nansumFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nansumFloat64Pass1InnerAVX512(a *kernel.Args)
+func nansumFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nansumFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -3743,10 +3815,10 @@ func nanmeanFloat32Pass1StartAVX512(a *kernel.Args)
 func nanmeanFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nanmeanFloat32Pass1OuterAVX2(a *kernel.Args)
+func nanmeanFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nanmeanFloat32Pass1InnerAVX512(a *kernel.Args)
+func nanmeanFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanmeanFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -3767,10 +3839,10 @@ func nanmeanFloat32FinishAVX512(a *kernel.Args)
 func nanmeanFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nanmeanFloat64Pass1OuterAVX2(a *kernel.Args)
+func nanmeanFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nanmeanFloat64Pass1InnerAVX512(a *kernel.Args)
+func nanmeanFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanmeanFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -3785,10 +3857,10 @@ func prodInt64Pass1StartAVX512(a *kernel.Args)
 func prodInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func prodInt64Pass1OuterAVX2(a *kernel.Args)
+func prodInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func prodInt64Pass1InnerAVX512(a *kernel.Args)
+func prodInt64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func prodInt64Pass1OuterAVX512(a *kernel.Args)
@@ -3800,6 +3872,15 @@ func prodInt64MergeAVX2(a *kernel.Args)
 func prodInt64MergeAVX512(a *kernel.Args)
 
 //go:noescape
+func prodUint64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func prodUint64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func prodUint64MergeAVX2(a *kernel.Args)
+
+//go:noescape
 func prodFloat32Pass1StartAVX2(a *kernel.Args)
 
 //go:noescape
@@ -3809,10 +3890,10 @@ func prodFloat32Pass1StartAVX512(a *kernel.Args)
 func prodFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func prodFloat32Pass1OuterAVX2(a *kernel.Args)
+func prodFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func prodFloat32Pass1InnerAVX512(a *kernel.Args)
+func prodFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func prodFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -3833,10 +3914,10 @@ func prodFloat32FinishAVX512(a *kernel.Args)
 func prodFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func prodFloat64Pass1OuterAVX2(a *kernel.Args)
+func prodFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func prodFloat64Pass1InnerAVX512(a *kernel.Args)
+func prodFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func prodFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -3845,10 +3926,10 @@ func prodFloat64Pass1OuterAVX512(a *kernel.Args)
 func norm1Float32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func norm1Float32Pass1OuterAVX2(a *kernel.Args)
+func norm1Float32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func norm1Float32Pass1InnerAVX512(a *kernel.Args)
+func norm1Float32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func norm1Float32Pass1OuterAVX512(a *kernel.Args)
@@ -3857,10 +3938,10 @@ func norm1Float32Pass1OuterAVX512(a *kernel.Args)
 func norm1Float64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func norm1Float64Pass1OuterAVX2(a *kernel.Args)
+func norm1Float64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func norm1Float64Pass1InnerAVX512(a *kernel.Args)
+func norm1Float64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func norm1Float64Pass1OuterAVX512(a *kernel.Args)
@@ -3869,10 +3950,10 @@ func norm1Float64Pass1OuterAVX512(a *kernel.Args)
 func norm2Float32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func norm2Float32Pass1OuterAVX2(a *kernel.Args)
+func norm2Float32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func norm2Float32Pass1InnerAVX512(a *kernel.Args)
+func norm2Float32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func norm2Float32Pass1OuterAVX512(a *kernel.Args)
@@ -3893,10 +3974,10 @@ func norm2Float64Pass1StartAVX512(a *kernel.Args)
 func norm2Float64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func norm2Float64Pass1OuterAVX2(a *kernel.Args)
+func norm2Float64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func norm2Float64Pass1InnerAVX512(a *kernel.Args)
+func norm2Float64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func norm2Float64Pass1OuterAVX512(a *kernel.Args)
@@ -3911,10 +3992,10 @@ func norm2Float64Pass2StartAVX512(a *kernel.Args)
 func norm2Float64Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func norm2Float64Pass2OuterAVX2(a *kernel.Args)
+func norm2Float64Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func norm2Float64Pass2InnerAVX512(a *kernel.Args)
+func norm2Float64Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func norm2Float64Pass2OuterAVX512(a *kernel.Args)
@@ -3935,10 +4016,10 @@ func norm2Float64FinishAVX512(a *kernel.Args)
 func normPFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func normPFloat32Pass1OuterAVX2(a *kernel.Args)
+func normPFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func normPFloat32Pass1InnerAVX512(a *kernel.Args)
+func normPFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func normPFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -3953,10 +4034,10 @@ func normPFloat32Pass2StartAVX512(a *kernel.Args)
 func normPFloat32Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func normPFloat32Pass2OuterAVX2(a *kernel.Args)
+func normPFloat32Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func normPFloat32Pass2InnerAVX512(a *kernel.Args)
+func normPFloat32Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func normPFloat32Pass2OuterAVX512(a *kernel.Args)
@@ -3977,10 +4058,10 @@ func normPFloat32FinishAVX512(a *kernel.Args)
 func normPFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func normPFloat64Pass1OuterAVX2(a *kernel.Args)
+func normPFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func normPFloat64Pass1InnerAVX512(a *kernel.Args)
+func normPFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func normPFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -3989,10 +4070,10 @@ func normPFloat64Pass1OuterAVX512(a *kernel.Args)
 func normPFloat64Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func normPFloat64Pass2OuterAVX2(a *kernel.Args)
+func normPFloat64Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func normPFloat64Pass2InnerAVX512(a *kernel.Args)
+func normPFloat64Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func normPFloat64Pass2OuterAVX512(a *kernel.Args)
@@ -4001,10 +4082,10 @@ func normPFloat64Pass2OuterAVX512(a *kernel.Args)
 func squaredNormFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func squaredNormFloat64Pass1OuterAVX2(a *kernel.Args)
+func squaredNormFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func squaredNormFloat64Pass1InnerAVX512(a *kernel.Args)
+func squaredNormFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func squaredNormFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -4013,10 +4094,10 @@ func squaredNormFloat64Pass1OuterAVX512(a *kernel.Args)
 func entropyFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func entropyFloat32Pass1OuterAVX2(a *kernel.Args)
+func entropyFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func entropyFloat32Pass1InnerAVX512(a *kernel.Args)
+func entropyFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func entropyFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -4031,10 +4112,10 @@ func entropyFloat32FinishAVX512(a *kernel.Args)
 func entropyFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func entropyFloat64Pass1OuterAVX2(a *kernel.Args)
+func entropyFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func entropyFloat64Pass1InnerAVX512(a *kernel.Args)
+func entropyFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func entropyFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -4049,10 +4130,10 @@ func logsumexpFloat32Pass1StartAVX512(a *kernel.Args)
 func logsumexpFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func logsumexpFloat32Pass1OuterAVX2(a *kernel.Args)
+func logsumexpFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func logsumexpFloat32Pass1InnerAVX512(a *kernel.Args)
+func logsumexpFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func logsumexpFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -4067,10 +4148,10 @@ func logsumexpFloat32Pass2StartAVX512(a *kernel.Args)
 func logsumexpFloat32Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func logsumexpFloat32Pass2OuterAVX2(a *kernel.Args)
+func logsumexpFloat32Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func logsumexpFloat32Pass2InnerAVX512(a *kernel.Args)
+func logsumexpFloat32Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func logsumexpFloat32Pass2OuterAVX512(a *kernel.Args)
@@ -4103,10 +4184,10 @@ func logsumexpFloat64Pass1StartAVX512(a *kernel.Args)
 func logsumexpFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func logsumexpFloat64Pass1OuterAVX2(a *kernel.Args)
+func logsumexpFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func logsumexpFloat64Pass1InnerAVX512(a *kernel.Args)
+func logsumexpFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func logsumexpFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -4121,10 +4202,10 @@ func logsumexpFloat64Pass2StartAVX512(a *kernel.Args)
 func logsumexpFloat64Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func logsumexpFloat64Pass2OuterAVX2(a *kernel.Args)
+func logsumexpFloat64Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func logsumexpFloat64Pass2InnerAVX512(a *kernel.Args)
+func logsumexpFloat64Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func logsumexpFloat64Pass2OuterAVX512(a *kernel.Args)
@@ -4157,10 +4238,10 @@ func maxBoolPass1StartAVX512(a *kernel.Args)
 func maxBoolPass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func maxBoolPass1OuterAVX2(a *kernel.Args)
+func maxBoolPass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func maxBoolPass1InnerAVX512(a *kernel.Args)
+func maxBoolPass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func maxBoolPass1OuterAVX512(a *kernel.Args)
@@ -4187,10 +4268,10 @@ func maxInt8Pass1StartAVX512(a *kernel.Args)
 func maxInt8Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func maxInt8Pass1OuterAVX2(a *kernel.Args)
+func maxInt8Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func maxInt8Pass1InnerAVX512(a *kernel.Args)
+func maxInt8Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func maxInt8Pass1OuterAVX512(a *kernel.Args)
@@ -4211,10 +4292,10 @@ func maxInt16Pass1StartAVX512(a *kernel.Args)
 func maxInt16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func maxInt16Pass1OuterAVX2(a *kernel.Args)
+func maxInt16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func maxInt16Pass1InnerAVX512(a *kernel.Args)
+func maxInt16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func maxInt16Pass1OuterAVX512(a *kernel.Args)
@@ -4241,10 +4322,10 @@ func maxInt32Pass1StartAVX512(a *kernel.Args)
 func maxInt32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func maxInt32Pass1OuterAVX2(a *kernel.Args)
+func maxInt32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func maxInt32Pass1InnerAVX512(a *kernel.Args)
+func maxInt32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func maxInt32Pass1OuterAVX512(a *kernel.Args)
@@ -4271,10 +4352,10 @@ func maxInt64Pass1StartAVX512(a *kernel.Args)
 func maxInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func maxInt64Pass1OuterAVX2(a *kernel.Args)
+func maxInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func maxInt64Pass1InnerAVX512(a *kernel.Args)
+func maxInt64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func maxInt64Pass1OuterAVX512(a *kernel.Args)
@@ -4289,10 +4370,10 @@ func maxInt64MergeAVX512(a *kernel.Args)
 func maxUint8Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func maxUint8Pass1OuterAVX2(a *kernel.Args)
+func maxUint8Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func maxUint8Pass1InnerAVX512(a *kernel.Args)
+func maxUint8Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func maxUint8Pass1OuterAVX512(a *kernel.Args)
@@ -4307,10 +4388,10 @@ func maxUint16Pass1StartAVX512(a *kernel.Args)
 func maxUint16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func maxUint16Pass1OuterAVX2(a *kernel.Args)
+func maxUint16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func maxUint16Pass1InnerAVX512(a *kernel.Args)
+func maxUint16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func maxUint16Pass1OuterAVX512(a *kernel.Args)
@@ -4331,10 +4412,10 @@ func maxUint32Pass1StartAVX512(a *kernel.Args)
 func maxUint32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func maxUint32Pass1OuterAVX2(a *kernel.Args)
+func maxUint32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func maxUint32Pass1InnerAVX512(a *kernel.Args)
+func maxUint32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func maxUint32Pass1OuterAVX512(a *kernel.Args)
@@ -4349,10 +4430,10 @@ func maxUint32MergeAVX512(a *kernel.Args)
 func maxUint64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func maxUint64Pass1OuterAVX2(a *kernel.Args)
+func maxUint64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func maxUint64Pass1InnerAVX512(a *kernel.Args)
+func maxUint64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func maxUint64Pass1OuterAVX512(a *kernel.Args)
@@ -4367,10 +4448,10 @@ func maxUint64MergeAVX512(a *kernel.Args)
 func maxFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func maxFloat32Pass1OuterAVX2(a *kernel.Args)
+func maxFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func maxFloat32Pass1InnerAVX512(a *kernel.Args)
+func maxFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func maxFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -4385,10 +4466,10 @@ func maxFloat32MergeAVX512(a *kernel.Args)
 func maxFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func maxFloat64Pass1OuterAVX2(a *kernel.Args)
+func maxFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func maxFloat64Pass1InnerAVX512(a *kernel.Args)
+func maxFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func maxFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -4409,10 +4490,10 @@ func minBoolPass1StartAVX512(a *kernel.Args)
 func minBoolPass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minBoolPass1OuterAVX2(a *kernel.Args)
+func minBoolPass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minBoolPass1InnerAVX512(a *kernel.Args)
+func minBoolPass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minBoolPass1OuterAVX512(a *kernel.Args)
@@ -4433,10 +4514,10 @@ func minInt8Pass1StartAVX512(a *kernel.Args)
 func minInt8Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minInt8Pass1OuterAVX2(a *kernel.Args)
+func minInt8Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minInt8Pass1InnerAVX512(a *kernel.Args)
+func minInt8Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minInt8Pass1OuterAVX512(a *kernel.Args)
@@ -4457,10 +4538,10 @@ func minInt16Pass1StartAVX512(a *kernel.Args)
 func minInt16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minInt16Pass1OuterAVX2(a *kernel.Args)
+func minInt16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minInt16Pass1InnerAVX512(a *kernel.Args)
+func minInt16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minInt16Pass1OuterAVX512(a *kernel.Args)
@@ -4481,10 +4562,10 @@ func minInt32Pass1StartAVX512(a *kernel.Args)
 func minInt32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minInt32Pass1OuterAVX2(a *kernel.Args)
+func minInt32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minInt32Pass1InnerAVX512(a *kernel.Args)
+func minInt32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minInt32Pass1OuterAVX512(a *kernel.Args)
@@ -4505,10 +4586,10 @@ func minInt64Pass1StartAVX512(a *kernel.Args)
 func minInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minInt64Pass1OuterAVX2(a *kernel.Args)
+func minInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minInt64Pass1InnerAVX512(a *kernel.Args)
+func minInt64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minInt64Pass1OuterAVX512(a *kernel.Args)
@@ -4529,10 +4610,10 @@ func minUint8Pass1StartAVX512(a *kernel.Args)
 func minUint8Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minUint8Pass1OuterAVX2(a *kernel.Args)
+func minUint8Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minUint8Pass1InnerAVX512(a *kernel.Args)
+func minUint8Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minUint8Pass1OuterAVX512(a *kernel.Args)
@@ -4547,10 +4628,10 @@ func minUint16Pass1StartAVX512(a *kernel.Args)
 func minUint16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minUint16Pass1OuterAVX2(a *kernel.Args)
+func minUint16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minUint16Pass1InnerAVX512(a *kernel.Args)
+func minUint16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minUint16Pass1OuterAVX512(a *kernel.Args)
@@ -4571,10 +4652,10 @@ func minUint32Pass1StartAVX512(a *kernel.Args)
 func minUint32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minUint32Pass1OuterAVX2(a *kernel.Args)
+func minUint32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minUint32Pass1InnerAVX512(a *kernel.Args)
+func minUint32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minUint32Pass1OuterAVX512(a *kernel.Args)
@@ -4595,10 +4676,10 @@ func minUint64Pass1StartAVX512(a *kernel.Args)
 func minUint64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minUint64Pass1OuterAVX2(a *kernel.Args)
+func minUint64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minUint64Pass1InnerAVX512(a *kernel.Args)
+func minUint64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minUint64Pass1OuterAVX512(a *kernel.Args)
@@ -4619,10 +4700,10 @@ func minFloat32Pass1StartAVX512(a *kernel.Args)
 func minFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minFloat32Pass1OuterAVX2(a *kernel.Args)
+func minFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minFloat32Pass1InnerAVX512(a *kernel.Args)
+func minFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -4643,10 +4724,10 @@ func minFloat64Pass1StartAVX512(a *kernel.Args)
 func minFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minFloat64Pass1OuterAVX2(a *kernel.Args)
+func minFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minFloat64Pass1InnerAVX512(a *kernel.Args)
+func minFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -4667,10 +4748,10 @@ func minmaxBoolPass1StartAVX512(a *kernel.Args)
 func minmaxBoolPass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minmaxBoolPass1OuterAVX2(a *kernel.Args)
+func minmaxBoolPass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minmaxBoolPass1InnerAVX512(a *kernel.Args)
+func minmaxBoolPass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minmaxBoolPass1OuterAVX512(a *kernel.Args)
@@ -4697,10 +4778,10 @@ func minmaxInt8Pass1StartAVX512(a *kernel.Args)
 func minmaxInt8Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minmaxInt8Pass1OuterAVX2(a *kernel.Args)
+func minmaxInt8Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minmaxInt8Pass1InnerAVX512(a *kernel.Args)
+func minmaxInt8Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minmaxInt8Pass1OuterAVX512(a *kernel.Args)
@@ -4721,10 +4802,10 @@ func minmaxInt16Pass1StartAVX512(a *kernel.Args)
 func minmaxInt16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minmaxInt16Pass1OuterAVX2(a *kernel.Args)
+func minmaxInt16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minmaxInt16Pass1InnerAVX512(a *kernel.Args)
+func minmaxInt16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minmaxInt16Pass1OuterAVX512(a *kernel.Args)
@@ -4751,10 +4832,10 @@ func minmaxInt32Pass1StartAVX512(a *kernel.Args)
 func minmaxInt32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minmaxInt32Pass1OuterAVX2(a *kernel.Args)
+func minmaxInt32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minmaxInt32Pass1InnerAVX512(a *kernel.Args)
+func minmaxInt32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minmaxInt32Pass1OuterAVX512(a *kernel.Args)
@@ -4781,10 +4862,10 @@ func minmaxInt64Pass1StartAVX512(a *kernel.Args)
 func minmaxInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minmaxInt64Pass1OuterAVX2(a *kernel.Args)
+func minmaxInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minmaxInt64Pass1InnerAVX512(a *kernel.Args)
+func minmaxInt64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minmaxInt64Pass1OuterAVX512(a *kernel.Args)
@@ -4811,10 +4892,10 @@ func minmaxUint8Pass1StartAVX512(a *kernel.Args)
 func minmaxUint8Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minmaxUint8Pass1OuterAVX2(a *kernel.Args)
+func minmaxUint8Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minmaxUint8Pass1InnerAVX512(a *kernel.Args)
+func minmaxUint8Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minmaxUint8Pass1OuterAVX512(a *kernel.Args)
@@ -4829,10 +4910,10 @@ func minmaxUint16Pass1StartAVX512(a *kernel.Args)
 func minmaxUint16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minmaxUint16Pass1OuterAVX2(a *kernel.Args)
+func minmaxUint16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minmaxUint16Pass1InnerAVX512(a *kernel.Args)
+func minmaxUint16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minmaxUint16Pass1OuterAVX512(a *kernel.Args)
@@ -4853,10 +4934,10 @@ func minmaxUint32Pass1StartAVX512(a *kernel.Args)
 func minmaxUint32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minmaxUint32Pass1OuterAVX2(a *kernel.Args)
+func minmaxUint32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minmaxUint32Pass1InnerAVX512(a *kernel.Args)
+func minmaxUint32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minmaxUint32Pass1OuterAVX512(a *kernel.Args)
@@ -4877,10 +4958,10 @@ func minmaxUint64Pass1StartAVX512(a *kernel.Args)
 func minmaxUint64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minmaxUint64Pass1OuterAVX2(a *kernel.Args)
+func minmaxUint64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minmaxUint64Pass1InnerAVX512(a *kernel.Args)
+func minmaxUint64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minmaxUint64Pass1OuterAVX512(a *kernel.Args)
@@ -4901,10 +4982,10 @@ func minmaxFloat32Pass1StartAVX512(a *kernel.Args)
 func minmaxFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minmaxFloat32Pass1OuterAVX2(a *kernel.Args)
+func minmaxFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minmaxFloat32Pass1InnerAVX512(a *kernel.Args)
+func minmaxFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minmaxFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -4925,10 +5006,10 @@ func minmaxFloat64Pass1StartAVX512(a *kernel.Args)
 func minmaxFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func minmaxFloat64Pass1OuterAVX2(a *kernel.Args)
+func minmaxFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func minmaxFloat64Pass1InnerAVX512(a *kernel.Args)
+func minmaxFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func minmaxFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -4949,10 +5030,10 @@ func nanmaxFloat32Pass1StartAVX512(a *kernel.Args)
 func nanmaxFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nanmaxFloat32Pass1OuterAVX2(a *kernel.Args)
+func nanmaxFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nanmaxFloat32Pass1InnerAVX512(a *kernel.Args)
+func nanmaxFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanmaxFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -4973,10 +5054,10 @@ func nanmaxFloat64Pass1StartAVX512(a *kernel.Args)
 func nanmaxFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nanmaxFloat64Pass1OuterAVX2(a *kernel.Args)
+func nanmaxFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nanmaxFloat64Pass1InnerAVX512(a *kernel.Args)
+func nanmaxFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanmaxFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -4991,10 +5072,10 @@ func nanmaxFloat64MergeAVX512(a *kernel.Args)
 func nanminFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nanminFloat32Pass1OuterAVX2(a *kernel.Args)
+func nanminFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nanminFloat32Pass1InnerAVX512(a *kernel.Args)
+func nanminFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanminFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -5009,10 +5090,10 @@ func nanminFloat32MergeAVX512(a *kernel.Args)
 func nanminFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nanminFloat64Pass1OuterAVX2(a *kernel.Args)
+func nanminFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nanminFloat64Pass1InnerAVX512(a *kernel.Args)
+func nanminFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanminFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -5027,10 +5108,10 @@ func nanminFloat64MergeAVX512(a *kernel.Args)
 func normMaxFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func normMaxFloat32Pass1OuterAVX2(a *kernel.Args)
+func normMaxFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func normMaxFloat32Pass1InnerAVX512(a *kernel.Args)
+func normMaxFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func normMaxFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -5045,10 +5126,10 @@ func normMaxFloat32FinishAVX512(a *kernel.Args)
 func normMaxFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func normMaxFloat64Pass1OuterAVX2(a *kernel.Args)
+func normMaxFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func normMaxFloat64Pass1InnerAVX512(a *kernel.Args)
+func normMaxFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func normMaxFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -5063,10 +5144,10 @@ func normMaxFloat64FinishAVX512(a *kernel.Args)
 func absMinFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func absMinFloat32Pass1OuterAVX2(a *kernel.Args)
+func absMinFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func absMinFloat32Pass1InnerAVX512(a *kernel.Args)
+func absMinFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func absMinFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -5075,10 +5156,10 @@ func absMinFloat32Pass1OuterAVX512(a *kernel.Args)
 func absMinFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func absMinFloat64Pass1OuterAVX2(a *kernel.Args)
+func absMinFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func absMinFloat64Pass1InnerAVX512(a *kernel.Args)
+func absMinFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func absMinFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -5093,10 +5174,10 @@ func argmaxBoolPass1StartAVX512(a *kernel.Args)
 func argmaxBoolPass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argmaxBoolPass1OuterAVX2(a *kernel.Args)
+func argmaxBoolPass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argmaxBoolPass1InnerAVX512(a *kernel.Args)
+func argmaxBoolPass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argmaxBoolPass1OuterAVX512(a *kernel.Args)
@@ -5123,10 +5204,10 @@ func argmaxInt8Pass1StartAVX512(a *kernel.Args)
 func argmaxInt8Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argmaxInt8Pass1OuterAVX2(a *kernel.Args)
+func argmaxInt8Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argmaxInt8Pass1InnerAVX512(a *kernel.Args)
+func argmaxInt8Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argmaxInt8Pass1OuterAVX512(a *kernel.Args)
@@ -5147,10 +5228,10 @@ func argmaxInt16Pass1StartAVX512(a *kernel.Args)
 func argmaxInt16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argmaxInt16Pass1OuterAVX2(a *kernel.Args)
+func argmaxInt16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argmaxInt16Pass1InnerAVX512(a *kernel.Args)
+func argmaxInt16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argmaxInt16Pass1OuterAVX512(a *kernel.Args)
@@ -5171,10 +5252,10 @@ func argmaxInt32Pass1StartAVX512(a *kernel.Args)
 func argmaxInt32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argmaxInt32Pass1OuterAVX2(a *kernel.Args)
+func argmaxInt32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argmaxInt32Pass1InnerAVX512(a *kernel.Args)
+func argmaxInt32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argmaxInt32Pass1OuterAVX512(a *kernel.Args)
@@ -5201,10 +5282,10 @@ func argmaxInt64Pass1StartAVX512(a *kernel.Args)
 func argmaxInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argmaxInt64Pass1OuterAVX2(a *kernel.Args)
+func argmaxInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argmaxInt64Pass1InnerAVX512(a *kernel.Args)
+func argmaxInt64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argmaxInt64Pass1OuterAVX512(a *kernel.Args)
@@ -5225,10 +5306,10 @@ func argmaxInt64MergeAVX512(a *kernel.Args)
 func argmaxUint8Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argmaxUint8Pass1OuterAVX2(a *kernel.Args)
+func argmaxUint8Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argmaxUint8Pass1InnerAVX512(a *kernel.Args)
+func argmaxUint8Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argmaxUint8Pass1OuterAVX512(a *kernel.Args)
@@ -5243,10 +5324,10 @@ func argmaxUint16Pass1StartAVX512(a *kernel.Args)
 func argmaxUint16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argmaxUint16Pass1OuterAVX2(a *kernel.Args)
+func argmaxUint16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argmaxUint16Pass1InnerAVX512(a *kernel.Args)
+func argmaxUint16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argmaxUint16Pass1OuterAVX512(a *kernel.Args)
@@ -5267,10 +5348,10 @@ func argmaxUint32Pass1StartAVX512(a *kernel.Args)
 func argmaxUint32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argmaxUint32Pass1OuterAVX2(a *kernel.Args)
+func argmaxUint32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argmaxUint32Pass1InnerAVX512(a *kernel.Args)
+func argmaxUint32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argmaxUint32Pass1OuterAVX512(a *kernel.Args)
@@ -5291,10 +5372,10 @@ func argmaxUint64Pass1StartAVX512(a *kernel.Args)
 func argmaxUint64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argmaxUint64Pass1OuterAVX2(a *kernel.Args)
+func argmaxUint64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argmaxUint64Pass1InnerAVX512(a *kernel.Args)
+func argmaxUint64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argmaxUint64Pass1OuterAVX512(a *kernel.Args)
@@ -5315,10 +5396,10 @@ func argmaxFloat32Pass1StartAVX512(a *kernel.Args)
 func argmaxFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argmaxFloat32Pass1OuterAVX2(a *kernel.Args)
+func argmaxFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argmaxFloat32Pass1InnerAVX512(a *kernel.Args)
+func argmaxFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argmaxFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -5339,10 +5420,10 @@ func argmaxFloat64Pass1StartAVX512(a *kernel.Args)
 func argmaxFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argmaxFloat64Pass1OuterAVX2(a *kernel.Args)
+func argmaxFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argmaxFloat64Pass1InnerAVX512(a *kernel.Args)
+func argmaxFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argmaxFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -5363,10 +5444,10 @@ func argminBoolPass1StartAVX512(a *kernel.Args)
 func argminBoolPass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argminBoolPass1OuterAVX2(a *kernel.Args)
+func argminBoolPass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argminBoolPass1InnerAVX512(a *kernel.Args)
+func argminBoolPass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argminBoolPass1OuterAVX512(a *kernel.Args)
@@ -5387,10 +5468,10 @@ func argminInt8Pass1StartAVX512(a *kernel.Args)
 func argminInt8Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argminInt8Pass1OuterAVX2(a *kernel.Args)
+func argminInt8Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argminInt8Pass1InnerAVX512(a *kernel.Args)
+func argminInt8Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argminInt8Pass1OuterAVX512(a *kernel.Args)
@@ -5411,10 +5492,10 @@ func argminInt16Pass1StartAVX512(a *kernel.Args)
 func argminInt16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argminInt16Pass1OuterAVX2(a *kernel.Args)
+func argminInt16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argminInt16Pass1InnerAVX512(a *kernel.Args)
+func argminInt16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argminInt16Pass1OuterAVX512(a *kernel.Args)
@@ -5435,10 +5516,10 @@ func argminInt32Pass1StartAVX512(a *kernel.Args)
 func argminInt32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argminInt32Pass1OuterAVX2(a *kernel.Args)
+func argminInt32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argminInt32Pass1InnerAVX512(a *kernel.Args)
+func argminInt32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argminInt32Pass1OuterAVX512(a *kernel.Args)
@@ -5459,10 +5540,10 @@ func argminInt64Pass1StartAVX512(a *kernel.Args)
 func argminInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argminInt64Pass1OuterAVX2(a *kernel.Args)
+func argminInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argminInt64Pass1InnerAVX512(a *kernel.Args)
+func argminInt64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argminInt64Pass1OuterAVX512(a *kernel.Args)
@@ -5483,10 +5564,10 @@ func argminUint8Pass1StartAVX512(a *kernel.Args)
 func argminUint8Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argminUint8Pass1OuterAVX2(a *kernel.Args)
+func argminUint8Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argminUint8Pass1InnerAVX512(a *kernel.Args)
+func argminUint8Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argminUint8Pass1OuterAVX512(a *kernel.Args)
@@ -5501,10 +5582,10 @@ func argminUint16Pass1StartAVX512(a *kernel.Args)
 func argminUint16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argminUint16Pass1OuterAVX2(a *kernel.Args)
+func argminUint16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argminUint16Pass1InnerAVX512(a *kernel.Args)
+func argminUint16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argminUint16Pass1OuterAVX512(a *kernel.Args)
@@ -5525,10 +5606,10 @@ func argminUint32Pass1StartAVX512(a *kernel.Args)
 func argminUint32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argminUint32Pass1OuterAVX2(a *kernel.Args)
+func argminUint32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argminUint32Pass1InnerAVX512(a *kernel.Args)
+func argminUint32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argminUint32Pass1OuterAVX512(a *kernel.Args)
@@ -5549,10 +5630,10 @@ func argminUint64Pass1StartAVX512(a *kernel.Args)
 func argminUint64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argminUint64Pass1OuterAVX2(a *kernel.Args)
+func argminUint64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argminUint64Pass1InnerAVX512(a *kernel.Args)
+func argminUint64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argminUint64Pass1OuterAVX512(a *kernel.Args)
@@ -5573,10 +5654,10 @@ func argminFloat32Pass1StartAVX512(a *kernel.Args)
 func argminFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argminFloat32Pass1OuterAVX2(a *kernel.Args)
+func argminFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argminFloat32Pass1InnerAVX512(a *kernel.Args)
+func argminFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argminFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -5597,10 +5678,10 @@ func argminFloat64Pass1StartAVX512(a *kernel.Args)
 func argminFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argminFloat64Pass1OuterAVX2(a *kernel.Args)
+func argminFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argminFloat64Pass1InnerAVX512(a *kernel.Args)
+func argminFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argminFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -5615,10 +5696,10 @@ func argminFloat64MergeAVX512(a *kernel.Args)
 func argAbsMaxInt8Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argAbsMaxInt8Pass1OuterAVX2(a *kernel.Args)
+func argAbsMaxInt8Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argAbsMaxInt8Pass1InnerAVX512(a *kernel.Args)
+func argAbsMaxInt8Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argAbsMaxInt8Pass1OuterAVX512(a *kernel.Args)
@@ -5627,10 +5708,10 @@ func argAbsMaxInt8Pass1OuterAVX512(a *kernel.Args)
 func argAbsMaxInt16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argAbsMaxInt16Pass1OuterAVX2(a *kernel.Args)
+func argAbsMaxInt16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argAbsMaxInt16Pass1InnerAVX512(a *kernel.Args)
+func argAbsMaxInt16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argAbsMaxInt16Pass1OuterAVX512(a *kernel.Args)
@@ -5639,10 +5720,10 @@ func argAbsMaxInt16Pass1OuterAVX512(a *kernel.Args)
 func argAbsMaxInt32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argAbsMaxInt32Pass1OuterAVX2(a *kernel.Args)
+func argAbsMaxInt32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argAbsMaxInt32Pass1InnerAVX512(a *kernel.Args)
+func argAbsMaxInt32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argAbsMaxInt32Pass1OuterAVX512(a *kernel.Args)
@@ -5651,10 +5732,10 @@ func argAbsMaxInt32Pass1OuterAVX512(a *kernel.Args)
 func argAbsMaxInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argAbsMaxInt64Pass1OuterAVX2(a *kernel.Args)
+func argAbsMaxInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argAbsMaxInt64Pass1InnerAVX512(a *kernel.Args)
+func argAbsMaxInt64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argAbsMaxInt64Pass1OuterAVX512(a *kernel.Args)
@@ -5663,10 +5744,10 @@ func argAbsMaxInt64Pass1OuterAVX512(a *kernel.Args)
 func argAbsMaxFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argAbsMaxFloat32Pass1OuterAVX2(a *kernel.Args)
+func argAbsMaxFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argAbsMaxFloat32Pass1InnerAVX512(a *kernel.Args)
+func argAbsMaxFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argAbsMaxFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -5675,10 +5756,10 @@ func argAbsMaxFloat32Pass1OuterAVX512(a *kernel.Args)
 func argAbsMaxFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argAbsMaxFloat64Pass1OuterAVX2(a *kernel.Args)
+func argAbsMaxFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argAbsMaxFloat64Pass1InnerAVX512(a *kernel.Args)
+func argAbsMaxFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argAbsMaxFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -5687,10 +5768,10 @@ func argAbsMaxFloat64Pass1OuterAVX512(a *kernel.Args)
 func argAbsMinInt8Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argAbsMinInt8Pass1OuterAVX2(a *kernel.Args)
+func argAbsMinInt8Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argAbsMinInt8Pass1InnerAVX512(a *kernel.Args)
+func argAbsMinInt8Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argAbsMinInt8Pass1OuterAVX512(a *kernel.Args)
@@ -5699,10 +5780,10 @@ func argAbsMinInt8Pass1OuterAVX512(a *kernel.Args)
 func argAbsMinInt16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argAbsMinInt16Pass1OuterAVX2(a *kernel.Args)
+func argAbsMinInt16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argAbsMinInt16Pass1InnerAVX512(a *kernel.Args)
+func argAbsMinInt16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argAbsMinInt16Pass1OuterAVX512(a *kernel.Args)
@@ -5711,10 +5792,10 @@ func argAbsMinInt16Pass1OuterAVX512(a *kernel.Args)
 func argAbsMinInt32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argAbsMinInt32Pass1OuterAVX2(a *kernel.Args)
+func argAbsMinInt32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argAbsMinInt32Pass1InnerAVX512(a *kernel.Args)
+func argAbsMinInt32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argAbsMinInt32Pass1OuterAVX512(a *kernel.Args)
@@ -5723,10 +5804,10 @@ func argAbsMinInt32Pass1OuterAVX512(a *kernel.Args)
 func argAbsMinInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argAbsMinInt64Pass1OuterAVX2(a *kernel.Args)
+func argAbsMinInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argAbsMinInt64Pass1InnerAVX512(a *kernel.Args)
+func argAbsMinInt64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argAbsMinInt64Pass1OuterAVX512(a *kernel.Args)
@@ -5735,10 +5816,10 @@ func argAbsMinInt64Pass1OuterAVX512(a *kernel.Args)
 func argAbsMinFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argAbsMinFloat32Pass1OuterAVX2(a *kernel.Args)
+func argAbsMinFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argAbsMinFloat32Pass1InnerAVX512(a *kernel.Args)
+func argAbsMinFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argAbsMinFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -5747,10 +5828,10 @@ func argAbsMinFloat32Pass1OuterAVX512(a *kernel.Args)
 func argAbsMinFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func argAbsMinFloat64Pass1OuterAVX2(a *kernel.Args)
+func argAbsMinFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func argAbsMinFloat64Pass1InnerAVX512(a *kernel.Args)
+func argAbsMinFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argAbsMinFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -5765,10 +5846,10 @@ func nanargmaxFloat32Pass1StartAVX512(a *kernel.Args)
 func nanargmaxFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nanargmaxFloat32Pass1OuterAVX2(a *kernel.Args)
+func nanargmaxFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nanargmaxFloat32Pass1InnerAVX512(a *kernel.Args)
+func nanargmaxFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanargmaxFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -5795,10 +5876,10 @@ func nanargmaxFloat64Pass1StartAVX512(a *kernel.Args)
 func nanargmaxFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nanargmaxFloat64Pass1OuterAVX2(a *kernel.Args)
+func nanargmaxFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nanargmaxFloat64Pass1InnerAVX512(a *kernel.Args)
+func nanargmaxFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanargmaxFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -5819,10 +5900,10 @@ func nanargmaxFloat64MergeAVX512(a *kernel.Args)
 func nanargminFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nanargminFloat32Pass1OuterAVX2(a *kernel.Args)
+func nanargminFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nanargminFloat32Pass1InnerAVX512(a *kernel.Args)
+func nanargminFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanargminFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -5837,10 +5918,10 @@ func nanargminFloat32MergeAVX512(a *kernel.Args)
 func nanargminFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nanargminFloat64Pass1OuterAVX2(a *kernel.Args)
+func nanargminFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nanargminFloat64Pass1InnerAVX512(a *kernel.Args)
+func nanargminFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanargminFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -5861,22 +5942,25 @@ func firstIndexBoolPass1StartAVX512(a *kernel.Args)
 func firstIndexBoolPass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func firstIndexBoolPass1OuterAVX2(a *kernel.Args)
+func firstIndexBoolPass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func firstIndexBoolPass1InnerAVX512(a *kernel.Args)
+func firstIndexBoolPass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func firstIndexBoolPass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func firstIndexBoolMergeAVX2(a *kernel.Args)
+
+//go:noescape
 func lastIndexBoolPass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func lastIndexBoolPass1OuterAVX2(a *kernel.Args)
+func lastIndexBoolPass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func lastIndexBoolPass1InnerAVX512(a *kernel.Args)
+func lastIndexBoolPass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func lastIndexBoolPass1OuterAVX512(a *kernel.Args)
@@ -5885,10 +5969,10 @@ func lastIndexBoolPass1OuterAVX512(a *kernel.Args)
 func varFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func varFloat32Pass1OuterAVX2(a *kernel.Args)
+func varFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func varFloat32Pass1InnerAVX512(a *kernel.Args)
+func varFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func varFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -5903,10 +5987,10 @@ func varFloat32Pass2StartAVX512(a *kernel.Args)
 func varFloat32Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func varFloat32Pass2OuterAVX2(a *kernel.Args)
+func varFloat32Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func varFloat32Pass2InnerAVX512(a *kernel.Args)
+func varFloat32Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func varFloat32Pass2OuterAVX512(a *kernel.Args)
@@ -5933,10 +6017,10 @@ func varFloat32FinishAVX512(a *kernel.Args)
 func varFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func varFloat64Pass1OuterAVX2(a *kernel.Args)
+func varFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func varFloat64Pass1InnerAVX512(a *kernel.Args)
+func varFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func varFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -5945,10 +6029,10 @@ func varFloat64Pass1OuterAVX512(a *kernel.Args)
 func varFloat64Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func varFloat64Pass2OuterAVX2(a *kernel.Args)
+func varFloat64Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func varFloat64Pass2InnerAVX512(a *kernel.Args)
+func varFloat64Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func varFloat64Pass2OuterAVX512(a *kernel.Args)
@@ -5975,10 +6059,10 @@ func varFloat64RetryPass1StartAVX512(a *kernel.Args)
 func varFloat64RetryPass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func varFloat64RetryPass1OuterAVX2(a *kernel.Args)
+func varFloat64RetryPass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func varFloat64RetryPass1InnerAVX512(a *kernel.Args)
+func varFloat64RetryPass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func varFloat64RetryPass1OuterAVX512(a *kernel.Args)
@@ -5999,10 +6083,10 @@ func varFloat64RetryRetryPass1StartAVX512(a *kernel.Args)
 func varFloat64RetryRetryPass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func varFloat64RetryRetryPass1OuterAVX2(a *kernel.Args)
+func varFloat64RetryRetryPass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func varFloat64RetryRetryPass1InnerAVX512(a *kernel.Args)
+func varFloat64RetryRetryPass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func varFloat64RetryRetryPass1OuterAVX512(a *kernel.Args)
@@ -6017,10 +6101,10 @@ func varFloat64RetryRetryPass2StartAVX512(a *kernel.Args)
 func varFloat64RetryRetryPass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func varFloat64RetryRetryPass2OuterAVX2(a *kernel.Args)
+func varFloat64RetryRetryPass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func varFloat64RetryRetryPass2InnerAVX512(a *kernel.Args)
+func varFloat64RetryRetryPass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func varFloat64RetryRetryPass2OuterAVX512(a *kernel.Args)
@@ -6047,10 +6131,10 @@ func stdFloat64FinishAVX512(a *kernel.Args)
 func nanvarFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nanvarFloat32Pass1OuterAVX2(a *kernel.Args)
+func nanvarFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nanvarFloat32Pass1InnerAVX512(a *kernel.Args)
+func nanvarFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanvarFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -6065,10 +6149,10 @@ func nanvarFloat32Pass2StartAVX512(a *kernel.Args)
 func nanvarFloat32Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nanvarFloat32Pass2OuterAVX2(a *kernel.Args)
+func nanvarFloat32Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nanvarFloat32Pass2InnerAVX512(a *kernel.Args)
+func nanvarFloat32Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanvarFloat32Pass2OuterAVX512(a *kernel.Args)
@@ -6083,10 +6167,10 @@ func nanvarFloat32FinishAVX512(a *kernel.Args)
 func nanvarFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nanvarFloat64Pass1OuterAVX2(a *kernel.Args)
+func nanvarFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nanvarFloat64Pass1InnerAVX512(a *kernel.Args)
+func nanvarFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanvarFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -6095,10 +6179,10 @@ func nanvarFloat64Pass1OuterAVX512(a *kernel.Args)
 func nanvarFloat64Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nanvarFloat64Pass2OuterAVX2(a *kernel.Args)
+func nanvarFloat64Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nanvarFloat64Pass2InnerAVX512(a *kernel.Args)
+func nanvarFloat64Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanvarFloat64Pass2OuterAVX512(a *kernel.Args)
@@ -6113,10 +6197,10 @@ func nanvarFloat64FinishAVX512(a *kernel.Args)
 func nanvarFloat64RetryRetryPass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nanvarFloat64RetryRetryPass1OuterAVX2(a *kernel.Args)
+func nanvarFloat64RetryRetryPass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nanvarFloat64RetryRetryPass1InnerAVX512(a *kernel.Args)
+func nanvarFloat64RetryRetryPass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanvarFloat64RetryRetryPass1OuterAVX512(a *kernel.Args)
@@ -6131,10 +6215,10 @@ func nanvarFloat64RetryRetryPass2StartAVX512(a *kernel.Args)
 func nanvarFloat64RetryRetryPass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nanvarFloat64RetryRetryPass2OuterAVX2(a *kernel.Args)
+func nanvarFloat64RetryRetryPass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nanvarFloat64RetryRetryPass2InnerAVX512(a *kernel.Args)
+func nanvarFloat64RetryRetryPass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanvarFloat64RetryRetryPass2OuterAVX512(a *kernel.Args)
@@ -6161,10 +6245,10 @@ func summaryFloat32Pass2StartAVX512(a *kernel.Args)
 func summaryFloat32Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func summaryFloat32Pass2OuterAVX2(a *kernel.Args)
+func summaryFloat32Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func summaryFloat32Pass2InnerAVX512(a *kernel.Args)
+func summaryFloat32Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func summaryFloat32Pass2OuterAVX512(a *kernel.Args)
@@ -6179,10 +6263,10 @@ func summaryFloat32Pass3StartAVX512(a *kernel.Args)
 func summaryFloat32Pass3InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func summaryFloat32Pass3OuterAVX2(a *kernel.Args)
+func summaryFloat32Pass3InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func summaryFloat32Pass3InnerAVX512(a *kernel.Args)
+func summaryFloat32Pass3OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func summaryFloat32Pass3OuterAVX512(a *kernel.Args)
@@ -6209,10 +6293,10 @@ func summaryFloat32FinishAVX512(a *kernel.Args)
 func summaryFloat64Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func summaryFloat64Pass2OuterAVX2(a *kernel.Args)
+func summaryFloat64Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func summaryFloat64Pass2InnerAVX512(a *kernel.Args)
+func summaryFloat64Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func summaryFloat64Pass2OuterAVX512(a *kernel.Args)
@@ -6227,10 +6311,10 @@ func summaryFloat64Pass3StartAVX512(a *kernel.Args)
 func summaryFloat64Pass3InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func summaryFloat64Pass3OuterAVX2(a *kernel.Args)
+func summaryFloat64Pass3InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func summaryFloat64Pass3InnerAVX512(a *kernel.Args)
+func summaryFloat64Pass3OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func summaryFloat64Pass3OuterAVX512(a *kernel.Args)
@@ -6263,10 +6347,10 @@ func summaryFloat64RetryPass1StartAVX512(a *kernel.Args)
 func summaryFloat64RetryPass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func summaryFloat64RetryPass1OuterAVX2(a *kernel.Args)
+func summaryFloat64RetryPass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func summaryFloat64RetryPass1InnerAVX512(a *kernel.Args)
+func summaryFloat64RetryPass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func summaryFloat64RetryPass1OuterAVX512(a *kernel.Args)
@@ -6287,10 +6371,10 @@ func summaryFloat64RetryRetryPass1StartAVX512(a *kernel.Args)
 func summaryFloat64RetryRetryPass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func summaryFloat64RetryRetryPass1OuterAVX2(a *kernel.Args)
+func summaryFloat64RetryRetryPass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func summaryFloat64RetryRetryPass1InnerAVX512(a *kernel.Args)
+func summaryFloat64RetryRetryPass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func summaryFloat64RetryRetryPass1OuterAVX512(a *kernel.Args)
@@ -6305,10 +6389,10 @@ func summaryFloat64RetryRetryPass2StartAVX512(a *kernel.Args)
 func summaryFloat64RetryRetryPass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func summaryFloat64RetryRetryPass2OuterAVX2(a *kernel.Args)
+func summaryFloat64RetryRetryPass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func summaryFloat64RetryRetryPass2InnerAVX512(a *kernel.Args)
+func summaryFloat64RetryRetryPass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func summaryFloat64RetryRetryPass2OuterAVX512(a *kernel.Args)
@@ -6329,10 +6413,10 @@ func nansummaryFloat32Pass2StartAVX512(a *kernel.Args)
 func nansummaryFloat32Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nansummaryFloat32Pass2OuterAVX2(a *kernel.Args)
+func nansummaryFloat32Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nansummaryFloat32Pass2InnerAVX512(a *kernel.Args)
+func nansummaryFloat32Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nansummaryFloat32Pass2OuterAVX512(a *kernel.Args)
@@ -6347,10 +6431,10 @@ func nansummaryFloat32Pass3StartAVX512(a *kernel.Args)
 func nansummaryFloat32Pass3InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nansummaryFloat32Pass3OuterAVX2(a *kernel.Args)
+func nansummaryFloat32Pass3InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nansummaryFloat32Pass3InnerAVX512(a *kernel.Args)
+func nansummaryFloat32Pass3OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nansummaryFloat32Pass3OuterAVX512(a *kernel.Args)
@@ -6365,10 +6449,10 @@ func nansummaryFloat32MergeAVX512(a *kernel.Args)
 func nansummaryFloat64Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nansummaryFloat64Pass2OuterAVX2(a *kernel.Args)
+func nansummaryFloat64Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nansummaryFloat64Pass2InnerAVX512(a *kernel.Args)
+func nansummaryFloat64Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nansummaryFloat64Pass2OuterAVX512(a *kernel.Args)
@@ -6383,10 +6467,10 @@ func nansummaryFloat64Pass3StartAVX512(a *kernel.Args)
 func nansummaryFloat64Pass3InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nansummaryFloat64Pass3OuterAVX2(a *kernel.Args)
+func nansummaryFloat64Pass3InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nansummaryFloat64Pass3InnerAVX512(a *kernel.Args)
+func nansummaryFloat64Pass3OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nansummaryFloat64Pass3OuterAVX512(a *kernel.Args)
@@ -6401,10 +6485,10 @@ func nansummaryFloat64MergeAVX512(a *kernel.Args)
 func nansummaryFloat64RetryRetryPass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nansummaryFloat64RetryRetryPass1OuterAVX2(a *kernel.Args)
+func nansummaryFloat64RetryRetryPass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nansummaryFloat64RetryRetryPass1InnerAVX512(a *kernel.Args)
+func nansummaryFloat64RetryRetryPass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nansummaryFloat64RetryRetryPass1OuterAVX512(a *kernel.Args)
@@ -6419,10 +6503,10 @@ func nansummaryFloat64RetryRetryPass2StartAVX512(a *kernel.Args)
 func nansummaryFloat64RetryRetryPass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func nansummaryFloat64RetryRetryPass2OuterAVX2(a *kernel.Args)
+func nansummaryFloat64RetryRetryPass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func nansummaryFloat64RetryRetryPass2InnerAVX512(a *kernel.Args)
+func nansummaryFloat64RetryRetryPass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nansummaryFloat64RetryRetryPass2OuterAVX512(a *kernel.Args)
@@ -6431,22 +6515,28 @@ func nansummaryFloat64RetryRetryPass2OuterAVX512(a *kernel.Args)
 func dotInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func dotInt64Pass1OuterAVX2(a *kernel.Args)
+func dotInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func dotInt64Pass1InnerAVX512(a *kernel.Args)
+func dotInt64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func dotInt64Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func dotUint64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func dotUint64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
 func dotFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func dotFloat32Pass1OuterAVX2(a *kernel.Args)
+func dotFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func dotFloat32Pass1InnerAVX512(a *kernel.Args)
+func dotFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func dotFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -6455,10 +6545,10 @@ func dotFloat32Pass1OuterAVX512(a *kernel.Args)
 func dotFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func dotFloat64Pass1OuterAVX2(a *kernel.Args)
+func dotFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func dotFloat64Pass1InnerAVX512(a *kernel.Args)
+func dotFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func dotFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -6467,10 +6557,10 @@ func dotFloat64Pass1OuterAVX512(a *kernel.Args)
 func manhattanInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func manhattanInt64Pass1OuterAVX2(a *kernel.Args)
+func manhattanInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func manhattanInt64Pass1InnerAVX512(a *kernel.Args)
+func manhattanInt64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func manhattanInt64Pass1OuterAVX512(a *kernel.Args)
@@ -6479,10 +6569,10 @@ func manhattanInt64Pass1OuterAVX512(a *kernel.Args)
 func manhattanUint64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func manhattanUint64Pass1OuterAVX2(a *kernel.Args)
+func manhattanUint64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func manhattanUint64Pass1InnerAVX512(a *kernel.Args)
+func manhattanUint64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func manhattanUint64Pass1OuterAVX512(a *kernel.Args)
@@ -6491,10 +6581,10 @@ func manhattanUint64Pass1OuterAVX512(a *kernel.Args)
 func manhattanFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func manhattanFloat32Pass1OuterAVX2(a *kernel.Args)
+func manhattanFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func manhattanFloat32Pass1InnerAVX512(a *kernel.Args)
+func manhattanFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func manhattanFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -6503,10 +6593,10 @@ func manhattanFloat32Pass1OuterAVX512(a *kernel.Args)
 func manhattanFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func manhattanFloat64Pass1OuterAVX2(a *kernel.Args)
+func manhattanFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func manhattanFloat64Pass1InnerAVX512(a *kernel.Args)
+func manhattanFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func manhattanFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -6515,10 +6605,10 @@ func manhattanFloat64Pass1OuterAVX512(a *kernel.Args)
 func euclideanInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func euclideanInt64Pass1OuterAVX2(a *kernel.Args)
+func euclideanInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func euclideanInt64Pass1InnerAVX512(a *kernel.Args)
+func euclideanInt64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func euclideanInt64Pass1OuterAVX512(a *kernel.Args)
@@ -6527,10 +6617,10 @@ func euclideanInt64Pass1OuterAVX512(a *kernel.Args)
 func euclideanInt64Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func euclideanInt64Pass2OuterAVX2(a *kernel.Args)
+func euclideanInt64Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func euclideanInt64Pass2InnerAVX512(a *kernel.Args)
+func euclideanInt64Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func euclideanInt64Pass2OuterAVX512(a *kernel.Args)
@@ -6539,10 +6629,10 @@ func euclideanInt64Pass2OuterAVX512(a *kernel.Args)
 func euclideanUint64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func euclideanUint64Pass1OuterAVX2(a *kernel.Args)
+func euclideanUint64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func euclideanUint64Pass1InnerAVX512(a *kernel.Args)
+func euclideanUint64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func euclideanUint64Pass1OuterAVX512(a *kernel.Args)
@@ -6551,10 +6641,10 @@ func euclideanUint64Pass1OuterAVX512(a *kernel.Args)
 func euclideanUint64Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func euclideanUint64Pass2OuterAVX2(a *kernel.Args)
+func euclideanUint64Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func euclideanUint64Pass2InnerAVX512(a *kernel.Args)
+func euclideanUint64Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func euclideanUint64Pass2OuterAVX512(a *kernel.Args)
@@ -6563,10 +6653,10 @@ func euclideanUint64Pass2OuterAVX512(a *kernel.Args)
 func euclideanFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func euclideanFloat32Pass1OuterAVX2(a *kernel.Args)
+func euclideanFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func euclideanFloat32Pass1InnerAVX512(a *kernel.Args)
+func euclideanFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func euclideanFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -6575,10 +6665,10 @@ func euclideanFloat32Pass1OuterAVX512(a *kernel.Args)
 func euclideanFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func euclideanFloat64Pass1OuterAVX2(a *kernel.Args)
+func euclideanFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func euclideanFloat64Pass1InnerAVX512(a *kernel.Args)
+func euclideanFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func euclideanFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -6587,10 +6677,10 @@ func euclideanFloat64Pass1OuterAVX512(a *kernel.Args)
 func euclideanFloat64Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func euclideanFloat64Pass2OuterAVX2(a *kernel.Args)
+func euclideanFloat64Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func euclideanFloat64Pass2InnerAVX512(a *kernel.Args)
+func euclideanFloat64Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func euclideanFloat64Pass2OuterAVX512(a *kernel.Args)
@@ -6599,10 +6689,10 @@ func euclideanFloat64Pass2OuterAVX512(a *kernel.Args)
 func sqeuclideanInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func sqeuclideanInt64Pass1OuterAVX2(a *kernel.Args)
+func sqeuclideanInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func sqeuclideanInt64Pass1InnerAVX512(a *kernel.Args)
+func sqeuclideanInt64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func sqeuclideanInt64Pass1OuterAVX512(a *kernel.Args)
@@ -6611,10 +6701,10 @@ func sqeuclideanInt64Pass1OuterAVX512(a *kernel.Args)
 func sqeuclideanUint64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func sqeuclideanUint64Pass1OuterAVX2(a *kernel.Args)
+func sqeuclideanUint64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func sqeuclideanUint64Pass1InnerAVX512(a *kernel.Args)
+func sqeuclideanUint64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func sqeuclideanUint64Pass1OuterAVX512(a *kernel.Args)
@@ -6623,10 +6713,10 @@ func sqeuclideanUint64Pass1OuterAVX512(a *kernel.Args)
 func sqeuclideanFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func sqeuclideanFloat64Pass1OuterAVX2(a *kernel.Args)
+func sqeuclideanFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func sqeuclideanFloat64Pass1InnerAVX512(a *kernel.Args)
+func sqeuclideanFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func sqeuclideanFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -6635,10 +6725,10 @@ func sqeuclideanFloat64Pass1OuterAVX512(a *kernel.Args)
 func chebyshevInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func chebyshevInt64Pass1OuterAVX2(a *kernel.Args)
+func chebyshevInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func chebyshevInt64Pass1InnerAVX512(a *kernel.Args)
+func chebyshevInt64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func chebyshevInt64Pass1OuterAVX512(a *kernel.Args)
@@ -6653,10 +6743,10 @@ func chebyshevInt64FinishAVX512(a *kernel.Args)
 func chebyshevUint64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func chebyshevUint64Pass1OuterAVX2(a *kernel.Args)
+func chebyshevUint64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func chebyshevUint64Pass1InnerAVX512(a *kernel.Args)
+func chebyshevUint64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func chebyshevUint64Pass1OuterAVX512(a *kernel.Args)
@@ -6665,10 +6755,10 @@ func chebyshevUint64Pass1OuterAVX512(a *kernel.Args)
 func chebyshevFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func chebyshevFloat32Pass1OuterAVX2(a *kernel.Args)
+func chebyshevFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func chebyshevFloat32Pass1InnerAVX512(a *kernel.Args)
+func chebyshevFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func chebyshevFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -6677,10 +6767,10 @@ func chebyshevFloat32Pass1OuterAVX512(a *kernel.Args)
 func chebyshevFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func chebyshevFloat64Pass1OuterAVX2(a *kernel.Args)
+func chebyshevFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func chebyshevFloat64Pass1InnerAVX512(a *kernel.Args)
+func chebyshevFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func chebyshevFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -6695,10 +6785,10 @@ func cosineSimilarityFloat32Pass1StartAVX512(a *kernel.Args)
 func cosineSimilarityFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func cosineSimilarityFloat32Pass1OuterAVX2(a *kernel.Args)
+func cosineSimilarityFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func cosineSimilarityFloat32Pass1InnerAVX512(a *kernel.Args)
+func cosineSimilarityFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func cosineSimilarityFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -6725,10 +6815,10 @@ func cosineSimilarityFloat64Pass1StartAVX512(a *kernel.Args)
 func cosineSimilarityFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func cosineSimilarityFloat64Pass1OuterAVX2(a *kernel.Args)
+func cosineSimilarityFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func cosineSimilarityFloat64Pass1InnerAVX512(a *kernel.Args)
+func cosineSimilarityFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func cosineSimilarityFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -6743,10 +6833,10 @@ func cosineSimilarityFloat64Pass2StartAVX512(a *kernel.Args)
 func cosineSimilarityFloat64Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func cosineSimilarityFloat64Pass2OuterAVX2(a *kernel.Args)
+func cosineSimilarityFloat64Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func cosineSimilarityFloat64Pass2InnerAVX512(a *kernel.Args)
+func cosineSimilarityFloat64Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func cosineSimilarityFloat64Pass2OuterAVX512(a *kernel.Args)
@@ -6767,10 +6857,10 @@ func cosineFloat32FinishAVX512(a *kernel.Args)
 func jaccardFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func jaccardFloat32Pass1OuterAVX2(a *kernel.Args)
+func jaccardFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func jaccardFloat32Pass1InnerAVX512(a *kernel.Args)
+func jaccardFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func jaccardFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -6785,10 +6875,10 @@ func jaccardFloat32FinishAVX512(a *kernel.Args)
 func jaccardFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func jaccardFloat64Pass1OuterAVX2(a *kernel.Args)
+func jaccardFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func jaccardFloat64Pass1InnerAVX512(a *kernel.Args)
+func jaccardFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func jaccardFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -6797,10 +6887,10 @@ func jaccardFloat64Pass1OuterAVX512(a *kernel.Args)
 func hammingBoolPass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func hammingBoolPass1OuterAVX2(a *kernel.Args)
+func hammingBoolPass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func hammingBoolPass1InnerAVX512(a *kernel.Args)
+func hammingBoolPass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func hammingBoolPass1OuterAVX512(a *kernel.Args)
@@ -6809,10 +6899,10 @@ func hammingBoolPass1OuterAVX512(a *kernel.Args)
 func hammingInt8Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func hammingInt8Pass1OuterAVX2(a *kernel.Args)
+func hammingInt8Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func hammingInt8Pass1InnerAVX512(a *kernel.Args)
+func hammingInt8Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func hammingInt8Pass1OuterAVX512(a *kernel.Args)
@@ -6821,10 +6911,10 @@ func hammingInt8Pass1OuterAVX512(a *kernel.Args)
 func hammingInt16Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func hammingInt16Pass1OuterAVX2(a *kernel.Args)
+func hammingInt16Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func hammingInt16Pass1InnerAVX512(a *kernel.Args)
+func hammingInt16Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func hammingInt16Pass1OuterAVX512(a *kernel.Args)
@@ -6833,10 +6923,10 @@ func hammingInt16Pass1OuterAVX512(a *kernel.Args)
 func hammingInt32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func hammingInt32Pass1OuterAVX2(a *kernel.Args)
+func hammingInt32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func hammingInt32Pass1InnerAVX512(a *kernel.Args)
+func hammingInt32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func hammingInt32Pass1OuterAVX512(a *kernel.Args)
@@ -6845,10 +6935,10 @@ func hammingInt32Pass1OuterAVX512(a *kernel.Args)
 func hammingInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func hammingInt64Pass1OuterAVX2(a *kernel.Args)
+func hammingInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func hammingInt64Pass1InnerAVX512(a *kernel.Args)
+func hammingInt64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func hammingInt64Pass1OuterAVX512(a *kernel.Args)
@@ -6887,10 +6977,10 @@ func hammingUint64Pass1OuterAVX512(a *kernel.Args)
 func hammingFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func hammingFloat32Pass1OuterAVX2(a *kernel.Args)
+func hammingFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func hammingFloat32Pass1InnerAVX512(a *kernel.Args)
+func hammingFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func hammingFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -6899,10 +6989,10 @@ func hammingFloat32Pass1OuterAVX512(a *kernel.Args)
 func hammingFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func hammingFloat64Pass1OuterAVX2(a *kernel.Args)
+func hammingFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func hammingFloat64Pass1InnerAVX512(a *kernel.Args)
+func hammingFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func hammingFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -6911,10 +7001,10 @@ func hammingFloat64Pass1OuterAVX512(a *kernel.Args)
 func countUnequalInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func countUnequalInt64Pass1OuterAVX2(a *kernel.Args)
+func countUnequalInt64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func countUnequalInt64Pass1InnerAVX512(a *kernel.Args)
+func countUnequalInt64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func countUnequalInt64Pass1OuterAVX512(a *kernel.Args)
@@ -6923,10 +7013,10 @@ func countUnequalInt64Pass1OuterAVX512(a *kernel.Args)
 func countUnequalUint64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func countUnequalUint64Pass1OuterAVX2(a *kernel.Args)
+func countUnequalUint64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func countUnequalUint64Pass1InnerAVX512(a *kernel.Args)
+func countUnequalUint64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func countUnequalUint64Pass1OuterAVX512(a *kernel.Args)
@@ -6935,10 +7025,10 @@ func countUnequalUint64Pass1OuterAVX512(a *kernel.Args)
 func countUnequalFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func countUnequalFloat32Pass1OuterAVX2(a *kernel.Args)
+func countUnequalFloat32Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func countUnequalFloat32Pass1InnerAVX512(a *kernel.Args)
+func countUnequalFloat32Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func countUnequalFloat32Pass1OuterAVX512(a *kernel.Args)
@@ -6947,10 +7037,10 @@ func countUnequalFloat32Pass1OuterAVX512(a *kernel.Args)
 func countUnequalFloat64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func countUnequalFloat64Pass1OuterAVX2(a *kernel.Args)
+func countUnequalFloat64Pass1InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func countUnequalFloat64Pass1InnerAVX512(a *kernel.Args)
+func countUnequalFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func countUnequalFloat64Pass1OuterAVX512(a *kernel.Args)
@@ -6977,10 +7067,10 @@ func softmaxFloat32Pass2StartAVX512(a *kernel.Args)
 func softmaxFloat32Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func softmaxFloat32Pass2OuterAVX2(a *kernel.Args)
+func softmaxFloat32Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func softmaxFloat32Pass2InnerAVX512(a *kernel.Args)
+func softmaxFloat32Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func softmaxFloat32Pass2OuterAVX512(a *kernel.Args)
@@ -7007,10 +7097,10 @@ func softmaxFloat32ApplyAVX512(a *kernel.Args)
 func softmaxFloat32ShortPass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func softmaxFloat32ShortPass2OuterAVX2(a *kernel.Args)
+func softmaxFloat32ShortPass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func softmaxFloat32ShortPass2InnerAVX512(a *kernel.Args)
+func softmaxFloat32ShortPass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func softmaxFloat32ShortPass2OuterAVX512(a *kernel.Args)
@@ -7043,10 +7133,10 @@ func softmaxFloat64Pass2StartAVX512(a *kernel.Args)
 func softmaxFloat64Pass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func softmaxFloat64Pass2OuterAVX2(a *kernel.Args)
+func softmaxFloat64Pass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func softmaxFloat64Pass2InnerAVX512(a *kernel.Args)
+func softmaxFloat64Pass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func softmaxFloat64Pass2OuterAVX512(a *kernel.Args)
@@ -7073,10 +7163,10 @@ func softmaxFloat64ApplyAVX512(a *kernel.Args)
 func softmaxFloat64ShortPass2InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func softmaxFloat64ShortPass2OuterAVX2(a *kernel.Args)
+func softmaxFloat64ShortPass2InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func softmaxFloat64ShortPass2InnerAVX512(a *kernel.Args)
+func softmaxFloat64ShortPass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func softmaxFloat64ShortPass2OuterAVX512(a *kernel.Args)
@@ -7145,10 +7235,10 @@ func isMaxBoolApplyAVX512(a *kernel.Args)
 func cumsumInt64InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func cumsumInt64OuterAVX2(a *kernel.Args)
+func cumsumInt64InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func cumsumInt64InnerAVX512(a *kernel.Args)
+func cumsumInt64OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func cumsumInt64OuterAVX512(a *kernel.Args)
@@ -7163,10 +7253,10 @@ func cumsumInt64CarryAVX512(a *kernel.Args)
 func cumsumFloat32InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func cumsumFloat32OuterAVX2(a *kernel.Args)
+func cumsumFloat32InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func cumsumFloat32InnerAVX512(a *kernel.Args)
+func cumsumFloat32OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func cumsumFloat32OuterAVX512(a *kernel.Args)
@@ -7181,10 +7271,10 @@ func cumsumFloat32CarryAVX512(a *kernel.Args)
 func cumsumFloat64InnerAVX2(a *kernel.Args)
 
 //go:noescape
-func cumsumFloat64OuterAVX2(a *kernel.Args)
+func cumsumFloat64InnerAVX512(a *kernel.Args)
 
 //go:noescape
-func cumsumFloat64InnerAVX512(a *kernel.Args)
+func cumsumFloat64OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func cumsumFloat64OuterAVX512(a *kernel.Args)

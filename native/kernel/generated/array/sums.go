@@ -8,2186 +8,5908 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func sumBoolPass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*int32)(a.State.At(1, i*4)) = int32(0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int32)(scalar.At(v2 + v3*4 + 8320)) = int32(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func sumBoolPass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int32(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
-				acc0 = (acc0 + int32(v1))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := int32(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := int32(0)
+					v12 := 64
+					for {
+						v11 = v11 + int32(scalar.Min(*(*uint8)(scalar.At(v9)), uint8(0x1)))
+						v9 = v9 + 1
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*int32)(a.State.At(1, r*4)) = (acc0 + *(*int32)(a.State.At(1, r*4)))
+			v10 = v10 + 1
+			*(*int32)(scalar.At(v4 + v6*4 + 8320)) = v8 + *(*int32)(scalar.At(v4 + v6*4 + 8320))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func sumBoolPass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int32)(a.State.At(1, lane*4))
-		for r := range a.Rows {
-			v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))), uint8(0x1))
-			acc0 = (acc0 + int32(v1))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*int32)(scalar.At(v5 + v7*4 + 8320))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 + int32(scalar.Min(*(*uint8)(scalar.At(v11)), uint8(0x1)))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*int32)(scalar.At(v5 + v7*4 + 8320)) = v10
+				v8 = v8 + 1
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*int32)(a.State.At(1, lane*4)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func sumBoolSeal(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(a.State.At(0, i*8)) = uint64(*(*int32)(a.State.At(1, i*4)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*uint64)(scalar.At(v2 + v3*8)) = uint64(*(*int32)(scalar.At(v2 + v3*4 + 8320)))
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func sumBoolMerge(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(a.State.At(0, i*8)) = (*(*uint64)(a.State.At(0, i*8)) + *(*uint64)(a.Other.At(0, i*8)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		*(*uint64)(scalar.At(v2 + v4*8)) = *(*uint64)(scalar.At(v2 + v4*8)) + *(*uint64)(scalar.At(v3 + v4*8))
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func sumBoolFinish(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = *(*uint64)(a.State.At(0, i*8))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := *(*uint64)(scalar.At(v3 + v4*8))
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v6)) = v7
+		v6 = v6 + 8
+		v4 = v4 + 1
 	}
 }
 
 func sumInt8Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int32(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := int32(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))))
-				acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := int32(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := int32(0)
+					v12 := 64
+					for {
+						v11 = v11 + int32(*(*int8)(scalar.At(v9)))
+						v9 = v9 + 1
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*int32)(a.State.At(1, r*4)) = (acc0 + *(*int32)(a.State.At(1, r*4)))
+			v10 = v10 + 1
+			*(*int32)(scalar.At(v4 + v6*4 + 8320)) = v8 + *(*int32)(scalar.At(v4 + v6*4 + 8320))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func sumInt8Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int32)(a.State.At(1, lane*4))
-		for r := range a.Rows {
-			v1 := int32(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))))
-			acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*int32)(scalar.At(v5 + v7*4 + 8320))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 + int32(*(*int8)(scalar.At(v11)))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*int32)(scalar.At(v5 + v7*4 + 8320)) = v10
+				v8 = v8 + 1
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*int32)(a.State.At(1, lane*4)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func sumInt8Seal(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(a.State.At(0, i*8)) = int64(*(*int32)(a.State.At(1, i*4)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int64)(scalar.At(v2 + v3*8)) = int64(*(*int32)(scalar.At(v2 + v3*4 + 8320)))
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func sumInt8Merge(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(a.State.At(0, i*8)) = (*(*int64)(a.State.At(0, i*8)) + *(*int64)(a.Other.At(0, i*8)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		*(*int64)(scalar.At(v2 + v4*8)) = *(*int64)(scalar.At(v2 + v4*8)) + *(*int64)(scalar.At(v3 + v4*8))
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func sumInt8Finish(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = *(*int64)(a.State.At(0, i*8))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := *(*int64)(scalar.At(v3 + v4*8))
+		v5 = v5 + -1
+		*(*int64)(scalar.At(v6)) = v7
+		v6 = v6 + 8
+		v4 = v4 + 1
 	}
 }
 
 func sumInt16Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int32(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := int32(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
-				acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := int32(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := int32(0)
+					v12 := 64
+					for {
+						v11 = v11 + int32(*(*int16)(scalar.At(v9)))
+						v9 = v9 + 2
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*int32)(a.State.At(1, r*4)) = (acc0 + *(*int32)(a.State.At(1, r*4)))
+			v10 = v10 + 1
+			*(*int32)(scalar.At(v4 + v6*4 + 8320)) = v8 + *(*int32)(scalar.At(v4 + v6*4 + 8320))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func sumInt16Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int32)(a.State.At(1, lane*4))
-		for r := range a.Rows {
-			v1 := int32(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
-			acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*int32)(scalar.At(v5 + v7*4 + 8320))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 + int32(*(*int16)(scalar.At(v11)))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*int32)(scalar.At(v5 + v7*4 + 8320)) = v10
+				v8 = v8 + 2
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*int32)(a.State.At(1, lane*4)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func sumInt32Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(a.State.At(0, i*8)) = int64(0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int64)(scalar.At(v2 + v3*8)) = int64(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func sumInt32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := int64(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := int64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := int64(0)
+					v12 := 64
+					for {
+						v11 = v11 + int64(*(*int32)(scalar.At(v9)))
+						v9 = v9 + 4
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*int64)(a.State.At(0, r*8)) = (acc0 + *(*int64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*int64)(scalar.At(v4 + v6*8)) = v8 + *(*int64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func sumInt32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := int64(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*int64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 + int64(*(*int32)(scalar.At(v11)))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*int64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 4
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*int64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func sumInt64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (acc0 + *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := int64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := int64(0)
+					v12 := 64
+					for {
+						v11 = v11 + *(*int64)(scalar.At(v9))
+						v9 = v9 + 8
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*int64)(a.State.At(0, r*8)) = (acc0 + *(*int64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*int64)(scalar.At(v4 + v6*8)) = v8 + *(*int64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func sumInt64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := (acc0 + *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*int64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 + *(*int64)(scalar.At(v11))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*int64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*int64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func sumUint8Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int32(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := int32(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))))
-				acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := int32(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := int32(0)
+					v12 := 64
+					for {
+						v11 = v11 + int32(*(*uint8)(scalar.At(v9)))
+						v9 = v9 + 1
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*int32)(a.State.At(1, r*4)) = (acc0 + *(*int32)(a.State.At(1, r*4)))
+			v10 = v10 + 1
+			*(*int32)(scalar.At(v4 + v6*4 + 8320)) = v8 + *(*int32)(scalar.At(v4 + v6*4 + 8320))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func sumUint8Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int32)(a.State.At(1, lane*4))
-		for r := range a.Rows {
-			v1 := int32(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*1))))
-			acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*int32)(scalar.At(v5 + v7*4 + 8320))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 + int32(*(*uint8)(scalar.At(v11)))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*int32)(scalar.At(v5 + v7*4 + 8320)) = v10
+				v8 = v8 + 1
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*int32)(a.State.At(1, lane*4)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func sumUint16Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int32(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := int32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
-				acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := int32(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := int32(0)
+					v12 := 64
+					for {
+						v11 = v11 + int32(*(*uint16)(scalar.At(v9)))
+						v9 = v9 + 2
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*int32)(a.State.At(1, r*4)) = (acc0 + *(*int32)(a.State.At(1, r*4)))
+			v10 = v10 + 1
+			*(*int32)(scalar.At(v4 + v6*4 + 8320)) = v8 + *(*int32)(scalar.At(v4 + v6*4 + 8320))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func sumUint16Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int32)(a.State.At(1, lane*4))
-		for r := range a.Rows {
-			v1 := int32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
-			acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*int32)(scalar.At(v5 + v7*4 + 8320))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 + int32(*(*uint16)(scalar.At(v11)))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*int32)(scalar.At(v5 + v7*4 + 8320)) = v10
+				v8 = v8 + 2
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*int32)(a.State.At(1, lane*4)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func sumUint32Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(a.State.At(0, i*8)) = uint64(0x0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*uint64)(scalar.At(v2 + v3*8)) = uint64(0x0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func sumUint32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := uint64(0x0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := uint64(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := uint64(0x0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := uint64(0x0)
+					v12 := 64
+					for {
+						v11 = v11 + uint64(*(*uint32)(scalar.At(v9)))
+						v9 = v9 + 4
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*uint64)(a.State.At(0, r*8)) = (acc0 + *(*uint64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*uint64)(scalar.At(v4 + v6*8)) = v8 + *(*uint64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func sumUint32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*uint64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := uint64(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*uint64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 + uint64(*(*uint32)(scalar.At(v11)))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*uint64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 4
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func sumUint64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := uint64(0x0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (acc0 + *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := uint64(0x0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := uint64(0x0)
+					v12 := 64
+					for {
+						v11 = v11 + *(*uint64)(scalar.At(v9))
+						v9 = v9 + 8
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*uint64)(a.State.At(0, r*8)) = (acc0 + *(*uint64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*uint64)(scalar.At(v4 + v6*8)) = v8 + *(*uint64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func sumUint64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*uint64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := (acc0 + *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*uint64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 + *(*uint64)(scalar.At(v11))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*uint64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func sumFloat16Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(0, i*8)) = float64(0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float64)(scalar.At(v2 + v3*8)) = float64(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func sumFloat16Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
-				acc0 = (acc0 + float64(v1))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := float64(0)
+					v12 := 64
+					for {
+						v11 = v11 + float64(scalar.FromHalf(*(*uint16)(scalar.At(v9))))
+						v9 = v9 + 2
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func sumFloat16Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := scalar.FromHalf(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
-			acc0 = (acc0 + float64(v1))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 + float64(scalar.FromHalf(*(*uint16)(scalar.At(v11))))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 2
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func sumFloat16Merge(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(0, i*8)) = (*(*float64)(a.State.At(0, i*8)) + *(*float64)(a.Other.At(0, i*8)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		*(*float64)(scalar.At(v2 + v4*8)) = *(*float64)(scalar.At(v2 + v4*8)) + *(*float64)(scalar.At(v3 + v4*8))
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func sumFloat16Finish(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = *(*float64)(a.State.At(0, i*8))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := *(*float64)(scalar.At(v3 + v4*8))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v6)) = v7
+		v6 = v6 + 8
+		v4 = v4 + 1
 	}
 }
 
 func sumBFloat16Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
-				acc0 = (acc0 + float64(math.Float32frombits((v1 << 16))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := float64(0)
+					v12 := 64
+					for {
+						v11 = v11 + float64(math.Float32frombits((uint32(*(*uint16)(scalar.At(v9))) << 16)))
+						v9 = v9 + 2
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func sumBFloat16Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := uint32(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*2))))
-			acc0 = (acc0 + float64(math.Float32frombits((v1 << 16))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := (v10 + float64(math.Float32frombits((uint32(*(*uint16)(scalar.At(v11))) << 16))))
+					v10 = v13
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 2
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func sumFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := float64(0)
+					v12 := 64
+					for {
+						v11 = v11 + float64(*(*float32)(scalar.At(v9)))
+						v9 = v9 + 4
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func sumFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 + float64(*(*float32)(scalar.At(v11)))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 4
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func sumFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (acc0 + *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := float64(0)
+					v12 := 64
+					for {
+						v11 = v11 + *(*float64)(scalar.At(v9))
+						v9 = v9 + 8
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func sumFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := (acc0 + *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 + *(*float64)(scalar.At(v11))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func sumComplex64Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*complex128)(a.State.At(0, i*16)) = complex(float64(float64(0)), 0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*complex128)(scalar.At(v2 + v3*16)) = complex(float64(float64(0)), 0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func sumComplex64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := complex(float64(float64(0)), 0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := complex(float64(float64(0)), 0)
+			v9 := v8
+			v10 := v7
+			v11 := (v3 - 1)
+			if 0 <= v11 {
+				for {
+					v12 := v8
+					v13 := 64
+					for {
+						v12 = v12 + complex128(*(*complex64)(scalar.At(v10)))
+						v10 = v10 + 8
+						v11 = v11 + -1
+						if v11 < 0 {
+							break
+						}
+						v13 = v13 + -1
+						if v13 == 0 {
+							break
+						}
+					}
+					v9 = v9 + v12
+					if v11 < 0 {
+						break
+					}
+				}
 			}
-			*(*complex128)(a.State.At(0, r*16)) = (acc0 + *(*complex128)(a.State.At(0, r*16)))
+			v11 = v11 + 1
+			*(*complex128)(scalar.At(v4 + v6*16)) = v9 + *(*complex128)(scalar.At(v4 + v6*16))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func sumComplex64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*complex128)(a.State.At(0, lane*16))
-		for r := range a.Rows {
-			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*complex128)(scalar.At(v5 + v7*16))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 + complex128(*(*complex64)(scalar.At(v11)))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*complex128)(scalar.At(v5 + v7*16)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*complex128)(a.State.At(0, lane*16)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func sumComplex64Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*complex128)(a.State.At(0, i*16)) + *(*complex128)(a.Other.At(0, i*16)))
-		*(*complex128)(a.State.At(0, i*16)) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		*(*complex128)(scalar.At(v2 + v4*16)) = *(*complex128)(scalar.At(v2 + v4*16)) + *(*complex128)(scalar.At(v3 + v4*16))
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func sumComplex64Finish(a *kernel.Args) {
-	for i := range a.N {
-		*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = *(*complex128)(a.State.At(0, i*16))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := *(*complex128)(scalar.At(v3 + v4*16))
+		v5 = v5 + -1
+		*(*complex128)(scalar.At(v6)) = v7
+		v6 = v6 + 16
+		v4 = v4 + 1
 	}
 }
 
 func sumComplex128Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := complex(float64(float64(0)), 0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-				acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := complex(float64(float64(0)), 0)
+			v9 := v8
+			v10 := v7
+			v11 := (v3 - 1)
+			if 0 <= v11 {
+				for {
+					v12 := v8
+					v13 := 64
+					for {
+						v12 = v12 + *(*complex128)(scalar.At(v10))
+						v10 = v10 + 16
+						v11 = v11 + -1
+						if v11 < 0 {
+							break
+						}
+						v13 = v13 + -1
+						if v13 == 0 {
+							break
+						}
+					}
+					v9 = v9 + v12
+					if v11 < 0 {
+						break
+					}
+				}
 			}
-			*(*complex128)(a.State.At(0, r*16)) = (acc0 + *(*complex128)(a.State.At(0, r*16)))
+			v11 = v11 + 1
+			*(*complex128)(scalar.At(v4 + v6*16)) = v9 + *(*complex128)(scalar.At(v4 + v6*16))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func sumComplex128Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*complex128)(a.State.At(0, lane*16))
-		for r := range a.Rows {
-			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-			acc0 = (acc0 + v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*complex128)(scalar.At(v5 + v7*16))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 + *(*complex128)(scalar.At(v11))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*complex128)(scalar.At(v5 + v7*16)) = v10
+				v8 = v8 + 16
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*complex128)(a.State.At(0, lane*16)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func meanBoolFinish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float64(*(*uint64)(a.State.At(0, i*8)))
-		v2 := *(*float64)(unsafe.Pointer(&a.Scalars[4]))
-		v3 := float64(v1 * v2)
-		v4 := math.FMA(math.FMA(-(v3), *(*float64)(unsafe.Pointer(&a.Scalars[3])), v1), v2, v3)
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = scalar.Select((v4 == v4), v4, v3)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
+	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
+	v6 := 0
+	v7 := v1
+	v8 := v2
+	for {
+		if v7 < 1 {
+			break
+		}
+		v9 := float64(*(*uint64)(scalar.At(v3 + v6*8)))
+		v10 := float64(v9 * v4)
+		v11 := math.FMA(math.FMA(-(v10), v5, v9), v4, v10)
+		v12 := scalar.Select((v11 == v11), v11, v10)
+		v7 = v7 + -1
+		*(*float64)(scalar.At(v8)) = v12
+		v8 = v8 + 8
+		v6 = v6 + 1
 	}
 }
 
 func meanInt8Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float64(*(*int64)(a.State.At(0, i*8)))
-		v2 := *(*float64)(unsafe.Pointer(&a.Scalars[4]))
-		v3 := float64(v1 * v2)
-		v4 := math.FMA(math.FMA(-(v3), *(*float64)(unsafe.Pointer(&a.Scalars[3])), v1), v2, v3)
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = scalar.Select((v4 == v4), v4, v3)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
+	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
+	v6 := 0
+	v7 := v1
+	v8 := v2
+	for {
+		if v7 < 1 {
+			break
+		}
+		v9 := float64(*(*int64)(scalar.At(v3 + v6*8)))
+		v10 := float64(v9 * v4)
+		v11 := math.FMA(math.FMA(-(v10), v5, v9), v4, v10)
+		v12 := scalar.Select((v11 == v11), v11, v10)
+		v7 = v7 + -1
+		*(*float64)(scalar.At(v8)) = v12
+		v8 = v8 + 8
+		v6 = v6 + 1
 	}
 }
 
 func meanFloat16Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(a.State.At(0, i*8))
-		v2 := *(*float64)(unsafe.Pointer(&a.Scalars[4]))
-		v3 := float64(v1 * v2)
-		v4 := math.FMA(math.FMA(-(v3), *(*float64)(unsafe.Pointer(&a.Scalars[3])), v1), v2, v3)
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = scalar.Select((v4 == v4), v4, v3)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
+	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
+	v6 := 0
+	v7 := v1
+	v8 := v2
+	for {
+		if v7 < 1 {
+			break
+		}
+		v9 := *(*float64)(scalar.At(v3 + v6*8))
+		v10 := float64(v9 * v4)
+		v11 := math.FMA(math.FMA(-(v10), v5, v9), v4, v10)
+		v12 := scalar.Select((v11 == v11), v11, v10)
+		v7 = v7 + -1
+		*(*float64)(scalar.At(v8)) = v12
+		v8 = v8 + 8
+		v6 = v6 + 1
 	}
 }
 
 func meanFloat64Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*float64)(a.State.At(0, i*8)) / *(*float64)(unsafe.Pointer(&a.Scalars[3])))
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
+	v5 := 0
+	v6 := v1
+	v7 := v2
+	for {
+		if v6 < 1 {
+			break
+		}
+		v8 := (*(*float64)(scalar.At(v3 + v5*8)) / v4)
+		v6 = v6 + -1
+		*(*float64)(scalar.At(v7)) = v8
+		v7 = v7 + 8
+		v5 = v5 + 1
 	}
 }
 
 func meanComplex64Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*complex128)(a.State.At(0, i*16))
-		v2 := *(*float64)(unsafe.Pointer(&a.Scalars[3]))
-		*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = complex((real(v1) / v2), (imag(v1) / v2))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
+	v5 := 0
+	v6 := v1
+	v7 := v2
+	for {
+		if v6 < 1 {
+			break
+		}
+		v8 := *(*complex128)(scalar.At(v3 + v5*16))
+		v9 := complex((real(v8) / v4), (imag(v8) / v4))
+		v6 = v6 + -1
+		*(*complex128)(scalar.At(v7)) = v9
+		v7 = v7 + 16
+		v5 = v5 + 1
 	}
 }
 
 func nansumFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				acc0 = (acc0 + scalar.Select((v1 == v1), v1, float64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := float64(0)
+					v12 := 64
+					for {
+						v13 := float64(*(*float32)(scalar.At(v9)))
+						v11 = v11 + scalar.Select((v13 == v13), v13, float64(0))
+						v9 = v9 + 4
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func nansumFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			acc0 = (acc0 + scalar.Select((v1 == v1), v1, float64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := float64(*(*float32)(scalar.At(v11)))
+					v10 = v10 + scalar.Select((v13 == v13), v13, float64(0))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 4
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func nansumFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				acc0 = (acc0 + scalar.Select((v1 == v1), v1, float64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := float64(0)
+					v12 := 64
+					for {
+						v13 := *(*float64)(scalar.At(v9))
+						v11 = v11 + scalar.Select((v13 == v13), v13, float64(0))
+						v9 = v9 + 8
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func nansumFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			acc0 = (acc0 + scalar.Select((v1 == v1), v1, float64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := *(*float64)(scalar.At(v11))
+					v10 = v10 + scalar.Select((v13 == v13), v13, float64(0))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func nansumComplex64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := complex(float64(float64(0)), 0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				v2 := (acc0 + scalar.Select((v1 == v1), v1, complex(float64(float64(0)), 0)))
-				acc0 = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := complex(float64(float64(0)), 0)
+			v9 := v8
+			v10 := v7
+			v11 := (v3 - 1)
+			if 0 <= v11 {
+				for {
+					v12 := v8
+					v13 := 64
+					for {
+						v14 := complex128(*(*complex64)(scalar.At(v10)))
+						v12 = v12 + scalar.Select((v14 == v14), v14, v8)
+						v10 = v10 + 8
+						v11 = v11 + -1
+						if v11 < 0 {
+							break
+						}
+						v13 = v13 + -1
+						if v13 == 0 {
+							break
+						}
+					}
+					v9 = v9 + v12
+					if v11 < 0 {
+						break
+					}
+				}
 			}
-			*(*complex128)(a.State.At(0, r*16)) = (acc0 + *(*complex128)(a.State.At(0, r*16)))
+			v11 = v11 + 1
+			*(*complex128)(scalar.At(v4 + v6*16)) = v9 + *(*complex128)(scalar.At(v4 + v6*16))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func nansumComplex64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*complex128)(a.State.At(0, lane*16))
-		for r := range a.Rows {
-			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			v2 := (acc0 + scalar.Select((v1 == v1), v1, complex(float64(float64(0)), 0)))
-			acc0 = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*complex128)(scalar.At(v5 + v7*16))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := complex128(*(*complex64)(scalar.At(v11)))
+					v10 = v10 + scalar.Select((v13 == v13), v13, complex(float64(float64(0)), 0))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*complex128)(scalar.At(v5 + v7*16)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*complex128)(a.State.At(0, lane*16)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func nansumComplex128Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := complex(float64(float64(0)), 0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-				v2 := (acc0 + scalar.Select((v1 == v1), v1, complex(float64(float64(0)), 0)))
-				acc0 = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := complex(float64(float64(0)), 0)
+			v9 := v8
+			v10 := v7
+			v11 := (v3 - 1)
+			if 0 <= v11 {
+				for {
+					v12 := v8
+					v13 := 64
+					for {
+						v14 := *(*complex128)(scalar.At(v10))
+						v12 = v12 + scalar.Select((v14 == v14), v14, v8)
+						v10 = v10 + 16
+						v11 = v11 + -1
+						if v11 < 0 {
+							break
+						}
+						v13 = v13 + -1
+						if v13 == 0 {
+							break
+						}
+					}
+					v9 = v9 + v12
+					if v11 < 0 {
+						break
+					}
+				}
 			}
-			*(*complex128)(a.State.At(0, r*16)) = (acc0 + *(*complex128)(a.State.At(0, r*16)))
+			v11 = v11 + 1
+			*(*complex128)(scalar.At(v4 + v6*16)) = v9 + *(*complex128)(scalar.At(v4 + v6*16))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func nansumComplex128Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*complex128)(a.State.At(0, lane*16))
-		for r := range a.Rows {
-			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-			v2 := (acc0 + scalar.Select((v1 == v1), v1, complex(float64(float64(0)), 0)))
-			acc0 = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*complex128)(scalar.At(v5 + v7*16))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := *(*complex128)(scalar.At(v11))
+					v10 = v10 + scalar.Select((v13 == v13), v13, complex(float64(float64(0)), 0))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*complex128)(scalar.At(v5 + v7*16)) = v10
+				v8 = v8 + 16
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*complex128)(a.State.At(0, lane*16)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func nanmeanFloat32Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = float64(0), float64(0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float64)(scalar.At(v2 + v3*8)) = float64(0)
+		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = float64(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func nanmeanFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := float64(0), float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				v2 := (v1 == v1)
-				acc0, acc1 = (acc0 + scalar.Select(v2, v1, float64(0))), (acc1 + scalar.Select(v2, float64(1), float64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := float64(0)
+			v10 := v7
+			v11 := (v3 - 1)
+			if 0 <= v11 {
+				for {
+					v12 := float64(0)
+					v13 := float64(0)
+					v14 := 64
+					for {
+						v15 := float64(*(*float32)(scalar.At(v10)))
+						v16 := (v15 == v15)
+						v17 := (v13 + scalar.Select(v16, float64(1), float64(0)))
+						v12 = v12 + scalar.Select(v16, v15, float64(0))
+						v13 = v17
+						v10 = v10 + 4
+						v11 = v11 + -1
+						if v11 < 0 {
+							break
+						}
+						v14 = v14 + -1
+						if v14 == 0 {
+							break
+						}
+					}
+					v18 := (v9 + v13)
+					v8 = v8 + v12
+					v9 = v18
+					if v11 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)), *(*float64)(a.State.At(1, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8))), (acc1 + *(*float64)(a.State.At(1, r*8)))
+			v11 = v11 + 1
+			v19 := (v9 + *(*float64)(scalar.At(v4 + v6*8 + 8320)))
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			*(*float64)(scalar.At(v4 + v6*8 + 8320)) = v19
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func nanmeanFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8))
-		for r := range a.Rows {
-			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			v2 := (v1 == v1)
-			acc0, acc1 = (acc0 + scalar.Select(v2, v1, float64(0))), (acc1 + scalar.Select(v2, float64(1), float64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
+				v12 := v8
+				v13 := v2
+				for {
+					v14 := float64(*(*float32)(scalar.At(v12)))
+					v15 := (v14 == v14)
+					v16 := (v11 + scalar.Select(v15, float64(1), float64(0)))
+					v10 = v10 + scalar.Select(v15, v14, float64(0))
+					v11 = v16
+					v12 = v12 + v6
+					v13 = v13 + -1
+					if v13 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v11
+				v8 = v8 + 4
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)) = acc0, acc1
+		v9 = v9 + 1
 	}
 }
 
 func nanmeanFloat32Merge(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = (*(*float64)(a.State.At(0, i*8)) + *(*float64)(a.Other.At(0, i*8))), (*(*float64)(a.State.At(1, i*8)) + *(*float64)(a.Other.At(1, i*8)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := (*(*float64)(scalar.At(v2 + v4*8 + 8320)) + *(*float64)(scalar.At(v3 + v4*8 + 8320)))
+		*(*float64)(scalar.At(v2 + v4*8)) = *(*float64)(scalar.At(v2 + v4*8)) + *(*float64)(scalar.At(v3 + v4*8))
+		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v6
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func nanmeanFloat32Finish(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = (*(*float64)(a.State.At(0, i*8)) / *(*float64)(a.State.At(1, i*8)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := (*(*float64)(scalar.At(v3 + v4*8)) / *(*float64)(scalar.At(v3 + v4*8 + 8320)))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v6)) = v7
+		v6 = v6 + 8
+		v4 = v4 + 1
 	}
 }
 
 func nanmeanFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := float64(0), float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := (v1 == v1)
-				acc0, acc1 = (acc0 + scalar.Select(v2, v1, float64(0))), (acc1 + scalar.Select(v2, float64(1), float64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := float64(0)
+			v10 := v7
+			v11 := (v3 - 1)
+			if 0 <= v11 {
+				for {
+					v12 := float64(0)
+					v13 := float64(0)
+					v14 := 64
+					for {
+						v15 := *(*float64)(scalar.At(v10))
+						v16 := (v15 == v15)
+						v17 := (v13 + scalar.Select(v16, float64(1), float64(0)))
+						v12 = v12 + scalar.Select(v16, v15, float64(0))
+						v13 = v17
+						v10 = v10 + 8
+						v11 = v11 + -1
+						if v11 < 0 {
+							break
+						}
+						v14 = v14 + -1
+						if v14 == 0 {
+							break
+						}
+					}
+					v18 := (v9 + v13)
+					v8 = v8 + v12
+					v9 = v18
+					if v11 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)), *(*float64)(a.State.At(1, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8))), (acc1 + *(*float64)(a.State.At(1, r*8)))
+			v11 = v11 + 1
+			v19 := (v9 + *(*float64)(scalar.At(v4 + v6*8 + 8320)))
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			*(*float64)(scalar.At(v4 + v6*8 + 8320)) = v19
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func nanmeanFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8))
-		for r := range a.Rows {
-			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := (v1 == v1)
-			acc0, acc1 = (acc0 + scalar.Select(v2, v1, float64(0))), (acc1 + scalar.Select(v2, float64(1), float64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
+				v12 := v8
+				v13 := v2
+				for {
+					v14 := *(*float64)(scalar.At(v12))
+					v15 := (v14 == v14)
+					v16 := (v11 + scalar.Select(v15, float64(1), float64(0)))
+					v10 = v10 + scalar.Select(v15, v14, float64(0))
+					v11 = v16
+					v12 = v12 + v6
+					v13 = v13 + -1
+					if v13 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v11
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)), *(*float64)(a.State.At(1, lane*8)) = acc0, acc1
+		v9 = v9 + 1
 	}
 }
 
 func nanmeanComplex64Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*complex128)(a.State.At(0, i*16)), *(*float64)(a.State.At(1, i*8)) = complex(float64(float64(0)), 0), float64(0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*complex128)(scalar.At(v2 + v3*16)) = complex(float64(float64(0)), 0)
+		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = float64(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func nanmeanComplex64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := complex(float64(float64(0)), 0), float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				v2 := (v1 == v1)
-				acc0, acc1 = (acc0 + scalar.Select(v2, v1, complex(float64(float64(0)), 0))), (acc1 + scalar.Select(v2, float64(1), float64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := complex(float64(float64(0)), 0)
+			v9 := v8
+			v10 := float64(0)
+			v11 := v7
+			v12 := (v3 - 1)
+			if 0 <= v12 {
+				for {
+					v13 := v8
+					v14 := float64(0)
+					v15 := 64
+					for {
+						v16 := complex128(*(*complex64)(scalar.At(v11)))
+						v17 := (v16 == v16)
+						v18 := (v14 + scalar.Select(v17, float64(1), float64(0)))
+						v13 = v13 + scalar.Select(v17, v16, v8)
+						v14 = v18
+						v11 = v11 + 8
+						v12 = v12 + -1
+						if v12 < 0 {
+							break
+						}
+						v15 = v15 + -1
+						if v15 == 0 {
+							break
+						}
+					}
+					v19 := (v10 + v14)
+					v9 = v9 + v13
+					v10 = v19
+					if v12 < 0 {
+						break
+					}
+				}
 			}
-			*(*complex128)(a.State.At(0, r*16)), *(*float64)(a.State.At(1, r*8)) = (acc0 + *(*complex128)(a.State.At(0, r*16))), (acc1 + *(*float64)(a.State.At(1, r*8)))
+			v12 = v12 + 1
+			v20 := (v10 + *(*float64)(scalar.At(v4 + v6*8 + 8320)))
+			*(*complex128)(scalar.At(v4 + v6*16)) = v9 + *(*complex128)(scalar.At(v4 + v6*16))
+			*(*float64)(scalar.At(v4 + v6*8 + 8320)) = v20
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func nanmeanComplex64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*complex128)(a.State.At(0, lane*16)), *(*float64)(a.State.At(1, lane*8))
-		for r := range a.Rows {
-			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			v2 := (v1 == v1)
-			acc0, acc1 = (acc0 + scalar.Select(v2, v1, complex(float64(float64(0)), 0))), (acc1 + scalar.Select(v2, float64(1), float64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*complex128)(scalar.At(v5 + v7*16))
+				v11 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
+				v12 := v8
+				v13 := v2
+				for {
+					v14 := complex128(*(*complex64)(scalar.At(v12)))
+					v15 := (v14 == v14)
+					v16 := (v11 + scalar.Select(v15, float64(1), float64(0)))
+					v10 = v10 + scalar.Select(v15, v14, complex(float64(float64(0)), 0))
+					v11 = v16
+					v12 = v12 + v6
+					v13 = v13 + -1
+					if v13 <= 0 {
+						break
+					}
+				}
+				*(*complex128)(scalar.At(v5 + v7*16)) = v10
+				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v11
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*complex128)(a.State.At(0, lane*16)), *(*float64)(a.State.At(1, lane*8)) = acc0, acc1
+		v9 = v9 + 1
 	}
 }
 
 func nanmeanComplex64Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*complex128)(a.State.At(0, i*16)) + *(*complex128)(a.Other.At(0, i*16)))
-		*(*complex128)(a.State.At(0, i*16)), *(*float64)(a.State.At(1, i*8)) = v1, (*(*float64)(a.State.At(1, i*8)) + *(*float64)(a.Other.At(1, i*8)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := (*(*float64)(scalar.At(v2 + v4*8 + 8320)) + *(*float64)(scalar.At(v3 + v4*8 + 8320)))
+		*(*complex128)(scalar.At(v2 + v4*16)) = *(*complex128)(scalar.At(v2 + v4*16)) + *(*complex128)(scalar.At(v3 + v4*16))
+		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v6
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func nanmeanComplex64Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*complex128)(a.State.At(0, i*16))
-		v2 := *(*float64)(a.State.At(1, i*8))
-		*(*complex128)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = complex((real(v1) / v2), (imag(v1) / v2))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := *(*complex128)(scalar.At(v3 + v4*16))
+		v8 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
+		v9 := complex((real(v7) / v8), (imag(v7) / v8))
+		v5 = v5 + -1
+		*(*complex128)(scalar.At(v6)) = v9
+		v6 = v6 + 16
+		v4 = v4 + 1
 	}
 }
 
 func nanmeanComplex128Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := complex(float64(float64(0)), 0), float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-				v2 := (v1 == v1)
-				acc0, acc1 = (acc0 + scalar.Select(v2, v1, complex(float64(float64(0)), 0))), (acc1 + scalar.Select(v2, float64(1), float64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := complex(float64(float64(0)), 0)
+			v9 := v8
+			v10 := float64(0)
+			v11 := v7
+			v12 := (v3 - 1)
+			if 0 <= v12 {
+				for {
+					v13 := v8
+					v14 := float64(0)
+					v15 := 64
+					for {
+						v16 := *(*complex128)(scalar.At(v11))
+						v17 := (v16 == v16)
+						v18 := (v14 + scalar.Select(v17, float64(1), float64(0)))
+						v13 = v13 + scalar.Select(v17, v16, v8)
+						v14 = v18
+						v11 = v11 + 16
+						v12 = v12 + -1
+						if v12 < 0 {
+							break
+						}
+						v15 = v15 + -1
+						if v15 == 0 {
+							break
+						}
+					}
+					v19 := (v10 + v14)
+					v9 = v9 + v13
+					v10 = v19
+					if v12 < 0 {
+						break
+					}
+				}
 			}
-			*(*complex128)(a.State.At(0, r*16)), *(*float64)(a.State.At(1, r*8)) = (acc0 + *(*complex128)(a.State.At(0, r*16))), (acc1 + *(*float64)(a.State.At(1, r*8)))
+			v12 = v12 + 1
+			v20 := (v10 + *(*float64)(scalar.At(v4 + v6*8 + 8320)))
+			*(*complex128)(scalar.At(v4 + v6*16)) = v9 + *(*complex128)(scalar.At(v4 + v6*16))
+			*(*float64)(scalar.At(v4 + v6*8 + 8320)) = v20
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func nanmeanComplex128Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*complex128)(a.State.At(0, lane*16)), *(*float64)(a.State.At(1, lane*8))
-		for r := range a.Rows {
-			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-			v2 := (v1 == v1)
-			acc0, acc1 = (acc0 + scalar.Select(v2, v1, complex(float64(float64(0)), 0))), (acc1 + scalar.Select(v2, float64(1), float64(0)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*complex128)(scalar.At(v5 + v7*16))
+				v11 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
+				v12 := v8
+				v13 := v2
+				for {
+					v14 := *(*complex128)(scalar.At(v12))
+					v15 := (v14 == v14)
+					v16 := (v11 + scalar.Select(v15, float64(1), float64(0)))
+					v10 = v10 + scalar.Select(v15, v14, complex(float64(float64(0)), 0))
+					v11 = v16
+					v12 = v12 + v6
+					v13 = v13 + -1
+					if v13 <= 0 {
+						break
+					}
+				}
+				*(*complex128)(scalar.At(v5 + v7*16)) = v10
+				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v11
+				v8 = v8 + 16
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*complex128)(a.State.At(0, lane*16)), *(*float64)(a.State.At(1, lane*8)) = acc0, acc1
+		v9 = v9 + 1
 	}
 }
 
 func prodInt64Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(a.State.At(0, i*8)) = int64(1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int64)(scalar.At(v2 + v3*8)) = int64(1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func prodInt64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := int64(1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (acc0 * *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := int64(1)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v8 = v8 * *(*int64)(scalar.At(v9))
+					v9 = v9 + 8
+					v10 = v10 + -1
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*int64)(a.State.At(0, r*8)) = (acc0 * *(*int64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*int64)(scalar.At(v4 + v6*8)) = v8 * *(*int64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func prodInt64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*int64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := (acc0 * *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*int64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 * *(*int64)(scalar.At(v11))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*int64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*int64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func prodInt64Merge(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(a.State.At(0, i*8)) = (*(*int64)(a.State.At(0, i*8)) * *(*int64)(a.Other.At(0, i*8)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		*(*int64)(scalar.At(v2 + v4*8)) = *(*int64)(scalar.At(v2 + v4*8)) * *(*int64)(scalar.At(v3 + v4*8))
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func prodUint64Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(a.State.At(0, i*8)) = uint64(0x1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*uint64)(scalar.At(v2 + v3*8)) = uint64(0x1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func prodUint64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := uint64(0x1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := (acc0 * *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := uint64(0x1)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v8 = v8 * *(*uint64)(scalar.At(v9))
+					v9 = v9 + 8
+					v10 = v10 + -1
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*uint64)(a.State.At(0, r*8)) = (acc0 * *(*uint64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*uint64)(scalar.At(v4 + v6*8)) = v8 * *(*uint64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func prodUint64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*uint64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := (acc0 * *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			acc0 = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*uint64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 * *(*uint64)(scalar.At(v11))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*uint64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*uint64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func prodUint64Merge(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(a.State.At(0, i*8)) = (*(*uint64)(a.State.At(0, i*8)) * *(*uint64)(a.Other.At(0, i*8)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		*(*uint64)(scalar.At(v2 + v4*8)) = *(*uint64)(scalar.At(v2 + v4*8)) * *(*uint64)(scalar.At(v3 + v4*8))
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func prodFloat32Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(0, i*8)), *(*int64)(a.State.At(1, i*8)) = float64(0.5), int64(1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float64)(scalar.At(v2 + v3*8)) = float64(0.5)
+		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(1)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func prodFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := float64(0.5), int64(1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				v2 := float64(acc0 * v1)
-				v3 := math.Float64bits(v2)
-				v4 := (v3 & uint64(0x7ff0000000000000))
-				v5 := scalar.Select((((v2 + v2) == v2) || (v2 != v2)), v2, math.Float64frombits(((v3 ^ v4) | uint64(0x3fe0000000000000))))
-				acc0, acc1 = v5, (acc1 + (int64((v4 >> 52)) - int64(1022)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0.5)
+			v9 := int64(1)
+			v10 := v7
+			v11 := (v3 - 1)
+			if 0 <= v11 {
+				for {
+					v12 := float64(v8 * float64(*(*float32)(scalar.At(v10))))
+					v13 := math.Float64bits(v12)
+					v14 := (v13 & uint64(0x7ff0000000000000))
+					v15 := scalar.Select((((v12 + v12) == v12) || (v12 != v12)), v12, math.Float64frombits(((v13 ^ v14) | uint64(0x3fe0000000000000))))
+					v16 := (v9 + (int64((v14 >> 52)) - int64(1022)))
+					v8 = v15
+					v9 = v16
+					v10 = v10 + 4
+					v11 = v11 + -1
+					if v11 < 0 {
+						break
+					}
+				}
 			}
-			v6 := float64(acc0 * *(*float64)(a.State.At(0, r*8)))
-			v7 := math.Float64bits(v6)
-			v8 := (v7 & uint64(0x7ff0000000000000))
-			v9 := scalar.Select((((v6 + v6) == v6) || (v6 != v6)), v6, math.Float64frombits(((v7 ^ v8) | uint64(0x3fe0000000000000))))
-			v10 := ((acc1 + *(*int64)(a.State.At(1, r*8))) + (int64((v8 >> 52)) - int64(1022)))
-			*(*float64)(a.State.At(0, r*8)), *(*int64)(a.State.At(1, r*8)) = v9, v10
+			v11 = v11 + 1
+			v17 := float64(v8 * *(*float64)(scalar.At(v4 + v6*8)))
+			v18 := math.Float64bits(v17)
+			v19 := (v18 & uint64(0x7ff0000000000000))
+			v20 := scalar.Select((((v17 + v17) == v17) || (v17 != v17)), v17, math.Float64frombits(((v18 ^ v19) | uint64(0x3fe0000000000000))))
+			v21 := ((v9 + *(*int64)(scalar.At(v4 + v6*8 + 8320))) + (int64((v19 >> 52)) - int64(1022)))
+			*(*float64)(scalar.At(v4 + v6*8)) = v20
+			*(*int64)(scalar.At(v4 + v6*8 + 8320)) = v21
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func prodFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*int64)(a.State.At(1, lane*8))
-		for r := range a.Rows {
-			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			v2 := float64(acc0 * v1)
-			v3 := math.Float64bits(v2)
-			v4 := (v3 & uint64(0x7ff0000000000000))
-			v5 := scalar.Select((((v2 + v2) == v2) || (v2 != v2)), v2, math.Float64frombits(((v3 ^ v4) | uint64(0x3fe0000000000000))))
-			acc0, acc1 = v5, (acc1 + (int64((v4 >> 52)) - int64(1022)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := *(*int64)(scalar.At(v5 + v7*8 + 8320))
+				v12 := v8
+				v13 := v2
+				for {
+					v14 := float64(v10 * float64(*(*float32)(scalar.At(v12))))
+					v15 := math.Float64bits(v14)
+					v16 := (v15 & uint64(0x7ff0000000000000))
+					v17 := scalar.Select((((v14 + v14) == v14) || (v14 != v14)), v14, math.Float64frombits(((v15 ^ v16) | uint64(0x3fe0000000000000))))
+					v18 := (v11 + (int64((v16 >> 52)) - int64(1022)))
+					v10 = v17
+					v11 = v18
+					v12 = v12 + v6
+					v13 = v13 + -1
+					if v13 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				*(*int64)(scalar.At(v5 + v7*8 + 8320)) = v11
+				v8 = v8 + 4
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)), *(*int64)(a.State.At(1, lane*8)) = acc0, acc1
+		v9 = v9 + 1
 	}
 }
 
 func prodFloat32Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float64(*(*float64)(a.State.At(0, i*8)) * *(*float64)(a.Other.At(0, i*8)))
-		v2 := math.Float64bits(v1)
-		v3 := (v2 & uint64(0x7ff0000000000000))
-		v4 := scalar.Select((((v1 + v1) == v1) || (v1 != v1)), v1, math.Float64frombits(((v2 ^ v3) | uint64(0x3fe0000000000000))))
-		v5 := ((*(*int64)(a.State.At(1, i*8)) + *(*int64)(a.Other.At(1, i*8))) + (int64((v3 >> 52)) - int64(1022)))
-		*(*float64)(a.State.At(0, i*8)), *(*int64)(a.State.At(1, i*8)) = v4, v5
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := float64(*(*float64)(scalar.At(v2 + v4*8)) * *(*float64)(scalar.At(v3 + v4*8)))
+		v7 := math.Float64bits(v6)
+		v8 := (v7 & uint64(0x7ff0000000000000))
+		v9 := scalar.Select((((v6 + v6) == v6) || (v6 != v6)), v6, math.Float64frombits(((v7 ^ v8) | uint64(0x3fe0000000000000))))
+		v10 := ((*(*int64)(scalar.At(v2 + v4*8 + 8320)) + *(*int64)(scalar.At(v3 + v4*8 + 8320))) + (int64((v8 >> 52)) - int64(1022)))
+		*(*float64)(scalar.At(v2 + v4*8)) = v9
+		*(*int64)(scalar.At(v2 + v4*8 + 8320)) = v10
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func prodFloat32Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(a.State.At(0, i*8))
-		v2 := scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(*(*int64)(a.State.At(1, i*8)))))
-		v3 := math.Float64bits((v2 + float64(6.75539944105779e+15)))
-		v4 := (v3 >> 1)
-		v5 := float64(float64(v1*math.Float64frombits((v4<<52))) * math.Float64frombits(((v3 - v4) << 52)))
-		v6 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-		v7 := scalar.Select((v6 == math.Float64frombits(0x7ff0000000000000)), v1, v5)
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = v7
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(*(*int64)(scalar.At(v3 + v4*8 + 8320)))))
+		v8 := math.Float64bits((v7 + float64(6.75539944105779e+15)))
+		v9 := (v8 >> 1)
+		v10 := *(*float64)(scalar.At(v3 + v4*8))
+		v11 := float64(float64(v10*math.Float64frombits((v9<<52))) * math.Float64frombits(((v8 - v9) << 52)))
+		v12 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
+		v13 := scalar.Select(v12, v10, v11)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v6)) = v13
+		v6 = v6 + 8
+		v4 = v4 + 1
 	}
 }
 
 func prodFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0, acc1 := float64(0.5), int64(1)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-				v3 := (v2 < float64(1.1830521861667747e-271))
-				v4 := float64(v1 * scalar.Select(v3, float64(1.6069380442589903e+60), float64(1)))
-				v5 := float64(acc0 * v4)
-				v6 := math.Float64bits(v5)
-				v7 := (v6 & uint64(0x7ff0000000000000))
-				v8 := scalar.Select((((v5 + v5) == v5) || (v5 != v5)), v5, math.Float64frombits(((v6 ^ v7) | uint64(0x3fe0000000000000))))
-				v9 := ((acc1 + scalar.Select(v3, int64(-200), int64(0))) + (int64((v7 >> 52)) - int64(1022)))
-				acc0, acc1 = v8, v9
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0.5)
+			v9 := int64(1)
+			v10 := v7
+			v11 := (v3 - 1)
+			if 0 <= v11 {
+				for {
+					v12 := *(*float64)(scalar.At(v10))
+					v13 := (math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271))
+					v14 := float64(v8 * float64(v12*scalar.Select(v13, float64(1.6069380442589903e+60), float64(1))))
+					v15 := math.Float64bits(v14)
+					v16 := (v15 & uint64(0x7ff0000000000000))
+					v17 := scalar.Select((((v14 + v14) == v14) || (v14 != v14)), v14, math.Float64frombits(((v15 ^ v16) | uint64(0x3fe0000000000000))))
+					v18 := ((v9 + scalar.Select(v13, int64(-200), int64(0))) + (int64((v16 >> 52)) - int64(1022)))
+					v8 = v17
+					v9 = v18
+					v10 = v10 + 8
+					v11 = v11 + -1
+					if v11 < 0 {
+						break
+					}
+				}
 			}
-			v10 := float64(acc0 * *(*float64)(a.State.At(0, r*8)))
-			v11 := math.Float64bits(v10)
-			v12 := (v11 & uint64(0x7ff0000000000000))
-			v13 := scalar.Select((((v10 + v10) == v10) || (v10 != v10)), v10, math.Float64frombits(((v11 ^ v12) | uint64(0x3fe0000000000000))))
-			v14 := ((acc1 + *(*int64)(a.State.At(1, r*8))) + (int64((v12 >> 52)) - int64(1022)))
-			*(*float64)(a.State.At(0, r*8)), *(*int64)(a.State.At(1, r*8)) = v13, v14
+			v11 = v11 + 1
+			v19 := float64(v8 * *(*float64)(scalar.At(v4 + v6*8)))
+			v20 := math.Float64bits(v19)
+			v21 := (v20 & uint64(0x7ff0000000000000))
+			v22 := scalar.Select((((v19 + v19) == v19) || (v19 != v19)), v19, math.Float64frombits(((v20 ^ v21) | uint64(0x3fe0000000000000))))
+			v23 := ((v9 + *(*int64)(scalar.At(v4 + v6*8 + 8320))) + (int64((v21 >> 52)) - int64(1022)))
+			*(*float64)(scalar.At(v4 + v6*8)) = v22
+			*(*int64)(scalar.At(v4 + v6*8 + 8320)) = v23
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func prodFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0, acc1 := *(*float64)(a.State.At(0, lane*8)), *(*int64)(a.State.At(1, lane*8))
-		for r := range a.Rows {
-			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-			v3 := (v2 < float64(1.1830521861667747e-271))
-			v4 := float64(v1 * scalar.Select(v3, float64(1.6069380442589903e+60), float64(1)))
-			v5 := float64(acc0 * v4)
-			v6 := math.Float64bits(v5)
-			v7 := (v6 & uint64(0x7ff0000000000000))
-			v8 := scalar.Select((((v5 + v5) == v5) || (v5 != v5)), v5, math.Float64frombits(((v6 ^ v7) | uint64(0x3fe0000000000000))))
-			v9 := ((acc1 + scalar.Select(v3, int64(-200), int64(0))) + (int64((v7 >> 52)) - int64(1022)))
-			acc0, acc1 = v8, v9
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := *(*int64)(scalar.At(v5 + v7*8 + 8320))
+				v12 := v8
+				v13 := v2
+				for {
+					v14 := *(*float64)(scalar.At(v12))
+					v15 := (math.Float64frombits((math.Float64bits(v14) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271))
+					v16 := float64(v10 * float64(v14*scalar.Select(v15, float64(1.6069380442589903e+60), float64(1))))
+					v17 := math.Float64bits(v16)
+					v18 := (v17 & uint64(0x7ff0000000000000))
+					v19 := scalar.Select((((v16 + v16) == v16) || (v16 != v16)), v16, math.Float64frombits(((v17 ^ v18) | uint64(0x3fe0000000000000))))
+					v20 := ((v11 + scalar.Select(v15, int64(-200), int64(0))) + (int64((v18 >> 52)) - int64(1022)))
+					v10 = v19
+					v11 = v20
+					v12 = v12 + v6
+					v13 = v13 + -1
+					if v13 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				*(*int64)(scalar.At(v5 + v7*8 + 8320)) = v11
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)), *(*int64)(a.State.At(1, lane*8)) = acc0, acc1
+		v9 = v9 + 1
 	}
 }
 
 func prodComplex64Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*complex128)(a.State.At(0, i*16)) = complex(float64(float64(1)), 0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*complex128)(scalar.At(v2 + v3*16)) = complex(float64(float64(1)), 0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func prodComplex64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := complex(float64(float64(1)), 0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				acc0 = (acc0 * v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := complex(float64(float64(1)), 0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v8 = v8 * complex128(*(*complex64)(scalar.At(v9)))
+					v9 = v9 + 8
+					v10 = v10 + -1
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*complex128)(a.State.At(0, r*16)) = (acc0 * *(*complex128)(a.State.At(0, r*16)))
+			v10 = v10 + 1
+			*(*complex128)(scalar.At(v4 + v6*16)) = v8 * *(*complex128)(scalar.At(v4 + v6*16))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func prodComplex64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*complex128)(a.State.At(0, lane*16))
-		for r := range a.Rows {
-			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			acc0 = (acc0 * v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*complex128)(scalar.At(v5 + v7*16))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 * complex128(*(*complex64)(scalar.At(v11)))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*complex128)(scalar.At(v5 + v7*16)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*complex128)(a.State.At(0, lane*16)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func prodComplex64Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*complex128)(a.State.At(0, i*16)) * *(*complex128)(a.Other.At(0, i*16)))
-		*(*complex128)(a.State.At(0, i*16)) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		*(*complex128)(scalar.At(v2 + v4*16)) = *(*complex128)(scalar.At(v2 + v4*16)) * *(*complex128)(scalar.At(v3 + v4*16))
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func prodComplex128Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := complex(float64(float64(1)), 0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-				acc0 = (acc0 * v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := complex(float64(float64(1)), 0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v8 = v8 * *(*complex128)(scalar.At(v9))
+					v9 = v9 + 16
+					v10 = v10 + -1
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*complex128)(a.State.At(0, r*16)) = (acc0 * *(*complex128)(a.State.At(0, r*16)))
+			v10 = v10 + 1
+			*(*complex128)(scalar.At(v4 + v6*16)) = v8 * *(*complex128)(scalar.At(v4 + v6*16))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func prodComplex128Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*complex128)(a.State.At(0, lane*16))
-		for r := range a.Rows {
-			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-			acc0 = (acc0 * v1)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*complex128)(scalar.At(v5 + v7*16))
+				v11 := v8
+				v12 := v2
+				for {
+					v10 = v10 * *(*complex128)(scalar.At(v11))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*complex128)(scalar.At(v5 + v7*16)) = v10
+				v8 = v8 + 16
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*complex128)(a.State.At(0, lane*16)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func norm1Float32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				acc0 = (acc0 + float64(math.Float32frombits((v1 & uint32(0x7fffffff)))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := float64(0)
+					v12 := 64
+					for {
+						v13 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v9))) & uint32(0x7fffffff)))
+						v11 = v11 + float64(v13)
+						v9 = v9 + 4
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func norm1Float32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			acc0 = (acc0 + float64(math.Float32frombits((v1 & uint32(0x7fffffff)))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v11))) & uint32(0x7fffffff)))
+					v10 = v10 + float64(v13)
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 4
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func norm1Float64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				acc0 = (acc0 + math.Float64frombits((v1 & uint64(0x7fffffffffffffff))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := float64(0)
+					v12 := 64
+					for {
+						v13 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v9))) & uint64(0x7fffffffffffffff)))
+						v11 = v11 + v13
+						v9 = v9 + 8
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func norm1Float64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			acc0 = (acc0 + math.Float64frombits((v1 & uint64(0x7fffffffffffffff))))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
+					v10 = v10 + v13
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func norm1Complex64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				acc0 = (acc0 + math.Hypot(real(v1), imag(v1)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := float64(0)
+					v12 := 64
+					for {
+						v13 := complex128(*(*complex64)(scalar.At(v9)))
+						v11 = v11 + math.Hypot(real(v13), imag(v13))
+						v9 = v9 + 8
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func norm1Complex64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			acc0 = (acc0 + math.Hypot(real(v1), imag(v1)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := complex128(*(*complex64)(scalar.At(v11)))
+					v10 = v10 + math.Hypot(real(v13), imag(v13))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func norm1Complex128Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-				acc0 = (acc0 + math.Hypot(real(v1), imag(v1)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := float64(0)
+					v12 := 64
+					for {
+						v13 := *(*complex128)(scalar.At(v9))
+						v11 = v11 + math.Hypot(real(v13), imag(v13))
+						v9 = v9 + 16
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func norm1Complex128Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-			acc0 = (acc0 + math.Hypot(real(v1), imag(v1)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := *(*complex128)(scalar.At(v11))
+					v10 = v10 + math.Hypot(real(v13), imag(v13))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 16
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func norm2Float32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				acc0 = math.FMA(v1, v1, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := float64(0)
+					v12 := 64
+					for {
+						v13 := float64(*(*float32)(scalar.At(v9)))
+						v11 = math.FMA(v13, v13, v11)
+						v9 = v9 + 4
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func norm2Float32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			acc0 = math.FMA(v1, v1, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := float64(*(*float32)(scalar.At(v11)))
+					v10 = math.FMA(v13, v13, v10)
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 4
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func norm2Float32Finish(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = math.Sqrt(*(*float64)(a.State.At(0, i*8)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := math.Sqrt(*(*float64)(scalar.At(v3 + v4*8)))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v6)) = v7
+		v6 = v6 + 8
+		v4 = v4 + 1
 	}
 }
 
 func norm2Float64Pass1Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(2, i*8)) = float64(0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = float64(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func norm2Float64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				v2 := scalar.Max(math.Float64frombits((v1 & uint64(0x7fffffffffffffff))), acc0)
-				acc0 = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v9))) & uint64(0x7fffffffffffffff)))
+					v8 = scalar.Max(v11, v8)
+					v9 = v9 + 8
+					v10 = v10 + -1
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(2, r*8)) = scalar.Max(acc0, *(*float64)(a.State.At(2, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8 + 16640)) = scalar.Max(v8, *(*float64)(scalar.At(v4 + v6*8 + 16640)))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func norm2Float64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			v2 := scalar.Max(math.Float64frombits((v1 & uint64(0x7fffffffffffffff))), acc0)
-			acc0 = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8 + 16640))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
+					v10 = scalar.Max(v13, v10)
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8 + 16640)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(2, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func norm2Float64Pass2Start(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Max(float64(9.332636185032189e-302), *(*float64)(a.State.At(2, i*8)))
-		v2 := (math.Float64bits(scalar.Min(float64(1.0715086071862673e+301), v1)) & uint64(0x7ff0000000000000))
-		v3 := math.Float64frombits(v2)
-		v4 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v3)))
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(3, i*8)), *(*float64)(a.State.At(1, i*8)) = v3, v4, float64(0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := scalar.Max(float64(9.332636185032189e-302), *(*float64)(scalar.At(v2 + v3*8 + 16640)))
+		v6 := (math.Float64bits(scalar.Min(float64(1.0715086071862673e+301), v5)) & uint64(0x7ff0000000000000))
+		v7 := math.Float64frombits((uint64(0x7fe0000000000000) - v6))
+		*(*float64)(scalar.At(v2 + v3*8)) = math.Float64frombits(v6)
+		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = v7
+		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = float64(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func norm2Float64Pass2Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * *(*float64)(a.State.At(3, r*8)))
-				acc0 = math.FMA(v1, v1, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := *(*float64)(scalar.At(v3 + v6*8 + 24960))
+			v10 := v7
+			v11 := (v4 - 1)
+			if 0 <= v11 {
+				for {
+					v12 := float64(0)
+					v13 := 64
+					for {
+						v14 := float64(*(*float64)(scalar.At(v10)) * v9)
+						v12 = math.FMA(v14, v14, v12)
+						v10 = v10 + 8
+						v11 = v11 + -1
+						if v11 < 0 {
+							break
+						}
+						v13 = v13 + -1
+						if v13 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v12
+					if v11 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(1, r*8)) = (acc0 + *(*float64)(a.State.At(1, r*8)))
+			v11 = v11 + 1
+			*(*float64)(scalar.At(v3 + v6*8 + 8320)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 8320))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func norm2Float64Pass2Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(1, lane*8))
-		for r := range a.Rows {
-			v1 := float64(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))) * *(*float64)(a.State.At(3, lane*8)))
-			acc0 = math.FMA(v1, v1, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
+				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
+				v12 := v8
+				v13 := v2
+				for {
+					v14 := float64(*(*float64)(scalar.At(v12)) * v11)
+					v10 = math.FMA(v14, v14, v10)
+					v12 = v12 + v6
+					v13 = v13 + -1
+					if v13 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(1, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func norm2Float64Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(a.State.At(0, i*8))
-		v2 := *(*float64)(a.Other.At(0, i*8))
-		v3 := scalar.Max(v1, v2)
-		v4 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v3)))
-		v5 := float64(v1 * v4)
-		v6 := float64(v2 * v4)
-		v7 := (float64(*(*float64)(a.State.At(1, i*8))*float64(v5*v5)) + float64(*(*float64)(a.Other.At(1, i*8))*float64(v6*v6)))
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = v3, v7
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v4 := 0
+	v5 := v1
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6 := *(*float64)(scalar.At(v2 + v4*8))
+		v7 := *(*float64)(scalar.At(v3 + v4*8))
+		v8 := scalar.Max(v6, v7)
+		v9 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v8)))
+		v10 := float64(v6 * v9)
+		v11 := float64(v7 * v9)
+		v12 := (float64(*(*float64)(scalar.At(v2 + v4*8 + 8320))*float64(v10*v10)) + float64(*(*float64)(scalar.At(v3 + v4*8 + 8320))*float64(v11*v11)))
+		*(*float64)(scalar.At(v2 + v4*8)) = v8
+		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v12
+		v5 = v5 + -1
+		v4 = v4 + 1
 	}
 }
 
 func norm2Float64Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := float64(math.Sqrt(*(*float64)(a.State.At(1, i*8))) * *(*float64)(a.State.At(0, i*8)))
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := float64(math.Sqrt(*(*float64)(scalar.At(v3 + v4*8 + 8320))) * *(*float64)(scalar.At(v3 + v4*8)))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v6)) = v7
+		v6 = v6 + 8
+		v4 = v4 + 1
 	}
 }
 
 func norm2Complex64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				v2 := real(v1)
-				v3 := imag(v1)
-				acc0 = (acc0 + (float64(v2*v2) + float64(v3*v3)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := float64(0)
+					v12 := 64
+					for {
+						v13 := complex128(*(*complex64)(scalar.At(v9)))
+						v14 := real(v13)
+						v15 := imag(v13)
+						v11 = v11 + (float64(v14*v14) + float64(v15*v15))
+						v9 = v9 + 8
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func norm2Complex64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			v2 := real(v1)
-			v3 := imag(v1)
-			acc0 = (acc0 + (float64(v2*v2) + float64(v3*v3)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := complex128(*(*complex64)(scalar.At(v11)))
+					v14 := real(v13)
+					v15 := imag(v13)
+					v10 = v10 + (float64(v14*v14) + float64(v15*v15))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func norm2Complex128Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-				acc0 = scalar.Max(math.Hypot(real(v1), imag(v1)), acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := *(*complex128)(scalar.At(v9))
+					v8 = scalar.Max(math.Hypot(real(v11), imag(v11)), v8)
+					v9 = v9 + 16
+					v10 = v10 + -1
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(2, r*8)) = scalar.Max(acc0, *(*float64)(a.State.At(2, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8 + 16640)) = scalar.Max(v8, *(*float64)(scalar.At(v4 + v6*8 + 16640)))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func norm2Complex128Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(2, lane*8))
-		for r := range a.Rows {
-			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-			acc0 = scalar.Max(math.Hypot(real(v1), imag(v1)), acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8 + 16640))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := *(*complex128)(scalar.At(v11))
+					v10 = scalar.Max(math.Hypot(real(v13), imag(v13)), v10)
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8 + 16640)) = v10
+				v8 = v8 + 16
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(2, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func norm2Complex128Pass2Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-				v2 := *(*float64)(a.State.At(3, r*8))
-				v3 := float64(real(v1) * v2)
-				v4 := float64(imag(v1) * v2)
-				acc0 = math.FMA(v4, v4, math.FMA(v3, v3, acc0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := *(*float64)(scalar.At(v3 + v6*8 + 24960))
+			v10 := v7
+			v11 := (v4 - 1)
+			if 0 <= v11 {
+				for {
+					v12 := float64(0)
+					v13 := 64
+					for {
+						v14 := *(*complex128)(scalar.At(v10))
+						v15 := float64(real(v14) * v9)
+						v16 := float64(imag(v14) * v9)
+						v12 = math.FMA(v16, v16, math.FMA(v15, v15, v12))
+						v10 = v10 + 16
+						v11 = v11 + -1
+						if v11 < 0 {
+							break
+						}
+						v13 = v13 + -1
+						if v13 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v12
+					if v11 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(1, r*8)) = (acc0 + *(*float64)(a.State.At(1, r*8)))
+			v11 = v11 + 1
+			*(*float64)(scalar.At(v3 + v6*8 + 8320)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 8320))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func norm2Complex128Pass2Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(1, lane*8))
-		for r := range a.Rows {
-			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-			v2 := *(*float64)(a.State.At(3, lane*8))
-			v3 := float64(real(v1) * v2)
-			v4 := float64(imag(v1) * v2)
-			acc0 = math.FMA(v4, v4, math.FMA(v3, v3, acc0))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
+				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
+				v12 := v8
+				v13 := v2
+				for {
+					v14 := *(*complex128)(scalar.At(v12))
+					v15 := float64(real(v14) * v11)
+					v16 := float64(imag(v14) * v11)
+					v10 = math.FMA(v16, v16, math.FMA(v15, v15, v10))
+					v12 = v12 + v6
+					v13 = v13 + -1
+					if v13 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v10
+				v8 = v8 + 16
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(1, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func normPFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				v2 := scalar.Max(float64(math.Float32frombits((v1 & uint32(0x7fffffff)))), acc0)
-				acc0 = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v9))) & uint32(0x7fffffff)))
+					v8 = scalar.Max(float64(v11), v8)
+					v9 = v9 + 4
+					v10 = v10 + -1
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = scalar.Max(acc0, *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = scalar.Max(v8, *(*float64)(scalar.At(v4 + v6*8)))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func normPFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			v2 := scalar.Max(float64(math.Float32frombits((v1 & uint32(0x7fffffff)))), acc0)
-			acc0 = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v11))) & uint32(0x7fffffff)))
+					v10 = scalar.Max(float64(v13), v10)
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 4
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func normPFloat32Pass2Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(1, i*8)) = float64(0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = float64(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func normPFloat32Pass2Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				v2 := float64(math.Float32frombits((v1 & uint32(0x7fffffff))))
-				v3 := *(*float64)(a.State.At(0, r*8))
-				v4 := scalar.Select((v2 == v3), float64(1), (v2 / v3))
-				v5 := *(*float64)(unsafe.Pointer(&a.Scalars[0]))
-				v6 := math.Float64bits(v5)
-				v7 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v6 & uint64(0x7fffffffffffffff))))
-				v8 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v7)) ^ (v6 & uint64(0x8000000000000000)))
-				v9 := math.Float64frombits(v8)
-				v10 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
-				v11 := (v10 < float64(2.2250738585072014e-308))
-				v12 := scalar.Select(v11, float64(v10*float64(1.8446744073709552e+19)), v10)
-				v13 := (math.Float64bits(v12) + uint64(0x8000000000000))
-				v14 := math.Float64frombits(((v13 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-				v15 := scalar.Select(v11, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-				v16 := (math.Float64frombits(((v13 >> 52) | uint64(0x4338000000000000))) - v15)
-				v17 := scalar.Select((v10 == math.Float64frombits(0x7ff0000000000000)), v10, v16)
-				v18 := scalar.Select((v10 == float64(0)), math.Float64frombits(0xfff0000000000000), v17)
-				v19 := scalar.Select((float64(0) <= v10), v18, math.Float64frombits(0x7ff8000000000001))
-				v20 := (v14 - float64(1))
-				v21 := (v14 + float64(1))
-				v22 := (float64(1) / v21)
-				v23 := float64(v20 * v22)
-				v24 := math.FMA(-(v23), (v14 - (v21 - float64(1))), math.FMA(-(v23), v21, v20))
-				v25 := float64(v24 * v22)
-				v26 := float64(v23 * v23)
-				v27 := float64(v26 * v23)
-				v28 := math.FMA(float64(0.062856359844293), v26, float64(0.05796193148639107))
-				v29 := math.FMA(math.FMA(v28, v26, float64(0.06670571262125856)), v26, float64(0.0769220335956054))
-				v30 := math.FMA(math.FMA(v29, v26, float64(0.09090910762369468)), v26, float64(0.11111111095629765))
-				v31 := math.FMA(math.FMA(v30, v26, float64(0.1428571428578864)), v26, float64(0.19999999999999862))
-				v32 := math.FMA(v31, v26, float64(0.3333333333333333))
-				v33 := (math.FMA(v31, v26, (float64(0.3333333333333333)-v32)) + float64(1.850371707708594e-17))
-				v34 := math.FMA(v27, v32, v23)
-				v35 := math.FMA(math.FMA(math.FMA(v23, v23, -(v26)), v23, math.FMA(v26, v23, -(v27))), v32, math.FMA(v27, v32, (v23-v34)))
-				v36 := (math.FMA(math.FMA(v26, v26, v26), v25, v25) + math.FMA(v27, v33, v35))
-				v37 := float64(v19 * float64(0.6931471805598903))
-				v38 := math.FMA(v34, float64(2), v37)
-				v39 := math.FMA(v19, float64(5.497923018708371e-14), math.FMA(v36, float64(2), math.FMA(v34, float64(2), (v37-v38))))
-				v40 := float64(v9 * v38)
-				v41 := scalar.Min(float64(800), scalar.Max(float64(-800), v40))
-				v42 := scalar.Min(math.FMA(v9, v39, math.FMA(v9, v38, -(v40))), float64(0.00390625))
-				v43 := math.FMA(v41, float64(1.4426950408889634), float64(6.755399441055744e+15))
-				v44 := (v43 - float64(6.755399441055744e+15))
-				v45 := math.FMA(-(v44), float64(2.3190468138462996e-17), scalar.Max(v42, float64(-0.00390625)))
-				v46 := (math.FMA(-(v44), float64(0.6931471805599453), v41) + v45)
-				v47 := math.FMA(v46, v46, -(float64(3.8725919148493183e-121)))
-				v48 := math.FMA(float64(2.500409870974204e-08), v47, float64(2.7557573901553405e-06))
-				v49 := math.FMA(math.FMA(v48, v47, float64(0.00019841269520167072)), v47, float64(0.008333333333488407))
-				v50 := math.FMA(float64(2.763048391728003e-07), v47, float64(2.4801492387466058e-05))
-				v51 := math.FMA(math.FMA(v50, v47, float64(0.0013888888944386536)), v47, float64(0.04166666666652687))
-				v52 := math.FMA(math.FMA(math.FMA(v49, v46, v51), v46, float64(0.16666666666666421)), v46, float64(0.5000000000000011))
-				v53 := math.Float64bits((v44 + float64(6.75539944105779e+15)))
-				v54 := (v53 >> 1)
-				v55 := float64(math.FMA(math.FMA(v52, v46, float64(1)), v46, float64(1)) * math.Float64frombits((v54 << 52)))
-				v56 := (math.RoundToEven(v9) == v9)
-				v57 := float64(v9 * float64(0.5))
-				v58 := math.Float64bits(float64(v55 * math.Float64frombits(((v53 - v54) << 52))))
-				v59 := math.Float64bits(scalar.Select(((math.RoundToEven(v57) != v57) && v56), v4, float64(0)))
-				v60 := (((v4 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v4)) && !v56)
-				v61 := scalar.Select(v60, math.Float64frombits(0x7ff8000000000001), math.Float64frombits((v58 ^ (v59 & uint64(0x8000000000000000)))))
-				v62 := scalar.Select(((v5 == float64(0)) || (v4 == float64(1))), float64(1), v61)
-				acc0 = (acc0 + v62)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := float64(0)
+			v10 := *(*float64)(scalar.At(v3 + v7*8))
+			v11 := v8
+			v12 := (v4 - 1)
+			if 0 <= v12 {
+				for {
+					v13 := float64(0)
+					v14 := 64
+					for {
+						v15 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v11))) & uint32(0x7fffffff)))
+						v16 := float64(v15)
+						v17 := scalar.Select((v16 == v10), float64(1), (v16 / v10))
+						v18 := math.Float64bits(v5)
+						v19 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v18 & uint64(0x7fffffffffffffff))))
+						v20 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v19)) ^ (v18 & uint64(0x8000000000000000)))
+						v21 := math.Float64frombits(v20)
+						v22 := math.Float64frombits((math.Float64bits(v17) & uint64(0x7fffffffffffffff)))
+						v23 := (v22 < float64(2.2250738585072014e-308))
+						v24 := math.Float64bits(scalar.Select(v23, float64(v22*float64(1.8446744073709552e+19)), v22))
+						v25 := (v24 + uint64(0x8000000000000))
+						v26 := math.Float64frombits(((v25 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+						v27 := scalar.Select(v23, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+						v28 := scalar.Select((v22 == math.Float64frombits(0x7ff0000000000000)), v22, (math.Float64frombits(((v25 >> 52) | uint64(0x4338000000000000))) - v27))
+						v29 := scalar.Select((v22 == float64(0)), math.Float64frombits(0xfff0000000000000), v28)
+						v30 := scalar.Select((float64(0) <= v22), v29, math.Float64frombits(0x7ff8000000000001))
+						v31 := (v26 - float64(1))
+						v32 := (v26 + float64(1))
+						v33 := (float64(1) / v32)
+						v34 := float64(v31 * v33)
+						v35 := float64(math.FMA(-(v34), (v26-(v32-float64(1))), math.FMA(-(v34), v32, v31)) * v33)
+						v36 := float64(v34 * v34)
+						v37 := float64(v36 * v34)
+						v38 := math.FMA(math.FMA(float64(0.062856359844293), v36, float64(0.05796193148639107)), v36, float64(0.06670571262125856))
+						v39 := math.FMA(math.FMA(v38, v36, float64(0.0769220335956054)), v36, float64(0.09090910762369468))
+						v40 := math.FMA(math.FMA(v39, v36, float64(0.11111111095629765)), v36, float64(0.1428571428578864))
+						v41 := math.FMA(v40, v36, float64(0.19999999999999862))
+						v42 := math.FMA(v41, v36, float64(0.3333333333333333))
+						v43 := (math.FMA(v41, v36, (float64(0.3333333333333333)-v42)) + float64(1.850371707708594e-17))
+						v44 := math.FMA(v37, v42, v34)
+						v45 := math.FMA(math.FMA(math.FMA(v34, v34, -(v36)), v34, math.FMA(v36, v34, -(v37))), v42, math.FMA(v37, v42, (v34-v44)))
+						v46 := float64(v30 * float64(0.6931471805598903))
+						v47 := math.FMA(v44, float64(2), v46)
+						v48 := math.FMA((math.FMA(math.FMA(v36, v36, v36), v35, v35) + math.FMA(v37, v43, v45)), float64(2), math.FMA(v44, float64(2), (v46-v47)))
+						v49 := float64(v21 * v47)
+						v50 := math.FMA(v21, math.FMA(v30, float64(5.497923018708371e-14), v48), math.FMA(v21, v47, -(v49)))
+						v51 := scalar.Min(float64(800), scalar.Max(float64(-800), v49))
+						v52 := (math.FMA(v51, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+						v53 := math.FMA(-(v52), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v50, float64(0.00390625)), float64(-0.00390625)))
+						v54 := (math.FMA(-(v52), float64(0.6931471805599453), v51) + v53)
+						v55 := math.FMA(v54, v54, -(float64(3.8725919148493183e-121)))
+						v56 := math.FMA(math.FMA(float64(2.500409870974204e-08), v55, float64(2.7557573901553405e-06)), v55, float64(0.00019841269520167072))
+						v57 := math.FMA(math.FMA(float64(2.763048391728003e-07), v55, float64(2.4801492387466058e-05)), v55, float64(0.0013888888944386536))
+						v58 := math.FMA(math.FMA(v56, v55, float64(0.008333333333488407)), v54, math.FMA(v57, v55, float64(0.04166666666652687)))
+						v59 := math.FMA(math.FMA(v58, v54, float64(0.16666666666666421)), v54, float64(0.5000000000000011))
+						v60 := math.Float64bits((v52 + float64(6.75539944105779e+15)))
+						v61 := (v60 >> 1)
+						v62 := float64(math.FMA(math.FMA(v59, v54, float64(1)), v54, float64(1)) * math.Float64frombits((v61 << 52)))
+						v63 := (math.RoundToEven(v21) == v21)
+						v64 := float64(v21 * float64(0.5))
+						v65 := math.Float64bits(scalar.Select(((math.RoundToEven(v64) != v64) && v63), v17, float64(0)))
+						v66 := (math.Float64bits(float64(v62*math.Float64frombits(((v60-v61)<<52)))) ^ (v65 & uint64(0x8000000000000000)))
+						v67 := (((v17 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v17)) && !v63)
+						v68 := scalar.Select(v67, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v66))
+						v69 := (v13 + scalar.Select(((v5 == float64(0)) || (v17 == float64(1))), float64(1), v68))
+						v13 = v69
+						v11 = v11 + 4
+						v12 = v12 + -1
+						if v12 < 0 {
+							break
+						}
+						v14 = v14 + -1
+						if v14 == 0 {
+							break
+						}
+					}
+					v9 = v9 + v13
+					if v12 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(1, r*8)) = (acc0 + *(*float64)(a.State.At(1, r*8)))
+			v12 = v12 + 1
+			*(*float64)(scalar.At(v3 + v7*8 + 8320)) = v9 + *(*float64)(scalar.At(v3 + v7*8 + 8320))
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func normPFloat32Pass2Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(1, lane*8))
-		for r := range a.Rows {
-			v1 := math.Float32bits(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			v2 := float64(math.Float32frombits((v1 & uint32(0x7fffffff))))
-			v3 := *(*float64)(a.State.At(0, lane*8))
-			v4 := scalar.Select((v2 == v3), float64(1), (v2 / v3))
-			v5 := *(*float64)(unsafe.Pointer(&a.Scalars[0]))
-			v6 := math.Float64bits(v5)
-			v7 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v6 & uint64(0x7fffffffffffffff))))
-			v8 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v7)) ^ (v6 & uint64(0x8000000000000000)))
-			v9 := math.Float64frombits(v8)
-			v10 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
-			v11 := (v10 < float64(2.2250738585072014e-308))
-			v12 := scalar.Select(v11, float64(v10*float64(1.8446744073709552e+19)), v10)
-			v13 := (math.Float64bits(v12) + uint64(0x8000000000000))
-			v14 := math.Float64frombits(((v13 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-			v15 := scalar.Select(v11, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-			v16 := (math.Float64frombits(((v13 >> 52) | uint64(0x4338000000000000))) - v15)
-			v17 := scalar.Select((v10 == math.Float64frombits(0x7ff0000000000000)), v10, v16)
-			v18 := scalar.Select((v10 == float64(0)), math.Float64frombits(0xfff0000000000000), v17)
-			v19 := scalar.Select((float64(0) <= v10), v18, math.Float64frombits(0x7ff8000000000001))
-			v20 := (v14 - float64(1))
-			v21 := (v14 + float64(1))
-			v22 := (float64(1) / v21)
-			v23 := float64(v20 * v22)
-			v24 := math.FMA(-(v23), (v14 - (v21 - float64(1))), math.FMA(-(v23), v21, v20))
-			v25 := float64(v24 * v22)
-			v26 := float64(v23 * v23)
-			v27 := float64(v26 * v23)
-			v28 := math.FMA(float64(0.062856359844293), v26, float64(0.05796193148639107))
-			v29 := math.FMA(math.FMA(v28, v26, float64(0.06670571262125856)), v26, float64(0.0769220335956054))
-			v30 := math.FMA(math.FMA(v29, v26, float64(0.09090910762369468)), v26, float64(0.11111111095629765))
-			v31 := math.FMA(math.FMA(v30, v26, float64(0.1428571428578864)), v26, float64(0.19999999999999862))
-			v32 := math.FMA(v31, v26, float64(0.3333333333333333))
-			v33 := (math.FMA(v31, v26, (float64(0.3333333333333333)-v32)) + float64(1.850371707708594e-17))
-			v34 := math.FMA(v27, v32, v23)
-			v35 := math.FMA(math.FMA(math.FMA(v23, v23, -(v26)), v23, math.FMA(v26, v23, -(v27))), v32, math.FMA(v27, v32, (v23-v34)))
-			v36 := (math.FMA(math.FMA(v26, v26, v26), v25, v25) + math.FMA(v27, v33, v35))
-			v37 := float64(v19 * float64(0.6931471805598903))
-			v38 := math.FMA(v34, float64(2), v37)
-			v39 := math.FMA(v19, float64(5.497923018708371e-14), math.FMA(v36, float64(2), math.FMA(v34, float64(2), (v37-v38))))
-			v40 := float64(v9 * v38)
-			v41 := scalar.Min(float64(800), scalar.Max(float64(-800), v40))
-			v42 := scalar.Min(math.FMA(v9, v39, math.FMA(v9, v38, -(v40))), float64(0.00390625))
-			v43 := math.FMA(v41, float64(1.4426950408889634), float64(6.755399441055744e+15))
-			v44 := (v43 - float64(6.755399441055744e+15))
-			v45 := math.FMA(-(v44), float64(2.3190468138462996e-17), scalar.Max(v42, float64(-0.00390625)))
-			v46 := (math.FMA(-(v44), float64(0.6931471805599453), v41) + v45)
-			v47 := math.FMA(v46, v46, -(float64(3.8725919148493183e-121)))
-			v48 := math.FMA(float64(2.500409870974204e-08), v47, float64(2.7557573901553405e-06))
-			v49 := math.FMA(math.FMA(v48, v47, float64(0.00019841269520167072)), v47, float64(0.008333333333488407))
-			v50 := math.FMA(float64(2.763048391728003e-07), v47, float64(2.4801492387466058e-05))
-			v51 := math.FMA(math.FMA(v50, v47, float64(0.0013888888944386536)), v47, float64(0.04166666666652687))
-			v52 := math.FMA(math.FMA(math.FMA(v49, v46, v51), v46, float64(0.16666666666666421)), v46, float64(0.5000000000000011))
-			v53 := math.Float64bits((v44 + float64(6.75539944105779e+15)))
-			v54 := (v53 >> 1)
-			v55 := float64(math.FMA(math.FMA(v52, v46, float64(1)), v46, float64(1)) * math.Float64frombits((v54 << 52)))
-			v56 := (math.RoundToEven(v9) == v9)
-			v57 := float64(v9 * float64(0.5))
-			v58 := math.Float64bits(float64(v55 * math.Float64frombits(((v53 - v54) << 52))))
-			v59 := math.Float64bits(scalar.Select(((math.RoundToEven(v57) != v57) && v56), v4, float64(0)))
-			v60 := (((v4 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v4)) && !v56)
-			v61 := scalar.Select(v60, math.Float64frombits(0x7ff8000000000001), math.Float64frombits((v58 ^ (v59 & uint64(0x8000000000000000)))))
-			v62 := scalar.Select(((v5 == float64(0)) || (v4 == float64(1))), float64(1), v61)
-			acc0 = (acc0 + v62)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*float64)(scalar.At(v5 + v8*8 + 8320))
+				v12 := *(*float64)(scalar.At(v5 + v8*8))
+				v13 := v9
+				v14 := v2
+				for {
+					v15 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v13))) & uint32(0x7fffffff)))
+					v16 := float64(v15)
+					v17 := scalar.Select((v16 == v12), float64(1), (v16 / v12))
+					v18 := math.Float64bits(v6)
+					v19 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v18 & uint64(0x7fffffffffffffff))))
+					v20 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v19)) ^ (v18 & uint64(0x8000000000000000)))
+					v21 := math.Float64frombits(v20)
+					v22 := math.Float64frombits((math.Float64bits(v17) & uint64(0x7fffffffffffffff)))
+					v23 := (v22 < float64(2.2250738585072014e-308))
+					v24 := math.Float64bits(scalar.Select(v23, float64(v22*float64(1.8446744073709552e+19)), v22))
+					v25 := (v24 + uint64(0x8000000000000))
+					v26 := math.Float64frombits(((v25 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+					v27 := scalar.Select(v23, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+					v28 := scalar.Select((v22 == math.Float64frombits(0x7ff0000000000000)), v22, (math.Float64frombits(((v25 >> 52) | uint64(0x4338000000000000))) - v27))
+					v29 := scalar.Select((v22 == float64(0)), math.Float64frombits(0xfff0000000000000), v28)
+					v30 := scalar.Select((float64(0) <= v22), v29, math.Float64frombits(0x7ff8000000000001))
+					v31 := (v26 - float64(1))
+					v32 := (v26 + float64(1))
+					v33 := (float64(1) / v32)
+					v34 := float64(v31 * v33)
+					v35 := float64(math.FMA(-(v34), (v26-(v32-float64(1))), math.FMA(-(v34), v32, v31)) * v33)
+					v36 := float64(v34 * v34)
+					v37 := float64(v36 * v34)
+					v38 := math.FMA(math.FMA(float64(0.062856359844293), v36, float64(0.05796193148639107)), v36, float64(0.06670571262125856))
+					v39 := math.FMA(math.FMA(v38, v36, float64(0.0769220335956054)), v36, float64(0.09090910762369468))
+					v40 := math.FMA(math.FMA(v39, v36, float64(0.11111111095629765)), v36, float64(0.1428571428578864))
+					v41 := math.FMA(v40, v36, float64(0.19999999999999862))
+					v42 := math.FMA(v41, v36, float64(0.3333333333333333))
+					v43 := (math.FMA(v41, v36, (float64(0.3333333333333333)-v42)) + float64(1.850371707708594e-17))
+					v44 := math.FMA(v37, v42, v34)
+					v45 := math.FMA(math.FMA(math.FMA(v34, v34, -(v36)), v34, math.FMA(v36, v34, -(v37))), v42, math.FMA(v37, v42, (v34-v44)))
+					v46 := float64(v30 * float64(0.6931471805598903))
+					v47 := math.FMA(v44, float64(2), v46)
+					v48 := math.FMA((math.FMA(math.FMA(v36, v36, v36), v35, v35) + math.FMA(v37, v43, v45)), float64(2), math.FMA(v44, float64(2), (v46-v47)))
+					v49 := float64(v21 * v47)
+					v50 := math.FMA(v21, math.FMA(v30, float64(5.497923018708371e-14), v48), math.FMA(v21, v47, -(v49)))
+					v51 := scalar.Min(float64(800), scalar.Max(float64(-800), v49))
+					v52 := (math.FMA(v51, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+					v53 := math.FMA(-(v52), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v50, float64(0.00390625)), float64(-0.00390625)))
+					v54 := (math.FMA(-(v52), float64(0.6931471805599453), v51) + v53)
+					v55 := math.FMA(v54, v54, -(float64(3.8725919148493183e-121)))
+					v56 := math.FMA(math.FMA(float64(2.500409870974204e-08), v55, float64(2.7557573901553405e-06)), v55, float64(0.00019841269520167072))
+					v57 := math.FMA(math.FMA(float64(2.763048391728003e-07), v55, float64(2.4801492387466058e-05)), v55, float64(0.0013888888944386536))
+					v58 := math.FMA(math.FMA(v56, v55, float64(0.008333333333488407)), v54, math.FMA(v57, v55, float64(0.04166666666652687)))
+					v59 := math.FMA(math.FMA(v58, v54, float64(0.16666666666666421)), v54, float64(0.5000000000000011))
+					v60 := math.Float64bits((v52 + float64(6.75539944105779e+15)))
+					v61 := (v60 >> 1)
+					v62 := float64(math.FMA(math.FMA(v59, v54, float64(1)), v54, float64(1)) * math.Float64frombits((v61 << 52)))
+					v63 := (math.RoundToEven(v21) == v21)
+					v64 := float64(v21 * float64(0.5))
+					v65 := math.Float64bits(scalar.Select(((math.RoundToEven(v64) != v64) && v63), v17, float64(0)))
+					v66 := (math.Float64bits(float64(v62*math.Float64frombits(((v60-v61)<<52)))) ^ (v65 & uint64(0x8000000000000000)))
+					v67 := (((v17 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v17)) && !v63)
+					v68 := scalar.Select(v67, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v66))
+					v69 := (v11 + scalar.Select(((v6 == float64(0)) || (v17 == float64(1))), float64(1), v68))
+					v11 = v69
+					v13 = v13 + v7
+					v14 = v14 + -1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v11
+				v9 = v9 + 4
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(1, lane*8)) = acc0
+		v10 = v10 + 1
 	}
 }
 
 func normPFloat32Merge(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(a.State.At(0, i*8))
-		v2 := *(*float64)(a.State.At(1, i*8))
-		v3 := *(*float64)(a.Other.At(0, i*8))
-		v4 := *(*float64)(a.Other.At(1, i*8))
-		v5 := (v3 < v1)
-		v6 := scalar.Min(v1, v3)
-		v7 := scalar.Max(v1, v3)
-		v8 := scalar.Select((v6 == v7), float64(1), (v6 / v7))
-		v9 := *(*float64)(unsafe.Pointer(&a.Scalars[0]))
-		v10 := math.Float64bits(v9)
-		v11 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v10 & uint64(0x7fffffffffffffff))))
-		v12 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v11)) ^ (v10 & uint64(0x8000000000000000)))
-		v13 := math.Float64frombits(v12)
-		v14 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))
-		v15 := (v14 < float64(2.2250738585072014e-308))
-		v16 := scalar.Select(v15, float64(v14*float64(1.8446744073709552e+19)), v14)
-		v17 := (math.Float64bits(v16) + uint64(0x8000000000000))
-		v18 := math.Float64frombits(((v17 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v19 := scalar.Select(v15, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v20 := (math.Float64frombits(((v17 >> 52) | uint64(0x4338000000000000))) - v19)
-		v21 := scalar.Select((v14 == math.Float64frombits(0x7ff0000000000000)), v14, v20)
-		v22 := scalar.Select((v14 == float64(0)), math.Float64frombits(0xfff0000000000000), v21)
-		v23 := scalar.Select((float64(0) <= v14), v22, math.Float64frombits(0x7ff8000000000001))
-		v24 := (v18 - float64(1))
-		v25 := (v18 + float64(1))
-		v26 := (float64(1) / v25)
-		v27 := float64(v24 * v26)
-		v28 := math.FMA(-(v27), (v18 - (v25 - float64(1))), math.FMA(-(v27), v25, v24))
-		v29 := float64(v28 * v26)
-		v30 := float64(v27 * v27)
-		v31 := float64(v30 * v27)
-		v32 := math.FMA(float64(0.062856359844293), v30, float64(0.05796193148639107))
-		v33 := math.FMA(math.FMA(v32, v30, float64(0.06670571262125856)), v30, float64(0.0769220335956054))
-		v34 := math.FMA(math.FMA(v33, v30, float64(0.09090910762369468)), v30, float64(0.11111111095629765))
-		v35 := math.FMA(math.FMA(v34, v30, float64(0.1428571428578864)), v30, float64(0.19999999999999862))
-		v36 := math.FMA(v35, v30, float64(0.3333333333333333))
-		v37 := (math.FMA(v35, v30, (float64(0.3333333333333333)-v36)) + float64(1.850371707708594e-17))
-		v38 := math.FMA(v31, v36, v27)
-		v39 := math.FMA(math.FMA(math.FMA(v27, v27, -(v30)), v27, math.FMA(v30, v27, -(v31))), v36, math.FMA(v31, v36, (v27-v38)))
-		v40 := (math.FMA(math.FMA(v30, v30, v30), v29, v29) + math.FMA(v31, v37, v39))
-		v41 := float64(v23 * float64(0.6931471805598903))
-		v42 := math.FMA(v38, float64(2), v41)
-		v43 := math.FMA(v23, float64(5.497923018708371e-14), math.FMA(v40, float64(2), math.FMA(v38, float64(2), (v41-v42))))
-		v44 := float64(v13 * v42)
-		v45 := scalar.Min(float64(800), scalar.Max(float64(-800), v44))
-		v46 := scalar.Min(math.FMA(v13, v43, math.FMA(v13, v42, -(v44))), float64(0.00390625))
-		v47 := math.FMA(v45, float64(1.4426950408889634), float64(6.755399441055744e+15))
-		v48 := (v47 - float64(6.755399441055744e+15))
-		v49 := math.FMA(-(v48), float64(2.3190468138462996e-17), scalar.Max(v46, float64(-0.00390625)))
-		v50 := (math.FMA(-(v48), float64(0.6931471805599453), v45) + v49)
-		v51 := math.FMA(v50, v50, -(float64(3.8725919148493183e-121)))
-		v52 := math.FMA(float64(2.500409870974204e-08), v51, float64(2.7557573901553405e-06))
-		v53 := math.FMA(math.FMA(v52, v51, float64(0.00019841269520167072)), v51, float64(0.008333333333488407))
-		v54 := math.FMA(float64(2.763048391728003e-07), v51, float64(2.4801492387466058e-05))
-		v55 := math.FMA(math.FMA(v54, v51, float64(0.0013888888944386536)), v51, float64(0.04166666666652687))
-		v56 := math.FMA(math.FMA(math.FMA(v53, v50, v55), v50, float64(0.16666666666666421)), v50, float64(0.5000000000000011))
-		v57 := math.Float64bits((v48 + float64(6.75539944105779e+15)))
-		v58 := (v57 >> 1)
-		v59 := float64(math.FMA(math.FMA(v56, v50, float64(1)), v50, float64(1)) * math.Float64frombits((v58 << 52)))
-		v60 := (math.RoundToEven(v13) == v13)
-		v61 := float64(v13 * float64(0.5))
-		v62 := math.Float64bits(float64(v59 * math.Float64frombits(((v57 - v58) << 52))))
-		v63 := math.Float64bits(scalar.Select(((math.RoundToEven(v61) != v61) && v60), v8, float64(0)))
-		v64 := (((v8 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v8)) && !v60)
-		v65 := scalar.Select(v64, math.Float64frombits(0x7ff8000000000001), math.Float64frombits((v62 ^ (v63 & uint64(0x8000000000000000)))))
-		v66 := scalar.Select(((v9 == float64(0)) || (v8 == float64(1))), float64(1), v65)
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = v7, math.FMA(scalar.Select(v5, v4, v2), v66, scalar.Select(v5, v2, v4))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v5 := 0
+	v6 := v1
+	for {
+		if v6 < 1 {
+			break
+		}
+		v7 := *(*float64)(scalar.At(v2 + v5*8))
+		v8 := *(*float64)(scalar.At(v3 + v5*8))
+		v9 := (v7 < v8)
+		v10 := scalar.Min(v8, v7)
+		v11 := scalar.Max(v8, v7)
+		v12 := scalar.Select((v10 == v11), float64(1), (v10 / v11))
+		v13 := math.Float64bits(v4)
+		v14 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v13 & uint64(0x7fffffffffffffff))))
+		v15 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v14)) ^ (v13 & uint64(0x8000000000000000)))
+		v16 := math.Float64frombits(v15)
+		v17 := math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff)))
+		v18 := (v17 < float64(2.2250738585072014e-308))
+		v19 := math.Float64bits(scalar.Select(v18, float64(v17*float64(1.8446744073709552e+19)), v17))
+		v20 := (v19 + uint64(0x8000000000000))
+		v21 := math.Float64frombits(((v20 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v22 := scalar.Select(v18, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v23 := scalar.Select((v17 == math.Float64frombits(0x7ff0000000000000)), v17, (math.Float64frombits(((v20 >> 52) | uint64(0x4338000000000000))) - v22))
+		v24 := scalar.Select((v17 == float64(0)), math.Float64frombits(0xfff0000000000000), v23)
+		v25 := scalar.Select((float64(0) <= v17), v24, math.Float64frombits(0x7ff8000000000001))
+		v26 := (v21 - float64(1))
+		v27 := (v21 + float64(1))
+		v28 := (float64(1) / v27)
+		v29 := float64(v26 * v28)
+		v30 := float64(math.FMA(-(v29), (v21-(v27-float64(1))), math.FMA(-(v29), v27, v26)) * v28)
+		v31 := float64(v29 * v29)
+		v32 := float64(v31 * v29)
+		v33 := math.FMA(math.FMA(float64(0.062856359844293), v31, float64(0.05796193148639107)), v31, float64(0.06670571262125856))
+		v34 := math.FMA(math.FMA(v33, v31, float64(0.0769220335956054)), v31, float64(0.09090910762369468))
+		v35 := math.FMA(math.FMA(v34, v31, float64(0.11111111095629765)), v31, float64(0.1428571428578864))
+		v36 := math.FMA(v35, v31, float64(0.19999999999999862))
+		v37 := math.FMA(v36, v31, float64(0.3333333333333333))
+		v38 := (math.FMA(v36, v31, (float64(0.3333333333333333)-v37)) + float64(1.850371707708594e-17))
+		v39 := math.FMA(v32, v37, v29)
+		v40 := math.FMA(math.FMA(math.FMA(v29, v29, -(v31)), v29, math.FMA(v31, v29, -(v32))), v37, math.FMA(v32, v37, (v29-v39)))
+		v41 := float64(v25 * float64(0.6931471805598903))
+		v42 := math.FMA(v39, float64(2), v41)
+		v43 := math.FMA((math.FMA(math.FMA(v31, v31, v31), v30, v30) + math.FMA(v32, v38, v40)), float64(2), math.FMA(v39, float64(2), (v41-v42)))
+		v44 := float64(v16 * v42)
+		v45 := math.FMA(v16, math.FMA(v25, float64(5.497923018708371e-14), v43), math.FMA(v16, v42, -(v44)))
+		v46 := scalar.Min(float64(800), scalar.Max(float64(-800), v44))
+		v47 := (math.FMA(v46, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+		v48 := math.FMA(-(v47), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v45, float64(0.00390625)), float64(-0.00390625)))
+		v49 := (math.FMA(-(v47), float64(0.6931471805599453), v46) + v48)
+		v50 := math.FMA(v49, v49, -(float64(3.8725919148493183e-121)))
+		v51 := math.FMA(math.FMA(float64(2.500409870974204e-08), v50, float64(2.7557573901553405e-06)), v50, float64(0.00019841269520167072))
+		v52 := math.FMA(math.FMA(float64(2.763048391728003e-07), v50, float64(2.4801492387466058e-05)), v50, float64(0.0013888888944386536))
+		v53 := math.FMA(math.FMA(v51, v50, float64(0.008333333333488407)), v49, math.FMA(v52, v50, float64(0.04166666666652687)))
+		v54 := math.FMA(math.FMA(v53, v49, float64(0.16666666666666421)), v49, float64(0.5000000000000011))
+		v55 := math.Float64bits((v47 + float64(6.75539944105779e+15)))
+		v56 := (v55 >> 1)
+		v57 := float64(math.FMA(math.FMA(v54, v49, float64(1)), v49, float64(1)) * math.Float64frombits((v56 << 52)))
+		v58 := (math.RoundToEven(v16) == v16)
+		v59 := float64(v16 * float64(0.5))
+		v60 := math.Float64bits(scalar.Select(((math.RoundToEven(v59) != v59) && v58), v12, float64(0)))
+		v61 := (math.Float64bits(float64(v57*math.Float64frombits(((v55-v56)<<52)))) ^ (v60 & uint64(0x8000000000000000)))
+		v62 := (((v12 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v12)) && !v58)
+		v63 := scalar.Select(v62, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v61))
+		v64 := *(*float64)(scalar.At(v2 + v5*8 + 8320))
+		v65 := *(*float64)(scalar.At(v3 + v5*8 + 8320))
+		v66 := math.FMA(scalar.Select(v9, v64, v65), scalar.Select(((v4 == float64(0)) || (v12 == float64(1))), float64(1), v63), scalar.Select(v9, v65, v64))
+		*(*float64)(scalar.At(v3 + v5*8)) = v11
+		*(*float64)(scalar.At(v3 + v5*8 + 8320)) = v66
+		v6 = v6 + -1
+		v5 = v5 + 1
 	}
 }
 
 func normPFloat32Finish(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(a.State.At(1, i*8))
-		v2 := (float64(1) / *(*float64)(unsafe.Pointer(&a.Scalars[0])))
-		v3 := math.Float64bits(v2)
-		v4 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v3 & uint64(0x7fffffffffffffff))))
-		v5 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v4)) ^ (v3 & uint64(0x8000000000000000)))
-		v6 := math.Float64frombits(v5)
-		v7 := math.Float64frombits((math.Float64bits(v1) & uint64(0x7fffffffffffffff)))
-		v8 := (v7 < float64(2.2250738585072014e-308))
-		v9 := math.Float64bits(scalar.Select(v8, float64(v7*float64(1.8446744073709552e+19)), v7))
-		v10 := (v9 + uint64(0x8000000000000))
-		v11 := math.Float64frombits(((v10 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v12 := scalar.Select(v8, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v13 := (math.Float64frombits(((v10 >> 52) | uint64(0x4338000000000000))) - v12)
-		v14 := scalar.Select((v7 == math.Float64frombits(0x7ff0000000000000)), v7, v13)
-		v15 := scalar.Select((v7 == float64(0)), math.Float64frombits(0xfff0000000000000), v14)
-		v16 := scalar.Select((float64(0) <= v7), v15, math.Float64frombits(0x7ff8000000000001))
-		v17 := (v11 - float64(1))
-		v18 := (v11 + float64(1))
-		v19 := (float64(1) / v18)
-		v20 := float64(v17 * v19)
-		v21 := math.FMA(-(v20), (v11 - (v18 - float64(1))), math.FMA(-(v20), v18, v17))
-		v22 := float64(v21 * v19)
-		v23 := float64(v20 * v20)
-		v24 := float64(v23 * v20)
-		v25 := math.FMA(float64(0.062856359844293), v23, float64(0.05796193148639107))
-		v26 := math.FMA(math.FMA(v25, v23, float64(0.06670571262125856)), v23, float64(0.0769220335956054))
-		v27 := math.FMA(math.FMA(v26, v23, float64(0.09090910762369468)), v23, float64(0.11111111095629765))
-		v28 := math.FMA(math.FMA(v27, v23, float64(0.1428571428578864)), v23, float64(0.19999999999999862))
-		v29 := math.FMA(v28, v23, float64(0.3333333333333333))
-		v30 := (math.FMA(v28, v23, (float64(0.3333333333333333)-v29)) + float64(1.850371707708594e-17))
-		v31 := math.FMA(v24, v29, v20)
-		v32 := math.FMA(math.FMA(math.FMA(v20, v20, -(v23)), v20, math.FMA(v23, v20, -(v24))), v29, math.FMA(v24, v29, (v20-v31)))
-		v33 := (math.FMA(math.FMA(v23, v23, v23), v22, v22) + math.FMA(v24, v30, v32))
-		v34 := float64(v16 * float64(0.6931471805598903))
-		v35 := math.FMA(v31, float64(2), v34)
-		v36 := math.FMA(v16, float64(5.497923018708371e-14), math.FMA(v33, float64(2), math.FMA(v31, float64(2), (v34-v35))))
-		v37 := float64(v6 * v35)
-		v38 := scalar.Min(float64(800), scalar.Max(float64(-800), v37))
-		v39 := scalar.Min(math.FMA(v6, v36, math.FMA(v6, v35, -(v37))), float64(0.00390625))
-		v40 := math.FMA(v38, float64(1.4426950408889634), float64(6.755399441055744e+15))
-		v41 := (v40 - float64(6.755399441055744e+15))
-		v42 := math.FMA(-(v41), float64(2.3190468138462996e-17), scalar.Max(v39, float64(-0.00390625)))
-		v43 := (math.FMA(-(v41), float64(0.6931471805599453), v38) + v42)
-		v44 := math.FMA(v43, v43, -(float64(3.8725919148493183e-121)))
-		v45 := math.FMA(float64(2.500409870974204e-08), v44, float64(2.7557573901553405e-06))
-		v46 := math.FMA(math.FMA(v45, v44, float64(0.00019841269520167072)), v44, float64(0.008333333333488407))
-		v47 := math.FMA(float64(2.763048391728003e-07), v44, float64(2.4801492387466058e-05))
-		v48 := math.FMA(math.FMA(v47, v44, float64(0.0013888888944386536)), v44, float64(0.04166666666652687))
-		v49 := math.FMA(math.FMA(math.FMA(v46, v43, v48), v43, float64(0.16666666666666421)), v43, float64(0.5000000000000011))
-		v50 := math.Float64bits((v41 + float64(6.75539944105779e+15)))
-		v51 := (v50 >> 1)
-		v52 := float64(math.FMA(math.FMA(v49, v43, float64(1)), v43, float64(1)) * math.Float64frombits((v51 << 52)))
-		v53 := (math.RoundToEven(v6) == v6)
-		v54 := float64(v6 * float64(0.5))
-		v55 := math.Float64bits(float64(v52 * math.Float64frombits(((v50 - v51) << 52))))
-		v56 := math.Float64bits(scalar.Select(((math.RoundToEven(v54) != v54) && v53), v1, float64(0)))
-		v57 := (((v1 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v1)) && !v53)
-		v58 := scalar.Select(v57, math.Float64frombits(0x7ff8000000000001), math.Float64frombits((v55 ^ (v56 & uint64(0x8000000000000000)))))
-		v59 := scalar.Select(((v2 == float64(0)) || (v1 == float64(1))), float64(1), v58)
-		v60 := math.FMA(*(*float64)(a.State.At(0, i*8)), v59, float64(v1*float64(0)))
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = v60
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := 0
+	v6 := v1
+	v7 := v2
+	for {
+		if v6 < 1 {
+			break
+		}
+		v8 := (float64(1) / v3)
+		v9 := math.Float64bits(v8)
+		v10 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v9 & uint64(0x7fffffffffffffff))))
+		v11 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v10)) ^ (v9 & uint64(0x8000000000000000)))
+		v12 := math.Float64frombits(v11)
+		v13 := *(*float64)(scalar.At(v4 + v5*8 + 8320))
+		v14 := math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff)))
+		v15 := (v14 < float64(2.2250738585072014e-308))
+		v16 := math.Float64bits(scalar.Select(v15, float64(v14*float64(1.8446744073709552e+19)), v14))
+		v17 := (v16 + uint64(0x8000000000000))
+		v18 := math.Float64frombits(((v17 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v19 := scalar.Select(v15, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v20 := scalar.Select((v14 == math.Float64frombits(0x7ff0000000000000)), v14, (math.Float64frombits(((v17 >> 52) | uint64(0x4338000000000000))) - v19))
+		v21 := scalar.Select((v14 == float64(0)), math.Float64frombits(0xfff0000000000000), v20)
+		v22 := scalar.Select((float64(0) <= v14), v21, math.Float64frombits(0x7ff8000000000001))
+		v23 := (v18 - float64(1))
+		v24 := (v18 + float64(1))
+		v25 := (float64(1) / v24)
+		v26 := float64(v23 * v25)
+		v27 := float64(math.FMA(-(v26), (v18-(v24-float64(1))), math.FMA(-(v26), v24, v23)) * v25)
+		v28 := float64(v26 * v26)
+		v29 := float64(v28 * v26)
+		v30 := math.FMA(math.FMA(float64(0.062856359844293), v28, float64(0.05796193148639107)), v28, float64(0.06670571262125856))
+		v31 := math.FMA(math.FMA(v30, v28, float64(0.0769220335956054)), v28, float64(0.09090910762369468))
+		v32 := math.FMA(math.FMA(v31, v28, float64(0.11111111095629765)), v28, float64(0.1428571428578864))
+		v33 := math.FMA(v32, v28, float64(0.19999999999999862))
+		v34 := math.FMA(v33, v28, float64(0.3333333333333333))
+		v35 := (math.FMA(v33, v28, (float64(0.3333333333333333)-v34)) + float64(1.850371707708594e-17))
+		v36 := math.FMA(v29, v34, v26)
+		v37 := math.FMA(math.FMA(math.FMA(v26, v26, -(v28)), v26, math.FMA(v28, v26, -(v29))), v34, math.FMA(v29, v34, (v26-v36)))
+		v38 := float64(v22 * float64(0.6931471805598903))
+		v39 := math.FMA(v36, float64(2), v38)
+		v40 := math.FMA((math.FMA(math.FMA(v28, v28, v28), v27, v27) + math.FMA(v29, v35, v37)), float64(2), math.FMA(v36, float64(2), (v38-v39)))
+		v41 := float64(v12 * v39)
+		v42 := math.FMA(v12, math.FMA(v22, float64(5.497923018708371e-14), v40), math.FMA(v12, v39, -(v41)))
+		v43 := scalar.Min(float64(800), scalar.Max(float64(-800), v41))
+		v44 := (math.FMA(v43, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+		v45 := math.FMA(-(v44), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v42, float64(0.00390625)), float64(-0.00390625)))
+		v46 := (math.FMA(-(v44), float64(0.6931471805599453), v43) + v45)
+		v47 := math.FMA(v46, v46, -(float64(3.8725919148493183e-121)))
+		v48 := math.FMA(math.FMA(float64(2.500409870974204e-08), v47, float64(2.7557573901553405e-06)), v47, float64(0.00019841269520167072))
+		v49 := math.FMA(math.FMA(float64(2.763048391728003e-07), v47, float64(2.4801492387466058e-05)), v47, float64(0.0013888888944386536))
+		v50 := math.FMA(math.FMA(v48, v47, float64(0.008333333333488407)), v46, math.FMA(v49, v47, float64(0.04166666666652687)))
+		v51 := math.FMA(math.FMA(v50, v46, float64(0.16666666666666421)), v46, float64(0.5000000000000011))
+		v52 := math.Float64bits((v44 + float64(6.75539944105779e+15)))
+		v53 := (v52 >> 1)
+		v54 := float64(math.FMA(math.FMA(v51, v46, float64(1)), v46, float64(1)) * math.Float64frombits((v53 << 52)))
+		v55 := (math.RoundToEven(v12) == v12)
+		v56 := float64(v12 * float64(0.5))
+		v57 := math.Float64bits(scalar.Select(((math.RoundToEven(v56) != v56) && v55), v13, float64(0)))
+		v58 := (math.Float64bits(float64(v54*math.Float64frombits(((v52-v53)<<52)))) ^ (v57 & uint64(0x8000000000000000)))
+		v59 := (((v13 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v13)) && !v55)
+		v60 := scalar.Select(v59, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v58))
+		v61 := math.FMA(*(*float64)(scalar.At(v4 + v5*8)), scalar.Select(((v8 == float64(0)) || (v13 == float64(1))), float64(1), v60), float64(v13*float64(0)))
+		v6 = v6 + -1
+		*(*float64)(scalar.At(v7)) = v61
+		v7 = v7 + 8
+		v5 = v5 + 1
 	}
 }
 
 func normPFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				v2 := scalar.Max(math.Float64frombits((v1 & uint64(0x7fffffffffffffff))), acc0)
-				acc0 = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v9))) & uint64(0x7fffffffffffffff)))
+					v8 = scalar.Max(v11, v8)
+					v9 = v9 + 8
+					v10 = v10 + -1
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = scalar.Max(acc0, *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = scalar.Max(v8, *(*float64)(scalar.At(v4 + v6*8)))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func normPFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			v2 := scalar.Max(math.Float64frombits((v1 & uint64(0x7fffffffffffffff))), acc0)
-			acc0 = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
+					v10 = scalar.Max(v13, v10)
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func normPFloat64Pass2Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				v2 := math.Float64frombits((v1 & uint64(0x7fffffffffffffff)))
-				v3 := *(*float64)(a.State.At(0, r*8))
-				v4 := scalar.Select((v2 == v3), float64(1), (v2 / v3))
-				v5 := *(*float64)(unsafe.Pointer(&a.Scalars[0]))
-				v6 := math.Float64bits(v5)
-				v7 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v6 & uint64(0x7fffffffffffffff))))
-				v8 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v7)) ^ (v6 & uint64(0x8000000000000000)))
-				v9 := math.Float64frombits(v8)
-				v10 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
-				v11 := (v10 < float64(2.2250738585072014e-308))
-				v12 := scalar.Select(v11, float64(v10*float64(1.8446744073709552e+19)), v10)
-				v13 := (math.Float64bits(v12) + uint64(0x8000000000000))
-				v14 := math.Float64frombits(((v13 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-				v15 := scalar.Select(v11, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-				v16 := (math.Float64frombits(((v13 >> 52) | uint64(0x4338000000000000))) - v15)
-				v17 := scalar.Select((v10 == math.Float64frombits(0x7ff0000000000000)), v10, v16)
-				v18 := scalar.Select((v10 == float64(0)), math.Float64frombits(0xfff0000000000000), v17)
-				v19 := scalar.Select((float64(0) <= v10), v18, math.Float64frombits(0x7ff8000000000001))
-				v20 := (v14 - float64(1))
-				v21 := (v14 + float64(1))
-				v22 := (float64(1) / v21)
-				v23 := float64(v20 * v22)
-				v24 := math.FMA(-(v23), (v14 - (v21 - float64(1))), math.FMA(-(v23), v21, v20))
-				v25 := float64(v24 * v22)
-				v26 := float64(v23 * v23)
-				v27 := float64(v26 * v23)
-				v28 := math.FMA(float64(0.062856359844293), v26, float64(0.05796193148639107))
-				v29 := math.FMA(math.FMA(v28, v26, float64(0.06670571262125856)), v26, float64(0.0769220335956054))
-				v30 := math.FMA(math.FMA(v29, v26, float64(0.09090910762369468)), v26, float64(0.11111111095629765))
-				v31 := math.FMA(math.FMA(v30, v26, float64(0.1428571428578864)), v26, float64(0.19999999999999862))
-				v32 := math.FMA(v31, v26, float64(0.3333333333333333))
-				v33 := (math.FMA(v31, v26, (float64(0.3333333333333333)-v32)) + float64(1.850371707708594e-17))
-				v34 := math.FMA(v27, v32, v23)
-				v35 := math.FMA(math.FMA(math.FMA(v23, v23, -(v26)), v23, math.FMA(v26, v23, -(v27))), v32, math.FMA(v27, v32, (v23-v34)))
-				v36 := (math.FMA(math.FMA(v26, v26, v26), v25, v25) + math.FMA(v27, v33, v35))
-				v37 := float64(v19 * float64(0.6931471805598903))
-				v38 := math.FMA(v34, float64(2), v37)
-				v39 := math.FMA(v19, float64(5.497923018708371e-14), math.FMA(v36, float64(2), math.FMA(v34, float64(2), (v37-v38))))
-				v40 := float64(v9 * v38)
-				v41 := scalar.Min(float64(800), scalar.Max(float64(-800), v40))
-				v42 := scalar.Min(math.FMA(v9, v39, math.FMA(v9, v38, -(v40))), float64(0.00390625))
-				v43 := math.FMA(v41, float64(1.4426950408889634), float64(6.755399441055744e+15))
-				v44 := (v43 - float64(6.755399441055744e+15))
-				v45 := math.FMA(-(v44), float64(2.3190468138462996e-17), scalar.Max(v42, float64(-0.00390625)))
-				v46 := (math.FMA(-(v44), float64(0.6931471805599453), v41) + v45)
-				v47 := math.FMA(v46, v46, -(float64(3.8725919148493183e-121)))
-				v48 := math.FMA(float64(2.500409870974204e-08), v47, float64(2.7557573901553405e-06))
-				v49 := math.FMA(math.FMA(v48, v47, float64(0.00019841269520167072)), v47, float64(0.008333333333488407))
-				v50 := math.FMA(float64(2.763048391728003e-07), v47, float64(2.4801492387466058e-05))
-				v51 := math.FMA(math.FMA(v50, v47, float64(0.0013888888944386536)), v47, float64(0.04166666666652687))
-				v52 := math.FMA(math.FMA(math.FMA(v49, v46, v51), v46, float64(0.16666666666666421)), v46, float64(0.5000000000000011))
-				v53 := math.Float64bits((v44 + float64(6.75539944105779e+15)))
-				v54 := (v53 >> 1)
-				v55 := float64(math.FMA(math.FMA(v52, v46, float64(1)), v46, float64(1)) * math.Float64frombits((v54 << 52)))
-				v56 := (math.RoundToEven(v9) == v9)
-				v57 := float64(v9 * float64(0.5))
-				v58 := math.Float64bits(float64(v55 * math.Float64frombits(((v53 - v54) << 52))))
-				v59 := math.Float64bits(scalar.Select(((math.RoundToEven(v57) != v57) && v56), v4, float64(0)))
-				v60 := (((v4 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v4)) && !v56)
-				v61 := scalar.Select(v60, math.Float64frombits(0x7ff8000000000001), math.Float64frombits((v58 ^ (v59 & uint64(0x8000000000000000)))))
-				v62 := scalar.Select(((v5 == float64(0)) || (v4 == float64(1))), float64(1), v61)
-				acc0 = (acc0 + v62)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if v7 < v2 {
+		for {
+			v9 := float64(0)
+			v10 := *(*float64)(scalar.At(v3 + v7*8))
+			v11 := v8
+			v12 := (v4 - 1)
+			if 0 <= v12 {
+				for {
+					v13 := float64(0)
+					v14 := 64
+					for {
+						v15 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
+						v16 := scalar.Select((v15 == v10), float64(1), (v15 / v10))
+						v17 := math.Float64bits(v5)
+						v18 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v17 & uint64(0x7fffffffffffffff))))
+						v19 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v18)) ^ (v17 & uint64(0x8000000000000000)))
+						v20 := math.Float64frombits(v19)
+						v21 := math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+						v22 := (v21 < float64(2.2250738585072014e-308))
+						v23 := math.Float64bits(scalar.Select(v22, float64(v21*float64(1.8446744073709552e+19)), v21))
+						v24 := (v23 + uint64(0x8000000000000))
+						v25 := math.Float64frombits(((v24 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+						v26 := scalar.Select(v22, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+						v27 := scalar.Select((v21 == math.Float64frombits(0x7ff0000000000000)), v21, (math.Float64frombits(((v24 >> 52) | uint64(0x4338000000000000))) - v26))
+						v28 := scalar.Select((v21 == float64(0)), math.Float64frombits(0xfff0000000000000), v27)
+						v29 := scalar.Select((float64(0) <= v21), v28, math.Float64frombits(0x7ff8000000000001))
+						v30 := (v25 - float64(1))
+						v31 := (v25 + float64(1))
+						v32 := (float64(1) / v31)
+						v33 := float64(v30 * v32)
+						v34 := float64(math.FMA(-(v33), (v25-(v31-float64(1))), math.FMA(-(v33), v31, v30)) * v32)
+						v35 := float64(v33 * v33)
+						v36 := float64(v35 * v33)
+						v37 := math.FMA(math.FMA(float64(0.062856359844293), v35, float64(0.05796193148639107)), v35, float64(0.06670571262125856))
+						v38 := math.FMA(math.FMA(v37, v35, float64(0.0769220335956054)), v35, float64(0.09090910762369468))
+						v39 := math.FMA(math.FMA(v38, v35, float64(0.11111111095629765)), v35, float64(0.1428571428578864))
+						v40 := math.FMA(v39, v35, float64(0.19999999999999862))
+						v41 := math.FMA(v40, v35, float64(0.3333333333333333))
+						v42 := (math.FMA(v40, v35, (float64(0.3333333333333333)-v41)) + float64(1.850371707708594e-17))
+						v43 := math.FMA(v36, v41, v33)
+						v44 := math.FMA(math.FMA(math.FMA(v33, v33, -(v35)), v33, math.FMA(v35, v33, -(v36))), v41, math.FMA(v36, v41, (v33-v43)))
+						v45 := float64(v29 * float64(0.6931471805598903))
+						v46 := math.FMA(v43, float64(2), v45)
+						v47 := math.FMA((math.FMA(math.FMA(v35, v35, v35), v34, v34) + math.FMA(v36, v42, v44)), float64(2), math.FMA(v43, float64(2), (v45-v46)))
+						v48 := float64(v20 * v46)
+						v49 := math.FMA(v20, math.FMA(v29, float64(5.497923018708371e-14), v47), math.FMA(v20, v46, -(v48)))
+						v50 := scalar.Min(float64(800), scalar.Max(float64(-800), v48))
+						v51 := (math.FMA(v50, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+						v52 := math.FMA(-(v51), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v49, float64(0.00390625)), float64(-0.00390625)))
+						v53 := (math.FMA(-(v51), float64(0.6931471805599453), v50) + v52)
+						v54 := math.FMA(v53, v53, -(float64(3.8725919148493183e-121)))
+						v55 := math.FMA(math.FMA(float64(2.500409870974204e-08), v54, float64(2.7557573901553405e-06)), v54, float64(0.00019841269520167072))
+						v56 := math.FMA(math.FMA(float64(2.763048391728003e-07), v54, float64(2.4801492387466058e-05)), v54, float64(0.0013888888944386536))
+						v57 := math.FMA(math.FMA(v55, v54, float64(0.008333333333488407)), v53, math.FMA(v56, v54, float64(0.04166666666652687)))
+						v58 := math.FMA(math.FMA(v57, v53, float64(0.16666666666666421)), v53, float64(0.5000000000000011))
+						v59 := math.Float64bits((v51 + float64(6.75539944105779e+15)))
+						v60 := (v59 >> 1)
+						v61 := float64(math.FMA(math.FMA(v58, v53, float64(1)), v53, float64(1)) * math.Float64frombits((v60 << 52)))
+						v62 := (math.RoundToEven(v20) == v20)
+						v63 := float64(v20 * float64(0.5))
+						v64 := math.Float64bits(scalar.Select(((math.RoundToEven(v63) != v63) && v62), v16, float64(0)))
+						v65 := (math.Float64bits(float64(v61*math.Float64frombits(((v59-v60)<<52)))) ^ (v64 & uint64(0x8000000000000000)))
+						v66 := (((v16 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v16)) && !v62)
+						v67 := scalar.Select(v66, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v65))
+						v68 := (v13 + scalar.Select(((v5 == float64(0)) || (v16 == float64(1))), float64(1), v67))
+						v13 = v68
+						v11 = v11 + 8
+						v12 = v12 + -1
+						if v12 < 0 {
+							break
+						}
+						v14 = v14 + -1
+						if v14 == 0 {
+							break
+						}
+					}
+					v9 = v9 + v13
+					if v12 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(1, r*8)) = (acc0 + *(*float64)(a.State.At(1, r*8)))
+			v12 = v12 + 1
+			*(*float64)(scalar.At(v3 + v7*8 + 8320)) = v9 + *(*float64)(scalar.At(v3 + v7*8 + 8320))
+			v8 = v8 + v6
+			v7 = v7 + 1
+			if v2 <= v7 {
+				break
+			}
 		}
 	}
 }
 
 func normPFloat64Pass2Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(1, lane*8))
-		for r := range a.Rows {
-			v1 := math.Float64bits(*(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			v2 := math.Float64frombits((v1 & uint64(0x7fffffffffffffff)))
-			v3 := *(*float64)(a.State.At(0, lane*8))
-			v4 := scalar.Select((v2 == v3), float64(1), (v2 / v3))
-			v5 := *(*float64)(unsafe.Pointer(&a.Scalars[0]))
-			v6 := math.Float64bits(v5)
-			v7 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v6 & uint64(0x7fffffffffffffff))))
-			v8 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v7)) ^ (v6 & uint64(0x8000000000000000)))
-			v9 := math.Float64frombits(v8)
-			v10 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
-			v11 := (v10 < float64(2.2250738585072014e-308))
-			v12 := scalar.Select(v11, float64(v10*float64(1.8446744073709552e+19)), v10)
-			v13 := (math.Float64bits(v12) + uint64(0x8000000000000))
-			v14 := math.Float64frombits(((v13 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-			v15 := scalar.Select(v11, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-			v16 := (math.Float64frombits(((v13 >> 52) | uint64(0x4338000000000000))) - v15)
-			v17 := scalar.Select((v10 == math.Float64frombits(0x7ff0000000000000)), v10, v16)
-			v18 := scalar.Select((v10 == float64(0)), math.Float64frombits(0xfff0000000000000), v17)
-			v19 := scalar.Select((float64(0) <= v10), v18, math.Float64frombits(0x7ff8000000000001))
-			v20 := (v14 - float64(1))
-			v21 := (v14 + float64(1))
-			v22 := (float64(1) / v21)
-			v23 := float64(v20 * v22)
-			v24 := math.FMA(-(v23), (v14 - (v21 - float64(1))), math.FMA(-(v23), v21, v20))
-			v25 := float64(v24 * v22)
-			v26 := float64(v23 * v23)
-			v27 := float64(v26 * v23)
-			v28 := math.FMA(float64(0.062856359844293), v26, float64(0.05796193148639107))
-			v29 := math.FMA(math.FMA(v28, v26, float64(0.06670571262125856)), v26, float64(0.0769220335956054))
-			v30 := math.FMA(math.FMA(v29, v26, float64(0.09090910762369468)), v26, float64(0.11111111095629765))
-			v31 := math.FMA(math.FMA(v30, v26, float64(0.1428571428578864)), v26, float64(0.19999999999999862))
-			v32 := math.FMA(v31, v26, float64(0.3333333333333333))
-			v33 := (math.FMA(v31, v26, (float64(0.3333333333333333)-v32)) + float64(1.850371707708594e-17))
-			v34 := math.FMA(v27, v32, v23)
-			v35 := math.FMA(math.FMA(math.FMA(v23, v23, -(v26)), v23, math.FMA(v26, v23, -(v27))), v32, math.FMA(v27, v32, (v23-v34)))
-			v36 := (math.FMA(math.FMA(v26, v26, v26), v25, v25) + math.FMA(v27, v33, v35))
-			v37 := float64(v19 * float64(0.6931471805598903))
-			v38 := math.FMA(v34, float64(2), v37)
-			v39 := math.FMA(v19, float64(5.497923018708371e-14), math.FMA(v36, float64(2), math.FMA(v34, float64(2), (v37-v38))))
-			v40 := float64(v9 * v38)
-			v41 := scalar.Min(float64(800), scalar.Max(float64(-800), v40))
-			v42 := scalar.Min(math.FMA(v9, v39, math.FMA(v9, v38, -(v40))), float64(0.00390625))
-			v43 := math.FMA(v41, float64(1.4426950408889634), float64(6.755399441055744e+15))
-			v44 := (v43 - float64(6.755399441055744e+15))
-			v45 := math.FMA(-(v44), float64(2.3190468138462996e-17), scalar.Max(v42, float64(-0.00390625)))
-			v46 := (math.FMA(-(v44), float64(0.6931471805599453), v41) + v45)
-			v47 := math.FMA(v46, v46, -(float64(3.8725919148493183e-121)))
-			v48 := math.FMA(float64(2.500409870974204e-08), v47, float64(2.7557573901553405e-06))
-			v49 := math.FMA(math.FMA(v48, v47, float64(0.00019841269520167072)), v47, float64(0.008333333333488407))
-			v50 := math.FMA(float64(2.763048391728003e-07), v47, float64(2.4801492387466058e-05))
-			v51 := math.FMA(math.FMA(v50, v47, float64(0.0013888888944386536)), v47, float64(0.04166666666652687))
-			v52 := math.FMA(math.FMA(math.FMA(v49, v46, v51), v46, float64(0.16666666666666421)), v46, float64(0.5000000000000011))
-			v53 := math.Float64bits((v44 + float64(6.75539944105779e+15)))
-			v54 := (v53 >> 1)
-			v55 := float64(math.FMA(math.FMA(v52, v46, float64(1)), v46, float64(1)) * math.Float64frombits((v54 << 52)))
-			v56 := (math.RoundToEven(v9) == v9)
-			v57 := float64(v9 * float64(0.5))
-			v58 := math.Float64bits(float64(v55 * math.Float64frombits(((v53 - v54) << 52))))
-			v59 := math.Float64bits(scalar.Select(((math.RoundToEven(v57) != v57) && v56), v4, float64(0)))
-			v60 := (((v4 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v4)) && !v56)
-			v61 := scalar.Select(v60, math.Float64frombits(0x7ff8000000000001), math.Float64frombits((v58 ^ (v59 & uint64(0x8000000000000000)))))
-			v62 := scalar.Select(((v5 == float64(0)) || (v4 == float64(1))), float64(1), v61)
-			acc0 = (acc0 + v62)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := 0
+	v9 := v1
+	if 0 < v2 {
+		v8 = v3
+		v10 := v4
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11 := *(*float64)(scalar.At(v5 + v8*8 + 8320))
+				v12 := *(*float64)(scalar.At(v5 + v8*8))
+				v13 := v9
+				v14 := v2
+				for {
+					v15 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v13))) & uint64(0x7fffffffffffffff)))
+					v16 := scalar.Select((v15 == v12), float64(1), (v15 / v12))
+					v17 := math.Float64bits(v6)
+					v18 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v17 & uint64(0x7fffffffffffffff))))
+					v19 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v18)) ^ (v17 & uint64(0x8000000000000000)))
+					v20 := math.Float64frombits(v19)
+					v21 := math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+					v22 := (v21 < float64(2.2250738585072014e-308))
+					v23 := math.Float64bits(scalar.Select(v22, float64(v21*float64(1.8446744073709552e+19)), v21))
+					v24 := (v23 + uint64(0x8000000000000))
+					v25 := math.Float64frombits(((v24 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+					v26 := scalar.Select(v22, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+					v27 := scalar.Select((v21 == math.Float64frombits(0x7ff0000000000000)), v21, (math.Float64frombits(((v24 >> 52) | uint64(0x4338000000000000))) - v26))
+					v28 := scalar.Select((v21 == float64(0)), math.Float64frombits(0xfff0000000000000), v27)
+					v29 := scalar.Select((float64(0) <= v21), v28, math.Float64frombits(0x7ff8000000000001))
+					v30 := (v25 - float64(1))
+					v31 := (v25 + float64(1))
+					v32 := (float64(1) / v31)
+					v33 := float64(v30 * v32)
+					v34 := float64(math.FMA(-(v33), (v25-(v31-float64(1))), math.FMA(-(v33), v31, v30)) * v32)
+					v35 := float64(v33 * v33)
+					v36 := float64(v35 * v33)
+					v37 := math.FMA(math.FMA(float64(0.062856359844293), v35, float64(0.05796193148639107)), v35, float64(0.06670571262125856))
+					v38 := math.FMA(math.FMA(v37, v35, float64(0.0769220335956054)), v35, float64(0.09090910762369468))
+					v39 := math.FMA(math.FMA(v38, v35, float64(0.11111111095629765)), v35, float64(0.1428571428578864))
+					v40 := math.FMA(v39, v35, float64(0.19999999999999862))
+					v41 := math.FMA(v40, v35, float64(0.3333333333333333))
+					v42 := (math.FMA(v40, v35, (float64(0.3333333333333333)-v41)) + float64(1.850371707708594e-17))
+					v43 := math.FMA(v36, v41, v33)
+					v44 := math.FMA(math.FMA(math.FMA(v33, v33, -(v35)), v33, math.FMA(v35, v33, -(v36))), v41, math.FMA(v36, v41, (v33-v43)))
+					v45 := float64(v29 * float64(0.6931471805598903))
+					v46 := math.FMA(v43, float64(2), v45)
+					v47 := math.FMA((math.FMA(math.FMA(v35, v35, v35), v34, v34) + math.FMA(v36, v42, v44)), float64(2), math.FMA(v43, float64(2), (v45-v46)))
+					v48 := float64(v20 * v46)
+					v49 := math.FMA(v20, math.FMA(v29, float64(5.497923018708371e-14), v47), math.FMA(v20, v46, -(v48)))
+					v50 := scalar.Min(float64(800), scalar.Max(float64(-800), v48))
+					v51 := (math.FMA(v50, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+					v52 := math.FMA(-(v51), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v49, float64(0.00390625)), float64(-0.00390625)))
+					v53 := (math.FMA(-(v51), float64(0.6931471805599453), v50) + v52)
+					v54 := math.FMA(v53, v53, -(float64(3.8725919148493183e-121)))
+					v55 := math.FMA(math.FMA(float64(2.500409870974204e-08), v54, float64(2.7557573901553405e-06)), v54, float64(0.00019841269520167072))
+					v56 := math.FMA(math.FMA(float64(2.763048391728003e-07), v54, float64(2.4801492387466058e-05)), v54, float64(0.0013888888944386536))
+					v57 := math.FMA(math.FMA(v55, v54, float64(0.008333333333488407)), v53, math.FMA(v56, v54, float64(0.04166666666652687)))
+					v58 := math.FMA(math.FMA(v57, v53, float64(0.16666666666666421)), v53, float64(0.5000000000000011))
+					v59 := math.Float64bits((v51 + float64(6.75539944105779e+15)))
+					v60 := (v59 >> 1)
+					v61 := float64(math.FMA(math.FMA(v58, v53, float64(1)), v53, float64(1)) * math.Float64frombits((v60 << 52)))
+					v62 := (math.RoundToEven(v20) == v20)
+					v63 := float64(v20 * float64(0.5))
+					v64 := math.Float64bits(scalar.Select(((math.RoundToEven(v63) != v63) && v62), v16, float64(0)))
+					v65 := (math.Float64bits(float64(v61*math.Float64frombits(((v59-v60)<<52)))) ^ (v64 & uint64(0x8000000000000000)))
+					v66 := (((v16 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v16)) && !v62)
+					v67 := scalar.Select(v66, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v65))
+					v68 := (v11 + scalar.Select(((v6 == float64(0)) || (v16 == float64(1))), float64(1), v67))
+					v11 = v68
+					v13 = v13 + v7
+					v14 = v14 + -1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v11
+				v9 = v9 + 8
+				v8 = v8 + 1
+				v10 = v10 + -1
+				if v10 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(1, lane*8)) = acc0
+		v10 = v10 + 1
 	}
 }
 
 func squaredNormFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				acc0 = math.FMA(v1, v1, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := float64(0)
+					v12 := 64
+					for {
+						v13 := *(*float64)(scalar.At(v9))
+						v11 = math.FMA(v13, v13, v11)
+						v9 = v9 + 8
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func squaredNormFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			acc0 = math.FMA(v1, v1, acc0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := *(*float64)(scalar.At(v11))
+					v10 = math.FMA(v13, v13, v10)
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func squaredNormComplex128Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-				v2 := real(v1)
-				v3 := imag(v1)
-				acc0 = (acc0 + (float64(v2*v2) + float64(v3*v3)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := float64(0)
+					v12 := 64
+					for {
+						v13 := *(*complex128)(scalar.At(v9))
+						v14 := real(v13)
+						v15 := imag(v13)
+						v11 = v11 + (float64(v14*v14) + float64(v15*v15))
+						v9 = v9 + 16
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func squaredNormComplex128Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-			v2 := real(v1)
-			v3 := imag(v1)
-			acc0 = (acc0 + (float64(v2*v2) + float64(v3*v3)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := *(*complex128)(scalar.At(v11))
+					v14 := real(v13)
+					v15 := imag(v13)
+					v10 = v10 + (float64(v14*v14) + float64(v15*v15))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 16
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func entropyFloat32Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-				v2 := scalar.Select((v1 == float32(0)), float32(1), v1)
-				v3 := (v2 < float32(1.1754944e-38))
-				v4 := math.Float32bits(scalar.Select(v3, float32(v2*float32(1.8446744e+19)), v2))
-				v5 := (v4 + uint32(0x400000))
-				v6 := (math.Float32frombits(((v5 >> 23) | uint32(0x4b400000))) - scalar.Select(v3, float32(1.2583103e+07), float32(1.2583039e+07)))
-				v7 := scalar.Select((v2 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v2 == math.Float32frombits(0x7f800000)), v2, v6))
-				v8 := scalar.Select((float32(0) <= v2), v7, math.Float32frombits(0x7fc00000))
-				v9 := (math.Float32frombits(((v5 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1))
-				v10 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v9, float32(-0.12069653)), v9, float32(0.14983055))
-				v11 := scalar.FMA32(scalar.FMA32(v10, v9, float32(-0.16822132)), v9, float32(0.19977106))
-				v12 := scalar.FMA32(scalar.FMA32(v11, v9, float32(-0.24993493)), v9, float32(0.3333355))
-				v13 := scalar.FMA32(scalar.FMA32(v12, v9, float32(-0.5000006)), float32(v9*v9), v9)
-				v14 := float64(float64(v1) * float64(scalar.FMA32(v8, float32(0.6931472), v13)))
-				acc0 = (acc0 + v14)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := float64(0)
+					v12 := 64
+					for {
+						v13 := *(*float32)(scalar.At(v9))
+						v14 := scalar.Select((v13 == float32(0)), float32(1), v13)
+						v15 := (v14 < float32(1.1754944e-38))
+						v16 := (math.Float32bits(scalar.Select(v15, float32(v14*float32(1.8446744e+19)), v14)) + uint32(0x400000))
+						v17 := (math.Float32frombits(((v16 >> 23) | uint32(0x4b400000))) - scalar.Select(v15, float32(1.2583103e+07), float32(1.2583039e+07)))
+						v18 := scalar.Select((v14 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v14 == math.Float32frombits(0x7f800000)), v14, v17))
+						v19 := (math.Float32frombits(((v16 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1))
+						v20 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v19, float32(-0.12069653)), v19, float32(0.14983055))
+						v21 := scalar.FMA32(scalar.FMA32(v20, v19, float32(-0.16822132)), v19, float32(0.19977106))
+						v22 := scalar.FMA32(scalar.FMA32(v21, v19, float32(-0.24993493)), v19, float32(0.3333355))
+						v23 := scalar.FMA32(scalar.FMA32(v22, v19, float32(-0.5000006)), float32(v19*v19), v19)
+						v24 := scalar.FMA32(scalar.Select((float32(0) <= v14), v18, math.Float32frombits(0x7fc00000)), float32(0.6931472), v23)
+						v11 = v11 + float64(float64(v13)*float64(v24))
+						v9 = v9 + 4
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func entropyFloat32Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4)))
-			v2 := scalar.Select((v1 == float32(0)), float32(1), v1)
-			v3 := (v2 < float32(1.1754944e-38))
-			v4 := math.Float32bits(scalar.Select(v3, float32(v2*float32(1.8446744e+19)), v2))
-			v5 := (v4 + uint32(0x400000))
-			v6 := (math.Float32frombits(((v5 >> 23) | uint32(0x4b400000))) - scalar.Select(v3, float32(1.2583103e+07), float32(1.2583039e+07)))
-			v7 := scalar.Select((v2 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v2 == math.Float32frombits(0x7f800000)), v2, v6))
-			v8 := scalar.Select((float32(0) <= v2), v7, math.Float32frombits(0x7fc00000))
-			v9 := (math.Float32frombits(((v5 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1))
-			v10 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v9, float32(-0.12069653)), v9, float32(0.14983055))
-			v11 := scalar.FMA32(scalar.FMA32(v10, v9, float32(-0.16822132)), v9, float32(0.19977106))
-			v12 := scalar.FMA32(scalar.FMA32(v11, v9, float32(-0.24993493)), v9, float32(0.3333355))
-			v13 := scalar.FMA32(scalar.FMA32(v12, v9, float32(-0.5000006)), float32(v9*v9), v9)
-			v14 := float64(float64(v1) * float64(scalar.FMA32(v8, float32(0.6931472), v13)))
-			acc0 = (acc0 + v14)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := *(*float32)(scalar.At(v11))
+					v14 := scalar.Select((v13 == float32(0)), float32(1), v13)
+					v15 := (v14 < float32(1.1754944e-38))
+					v16 := (math.Float32bits(scalar.Select(v15, float32(v14*float32(1.8446744e+19)), v14)) + uint32(0x400000))
+					v17 := (math.Float32frombits(((v16 >> 23) | uint32(0x4b400000))) - scalar.Select(v15, float32(1.2583103e+07), float32(1.2583039e+07)))
+					v18 := scalar.Select((v14 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v14 == math.Float32frombits(0x7f800000)), v14, v17))
+					v19 := (math.Float32frombits(((v16 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1))
+					v20 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v19, float32(-0.12069653)), v19, float32(0.14983055))
+					v21 := scalar.FMA32(scalar.FMA32(v20, v19, float32(-0.16822132)), v19, float32(0.19977106))
+					v22 := scalar.FMA32(scalar.FMA32(v21, v19, float32(-0.24993493)), v19, float32(0.3333355))
+					v23 := scalar.FMA32(scalar.FMA32(v22, v19, float32(-0.5000006)), float32(v19*v19), v19)
+					v24 := scalar.FMA32(scalar.Select((float32(0) <= v14), v18, math.Float32frombits(0x7fc00000)), float32(0.6931472), v23)
+					v10 = v10 + float64(float64(v13)*float64(v24))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 4
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
 		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
+		v9 = v9 + 1
 	}
 }
 
 func entropyFloat32Finish(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) = (float64(0) - *(*float64)(a.State.At(0, i*8)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := (float64(0) - *(*float64)(scalar.At(v3 + v4*8)))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v6)) = v7
+		v6 = v6 + 8
+		v4 = v4 + 1
 	}
 }
 
 func entropyFloat64Pass1Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		for first := 0; first < a.N; first += 64 {
-			acc0 := float64(0)
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				v2 := scalar.Select((v1 == float64(0)), float64(1), v1)
-				v3 := (v2 < float64(2.2250738585072014e-308))
-				v4 := math.Float64bits(scalar.Select(v3, float64(v2*float64(1.8446744073709552e+19)), v2))
-				v5 := (v4 + uint64(0x8000000000000))
-				v6 := math.Float64frombits(((v5 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-				v7 := scalar.Select(v3, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-				v8 := scalar.Select((v2 == math.Float64frombits(0x7ff0000000000000)), v2, (math.Float64frombits(((v5 >> 52) | uint64(0x4338000000000000))) - v7))
-				v9 := scalar.Select((v2 == float64(0)), math.Float64frombits(0xfff0000000000000), v8)
-				v10 := scalar.Select((float64(0) <= v2), v9, math.Float64frombits(0x7ff8000000000001))
-				v11 := (v6 - float64(1))
-				v12 := (v11 / (v11 + float64(2)))
-				v13 := float64(v12 * v12)
-				v14 := math.FMA(float64(0.07683657678998608), v13, float64(0.07625154736160367))
-				v15 := math.FMA(math.FMA(v14, v13, float64(0.09093174770668687)), v13, float64(0.11111069337549924))
-				v16 := math.FMA(math.FMA(v15, v13, float64(0.14285714696476498)), v13, float64(0.19999999998088105))
-				v17 := math.FMA(math.FMA(v16, v13, float64(0.3333333333333634)), (v13 + v13), -(v11))
-				v18 := (math.FMA(v10, float64(2.3190468138462996e-17), float64(v17*v12)) + v11)
-				acc0 = (acc0 + float64(v1*math.FMA(v10, float64(0.6931471805599453), v18)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0)
+			v9 := v7
+			v10 := (v3 - 1)
+			if 0 <= v10 {
+				for {
+					v11 := float64(0)
+					v12 := 64
+					for {
+						v13 := *(*float64)(scalar.At(v9))
+						v14 := scalar.Select((v13 == float64(0)), float64(1), v13)
+						v15 := (v14 < float64(2.2250738585072014e-308))
+						v16 := math.Float64bits(scalar.Select(v15, float64(v14*float64(1.8446744073709552e+19)), v14))
+						v17 := (v16 + uint64(0x8000000000000))
+						v18 := math.Float64frombits(((v17 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+						v19 := scalar.Select(v15, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+						v20 := scalar.Select((v14 == math.Float64frombits(0x7ff0000000000000)), v14, (math.Float64frombits(((v17 >> 52) | uint64(0x4338000000000000))) - v19))
+						v21 := scalar.Select((v14 == float64(0)), math.Float64frombits(0xfff0000000000000), v20)
+						v22 := scalar.Select((float64(0) <= v14), v21, math.Float64frombits(0x7ff8000000000001))
+						v23 := (v18 - float64(1))
+						v24 := (v23 / (v23 + float64(2)))
+						v25 := float64(v24 * v24)
+						v26 := math.FMA(math.FMA(float64(0.07683657678998608), v25, float64(0.07625154736160367)), v25, float64(0.09093174770668687))
+						v27 := math.FMA(math.FMA(v26, v25, float64(0.11111069337549924)), v25, float64(0.14285714696476498))
+						v28 := math.FMA(math.FMA(v27, v25, float64(0.19999999998088105)), v25, float64(0.3333333333333634))
+						v29 := math.FMA(v22, float64(2.3190468138462996e-17), float64(math.FMA(v28, (v25+v25), -(v23))*v24))
+						v11 = v11 + float64(v13*math.FMA(v22, float64(0.6931471805599453), (v29+v23)))
+						v9 = v9 + 8
+						v10 = v10 + -1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v11
+					if v10 < 0 {
+						break
+					}
+				}
 			}
-			*(*float64)(a.State.At(0, r*8)) = (acc0 + *(*float64)(a.State.At(0, r*8)))
+			v10 = v10 + 1
+			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
 		}
 	}
 }
 
 func entropyFloat64Pass1Outer(a *kernel.Args) {
-	for i := range a.N {
-		lane := a.Lane + i
-		acc0 := *(*float64)(a.State.At(0, lane*8))
-		for r := range a.Rows {
-			v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			v2 := scalar.Select((v1 == float64(0)), float64(1), v1)
-			v3 := (v2 < float64(2.2250738585072014e-308))
-			v4 := math.Float64bits(scalar.Select(v3, float64(v2*float64(1.8446744073709552e+19)), v2))
-			v5 := (v4 + uint64(0x8000000000000))
-			v6 := math.Float64frombits(((v5 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-			v7 := scalar.Select(v3, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-			v8 := scalar.Select((v2 == math.Float64frombits(0x7ff0000000000000)), v2, (math.Float64frombits(((v5 >> 52) | uint64(0x4338000000000000))) - v7))
-			v9 := scalar.Select((v2 == float64(0)), math.Float64frombits(0xfff0000000000000), v8)
-			v10 := scalar.Select((float64(0) <= v2), v9, math.Float64frombits(0x7ff8000000000001))
-			v11 := (v6 - float64(1))
-			v12 := (v11 / (v11 + float64(2)))
-			v13 := float64(v12 * v12)
-			v14 := math.FMA(float64(0.07683657678998608), v13, float64(0.07625154736160367))
-			v15 := math.FMA(math.FMA(v14, v13, float64(0.09093174770668687)), v13, float64(0.11111069337549924))
-			v16 := math.FMA(math.FMA(v15, v13, float64(0.14285714696476498)), v13, float64(0.19999999998088105))
-			v17 := math.FMA(math.FMA(v16, v13, float64(0.3333333333333634)), (v13 + v13), -(v11))
-			v18 := (math.FMA(v10, float64(2.3190468138462996e-17), float64(v17*v12)) + v11)
-			acc0 = (acc0 + float64(v1*math.FMA(v10, float64(0.6931471805599453), v18)))
-		}
-		*(*float64)(a.State.At(0, lane*8)) = acc0
-	}
-}
-
-func cumsumInt64Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		earlier, current := *(*int64)(a.State.At(0, r*8)), int64(0)
-		for first := 0; first < a.N; first += 64 {
-			var chain int64
-			for i := first; i < min(first+64, a.N); i++ {
-				chain += *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				*(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = (earlier + (current + chain))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := *(*float64)(scalar.At(v11))
+					v14 := scalar.Select((v13 == float64(0)), float64(1), v13)
+					v15 := (v14 < float64(2.2250738585072014e-308))
+					v16 := math.Float64bits(scalar.Select(v15, float64(v14*float64(1.8446744073709552e+19)), v14))
+					v17 := (v16 + uint64(0x8000000000000))
+					v18 := math.Float64frombits(((v17 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+					v19 := scalar.Select(v15, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+					v20 := scalar.Select((v14 == math.Float64frombits(0x7ff0000000000000)), v14, (math.Float64frombits(((v17 >> 52) | uint64(0x4338000000000000))) - v19))
+					v21 := scalar.Select((v14 == float64(0)), math.Float64frombits(0xfff0000000000000), v20)
+					v22 := scalar.Select((float64(0) <= v14), v21, math.Float64frombits(0x7ff8000000000001))
+					v23 := (v18 - float64(1))
+					v24 := (v23 / (v23 + float64(2)))
+					v25 := float64(v24 * v24)
+					v26 := math.FMA(math.FMA(float64(0.07683657678998608), v25, float64(0.07625154736160367)), v25, float64(0.09093174770668687))
+					v27 := math.FMA(math.FMA(v26, v25, float64(0.11111069337549924)), v25, float64(0.14285714696476498))
+					v28 := math.FMA(math.FMA(v27, v25, float64(0.19999999998088105)), v25, float64(0.3333333333333634))
+					v29 := math.FMA(v22, float64(2.3190468138462996e-17), float64(math.FMA(v28, (v25+v25), -(v23))*v24))
+					v10 = v10 + float64(v13*math.FMA(v22, float64(0.6931471805599453), (v29+v23)))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
 			}
-			current += chain
 		}
-		*(*int64)(a.State.At(0, r*8)) = earlier + current
-	}
-}
-
-func cumsumInt64Outer(a *kernel.Args) {
-	for i := range a.N {
-		earlier, current := *(*int64)(a.State.At(0, i*8)), *(*int64)(a.State.At(1, i*8))
-		for r := range a.Rows {
-			current += *(*int64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			*(*int64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = (earlier + current)
-		}
-		*(*int64)(a.State.At(1, i*8)) = current
-	}
-}
-
-func cumsumInt64Carry(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(a.State.At(0, i*8)), *(*int64)(a.State.At(1, i*8)) = (*(*int64)(a.State.At(0, i*8)) + *(*int64)(a.State.At(1, i*8))), int64(0)
+		v9 = v9 + 1
 	}
 }
 
 func cumsumInt64Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*int64)(a.State.At(0, i*8)), *(*int64)(a.State.At(1, i*8)) = int64(0), int64(0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int64)(scalar.At(v2 + v3*8)) = int64(0)
+		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
-func cumsumUint64Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		earlier, current := *(*uint64)(a.State.At(0, r*8)), uint64(0)
-		for first := 0; first < a.N; first += 64 {
-			var chain uint64
-			for i := first; i < min(first+64, a.N); i++ {
-				chain += *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = (earlier + (current + chain))
+func cumsumInt64Inner(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	v11 := v3
+	for {
+		v12 := *(*int64)(scalar.At(v4 + v8*8))
+		v13 := int64(0)
+		v14 := v9
+		v15 := v10
+		v16 := v5
+		if 0 < v16 {
+			for {
+				v17 := int64(0)
+				v18 := scalar.Select(v16 < 64, v16, 64)
+				for {
+					v17 = v17 + *(*int64)(scalar.At(v14))
+					*(*int64)(scalar.At(v15)) = v12 + (v13 + v17)
+					v14 = v14 + 8
+					v15 = v15 + 8
+					v18 = v18 + -1
+					if v18 <= 0 {
+						break
+					}
+				}
+				v13 = v13 + v17
+				v16 = v16 + -64
+				if v16 <= 0 {
+					break
+				}
 			}
-			current += chain
 		}
-		*(*uint64)(a.State.At(0, r*8)) = earlier + current
+		*(*int64)(scalar.At(v4 + v8*8)) = v12 + v13
+		v9 = v9 + v6
+		v10 = v10 + v7
+		v8 = v8 + 1
+		v11 = v11 + -1
+		if v11 <= 0 {
+			break
+		}
 	}
 }
 
-func cumsumUint64Outer(a *kernel.Args) {
-	for i := range a.N {
-		earlier, current := *(*uint64)(a.State.At(0, i*8)), *(*uint64)(a.State.At(1, i*8))
-		for r := range a.Rows {
-			current += *(*uint64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			*(*uint64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = (earlier + current)
+func cumsumInt64Outer(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	v11 := v3
+	v11 = v11 + -1
+	if 0 <= v11 {
+		for {
+			v12 := *(*int64)(scalar.At(v4 + v8*8))
+			v13 := *(*int64)(scalar.At(v4 + v8*8 + 8320))
+			v14 := v9
+			v15 := v10
+			v16 := v5
+			for {
+				v13 = v13 + *(*int64)(scalar.At(v14))
+				*(*int64)(scalar.At(v15)) = v12 + v13
+				v14 = v14 + v6
+				v15 = v15 + v7
+				v16 = v16 + -1
+				if v16 <= 0 {
+					break
+				}
+			}
+			*(*int64)(scalar.At(v4 + v8*8 + 8320)) = v13
+			v9 = v9 + 8
+			v10 = v10 + 8
+			v8 = v8 + 1
+			v11 = v11 + -1
+			if v11 < 0 {
+				break
+			}
 		}
-		*(*uint64)(a.State.At(1, i*8)) = current
 	}
+	v11 = v11 + 1
 }
 
-func cumsumUint64Carry(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(a.State.At(0, i*8)), *(*uint64)(a.State.At(1, i*8)) = (*(*uint64)(a.State.At(0, i*8)) + *(*uint64)(a.State.At(1, i*8))), uint64(0x0)
+func cumsumInt64Carry(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*int64)(scalar.At(v2 + v3*8)) = *(*int64)(scalar.At(v2 + v3*8)) + *(*int64)(scalar.At(v2 + v3*8 + 8320))
+		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func cumsumUint64Start(a *kernel.Args) {
-	for i := range a.N {
-		*(*uint64)(a.State.At(0, i*8)), *(*uint64)(a.State.At(1, i*8)) = uint64(0x0), uint64(0x0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*uint64)(scalar.At(v2 + v3*8)) = uint64(0x0)
+		*(*uint64)(scalar.At(v2 + v3*8 + 8320)) = uint64(0x0)
+		v4 = v4 + -1
+		v3 = v3 + 1
+	}
+}
+
+func cumsumUint64Inner(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	v11 := v3
+	for {
+		v12 := *(*uint64)(scalar.At(v4 + v8*8))
+		v13 := uint64(0x0)
+		v14 := v9
+		v15 := v10
+		v16 := v5
+		if 0 < v16 {
+			for {
+				v17 := uint64(0x0)
+				v18 := scalar.Select(v16 < 64, v16, 64)
+				for {
+					v17 = v17 + *(*uint64)(scalar.At(v14))
+					*(*uint64)(scalar.At(v15)) = v12 + (v13 + v17)
+					v14 = v14 + 8
+					v15 = v15 + 8
+					v18 = v18 + -1
+					if v18 <= 0 {
+						break
+					}
+				}
+				v13 = v13 + v17
+				v16 = v16 + -64
+				if v16 <= 0 {
+					break
+				}
+			}
+		}
+		*(*uint64)(scalar.At(v4 + v8*8)) = v12 + v13
+		v9 = v9 + v6
+		v10 = v10 + v7
+		v8 = v8 + 1
+		v11 = v11 + -1
+		if v11 <= 0 {
+			break
+		}
+	}
+}
+
+func cumsumUint64Outer(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	v11 := v3
+	v11 = v11 + -1
+	if 0 <= v11 {
+		for {
+			v12 := *(*uint64)(scalar.At(v4 + v8*8))
+			v13 := *(*uint64)(scalar.At(v4 + v8*8 + 8320))
+			v14 := v9
+			v15 := v10
+			v16 := v5
+			for {
+				v13 = v13 + *(*uint64)(scalar.At(v14))
+				*(*uint64)(scalar.At(v15)) = v12 + v13
+				v14 = v14 + v6
+				v15 = v15 + v7
+				v16 = v16 + -1
+				if v16 <= 0 {
+					break
+				}
+			}
+			*(*uint64)(scalar.At(v4 + v8*8 + 8320)) = v13
+			v9 = v9 + 8
+			v10 = v10 + 8
+			v8 = v8 + 1
+			v11 = v11 + -1
+			if v11 < 0 {
+				break
+			}
+		}
+	}
+	v11 = v11 + 1
+}
+
+func cumsumUint64Carry(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*uint64)(scalar.At(v2 + v3*8)) = *(*uint64)(scalar.At(v2 + v3*8)) + *(*uint64)(scalar.At(v2 + v3*8 + 8320))
+		*(*uint64)(scalar.At(v2 + v3*8 + 8320)) = uint64(0x0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func cumsumFloat32Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		earlier, current := *(*float64)(a.State.At(0, r*8)), float64(0)
-		for first := 0; first < a.N; first += 64 {
-			var chain float64
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-				chain += v1
-				*(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))) = float32((earlier + (current + chain)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	v11 := v3
+	for {
+		v12 := *(*float64)(scalar.At(v4 + v8*8))
+		v13 := float64(0)
+		v14 := v9
+		v15 := v10
+		v16 := v5
+		if 0 < v16 {
+			for {
+				v17 := float64(0)
+				v18 := scalar.Select(v16 < 64, v16, 64)
+				for {
+					v17 = v17 + float64(*(*float32)(scalar.At(v14)))
+					*(*float32)(scalar.At(v15)) = float32((v12 + (v13 + v17)))
+					v14 = v14 + 4
+					v15 = v15 + 4
+					v18 = v18 + -1
+					if v18 <= 0 {
+						break
+					}
+				}
+				v13 = v13 + v17
+				v16 = v16 + -64
+				if v16 <= 0 {
+					break
+				}
 			}
-			current += chain
 		}
-		*(*float64)(a.State.At(0, r*8)) = earlier + current
+		*(*float64)(scalar.At(v4 + v8*8)) = v12 + v13
+		v9 = v9 + v6
+		v10 = v10 + v7
+		v8 = v8 + 1
+		v11 = v11 + -1
+		if v11 <= 0 {
+			break
+		}
 	}
 }
 
 func cumsumFloat32Outer(a *kernel.Args) {
-	for i := range a.N {
-		earlier, current := *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8))
-		for r := range a.Rows {
-			v1 := float64(*(*float32)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*4))))
-			current += v1
-			*(*float32)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*4))) = float32((earlier + current))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	v11 := v3
+	v11 = v11 + -1
+	if 0 <= v11 {
+		for {
+			v12 := *(*float64)(scalar.At(v4 + v8*8))
+			v13 := *(*float64)(scalar.At(v4 + v8*8 + 8320))
+			v14 := v9
+			v15 := v10
+			v16 := v5
+			for {
+				v13 = v13 + float64(*(*float32)(scalar.At(v14)))
+				*(*float32)(scalar.At(v15)) = float32((v12 + v13))
+				v14 = v14 + v6
+				v15 = v15 + v7
+				v16 = v16 + -1
+				if v16 <= 0 {
+					break
+				}
+			}
+			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v13
+			v9 = v9 + 4
+			v10 = v10 + 4
+			v8 = v8 + 1
+			v11 = v11 + -1
+			if v11 < 0 {
+				break
+			}
 		}
-		*(*float64)(a.State.At(1, i*8)) = current
 	}
+	v11 = v11 + 1
 }
 
 func cumsumFloat32Carry(a *kernel.Args) {
-	for i := range a.N {
-		*(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8)) = (*(*float64)(a.State.At(0, i*8)) + *(*float64)(a.State.At(1, i*8))), float64(0)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float64)(scalar.At(v2 + v3*8)) = *(*float64)(scalar.At(v2 + v3*8)) + *(*float64)(scalar.At(v2 + v3*8 + 8320))
+		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = float64(0)
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func cumsumFloat64Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		earlier, current := *(*float64)(a.State.At(0, r*8)), float64(0)
-		for first := 0; first < a.N; first += 64 {
-			var chain float64
-			for i := first; i < min(first+64, a.N); i++ {
-				chain += *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-				*(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = (earlier + (current + chain))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	v11 := v3
+	for {
+		v12 := *(*float64)(scalar.At(v4 + v8*8))
+		v13 := float64(0)
+		v14 := v9
+		v15 := v10
+		v16 := v5
+		if 0 < v16 {
+			for {
+				v17 := float64(0)
+				v18 := scalar.Select(v16 < 64, v16, 64)
+				for {
+					v17 = v17 + *(*float64)(scalar.At(v14))
+					*(*float64)(scalar.At(v15)) = v12 + (v13 + v17)
+					v14 = v14 + 8
+					v15 = v15 + 8
+					v18 = v18 + -1
+					if v18 <= 0 {
+						break
+					}
+				}
+				v13 = v13 + v17
+				v16 = v16 + -64
+				if v16 <= 0 {
+					break
+				}
 			}
-			current += chain
 		}
-		*(*float64)(a.State.At(0, r*8)) = earlier + current
+		*(*float64)(scalar.At(v4 + v8*8)) = v12 + v13
+		v9 = v9 + v6
+		v10 = v10 + v7
+		v8 = v8 + 1
+		v11 = v11 + -1
+		if v11 <= 0 {
+			break
+		}
 	}
 }
 
 func cumsumFloat64Outer(a *kernel.Args) {
-	for i := range a.N {
-		earlier, current := *(*float64)(a.State.At(0, i*8)), *(*float64)(a.State.At(1, i*8))
-		for r := range a.Rows {
-			current += *(*float64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8)))
-			*(*float64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = (earlier + current)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	v11 := v3
+	v11 = v11 + -1
+	if 0 <= v11 {
+		for {
+			v12 := *(*float64)(scalar.At(v4 + v8*8))
+			v13 := *(*float64)(scalar.At(v4 + v8*8 + 8320))
+			v14 := v9
+			v15 := v10
+			v16 := v5
+			for {
+				v13 = v13 + *(*float64)(scalar.At(v14))
+				*(*float64)(scalar.At(v15)) = v12 + v13
+				v14 = v14 + v6
+				v15 = v15 + v7
+				v16 = v16 + -1
+				if v16 <= 0 {
+					break
+				}
+			}
+			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v13
+			v9 = v9 + 8
+			v10 = v10 + 8
+			v8 = v8 + 1
+			v11 = v11 + -1
+			if v11 < 0 {
+				break
+			}
 		}
-		*(*float64)(a.State.At(1, i*8)) = current
+	}
+	v11 = v11 + 1
+}
+
+func cumsumComplex64Start(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := complex(float64(float64(0)), 0)
+		*(*complex128)(scalar.At(v2 + v3*16)) = v5
+		*(*complex128)(scalar.At(v2 + v3*16 + 8320)) = v5
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func cumsumComplex64Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		earlier, current := *(*complex128)(a.State.At(0, r*16)), complex128(0)
-		for first := 0; first < a.N; first += 64 {
-			var chain complex128
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-				chain += v1
-				*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = complex64((earlier + (current + chain)))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	v11 := v3
+	for {
+		v12 := *(*complex128)(scalar.At(v4 + v8*16))
+		v13 := complex(float64(float64(0)), 0)
+		v14 := v13
+		v15 := v9
+		v16 := v10
+		v17 := v5
+		if 0 < v17 {
+			for {
+				v18 := v13
+				v19 := scalar.Select(v17 < 64, v17, 64)
+				for {
+					v18 = v18 + complex128(*(*complex64)(scalar.At(v15)))
+					*(*complex64)(scalar.At(v16)) = complex64((v12 + (v14 + v18)))
+					v15 = v15 + 8
+					v16 = v16 + 8
+					v19 = v19 + -1
+					if v19 <= 0 {
+						break
+					}
+				}
+				v14 = v14 + v18
+				v17 = v17 + -64
+				if v17 <= 0 {
+					break
+				}
 			}
-			current += chain
 		}
-		*(*complex128)(a.State.At(0, r*16)) = earlier + current
+		*(*complex128)(scalar.At(v4 + v8*16)) = v12 + v14
+		v9 = v9 + v6
+		v10 = v10 + v7
+		v8 = v8 + 1
+		v11 = v11 + -1
+		if v11 <= 0 {
+			break
+		}
 	}
 }
 
 func cumsumComplex64Outer(a *kernel.Args) {
-	for i := range a.N {
-		earlier, current := *(*complex128)(a.State.At(0, i*16)), *(*complex128)(a.State.At(1, i*16))
-		for r := range a.Rows {
-			v1 := complex128(*(*complex64)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*8))))
-			current += v1
-			*(*complex64)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*8))) = complex64((earlier + current))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	v11 := v3
+	v11 = v11 + -1
+	if 0 <= v11 {
+		for {
+			v12 := *(*complex128)(scalar.At(v4 + v8*16))
+			v13 := *(*complex128)(scalar.At(v4 + v8*16 + 8320))
+			v14 := v9
+			v15 := v10
+			v16 := v5
+			for {
+				v13 = v13 + complex128(*(*complex64)(scalar.At(v14)))
+				*(*complex64)(scalar.At(v15)) = complex64((v12 + v13))
+				v14 = v14 + v6
+				v15 = v15 + v7
+				v16 = v16 + -1
+				if v16 <= 0 {
+					break
+				}
+			}
+			*(*complex128)(scalar.At(v4 + v8*16 + 8320)) = v13
+			v9 = v9 + 8
+			v10 = v10 + 8
+			v8 = v8 + 1
+			v11 = v11 + -1
+			if v11 < 0 {
+				break
+			}
 		}
-		*(*complex128)(a.State.At(1, i*16)) = current
 	}
+	v11 = v11 + 1
 }
 
 func cumsumComplex64Carry(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*complex128)(a.State.At(0, i*16)) + *(*complex128)(a.State.At(1, i*16)))
-		*(*complex128)(a.State.At(0, i*16)), *(*complex128)(a.State.At(1, i*16)) = v1, complex(float64(float64(0)), 0)
-	}
-}
-
-func cumsumComplex64Start(a *kernel.Args) {
-	for i := range a.N {
-		v1 := complex(float64(float64(0)), 0)
-		*(*complex128)(a.State.At(0, i*16)), *(*complex128)(a.State.At(1, i*16)) = v1, v1
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v3 := 0
+	v4 := v1
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := complex(float64(float64(0)), 0)
+		v6 := (*(*complex128)(scalar.At(v2 + v3*16)) + *(*complex128)(scalar.At(v2 + v3*16 + 8320)))
+		*(*complex128)(scalar.At(v2 + v3*16)) = v6
+		*(*complex128)(scalar.At(v2 + v3*16 + 8320)) = v5
+		v4 = v4 + -1
+		v3 = v3 + 1
 	}
 }
 
 func cumsumComplex128Inner(a *kernel.Args) {
-	for r := range a.Rows {
-		earlier, current := *(*complex128)(a.State.At(0, r*16)), complex128(0)
-		for first := 0; first < a.N; first += 64 {
-			var chain complex128
-			for i := first; i < min(first+64, a.N); i++ {
-				v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-				chain += v1
-				*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*16))) = (earlier + (current + chain))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	v11 := v3
+	for {
+		v12 := *(*complex128)(scalar.At(v4 + v8*16))
+		v13 := complex(float64(float64(0)), 0)
+		v14 := v13
+		v15 := v9
+		v16 := v10
+		v17 := v5
+		if 0 < v17 {
+			for {
+				v18 := v13
+				v19 := scalar.Select(v17 < 64, v17, 64)
+				for {
+					v18 = v18 + *(*complex128)(scalar.At(v15))
+					*(*complex128)(scalar.At(v16)) = v12 + (v14 + v18)
+					v15 = v15 + 16
+					v16 = v16 + 16
+					v19 = v19 + -1
+					if v19 <= 0 {
+						break
+					}
+				}
+				v14 = v14 + v18
+				v17 = v17 + -64
+				if v17 <= 0 {
+					break
+				}
 			}
-			current += chain
 		}
-		*(*complex128)(a.State.At(0, r*16)) = earlier + current
+		*(*complex128)(scalar.At(v4 + v8*16)) = v12 + v14
+		v9 = v9 + v6
+		v10 = v10 + v7
+		v8 = v8 + 1
+		v11 = v11 + -1
+		if v11 <= 0 {
+			break
+		}
 	}
 }
 
 func cumsumComplex128Outer(a *kernel.Args) {
-	for i := range a.N {
-		earlier, current := *(*complex128)(a.State.At(0, i*16)), *(*complex128)(a.State.At(1, i*16))
-		for r := range a.Rows {
-			v1 := *(*complex128)(kernel.Pointer(a.Data[0] + uintptr(r*a.Step[0]+i*16)))
-			current += v1
-			*(*complex128)(kernel.Pointer(a.Data[1] + uintptr(r*a.Step[1]+i*16))) = (earlier + current)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	v11 := v3
+	v11 = v11 + -1
+	if 0 <= v11 {
+		for {
+			v12 := *(*complex128)(scalar.At(v4 + v8*16))
+			v13 := *(*complex128)(scalar.At(v4 + v8*16 + 8320))
+			v14 := v9
+			v15 := v10
+			v16 := v5
+			for {
+				v13 = v13 + *(*complex128)(scalar.At(v14))
+				*(*complex128)(scalar.At(v15)) = v12 + v13
+				v14 = v14 + v6
+				v15 = v15 + v7
+				v16 = v16 + -1
+				if v16 <= 0 {
+					break
+				}
+			}
+			*(*complex128)(scalar.At(v4 + v8*16 + 8320)) = v13
+			v9 = v9 + 16
+			v10 = v10 + 16
+			v8 = v8 + 1
+			v11 = v11 + -1
+			if v11 < 0 {
+				break
+			}
 		}
-		*(*complex128)(a.State.At(1, i*16)) = current
 	}
+	v11 = v11 + 1
 }

@@ -2,203 +2,850 @@
 
 package array
 
+import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func whereBool(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), uint8(0x1))
-		v2 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))), uint8(0x1))
-		v3 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint8(0x0))
-		*(*uint8)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = scalar.Min(scalar.Select(v3, v1, v2), uint8(0x1))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint8
+	var v11 uint8
+	var v12 uint8
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint8)(scalar.At(v13))
+			v11 = *(*uint8)(scalar.At(v14))
+			v12 = *(*uint8)(scalar.At(v15))
+		}
+		v17 := scalar.Select((v10 != uint8(0x0)), scalar.Min(v11, uint8(0x1)), scalar.Min(v12, uint8(0x1)))
+		v18 := scalar.Min(v17, uint8(0x1))
+		v9 = v9 + -1
+		*(*uint8)(scalar.At(v16)) = v18
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 1
 	}
 }
 
 func whereInt8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint8(0x0))
-		v2 := scalar.Select(v1, *(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), *(*int8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*int8)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint8
+	var v11 int8
+	var v12 int8
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint8)(scalar.At(v13))
+			v11 = *(*int8)(scalar.At(v14))
+			v12 = *(*int8)(scalar.At(v15))
+		}
+		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
+		v9 = v9 + -1
+		*(*int8)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 1
 	}
 }
 
 func whereInt16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint8(0x0))
-		v2 := scalar.Select(v1, *(*int16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), *(*int16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*int16)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint8
+	var v11 int16
+	var v12 int16
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint8)(scalar.At(v13))
+			v11 = *(*int16)(scalar.At(v14))
+			v12 = *(*int16)(scalar.At(v15))
+		}
+		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
+		v9 = v9 + -1
+		*(*int16)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 2
 	}
 }
 
 func whereInt32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint8(0x0))
-		v2 := scalar.Select(v1, *(*int32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), *(*int32)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*int32)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint8
+	var v11 int32
+	var v12 int32
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint8)(scalar.At(v13))
+			v11 = *(*int32)(scalar.At(v14))
+			v12 = *(*int32)(scalar.At(v15))
+		}
+		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
+		v9 = v9 + -1
+		*(*int32)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 4
 	}
 }
 
 func whereInt64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint8(0x0))
-		v2 := scalar.Select(v1, *(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), *(*int64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*int64)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint8
+	var v11 int64
+	var v12 int64
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint8)(scalar.At(v13))
+			v11 = *(*int64)(scalar.At(v14))
+			v12 = *(*int64)(scalar.At(v15))
+		}
+		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
+		v9 = v9 + -1
+		*(*int64)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 8
 	}
 }
 
 func whereUint8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint8(0x0))
-		v2 := scalar.Select(v1, *(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), *(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*uint8)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint8
+	var v11 uint8
+	var v12 uint8
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint8)(scalar.At(v13))
+			v11 = *(*uint8)(scalar.At(v14))
+			v12 = *(*uint8)(scalar.At(v15))
+		}
+		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
+		v9 = v9 + -1
+		*(*uint8)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 1
 	}
 }
 
 func whereUint16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint8(0x0))
-		v2 := scalar.Select(v1, *(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), *(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*uint16)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint8
+	var v11 uint16
+	var v12 uint16
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint8)(scalar.At(v13))
+			v11 = *(*uint16)(scalar.At(v14))
+			v12 = *(*uint16)(scalar.At(v15))
+		}
+		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
+		v9 = v9 + -1
+		*(*uint16)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 2
 	}
 }
 
 func whereUint32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint8(0x0))
-		v2 := scalar.Select(v1, *(*uint32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), *(*uint32)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*uint32)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint8
+	var v11 uint32
+	var v12 uint32
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint8)(scalar.At(v13))
+			v11 = *(*uint32)(scalar.At(v14))
+			v12 = *(*uint32)(scalar.At(v15))
+		}
+		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
+		v9 = v9 + -1
+		*(*uint32)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 4
 	}
 }
 
 func whereUint64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint8(0x0))
-		v2 := scalar.Select(v1, *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), *(*uint64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*uint64)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint8
+	var v11 uint64
+	var v12 uint64
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint8)(scalar.At(v13))
+			v11 = *(*uint64)(scalar.At(v14))
+			v12 = *(*uint64)(scalar.At(v15))
+		}
+		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
+		v9 = v9 + -1
+		*(*uint64)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 8
 	}
 }
 
 func whereFloat32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint8(0x0))
-		v2 := scalar.Select(v1, *(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), *(*float32)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*float32)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint8
+	var v11 float32
+	var v12 float32
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint8)(scalar.At(v13))
+			v11 = *(*float32)(scalar.At(v14))
+			v12 = *(*float32)(scalar.At(v15))
+		}
+		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
+		v9 = v9 + -1
+		*(*float32)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 4
 	}
 }
 
 func whereFloat64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint8(0x0))
-		v2 := scalar.Select(v1, *(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), *(*float64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*float64)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint8
+	var v11 float64
+	var v12 float64
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint8)(scalar.At(v13))
+			v11 = *(*float64)(scalar.At(v14))
+			v12 = *(*float64)(scalar.At(v15))
+		}
+		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
+		v9 = v9 + -1
+		*(*float64)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 8
 	}
 }
 
 func whereComplex64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint8(0x0))
-		v2 := scalar.Select(v1, *(*complex64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), *(*complex64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*complex64)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint8
+	var v11 complex64
+	var v12 complex64
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint8)(scalar.At(v13))
+			v11 = *(*complex64)(scalar.At(v14))
+			v12 = *(*complex64)(scalar.At(v15))
+		}
+		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
+		v9 = v9 + -1
+		*(*complex64)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 8
 	}
 }
 
 func whereComplex128(a *kernel.Args) {
-	for i := range a.N {
-		v1 := (*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))) != uint8(0x0))
-		v2 := scalar.Select(v1, *(*complex128)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), *(*complex128)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*complex128)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint8
+	var v11 complex128
+	var v12 complex128
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint8)(scalar.At(v13))
+			v11 = *(*complex128)(scalar.At(v14))
+			v12 = *(*complex128)(scalar.At(v15))
+		}
+		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
+		v9 = v9 + -1
+		*(*complex128)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 16
 	}
 }
 
 func clipBool(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), uint8(0x1))
-		v2 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))), uint8(0x1))
-		v3 := scalar.Min(*(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))), uint8(0x1))
-		*(*uint8)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = scalar.Min(scalar.Min(scalar.Max(v1, v2), v3), uint8(0x1))
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint8
+	var v11 uint8
+	var v12 uint8
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint8)(scalar.At(v13))
+			v11 = *(*uint8)(scalar.At(v14))
+			v12 = *(*uint8)(scalar.At(v15))
+		}
+		v17 := scalar.Min(scalar.Max(scalar.Min(v10, uint8(0x1)), scalar.Min(v11, uint8(0x1))), scalar.Min(v12, uint8(0x1)))
+		v18 := scalar.Min(v17, uint8(0x1))
+		v9 = v9 + -1
+		*(*uint8)(scalar.At(v16)) = v18
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 1
 	}
 }
 
 func clipInt8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Max(*(*int8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), *(*int8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
-		v2 := scalar.Min(v1, *(*int8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*int8)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 int8
+	var v11 int8
+	var v12 int8
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*int8)(scalar.At(v13))
+			v11 = *(*int8)(scalar.At(v14))
+			v12 = *(*int8)(scalar.At(v15))
+		}
+		v17 := scalar.Min(scalar.Max(v10, v11), v12)
+		v9 = v9 + -1
+		*(*int8)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 1
 	}
 }
 
 func clipInt16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Max(*(*int16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), *(*int16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
-		v2 := scalar.Min(v1, *(*int16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*int16)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 int16
+	var v11 int16
+	var v12 int16
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*int16)(scalar.At(v13))
+			v11 = *(*int16)(scalar.At(v14))
+			v12 = *(*int16)(scalar.At(v15))
+		}
+		v17 := scalar.Min(scalar.Max(v10, v11), v12)
+		v9 = v9 + -1
+		*(*int16)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 2
 	}
 }
 
 func clipInt32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Max(*(*int32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), *(*int32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
-		v2 := scalar.Min(v1, *(*int32)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*int32)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 int32
+	var v11 int32
+	var v12 int32
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*int32)(scalar.At(v13))
+			v11 = *(*int32)(scalar.At(v14))
+			v12 = *(*int32)(scalar.At(v15))
+		}
+		v17 := scalar.Min(scalar.Max(v10, v11), v12)
+		v9 = v9 + -1
+		*(*int32)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 4
 	}
 }
 
 func clipInt64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Max(*(*int64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), *(*int64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
-		v2 := scalar.Min(v1, *(*int64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*int64)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 int64
+	var v11 int64
+	var v12 int64
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*int64)(scalar.At(v13))
+			v11 = *(*int64)(scalar.At(v14))
+			v12 = *(*int64)(scalar.At(v15))
+		}
+		v17 := scalar.Min(scalar.Max(v10, v11), v12)
+		v9 = v9 + -1
+		*(*int64)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 8
 	}
 }
 
 func clipUint8(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Max(*(*uint8)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), *(*uint8)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
-		v2 := scalar.Min(v1, *(*uint8)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*uint8)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint8
+	var v11 uint8
+	var v12 uint8
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint8)(scalar.At(v13))
+			v11 = *(*uint8)(scalar.At(v14))
+			v12 = *(*uint8)(scalar.At(v15))
+		}
+		v17 := scalar.Min(scalar.Max(v10, v11), v12)
+		v9 = v9 + -1
+		*(*uint8)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 1
 	}
 }
 
 func clipUint16(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Max(*(*uint16)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), *(*uint16)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
-		v2 := scalar.Min(v1, *(*uint16)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*uint16)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint16
+	var v11 uint16
+	var v12 uint16
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint16)(scalar.At(v13))
+			v11 = *(*uint16)(scalar.At(v14))
+			v12 = *(*uint16)(scalar.At(v15))
+		}
+		v17 := scalar.Min(scalar.Max(v10, v11), v12)
+		v9 = v9 + -1
+		*(*uint16)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 2
 	}
 }
 
 func clipUint32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Max(*(*uint32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), *(*uint32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
-		v2 := scalar.Min(v1, *(*uint32)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*uint32)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint32
+	var v11 uint32
+	var v12 uint32
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint32)(scalar.At(v13))
+			v11 = *(*uint32)(scalar.At(v14))
+			v12 = *(*uint32)(scalar.At(v15))
+		}
+		v17 := scalar.Min(scalar.Max(v10, v11), v12)
+		v9 = v9 + -1
+		*(*uint32)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 4
 	}
 }
 
 func clipUint64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := scalar.Max(*(*uint64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0]))), *(*uint64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
-		v2 := scalar.Min(v1, *(*uint64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*uint64)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = v2
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 uint64
+	var v11 uint64
+	var v12 uint64
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*uint64)(scalar.At(v13))
+			v11 = *(*uint64)(scalar.At(v14))
+			v12 = *(*uint64)(scalar.At(v15))
+		}
+		v17 := scalar.Min(scalar.Max(v10, v11), v12)
+		v9 = v9 + -1
+		*(*uint64)(scalar.At(v16)) = v17
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 8
 	}
 }
 
 func clipFloat32(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float32)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := scalar.Max(v1, *(*float32)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
-		v3 := scalar.Select((v1 != v1), v1, v2)
-		v4 := scalar.Min(v3, *(*float32)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*float32)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = scalar.Select((v3 != v3), v3, v4)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 float32
+	var v11 float32
+	var v12 float32
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*float32)(scalar.At(v13))
+			v11 = *(*float32)(scalar.At(v14))
+			v12 = *(*float32)(scalar.At(v15))
+		}
+		v17 := scalar.Select((v10 != v10), v10, scalar.Max(v10, v11))
+		v18 := scalar.Select((v17 != v17), v17, scalar.Min(v17, v12))
+		v9 = v9 + -1
+		*(*float32)(scalar.At(v16)) = v18
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 4
 	}
 }
 
 func clipFloat64(a *kernel.Args) {
-	for i := range a.N {
-		v1 := *(*float64)(kernel.Pointer(a.Data[0] + uintptr(i*a.Step[0])))
-		v2 := scalar.Max(v1, *(*float64)(kernel.Pointer(a.Data[1] + uintptr(i*a.Step[1]))))
-		v3 := scalar.Select((v1 != v1), v1, v2)
-		v4 := scalar.Min(v3, *(*float64)(kernel.Pointer(a.Data[2] + uintptr(i*a.Step[2]))))
-		*(*float64)(kernel.Pointer(a.Data[3] + uintptr(i*a.Step[3]))) = scalar.Select((v3 != v3), v3, v4)
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 float64
+	var v11 float64
+	var v12 float64
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*float64)(scalar.At(v13))
+			v11 = *(*float64)(scalar.At(v14))
+			v12 = *(*float64)(scalar.At(v15))
+		}
+		v17 := scalar.Select((v10 != v10), v10, scalar.Max(v10, v11))
+		v18 := scalar.Select((v17 != v17), v17, scalar.Min(v17, v12))
+		v9 = v9 + -1
+		*(*float64)(scalar.At(v16)) = v18
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 8
 	}
 }

@@ -3,13 +3,16 @@
 package random
 
 import "ndops/native/kernel"
-import "ndops/native/kernel/philox"
 import "ndops/native/op"
 
-// Words is philox.Run.
-var Words = kernel.Kernel{philox.Run, wordsAVX2, wordsAVX512}
+// Words writes one word for each of N positions to Data[0], from the position First, which is a multiple of 4.
+// Scalars holds the key, the word's number and the attempt. It may write on up to a multiple of philox.Granule.
+//
+// It also prefetches 4·N bytes from each of Data[1] and Data[2], which may be any address: the cipher reads no memory,
+// so it can hide the cache misses of the kernel that follows.
+var Words = kernel.Kernel{words, wordsAVX2, wordsAVX512}
 
-// WordsAt maps uint64 positions to their words, with the Scalars of philox.Run.
+// WordsAt maps uint64 positions to their words, with the Scalars of Words.
 var WordsAt = kernel.Kernel{wordsAt, wordsAtAVX2, wordsAtAVX512}
 
 // Join maps two words to a uint64 pair.

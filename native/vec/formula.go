@@ -1,0 +1,203 @@
+package vec
+
+import (
+	"slices"
+
+	"ndops/native/vec/ir"
+)
+
+// A Role says what a port of a formula is connected to. Package loop makes the connections, to a kernel.Args.
+type Role uint8
+
+// The roles. The Graph's methods of the same names describe the first five.
+const (
+	Data Role = iota
+	Scalar
+	State
+	Other
+	Position
+	// Carried is a value that a loop hands from one step to the next, and Partner is one that it is merged with.
+	Carried
+	Partner
+)
+
+// A Port is one input or output of a formula.
+type Port struct {
+	Role  Role
+	Index int
+	Type  Type
+}
+
+// A Result is what a formula writes to a port.
+type Result struct {
+	Port
+	node *ir.Node
+}
+
+// Read is the value at an input port.
+func (g *Graph) Read(p Port) Value {
+	return g.vector(ir.Node{Op: ir.Port, Type: p.Type, Number: uint64(p.Index)<<8 | uint64(p.Role)})
+}
+
+func portOf(n *ir.Node) Port { return Port{Role(n.Number), int(n.Number >> 8), n.Type} }
+
+// Write makes v a result of the formula.
+func (g *Graph) Write(role Role, index int, v Value) {
+	g.results = append(g.results, Result{Port{role, index, v.Type}, v.node})
+}
+
+// Input is the element of Args.Data[i].
+func (g *Graph) Input(i int, t Type) Value { return g.Read(Port{Data, i, t}) }
+
+// Scalar is Args.Scalars[i], the same in every lane.
+func (g *Graph) Scalar(i int, t Type) Value { return g.Read(Port{Scalar, i, t}) }
+
+// State is the element of a slot of Args.State.
+func (g *Graph) State(slot int, t Type) Value { return g.Read(Port{State, slot, t}) }
+
+// Other is the element of a slot of Args.Other.
+func (g *Graph) Other(slot int, t Type) Value { return g.Read(Port{Other, slot, t}) }
+
+// Position is Args.First plus the element's index, in an integer type.
+// In a fold or a scan the index runs along the direction that is folded.
+func (g *Graph) Position(t Type) Value { return g.Read(Port{Position, 0, t}) }
+
+// Output stores v in the element of Args.Data[i].
+func (g *Graph) Output(i int, v Value) { g.Write(Data, i, v) }
+
+// SetState stores v in the element of a slot of Args.State.
+func (g *Graph) SetState(slot int, v Value) { g.Write(State, slot, v) }
+
+// A Formula computes results from ports, lane by lane. It has no loops and touches no memory,
+// so it can become part of any kernel, with any number of lanes.
+type Formula struct {
+	Results []Result
+	nodes   []*ir.Node // those that the results need, each after its arguments
+}
+
+// Record runs a formula's function for a target.
+func Record(target *Target, formula func(*Graph)) *Formula {
+	g := newGraph(target)
+	formula(g)
+	needed := map[*ir.Node]bool{}
+	for _, r := range g.results {
+		needed[r.node] = true
+	}
+	for _, n := range slices.Backward(g.Body) {
+		for _, a := range n.Args {
+			needed[a] = needed[a] || needed[n]
+		}
+	}
+	return &Formula{g.results, slices.DeleteFunc(g.Body, func(n *ir.Node) bool { return !needed[n] })}
+}
+
+// Ports lists the inputs that have one of the roles.
+func (f *Formula) Ports(roles ...Role) (ports []Port) {
+	for _, n := range f.nodes {
+		if n.Op == ir.Port && slices.Contains(roles, portOf(n).Role) {
+			ports = append(ports, portOf(n))
+		}
+	}
+	return ports
+}
+
+// Length counts the primitives that the formula computes.
+func (f *Formula) Length() (length int) {
+	for _, n := range f.nodes {
+		if n.Op != ir.Port && n.Op != ir.As {
+			length++
+		}
+	}
+	return length
+}
+
+// Converts reports whether the formula converts one type to another.
+func (f *Formula) Converts(from, to Type) bool {
+	return slices.ContainsFunc(f.nodes, func(n *ir.Node) bool { return n.Op == ir.Convert && n.Args[0].Type == from && n.Type == to })
+}
+
+// Fit is a view of g with as many lanes as the widest type of the formulas allows.
+// If they need what only Go has, such as a Call, it declines the target and returns nil.
+func (g *Graph) Fit(formulas ...*Formula) *Graph {
+	widest := U8
+	for _, f := range formulas {
+		nodes := slices.Clone(f.nodes)
+		for _, r := range f.Results {
+			nodes = append(nodes, r.node)
+		}
+		for _, n := range nodes {
+			if (n.Op == ir.Call || n.Type.Kind == Complex) && !g.Target.Has(ir.Call, n.Type, n.Type) {
+				g.Decline()
+				return nil
+			}
+			if n.Type.Bits > widest.Bits {
+				widest = n.Type
+			}
+		}
+	}
+	return g.Full(widest)
+}
+
+// An Instance is one vector's way through a formula.
+type Instance struct {
+	// Source gives the value at a port.
+	Source func(Port) Value
+	// GiveUp leaves the kernel. It runs when Unless meets a hard lane on a target that cannot call Go.
+	GiveUp func()
+}
+
+// Inline records a formula once for each instance, and returns the results of each. It takes a primitive of each in
+// turn, since a processor's window is too short to see past a long formula to the next vector.
+func (g *Graph) Inline(f *Formula, instances ...Instance) [][]Value {
+	copies := make([]map[*ir.Node]*ir.Node, len(instances))
+	for i := range copies {
+		copies[i] = make(map[*ir.Node]*ir.Node, len(f.nodes))
+	}
+	copyOf := func(i int, n *ir.Node) Value {
+		if n.Op == ir.Const {
+			return g.Bits(n.Type, n.Number)
+		}
+		if copies[i][n] == nil { // a port, which is read when it is first needed
+			copies[i][n] = g.Const(n.Type, instances[i].Source(portOf(n))).node
+		}
+		return Value{n.Type, g.recording, copies[i][n]}
+	}
+	for _, n := range f.nodes {
+		for i, instance := range instances {
+			if n.Op == ir.Port {
+				break
+			}
+			step, args := *n, make([]Value, len(n.Args))
+			for k, a := range n.Args {
+				args[k] = copyOf(i, a)
+			}
+			if n.Op == ir.Unless && !args[1].has(ir.Call) {
+				g.Rarely(args[0].Any(), instance.GiveUp, nil)
+				copies[i][n] = args[1].node
+				continue
+			}
+			step.Args = nil
+			copies[i][n] = g.vector(step, args...).node
+		}
+	}
+	results := make([][]Value, len(instances))
+	for i := range results {
+		for _, r := range f.Results {
+			results[i] = append(results[i], copyOf(i, r.node))
+		}
+	}
+	return results
+}
+
+// Call is the result, of type t, of the Go function with the given name: "scalar.FloorDivide", "real".
+// It makes the formula portable only.
+func Call(t Type, name string, args ...Value) Value {
+	return args[0].lanewise(ir.Node{Op: ir.Call, Type: t, Data: name}, args[1:]...)
+}
+
+// Unless is v, except in the lanes of the mask hard, which take the result of the named Go function.
+// A SIMD kernel hands the neighbourhood of such a lane to the portable one, so they should be rare.
+// It serves in maps that have no state.
+func (v Value) Unless(hard Value, name string, args ...Value) Value {
+	return hard.lanewise(ir.Node{Op: ir.Unless, Type: v.Type, Data: name}, append([]Value{v}, args...)...)
+}
