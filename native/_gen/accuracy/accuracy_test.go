@@ -8,7 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"ndops/native/_gen/catalogue"
+	"ndops/native/_gen/measured"
+	"ndops/native/catalogue"
 	"ndops/native/kernel"
 	"ndops/native/kernel/scalar"
 )
@@ -32,10 +33,10 @@ func TestEveryTableKeepsTheCataloguesBounds(t *testing.T) {
 }
 
 // replay runs the kernels on the worst input that the op's sweep found, which a small sample would miss.
-func replay[T scalar.Float](o catalogue.Op, measured map[catalogue.Subject]catalogue.Measurement) error {
+func replay[T scalar.Float](o catalogue.Op, found map[measured.Subject]measured.Measurement) error {
 	m := &Meter[T]{Op: o, Tables: kernel.Supported()}
-	record, found := measured[catalogue.Subject{Op: o.Name, DType: m.dtype().String()}]
-	if !found {
+	record, ok := found[measured.Subject{Op: o.Name, DType: m.dtype().String()}]
+	if !ok {
 		return fmt.Errorf("%s has no sweep in %v: see sweep.go", o.Name, m.dtype())
 	}
 	var x, y T
@@ -53,15 +54,15 @@ func replay[T scalar.Float](o catalogue.Op, measured map[catalogue.Subject]catal
 
 func TestKernelsHaveThePublishedErrorsAtTheirWorstInputs(t *testing.T) {
 	t.Chdir("..")
-	measured := catalogue.ReadMeasurements()
+	found := measured.Read()
 	for _, o := range Ops() {
-		if err := errors.Join(replay[float32](o, measured), replay[float64](o, measured)); err != nil {
+		if err := errors.Join(replay[float32](o, found), replay[float64](o, found)); err != nil {
 			t.Error(err)
 		}
 	}
-	exp, subject := named("exp"), catalogue.Subject{Op: "exp", DType: "float32"}
-	measured[subject] = catalogue.Measurement{ULP: measured[subject].ULP - 0.1, At: measured[subject].At}
-	if replay[float32](exp, measured) == nil {
+	exp, subject := named("exp"), measured.Subject{Op: "exp", DType: "float32"}
+	found[subject] = measured.Measurement{ULP: found[subject].ULP - 0.1, At: found[subject].At}
+	if replay[float32](exp, found) == nil {
 		t.Error("a record that flatters exp passes")
 	}
 }

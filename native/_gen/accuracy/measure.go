@@ -16,7 +16,8 @@ import (
 	"slices"
 	"unsafe"
 
-	"ndops/native/_gen/catalogue"
+	"ndops/native/_gen/measured"
+	"ndops/native/catalogue"
 	"ndops/native/kernel"
 	"ndops/native/kernel/generated/array"
 	"ndops/native/kernel/scalar"
@@ -112,7 +113,7 @@ func (m *Meter[T]) flush() {
 
 func (m *Meter[T]) compareWithReference() bool {
 	name := (*C.char)(unsafe.Pointer(unsafe.StringData(m.Op.Name + "\x00")))
-	crossesZero, n := scalar.Select[C.int](slices.Contains(catalogue.CrossZero, m.Op.Name), 1, 0), C.int(m.filled)
+	crossesZero, n := scalar.Select[C.int](slices.Contains(measured.CrossZero, m.Op.Name), 1, 0), C.int(m.filled)
 	x, y, result, errors := unsafe.Pointer(&m.x), unsafe.Pointer(&m.y), unsafe.Pointer(&m.result), &m.errors[0]
 	if m.dtype() == op.Float32 {
 		return C.errors32(name, crossesZero, n, (*C.float)(x), (*C.float)(y), (*C.float)(result), errors) != 0

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"ndops/native/_gen/catalogue"
+	"ndops/native/catalogue"
 	"ndops/native/kernel"
 	"ndops/native/kernel/scalar"
 	"ndops/native/op"

@@ -1,7 +1,7 @@
 //go:build ignore
 
 // Command sweep measures the named ops, or all of them, and records the worst errors in
-// catalogue/measured.tsv, from which docs/ops.md is generated:
+// measured/measured.tsv, from which docs/ops.md is generated:
 //
 //	go run -C native/_gen accuracy/sweep.go [-every] [-samples N] [op ...]
 package main
@@ -14,7 +14,8 @@ import (
 	"slices"
 
 	"ndops/native/_gen/accuracy"
-	"ndops/native/_gen/catalogue"
+	"ndops/native/_gen/measured"
+	"ndops/native/catalogue"
 	"ndops/native/kernel"
 	"ndops/native/kernel/scalar"
 )
@@ -40,9 +41,9 @@ func sweep[T scalar.Float](o catalogue.Op) {
 	if m.Operands() == 2 {
 		at += fmt.Sprint(", ", m.Y)
 	}
-	subject := catalogue.Subject{Op: o.Name, DType: fmt.Sprintf("%T", m.X)}
+	subject := measured.Subject{Op: o.Name, DType: fmt.Sprintf("%T", m.X)}
 	fmt.Printf("%-26s %s %8.3f ULP (bound %v) at %s\n", o.Name, subject.DType, m.Worst, o.ULP, at)
-	catalogue.Record(subject, catalogue.Measurement{ULP: math.Ceil(100*m.Worst) / 100, Inputs: inputs, At: at})
+	measured.Record(subject, measured.Measurement{ULP: math.Ceil(100*m.Worst) / 100, Inputs: inputs, At: at})
 }
 
 func main() {

@@ -6,8 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"ndops/native/_gen/catalogue"
 	"ndops/native/_gen/emit"
+	"ndops/native/_gen/measured"
+	"ndops/native/catalogue"
 	"ndops/native/op"
 )
 
@@ -30,7 +31,7 @@ In Python each op is a function of its name, or a metric of ` + "`distance`; `na
 
 // writeDocs writes docs/ops.md, from the catalogue and the measurements of the sweeps.
 func writeDocs(ops []catalogue.Op) {
-	measured := catalogue.ReadMeasurements()
+	found := measured.Read()
 	var text strings.Builder
 	fmt.Fprintf(&text, "<!-- %s -->\n\n%s", emit.Mark, docsIntroduction)
 	byFamily(ops, func(family op.Family, members []catalogue.Op) {
@@ -52,8 +53,8 @@ func writeDocs(ops []catalogue.Op) {
 		row(slices.Repeat([]string{"---"}, 8)...)
 		for _, o := range members {
 			row("`"+o.Name+"`", fmt.Sprint(o.Number), o.ND4J, summary(o), dtypesCell(o), boundCell(o),
-				errorCell(measured[catalogue.Subject{Op: o.Name, DType: "float32"}]),
-				errorCell(measured[catalogue.Subject{Op: o.Name, DType: "float64"}]))
+				errorCell(found[measured.Subject{Op: o.Name, DType: "float32"}]),
+				errorCell(found[measured.Subject{Op: o.Name, DType: "float64"}]))
 		}
 	})
 	emit.File("docs/ops.md", text.String())
@@ -78,13 +79,13 @@ func boundCell(o catalogue.Op) string {
 	switch {
 	case o.ULP == 0:
 		return "exact"
-	case slices.Contains(catalogue.CrossZero, o.Name):
+	case slices.Contains(measured.CrossZero, o.Name):
 		return fmt.Sprint(o.ULP, " †")
 	}
 	return fmt.Sprint(o.ULP)
 }
 
-func errorCell(m catalogue.Measurement) string {
+func errorCell(m measured.Measurement) string {
 	figure := strconv.FormatFloat(m.ULP, 'f', 2, 64)
 	switch m.Inputs {
 	case "":

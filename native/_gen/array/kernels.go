@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"ndops/native/_gen/catalogue"
 	"ndops/native/_gen/emit"
+	"ndops/native/catalogue"
 	"ndops/native/op"
 	"ndops/native/vec"
 	"ndops/native/vec/loop"

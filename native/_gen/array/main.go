@@ -4,7 +4,7 @@ package main
 import (
 	"strings"
 
-	"ndops/native/_gen/catalogue"
+	"ndops/native/catalogue"
 )
 
 func main() {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"ndops/native/_gen/catalogue"
 	"ndops/native/_gen/emit"
+	"ndops/native/catalogue"
 	"ndops/native/op"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"ndops/native/_gen/catalogue"
 	"ndops/native/_gen/emit"
+	"ndops/native/catalogue"
 	"ndops/native/op"
 	"ndops/native/vec"
 	"ndops/native/vec/loop"

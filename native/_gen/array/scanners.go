@@ -1,8 +1,8 @@
 package main
 
 import (
-	"ndops/native/_gen/catalogue"
 	"ndops/native/_gen/emit"
+	"ndops/native/catalogue"
 	"ndops/native/vec"
 	"ndops/native/vec/loop"
 )

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"ndops/native/_gen/catalogue"
+	"ndops/native/catalogue"
 	"ndops/native/op"
 	"ndops/native/vec"
 )

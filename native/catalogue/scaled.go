@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"ndops/native/_gen/formula"
+	"ndops/native/formula"
 	"ndops/native/op"
 	"ndops/native/vec"
 	"ndops/native/vec/loop"

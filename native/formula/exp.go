@@ -3,7 +3,7 @@ package formula
 import (
 	"math"
 
-	"ndops/native/_gen/formula/generated"
+	"ndops/native/formula/generated"
 	"ndops/native/vec"
 )
 

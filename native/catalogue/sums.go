@@ -3,7 +3,7 @@ package catalogue
 import (
 	"slices"
 
-	"ndops/native/_gen/formula"
+	"ndops/native/formula"
 	"ndops/native/op"
 	"ndops/native/vec"
 )

@@ -3,7 +3,7 @@ package catalogue
 import (
 	"math"
 
-	"ndops/native/_gen/formula"
+	"ndops/native/formula"
 	"ndops/native/op"
 	"ndops/native/vec"
 	"ndops/native/vec/loop"

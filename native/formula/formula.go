@@ -6,7 +6,7 @@ import (
 	"math"
 	"math/big"
 
-	"ndops/native/_gen/formula/generated"
+	"ndops/native/formula/generated"
 	"ndops/native/vec"
 )
 

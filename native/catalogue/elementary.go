@@ -1,7 +1,7 @@
 package catalogue
 
 import (
-	"ndops/native/_gen/formula"
+	"ndops/native/formula"
 	"ndops/native/op"
 	"ndops/native/vec"
 )

@@ -51,9 +51,6 @@ var all []Op
 // define adds ops to the catalogue. A file calls it as `var _ = define(...)`.
 func define(group string, family op.Family, ops ...Op) bool {
 	for _, o := range ops {
-		if slices.ContainsFunc(all, func(other Op) bool { return other.Number == o.Number || other.Name == o.Name }) {
-			panic(fmt.Sprintf("catalogue: op %d, %s, repeats a number or a name", o.Number, o.Name))
-		}
 		o.Group, o.Family = group, family
 		all = append(all, o)
 	}
@@ -62,6 +59,11 @@ func define(group string, family op.Family, ops ...Op) bool {
 
 // All lists the ops by number.
 func All() []Op {
+	for i, o := range all {
+		if slices.ContainsFunc(all[:i], func(other Op) bool { return other.Number == o.Number || other.Name == o.Name }) {
+			panic(fmt.Sprintf("catalogue: op %d, %s, repeats a number or a name", o.Number, o.Name))
+		}
+	}
 	return slices.SortedFunc(slices.Values(all), func(a, b Op) int { return cmp.Compare(a.Number, b.Number) })
 }
 

@@ -1,4 +1,5 @@
-package catalogue
+// Package measured keeps the worst error that a sweep found for each op.
+package measured
 
 import (
 	"fmt"
@@ -26,32 +27,32 @@ type Measurement struct {
 const measuredHeader = "# Written by accuracy/sweep.go. DO NOT EDIT.\n# op\tdtype\tULP\tinputs\tat\n"
 
 // measuredPath is as seen from the generator's module, where its programs run.
-const measuredPath = "catalogue/measured.tsv"
+const measuredPath = "measured/measured.tsv"
 
-// ReadMeasurements gives what the sweeps have recorded.
-func ReadMeasurements() map[Subject]Measurement {
+// Read gives what the sweeps have recorded.
+func Read() map[Subject]Measurement {
 	text, err := os.ReadFile(measuredPath)
 	if err != nil {
 		log.Fatal(err)
 	}
-	measured := map[Subject]Measurement{}
+	found := map[Subject]Measurement{}
 	for line := range strings.Lines(strings.TrimPrefix(string(text), measuredHeader)) {
 		fields := strings.Split(strings.TrimSpace(line), "\t")
 		ulp, err := strconv.ParseFloat(fields[2], 64)
 		if err != nil {
 			log.Fatal(err)
 		}
-		measured[Subject{fields[0], fields[1]}] = Measurement{ulp, fields[3], fields[4]}
+		found[Subject{fields[0], fields[1]}] = Measurement{ulp, fields[3], fields[4]}
 	}
-	return measured
+	return found
 }
 
 // Record replaces one measurement.
 func Record(subject Subject, measurement Measurement) {
-	measured := ReadMeasurements()
-	measured[subject] = measurement
+	found := Read()
+	found[subject] = measurement
 	var lines []string
-	for s, m := range measured {
+	for s, m := range found {
 		lines = append(lines, fmt.Sprintf("%s\t%s\t%.2f\t%s\t%s\n", s.Op, s.DType, m.ULP, m.Inputs, m.At))
 	}
 	slices.Sort(lines)
