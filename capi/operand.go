@@ -56,9 +56,15 @@ func (d *decoder) layout(name string, info *C.int64_t) (tad.Layout, op.DType) {
 	return layout, dtype
 }
 
+// noElements is the layout of ND4J's empty array, which has rank 0, the empty flag and no data.
+var noElements = tad.Contiguous(0)
+
 // operand views an array.
 func (d *decoder) operand(name string, data unsafe.Pointer, info *C.int64_t) (a core.Array) {
 	shape, strides, dtype := d.shapeInfo(name, info)
+	if data == nil && len(shape) == 0 && dtype != 0 && unsafe.Slice(info, 2)[1]&C.NDOPS_FLAG_EMPTY != 0 {
+		shape, strides = noElements.Shape, noElements.Strides
+	}
 	a, err := core.FromPointer(data, dtype, tad.Layout{Shape: shape, Strides: strides})
 	if err != nil {
 		d.fail(status.Of(err), "%s: %v", name, err)

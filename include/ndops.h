@@ -99,6 +99,7 @@ typedef struct ndops_options {
  *
  * A 2 x 3 float32 matrix in C order is {2, 2, 3, 3, 1, NDOPS_FLOAT32, 1, 'c'}.
  * An array with a 0 in its shape may have any strides and a NULL pointer.
+ * ND4J's empty array, of rank 0 with NDOPS_FLAG_EMPTY and a NULL pointer, is taken to have the shape (0).
  *
  * A TAD (tensor along dimensions D) is the sub-array in which D vary and the other indices are
  * fixed. TADs are numbered in C order over the other dimensions, whatever the memory order.
@@ -110,7 +111,7 @@ typedef struct ndops_options {
 #define NDOPS_ALL_DIMENSIONS 2147483647
 
 enum {
-    NDOPS_FLAG_EMPTY = 8, /* a hint, which may be added to any dtype */
+    NDOPS_FLAG_EMPTY = 8, /* may be added to any dtype; only a hint, unless the pointer is NULL */
     NDOPS_FLAG_COMPLEX = 512,
     NDOPS_FLAG_UNSIGNED = 8388608,
 

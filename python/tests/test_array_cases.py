@@ -13,6 +13,9 @@ from layouts import random_shape, relaid, same_bits, scattered
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ndops as nd
+from ndops._binding import library
+from ndops._binding.generated_ops import OPS
+from ndops._operands.arrays import pointer
 
 
 def f4(values):
@@ -106,6 +109,36 @@ def test_nd4j_values():
     rows = nd.scalar_along(nd.subtract, np.arange(1, 19).reshape(3, 6), [6, 12, 18], (1,))
     assert rows.tolist() == [[-5, -4, -3, -2, -1, 0]] * 3
     assert nd.compare_and_replace([1, 2, 0, 4, 5], [2, 4, 3, 4, 5], "!=", 0).tolist() == [2, 4, 0, 4, 5]
+
+
+@pytest.mark.parametrize("everything", [2147483647, (2147483647,), [2147483647], np.int32(2147483647)])
+def test_nd4js_dimension_for_the_whole_array(everything):
+    x = np.array([[3.0, 1, 4], [1, 5, 10]])
+    assert (nd.sum(x, everything), nd.argmax(x, everything), nd.summary(x, axis=everything).mean) == (24, 5, 4)
+    assert nd.max(x, everything, keepdims=True).tolist() == [[10]]
+    assert nd.cumsum(x, everything).tolist() == [[3, 4, 8], [9, 14, 24]]
+    assert_allclose(nd.softmax(x, axis=everything), scipy.special.softmax(x), rtol=1e-14)
+    assert nd.fuse(lambda a: nd.sum(a * 2, axis=everything))(x) == 48
+    assert_array_equal(nd.broadcast(nd.add, x, x, everything), 2 * x)
+    with pytest.raises(np.exceptions.AxisError):
+        nd.sum(x, (0, 2147483647))
+
+
+def test_nd4js_empty_array_has_no_elements():
+    def run(executor, name, x, x_info, *rest):
+        library.call(executor, OPS[name].number, x, x_info, *rest, None, 0)
+
+    empty, scalar = (np.array([0, flags, 1, 99]).tobytes() for flags in (8200, 8192))
+    everything, z, one = (np.array([2147483647]).tobytes(), 1), f4(7), f4(1).tobytes()
+    run("exec_transform", "exp", None, empty, None, empty)
+    run("exec_reduce", "sum", None, empty, *everything, pointer(z), scalar)
+    assert z == 0
+    run("exec_reduce", "sum", one, empty, *everything, pointer(z), scalar)  # with data, the flag is only a hint
+    assert z == 1
+    with pytest.raises(ValueError, match="empty slice"):
+        run("exec_reduce", "max", None, empty, *everything, pointer(z), scalar)
+    with pytest.raises(ValueError, match="NULL"):
+        run("exec_reduce", "sum", None, scalar, *everything, pointer(z), scalar)
 
 
 def test_tads_and_shape_info():

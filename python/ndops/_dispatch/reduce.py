@@ -21,6 +21,8 @@ Axis: TypeAlias = "SupportsIndex | Sequence[SupportsIndex] | None"
 _EXECUTORS = {op.number: "exec_" + op.family.replace(" axes", "").replace(" ", "_") for op in OPS.values()}
 # These find out only as they go that they must refuse a TAD, so they never write to `out` directly.
 _REFUSING_LATE = {OPS["nanargmax"].number, OPS["nanargmin"].number}
+# ND4J's name for every dimension, if it stands alone.
+_ALL_DIMENSIONS = 2147483647
 
 
 def axes_of(axis: Axis, rank: int) -> tuple[int, ...]:
@@ -29,7 +31,12 @@ def axes_of(axis: Axis, rank: int) -> tuple[int, ...]:
         return tuple(range(rank))
     if any(isinstance(dim, bool) for dim in (axis if isinstance(axis, tuple | list) else [axis])):
         raise TypeError(f"axis must be an integer or a tuple of them, not {axis}")
-    return tuple(sorted(normalize_axis_tuple(axis, rank)))  # type: ignore[arg-type]
+    try:
+        return tuple(sorted(normalize_axis_tuple(axis, rank)))  # type: ignore[arg-type]
+    except np.exceptions.AxisError:
+        if np.ravel(axis).tolist() != [_ALL_DIMENSIONS]:
+            raise
+        return tuple(range(rank))
 
 
 def reduced_shape(shape: Sequence[int], axes: Sequence[int], keepdims: bool) -> tuple[int, ...]:

@@ -25,12 +25,6 @@ if TYPE_CHECKING:
 
 __all__ = ["broadcast", "scalar_along", "shape_info", "tads"]
 
-_ALL_DIMENSIONS = 2147483647
-
-
-def _axes(dims: Axis, rank: int) -> tuple[int, ...]:
-    return axes_of(None if np.ravel(dims).tolist() == [_ALL_DIMENSIONS] else dims, rank)  # type: ignore[arg-type]
-
 
 def shape_info(x: ArrayLike) -> Array:
     """The int64 array that describes x to the C ABI: rank, shape, strides in elements, dtype flags, and two hints."""
@@ -68,7 +62,7 @@ class _TADs(Sequence[Any]):
 def tads(x: ArrayLike, dims: Axis) -> Sequence[Array]:
     """The views of x in which `dims` vary and the other indices are fixed, in C order over those others."""
     a = view(x, "x")
-    return _TADs(a, _axes(dims, a.ndim))
+    return _TADs(a, axes_of(dims, a.ndim))
 
 
 def _heeding_threshold(x: Array, axes: tuple[int, ...]) -> AbstractContextManager[None]:
@@ -87,7 +81,7 @@ def broadcast(op: Callable[..., Any], x: ArrayLike, y: ArrayLike, dims: Axis, **
     `options` go to the op: `out`, or its parameters.
     """
     first, second = as_array(x), as_array(y, "y")
-    axes = _axes(dims, first.ndim)
+    axes = axes_of(dims, first.ndim)
     others = tuple(dim for dim in range(first.ndim) if dim not in axes)
     each, spread = (reduced_shape(first.shape, others, keepdims) for keepdims in (False, True))
     if second.shape not in (each, spread):
@@ -102,7 +96,7 @@ def scalar_along(op: Callable[..., Any], x: ArrayLike, scalars: ArrayLike, dims:
     `scalars` has the shape of the other dimensions, or is a vector. `options` go to the op.
     """
     first, second = as_array(x), as_array(scalars, "scalars")
-    axes = _axes(dims, first.ndim)
+    axes = axes_of(dims, first.ndim)
     across, spread = (reduced_shape(first.shape, axes, keepdims) for keepdims in (False, True))
     if second.shape not in (across, spread, (math.prod(across),)):
         raise ValueError(f"scalars has shape {second.shape}, but the TADs of x along {axes} make the shape {across}")
