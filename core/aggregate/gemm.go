@@ -8,6 +8,8 @@ import (
 	"ndops/native/memory"
 )
 
+// Items do not go through package matmul, since its planning would add half to the time of a small product.
+
 // gemmRows is the rows of C in one step, which takes well under a millisecond.
 const gemmRows = 8 * gemm.MR
 

@@ -10,6 +10,8 @@ import (
 	"ndops/tad"
 )
 
+// This file runs small calls without a plan, which would take a third as long again as all the rest of such a call.
+
 const (
 	// directLimit is the most elements for which planning would cost about as much as the work.
 	directLimit = 4 << 10

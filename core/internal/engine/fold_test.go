@@ -186,3 +186,26 @@ func TestSoftmaxWritesEachElementOnceOnLinesAndAsAFold(t *testing.T) {
 	}
 	requireEach(t, met, "lines in runs", "lines in lanes", "fold in runs", "fold in lanes")
 }
+
+// The cases are those of the table in docs/engine.md.
+func TestUsualLayoutsGetTheirStrategies(t *testing.T) {
+	data := make([]float32, 1_000_000)
+	for want, c := range map[strategy]struct {
+		tad.Layout
+		axes tad.Axes
+	}{
+		alongRuns:   {tad.Contiguous(1000, 1000), 0b10},
+		acrossRows:  {tad.Contiguous(1000, 1000), 0b01},
+		groupedRows: {tad.Contiguous(100000, 3), 0b01},
+		layeredRows: {tad.Contiguous(1000, 50, 20), 0b010},
+		cropRows:    {tad.Layout{Shape: []int{200, 100}, Strides: []int{1000, 1}}, 0b11},
+	} {
+		reduced := tad.Contiguous(alongAxes(c.Shape, c.axes, func() int { return 1 })...)
+		out := Array{unsafe.Pointer(&make([]float32, reduced.Len())[0]), op.Float32, reduced}
+		require.NoError(t, run(kernel.Active(), 1, func(p *Program) error {
+			err := p.Reduce(find(ops.Sum), []Value{p.Load("x", Array{unsafe.Pointer(&data[0]), op.Float32, c.Layout})}, c.axes, out)
+			require.Equal(t, want, p.folder.strategy)
+			return err
+		}))
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"unsafe"
 
 	"github.com/stretchr/testify/require"
 
@@ -56,4 +57,8 @@ func TestMapInPlaceReadsEachElementBeforeItWrites(t *testing.T) {
 		}))
 		require.True(t, slices.Equal(e.values[2], e.inputs[0].values(shape)) && slices.Equal(e.values[e.last()], other.values(shape)), "seed %d: %v", seed, e)
 	}
+}
+
+func TestEachConstantIsOneCacheLine(t *testing.T) {
+	require.Zero(t, uintptr(unsafe.Pointer(&programs.Get().constants))%kernel.VectorBytes)
 }

@@ -75,6 +75,10 @@ const (
 // A Program computes elementwise values over the broadcast shape of its operands.
 // It is pooled, so that building and running one allocates nothing.
 type Program struct {
+	// constants comes first, so that each row is one cache line. A masked move from a row that
+	// reached into an untouched page would take as long as a whole small call.
+	constants [maxNodes][kernel.VectorBytes / 8]uint64
+
 	call       *pool.Call
 	nodes      []node
 	operands   []operand
@@ -97,7 +101,6 @@ type Program struct {
 	operandSpace [walk.MaxOperands]operand
 	shapeSpace   [tad.MaxRank]int
 	layoutSpace  [walk.MaxOperands][2 * tad.MaxRank]int
-	constants    [maxNodes][kernel.VectorBytes / 8]uint64
 	args         kernel.Args // for conversions while building
 	word         uint64
 }
