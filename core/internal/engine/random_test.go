@@ -244,21 +244,19 @@ func run(isa kernel.ISA, workers int, body func(p *Program) error) (err error) {
 	return body(p)
 }
 
-// check runs a program on each table, with workers drawn anew. Each element of the outputs must be written by
+// check runs a program on a drawn table and number of workers. Each element of the outputs must be written by
 // exactly one task, and be the wanted one. It returns the most tasks that a job had.
-func check(t *testing.T, rng *rand.Rand, what string, body func(p *Program) error, outputs []sample, wants ...[]float64) (most int) {
+func check(t *testing.T, rng *rand.Rand, what string, body func(p *Program) error, outputs []sample, wants ...[]float64) int {
 	t.Helper()
-	for _, isa := range kernel.Supported() {
-		workers := tasktest.Workers(rng)
-		what := fmt.Sprintf("%s into %v, on %v with %d workers", what, outputs, isa, workers)
-		var watched []*tasktest.Output
-		for _, out := range outputs {
-			watched = append(watched, out.watched())
-		}
-		most = max(most, tasktest.Check(t, what, func() error { return run(isa, workers, body) }, watched...))
-		for i, out := range outputs {
-			require.True(t, slices.Equal(wants[i], out.values(out.Shape)), "output %d of %s", i, what)
-		}
+	workers, isa := tasktest.Workers(rng), pick(rng, kernel.Supported()...)
+	what = fmt.Sprintf("%s into %v, on %v with %d workers", what, outputs, isa, workers)
+	var watched []*tasktest.Output
+	for _, out := range outputs {
+		watched = append(watched, out.watched())
+	}
+	most := tasktest.Check(t, what, func() error { return run(isa, workers, body) }, watched...)
+	for i, out := range outputs {
+		require.True(t, slices.Equal(wants[i], out.values(out.Shape)), "output %d of %s", i, what)
 	}
 	return most
 }
@@ -288,19 +286,26 @@ func at[T any](address uintptr) *T { return (*T)(kernel.Pointer(address)) }
 
 func slot[T any](state kernel.State, slot, lane int) *T { return (*T)(state.At(slot, 8*lane)) }
 
+func onEveryTable(f func(a *kernel.Args)) (k kernel.Kernel) {
+	for isa := range k {
+		k[isa] = f
+	}
+	return k
+}
+
 // portable is a kernel that calls f for each of Args.N lanes.
 func portable(f func(a *kernel.Args, lane int)) kernel.Kernel {
-	return kernel.Kernel{func(a *kernel.Args) {
+	return onEveryTable(func(a *kernel.Args) {
 		for lane := range a.N {
 			f(a, lane)
 		}
-	}}
+	})
 }
 
 // folds makes the two forms of a fold over elements of 8 bytes. step gets an element's lane, its position and its addresses.
 func folds(step func(a *kernel.Args, lane, position int, data *[kernel.MaxData]uintptr)) (inner, outer kernel.Kernel) {
 	form := func(isInner bool) kernel.Kernel {
-		return kernel.Kernel{func(a *kernel.Args) {
+		return onEveryTable(func(a *kernel.Args) {
 			var data [kernel.MaxData]uintptr
 			for r := range a.Rows {
 				for i := range a.N {
@@ -314,7 +319,7 @@ func folds(step func(a *kernel.Args, lane, position int, data *[kernel.MaxData]u
 					}
 				}
 			}
-		}}
+		})
 	}
 	return form(true), form(false)
 }
