@@ -34,7 +34,7 @@ def axes_of(axis: Axis, rank: int) -> tuple[int, ...]:
     try:
         return tuple(sorted(normalize_axis_tuple(axis, rank)))  # type: ignore[arg-type]
     except np.exceptions.AxisError:
-        if np.ravel(axis).tolist() != [_ALL_DIMENSIONS]:
+        if np.asarray(axis).ravel().tolist() != [_ALL_DIMENSIONS]:
             raise
         return tuple(range(rank))
 
