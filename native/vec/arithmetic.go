@@ -97,7 +97,7 @@ func (v Value) Abs() Value {
 	case Int:
 		return v.Max(v.Neg())
 	}
-	return v
+	return v.Now()
 }
 
 // FlipSign is v, negated where the sign bit of the float w is set.

@@ -8,7 +8,7 @@ func (v Value) As(t Type) Value {
 	case t.Bits != v.Type.Bits:
 		panic("vec: As between types of different widths")
 	case t == v.Type:
-		return v
+		return v.Now()
 	case v.node.Op == ir.Const:
 		return v.Graph().Bits(t, v.node.Number)
 	case v.node.Op == ir.As && v.node.Args[0].Type == t && v.node.Args[0].Op != ir.Var:
@@ -27,7 +27,7 @@ func (v Value) Convert(t Type) Value {
 	from := v.Type
 	switch {
 	case from == t:
-		return v
+		return v.Now()
 	case from.IsInteger() && t.IsInteger() && from.Bits == t.Bits:
 		return v.As(t)
 	case from.IsInteger() && t.Kind == Float && !v.in.Target.Has(ir.Convert, from, t):
@@ -45,7 +45,9 @@ func (v Value) integerToFloat(t Type) Value {
 	case v.Type.Bits < 32:
 		return v.Convert(I32).convert(t)
 	case v.Type == U32:
-		return v.Convert(U64).Or(floatBits(F64, 0x1p52)).As(F64).Sub(0x1p52).Convert(t)
+		return v.through(F64, func(part func(Value) Value) Value {
+			return part(v).Convert(U64).Or(floatBits(F64, 0x1p52)).As(F64).Sub(0x1p52).Convert(t)
+		})
 	case t == F32:
 		return v.Sticky64().Convert(F32)
 	}
@@ -88,9 +90,25 @@ func (v Value) floatToInteger(t Type) Value {
 	if t.Bits < 32 || t == I32 {
 		return v.convert(I32).Convert(t)
 	}
-	x := v.Convert(F64)
 	if t == U64 {
+		x := v.Convert(F64)
 		return x.GreaterEqual(0x1p63).Select(x.Sub(0x1p63).truncateToI64().Bits().Xor(uint64(1)<<63), x.truncateToI64().Bits())
 	}
-	return x.truncateToI64().Convert(t)
+	return v.through(F64, func(part func(Value) Value) Value { return part(v).Convert(F64).truncateToI64().Convert(t) })
+}
+
+// through computes something of v by way of a wider type. If that would overfill a vector, it takes a part at a time.
+func (v Value) through(wide Type, compute func(part func(Value) Value) Value) Value {
+	most := v.in.Target.Lanes(wide)
+	if v.Lanes() <= most {
+		return compute(func(whole Value) Value { return whole })
+	}
+	var from func(first, lanes int) Value
+	from = func(first, lanes int) Value {
+		if lanes > most {
+			return from(first, lanes/2).Join(from(first+lanes/2, lanes/2))
+		}
+		return compute(func(whole Value) Value { return whole.Slice(first, lanes) })
+	}
+	return from(0, v.Lanes())
 }

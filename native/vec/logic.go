@@ -98,9 +98,14 @@ func (v Value) shift(byConstant, byLane ir.Op, n any) Value {
 		if !v.in.Target.Has(byLane, wide, wide) {
 			wide.Bits = 32
 		}
-		n = valueOf(n).Bits().Convert(wide)
 	}
-	return v.Convert(wide).shift(byConstant, byLane, n).Convert(v.Type)
+	return v.through(wide, func(part func(Value) Value) Value {
+		count := n
+		if !isConstant {
+			count = part(valueOf(n)).Bits().Convert(wide)
+		}
+		return part(v).Convert(wide).shift(byConstant, byLane, count).Convert(v.Type)
+	})
 }
 
 // ones has all bits set in the lanes of the mask v. It is free where masks are vectors.

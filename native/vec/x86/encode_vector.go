@@ -46,7 +46,8 @@ func (e *encoder) vector(op string, operands []operand) {
 		trailer, operands = []byte{byte(operands[0].Number)}, operands[1:]
 	}
 	if at := len(operands) - 2; op[0] == 'V' && isRegister(operands[at], machine.Masks) {
-		mask, operands = operands[at].Reg, slices.Delete(operands, at, at+1)
+		mask = operands[at].Reg
+		operands = slices.Delete(operands, at, at+1)
 	}
 	if len(operands) == 4 {
 		trailer, operands = []byte{byte(operands[0].Reg << 4)}, operands[1:]
