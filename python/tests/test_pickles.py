@@ -84,6 +84,17 @@ def test_objects(store):
     assert loaded["item"].y.tolist() == [5, 9, 19]
 
 
+def test_the_state_of_a_persisted_summary():
+    """Dask's own pickles change with its version, so this makes the chunk that a stored one holds: that of [1, 3]."""
+    da = pytest.importorskip("dask.array")
+    from ndops.dask import LazySummary, summary
+
+    fields = [("count", "i8"), *((name, "f8") for name in ("mean", "m2", "m3", "m4", "min", "max"))]
+    stored = LazySummary(da.from_array(np.array([(2, 2, 2, 0, 2, 1, 3)], fields)))
+    assert stored.compute().variance == stored.variance.compute() == 1
+    assert stored.merge(summary(np.array([[5.0], [7.0]]), 0)).compute().variance == 5
+
+
 def test_a_fresh_process_loads_old_paths(store, run_python):
     stored = operator.itemgetter("ndops.exp", "ndops.aggregate.Item")(store["definitions"])
     for one, name in zip(stored, ("exp", "Item"), strict=True):

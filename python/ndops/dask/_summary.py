@@ -31,6 +31,8 @@ def _to_states(summary: Summary) -> Array:
 
 def _from_states(states: Array) -> Summary:
     states = np.asarray(states)
+    if "exponent" not in states.dtype.fields:  # type: ignore[operator]
+        return Summary(states[..., None].view(np.float64))  # from a stored pickle of a persisted summary
     exponent = states["exponent"]
     return Summary(states[..., None].view(np.float64)[..., :-1], exponent if exponent.any() else None)
 
