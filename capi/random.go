@@ -136,6 +136,44 @@ func goRandomAt(op C.int32_t, state *C.ndops_random_state, strides *C.int64_t, x
 	})
 }
 
+//export goShuffle
+func goShuffle(state *C.ndops_random_state, xData unsafe.Pointer, xInfo *C.int64_t, axis C.int64_t, options *C.ndops_options) C.int32_t {
+	return guarded(func() error {
+		var d decoder
+		g, x := d.generator("state", state), d.operand("x", xData, xInfo)
+		if d.err != nil {
+			return d.err
+		}
+		return g.Shuffle(x, int(axis), optionsOf(options))
+	})
+}
+
+//export goSample
+func goSample(state *C.ndops_random_state, n C.int64_t, zData unsafe.Pointer, zInfo *C.int64_t, options *C.ndops_options) C.int32_t {
+	return guarded(func() error {
+		var d decoder
+		g, z := d.generator("state", state), d.operand("z", zData, zInfo)
+		if d.err != nil {
+			return d.err
+		}
+		return g.Sample(int(n), z, optionsOf(options))
+	})
+}
+
+//export goWeightedSample
+func goWeightedSample(state *C.ndops_random_state, weightsData unsafe.Pointer, weightsInfo *C.int64_t, zData unsafe.Pointer, zInfo *C.int64_t,
+	options *C.ndops_options,
+) C.int32_t {
+	return guarded(func() error {
+		var d decoder
+		g, weights, z := d.generator("state", state), d.operand("weights", weightsData, weightsInfo), d.operand("z", zData, zInfo)
+		if d.err != nil {
+			return d.err
+		}
+		return g.WeightedSample(weights, z, optionsOf(options))
+	})
+}
+
 //export goRandomAdvance
 func goRandomAdvance(state *C.ndops_random_state, count C.uint64_t, skipped *C.ndops_random_state) C.int32_t {
 	return guarded(func() error {

@@ -5,15 +5,17 @@
  * then lacks that dimension. The output must have the result's shape. All may have any strides, so a
  * transpose is a matter of shape-info. The output may overlap an operand, at the cost of a copy.
  *
- * At least one operand and the output must be floating-point; the other operand may be of any real
- * type. The arithmetic is in float64 if it takes that to hold all three, and otherwise in float32.
+ * The result has NumPy's common type of the operands, and the output may be of its kind or a higher
+ * one. Floating-point arithmetic is in double precision if it takes that to hold all three, and
+ * otherwise in single. Integers are exact, and wrap around in the result's type. For bools, the sum
+ * is an "or" and the product an "and".
  *
- * NDOPS_SETTING_BLAS may hand the work to a helper library. Its threads and its rounding are its
+ * NDOPS_SETTING_BLAS may hand real floats to a helper library. Its threads and its rounding are its
  * own, and it catches no bad pointer. If it cannot be loaded, calls return NDOPS_UNAVAILABLE.
  */
 
 /* c = alpha * a * b + beta * c. If beta is 0, c is not read, so its old NaNs vanish. Every other
- * product with 0 is computed, and 0 * NaN is NaN. */
+ * product with 0 is computed, and 0 * NaN is NaN. The result and c must be real floats. */
 int32_t exec_gemm(const void *a, const int64_t *a_info, const void *b, const int64_t *b_info,
                   void *c, const int64_t *c_info, double alpha, double beta, const ndops_options *options);
 
@@ -21,7 +23,7 @@ int32_t exec_gemm(const void *a, const int64_t *a_info, const void *b, const int
 int32_t exec_matmul(const void *a, const int64_t *a_info, const void *b, const int64_t *b_info,
                     void *z, const int64_t *z_info, const ndops_options *options);
 
-/* z = transpose(x) * x, exactly symmetric, in about half the time of a general product. */
+/* z = transpose(x) * x, exactly symmetric, in about half the time of a general product. x is real. */
 int32_t exec_gram(const void *x, const int64_t *x_info, void *z, const int64_t *z_info,
                   const ndops_options *options);
 

@@ -65,6 +65,24 @@ int32_t exec_random_at(int32_t op, const ndops_random_state *state, const int64_
                        void *z, const int64_t *z_info, const ndops_number *params, int32_t n_params,
                        const ndops_options *options);
 
+/* Puts the slices of x along an axis, which may be negative, in a random order, in place. Every
+ * order is as likely as another. It advances the state by the length of the axis. A cancelled call
+ * leaves all the slices whole, in some order. */
+int32_t exec_shuffle(ndops_random_state *state, void *x, const int64_t *x_info, int64_t axis,
+                     const ndops_options *options);
+
+/* Fills the integer array z, in C order, with distinct numbers below n, and advances the state by
+ * their number. They are the first of the order that exec_shuffle would give to 0, 1, ..., n - 1, so
+ * n of them are a permutation. Time and memory grow with z, and not with n. */
+int32_t exec_sample(ndops_random_state *state, int64_t n, void *z, const int64_t *z_info,
+                    const ndops_options *options);
+
+/* exec_sample for the indices of the vector `weights`. Each draw picks among the indices that are
+ * left, with probabilities in proportion to their weights. Unless z is empty, it advances the state
+ * by the number of weights. Fewer weights above 0 than z has elements are NDOPS_BAD_VALUE. */
+int32_t exec_weighted_sample(ndops_random_state *state, const void *weights, const int64_t *weights_info,
+                             void *z, const int64_t *z_info, const ndops_options *options);
+
 /* Skips `count` positions. Unless `skipped` is NULL, it receives the key and the first of them:
  * set its size first. */
 int32_t ndops_random_advance(ndops_random_state *state, uint64_t count, ndops_random_state *skipped);

@@ -4,13 +4,15 @@
 // broadcast, as in NumPy's matmul. A first operand of rank 1 is a row and a second one a column;
 // the result then lacks that dimension.
 //
-// The arithmetic is in float64 if it takes that to hold the operands and the output, and otherwise in
-// float32. At least one operand and the output must be floating-point; the other operand may be of any
-// real type. The output may overlap an operand, at the cost of a copy.
+// The result has NumPy's common type of the operands, and the output may be of its kind or a higher one.
+// Floating-point arithmetic is in double precision if it takes that to hold the operands and the output,
+// and otherwise in single. Integers are exact, and wrap around in the result's type. For bools, the sum is an
+// "or" and the product an "and". The output may overlap an operand, at the cost of a copy.
 package linalg
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"unsafe"
 
@@ -34,13 +36,14 @@ func Matmul(a, b, z core.Array, o *core.Options) error {
 }
 
 // Gemm computes c = alpha·a·b + beta·c. If beta is 0, c is not read, so its old NaNs vanish.
-// Every other product with 0 is computed, and 0·NaN is NaN.
+// Every other product with 0 is computed, and 0·NaN is NaN. The result must be a real float.
 func Gemm(a, b, c core.Array, alpha, beta float64, o *core.Options) error {
 	p := product{name: "gemm", a: engine.View(a), b: engine.View(b), c: engine.View(c), alpha: alpha, beta: beta}
 	return p.run(o)
 }
 
 // Gram computes z = xᵀ·x in about half the time of a general product. The result is exactly symmetric.
+// x must be real.
 func Gram(x, z core.Array, o *core.Options) error {
 	p := product{name: "gram", a: engine.View(x), b: engine.View(x), c: engine.View(z), alpha: 1, transposeA: true}
 	return p.run(o)
@@ -64,10 +67,14 @@ func (p *product) run(o *core.Options) (err error) {
 	if err != nil {
 		return err
 	}
-	if out := p.c.Region(); !tad.MayOverlap(out, p.a.Region()) && !tad.MayOverlap(out, p.b.Region()) {
+	stored := p.c.DType
+	if result := p.resultType(); op.KindOf(result) < op.KindFloat {
+		stored = result // an integer wraps around before it is widened
+	}
+	if out := p.c.Region(); stored == p.c.DType && !tad.MayOverlap(out, p.a.Region()) && !tad.MayOverlap(out, p.b.Region()) {
 		return p.compute(call, helper, &p.c)
 	}
-	apart, err := engine.Temporary(call, p.c.DType, p.c.Shape)
+	apart, err := engine.Temporary(call, stored, p.c.Shape)
 	if err == nil && p.beta != 0 {
 		err = engine.Copy(call, apart, p.c)
 	}
@@ -118,8 +125,8 @@ func (p *product) check() error {
 	if len(p.a.Shape) == 0 || len(p.b.Shape) == 0 {
 		return status.Errorf(status.Value, "%s: an operand is a scalar, and needs at least one dimension: use multiply", p.name)
 	}
-	if max(op.KindOf(p.a.DType), op.KindOf(p.b.DType)) != op.KindFloat {
-		return status.Errorf(status.Type, "%s needs real operands, at least one of them floating-point, not %v and %v", p.name, p.a.DType, p.b.DType)
+	if err := p.checkTypes(); err != nil {
+		return err
 	}
 	a, b := sideOf(&p.a, !p.transposeA), sideOf(&p.b, false)
 	if a.inner != b.inner {
@@ -144,10 +151,36 @@ func (p *product) check() error {
 	if !slices.Equal(shape, p.c.Shape) {
 		return status.Errorf(status.Value, "%s: the output has shape %s, but the result has shape %s", p.name, tad.Format(p.c.Shape), tad.Format(slices.Clone(shape)))
 	}
-	if op.KindOf(p.c.DType) != op.KindFloat {
-		return status.Errorf(status.Type, "%s needs a real floating-point output, not %v", p.name, p.c.DType)
+	return nil
+}
+
+func (p *product) resultType() op.DType { return op.Promote(p.a.DType, p.b.DType) }
+
+func (p *product) checkTypes() error {
+	switch result := p.resultType(); {
+	case p.name == "gemm" && op.KindOf(result) != op.KindFloat:
+		return status.Errorf(status.Type, "gemm needs real operands, at least one of them floating-point, not %v and %v: use matmul", p.a.DType, p.b.DType)
+	case p.name == "gemm" && op.KindOf(p.c.DType) != op.KindFloat:
+		return status.Errorf(status.Type, "gemm needs a real floating-point output, not %v", p.c.DType)
+	case p.name == "gram" && op.KindOf(result) == op.KindComplex:
+		return status.Errorf(status.Type, "gram needs a real operand, not %v: use matmul, with a conjugate if one is meant", result)
+	case !op.SameKind(p.c.DType, result):
+		return status.Errorf(status.Type, "%s: the result is %v, and needs that kind of output, not %v", p.name, result, p.c.DType)
 	}
 	return nil
+}
+
+// arithmetic is the type in which the kernels sum k products for an output of type c.
+func (p *product) arithmetic(c op.DType, k int) op.DType {
+	switch {
+	case op.KindOf(c) == op.KindComplex && op.KindOf(p.resultType()) == op.KindFloat:
+		return p.arithmetic([...]op.DType{op.Float32, op.Float64}[c.Size()/16], k)
+	case op.KindOf(c) >= op.KindFloat:
+		return op.Promote(op.Promote(p.a.DType, op.Float32), op.Promote(p.b.DType, c))
+	case c.Size() == 8 || c == op.Bool && k > math.MaxInt32: // bools are counted, and a count must not wrap
+		return op.Int64
+	}
+	return op.Int32
 }
 
 func (p *product) mismatch(cause string) error {
@@ -177,7 +210,12 @@ func (p *product) compute(call *pool.Call, helper *blas.Helper, c *engine.Array)
 	}
 	job.M, job.N, job.K, job.Alpha, job.Beta = a.outer, b.outer, a.inner, p.alpha, p.beta
 	job.A, job.B, job.C = matrixOf(&p.a, a.outerStride, a.innerStride), matrixOf(&p.b, b.innerStride, b.outerStride), matrixOf(c, row, col)
-	job.DType = op.Promote(op.Promote(p.a.DType, op.Float32), op.Promote(p.b.DType, c.DType))
+	job.DType = p.arithmetic(c.DType, a.inner)
+	for _, m := range [...]*matrix.Matrix{&job.A, &job.B, &job.C} {
+		if op.KindOf(job.DType) == op.KindInt && m.DType.Size() == job.DType.Size() {
+			m.DType = job.DType // the sign makes no difference to the bits, so there is nothing to convert
+		}
+	}
 	job.Memory = [...]unsafe.Pointer{p.a.Data, p.b.Data, c.Data}
 	err := job.Run(call, helper)
 	if call.Traced() {

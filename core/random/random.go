@@ -55,8 +55,7 @@ func (g *Generator) Child(index uint64) Generator {
 
 // Fill draws every element of z, and advances by their number. A refused call changes neither z nor g.
 func (g *Generator) Fill(d Distribution, z core.Array, o *core.Options) error {
-	g = g.orDefault()
-	return draw.Fill(&d.request, draw.Stream{Key: g.Key, Position: &g.Position}, engine.View(z), (*pool.Options)(o))
+	return draw.Fill(&d.request, g.stream(), engine.View(z), (*pool.Options)(o))
 }
 
 // FillAt draws a part of a larger array, and does not advance. The element of z at index i takes the

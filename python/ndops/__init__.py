@@ -18,6 +18,7 @@ from ._ops.conv import *
 from ._ops.linalg import *
 from ._ops.linspace import *
 from ._ops.pooling import *
+from ._ops.products import *
 from ._ops.search import *
 from ._runtime import threadpoolctl as _threadpoolctl
 from ._runtime.buffers import empty as empty

@@ -211,8 +211,8 @@ def test_shapes_that_do_not_multiply(a, b, c, error, message):
 def test_bad_dtypes_and_outputs():
     a = np.ones((2, 2))
     for x, y in [(a.astype(int), a.astype(bool)), (a, a.astype(complex))]:
-        with pytest.raises(TypeError, match=r"floating-point, not .* use np\.matmul"):
-            nd.matmul(x, y)
+        with pytest.raises(TypeError, match=r"floating-point, not .* use matmul"):
+            nd.gemm(x, y, a.copy())
     with pytest.raises(TypeError, match="output, not int64"):
         nd.matmul(a, a, np.ones((2, 2), np.int64))
     with pytest.raises(ValueError, match=r"has shape \(2, 3\), but the result has shape \(2, 2\)"):

@@ -67,7 +67,7 @@ def test_bad_parameters_change_nothing(name, arguments, message):
         (lambda g: g.choice(3, p=[1, 1]), ValueError),
         (lambda g: g.choice([], 1), ValueError),
         (lambda g: g.choice(0), ValueError),
-        (lambda g: g.choice(5, 2, replace=False), ValueError),
+        (lambda g: g.choice(5, 6, replace=False), ValueError),
         (lambda g: g.choice(300, p=np.ones(300), out=np.empty(5, np.uint8)), ValueError),
         (lambda g: g.choice([0.5], out=np.empty(5, int)), TypeError),
         (lambda g: g.integers(257, dtype=np.uint8), ValueError),

@@ -7,6 +7,7 @@ import (
 	"ndops/native/kernel/gemm"
 	"ndops/native/kernel/gemm/abi"
 	"ndops/native/kernel/move"
+	"ndops/native/op"
 	"ndops/native/pool"
 )
 
@@ -37,7 +38,7 @@ func (b *block) compute(x, y, z matrix.Matrix) {
 		if b.method == stream {
 			width = b.nc // whole vectors, so the rows are aligned
 		}
-		sums = matrix.Dense(b.scratch(b.aBytes+b.bBytes), b.DType, width)
+		sums = matrix.Dense(b.scratch(b.aBytes+b.bBytes), b.DType, width*b.sumRows())
 		if b.beta != 0 {
 			b.convert(sums, z, b.m, b.n)
 		} else if b.triangle {
@@ -48,11 +49,14 @@ func (b *block) compute(x, y, z matrix.Matrix) {
 	unwatched := 0
 	for done := 0; done == 0 || done < b.k; done += b.kc {
 		p.K = min(b.kc, b.k-done)
-		var columns matrix.Matrix
+		var columns move.Block
 		var panels gemm.Panels
-		if b.method == dots {
-			columns = b.rowsOf(y.At(done, 0).T(), b.stageB, b.aBytes, b.n, p.K).T()
-		} else {
+		switch {
+		case b.method == dots && isComplex(b.DType):
+			columns = b.conjugatedColumns(y.At(done, 0), p.K)
+		case b.method == dots:
+			columns = b.rowsOf(y.At(done, 0).T(), b.stageB, b.aBytes, b.n, p.K).T().Block
+		default:
 			panels = b.panelsOf(y.At(done, 0), p.K)
 		}
 		for i := 0; i < b.m; i += b.rows {
@@ -64,8 +68,7 @@ func (b *block) compute(x, y, z matrix.Matrix) {
 			p.M = min(b.rows, b.m-i)
 			unwatched += (p.M + 8) * (b.n + 8) * (p.K + 8)
 			if b.method == dots {
-				rows := b.rowsOf(x.At(i, done), b.stageA, 0, p.M, p.K)
-				b.table.Dots(p.M, b.n, p.K, p.Alpha, rows.Block, columns.Block, p.Beta, sums.At(i, 0).Block)
+				b.takeDots(&p, b.rowsOf(x.At(i, done), b.stageA, 0, p.M, p.K).Block, columns, sums.At(i, 0).Block)
 				continue
 			}
 			skipped := 0
@@ -75,17 +78,50 @@ func (b *block) compute(x, y, z matrix.Matrix) {
 			p.A, p.ANext = b.groupsOf(x.At(i, done), p.M, p.K)
 			p.B, p.N, p.C = panels, b.n-skipped*b.table.NR, sums.At(i, skipped*b.table.NR).Address
 			p.B.Address += uintptr(skipped * panels.Next)
-			if b.method == stream {
-				b.table.Stream(&p)
+			if isComplex(b.DType) {
+				b.multiplyParts(p)
 			} else {
-				b.table.Multiply(&p)
+				b.multiply(b.table, &p)
 			}
 		}
-		p.Beta = 1
+		if p.Beta = 1; b.C.DType == op.Bool && b.stageC && allTrue(sums, b.m, b.n) {
+			break
+		}
+	}
+	if b.sumRows() == 2 {
+		joinParts(sums, b.m, b.n)
 	}
 	if b.stageC {
 		b.convert(z, sums, b.m, b.n)
 	}
+}
+
+func (b *block) multiply(t *gemm.Table, p *gemm.Product) {
+	if b.method == stream {
+		t.Stream(p)
+	} else {
+		t.Multiply(p)
+	}
+}
+
+func (b *block) takeDots(p *gemm.Product, rows, columns, sums move.Block) {
+	t, n, k := b.table, b.n, p.K
+	if isComplex(b.DType) {
+		t, n, k, sums.Col = t.Parts(), 2*n, 2*k, t.Size/2
+	}
+	t.Dots(p.M, n, k, p.Alpha, rows, columns, p.Beta, sums)
+}
+
+// allTrue reports whether no count of true pairs is still 0. The rest of K then cannot change the result.
+func allTrue(counts matrix.Matrix, m, n int) bool {
+	for i := range m {
+		for j := range n {
+			if *(*int32)(kernel.Pointer(counts.At(i, j).Address)) == 0 {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // rowsOf returns m with contiguous rows of the arithmetic's type.

@@ -7,6 +7,7 @@ import (
 	"ndops/core/internal/ints"
 	"ndops/core/internal/matrix"
 	"ndops/native/kernel/gemm"
+	"ndops/native/op"
 )
 
 // A method is a way to compute a block of C.
@@ -29,6 +30,7 @@ const (
 	streamRows      = 3 * gemm.MR // the most rows of A for which B is not worth packing
 	streamDepth     = 32
 	streamBytes     = 32 << 10 // of a row of B in one task
+	boolDepth       = 64
 	dotColumns      = 16
 	dotDepth        = 4096
 	rowUnit         = 12       // a whole number of tiles and of dot blocks
@@ -97,7 +99,7 @@ func copyCycles(m matrix.Matrix, t *gemm.Table) float64 {
 }
 
 func planTiles(p *Problem, t *gemm.Table) plan {
-	l := plan{mc: p.M, stageC: !p.C.HasRows(t.DType)}
+	l := plan{mc: p.M, stageC: !p.C.HasRows(t.DType) || isComplex(t.DType)}
 	// A is copied if each step along K would reach a new line, and those lie too far apart to stay in cache.
 	far := ints.Abs(p.A.Col) > 256 && p.K > 32 && min(p.K, t.KC)*ints.Abs(p.A.Col) > nearBytes && p.M > gemm.MR
 	// The block of B has a fixed area. A wide one means fewer passes over A, and a deep one fewer over C.
@@ -109,6 +111,9 @@ func planTiles(p *Problem, t *gemm.Table) plan {
 	}
 	l.kc = evenly(max(p.K, 1), depth, 1)
 	l.nc = min(t.KC*t.NC/l.kc/t.NR*t.NR, 8*t.NC)
+	if p.C.DType == op.Bool { // short steps let a block end soon after all of it is true
+		l.kc = min(l.kc, boolDepth)
+	}
 	// Many rows of A repay a copy of B even for its alignment alone.
 	near := (p.M <= 16*gemm.MR || p.M*p.K <= 8<<10) && ints.Abs(p.B.Row) <= t.NR*t.Size || p.M <= 8*gemm.MR && l.kc*ints.Abs(p.B.Row) <= firstLevelBytes
 	switch {
@@ -130,6 +135,9 @@ func planTiles(p *Problem, t *gemm.Table) plan {
 	m, n, k := float64(p.M), float64(p.N), float64(p.K)
 	vectors := float64(ints.CeilDiv(p.N, t.Lanes))
 	l.cycles = max(max(m, 2)*max(vectors/2, 0.7), 4)*k + m*vectors*2
+	if isComplex(t.DType) {
+		l.cycles *= 2
+	}
 	if l.stageA {
 		l.cycles += m * k * float64(ints.CeilDiv(p.N, l.nc)) * 2 * min(copyCycles(p.A, t), copyCycles(p.A.T(), t))
 	}
@@ -153,6 +161,10 @@ func planDots(p *Problem, t *gemm.Table) plan {
 	}
 	m, n, k := float64(p.M), float64(p.N), float64(p.K)
 	l.cycles = m * ((n+0.5)*0.85*float64(ints.CeilDiv(p.K, t.Lanes)) + n*5)
+	if isComplex(t.DType) {
+		l.kc, l.stageB, l.stageC = evenly(max(p.K, 1), dotDepth/4, t.Lanes), true, !p.C.HasRows(t.DType)
+		l.cycles = 2*l.cycles + 2*k*n
+	}
 	if l.stageA {
 		l.cycles += m*k*copyCycles(p.A, t) + 50
 	}
@@ -180,7 +192,7 @@ func (l *plan) slice(p *Problem, t *gemm.Table) {
 	if slices := min(p.K/shortest, partialBytes/t.Size/p.M/p.N, mostSlices); slices > 1 {
 		slices = 1 << (bits.Len(uint(slices)) - 1) // which usual numbers of workers share evenly
 		l.depth = ints.RoundUp(ints.CeilDiv(p.K, slices), 16)
-		l.slices, l.stageC = ints.CeilDiv(p.K, l.depth), false
+		l.slices, l.stageC = ints.CeilDiv(p.K, l.depth), isComplex(t.DType) && l.method != dots
 		if l.method != stream {
 			l.kc = evenly(l.depth, l.kc, 1)
 		}

@@ -13,12 +13,13 @@ import (
 )
 
 // A Problem is C = Alpha·A·B + Beta·C for each item of a batch, where A is M × K and B is K × N.
-// The operands have any real dtypes, and C overlaps neither of the others.
+// The operands have any dtypes, and C overlaps neither of the others.
 type Problem struct {
 	M, N, K     int
 	A, B, C     matrix.Matrix
 	Alpha, Beta float64
-	// DType is the type of the arithmetic: float32 or float64.
+	// DType is the type of the arithmetic: float32, float64, int32, int64 or a complex type.
+	// Unless it is a real float, Alpha is 1 and Beta is 0.
 	DType op.DType
 	// Memory points into the operands. That keeps Go memory alive, and off stacks, which move.
 	Memory [3]unsafe.Pointer

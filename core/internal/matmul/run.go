@@ -57,7 +57,7 @@ func (j *Job) Run(call *pool.Call, helper *blas.Helper) error {
 		j.Alpha = 0 // an infinite one would make NaN of the empty sum
 	}
 	j.simplify()
-	if helper != nil && j.suitsHelpers() {
+	if helper != nil && op.KindOf(j.DType) == op.KindFloat && j.suitsHelpers() {
 		j.helper = helper
 		return j.runHelper(call)
 	}
@@ -94,8 +94,11 @@ func (j *Job) prepare(call *pool.Call) (workers int, err error) {
 	if j.stageB {
 		j.bBytes = memory.Align(j.kc * j.nc * t.Size)
 	}
+	if j.method == dots && isComplex(j.DType) {
+		j.bBytes = memory.Align(2 * j.kc * j.N * t.Size)
+	}
 	if j.stageC {
-		j.cBytes = memory.Align(j.mc * j.nc * t.Size)
+		j.cBytes = memory.Align(j.mc * j.nc * t.Size * j.sumRows())
 	}
 	if bytes := j.aBytes + j.bBytes + j.cBytes; bytes > 0 {
 		err = call.Reserve(workers, bytes+int(unsafe.Sizeof(matrix.Converter{})))
@@ -107,10 +110,20 @@ func (j *Job) tasks() int {
 	return ints.CeilDiv(j.items(), j.itemsPerTask) * j.slices * j.rowBlocks * j.colBlocks
 }
 
-var one = struct {
-	float32
-	float64
-}{1, 1}
+// sumRows is how many rows of sums a row of C has in scratch space.
+func (j *Job) sumRows() int {
+	if isComplex(j.DType) && j.method != dots {
+		return 2
+	}
+	return 1
+}
+
+// one has a 1 of each type of arithmetic.
+var one = [op.DTypeCount]unsafe.Pointer{
+	op.Int32: unsafe.Pointer(new(int32(1))), op.Int64: unsafe.Pointer(new(int64(1))),
+	op.Float32: unsafe.Pointer(new(float32(1))), op.Float64: unsafe.Pointer(new(float64(1))),
+	op.Complex64: unsafe.Pointer(new(complex64(1))), op.Complex128: unsafe.Pointer(new(complex128(1))),
+}
 
 // runSliced computes a partial C for each slice of K, and then their sum as a product with a row of ones.
 func (j *Job) runSliced(call *pool.Call, workers int) error {
@@ -123,10 +136,7 @@ func (j *Job) runSliced(call *pool.Call, workers int) error {
 		clear(partials)
 	}
 	j.partials = matrix.Dense(matrix.Address(partials), j.DType, j.N)
-	ones := matrix.Matrix{Block: move.Block{Address: uintptr(unsafe.Pointer(&one.float64))}, DType: j.DType}
-	if j.DType == op.Float32 {
-		ones.Address = uintptr(unsafe.Pointer(&one.float32))
-	}
+	ones := matrix.Matrix{Block: move.Block{Address: uintptr(one[j.DType])}, DType: j.DType}
 	sum := Get()
 	defer sum.Release()
 	sum.M, sum.N, sum.K, sum.Alpha, sum.Beta, sum.DType = 1, j.N, j.slices, j.Alpha, j.Beta, j.DType

@@ -48,12 +48,15 @@ var tables = [kernel.ISACount][2]Table{
 	},
 }
 
-// For returns the table for float32 or float64.
+// For returns the table for float32, float64, int32, int64 or a complex type.
 func For(isa kernel.ISA, t op.DType) *Table {
-	if t == op.Float32 {
-		return &tables[isa][0]
+	switch op.KindOf(t) {
+	case op.KindInt:
+		return &integerTables[isa][t.Size()/8]
+	case op.KindComplex:
+		return &complexTables[isa][t.Size()/16]
 	}
-	return &tables[isa][1]
+	return &tables[isa][t.Size()/8]
 }
 
 // A Product is C = Alpha·(A·B + bias) + Beta·C, for an M × K matrix A and a K × N matrix B.

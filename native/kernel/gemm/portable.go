@@ -8,11 +8,16 @@ import (
 	"ndops/native/kernel/scalar"
 )
 
-func at[T scalar.Float](address uintptr, offset int) *T {
+// element is a type that the kernels compute in.
+type element interface {
+	float32 | float64 | int32 | int64
+}
+
+func at[T element](address uintptr, offset int) *T {
 	return (*T)(kernel.Pointer(address + uintptr(offset)))
 }
 
-func portableTiles[T scalar.Float]() [][MR]func(*abi.Tile) {
+func portableTiles[T element]() [][MR]func(*abi.Tile) {
 	var tiles [MR]func(*abi.Tile)
 	for i := range tiles {
 		tiles[i] = func(args *abi.Tile) { portableTile[T](i+1, args) }
@@ -20,7 +25,7 @@ func portableTiles[T scalar.Float]() [][MR]func(*abi.Tile) {
 	return [][MR]func(*abi.Tile){tiles}
 }
 
-func portableTile[T scalar.Float](rows int, t *abi.Tile) {
+func portableTile[T element](rows int, t *abi.Tile) {
 	for ; t.Count > 0; t.Count-- {
 		for i := 0; i < rows; i += 2 {
 			for j := 0; j < t.Cols; j += 4 {
@@ -36,7 +41,7 @@ func portableTile[T scalar.Float](rows int, t *abi.Tile) {
 
 // portablePatch computes up to 2 × 4 elements, which is what scalar registers hold.
 // A smaller patch computes its last row or column again, so that there is one loop.
-func portablePatch[T scalar.Float](t *abi.Tile, top, left, rows, cols int) {
+func portablePatch[T element](t *abi.Tile, top, left, rows, cols int) {
 	size := int(unsafe.Sizeof(T(0)))
 	var s [2][4]T
 	for i := 0; i < rows && t.Bias != 0; i++ {
@@ -66,14 +71,14 @@ func portablePatch[T scalar.Float](t *abi.Tile, top, left, rows, cols int) {
 	}
 }
 
-func portableDots[T scalar.Float]() [][2]func(*abi.Dots) {
+func portableDots[T element]() [][2]func(*abi.Dots) {
 	return [][2]func(*abi.Dots){{
 		func(args *abi.Dots) { portableDot[T](args.Count, args) },
 		func(args *abi.Dots) { portableDot[T](args.Count*abi.DotRows, args) },
 	}}
 }
 
-func portableDot[T scalar.Float](rows int, d *abi.Dots) {
+func portableDot[T element](rows int, d *abi.Dots) {
 	for range rows {
 		a, b := unsafe.Slice(at[T](d.A, 0), d.K), unsafe.Slice(at[T](d.B, 0), d.K)
 		var s0, s1, s2, s3 T

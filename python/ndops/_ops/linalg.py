@@ -10,7 +10,7 @@ import numpy as np
 from .._binding import library
 from .._dispatch.keywords import hide_refused, refuse_keywords
 from .._dispatch.plans import Call, planned
-from .._operands import Array, DType
+from .._operands import Array
 from .._operands.arrays import as_array, check_out, operand, stand_in
 from .._operands.foreign import view
 from .._operands.numbers import promote
@@ -28,21 +28,12 @@ def _result_shape(a: tuple[int, ...], b: tuple[int, ...]) -> tuple[int, ...]:
         return ()
 
 
-def _result_dtype(name: str, a: DType, b: DType) -> DType:
-    if "c" in (a.kind, b.kind) or (a.kind in "biu" and b.kind in "biu"):
-        raise TypeError(
-            f"{name} needs real operands, at least one of them floating-point, not {a} and {b}: "
-            "convert one with astype, or use np.matmul"
-        )
-    return promote(a, b)
-
-
 @planned(settings=0)
 def _matmul(call: Call, a: Any, b: Any, out: Any) -> Any:
     a, b = as_array(a, "a"), as_array(b, "b")
     if call.converted([a, b]):
         return _matmul(a, b, out)
-    dtype = _result_dtype("matmul", a.dtype, b.dtype)
+    dtype = promote(a.dtype, b.dtype)
     z = np.empty(_result_shape(a.shape, b.shape), dtype) if out is None else check_out(out, None)
     return call.execute("exec_matmul", a, b, z)
 
@@ -50,8 +41,7 @@ def _matmul(call: Call, a: Any, b: Any, out: Any) -> Any:
 @planned(settings=0)
 def _gram(call: Call, x: Any, out: Any) -> Any:
     x = as_array(x, "x")
-    dtype = _result_dtype("gram", x.dtype, x.dtype)
-    z = np.empty(x.shape[:-2] + x.shape[1:][-1:] * 2, dtype) if out is None else check_out(out, None)
+    z = np.empty(x.shape[:-2] + x.shape[1:][-1:] * 2, x.dtype) if out is None else check_out(out, None)
     return call.execute("exec_gram", x, z)
 
 
@@ -59,7 +49,7 @@ def _gram(call: Call, x: Any, out: Any) -> Any:
 def matmul(a: Any, b: Any, out: Array | None = None, **refused: None) -> Any:
     """Return `a @ b`, with the vectors, batches and result dtype of `np.matmul`.
 
-    The operands may have any strides. They are real, and at least one is floating-point.
+    The operands may have any strides. Integers are exact, and wrap around as in NumPy.
     """
     if refused:
         refuse_keywords("matmul", refused)
@@ -69,10 +59,10 @@ def matmul(a: Any, b: Any, out: Array | None = None, **refused: None) -> Any:
 def gemm(a: Any, b: Any, c: Array, alpha: float = 1.0, beta: float = 0.0) -> Array:
     """Set `c` to `alpha * (a @ b) + beta * c`, and return it.
 
-    If `beta` is 0, `c` is not read, so its old NaNs vanish. Otherwise 0 times NaN is NaN.
+    The product must be a real float. If `beta` is 0, `c` is not read, so its old NaNs vanish.
+    Otherwise 0 times NaN is NaN.
     """
     a, b = as_array(a, "a"), as_array(b, "b")
-    _result_dtype("gemm", a.dtype, b.dtype)
     target = check_out(c, None, name="c")
     z = stand_in(target)
     library.call("exec_gemm", *operand(a), *operand(b), *operand(z), ctypes.c_double(alpha), ctypes.c_double(beta))
@@ -84,6 +74,6 @@ def gemm(a: Any, b: Any, c: Array, alpha: float = 1.0, beta: float = 0.0) -> Arr
 def gram(x: Any, out: Array | None = None) -> Any:
     """Return `x.T @ x`, exactly symmetric, in about half the time of a general product.
 
-    Dimensions before the last two are a batch.
+    `x` is real. Dimensions before the last two are a batch.
     """
     return _gram(view(x, "x"), out)

@@ -15,13 +15,36 @@ if TYPE_CHECKING:
 __all__ = ["count_unequal", "distance"]
 
 METRICS = tuple(name for name, op in OPS.items() if op.family == "reduce3" and name != "count_unequal")
+CDIST_ONLY = "correlation", "minkowski"
+
+_SCIPY_SPELLINGS = {
+    "chebyshev": "chebychev cheby cheb ch",
+    "correlation": "co",
+    "cosine": "cos",
+    "euclidean": "euclid eu e",
+    "hamming": "matching hamm ha h",
+    "jaccard": "jacc ja j",
+    "manhattan": "cityblock cblock cb c",
+    "minkowski": "pnorm mi m",
+    "sqeuclidean": "sqeuclid sqe",
+}
+_NAMES = {spelling: name for name, spellings in _SCIPY_SPELLINGS.items() for spelling in spellings.split()}
+
+
+def metric_name(metric: str) -> str:
+    """Our name for a metric that may have one of SciPy's, in any letter case."""
+    name = str(metric).strip().lower()
+    return _NAMES.get(name, name)
 
 
 def metric_number(metric: str) -> int:
-    """The op number of a metric, in any letter case."""
-    name = str(metric).strip().lower()
+    """The op number of a metric."""
+    name = metric_name(metric)
+    if name in CDIST_ONLY:
+        raise ValueError(f"only cdist takes the metric {name}, and here it must be one of {', '.join(METRICS)}")
     if name not in METRICS:
-        raise ValueError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}")
+        others = " and ".join(CDIST_ONLY)
+        raise ValueError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}; cdist also takes {others}")
     return OPS[name].number
 
 
@@ -31,7 +54,7 @@ def distance(
     """A metric between x and y along `axis`, after they have been broadcast together.
 
     The metrics are "dot", "manhattan", "euclidean", "sqeuclidean", "chebyshev", "cosine_similarity",
-    "cosine", "jaccard" and "hamming".
+    "cosine", "jaccard" and "hamming". SciPy's names for them, such as "cityblock", serve too.
     """
     return reduce(metric_number(metric), b"", axis, None, keepdims, x, y, out)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from typing import Any, cast
 
@@ -12,9 +13,12 @@ from .._operands import Array
 from .._operands.arrays import as_array
 from .._operands.foreign import view
 from .._operands.numbers import promote
-from .metrics import metric_number
+from . import composed_metrics
+from .metrics import CDIST_ONLY, metric_name, metric_number
 
 __all__ = ["cdist", "nearest", "top_k"]
+
+_MINKOWSKI = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}
 
 
 def _distance_dtype(a: Array, b: Array) -> type[np.floating[Any]]:
@@ -37,14 +41,38 @@ def _check_points(a: Array, a_name: str, b: Array, b_name: str) -> None:
         raise ValueError(f"{a_name} has {a.shape[1]} columns, but {b_name} has {b.shape[1]}")
 
 
-def cdist(a: Any, b: Any, metric: str = "euclidean") -> Array:
+def cdist(a: Any, b: Any, metric: str = "euclidean", *, p: float | None = None) -> Array:
     """Return the matrix of distances between each row of `a` and each row of `b`.
 
-    The metrics are those of `distance`. They are computed in float64, and differences are taken before
-    they are squared, so points that lie close together far from the origin come out right.
+    The metrics are those of `distance`, and SciPy's "correlation" and "minkowski", whose order `p` defaults to 2.
+    They are computed in float64, and differences are taken before they are squared, so points that lie close
+    together far from the origin come out right.
     The result is float32 if the operands promote to a float of at most that width, and otherwise float64.
     """
+    name = metric_name(metric)
+    if name == "minkowski":
+        p = 2.0 if p is None else float(p)
+        if not p > 0:
+            raise ValueError(f"p must be above 0, not {p}")
+        metric = name = _MINKOWSKI.get(p, name)
+    elif p is not None:
+        raise TypeError(f"p is the order of the metric minkowski, and means nothing to {metric!r}")
+    if name in CDIST_ONLY:
+        return _composed(as_array(a, "a"), as_array(b, "b"), p)
     return cast("Array", _cdist(metric, view(a, "a"), view(b, "b"), None))
+
+
+def _composed(a: Array, b: Array, p: float | None) -> Array:
+    """Minkowski distances of order p or, without one, correlation distances."""
+    _check_points(a, "a", b, "b")
+    if not (a.size and b.size) or "c" in (a.dtype.kind, b.dtype.kind):  # the library answers or refuses these
+        return cast("Array", _cdist("cosine" if p is None else "manhattan", a, b, None))
+    z = np.empty((len(a), len(b)), _distance_dtype(a, b))
+    if p is None:
+        composed_metrics.correlation(a, b, z)
+    else:
+        composed_metrics.minkowski(a, b, z, p)
+    return z
 
 
 @planned(settings=1)

@@ -28,8 +28,10 @@ __all__ = [
     "lognormal",
     "merge",
     "normal",
+    "permutation",
     "poisson",
     "random",
+    "shuffle",
     "standard_normal",
     "truncated_normal",
     "uniform",
@@ -62,8 +64,10 @@ integers = default_generator.integers
 lognormal = default_generator.lognormal
 merge = default_generator.merge
 normal = default_generator.normal
+permutation = default_generator.permutation
 poisson = default_generator.poisson
 random = default_generator.random
+shuffle = default_generator.shuffle
 standard_normal = default_generator.standard_normal
 truncated_normal = default_generator.truncated_normal
 uniform = default_generator.uniform

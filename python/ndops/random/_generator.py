@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import math
 import operator
+from collections.abc import MutableSequence
 from typing import Any
 
 import numpy as np
 
 from .._operands import Array
-from .._operands.arrays import as_array
-from .._operands.dtypes import flags
-from .._operands.foreign import view
+from .._operands.arrays import as_array, check_out
+from .._operands.dtypes import flags, same_kind
+from .._operands.foreign import is_a, view
 from .._operands.numbers import number
+from .._ops.assign import astype, copyto
+from . import _orders
 from ._stream import POSITIONS, Stream, as_shape
 
 # NDOPS_RANDOM_*
@@ -80,6 +84,13 @@ def _is_supported(array: Array) -> bool:
         return bool(flags(array.dtype))
     except TypeError:
         return False
+
+
+def _weights(p: Any, count: int) -> Array:
+    weights = as_array(p, "p")
+    if weights.shape != (count,):
+        raise ValueError(f"choice: there are {count} values, but p has shape {weights.shape}")
+    return weights
 
 
 class Generator(Stream):
@@ -184,31 +195,86 @@ class Generator(Stream):
     def choice(
         self, a: Any, size: Any = None, replace: bool = True, p: Any = None, axis: int = 0, *, out: Any = None
     ) -> Any:
-        """Elements of `a` along `axis`, or of `range(a)`, with replacement. The weights `p` need not sum to 1."""
-        if not replace:
-            raise ValueError("replace=False is not supported: its draws would depend on each other")
+        """Elements of `a` along `axis`, or of `range(a)`. The weights `p` need not sum to 1.
+
+        Without `replace`, no element is taken twice, and they come in the order of their drawing.
+        """
+        index = self._index if replace else self._distinct
         values = view(a, "a")
         if _is_supported(values):
             values = as_array(values, "a")
         if values.ndim == 0:
-            return self._index(operator.index(values.item()), size, p, out)
+            return index(operator.index(values.item()), size, p, out)
         axis = np.lib.array_utils.normalize_axis_index(axis, values.ndim)
-        if values.ndim == 1 and _is_supported(values):
+        if values.ndim == 1 and _is_supported(values) and not replace and out is not None:
+            z = check_out(out, None if size is None else as_shape(size))
+            if not same_kind(z.dtype, values.dtype):
+                raise TypeError(f"choice: a is {values.dtype}, which an output of {z.dtype} cannot hold")
+            copyto(z, values.take(index(len(values), z.shape, p, None)))
+            return out
+        if values.ndim == 1 and _is_supported(values) and replace:
             op, tables = (_CHOICE, (values,)) if p is None else (_WEIGHTED_CHOICE, (values, as_array(p, "p")))
             return self._pick(op, tables, size, out, values.dtype)
         if out is not None:
             raise TypeError("out needs a to be an integer, or a vector of numbers")
-        return values.take(self._index(values.shape[axis], size, p, None), axis)
+        return values.take(index(values.shape[axis], size, p, None), axis)
+
+    def permutation(self, x: Any, axis: int = 0) -> Any:
+        """A copy of `x` in a random order along `axis`; or for an integer, `range(x)` in a random order."""
+        values = x if is_a(x, "numpy.ma", "MaskedArray") else view(x, "x")
+        if values.ndim == 0:
+            count = max(operator.index(values.item()), 0)
+            return self._distinct(count, count, None, None)
+        axis = np.lib.array_utils.normalize_axis_index(axis, values.ndim)
+        if values.ndim == 1 and type(values) is np.ndarray and _is_supported(values):
+            return _orders.shuffle(0, self._whole_stream(), astype(values, values.dtype.newbyteorder("=")))
+        return values.take(self.permutation(values.shape[axis]), axis)
+
+    def shuffle(self, x: Any, axis: int = 0) -> None:
+        """Put an array's slices along `axis`, or a list's items, in the order of `permutation`, in place."""
+        if isinstance(x, MutableSequence):
+            if axis != 0:
+                raise ValueError(f"axis is {axis}, but a {type(x).__name__} can be shuffled only along axis 0")
+            items = list(x)
+            for place, source in enumerate(self.permutation(len(items)).tolist()):
+                x[place] = items[source]
+            return
+        if not isinstance(x, np.ndarray):
+            raise TypeError(f"x must be a NumPy array or a list, not {type(x).__name__}: use permutation for a copy")
+        if not x.flags.writeable:
+            raise ValueError("x is read-only: use permutation for a copy")
+        if not x.ndim:
+            raise TypeError("x has no dimensions, so there is nothing to shuffle")
+        axis = np.lib.array_utils.normalize_axis_index(axis, x.ndim)
+        if _is_supported(x) and not is_a(x, "numpy.ma", "MaskedArray"):
+            _orders.shuffle(axis, self._whole_stream(), x)
+        else:
+            x[...] = self.permutation(x, axis)
+
+    def _whole_stream(self) -> Array:
+        if self._box is not None:
+            raise ValueError("a chunk cannot draw an order, since each draw depends on those before it")
+        return self._words
+
+    def _distinct(self, count: int, size: Any, p: Any, out: Any) -> Any:
+        """`_index` without replacement."""
+        shape = None if size is None else as_shape(size)
+        if count >= 2**63:
+            raise ValueError(f"choice: {count} values are too many for int64")
+        if shape is not None and math.prod(shape) > max(count, 0):
+            raise ValueError(f"choice: cannot take {math.prod(shape)} of {count} values without replacement")
+        if shape == () and out is None:
+            out = np.empty((), np.int64)  # size=() gives an array, and not a scalar
+        if p is None:
+            return _orders.sample(max(count, 0), shape, self._whole_stream(), out)
+        return _orders.weighted_sample(shape, self._whole_stream(), _weights(p, count), out)
 
     def _index(self, count: int, size: Any, p: Any, out: Any) -> Any:
         if p is None:
             if count < 1 and (size is None or 0 not in as_shape(size)):
                 raise ValueError("choice: there are no values to choose from")
             return self.integers(max(count, 1), size=size, out=out)
-        weights = as_array(p, "p")
-        if weights.shape != (count,):
-            raise ValueError(f"choice: there are {count} values, but p has shape {weights.shape}")
-        return self._pick(_CATEGORICAL, (weights,), size, out, np.int64)
+        return self._pick(_CATEGORICAL, (_weights(p, count),), size, out, np.int64)
 
     def _pick(self, op: int, tables: tuple[Array, ...], size: Any, out: Any, dtype: Any) -> Any:
         """`_sample` for arguments that do not broadcast."""

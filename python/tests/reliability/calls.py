@@ -120,6 +120,17 @@ def generator():
     return nd.random.Generator(5)
 
 
+def shuffle(x, z):
+    nd.copyto(z, x)
+    generator().shuffle(z)
+
+
+def sample(x, z):
+    """The call has no input, so a sum reads the one that the tests expect to be read."""
+    nd.sum(x)
+    generator().choice(len(x), replace=False, out=z)
+
+
 def one(n, d):
     return [(n, d)]
 
@@ -218,6 +229,13 @@ CALLS = {
         one,
         lambda x, z: generator().dropout(x, 0.5, out=z),
         lambda x: 2 * x * (generator().dropout(np.ones_like(x), 0.5) != 0),
+    ),
+    "shuffle": Call(one, shuffle, lambda x: x[generator().permutation(len(x))]),
+    "sample": Call(lambda n, d: [(n * d,)], sample, lambda x: generator().permutation(len(x))),
+    "weighted_sample": Call(
+        lambda n, d: [(n * d,)],
+        lambda p, z: generator().choice(len(p), replace=False, p=p, out=z),
+        lambda p: generator().choice(len(p), len(p), False, p),
     ),
     "linspace": Call(
         lambda n, d: [(n,), (n,)],

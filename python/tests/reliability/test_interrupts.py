@@ -50,6 +50,8 @@ ENDLESS = {
     "matmul by a vector": lambda: nd.matmul(sliding(64 * K, G), sliding(G)),
     "matmul of a vector": lambda: nd.matmul(sliding(G), sliding(G, 64 * K)),
     "matmul of a stack": lambda: nd.matmul(sliding(M, 2, M), sliding(M, M, 2)),
+    "matmul of integers": lambda: nd.matmul(sliding(K, G, dtype=np.int8), sliding(G, K, dtype=np.int8)),
+    "matmul of complex numbers": lambda: nd.matmul(sliding(K, M, dtype=np.complex64), sliding(M, K)),
     "gram": lambda: nd.gram(same(T, 8)),
     "conv": lambda: nd.conv2d(sliding(1, M, 64, 64), sliding(64, M, 9, 9)),
     "conv by a huge kernel": lambda: nd.conv2d(sliding(1, 1, 2 * K, 2 * K), sliding(1, 1, K, K)),
@@ -92,6 +94,8 @@ LONG = {
         same(1, 0, 2**15, 2**15), same(1, 0, 1, 1), out=z.view(np.float32).reshape(1, 1, 2**15, -1)
     ),
     "random": lambda z: generator().binomial(100, 0.5, out=z),
+    "shuffle": lambda z: generator().shuffle(z),
+    "sample": lambda z: generator().choice(z.size // 8, replace=False, out=z.view(np.int64)),
     "elementwise": lambda z: nd.floor_divide(same(*z.shape, dtype=np.int64), np.int64(1), out=z),
     "cumsum": lambda z: nd.cumsum(same(*z.shape, dtype=np.int8), dtype=np.int8, out=z),
     "linspace": lambda z: through_c("exec_linspace", np.array(1.0), np.array(9.0), 1, z),
