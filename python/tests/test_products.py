@@ -115,7 +115,13 @@ def test_dot_of_any_ranks(dtype):
 @pytest.mark.parametrize("dtype", ["?", "u1", "f8", "c8"])
 def test_vecdot_along_each_operands_own_axis(dtype):
     rng = np.random.default_rng(7)
-    shapes = [((4,), (4,), -1), ((2, 1, 4), (3, 4), -1), ((4, 2, 3), (4, 3), 0), ((5, 4, 3), (4, 1), -2), ((2, 0), (0,), -1)]
+    shapes = [
+        ((4,), (4,), -1),
+        ((2, 1, 4), (3, 4), -1),
+        ((4, 2, 3), (4, 3), 0),
+        ((5, 4, 3), (4, 1), -2),
+        ((2, 0), (0,), -1),
+    ]
     for (first, second, axis), keepdims in itertools.product(shapes, (False, True)):
         a, b = exact(rng, first, dtype, 4), exact(rng, second, dtype, 4)
         expected = np.vecdot(a, b, axis=axis, keepdims=keepdims)
@@ -126,7 +132,12 @@ def test_vecdot_along_each_operands_own_axis(dtype):
 
 def test_products_of_vectors_are_summed_in_float64():
     x = np.float32([2**24, *[1] * 1000, -(2**24)])
-    assert nd.dot(x, np.ones_like(x)) == nd.vecdot(x, np.ones_like(x)) == nd.dot(x, np.ones_like(x), np.empty((), "f4")) == 1000
+    assert (
+        nd.dot(x, np.ones_like(x))
+        == nd.vecdot(x, np.ones_like(x))
+        == nd.dot(x, np.ones_like(x), np.empty((), "f4"))
+        == 1000
+    )
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,9 @@ def test_the_forms_of_choice(p):
         assert choice(a, out=out) is out and out.ravel().tolist() == picks.tolist()
 
 
-@pytest.mark.parametrize("weights", [None, [1, 2, 0, 3, 6], np.array([1, 2, 0, 3, 6]) * 2.0**-1074, [1e308, 5e307, 1e308]])
+@pytest.mark.parametrize(
+    "weights", [None, [1, 2, 0, 3, 6], np.array([1, 2, 0, 3, 6]) * 2.0**-1074, [1e308, 5e307, 1e308]]
+)
 def test_each_order_has_its_probability(weights):
     shares = np.ones(4) if weights is None else np.divide(weights, max(weights))
     chances = {

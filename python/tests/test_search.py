@@ -337,7 +337,7 @@ def test_bad_input():
         with pytest.raises(ValueError, match="must have 2 dimensions"):
             call(x, x[0])
         with pytest.raises(ValueError, match="metric"):
-            call(x, x, metric="minkowski")
+            call(x, x, metric="canberra")
         with pytest.raises(TypeError, match="complex128, and must be real"):
             call(x, x * 1j)
     with pytest.raises(TypeError):

@@ -70,3 +70,22 @@ def gram(rows: int, cols: int) -> Contest:
     contest.flops //= 2
     contest.nbytes -= x.nbytes
     return contest
+
+
+@case("products", "{shape} {dtype}", shape=["384x384x384", "2000x1000x1"], dtype=["int8", "int32", "int64", "bool"])
+@case("products", "{shape} {dtype}", shape=["768x768x768", "2000x1000x1"], dtype=["complex64", "complex128"])
+def other_dtypes(shape: str, dtype: str) -> Contest:
+    a, b = operands(shape, dtype=np.float64)
+    if dtype == "bool":  # about half of the result is true
+        a, b = a > 1.8, b > 1.8
+    elif dtype.startswith("int"):
+        a, b = ((x * 1000).astype(np.int64).astype(dtype) for x in (a, b))
+    else:
+        a, b = ((x + 1j * x[::-1]).astype(dtype) for x in (a, b))
+    peers = {"numpy": lambda: a @ b}
+    if dtype != "bool":
+        peers |= with_torch(lambda torch, x, y: torch.matmul(x, y), a, b)
+    expected = a @ b
+    tolerance = 8 * a.shape[-1] * float(np.finfo(dtype).eps) if a.dtype.kind == "c" else 0
+    check = close_to(expected, rtol=0, atol=tolerance)
+    return Contest(lambda: nd.matmul(a, b), peers, check, nbytes=a.nbytes + b.nbytes + expected.nbytes)

@@ -41,6 +41,44 @@ def standard_normal(dtype: Any) -> Contest:
     return Contest(lambda: ours.standard_normal(out=out), peers, moments(0, 1), nbytes=out.nbytes)
 
 
+def distinct(count: int, below: int) -> Check:
+    def check(result: Any) -> None:
+        assert np.unique(result).size == count and 0 <= result.min() and result.max() < below
+        assert abs(np.corrcoef(result, np.arange(count))[0, 1]) < 6 / count**0.5
+
+    return check
+
+
+@case("orders", "permutation of {n}", n=[100_000, COUNT])
+def permutation(n: int) -> Contest:
+    ours, theirs = nd.random.Generator(0), numpy_generator()
+    peers = {"numpy": lambda: theirs.permutation(n), **with_torch(lambda torch: torch.randperm(n))}
+    return Contest(lambda: ours.permutation(n), peers, distinct(n, n), nbytes=8 * n)
+
+
+@case("orders", "shuffle {rows} rows of {width}", rows=[200_000], width=[3, 128])
+def shuffle(rows: int, width: int) -> Contest:
+    x = np.arange(rows, dtype=np.float32).repeat(width).reshape(rows, width)
+    check = distinct(rows, rows)
+
+    def by(generator: Any) -> Any:
+        return lambda: generator.shuffle(x) or x
+
+    peers = {"numpy": by(numpy_generator())}
+    return Contest(by(nd.random.Generator(0)), peers, lambda result: check(result[:, -1]), nbytes=2 * x.nbytes)
+
+
+@case("orders", "100000 of {n}", n=[400_000, 10**9], weighted=[False])
+@case("orders", "100000 of {n}, weighted", n=[1_000_000], weighted=[True])
+def sample(n: int, weighted: bool) -> Contest:
+    ours, theirs, k = nd.random.Generator(0), numpy_generator(), 100_000
+    weights = theirs.dirichlet(np.ones(n)) if weighted else None
+    peers = {"numpy": lambda: theirs.choice(n, k, False, weights)}
+    if weighted:
+        peers |= with_torch(lambda torch, w: torch.multinomial(w, k), weights)
+    return Contest(lambda: ours.choice(n, k, False, weights), peers, distinct(k, n), nbytes=8 * k)
+
+
 @case("random", "dropout 4M")
 def dropout() -> Contest:
     """PyTorch's dropout has no `out`, so here everyone allocates."""

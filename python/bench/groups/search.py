@@ -90,3 +90,19 @@ def top_k(k: int, axis: int) -> Contest:
     peers = {"numpy": with_numpy, **with_torch(lambda torch, t: t.topk(k, axis), x)}
     check = close_to((np.take_along_axis(x, order, axis), order), rtol=0)
     return Contest(lambda: nd.top_k(x, k, axis), peers, check, nbytes=x.nbytes)
+
+
+@case("scipy-metrics", "{metric} 300x1000x{width}", metric=["correlation", "minkowski"], width=[3, 128])
+def scipy_metric(metric: str, width: int) -> Contest:
+    a, b = normal(300, width, dtype=np.float64), normal(1000, width, dtype=np.float64, seed=1)
+    peers: dict[str, Call] = {}
+    order: dict[str, Any] = {"p": 3.5} if metric == "minkowski" else {}
+    if order:
+        expected = np.linalg.norm(a[:20, None] - b, 3.5, axis=2)
+        peers |= with_torch(lambda torch, s, t: torch.cdist(s, t, 3.5), a, b)
+    else:
+        expected = 1 - np.corrcoef(a[:20], b)[:20, 20:]
+    if spatial := peer("scipy.spatial.distance"):
+        peers["scipy"] = lambda: spatial.cdist(a, b, metric, **order)
+    check = close_to(expected, atol=1e-12)
+    return Contest(lambda: nd.cdist(a, b, metric, **order), peers, lambda result: check(result[:20]))

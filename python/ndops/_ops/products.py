@@ -36,7 +36,7 @@ def dot(a: Any, b: Any, out: Array | None = None) -> Any:
         cause = f"{a.shape[-1]} columns meet {b.shape[-2:][0]} rows"
         raise ValueError(f"dot: cannot multiply shapes {a.shape} and {b.shape}: {cause}")
     if a.ndim == b.ndim == 1:
-        return reduce(_DOT, b"", None, _result_dtype("dot", a, b, out), False, a, b, out)
+        return _sum_of_products(a, b, _result_dtype("dot", a, b, out), out)
     if a.ndim == 1 or b.ndim <= 2:
         return matmul(a, b, out)
     shape = a.shape[:-1] + b.shape[:-2] + b.shape[-1:]
@@ -57,7 +57,7 @@ def vecdot(x1: Any, x2: Any, /, out: Array | None = None, *, axis: int = -1, kee
         raise ValueError(f"vecdot: x1 has {x.shape[-1]} elements along axis {axis}, but x2 has {y.shape[-1]}")
     dtype = _result_dtype("vecdot", x, y, out)
     if x.dtype.kind != "c" and not keepdims:
-        return reduce(_DOT, b"", -1, dtype, False, x, y, out)
+        return _sum_of_products(x, y, dtype, out)
     z = np.asarray(_conjugate_dot(x, y, dtype) if x.dtype.kind == "c" else vecdot(x, y))
     if keepdims:
         z = np.expand_dims(z, axis)
@@ -73,6 +73,13 @@ def _result_dtype(name: str, x: Array, y: Array, out: Array | None) -> DType:
     return dtype
 
 
+def _sum_of_products(x: Array, y: Array, dtype: DType, out: Array | None = None) -> Any:
+    if dtype.kind == "b":
+        counts = reduce(_DOT, b"", -1, None, False, x, y, None)
+        return ops.not_equal(counts, 0, out=None if out is None else check_out(out, np.shape(counts)))
+    return reduce(_DOT, b"", -1, dtype, False, x, y, out)
+
+
 def _along_last(x: Array, axis: int, name: str) -> Array:
     if not x.ndim:
         raise ValueError(f"vecdot: {name} is a scalar, and needs at least one dimension: use multiply")
@@ -83,7 +90,7 @@ def _conjugate_dot(x: Array, y: Array, dtype: DType) -> Array:
     """The parts are summed apart, which spares a conjugated copy of x."""
 
     def total(a: Array, b: Array) -> Any:
-        return reduce(_DOT, b"", -1, np.float64, False, a, b, None)
+        return _sum_of_products(a, b, np.dtype(np.float64))
 
     real, imag = total(x.real, y.real), ops.negative(total(x.imag, y.real))
     if y.dtype.kind == "c":

@@ -94,7 +94,7 @@ LONG = {
         same(1, 0, 2**15, 2**15), same(1, 0, 1, 1), out=z.view(np.float32).reshape(1, 1, 2**15, -1)
     ),
     "random": lambda z: generator().binomial(100, 0.5, out=z),
-    "shuffle": lambda z: generator().shuffle(z),
+    "shuffle": lambda z: generator().shuffle(z[: 128 * M]),
     "sample": lambda z: generator().choice(z.size // 8, replace=False, out=z.view(np.int64)),
     "elementwise": lambda z: nd.floor_divide(same(*z.shape, dtype=np.int64), np.int64(1), out=z),
     "cumsum": lambda z: nd.cumsum(same(*z.shape, dtype=np.int8), dtype=np.int8, out=z),
