@@ -56,7 +56,8 @@ enum {
     NDOPS_SETTING_MAX_PRIMARY_MEMORY = 11,   /* a limit on host memory */
     NDOPS_SETTING_MAX_SPECIAL_MEMORY = 12,   /* a limit on accelerator memory, of which ndops uses none */
     NDOPS_SETTING_MAX_DEVICE_MEMORY = 13,    /* a limit on each device, the CPU included */
-    NDOPS_SETTING_FLUSH_SUBNORMALS = 17      /* 0 or 1: arithmetic takes subnormal floats for zero */
+    NDOPS_SETTING_FLUSH_SUBNORMALS = 17,     /* 0 or 1: arithmetic takes subnormal floats for zero */
+    NDOPS_SETTING_COMPILE = 18               /* 0 or 1: write machine code at run time, so that several steps become one loop */
 };
 
 enum { NDOPS_ISA_PORTABLE = 0, NDOPS_ISA_AVX2 = 1, NDOPS_ISA_AVX512 = 2 };

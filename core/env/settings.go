@@ -44,6 +44,8 @@ const (
 	HelpersAllowed = Toggle(env.HelpersAllowed)
 	// FlushSubnormals makes arithmetic take subnormal floats for zero, which spares it their cost.
 	FlushSubnormals = Toggle(env.FlushSubnormals)
+	// Compile lets ndops write machine code at run time, so that several steps become one loop.
+	Compile = Toggle(env.Compile)
 
 	// ISA is the kernel table: "portable", "avx2" or "avx512".
 	ISA = Choice(env.ISA)

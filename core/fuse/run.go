@@ -40,6 +40,7 @@ func (r *runner) runPass(call *pool.Call, index int, forReal bool) error {
 	if !forReal {
 		p.Rehearse()
 	}
+	p.Compile()
 	r.builds++
 	pass := r.passes[index]
 	v := &r.values[pass.value]

@@ -30,6 +30,7 @@ func Load(getenv func(string) string) {
 		ElementwiseThreshold: defaultElementwiseThreshold,
 		TADThreshold:         defaultTADThreshold,
 		HelpersAllowed:       1,
+		Compile:              1,
 		ISA:                  int64(isa.Best()),
 	}
 	for s := range SettingCount {

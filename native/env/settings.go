@@ -36,6 +36,7 @@ const (
 	DeviceGroupLimit
 	CPUDeviceLimit
 	FlushSubnormals
+	Compile
 	SettingCount
 )
 
@@ -77,6 +78,7 @@ var definitions = [SettingCount]definition{
 	DeviceGroupLimit:     {name: "device_group_limit", kind: byteLimit},
 	CPUDeviceLimit:       {name: "cpu_device_limit", kind: byteLimit},
 	FlushSubnormals:      {name: "flush_subnormals", kind: toggle},
+	Compile:              {name: "compile", kind: toggle},
 }
 
 // Values is plain memory, so that a forked child can read it without this copy of the runtime.

@@ -24,6 +24,14 @@ func (c *Call) releaseThread(mode host.FloatMode) {
 	runtime.UnlockOSThread()
 }
 
+// InDefaultMode runs work whose arithmetic must not flush, whatever the call's own does.
+func (c *Call) InDefaultMode(work func()) {
+	if c.flushing {
+		defer host.SwapFloatMode(host.SwapFloatMode(host.DefaultFloats))
+	}
+	work()
+}
+
 // askHost calls the poll function, which is the caller's code and so runs in the caller's mode.
 func (c *Call) askHost() (cancel bool) {
 	if c.flushing {

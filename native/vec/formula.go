@@ -153,6 +153,7 @@ func (g *Graph) Inline(f *Formula, instances ...Instance) [][]Value {
 	for i := range copies {
 		copies[i] = make(map[*ir.Node]*ir.Node, len(f.nodes))
 	}
+	shortened := map[*ir.Node]bool{} // the steps that have found a mask behind a port
 	copyOf := func(i int, n *ir.Node) Value {
 		if n.Op == ir.Const {
 			return g.Bits(n.Type, n.Number)
@@ -175,6 +176,12 @@ func (g *Graph) Inline(f *Formula, instances ...Instance) [][]Value {
 				g.Rarely(args[0].Any(), instance.GiveUp, nil)
 				copies[i][n] = args[1].node
 				continue
+			}
+			if first := n.Args[0]; first.Op == ir.Port || shortened[first] {
+				if shorter, found := overMasks(&step, args); found {
+					copies[i][n], shortened[n] = shorter.node, true
+					continue
+				}
 			}
 			step.Args = nil
 			copies[i][n] = g.vector(step, args...).node

@@ -145,12 +145,16 @@ func (p *Program) place(rowDim, colDim int, layout rowLayout, roots []Value, bud
 	b := &p.blocks
 	b.dims, b.layout, b.buffers = [2]int{rowDim, colDim}, layout, 0
 	widest := p.widest()
+	p.compile(roots)
 	p.markUses(roots)
 
 	var space [64]int16
 	free, full := space[:0], 0
 	for i := range p.nodes {
 		n := &p.nodes[i]
+		if n.inRegisters() || n.steady {
+			continue
+		}
 		fills := n.kind != constantNode && n.target == 0
 		n.inArray = n.target != 0
 		if n.kind == loadNode && !n.overwritten {
@@ -173,7 +177,7 @@ func (p *Program) place(rowDim, colDim int, layout rowLayout, roots []Value, bud
 			}
 		}
 		for _, arg := range n.args[:n.arity] {
-			if a := &p.nodes[arg]; a.lastUse == Value(i) && !a.kept && a.kind != constantNode && len(free) < cap(free) {
+			if a := &p.nodes[arg]; a.lastUse == Value(i) && !a.kept && a.kind != constantNode && len(p.chains) == 0 && len(free) < cap(free) {
 				free, a.lastUse = append(free, a.buffer), 0
 			}
 		}
@@ -231,5 +235,5 @@ func (p *Program) size(rows, cols int) int {
 	}
 	// The extra lines keep buffers from sharing the low bits of their addresses, which stalls loads.
 	b.bufferBytes = memory.Align(rows*rowBytes) + 5*kernel.VectorBytes
-	return memory.Align(int(unsafe.Sizeof(kernel.Args{}))) + memory.Align(len(p.nodes)*int(unsafe.Sizeof(view{}))) + b.buffers*b.bufferBytes
+	return memory.Align(int(unsafe.Sizeof(kernel.Args{}))) + memory.Align(len(p.nodes)*int(unsafe.Sizeof(view{}))) + p.chainBytes() + b.buffers*b.bufferBytes
 }

@@ -37,6 +37,7 @@ type evaluator struct {
 	buffers uintptr
 	spare   []byte // the driver's part of the scratch space
 	ticks   int
+	chainer
 }
 
 func (e *evaluator) start(p *Program, w *pool.Worker) {
@@ -45,6 +46,7 @@ func (e *evaluator) start(p *Program, w *pool.Worker) {
 	e.args = &args[0]
 	e.args.Left, e.args.Ahead = 0, [kernel.MaxData]int{}
 	e.views, rest = memory.Slice[view](rest, len(p.nodes))
+	rest = e.carve(p, rest)
 	e.buffers = uintptr(unsafe.Pointer(unsafe.SliceData(rest)))
 	e.spare = rest[p.blocks.buffers*p.blocks.bufferBytes:]
 	clear(e.views)
@@ -91,11 +93,16 @@ func (e *evaluator) evaluate(first, end int) {
 		case constantNode:
 			v.Block = move.Block{Address: uintptr(unsafe.Pointer(&e.constants[i]))}
 		case kernelNode, castNode:
-			e.compute(n, v)
+			if n.chain == 0 {
+				e.compute(n, v)
+			}
 		case positionNode:
 			e.count(n, v)
 		case bufferNode:
 			v.Block = e.buffer(n)
+		}
+		if n.closes != 0 {
+			e.runChain(n.closes)
 		}
 	}
 }
@@ -148,7 +155,7 @@ func (e *evaluator) load(n *node, v *view) {
 	case n.target != 0:
 		move.Copy(e.isa, size, e.memory(int(n.target)-1), from, rows, cols)
 		return
-	case e.inPlace(int(n.operand)) && !n.overwritten:
+	case n.steady || e.inPlace(int(n.operand)) && !n.overwritten:
 		v.Block = from
 		return
 	case n.kept && v.source == int(from.Address) && v.extents == e.extents:

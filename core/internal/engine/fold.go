@@ -142,6 +142,7 @@ func (p *Program) startFold(o *Op, inputs []Value, axes tad.Axes, out op.DType) 
 		}
 	}
 	f.op, f.signature, f.reducer, f.sources = o.Info, s, o.Reducers[s.Compute], len(p.nodes)
+	f.sinks = append(f.sinks[:0], sink{o.Info, s.Compute, 0, f.roots})
 	f.sawNone.Store(false)
 	for i, param := range o.params[:len(o.Params)] {
 		f.scalars[i] = math.Float64bits(param.Float())

@@ -41,6 +41,9 @@ func (f *folder) Do(w *pool.Worker, task int) {
 	g.e.start(f.Program, w)
 	g.states = uintptr(unsafe.Pointer(unsafe.SliceData(g.e.spare)))
 	copy(g.e.args.Scalars[:], f.scalars[:])
+	if f.chainFolds() && f.strategy == cropRows {
+		g.e.chainArgs.LaneStep = 0
+	}
 	tile, first := task/f.parts, task%f.parts*f.span
 	end := min(f.leaves.Tiles, first+f.span)
 	switch f.phase {
@@ -161,8 +164,9 @@ func (g *folding) foldRows(state kernel.State, first, end, group int) {
 	}
 	g.runPasses(g.e.args, state, lanes, min(count, g.tadLength), func(pass *op.Pass, index int) {
 		for row := first; row < end && g.tadLength > 0; row += g.blocks.rows {
-			g.load(row, end)
-			g.foldBlock(pass, index, (row-first)/group, group)
+			if g.load(row, end); !g.chainFolds() {
+				g.foldBlock(pass, index, (row-first)/group, group)
+			}
 		}
 	})
 	if g.reducer.Indexed {

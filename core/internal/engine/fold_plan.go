@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"ndops/core/internal/ints"
@@ -19,9 +20,10 @@ type folder struct {
 	signature   Signature
 	roots       []Value // what the reducer reads
 	rootSpace   [kernel.MaxData]Value
-	sources     int   // the nodes that lead to the roots; the others use the results
-	applied     Value // the outcome of the reducer's Apply
-	firstResult int   // the operand of the first result. Positions follow the last.
+	sinks       []sink // the reducer, as the end of a chain
+	sources     int    // the nodes that lead to the roots; the others use the results
+	applied     Value  // the outcome of the reducer's Apply
+	firstResult int    // the operand of the first result. Positions follow the last.
 	scalars     [MaxParams]uint64
 	tadLength   int
 	sawNone     atomic.Bool
@@ -50,6 +52,7 @@ func (f *folder) plan(axes tad.Axes) error {
 	}
 	if f.op.Is(op.Componentwise) && f.splitComplex() {
 		f.reducer = f.op.Reducers[op.Real(f.signature.Compute)]
+		f.sinks[0].compute = op.Real(f.signature.Compute)
 	}
 	f.planLoop(f.reducer.Indexed, input)
 	f.choose()
@@ -67,6 +70,7 @@ func (f *folder) elements() int {
 
 // run carries out the plan.
 func (f *folder) run() error {
+	f.requestChains()
 	p, elements, all := f.Program, f.placeBlocks(), f.elements()
 	workers := p.call.Workers(p.work(all), 0)
 	if f.tadLength <= elements {
@@ -96,6 +100,20 @@ func (f *folder) run() error {
 	}
 	return f.runPhase(applyParts, tasks, workers)
 }
+
+// requestChains asks for the sources to be compiled. If the reducer reads runs, and only once, their chain ends in it.
+func (f *folder) requestChains() {
+	if !f.eager {
+		return
+	}
+	f.request = request{end: int(slices.Max(f.roots)) + 1, keepRows: f.strategy != alongRuns && f.strategy != cropRows}
+	if r := f.reducer; !f.request.keepRows && len(r.Passes) == 1 && r.Retry == nil && r.Apply == nil && !r.Indexed {
+		f.request.sinks = f.sinks
+	}
+}
+
+// chainFolds reports whether evaluating the sources also folds them.
+func (f *folder) chainFolds() bool { return len(f.chains) > 0 && f.chains[len(f.chains)-1].folds }
 
 // share divides the work into tasks: runs of tiles if there are enough, or else parts of one.
 func (f *folder) share(elements, workers int) {

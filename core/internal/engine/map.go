@@ -88,6 +88,7 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 		p.loop.Pad(false)
 	}
 	rowDim, colDim, crossing := m.chooseDims()
+	p.request.end = len(p.nodes)
 	size := p.place(rowDim, colDim, p.packing(rowDim, colDim, roots), roots, mapBudget)
 	workers = p.workers(p.work(elements), p.mappedTADs)
 	// Bookkeeping takes a sixth of a short task of additions, so cheap jobs have longer ones.

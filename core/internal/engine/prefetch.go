@@ -38,6 +38,14 @@ func (e *evaluator) aheadOfResult(n *node, v *view, rows, cols int) int {
 	return 0
 }
 
+// aheadOfChain is the distance for a chain that reads or writes a value.
+func (e *evaluator) aheadOfChain(v Value, rows, cols int) int {
+	if n := &e.nodes[v]; n.kind != loadNode {
+		return e.aheadOfResult(n, &e.views[v], rows, cols)
+	}
+	return e.ahead(&e.nodes[v], &e.views[v], rows, cols)
+}
+
 // aheadOfPass is the distance for the fold whose arguments are set. The first pass prefetches what it is
 // about to read. Later ones find the leaf in cache, and fetch the next: the one beside it, or else the one
 // so many rows down.

@@ -16,6 +16,7 @@ import (
 	"unsafe"
 
 	"ndops/core/internal/walk"
+	"ndops/native/jit"
 	"ndops/native/kernel"
 	"ndops/native/kernel/generated/array"
 	"ndops/native/op"
@@ -50,7 +51,11 @@ type node struct {
 	args    [kernel.MaxData - 1]Value
 	kernel  *kernel.Kernel
 	ofParts *kernel.Kernel // does to each part of a complex number what kernel does to the whole, or is nil
+	// op and formula name the kernel's formula in the catalogue. A cast has no op.
+	op      *op.Info
+	formula jit.Kind
 	placement
+	membership
 }
 
 // computes reports whether the node is the result of a map kernel.
@@ -96,6 +101,7 @@ type Program struct {
 	folder  folder
 	scanner scanner
 	lines   Lines
+	compiler
 
 	nodeSpace    [maxNodes]node
 	operandSpace [walk.MaxOperands]operand
@@ -119,6 +125,8 @@ func New(call *pool.Call) *Program {
 // Release returns the program to the pool.
 func (p *Program) Release() {
 	clear(p.operands)
+	p.releaseChains()
+	p.eager, p.request = false, request{}
 	p.call, p.mapper.visitor, p.lines.job = nil, nil, nil
 	programs.Put(p)
 }

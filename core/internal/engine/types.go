@@ -4,6 +4,7 @@ import (
 	"math"
 	"unsafe"
 
+	"ndops/native/jit"
 	"ndops/native/kernel"
 	"ndops/native/kernel/generated/array"
 	"ndops/native/op"
@@ -176,8 +177,10 @@ func (p *Program) Apply(o *Op, inputs ...Value) Value {
 	}
 	p.cost += o.Cost
 	result := p.add(kernelNode, o.Types.Outcome.Of(s.Compute), o.Kernels[s.Compute], args...)
-	if o.Is(op.Componentwise) && p.err == nil {
-		p.nodes[result].ofParts = o.Kernels[op.Real(s.Compute)]
+	if n := &p.nodes[:maxNodes][result]; p.err == nil {
+		if n.op, n.formula = o.Info, jit.Map; o.Is(op.Componentwise) {
+			n.ofParts = o.Kernels[op.Real(s.Compute)]
+		}
 	}
 	return p.Cast(result, s.Result)
 }

@@ -70,46 +70,14 @@ func cost(primitives int) int { return 1 + primitives/8 }
 const shortFormula = 3
 
 func writeMaps(p *emit.Package, o catalogue.Op) {
-	inputs := o.Family.Inputs() + len(o.Params)
-	if o.Traits&(op.TestsFirst|op.TestsLast) != 0 {
-		inputs = o.Family.Inputs() + 1
-	}
-	formula := func(t op.DType) func(*vec.Graph) {
-		compute, _ := o.Types.Resolve(t)
-		if t != compute && o.OfHalfBits != nil {
-			return func(g *vec.Graph) { g.Output(1, o.OfHalfBits(g.Input(0, vec.U16))) }
-		}
-		return func(g *vec.Graph) {
-			x := make([]vec.Value, inputs)
-			for i := range x {
-				if i == 0 && o.Traits&op.Selects != 0 {
-					x[i] = g.Input(i, vec.U8)
-				} else {
-					x[i] = catalogue.Load(g, i, t)
-				}
-				if t != compute {
-					x[i] = catalogue.Cast(x[i], t, compute)
-				}
-			}
-			z := o.Formula(x...)
-			if z.IsMask() {
-				z = z.Indicator(vec.U8)
-			} else if t == op.Bool {
-				z = z.Min(1)
-			} else if t != compute {
-				z = catalogue.Cast(z, compute, t)
-			}
-			g.Output(inputs, g.Const(catalogue.Lane(o.Types.Outcome.Of(t)), z))
-		}
-	}
 	types := computeTypes(o)
-	length := lengthOf(formula(typical(types)))
-	if length <= shortFormula && slices.Contains(types, op.Float32) && inputs == o.Family.Inputs() && o.Traits&op.Selects == 0 {
+	length := lengthOf(o.Map(typical(types)))
+	if length <= shortFormula && slices.Contains(types, op.Float32) && o.Operands() == o.Family.Inputs() && o.Traits&op.Selects == 0 {
 		types = append(types, op.Float16, op.BFloat16)
 	}
 	p.Printf("table", "\nCost: %d, Kernels: [op.DTypeCount]*kernel.Kernel{\n", cost(length))
 	for _, t := range types {
-		p.Printf("table", "op.%s: %s,\n", goName(t), p.Entries(o.Group, lowerCamel(o.Name)+goName(t), loop.Map(formula(t))))
+		p.Printf("table", "op.%s: %s,\n", goName(t), p.Entries(o.Group, lowerCamel(o.Name)+goName(t), loop.Map(o.Map(t))))
 	}
 	p.Printf("table", "},")
 }
@@ -131,9 +99,7 @@ func writeCasts(p *emit.Package) {
 		p.Printf("table", "op.%s: {\n", goName(from))
 		for _, to := range op.ByWidth {
 			if to != from {
-				p.Printf("table", "op.%s: %s,\n", goName(to), p.Entries("cast", "cast"+goName(from)+"To"+goName(to), loop.Map(func(g *vec.Graph) {
-					g.Output(1, catalogue.Cast(catalogue.Load(g, 0, from), from, to))
-				})))
+				p.Printf("table", "op.%s: %s,\n", goName(to), p.Entries("cast", "cast"+goName(from)+"To"+goName(to), loop.Map(catalogue.CastMap(from, to))))
 			}
 		}
 		p.Printf("table", "},\n")

@@ -90,16 +90,7 @@ func (w *reducerWriter) write(t op.DType) string {
 		}
 	}))
 	if w.Apply != nil {
-		w.printf("Apply: &%s,\n", w.kernel("Apply", func(g *vec.Graph) {
-			var values []vec.Value
-			for i, lane := range results {
-				values = append(values, g.Input(1+i, lane))
-			}
-			if w.Indexed {
-				values = append(values, g.Input(1+len(values), vec.I64))
-			}
-			g.Output(1+len(values), w.Apply(catalogue.Load(g, 0, t), values))
-		}))
+		w.printf("Apply: &%s,\n", w.kernel("Apply", w.ApplyMap(t, results)))
 	}
 	if w.Short != nil {
 		short := reducerWriter{p: w.p, file: w.file, name: w.name + "Short", Reduction: *w.Short}

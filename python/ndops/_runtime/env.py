@@ -154,6 +154,7 @@ class Env:
     max_special_memory = _Setting[int](12, "The most bytes in use in accelerator memory, of which ndops uses none.")
     max_device_memory = _Setting[int](13, "The most bytes in use on each device, the CPU included.")
     flush_subnormals = _Toggle(17, "Let arithmetic take subnormal floats for zero, which spares it their cost.")
+    compile = _Toggle(18, "Let ndops write machine code at run time, so that several steps become one loop.")
 
     @property
     def debug_and_verbose(self) -> bool:

@@ -1,0 +1,302 @@
+package engine
+
+import (
+	"slices"
+	"unsafe"
+
+	"ndops/native/jit"
+	"ndops/native/kernel"
+	"ndops/native/memory"
+	"ndops/native/op"
+	"ndops/native/vec/loop"
+	"ndops/tad"
+)
+
+// This file hands a program's nodes to the run-time compiler, and chain_run.go runs what comes back.
+// docs/compiler.md has the whole picture.
+
+// A chain is one compiled loop that stands in for the kernels of several nodes.
+type chain struct {
+	loop       *jit.Loop
+	first, end int // its nodes lie between these
+	streams    []stream
+	folds      bool // it ends in sinks, and so needs a state
+}
+
+// A stream is a value that a chain reads from memory, writes there or prefetches.
+type stream struct {
+	value Value
+	kind  jit.Kind
+}
+
+// A sink is a reduction whose first pass a chain may take over. Its state starts at a slot of the driver's.
+type sink struct {
+	op      *op.Info
+	compute op.DType
+	slot    int
+	roots   []Value
+}
+
+// A membership says what a node has to do with chains, which count from 1.
+type membership struct {
+	chain   int16     // that computes it, or 0
+	closes  int16     // the chain that can run once this node has its view, or 0
+	escapes bool      // it is needed outside its chain, and so has a place in memory
+	pace    loop.Pace // of its view
+	steady  bool      // it is a load that is read where it lies, though it repeats along each row
+	// link is its number among the values of the chain that is being described, if linked is that chain.
+	link, linked int16
+}
+
+// inRegisters reports whether the node's value never reaches memory.
+func (n *node) inRegisters() bool { return n.chain != 0 && !n.escapes }
+
+// A compiler holds a program's chains. Its slices keep their room from call to call.
+type compiler struct {
+	eager   bool // see Program.Compile
+	request request
+	chains  []chain
+	steps   []jit.Step
+	streams []stream
+	links   int16
+	// spillBytes is the most that a chain needs, and longest the most nodes that one spans.
+	spillBytes, longest int
+}
+
+// A request is a driver's wish to have the nodes below end compiled when they are placed.
+type request struct {
+	end      int
+	sinks    []sink
+	keepRows bool // the driver relies on the row layout that it has chosen
+}
+
+// Compile says that the program will come again, so that it is worth compiling at once. Without it, only maps are
+// compiled, whose bits cannot change, and only after they have done enough work.
+func (p *Program) Compile() { p.eager = true }
+
+const (
+	// A chain ends after so many nodes or so much cost, since compiling takes more than linear time.
+	chainNodes, chainCost = 96, 160
+	// shortChainRowBytes is shortRowBytes for a chain, which walks rows by itself.
+	shortChainRowBytes = 64
+	// Arrays of over farBytes are prefetched, up to maxHints of them.
+	farBytes, maxHints = 1 << 20, 4
+)
+
+// compile turns the nodes that the driver has asked for into chains, if it can and if that pays.
+// The block's dimensions and layout are set.
+func (p *Program) compile(roots []Value) {
+	r, b := p.request, &p.blocks
+	if p.request = (request{}); r.end == 0 || !jit.Available(p.call.ISA) {
+		return
+	}
+	layout, computed := b.layout, 0
+	if b.packed() && !r.keepRows && p.loop.Seam.Dim < 0 && p.length(1)*p.widest() >= shortChainRowBytes {
+		b.layout = separateRows
+	}
+	for i := range p.nodes[:r.end] {
+		if p.nodes[i].computes() {
+			computed++
+		}
+	}
+	// A lone kernel loses nothing, unless it has to be called for each of many short rows.
+	manyRows := b.layout == separateRows && p.length(0) > 1 && p.length(1)*p.widest() < longRun
+	if computed > 1 || computed == 1 && (manyRows || r.sinks != nil) {
+		if p.chainUp(r.end, roots, r.sinks) || r.sinks != nil && p.chainUp(r.end, roots, nil) {
+			return
+		}
+	}
+	b.layout = layout
+}
+
+// chainUp divides the nodes below end among chains, and compiles them. The last one ends in the sinks.
+// If it reports false, it has left the nodes as they were.
+func (p *Program) chainUp(end int, roots []Value, sinks []sink) bool {
+	last, members, cost := int16(1), 0, 0
+	for i := range p.nodes[:end] {
+		switch n := &p.nodes[i]; {
+		case n.computes():
+			if members == chainNodes || cost > chainCost {
+				p.nodes[i-1].closes = last
+				last, members, cost = last+1, 0, 0
+			}
+			n.chain, members, cost = last, members+1, cost+n.cost()
+		case n.kind == loadNode && (sinks != nil || !slices.Contains(roots, Value(i))):
+			n.pace = p.paceOf(n)
+			n.steady = n.pace != loop.PerElement
+			continue
+		case n.kind == constantNode:
+			n.pace = loop.PerBlock
+			continue
+		}
+		p.nodes[i].pace = loop.PerElement
+	}
+	p.nodes[end-1].closes = last
+	p.markEscapes()
+	for _, root := range roots {
+		p.nodes[root].escapes = p.nodes[root].escapes || sinks == nil
+	}
+	for number := int16(1); number <= last; number++ {
+		if !p.addChain(either(number == last, sinks, nil), p.bytes() > farBytes) {
+			p.dropChains()
+			return false
+		}
+	}
+	for i := range p.nodes[:end] {
+		p.nodes[i].dense = p.nodes[i].pace == loop.PerElement // no chain reads a splat
+	}
+	return true
+}
+
+func either[T any](first bool, a, b T) T {
+	if first {
+		return a
+	}
+	return b
+}
+
+// cost is the work of a node that computes, in additions.
+func (n *node) cost() int {
+	if n.op == nil {
+		return 1
+	}
+	return n.op.Cost
+}
+
+// paceOf says how a chain sees a load. One that is slower than the elements is read where it lies.
+func (p *Program) paceOf(n *node) loop.Pace {
+	switch operand := int(n.operand); {
+	case p.stride(1, operand) != 0 || p.loop.Seam.Breaks(operand) || n.overwritten:
+	case p.stride(0, operand) == 0:
+		return loop.PerBlock
+	case !p.blocks.packed():
+		return loop.PerRow
+	}
+	return loop.PerElement
+}
+
+// markEscapes notes the values that an output or a node of another chain needs.
+func (p *Program) markEscapes() {
+	for i := range p.nodes {
+		n := &p.nodes[i]
+		for _, arg := range n.args[:n.arity] {
+			p.nodes[arg].escapes = p.nodes[arg].escapes || p.nodes[arg].chain != n.chain
+		}
+	}
+	for i := range p.operands {
+		if o := &p.operands[i]; o.role == output {
+			p.nodes[o.value].escapes = true
+		}
+	}
+}
+
+// dropChains releases the chains, and leaves their nodes to the kernels.
+func (p *Program) dropChains() {
+	for i := range p.nodes {
+		p.nodes[i].membership = membership{}
+	}
+	p.releaseChains()
+}
+
+func (c *compiler) releaseChains() {
+	for i := range c.chains {
+		if l := c.chains[i].loop; l != nil {
+			l.Release()
+		}
+	}
+	c.chains, c.streams, c.spillBytes, c.longest = c.chains[:0], c.streams[:0], 0, 0
+}
+
+// addChain describes the next chain to the compiler, and reports whether it has a loop for it.
+// With hints, the loop prefetches some of its streams.
+func (p *Program) addChain(sinks []sink, hints bool) bool {
+	number, firstStream := int16(len(p.chains)+1), len(p.streams)
+	c := chain{first: len(p.nodes), folds: sinks != nil}
+	p.steps, p.links = p.steps[:0], 0
+	for i := range p.nodes {
+		n := &p.nodes[i]
+		if n.chain != number {
+			continue
+		}
+		if n.op == nil && n.kind != castNode {
+			return false // its kernel is no op's
+		}
+		c.first, c.end = min(c.first, i), i+1
+		s := jit.Step{Kind: jit.Cast, DType: n.dtype, Result: n.dtype}
+		if n.kind != castNode {
+			s.Kind, s.Op, s.DType = n.formula, int16(n.op.Number), p.nodes[n.args[either(n.formula == jit.Map, n.arity-1, 0)]].dtype
+		}
+		p.addStep(s, number, n.args[:n.arity]...)
+		n.link, n.linked, p.links = p.links, number, p.links+1
+	}
+	for i := c.first; i < c.end; i++ {
+		if n := &p.nodes[i]; n.chain == number && n.escapes {
+			p.addStep(jit.Step{Kind: jit.Write}, number, Value(i))
+			p.streams = append(p.streams, stream{Value(i), jit.Write})
+		}
+	}
+	for _, s := range sinks {
+		p.addStep(jit.Step{Kind: jit.Fold, Op: int16(s.op.Number), DType: s.compute, Slot: int16(s.slot)}, number, s.roots...)
+	}
+	if hints {
+		p.addHints(firstStream)
+	}
+	if c.streams = p.streams[firstStream:]; len(c.streams) > loop.MaxStreams {
+		return false
+	}
+	if len(p.steps) > 0 {
+		if c.loop = jit.Find(p.call, p.steps, either(p.eager, jit.Worthwhile, p.work(p.elementsAlong(^tad.Axes(0))))); c.loop == nil {
+			return false
+		}
+		p.spillBytes, p.longest = max(p.spillBytes, memory.Align(c.loop.ScratchBytes())), max(p.longest, c.end-c.first)
+	}
+	p.chains = append(p.chains, c)
+	return true
+}
+
+// addStep appends a step to the description of a chain, after one that reads each argument that is new to it.
+func (p *Program) addStep(s jit.Step, chain int16, args ...Value) {
+	for i, arg := range args {
+		n := &p.nodes[arg]
+		if n.linked != chain {
+			p.steps, p.streams = append(p.steps, jit.Step{Kind: jit.Read, DType: n.dtype, Result: n.dtype, Pace: n.pace}), append(p.streams, stream{arg, jit.Read})
+			n.link, n.linked, p.links = p.links, chain, p.links+1
+		}
+		s.Args[i] = n.link
+	}
+	s.Arity = uint8(len(args))
+	p.steps = append(p.steps, s)
+}
+
+// addHints prefetches the first few of a chain's streams that go through large arrays.
+func (p *Program) addHints(firstStream int) {
+	hints := 0
+	for _, s := range p.streams[firstStream:] {
+		n := &p.nodes[s.value]
+		if hints < maxHints && (s.kind == jit.Write || n.kind == loadNode && n.pace == loop.PerElement && p.isFar(int(n.operand))) {
+			p.steps, p.streams = append(p.steps, jit.Step{Kind: jit.Prefetch, DType: n.dtype}), append(p.streams, stream{s.value, jit.Prefetch})
+			hints++
+		}
+	}
+}
+
+// isFar reports whether an operand is large, and is not just behind another that will have fetched its elements.
+func (p *Program) isFar(operand int) bool {
+	o := &p.operands[operand]
+	bytes := o.Len() * o.DType.Size()
+	for i := range p.operands {
+		other := &p.operands[i]
+		if lead := int(uintptr(other.Data)) - int(uintptr(o.Data)); other.role == input && lead > 0 && lead < bytes/2 {
+			return false
+		}
+	}
+	return bytes > farBytes/maxHints
+}
+
+// chainBytes is the scratch space that a worker needs for the chains.
+func (p *Program) chainBytes() int {
+	if len(p.chains) == 0 {
+		return 0
+	}
+	return memory.Align(int(unsafe.Sizeof(loop.ChainArgs{}))) + p.spillBytes + (p.longest+kernel.MaxData)*pieceBytes
+}

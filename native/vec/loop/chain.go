@@ -1,0 +1,294 @@
+package loop
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"ndops/native/kernel"
+	"ndops/native/vec"
+)
+
+// MaxStreams bounds the arrays, numbers and hints of a Chain.
+const MaxStreams = 256
+
+// ChainArgs are the arguments of a Chain's kernel, which goes through a block of Rows rows of N elements.
+// It returns 0 when it is done, and 1 if it has stopped before a hard argument.
+type ChainArgs struct {
+	N, Rows int
+	// State is where the folds merge their first row. Each later row is LaneStep lanes on.
+	State    kernel.State
+	LaneStep int
+	// Row and Column tell where the kernel has stopped. It has written all that comes before, and nothing else.
+	Row, Column int
+	// Data is where each stream starts, and Step the bytes between its rows.
+	Data, Step [MaxStreams]uintptr
+}
+
+// A Pace says how often a value changes.
+type Pace uint8
+
+// The paces. A value is computed no more often than it changes.
+const (
+	PerBlock Pace = iota
+	PerRow
+	PerElement
+)
+
+// A Link is one value of a Chain: what a formula makes of earlier links or, without a formula, a stream's elements.
+type Link struct {
+	Formula *vec.Formula
+	// Args are the links at the formula's Data ports.
+	Args []int
+	// Stream, Type and Pace describe a link that has no formula. A stream that moves along a row is contiguous.
+	Stream int
+	Type   vec.Type
+	Pace   Pace
+}
+
+// An Outlet writes a link to a contiguous stream.
+type Outlet struct{ Link, Stream int }
+
+// A Hint is a stream of elements of some size that is only prefetched.
+type Hint struct{ Stream, Size int }
+
+// A Sink is a fold that takes in links. Its step reads nothing else, and it keeps nothing.
+type Sink struct {
+	Fold
+	Args []int
+}
+
+// A Chain is formulas that feed each other, and the stores and folds in which they end. Its values stay in registers.
+// A turn reads all its elements before it writes any, so an outlet may be exactly a stream that is read.
+type Chain struct {
+	Links   []Link
+	Outlets []Outlet
+	Sinks   []Sink
+	Hints   []Hint
+}
+
+// A chaining is a Chain while its kernel is recorded.
+type chaining struct {
+	*vec.Graph
+	args    vec.Arguments
+	links   []link
+	outlets []Outlet
+	sinks   []*sink
+	hints   []Hint
+	vectors int // in a whole turn
+
+	pointers    map[int]vec.WordVar // to the row of each stream that moves
+	moving      []int               // those streams
+	row, column vec.WordVar
+}
+
+type link struct {
+	Link
+	lanes  int   // in which its formula works
+	takers []int // the lanes of the formulas and outlets that take it
+	// steady has, for each of those, the value of a link that does not change along a row.
+	steady map[int]vec.Value
+}
+
+// Kernel records the chain's loop.
+func (chain *Chain) Kernel(g *vec.Graph) {
+	c := &chaining{outlets: chain.Outlets, hints: chain.Hints, pointers: map[int]vec.WordVar{}}
+	if !c.prepare(g, chain) {
+		return
+	}
+	c.args, c.row, c.column = vec.ArgumentsOf[ChainArgs](g), g.Word(0).Var(), g.Word(0).Var()
+	for _, l := range c.links {
+		if l.Formula == nil && l.Pace != PerBlock {
+			c.follow(l.Stream)
+		}
+	}
+	for _, o := range c.outlets {
+		c.follow(o.Stream)
+	}
+	for _, h := range c.hints {
+		c.follow(h.Stream)
+	}
+	c.computeSteady(PerBlock)
+	c.DoWhile(func() vec.Condition {
+		c.computeSteady(PerRow)
+		c.alongRow()
+		for _, stream := range c.moving {
+			c.pointers[stream].Advance(c.args.Word("Step", stream))
+		}
+		c.column.Set(0)
+		c.row.Advance(1)
+		return c.row.Less(c.args.Word("Rows"))
+	})
+	c.Return(0)
+}
+
+func (c *chaining) follow(stream int) {
+	c.pointers[stream], c.moving = c.args.Word("Data", stream).Var(), append(c.moving, stream)
+}
+
+// prepare works out paces and lanes, and reports whether the target can compute the chain.
+// The widest value that changes along a row decides the lanes. A formula that is wider inside takes them in pieces.
+func (c *chaining) prepare(g *vec.Graph, chain *Chain) bool {
+	widest, length := vec.U8, 0
+	widen := func(t vec.Type) {
+		if t.Bits > widest.Bits {
+			widest = t
+		}
+	}
+	for _, given := range chain.Links {
+		l := link{Link: given, steady: map[int]vec.Value{}}
+		if l.Formula != nil {
+			fit := g.Fit(l.Formula)
+			if fit == nil {
+				return false
+			}
+			l.Type, l.lanes = l.Formula.Results[0].Type, fit.Lanes
+			for _, arg := range l.Args {
+				l.Pace = max(l.Pace, c.links[arg].Pace)
+			}
+		}
+		if l.Pace == PerElement {
+			if widen(l.Type); l.Formula != nil {
+				length += l.Formula.Length()
+			}
+		}
+		c.links = append(c.links, l)
+	}
+	for _, o := range c.outlets {
+		widen(c.links[o.Link].Type)
+	}
+	c.Graph = g.Full(widest)
+	for i := range c.links {
+		l := &c.links[i]
+		l.lanes = min(l.lanes, c.Lanes)
+		c.take(l.lanes, l.Args...)
+	}
+	for _, o := range c.outlets {
+		c.take(c.Lanes, o.Link)
+	}
+	c.vectors = chainVectors(g.Target, length, len(chain.Sinks))
+	for _, given := range chain.Sinks {
+		s := c.newSink(given, len(chain.Sinks))
+		if s == nil {
+			return false
+		}
+		c.sinks = append(c.sinks, s)
+		c.take(s.Lanes, s.Args...)
+	}
+	return true
+}
+
+func (c *chaining) take(lanes int, links ...int) {
+	for _, i := range links {
+		if l := &c.links[i]; !slices.Contains(l.takers, lanes) {
+			l.takers = append(l.takers, lanes)
+		}
+	}
+}
+
+// chainVectors is how many vectors a turn takes, for a chain of so many primitives. Several hide each other's latency,
+// but cost registers, and time to compile.
+func chainVectors(target *vec.Target, length, sinks int) int {
+	switch {
+	case length*max(1, sinks) <= target.Registers:
+		return 4
+	case length <= 10*target.Registers:
+		return 2
+	}
+	return 1
+}
+
+// giveUp leaves before a hard argument. A fold cannot be left half done.
+func (c *chaining) giveUp() {
+	if len(c.sinks) > 0 {
+		c.Decline()
+	}
+	c.row.Store(vec.I64, c.args.At("Row"))
+	c.column.Store(vec.I64, c.args.At("Column"))
+	c.Return(1)
+}
+
+// computeSteady computes the links of a pace that is slower than the elements'. All their lanes are alike.
+func (c *chaining) computeSteady(pace Pace) {
+	for _, l := range c.links {
+		if l.Pace != pace {
+			continue
+		}
+		var value vec.Value
+		if l.Formula != nil {
+			value = c.WithLanes(l.lanes).Inline(l.Formula, vec.Instance{GiveUp: c.giveUp, Source: func(p vec.Port) vec.Value {
+				return c.links[l.Args[p.Index]].steady[l.lanes].As(p.Type)
+			}})[0][0]
+		}
+		for _, lanes := range l.takers {
+			switch {
+			case l.Formula == nil && pace == PerBlock:
+				l.steady[lanes] = c.WithLanes(lanes).Broadcast(l.Type, c.args.Word("Data", l.Stream).At(0))
+			case l.Formula == nil:
+				l.steady[lanes] = c.WithLanes(lanes).Broadcast(l.Type, c.pointers[l.Stream].At(0))
+			case lanes == l.lanes:
+				l.steady[lanes] = value
+			default:
+				l.steady[lanes] = value.Spread(0, lanes)
+			}
+		}
+	}
+}
+
+// alongRow takes single, partial vectors up to a stop, then whole turns, and then single vectors again to the end.
+func (c *chaining) alongRow() {
+	n, width := c.args.Word("N"), c.vectors*c.Lanes
+	stop, lastTurn := c.head().Var(), n.Sub(width)
+	for _, s := range c.sinks {
+		s.total = s.fresh()
+	}
+	c.Loop(func(exit vec.Exit) {
+		c.While(c.column.Less(stop), func() {
+			count := stop.Sub(c.column).Min(c.Lanes)
+			c.newTurn(c.First(count), count, 1).run()
+			c.column.Advance(count)
+		})
+		exit.If(c.column.GreaterEqual(n))
+		c.While(c.column.LessEqual(lastTurn), func() { c.wholeTurns(lastTurn) })
+		stop.Set(n)
+	})
+	for _, s := range c.sinks {
+		s.deliver(c.args.Word("State"), c.row.Mul(c.args.Word("LaneStep")))
+	}
+}
+
+// head is how many elements come before the first whole turn. In a long row it aligns the stores, since vectors that
+// straddle two cache lines cost double. A fold has none, so that its bits do not depend on an address.
+func (c *chaining) head() vec.Word {
+	const longRow = 16 // vectors
+	if len(c.sinks) > 0 || len(c.outlets) == 0 {
+		return c.Word(0)
+	}
+	size := c.links[c.outlets[0].Link].Type.Size()
+	bytes := c.pointers[c.outlets[0].Stream].Neg().And(c.Lanes*size - 1)
+	return c.args.Word("N").Less(longRow*c.Lanes).Select(0, bytes.Shr(bits.TrailingZeros(uint(size))))
+}
+
+// wholeTurns goes on while the column is at most last, or until a sink's accumulators should start afresh.
+func (c *chaining) wholeTurns(last vec.Word) {
+	width, turns := c.vectors*c.Lanes, math.MaxInt
+	for _, s := range c.sinks {
+		turns = min(turns, s.begin(width))
+	}
+	if turns != math.MaxInt {
+		last = last.Min(c.column.Add((turns - 1) * width))
+	}
+	c.DoWhile(func() vec.Condition {
+		for _, h := range c.hints {
+			for offset := 0; offset < width*h.Size; offset += vec.CacheLine {
+				c.Prefetch(c.pointers[h.Stream].Index(c.column, h.Size).Offset(offset))
+			}
+		}
+		c.newTurn(c.Whole(), c.Word(c.Lanes), c.vectors).run()
+		c.column.Advance(width)
+		return c.column.LessEqual(last)
+	})
+	for _, s := range c.sinks {
+		s.end()
+	}
+}

@@ -1,0 +1,181 @@
+package loop
+
+import (
+	"math"
+
+	"ndops/native/kernel"
+	"ndops/native/vec"
+)
+
+// A turn takes some whole vectors, or a part of one, through a chain.
+type turn struct {
+	*chaining
+	part    vec.Part
+	count   vec.Word // of the part's lanes
+	vectors int
+	values  [][]vec.Value // the vectors of each link that has been reached
+}
+
+func (c *chaining) newTurn(part vec.Part, count vec.Word, vectors int) *turn {
+	return &turn{c, part, count, vectors, make([][]vec.Value, len(c.links))}
+}
+
+func (t *turn) address(stream int, lane vec.Type, vector int) vec.Address {
+	return t.pointers[stream].Index(t.column, lane.Size()).Offset(vector * t.Lanes * lane.Size())
+}
+
+// piece gives a link's elements as vectors of so many lanes, by number. It reads a stream when that is first needed.
+func (t *turn) piece(index, lanes, number int) vec.Value {
+	l := &t.links[index]
+	if l.Pace != PerElement {
+		return l.steady[lanes]
+	}
+	if t.values[index] == nil {
+		t.values[index] = make([]vec.Value, t.vectors)
+	}
+	vector, first := number*lanes/t.Lanes, number*lanes%t.Lanes
+	value := &t.values[index][vector]
+	if *value == (vec.Value{}) {
+		*value = t.part.Load(l.Type, t.address(l.Stream, l.Type, vector))
+	}
+	if lanes == t.Lanes {
+		return *value
+	}
+	return value.Slice(first, lanes)
+}
+
+func (t *turn) run() {
+	for i, l := range t.links {
+		if l.Pace == PerElement && l.Formula != nil {
+			t.values[i] = t.compute(l)
+		}
+	}
+	for _, s := range t.sinks {
+		t.fold(s)
+	}
+	var results []vec.Value
+	for _, o := range t.outlets {
+		for v := range t.vectors {
+			results = append(results, t.piece(o.Link, t.Lanes, v))
+		}
+	}
+	store := func(part vec.Part) {
+		for i, v := range results {
+			part.Store(v, t.address(t.outlets[i/t.vectors].Stream, v.Type, i%t.vectors))
+		}
+	}
+	if t.part.IsWhole() || t.Target.CheapParts {
+		store(t.part)
+	} else if results != nil {
+		t.Last(t.count, store)
+	}
+}
+
+func (t *turn) compute(l link) (values []vec.Value) {
+	instances := make([]vec.Instance, t.vectors*t.Lanes/l.lanes)
+	for i := range instances {
+		instances[i] = vec.Instance{GiveUp: t.giveUp, Source: func(p vec.Port) vec.Value { return t.piece(l.Args[p.Index], l.lanes, i).As(p.Type) }}
+	}
+	for _, results := range t.WithLanes(l.lanes).Inline(l.Formula, instances...) {
+		values = append(values, results[0])
+	}
+	for len(values) > t.vectors {
+		for i := range len(values) / 2 {
+			values[i] = values[2*i].Join(values[2*i+1])
+		}
+		values = values[:len(values)/2]
+	}
+	return values
+}
+
+// fold deals whole vectors to the sink's sets of accumulators in turn. A part goes straight to the row's total.
+func (t *turn) fold(s *sink) {
+	for i := range t.vectors * t.Lanes / s.Lanes {
+		acc := s.total
+		if t.part.IsWhole() {
+			acc = s.sets[i%len(s.sets)]
+		}
+		results := s.Inline(s.step, vec.Instance{Source: func(p vec.Port) vec.Value {
+			if p.Role == vec.Carried {
+				return acc[p.Index].Value
+			}
+			return t.piece(s.Args[p.Index], s.Lanes, i).As(p.Type)
+		}})[0]
+		if !t.part.IsWhole() {
+			inside := s.First(t.count.Sub(i * s.Lanes).Max(0).Min(s.Lanes))
+			for k := range results {
+				results[k] = inside.Select(results[k], acc[k])
+			}
+		}
+		acc.Set(results...)
+	}
+}
+
+// A sink is a Sink while its kernel is recorded.
+type sink struct {
+	Sink
+	*vec.Graph
+	start, step, merge *vec.Formula
+	total              vec.Vars   // of the row so far
+	sets               []vec.Vars // of the whole turns in progress
+}
+
+// newSink records the formulas of one of so many sinks. It returns nil if the target cannot compute them.
+func (c *chaining) newSink(given Sink, among int) *sink {
+	s := &sink{Sink: given, start: record(c.Target, given.Start)}
+	s.merge = recordMerge(c.Target, s.start, given.Merge)
+	s.step = record(c.Target, func(g *vec.Graph) []vec.Value { return given.Step(g, carried(g, vec.Carried, s.start.Results)) })
+	fit := c.Fit(s.step, s.merge)
+	if fit == nil {
+		return nil
+	}
+	if len(s.step.Ports(vec.Scalar, vec.State, vec.Position)) > 0 || given.Kept != nil {
+		c.Decline()
+		return nil
+	}
+	s.Graph = c.WithLanes(min(fit.Lanes, c.Lanes))
+	// Accumulators get a quarter of the registers.
+	sets := c.vectors * c.Lanes / s.Lanes
+	for sets > 1 && sets*len(s.start.Results)*among > c.Target.Registers/4 {
+		sets /= 2
+	}
+	s.sets = make([]vec.Vars, sets)
+	return s
+}
+
+func (s *sink) fresh() vec.Vars { return vec.NewVars(s.Inline(s.start, vec.Instance{})[0]...) }
+
+// begin starts the sets afresh, and returns how many turns of so many elements they may take.
+func (s *sink) begin(width int) (turns int) {
+	const additions = 16 // that an accumulator takes, if no wider type absorbs its rounding
+	for i := range s.sets {
+		s.sets[i] = s.fresh()
+	}
+	if !s.Rounds || s.step.Ports(vec.Data)[0].Type != vec.F64 {
+		return math.MaxInt
+	}
+	return max(1, additions*len(s.sets)*s.Lanes/width)
+}
+
+// end merges the sets in pairs, and then into the total.
+func (s *sink) end() {
+	for half := len(s.sets) / 2; half > 0; half /= 2 {
+		for k, set := range s.sets[:half] {
+			set.Set(merged(s.merge, set.Values(), s.sets[half+k].Values())...)
+		}
+	}
+	s.total.Set(merged(s.merge, s.total.Values(), s.sets[0].Values())...)
+}
+
+// deliver merges the row's total into a lane of a state.
+func (s *sink) deliver(state, lane vec.Word) {
+	total := vec.Across(s.total.Values(), func(lower, upper []vec.Value) []vec.Value { return merged(s.merge, lower, upper) })
+	places, earlier := make([]vec.Address, len(total)), make([]vec.Value, len(total))
+	for i, v := range total {
+		places[i] = state.Index(lane, v.Type.Size()).Offset((s.FirstSlot + i) * kernel.SlotBytes)
+		earlier[i] = s.WithLanes(1).Load(v.Type, places[i])
+	}
+	for i, v := range merged(s.merge, total, earlier) {
+		v.Store(places[i])
+	}
+}
