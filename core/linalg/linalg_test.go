@@ -104,12 +104,26 @@ func TestNoCallUsesTheGoHeap(t *testing.T) {
 	}
 }
 
+func TestIntegersWrapAndComplexNumbersMultiply(t *testing.T) {
+	bytes, sum := core.Vector([]int8{100, -7}), make([]int64, 1)
+	z, err := core.Shaped(sum)
+	require.NoError(t, err)
+	require.NoError(t, linalg.Gram(bytes, z, nil))
+	assert.Equal(t, int64(10049%256), sum[0])
+
+	product := make([]complex64, 1)
+	z, err = core.Shaped(product)
+	require.NoError(t, err)
+	require.NoError(t, linalg.Matmul(core.Vector([]complex64{1 + 2i, 3}), core.Vector([]complex64{3 - 1i, 2i}), z, nil))
+	assert.Equal(t, complex64(5+11i), product[0])
+}
+
 func TestRefusals(t *testing.T) {
 	x, whole := zeros(t, 2, 2), core.Vector([]int32{1, 2})
 	assert.ErrorIs(t, linalg.Matmul(core.Array{}, x, x, nil), core.ErrValue)
 	assert.ErrorIs(t, linalg.Matmul(x, x, core.Array{}, nil), core.ErrValue)
 	assert.ErrorIs(t, linalg.Gram(zeros(t, 2, 3), x, nil), core.ErrValue)
-	assert.ErrorIs(t, linalg.Matmul(whole, whole, zeros(t), nil), core.ErrType)
+	assert.ErrorIs(t, linalg.Gemm(whole, whole, zeros(t), 1, 0, nil), core.ErrType)
 	assert.ErrorIs(t, linalg.Matmul(x, core.Vector([]complex64{1, 2}), zeros(t, 2), nil), core.ErrType)
 	assert.ErrorContains(t, env.BLAS.Set(env.BLASOpenBLAS), "import ndops/core/linalg/helpers")
 }

@@ -32,7 +32,7 @@ def test_a_sample_is_the_start_of_the_documented_shuffle(isa, env, n):
         assert ours.state == theirs.state
 
 
-@pytest.mark.parametrize("k", [30_000, 300_000, 700_001])
+@pytest.mark.parametrize("k", [80_000, 300_000, 700_001])
 def test_the_thread_count_makes_no_difference(k):
     expected = Generator(3).permutation(700_001)
     assert np.array_equal(np.sort(expected), np.arange(700_001))
@@ -56,6 +56,14 @@ def test_shuffle_and_permutation_take_any_dtype_axis_and_layout():
         assert np.array_equal(x, expected) and g.state["position"] == shape[axis]
         x[...] = values
         assert np.array_equal(whole, before)
+
+
+@pytest.mark.parametrize("shape", [(140_001,), (50_003, 3), (701, 301)])
+def test_arrays_larger_than_the_cache(isa, shape):
+    x = np.arange(math.prod(shape), dtype=np.float32).reshape(shape)[::-1]
+    expected = x[first_of_order(Generator(6), len(x), len(x))]
+    Generator(6).shuffle(x)
+    assert np.array_equal(x, expected)
 
 
 def test_whatever_numpy_shuffles():

@@ -47,8 +47,10 @@ func (b *block) compute(x, y, z matrix.Matrix) {
 	}
 	p := gemm.Product{Alpha: b.alpha, Beta: b.beta, CRow: sums.Row}
 	unwatched := 0
-	for done := 0; done == 0 || done < b.k; done += b.kc {
-		p.K = min(b.kc, b.k-done)
+	for done := 0; done == 0 || done < b.k; done += max(p.K, 1) {
+		if p.K = min(b.kc, b.k-done); b.C.DType == op.Bool {
+			p.K = min(p.K, max(32, 3*done)) // short first steps let a block end soon after all of it is true
+		}
 		var columns move.Block
 		var panels gemm.Panels
 		switch {
@@ -84,7 +86,7 @@ func (b *block) compute(x, y, z matrix.Matrix) {
 				b.multiply(b.table, &p)
 			}
 		}
-		if p.Beta = 1; b.C.DType == op.Bool && b.stageC && allTrue(sums, b.m, b.n) {
+		if p.Beta = 1; b.C.DType == op.Bool && done+p.K < b.k && allTrue(sums, b.m, b.n) {
 			break
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"ndops/core/internal/ints"
 	"ndops/core/internal/matrix"
 	"ndops/native/kernel/gemm"
-	"ndops/native/op"
 )
 
 // A method is a way to compute a block of C.
@@ -30,7 +29,6 @@ const (
 	streamRows      = 3 * gemm.MR // the most rows of A for which B is not worth packing
 	streamDepth     = 32
 	streamBytes     = 32 << 10 // of a row of B in one task
-	boolDepth       = 64
 	dotColumns      = 16
 	dotDepth        = 4096
 	rowUnit         = 12       // a whole number of tiles and of dot blocks
@@ -111,9 +109,6 @@ func planTiles(p *Problem, t *gemm.Table) plan {
 	}
 	l.kc = evenly(max(p.K, 1), depth, 1)
 	l.nc = min(t.KC*t.NC/l.kc/t.NR*t.NR, 8*t.NC)
-	if p.C.DType == op.Bool { // short steps let a block end soon after all of it is true
-		l.kc = min(l.kc, boolDepth)
-	}
 	// Many rows of A repay a copy of B even for its alignment alone.
 	near := (p.M <= 16*gemm.MR || p.M*p.K <= 8<<10) && ints.Abs(p.B.Row) <= t.NR*t.Size || p.M <= 8*gemm.MR && l.kc*ints.Abs(p.B.Row) <= firstLevelBytes
 	switch {

@@ -4,6 +4,7 @@ import (
 	"ndops/native/kernel"
 	"ndops/native/kernel/philox"
 	"ndops/native/vec"
+	"ndops/native/vec/ir"
 )
 
 // Each of the cipher's four words sits in the low half of a 64-bit lane, where a product needs no rearranging.
@@ -18,6 +19,10 @@ func writeWords(w writer) {
 // so it can hide the cache misses of the kernel that follows.
 var Words = %s
 `, w.Kernel(w.file, "words", words))
+	w.Printf("table", `
+// PrefetchListed asks for Step[1] bytes at Data[1] + i·First, for each of the N int64s i at Data[0]. N is at least 1.
+var PrefetchListed = %s
+`, w.Kernel(w.file, "prefetchListed", prefetchListed))
 	w.one("WordsAt", "uint64 positions to their words, with the Scalars of Words", wordsAt)
 	w.one("Join", "two words to a uint64 pair", func(o *operands) { o.out(o.bits(vec.U64)) })
 }
@@ -83,6 +88,24 @@ func words(g *vec.Graph) {
 			x.store(at(0, i*blockBytes))
 		}
 		offset.Advance(len(blocks) * blockBytes)
+	})
+}
+
+func prefetchListed(g *vec.Graph) {
+	args := vec.ArgumentsOf[kernel.Args](g)
+	if !g.Target.Has(ir.Prefetch, vec.U8, vec.U8) {
+		return
+	}
+	list := args.Word("Data", 0).Var()
+	g.Times(args.Word("N"), func() {
+		start := g.LoadWord(vec.I64, list.At(0)).Mul(args.Word("First")).Add(args.Word("Data", 1))
+		end, place := start.Add(args.Word("Step", 1)), start.And(-vec.CacheLine).Var()
+		g.DoWhile(func() vec.Condition {
+			g.PrefetchFar(place.At(0))
+			place.Advance(vec.CacheLine)
+			return place.Less(end)
+		})
+		list.Advance(8)
 	})
 }
 

@@ -29,6 +29,17 @@ def test_operands_between_guard_pages():
 
 
 @isolated
+def test_integer_and_complex_products_between_guard_pages():
+    fences, rng = [Fence() for _ in range(3)], np.random.default_rng(0)
+    nd.env.debug = True
+    for dtype, m, k, n in itertools.product(["?", "i4", "i8", "c8", "c16"], (1, 7), (3, 37), (1, 3, 19, 67)):
+        a, b = (rng.integers(3, size=shape).astype(dtype) for shape in [(m, k), (k, n)])
+        for table, at_end, order in ((t, e, o) for t in tables() for e in (False, True) for o in "CF"):
+            placed = [f.place(x, at_end, order) for f, x in zip(fences, (a, b, np.zeros((m, n), dtype)), strict=True)]
+            assert np.array_equal(nd.matmul(*placed), a @ b), (dtype, m, k, n, table, at_end, order)
+
+
+@isolated
 def test_canaries_around_and_between_the_elements_of_outputs():
     for rows, width in sized([(9, 19)], [(2, 1), (9, 19), (33, 64), (500, 37)]):
         for name, case in cases(rows, width).items():

@@ -15,14 +15,15 @@ import (
 // A sample is the first steps of a shuffle of the numbers below n.
 type sample struct {
 	swaps
-	// head holds the first places, which become the result.
-	head []int
-	// The later places are all in tail or, if that would be larger, those that a swap has reached are in moved.
-	tail  []int
-	moved []movedNumber
+	result []int
+	// places holds the number at each place. If the sample is sparse it is the result alone, and
+	// those later places that a swap has reached are in moved.
+	places []int
+	moved  []movedNumber
+	slots  [batchSwaps]int
 }
 
-// A movedNumber is an entry of a hash table. A place of 0 marks a free one, since that place is in the head.
+// A movedNumber is an entry of a hash table. A place of 0 marks a free one, since that place is in the result.
 type movedNumber struct{ place, number int }
 
 var samples pool.Recycler[sample]
@@ -60,17 +61,18 @@ func Sample(s Stream, n int, z engine.Array, o *pool.Options) (err error) {
 	}
 	j := samples.Get()
 	defer j.release()
-	j.head = unsafe.Slice((*int)(numbers.Data), k)
-	if n-k <= 6*k {
-		j.tail, err = pool.Make[int](c, n-k)
-	} else {
+	j.result = unsafe.Slice((*int)(numbers.Data), k)
+	switch j.places = j.result; {
+	case n/8 > k:
 		j.moved, err = pool.Make[movedNumber](c, 3*k)
+	case n > k:
+		j.places, err = pool.Make[int](c, n)
 	}
 	if err != nil {
 		return err
 	}
 	j.isa, j.key, j.first, j.n = c.ISA, s.Key, s.take(uint64(k)), n
-	longest := max(k, len(j.tail), len(j.moved))
+	longest := max(len(j.places), len(j.moved))
 	if err := c.Run((*sampleStart)(j), ints.CeilDiv(longest, startedAtOnce), c.Workers(longest, 0)); err != nil {
 		return err
 	}
@@ -91,7 +93,7 @@ func isList(z *engine.Array) bool {
 }
 
 func (j *sample) release() {
-	j.head, j.tail, j.moved = nil, nil, nil
+	j.result, j.places, j.moved = nil, nil, nil
 	samples.Put(j)
 }
 
@@ -102,8 +104,10 @@ const startedAtOnce = 1 << 18
 
 func (j *sampleStart) Do(_ *pool.Worker, task int) {
 	from := task * startedAtOnce
-	countFrom(from, stretch(j.head, from))
-	countFrom(len(j.head)+from, stretch(j.tail, from))
+	places := stretch(j.places, from)
+	for i := range places {
+		places[i] = from + i
+	}
 	clear(stretch(j.moved, from))
 }
 
@@ -111,43 +115,41 @@ func stretch[T any](list []T, from int) []T {
 	return list[min(from, len(list)):min(from+startedAtOnce, len(list))]
 }
 
-func countFrom(first int, list []int) {
-	for i := range list {
-		list[i] = first + i
-	}
+func (j *sample) Do(w *pool.Worker, _ int) {
+	j.each(w, len(j.result), batchSwaps, func(from int, partners []int) {
+		if j.moved != nil {
+			j.swapSparse(from, partners)
+			return
+		}
+		j.exchange(matrix.Address(j.places), 8, 8, from, partners)
+		if len(j.result) < j.n {
+			copy(j.result[from:], j.places[from:][:len(partners)])
+		}
+	})
 }
 
-func (j *sample) Do(w *pool.Worker, _ int) { j.each(w, len(j.head), batchSwaps, j.swap) }
-
-func (j *sample) swap(from int, partners []int) {
-	head, own := j.head, j.head[from:][:len(partners)]
-	switch {
-	case len(head) == j.n:
-		swapElements[int](matrix.Address(head), 8, from, partners)
-	case j.moved == nil:
-		// A branch on the part would often be guessed wrong.
-		inHead, inTail := matrix.Address(head), matrix.Address(j.tail)-uintptr(8*len(head))
-		for k, partner := range partners {
-			base := inTail + (inHead-inTail)&uintptr((partner-len(head))>>63)
-			swap[int](inHead+uintptr(8*(from+k)), base+uintptr(8*partner))
-		}
-	default:
-		for k, partner := range partners {
-			other := j.find(partner)
+func (j *sample) swapSparse(from int, partners []int) {
+	const golden = 0x9e3779b97f4a7c15
+	slots, own := j.slots[:len(partners)], j.result[from:]
+	for k, partner := range partners {
+		slot, _ := bits.Mul64(uint64(partner)*golden, uint64(len(j.moved)))
+		slots[k] = int(slot)
+	}
+	j.ahead(slots, matrix.Address(j.moved), 16, 16, func(k, end int) {
+		for ; k < end; k++ {
+			other := j.find(partners[k], slots[k])
 			own[k], *other = *other, own[k]
 		}
-	}
+	})
 }
 
-// find is where a place's number is kept.
-func (j *sample) find(place int) *int {
-	if place < len(j.head) {
-		return &j.head[place]
+// find is where a place's number is kept. In the hash table it looks from a slot on.
+func (j *sample) find(place, slot int) *int {
+	if place < len(j.places) {
+		return &j.places[place]
 	}
-	const golden = 0x9e3779b97f4a7c15
-	slot, _ := bits.Mul64(uint64(place)*golden, uint64(len(j.moved)))
 	for ; ; slot++ {
-		if slot == uint64(len(j.moved)) {
+		if slot == len(j.moved) {
 			slot = 0
 		}
 		entry := &j.moved[slot]

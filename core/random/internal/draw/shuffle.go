@@ -89,17 +89,21 @@ func (j *shuffle) swapAll(base uintptr, outer []dimension, from int, partners []
 		}
 		return
 	}
-	switch j.piece {
+	j.exchange(base, j.stride, j.piece, from, partners)
+}
+
+func swapListed(base uintptr, stride, bytes, from int, partners []int) {
+	switch bytes {
 	case 1:
-		swapElements[uint8](base, j.stride, from, partners)
+		swapElements[uint8](base, stride, from, partners)
 	case 2:
-		swapElements[uint16](base, j.stride, from, partners)
+		swapElements[uint16](base, stride, from, partners)
 	case 4:
-		swapElements[uint32](base, j.stride, from, partners)
+		swapElements[uint32](base, stride, from, partners)
 	case 8:
-		swapElements[uint64](base, j.stride, from, partners)
+		swapElements[uint64](base, stride, from, partners)
 	default:
-		swapPieces(base, j.stride, j.piece, from, partners)
+		swapPieces(base, stride, bytes, from, partners)
 	}
 }
 

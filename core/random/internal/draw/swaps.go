@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"ndops/core/internal/ints"
 	"ndops/core/internal/matrix"
 	"ndops/native/kernel"
 	"ndops/native/kernel/generated/random"
@@ -11,7 +12,7 @@ import (
 	"ndops/native/pool"
 )
 
-// batchSwaps is the most swaps that are drawn before any is made. With their places known, many wait for memory at once.
+// batchSwaps is the most swaps that are drawn before any is made.
 const batchSwaps = 1024
 
 // swaps draws the steps of a Fisher–Yates shuffle of n items. Step i swaps item i with the one that
@@ -34,6 +35,35 @@ func (s *swaps) each(w *pool.Worker, steps, batch int, swap func(from int, partn
 		}
 		swap(from, s.draw(from, min(batch, steps-from)))
 	}
+}
+
+// nearBytes of items stay in cache, so nothing is gained by asking for them early.
+const nearBytes = 512 << 10
+
+// ahead hands listed items to visit in short stretches, and asks memory for each stretch before the one in front of it
+// is visited. Items have so many bytes, and lie a stride apart.
+func (s *swaps) ahead(list []int, base uintptr, stride, bytes int, visit func(from, to int)) {
+	const lines, longest = 64, 1024
+	a, count := &s.args, lines/ints.CeilDiv(min(bytes, longest), 64)
+	a.Data[1], a.First, a.Step[1] = base, stride, min(bytes, longest)
+	for from := -count; from < len(list); from += count {
+		if next := from + count; next < len(list) {
+			a.Data[0], a.N = matrix.Address(list[next:]), min(count, len(list)-next)
+			random.PrefetchListed.Run(s.isa, a)
+		}
+		if from >= 0 {
+			visit(from, min(from+count, len(list)))
+		}
+	}
+}
+
+// exchange makes swaps among pieces of so many bytes that lie a stride apart.
+func (s *swaps) exchange(base uintptr, stride, bytes, from int, partners []int) {
+	if (s.n-from)*ints.Abs(stride) <= nearBytes {
+		swapListed(base, stride, bytes, from, partners)
+		return
+	}
+	s.ahead(partners, base, stride, bytes, func(i, end int) { swapListed(base, stride, bytes, from+i, partners[i:end]) })
 }
 
 // run gives a word of the first attempt of count steps.

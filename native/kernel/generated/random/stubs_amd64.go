@@ -11,6 +11,9 @@ func wordsAVX2(a *kernel.Args)
 func wordsAVX512(a *kernel.Args)
 
 //go:noescape
+func prefetchListedAVX2(a *kernel.Args)
+
+//go:noescape
 func wordsAtAVX2(a *kernel.Args)
 
 //go:noescape

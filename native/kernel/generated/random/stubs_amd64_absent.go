@@ -8,6 +8,7 @@ import "ndops/native/kernel"
 
 var wordsAVX2 func(a *kernel.Args) = nil
 var wordsAVX512 func(a *kernel.Args) = nil
+var prefetchListedAVX2 func(a *kernel.Args) = nil
 var wordsAtAVX2 func(a *kernel.Args) = nil
 var wordsAtAVX512 func(a *kernel.Args) = nil
 var joinAVX2 func(a *kernel.Args) = nil

@@ -12,6 +12,9 @@ import "ndops/native/op"
 // so it can hide the cache misses of the kernel that follows.
 var Words = kernel.Kernel{words, wordsAVX2, wordsAVX512}
 
+// PrefetchListed asks for Step[1] bytes at Data[1] + i·First, for each of the N int64s i at Data[0]. N is at least 1.
+var PrefetchListed = kernel.Kernel{prefetchListed, prefetchListedAVX2, prefetchListedAVX2}
+
 // WordsAt maps uint64 positions to their words, with the Scalars of Words.
 var WordsAt = kernel.Kernel{wordsAt, wordsAtAVX2, wordsAtAVX512}
 

@@ -73,6 +73,9 @@ func words(a *kernel.Args) {
 	}
 }
 
+func prefetchListed(a *kernel.Args) {
+}
+
 func wordsAt(a *kernel.Args) {
 	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
