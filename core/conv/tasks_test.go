@@ -173,7 +173,10 @@ func TestGroupsThatShareATaskKeepAllTheirOutputs(t *testing.T) {
 			r.X, r.W, p.Groups = []int{1, 12, 7, 49}, []int{544, 3, 7, 7}, 4
 		}
 		x := maker{t, r.rng, true, true}.images(r.X...)
-		r.convolve(p, x, r.images(r.W...), r.images(1, r.W[0], 1, r.X[3]-6))
+		for _, r.ISA = range kernel.Supported() {
+			require.NoError(t, kernel.Use(r.ISA))
+			r.convolve(p, x, r.images(r.W...), r.images(1, r.W[0], 1, r.X[3]-6))
+		}
 	})
 }
 

@@ -72,7 +72,7 @@ func (s *shortlist) search(m *measurer, lists []best, top, first, end int) bool 
 		s.gemm.Multiply(&p)
 		m.filter = abi.Filter{
 			Rows: p.M, N: len(lists), X: p.C, XRow: p.CRow, Scales: matrix.Address(s.scales),
-			Limits: matrix.Address(s.limits), LimitStep: m.table.VectorBytes, Hits: matrix.Address(s.hits),
+			Limits: matrix.Address(s.limits), LimitStep: 4, Hits: matrix.Address(s.hits),
 		}
 		m.table.Filter[0](&m.filter)
 		hits := s.hits[:(m.filter.Hits-matrix.Address(s.hits))/4]

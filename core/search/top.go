@@ -64,10 +64,7 @@ func (j *topJob) listCycles() float64 { return 300 + float64(j.n)/2 + 70*float64
 
 // rankCycles is the rough cost of a line by ranks.
 func (j *topJob) rankCycles(isa kernel.ISA, abreast int) float64 {
-	lanes := 1
-	if isa != kernel.Portable {
-		lanes = min(search.Tables[isa].VectorBytes/floatFor(j.dtype).Size(), abreast)
-	}
+	lanes := max(1, min(isa.Target().VectorBytes/floatFor(j.dtype).Size(), abreast))
 	n, k := float64(j.n), float64(j.k)
 	return n/2 + (6*n+5*k*(n-k/2))/float64(lanes) + 3*k
 }

@@ -2,17 +2,11 @@ module ndops/native/_gen
 
 go 1.26.0
 
-require (
-	github.com/mmcloughlin/avo v0.6.0
-	ndops v0.0.0
-)
+require ndops v0.0.0
 
 require (
 	github.com/klauspost/cpuid/v2 v2.4.2 // indirect
-	golang.org/x/mod v0.44.0 // indirect
-	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
-	golang.org/x/tools v0.54.0 // indirect
 )
 
 replace ndops => ../..

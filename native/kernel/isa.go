@@ -12,8 +12,6 @@ type ISA int32
 const (
 	// Portable is plain Go, which runs everywhere.
 	Portable ISA = 0
-	// AVX2 and AVX512 index the tables that are not yet generated from the kernel language.
-	AVX2, AVX512 ISA = 1, 2
 	// ISACount is the length of a table of kernels.
 	ISACount = ISA(len(isa.Sets))
 )

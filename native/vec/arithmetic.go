@@ -43,7 +43,12 @@ func (v Value) MulSub(w, c any) Value { return v.apply(ir.MulSub, w, c) }
 func (v Value) NegMulAdd(w, c any) Value { return v.apply(ir.NegMulAdd, w, c) }
 
 // AddProduct is v + a·b. Unlike MulAdd it rounds twice where that is much quicker, so its bits depend on the target.
-func (v Value) AddProduct(a, b any) Value { return v.Const(a).apply(ir.AddProduct, b, v) }
+func (v Value) AddProduct(a, b any) Value {
+	if v.Type.IsInteger() {
+		return v.Add(v.Const(a).Mul(b))
+	}
+	return v.Const(a).apply(ir.AddProduct, b, v)
+}
 
 // Sqrt is the correctly rounded square root.
 func (v Value) Sqrt() Value { return v.apply(ir.Sqrt) }

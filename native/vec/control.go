@@ -169,3 +169,11 @@ func (g *Graph) Return(result ...any) {
 	}
 	g.add(n)
 }
+
+// Filled makes so many variables that start at the same constant.
+func (g *Graph) Filled(count int, t Type, constant any) (vars Vars) {
+	for range count {
+		vars = append(vars, g.Const(t, constant).Var())
+	}
+	return vars
+}

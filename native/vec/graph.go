@@ -115,13 +115,16 @@ func (r *recording) add(n ir.Node) *ir.Node {
 	if n.Bytes() > r.Target.VectorBytes && n.Lanes > 1 {
 		panic(fmt.Sprintf("vec: %d lanes of %v do not fit in a vector of %s", n.Lanes, n.Type, r.Target.Name))
 	}
-	if n.Op.Acts() || n.Op.Reads() || n.Op == ir.Var || n.Op == ir.Choose || n.Pattern != nil || len(n.Args) > 3 ||
+	if n.Op.Acts() || n.Op.Reads() || n.Op == ir.Var || n.Op == ir.Choose || len(n.Args) > 3 ||
 		slices.ContainsFunc(n.Args, func(a *ir.Node) bool { return a.Op == ir.Var }) {
 		*r.block = append(*r.block, &n)
 		return &n
 	}
 	key := nodeKey{op: n.Op, typ: n.Type, from: n.From, lanes: n.Lanes, number: n.Number, data: n.Data, at: n.At}
 	copy(key.args[:], n.Args)
+	if n.Pattern != nil {
+		key.data = fmt.Sprint(n.Pattern)
+	}
 	for _, known := range r.known {
 		if twin := known[key]; twin != nil {
 			return twin

@@ -157,3 +157,29 @@ func (a Arguments) Word(name string, element ...int) Word {
 func (a Arguments) Lanes(g *Graph, t Type, name string, element ...int) Value {
 	return g.vector(ir.Node{Op: ir.Field, Type: t, From: t, At: a.At(name, element...).at})
 }
+
+// Float has a float64 field, rounded to type t, in every lane of a vector of g.
+func (a Arguments) Float(g *Graph, t Type, name string) Value {
+	if t == F64 {
+		return a.Lanes(g, t, name)
+	}
+	return a.Lanes(g.WithLanes(1), F64, name).Convert(t).Spread(0, g.Lanes)
+}
+
+// Pointer is the address of a field that is room for the kernel's own use.
+func (a Arguments) Pointer(name string) Word {
+	offset, _ := fieldOf(a.layout, name)
+	return a.base.Add(offset)
+}
+
+// Now reads a field of 64 bits that the kernel changes.
+func (a Arguments) Now(name string) Word {
+	return a.base.in.word(ir.Node{Op: ir.Load, From: I64, At: a.At(name).at})
+}
+
+// Advance adds to a field of 64 bits, and returns its new value.
+func (a Arguments) Advance(name string, by any) Word {
+	sum := a.Now(name).Add(by)
+	sum.Store(I64, a.At(name))
+	return sum
+}

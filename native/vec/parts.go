@@ -79,3 +79,19 @@ func (g *Graph) Over(count any, body func(Part)) {
 		g.If(left.Greater(0), func() { body(g.First(left.Word)) })
 	}
 }
+
+// OverBy is Over that takes several whole vectors in a turn while it can. Body also gets the vector's place in its turn,
+// and skip moves the addresses on by so many elements.
+func (g *Graph) OverBy(vectors int, count any, body func(part Part, place int), skip func(elements int)) {
+	left := g.Word(count).Var()
+	g.Steps(left, vectors*g.Lanes, func() {
+		for place := range vectors {
+			body(g.Whole(), place)
+		}
+		skip(vectors * g.Lanes)
+	})
+	g.Over(left, func(part Part) {
+		body(part, 0)
+		skip(g.Lanes)
+	})
+}

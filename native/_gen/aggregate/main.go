@@ -1,46 +1,29 @@
-// Command aggregate generates the SIMD kernels of the aggregates. Package native/kernel/aggregate
-// has the portable kernels, which say what each one computes.
+// Command aggregate generates the kernels of the aggregates. Package ndops/native/kernel/aggregate says what they compute.
 package main
 
 import (
 	"fmt"
-	"strings"
 
 	"ndops/native/_gen/emit"
+	"ndops/native/kernel/aggregate/abi"
+	"ndops/native/vec"
 )
 
 func main() {
-	p := emit.NewPackage("native/kernel/generated/aggregate", "holds the SIMD kernels of the aggregates.")
-	p.Printf("table", `// Table is the kernels of one type and instruction set. Learn[k] takes k+1 rows.
-type Table[T float32 | float64] struct {
-	Dot func%s
-	Axpy func%s
-	Collect, Spread func%s
-	Prefetch func%s
-	Learn []func%s
-}
-`, dotParameters, axpyParameters, rowsParameters, prefetchParameters, learnParameters)
-	for _, size := range []int{4, 8} {
-		writeTable(p, emit.Target{Size: size, VectorBytes: ymmBytes})
-		writeTable(p, emit.Target{Size: size, VectorBytes: zmmBytes})
+	p := emit.NewPackage("native/kernel/generated/aggregate", "holds the kernels of the aggregates.", "ndops/native/kernel/aggregate/abi")
+	for _, t := range []vec.Type{vec.F32, vec.F64} {
+		p.Table(fmt.Sprint("Float", t.Bits), "holds the kernels for its type.", fmt.Sprintf("abi.Kernels[%v]", t), func(s emit.Set) string {
+			add := func(file, name string, body func(kernel)) string {
+				return s.Of(t, file, name, func(g *vec.Graph) { body(kernel{g, t}) })
+			}
+			return fmt.Sprintf("{\nDot: %s,\nAxpy: %s,\nCollect: %s,\nSpread: %s,\nPrefetch: %s,\nLearn: []func(int, *%v, *%[6]v, *%[6]v, int, *int, *int, uint64, uint64, uint64)%s,\n}",
+				add("vectors", "dot", kernel.dot), add("vectors", "axpy", kernel.axpy),
+				add("vectors", "collect", func(k kernel) { k.axpyRows(false) }), add("vectors", "spread", func(k kernel) { k.axpyRows(true) }),
+				add("vectors", "prefetch", kernel.prefetch), t,
+				emit.List(abi.GroupBytes/t.Size(), func(i int) string {
+					return add("learn", fmt.Sprint("learn", i+1), func(k kernel) { k.learn(i + 1) })
+				}))
+		})
 	}
 	p.Write()
-}
-
-func writeTable(p *emit.Package, t emit.Target) {
-	goType := fmt.Sprint("float", 8*t.Size)
-	add := func(name, parameters string, body func(*machine)) string {
-		return p.ByHand(goType, name, strings.ReplaceAll(parameters, "T", goType), t, func(k emit.Kernel) { body(&machine{Kernel: k}) })
-	}
-	p.Printf("table", "\nvar %s = Table[%s]{\n", t, goType)
-	p.Printf("table", "Dot: %s,\n", add("dot", dotParameters, dot))
-	p.Printf("table", "Axpy: %s,\n", add("axpy", axpyParameters, axpy))
-	p.Printf("table", "Collect: %s,\n", add("collect", rowsParameters, func(m *machine) { axpyRows(m, false) }))
-	p.Printf("table", "Spread: %s,\n", add("spread", rowsParameters, func(m *machine) { axpyRows(m, true) }))
-	p.Printf("table", "Prefetch: %s,\n", add("prefetch", prefetchParameters, prefetchRow))
-	p.Printf("table", "Learn: []func%s{\n", strings.ReplaceAll(learnParameters, "T", goType))
-	for rows := 1; rows <= ymmBytes/t.Size; rows++ {
-		p.Printf("table", "%s,\n", add(fmt.Sprint("learn", rows), learnParameters, func(m *machine) { learn(m, rows) }))
-	}
-	p.Printf("table", "},\n}\n")
 }

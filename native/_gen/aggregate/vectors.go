@@ -1,103 +1,109 @@
 package main
 
 import (
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
+	"fmt"
+
+	"ndops/native/vec"
 )
 
-// A stride is in bytes.
-const (
-	dotParameters      = "(n int, x, y *T) float64"
-	axpyParameters     = "(n int, alpha T, x, y *T)"
-	rowsParameters     = "(n int, alpha T, v, table *T, stride int, rows *int, count int)"
-	prefetchParameters = "(bytes int, row *T)"
-)
-
-// dot sums in float64, in four registers so that additions do not wait for each other.
-func dot(m *machine) {
-	const sums, left, right = 4, 4, 5
-	step := m.VectorBytes * m.Size / 8
-	x, y := m.integer("x"), m.integer("y")
-	m.measure(step)
-	add := func(s span, offset, sum int) {
-		for i, row := range []reg.Register{x, y} {
-			from := s.source(row, left+i)
-			if memory, ok := from.(operand.Mem); ok {
-				from = memory.Offset(offset)
-			}
-			m.Op(pick(m, "VCVTPS2PD", "VMOVUPS"), from, m.full(left+i))
-		}
-		m.VFMADD231PD(m.full(left), m.full(right), m.full(sum))
-	}
-	for sum := range sums {
-		m.zero(sum)
-	}
-	unrolled := m.GP64()
-	m.MOVQ(m.bytes, unrolled)
-	m.ANDQ(operand.I32(-sums*step), unrolled)
-	m.XORQ(m.at, m.at)
-	m.loop(unrolled, sums*step, func() {
-		for sum := range sums {
-			add(span{m, step, false}, sum*step, sum)
-		}
-	})
-	m.loop(m.whole, step, func() { add(span{m, step, false}, 0, 0) })
-	m.partial(step, func(s span) { add(s, 0, 1) })
-
-	m.VADDPD(m.full(1), m.full(0), m.full(0))
-	m.VADDPD(m.full(3), m.full(2), m.full(2))
-	m.VADDPD(m.full(2), m.full(0), m.full(0))
-	if m.AVX512() {
-		m.VEXTRACTF64X4(operand.Imm(1), m.full(0), ymm(1))
-		m.VADDPD(ymm(1), ymm(0), ymm(0))
-	}
-	m.VEXTRACTF128(operand.Imm(1), ymm(0), xmm(1))
-	m.VADDPD(xmm(1), xmm(0), xmm(0))
-	m.VHADDPD(xmm(0), xmm(0), xmm(0))
-	m.VZEROUPPER()
-	m.Store(xmm(0), m.ReturnIndex(0))
-	m.RET()
+// A kernel works on rows of one type.
+type kernel struct {
+	*vec.Graph
+	element vec.Type
 }
 
-// addScaled emits y += alpha·x, with alpha in register 0.
-func addScaled(m *machine, x, y reg.Register) {
-	m.writing(func(s span) {
-		s.load(y, 1)
-		s.addProduct(s.source(x, 2), 0, 1)
-		s.store(1, y)
-	})
+func (k kernel) pointer(name string) vec.Word { return k.Param(name, fmt.Sprint("*", k.element)) }
+
+// A span is the columns that one turn of a loop takes.
+type span struct {
+	vec.Part
+	element vec.Type
+	done    vec.WordVar
 }
 
-func axpy(m *machine) {
-	m.measure(m.VectorBytes)
-	m.broadcast(m.address("alpha"), m.full(0))
-	addScaled(m, m.integer("x"), m.integer("y"))
-	m.Leave()
+func (s span) in(row vec.Word) vec.Address     { return row.Index(s.done, s.element.Size()) }
+func (s span) load(row vec.Word) vec.Value     { return s.Load(s.element, s.in(row)) }
+func (s span) store(v vec.Value, row vec.Word) { s.Store(v, s.in(row)) }
+
+// fit narrows a vector that has the same value in every lane.
+func (s span) fit(v vec.Value) vec.Value { return v.Slice(0, s.Lanes) }
+
+// columns runs body over rows of n elements. Where masked stores are dear, a body that writes ends on half a vector
+// and then single elements.
+func (k kernel) columns(n vec.Word, writes bool, body func(span)) {
+	done := k.Word(0).Var()
+	by := func(lanes int) {
+		k.While(done.Less(n.And(-lanes)), func() {
+			body(span{k.WithLanes(lanes).Whole(), k.element, done})
+			done.Advance(lanes)
+		})
+	}
+	switch by(k.Lanes); {
+	case k.Lanes == 1:
+	case writes && !k.Target.CheapParts:
+		if k.Lanes > 2 {
+			by(k.Lanes / 2)
+		}
+		by(1)
+	default:
+		k.If(done.Less(n), func() { body(span{k.First(n.Sub(done)), k.element, done}) })
+	}
+}
+
+// row is the address of the table's row whose number is at a place.
+func (k kernel) row(table, stride vec.Word, number vec.Address) vec.Word {
+	return k.LoadWord(vec.I64, number).Mul(stride).Add(table)
+}
+
+// dot sums in float64, in four vectors so that additions do not wait for each other.
+func (k kernel) dot() {
+	n, x, y, g := k.Param("n", "int"), k.pointer("x"), k.pointer("y"), k.Full(vec.F64)
+	sums, done, size := g.Filled(4, vec.F64, 0), g.Word(0).Var(), k.element.Size()
+	g.OverBy(len(sums), n, func(part vec.Part, i int) {
+		load := func(row vec.Word) vec.Value {
+			return part.Load(k.element, row.Index(done, size).Offset(i*g.Lanes*size)).Convert(vec.F64)
+		}
+		sum := sums[i]
+		if !part.IsWhole() {
+			sum = sums[1]
+		}
+		sum.Set(sum.AddProduct(load(x), load(y)))
+	}, func(elements int) { done.Advance(elements) })
+	g.Return(sums[0].Add(sums[1]).Add(sums[2].Add(sums[3])).Across(vec.Value.Add).FirstWord())
+}
+
+// addScaled is y += alpha·x.
+func (k kernel) addScaled(n vec.Word, alpha vec.Value, x, y vec.Word) {
+	k.columns(n, true, func(s span) { s.store(s.load(y).AddProduct(s.fit(alpha), s.load(x)), y) })
+}
+
+func (k kernel) axpy() {
+	k.addScaled(k.Param("n", "int"), k.Splat(k.element, k.Param("alpha", "uint64")), k.pointer("x"), k.pointer("y"))
 }
 
 // axpyRows adds alpha·v to each of at least one row, or alpha times each row to v.
-func axpyRows(m *machine, toRows bool) {
-	m.measure(m.VectorBytes)
-	m.broadcast(m.address("alpha"), m.full(0))
-	v, rows, count, next := m.integer("v"), m.integer("rows"), m.integer("count"), m.NewLabel("row")
-	m.Place(next)
-	if row := m.row(rows, 0); toRows {
-		addScaled(m, v, row)
-	} else {
-		addScaled(m, row, v)
-	}
-	m.ADDQ(operand.Imm(8), rows)
-	m.DECQ(count)
-	m.JNZ(next)
-	m.Leave()
+func (k kernel) axpyRows(toRows bool) {
+	n, alpha, v := k.Param("n", "int"), k.Splat(k.element, k.Param("alpha", "uint64")), k.pointer("v")
+	table, stride, rows := k.pointer("table"), k.Param("stride", "int"), k.Param("rows", "*int").Var()
+	k.Times(k.Param("count", "int"), func() {
+		if row := k.row(table, stride, rows.At(0)); toRows {
+			k.addScaled(n, alpha, v, row)
+		} else {
+			k.addScaled(n, alpha, row, v)
+		}
+		rows.Advance(8)
+	})
 }
 
-func prefetchRow(m *machine) {
-	const cacheLine = 64
-	row, bytes := m.integer("row"), m.integer("bytes")
-	m.at = m.GP64()
-	m.XORQ(m.at, m.at)
-	m.loop(bytes, cacheLine, func() { m.PREFETCHT0(operand.Mem{Base: row, Index: m.at, Scale: 1}) })
-	m.PREFETCHT0(operand.Mem{Base: row, Index: bytes, Scale: 1, Disp: -1})
-	m.RET()
+func (k kernel) prefetch() {
+	bytes, row := k.Param("bytes", "int"), k.pointer("row")
+	if k.Lanes == 1 {
+		return
+	}
+	done := k.Word(0).Var()
+	k.While(done.Less(bytes), func() {
+		k.Prefetch(row.Index(done, 1))
+		done.Advance(vec.CacheLine)
+	})
+	k.Prefetch(row.Index(bytes, 1).Offset(-1))
 }

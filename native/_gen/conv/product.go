@@ -1,120 +1,103 @@
 package main
 
 import (
-	"github.com/mmcloughlin/avo/ir"
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-
-	"ndops/native/_gen/emit"
 	"ndops/native/kernel/conv/abi"
+	"ndops/native/vec"
 )
 
-// product emits the kernel for a tile of rows × vectors.
-func (w writer) product(rows, vectors int, lanewise bool) {
-	rowA := []reg.Register{reg.R8, reg.R9, reg.R10, reg.R11, reg.R12, reg.R13, reg.R14, reg.R15}
-	step, end, baseB, offsetA, b := reg.RBX, reg.RCX, reg.RDX, reg.RSI, reg.RDI
-	// Outside the loop over steps, the same registers walk the table of rows.
-	table, base, address := step, end, offsetA
-	sum := func(r, v int) reg.Register { return w.vector(r*vectors + v) }
-	spare := func(i int) reg.Register { return w.vector(rows*vectors + i) }
-	eachRow := func(origin, offset string, body func(r int)) {
-		w.MOVQ(field("Rows"), table)
-		w.MOVQ(field(origin), base)
-		for r := range rows {
-			to := reg.Register(address)
-			if offset == "A" {
-				to = rowA[r]
-			}
-			w.MOVQ(emit.Field[abi.Row](table, offset).Offset(r*sizeOf[abi.Row]()), to)
-			w.ADDQ(base, to)
-			body(r)
+// A product keeps rows × vectors of sums in registers.
+type product struct {
+	kernel
+	sums     []vec.Vars
+	lanewise bool
+}
+
+func (k kernel) product(rows, vectors int, lanewise bool) {
+	k.DoWhile(func() vec.Condition {
+		p := product{k, make([]vec.Vars, rows), lanewise}
+		for i := range rows * vectors {
+			p.sums[i/vectors] = append(p.sums[i/vectors], k.Unset(k.element))
 		}
+		if lanewise {
+			k.fetch()
+		}
+		start := k.args.Now("Start")
+		k.IfElse(start.NotEqual(0), func() { p.begin(start) }, func() {
+			p.eachOfTo(k.First(k.args.Word("Last")), func(sum vec.Var, part vec.Part, place vec.Address) { sum.Set(part.Load(k.element, place)) })
+		})
+		p.accumulate()
+		k.Last(k.args.Word("Last"), func(last vec.Part) {
+			p.eachOfTo(last, func(sum vec.Var, part vec.Part, place vec.Address) { part.Store(sum.Value, place) })
+		})
+		for _, name := range []string{"Rows", "A", "B", "To", "Start"} {
+			k.args.Advance(name, k.args.Word("Next"+name))
+		}
+		return k.args.Advance("Repeat", -1).NotEqual(0)
+	})
+}
+
+func (p product) vectorBytes() int { return p.Lanes * p.element.Size() }
+
+// eachRow visits the rows with their addresses in A or in To.
+func (p product) eachRow(operand string, visit func(sums vec.Vars, row vec.Word)) {
+	table, base := p.args.Now("Rows"), p.args.Now(operand)
+	for r, sums := range p.sums {
+		visit(sums, p.LoadWord(vec.I64, at[abi.Row](table, operand).Offset(r*sizeOf[abi.Row]())).Add(base))
 	}
-	last, mask := vectors-1, w.maskIn(rows*vectors)
-	// The result's lines arrive while the sums are computed. Lanewise sums are too short, and ask for later ones.
+}
+
+func (p product) eachOfTo(last vec.Part, visit func(sum vec.Var, part vec.Part, place vec.Address)) {
+	p.eachRow("To", func(sums vec.Vars, row vec.Word) {
+		for v, sum := range sums {
+			part := p.Whole()
+			if v == len(sums)-1 {
+				part = last
+			}
+			visit(sum, part, row.At(v*p.vectorBytes()))
+		}
+	})
+}
+
+// begin reads the starting values. The result's lines arrive while the sums are computed.
+func (p product) begin(start vec.Word) {
 	ahead := 0
-	if lanewise {
+	if p.lanewise { // these sums are too short for that, and ask for later lines
 		ahead = 8 << 10
 	}
-	again, resume, started, loop := w.NewLabel("again"), w.NewLabel("resume"), w.NewLabel("started"), w.NewLabel("loop")
-
-	w.Load(w.Param("t"), tile)
-	if w.AVX512() {
-		w.mask(field("Last"), mask, b)
-	}
-	w.Place(again)
-	if lanewise {
-		w.fetch(address, b)
-	}
-	w.MOVQ(field("Start"), b)
-	w.TESTQ(b, b)
-	w.JEQ(resume)
-	w.MOVQ(field("StartVector"), baseB)
-	eachRow("To", "To", func(r int) {
-		w.MOVQ(b, rowA[0])
-		for v := range vectors {
-			if v*w.VectorBytes%64 == 0 {
-				w.PREFETCHT0(at(address, ahead+(v+1)*w.VectorBytes-1))
+	p.eachRow("To", func(sums vec.Vars, row vec.Word) {
+		from := start
+		for v, sum := range sums {
+			if v*p.vectorBytes()%vec.CacheLine == 0 {
+				p.Prefetch(row.At(ahead + (v+1)*p.vectorBytes() - 1))
 			}
-			w.Op("VMOVUPS", at(rowA[0], 0), sum(r, v))
-			if v < last {
-				w.ADDQ(baseB, rowA[0])
-			}
+			sum.Set(p.Load(p.element, from.At(0)))
+			from = from.Add(p.args.Word("StartVector"))
 		}
-		w.ADDQ(field("StartRow"), b)
+		start = start.Add(p.args.Word("StartRow"))
 	})
-	w.JMP(started)
+}
 
-	w.Place(resume)
-	if !w.AVX512() {
-		w.mask(field("Last"), mask, b)
-	}
-	eachRow("To", "To", func(r int) {
-		for v := range last {
-			w.Op("VMOVUPS", at(address, v*w.VectorBytes), sum(r, v))
-		}
-		w.LoadMasked(at(address, last*w.VectorBytes), mask, sum(r, last))
-	})
-
-	w.Place(started)
-	eachRow("A", "A", func(int) {})
-	w.MOVQ(field("Steps"), step)
-	w.MOVQ(field("StepsEnd"), end)
-	w.MOVQ(field("B"), baseB)
-	w.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.U8(32)}})
-	w.Place(loop)
-	w.MOVQ(emit.Field[abi.Step](step, "A"), offsetA)
-	w.MOVQ(emit.Field[abi.Step](step, "B"), b)
-	for v := range vectors {
-		w.Op("VMOVUPS", operand.Mem{Base: baseB, Index: b, Scale: 1, Disp: v * w.VectorBytes}, spare(v))
-	}
-	for r := range rows {
-		a := operand.Mem{Base: rowA[r], Index: offsetA, Scale: 1}
-		if lanewise {
-			w.Update(w.Packed("VFMADD231"), a, spare(0), sum(r, 0))
-			continue
-		}
-		w.Op(w.Scalar("VBROADCAST"), a, spare(vectors))
-		for v := range vectors {
-			w.Update(w.Packed("VFMADD231"), spare(vectors), spare(v), sum(r, v))
-		}
-	}
-	w.ADDQ(operand.Imm(uint64(sizeOf[abi.Step]())), step)
-	w.CMPQ(step, end)
-	w.JNE(loop)
-
-	w.byEdge(mask, b, func(mask reg.Register) {
-		eachRow("To", "To", func(r int) {
-			for v := range last {
-				w.Op("VMOVUPS", sum(r, v), at(address, v*w.VectorBytes))
+func (p product) accumulate() {
+	var rows []vec.Word
+	p.eachRow("A", func(_ vec.Vars, row vec.Word) { rows = append(rows, row) })
+	step, b := p.args.Word("Steps").Var(), p.args.Now("B")
+	p.Hot(func() {
+		p.eachStep(step, func() {
+			inA, inB := p.stepField(step, "A"), p.stepField(step, "B")
+			var factors []vec.Value
+			for v := range p.sums[0] {
+				factors = append(factors, p.Load(p.element, b.Index(inB, 1).Offset(v*p.vectorBytes())))
 			}
-			w.StoreMasked(sum(r, last), mask, at(address, last*w.VectorBytes))
+			for r, row := range rows {
+				read := p.Broadcast
+				if p.lanewise {
+					read = p.Load
+				}
+				a := read(p.element, row.Index(inA, 1))
+				for v, sum := range p.sums[r] {
+					sum.Set(sum.AddProduct(a, factors[v]))
+				}
+			}
 		})
 	})
-	for _, name := range []string{"Rows", "A", "B", "To", "Start"} {
-		w.MOVQ(field("Next"+name), b)
-		w.ADDQ(b, field(name))
-	}
-	w.DECQ(field("Repeat"))
-	w.JNE(again)
 }

@@ -1,192 +1,103 @@
 package main
 
 import (
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-
-	"ndops/native/_gen/emit"
 	"ndops/native/kernel/conv/abi"
+	"ndops/native/vec"
 )
 
-// Predicates of VCMPPS.
-const (
-	unordered = operand.U8(3)
-	greater   = operand.U8(0x1e)
-)
+// A row is one of the Repeat rows of a Tile, which is a part of a vector.
+type row struct {
+	vec.Part
+	entry vec.Word // the address of its abi.Row
+}
 
-// eachRow loops over the Repeat rows of a Tile. body gets the mask of byEdge, the Row, and its address in To.
-func (w writer) eachRow(body func(mask, row, to reg.Register)) {
-	mask, row, to, count := w.maskIn(0), reg.RBX, reg.RCX, reg.RDX
-	w.Load(w.Param("t"), tile)
-	if w.AVX512() {
-		w.mask(field("Last"), mask, row)
-	}
-	w.byEdge(mask, row, func(mask reg.Register) {
-		w.MOVQ(field("Rows"), row)
-		w.MOVQ(field("Repeat"), count)
-		next := w.NewLabel("row")
-		w.Place(next)
-		w.MOVQ(emit.Field[abi.Row](row, "To"), to)
-		w.ADDQ(field("To"), to)
-		body(mask, row, to)
-		w.ADDQ(operand.Imm(uint64(sizeOf[abi.Row]())), row)
-		w.DECQ(count)
-		w.JNE(next)
+func (r row) offset(name string) vec.Word { return r.LoadWord(vec.I64, at[abi.Row](r.entry, name)) }
+
+func (k kernel) eachRow(body func(r row, to vec.Word)) {
+	k.Last(k.args.Word("Last"), func(part vec.Part) {
+		entry := k.args.Word("Rows").Var()
+		k.Times(k.args.Word("Repeat"), func() {
+			r := row{part, entry.Word}
+			body(r, r.offset("To").Add(k.args.Word("To")))
+			entry.Advance(sizeOf[abi.Row]())
+		})
 	})
 }
 
-func (w writer) divide() {
-	w.eachRow(func(mask, row, to reg.Register) {
-		value, divisor := w.vector(1), w.vector(2)
-		w.LoadMasked(at(to, 0), mask, value)
-		w.Op(w.Scalar("VBROADCAST"), emit.Field[abi.Row](row, "A"), divisor)
-		w.Op(w.Packed("VDIV"), divisor, value, value)
-		w.StoreMasked(value, mask, at(to, 0))
+func (k kernel) divide() {
+	k.eachRow(func(r row, to vec.Word) {
+		r.Store(r.Load(k.element, to.At(0)).Div(k.Broadcast(k.element, at[abi.Row](r.entry, "A"))), to.At(0))
 	})
 }
 
-func (w writer) largest() {
-	w.eachRow(func(mask, row, to reg.Register) {
-		best, winner, value, tap, above, nan := w.vector(1), w.vector(2), w.vector(3), w.vector(4), w.vector(5), w.vector(6)
-		step, a, offset := reg.RSI, reg.RDI, reg.R8
-		load := func(value, tap reg.Register) {
-			w.MOVQ(emit.Field[abi.Step](step, "A"), offset)
-			w.Op("VMOVUPS", operand.Mem{Base: a, Index: offset, Scale: 1}, value)
-			w.Op(w.Scalar("VBROADCAST"), emit.Field[abi.Step](step, "B"), tap)
-		}
-		loop, test, done := w.NewLabel("loop"), w.NewLabel("test"), w.NewLabel("done")
-		w.fetch(a, step)
-		w.MOVQ(field("Steps"), step)
-		w.MOVQ(emit.Field[abi.Row](row, "A"), a)
-		w.ADDQ(field("A"), a)
-		load(best, winner)
-		w.JMP(test)
+// tap is a step's B, as an integer of an element's size.
+func (k kernel) tap(step vec.WordVar) vec.Value {
+	return k.Broadcast(k.element.Signed(), at[abi.Step](step.Word, "B"))
+}
 
-		w.Place(loop)
-		load(value, tap)
-		if w.AVX512() {
-			w.Op(w.Packed("VCMP"), greater, best, value, reg.K2)
-			w.Op(w.Packed("VCMP"), unordered, value, value, reg.K3)
-			w.KORW(reg.K2, reg.K3, reg.K2)
-			w.Update(w.Packed("VMOVA"), value, reg.K2, best)
-			w.Update(w.Packed("VMOVA"), tap, reg.K2, winner)
-		} else {
-			w.Op(w.Packed("VCMP"), greater, best, value, above)
-			w.Op(w.Packed("VCMP"), unordered, value, value, nan)
-			w.VORPS(nan, above, above)
-			w.VBLENDVPS(above, value, best, best)
-			w.VBLENDVPS(above, tap, winner, winner)
-		}
-		w.Place(test)
-		w.ADDQ(operand.Imm(uint64(sizeOf[abi.Step]())), step)
-		w.CMPQ(step, field("StepsEnd"))
-		w.JNE(loop)
-
-		w.StoreMasked(best, mask, at(to, 0))
-		w.MOVQ(field("Start"), to)
-		w.TESTQ(to, to)
-		w.JEQ(done)
-		w.ADDQ(emit.Field[abi.Row](row, "To"), to)
-		w.StoreMasked(winner, mask, at(to, 0))
-		w.Place(done)
+func (k kernel) largest() {
+	k.eachRow(func(r row, to vec.Word) {
+		k.fetch()
+		step, a := k.args.Word("Steps").Var(), r.offset("A").Add(k.args.Word("A"))
+		load := func() vec.Value { return k.Load(k.element, a.Index(k.stepField(step, "A"), 1)) }
+		best, winner := load().Var(), k.tap(step).Var()
+		step.Advance(sizeOf[abi.Step]())
+		k.If(step.NotEqual(k.args.Word("StepsEnd")), func() {
+			k.eachStep(step, func() {
+				value := load()
+				wins := value.Greater(best).Or(value.IsNaN())
+				best.Set(wins.Select(value, best))
+				winner.Set(wins.Select(k.tap(step), winner))
+			})
+		})
+		r.Store(best.Value, to.At(0))
+		k.If(k.args.Word("Start").NotEqual(0), func() { r.Store(winner.Value, k.args.Word("Start").Index(r.offset("To"), 1)) })
 	})
 }
 
-func (w writer) route() {
-	w.eachRow(func(mask, row, to reg.Register) {
-		gradient, winner, value, won := w.vector(1), w.vector(2), w.vector(3), w.vector(4)
-		step, offset, loop := reg.RSI, reg.RDI, w.NewLabel("loop")
-		load := func(name string, v reg.Register) {
-			w.MOVQ(emit.Field[abi.Row](row, "A"), offset)
-			w.ADDQ(field(name), offset)
-			w.Op("VMOVUPS", at(offset, 0), v)
-		}
-		load("A", gradient)
-		load("Start", winner)
-		w.MOVQ(field("Steps"), step)
-
-		w.Place(loop)
-		equal, place := map[int]string{4: "VPCMPEQD", 8: "VPCMPEQQ"}[w.Size], operand.Mem{Base: to, Index: offset, Scale: 1}
-		w.Op(w.Scalar("VBROADCAST"), emit.Field[abi.Step](step, "B"), value)
-		if w.AVX512() {
-			won = reg.K2
-			w.Op(equal, value, winner, mask, won)
-		} else {
-			w.Op(equal, value, winner, won)
-			if mask != nil {
-				w.VANDPS(mask, won, won)
+func (k kernel) route() {
+	k.eachRow(func(r row, to vec.Word) {
+		offset, step := r.offset("A"), k.args.Word("Steps").Var()
+		gradient, winner := k.Load(k.element, k.args.Word("A").Index(offset, 1)), k.Load(k.element.Signed(), k.args.Word("Start").Index(offset, 1))
+		spare := k.args.Pointer("Spare")
+		k.eachStep(step, func() {
+			won, place := winner.Equal(k.tap(step)), to.Add(k.stepField(step, "A"))
+			if !r.IsWhole() {
+				won = won.And(r.Mask(k.element))
+			} else if !k.Target.CheapParts {
+				// This does without masks. A step that wins no lane may lie in the padding, so its zeros go elsewhere.
+				place = won.Any().Select(place, spare)
+				won.Select(gradient, 0).Add(k.Load(k.element, place.At(0))).Store(place.At(0))
+				return
 			}
-		}
-		w.MOVQ(emit.Field[abi.Step](step, "A"), offset)
-		if mask == nil {
-			w.ADDQ(to, offset)
-			w.addToWinners(gradient, won, offset, value)
-		} else {
-			w.LoadMasked(place, won, value)
-			w.Op(w.Packed("VADD"), gradient, value, value)
-			w.StoreMasked(value, won, place)
-		}
-		w.ADDQ(operand.Imm(uint64(sizeOf[abi.Step]())), step)
-		w.CMPQ(step, field("StepsEnd"))
-		w.JNE(loop)
+			won.LoadWhere(k.element, place.At(0)).Add(gradient).StoreWhere(won, place.At(0))
+		})
 	})
 }
 
-// addToWinners does without masks. A step that wins no lane may lie in the padding, so its zeros go to the stack.
-func (w writer) addToWinners(gradient, won, address, sum reg.Register) {
-	nowhere := reg.R8
-	w.LEAQ(w.AllocLocal(w.VectorBytes), nowhere)
-	w.VPTEST(won, won)
-	w.CMOVQEQ(nowhere, address)
-	w.VANDPS(gradient, won, sum)
-	w.Op(w.Packed("VADD"), at(address, 0), sum, sum)
-	w.VMOVUPS(sum, at(address, 0))
-}
-
-func (w writer) axpy() {
-	term, count, whole, rest, to, from, i := reg.RAX, reg.RBX, reg.RCX, reg.RDX, reg.RSI, reg.RDI, reg.R8
-	step, nextStep := reg.R9, w.NewLabel("step")
-	mask, factor, sum, value := w.maskIn(0), w.vector(1), w.vector(2), w.vector(3)
-	next, loop, test, done := w.NewLabel("term"), w.NewLabel("loop"), w.NewLabel("test"), w.NewLabel("done")
-	target, source := operand.Mem{Base: to, Index: i, Scale: uint8(w.Size)}, operand.Mem{Base: from, Index: i, Scale: uint8(w.Size)}
-	lanes := operand.Imm(uint64(w.Lanes()))
-	w.Load(w.Param("terms"), term)
-	w.Load(w.Param("count"), count)
-	w.Load(w.Param("n"), whole)
-	w.MOVQ(whole, rest)
-	w.ANDQ(operand.Imm(uint64(w.Lanes()-1)), rest)
-	w.SUBQ(rest, whole)
-	w.mask(rest, mask, i)
-
-	w.Place(next)
-	w.Op(w.Scalar("VBROADCAST"), emit.Field[abi.Term](term, "Factor"), factor)
-	w.MOVQ(emit.Field[abi.Term](term, "Steps"), step)
-	w.Place(nextStep)
-	w.MOVQ(emit.Field[abi.Term](term, "To"), to)
-	w.ADDQ(emit.Field[abi.Step](step, "A"), to)
-	w.MOVQ(emit.Field[abi.Term](term, "From"), from)
-	w.ADDQ(emit.Field[abi.Step](step, "B"), from)
-	w.XORQ(i, i)
-	w.JMP(test)
-	w.Place(loop)
-	w.Op("VMOVUPS", target, sum)
-	w.Update(w.Packed("VFMADD231"), source, factor, sum)
-	w.Op("VMOVUPS", sum, target)
-	w.ADDQ(lanes, i)
-	w.Place(test)
-	w.CMPQ(i, whole)
-	w.JNE(loop)
-	w.TESTQ(rest, rest)
-	w.JEQ(done)
-	w.LoadMasked(target, mask, sum)
-	w.LoadMasked(source, mask, value)
-	w.Update(w.Packed("VFMADD231"), value, factor, sum)
-	w.StoreMasked(sum, mask, target)
-	w.Place(done)
-	w.ADDQ(operand.Imm(uint64(sizeOf[abi.Step]())), step)
-	w.CMPQ(step, emit.Field[abi.Term](term, "StepsEnd"))
-	w.JNE(nextStep)
-	w.ADDQ(operand.Imm(uint64(sizeOf[abi.Term]())), term)
-	w.DECQ(count)
-	w.JNE(next)
+func axpy(g *vec.Graph, t vec.Type) {
+	term, count, n := g.Param("terms", "uintptr").Var(), g.Param("count", "int"), g.Param("n", "int")
+	whole := n.And(-g.Lanes)
+	rest := g.First(n.Sub(whole))
+	field := func(name string) vec.Word { return g.LoadWord(vec.I64, at[abi.Term](term.Word, name)) }
+	g.Times(count, func() {
+		factor, step := g.Broadcast(t, at[abi.Term](term.Word, "Factor")), field("Steps").Var()
+		g.DoWhile(func() vec.Condition {
+			to := field("To").Add(g.LoadWord(vec.I64, at[abi.Step](step.Word, "A")))
+			from := field("From").Add(g.LoadWord(vec.I64, at[abi.Step](step.Word, "B")))
+			i := g.Word(0).Var()
+			update := func(part vec.Part) {
+				target := to.Index(i, t.Size())
+				part.Store(part.Load(t, target).AddProduct(factor, part.Load(t, from.Index(i, t.Size()))), target)
+			}
+			g.While(i.NotEqual(whole), func() {
+				update(g.Whole())
+				i.Advance(g.Lanes)
+			})
+			g.If(whole.NotEqual(n), func() { update(rest) })
+			step.Advance(sizeOf[abi.Step]())
+			return step.NotEqual(field("StepsEnd"))
+		})
+		term.Advance(sizeOf[abi.Term]())
+	})
 }

@@ -1,112 +1,65 @@
 package main
 
 import (
-	"fmt"
-
-	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-
-	"ndops/native/_gen/emit"
 	"ndops/native/kernel/gemm/abi"
+	"ndops/native/vec"
 )
 
-// writeDots writes the kernels for products with few columns, whose vectors run along K.
-func writeDots(p *emit.Package, t emit.Target) {
-	table := ""
-	for cols := 1; cols <= tileVectors(t); cols++ {
-		table += "{"
-		for _, rows := range []int{1, abi.DotRows} {
-			table += define[abi.Dots](p, "dots", fmt.Sprintf("dots%dx%d", rows, cols), t, func(w *writer) { w.dots(rows, cols) }) + ", "
-		}
-		table += "},\n"
+// dots is the kernel for a product with few columns, whose vectors run along K.
+func dots(t vec.Type, rows, cols int) vec.Kernel {
+	return func(g *vec.Graph) {
+		args := vec.ArgumentsOf[abi.Dots](g)
+		g.DoWhile(func() vec.Condition {
+			var totals vec.Vars
+			for _, sum := range products(g, args, t, rows, cols) {
+				totals = append(totals, scale(args, sum.Across(vec.Value.Add)).Var())
+			}
+			eachOfC := func(visit func(total vec.Var, place vec.Address)) {
+				c := args.Now("C")
+				for i := range rows {
+					for j, place := range vec.Rows(c, args.Word("CCol"), cols) {
+						visit(totals[i*cols+j], place)
+					}
+					c = c.Add(args.Word("CRow"))
+				}
+			}
+			ifBeta(g, args, func(add func(vec.Var, vec.Value)) {
+				eachOfC(func(total vec.Var, place vec.Address) { add(total, g.WithLanes(1).Load(t, place)) })
+			})
+			eachOfC(func(total vec.Var, place vec.Address) { total.Store(place) })
+			args.Advance("A", args.Word("ARow").Mul(rows))
+			args.Advance("C", args.Word("CRow").Mul(rows))
+			return args.Advance("Count", -1).Greater(0)
+		})
 	}
-	p.Printf("table", "\n// Dots%v is indexed by columns − 1, and holds the kernels for one row and for a full block.\n"+
-		"var Dots%[1]v = [][2]func(*abi.Dots){\n%s}\n", t, table)
 }
 
-func (w *writer) dots(rows, cols int) {
-	w.setMask(w.get("K"))
-	next := w.NewLabel("block")
-	w.Place(next)
-	sums := w.zeros(rows * cols)
-	a, b, k, aRow := w.get("A"), w.get("B"), w.get("K"), w.get("ARow")
-	ofA, ofB := w.rowsOf(a, aRow, rows), w.rowsOf(b, w.get("BCol"), cols)
-	step := func(masked bool) {
-		columns := w.vectors(cols)
-		for j, place := range ofB {
-			w.load(place, columns[j], masked)
-		}
-		for i, place := range ofA {
-			row := w.vector()
-			w.load(place, row, masked)
-			for j, column := range columns {
-				w.fma(row, column, sums[i*cols+j])
-			}
-		}
-	}
+// products sums each row's products with each column, lane by lane.
+func products(g *vec.Graph, args vec.Arguments, t vec.Type, rows, cols int) vec.Vars {
+	sums, a, b := g.Filled(rows*cols, t, 0), args.Now("A").Var(), args.Word("B").Var()
+	ofA, ofB := vec.Rows(a.Word, args.Word("ARow"), rows), vec.Rows(b.Word, args.Word("BCol"), cols)
 	// With one column the kernel only waits for A, so it asks for the next block as it goes.
 	// Two blocks of long rows would not fit in the first-level cache, so it then looks along the rows.
-	const longestAhead = 4096
-	prefetches, below := cols == 1 && rows > 1, w.GP64()
-	if prefetches {
-		w.LEAQ(Mem{Base: a, Index: aRow, Scale: uint8(rows)}, below)
-		w.CMPQ(k, U32(longestAhead/w.Size))
-		w.unless(w.JLE, func() { w.LEAQ(Mem{Base: a, Disp: 512}, below) })
-	}
-	w.repeat(k, w.Lanes(), func() {
-		step(false)
-		if prefetches {
-			for _, place := range ofA {
-				w.PREFETCHT0(Mem{Base: below, Index: place.Index, Scale: place.Scale})
-			}
-			w.ADDQ(U8(w.VectorBytes), below)
+	const longRow, along = 4096, 512
+	below := a.Add(args.Word("K").Greater(longRow/t.Size()).Select(along, args.Word("ARow").Mul(rows))).Var()
+	later := vec.Rows(below.Word, args.Word("ARow"), rows)
+	g.Over(args.Word("K"), func(part vec.Part) {
+		var columns []vec.Value
+		for _, place := range ofB {
+			columns = append(columns, part.Load(t, place))
 		}
-		w.ADDQ(U8(w.VectorBytes), a)
-		w.ADDQ(U8(w.VectorBytes), b)
-	})
-	w.unless(w.JEQ, func() { step(true) })
-	w.IMUL3Q(U8(rows), aRow, aRow)
-	w.ADDQ(aRow, w.field("A"))
-
-	alpha := w.splat("Alpha").AsX()
-	for _, sum := range sums {
-		w.foldLanes("VADD", sum)
-		w.Op(w.Scalar("VMUL"), alpha, sum.AsX(), sum.AsX())
-	}
-	eachOfC := func(visit func(sum reg.Register, place Mem)) reg.GPVirtual {
-		c := w.get("C")
-		places := w.rowsOf(c, w.get("CCol"), cols)
-		for i := range rows {
-			for j, place := range places {
-				visit(sums[i*cols+j].AsX(), place)
+		for i, place := range ofA {
+			row := part.Load(t, place)
+			for j, column := range columns {
+				sums[i*cols+j].Set(sums[i*cols+j].AddProduct(row, column))
 			}
-			w.ADDQ(w.field("CRow"), c)
+			if cols == 1 && rows > 1 && part.IsWhole() {
+				g.Prefetch(later[i])
+			}
 		}
-		return c
-	}
-	w.ifBeta(func(beta reg.VecVirtual) {
-		eachOfC(func(sum reg.Register, place Mem) { w.Update(w.Scalar("VFMADD231"), place, beta.AsX(), sum) })
+		for _, pointer := range []vec.WordVar{a, b, below} {
+			pointer.Advance(g.Lanes * t.Size())
+		}
 	})
-	w.MOVQ(eachOfC(func(sum reg.Register, place Mem) { w.Op(w.Scalar("VMOV"), sum, place) }), w.field("C"))
-	w.DECQ(w.field("Count"))
-	w.JGT(next)
-}
-
-// foldLanes combines the lanes of a vector into the first.
-func (w *writer) foldLanes(opcode string, v reg.VecVirtual) {
-	upper, fold := w.vector(), w.Packed(opcode)
-	if w.AVX512() {
-		w.VEXTRACTF64X4(U8(1), v, upper.AsY())
-		w.Op(fold, upper.AsY(), v.AsY(), v.AsY())
-		w.VEXTRACTF32X4(U8(1), v.AsY(), upper.AsX())
-	} else {
-		w.VEXTRACTF128(U8(1), v, upper.AsX())
-	}
-	w.Op(fold, upper.AsX(), v.AsX(), v.AsX())
-	w.VUNPCKHPD(v.AsX(), v.AsX(), upper.AsX())
-	w.Op(fold, upper.AsX(), v.AsX(), v.AsX())
-	if w.Size == 4 {
-		w.VMOVSHDUP(v.AsX(), upper.AsX())
-		w.Op(w.Scalar(opcode), upper.AsX(), v.AsX(), v.AsX())
-	}
+	return sums
 }

@@ -1,57 +1,46 @@
 package main
 
 import (
-	"fmt"
+	"math/bits"
 
-	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-
-	"ndops/native/_gen/emit"
 	"ndops/native/kernel/gemm/abi"
+	"ndops/native/vec"
 )
 
-// writePacks writes the kernels that cut contiguous rows into panels: of MR elements for A, and of NR for B.
-func writePacks(p *emit.Package, t emit.Target) {
-	var names []any
-	for _, width := range []int{abi.MR, tileVectors(t) * t.Lanes()} {
-		names = append(names, define[abi.Pack](p, "pack", fmt.Sprint("pack", width), t, func(w *writer) { w.pack(width * t.Size) }))
-	}
-	p.Printf("table", "\n// Packs%v holds the kernels for panels of MR and of NR elements.\nvar Packs%[1]v = [2]func(*abi.Pack){%s, %s}\n", t, names[0], names[1])
-}
-
-// pack reads several rows side by side, which keeps more of them on their way from memory, and fills whole lines of each panel.
-func (w *writer) pack(bytes int) {
-	rows, stride := w.get("Rows"), w.get("FromRow")
-	for _, together := range []int{8, 1} {
-		w.repeat(rows, together, func() {
-			from, to, panels := w.get("From"), w.get("To"), w.get("Panels")
-			places := w.rowsOf(from, stride, together)
-			w.repeat(panels, 1, func() {
-				for i, place := range places {
-					w.copyBytes(Mem{Base: to, Disp: i * bytes}, place, bytes)
-				}
-				w.ADDQ(U32(bytes), from)
-				w.ADDQ(w.field("ToNext"), to)
-			})
-			w.IMUL3Q(U8(together), stride, from)
-			w.ADDQ(from, w.field("From"))
-			w.ADDQ(U32(together*bytes), w.field("To"))
-		})
-	}
-}
-
-// copyBytes copies a multiple of 8 bytes, at least 16, with the widest moves that fit. The last may overlap the one before it.
-func (w *writer) copyBytes(to, from Mem, bytes int) {
-	for done := 0; done < bytes; {
-		v := w.vector()
-		var part reg.Register = v
-		if left := bytes - done; left < 32 {
-			part, done = v.AsX(), min(done, bytes-16)
-		} else if left < 64 {
-			part = v.AsY()
+// pack is the kernel that cuts contiguous rows into panels of so many bytes. It reads several rows side by side,
+// which keeps more of them on their way from memory, and fills whole lines of each panel.
+func pack(bytes int) vec.Kernel {
+	return func(g *vec.Graph) {
+		if g.Target.VectorBytes == 0 {
+			g.Decline()
+			return
 		}
-		w.VMOVUPS(from.Offset(done), part)
-		w.VMOVUPS(part, to.Offset(done))
-		done += int(part.Size())
+		args := vec.ArgumentsOf[abi.Pack](g)
+		rows, stride := args.Word("Rows").Var(), args.Word("FromRow")
+		for _, together := range []int{8, 1} {
+			g.Steps(rows, together, func() {
+				from, to := args.Now("From").Var(), args.Now("To").Var()
+				places := vec.Rows(from.Word, stride, together)
+				g.Times(args.Word("Panels"), func() {
+					for i, place := range places {
+						copyBytes(g, to.At(i*bytes), place, bytes)
+					}
+					from.Advance(bytes)
+					to.Advance(args.Word("ToNext"))
+				})
+				args.Advance("From", stride.Mul(together))
+				args.Advance("To", together*bytes)
+			})
+		}
+	}
+}
+
+// copyBytes copies at least a block, with the widest moves that fit. The last may overlap the one before it.
+func copyBytes(g *vec.Graph, to, from vec.Address, bytes int) {
+	for done := 0; done < bytes; {
+		width := min(max(vec.BlockBytes, 1<<(bits.Len(uint(bytes-done))-1)), g.Target.VectorBytes)
+		done = min(done, bytes-width)
+		g.WithLanes(width).Load(vec.U8, from.Offset(done)).Store(to.Offset(done))
+		done += width
 	}
 }

@@ -1,194 +1,158 @@
 package main
 
 import (
-	"fmt"
-
-	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-
-	"ndops/native/_gen/emit"
 	"ndops/native/kernel/gemm/abi"
+	"ndops/native/vec"
 )
-
-// writeTiles writes a microkernel for every height and width up to the full tile, so that edges waste no work.
-func writeTiles(p *emit.Package, t emit.Target) {
-	table := ""
-	for vectors := 1; vectors <= tileVectors(t); vectors++ {
-		table += "{"
-		for rows := 1; rows <= abi.MR; rows++ {
-			table += define[abi.Tile](p, "tiles", fmt.Sprintf("tile%dx%d", rows, vectors), t, func(w *writer) {
-				(&tile{writer: w, height: rows, width: vectors}).write()
-			}) + ", "
-		}
-		table += "},\n"
-	}
-	p.Printf("table", "\n// Tiles%v is indexed by vectors − 1 and rows − 1.\nvar Tiles%[1]v = [][abi.MR]func(*abi.Tile){\n%s}\n", t, table)
-}
 
 // A tile keeps height × width vectors of C in registers.
 type tile struct {
-	*writer
+	*vec.Graph
+	element       vec.Type
 	height, width int
-	sums          [][]reg.VecVirtual
+	args          vec.Arguments
+	sums          []vec.Vars
 }
 
-func (t *tile) write() {
-	for range t.height {
-		t.sums = append(t.sums, t.vectors(t.width))
-	}
-	t.setMask(t.get("Cols"))
-	next := t.NewLabel("tile")
-	t.Place(next)
-	t.start()
-	t.byEdge(t.accumulate)
-	t.finish()
-	for _, name := range []string{"A", "B", "C", "Bias"} {
-		t.ADDQ(t.get(name+"Next"), t.field(name))
-	}
-	t.DECQ(t.field("Count"))
-	t.JGT(next)
+func (t tile) kernel(g *vec.Graph) {
+	t.Graph, t.args = g, vec.ArgumentsOf[abi.Tile](g)
+	g.DoWhile(func() vec.Condition {
+		t.start()
+		// Even where parts are cheap, a masked load takes an arithmetic slot.
+		if whole := func() { t.accumulate(g.Whole()) }; g.Lanes == 1 {
+			whole()
+		} else {
+			g.IfElse(t.args.Word("Cols").And(g.Lanes-1).Equal(0), whole, func() { t.accumulate(g.First(t.last())) })
+		}
+		t.finish()
+		for _, name := range []string{"A", "B", "C", "Bias"} {
+			t.args.Advance(name, t.args.Word(name+"Next"))
+		}
+		return t.args.Advance("Count", -1).Greater(0)
+	})
 }
 
-// byEdge writes the body twice: masked access costs an arithmetic slot, and on some processors much more.
-func (t *tile) byEdge(body func(ragged bool)) {
-	t.TESTQ(U32(t.Lanes()-1), t.field("Cols"))
-	t.either(t.JNE, func() { body(true) }, func() { body(false) })
+func (t *tile) vectorBytes() int { return t.Lanes * t.element.Size() }
+
+// last counts the elements of a row's last vector.
+func (t *tile) last() vec.Word { return t.args.Word("Cols").Sub((t.width - 1) * t.Lanes) }
+
+// part is the lanes of a row's vector j that exist.
+func (t *tile) part(j int, last vec.Part) vec.Part {
+	if j == t.width-1 {
+		return last
+	}
+	return t.Whole()
+}
+
+func (t *tile) each(visit func(sum vec.Var, i, j int)) {
+	for i, row := range t.sums {
+		for j, sum := range row {
+			visit(sum, i, j)
+		}
+	}
 }
 
 // eachOfC visits the vectors of the tile, with their places in C.
-func (t *tile) eachOfC(visit func(sum reg.VecVirtual, place Mem, last bool)) {
-	c, stride := t.get("C"), t.get("CRow")
-	for i, row := range t.sums {
-		if i > 0 {
-			t.ADDQ(stride, c)
+func (t *tile) eachOfC(visit func(sum vec.Var, j int, place vec.Address)) {
+	c := t.args.Now("C")
+	t.each(func(sum vec.Var, i, j int) {
+		if i > 0 && j == 0 {
+			c = c.Add(t.args.Word("CRow"))
 		}
-		for j, sum := range row {
-			visit(sum, Mem{Base: c, Disp: j * t.VectorBytes}, j == t.width-1)
-		}
-	}
+		visit(sum, j, c.At(j*t.vectorBytes()))
+	})
 }
 
 // start sets the sums to the bias, and asks for C, which arrives while they grow.
 func (t *tile) start() {
+	t.sums = make([]vec.Vars, t.height)
+	for i := range t.height * t.width {
+		t.sums[i/t.width] = append(t.sums[i/t.width], t.Unset(t.element))
+	}
 	if t.height == abi.MR {
-		t.eachOfC(func(_ reg.VecVirtual, place Mem, _ bool) { t.PREFETCHT0(place) })
+		t.eachOfC(func(_ vec.Var, _ int, place vec.Address) { t.Prefetch(place) })
 	}
-	bias := t.get("Bias")
-	fill := func(first func(i, j int) reg.VecVirtual) func() {
-		return func() {
-			for i, row := range t.sums {
-				for j, sum := range row {
-					if from := first(i, j); from != sum {
-						t.VMOVAPS(from, sum)
-					}
-				}
-			}
-		}
+	bias := t.args.Now("Bias")
+	byRow := func() {
+		t.each(func(sum vec.Var, i, _ int) { sum.Set(t.Broadcast(t.element, bias.At(i*t.element.Size()))) })
 	}
-	zeros := fill(func(i, j int) reg.VecVirtual {
-		t.zero(t.sums[i][j])
-		return t.sums[i][j]
-	})
-	byRow := fill(func(i, j int) reg.VecVirtual {
-		if j == 0 {
-			t.Op(t.Scalar("VBROADCAST"), Mem{Base: bias, Disp: i * t.Size}, t.sums[i][0])
+	byColumn := func() {
+		last := t.First(t.last())
+		for j, sum := range t.sums[0] {
+			sum.Set(t.part(j, last).Load(t.element, bias.At(j*t.vectorBytes())))
 		}
-		return t.sums[i][0]
-	})
-	byColumn := fill(func(i, j int) reg.VecVirtual {
-		if i == 0 {
-			t.load(Mem{Base: bias, Disp: j * t.VectorBytes}, t.sums[0][j], j == t.width-1)
-		}
-		return t.sums[0][j]
-	})
-	t.TESTQ(bias, bias)
-	t.either(t.JNE, func() {
-		t.CMPB(t.field("ColumnBias"), U8(0))
-		t.either(t.JNE, byColumn, byRow)
-	}, zeros)
+		t.each(func(sum vec.Var, _, j int) { sum.Set(t.sums[0][j]) })
+	}
+	t.IfElse(bias.Equal(0),
+		func() { t.each(func(sum vec.Var, _, _ int) { sum.Set(0) }) },
+		func() { t.IfElse(t.args.Word("ColumnBias").Equal(0), byRow, byColumn) })
 }
 
 // accumulate adds K outer products, of a column of A and a row of B.
-func (t *tile) accumulate(ragged bool) {
-	a, b, aStep, bStep, k := t.get("A"), t.get("B"), t.get("AStep"), t.get("BStep"), t.get("K")
-	column := t.rowsOf(a, t.get("ARow"), t.height)
-	ahead := t.get("BAhead")
+func (t *tile) accumulate(last vec.Part) {
+	a, b, k := t.args.Now("A").Var(), t.args.Now("B").Var(), t.args.Word("K").Var()
+	column := vec.Rows(a.Word, t.args.Word("ARow"), t.height)
+	hot := t.Hot
+	if t.element.IsInteger() { // a product needs a register before it is added
+		hot = func(body func()) { body() }
+	}
 	step := func(prefetch bool) {
-		row := t.vectors(t.width)
-		for j := range row {
-			t.load(Mem{Base: b, Disp: j * t.VectorBytes}, row[j], ragged && j == t.width-1)
-		}
-		for offset := 0; prefetch && offset < t.width*t.VectorBytes; offset += 64 {
-			t.PREFETCHT0(Mem{Base: b, Index: ahead, Scale: 1, Disp: offset})
-		}
-		for i, place := range column {
-			value := t.vector()
-			t.Op(t.Scalar("VBROADCAST"), place, value)
-			for j := range row {
-				t.fma(row[j], value, t.sums[i][j])
+		hot(func() {
+			var row []vec.Value
+			for j := range t.width {
+				row = append(row, t.part(j, last).Load(t.element, b.At(j*t.vectorBytes())))
 			}
-		}
-		t.ADDQ(aStep, a)
-		t.ADDQ(bStep, b)
-	}
-	if t.width == tileVectors(t.Target) && !ragged {
-		t.TESTQ(ahead, ahead)
-		t.unless(t.JEQ, func() { t.repeat(k, 1, func() { step(true) }) })
-	}
-	unroll := 1
-	if t.height == abi.MR && t.width == tileVectors(t.Target) && !ragged {
-		unroll = 4
-	}
-	steps := func(count reg.GPVirtual) {
-		t.repeat(count, unroll, func() {
-			for range unroll {
-				step(false)
+			for offset := 0; prefetch && offset < t.width*t.vectorBytes(); offset += vec.CacheLine {
+				t.Prefetch(b.Index(t.args.Word("BAhead"), 1).Offset(offset))
+			}
+			for i, place := range column {
+				value := t.Broadcast(t.element, place)
+				for j, sum := range t.sums[i] {
+					sum.Set(sum.AddProduct(value, row[j]))
+				}
 			}
 		})
+		a.Advance(t.args.Word("AStep"))
+		b.Advance(t.args.Word("BStep"))
 	}
-	if line := 64 / t.Size; t.height == abi.MR {
-		t.CMPQ(t.field("AAhead"), U8(0))
-		t.unless(t.JEQ, func() {
-			t.repeat(k, line, func() {
-				later := t.get("AAhead")
-				t.ADDQ(a, later)
-				for _, place := range column {
-					t.PREFETCHT0(Mem{Base: later, Index: place.Index, Scale: place.Scale})
+	// Only products of floats in vectors are quick enough to wait for memory.
+	quick := t.Lanes > 1 && !t.element.IsInteger()
+	wide, unroll := quick && t.width == abi.TileVectors(t.Target) && last.IsWhole(), 1
+	if wide {
+		t.If(t.args.Word("BAhead").NotEqual(0), func() { t.Steps(k, 1, func() { step(true) }) })
+	}
+	if wide && t.height == abi.MR {
+		unroll = 4
+	}
+	turn := func() {
+		for range unroll {
+			step(false)
+		}
+	}
+	if line := vec.CacheLine / t.element.Size(); quick && t.height == abi.MR {
+		t.If(t.args.Word("AAhead").NotEqual(0), func() {
+			t.Steps(k, line, func() {
+				for _, place := range vec.Rows(a.Add(t.args.Word("AAhead")), t.args.Word("ARow"), t.height) {
+					t.Prefetch(place)
 				}
-				steps(t.copyOf(U32(line)))
+				t.Times(line/unroll, turn)
 			})
 		})
 	}
-	if steps(k); unroll > 1 {
-		t.repeat(k, 1, func() { step(false) })
+	if t.Steps(k, unroll, turn); unroll > 1 {
+		t.Steps(k, 1, func() { step(false) })
 	}
 }
 
 // finish scales the sums, adds the old C and stores the new one.
 func (t *tile) finish() {
-	alpha := t.splat("Alpha")
-	for _, row := range t.sums {
-		for _, sum := range row {
-			t.Op(t.Packed("VMUL"), alpha, sum, sum)
-		}
-	}
-	t.ifBeta(func(beta reg.VecVirtual) {
-		t.eachOfC(func(sum reg.VecVirtual, place Mem, last bool) {
-			if !last {
-				t.fma(place, beta, sum)
-				return
-			}
-			old := t.vector()
-			t.load(place, old, true)
-			t.fma(old, beta, sum)
-		})
+	t.each(func(sum vec.Var, _, _ int) { sum.Set(scale(t.args, sum.Value)) })
+	ifBeta(t.Graph, t.args, func(add func(vec.Var, vec.Value)) {
+		last := t.First(t.last())
+		t.eachOfC(func(sum vec.Var, j int, place vec.Address) { add(sum, t.part(j, last).Load(t.element, place)) })
 	})
-	store := func(ragged bool) {
-		t.eachOfC(func(sum reg.VecVirtual, place Mem, last bool) { t.store(sum, place, ragged && last) })
-	}
-	if t.AVX512() {
-		store(true)
-	} else {
-		t.byEdge(store)
-	}
+	t.Last(t.last(), func(last vec.Part) {
+		t.eachOfC(func(sum vec.Var, j int, place vec.Address) { t.part(j, last).Store(sum.Value, place) })
+	})
 }

@@ -1,6 +1,7 @@
 // Command move generates the kernels that copy blocks between strided layouts.
+// Package ndops/native/kernel/move/abi says what they do.
 //
-// They work on 16-byte lanes, which a load can place and a store can extract without a shuffle, so
+// They work on the 16-byte blocks of a vector, which a load can place and a store can extract without a shuffle, so
 // each is written once for vectors of 16, 32 and 64 bytes. A kernel needs one whole vector of work,
 // and ends on a vector that overlaps the one before it: none has a tail, a mask or a scalar loop.
 package main
@@ -10,65 +11,70 @@ import (
 	"strings"
 
 	"ndops/native/_gen/emit"
+	"ndops/native/kernel/move/abi"
+	"ndops/native/vec"
 )
 
-const lane = 16
-
-var (
-	sizes  = []int{1, 2, 4, 8}
-	widths = []int{16, 32, 64}
-	counts = []int{2, 3, 4}
-)
-
-const (
-	parameters        = "(to, from uintptr, toStride, fromStride, rows, bytes int)"
-	shuffleParameters = "(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)"
-)
-
-type generator struct{ *emit.Package }
+const block = vec.BlockBytes
 
 func main() {
-	g := generator{emit.NewPackage("native/kernel/generated/move", "holds the SIMD kernels of ndops/native/kernel/move.")}
-	g.Printf("table", `// A Kernel writes rows of contiguous bytes. Tables are indexed by the log2 of the element size or by
-// the number of planes less 2, and then by vector width: 16, 32 or 64 bytes.
-type Kernel = func%s
-
-// A Shuffle takes a table of 64-byte VPSHUFB masks: for each output, one for each input.
-type Shuffle = func%s
-`, parameters, shuffleParameters)
-	g.rowKernels()
-	g.transposeKernels()
-	g.shuffleKernels()
-	g.Write()
+	p := emit.NewPackage("native/kernel/generated/move", "holds the kernels of ndops/native/kernel/move.", "ndops/native/kernel/move/abi")
+	p.Table("Tables", "holds the kernels of each instruction set that has vectors.", "*abi.Kernels", func(s emit.Set) string {
+		if s.Target.VectorBytes == 0 {
+			return "nil"
+		}
+		return generator{s}.kernels()
+	})
+	p.Write()
 }
 
-func (g generator) declare(name, doc, value string) {
-	g.Printf("table", "\n// %s %s\nvar %s = %s\n", name, strings.ReplaceAll(doc, "\n", "\n// "), name, value)
-}
+type generator struct{ emit.Set }
 
-// list is a composite literal, without its type, of one item for each key.
-func list(keys []int, item func(key int) string) string {
-	var items []string
-	for _, key := range keys {
-		items = append(items, item(key))
+func (s generator) kernels() string {
+	text := "{\n"
+	field := func(name, kind, value string) { text += fmt.Sprintf("%s: %s%s,\n", name, kind, value) }
+	bySize := func(sizes int, item func(size int) string) string {
+		return emit.List(sizes, func(i int) string { return item(1 << i) })
 	}
-	return "{\n" + strings.Join(items, ",\n") + ",\n}"
+	byPlanes := func(name string, body func(m *mover, planes int)) {
+		field(name, "[3][abi.Widths]abi.Shuffle", emit.List(3, func(i int) string {
+			return s.byWidth("shuffle", fmt.Sprint(strings.ToLower(name), i+2), func(m *mover) { body(m, i+2) })
+		}))
+	}
+	widest := s.Target.VectorBytes
+	field("CopyRows", "", s.kernel("rows", "copyRows", widest, (*mover).copyRows))
+	field("FillRows", "[4]abi.Kernel", bySize(4, func(size int) string {
+		return s.kernel("rows", fmt.Sprint("fillRows", size), widest, func(m *mover) { m.fillRows(size) })
+	}))
+	field("Gather", "[4]abi.Gather", bySize(4, func(size int) string {
+		return s.kernel("rows", fmt.Sprint("gather", size), block, func(m *mover) { m.gather(size) })
+	}))
+	field("Transpose", "[4][abi.Widths]abi.Kernel", bySize(4, func(size int) string {
+		return s.byWidth("transpose", fmt.Sprint("transpose", size), func(m *mover) { m.transpose(size) })
+	}))
+	field("TransposeNarrow", "[2]abi.Kernel", bySize(2, func(size int) string {
+		return s.kernel("transpose", fmt.Sprint("transposeNarrow", size), block, func(m *mover) { m.transposeNarrow(size) })
+	}))
+	byPlanes("Split", func(m *mover, n int) { m.deal(m.masks(n*n), n, n) })
+	byPlanes("Pick", func(m *mover, n int) { m.dealRows(n) })
+	byPlanes("Merge", func(m *mover, n int) { m.merge(n, n) })
+	byPlanes("Spread", func(m *mover, n int) { m.merge(n, 1) })
+	field("Reverse", "[abi.Widths]abi.Shuffle", s.byWidth("shuffle", "reverse", func(m *mover) { m.dealRows(-1) }))
+	field("Window", "", s.kernel("shuffle", "window", block, (*mover).window))
+	return text + "}"
 }
 
-// kernel emits a function and returns its name.
-func (g generator) kernel(file, name, parameters string, width int, body func(*asm)) string {
-	isa := "AVX2"
-	if width == 64 {
-		isa = "AVX512"
-	}
-	return g.Asm(file, fmt.Sprint(name, "Width", width, isa), parameters, func(e *emit.Asm) {
-		a := newAsm(e, width)
-		body(a)
-		a.finish()
+// kernel compiles for vectors of so many bytes. It leaves narrow ones to a fallback that has them.
+func (s generator) kernel(file, name string, width int, body func(*mover)) string {
+	return s.Function(file, fmt.Sprint(name, "Width", width), s.Target, func(g *vec.Graph) {
+		if g.Target.Fallback.VectorBytes >= width {
+			g.Decline()
+			return
+		}
+		body(newMover(g.WithLanes(width)))
 	})
 }
 
-// atEachWidth emits a kernel for each width, and returns their list.
-func (g generator) atEachWidth(file, name, parameters string, body func(*asm)) string {
-	return list(widths, func(width int) string { return g.kernel(file, name, parameters, width, body) })
+func (s generator) byWidth(file, name string, body func(*mover)) string {
+	return emit.List(abi.Widths, func(i int) string { return s.kernel(file, name, min(block<<i, s.Target.VectorBytes), body) })
 }

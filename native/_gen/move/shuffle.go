@@ -1,105 +1,78 @@
 package main
 
 import (
-	"fmt"
-	"strings"
-
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
+	"ndops/native/kernel"
+	"ndops/native/vec"
 )
 
-// shuffleKernels serve 2 to 4 planes. Their masks carry the element size, so one kernel serves all sizes.
-func (g generator) shuffleKernels() {
-	family := func(name, doc string, body func(a *asm, n int)) {
-		g.declare(name, doc, "[3][3]Shuffle"+list(counts, func(n int) string {
-			return g.atEachWidth("shuffle", fmt.Sprint(strings.ToLower(name), n), shuffleParameters, func(a *asm) { body(a, n) })
-		}))
+// masks returns a function that gives each mask of the last parameter. They stay in registers if there are enough.
+func (m *mover) masks(count int) func(i int) vec.Value {
+	table := m.Param("masks", "*byte")
+	load := func(i int) vec.Value { return m.Load(vec.U8, table.At(i*kernel.VectorBytes)) }
+	if count > m.Target.Registers*5/8 {
+		return load
 	}
-	family("Split", "deals packed groups of n elements to n planes of so many bytes, toStride apart.",
-		func(a *asm, n int) { a.deal(a.masks(n*n), n, n) })
-	family("Pick", "fills each row with the first of each group of n elements. It reads the last group whole.",
-		func(a *asm, n int) { masks := a.masks(n); a.eachRow(func() { a.deal(masks, n, 1) }) })
-	family("Merge", "packs n planes of so many bytes, fromStride apart, into groups of n elements.",
-		func(a *asm, n int) { a.merge(n, n) })
-	family("Spread", "writes each element of so many bytes n times.",
-		func(a *asm, n int) { a.merge(n, 1) })
-	g.declare("Reverse", "fills each row from the 16 bytes at from, then from the 16 below them, and so on.",
-		"[3]Shuffle"+g.atEachWidth("shuffle", "reverse", shuffleParameters, func(a *asm) {
-			masks := a.masks(1)
-			a.eachRow(func() { a.deal(masks, -1, 1) })
-		}))
-	g.declare("Window", "reads 16 bytes, shuffles them by the mask in low and high, and writes 16, once for each row.",
-		g.kernel("shuffle", "window", "(to, from uintptr, toStride, fromStride, rows, bytes int, low, high uint64)", lane, (*asm).window))
+	held := make([]vec.Value, count)
+	for i := range held {
+		held[i] = load(i)
+	}
+	return func(i int) vec.Value { return held[i] }
 }
 
-// masks keeps the masks in registers if there are enough of those.
-func (a *asm) masks(count int) []operand.Op {
-	table := a.argument("masks")
-	masks := make([]operand.Op, count)
-	for i := range masks {
-		if masks[i] = at(table, 64*i); count <= 9 || a.width == 64 {
-			masks[i] = a.compute("VMOVUPS", masks[i])
-		}
-	}
-	return masks
-}
-
-// combine takes from each input the bytes that its mask names.
-func (a *asm) combine(inputs []vector, masks []operand.Op) vector {
-	result := a.compute("VPSHUFB", masks[0], inputs[0])
+// combine makes one output. It takes from each input the bytes that a mask names.
+func combine(inputs []vec.Value, mask func(int) vec.Value, output int) vec.Value {
+	result := inputs[0].ShuffleBytes(mask(output * len(inputs)))
 	for i := 1; i < len(inputs); i++ {
-		a.VORPS(a.compute("VPSHUFB", masks[i], inputs[i]), result, result)
+		result = result.Or(inputs[i].ShuffleBytes(mask(output*len(inputs) + i)))
 	}
 	return result
 }
 
-// deal makes one lane of each plane from n lanes of the source. With n = -1 it reads backwards.
-func (a *asm) deal(masks []operand.Op, n, planes int) {
-	to, from := a.copyOf(a.to), a.copyOf(a.from)
-	var triple reg.Register
-	if planes > 3 {
-		triple = a.times(a.toStride, 3)
-	}
-	a.tiles(a.bytes, a.width, []cursor{{pointer: to, scale: 1}, {pointer: from, scale: n}}, func() {
-		a.prefetch(from, n*a.width)
-		inputs := make([]vector, max(n, 1))
+// deal makes one block of each plane from n blocks of the source. With n = −1 it reads backwards.
+func (m *mover) deal(mask func(int) vec.Value, n, planes int) {
+	to, from := m.to.Var(), m.from.Var()
+	places := vec.Rows(to.Word, m.toStride, planes)
+	m.tiles(m.bytes, m.Lanes, []cursor{{to, 1, 1}, {from, n, 1}}, func() {
+		m.prefetch(from, n*m.Lanes)
+		inputs := make([]vec.Value, max(n, 1))
 		for i := range inputs {
-			inputs[i] = a.loadLanes(func(l int) operand.Mem { return at(from, lane*(l*n+i)) })
+			inputs[i] = m.loadBlocks(func(b int) vec.Address { return from.At(block * (b*n + i)) })
 		}
-		for p := range planes {
-			a.VMOVUPS(a.combine(inputs, masks[p*len(inputs):]), multiples(to, a.toStride, triple, p))
-		}
-	})
-}
-
-// merge makes n lanes of the result from one lane of each plane.
-func (a *asm) merge(n, planes int) {
-	masks := a.masks(n * planes)
-	var triple reg.Register
-	if planes > 3 {
-		triple = a.times(a.fromStride, 3)
-	}
-	a.tiles(a.bytes, a.width, []cursor{{pointer: a.to, scale: n}, {pointer: a.from, scale: 1}}, func() {
-		a.prefetch(a.to, n*a.width)
-		inputs, outputs := make([]vector, planes), make([]vector, n)
-		for p := range inputs {
-			inputs[p] = a.compute("VMOVUPS", multiples(a.from, a.fromStride, triple, p))
-		}
-		for i := range outputs {
-			outputs[i] = a.combine(inputs, masks[i*planes:])
-		}
-		for i := range n * a.width / lane { // in order of address, since stores to one cache line pair up
-			a.storeLane(outputs[i%n], i/n, at(a.to, lane*i))
+		for p, place := range places {
+			combine(inputs, mask, p).Store(place)
 		}
 	})
 }
 
-func (a *asm) window() {
-	mask := a.compute("VMOVQ", a.argument("low"))
-	a.VPINSRQ(number(1), a.argument("high"), mask, mask)
-	later := a.times(a.fromStride, ahead/lane)
-	a.eachRow(func() {
-		a.PREFETCHT0(at(a.from, 0).Idx(later, 1))
-		a.VMOVUPS(a.compute("VPSHUFB", mask, a.compute("VMOVUPS", at(a.from, 0))), at(a.to, 0))
+// dealRows deals one plane for each row.
+func (m *mover) dealRows(n int) {
+	mask := m.masks(max(n, 1))
+	m.eachRow(func() { m.deal(mask, n, 1) })
+}
+
+// merge makes n blocks of the result from one block of each plane.
+func (m *mover) merge(n, planes int) {
+	mask, places := m.masks(n*planes), vec.Rows(m.from.Word, m.fromStride, planes)
+	m.tiles(m.bytes, m.Lanes, []cursor{{m.to, n, 1}, {m.from, 1, 1}}, func() {
+		m.prefetch(m.to, n*m.Lanes)
+		var inputs, outputs []vec.Value
+		for _, place := range places {
+			inputs = append(inputs, m.Load(vec.U8, place))
+		}
+		for i := range n {
+			outputs = append(outputs, combine(inputs, mask, i))
+		}
+		for i := range n * m.Lanes / block { // in order of address, since stores to one cache line pair up
+			outputs[i%n].StoreLanes(i/n*block, block, m.to.At(block*i))
+		}
+	})
+}
+
+func (m *mover) window() {
+	half := func(name string) vec.Value { return m.WithLanes(1).Splat(vec.U64, m.Param(name, "uint64")) }
+	mask, later := half("low").Join(half("high")).View(vec.U8), m.fromStride.Mul(ahead/block)
+	m.eachRow(func() {
+		m.Prefetch(m.from.Index(later, 1))
+		m.Load(vec.U8, m.from.At(0)).ShuffleBytes(mask).Store(m.to.At(0))
 	})
 }

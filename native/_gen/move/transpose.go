@@ -1,116 +1,88 @@
 package main
 
-import (
-	"fmt"
+import "ndops/native/vec"
 
-	"github.com/mmcloughlin/avo/operand"
-)
-
-func (g generator) transposeKernels() {
-	g.declare("Transpose", "sets element c of row r to element r of the line at from + c·fromStride.\n"+
-		"It reads at least 16 bytes of each line, however few the rows.",
-		"[4][3]Kernel"+list(sizes, func(size int) string {
-			return g.atEachWidth("transpose", fmt.Sprint("transpose", size), parameters, func(a *asm) { a.transpose(size) })
-		}))
-	g.declare("TransposeNarrow", "is Transpose for rows below 16 bytes and lines of at least 16.\n"+
-		"It writes 16 bytes at each row, in order, so that a row repairs what the one before it spilled.",
-		"[2]Kernel"+list(sizes[:2], func(size int) string {
-			return g.kernel("transpose", fmt.Sprint("transposeNarrow", size), parameters, lane, func(a *asm) { a.transposeNarrow(size) })
-		}))
-}
-
-var unpackSuffix = map[int]string{1: "BW", 2: "WD", 4: "DQ", 8: "QDQ"}
-
-// transposeLanes transposes the square that 16/size vectors make in each lane, and hands over its rows
-// in order. rewind starts the loads, which happen twice for bytes: their square would need 17 registers.
-func (a *asm) transposeLanes(size int, rewind func() (next func() vector), store func(vector)) {
+// transposeBlocks transposes the square that 16/size vectors make in each block, and hands over its rows in order.
+// Rewind starts the loads. For bytes they happen twice, since that square would need 17 registers.
+func transposeBlocks(size int, rewind func() (next func() vec.Value), store func(vec.Value)) {
 	if size > 1 {
-		next := rewind()
-		lines := make([]vector, lane/size)
+		next, lines := rewind(), make([]vec.Value, block/size)
 		for i := range lines {
 			lines[i] = next()
 		}
-		a.unpack(size, lines, store)
+		interleave(size, lines, store)
 		return
 	}
-	for _, half := range []string{"L", "H"} {
-		next := rewind()
-		pairs := make([]vector, lane/2)
+	for half := range 2 {
+		next, pairs := rewind(), make([]vec.Value, block/2)
 		for i := range pairs {
-			even := next()
-			pairs[i] = a.compute("VPUNPCK"+half+"BW", next(), even)
+			low, high := next().Interleave(next())
+			pairs[i] = []vec.Value{low, high}[half]
 		}
-		a.unpack(2, pairs, store)
+		interleave(2, pairs, store)
 	}
 }
 
-// unpack pairs neighbouring lines into elements of twice the size, which leaves two problems of half the size.
-func (a *asm) unpack(size int, lines []vector, store func(vector)) {
+// interleave pairs neighbouring lines into elements of twice the size, which leaves two problems of half the size.
+func interleave(size int, lines []vec.Value, store func(vec.Value)) {
 	if len(lines) == 1 {
 		store(lines[0])
 		return
 	}
-	var low, high []vector
+	var lows, highs []vec.Value
 	for i := 0; i < len(lines); i += 2 {
-		low = append(low, a.compute("VPUNPCKL"+unpackSuffix[size], lines[i+1], lines[i]))
-		high = append(high, a.compute("VPUNPCKH"+unpackSuffix[size], lines[i+1], lines[i]))
+		low, high := lines[i].View(unsigned(size)).Interleave(lines[i+1].View(unsigned(size)))
+		lows, highs = append(lows, low), append(highs, high)
 	}
-	a.unpack(2*size, low, store)
-	a.unpack(2*size, high, store)
+	interleave(2*size, lows, store)
+	interleave(2*size, highs, store)
 }
 
 // transpose takes as many lines as fill a vector and runs along them, so that their cache misses overlap.
-func (a *asm) transpose(size int) {
-	side := lane / size
-	laneStride, tripleStride := a.times(a.fromStride, side), a.times(a.fromStride, 3*side)
-	a.tiles(a.bytes, a.width, []cursor{{pointer: a.to, scale: 1}, {pointer: a.from, stride: a.fromStride, per: size}}, func() {
-		to, from := a.copyOf(a.to), a.copyOf(a.from)
-		a.tiles(a.rows, side, []cursor{{pointer: to, stride: a.toStride, per: 1}, {pointer: from, scale: size}}, func() {
-			rewind := func() func() vector {
-				line := a.copyOf(from)
-				return func() vector {
-					defer a.ADDQ(a.fromStride, line)
-					return a.loadLanes(func(l int) operand.Mem { return multiples(line, laneStride, tripleStride, l) })
+func (m *mover) transpose(size int) {
+	side, blocks := block/size, m.Lanes/block
+	blockStride := m.fromStride.Mul(side)
+	vec.Rows(m.from.Word, blockStride, blocks) // makes the multiples of the stride outside the loops
+	m.tiles(m.bytes, m.Lanes, []cursor{{m.to, 1, 1}, {m.from, m.fromStride, size}}, func() {
+		to, from := m.to.Var(), m.from.Var()
+		m.tiles(m.rows, side, []cursor{{to, m.toStride, 1}, {from, size, 1}}, func() {
+			rewind := func() func() vec.Value {
+				line := from.Var()
+				return func() vec.Value {
+					defer line.Advance(m.fromStride)
+					return m.loadBlocks(func(b int) vec.Address { return vec.Rows(line.Word, blockStride, blocks)[b] })
 				}
 			}
-			row, stored, enough := to, 0, a.NewLabel("enough")
-			a.transposeLanes(size, rewind, func(v vector) {
-				a.VMOVUPS(v, at(row, 0))
-				if stored++; stored == side {
-					return
-				}
-				if stored > 1 {
-					a.CMPQ(a.rows, number(stored))
-					a.JE(enough)
-				}
-				next := a.GP64()
-				a.LEAQ(at(row, 0).Idx(a.toStride, 1), next)
-				row = next
+			m.Block(func(enough vec.Exit) {
+				row, stored := to.Word, 0
+				transposeBlocks(size, rewind, func(v vec.Value) {
+					v.Store(row.At(0))
+					if stored++; 1 < stored && stored < side {
+						enough.If(m.rows.Equal(stored))
+					}
+					row = row.Add(m.toStride)
+				})
 			})
-			a.Place(enough)
 		})
 	})
 }
 
-func (a *asm) transposeNarrow(size int) {
-	zero := a.GP64()
-	a.XORQ(zero, zero)
-	a.tiles(a.rows, lane/size, []cursor{{pointer: a.to, stride: a.toStride, per: 1}, {pointer: a.from, scale: size}}, func() {
-		rewind := func() func() vector {
-			line, stride, loaded := a.copyOf(a.from), a.copyOf(a.fromStride), 0
-			return func() vector { // past the last line, that one is read again
-				v := a.compute("VMOVUPS", at(line, 0))
+func (m *mover) transposeNarrow(size int) {
+	m.tiles(m.rows, block/size, []cursor{{m.to, m.toStride, 1}, {m.from, size, 1}}, func() {
+		rewind := func() func() vec.Value {
+			line, stride, loaded := m.from.Var(), m.fromStride.Var(), 0
+			return func() vec.Value { // past the last line, that one is read again
+				v := m.Load(vec.U8, line.At(0))
 				loaded += size
-				a.CMPQ(a.bytes, number(loaded))
-				a.CMOVQEQ(zero, stride)
-				a.ADDQ(stride, line)
+				stride.Set(m.bytes.Equal(loaded).Select(0, stride))
+				line.Advance(stride)
 				return v
 			}
 		}
-		row := a.copyOf(a.to)
-		a.transposeLanes(size, rewind, func(v vector) {
-			a.VMOVUPS(v, at(row, 0))
-			a.ADDQ(a.toStride, row)
+		row := m.to.Word
+		transposeBlocks(size, rewind, func(v vec.Value) {
+			v.Store(row.At(0))
+			row = row.Add(m.toStride)
 		})
 	})
 }

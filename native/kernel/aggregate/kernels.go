@@ -1,5 +1,5 @@
-// Package aggregate has the kernels that update rows of tables, and the choice among their versions.
-// The portable ones say what each computes. Kernels check nothing.
+// Package aggregate has the kernels that update rows of tables, and says what each computes.
+// Kernels check nothing.
 package aggregate
 
 import (
@@ -8,29 +8,33 @@ import (
 	"unsafe"
 
 	"ndops/native/kernel"
-	simd "ndops/native/kernel/generated/aggregate"
+	"ndops/native/kernel/aggregate/abi"
+	generated "ndops/native/kernel/generated/aggregate"
 )
 
 // Float is a type that aggregates compute in.
 type Float interface{ float32 | float64 }
 
 // MaxGroup is the most rows that one Learn kernel takes.
-const MaxGroup = 8
+const MaxGroup = abi.GroupBytes / 4
 
 // Kernels is the kernel table of one type.
-type Kernels[T Float] struct{ table simd.Table[T] }
-
-var (
-	singles = [kernel.ISACount]Kernels[float32]{{portable[float32]()}, {simd.Float32AVX2}, {simd.Float32AVX512}}
-	doubles = [kernel.ISACount]Kernels[float64]{{portable[float64]()}, {simd.Float64AVX2}, {simd.Float64AVX512}}
-)
+type Kernels[T Float] struct{ table abi.Kernels[T] }
 
 // For returns the kernels of a type and an instruction set.
 func For[T Float](isa kernel.ISA) *Kernels[T] {
-	if k, ok := any(&singles[isa]).(*Kernels[T]); ok {
-		return k
+	table, single := any(&generated.Float32[isa]).(*abi.Kernels[T])
+	if !single {
+		table = any(&generated.Float64[isa]).(*abi.Kernels[T])
 	}
-	return any(&doubles[isa]).(*Kernels[T])
+	return (*Kernels[T])(unsafe.Pointer(table))
+}
+
+func bitsOf[T Float](x T) uint64 {
+	if unsafe.Sizeof(x) == 4 {
+		return uint64(math.Float32bits(float32(x)))
+	}
+	return math.Float64bits(float64(x))
 }
 
 // A Table is rows of contiguous elements, which start Stride bytes apart.
@@ -46,25 +50,25 @@ func (t Table[T]) Row(row, n int) []T {
 
 // Dot is x·y, summed in float64.
 func (k *Kernels[T]) Dot(x, y []T) float64 {
-	return k.table.Dot(len(x), unsafe.SliceData(x), unsafe.SliceData(y))
+	return math.Float64frombits(uint64(k.table.Dot(len(x), unsafe.SliceData(x), unsafe.SliceData(y))))
 }
 
 // Axpy adds alpha·x to y, which is x or apart from it.
 func (k *Kernels[T]) Axpy(alpha T, x, y []T) {
-	k.table.Axpy(len(x), alpha, unsafe.SliceData(x), unsafe.SliceData(y))
+	k.table.Axpy(len(x), bitsOf(alpha), unsafe.SliceData(x), unsafe.SliceData(y))
 }
 
 // Collect adds alpha times each of the rows to v.
 func (k *Kernels[T]) Collect(alpha T, v []T, t Table[T], rows []int) {
 	if len(rows) > 0 {
-		k.table.Collect(len(v), alpha, unsafe.SliceData(v), t.Data, t.Stride, &rows[0], len(rows))
+		k.table.Collect(len(v), bitsOf(alpha), unsafe.SliceData(v), t.Data, t.Stride, &rows[0], len(rows))
 	}
 }
 
 // Spread adds v to each of the rows, as often as it is listed.
 func (k *Kernels[T]) Spread(v []T, t Table[T], rows []int) {
 	if len(rows) > 0 {
-		k.table.Spread(len(v), 1, unsafe.SliceData(v), t.Data, t.Stride, &rows[0], len(rows))
+		k.table.Spread(len(v), bitsOf[T](1), unsafe.SliceData(v), t.Data, t.Stride, &rows[0], len(rows))
 	}
 }
 
@@ -106,11 +110,7 @@ func (k *Kernels[T]) Group(rows []int) int {
 func (k *Kernels[T]) Learn(r *Round[T], h, e []T, rows []int, labels uint, ahead *int) {
 	limit := r.Limit
 	if limit == NoLimit {
-		limit = T(math.Inf(1))
+		limit = T(math.NaN()) // which not even an infinity reaches
 	}
-	n, input, errors := len(h), unsafe.SliceData(h), unsafe.SliceData(e)
-	// A SIMD kernel declines huge and NaN dot products, before it writes.
-	if !k.table.Learn[len(rows)-1](n, input, errors, r.Data, r.Stride, &rows[0], ahead, labels, r.Alpha, limit) {
-		learn(h, e, r.Table, rows, labels, r.Alpha, limit)
-	}
+	k.table.Learn[len(rows)-1](len(h), unsafe.SliceData(h), unsafe.SliceData(e), r.Data, r.Stride, &rows[0], ahead, uint64(labels), bitsOf(r.Alpha), bitsOf(limit))
 }

@@ -8,15 +8,10 @@ import (
 	"ndops/native/op"
 )
 
-var (
-	float32Tables = [kernel.ISACount]*abi.Kernels{portable[float32, int32](), &generated.Float32AVX2, &generated.Float32AVX512}
-	float64Tables = [kernel.ISACount]*abi.Kernels{portable[float64, int64](), &generated.Float64AVX2, &generated.Float64AVX512}
-)
-
 // For returns the table for float32 or float64.
 func For(isa kernel.ISA, t op.DType) *abi.Kernels {
 	if t == op.Float32 {
-		return float32Tables[isa]
+		return &generated.Tables[isa][0]
 	}
-	return float64Tables[isa]
+	return &generated.Tables[isa][1]
 }

@@ -180,3 +180,9 @@ func TestEveryKernelAtEveryTailBetweenGuardPages(t *testing.T) {
 		t.Run(fmt.Sprint(isa, "/float64"), func(t *testing.T) { testKernels[float64](t, isa, op.Float64) })
 	}
 }
+
+func at[T any](base uintptr, offset int) *T { return (*T)(kernel.Pointer(base + uintptr(offset))) }
+
+func steps(first, end uintptr) []abi.Step {
+	return unsafe.Slice(at[abi.Step](first, 0), (end-first)/unsafe.Sizeof(abi.Step{}))
+}

@@ -11,7 +11,7 @@ var complexTables = func() (all [kernel.ISACount][2]Table) {
 	for isa := range all {
 		for i, t := range [...]op.DType{op.Complex64, op.Complex128} {
 			parts := &tables[isa][i]
-			all[isa][i] = Table{ISA: parts.ISA, DType: t, Size: t.Size(), Lanes: parts.Lanes / 2, NR: parts.NR / 2, KC: parts.KC, NC: parts.NC / 2}
+			all[isa][i] = Table{ISA: parts.ISA, DType: t, Size: t.Size(), Lanes: max(1, parts.Lanes/2), NR: parts.NR / 2, KC: parts.KC, NC: parts.NC / 2}
 			all[isa][i].packs[1] = parts.packs[1]
 		}
 	}

@@ -35,24 +35,22 @@ type Table struct {
 	packs [2]func(*abi.Pack)
 }
 
-var tables = [kernel.ISACount][2]Table{
-	{
-		{kernel.Portable, op.Float32, 4, 8, 8, 256, 128, portableTiles[float32](), portableDots[float32](), [2]func(*abi.Pack){}},
-		{kernel.Portable, op.Float64, 8, 8, 8, 256, 64, portableTiles[float64](), portableDots[float64](), [2]func(*abi.Pack){}},
-	}, {
-		{kernel.AVX2, op.Float32, 4, 8, 16, 256, 256, linalg.TilesFloat32AVX2, linalg.DotsFloat32AVX2, linalg.PacksFloat32AVX2},
-		{kernel.AVX2, op.Float64, 8, 4, 8, 256, 128, linalg.TilesFloat64AVX2, linalg.DotsFloat64AVX2, linalg.PacksFloat64AVX2},
-	}, {
-		{kernel.AVX512, op.Float32, 4, 16, 64, 512, 256, linalg.TilesFloat32AVX512, linalg.DotsFloat32AVX512, linalg.PacksFloat32AVX512},
-		{kernel.AVX512, op.Float64, 8, 8, 32, 512, 128, linalg.TilesFloat64AVX512, linalg.DotsFloat64AVX512, linalg.PacksFloat64AVX512},
-	},
-}
+var tables = func() (all [kernel.ISACount][4]Table) {
+	for isa := range kernel.ISACount {
+		for i, t := range []op.DType{op.Float32, op.Float64, op.Int32, op.Int64} {
+			k, depth := &linalg.Tables[isa][i], max(256, 8*isa.Target().VectorBytes)
+			all[isa][i] = Table{isa, t, t.Size(), k.Lanes, k.NR, depth, 1024 / t.Size(), k.Tiles, k.Dots, k.Packs}
+		}
+	}
+	return all
+}()
 
-// For returns the table for float32, float64, int32, int64 or a complex type.
+// For returns the table for float32, float64, int32, int64 or a complex type. Integers wrap around, so they serve
+// unsigned and narrower ones too. For them Alpha must be 1, and Beta 0 or 1.
 func For(isa kernel.ISA, t op.DType) *Table {
 	switch op.KindOf(t) {
 	case op.KindInt:
-		return &integerTables[isa][t.Size()/8]
+		return &tables[isa][2+t.Size()/8]
 	case op.KindComplex:
 		return &complexTables[isa][t.Size()/16]
 	}

@@ -6,7 +6,8 @@ import (
 	"math/bits"
 
 	"ndops/native/kernel"
-	simd "ndops/native/kernel/generated/move"
+	generated "ndops/native/kernel/generated/move"
+	"ndops/native/kernel/move/abi"
 )
 
 // A Block is the place of a matrix of elements: the address of the first, and the bytes between
@@ -37,7 +38,7 @@ func Copy(isa kernel.ISA, size int, to, from Block, rows, cols int) {
 		return
 	}
 	var m move // field by field: a literal would be built aside and copied, which stalls on its own stores
-	m.isa, m.size, m.to, m.from, m.rows, m.cols = isa, size, to, from, rows, cols
+	m.isa, m.simd, m.size, m.to, m.from, m.rows, m.cols = isa, generated.Tables[isa], size, to, from, rows, cols
 	m.orient()
 	m.run()
 }
@@ -45,6 +46,7 @@ func Copy(isa kernel.ISA, size int, to, from Block, rows, cols int) {
 // A move is one copy. The methods that take a part of it change it as they go.
 type move struct {
 	isa        kernel.ISA
+	simd       *abi.Kernels // nil without vectors
 	size       int
 	to, from   Block
 	rows, cols int
@@ -93,7 +95,7 @@ func (m *move) packed() bool { return m.to.Row == m.rowBytes() }
 func (m *move) sizeIndex() int { return bits.TrailingZeros(uint(m.size)) }
 
 // widthIndex indexes them by the widest vector within so many bytes, which are at least a lane.
-func (m *move) widthIndex(bytes int) int { return min(bits.Len(uint(bytes/lane))-1, int(m.isa)) }
+func (m *move) widthIndex(bytes int) int { return min(bits.Len(uint(bytes/lane))-1, abi.Widths-1) }
 
 func (m *move) run() {
 	switch {
@@ -104,7 +106,7 @@ func (m *move) run() {
 		m.copyRows()
 	case m.from.Col == 0:
 		m.fillRows()
-	case m.isa == kernel.Portable || m.size == lane:
+	case m.simd == nil || m.size == lane:
 		m.plain()
 	case m.rows > 1 && abs(m.from.Row) == m.size:
 		m.transpose()
@@ -139,21 +141,21 @@ func (m *move) repeatRow() bool {
 
 func (m *move) copyRows() {
 	switch {
-	case m.isa == kernel.Portable:
+	case m.simd == nil:
 		m.plainRows()
 	case m.rowBytes() > lane/2 || !m.window():
-		simd.CopyRows[m.isa-kernel.AVX2](m.to.Address, m.from.Address, m.to.Row, m.from.Row, m.rows, m.rowBytes())
+		m.simd.CopyRows(m.to.Address, m.from.Address, m.to.Row, m.from.Row, m.rows, m.rowBytes())
 	}
 }
 
 func (m *move) fillRows() {
 	switch column := m.rows * m.size; {
-	case m.isa == kernel.Portable || m.size == lane:
+	case m.simd == nil || m.size == lane:
 		m.plainFill()
 	case m.cols <= maxPlanes && m.rowBytes() < lane && m.packed() && m.from.Row == m.size && column >= lane:
-		simd.Spread[m.cols-2][m.widthIndex(column)](m.to.Address, m.from.Address, 0, 0, 1, column, &m.shuffles(m.cols).spread[0][0])
+		m.simd.Spread[m.cols-2][m.widthIndex(column)](m.to.Address, m.from.Address, 0, 0, 1, column, &m.shuffles(m.cols).spread[0][0])
 	default:
-		simd.FillRows[m.sizeIndex()][m.isa-kernel.AVX2](m.to.Address, m.from.Address, m.to.Row, m.from.Row, m.rows, m.rowBytes())
+		m.simd.FillRows[m.sizeIndex()](m.to.Address, m.from.Address, m.to.Row, m.from.Row, m.rows, m.rowBytes())
 	}
 }
 
@@ -163,15 +165,15 @@ func (m *move) gather() {
 	switch {
 	case m.from.Col == -m.size:
 		lowest := m.from.Address + uintptr(m.size) - lane
-		simd.Reverse[m.widthIndex(bytes)](m.to.Address, lowest, m.to.Row, m.from.Row, m.rows, bytes, &reversals[m.sizeIndex()][0])
+		m.simd.Reverse[m.widthIndex(bytes)](m.to.Address, lowest, m.to.Row, m.from.Row, m.rows, bytes, &reversals[m.sizeIndex()][0])
 	case 2 <= n && n <= maxPlanes && n*m.size == m.from.Col && m.from.Col <= lane && bytes > 4*lane:
 		// The last element's group ends outside the span.
 		bytes -= m.size
-		simd.Pick[n-2][m.widthIndex(bytes)](m.to.Address, m.from.Address, m.to.Row, m.from.Row, m.rows, bytes, &m.shuffles(n).split[0][0])
+		m.simd.Pick[n-2][m.widthIndex(bytes)](m.to.Address, m.from.Address, m.to.Row, m.from.Row, m.rows, bytes, &m.shuffles(n).split[0][0])
 		m.skip(0, m.cols-1)
 		m.plain()
 	default:
-		simd.Gather[m.sizeIndex()](m.to.Address, m.from.Address, m.to.Row, m.from.Row, m.rows, bytes, m.from.Col)
+		m.simd.Gather[m.sizeIndex()](m.to.Address, m.from.Address, m.to.Row, m.from.Row, m.rows, bytes, m.from.Col)
 	}
 }
 

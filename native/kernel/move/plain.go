@@ -6,7 +6,7 @@ import (
 	"ndops/native/kernel"
 )
 
-// The loops here are the portable table, and serve the others where vectors cannot.
+// The loops here serve where vectors cannot, and an instruction set that has none.
 
 func (m *move) plain() { m.plainPart(m.rows, m.cols) }
 

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 
 	"ndops/native/kernel"
-	simd "ndops/native/kernel/generated/move"
 )
 
 // A mask says, alike in each lane, which byte of an input each byte of an output takes.
@@ -90,7 +89,7 @@ func (m *move) window() bool {
 		last = max(last, highest)
 	}
 	groups := (m.rows - last) / group
-	simd.Window(m.to.Address, m.from.Address+uintptr(lowest), group*bytes, group*m.from.Row, groups, 0,
+	m.simd.Window(m.to.Address, m.from.Address+uintptr(lowest), group*bytes, group*m.from.Row, groups, 0,
 		binary.LittleEndian.Uint64(choices[:]), binary.LittleEndian.Uint64(choices[8:]))
 	m.skip(groups*group, 0)
 	m.plain()

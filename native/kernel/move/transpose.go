@@ -1,7 +1,5 @@
 package move
 
-import simd "ndops/native/kernel/generated/move"
-
 // transpose copies a source whose columns are contiguous lines.
 func (m *move) transpose() {
 	if m.from.Row < 0 {
@@ -10,11 +8,11 @@ func (m *move) transpose() {
 	row, line := m.rowBytes(), m.rows*m.size
 	switch {
 	case m.cols <= maxPlanes && m.packed() && line >= lane && row%lane != 0:
-		simd.Merge[m.cols-2][m.widthIndex(line)](m.to.Address, m.from.Address, 0, m.from.Col, 1, line, &m.shuffles(m.cols).merge[0][0])
+		m.simd.Merge[m.cols-2][m.widthIndex(line)](m.to.Address, m.from.Address, 0, m.from.Col, 1, line, &m.shuffles(m.cols).merge[0][0])
 	case row < lane:
 		m.transposeNarrow()
 	case m.rows <= maxPlanes && m.from.Col == line && line < lane:
-		simd.Split[m.rows-2][m.widthIndex(row)](m.to.Address, m.from.Address, m.to.Row, 0, 1, row, &m.shuffles(m.rows).split[0][0])
+		m.simd.Split[m.rows-2][m.widthIndex(row)](m.to.Address, m.from.Address, m.to.Row, 0, 1, row, &m.shuffles(m.rows).split[0][0])
 	case line < lane:
 		m.transposeShortLines()
 	default:
@@ -24,7 +22,7 @@ func (m *move) transpose() {
 
 func (m *move) transposeTiles(cols int) {
 	bytes := cols * m.size
-	simd.Transpose[m.sizeIndex()][m.widthIndex(bytes)](m.to.Address, m.from.Address, m.to.Row, m.from.Col, m.rows, bytes)
+	m.simd.Transpose[m.sizeIndex()][m.widthIndex(bytes)](m.to.Address, m.from.Address, m.to.Row, m.from.Col, m.rows, bytes)
 }
 
 // transposeShortLines reads a whole lane at each line, except at the highest ones, where that would leave the span.
@@ -49,7 +47,7 @@ func (m *move) transposeShortLines() {
 func (m *move) transposeNarrow() {
 	bytes := m.rowBytes()
 	if rows := m.rows - spilling(bytes, bytes); m.packed() && rows*m.size >= lane {
-		simd.TransposeNarrow[m.sizeIndex()](m.to.Address, m.from.Address, bytes, m.from.Col, rows, bytes)
+		m.simd.TransposeNarrow[m.sizeIndex()](m.to.Address, m.from.Address, bytes, m.from.Col, rows, bytes)
 		m.skip(rows, 0)
 	}
 	m.plain()

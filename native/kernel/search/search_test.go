@@ -116,7 +116,7 @@ func testFilter[T scalar.Float](t *testing.T, table *Table, g [4]kerneltest.Guar
 		}
 	}
 	hits, hitsAddress := guarded[uint32](g[3], len(want))
-	args := abi.Filter{Rows: 3, N: n, X: xAddress, XRow: n * size, Scales: scalesAddress, Limits: limitsAddress, LimitStep: table.VectorBytes, Hits: hitsAddress}
+	args := abi.Filter{Rows: 3, N: n, X: xAddress, XRow: n * size, Scales: scalesAddress, Limits: limitsAddress, LimitStep: size, Hits: hitsAddress}
 	table.Filter[size/8](&args)
 	require.Equal(t, want, hits)
 	require.Equal(t, hitsAddress+uintptr(4*len(want)), args.Hits)

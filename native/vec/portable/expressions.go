@@ -52,8 +52,12 @@ func (b *body) address(a ir.Address) string {
 	return text
 }
 
-// element is the value of type t at a node's address.
+// element is the value of type t at a node's address. It reaches a field of the arguments through their own pointer,
+// which stays right if Go moves the stack that they are on.
 func (b *body) element(n *ir.Node, t ir.Type) string {
+	if base := n.At.Base; base.Op == ir.Parameter && n.At.Index == nil && b.function.Params[base.Number].Type[0] == '*' {
+		return fmt.Sprintf("*(*%s)(unsafe.Add(unsafe.Pointer(%s), %d))", goType(t), b.function.Params[base.Number].Name, n.At.Offset)
+	}
 	return fmt.Sprintf("*(*%s)(scalar.At(%s))", goType(t), b.address(n.At))
 }
 
@@ -117,20 +121,11 @@ func (b *body) expression(n *ir.Node) string {
 	return arithmetic(n, args)
 }
 
-// load reads a field of the arguments through their own pointer, which stays right if Go moves the stack that they are on.
 func (b *body) load(n *ir.Node) string {
-	t := n.Type
-	if t.Kind == ir.Word && n.From.Bits < 64 {
-		t = n.From
+	if n.Type.Kind == ir.Word && n.From.Bits < 64 {
+		return "int(" + b.element(n, n.From) + ")"
 	}
-	text := b.element(n, t)
-	if n.At.Base.Op == ir.Parameter && n.At.Index == nil && b.function.Params[n.At.Base.Number].Type[0] == '*' {
-		text = fmt.Sprintf("*(*%s)(unsafe.Add(unsafe.Pointer(%s), %d))", goType(t), b.function.Params[n.At.Base.Number].Name, n.At.Offset)
-	}
-	if t != n.Type {
-		return "int(" + text + ")"
-	}
-	return text
+	return b.element(n, n.Type)
 }
 
 func arithmetic(n *ir.Node, args []string) string {

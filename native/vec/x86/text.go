@@ -24,7 +24,7 @@ func write(f *ir.Function) (ir.Source, error) {
 	fmt.Fprintf(&out, "(SB), %s, $%d-%d", either(p.SlotBytes <= smallFrame, "NOSPLIT", "0"), p.SlotBytes, 8*(len(f.Params)+either(f.Returns, 1, 0)))
 	// A line holds as many instructions as fit, up to a label or a jump. That keeps the files short.
 	const lineWidth = 160
-	column := lineWidth
+	column, first := lineWidth, ""
 	for _, in := range p.Code {
 		if in.Flow == machine.Place {
 			fmt.Fprintf(&out, "\n%s:", t.label(in.Label))
@@ -32,9 +32,10 @@ func write(f *ir.Function) (ir.Source, error) {
 			continue
 		}
 		words := t.instruction(in)
-		if column += len(words) + 2; column > lineWidth {
+		// go vet checks a parameter against the first instruction of its line.
+		if column += len(words) + 2; column > lineWidth || strings.Contains(words, "(FP)") && in.Op != first {
 			out.WriteString("\n\t" + words)
-			column = len(words)
+			column, first = len(words), in.Op
 		} else {
 			out.WriteString("; " + words)
 		}

@@ -37,6 +37,8 @@ type Tile struct {
 	// Each time, a lanewise product or Largest also prefetches FetchLines cache lines from Fetch on, and moves it.
 	Fetch      uintptr
 	FetchLines int
+	// Spare is room for a vector that Route must store somewhere, on a target whose masked stores are dear.
+	Spare [32]byte
 }
 
 // A Term is the updates To[step.A + j] += Factor · From[step.B + j] of the Axpy kernel, for at least one step.

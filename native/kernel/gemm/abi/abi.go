@@ -2,8 +2,25 @@
 // Addresses are integers, and distances are in bytes.
 package abi
 
+import "ndops/native/vec/ir"
+
 // MR is the height of a full tile.
 const MR = 6
+
+// TileVectors is the width of a full tile: as many vectors as leave registers for a row of B and a value of A.
+func TileVectors(target *ir.Target) int { return (target.Registers - 1) / (MR + 1) }
+
+// Kernels is the table for one element type and instruction set.
+type Kernels struct {
+	// Lanes is the elements of a vector, and NR the width of a full tile.
+	Lanes, NR int
+	// Tiles is indexed by vectors − 1 and rows − 1.
+	Tiles [][MR]func(*Tile)
+	// Dots is indexed by columns − 1, and holds the kernels for one row and for a full block.
+	Dots [][2]func(*Dots)
+	// Packs holds the kernels for panels of MR and of NR elements. Without vectors there are none.
+	Packs [2]func(*Pack)
+}
 
 // Tile holds the arguments of a microkernel, which has a fixed number of rows and of vectors a row:
 //

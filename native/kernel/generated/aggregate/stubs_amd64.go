@@ -3,127 +3,127 @@
 package aggregate
 
 //go:noescape
-func dotFloat32AVX2(n int, x, y *float32) float64
+func dotFloat32AVX2(n int, x *float32, y *float32) int
 
 //go:noescape
-func axpyFloat32AVX2(n int, alpha float32, x, y *float32)
+func axpyFloat32AVX2(n int, alpha uint64, x *float32, y *float32)
 
 //go:noescape
-func collectFloat32AVX2(n int, alpha float32, v, table *float32, stride int, rows *int, count int)
+func collectFloat32AVX2(n int, alpha uint64, v *float32, table *float32, stride int, rows *int, count int)
 
 //go:noescape
-func spreadFloat32AVX2(n int, alpha float32, v, table *float32, stride int, rows *int, count int)
+func spreadFloat32AVX2(n int, alpha uint64, v *float32, table *float32, stride int, rows *int, count int)
 
 //go:noescape
 func prefetchFloat32AVX2(bytes int, row *float32)
 
 //go:noescape
-func learn1Float32AVX2(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool
+func learn1Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn2Float32AVX2(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool
+func learn2Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn3Float32AVX2(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool
+func learn3Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn4Float32AVX2(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool
+func learn4Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn5Float32AVX2(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool
+func learn5Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn6Float32AVX2(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool
+func learn6Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn7Float32AVX2(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool
+func learn7Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn8Float32AVX2(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool
+func learn8Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func dotFloat32AVX512(n int, x, y *float32) float64
+func dotFloat32AVX512(n int, x *float32, y *float32) int
 
 //go:noescape
-func axpyFloat32AVX512(n int, alpha float32, x, y *float32)
+func axpyFloat32AVX512(n int, alpha uint64, x *float32, y *float32)
 
 //go:noescape
-func collectFloat32AVX512(n int, alpha float32, v, table *float32, stride int, rows *int, count int)
+func collectFloat32AVX512(n int, alpha uint64, v *float32, table *float32, stride int, rows *int, count int)
 
 //go:noescape
-func spreadFloat32AVX512(n int, alpha float32, v, table *float32, stride int, rows *int, count int)
+func spreadFloat32AVX512(n int, alpha uint64, v *float32, table *float32, stride int, rows *int, count int)
 
 //go:noescape
-func learn1Float32AVX512(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool
+func learn1Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn2Float32AVX512(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool
+func learn2Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn3Float32AVX512(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool
+func learn3Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn4Float32AVX512(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool
+func learn4Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn5Float32AVX512(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool
+func learn5Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn6Float32AVX512(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool
+func learn6Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn7Float32AVX512(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool
+func learn7Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn8Float32AVX512(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool
+func learn8Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func dotFloat64AVX2(n int, x, y *float64) float64
+func dotFloat64AVX2(n int, x *float64, y *float64) int
 
 //go:noescape
-func axpyFloat64AVX2(n int, alpha float64, x, y *float64)
+func axpyFloat64AVX2(n int, alpha uint64, x *float64, y *float64)
 
 //go:noescape
-func collectFloat64AVX2(n int, alpha float64, v, table *float64, stride int, rows *int, count int)
+func collectFloat64AVX2(n int, alpha uint64, v *float64, table *float64, stride int, rows *int, count int)
 
 //go:noescape
-func spreadFloat64AVX2(n int, alpha float64, v, table *float64, stride int, rows *int, count int)
+func spreadFloat64AVX2(n int, alpha uint64, v *float64, table *float64, stride int, rows *int, count int)
 
 //go:noescape
 func prefetchFloat64AVX2(bytes int, row *float64)
 
 //go:noescape
-func learn1Float64AVX2(n int, h, e, table *float64, stride int, rows, ahead *int, labels uint, alpha, limit float64) bool
+func learn1Float64AVX2(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn2Float64AVX2(n int, h, e, table *float64, stride int, rows, ahead *int, labels uint, alpha, limit float64) bool
+func learn2Float64AVX2(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn3Float64AVX2(n int, h, e, table *float64, stride int, rows, ahead *int, labels uint, alpha, limit float64) bool
+func learn3Float64AVX2(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn4Float64AVX2(n int, h, e, table *float64, stride int, rows, ahead *int, labels uint, alpha, limit float64) bool
+func learn4Float64AVX2(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func dotFloat64AVX512(n int, x, y *float64) float64
+func dotFloat64AVX512(n int, x *float64, y *float64) int
 
 //go:noescape
-func axpyFloat64AVX512(n int, alpha float64, x, y *float64)
+func axpyFloat64AVX512(n int, alpha uint64, x *float64, y *float64)
 
 //go:noescape
-func collectFloat64AVX512(n int, alpha float64, v, table *float64, stride int, rows *int, count int)
+func collectFloat64AVX512(n int, alpha uint64, v *float64, table *float64, stride int, rows *int, count int)
 
 //go:noescape
-func spreadFloat64AVX512(n int, alpha float64, v, table *float64, stride int, rows *int, count int)
+func spreadFloat64AVX512(n int, alpha uint64, v *float64, table *float64, stride int, rows *int, count int)
 
 //go:noescape
-func learn1Float64AVX512(n int, h, e, table *float64, stride int, rows, ahead *int, labels uint, alpha, limit float64) bool
+func learn1Float64AVX512(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn2Float64AVX512(n int, h, e, table *float64, stride int, rows, ahead *int, labels uint, alpha, limit float64) bool
+func learn2Float64AVX512(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn3Float64AVX512(n int, h, e, table *float64, stride int, rows, ahead *int, labels uint, alpha, limit float64) bool
+func learn3Float64AVX512(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
 
 //go:noescape
-func learn4Float64AVX512(n int, h, e, table *float64, stride int, rows, ahead *int, labels uint, alpha, limit float64) bool
+func learn4Float64AVX512(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)

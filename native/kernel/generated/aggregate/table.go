@@ -2,75 +2,61 @@
 
 package aggregate
 
-// Table is the kernels of one type and instruction set. Learn[k] takes k+1 rows.
-type Table[T float32 | float64] struct {
-	Dot             func(n int, x, y *T) float64
-	Axpy            func(n int, alpha T, x, y *T)
-	Collect, Spread func(n int, alpha T, v, table *T, stride int, rows *int, count int)
-	Prefetch        func(bytes int, row *T)
-	Learn           []func(n int, h, e, table *T, stride int, rows, ahead *int, labels uint, alpha, limit T) bool
-}
+import "ndops/native/kernel"
+import "ndops/native/kernel/aggregate/abi"
 
-var Float32AVX2 = Table[float32]{
-	Dot:      dotFloat32AVX2,
-	Axpy:     axpyFloat32AVX2,
-	Collect:  collectFloat32AVX2,
-	Spread:   spreadFloat32AVX2,
-	Prefetch: prefetchFloat32AVX2,
-	Learn: []func(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool{
-		learn1Float32AVX2,
-		learn2Float32AVX2,
-		learn3Float32AVX2,
-		learn4Float32AVX2,
-		learn5Float32AVX2,
-		learn6Float32AVX2,
-		learn7Float32AVX2,
-		learn8Float32AVX2,
+// Float32 holds the kernels for its type.
+var Float32 = [kernel.ISACount]abi.Kernels[float32]{
+	{
+		Dot:      dotFloat32,
+		Axpy:     axpyFloat32,
+		Collect:  collectFloat32,
+		Spread:   spreadFloat32,
+		Prefetch: prefetchFloat32,
+		Learn:    []func(int, *float32, *float32, *float32, int, *int, *int, uint64, uint64, uint64){learn1Float32, learn2Float32, learn3Float32, learn4Float32, learn5Float32, learn6Float32, learn7Float32, learn8Float32},
+	},
+	{
+		Dot:      dotFloat32AVX2,
+		Axpy:     axpyFloat32AVX2,
+		Collect:  collectFloat32AVX2,
+		Spread:   spreadFloat32AVX2,
+		Prefetch: prefetchFloat32AVX2,
+		Learn:    []func(int, *float32, *float32, *float32, int, *int, *int, uint64, uint64, uint64){learn1Float32AVX2, learn2Float32AVX2, learn3Float32AVX2, learn4Float32AVX2, learn5Float32AVX2, learn6Float32AVX2, learn7Float32AVX2, learn8Float32AVX2},
+	},
+	{
+		Dot:      dotFloat32AVX512,
+		Axpy:     axpyFloat32AVX512,
+		Collect:  collectFloat32AVX512,
+		Spread:   spreadFloat32AVX512,
+		Prefetch: prefetchFloat32AVX2,
+		Learn:    []func(int, *float32, *float32, *float32, int, *int, *int, uint64, uint64, uint64){learn1Float32AVX512, learn2Float32AVX512, learn3Float32AVX512, learn4Float32AVX512, learn5Float32AVX512, learn6Float32AVX512, learn7Float32AVX512, learn8Float32AVX512},
 	},
 }
 
-var Float32AVX512 = Table[float32]{
-	Dot:      dotFloat32AVX512,
-	Axpy:     axpyFloat32AVX512,
-	Collect:  collectFloat32AVX512,
-	Spread:   spreadFloat32AVX512,
-	Prefetch: prefetchFloat32AVX2,
-	Learn: []func(n int, h, e, table *float32, stride int, rows, ahead *int, labels uint, alpha, limit float32) bool{
-		learn1Float32AVX512,
-		learn2Float32AVX512,
-		learn3Float32AVX512,
-		learn4Float32AVX512,
-		learn5Float32AVX512,
-		learn6Float32AVX512,
-		learn7Float32AVX512,
-		learn8Float32AVX512,
+// Float64 holds the kernels for its type.
+var Float64 = [kernel.ISACount]abi.Kernels[float64]{
+	{
+		Dot:      dotFloat64,
+		Axpy:     axpyFloat64,
+		Collect:  collectFloat64,
+		Spread:   spreadFloat64,
+		Prefetch: prefetchFloat64,
+		Learn:    []func(int, *float64, *float64, *float64, int, *int, *int, uint64, uint64, uint64){learn1Float64, learn2Float64, learn3Float64, learn4Float64},
 	},
-}
-
-var Float64AVX2 = Table[float64]{
-	Dot:      dotFloat64AVX2,
-	Axpy:     axpyFloat64AVX2,
-	Collect:  collectFloat64AVX2,
-	Spread:   spreadFloat64AVX2,
-	Prefetch: prefetchFloat64AVX2,
-	Learn: []func(n int, h, e, table *float64, stride int, rows, ahead *int, labels uint, alpha, limit float64) bool{
-		learn1Float64AVX2,
-		learn2Float64AVX2,
-		learn3Float64AVX2,
-		learn4Float64AVX2,
+	{
+		Dot:      dotFloat64AVX2,
+		Axpy:     axpyFloat64AVX2,
+		Collect:  collectFloat64AVX2,
+		Spread:   spreadFloat64AVX2,
+		Prefetch: prefetchFloat64AVX2,
+		Learn:    []func(int, *float64, *float64, *float64, int, *int, *int, uint64, uint64, uint64){learn1Float64AVX2, learn2Float64AVX2, learn3Float64AVX2, learn4Float64AVX2},
 	},
-}
-
-var Float64AVX512 = Table[float64]{
-	Dot:      dotFloat64AVX512,
-	Axpy:     axpyFloat64AVX512,
-	Collect:  collectFloat64AVX512,
-	Spread:   spreadFloat64AVX512,
-	Prefetch: prefetchFloat64AVX2,
-	Learn: []func(n int, h, e, table *float64, stride int, rows, ahead *int, labels uint, alpha, limit float64) bool{
-		learn1Float64AVX512,
-		learn2Float64AVX512,
-		learn3Float64AVX512,
-		learn4Float64AVX512,
+	{
+		Dot:      dotFloat64AVX512,
+		Axpy:     axpyFloat64AVX512,
+		Collect:  collectFloat64AVX512,
+		Spread:   spreadFloat64AVX512,
+		Prefetch: prefetchFloat64AVX2,
+		Learn:    []func(int, *float64, *float64, *float64, int, *int, *int, uint64, uint64, uint64){learn1Float64AVX512, learn2Float64AVX512, learn3Float64AVX512, learn4Float64AVX512},
 	},
 }

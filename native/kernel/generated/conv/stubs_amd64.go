@@ -5,433 +5,433 @@ package conv
 import "ndops/native/kernel/conv/abi"
 
 //go:noescape
-func broadcast1x1Float32AVX2(t *abi.Tile)
+func broadcast1x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast2x1Float32AVX2(t *abi.Tile)
+func broadcast2x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast3x1Float32AVX2(t *abi.Tile)
+func broadcast3x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast4x1Float32AVX2(t *abi.Tile)
+func broadcast4x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast5x1Float32AVX2(t *abi.Tile)
+func broadcast5x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast6x1Float32AVX2(t *abi.Tile)
+func broadcast6x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast7x1Float32AVX2(t *abi.Tile)
+func broadcast7x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast8x1Float32AVX2(t *abi.Tile)
+func broadcast8x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast1x2Float32AVX2(t *abi.Tile)
+func broadcast1x2Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast2x2Float32AVX2(t *abi.Tile)
+func broadcast2x2Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast3x2Float32AVX2(t *abi.Tile)
+func broadcast3x2Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast4x2Float32AVX2(t *abi.Tile)
+func broadcast4x2Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast5x2Float32AVX2(t *abi.Tile)
+func broadcast5x2Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast6x2Float32AVX2(t *abi.Tile)
+func broadcast6x2Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast1x4Float32AVX2(t *abi.Tile)
+func broadcast1x4Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast2x4Float32AVX2(t *abi.Tile)
+func broadcast2x4Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func lanewise1x1Float32AVX2(t *abi.Tile)
+func lanewise1x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func lanewise2x1Float32AVX2(t *abi.Tile)
+func lanewise2x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func lanewise3x1Float32AVX2(t *abi.Tile)
+func lanewise3x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func lanewise4x1Float32AVX2(t *abi.Tile)
+func lanewise4x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func lanewise5x1Float32AVX2(t *abi.Tile)
+func lanewise5x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func lanewise6x1Float32AVX2(t *abi.Tile)
+func lanewise6x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func lanewise7x1Float32AVX2(t *abi.Tile)
+func lanewise7x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func lanewise8x1Float32AVX2(t *abi.Tile)
+func lanewise8x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func largestFloat32AVX2(t *abi.Tile)
+func largestFloat32AVX2(a *abi.Tile)
 
 //go:noescape
-func divideFloat32AVX2(t *abi.Tile)
+func divideFloat32AVX2(a *abi.Tile)
 
 //go:noescape
-func routeFloat32AVX2(t *abi.Tile)
+func routeFloat32AVX2(a *abi.Tile)
 
 //go:noescape
-func axpyFloat32AVX2(terms uintptr, count, n int)
+func axpyFloat32AVX2(terms uintptr, count int, n int)
 
 //go:noescape
-func broadcast1x1Float32AVX512(t *abi.Tile)
+func broadcast1x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast2x1Float32AVX512(t *abi.Tile)
+func broadcast2x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast3x1Float32AVX512(t *abi.Tile)
+func broadcast3x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast4x1Float32AVX512(t *abi.Tile)
+func broadcast4x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast5x1Float32AVX512(t *abi.Tile)
+func broadcast5x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast6x1Float32AVX512(t *abi.Tile)
+func broadcast6x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast7x1Float32AVX512(t *abi.Tile)
+func broadcast7x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast8x1Float32AVX512(t *abi.Tile)
+func broadcast8x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast1x2Float32AVX512(t *abi.Tile)
+func broadcast1x2Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast2x2Float32AVX512(t *abi.Tile)
+func broadcast2x2Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast3x2Float32AVX512(t *abi.Tile)
+func broadcast3x2Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast4x2Float32AVX512(t *abi.Tile)
+func broadcast4x2Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast5x2Float32AVX512(t *abi.Tile)
+func broadcast5x2Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast6x2Float32AVX512(t *abi.Tile)
+func broadcast6x2Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast7x2Float32AVX512(t *abi.Tile)
+func broadcast1x4Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast8x2Float32AVX512(t *abi.Tile)
+func broadcast2x4Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast1x3Float32AVX512(t *abi.Tile)
+func lanewise1x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast2x3Float32AVX512(t *abi.Tile)
+func lanewise2x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast3x3Float32AVX512(t *abi.Tile)
+func lanewise3x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast4x3Float32AVX512(t *abi.Tile)
+func lanewise4x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast5x3Float32AVX512(t *abi.Tile)
+func lanewise5x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast6x3Float32AVX512(t *abi.Tile)
+func lanewise6x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast7x3Float32AVX512(t *abi.Tile)
+func lanewise7x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast8x3Float32AVX512(t *abi.Tile)
+func lanewise8x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast1x4Float32AVX512(t *abi.Tile)
+func largestFloat64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast2x4Float32AVX512(t *abi.Tile)
+func divideFloat64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast3x4Float32AVX512(t *abi.Tile)
+func routeFloat64AVX2(a *abi.Tile)
 
 //go:noescape
-func broadcast4x4Float32AVX512(t *abi.Tile)
+func axpyFloat64AVX2(terms uintptr, count int, n int)
 
 //go:noescape
-func broadcast5x4Float32AVX512(t *abi.Tile)
+func broadcast1x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast6x4Float32AVX512(t *abi.Tile)
+func broadcast2x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast1x8Float32AVX512(t *abi.Tile)
+func broadcast3x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast2x8Float32AVX512(t *abi.Tile)
+func broadcast4x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise1x1Float32AVX512(t *abi.Tile)
+func broadcast5x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise2x1Float32AVX512(t *abi.Tile)
+func broadcast6x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise3x1Float32AVX512(t *abi.Tile)
+func broadcast7x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise4x1Float32AVX512(t *abi.Tile)
+func broadcast8x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise5x1Float32AVX512(t *abi.Tile)
+func broadcast1x2Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise6x1Float32AVX512(t *abi.Tile)
+func broadcast2x2Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise7x1Float32AVX512(t *abi.Tile)
+func broadcast3x2Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise8x1Float32AVX512(t *abi.Tile)
+func broadcast4x2Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func largestFloat32AVX512(t *abi.Tile)
+func broadcast5x2Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func divideFloat32AVX512(t *abi.Tile)
+func broadcast6x2Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func routeFloat32AVX512(t *abi.Tile)
+func broadcast7x2Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func axpyFloat32AVX512(terms uintptr, count, n int)
+func broadcast8x2Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast1x1Float64AVX2(t *abi.Tile)
+func broadcast1x3Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast2x1Float64AVX2(t *abi.Tile)
+func broadcast2x3Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast3x1Float64AVX2(t *abi.Tile)
+func broadcast3x3Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast4x1Float64AVX2(t *abi.Tile)
+func broadcast4x3Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast5x1Float64AVX2(t *abi.Tile)
+func broadcast5x3Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast6x1Float64AVX2(t *abi.Tile)
+func broadcast6x3Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast7x1Float64AVX2(t *abi.Tile)
+func broadcast7x3Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast8x1Float64AVX2(t *abi.Tile)
+func broadcast8x3Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast1x2Float64AVX2(t *abi.Tile)
+func broadcast1x4Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast2x2Float64AVX2(t *abi.Tile)
+func broadcast2x4Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast3x2Float64AVX2(t *abi.Tile)
+func broadcast3x4Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast4x2Float64AVX2(t *abi.Tile)
+func broadcast4x4Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast5x2Float64AVX2(t *abi.Tile)
+func broadcast5x4Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast6x2Float64AVX2(t *abi.Tile)
+func broadcast6x4Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast1x4Float64AVX2(t *abi.Tile)
+func broadcast1x8Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast2x4Float64AVX2(t *abi.Tile)
+func broadcast2x8Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise1x1Float64AVX2(t *abi.Tile)
+func lanewise1x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise2x1Float64AVX2(t *abi.Tile)
+func lanewise2x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise3x1Float64AVX2(t *abi.Tile)
+func lanewise3x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise4x1Float64AVX2(t *abi.Tile)
+func lanewise4x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise5x1Float64AVX2(t *abi.Tile)
+func lanewise5x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise6x1Float64AVX2(t *abi.Tile)
+func lanewise6x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise7x1Float64AVX2(t *abi.Tile)
+func lanewise7x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise8x1Float64AVX2(t *abi.Tile)
+func lanewise8x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func largestFloat64AVX2(t *abi.Tile)
+func largestFloat32AVX512(a *abi.Tile)
 
 //go:noescape
-func divideFloat64AVX2(t *abi.Tile)
+func divideFloat32AVX512(a *abi.Tile)
 
 //go:noescape
-func routeFloat64AVX2(t *abi.Tile)
+func routeFloat32AVX512(a *abi.Tile)
 
 //go:noescape
-func axpyFloat64AVX2(terms uintptr, count, n int)
+func axpyFloat32AVX512(terms uintptr, count int, n int)
 
 //go:noescape
-func broadcast1x1Float64AVX512(t *abi.Tile)
+func broadcast1x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast2x1Float64AVX512(t *abi.Tile)
+func broadcast2x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast3x1Float64AVX512(t *abi.Tile)
+func broadcast3x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast4x1Float64AVX512(t *abi.Tile)
+func broadcast4x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast5x1Float64AVX512(t *abi.Tile)
+func broadcast5x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast6x1Float64AVX512(t *abi.Tile)
+func broadcast6x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast7x1Float64AVX512(t *abi.Tile)
+func broadcast7x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast8x1Float64AVX512(t *abi.Tile)
+func broadcast8x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast1x2Float64AVX512(t *abi.Tile)
+func broadcast1x2Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast2x2Float64AVX512(t *abi.Tile)
+func broadcast2x2Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast3x2Float64AVX512(t *abi.Tile)
+func broadcast3x2Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast4x2Float64AVX512(t *abi.Tile)
+func broadcast4x2Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast5x2Float64AVX512(t *abi.Tile)
+func broadcast5x2Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast6x2Float64AVX512(t *abi.Tile)
+func broadcast6x2Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast7x2Float64AVX512(t *abi.Tile)
+func broadcast7x2Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast8x2Float64AVX512(t *abi.Tile)
+func broadcast8x2Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast1x3Float64AVX512(t *abi.Tile)
+func broadcast1x3Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast2x3Float64AVX512(t *abi.Tile)
+func broadcast2x3Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast3x3Float64AVX512(t *abi.Tile)
+func broadcast3x3Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast4x3Float64AVX512(t *abi.Tile)
+func broadcast4x3Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast5x3Float64AVX512(t *abi.Tile)
+func broadcast5x3Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast6x3Float64AVX512(t *abi.Tile)
+func broadcast6x3Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast7x3Float64AVX512(t *abi.Tile)
+func broadcast7x3Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast8x3Float64AVX512(t *abi.Tile)
+func broadcast8x3Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast1x4Float64AVX512(t *abi.Tile)
+func broadcast1x4Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast2x4Float64AVX512(t *abi.Tile)
+func broadcast2x4Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast3x4Float64AVX512(t *abi.Tile)
+func broadcast3x4Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast4x4Float64AVX512(t *abi.Tile)
+func broadcast4x4Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast5x4Float64AVX512(t *abi.Tile)
+func broadcast5x4Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast6x4Float64AVX512(t *abi.Tile)
+func broadcast6x4Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast1x8Float64AVX512(t *abi.Tile)
+func broadcast1x8Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func broadcast2x8Float64AVX512(t *abi.Tile)
+func broadcast2x8Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise1x1Float64AVX512(t *abi.Tile)
+func lanewise1x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise2x1Float64AVX512(t *abi.Tile)
+func lanewise2x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise3x1Float64AVX512(t *abi.Tile)
+func lanewise3x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise4x1Float64AVX512(t *abi.Tile)
+func lanewise4x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise5x1Float64AVX512(t *abi.Tile)
+func lanewise5x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise6x1Float64AVX512(t *abi.Tile)
+func lanewise6x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise7x1Float64AVX512(t *abi.Tile)
+func lanewise7x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func lanewise8x1Float64AVX512(t *abi.Tile)
+func lanewise8x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func largestFloat64AVX512(t *abi.Tile)
+func largestFloat64AVX512(a *abi.Tile)
 
 //go:noescape
-func divideFloat64AVX512(t *abi.Tile)
+func divideFloat64AVX512(a *abi.Tile)
 
 //go:noescape
-func routeFloat64AVX512(t *abi.Tile)
+func routeFloat64AVX512(a *abi.Tile)
 
 //go:noescape
-func axpyFloat64AVX512(terms uintptr, count, n int)
+func axpyFloat64AVX512(terms uintptr, count int, n int)

@@ -2,84 +2,173 @@
 
 package conv
 
+import "ndops/native/kernel"
 import "ndops/native/kernel/conv/abi"
 
-// Float32AVX2 is the table for float32 on AVX2.
-var Float32AVX2 = abi.Kernels{
-	Lanes: 8, Vectors: 2,
-	Broadcast: abi.Products{
-		{broadcast1x1Float32AVX2, broadcast2x1Float32AVX2, broadcast3x1Float32AVX2, broadcast4x1Float32AVX2, broadcast5x1Float32AVX2, broadcast6x1Float32AVX2, broadcast7x1Float32AVX2, broadcast8x1Float32AVX2},
-		{broadcast1x2Float32AVX2, broadcast2x2Float32AVX2, broadcast3x2Float32AVX2, broadcast4x2Float32AVX2, broadcast5x2Float32AVX2, broadcast6x2Float32AVX2},
-		{},
-		{broadcast1x4Float32AVX2, broadcast2x4Float32AVX2},
+// Tables holds the kernels for float32 and for float64.
+var Tables = [kernel.ISACount][2]abi.Kernels{
+	{
+		{
+			Lanes: 1, Vectors: 4,
+			Broadcast: abi.Products{{broadcast1x1Float32, broadcast2x1Float32}, {broadcast1x2Float32, broadcast2x2Float32}, {broadcast1x3Float32, broadcast2x3Float32}, {broadcast1x4Float32, broadcast2x4Float32}},
+			Lanewise:  abi.Products{{broadcast1x1Float32, broadcast2x1Float32}},
+			Largest:   largestFloat32,
+			Divide:    divideFloat32,
+			Route:     routeFloat32,
+			Axpy:      axpyFloat32,
+		},
+		{
+			Lanes: 1, Vectors: 4,
+			Broadcast: abi.Products{{broadcast1x1Float64, broadcast2x1Float64}, {broadcast1x2Float64, broadcast2x2Float64}, {broadcast1x3Float64, broadcast2x3Float64}, {broadcast1x4Float64, broadcast2x4Float64}},
+			Lanewise:  abi.Products{{broadcast1x1Float64, broadcast2x1Float64}},
+			Largest:   largestFloat64,
+			Divide:    divideFloat64,
+			Route:     routeFloat64,
+			Axpy:      axpyFloat64,
+		},
 	},
-	Lanewise: abi.Products{
-		{lanewise1x1Float32AVX2, lanewise2x1Float32AVX2, lanewise3x1Float32AVX2, lanewise4x1Float32AVX2, lanewise5x1Float32AVX2, lanewise6x1Float32AVX2, lanewise7x1Float32AVX2, lanewise8x1Float32AVX2},
+	{
+		{
+			Lanes: 8, Vectors: 2,
+			Broadcast: abi.Products{
+				{broadcast1x1Float32AVX2, broadcast2x1Float32AVX2, broadcast3x1Float32AVX2, broadcast4x1Float32AVX2, broadcast5x1Float32AVX2, broadcast6x1Float32AVX2, broadcast7x1Float32AVX2, broadcast8x1Float32AVX2},
+				{broadcast1x2Float32AVX2, broadcast2x2Float32AVX2, broadcast3x2Float32AVX2, broadcast4x2Float32AVX2, broadcast5x2Float32AVX2, broadcast6x2Float32AVX2},
+				{},
+				{broadcast1x4Float32AVX2, broadcast2x4Float32AVX2},
+			},
+			Lanewise: abi.Products{{lanewise1x1Float32AVX2, lanewise2x1Float32AVX2, lanewise3x1Float32AVX2, lanewise4x1Float32AVX2, lanewise5x1Float32AVX2, lanewise6x1Float32AVX2, lanewise7x1Float32AVX2, lanewise8x1Float32AVX2}},
+			Largest:  largestFloat32AVX2,
+			Divide:   divideFloat32AVX2,
+			Route:    routeFloat32AVX2,
+			Axpy:     axpyFloat32AVX2,
+		},
+		{
+			Lanes: 4, Vectors: 2,
+			Broadcast: abi.Products{
+				{broadcast1x1Float64AVX2, broadcast2x1Float64AVX2, broadcast3x1Float64AVX2, broadcast4x1Float64AVX2, broadcast5x1Float64AVX2, broadcast6x1Float64AVX2, broadcast7x1Float64AVX2, broadcast8x1Float64AVX2},
+				{broadcast1x2Float64AVX2, broadcast2x2Float64AVX2, broadcast3x2Float64AVX2, broadcast4x2Float64AVX2, broadcast5x2Float64AVX2, broadcast6x2Float64AVX2},
+				{},
+				{broadcast1x4Float64AVX2, broadcast2x4Float64AVX2},
+			},
+			Lanewise: abi.Products{{lanewise1x1Float64AVX2, lanewise2x1Float64AVX2, lanewise3x1Float64AVX2, lanewise4x1Float64AVX2, lanewise5x1Float64AVX2, lanewise6x1Float64AVX2, lanewise7x1Float64AVX2, lanewise8x1Float64AVX2}},
+			Largest:  largestFloat64AVX2,
+			Divide:   divideFloat64AVX2,
+			Route:    routeFloat64AVX2,
+			Axpy:     axpyFloat64AVX2,
+		},
 	},
-	Largest: largestFloat32AVX2,
-	Divide:  divideFloat32AVX2,
-	Route:   routeFloat32AVX2,
-	Axpy:    axpyFloat32AVX2,
-}
-
-// Float32AVX512 is the table for float32 on AVX512.
-var Float32AVX512 = abi.Kernels{
-	Lanes: 16, Vectors: 4,
-	Broadcast: abi.Products{
-		{broadcast1x1Float32AVX512, broadcast2x1Float32AVX512, broadcast3x1Float32AVX512, broadcast4x1Float32AVX512, broadcast5x1Float32AVX512, broadcast6x1Float32AVX512, broadcast7x1Float32AVX512, broadcast8x1Float32AVX512},
-		{broadcast1x2Float32AVX512, broadcast2x2Float32AVX512, broadcast3x2Float32AVX512, broadcast4x2Float32AVX512, broadcast5x2Float32AVX512, broadcast6x2Float32AVX512, broadcast7x2Float32AVX512, broadcast8x2Float32AVX512},
-		{broadcast1x3Float32AVX512, broadcast2x3Float32AVX512, broadcast3x3Float32AVX512, broadcast4x3Float32AVX512, broadcast5x3Float32AVX512, broadcast6x3Float32AVX512, broadcast7x3Float32AVX512, broadcast8x3Float32AVX512},
-		{broadcast1x4Float32AVX512, broadcast2x4Float32AVX512, broadcast3x4Float32AVX512, broadcast4x4Float32AVX512, broadcast5x4Float32AVX512, broadcast6x4Float32AVX512},
-		{},
-		{},
-		{},
-		{broadcast1x8Float32AVX512, broadcast2x8Float32AVX512},
+	{
+		{
+			Lanes: 16, Vectors: 4,
+			Broadcast: abi.Products{
+				{
+					broadcast1x1Float32AVX512,
+					broadcast2x1Float32AVX512,
+					broadcast3x1Float32AVX512,
+					broadcast4x1Float32AVX512,
+					broadcast5x1Float32AVX512,
+					broadcast6x1Float32AVX512,
+					broadcast7x1Float32AVX512,
+					broadcast8x1Float32AVX512,
+				},
+				{
+					broadcast1x2Float32AVX512,
+					broadcast2x2Float32AVX512,
+					broadcast3x2Float32AVX512,
+					broadcast4x2Float32AVX512,
+					broadcast5x2Float32AVX512,
+					broadcast6x2Float32AVX512,
+					broadcast7x2Float32AVX512,
+					broadcast8x2Float32AVX512,
+				},
+				{
+					broadcast1x3Float32AVX512,
+					broadcast2x3Float32AVX512,
+					broadcast3x3Float32AVX512,
+					broadcast4x3Float32AVX512,
+					broadcast5x3Float32AVX512,
+					broadcast6x3Float32AVX512,
+					broadcast7x3Float32AVX512,
+					broadcast8x3Float32AVX512,
+				},
+				{broadcast1x4Float32AVX512, broadcast2x4Float32AVX512, broadcast3x4Float32AVX512, broadcast4x4Float32AVX512, broadcast5x4Float32AVX512, broadcast6x4Float32AVX512},
+				{},
+				{},
+				{},
+				{broadcast1x8Float32AVX512, broadcast2x8Float32AVX512},
+			},
+			Lanewise: abi.Products{
+				{
+					lanewise1x1Float32AVX512,
+					lanewise2x1Float32AVX512,
+					lanewise3x1Float32AVX512,
+					lanewise4x1Float32AVX512,
+					lanewise5x1Float32AVX512,
+					lanewise6x1Float32AVX512,
+					lanewise7x1Float32AVX512,
+					lanewise8x1Float32AVX512,
+				},
+			},
+			Largest: largestFloat32AVX512,
+			Divide:  divideFloat32AVX512,
+			Route:   routeFloat32AVX512,
+			Axpy:    axpyFloat32AVX512,
+		},
+		{
+			Lanes: 8, Vectors: 4,
+			Broadcast: abi.Products{
+				{
+					broadcast1x1Float64AVX512,
+					broadcast2x1Float64AVX512,
+					broadcast3x1Float64AVX512,
+					broadcast4x1Float64AVX512,
+					broadcast5x1Float64AVX512,
+					broadcast6x1Float64AVX512,
+					broadcast7x1Float64AVX512,
+					broadcast8x1Float64AVX512,
+				},
+				{
+					broadcast1x2Float64AVX512,
+					broadcast2x2Float64AVX512,
+					broadcast3x2Float64AVX512,
+					broadcast4x2Float64AVX512,
+					broadcast5x2Float64AVX512,
+					broadcast6x2Float64AVX512,
+					broadcast7x2Float64AVX512,
+					broadcast8x2Float64AVX512,
+				},
+				{
+					broadcast1x3Float64AVX512,
+					broadcast2x3Float64AVX512,
+					broadcast3x3Float64AVX512,
+					broadcast4x3Float64AVX512,
+					broadcast5x3Float64AVX512,
+					broadcast6x3Float64AVX512,
+					broadcast7x3Float64AVX512,
+					broadcast8x3Float64AVX512,
+				},
+				{broadcast1x4Float64AVX512, broadcast2x4Float64AVX512, broadcast3x4Float64AVX512, broadcast4x4Float64AVX512, broadcast5x4Float64AVX512, broadcast6x4Float64AVX512},
+				{},
+				{},
+				{},
+				{broadcast1x8Float64AVX512, broadcast2x8Float64AVX512},
+			},
+			Lanewise: abi.Products{
+				{
+					lanewise1x1Float64AVX512,
+					lanewise2x1Float64AVX512,
+					lanewise3x1Float64AVX512,
+					lanewise4x1Float64AVX512,
+					lanewise5x1Float64AVX512,
+					lanewise6x1Float64AVX512,
+					lanewise7x1Float64AVX512,
+					lanewise8x1Float64AVX512,
+				},
+			},
+			Largest: largestFloat64AVX512,
+			Divide:  divideFloat64AVX512,
+			Route:   routeFloat64AVX512,
+			Axpy:    axpyFloat64AVX512,
+		},
 	},
-	Lanewise: abi.Products{
-		{lanewise1x1Float32AVX512, lanewise2x1Float32AVX512, lanewise3x1Float32AVX512, lanewise4x1Float32AVX512, lanewise5x1Float32AVX512, lanewise6x1Float32AVX512, lanewise7x1Float32AVX512, lanewise8x1Float32AVX512},
-	},
-	Largest: largestFloat32AVX512,
-	Divide:  divideFloat32AVX512,
-	Route:   routeFloat32AVX512,
-	Axpy:    axpyFloat32AVX512,
-}
-
-// Float64AVX2 is the table for float64 on AVX2.
-var Float64AVX2 = abi.Kernels{
-	Lanes: 4, Vectors: 2,
-	Broadcast: abi.Products{
-		{broadcast1x1Float64AVX2, broadcast2x1Float64AVX2, broadcast3x1Float64AVX2, broadcast4x1Float64AVX2, broadcast5x1Float64AVX2, broadcast6x1Float64AVX2, broadcast7x1Float64AVX2, broadcast8x1Float64AVX2},
-		{broadcast1x2Float64AVX2, broadcast2x2Float64AVX2, broadcast3x2Float64AVX2, broadcast4x2Float64AVX2, broadcast5x2Float64AVX2, broadcast6x2Float64AVX2},
-		{},
-		{broadcast1x4Float64AVX2, broadcast2x4Float64AVX2},
-	},
-	Lanewise: abi.Products{
-		{lanewise1x1Float64AVX2, lanewise2x1Float64AVX2, lanewise3x1Float64AVX2, lanewise4x1Float64AVX2, lanewise5x1Float64AVX2, lanewise6x1Float64AVX2, lanewise7x1Float64AVX2, lanewise8x1Float64AVX2},
-	},
-	Largest: largestFloat64AVX2,
-	Divide:  divideFloat64AVX2,
-	Route:   routeFloat64AVX2,
-	Axpy:    axpyFloat64AVX2,
-}
-
-// Float64AVX512 is the table for float64 on AVX512.
-var Float64AVX512 = abi.Kernels{
-	Lanes: 8, Vectors: 4,
-	Broadcast: abi.Products{
-		{broadcast1x1Float64AVX512, broadcast2x1Float64AVX512, broadcast3x1Float64AVX512, broadcast4x1Float64AVX512, broadcast5x1Float64AVX512, broadcast6x1Float64AVX512, broadcast7x1Float64AVX512, broadcast8x1Float64AVX512},
-		{broadcast1x2Float64AVX512, broadcast2x2Float64AVX512, broadcast3x2Float64AVX512, broadcast4x2Float64AVX512, broadcast5x2Float64AVX512, broadcast6x2Float64AVX512, broadcast7x2Float64AVX512, broadcast8x2Float64AVX512},
-		{broadcast1x3Float64AVX512, broadcast2x3Float64AVX512, broadcast3x3Float64AVX512, broadcast4x3Float64AVX512, broadcast5x3Float64AVX512, broadcast6x3Float64AVX512, broadcast7x3Float64AVX512, broadcast8x3Float64AVX512},
-		{broadcast1x4Float64AVX512, broadcast2x4Float64AVX512, broadcast3x4Float64AVX512, broadcast4x4Float64AVX512, broadcast5x4Float64AVX512, broadcast6x4Float64AVX512},
-		{},
-		{},
-		{},
-		{broadcast1x8Float64AVX512, broadcast2x8Float64AVX512},
-	},
-	Lanewise: abi.Products{
-		{lanewise1x1Float64AVX512, lanewise2x1Float64AVX512, lanewise3x1Float64AVX512, lanewise4x1Float64AVX512, lanewise5x1Float64AVX512, lanewise6x1Float64AVX512, lanewise7x1Float64AVX512, lanewise8x1Float64AVX512},
-	},
-	Largest: largestFloat64AVX512,
-	Divide:  divideFloat64AVX512,
-	Route:   routeFloat64AVX512,
-	Axpy:    axpyFloat64AVX512,
 }

@@ -5,301 +5,301 @@ package linalg
 import "ndops/native/kernel/gemm/abi"
 
 //go:noescape
-func tile1x1Float32AVX2(args *abi.Tile)
+func tile1x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func tile2x1Float32AVX2(args *abi.Tile)
+func tile2x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func tile3x1Float32AVX2(args *abi.Tile)
+func tile3x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func tile4x1Float32AVX2(args *abi.Tile)
+func tile4x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func tile5x1Float32AVX2(args *abi.Tile)
+func tile5x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func tile6x1Float32AVX2(args *abi.Tile)
+func tile6x1Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func tile1x2Float32AVX2(args *abi.Tile)
+func tile1x2Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func tile2x2Float32AVX2(args *abi.Tile)
+func tile2x2Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func tile3x2Float32AVX2(args *abi.Tile)
+func tile3x2Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func tile4x2Float32AVX2(args *abi.Tile)
+func tile4x2Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func tile5x2Float32AVX2(args *abi.Tile)
+func tile5x2Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func tile6x2Float32AVX2(args *abi.Tile)
+func tile6x2Float32AVX2(a *abi.Tile)
 
 //go:noescape
-func dots1x1Float32AVX2(args *abi.Dots)
+func dots1x1Float32AVX2(a *abi.Dots)
 
 //go:noescape
-func dots4x1Float32AVX2(args *abi.Dots)
+func dots4x1Float32AVX2(a *abi.Dots)
 
 //go:noescape
-func dots1x2Float32AVX2(args *abi.Dots)
+func dots1x2Float32AVX2(a *abi.Dots)
 
 //go:noescape
-func dots4x2Float32AVX2(args *abi.Dots)
+func dots4x2Float32AVX2(a *abi.Dots)
 
 //go:noescape
-func pack6Float32AVX2(args *abi.Pack)
+func pack24AVX2(a *abi.Pack)
 
 //go:noescape
-func pack16Float32AVX2(args *abi.Pack)
+func pack64AVX2(a *abi.Pack)
 
 //go:noescape
-func tile1x1Float64AVX2(args *abi.Tile)
+func tile1x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func tile2x1Float64AVX2(args *abi.Tile)
+func tile2x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func tile3x1Float64AVX2(args *abi.Tile)
+func tile3x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func tile4x1Float64AVX2(args *abi.Tile)
+func tile4x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func tile5x1Float64AVX2(args *abi.Tile)
+func tile5x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func tile6x1Float64AVX2(args *abi.Tile)
+func tile6x1Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func tile1x2Float64AVX2(args *abi.Tile)
+func tile1x2Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func tile2x2Float64AVX2(args *abi.Tile)
+func tile2x2Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func tile3x2Float64AVX2(args *abi.Tile)
+func tile3x2Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func tile4x2Float64AVX2(args *abi.Tile)
+func tile4x2Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func tile5x2Float64AVX2(args *abi.Tile)
+func tile5x2Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func tile6x2Float64AVX2(args *abi.Tile)
+func tile6x2Float64AVX2(a *abi.Tile)
 
 //go:noescape
-func dots1x1Float64AVX2(args *abi.Dots)
+func dots1x1Float64AVX2(a *abi.Dots)
 
 //go:noescape
-func dots4x1Float64AVX2(args *abi.Dots)
+func dots4x1Float64AVX2(a *abi.Dots)
 
 //go:noescape
-func dots1x2Float64AVX2(args *abi.Dots)
+func dots1x2Float64AVX2(a *abi.Dots)
 
 //go:noescape
-func dots4x2Float64AVX2(args *abi.Dots)
+func dots4x2Float64AVX2(a *abi.Dots)
 
 //go:noescape
-func pack6Float64AVX2(args *abi.Pack)
+func pack48AVX2(a *abi.Pack)
 
 //go:noescape
-func tile1x1Float32AVX512(args *abi.Tile)
+func tile1x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile2x1Float32AVX512(args *abi.Tile)
+func tile2x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile3x1Float32AVX512(args *abi.Tile)
+func tile3x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile4x1Float32AVX512(args *abi.Tile)
+func tile4x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile5x1Float32AVX512(args *abi.Tile)
+func tile5x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile6x1Float32AVX512(args *abi.Tile)
+func tile6x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile1x2Float32AVX512(args *abi.Tile)
+func tile1x2Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile2x2Float32AVX512(args *abi.Tile)
+func tile2x2Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile3x2Float32AVX512(args *abi.Tile)
+func tile3x2Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile4x2Float32AVX512(args *abi.Tile)
+func tile4x2Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile5x2Float32AVX512(args *abi.Tile)
+func tile5x2Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile6x2Float32AVX512(args *abi.Tile)
+func tile6x2Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile1x3Float32AVX512(args *abi.Tile)
+func tile1x3Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile2x3Float32AVX512(args *abi.Tile)
+func tile2x3Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile3x3Float32AVX512(args *abi.Tile)
+func tile3x3Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile4x3Float32AVX512(args *abi.Tile)
+func tile4x3Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile5x3Float32AVX512(args *abi.Tile)
+func tile5x3Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile6x3Float32AVX512(args *abi.Tile)
+func tile6x3Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile1x4Float32AVX512(args *abi.Tile)
+func tile1x4Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile2x4Float32AVX512(args *abi.Tile)
+func tile2x4Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile3x4Float32AVX512(args *abi.Tile)
+func tile3x4Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile4x4Float32AVX512(args *abi.Tile)
+func tile4x4Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile5x4Float32AVX512(args *abi.Tile)
+func tile5x4Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func tile6x4Float32AVX512(args *abi.Tile)
+func tile6x4Float32AVX512(a *abi.Tile)
 
 //go:noescape
-func dots1x1Float32AVX512(args *abi.Dots)
+func dots1x1Float32AVX512(a *abi.Dots)
 
 //go:noescape
-func dots4x1Float32AVX512(args *abi.Dots)
+func dots4x1Float32AVX512(a *abi.Dots)
 
 //go:noescape
-func dots1x2Float32AVX512(args *abi.Dots)
+func dots1x2Float32AVX512(a *abi.Dots)
 
 //go:noescape
-func dots4x2Float32AVX512(args *abi.Dots)
+func dots4x2Float32AVX512(a *abi.Dots)
 
 //go:noescape
-func dots1x3Float32AVX512(args *abi.Dots)
+func dots1x3Float32AVX512(a *abi.Dots)
 
 //go:noescape
-func dots4x3Float32AVX512(args *abi.Dots)
+func dots4x3Float32AVX512(a *abi.Dots)
 
 //go:noescape
-func dots1x4Float32AVX512(args *abi.Dots)
+func dots1x4Float32AVX512(a *abi.Dots)
 
 //go:noescape
-func dots4x4Float32AVX512(args *abi.Dots)
+func dots4x4Float32AVX512(a *abi.Dots)
 
 //go:noescape
-func pack64Float32AVX512(args *abi.Pack)
+func pack256AVX512(a *abi.Pack)
 
 //go:noescape
-func tile1x1Float64AVX512(args *abi.Tile)
+func tile1x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile2x1Float64AVX512(args *abi.Tile)
+func tile2x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile3x1Float64AVX512(args *abi.Tile)
+func tile3x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile4x1Float64AVX512(args *abi.Tile)
+func tile4x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile5x1Float64AVX512(args *abi.Tile)
+func tile5x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile6x1Float64AVX512(args *abi.Tile)
+func tile6x1Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile1x2Float64AVX512(args *abi.Tile)
+func tile1x2Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile2x2Float64AVX512(args *abi.Tile)
+func tile2x2Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile3x2Float64AVX512(args *abi.Tile)
+func tile3x2Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile4x2Float64AVX512(args *abi.Tile)
+func tile4x2Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile5x2Float64AVX512(args *abi.Tile)
+func tile5x2Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile6x2Float64AVX512(args *abi.Tile)
+func tile6x2Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile1x3Float64AVX512(args *abi.Tile)
+func tile1x3Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile2x3Float64AVX512(args *abi.Tile)
+func tile2x3Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile3x3Float64AVX512(args *abi.Tile)
+func tile3x3Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile4x3Float64AVX512(args *abi.Tile)
+func tile4x3Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile5x3Float64AVX512(args *abi.Tile)
+func tile5x3Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile6x3Float64AVX512(args *abi.Tile)
+func tile6x3Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile1x4Float64AVX512(args *abi.Tile)
+func tile1x4Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile2x4Float64AVX512(args *abi.Tile)
+func tile2x4Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile3x4Float64AVX512(args *abi.Tile)
+func tile3x4Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile4x4Float64AVX512(args *abi.Tile)
+func tile4x4Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile5x4Float64AVX512(args *abi.Tile)
+func tile5x4Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func tile6x4Float64AVX512(args *abi.Tile)
+func tile6x4Float64AVX512(a *abi.Tile)
 
 //go:noescape
-func dots1x1Float64AVX512(args *abi.Dots)
+func dots1x1Float64AVX512(a *abi.Dots)
 
 //go:noescape
-func dots4x1Float64AVX512(args *abi.Dots)
+func dots4x1Float64AVX512(a *abi.Dots)
 
 //go:noescape
-func dots1x2Float64AVX512(args *abi.Dots)
+func dots1x2Float64AVX512(a *abi.Dots)
 
 //go:noescape
-func dots4x2Float64AVX512(args *abi.Dots)
+func dots4x2Float64AVX512(a *abi.Dots)
 
 //go:noescape
-func dots1x3Float64AVX512(args *abi.Dots)
+func dots1x3Float64AVX512(a *abi.Dots)
 
 //go:noescape
-func dots4x3Float64AVX512(args *abi.Dots)
+func dots4x3Float64AVX512(a *abi.Dots)
 
 //go:noescape
-func dots1x4Float64AVX512(args *abi.Dots)
+func dots1x4Float64AVX512(a *abi.Dots)
 
 //go:noescape
-func dots4x4Float64AVX512(args *abi.Dots)
+func dots4x4Float64AVX512(a *abi.Dots)

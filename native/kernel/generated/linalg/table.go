@@ -2,72 +2,67 @@
 
 package linalg
 
+import "ndops/native/kernel"
 import "ndops/native/kernel/gemm/abi"
 
-// TilesFloat32AVX2 is indexed by vectors − 1 and rows − 1.
-var TilesFloat32AVX2 = [][abi.MR]func(*abi.Tile){
-	{tile1x1Float32AVX2, tile2x1Float32AVX2, tile3x1Float32AVX2, tile4x1Float32AVX2, tile5x1Float32AVX2, tile6x1Float32AVX2},
-	{tile1x2Float32AVX2, tile2x2Float32AVX2, tile3x2Float32AVX2, tile4x2Float32AVX2, tile5x2Float32AVX2, tile6x2Float32AVX2},
+// Tables holds the kernels for float32 and for float64.
+var Tables = [kernel.ISACount][2]abi.Kernels{
+	{
+		{
+			Lanes: 1, NR: 2,
+			Tiles: [][abi.MR]func(*abi.Tile){{tile1x1Float32, tile2x1Float32, tile3x1Float32, tile4x1Float32, tile5x1Float32, tile6x1Float32}, {tile1x2Float32, tile2x2Float32, tile3x2Float32, tile4x2Float32, tile5x2Float32, tile6x2Float32}},
+			Dots:  [][2]func(*abi.Dots){{dots1x1Float32, dots4x1Float32}, {dots1x2Float32, dots4x2Float32}},
+			Packs: [2]func(*abi.Pack){nil, nil},
+		},
+		{
+			Lanes: 1, NR: 2,
+			Tiles: [][abi.MR]func(*abi.Tile){{tile1x1Float64, tile2x1Float64, tile3x1Float64, tile4x1Float64, tile5x1Float64, tile6x1Float64}, {tile1x2Float64, tile2x2Float64, tile3x2Float64, tile4x2Float64, tile5x2Float64, tile6x2Float64}},
+			Dots:  [][2]func(*abi.Dots){{dots1x1Float64, dots4x1Float64}, {dots1x2Float64, dots4x2Float64}},
+			Packs: [2]func(*abi.Pack){nil, nil},
+		},
+	},
+	{
+		{
+			Lanes: 8, NR: 16,
+			Tiles: [][abi.MR]func(*abi.Tile){
+				{tile1x1Float32AVX2, tile2x1Float32AVX2, tile3x1Float32AVX2, tile4x1Float32AVX2, tile5x1Float32AVX2, tile6x1Float32AVX2},
+				{tile1x2Float32AVX2, tile2x2Float32AVX2, tile3x2Float32AVX2, tile4x2Float32AVX2, tile5x2Float32AVX2, tile6x2Float32AVX2},
+			},
+			Dots:  [][2]func(*abi.Dots){{dots1x1Float32AVX2, dots4x1Float32AVX2}, {dots1x2Float32AVX2, dots4x2Float32AVX2}},
+			Packs: [2]func(*abi.Pack){pack24AVX2, pack64AVX2},
+		},
+		{
+			Lanes: 4, NR: 8,
+			Tiles: [][abi.MR]func(*abi.Tile){
+				{tile1x1Float64AVX2, tile2x1Float64AVX2, tile3x1Float64AVX2, tile4x1Float64AVX2, tile5x1Float64AVX2, tile6x1Float64AVX2},
+				{tile1x2Float64AVX2, tile2x2Float64AVX2, tile3x2Float64AVX2, tile4x2Float64AVX2, tile5x2Float64AVX2, tile6x2Float64AVX2},
+			},
+			Dots:  [][2]func(*abi.Dots){{dots1x1Float64AVX2, dots4x1Float64AVX2}, {dots1x2Float64AVX2, dots4x2Float64AVX2}},
+			Packs: [2]func(*abi.Pack){pack48AVX2, pack64AVX2},
+		},
+	},
+	{
+		{
+			Lanes: 16, NR: 64,
+			Tiles: [][abi.MR]func(*abi.Tile){
+				{tile1x1Float32AVX512, tile2x1Float32AVX512, tile3x1Float32AVX512, tile4x1Float32AVX512, tile5x1Float32AVX512, tile6x1Float32AVX512},
+				{tile1x2Float32AVX512, tile2x2Float32AVX512, tile3x2Float32AVX512, tile4x2Float32AVX512, tile5x2Float32AVX512, tile6x2Float32AVX512},
+				{tile1x3Float32AVX512, tile2x3Float32AVX512, tile3x3Float32AVX512, tile4x3Float32AVX512, tile5x3Float32AVX512, tile6x3Float32AVX512},
+				{tile1x4Float32AVX512, tile2x4Float32AVX512, tile3x4Float32AVX512, tile4x4Float32AVX512, tile5x4Float32AVX512, tile6x4Float32AVX512},
+			},
+			Dots:  [][2]func(*abi.Dots){{dots1x1Float32AVX512, dots4x1Float32AVX512}, {dots1x2Float32AVX512, dots4x2Float32AVX512}, {dots1x3Float32AVX512, dots4x3Float32AVX512}, {dots1x4Float32AVX512, dots4x4Float32AVX512}},
+			Packs: [2]func(*abi.Pack){pack24AVX2, pack256AVX512},
+		},
+		{
+			Lanes: 8, NR: 32,
+			Tiles: [][abi.MR]func(*abi.Tile){
+				{tile1x1Float64AVX512, tile2x1Float64AVX512, tile3x1Float64AVX512, tile4x1Float64AVX512, tile5x1Float64AVX512, tile6x1Float64AVX512},
+				{tile1x2Float64AVX512, tile2x2Float64AVX512, tile3x2Float64AVX512, tile4x2Float64AVX512, tile5x2Float64AVX512, tile6x2Float64AVX512},
+				{tile1x3Float64AVX512, tile2x3Float64AVX512, tile3x3Float64AVX512, tile4x3Float64AVX512, tile5x3Float64AVX512, tile6x3Float64AVX512},
+				{tile1x4Float64AVX512, tile2x4Float64AVX512, tile3x4Float64AVX512, tile4x4Float64AVX512, tile5x4Float64AVX512, tile6x4Float64AVX512},
+			},
+			Dots:  [][2]func(*abi.Dots){{dots1x1Float64AVX512, dots4x1Float64AVX512}, {dots1x2Float64AVX512, dots4x2Float64AVX512}, {dots1x3Float64AVX512, dots4x3Float64AVX512}, {dots1x4Float64AVX512, dots4x4Float64AVX512}},
+			Packs: [2]func(*abi.Pack){pack48AVX2, pack256AVX512},
+		},
+	},
 }
-
-// DotsFloat32AVX2 is indexed by columns − 1, and holds the kernels for one row and for a full block.
-var DotsFloat32AVX2 = [][2]func(*abi.Dots){
-	{dots1x1Float32AVX2, dots4x1Float32AVX2},
-	{dots1x2Float32AVX2, dots4x2Float32AVX2},
-}
-
-// PacksFloat32AVX2 holds the kernels for panels of MR and of NR elements.
-var PacksFloat32AVX2 = [2]func(*abi.Pack){pack6Float32AVX2, pack16Float32AVX2}
-
-// TilesFloat64AVX2 is indexed by vectors − 1 and rows − 1.
-var TilesFloat64AVX2 = [][abi.MR]func(*abi.Tile){
-	{tile1x1Float64AVX2, tile2x1Float64AVX2, tile3x1Float64AVX2, tile4x1Float64AVX2, tile5x1Float64AVX2, tile6x1Float64AVX2},
-	{tile1x2Float64AVX2, tile2x2Float64AVX2, tile3x2Float64AVX2, tile4x2Float64AVX2, tile5x2Float64AVX2, tile6x2Float64AVX2},
-}
-
-// DotsFloat64AVX2 is indexed by columns − 1, and holds the kernels for one row and for a full block.
-var DotsFloat64AVX2 = [][2]func(*abi.Dots){
-	{dots1x1Float64AVX2, dots4x1Float64AVX2},
-	{dots1x2Float64AVX2, dots4x2Float64AVX2},
-}
-
-// PacksFloat64AVX2 holds the kernels for panels of MR and of NR elements.
-var PacksFloat64AVX2 = [2]func(*abi.Pack){pack6Float64AVX2, pack16Float32AVX2}
-
-// TilesFloat32AVX512 is indexed by vectors − 1 and rows − 1.
-var TilesFloat32AVX512 = [][abi.MR]func(*abi.Tile){
-	{tile1x1Float32AVX512, tile2x1Float32AVX512, tile3x1Float32AVX512, tile4x1Float32AVX512, tile5x1Float32AVX512, tile6x1Float32AVX512},
-	{tile1x2Float32AVX512, tile2x2Float32AVX512, tile3x2Float32AVX512, tile4x2Float32AVX512, tile5x2Float32AVX512, tile6x2Float32AVX512},
-	{tile1x3Float32AVX512, tile2x3Float32AVX512, tile3x3Float32AVX512, tile4x3Float32AVX512, tile5x3Float32AVX512, tile6x3Float32AVX512},
-	{tile1x4Float32AVX512, tile2x4Float32AVX512, tile3x4Float32AVX512, tile4x4Float32AVX512, tile5x4Float32AVX512, tile6x4Float32AVX512},
-}
-
-// DotsFloat32AVX512 is indexed by columns − 1, and holds the kernels for one row and for a full block.
-var DotsFloat32AVX512 = [][2]func(*abi.Dots){
-	{dots1x1Float32AVX512, dots4x1Float32AVX512},
-	{dots1x2Float32AVX512, dots4x2Float32AVX512},
-	{dots1x3Float32AVX512, dots4x3Float32AVX512},
-	{dots1x4Float32AVX512, dots4x4Float32AVX512},
-}
-
-// PacksFloat32AVX512 holds the kernels for panels of MR and of NR elements.
-var PacksFloat32AVX512 = [2]func(*abi.Pack){pack6Float32AVX2, pack64Float32AVX512}
-
-// TilesFloat64AVX512 is indexed by vectors − 1 and rows − 1.
-var TilesFloat64AVX512 = [][abi.MR]func(*abi.Tile){
-	{tile1x1Float64AVX512, tile2x1Float64AVX512, tile3x1Float64AVX512, tile4x1Float64AVX512, tile5x1Float64AVX512, tile6x1Float64AVX512},
-	{tile1x2Float64AVX512, tile2x2Float64AVX512, tile3x2Float64AVX512, tile4x2Float64AVX512, tile5x2Float64AVX512, tile6x2Float64AVX512},
-	{tile1x3Float64AVX512, tile2x3Float64AVX512, tile3x3Float64AVX512, tile4x3Float64AVX512, tile5x3Float64AVX512, tile6x3Float64AVX512},
-	{tile1x4Float64AVX512, tile2x4Float64AVX512, tile3x4Float64AVX512, tile4x4Float64AVX512, tile5x4Float64AVX512, tile6x4Float64AVX512},
-}
-
-// DotsFloat64AVX512 is indexed by columns − 1, and holds the kernels for one row and for a full block.
-var DotsFloat64AVX512 = [][2]func(*abi.Dots){
-	{dots1x1Float64AVX512, dots4x1Float64AVX512},
-	{dots1x2Float64AVX512, dots4x2Float64AVX512},
-	{dots1x3Float64AVX512, dots4x3Float64AVX512},
-	{dots1x4Float64AVX512, dots4x4Float64AVX512},
-}
-
-// PacksFloat64AVX512 holds the kernels for panels of MR and of NR elements.
-var PacksFloat64AVX512 = [2]func(*abi.Pack){pack6Float64AVX2, pack64Float32AVX512}

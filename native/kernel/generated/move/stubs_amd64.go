@@ -3,205 +3,205 @@
 package move
 
 //go:noescape
-func copyRowsWidth32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int)
+func copyRowsWidth32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func copyRowsWidth64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int)
+func fillRows1Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func fillRows1Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int)
+func fillRows2Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func fillRows1Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int)
+func fillRows4Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func fillRows2Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int)
+func fillRows8Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func fillRows2Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int)
+func gather1Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, step int)
 
 //go:noescape
-func fillRows4Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int)
+func gather2Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, step int)
 
 //go:noescape
-func fillRows4Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int)
+func gather4Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, step int)
 
 //go:noescape
-func fillRows8Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int)
+func gather8Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, step int)
 
 //go:noescape
-func fillRows8Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int)
+func transpose1Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func gather1Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes, step int)
+func transpose1Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func gather2Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes, step int)
+func transpose2Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func gather4Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes, step int)
+func transpose2Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func gather8Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes, step int)
+func transpose4Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func transpose1Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int)
+func transpose4Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func transpose1Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int)
+func transpose8Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func transpose1Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int)
+func transpose8Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func transpose2Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int)
+func transposeNarrow1Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func transpose2Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int)
+func transposeNarrow2Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func transpose2Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int)
+func split2Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func transpose4Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int)
+func split2Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func transpose4Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int)
+func split3Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func transpose4Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int)
+func split3Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func transpose8Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int)
+func split4Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func transpose8Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int)
+func split4Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func transpose8Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int)
+func pick2Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func transposeNarrow1Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int)
+func pick2Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func transposeNarrow2Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int)
+func pick3Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func split2Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func pick3Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func split2Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func pick4Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func split2Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func pick4Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func split3Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func merge2Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func split3Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func merge2Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func split3Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func merge3Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func split4Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func merge3Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func split4Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func merge4Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func split4Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func merge4Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func pick2Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func spread2Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func pick2Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func spread2Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func pick2Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func spread3Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func pick3Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func spread3Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func pick3Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func spread4Width16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func pick3Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func spread4Width32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func pick4Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func reverseWidth16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func pick4Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func reverseWidth32AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func pick4Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func windowWidth16AVX2(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, low uint64, high uint64)
 
 //go:noescape
-func merge2Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func copyRowsWidth64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func merge2Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func fillRows1Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func merge2Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func fillRows2Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func merge3Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func fillRows4Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func merge3Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func fillRows8Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func merge3Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func transpose1Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func merge4Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func transpose2Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func merge4Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func transpose4Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func merge4Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func transpose8Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int)
 
 //go:noescape
-func spread2Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func split2Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func spread2Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func split3Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func spread2Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func split4Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func spread3Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func pick2Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func spread3Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func pick3Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func spread3Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func pick4Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func spread4Width16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func merge2Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func spread4Width32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func merge3Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func spread4Width64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func merge4Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func reverseWidth16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func spread2Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func reverseWidth32AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func spread3Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func reverseWidth64AVX512(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
+func spread4Width64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)
 
 //go:noescape
-func windowWidth16AVX2(to, from uintptr, toStride, fromStride, rows, bytes int, low, high uint64)
+func reverseWidth64AVX512(to uintptr, from uintptr, toStride int, fromStride int, rows int, bytes int, masks *byte)

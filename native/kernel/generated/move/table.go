@@ -2,161 +2,46 @@
 
 package move
 
-// A Kernel writes rows of contiguous bytes. Tables are indexed by the log2 of the element size or by
-// the number of planes less 2, and then by vector width: 16, 32 or 64 bytes.
-type Kernel = func(to, from uintptr, toStride, fromStride, rows, bytes int)
+import "ndops/native/kernel"
+import "ndops/native/kernel/move/abi"
 
-// A Shuffle takes a table of 64-byte VPSHUFB masks: for each output, one for each input.
-type Shuffle = func(to, from uintptr, toStride, fromStride, rows, bytes int, masks *byte)
-
-// CopyRows copies rows of any length, on AVX2 and on AVX-512.
-var CopyRows = [2]Kernel{
-	copyRowsWidth32AVX2,
-	copyRowsWidth64AVX512,
-}
-
-// FillRows repeats the element at from + r·fromStride along row r, on AVX2 and on AVX-512.
-var FillRows = [4][2]Kernel{
+// Tables holds the kernels of each instruction set that has vectors.
+var Tables = [kernel.ISACount]*abi.Kernels{
+	nil,
 	{
-		fillRows1Width32AVX2,
-		fillRows1Width64AVX512,
+		CopyRows: copyRowsWidth32AVX2,
+		FillRows: [4]abi.Kernel{fillRows1Width32AVX2, fillRows2Width32AVX2, fillRows4Width32AVX2, fillRows8Width32AVX2},
+		Gather:   [4]abi.Gather{gather1Width16AVX2, gather2Width16AVX2, gather4Width16AVX2, gather8Width16AVX2},
+		Transpose: [4][abi.Widths]abi.Kernel{
+			{transpose1Width16AVX2, transpose1Width32AVX2, transpose1Width32AVX2},
+			{transpose2Width16AVX2, transpose2Width32AVX2, transpose2Width32AVX2},
+			{transpose4Width16AVX2, transpose4Width32AVX2, transpose4Width32AVX2},
+			{transpose8Width16AVX2, transpose8Width32AVX2, transpose8Width32AVX2},
+		},
+		TransposeNarrow: [2]abi.Kernel{transposeNarrow1Width16AVX2, transposeNarrow2Width16AVX2},
+		Split:           [3][abi.Widths]abi.Shuffle{{split2Width16AVX2, split2Width32AVX2, split2Width32AVX2}, {split3Width16AVX2, split3Width32AVX2, split3Width32AVX2}, {split4Width16AVX2, split4Width32AVX2, split4Width32AVX2}},
+		Pick:            [3][abi.Widths]abi.Shuffle{{pick2Width16AVX2, pick2Width32AVX2, pick2Width32AVX2}, {pick3Width16AVX2, pick3Width32AVX2, pick3Width32AVX2}, {pick4Width16AVX2, pick4Width32AVX2, pick4Width32AVX2}},
+		Merge:           [3][abi.Widths]abi.Shuffle{{merge2Width16AVX2, merge2Width32AVX2, merge2Width32AVX2}, {merge3Width16AVX2, merge3Width32AVX2, merge3Width32AVX2}, {merge4Width16AVX2, merge4Width32AVX2, merge4Width32AVX2}},
+		Spread:          [3][abi.Widths]abi.Shuffle{{spread2Width16AVX2, spread2Width32AVX2, spread2Width32AVX2}, {spread3Width16AVX2, spread3Width32AVX2, spread3Width32AVX2}, {spread4Width16AVX2, spread4Width32AVX2, spread4Width32AVX2}},
+		Reverse:         [abi.Widths]abi.Shuffle{reverseWidth16AVX2, reverseWidth32AVX2, reverseWidth32AVX2},
+		Window:          windowWidth16AVX2,
 	},
 	{
-		fillRows2Width32AVX2,
-		fillRows2Width64AVX512,
-	},
-	{
-		fillRows4Width32AVX2,
-		fillRows4Width64AVX512,
-	},
-	{
-		fillRows8Width32AVX2,
-		fillRows8Width64AVX512,
-	},
-}
-
-// Gather fills rows of at least 16 bytes with elements that lie step bytes apart.
-var Gather = [4]func(to, from uintptr, toStride, fromStride, rows, bytes, step int){
-	gather1Width16AVX2,
-	gather2Width16AVX2,
-	gather4Width16AVX2,
-	gather8Width16AVX2,
-}
-
-// Transpose sets element c of row r to element r of the line at from + c·fromStride.
-// It reads at least 16 bytes of each line, however few the rows.
-var Transpose = [4][3]Kernel{
-	{
-		transpose1Width16AVX2,
-		transpose1Width32AVX2,
-		transpose1Width64AVX512,
-	},
-	{
-		transpose2Width16AVX2,
-		transpose2Width32AVX2,
-		transpose2Width64AVX512,
-	},
-	{
-		transpose4Width16AVX2,
-		transpose4Width32AVX2,
-		transpose4Width64AVX512,
-	},
-	{
-		transpose8Width16AVX2,
-		transpose8Width32AVX2,
-		transpose8Width64AVX512,
+		CopyRows: copyRowsWidth64AVX512,
+		FillRows: [4]abi.Kernel{fillRows1Width64AVX512, fillRows2Width64AVX512, fillRows4Width64AVX512, fillRows8Width64AVX512},
+		Gather:   [4]abi.Gather{gather1Width16AVX2, gather2Width16AVX2, gather4Width16AVX2, gather8Width16AVX2},
+		Transpose: [4][abi.Widths]abi.Kernel{
+			{transpose1Width16AVX2, transpose1Width32AVX2, transpose1Width64AVX512},
+			{transpose2Width16AVX2, transpose2Width32AVX2, transpose2Width64AVX512},
+			{transpose4Width16AVX2, transpose4Width32AVX2, transpose4Width64AVX512},
+			{transpose8Width16AVX2, transpose8Width32AVX2, transpose8Width64AVX512},
+		},
+		TransposeNarrow: [2]abi.Kernel{transposeNarrow1Width16AVX2, transposeNarrow2Width16AVX2},
+		Split:           [3][abi.Widths]abi.Shuffle{{split2Width16AVX2, split2Width32AVX2, split2Width64AVX512}, {split3Width16AVX2, split3Width32AVX2, split3Width64AVX512}, {split4Width16AVX2, split4Width32AVX2, split4Width64AVX512}},
+		Pick:            [3][abi.Widths]abi.Shuffle{{pick2Width16AVX2, pick2Width32AVX2, pick2Width64AVX512}, {pick3Width16AVX2, pick3Width32AVX2, pick3Width64AVX512}, {pick4Width16AVX2, pick4Width32AVX2, pick4Width64AVX512}},
+		Merge:           [3][abi.Widths]abi.Shuffle{{merge2Width16AVX2, merge2Width32AVX2, merge2Width64AVX512}, {merge3Width16AVX2, merge3Width32AVX2, merge3Width64AVX512}, {merge4Width16AVX2, merge4Width32AVX2, merge4Width64AVX512}},
+		Spread:          [3][abi.Widths]abi.Shuffle{{spread2Width16AVX2, spread2Width32AVX2, spread2Width64AVX512}, {spread3Width16AVX2, spread3Width32AVX2, spread3Width64AVX512}, {spread4Width16AVX2, spread4Width32AVX2, spread4Width64AVX512}},
+		Reverse:         [abi.Widths]abi.Shuffle{reverseWidth16AVX2, reverseWidth32AVX2, reverseWidth64AVX512},
+		Window:          windowWidth16AVX2,
 	},
 }
-
-// TransposeNarrow is Transpose for rows below 16 bytes and lines of at least 16.
-// It writes 16 bytes at each row, in order, so that a row repairs what the one before it spilled.
-var TransposeNarrow = [2]Kernel{
-	transposeNarrow1Width16AVX2,
-	transposeNarrow2Width16AVX2,
-}
-
-// Split deals packed groups of n elements to n planes of so many bytes, toStride apart.
-var Split = [3][3]Shuffle{
-	{
-		split2Width16AVX2,
-		split2Width32AVX2,
-		split2Width64AVX512,
-	},
-	{
-		split3Width16AVX2,
-		split3Width32AVX2,
-		split3Width64AVX512,
-	},
-	{
-		split4Width16AVX2,
-		split4Width32AVX2,
-		split4Width64AVX512,
-	},
-}
-
-// Pick fills each row with the first of each group of n elements. It reads the last group whole.
-var Pick = [3][3]Shuffle{
-	{
-		pick2Width16AVX2,
-		pick2Width32AVX2,
-		pick2Width64AVX512,
-	},
-	{
-		pick3Width16AVX2,
-		pick3Width32AVX2,
-		pick3Width64AVX512,
-	},
-	{
-		pick4Width16AVX2,
-		pick4Width32AVX2,
-		pick4Width64AVX512,
-	},
-}
-
-// Merge packs n planes of so many bytes, fromStride apart, into groups of n elements.
-var Merge = [3][3]Shuffle{
-	{
-		merge2Width16AVX2,
-		merge2Width32AVX2,
-		merge2Width64AVX512,
-	},
-	{
-		merge3Width16AVX2,
-		merge3Width32AVX2,
-		merge3Width64AVX512,
-	},
-	{
-		merge4Width16AVX2,
-		merge4Width32AVX2,
-		merge4Width64AVX512,
-	},
-}
-
-// Spread writes each element of so many bytes n times.
-var Spread = [3][3]Shuffle{
-	{
-		spread2Width16AVX2,
-		spread2Width32AVX2,
-		spread2Width64AVX512,
-	},
-	{
-		spread3Width16AVX2,
-		spread3Width32AVX2,
-		spread3Width64AVX512,
-	},
-	{
-		spread4Width16AVX2,
-		spread4Width32AVX2,
-		spread4Width64AVX512,
-	},
-}
-
-// Reverse fills each row from the 16 bytes at from, then from the 16 below them, and so on.
-var Reverse = [3]Shuffle{
-	reverseWidth16AVX2,
-	reverseWidth32AVX2,
-	reverseWidth64AVX512,
-}
-
-// Window reads 16 bytes, shuffles them by the mask in low and high, and writes 16, once for each row.
-var Window = windowWidth16AVX2

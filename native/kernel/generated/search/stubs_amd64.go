@@ -5,217 +5,211 @@ package search
 import "ndops/native/kernel/search/abi"
 
 //go:noescape
-func rowsProductFloat32AVX2(args *abi.Rows)
+func gridProductFloat64AVX2(a *abi.Grid)
 
 //go:noescape
-func rowsSquaredDifferenceFloat32AVX2(args *abi.Rows)
+func gridSquaredDifferenceFloat64AVX2(a *abi.Grid)
 
 //go:noescape
-func rowsAbsoluteDifferenceFloat32AVX2(args *abi.Rows)
+func gridAbsoluteDifferenceFloat64AVX2(a *abi.Grid)
 
 //go:noescape
-func rowsLargestDifferenceFloat32AVX2(args *abi.Rows)
+func gridLargestDifferenceFloat64AVX2(a *abi.Grid)
 
 //go:noescape
-func rowsGreaterFloat32AVX2(args *abi.Rows)
+func gridGreaterFloat64AVX2(a *abi.Grid)
 
 //go:noescape
-func rowsUnequalFloat32AVX2(args *abi.Rows)
+func gridUnequalFloat64AVX2(a *abi.Grid)
 
 //go:noescape
-func rowsSquareOfAFloat32AVX2(args *abi.Rows)
+func gridSquareOfAFloat64AVX2(a *abi.Grid)
 
 //go:noescape
-func rowsSquareOfBFloat32AVX2(args *abi.Rows)
+func gridSquareOfBFloat64AVX2(a *abi.Grid)
 
 //go:noescape
-func filterFloat32AVX2(args *abi.Filter)
+func rowsProductFloat32AVX2(a *abi.Rows)
 
 //go:noescape
-func narrowBoundFloat32AVX2(args *abi.Bound)
+func rowsSquaredDifferenceFloat32AVX2(a *abi.Rows)
 
 //go:noescape
-func wideBoundFloat32AVX2(args *abi.Bound)
+func rowsAbsoluteDifferenceFloat32AVX2(a *abi.Rows)
 
 //go:noescape
-func ranksFloat32AVX2(args *abi.Ranks)
+func rowsLargestDifferenceFloat32AVX2(a *abi.Rows)
 
 //go:noescape
-func centreFloat32AVX2(args *abi.Centre)
+func rowsGreaterFloat32AVX2(a *abi.Rows)
 
 //go:noescape
-func rowsProductFloat64AVX2(args *abi.Rows)
+func rowsUnequalFloat32AVX2(a *abi.Rows)
 
 //go:noescape
-func gridProductFloat64AVX2(args *abi.Grid)
+func rowsSquareOfAFloat32AVX2(a *abi.Rows)
 
 //go:noescape
-func rowsSquaredDifferenceFloat64AVX2(args *abi.Rows)
+func rowsSquareOfBFloat32AVX2(a *abi.Rows)
 
 //go:noescape
-func gridSquaredDifferenceFloat64AVX2(args *abi.Grid)
+func rowsProductFloat64AVX2(a *abi.Rows)
 
 //go:noescape
-func rowsAbsoluteDifferenceFloat64AVX2(args *abi.Rows)
+func rowsSquaredDifferenceFloat64AVX2(a *abi.Rows)
 
 //go:noescape
-func gridAbsoluteDifferenceFloat64AVX2(args *abi.Grid)
+func rowsAbsoluteDifferenceFloat64AVX2(a *abi.Rows)
 
 //go:noescape
-func rowsLargestDifferenceFloat64AVX2(args *abi.Rows)
+func rowsLargestDifferenceFloat64AVX2(a *abi.Rows)
 
 //go:noescape
-func gridLargestDifferenceFloat64AVX2(args *abi.Grid)
+func rowsGreaterFloat64AVX2(a *abi.Rows)
 
 //go:noescape
-func rowsGreaterFloat64AVX2(args *abi.Rows)
+func rowsUnequalFloat64AVX2(a *abi.Rows)
 
 //go:noescape
-func gridGreaterFloat64AVX2(args *abi.Grid)
+func rowsSquareOfBFloat64AVX2(a *abi.Rows)
 
 //go:noescape
-func rowsUnequalFloat64AVX2(args *abi.Rows)
+func rootsFloat64AVX2(a *abi.Roots)
 
 //go:noescape
-func gridUnequalFloat64AVX2(args *abi.Grid)
+func cosinesFloat64AVX2(a *abi.Cosines)
 
 //go:noescape
-func rowsSquareOfAFloat64AVX2(args *abi.Rows)
+func filterFloat32AVX2(a *abi.Filter)
 
 //go:noescape
-func gridSquareOfAFloat64AVX2(args *abi.Grid)
+func filterFloat64AVX2(a *abi.Filter)
 
 //go:noescape
-func rowsSquareOfBFloat64AVX2(args *abi.Rows)
+func centreFloat32AVX2(a *abi.Centre)
 
 //go:noescape
-func gridSquareOfBFloat64AVX2(args *abi.Grid)
+func centreFloat64AVX2(a *abi.Centre)
 
 //go:noescape
-func filterFloat64AVX2(args *abi.Filter)
+func ranksFloat32AVX2(a *abi.Ranks)
 
 //go:noescape
-func narrowBoundFloat64AVX2(args *abi.Bound)
+func ranksFloat64AVX2(a *abi.Ranks)
 
 //go:noescape
-func wideBoundFloat64AVX2(args *abi.Bound)
+func bound16Float32AVX2(a *abi.Bound)
 
 //go:noescape
-func ranksFloat64AVX2(args *abi.Ranks)
+func bound32Float32AVX2(a *abi.Bound)
 
 //go:noescape
-func centreFloat64AVX2(args *abi.Centre)
+func bound8Float64AVX2(a *abi.Bound)
 
 //go:noescape
-func rootsFloat64AVX2(args *abi.Roots)
+func bound16Float64AVX2(a *abi.Bound)
 
 //go:noescape
-func cosinesFloat64AVX2(args *abi.Cosines)
+func gridProductFloat64AVX512(a *abi.Grid)
 
 //go:noescape
-func rowsProductFloat32AVX512(args *abi.Rows)
+func gridSquaredDifferenceFloat64AVX512(a *abi.Grid)
 
 //go:noescape
-func rowsSquaredDifferenceFloat32AVX512(args *abi.Rows)
+func gridAbsoluteDifferenceFloat64AVX512(a *abi.Grid)
 
 //go:noescape
-func rowsAbsoluteDifferenceFloat32AVX512(args *abi.Rows)
+func gridLargestDifferenceFloat64AVX512(a *abi.Grid)
 
 //go:noescape
-func rowsLargestDifferenceFloat32AVX512(args *abi.Rows)
+func gridGreaterFloat64AVX512(a *abi.Grid)
 
 //go:noescape
-func rowsGreaterFloat32AVX512(args *abi.Rows)
+func gridUnequalFloat64AVX512(a *abi.Grid)
 
 //go:noescape
-func rowsUnequalFloat32AVX512(args *abi.Rows)
+func gridSquareOfAFloat64AVX512(a *abi.Grid)
 
 //go:noescape
-func rowsSquareOfAFloat32AVX512(args *abi.Rows)
+func gridSquareOfBFloat64AVX512(a *abi.Grid)
 
 //go:noescape
-func rowsSquareOfBFloat32AVX512(args *abi.Rows)
+func rowsProductFloat32AVX512(a *abi.Rows)
 
 //go:noescape
-func filterFloat32AVX512(args *abi.Filter)
+func rowsSquaredDifferenceFloat32AVX512(a *abi.Rows)
 
 //go:noescape
-func narrowBoundFloat32AVX512(args *abi.Bound)
+func rowsAbsoluteDifferenceFloat32AVX512(a *abi.Rows)
 
 //go:noescape
-func wideBoundFloat32AVX512(args *abi.Bound)
+func rowsLargestDifferenceFloat32AVX512(a *abi.Rows)
 
 //go:noescape
-func ranksFloat32AVX512(args *abi.Ranks)
+func rowsGreaterFloat32AVX512(a *abi.Rows)
 
 //go:noescape
-func centreFloat32AVX512(args *abi.Centre)
+func rowsUnequalFloat32AVX512(a *abi.Rows)
 
 //go:noescape
-func rowsProductFloat64AVX512(args *abi.Rows)
+func rowsSquareOfAFloat32AVX512(a *abi.Rows)
 
 //go:noescape
-func gridProductFloat64AVX512(args *abi.Grid)
+func rowsSquareOfBFloat32AVX512(a *abi.Rows)
 
 //go:noescape
-func rowsSquaredDifferenceFloat64AVX512(args *abi.Rows)
+func rowsProductFloat64AVX512(a *abi.Rows)
 
 //go:noescape
-func gridSquaredDifferenceFloat64AVX512(args *abi.Grid)
+func rowsSquaredDifferenceFloat64AVX512(a *abi.Rows)
 
 //go:noescape
-func rowsAbsoluteDifferenceFloat64AVX512(args *abi.Rows)
+func rowsAbsoluteDifferenceFloat64AVX512(a *abi.Rows)
 
 //go:noescape
-func gridAbsoluteDifferenceFloat64AVX512(args *abi.Grid)
+func rowsLargestDifferenceFloat64AVX512(a *abi.Rows)
 
 //go:noescape
-func rowsLargestDifferenceFloat64AVX512(args *abi.Rows)
+func rowsGreaterFloat64AVX512(a *abi.Rows)
 
 //go:noescape
-func gridLargestDifferenceFloat64AVX512(args *abi.Grid)
+func rowsUnequalFloat64AVX512(a *abi.Rows)
 
 //go:noescape
-func rowsGreaterFloat64AVX512(args *abi.Rows)
+func rowsSquareOfBFloat64AVX512(a *abi.Rows)
 
 //go:noescape
-func gridGreaterFloat64AVX512(args *abi.Grid)
+func rootsFloat64AVX512(a *abi.Roots)
 
 //go:noescape
-func rowsUnequalFloat64AVX512(args *abi.Rows)
+func cosinesFloat64AVX512(a *abi.Cosines)
 
 //go:noescape
-func gridUnequalFloat64AVX512(args *abi.Grid)
+func filterFloat32AVX512(a *abi.Filter)
 
 //go:noescape
-func rowsSquareOfAFloat64AVX512(args *abi.Rows)
+func filterFloat64AVX512(a *abi.Filter)
 
 //go:noescape
-func gridSquareOfAFloat64AVX512(args *abi.Grid)
+func centreFloat32AVX512(a *abi.Centre)
 
 //go:noescape
-func rowsSquareOfBFloat64AVX512(args *abi.Rows)
+func centreFloat64AVX512(a *abi.Centre)
 
 //go:noescape
-func gridSquareOfBFloat64AVX512(args *abi.Grid)
+func ranksFloat32AVX512(a *abi.Ranks)
 
 //go:noescape
-func filterFloat64AVX512(args *abi.Filter)
+func ranksFloat64AVX512(a *abi.Ranks)
 
 //go:noescape
-func narrowBoundFloat64AVX512(args *abi.Bound)
+func bound32Float32AVX512(a *abi.Bound)
 
 //go:noescape
-func wideBoundFloat64AVX512(args *abi.Bound)
+func bound64Float32AVX512(a *abi.Bound)
 
 //go:noescape
-func ranksFloat64AVX512(args *abi.Ranks)
+func bound16Float64AVX512(a *abi.Bound)
 
 //go:noescape
-func centreFloat64AVX512(args *abi.Centre)
-
-//go:noescape
-func rootsFloat64AVX512(args *abi.Roots)
-
-//go:noescape
-func cosinesFloat64AVX512(args *abi.Cosines)
+func bound32Float64AVX512(a *abi.Bound)

@@ -2,148 +2,105 @@
 
 package search
 
+import "ndops/native/kernel"
 import "ndops/native/kernel/search/abi"
 
-// RowsFloat32AVX2 is indexed by term.
-var RowsFloat32AVX2 = [abi.Terms]func(*abi.Rows){
-	rowsProductFloat32AVX2,
-	rowsSquaredDifferenceFloat32AVX2,
-	rowsAbsoluteDifferenceFloat32AVX2,
-	rowsLargestDifferenceFloat32AVX2,
-	rowsGreaterFloat32AVX2,
-	rowsUnequalFloat32AVX2,
-	rowsSquareOfAFloat32AVX2,
-	rowsSquareOfBFloat32AVX2,
+// Tables holds the kernels of each instruction set.
+var Tables = [kernel.ISACount]abi.Kernels{
+	{
+		NR: 2, VectorBytes: 16,
+		Grid: [abi.Terms]func(*abi.Grid){gridProductFloat64, gridSquaredDifferenceFloat64, gridAbsoluteDifferenceFloat64, gridLargestDifferenceFloat64, gridGreaterFloat64, gridUnequalFloat64, gridSquareOfAFloat64, gridSquareOfBFloat64},
+		Rows: [2][abi.Terms]func(*abi.Rows){
+			{rowsProductFloat32, rowsSquaredDifferenceFloat32, rowsAbsoluteDifferenceFloat32, rowsLargestDifferenceFloat32, rowsGreaterFloat32, rowsUnequalFloat32, rowsSquareOfAFloat32, rowsSquareOfBFloat32},
+			{rowsProductFloat64, rowsSquaredDifferenceFloat64, rowsAbsoluteDifferenceFloat64, rowsLargestDifferenceFloat64, rowsGreaterFloat64, rowsUnequalFloat64, rowsSquareOfAFloat32, rowsSquareOfBFloat64},
+		},
+		Roots:   rootsFloat64,
+		Cosines: cosinesFloat64,
+		Filter:  [2]func(*abi.Filter){filterFloat32, filterFloat64},
+		Centre:  [2]func(*abi.Centre){centreFloat32, centreFloat64},
+		Ranks:   [2]func(*abi.Ranks){ranksFloat32, ranksFloat64},
+		Bound:   [2][2]func(*abi.Bound){{bound8Float32, bound16Float32}, {bound4Float64, bound8Float64}},
+	},
+	{
+		NR: 8, VectorBytes: 32,
+		Grid: [abi.Terms]func(*abi.Grid){
+			gridProductFloat64AVX2,
+			gridSquaredDifferenceFloat64AVX2,
+			gridAbsoluteDifferenceFloat64AVX2,
+			gridLargestDifferenceFloat64AVX2,
+			gridGreaterFloat64AVX2,
+			gridUnequalFloat64AVX2,
+			gridSquareOfAFloat64AVX2,
+			gridSquareOfBFloat64AVX2,
+		},
+		Rows: [2][abi.Terms]func(*abi.Rows){
+			{
+				rowsProductFloat32AVX2,
+				rowsSquaredDifferenceFloat32AVX2,
+				rowsAbsoluteDifferenceFloat32AVX2,
+				rowsLargestDifferenceFloat32AVX2,
+				rowsGreaterFloat32AVX2,
+				rowsUnequalFloat32AVX2,
+				rowsSquareOfAFloat32AVX2,
+				rowsSquareOfBFloat32AVX2,
+			},
+			{
+				rowsProductFloat64AVX2,
+				rowsSquaredDifferenceFloat64AVX2,
+				rowsAbsoluteDifferenceFloat64AVX2,
+				rowsLargestDifferenceFloat64AVX2,
+				rowsGreaterFloat64AVX2,
+				rowsUnequalFloat64AVX2,
+				rowsSquareOfAFloat32AVX2,
+				rowsSquareOfBFloat64AVX2,
+			},
+		},
+		Roots:   rootsFloat64AVX2,
+		Cosines: cosinesFloat64AVX2,
+		Filter:  [2]func(*abi.Filter){filterFloat32AVX2, filterFloat64AVX2},
+		Centre:  [2]func(*abi.Centre){centreFloat32AVX2, centreFloat64AVX2},
+		Ranks:   [2]func(*abi.Ranks){ranksFloat32AVX2, ranksFloat64AVX2},
+		Bound:   [2][2]func(*abi.Bound){{bound16Float32AVX2, bound32Float32AVX2}, {bound8Float64AVX2, bound16Float64AVX2}},
+	},
+	{
+		NR: 32, VectorBytes: 64,
+		Grid: [abi.Terms]func(*abi.Grid){
+			gridProductFloat64AVX512,
+			gridSquaredDifferenceFloat64AVX512,
+			gridAbsoluteDifferenceFloat64AVX512,
+			gridLargestDifferenceFloat64AVX512,
+			gridGreaterFloat64AVX512,
+			gridUnequalFloat64AVX512,
+			gridSquareOfAFloat64AVX512,
+			gridSquareOfBFloat64AVX512,
+		},
+		Rows: [2][abi.Terms]func(*abi.Rows){
+			{
+				rowsProductFloat32AVX512,
+				rowsSquaredDifferenceFloat32AVX512,
+				rowsAbsoluteDifferenceFloat32AVX512,
+				rowsLargestDifferenceFloat32AVX512,
+				rowsGreaterFloat32AVX512,
+				rowsUnequalFloat32AVX512,
+				rowsSquareOfAFloat32AVX512,
+				rowsSquareOfBFloat32AVX512,
+			},
+			{
+				rowsProductFloat64AVX512,
+				rowsSquaredDifferenceFloat64AVX512,
+				rowsAbsoluteDifferenceFloat64AVX512,
+				rowsLargestDifferenceFloat64AVX512,
+				rowsGreaterFloat64AVX512,
+				rowsUnequalFloat64AVX512,
+				rowsSquareOfAFloat32AVX512,
+				rowsSquareOfBFloat64AVX512,
+			},
+		},
+		Roots:   rootsFloat64AVX512,
+		Cosines: cosinesFloat64AVX512,
+		Filter:  [2]func(*abi.Filter){filterFloat32AVX512, filterFloat64AVX512},
+		Centre:  [2]func(*abi.Centre){centreFloat32AVX512, centreFloat64AVX512},
+		Ranks:   [2]func(*abi.Ranks){ranksFloat32AVX512, ranksFloat64AVX512},
+		Bound:   [2][2]func(*abi.Bound){{bound32Float32AVX512, bound64Float32AVX512}, {bound16Float64AVX512, bound32Float64AVX512}},
+	},
 }
-
-// FilterFloat32AVX2 is described with its arguments.
-var FilterFloat32AVX2 = filterFloat32AVX2
-
-// NarrowBoundFloat32AVX2 is described with its arguments.
-var NarrowBoundFloat32AVX2 = narrowBoundFloat32AVX2
-
-// WideBoundFloat32AVX2 is described with its arguments.
-var WideBoundFloat32AVX2 = wideBoundFloat32AVX2
-
-// RanksFloat32AVX2 is described with its arguments.
-var RanksFloat32AVX2 = ranksFloat32AVX2
-
-// CentreFloat32AVX2 is described with its arguments.
-var CentreFloat32AVX2 = centreFloat32AVX2
-
-// RowsFloat64AVX2 is indexed by term.
-var RowsFloat64AVX2 = [abi.Terms]func(*abi.Rows){
-	rowsProductFloat64AVX2,
-	rowsSquaredDifferenceFloat64AVX2,
-	rowsAbsoluteDifferenceFloat64AVX2,
-	rowsLargestDifferenceFloat64AVX2,
-	rowsGreaterFloat64AVX2,
-	rowsUnequalFloat64AVX2,
-	rowsSquareOfAFloat64AVX2,
-	rowsSquareOfBFloat64AVX2,
-}
-
-// GridFloat64AVX2 is indexed by term.
-var GridFloat64AVX2 = [abi.Terms]func(*abi.Grid){
-	gridProductFloat64AVX2,
-	gridSquaredDifferenceFloat64AVX2,
-	gridAbsoluteDifferenceFloat64AVX2,
-	gridLargestDifferenceFloat64AVX2,
-	gridGreaterFloat64AVX2,
-	gridUnequalFloat64AVX2,
-	gridSquareOfAFloat64AVX2,
-	gridSquareOfBFloat64AVX2,
-}
-
-// FilterFloat64AVX2 is described with its arguments.
-var FilterFloat64AVX2 = filterFloat64AVX2
-
-// NarrowBoundFloat64AVX2 is described with its arguments.
-var NarrowBoundFloat64AVX2 = narrowBoundFloat64AVX2
-
-// WideBoundFloat64AVX2 is described with its arguments.
-var WideBoundFloat64AVX2 = wideBoundFloat64AVX2
-
-// RanksFloat64AVX2 is described with its arguments.
-var RanksFloat64AVX2 = ranksFloat64AVX2
-
-// CentreFloat64AVX2 is described with its arguments.
-var CentreFloat64AVX2 = centreFloat64AVX2
-
-// RootsFloat64AVX2 is described with its arguments.
-var RootsFloat64AVX2 = rootsFloat64AVX2
-
-// CosinesFloat64AVX2 is described with its arguments.
-var CosinesFloat64AVX2 = cosinesFloat64AVX2
-
-// RowsFloat32AVX512 is indexed by term.
-var RowsFloat32AVX512 = [abi.Terms]func(*abi.Rows){
-	rowsProductFloat32AVX512,
-	rowsSquaredDifferenceFloat32AVX512,
-	rowsAbsoluteDifferenceFloat32AVX512,
-	rowsLargestDifferenceFloat32AVX512,
-	rowsGreaterFloat32AVX512,
-	rowsUnequalFloat32AVX512,
-	rowsSquareOfAFloat32AVX512,
-	rowsSquareOfBFloat32AVX512,
-}
-
-// FilterFloat32AVX512 is described with its arguments.
-var FilterFloat32AVX512 = filterFloat32AVX512
-
-// NarrowBoundFloat32AVX512 is described with its arguments.
-var NarrowBoundFloat32AVX512 = narrowBoundFloat32AVX512
-
-// WideBoundFloat32AVX512 is described with its arguments.
-var WideBoundFloat32AVX512 = wideBoundFloat32AVX512
-
-// RanksFloat32AVX512 is described with its arguments.
-var RanksFloat32AVX512 = ranksFloat32AVX512
-
-// CentreFloat32AVX512 is described with its arguments.
-var CentreFloat32AVX512 = centreFloat32AVX512
-
-// RowsFloat64AVX512 is indexed by term.
-var RowsFloat64AVX512 = [abi.Terms]func(*abi.Rows){
-	rowsProductFloat64AVX512,
-	rowsSquaredDifferenceFloat64AVX512,
-	rowsAbsoluteDifferenceFloat64AVX512,
-	rowsLargestDifferenceFloat64AVX512,
-	rowsGreaterFloat64AVX512,
-	rowsUnequalFloat64AVX512,
-	rowsSquareOfAFloat64AVX512,
-	rowsSquareOfBFloat64AVX512,
-}
-
-// GridFloat64AVX512 is indexed by term.
-var GridFloat64AVX512 = [abi.Terms]func(*abi.Grid){
-	gridProductFloat64AVX512,
-	gridSquaredDifferenceFloat64AVX512,
-	gridAbsoluteDifferenceFloat64AVX512,
-	gridLargestDifferenceFloat64AVX512,
-	gridGreaterFloat64AVX512,
-	gridUnequalFloat64AVX512,
-	gridSquareOfAFloat64AVX512,
-	gridSquareOfBFloat64AVX512,
-}
-
-// FilterFloat64AVX512 is described with its arguments.
-var FilterFloat64AVX512 = filterFloat64AVX512
-
-// NarrowBoundFloat64AVX512 is described with its arguments.
-var NarrowBoundFloat64AVX512 = narrowBoundFloat64AVX512
-
-// WideBoundFloat64AVX512 is described with its arguments.
-var WideBoundFloat64AVX512 = wideBoundFloat64AVX512
-
-// RanksFloat64AVX512 is described with its arguments.
-var RanksFloat64AVX512 = ranksFloat64AVX512
-
-// CentreFloat64AVX512 is described with its arguments.
-var CentreFloat64AVX512 = centreFloat64AVX512
-
-// RootsFloat64AVX512 is described with its arguments.
-var RootsFloat64AVX512 = rootsFloat64AVX512
-
-// CosinesFloat64AVX512 is described with its arguments.
-var CosinesFloat64AVX512 = cosinesFloat64AVX512

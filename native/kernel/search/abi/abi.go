@@ -47,8 +47,8 @@ type Rows struct {
 //
 //	for i < Rows, j < N: unless X[i·XRow + j]·Scales[i] > Limits[j], append i<<16 | j to Hits
 //
-// Hits is the address of uint32s, and is left at the end of the list. Limits is read in whole vectors,
-// LimitStep apart: 0 repeats the first.
+// Hits is the address of uint32s, and is left at the end of the list. Limits is read in whole vectors.
+// LimitStep is the size of an element, or 0 to repeat the first vector.
 type Filter struct {
 	Rows, N                 int
 	X, Scales, Limits, Hits uintptr
@@ -97,4 +97,22 @@ type Cosines struct {
 	N               int
 	X, B            uintptr
 	A, Offset, Sign float64
+}
+
+// Kernels is the table of one instruction set. Arguments escape, so keep them in scratch space.
+// A pair of kernels is for float32 and float64 data, in that order.
+type Kernels struct {
+	// NR is the width of a panel of a Grid.
+	NR int
+	// VectorBytes is the size of a vector, or 16 where there are none.
+	VectorBytes int
+	Grid        [Terms]func(*Grid)
+	Rows        [2][Terms]func(*Rows)
+	Filter      [2]func(*Filter)
+	Centre      [2]func(*Centre)
+	Roots       func(*Roots)
+	Cosines     func(*Cosines)
+	Ranks       [2]func(*Ranks)
+	// Bound holds kernels with a group for each element of two times VectorBytes, and of four times.
+	Bound [2][2]func(*Bound)
 }
