@@ -89,14 +89,14 @@ func dots4x1Float32(a *abi.Dots) {
 		v21 := float32(v10 * v18)
 		v22 := float32(v11 * v18)
 		if (v5 << 1) != 0 {
-			v23 := float32(v6)
-			v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-			v19 = v23**(*float32)(scalar.At(v24)) + v19
-			v25 := (v24 + v7)
-			v20 = v23**(*float32)(scalar.At(v25)) + v20
+			v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+			v24 := float32(v6)
+			v19 = v24**(*float32)(scalar.At(v23)) + v19
+			v25 := (v23 + v7)
+			v20 = v24**(*float32)(scalar.At(v25)) + v20
 			v26 := (v25 + v7)
-			v21 = v23**(*float32)(scalar.At(v26)) + v21
-			v22 = v23**(*float32)(scalar.At((v26 + v7))) + v22
+			v21 = v24**(*float32)(scalar.At(v26)) + v21
+			v22 = v24**(*float32)(scalar.At((v26 + v7))) + v22
 		}
 		v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		*(*float32)(scalar.At(v27)) = v19
@@ -151,10 +151,10 @@ func dots1x2Float32(a *abi.Dots) {
 		v18 := float32(v10 * v17)
 		v19 := float32(v11 * v17)
 		if (v5 << 1) != 0 {
-			v20 := float32(v6)
-			v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-			v18 = v20**(*float32)(scalar.At(v21)) + v18
-			v19 = v20**(*float32)(scalar.At(v21 + v7)) + v19
+			v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+			v21 := float32(v6)
+			v18 = v21**(*float32)(scalar.At(v20)) + v18
+			v19 = v21**(*float32)(scalar.At(v20 + v7)) + v19
 		}
 		v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		*(*float32)(scalar.At(v22)) = v18
@@ -229,19 +229,19 @@ func dots4x2Float32(a *abi.Dots) {
 		v36 := float32(v16 * v29)
 		v37 := float32(v17 * v29)
 		if (v6 << 1) != 0 {
-			v38 := float32(v7)
-			v39 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-			v30 = v38**(*float32)(scalar.At(v39)) + v30
-			v31 = v38**(*float32)(scalar.At(v39 + v8)) + v31
-			v40 := (v39 + v9)
-			v32 = v38**(*float32)(scalar.At(v40)) + v32
-			v33 = v38**(*float32)(scalar.At(v40 + v8)) + v33
+			v38 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+			v39 := float32(v7)
+			v30 = v39**(*float32)(scalar.At(v38)) + v30
+			v31 = v39**(*float32)(scalar.At(v38 + v8)) + v31
+			v40 := (v38 + v9)
+			v32 = v39**(*float32)(scalar.At(v40)) + v32
+			v33 = v39**(*float32)(scalar.At(v40 + v8)) + v33
 			v41 := (v40 + v9)
-			v34 = v38**(*float32)(scalar.At(v41)) + v34
-			v35 = v38**(*float32)(scalar.At(v41 + v8)) + v35
+			v34 = v39**(*float32)(scalar.At(v41)) + v34
+			v35 = v39**(*float32)(scalar.At(v41 + v8)) + v35
 			v42 := (v41 + v9)
-			v36 = v38**(*float32)(scalar.At(v42)) + v36
-			v37 = v38**(*float32)(scalar.At(v42 + v8)) + v37
+			v36 = v39**(*float32)(scalar.At(v42)) + v36
+			v37 = v39**(*float32)(scalar.At(v42 + v8)) + v37
 		}
 		v43 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		*(*float32)(scalar.At(v43)) = v30
@@ -512,6 +512,494 @@ func dots4x2Float64(a *abi.Dots) {
 		v45 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v45)
 		if v45 <= 0 {
+			break
+		}
+	}
+}
+
+func dots1x1Int32(a *abi.Dots) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	for {
+		v6 := int32(0)
+		v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+		v8 := v1
+		v9 := v2
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v6 = v6 + (*(*int32)(scalar.At(v7)) * *(*int32)(scalar.At(v8)))
+				v7 = v7 + 4
+				v8 = v8 + 4
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+		v10 := v6
+		if (v3 << 1) != 0 {
+			v10 = v10 + *(*int32)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 32))))
+		}
+		*(*int32)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)))) = v10
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v4)
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v5)
+		v11 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v11)
+		if v11 <= 0 {
+			break
+		}
+	}
+}
+
+func dots4x1Int32(a *abi.Dots) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	for {
+		v6 := int32(0)
+		v7 := int32(0)
+		v8 := int32(0)
+		v9 := int32(0)
+		v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+		v11 := v1
+		v12 := (v2 * 3)
+		v13 := (v2 << 2)
+		v14 := v3
+		v14 = v14 + -1
+		if 0 <= v14 {
+			for {
+				v15 := *(*int32)(scalar.At(v11))
+				v6 = v6 + (*(*int32)(scalar.At(v10)) * v15)
+				v7 = v7 + (*(*int32)(scalar.At(v10 + v2)) * v15)
+				v8 = v8 + (*(*int32)(scalar.At(v10 + v2*2)) * v15)
+				v9 = v9 + (*(*int32)(scalar.At(v10 + v12)) * v15)
+				v10 = v10 + 4
+				v11 = v11 + 4
+				v14 = v14 + -1
+				if v14 < 0 {
+					break
+				}
+			}
+		}
+		v14 = v14 + 1
+		v16 := v6
+		v17 := v7
+		v18 := v8
+		v19 := v9
+		if (v4 << 1) != 0 {
+			v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+			v16 = v16 + *(*int32)(scalar.At(v20))
+			v21 := (v20 + v5)
+			v17 = v17 + *(*int32)(scalar.At(v21))
+			v22 := (v21 + v5)
+			v18 = v18 + *(*int32)(scalar.At(v22))
+			v19 = v19 + *(*int32)(scalar.At((v22 + v5)))
+		}
+		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		*(*int32)(scalar.At(v23)) = v16
+		v24 := (v23 + v5)
+		*(*int32)(scalar.At(v24)) = v17
+		v25 := (v24 + v5)
+		*(*int32)(scalar.At(v25)) = v18
+		*(*int32)(scalar.At((v25 + v5))) = v19
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v13)
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + (v5 << 2))
+		v26 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v26)
+		if v26 <= 0 {
+			break
+		}
+	}
+}
+
+func dots1x2Int32(a *abi.Dots) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	for {
+		v8 := int32(0)
+		v9 := int32(0)
+		v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+		v11 := v1
+		v12 := v2
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*int32)(scalar.At(v11 + v3))
+				v14 := *(*int32)(scalar.At(v10))
+				v8 = v8 + (v14 * *(*int32)(scalar.At(v11)))
+				v9 = v9 + (v14 * v13)
+				v10 = v10 + 4
+				v11 = v11 + 4
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
+		}
+		v12 = v12 + 1
+		v15 := v8
+		v16 := v9
+		if (v4 << 1) != 0 {
+			v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+			v15 = v15 + *(*int32)(scalar.At(v17))
+			v16 = v16 + *(*int32)(scalar.At(v17 + v5))
+		}
+		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		*(*int32)(scalar.At(v18)) = v15
+		*(*int32)(scalar.At(v18 + v5)) = v16
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v6)
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v7)
+		v19 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v19)
+		if v19 <= 0 {
+			break
+		}
+	}
+}
+
+func dots4x2Int32(a *abi.Dots) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	for {
+		v8 := int32(0)
+		v9 := int32(0)
+		v10 := int32(0)
+		v11 := int32(0)
+		v12 := int32(0)
+		v13 := int32(0)
+		v14 := int32(0)
+		v15 := int32(0)
+		v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+		v17 := v1
+		v18 := (v2 * 3)
+		v19 := (v2 << 2)
+		v20 := v3
+		v20 = v20 + -1
+		if 0 <= v20 {
+			for {
+				v21 := *(*int32)(scalar.At(v17))
+				v22 := *(*int32)(scalar.At(v17 + v4))
+				v23 := *(*int32)(scalar.At(v16))
+				v8 = v8 + (v23 * v21)
+				v9 = v9 + (v23 * v22)
+				v24 := *(*int32)(scalar.At(v16 + v2))
+				v10 = v10 + (v24 * v21)
+				v11 = v11 + (v24 * v22)
+				v25 := *(*int32)(scalar.At(v16 + v2*2))
+				v12 = v12 + (v25 * v21)
+				v13 = v13 + (v25 * v22)
+				v26 := *(*int32)(scalar.At(v16 + v18))
+				v14 = v14 + (v26 * v21)
+				v15 = v15 + (v26 * v22)
+				v16 = v16 + 4
+				v17 = v17 + 4
+				v20 = v20 + -1
+				if v20 < 0 {
+					break
+				}
+			}
+		}
+		v20 = v20 + 1
+		v27 := v8
+		v28 := v9
+		v29 := v10
+		v30 := v11
+		v31 := v12
+		v32 := v13
+		v33 := v14
+		v34 := v15
+		if (v5 << 1) != 0 {
+			v35 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+			v27 = v27 + *(*int32)(scalar.At(v35))
+			v28 = v28 + *(*int32)(scalar.At(v35 + v6))
+			v36 := (v35 + v7)
+			v29 = v29 + *(*int32)(scalar.At(v36))
+			v30 = v30 + *(*int32)(scalar.At(v36 + v6))
+			v37 := (v36 + v7)
+			v31 = v31 + *(*int32)(scalar.At(v37))
+			v32 = v32 + *(*int32)(scalar.At(v37 + v6))
+			v38 := (v37 + v7)
+			v33 = v33 + *(*int32)(scalar.At(v38))
+			v34 = v34 + *(*int32)(scalar.At(v38 + v6))
+		}
+		v39 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		*(*int32)(scalar.At(v39)) = v27
+		*(*int32)(scalar.At(v39 + v6)) = v28
+		v40 := (v39 + v7)
+		*(*int32)(scalar.At(v40)) = v29
+		*(*int32)(scalar.At(v40 + v6)) = v30
+		v41 := (v40 + v7)
+		*(*int32)(scalar.At(v41)) = v31
+		*(*int32)(scalar.At(v41 + v6)) = v32
+		v42 := (v41 + v7)
+		*(*int32)(scalar.At(v42)) = v33
+		*(*int32)(scalar.At(v42 + v6)) = v34
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v19)
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + (v7 << 2))
+		v43 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v43)
+		if v43 <= 0 {
+			break
+		}
+	}
+}
+
+func dots1x1Int64(a *abi.Dots) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	for {
+		v6 := int64(0)
+		v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+		v8 := v1
+		v9 := v2
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v6 = v6 + (*(*int64)(scalar.At(v7)) * *(*int64)(scalar.At(v8)))
+				v7 = v7 + 8
+				v8 = v8 + 8
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+		v10 := v6
+		if (v3 << 1) != 0 {
+			v10 = v10 + *(*int64)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 32))))
+		}
+		*(*int64)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)))) = v10
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v4)
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v5)
+		v11 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v11)
+		if v11 <= 0 {
+			break
+		}
+	}
+}
+
+func dots4x1Int64(a *abi.Dots) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	for {
+		v6 := int64(0)
+		v7 := int64(0)
+		v8 := int64(0)
+		v9 := int64(0)
+		v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+		v11 := v1
+		v12 := (v2 * 3)
+		v13 := (v2 << 2)
+		v14 := v3
+		v14 = v14 + -1
+		if 0 <= v14 {
+			for {
+				v15 := *(*int64)(scalar.At(v11))
+				v6 = v6 + (*(*int64)(scalar.At(v10)) * v15)
+				v7 = v7 + (*(*int64)(scalar.At(v10 + v2)) * v15)
+				v8 = v8 + (*(*int64)(scalar.At(v10 + v2*2)) * v15)
+				v9 = v9 + (*(*int64)(scalar.At(v10 + v12)) * v15)
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v14 = v14 + -1
+				if v14 < 0 {
+					break
+				}
+			}
+		}
+		v14 = v14 + 1
+		v16 := v6
+		v17 := v7
+		v18 := v8
+		v19 := v9
+		if (v4 << 1) != 0 {
+			v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+			v16 = v16 + *(*int64)(scalar.At(v20))
+			v21 := (v20 + v5)
+			v17 = v17 + *(*int64)(scalar.At(v21))
+			v22 := (v21 + v5)
+			v18 = v18 + *(*int64)(scalar.At(v22))
+			v19 = v19 + *(*int64)(scalar.At((v22 + v5)))
+		}
+		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		*(*int64)(scalar.At(v23)) = v16
+		v24 := (v23 + v5)
+		*(*int64)(scalar.At(v24)) = v17
+		v25 := (v24 + v5)
+		*(*int64)(scalar.At(v25)) = v18
+		*(*int64)(scalar.At((v25 + v5))) = v19
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v13)
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + (v5 << 2))
+		v26 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v26)
+		if v26 <= 0 {
+			break
+		}
+	}
+}
+
+func dots1x2Int64(a *abi.Dots) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	for {
+		v8 := int64(0)
+		v9 := int64(0)
+		v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+		v11 := v1
+		v12 := v2
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*int64)(scalar.At(v11 + v3))
+				v14 := *(*int64)(scalar.At(v10))
+				v8 = v8 + (v14 * *(*int64)(scalar.At(v11)))
+				v9 = v9 + (v14 * v13)
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
+		}
+		v12 = v12 + 1
+		v15 := v8
+		v16 := v9
+		if (v4 << 1) != 0 {
+			v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+			v15 = v15 + *(*int64)(scalar.At(v17))
+			v16 = v16 + *(*int64)(scalar.At(v17 + v5))
+		}
+		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		*(*int64)(scalar.At(v18)) = v15
+		*(*int64)(scalar.At(v18 + v5)) = v16
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v6)
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v7)
+		v19 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v19)
+		if v19 <= 0 {
+			break
+		}
+	}
+}
+
+func dots4x2Int64(a *abi.Dots) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	for {
+		v8 := int64(0)
+		v9 := int64(0)
+		v10 := int64(0)
+		v11 := int64(0)
+		v12 := int64(0)
+		v13 := int64(0)
+		v14 := int64(0)
+		v15 := int64(0)
+		v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+		v17 := v1
+		v18 := (v2 * 3)
+		v19 := (v2 << 2)
+		v20 := v3
+		v20 = v20 + -1
+		if 0 <= v20 {
+			for {
+				v21 := *(*int64)(scalar.At(v17))
+				v22 := *(*int64)(scalar.At(v17 + v4))
+				v23 := *(*int64)(scalar.At(v16))
+				v8 = v8 + (v23 * v21)
+				v9 = v9 + (v23 * v22)
+				v24 := *(*int64)(scalar.At(v16 + v2))
+				v10 = v10 + (v24 * v21)
+				v11 = v11 + (v24 * v22)
+				v25 := *(*int64)(scalar.At(v16 + v2*2))
+				v12 = v12 + (v25 * v21)
+				v13 = v13 + (v25 * v22)
+				v26 := *(*int64)(scalar.At(v16 + v18))
+				v14 = v14 + (v26 * v21)
+				v15 = v15 + (v26 * v22)
+				v16 = v16 + 8
+				v17 = v17 + 8
+				v20 = v20 + -1
+				if v20 < 0 {
+					break
+				}
+			}
+		}
+		v20 = v20 + 1
+		v27 := v8
+		v28 := v9
+		v29 := v10
+		v30 := v11
+		v31 := v12
+		v32 := v13
+		v33 := v14
+		v34 := v15
+		if (v5 << 1) != 0 {
+			v35 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+			v27 = v27 + *(*int64)(scalar.At(v35))
+			v28 = v28 + *(*int64)(scalar.At(v35 + v6))
+			v36 := (v35 + v7)
+			v29 = v29 + *(*int64)(scalar.At(v36))
+			v30 = v30 + *(*int64)(scalar.At(v36 + v6))
+			v37 := (v36 + v7)
+			v31 = v31 + *(*int64)(scalar.At(v37))
+			v32 = v32 + *(*int64)(scalar.At(v37 + v6))
+			v38 := (v37 + v7)
+			v33 = v33 + *(*int64)(scalar.At(v38))
+			v34 = v34 + *(*int64)(scalar.At(v38 + v6))
+		}
+		v39 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		*(*int64)(scalar.At(v39)) = v27
+		*(*int64)(scalar.At(v39 + v6)) = v28
+		v40 := (v39 + v7)
+		*(*int64)(scalar.At(v40)) = v29
+		*(*int64)(scalar.At(v40 + v6)) = v30
+		v41 := (v40 + v7)
+		*(*int64)(scalar.At(v41)) = v31
+		*(*int64)(scalar.At(v41 + v6)) = v32
+		v42 := (v41 + v7)
+		*(*int64)(scalar.At(v42)) = v33
+		*(*int64)(scalar.At(v42 + v6)) = v34
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v19)
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + (v7 << 2))
+		v43 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v43)
+		if v43 <= 0 {
 			break
 		}
 	}

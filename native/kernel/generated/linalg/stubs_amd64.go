@@ -110,6 +110,81 @@ func dots4x2Float64AVX2(a *abi.Dots)
 func pack48AVX2(a *abi.Pack)
 
 //go:noescape
+func tile1x1Int32AVX2(a *abi.Tile)
+
+//go:noescape
+func tile2x1Int32AVX2(a *abi.Tile)
+
+//go:noescape
+func tile3x1Int32AVX2(a *abi.Tile)
+
+//go:noescape
+func tile4x1Int32AVX2(a *abi.Tile)
+
+//go:noescape
+func tile5x1Int32AVX2(a *abi.Tile)
+
+//go:noescape
+func tile6x1Int32AVX2(a *abi.Tile)
+
+//go:noescape
+func tile1x2Int32AVX2(a *abi.Tile)
+
+//go:noescape
+func tile2x2Int32AVX2(a *abi.Tile)
+
+//go:noescape
+func tile3x2Int32AVX2(a *abi.Tile)
+
+//go:noescape
+func tile4x2Int32AVX2(a *abi.Tile)
+
+//go:noescape
+func tile5x2Int32AVX2(a *abi.Tile)
+
+//go:noescape
+func tile6x2Int32AVX2(a *abi.Tile)
+
+//go:noescape
+func dots1x1Int32AVX2(a *abi.Dots)
+
+//go:noescape
+func dots4x1Int32AVX2(a *abi.Dots)
+
+//go:noescape
+func dots1x2Int32AVX2(a *abi.Dots)
+
+//go:noescape
+func dots4x2Int32AVX2(a *abi.Dots)
+
+//go:noescape
+func tile1x1Int64AVX2(a *abi.Tile)
+
+//go:noescape
+func tile2x1Int64AVX2(a *abi.Tile)
+
+//go:noescape
+func tile3x1Int64AVX2(a *abi.Tile)
+
+//go:noescape
+func tile4x1Int64AVX2(a *abi.Tile)
+
+//go:noescape
+func tile5x1Int64AVX2(a *abi.Tile)
+
+//go:noescape
+func tile6x1Int64AVX2(a *abi.Tile)
+
+//go:noescape
+func dots1x1Int64AVX2(a *abi.Dots)
+
+//go:noescape
+func dots4x1Int64AVX2(a *abi.Dots)
+
+//go:noescape
+func pack32AVX2(a *abi.Pack)
+
+//go:noescape
 func tile1x1Float32AVX512(a *abi.Tile)
 
 //go:noescape
@@ -303,3 +378,195 @@ func dots1x4Float64AVX512(a *abi.Dots)
 
 //go:noescape
 func dots4x4Float64AVX512(a *abi.Dots)
+
+//go:noescape
+func tile1x1Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile2x1Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile3x1Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile4x1Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile5x1Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile6x1Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile1x2Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile2x2Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile3x2Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile4x2Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile5x2Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile6x2Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile1x3Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile2x3Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile3x3Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile4x3Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile5x3Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile6x3Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile1x4Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile2x4Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile3x4Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile4x4Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile5x4Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func tile6x4Int32AVX512(a *abi.Tile)
+
+//go:noescape
+func dots1x1Int32AVX512(a *abi.Dots)
+
+//go:noescape
+func dots4x1Int32AVX512(a *abi.Dots)
+
+//go:noescape
+func dots1x2Int32AVX512(a *abi.Dots)
+
+//go:noescape
+func dots4x2Int32AVX512(a *abi.Dots)
+
+//go:noescape
+func dots1x3Int32AVX512(a *abi.Dots)
+
+//go:noescape
+func dots4x3Int32AVX512(a *abi.Dots)
+
+//go:noescape
+func dots1x4Int32AVX512(a *abi.Dots)
+
+//go:noescape
+func dots4x4Int32AVX512(a *abi.Dots)
+
+//go:noescape
+func tile1x1Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile2x1Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile3x1Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile4x1Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile5x1Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile6x1Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile1x2Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile2x2Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile3x2Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile4x2Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile5x2Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile6x2Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile1x3Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile2x3Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile3x3Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile4x3Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile5x3Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile6x3Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile1x4Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile2x4Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile3x4Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile4x4Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile5x4Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func tile6x4Int64AVX512(a *abi.Tile)
+
+//go:noescape
+func dots1x1Int64AVX512(a *abi.Dots)
+
+//go:noescape
+func dots4x1Int64AVX512(a *abi.Dots)
+
+//go:noescape
+func dots1x2Int64AVX512(a *abi.Dots)
+
+//go:noescape
+func dots4x2Int64AVX512(a *abi.Dots)
+
+//go:noescape
+func dots1x3Int64AVX512(a *abi.Dots)
+
+//go:noescape
+func dots4x3Int64AVX512(a *abi.Dots)
+
+//go:noescape
+func dots1x4Int64AVX512(a *abi.Dots)
+
+//go:noescape
+func dots4x4Int64AVX512(a *abi.Dots)

@@ -5,8 +5,8 @@ package linalg
 import "ndops/native/kernel"
 import "ndops/native/kernel/gemm/abi"
 
-// Tables holds the kernels for float32 and for float64.
-var Tables = [kernel.ISACount][2]abi.Kernels{
+// Tables holds the kernels for float32, float64, int32 and int64.
+var Tables = [kernel.ISACount][4]abi.Kernels{
 	{
 		{
 			Lanes: 1, NR: 2,
@@ -18,6 +18,18 @@ var Tables = [kernel.ISACount][2]abi.Kernels{
 			Lanes: 1, NR: 2,
 			Tiles: [][abi.MR]func(*abi.Tile){{tile1x1Float64, tile2x1Float64, tile3x1Float64, tile4x1Float64, tile5x1Float64, tile6x1Float64}, {tile1x2Float64, tile2x2Float64, tile3x2Float64, tile4x2Float64, tile5x2Float64, tile6x2Float64}},
 			Dots:  [][2]func(*abi.Dots){{dots1x1Float64, dots4x1Float64}, {dots1x2Float64, dots4x2Float64}},
+			Packs: [2]func(*abi.Pack){nil, nil},
+		},
+		{
+			Lanes: 1, NR: 2,
+			Tiles: [][abi.MR]func(*abi.Tile){{tile1x1Int32, tile2x1Int32, tile3x1Int32, tile4x1Int32, tile5x1Int32, tile6x1Int32}, {tile1x2Int32, tile2x2Int32, tile3x2Int32, tile4x2Int32, tile5x2Int32, tile6x2Int32}},
+			Dots:  [][2]func(*abi.Dots){{dots1x1Int32, dots4x1Int32}, {dots1x2Int32, dots4x2Int32}},
+			Packs: [2]func(*abi.Pack){nil, nil},
+		},
+		{
+			Lanes: 1, NR: 2,
+			Tiles: [][abi.MR]func(*abi.Tile){{tile1x1Int64, tile2x1Int64, tile3x1Int64, tile4x1Int64, tile5x1Int64, tile6x1Int64}, {tile1x2Int64, tile2x2Int64, tile3x2Int64, tile4x2Int64, tile5x2Int64, tile6x2Int64}},
+			Dots:  [][2]func(*abi.Dots){{dots1x1Int64, dots4x1Int64}, {dots1x2Int64, dots4x2Int64}},
 			Packs: [2]func(*abi.Pack){nil, nil},
 		},
 	},
@@ -39,6 +51,21 @@ var Tables = [kernel.ISACount][2]abi.Kernels{
 			},
 			Dots:  [][2]func(*abi.Dots){{dots1x1Float64AVX2, dots4x1Float64AVX2}, {dots1x2Float64AVX2, dots4x2Float64AVX2}},
 			Packs: [2]func(*abi.Pack){pack48AVX2, pack64AVX2},
+		},
+		{
+			Lanes: 8, NR: 16,
+			Tiles: [][abi.MR]func(*abi.Tile){
+				{tile1x1Int32AVX2, tile2x1Int32AVX2, tile3x1Int32AVX2, tile4x1Int32AVX2, tile5x1Int32AVX2, tile6x1Int32AVX2},
+				{tile1x2Int32AVX2, tile2x2Int32AVX2, tile3x2Int32AVX2, tile4x2Int32AVX2, tile5x2Int32AVX2, tile6x2Int32AVX2},
+			},
+			Dots:  [][2]func(*abi.Dots){{dots1x1Int32AVX2, dots4x1Int32AVX2}, {dots1x2Int32AVX2, dots4x2Int32AVX2}},
+			Packs: [2]func(*abi.Pack){pack24AVX2, pack64AVX2},
+		},
+		{
+			Lanes: 4, NR: 4,
+			Tiles: [][abi.MR]func(*abi.Tile){{tile1x1Int64AVX2, tile2x1Int64AVX2, tile3x1Int64AVX2, tile4x1Int64AVX2, tile5x1Int64AVX2, tile6x1Int64AVX2}},
+			Dots:  [][2]func(*abi.Dots){{dots1x1Int64AVX2, dots4x1Int64AVX2}},
+			Packs: [2]func(*abi.Pack){pack48AVX2, pack32AVX2},
 		},
 	},
 	{
@@ -62,6 +89,28 @@ var Tables = [kernel.ISACount][2]abi.Kernels{
 				{tile1x4Float64AVX512, tile2x4Float64AVX512, tile3x4Float64AVX512, tile4x4Float64AVX512, tile5x4Float64AVX512, tile6x4Float64AVX512},
 			},
 			Dots:  [][2]func(*abi.Dots){{dots1x1Float64AVX512, dots4x1Float64AVX512}, {dots1x2Float64AVX512, dots4x2Float64AVX512}, {dots1x3Float64AVX512, dots4x3Float64AVX512}, {dots1x4Float64AVX512, dots4x4Float64AVX512}},
+			Packs: [2]func(*abi.Pack){pack48AVX2, pack256AVX512},
+		},
+		{
+			Lanes: 16, NR: 64,
+			Tiles: [][abi.MR]func(*abi.Tile){
+				{tile1x1Int32AVX512, tile2x1Int32AVX512, tile3x1Int32AVX512, tile4x1Int32AVX512, tile5x1Int32AVX512, tile6x1Int32AVX512},
+				{tile1x2Int32AVX512, tile2x2Int32AVX512, tile3x2Int32AVX512, tile4x2Int32AVX512, tile5x2Int32AVX512, tile6x2Int32AVX512},
+				{tile1x3Int32AVX512, tile2x3Int32AVX512, tile3x3Int32AVX512, tile4x3Int32AVX512, tile5x3Int32AVX512, tile6x3Int32AVX512},
+				{tile1x4Int32AVX512, tile2x4Int32AVX512, tile3x4Int32AVX512, tile4x4Int32AVX512, tile5x4Int32AVX512, tile6x4Int32AVX512},
+			},
+			Dots:  [][2]func(*abi.Dots){{dots1x1Int32AVX512, dots4x1Int32AVX512}, {dots1x2Int32AVX512, dots4x2Int32AVX512}, {dots1x3Int32AVX512, dots4x3Int32AVX512}, {dots1x4Int32AVX512, dots4x4Int32AVX512}},
+			Packs: [2]func(*abi.Pack){pack24AVX2, pack256AVX512},
+		},
+		{
+			Lanes: 8, NR: 32,
+			Tiles: [][abi.MR]func(*abi.Tile){
+				{tile1x1Int64AVX512, tile2x1Int64AVX512, tile3x1Int64AVX512, tile4x1Int64AVX512, tile5x1Int64AVX512, tile6x1Int64AVX512},
+				{tile1x2Int64AVX512, tile2x2Int64AVX512, tile3x2Int64AVX512, tile4x2Int64AVX512, tile5x2Int64AVX512, tile6x2Int64AVX512},
+				{tile1x3Int64AVX512, tile2x3Int64AVX512, tile3x3Int64AVX512, tile4x3Int64AVX512, tile5x3Int64AVX512, tile6x3Int64AVX512},
+				{tile1x4Int64AVX512, tile2x4Int64AVX512, tile3x4Int64AVX512, tile4x4Int64AVX512, tile5x4Int64AVX512, tile6x4Int64AVX512},
+			},
+			Dots:  [][2]func(*abi.Dots){{dots1x1Int64AVX512, dots4x1Int64AVX512}, {dots1x2Int64AVX512, dots4x2Int64AVX512}, {dots1x3Int64AVX512, dots4x3Int64AVX512}, {dots1x4Int64AVX512, dots4x4Int64AVX512}},
 			Packs: [2]func(*abi.Pack){pack48AVX2, pack256AVX512},
 		},
 	},
