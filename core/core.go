@@ -22,6 +22,7 @@ var (
 	ErrValue       error = status.Value       // a wrong shape, parameter, op number or pointer
 	ErrType        error = status.Type        // a dtype that the op lacks, or a cast that is not allowed
 	ErrAxis        error = status.Axis        // an axis out of range
+	ErrIndex       error = status.Index       // an index out of range
 	ErrOverflow    error = status.Overflow    // a number that does not fit its type
 	ErrMemory      error = status.Memory      // no memory for scratch space, or a limit was passed
 	ErrInterrupted error = status.Interrupted // Options.Poll cancelled the call; z may be partly written

@@ -1,16 +1,14 @@
 package core
 
 import (
-	"math"
-	"sort"
-	"unsafe"
+	"slices"
 
+	"ndops/core/internal/bins"
 	"ndops/core/internal/engine"
-	"ndops/native/kernel"
+	"ndops/core/internal/gather"
 	"ndops/native/memory"
 	"ndops/native/op"
 	"ndops/native/pool"
-	"ndops/native/status"
 )
 
 // Histogram counts the elements of x in each bin: counts[i] gets those in [edges[i], edges[i+1]),
@@ -19,16 +17,8 @@ import (
 func Histogram(x Array, edges []float64, counts []int64, options *Options) (err error) {
 	call := pool.Begin("histogram", (*pool.Options)(options))
 	defer call.End(&err)
-	if len(counts) == 0 || len(edges) != len(counts)+1 {
-		return status.Errorf(status.Value, "%d edges do not bound %d bins, of which there must be at least one", len(edges), len(counts))
-	}
-	for i, edge := range edges {
-		if math.IsNaN(edge) || i > 0 && edge < edges[i-1] {
-			return status.Errorf(status.Value, "edges must be numbers that do not fall, but edges[%d] is %v", i, edge)
-		}
-	}
-	if op.KindOf(x.DType()) == op.KindComplex {
-		return status.Errorf(status.Type, "histogram does not support dtype %v", x.DType())
+	if err := bins.Check(edges, len(counts), x.DType()); err != nil {
+		return err
 	}
 	p := engine.New(call)
 	defer p.Release()
@@ -54,20 +44,15 @@ type binner struct{ edges []float64 }
 
 var binners pool.Recycler[binner]
 
-// Visit guesses each bin as if all were equal, and searches only if the edges say otherwise.
 func (b *binner) Visit(scratch []byte, address uintptr, n int) {
-	edges, last := b.edges, len(b.edges)-2
-	counts, _ := memory.Slice[int64](scratch, last+1)
-	low, high := edges[0], edges[last+1]
-	scale := float64(last+1) / (high - low)
-	for _, x := range unsafe.Slice((*float64)(kernel.Pointer(address)), n) {
-		if !(x >= low && x <= high) {
-			continue
+	var found [256]int
+	counts, _ := memory.Slice[int64](scratch, len(b.edges)-1)
+	for values := range slices.Chunk(gather.Run[float64](address, n), len(found)) {
+		bins.Find(b.edges, values, found[:])
+		for _, bin := range found[:len(values)] {
+			if bin >= 0 {
+				counts[bin]++
+			}
 		}
-		bin := int(min(uint(int((x-low)*scale)), uint(last)))
-		if x < edges[bin] || x >= edges[bin+1] {
-			bin = sort.Search(last, func(i int) bool { return edges[i+1] > x })
-		}
-		counts[bin]++
 	}
 }

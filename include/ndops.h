@@ -54,7 +54,8 @@ enum {
     NDOPS_FAULT = 7,         /* an operand's memory could not be read or written (best effort) */
     NDOPS_FORKED = 8,        /* the library was loaded by a parent of this process */
     NDOPS_UNAVAILABLE = 9,   /* an external library that was asked for is absent */
-    NDOPS_INTERNAL = 10      /* a bug in ndops */
+    NDOPS_INTERNAL = 10,     /* a bug in ndops */
+    NDOPS_BAD_INDEX = 11     /* an index out of range */
 };
 
 /* The UTF-8 message of this thread's latest failed call, or "" if there was none. Never NULL.
@@ -140,6 +141,7 @@ enum {
 #include "ndops_random.h"
 #include "ndops_aggregate.h"
 #include "ndops_search.h"
+#include "ndops_group.h"
 #include "ndops_fuse.h"
 
 #ifdef __cplusplus

@@ -174,6 +174,7 @@ const (
 	AbsMin       Op = 426 // the least |x|
 	Any          Op = 427 // whether some x ≠ 0
 	All          Op = 428 // whether every x ≠ 0
+	Nancount     Op = 470 // the number of x that are not NaN
 )
 
 // The index reduce ops.
@@ -210,4 +211,8 @@ const (
 	Jaccard          Op = 707 // 1 − Σmin(x, y) / Σmax(x, y); 0 if x = y
 	Hamming          Op = 708 // the fraction of x ≠ y
 	CountUnequal     Op = 709 // the number of |x − y| > eps·max(1, |x|, |y|), NaN included. Parameters: eps = 1e-05
+	Average          Op = 750 // Σx·y / Σy; NaN if Σy = 0
+	Nanaverage       Op = 751 // average, leaving out each x that is NaN, with its y
+	WeightedSums     Op = 752 // Σx·y and Σy, from one read
+	NanweightedSums  Op = 753 // weighted_sums, leaving out each x that is NaN, with its y
 )

@@ -22,11 +22,12 @@ const (
 	Forked      Code = 8  // the library was loaded by a parent of this process
 	Unavailable Code = 9  // an external library that was asked for is absent
 	Internal    Code = 10 // a bug in ndops
+	Index       Code = 11 // an index out of range
 )
 
 var names = [...]string{
 	"ok", "bad value", "bad type", "bad axis", "overflow", "out of memory",
-	"interrupted", "memory fault", "forked", "unavailable", "internal error",
+	"interrupted", "memory fault", "forked", "unavailable", "internal error", "bad index",
 }
 
 func (c Code) Error() string {

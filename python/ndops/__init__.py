@@ -15,11 +15,15 @@ from ._binding.loader import get_library as get_library
 from ._fuse import *
 from ._ops.array import *
 from ._ops.conv import *
+from ._ops.covariance import *
+from ._ops.groups import *
 from ._ops.linalg import *
 from ._ops.linspace import *
 from ._ops.pooling import *
 from ._ops.products import *
 from ._ops.search import *
+from ._ops.take import *
+from ._ops.weighted import *
 from ._runtime import threadpoolctl as _threadpoolctl
 from ._runtime.buffers import empty as empty
 from ._runtime.describe import *

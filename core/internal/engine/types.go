@@ -44,6 +44,9 @@ func Find(number op.Number, params []op.Scalar) (Op, error) {
 	return o, nil
 }
 
+// Param is one of the op's parameters.
+func (o *Op) Param(i int) op.Scalar { return o.params[i] }
+
 // A Signature is the types of one use of an op.
 type Signature struct {
 	// Common is the promoted type of the inputs, and Compute the one that kernels get.

@@ -32,6 +32,7 @@ _EXCEPTIONS: dict[int, type[BaseException]] = {
     5: MemoryError,
     6: KeyboardInterrupt,
     7: OSError,
+    11: IndexError,
 }
 
 

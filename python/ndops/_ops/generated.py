@@ -156,6 +156,7 @@ __all__ = [
     "abs_min",
     "any",
     "all",
+    "nancount",
     "argmax",
     "argmin",
     "arg_abs_max",
@@ -1677,6 +1678,17 @@ def all(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keep
     if refused:
         refuse_keywords("all", refused, reduces=True)
     return reduce(428, b"", axis, dtype, keepdims, x, out)
+
+
+@hide_refused
+def nancount(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
+    """the number of x that are not NaN.
+
+    Along `axis`: an int, a tuple, or None for the whole array.
+    """
+    if refused:
+        refuse_keywords("nancount", refused, reduces=True)
+    return reduce(470, b"", axis, dtype, keepdims, x, out)
 
 
 @hide_refused

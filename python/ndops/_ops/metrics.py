@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 __all__ = ["count_unequal", "distance"]
 
-METRICS = tuple(name for name, op in OPS.items() if op.family == "reduce3" and name != "count_unequal")
+METRICS = tuple(name for name, op in OPS.items() if OPS["dot"].number <= op.number <= OPS["hamming"].number)
 CDIST_ONLY = "correlation", "minkowski"
 
 _SCIPY_SPELLINGS = {

@@ -58,9 +58,16 @@ def cumsum(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, o
 
 
 def histogram(
-    x: ArrayLike, bins: int | ArrayLike = 10, range: tuple[float, float] | None = None
+    x: ArrayLike,
+    bins: int | ArrayLike = 10,
+    range: tuple[float, float] | None = None,
+    density: bool | None = None,
+    weights: ArrayLike | None = None,
 ) -> tuple[Array, Array]:
     """The counts of x in bins, and their edges, as `np.histogram` gives them. `bins` is a number, or rising edges.
+
+    With `weights`, which have x's shape, a bin has the sum of its elements' weights, in their dtype. With `density`,
+    the results are divided by their total and by each bin's width.
 
     Elements and edges are compared as float64, so integers beyond 2⁵³ are rounded first.
     """
@@ -74,6 +81,14 @@ def histogram(
     if range is not None:
         range = tuple(np.asarray(end, kind)[()] if isinstance(end, values.dtype.type) else end for end in range)  # type: ignore[assignment]
     edges = np.histogram_bin_edges(np.empty(0, kind), bins, range)
-    counts, exact = np.empty(edges.size - 1, np.int64), edges.real.astype(np.float64)
-    library.call("exec_histogram", *operand(values), pointer(exact), pointer(counts), ctypes.c_int64(counts.size))
-    return counts, edges
+    exact = edges.real.astype(np.float64)
+    if weights is None:
+        counts = np.empty(edges.size - 1, np.int64)
+        library.call("exec_histogram", *operand(values), pointer(exact), pointer(counts), ctypes.c_int64(counts.size))
+    else:
+        terms = as_array(weights, "weights")
+        if terms.shape != values.shape:
+            raise ValueError(f"weights has shape {terms.shape}, but x has shape {values.shape}")
+        counts = np.empty(edges.size - 1, np.float64 if density else terms.dtype)
+        library.call("exec_weighted_histogram", *operand(values), *operand(terms), pointer(exact), *operand(counts))
+    return (counts / np.diff(edges).astype(np.float64) / counts.sum() if density else counts), edges

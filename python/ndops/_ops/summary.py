@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -139,11 +140,18 @@ def summary(x: ArrayLike, axis: Axis = None, *, skipna: bool = False, keepdims: 
     def state_of(data: Array) -> Any:
         return reduce_to_several(op.number, data, axis, keepdims, lambda shape: np.empty((*shape, 7)))
 
+    def spread(exponent: Array) -> Array:
+        return exponent.reshape(reduced_shape(values.shape, axes_of(axis, values.ndim), keepdims=True))
+
     values = as_array(x)
-    state = state_of(values)
-    exponent = _exponent_for(state) if values.dtype.char == "d" else None
+    return scaled_summary(state_of, values, spread)
+
+
+def scaled_summary(state_of: Callable[[Array], Array], x: Array, spread: Callable[[Array], Array]) -> Summary:
+    """The summary of x, taken again if its moments are out of range. `spread` makes a result broadcast against x."""
+    state = state_of(x)
+    exponent = _exponent_for(state) if x.dtype.char == "d" else None
     if exponent is not None:
-        kept = reduced_shape(values.shape, axes_of(axis, values.ndim), keepdims=True)
         with np.errstate(all="ignore"):
-            state[..., _MOMENTS] = state_of(as_array(np.ldexp(values, -exponent.reshape(kept))))[..., _MOMENTS]
+            state[..., _MOMENTS] = state_of(as_array(np.ldexp(x, -spread(exponent))))[..., _MOMENTS]
     return Summary(state, exponent)

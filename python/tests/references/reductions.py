@@ -11,6 +11,9 @@ import ml_dtypes
 import numpy as np
 
 import ndops as nd
+from ndops._binding.generated_ops import OPS
+from ndops._dispatch.reduce import reduce
+from ndops._ops.weighted import weighted_sums
 
 REAL, ALL = "biuf", "biufc"
 
@@ -108,6 +111,22 @@ def metric(name, value, dtype=fractional, **more):
     return Reference(value, dtype, call=lambda x, y, **options: nd.distance(x, y, name, **options), **more)
 
 
+def weighted(name, value):
+    """Through the dispatcher, since `nd.average` raises where the weights add up to 0."""
+
+    def call(x, y, axis):
+        return reduce(OPS[name].number, b"", axis, None, False, x, y, None)
+
+    return Reference(on_floats(value), fractional, ALL, call=call, nans=True)
+
+
+def weighted_part(skipna, part, value):
+    def call(x, y, axis):
+        return weighted_sums(x, y, axis, skipna)[..., part]
+
+    return Reference(on_floats(value), lambda t: np.dtype("c16" if t.kind == "c" else "f8"), ALL, call=call, nans=True)
+
+
 def nan_form(f):
     return lambda x: f(x, axis=1) if x.dtype == object else getattr(np, "nan" + f.__name__)(x, axis=1)
 
@@ -194,6 +213,11 @@ REFERENCES = {
         options={"eps": 0.25},
         nans=True,
     ),
+    "nancount": Reference(lambda x: (x == x).sum(axis=1), INDEX, ALL, nans=True),
+    "average": weighted("average", lambda x, y: (x * y).sum(axis=1) / y.sum(axis=1)),
+    "nanaverage": weighted("nanaverage", lambda x, y: np.nansum(x * y, axis=1) / (y * (x == x)).sum(axis=1)),
+    "weighted_sums": weighted_part(False, 0, lambda x, y: (x * y).sum(axis=1)),
+    "nanweighted_sums": weighted_part(True, 1, lambda x, y: (y * (x == x)).sum(axis=1)),
     "softmax": Reference(on_floats(softmax), floating, ulp=4, nans=True),
     "log_softmax": Reference(on_floats(lambda x: shifted(x) - np.log1p(rest(x))), floating, ulp=4),
     "softmax_derivative": Reference(on_floats(softmax_derivative), floating, ulp=8),

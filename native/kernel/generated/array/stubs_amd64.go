@@ -5165,6 +5165,30 @@ func absMinFloat64Pass1OuterAVX2(a *kernel.Args)
 func absMinFloat64Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func nancountFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nancountFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nancountFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nancountFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nancountFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nancountFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nancountFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nancountFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func argmaxBoolPass1StartAVX2(a *kernel.Args)
 
 //go:noescape
@@ -7044,6 +7068,60 @@ func countUnequalFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func countUnequalFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func averageFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func averageFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func averageFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func averageFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func averageFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func averageFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func averageFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func averageFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func averageFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func averageFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanaverageFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanaverageFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanaverageFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanaverageFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanaverageFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanaverageFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanaverageFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanaverageFloat64Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func softmaxFloat32Pass1StartAVX2(a *kernel.Args)

@@ -5691,23 +5691,6 @@ func cumsumFloat64Outer(a *kernel.Args) {
 	v11 = v11 + 1
 }
 
-func cumsumComplex64Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
-	for {
-		if v4 < 1 {
-			break
-		}
-		v5 := complex(float64(float64(0)), 0)
-		*(*complex128)(scalar.At(v2 + v3*16)) = v5
-		*(*complex128)(scalar.At(v2 + v3*16 + 8320)) = v5
-		v4 = v4 + -1
-		v3 = v3 + 1
-	}
-}
-
 func cumsumComplex64Inner(a *kernel.Args) {
 	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))

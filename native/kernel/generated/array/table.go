@@ -2891,6 +2891,50 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
+	470: {Number: 470, Name: "nancount", Family: 5, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x1, Outcome: 0x3}, Traits: 0x0,
+		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
+			op.Float32: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{sumInt32Pass1Start, sumInt32Pass1StartAVX2, sumInt32Pass1StartAVX512},
+					Inner: kernel.Kernel{nancountFloat32Pass1Inner, nancountFloat32Pass1InnerAVX2, nancountFloat32Pass1InnerAVX512},
+					Outer: kernel.Kernel{nancountFloat32Pass1Outer, nancountFloat32Pass1OuterAVX2, nancountFloat32Pass1OuterAVX512},
+				}},
+				Merge:  kernel.Kernel{sumInt8Merge, sumBoolMergeAVX2, sumBoolMergeAVX512},
+				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
+				Slots:  []uint8{0x8}, Results: []op.DType{op.Int64}, Indexed: false,
+			},
+			op.Float64: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{sumInt32Pass1Start, sumInt32Pass1StartAVX2, sumInt32Pass1StartAVX512},
+					Inner: kernel.Kernel{nancountFloat64Pass1Inner, nancountFloat64Pass1InnerAVX2, nancountFloat64Pass1InnerAVX512},
+					Outer: kernel.Kernel{nancountFloat64Pass1Outer, nancountFloat64Pass1OuterAVX2, nancountFloat64Pass1OuterAVX512},
+				}},
+				Merge:  kernel.Kernel{sumInt8Merge, sumBoolMergeAVX2, sumBoolMergeAVX512},
+				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
+				Slots:  []uint8{0x8}, Results: []op.DType{op.Int64}, Indexed: false,
+			},
+			op.Complex64: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{sumInt32Pass1Start, sumInt32Pass1StartAVX2, sumInt32Pass1StartAVX512},
+					Inner: kernel.Kernel{nancountComplex64Pass1Inner, nancountComplex64Pass1Inner, nancountComplex64Pass1Inner},
+					Outer: kernel.Kernel{nancountComplex64Pass1Outer, nancountComplex64Pass1Outer, nancountComplex64Pass1Outer},
+				}},
+				Merge:  kernel.Kernel{sumInt8Merge, sumBoolMergeAVX2, sumBoolMergeAVX512},
+				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
+				Slots:  []uint8{0x8}, Results: []op.DType{op.Int64}, Indexed: false,
+			},
+			op.Complex128: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{sumInt32Pass1Start, sumInt32Pass1StartAVX2, sumInt32Pass1StartAVX512},
+					Inner: kernel.Kernel{nancountComplex128Pass1Inner, nancountComplex128Pass1Inner, nancountComplex128Pass1Inner},
+					Outer: kernel.Kernel{nancountComplex128Pass1Outer, nancountComplex128Pass1Outer, nancountComplex128Pass1Outer},
+				}},
+				Merge:  kernel.Kernel{sumInt8Merge, sumBoolMergeAVX2, sumBoolMergeAVX512},
+				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
+				Slots:  []uint8{0x8}, Results: []op.DType{op.Int64}, Indexed: false,
+			},
+		},
+	},
 	500: {Number: 500, Name: "argmax", Family: 6, Types: op.Types{Bool: 0x1, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x3}, Traits: 0x2400,
 		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Bool: {
@@ -4773,6 +4817,182 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
+	750: {Number: 750, Name: "average", Family: 8, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
+		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
+			op.Float32: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{nanmeanFloat32Pass1Start, nanmeanFloat32Pass1StartAVX2, nanmeanFloat32Pass1StartAVX512},
+					Inner: kernel.Kernel{averageFloat32Pass1Inner, averageFloat32Pass1InnerAVX2, averageFloat32Pass1InnerAVX512},
+					Outer: kernel.Kernel{averageFloat32Pass1Outer, averageFloat32Pass1OuterAVX2, averageFloat32Pass1OuterAVX512},
+				}},
+				Merge:  kernel.Kernel{nanmeanFloat32Merge, nanmeanFloat32MergeAVX2, nanmeanFloat32MergeAVX512},
+				Finish: kernel.Kernel{averageFloat32Finish, averageFloat32FinishAVX2, averageFloat32FinishAVX512},
+				Slots:  []uint8{0x8, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+			},
+			op.Float64: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{nanmeanFloat32Pass1Start, nanmeanFloat32Pass1StartAVX2, nanmeanFloat32Pass1StartAVX512},
+					Inner: kernel.Kernel{averageFloat64Pass1Inner, averageFloat64Pass1InnerAVX2, averageFloat64Pass1InnerAVX512},
+					Outer: kernel.Kernel{averageFloat64Pass1Outer, averageFloat64Pass1OuterAVX2, averageFloat64Pass1OuterAVX512},
+				}},
+				Merge:  kernel.Kernel{nanmeanFloat32Merge, nanmeanFloat32MergeAVX2, nanmeanFloat32MergeAVX512},
+				Finish: kernel.Kernel{averageFloat32Finish, averageFloat32FinishAVX2, averageFloat32FinishAVX512},
+				Slots:  []uint8{0x8, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+			},
+			op.Complex64: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{averageComplex64Pass1Start, averageComplex64Pass1Start, averageComplex64Pass1Start},
+					Inner: kernel.Kernel{averageComplex64Pass1Inner, averageComplex64Pass1Inner, averageComplex64Pass1Inner},
+					Outer: kernel.Kernel{averageComplex64Pass1Outer, averageComplex64Pass1Outer, averageComplex64Pass1Outer},
+				}},
+				Merge:  kernel.Kernel{averageComplex64Merge, averageComplex64Merge, averageComplex64Merge},
+				Finish: kernel.Kernel{averageComplex64Finish, averageComplex64Finish, averageComplex64Finish},
+				Slots:  []uint8{0x10, 0x10}, Results: []op.DType{op.Complex128}, Indexed: false,
+			},
+			op.Complex128: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{averageComplex64Pass1Start, averageComplex64Pass1Start, averageComplex64Pass1Start},
+					Inner: kernel.Kernel{averageComplex128Pass1Inner, averageComplex128Pass1Inner, averageComplex128Pass1Inner},
+					Outer: kernel.Kernel{averageComplex128Pass1Outer, averageComplex128Pass1Outer, averageComplex128Pass1Outer},
+				}},
+				Merge:  kernel.Kernel{averageComplex64Merge, averageComplex64Merge, averageComplex64Merge},
+				Finish: kernel.Kernel{averageComplex64Finish, averageComplex64Finish, averageComplex64Finish},
+				Slots:  []uint8{0x10, 0x10}, Results: []op.DType{op.Complex128}, Indexed: false,
+			},
+		},
+	},
+	751: {Number: 751, Name: "nanaverage", Family: 8, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
+		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
+			op.Float32: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{nanmeanFloat32Pass1Start, nanmeanFloat32Pass1StartAVX2, nanmeanFloat32Pass1StartAVX512},
+					Inner: kernel.Kernel{nanaverageFloat32Pass1Inner, nanaverageFloat32Pass1InnerAVX2, nanaverageFloat32Pass1InnerAVX512},
+					Outer: kernel.Kernel{nanaverageFloat32Pass1Outer, nanaverageFloat32Pass1OuterAVX2, nanaverageFloat32Pass1OuterAVX512},
+				}},
+				Merge:  kernel.Kernel{nanmeanFloat32Merge, nanmeanFloat32MergeAVX2, nanmeanFloat32MergeAVX512},
+				Finish: kernel.Kernel{averageFloat32Finish, averageFloat32FinishAVX2, averageFloat32FinishAVX512},
+				Slots:  []uint8{0x8, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+			},
+			op.Float64: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{nanmeanFloat32Pass1Start, nanmeanFloat32Pass1StartAVX2, nanmeanFloat32Pass1StartAVX512},
+					Inner: kernel.Kernel{nanaverageFloat64Pass1Inner, nanaverageFloat64Pass1InnerAVX2, nanaverageFloat64Pass1InnerAVX512},
+					Outer: kernel.Kernel{nanaverageFloat64Pass1Outer, nanaverageFloat64Pass1OuterAVX2, nanaverageFloat64Pass1OuterAVX512},
+				}},
+				Merge:  kernel.Kernel{nanmeanFloat32Merge, nanmeanFloat32MergeAVX2, nanmeanFloat32MergeAVX512},
+				Finish: kernel.Kernel{averageFloat32Finish, averageFloat32FinishAVX2, averageFloat32FinishAVX512},
+				Slots:  []uint8{0x8, 0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+			},
+			op.Complex64: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{averageComplex64Pass1Start, averageComplex64Pass1Start, averageComplex64Pass1Start},
+					Inner: kernel.Kernel{nanaverageComplex64Pass1Inner, nanaverageComplex64Pass1Inner, nanaverageComplex64Pass1Inner},
+					Outer: kernel.Kernel{nanaverageComplex64Pass1Outer, nanaverageComplex64Pass1Outer, nanaverageComplex64Pass1Outer},
+				}},
+				Merge:  kernel.Kernel{averageComplex64Merge, averageComplex64Merge, averageComplex64Merge},
+				Finish: kernel.Kernel{averageComplex64Finish, averageComplex64Finish, averageComplex64Finish},
+				Slots:  []uint8{0x10, 0x10}, Results: []op.DType{op.Complex128}, Indexed: false,
+			},
+			op.Complex128: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{averageComplex64Pass1Start, averageComplex64Pass1Start, averageComplex64Pass1Start},
+					Inner: kernel.Kernel{nanaverageComplex128Pass1Inner, nanaverageComplex128Pass1Inner, nanaverageComplex128Pass1Inner},
+					Outer: kernel.Kernel{nanaverageComplex128Pass1Outer, nanaverageComplex128Pass1Outer, nanaverageComplex128Pass1Outer},
+				}},
+				Merge:  kernel.Kernel{averageComplex64Merge, averageComplex64Merge, averageComplex64Merge},
+				Finish: kernel.Kernel{averageComplex64Finish, averageComplex64Finish, averageComplex64Finish},
+				Slots:  []uint8{0x10, 0x10}, Results: []op.DType{op.Complex128}, Indexed: false,
+			},
+		},
+	},
+	752: {Number: 752, Name: "weighted_sums", Family: 8, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
+		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
+			op.Float32: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{nanmeanFloat32Pass1Start, nanmeanFloat32Pass1StartAVX2, nanmeanFloat32Pass1StartAVX512},
+					Inner: kernel.Kernel{averageFloat32Pass1Inner, averageFloat32Pass1InnerAVX2, averageFloat32Pass1InnerAVX512},
+					Outer: kernel.Kernel{averageFloat32Pass1Outer, averageFloat32Pass1OuterAVX2, averageFloat32Pass1OuterAVX512},
+				}},
+				Merge:  kernel.Kernel{nanmeanFloat32Merge, nanmeanFloat32MergeAVX2, nanmeanFloat32MergeAVX512},
+				Finish: kernel.Kernel{minmaxFloat64Finish, minmaxInt64FinishAVX2, minmaxInt64FinishAVX512},
+				Slots:  []uint8{0x8, 0x8}, Results: []op.DType{op.Float64, op.Float64}, Indexed: false,
+			},
+			op.Float64: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{nanmeanFloat32Pass1Start, nanmeanFloat32Pass1StartAVX2, nanmeanFloat32Pass1StartAVX512},
+					Inner: kernel.Kernel{averageFloat64Pass1Inner, averageFloat64Pass1InnerAVX2, averageFloat64Pass1InnerAVX512},
+					Outer: kernel.Kernel{averageFloat64Pass1Outer, averageFloat64Pass1OuterAVX2, averageFloat64Pass1OuterAVX512},
+				}},
+				Merge:  kernel.Kernel{nanmeanFloat32Merge, nanmeanFloat32MergeAVX2, nanmeanFloat32MergeAVX512},
+				Finish: kernel.Kernel{minmaxFloat64Finish, minmaxInt64FinishAVX2, minmaxInt64FinishAVX512},
+				Slots:  []uint8{0x8, 0x8}, Results: []op.DType{op.Float64, op.Float64}, Indexed: false,
+			},
+			op.Complex64: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{averageComplex64Pass1Start, averageComplex64Pass1Start, averageComplex64Pass1Start},
+					Inner: kernel.Kernel{averageComplex64Pass1Inner, averageComplex64Pass1Inner, averageComplex64Pass1Inner},
+					Outer: kernel.Kernel{averageComplex64Pass1Outer, averageComplex64Pass1Outer, averageComplex64Pass1Outer},
+				}},
+				Merge:  kernel.Kernel{averageComplex64Merge, averageComplex64Merge, averageComplex64Merge},
+				Finish: kernel.Kernel{weightedSumsComplex64Finish, weightedSumsComplex64Finish, weightedSumsComplex64Finish},
+				Slots:  []uint8{0x10, 0x10}, Results: []op.DType{op.Complex128, op.Complex128}, Indexed: false,
+			},
+			op.Complex128: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{averageComplex64Pass1Start, averageComplex64Pass1Start, averageComplex64Pass1Start},
+					Inner: kernel.Kernel{averageComplex128Pass1Inner, averageComplex128Pass1Inner, averageComplex128Pass1Inner},
+					Outer: kernel.Kernel{averageComplex128Pass1Outer, averageComplex128Pass1Outer, averageComplex128Pass1Outer},
+				}},
+				Merge:  kernel.Kernel{averageComplex64Merge, averageComplex64Merge, averageComplex64Merge},
+				Finish: kernel.Kernel{weightedSumsComplex64Finish, weightedSumsComplex64Finish, weightedSumsComplex64Finish},
+				Slots:  []uint8{0x10, 0x10}, Results: []op.DType{op.Complex128, op.Complex128}, Indexed: false,
+			},
+		},
+	},
+	753: {Number: 753, Name: "nanweighted_sums", Family: 8, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
+		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
+			op.Float32: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{nanmeanFloat32Pass1Start, nanmeanFloat32Pass1StartAVX2, nanmeanFloat32Pass1StartAVX512},
+					Inner: kernel.Kernel{nanaverageFloat32Pass1Inner, nanaverageFloat32Pass1InnerAVX2, nanaverageFloat32Pass1InnerAVX512},
+					Outer: kernel.Kernel{nanaverageFloat32Pass1Outer, nanaverageFloat32Pass1OuterAVX2, nanaverageFloat32Pass1OuterAVX512},
+				}},
+				Merge:  kernel.Kernel{nanmeanFloat32Merge, nanmeanFloat32MergeAVX2, nanmeanFloat32MergeAVX512},
+				Finish: kernel.Kernel{minmaxFloat64Finish, minmaxInt64FinishAVX2, minmaxInt64FinishAVX512},
+				Slots:  []uint8{0x8, 0x8}, Results: []op.DType{op.Float64, op.Float64}, Indexed: false,
+			},
+			op.Float64: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{nanmeanFloat32Pass1Start, nanmeanFloat32Pass1StartAVX2, nanmeanFloat32Pass1StartAVX512},
+					Inner: kernel.Kernel{nanaverageFloat64Pass1Inner, nanaverageFloat64Pass1InnerAVX2, nanaverageFloat64Pass1InnerAVX512},
+					Outer: kernel.Kernel{nanaverageFloat64Pass1Outer, nanaverageFloat64Pass1OuterAVX2, nanaverageFloat64Pass1OuterAVX512},
+				}},
+				Merge:  kernel.Kernel{nanmeanFloat32Merge, nanmeanFloat32MergeAVX2, nanmeanFloat32MergeAVX512},
+				Finish: kernel.Kernel{minmaxFloat64Finish, minmaxInt64FinishAVX2, minmaxInt64FinishAVX512},
+				Slots:  []uint8{0x8, 0x8}, Results: []op.DType{op.Float64, op.Float64}, Indexed: false,
+			},
+			op.Complex64: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{averageComplex64Pass1Start, averageComplex64Pass1Start, averageComplex64Pass1Start},
+					Inner: kernel.Kernel{nanaverageComplex64Pass1Inner, nanaverageComplex64Pass1Inner, nanaverageComplex64Pass1Inner},
+					Outer: kernel.Kernel{nanaverageComplex64Pass1Outer, nanaverageComplex64Pass1Outer, nanaverageComplex64Pass1Outer},
+				}},
+				Merge:  kernel.Kernel{averageComplex64Merge, averageComplex64Merge, averageComplex64Merge},
+				Finish: kernel.Kernel{weightedSumsComplex64Finish, weightedSumsComplex64Finish, weightedSumsComplex64Finish},
+				Slots:  []uint8{0x10, 0x10}, Results: []op.DType{op.Complex128, op.Complex128}, Indexed: false,
+			},
+			op.Complex128: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{averageComplex64Pass1Start, averageComplex64Pass1Start, averageComplex64Pass1Start},
+					Inner: kernel.Kernel{nanaverageComplex128Pass1Inner, nanaverageComplex128Pass1Inner, nanaverageComplex128Pass1Inner},
+					Outer: kernel.Kernel{nanaverageComplex128Pass1Outer, nanaverageComplex128Pass1Outer, nanaverageComplex128Pass1Outer},
+				}},
+				Merge:  kernel.Kernel{averageComplex64Merge, averageComplex64Merge, averageComplex64Merge},
+				Finish: kernel.Kernel{weightedSumsComplex64Finish, weightedSumsComplex64Finish, weightedSumsComplex64Finish},
+				Slots:  []uint8{0x10, 0x10}, Results: []op.DType{op.Complex128, op.Complex128}, Indexed: false,
+			},
+		},
+	},
 	800: {Number: 800, Name: "softmax", Family: 2, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
 		Cost: 3, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
@@ -5085,7 +5305,7 @@ var Ops = [...]*op.Info{
 			},
 			op.Complex64: {
 				Slots: []uint8{16, 16}, Exact: true,
-				Start: kernel.Kernel{cumsumComplex64Start, cumsumComplex64Start, cumsumComplex64Start},
+				Start: kernel.Kernel{averageComplex64Pass1Start, averageComplex64Pass1Start, averageComplex64Pass1Start},
 				Inner: kernel.Kernel{cumsumComplex64Inner, cumsumComplex64Inner, cumsumComplex64Inner},
 				Outer: kernel.Kernel{cumsumComplex64Outer, cumsumComplex64Outer, cumsumComplex64Outer},
 				Carry: &kernel.Kernel{cumsumComplex64Carry, cumsumComplex64Carry, cumsumComplex64Carry},
@@ -5093,7 +5313,7 @@ var Ops = [...]*op.Info{
 			},
 			op.Complex128: {
 				Slots: []uint8{16, 16}, Exact: true,
-				Start: kernel.Kernel{cumsumComplex64Start, cumsumComplex64Start, cumsumComplex64Start},
+				Start: kernel.Kernel{averageComplex64Pass1Start, averageComplex64Pass1Start, averageComplex64Pass1Start},
 				Inner: kernel.Kernel{cumsumComplex128Inner, cumsumComplex128Inner, cumsumComplex128Inner},
 				Outer: kernel.Kernel{cumsumComplex128Outer, cumsumComplex128Outer, cumsumComplex128Outer},
 				Carry: &kernel.Kernel{cumsumComplex64Carry, cumsumComplex64Carry, cumsumComplex64Carry},

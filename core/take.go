@@ -1,0 +1,224 @@
+package core
+
+import (
+	"slices"
+	"unsafe"
+
+	"ndops/core/internal/engine"
+	"ndops/core/internal/gather"
+	"ndops/core/internal/ints"
+	"ndops/native/kernel/group/abi"
+	"ndops/native/pool"
+	"ndops/native/status"
+	"ndops/tad"
+)
+
+// Take picks slices of x along an axis: z[i…, j…, k…] = x[i…, indices[j…], k…]. So z has the shape of x with that of
+// indices in place of the axis, and x's dtype. A negative index counts from the end, and one out of range is an ErrIndex.
+func Take(x, indices Array, axis int, z Array, options *Options) (err error) {
+	call := pool.Begin("take", (*pool.Options)(options))
+	defer call.End(&err)
+	j := takers.Get()
+	defer j.release()
+	if err := j.start(x, indices, axis, z); err != nil {
+		return err
+	}
+	shape := append(append(append(j.space[0][:0], x.Shape()[:j.axis]...), indices.Shape()...), x.Shape()[j.axis+1:]...)
+	if err := j.check(call, shape); err != nil || z.Len() == 0 {
+		return err
+	}
+	if err := j.flatten(call); err != nil {
+		return err
+	}
+	return j.run(call, max(1, len(indices.Shape())), false)
+}
+
+// TakeAlong picks elements from each line of x along an axis: z[i…, j, k…] = x[i…, indices[i…, j, k…], k…].
+// The three arrays have one rank. x and indices broadcast to the shape of z, except that x has its own length
+// along the axis. Indices and dtypes are as for Take.
+func TakeAlong(x, indices Array, axis int, z Array, options *Options) (err error) {
+	call := pool.Begin("take_along_axis", (*pool.Options)(options))
+	defer call.End(&err)
+	j := takers.Get()
+	defer j.release()
+	if err := j.start(x, indices, axis, z); err != nil {
+		return err
+	}
+	shape := append(j.space[0][:0], x.Shape()...)
+	shape[j.axis] = 1
+	shape, fits := tad.Broadcast(shape, indices.Shape())
+	if len(indices.Shape()) != len(x.Shape()) {
+		return status.Errorf(status.Value, "indices has %d dimensions, and must have as many as x, which has %d", len(indices.Shape()), len(x.Shape()))
+	} else if !fits {
+		return status.Errorf(status.Index, "indices of shape %s do not broadcast with x of shape %s", tad.Format(indices.Shape()), tad.Format(x.Shape()))
+	}
+	if err := j.check(call, shape); err != nil || z.Len() == 0 {
+		return err
+	}
+	return j.run(call, 1, true)
+}
+
+// A taker is the job of both. Its lines are those of z.
+type taker struct {
+	x, indices, z engine.Array
+	axis, length  int
+	// ownIndices says that each line has its own. Otherwise indices is a vector, which all lines share.
+	ownIndices        bool
+	form              engine.Form
+	piece             int
+	from, indexed, to engine.Port
+	space             [5][2*tad.MaxRank + 1]int
+}
+
+var takers pool.Recycler[taker]
+
+func (j *taker) release() {
+	j.x, j.indices, j.z = engine.Array{}, engine.Array{}, engine.Array{}
+	takers.Put(j)
+}
+
+func (j *taker) start(x, indices Array, axis int, z Array) (err error) {
+	j.x, j.indices, j.z = x.view, indices.view, z.view
+	for _, err := range [...]error{j.x.CheckInput("x"), gather.CheckIntegers("indices", &j.indices), j.z.CheckOutput("z")} {
+		if err != nil {
+			return err
+		}
+	}
+	if j.z.DType != j.x.DType {
+		return status.Errorf(status.Type, "z has dtype %v, but must have that of x, %v", j.z.DType, j.x.DType)
+	}
+	if j.axis, err = gather.Axis(axis, len(j.x.Shape)); err == nil {
+		j.length = j.x.Shape[j.axis]
+	}
+	return err
+}
+
+func (j *taker) check(call *pool.Call, shape []int) error {
+	if !slices.Equal(shape, j.z.Shape) {
+		return status.Errorf(status.Value, "z has shape %s, but the result has shape %s", tad.Format(j.z.Shape), tad.Format(shape))
+	}
+	if j.indices.Len() == 0 {
+		return nil
+	}
+	least, index, err := gather.Range(call, j.indices)
+	if least < -j.length {
+		index = least
+	}
+	if err == nil && (index < -j.length || index >= j.length) {
+		return status.Errorf(status.Index, "index %d is out of bounds for axis %d with size %d", index, j.axis, j.length)
+	}
+	return err
+}
+
+// flatten makes a vector of the indices, and gives x and z one rank, with at least one dimension for the indices.
+func (j *taker) flatten(call *pool.Call) (err error) {
+	rank := len(j.indices.Shape)
+	padded := func(l tad.Layout, space *[2*tad.MaxRank + 1]int, count int) tad.Layout {
+		l.Shape, l.Strides = append(space[:0:tad.MaxRank], l.Shape...), append(space[tad.MaxRank:tad.MaxRank], l.Strides...)
+		for range count {
+			l.Shape, l.Strides = slices.Insert(l.Shape, j.axis, 1), slices.Insert(l.Strides, j.axis, 0)
+		}
+		return l
+	}
+	j.x.Layout, j.z.Layout = padded(j.x.Layout, &j.space[1], rank-1), padded(j.z.Layout, &j.space[2], 1-rank)
+	if j.indices, err = engine.Detach(call, j.indices, j.z); err != nil {
+		return err
+	}
+	stride, even := evenStride(j.indices.Layout)
+	if !even {
+		scattered := j.indices
+		if j.indices, err = engine.Temporary(call, scattered.DType, scattered.Shape); err == nil {
+			stride, err = 1, engine.Copy(call, j.indices, scattered)
+		}
+	}
+	j.indices.Layout = tad.Layout{Shape: append(j.space[3][:0], j.indices.Len()), Strides: append(j.space[4][:0], stride)}
+	return err
+}
+
+// evenStride is the distance between any two elements that follow each other in C order, if that is always the same.
+func evenStride(l tad.Layout) (stride int, even bool) {
+	elements := 1
+	for dim, length := range slices.Backward(l.Shape) {
+		if elements == 1 {
+			stride = l.Strides[dim]
+		} else if length > 1 && l.Strides[dim] != stride*elements {
+			return 0, false
+		}
+		elements *= length
+	}
+	return stride, true
+}
+
+// A takerRoom is a worker's scratch space.
+type takerRoom struct {
+	gather.Reader
+	rows abi.Rows
+}
+
+// run goes over the lines of z that lie along so many dimensions from the axis on.
+func (j *taker) run(call *pool.Call, dims int, ownIndices bool) error {
+	p := engine.New(call)
+	defer p.Release()
+	// The lines driver cuts up the shape of what is loaded, and this stands for z without reading it.
+	p.Load("z", engine.Array{DType: j.z.DType, Layout: tad.Layout{Shape: j.z.Shape, Strides: noStrides[:len(j.z.Shape)]}})
+	var indices engine.Value
+	if ownIndices {
+		indices = p.Cast(p.Load("indices", j.indices), Int64)
+	}
+	l := p.Lines(tad.Axes(1<<dims-1)<<j.axis, engine.Forwards)
+	j.to, j.from, j.ownIndices = l.Output("z", j.z, j.z.DType), l.InputArray("x", j.x, j.x.DType), ownIndices
+	if ownIndices {
+		j.indexed = l.Input(indices)
+	}
+	if err := l.Plan(); err != nil {
+		return err
+	}
+	const tileBytes = 64 << 10
+	size := j.z.DType.Size()
+	d := engine.Division{Form: engine.InRuns, Piece: min(l.Length, gather.Piece), MostParts: l.Length, Work: 4 * l.Length}
+	switch {
+	case l.Along:
+		d.Lanes = min(l.Abreast, max(1, gather.Piece/l.Length))
+	case ownIndices:
+		// The indices may lead anywhere in a line, so a narrow tile of x is what stays in cache.
+		d.Form, d.Lanes = engine.InLanes, min(l.Abreast, max(256/size, gather.Piece/j.length))
+		d.Piece = max(1, gather.Piece/d.Lanes)
+	default:
+		d.Form, d.Lanes = engine.InLanes, min(l.Abreast, tileBytes/4/size)
+		d.Piece, d.Work = min(d.Piece, 4*tileBytes/(d.Lanes*size)), l.Length*(1+ints.CeilDiv(8, d.Lanes))
+	}
+	j.form, j.piece = d.Form, d.Piece
+	l.Divide(d)
+	return l.Run(j, int(unsafe.Sizeof(takerRoom{})))
+}
+
+var noStrides [tad.MaxRank]int
+
+func (j *taker) Do(t *engine.Tile) {
+	room, source := (*takerRoom)(unsafe.Pointer(&t.Scratch[0])), gather.Source{Size: j.x.DType.Size(), Length: j.length}
+	source.Slab, _ = t.Memory(j.from)
+	for first := t.First; first < t.End && (first == t.First || !t.Worker.Stopped()); first += j.piece {
+		n := min(j.piece, t.End-first)
+		to := t.Target(j.to, first)
+		if j.ownIndices {
+			j.copyEach(t, source, to, t.Read(j.indexed, first, n), n)
+		} else {
+			source.Copy(t.ISA, &room.rows, to, t.Lanes, room.Read(t.ISA, &j.indices, first, n))
+		}
+		t.Write(j.to, to, first, n)
+	}
+}
+
+// copyEach copies n elements of each line by that line's own indices.
+func (j *taker) copyEach(t *engine.Tile, source gather.Source, to, indices engine.Slab, n int) {
+	if j.form == engine.InRuns {
+		for lane := range t.Lanes {
+			source.Line(to, lane, gather.Run[int](indices.At(lane, 0).Address, n))
+		}
+		return
+	}
+	for i := range n {
+		gather.Elements(source.Size, to.At(0, i).Address, to.Across, source.Address, source.Across, source.Along, j.length,
+			gather.Run[int](indices.At(0, i).Address, t.Lanes))
+	}
+}
