@@ -145,7 +145,7 @@ func (j *job) check(z *engine.Array) error {
 
 func (j *job) allocate(z *engine.Array) (err error) {
 	// A chunk should stay in cache, yet be long enough to outweigh the sum of its products with the others'.
-	const chunkElements, shortestChunk, mostElements = 1 << 17, 1024, 1 << 27
+	const chunkElements, shortestChunk, mostElements = 1 << 16, 1024, 1 << 27
 	p := j.variables
 	if j.results, err = engine.Temporary(j.call, op.Float64, z.Shape); err != nil {
 		return err

@@ -230,7 +230,7 @@ def test_results_are_plain_arrays(x):
         ("exp(F, dtype='f8')", TypeError, "dtype"),
         ("sum(F, 0, 'f8')", TypeError, "positional"),
         ("var(F, dtype=int)", TypeError, "int64"),
-        ("histogram(F, density=True)", TypeError, "density"),
+        ("histogram(F, 'auto')", TypeError, "histogram_bin_edges"),
         ("where(F > 1)", TypeError, "'x' and 'y'"),
     ],
 )

@@ -13,6 +13,7 @@ from ndops._binding import library
 from ndops.aggregate import Axpy, Dot, Gemm
 
 MANHATTAN, EUCLIDEAN = 701, 702
+SUM, VAR, NANLAST, FIRST_AXIS = 400, 600, 3, ctypes.c_int64(0)
 
 
 @dataclass
@@ -151,6 +152,31 @@ def centre(x):
     return x - np.mean(x, axis=0)
 
 
+def halves(n):
+    return np.arange(n) * 2 // n
+
+
+def alternating(n):
+    return np.arange(n) % 2
+
+
+def group(executor, number, labels, *params):
+    return lambda x, z: through_c(executor, number, x, labels(len(x)), FIRST_AXIS, z, *params)
+
+
+def by_group(reduction, labels):
+    return lambda x: np.stack([reduction(x[labels(len(x)) == label], axis=0) for label in (0, 1)])
+
+
+def covariance(pairwise):
+    settings = None, None, ctypes.c_double(1), pairwise, ctypes.c_int64(1)
+    return lambda x, z: through_c("exec_covariance", 0, x.T, *settings, z)
+
+
+def weighted_histogram(x, weights, z):
+    through_c("exec_weighted_histogram", x, weights, np.linspace(0, 1, 5).tobytes(), z)
+
+
 SAME = {"stride": 1, "padding": 1}
 fused_kernel, fused_centre = nd.fuse(kernel), nd.fuse(centre)
 
@@ -170,6 +196,22 @@ CALLS = {
     "distance": Call(two, lambda x, y, z: nd.distance(x, y, "manhattan", 1, out=z), lambda x, y: abs(x - y).sum(1)),
     "histogram": Call(
         one, lambda x, z: nd.copyto(z, nd.histogram(x, 4, (0, 1))[0]), lambda x: np.histogram(x, 4, (0, 1))[0]
+    ),
+    "weighted_histogram": Call(two, weighted_histogram, lambda x, w: np.histogram(x, 4, (0, 1), weights=w)[0]),
+    "group_var": Call(one, group("exec_group_reduce", VAR, halves, None, 0), by_group(np.var, halves)),
+    "group_last": Call(
+        one, group("exec_group_choose", NANLAST, halves), by_group(lambda rows, axis: rows[-1], halves)
+    ),
+    "group_series": Call(
+        lambda n, d: [(n * d,)], group("exec_group_reduce", SUM, alternating, None, 0), by_group(np.sum, alternating)
+    ),
+    "cov": Call(one, covariance(0), lambda x: np.atleast_2d(np.cov(x.T))),
+    "nancov": Call(one, covariance(1), lambda x: np.atleast_2d(np.cov(x.T))),
+    "take": Call(one, lambda x, z: nd.take(x, ~np.arange(len(x)), 0, z), lambda x: x[::-1]),
+    "take_along": Call(
+        one,
+        lambda x, z: through_c("exec_take_along_axis", x, ~np.arange(len(x))[:, None], FIRST_AXIS, z),
+        lambda x: x[::-1],
     ),
     "fused": Call(two, lambda x, y, z: fused_kernel(x, y, out=z), kernel),
     "fused_twice": Call(one, lambda x, z: fused_centre(x, out=z), centre),

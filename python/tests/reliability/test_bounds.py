@@ -40,6 +40,18 @@ def test_integer_and_complex_products_between_guard_pages():
 
 
 @isolated
+def test_labels_and_indices_between_guard_pages():
+    fences, rng = [Fence(), Fence()], np.random.default_rng(0)
+    nd.env.debug = True
+    for dtype, n, width, at_end in itertools.product(["i1", "i8"], (3, 37), (1, 9, 131), (False, True)):
+        x = fences[0].place(rng.integers(9, size=(n, width)).astype(np.float32), at_end, "C")
+        labels = fences[1].place(np.arange(n, dtype=dtype) % 3, at_end, "C")
+        for table in tables():
+            assert np.array_equal(nd.group_reduce(x, labels, "sum"), [x[i::3].sum(0) for i in range(3)]), table
+            assert np.array_equal(nd.take(x, labels, 0), x[labels]), table
+
+
+@isolated
 def test_canaries_around_and_between_the_elements_of_outputs():
     for rows, width in sized([(9, 19)], [(2, 1), (9, 19), (33, 64), (500, 37)]):
         for name, case in cases(rows, width).items():

@@ -90,6 +90,10 @@ def matrices(a, count):
     return [word for _ in range(count) for word in a.array(2, 2)]
 
 
+def indexed(a, *shape):
+    return *a.array(2, 2), *a.array(*shape, dtype=np.int64), 0, *a.array(2, 2)
+
+
 def found(a):
     return *a.array(2, 1), *a.array(2, 1, dtype=np.int64), a.options()
 
@@ -113,6 +117,13 @@ ENTRIES = {
     "exec_index_reduce": lambda a: [ARGMAX, *matrices(a, 1), *a.dims(), *a.array(2, dtype=np.int64), *a.plain()],
     "exec_summary_stats": lambda a: [VAR, *matrices(a, 1), *a.dims(), *a.array(2), a.number(), 1, a.options()],
     "exec_histogram": lambda a: [*a.array(4), a.pack("2d", 0, 2), a.room(), 1, a.options()],
+    "exec_weighted_histogram": lambda a: [*a.array(4), *a.array(4), a.pack("2d", 0, 2), *a.array(1), a.options()],
+    "exec_bincount": lambda a: [*a.array(4, dtype=np.int64), *a.array(4, optional=True), *a.array(2), a.options()],
+    "exec_group_reduce": lambda a: [VAR, *indexed(a, 2), a.number(), 1, a.options()],
+    "exec_group_choose": lambda a: [0, *indexed(a, 2), a.options()],
+    "exec_take": lambda a: [*indexed(a, 2), a.options()],
+    "exec_take_along_axis": lambda a: [*indexed(a, 2, 2), a.options()],
+    "exec_covariance": lambda a: [0, *matrices(a, 1), 0, 0, 1.0, 1, 1, *matrices(a, 1), a.options()],
     "exec_fused": lambda a: [*a.fused(), a.options()],
     "ndops_explain_fused": lambda a: [*a.fused(), a.room(), 100, a.room()],
     "exec_gemm": lambda a: [*matrices(a, 3), 1.0, 1.0, a.options()],
