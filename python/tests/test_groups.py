@@ -28,7 +28,14 @@ PICKS = ["first", "last", "nanfirst", "nanlast"]
 
 # Shape, axis and groups for each way to the groups: rows in place, gathered rows, staged lines, one line, a few lines
 # side by side, a few long lines apart.
-GEOMETRIES = [((150, 140), 0, 2), ((90, 9), 0, 4), ((20, 70), 1, 3), ((4500,), 0, 2), ((200, 3), 0, 5), ((2, 300), 1, 3)]
+GEOMETRIES = [
+    ((150, 140), 0, 2),
+    ((90, 9), 0, 4),
+    ((20, 70), 1, 3),
+    ((4500,), 0, 2),
+    ((200, 3), 0, 5),
+    ((2, 300), 1, 3),
+]
 
 
 def labelled(n, groups, order, rng):

@@ -199,9 +199,7 @@ CALLS = {
     ),
     "weighted_histogram": Call(two, weighted_histogram, lambda x, w: np.histogram(x, 4, (0, 1), weights=w)[0]),
     "group_var": Call(one, group("exec_group_reduce", VAR, halves, None, 0), by_group(np.var, halves)),
-    "group_last": Call(
-        one, group("exec_group_choose", NANLAST, halves), by_group(lambda rows, axis: rows[-1], halves)
-    ),
+    "group_last": Call(one, group("exec_group_choose", NANLAST, halves), by_group(lambda rows, axis: rows[-1], halves)),
     "group_series": Call(
         lambda n, d: [(n * d,)], group("exec_group_reduce", SUM, alternating, None, 0), by_group(np.sum, alternating)
     ),
