@@ -210,6 +210,7 @@ enum {
     NDOPS_OP_JACCARD = 707, /* 1 − Σmin(x, y) / Σmax(x, y); 0 if x = y */
     NDOPS_OP_HAMMING = 708, /* the fraction of x ≠ y */
     NDOPS_OP_COUNT_UNEQUAL = 709, /* the number of |x − y| > eps·max(1, |x|, |y|), NaN included. Parameters: eps = 1e-05 */
+    NDOPS_OP_VECDOT = 730, /* Σconj(x)·y */
     NDOPS_OP_AVERAGE = 750, /* Σx·y / Σy; NaN if Σy = 0 */
     NDOPS_OP_NANAVERAGE = 751, /* average, leaving out each x that is NaN, with its y */
     NDOPS_OP_WEIGHTED_SUMS = 752, /* Σx·y and Σy, from one read */

@@ -211,6 +211,7 @@ const (
 	Jaccard          Op = 707 // 1 − Σmin(x, y) / Σmax(x, y); 0 if x = y
 	Hamming          Op = 708 // the fraction of x ≠ y
 	CountUnequal     Op = 709 // the number of |x − y| > eps·max(1, |x|, |y|), NaN included. Parameters: eps = 1e-05
+	Vecdot           Op = 730 // Σconj(x)·y
 	Average          Op = 750 // Σx·y / Σy; NaN if Σy = 0
 	Nanaverage       Op = 751 // average, leaving out each x that is NaN, with its y
 	WeightedSums     Op = 752 // Σx·y and Σy, from one read

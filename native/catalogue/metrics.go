@@ -24,6 +24,15 @@ var _ = define("metrics", op.Reduce3,
 		Reduction: average(ofPair(func(x, y vec.Value) vec.Value { return tally(x.NotEqual(y), x) }))},
 	Op{Number: 709, Name: "count_unequal", ND4J: "EqualsWithEps", Doc: "the number of |x − y| > eps·max(1, |x|, |y|), NaN included",
 		Types: giving(op.Count, fractional), Direct: wideIntegers, Params: optional("eps", 1e-5), Reduction: total(unequal)},
+	Op{Number: 730, Name: "vecdot", Doc: "Σconj(x)·y", Types: widening, ULP: 1, OwnPython: true, Reduction: func(t op.DType) Reduction {
+		return accumulate(func(g *vec.Graph, acc values) values {
+			x := wide(Load(g, 0, t))
+			if x.Type.Kind == vec.Complex {
+				x = vec.Call(x.Type, "complex", realPart(x), imagPart(x).Neg())
+			}
+			return values{addProduct(acc[0], x, wide(Load(g, 1, t)))}
+		}, widest(Lane(t)))
+	}},
 )
 
 // wideIntegers do not fit in a float64, so their differences are taken first.

@@ -121,8 +121,8 @@ def test_every_reduction_can_stand_inside():
         extra = {"norm_p": (3,), "count_where": (">",), "first_index": (">",), "last_index": (">",)}.get(name, ())
 
         def function(a, b, name=name, extra=extra):
-            if hasattr(nd, name):
-                args = (b,) if name == "count_unequal" else extra
+            if hasattr(nd, name) and name != "dot":  # nd.dot is NumPy's product, and not this op
+                args = (b,) if name in ("count_unequal", "vecdot") else extra
                 return nd.multiply(getattr(nd, name)(nd.square(a), *args, axis=0), b)
             return nd.multiply(nd.distance(nd.square(a), b, name, axis=0), b)
 

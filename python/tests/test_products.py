@@ -121,6 +121,8 @@ def test_vecdot_along_each_operands_own_axis(dtype):
         ((4, 2, 3), (4, 3), 0),
         ((5, 4, 3), (4, 1), -2),
         ((2, 0), (0,), -1),
+        ((4,), (4, 2, 3), 0),
+        ((2, 4), (5, 4, 3, 2), 1),
     ]
     for (first, second, axis), keepdims in itertools.product(shapes, (False, True)):
         a, b = exact(rng, first, dtype, 4), exact(rng, second, dtype, 4)

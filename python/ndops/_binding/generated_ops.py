@@ -181,6 +181,7 @@ OPS = {
     "jaccard": Op(707, "reduce3"),
     "hamming": Op(708, "reduce3"),
     "count_unequal": Op(709, "reduce3"),
+    "vecdot": Op(730, "reduce3"),
     "average": Op(750, "reduce3"),
     "nanaverage": Op(751, "reduce3"),
     "weighted_sums": Op(752, "reduce3"),

@@ -8,19 +8,16 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from .._binding.generated_ops import OPS
-from .._dispatch.plans import finished
+from .._dispatch.plans import finished, tracer_among
 from .._dispatch.reduce import reduce
-from .._operands import Array, DType
+from .._operands import Array
 from .._operands.arrays import as_array, check_out
 from .._operands.dtypes import same_kind
 from .._operands.numbers import promote
 from . import generated as ops
-from .assign import copyto
 from .linalg import matmul
 
 __all__ = ["dot", "outer", "vecdot"]
-
-_DOT = OPS["dot"].number
 
 
 def dot(a: Any, b: Any, out: Array | None = None) -> Any:
@@ -36,7 +33,7 @@ def dot(a: Any, b: Any, out: Array | None = None) -> Any:
         cause = f"{a.shape[-1]} columns meet {b.shape[-2:][0]} rows"
         raise ValueError(f"dot: cannot multiply shapes {a.shape} and {b.shape}: {cause}")
     if a.ndim == b.ndim == 1:
-        return _sum_of_products(a, b, _result_dtype("dot", a, b, out), out)
+        return _sum_of_products("dot", a, b, 0, False, out)
     if a.ndim == 1 or b.ndim <= 2:
         return matmul(a, b, out)
     shape = a.shape[:-1] + b.shape[:-2] + b.shape[-1:]
@@ -52,50 +49,26 @@ def outer(a: Any, b: Any, out: Array | None = None) -> Any:
 
 def vecdot(x1: Any, x2: Any, /, out: Array | None = None, *, axis: int = -1, keepdims: bool = False) -> Any:
     """`np.vecdot`: Σ conj(x1)·x2 along `axis` of each. The other axes broadcast. Floats are summed in float64."""
-    x, y = _along_last(as_array(x1, "x1"), axis, "x1"), _along_last(as_array(x2, "x2"), axis, "x2")
-    if x.shape[-1] != y.shape[-1]:
-        raise ValueError(f"vecdot: x1 has {x.shape[-1]} elements along axis {axis}, but x2 has {y.shape[-1]}")
-    dtype = _result_dtype("vecdot", x, y, out)
-    if x.dtype.kind != "c" and not keepdims:
-        return _sum_of_products(x, y, dtype, out)
-    z = np.asarray(_conjugate_dot(x, y, dtype) if x.dtype.kind == "c" else vecdot(x, y))
-    if keepdims:
-        z = np.expand_dims(z, axis)
-    if out is not None:
-        copyto(check_out(out, z.shape), z)
-    return finished(z, out)
+    x, y = (v if tracer_among(v) is not None else as_array(v, name) for v, name in ((x1, "x1"), (x2, "x2")))
+    if not (x.ndim and y.ndim):
+        raise ValueError(f"vecdot: x{1 + bool(x.ndim)} is a scalar, and needs at least one dimension: use multiply")
+    x_axis, y_axis = (normalize_axis_index(axis, v.ndim) - v.ndim for v in (x, y))
+    if x.shape[x_axis] != y.shape[y_axis]:
+        raise ValueError(f"vecdot: x1 has {x.shape[x_axis]} elements along axis {axis}, but x2 has {y.shape[y_axis]}")
+    if x_axis != y_axis:  # the axis of the higher rank is the result's, so the other operand moves to meet it
+        x, y = _with_axis_at(x, x_axis, min(x_axis, y_axis)), _with_axis_at(y, y_axis, min(x_axis, y_axis))
+    return _sum_of_products("vecdot", x, y, min(x_axis, y_axis), keepdims, out)
 
 
-def _result_dtype(name: str, x: Array, y: Array, out: Array | None) -> DType:
-    dtype = promote(x.dtype, y.dtype)
+def _with_axis_at(x: Array, axis: int, place: int) -> Array:
+    return np.moveaxis(x.reshape((1,) * max(-place - x.ndim, 0) + x.shape), axis, place)
+
+
+def _sum_of_products(name: str, x: Array, y: Array, axis: int, keepdims: bool, out: Array | None) -> Any:
+    op, dtype = OPS[name].number, promote(x.dtype, y.dtype)
     if out is not None and not same_kind(check_out(out, None).dtype, dtype):
         raise TypeError(f"{name}: the result is {dtype}, and needs that kind of output, not {out.dtype}")
-    return dtype
-
-
-def _sum_of_products(x: Array, y: Array, dtype: DType, out: Array | None = None) -> Any:
     if dtype.kind == "b":
-        counts = reduce(_DOT, b"", -1, None, False, x, y, None)
+        counts = reduce(op, b"", axis, None, keepdims, x, y, None)
         return ops.not_equal(counts, 0, out=None if out is None else check_out(out, np.shape(counts)))
-    return reduce(_DOT, b"", -1, dtype, False, x, y, out)
-
-
-def _along_last(x: Array, axis: int, name: str) -> Array:
-    if not x.ndim:
-        raise ValueError(f"vecdot: {name} is a scalar, and needs at least one dimension: use multiply")
-    return x if axis == -1 else np.moveaxis(x, normalize_axis_index(axis, x.ndim), -1)
-
-
-def _conjugate_dot(x: Array, y: Array, dtype: DType) -> Array:
-    """The parts are summed apart, which spares a conjugated copy of x."""
-
-    def total(a: Array, b: Array) -> Any:
-        return _sum_of_products(a, b, np.dtype(np.float64))
-
-    real, imag = total(x.real, y.real), ops.negative(total(x.imag, y.real))
-    if y.dtype.kind == "c":
-        real, imag = ops.add(real, total(x.imag, y.imag)), ops.add(imag, total(x.real, y.imag))
-    z = np.empty(np.shape(real), dtype)
-    copyto(z.real, real)
-    copyto(z.imag, imag)
-    return z
+    return reduce(op, b"", axis, dtype, keepdims, x, y, out)

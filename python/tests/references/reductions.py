@@ -207,6 +207,13 @@ REFERENCES = {
     "cosine": metric("cosine", on_floats(lambda x, y: 1 - cosine_similarity(x, y))),
     "jaccard": metric("jaccard", on_floats(jaccard)),
     "hamming": metric("hamming", lambda x, y: (x != y).sum(axis=1) / np.longdouble(x.shape[1]), nans=True),
+    # nd.vecdot takes one axis and wraps integers, so this calls the op beneath it.
+    "vecdot": Reference(
+        lambda x, y: (x.conj() * y).sum(axis=1),
+        widened,
+        ALL,
+        call=lambda x, y, axis: reduce(OPS["vecdot"].number, b"", axis, None, False, x, y, None),
+    ),
     "count_unequal": Reference(
         lambda x, y: (~(abs(x - y) * 4 <= np.maximum(1, np.maximum(abs(x), abs(y))))).sum(axis=1),
         INDEX,

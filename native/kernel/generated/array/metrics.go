@@ -4671,3 +4671,207 @@ func countUnequalFloat64Pass1Outer(a *kernel.Args) {
 		v13 = v13 + 1
 	}
 }
+
+func vecdotComplex64Pass1Inner(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := complex(float64(float64(0)), 0)
+			v12 := v11
+			v13 := v9
+			v14 := v10
+			v15 := (v4 - 1)
+			if 0 <= v15 {
+				for {
+					v16 := v11
+					v17 := 64
+					for {
+						v18 := complex128(*(*complex64)(scalar.At(v13)))
+						v19 := complex(real(v18), math.Float64frombits((math.Float64bits(imag(v18)) ^ uint64(0x8000000000000000))))
+						v16 = v16 + (v19 * complex128(*(*complex64)(scalar.At(v14))))
+						v13 = v13 + 8
+						v14 = v14 + 8
+						v15 = v15 + -1
+						if v15 < 0 {
+							break
+						}
+						v17 = v17 + -1
+						if v17 == 0 {
+							break
+						}
+					}
+					v12 = v12 + v16
+					if v15 < 0 {
+						break
+					}
+				}
+			}
+			v15 = v15 + 1
+			*(*complex128)(scalar.At(v5 + v8*16)) = v12 + *(*complex128)(scalar.At(v5 + v8*16))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
+		}
+	}
+}
+
+func vecdotComplex64Pass1Outer(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*complex128)(scalar.At(v6 + v9*16))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := complex128(*(*complex64)(scalar.At(v14)))
+					v18 := complex(real(v17), math.Float64frombits((math.Float64bits(imag(v17)) ^ uint64(0x8000000000000000))))
+					v13 = v13 + (v18 * complex128(*(*complex64)(scalar.At(v15))))
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*complex128)(scalar.At(v6 + v9*16)) = v13
+				v10 = v10 + 8
+				v11 = v11 + 8
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
+		}
+		v12 = v12 + 1
+	}
+}
+
+func vecdotComplex128Pass1Inner(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := 0
+	v9 := v1
+	v10 := v2
+	if v8 < v3 {
+		for {
+			v11 := complex(float64(float64(0)), 0)
+			v12 := v11
+			v13 := v9
+			v14 := v10
+			v15 := (v4 - 1)
+			if 0 <= v15 {
+				for {
+					v16 := v11
+					v17 := 64
+					for {
+						v18 := *(*complex128)(scalar.At(v13))
+						v19 := complex(real(v18), math.Float64frombits((math.Float64bits(imag(v18)) ^ uint64(0x8000000000000000))))
+						v16 = v16 + (v19 * *(*complex128)(scalar.At(v14)))
+						v13 = v13 + 16
+						v14 = v14 + 16
+						v15 = v15 + -1
+						if v15 < 0 {
+							break
+						}
+						v17 = v17 + -1
+						if v17 == 0 {
+							break
+						}
+					}
+					v12 = v12 + v16
+					if v15 < 0 {
+						break
+					}
+				}
+			}
+			v15 = v15 + 1
+			*(*complex128)(scalar.At(v5 + v8*16)) = v12 + *(*complex128)(scalar.At(v5 + v8*16))
+			v9 = v9 + v6
+			v10 = v10 + v7
+			v8 = v8 + 1
+			if v3 <= v8 {
+				break
+			}
+		}
+	}
+}
+
+func vecdotComplex128Pass1Outer(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v9 := 0
+	v10 := v1
+	v11 := v2
+	if 0 < v3 {
+		v9 = v4
+		v12 := v5
+		v12 = v12 + -1
+		if 0 <= v12 {
+			for {
+				v13 := *(*complex128)(scalar.At(v6 + v9*16))
+				v14 := v10
+				v15 := v11
+				v16 := v3
+				for {
+					v17 := *(*complex128)(scalar.At(v14))
+					v18 := complex(real(v17), math.Float64frombits((math.Float64bits(imag(v17)) ^ uint64(0x8000000000000000))))
+					v13 = v13 + (v18 * *(*complex128)(scalar.At(v15)))
+					v14 = v14 + v7
+					v15 = v15 + v8
+					v16 = v16 + -1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*complex128)(scalar.At(v6 + v9*16)) = v13
+				v10 = v10 + 16
+				v11 = v11 + 16
+				v9 = v9 + 1
+				v12 = v12 + -1
+				if v12 < 0 {
+					break
+				}
+			}
+		}
+		v12 = v12 + 1
+	}
+}

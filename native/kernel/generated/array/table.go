@@ -4817,6 +4817,70 @@ var Ops = [...]*op.Info{
 			},
 		},
 	},
+	730: {Number: 730, Name: "vecdot", Family: 8, Types: op.Types{Bool: 0x5, Integer: 0x5, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
+		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
+			op.Int64: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{sumInt32Pass1Start, sumInt32Pass1StartAVX2, sumInt32Pass1StartAVX512},
+					Inner: kernel.Kernel{dotInt64Pass1Inner, dotInt64Pass1InnerAVX2, dotInt64Pass1InnerAVX512},
+					Outer: kernel.Kernel{dotInt64Pass1Outer, dotInt64Pass1OuterAVX2, dotInt64Pass1OuterAVX512},
+				}},
+				Merge:  kernel.Kernel{sumInt8Merge, sumBoolMergeAVX2, sumBoolMergeAVX512},
+				Finish: kernel.Kernel{sumInt8Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
+				Slots:  []uint8{0x8}, Results: []op.DType{op.Int64}, Indexed: false,
+			},
+			op.Uint64: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{sumUint32Pass1Start, sumInt32Pass1StartAVX2, sumInt32Pass1StartAVX512},
+					Inner: kernel.Kernel{dotUint64Pass1Inner, dotUint64Pass1InnerAVX2, dotInt64Pass1InnerAVX512},
+					Outer: kernel.Kernel{dotUint64Pass1Outer, dotUint64Pass1OuterAVX2, dotInt64Pass1OuterAVX512},
+				}},
+				Merge:  kernel.Kernel{sumBoolMerge, sumBoolMergeAVX2, sumBoolMergeAVX512},
+				Finish: kernel.Kernel{sumBoolFinish, sumBoolFinishAVX2, sumBoolFinishAVX512},
+				Slots:  []uint8{0x8}, Results: []op.DType{op.Uint64}, Indexed: false,
+			},
+			op.Float32: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{sumFloat16Pass1Start, sumInt32Pass1StartAVX2, sumInt32Pass1StartAVX512},
+					Inner: kernel.Kernel{dotFloat32Pass1Inner, dotFloat32Pass1InnerAVX2, dotFloat32Pass1InnerAVX512},
+					Outer: kernel.Kernel{dotFloat32Pass1Outer, dotFloat32Pass1OuterAVX2, dotFloat32Pass1OuterAVX512},
+				}},
+				Merge:  kernel.Kernel{sumFloat16Merge, sumFloat16MergeAVX2, sumFloat16MergeAVX512},
+				Finish: kernel.Kernel{sumFloat16Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
+				Slots:  []uint8{0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+			},
+			op.Float64: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{sumFloat16Pass1Start, sumInt32Pass1StartAVX2, sumInt32Pass1StartAVX512},
+					Inner: kernel.Kernel{dotFloat64Pass1Inner, dotFloat64Pass1InnerAVX2, dotFloat64Pass1InnerAVX512},
+					Outer: kernel.Kernel{dotFloat64Pass1Outer, dotFloat64Pass1OuterAVX2, dotFloat64Pass1OuterAVX512},
+				}},
+				Merge:  kernel.Kernel{sumFloat16Merge, sumFloat16MergeAVX2, sumFloat16MergeAVX512},
+				Finish: kernel.Kernel{sumFloat16Finish, sumBoolFinishAVX2, sumBoolFinishAVX512},
+				Slots:  []uint8{0x8}, Results: []op.DType{op.Float64}, Indexed: false,
+			},
+			op.Complex64: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{sumComplex64Pass1Start, sumComplex64Pass1Start, sumComplex64Pass1Start},
+					Inner: kernel.Kernel{vecdotComplex64Pass1Inner, vecdotComplex64Pass1Inner, vecdotComplex64Pass1Inner},
+					Outer: kernel.Kernel{vecdotComplex64Pass1Outer, vecdotComplex64Pass1Outer, vecdotComplex64Pass1Outer},
+				}},
+				Merge:  kernel.Kernel{sumComplex64Merge, sumComplex64Merge, sumComplex64Merge},
+				Finish: kernel.Kernel{sumComplex64Finish, sumComplex64Finish, sumComplex64Finish},
+				Slots:  []uint8{0x10}, Results: []op.DType{op.Complex128}, Indexed: false,
+			},
+			op.Complex128: {
+				Passes: []op.Pass{{
+					Start: kernel.Kernel{sumComplex64Pass1Start, sumComplex64Pass1Start, sumComplex64Pass1Start},
+					Inner: kernel.Kernel{vecdotComplex128Pass1Inner, vecdotComplex128Pass1Inner, vecdotComplex128Pass1Inner},
+					Outer: kernel.Kernel{vecdotComplex128Pass1Outer, vecdotComplex128Pass1Outer, vecdotComplex128Pass1Outer},
+				}},
+				Merge:  kernel.Kernel{sumComplex64Merge, sumComplex64Merge, sumComplex64Merge},
+				Finish: kernel.Kernel{sumComplex64Finish, sumComplex64Finish, sumComplex64Finish},
+				Slots:  []uint8{0x10}, Results: []op.DType{op.Complex128}, Indexed: false,
+			},
+		},
+	},
 	750: {Number: 750, Name: "average", Family: 8, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
 		Cost: 1, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
