@@ -68,11 +68,12 @@ func (g *Graph) Output(i int, v Value) { g.Write(Data, i, v) }
 // SetState stores v in the element of a slot of Args.State.
 func (g *Graph) SetState(slot int, v Value) { g.Write(State, slot, v) }
 
-// A Formula computes results from ports, lane by lane. It has no loops and touches no memory,
+// A Formula computes results from ports, lane by lane. It has no branches and touches no memory,
 // so it can become part of any kernel, with any number of lanes.
 type Formula struct {
 	Results []Result
 	nodes   []*ir.Node // those that the results need, each after its arguments
+	steps   []Step
 }
 
 // Record runs a formula's function for a target.
@@ -88,7 +89,7 @@ func Record(target *Target, formula func(*Graph)) *Formula {
 			needed[a] = needed[a] || needed[n]
 		}
 	}
-	return &Formula{g.results, slices.DeleteFunc(g.Body, func(n *ir.Node) bool { return !needed[n] })}
+	return &Formula{g.results, slices.DeleteFunc(g.Body, func(n *ir.Node) bool { return !needed[n] }), g.steps}
 }
 
 // Ports lists the inputs that have one of the roles.
@@ -106,6 +107,9 @@ func (f *Formula) Length() (length int) {
 	for _, n := range f.nodes {
 		if n.Op != ir.Port && n.Op != ir.As {
 			length++
+		}
+		if n.Op == ir.Iterate {
+			length += iterationLength
 		}
 	}
 	return length
@@ -163,15 +167,29 @@ func (g *Graph) Inline(f *Formula, instances ...Instance) [][]Value {
 		}
 		return Value{n.Type, g.recording, copies[i][n]}
 	}
+	argsOf := func(i int, n *ir.Node) (args []Value) {
+		for _, a := range n.Args {
+			args = append(args, copyOf(i, a))
+		}
+		return args
+	}
 	for _, n := range f.nodes {
+		if n.Op == ir.Iterate {
+			states := make([]Vars, len(instances))
+			for i := range states {
+				states[i] = NewVars(argsOf(i, n)...)
+			}
+			g.iterate(f.steps[n.Number], states)
+			for i, state := range states {
+				copies[i][n] = state[0].Now().node
+			}
+			continue
+		}
 		for i, instance := range instances {
 			if n.Op == ir.Port {
 				break
 			}
-			step, args := *n, make([]Value, len(n.Args))
-			for k, a := range n.Args {
-				args[k] = copyOf(i, a)
-			}
+			step, args := *n, argsOf(i, n)
 			if n.Op == ir.Unless && !args[1].has(ir.Call) {
 				g.Rarely(args[0].Any(), instance.GiveUp, nil)
 				copies[i][n] = args[1].node

@@ -51,6 +51,7 @@ type recording struct {
 	// known finds a node that was recorded before. It has a map for each open block, outermost first.
 	known   []map[nodeKey]*ir.Node
 	results []Result
+	steps   []Step
 
 	attempt            int
 	canShrink, decline bool

@@ -102,6 +102,8 @@ const (
 	Return Op = "return"
 	// A Port is an input of a formula. It is replaced when the formula becomes part of a kernel.
 	Port Op = "port"
+	// An Iterate is a formula's own loop, which Number names. It becomes a Loop when the formula becomes part of a kernel.
+	Iterate Op = "iterate"
 )
 
 // Tests of a mask. A Test of two words is Equal, NotEqual, Less or LessEqual.
