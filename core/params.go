@@ -36,8 +36,9 @@ func (n Number) scalar() op.Scalar {
 func (n Number) String() string { return n.scalar().String() }
 
 // Condition gives the parameters of the ops that take a condition, such as ops.CountWhere.
-// test is a comparison, ops.Within, ops.Beyond, one of the four from ops.AbsLess, ops.Isnan, ops.Isinf
-// or ops.Isfinite. value is its second input and eps its parameter, where it has them.
+// test is a comparison, ops.Within, ops.Beyond, one of the four from ops.AbsLess, ops.Isnan, ops.Isinf,
+// ops.Isfinite, ops.NotFinite, ops.IsPositive or ops.IsNegative. value is its second input and eps its parameter,
+// where it has them.
 func Condition(test ops.Op, value, eps Number) []Number {
 	return []Number{Int(int64(test)), value, eps}
 }

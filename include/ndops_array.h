@@ -47,7 +47,8 @@ static inline ndops_number ndops_uint(uint64_t u) {
 /* Conditions
  *
  * An op with the parameters "condition, value, eps" tests elements with another op. condition is the
- * number of a comparison, WITHIN, BEYOND, ABS_LESS and its three kin, ISNAN, ISINF or ISFINITE.
+ * number of a comparison, WITHIN, BEYOND, ABS_LESS and its three kin, ISNAN, ISINF, ISFINITE,
+ * NOT_FINITE, IS_POSITIVE or IS_NEGATIVE.
  * value is that op's y and eps its parameter, where it has them.
  */
 

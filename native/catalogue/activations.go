@@ -85,7 +85,7 @@ var _ = define("activations", op.Transform, slices.Concat(
 		Op{Number: 128, Name: "gelu", Doc: "½x·(1 + erf(x/√2))", Types: floating, ULP: 6, Formula: unary(formula.Gelu)},
 		Op{ULP: 6, Formula: unary(formula.GeluDerivative)}),
 	withDerivative(
-		Op{Number: 130, Name: "gelu_tanh", ND4J: "PreciseGELU", Doc: "½x·(1 + tanh(√(2/π)·(x + 0.044715x³)))", Types: floating, ULP: 4, Formula: unary(formula.GeluTanh)},
+		Op{Number: 130, Name: "gelu_tanh", Doc: "½x·(1 + tanh(√(2/π)·(x + 0.044715x³)))", Types: floating, ULP: 4, Formula: unary(formula.GeluTanh)},
 		Op{ULP: 6, Formula: unary(formula.GeluTanhDerivative)}),
 	withDerivative(
 		Op{Number: 132, Name: "rectified_tanh", Doc: "max(0, tanh x)", Types: floating, ULP: 4,
@@ -98,6 +98,13 @@ var _ = define("activations", op.Transform, slices.Concat(
 		Op{Number: 134, Name: "rational_tanh", Doc: "1.7159·sign(d)·(1 − 1/(1 + |d| + d² + 1.41645d⁴)), with d = 2x/3", Types: floating, ULP: 5,
 			Formula: unary(formula.RationalTanh)},
 		Op{ULP: 10, Formula: unary(formula.RationalTanhDerivative)}),
+	withDerivative(
+		Op{Number: 136, Name: "gelu_sigmoid", ND4J: "GELU", Doc: "x·σ(1.702x)", Types: floating, ULP: 4, Formula: unary(formula.GeluSigmoid)},
+		Op{ULP: 6, Formula: unary(formula.GeluSigmoidDerivative)}),
+	[]Op{
+		{Number: 138, Name: "scaled_tanh", Doc: "a·tanh(b·x)", Types: floating, Params: append(optional("a", 1.7159), optional("b", 2.0/3)...), ULP: 6,
+			Formula: ternary(func(x, a, b vec.Value) vec.Value { return formula.Tanh(x.Mul(b)).Mul(a) })},
+	},
 )...)
 
 // withDerivative gives the derivative the next number, and the activation's names, types and parameters.

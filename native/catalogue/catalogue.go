@@ -16,6 +16,8 @@ type Op struct {
 	// Number is permanent: never change or reuse one.
 	Number int
 	Name   string
+	// Aliases are other names that Python has for the op.
+	Aliases []string
 	// ND4J is ND4J's name for the op, where it is not Name in camel case.
 	ND4J string
 	// Doc is the formula or the meaning, in one line.
@@ -29,7 +31,9 @@ type Op struct {
 	// type, and returns that type, a complex type's real one, or a mask. Bools come as U8 0 or 1.
 	Formula func(x ...vec.Value) vec.Value
 	// OfHalfBits, which may be nil, does the same to the bits of a float16 or a bfloat16, with no conversion.
-	OfHalfBits func(bits vec.Value) vec.Value
+	OfHalfBits func(t op.DType, bits ...vec.Value) vec.Value
+	// OfBools, if not nil, takes the place of Formula for bools.
+	OfBools func(x ...vec.Value) vec.Value
 	// Shortcuts names, for values of a scalar y, transforms that do the same as a binary op, faster.
 	Shortcuts map[float64]string
 	// Reduction defines an op along axes, for inputs of the given type.
@@ -79,6 +83,8 @@ func binary(f func(x, y vec.Value) vec.Value) func(...vec.Value) vec.Value {
 func ternary(f func(x, y, z vec.Value) vec.Value) func(...vec.Value) vec.Value {
 	return func(v ...vec.Value) vec.Value { return f(v[0], v[1], v[2]) }
 }
+
+func aliases(names ...string) []string { return names }
 
 // Rules for dtypes that many ops share.
 var (

@@ -54,3 +54,23 @@ func floorDivide(x, y vec.Value) (quotient, remainder vec.Value) {
 	ratio := x.Div(y)
 	return y.Equal(0).Select(ratio, whole.Abs().FlipSign(ratio)), remainder.Abs().FlipSign(y)
 }
+
+// truncatedQuotient is the quotient as division rounds it, with its fraction cut off.
+func truncatedQuotient(x, y vec.Value) vec.Value {
+	if x.Type.Kind == vec.Float {
+		return x.Div(y).Trunc()
+	}
+	quotient, _ := truncateDivide(x, y)
+	return quotient
+}
+
+// nearestRemainder is the remainder of IEEE 754, which is exact.
+func nearestRemainder(x, y vec.Value) vec.Value {
+	a, b := x.Abs(), y.Abs()
+	quotient := a.Div(b).Round()
+	// A quotient that was rounded onto a tie may then have gone the wrong way.
+	remainder := quotient.NegMulAdd(b, a)
+	remainder = remainder.Add(remainder).Abs().Greater(b).Select(remainder.Sub(b.FlipSign(remainder)), remainder)
+	hard := quotient.GreaterEqual(math.Ldexp(1, x.Type.MantissaBits())).Or(b.IsInf())
+	return remainder.FlipSign(x).Unless(hard, "scalar.NearestRemainder", x, y)
+}

@@ -1,6 +1,8 @@
 package catalogue
 
 import (
+	"math"
+
 	"ndops/native/formula"
 	"ndops/native/op"
 	"ndops/native/vec"
@@ -16,33 +18,66 @@ var _ = define("elementary", op.Transform,
 	Op{Number: 45, Name: "log2", Doc: "log₂ x", Types: floating, ULP: 4, Formula: unary(formula.Log2)},
 	Op{Number: 46, Name: "log10", Doc: "log₁₀ x", Types: floating, ULP: 4, Formula: unary(formula.Log10)},
 	Op{Number: 47, Name: "log1p", Doc: "ln(1 + x)", Types: floating, ULP: 4, Formula: unary(formula.Log1p)},
+	Op{Number: 140, Name: "exp2", Doc: "2ˣ", Types: floating, ULP: 2, Formula: unary(formula.Exp2)},
+	Op{Number: 141, Name: "cbrt", Doc: "∛x", Types: floating, ULP: 1, Formula: unary(formula.Cbrt)},
+	Op{Number: 142, Name: "degrees", Aliases: aliases("rad2deg"), Doc: "x·180/π", Types: floating, ULP: 1.5,
+		Formula: unary(func(x vec.Value) vec.Value { return x.Mul(180 / math.Pi) })},
+	Op{Number: 143, Name: "radians", Aliases: aliases("deg2rad"), Doc: "x·π/180", Types: floating, ULP: 1.5,
+		Formula: unary(func(x vec.Value) vec.Value { return x.Mul(math.Pi / 180) })},
 
 	Op{Number: 50, Name: "sin", Doc: "sin x", Types: floating, ULP: 4, Formula: unary(formula.Sin)},
 	Op{Number: 51, Name: "cos", ND4J: "Cosine", Doc: "cos x", Types: floating, ULP: 4, Formula: unary(formula.Cos)},
 	Op{Number: 52, Name: "tan", Doc: "tan x", Types: floating, ULP: 4, Formula: unary(formula.Tan)},
-	Op{Number: 53, Name: "arcsin", ND4J: "ASin", Doc: "the inverse of sin, in [−π/2, π/2]", Types: floating, ULP: 4, Formula: unary(formula.Asin)},
-	Op{Number: 54, Name: "arccos", ND4J: "ACos", Doc: "the inverse of cos, in [0, π]", Types: floating, ULP: 4, Formula: unary(formula.Acos)},
-	Op{Number: 55, Name: "arctan", ND4J: "ATan", Doc: "the inverse of tan, in [−π/2, π/2]", Types: floating, ULP: 4, Formula: unary(formula.Atan)},
+	Op{Number: 53, Name: "arcsin", Aliases: aliases("asin"), ND4J: "ASin", Doc: "the inverse of sin, in [−π/2, π/2]", Types: floating, ULP: 4, Formula: unary(formula.Asin)},
+	Op{Number: 54, Name: "arccos", Aliases: aliases("acos"), ND4J: "ACos", Doc: "the inverse of cos, in [0, π]", Types: floating, ULP: 4, Formula: unary(formula.Acos)},
+	Op{Number: 55, Name: "arctan", Aliases: aliases("atan"), ND4J: "ATan", Doc: "the inverse of tan, in [−π/2, π/2]", Types: floating, ULP: 4, Formula: unary(formula.Atan)},
 
 	Op{Number: 60, Name: "sinh", Doc: "sinh x", Types: floating, ULP: 4, Formula: unary(formula.Sinh)},
-	Op{Number: 61, Name: "cosh", Doc: "cosh x", Types: floating, ULP: 4, Formula: unary(formula.Cosh)},
+	Op{Number: 61, Name: "cosh", Aliases: aliases("sinh_derivative"), ND4J: "Cosh, SinhDerivative", Doc: "cosh x", Types: floating, ULP: 4, Formula: unary(formula.Cosh)},
 	Op{Number: 62, Name: "tanh", Doc: "tanh x", Types: floating, ULP: 4, Formula: unary(formula.Tanh)},
-	Op{Number: 63, Name: "arcsinh", ND4J: "ASinh", Doc: "the inverse of sinh", Types: floating, ULP: 4, Formula: unary(formula.Asinh)},
-	Op{Number: 64, Name: "arccosh", ND4J: "ACosh", Doc: "the inverse of cosh, from 0 up", Types: floating, ULP: 4, Formula: unary(formula.Acosh)},
-	Op{Number: 65, Name: "arctanh", ND4J: "ATanh", Doc: "the inverse of tanh", Types: floating, ULP: 4, Formula: unary(formula.Atanh)},
+	Op{Number: 63, Name: "arcsinh", Aliases: aliases("asinh"), ND4J: "ASinh", Doc: "the inverse of sinh", Types: floating, ULP: 4, Formula: unary(formula.Asinh)},
+	Op{Number: 64, Name: "arccosh", Aliases: aliases("acosh"), ND4J: "ACosh", Doc: "the inverse of cosh, from 0 up", Types: floating, ULP: 4, Formula: unary(formula.Acosh)},
+	Op{Number: 65, Name: "arctanh", Aliases: aliases("atanh"), ND4J: "ATanh", Doc: "the inverse of tanh", Types: floating, ULP: 4, Formula: unary(formula.Atanh)},
+
+	Op{Number: 144, Name: "tan_derivative", Doc: "1 + tan² x", Types: floating, ULP: 10,
+		Formula: unary(func(x vec.Value) vec.Value { t := formula.Tan(x); return t.MulAdd(t, 1) })},
+	Op{Number: 145, Name: "arcsinh_derivative", ND4J: "ASinhDerivative", Doc: "1/√(x² + 1)", Types: floating, ULP: 2.5,
+		Formula: unary(formula.AsinhDerivative)},
+	Op{Number: 146, Name: "arccosh_derivative", ND4J: "ACoshDerivative", Doc: "1/√(x² − 1), for x ≥ 1", Types: floating, ULP: 2.5,
+		Formula: unary(formula.AcoshDerivative)},
 
 	Op{Number: 70, Name: "erf", Doc: "the error function", Types: floating, ULP: 4, Formula: unary(formula.Erf)},
 	Op{Number: 71, Name: "erfc", Doc: "1 − erf x", Types: floating, ULP: 4, Formula: unary(formula.Erfc)},
 )
 
 var _ = define("elementary", op.Binary,
-	Op{Number: 230, Name: "power", Shortcuts: map[float64]string{-1: "reciprocal", 0.5: "sqrt", 2: "square", 3: "cube"},
+	Op{Number: 230, Name: "power", Aliases: aliases("pow"), Shortcuts: map[float64]string{-1: "reciprocal", 0.5: "sqrt", 2: "square", 3: "cube"},
 		ND4J: "Pow", Doc: "xʸ", Types: orComplex(boolAsInt8), Traits: op.NaturalExponent, ULP: 4,
 		Formula: orCall("scalar.ComplexPower", binary(power))},
-	Op{Number: 231, Name: "arctan2", ND4J: "Atan2", Doc: "the angle whose tangent is x / y, in the quadrant of the point (y, x)", Types: floating, ULP: 4,
+	Op{Number: 231, Name: "arctan2", Aliases: aliases("atan2"), Doc: "the angle whose tangent is x / y, in the quadrant of the point (y, x)", Types: floating, ULP: 4,
 		Formula: binary(formula.Atan2)},
 	Op{Number: 232, Name: "xlogy", Doc: "x·ln y, or 0 where x = 0 and y is not NaN", Types: floating, ULP: 4,
 		Formula: binary(func(x, y vec.Value) vec.Value { return x.Equal(0).AndNot(y.IsNaN()).Select(0, x.Mul(formula.Log(y))) })},
+	Op{Number: 233, Name: "float_power", Shortcuts: map[float64]string{-1: "reciprocal", 2: "square"}, Doc: "xʸ, in 64-bit floats", OwnPython: true,
+		Types: op.Types{Bool: op.ToFloat64, Integer: op.ToFloat64, Float: op.ToFloat64, Complex: op.ToFloat64}, ULP: 4,
+		Formula: orCall("scalar.ComplexPower", binary(power))},
+	Op{Number: 234, Name: "power_derivative", ND4J: "PowDerivative", Doc: "y·xʸ⁻¹; 0 where y = 0, and NaN where y is infinite", Types: floating, ULP: 4,
+		Formula: binary(formula.PowDerivative)},
+	Op{Number: 235, Name: "log_base", ND4J: "LogX", Doc: "ln x / ln y", Types: floating, ULP: 4,
+		Formula: binary(func(x, y vec.Value) vec.Value { return formula.Log(x).Div(formula.Log(y)) })},
+	Op{Number: 236, Name: "hypot", Doc: "√(x² + y²), with no overflow or underflow on the way", Types: floating, ULP: 1.5, Formula: binary(formula.Hypot)},
+	Op{Number: 237, Name: "logaddexp", Doc: "ln(eˣ + eʸ)", Types: floating, ULP: 4, Formula: binary(formula.LogAddExp)},
+	Op{Number: 238, Name: "logaddexp2", Doc: "log₂(2ˣ + 2ʸ)", Types: floating, ULP: 5, Formula: binary(formula.LogAddExp2)},
+)
+
+var _ = define("statistical", op.Binary,
+	Op{Number: 240, Name: "gammainc", ND4J: "IGamma", Doc: "the regularised lower incomplete gamma function of shape x, from 0 to y", Types: floating, ULP: 12,
+		Formula: binary(formula.GammaP)},
+	Op{Number: 241, Name: "gammaincc", ND4J: "IGammac", Doc: "1 − gammainc(x, y)", Types: floating, ULP: 48, Formula: binary(formula.GammaQ)},
+	Op{Number: 242, Name: "log_poisson_loss", Doc: "eʸ − x·y, for a count x and the logarithm y of its prediction", Types: floating, ULP: 3,
+		Formula: binary(formula.LogPoissonLoss)},
+	Op{Number: 243, Name: "log_poisson_loss_full", Doc: "eʸ − x·y, plus x·ln x − x + ½·ln 2πx unless x = 0", Types: floating, ULP: 6,
+		Formula: binary(func(x, y vec.Value) vec.Value { return formula.LogPoissonLoss(x, y).Add(formula.LogFactorial(x)) })},
 )
 
 // orCall is the formula for real types, and the named Go function for complex ones.

@@ -27,7 +27,17 @@ func (o *Op) Operands() int {
 func (o *Op) Map(t op.DType) func(*vec.Graph) {
 	compute, _ := o.Types.Resolve(t)
 	if t != compute && o.OfHalfBits != nil {
-		return func(g *vec.Graph) { g.Output(1, o.OfHalfBits(g.Input(0, vec.U16))) }
+		return func(g *vec.Graph) {
+			bits := make([]vec.Value, o.Operands())
+			for i := range bits {
+				bits[i] = g.Input(i, vec.U16)
+			}
+			g.Output(len(bits), o.OfHalfBits(t, bits...))
+		}
+	}
+	formula := o.Formula
+	if t == op.Bool && o.OfBools != nil {
+		formula = o.OfBools
 	}
 	return func(g *vec.Graph) {
 		x := make([]vec.Value, o.Operands())
@@ -41,7 +51,7 @@ func (o *Op) Map(t op.DType) func(*vec.Graph) {
 				x[i] = Cast(x[i], t, compute)
 			}
 		}
-		z := o.Formula(x...)
+		z := formula(x...)
 		if z.IsMask() {
 			z = z.Indicator(vec.U8)
 		} else if t == op.Bool {

@@ -132,17 +132,27 @@ func normP(t op.DType) Reduction {
 
 // product multiplies. For floats it keeps a fraction in [0.5, 1) and an exponent apart, since one
 // lane could otherwise overflow, and another underflow, where a product taken in order does neither.
-func product(t op.DType) Reduction {
+func product(t op.DType) Reduction { return productOf(element, t) }
+
+// nanProduct is product, with 1 in place of each NaN.
+func nanProduct(t op.DType) Reduction {
+	if op.KindOf(t) < op.KindFloat {
+		return product(t)
+	}
+	return productOf(of(func(x vec.Value) vec.Value { return isNumber(wide(x)).Select(wide(x), 1) }), t)
+}
+
+func productOf(factor term, t op.DType) Reduction {
 	lane := widest(Lane(t))
 	r := Reduction{Slots: []vec.Type{lane}, Merge: each(func(a, b vec.Value) vec.Value { return a.Mul(b) }), Finish: wholeState}
 	start := func(g *vec.Graph) values { return values{g.Const(lane, 1)} }
-	step := func(g *vec.Graph, acc values) values { return values{acc[0].Mul(wide(element(g, t)))} }
+	step := func(g *vec.Graph, acc values) values { return values{acc[0].Mul(wide(factor(g, t)))} }
 	if lane == vec.F64 {
 		r.Slots = []vec.Type{vec.F64, vec.I64}
 		r.Merge = func(a, b values) values { return normalise(a[0].Mul(b[0]), a[1].Add(b[1])) }
 		start = func(g *vec.Graph) values { return values{g.Const(vec.F64, 0.5), g.Const(vec.I64, 1)} }
 		step = func(g *vec.Graph, acc values) values {
-			x := wide(element(g, t))
+			x := wide(factor(g, t))
 			if t == op.Float64 {
 				tiny := x.Abs().Less(0x1p-900)
 				x, acc[1] = x.Mul(tiny.Select(x.Const(0x1p200), 1)), acc[1].Add(tiny.Select(acc[1].Const(-200), 0))

@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"math"
 	"slices"
 
 	"ndops/native/formula"
@@ -32,6 +33,9 @@ var _ = define("sums", op.Reduce,
 	Op{Number: 405, Name: "count_nonzero", ND4J: "CountNonZero", Doc: "the number of x ≠ 0", Types: counting, Traits: op.Logical, Reduction: total(element)},
 	Op{Number: 406, Name: "count_where", ND4J: "MatchCondition", Doc: "the number of x that meet the condition", Types: counting,
 		Traits: op.TestsFirst, Params: conditionParams, OwnPython: true, Reduction: total(element)},
+	Op{Number: 440, Name: "nanprod", Doc: "Πx, leaving NaN out", Types: widening, Traits: op.Accumulates | op.SkipsNaN, ULP: 1, Reduction: nanProduct},
+	Op{Number: 441, Name: "count_zero", Doc: "the number of x = 0", Types: counting, Traits: op.Logical,
+		Reduction: then(total(element), func(g *vec.Graph, count values) vec.Value { return length(g).Convert(count[0].Type).Sub(count[0]) })},
 
 	Op{Number: 410, Name: "norm1", ND4J: "Norm1, ASum", Doc: "Σ|x|", Types: norms, ULP: 1, Reduction: total(of(modulus))},
 	Op{Number: 411, Name: "norm2", Doc: "√Σ|x|², with no overflow or underflow on the way", Types: norms, ULP: 1, Reduction: rootOfSquares(of(wide))},
@@ -39,16 +43,21 @@ var _ = define("sums", op.Reduce,
 		Params: []op.Param{{Name: "p", Required: true, Positive: true}}, Reduction: normP},
 	Op{Number: 413, Name: "squared_norm", Doc: "Σ|x|²", Types: norms, ULP: 1, Reduction: squares(of(wide))},
 	Op{Number: 414, Name: "abs_mean", ND4J: "AMean", Doc: "Σ|x| / n", Types: norms, ULP: 1, Reduction: average(of(modulus))},
-	Op{Number: 415, Name: "entropy", Doc: "−Σ x·ln x, with 0·ln 0 = 0", Types: fractional, ULP: 2,
-		Reduction: then(total(of(func(x vec.Value) vec.Value {
-			return wide(x).Mul(wide(formula.Log(x.Equal(0).Select(1, x))))
-		})), func(_ *vec.Graph, sum values) vec.Value { return sum[0].Const(0).Sub(sum[0]) })},
+	Op{Number: 415, Name: "entropy", Doc: "−Σ x·ln x, with 0·ln 0 = 0", Types: fractional, ULP: 2, Reduction: entropy},
+	Op{Number: 442, Name: "shannon_entropy", Doc: "−Σ x·log₂ x, with 0·log₂ 0 = 0", Types: fractional, ULP: 2,
+		Reduction: then(entropy, func(_ *vec.Graph, nats values) vec.Value { return nats[0].Mul(math.Log2E) })},
+	Op{Number: 443, Name: "log_entropy", Doc: "ln entropy(x)", Types: fractional, ULP: 2,
+		Reduction: then(entropy, func(_ *vec.Graph, nats values) vec.Value { return formula.Log(nats[0]) })},
 )
 
 var _ = define("sums", op.AlongAxes,
 	Op{Number: 810, Name: "cumsum", ND4J: "CumSum", Doc: "the running total through each TAD, in C order", Types: widening,
 		Traits: op.Scans | op.Accumulates, ULP: 1, OwnPython: true, Totals: widest},
 )
+
+var entropy = then(total(of(func(x vec.Value) vec.Value {
+	return wide(x).Mul(wide(formula.Log(x.Equal(0).Select(1, x))))
+})), func(_ *vec.Graph, sum values) vec.Value { return sum[0].Const(0).Sub(sum[0]) })
 
 func zeroForNaN(x vec.Value) vec.Value {
 	if x.Type.IsInteger() {

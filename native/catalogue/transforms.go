@@ -8,10 +8,10 @@ import (
 )
 
 var _ = define("transforms", op.Transform,
-	Op{Number: 1, Name: "abs", Doc: "|x|", Types: giving(op.Magnitude, everything), Formula: unary(absolute),
-		OfHalfBits: func(bits vec.Value) vec.Value { return bits.And(0x7fff) }},
+	Op{Number: 1, Name: "abs", Aliases: aliases("absolute"), Doc: "|x|", Types: giving(op.Magnitude, everything), Formula: unary(absolute),
+		OfHalfBits: halfMagnitude},
 	Op{Number: 2, Name: "negative", ND4J: "Neg", Doc: "−x", Types: orComplex(numbers), Formula: orCall("scalar.ComplexNegative", unary(vec.Value.Neg)),
-		OfHalfBits: func(bits vec.Value) vec.Value { return bits.Xor(0x8000) }},
+		OfHalfBits: func(_ op.DType, bits ...vec.Value) vec.Value { return bits[0].Xor(0x8000) }},
 	Op{Number: 3, Name: "sign", Doc: "−1, 0 or 1, as x is below, at or above 0", Types: numbers, Formula: unary(sign)},
 	Op{Number: 4, Name: "ceil", ND4J: "Ceiling", Doc: "⌈x⌉", Types: reals, Formula: rounding(vec.Value.Ceil)},
 	Op{Number: 5, Name: "floor", Doc: "⌊x⌋", Types: reals, Formula: rounding(vec.Value.Floor)},
@@ -64,6 +64,8 @@ func absolute(x vec.Value) vec.Value {
 	}
 	return x.Abs()
 }
+
+func halfMagnitude(_ op.DType, bits ...vec.Value) vec.Value { return bits[0].And(0x7fff) }
 
 func sign(x vec.Value) vec.Value {
 	switch x.Type.Kind {

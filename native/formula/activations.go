@@ -34,9 +34,7 @@ func TanhDerivative(x vec.Value) vec.Value {
 
 // Softplus is ln(1 + eˣ).
 func Softplus(x vec.Value) vec.Value {
-	e := leftDecay(x).value()
-	upper := e.Greater(0.5)
-	return logarithm{upper.Select(e.MulSub(0.5, 0.5), e), upper.Indicator(x.Type), true}.natural().Add(x.Max(0))
+	return logOfOnePlusFraction(leftDecay(x).value()).natural().Add(x.Max(0))
 }
 
 // gated is x·σ(v), for a v with the sign of x, given e = e^−|v|. Below floor that is −0.
@@ -93,6 +91,33 @@ func GeluTanhDerivative(x vec.Value) vec.Value {
 	const linear = 2 * math.Sqrt2 / math.SqrtPi
 	a, e := geluGate(x)
 	return gatedDerivative(a.Mul(a).MulAdd(3*0.044715*linear, linear).Mul(a).FlipSign(x), e)
+}
+
+// geluSlope is the factor of x in the gate of GeluSigmoid.
+const geluSlope constant = "1.702"
+
+// sigmoidGate gives x within the range where the gate changes, and e^−|1.702x|.
+func sigmoidGate(x vec.Value) (clamped vec.Value, e exponential) {
+	clamped = x.Clamp(sigmoidFloor(x), saturated(x)/1.702)
+	a := sizeAtLeast(clamped.Abs(), negligible(x))
+	slope, slopeLow, _ := geluSlope.parts(x, 0)
+	high, low := product(a, x.Const(-slope))
+	return clamped, reduceSum(high, a.NegMulAdd(slopeLow, low)).ofNegative()
+}
+
+// sigmoidFloor is an x below which GeluSigmoid is −0.
+func sigmoidFloor(x vec.Value) float64 { return -expLimit(x) / 1.702 }
+
+// GeluSigmoid is x·σ(1.702x).
+func GeluSigmoid(x vec.Value) vec.Value {
+	_, e := sigmoidGate(x)
+	return gated(x, sigmoidFloor(x), e)
+}
+
+// GeluSigmoidDerivative is the derivative of GeluSigmoid.
+func GeluSigmoidDerivative(x vec.Value) vec.Value {
+	clamped, e := sigmoidGate(x)
+	return gatedDerivative(clamped.Mul(1.702), e)
 }
 
 // mishParts gives x within the range where anything changes, its exponential w, and g = w·(w + 2).

@@ -68,6 +68,12 @@ func (e exponential) timesSigned(factor vec.Value) vec.Value {
 	return e.times(factor.Abs()).FlipSign(factor)
 }
 
+// timesAny is times for any positive, finite factor, and any n.
+func (e exponential) timesAny(factor vec.Value) vec.Value {
+	mantissa, exponent := factor.Split()
+	return exponential{r: e.r, n: e.n.Add(exponent).Clamp(-scaleLimit(factor), scaleLimit(factor))}.times(mantissa)
+}
+
 // minusOne is the value less 1, for an n of −100 or more.
 func (e exponential) minusOne() vec.Value {
 	rest := evaluate(generated.Expm1, e.r).MulAdd(fineSquare(e.r), e.r)
@@ -76,6 +82,16 @@ func (e exponential) minusOne() vec.Value {
 
 // Exp is eˣ.
 func Exp(x vec.Value) vec.Value { return reduce(x.Clamp(-expLimit(x), expLimit(x))).value() }
+
+// Exp2 is 2ˣ, exact for a whole x.
+func Exp2(x vec.Value) vec.Value {
+	x = x.Clamp(-scaleLimit(x), scaleLimit(x))
+	n, _ := nearest(x, 1)
+	return smallExp2(x.Sub(n)).ScaleDown(n, 1)
+}
+
+// smallExp2 is 2ʳ for |r| ≤ ½.
+func smallExp2(r vec.Value) vec.Value { return evaluate(generated.Exp2, r).MulAdd(r, 1) }
 
 // Decay is eˣ for x ≤ 0.
 func Decay(x vec.Value) vec.Value { return reduce(atLeast(x, -expLimit(x))).ofNegative().value() }

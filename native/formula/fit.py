@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, groupby
 from pathlib import Path
 
@@ -90,6 +91,39 @@ def fits(single: bool) -> Iterator[Fit]:
               lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z) - 1, lambda z: mp.sqrt(z) / mp.erfc(mp.sqrt(z)), 0.4)
     yield tail_fit("Erfc", "exp(a²)·erfc a", mills, 2 if single else 3, 10.1 if single else 27.3)
     yield tail_fit("Normal", "exp(a²/2)·Φ(−a)", lambda a: mills(a / mp.sqrt(2)) / 2, 4, 14.6 if single else 38.8)
+    yield Fit("Exp2", "2ʳ = 1 + r·P(r)", -0.5, 0.5, lambda r: (2**r - 1) / r, lambda r: abs(r) / 2**r, 0.1)
+    yield Fit("Cbrt", "∛(1 + f) = P(f), to start Newton's method", -0.25, 0.5, lambda f: mp.cbrt(1 + f),
+              lambda f: 1 / mp.cbrt(1 + f), 2**9 if single else 2**23)
+    if not single:
+        yield from gamma_fits()
+
+
+def uniform_series(terms: int) -> Iterator[list[mpf]]:
+    """The Taylor coefficients, in η, of each term of Temme's uniform expansion of the incomplete gamma function."""
+    # With η²/2 = μ − ln(1 + μ), the series of μ follows from μ·μ′ = η·(1 + μ).
+    mu = [mpf(0), mpf(1)]
+    for n in range(2, terms + 1):
+        mu.append((mu[n - 1] - mp.fsum(j * mu[j] * mu[n + 1 - j] for j in range(2, n))) / (n + 1))
+    # The integrand is η/μ. Each integration by parts takes off its constant, divides by η and differentiates.
+    integrand = [mpf(1)]
+    for n in range(1, terms):
+        integrand.append(-mp.fsum(mu[j + 1] * integrand[n - j] for j in range(1, n + 1)))
+    while True:
+        yield integrand[1:]
+        integrand = [(j + 1) * c for j, c in enumerate(integrand[2:])]
+
+
+def gamma_fits() -> Iterator[Fit]:
+    def stirling(t: mpf) -> mpf:
+        a = 1 / (t + 0.25)
+        return mp.exp((a + 0.5) * mp.log(a) - a - mp.loggamma(a + 1))
+
+    yield Fit("InverseGamma", "1/Γ(1 + a) = 1 + a·P(a − 1)", -1, 1, lambda t: (mp.rgamma(2 + t) - 1) / (1 + t),
+              lambda t: mpf(4), 0.5)
+    yield Fit("Stirling", "aᵃ·e⁻ᵃ/Γ(1 + a) = P(1/a − ¼) / √a", -0.25, 0.25, stirling, lambda t: 1 / stirling(t), 0.3)
+    for k, series in zip(range(9), uniform_series(60), strict=False):
+        yield Fit(f"Uniform{k}", f"The factor of 1/a^{k} in the uniform expansion, for a ≥ 40, is P(η)", -0.45, 0.45,
+                  partial(mp.polyval, series[::-1]), partial(mp.polyval, [mpf(40) ** -k / 2]), 0.2)
 
 
 Sample = tuple[mpf, mpf, mpf]  # a point, the target there, and the weight

@@ -88,3 +88,13 @@ func product(x, y vec.Value) (high, low vec.Value) {
 	high = x.Mul(y)
 	return high, x.MulSub(y, high)
 }
+
+// sum is x + y and its rounding error.
+func sum(x, y vec.Value) (high, low vec.Value) {
+	high = x.Add(y)
+	ofY := high.Sub(x)
+	return high, x.Sub(high.Sub(ofY)).Add(y.Sub(ofY))
+}
+
+// scaleLimit is a size of n past which v·2ⁿ is 0 or ∞, for a v near 1.
+func scaleLimit(x vec.Value) float64 { return byType(x, 170.0, 1150.0) }

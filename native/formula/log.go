@@ -27,6 +27,12 @@ func logOfOnePlus(x vec.Value) logarithm {
 	return logarithm{n.Equal(0).Select(x, f.Min(1).Max(-0.5)), n, true}
 }
 
+// logOfOnePlusFraction is logOfOnePlus for an x in [0, 1].
+func logOfOnePlusFraction(x vec.Value) logarithm {
+	upper := x.Greater(0.5)
+	return logarithm{upper.Select(x.MulSub(0.5, 0.5), x), upper.Indicator(x.Type), true}
+}
+
 // rest gives two factors whose product is ln(1 + f) − f.
 func (l logarithm) rest() (a, b vec.Value) {
 	f := l.f
@@ -106,4 +112,15 @@ func Acosh(x vec.Value) vec.Value {
 func Atanh(x vec.Value) vec.Value {
 	a := x.Abs()
 	return logOfOnePlus(a.Add(a).Div(a.Const(1).Sub(a))).natural().Mul(0.5).FlipSign(x)
+}
+
+// AsinhDerivative is 1/√(x² + 1).
+func AsinhDerivative(x vec.Value) vec.Value { return inverseRoot(x.Abs(), 1) }
+
+// AcoshDerivative is 1/√(x² − 1), for x ≥ 1.
+func AcoshDerivative(x vec.Value) vec.Value { return x.Less(1).Select(math.NaN(), inverseRoot(x, -1)) }
+
+// inverseRoot is 1/√(a² + c), where the square of a huge a would overflow.
+func inverseRoot(a vec.Value, c int) vec.Value {
+	return a.Const(1).Div(a.Greater(0x1p60).Select(a, a.MulAdd(a, c).Sqrt()))
 }

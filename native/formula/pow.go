@@ -12,19 +12,13 @@ import (
 func longLog(x vec.Value) (high, low vec.Value) {
 	// ln m = 2·atanh s, with s = (m − 1)/(m + 1).
 	m, n := x.Split()
-	f, sum := m.Sub(1), m.Add(1)
-	inverse := x.Const(1).Div(sum)
+	f, total := m.Sub(1), m.Add(1)
+	inverse := x.Const(1).Div(total)
 	s := f.Mul(inverse)
-	sLow := s.NegMulAdd(m.Sub(sum.Sub(1)), s.NegMulAdd(sum, f)).Mul(inverse)
+	sLow := s.NegMulAdd(m.Sub(total.Sub(1)), s.NegMulAdd(total, f)).Mul(inverse)
 
-	// atanh s = s + s³·q, with q = ⅓ + s²·P(s²).
-	z, zLow := product(s, s)
-	cube, cubeLow := product(z, s)
-	cubeLow = zLow.MulAdd(s, cubeLow)
-	thirdHigh, thirdLow, _ := third.parts(x, 0)
-	p := evaluate(generated.LongAtanh, z)
-	q := p.MulAdd(z, thirdHigh)
-	qLow := p.MulAdd(z, x.Const(thirdHigh).Sub(q)).Add(thirdLow)
+	z := s.Mul(s)
+	cube, cubeLow, q, qLow := atanhRest(s)
 	half := cube.MulAdd(q, s)
 	halfLow := cube.MulAdd(qLow, cubeLow.MulAdd(q, cube.MulAdd(q, s.Sub(half))))
 	// The derivative of atanh is 1 + s² + s⁴ + …
@@ -35,6 +29,17 @@ func longLog(x vec.Value) (high, low vec.Value) {
 	whole := n.Mul(ln2High)
 	high = half.MulAdd(2, whole)
 	return high, n.MulAdd(ln2Low, halfLow.MulAdd(2, half.MulAdd(2, whole.Sub(high))))
+}
+
+// atanhRest gives two sums, of which atanh s = s + cube·q, for |s| ≤ 0.2.
+func atanhRest(s vec.Value) (cube, cubeLow, q, qLow vec.Value) {
+	z, zLow := product(s, s)
+	cube, cubeLow = product(z, s)
+	// q is ⅓ + s²·P(s²).
+	thirdHigh, thirdLow, _ := third.parts(s, 0)
+	p := evaluate(generated.LongAtanh, z)
+	q = p.MulAdd(z, thirdHigh)
+	return cube, zLow.MulAdd(s, cubeLow), q, p.MulAdd(z, s.Const(thirdHigh).Sub(q)).Add(thirdLow)
 }
 
 // Pow is xʸ.
@@ -50,4 +55,22 @@ func Pow(x, y vec.Value) vec.Value {
 	result := size.FlipSign(half.Round().NotEqual(half).And(whole).Select(x, 0))
 	result = x.Less(0).And(x.Greater(math.Inf(-1))).AndNot(whole).Select(math.NaN(), result)
 	return zero.Or(x.Equal(1)).Select(1, result)
+}
+
+// PowDerivative is y·xʸ⁻¹. It is 0 where y is, and NaN for an infinite y.
+func PowDerivative(x, y vec.Value) vec.Value {
+	// All huge exponents act alike, and so do all tiny ones. The logarithm would multiply the rounding error of y − 1.
+	limited := y.Abs().Clamp(negligible(y), 0x1p80).FlipSign(y)
+	exponent, exponentLow := sum(limited, y.Const(-1))
+	logHigh, logLow := longLog(x.Abs())
+	high, low := product(exponent, logHigh)
+	low = exponentLow.MulAdd(logHigh, exponent.MulAdd(logLow, low))
+	// The factor y can bring back a power that is far out of range.
+	limit := 2 * expLimit(x)
+	size := reduceSum(high.Clamp(-limit, limit), tamed(low)).timesAny(y.Abs())
+
+	half := limited.Mul(0.5)
+	result := size.FlipSign(y).FlipSign(half.Round().Equal(half).Select(x, 0))
+	noRoot := x.Less(0).And(x.Greater(math.Inf(-1))).And(y.Round().NotEqual(y))
+	return y.Equal(0).Or(y.Equal(1)).Select(y.Abs(), y.IsFinite().AndNot(noRoot).Select(result, math.NaN()))
 }

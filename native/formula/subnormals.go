@@ -41,3 +41,9 @@ func negligible(x vec.Value) float64 { return byType(x, 0x1p-36, 0x1p-70) }
 
 // saturated is an x from which e⁻ˣ, even some thousand times over, is lost beside 1.
 func saturated(x vec.Value) float64 { return byType(x, 25.0, 50.0) }
+
+// exponentFloor is the least x for which eˣ or 2ˣ need be computed, if that is to be added to the given term.
+// Only beside a tiny term is it so low that the exponential can be subnormal.
+func exponentFloor(term vec.Value, lowest float64) vec.Value {
+	return term.Abs().Greater(byType(term, 0x1p-50, 0x1p-400)).Select(term.Const(byType(term, -80, -500)), lowest)
+}

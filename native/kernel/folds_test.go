@@ -125,11 +125,15 @@ func (f *foldTester) check(name string, r *op.Reducer, dtype op.DType, inputs []
 			for _, isa := range kernel.Supported()[1:] {
 				for _, atEnd := range []bool{false, true} {
 					got := f.reduce(r, dtype, inputs, isa, inner, atEnd, n)
-					if !slices.EqualFunc(got, want, func(a, b float64) bool { return a == b || math.Abs(a-b) <= 1e-6*max(1, math.Abs(b)) }) {
+					if !slices.EqualFunc(got, want, agree) {
 						require.Equal(f, want, got, "%s on %v, inner %v, length %d", name, isa, inner, n)
 					}
 				}
 			}
 		}
 	}
+}
+
+func agree(got, want float64) bool {
+	return got == want || math.IsNaN(got) && math.IsNaN(want) || math.Abs(got-want) <= 1e-6*max(1, math.Abs(want))
 }

@@ -90,6 +90,8 @@ const (
 	RawState
 	// SkipsNaN marks an op that accumulates and leaves NaN out, which a conversion of its input must not hide.
 	SkipsNaN
+	// TakesExponent needs an integer as its second input, which has no part in the common type.
+	TakesExponent
 )
 
 // Info is what the catalogue says about an op.

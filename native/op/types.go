@@ -9,8 +9,8 @@ const (
 	Kept
 	ToInt8
 	ToSmallestFloat // the first float type that holds the input, as for NumPy's exp
-	ToFloat64
-	ToWidest // int64, or uint64 for unsigned input, as for NumPy's sum
+	ToFloat64       // or complex128
+	ToWidest        // int64, or uint64 for unsigned input, as for NumPy's sum
 )
 
 // An Outcome derives the type of the result from the type that the policy gave.
@@ -22,6 +22,8 @@ const (
 	Truth
 	Magnitude // the real type of a complex one
 	Count     // int64
+	BitCount  // uint8
+	Exponent  // int32
 )
 
 // Types is an op's rule for dtypes. It applies to the common type of the inputs.
@@ -40,7 +42,7 @@ func (r Types) Resolve(t DType) (compute, result DType) {
 	case ToSmallestFloat:
 		t = Promote(t, Float16)
 	case ToFloat64:
-		t = Float64
+		t = Promote(t, Float64)
 	case ToWidest:
 		if KindOf(t) == KindUint {
 			t = Uint64
@@ -57,7 +59,7 @@ func (r Types) Resolve(t DType) (compute, result DType) {
 
 // Of is the type of a result that was computed in type t.
 func (o Outcome) Of(t DType) DType {
-	return [...]DType{Same: t, Truth: Bool, Magnitude: Real(t), Count: Int64}[o]
+	return [...]DType{Same: t, Truth: Bool, Magnitude: Real(t), Count: Int64, BitCount: Uint8, Exponent: Int32}[o]
 }
 
 // Real is the type of a complex type's components, and any other type itself.

@@ -36,6 +36,18 @@ func (v Value) Shrink(n Value, bits int) Value {
 	return v.Mul(n.powerOfTwo(lift)).Mul(math.Ldexp(1, -lift))
 }
 
+// Ldexp is v·2ⁿ, rounded once, for any float v and with n rounded down. An n that is NaN counts as −∞.
+func (v Value) Ldexp(n Value) Value {
+	span := 2*v.Type.ExponentBias() + 2*v.Type.MantissaBits()
+	n = n.Max(-span).Min(span)
+	if v.has(ir.Scale) {
+		return v.apply(ir.Scale, n)
+	}
+	mantissa, exponent := v.Abs().Split()
+	limit := v.Type.ExponentBias() * 3 / 2
+	return exponent.IsFinite().Select(mantissa.Scale(exponent.Add(n.Floor()).Clamp(-limit, limit)).FlipSign(v), v)
+}
+
 // Split writes a positive v as mantissa·2^exponent, with a mantissa in [0.75, 1.5) and a whole exponent.
 // Otherwise the exponent is what a logarithm gives: −∞ for zeros, ∞ for ∞, and NaN for the rest.
 // The mantissa is then unspecified, but in its range unless the exponent is NaN.

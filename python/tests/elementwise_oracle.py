@@ -14,7 +14,7 @@ FLOATS = [np.dtype("f2"), BFLOAT16, np.dtype("f4"), np.dtype("f8")]
 DTYPES = [np.dtype(bool), *INTEGERS, *FLOATS, np.dtype("c8"), np.dtype("c16")]
 COMPLEX_ULP = 4
 
-_ROW = re.compile(r"^\| `(\w+)` .* \| (exact|[\d.]+)( †)? \| [\d.*]* \| [\d.*]* \|$", re.M)
+_ROW = re.compile(r"^\| `(\w+)` .* \| (exact|[\d.]+)(?:( †)| ‡)? \| [\d.*]* \| [\d.*]* \|$", re.M)
 _ROWS = _ROW.findall((Path(__file__).parents[2] / "docs/ops.md").read_text(encoding="utf-8"))
 BOUNDS = {name: 0 if bound == "exact" else float(bound) for name, bound, _ in _ROWS}
 CROSS_ZERO = {name for name, _, dagger in _ROWS if dagger}
@@ -102,7 +102,8 @@ def expect(name, inputs, params):
     params = reference.defaults | params
     loop, result = signature(name, [x.dtype for x in inputs], params)
     with np.errstate(all="ignore"):
-        inputs = [widened(x.astype(t)) for x, t in zip(inputs, loop * 3, strict=False)]
+        inputs = [x.astype(t) for x, t in zip(inputs, loop * 3, strict=False)]
+        inputs = inputs if reference.own_digits else [*map(widened, inputs)]
         params = {key: np.array(value).astype(inputs[0].dtype) for key, value in params.items()}
         computes_in = kind(loop[0])
         bound = COMPLEX_ULP if computes_in == "c" else BOUNDS[name] or reference.fused / 2
@@ -110,10 +111,17 @@ def expect(name, inputs, params):
             return result, np.asarray(reference.function(*inputs, **params)).astype(result), 0
         wide = np.clongdouble if computes_in == "c" else np.longdouble
         values = reference.function(*(x.astype(wide) for x in inputs), **{k: v.astype(wide) for k, v in params.items()})
-        if name == "power" and computes_in == "c":
+        if name.endswith("power") and computes_in == "c":
             bound *= 1 + abs(inputs[1] * np.log(inputs[0]))
         # A narrow float is rounded from float32, and the long double has its own small error.
-        return result, values, (0.5 if result.itemsize == 2 else bound) + 0.01
+        info, narrow = ml_dtypes.finfo(result), result.itemsize == 2
+        if reference.greatest_term:
+            terms = reference.greatest_term(*(x.astype(wide) for x in inputs))
+            bound *= np.fmax(1, 2 * terms / np.maximum(abs(values), float(info.smallest_normal)))
+            return result, values, (0.5 + bound * 2.0**-23 / float(info.eps) if narrow else bound) + 0.01
+        # A reference in float64 may flush subnormals to zero.
+        own_error = reference.own_error and np.where(abs(values) < 2.0**-1022, 1, reference.own_error)
+        return result, values, (0.5 if narrow else bound) + 0.01 + own_error / float(info.eps)
 
 
 def mismatches(name, got, want, bound, first_input):

@@ -5,7 +5,7 @@ import itertools
 
 import numpy as np
 import pytest
-from elementwise_oracle import BFLOAT16, DTYPES, check, expect, kind, operands, signature
+from elementwise_oracle import BFLOAT16, DTYPES, check, expect, kind, operands, signature, widened
 from references.elementwise import BINARY, REFERENCES
 
 import ndops as nd
@@ -14,10 +14,13 @@ from ndops._binding.generated_ops import OPS
 INPUTS = {"transform": 1, "binary": 2, "ternary": 3}
 # These move or choose values, and test_elementwise_choices.py has their references.
 CHOICES = {"astype", "fill", "copyto", "where", "compare_and_set", "compare_and_replace"}
+# These serve functions with arguments of their own, which test_numpy_ufuncs.py holds against NumPy's.
+SERVANTS = set("fractional_part whole_part mantissa exponent ldexp round_scaled round_to_multiple".split())
+SERVANTS |= {"nan_to_num", "isclose"}
 
 
 def test_every_elementwise_op_has_a_reference():
-    assert {name for name, op in OPS.items() if op.family in INPUTS} == REFERENCES.keys() | CHOICES
+    assert {name for name, op in OPS.items() if op.family in INPUTS} == REFERENCES.keys() | CHOICES | SERVANTS
 
 
 def inputs_for(name, dtypes):
@@ -25,6 +28,15 @@ def inputs_for(name, dtypes):
     kinds = set(map(kind, dtypes))
     if name == "power" and kinds <= set("biu") and kind(dtypes[1]) == "i":
         return inputs[0], np.where(inputs[1] < 0, ~inputs[1], inputs[1])
+    if name.startswith("log_poisson_loss") and "c" not in kinds:
+        # No bound holds once a term overflows.
+        limits = zip(inputs, (1e30, 80), strict=True)
+        return tuple(np.where(widened(x).astype(float) > limit, np.ones_like(x), x) for x, limit in limits)
+    if name.startswith("gammainc") and "c" not in kinds:
+        # SciPy loses its digits at tiny and huge arguments.
+        sizes = [abs(widened(x).astype(float)) for x in inputs]
+        extreme = [(0 < size) & (size < 1e-20) | (1e9 < size) & (size < np.inf) for size in sizes]
+        return tuple(np.where(far, np.ones_like(x), x) for x, far in zip(inputs, extreme, strict=True))
     if "c" in kinds and len(kinds) > 1:
         # Complex arithmetic has no agreed answers at zero, infinity or overflow.
         with np.errstate(all="ignore"):
@@ -142,7 +154,7 @@ def test_python_numbers_on_either_side_act_as_in_numpy(name):
             assert got is want, arguments
         elif kind(want.dtype) in "biu":
             np.testing.assert_array_equal(got, want, str(arguments), strict=True)
-        elif kind(dtype) == "c" and name == "power":
+        elif kind(dtype) == "c" and name.endswith("power"):
             assert got.dtype == want.dtype, arguments
         else:
             tolerance = 4 * np.finfo(want.dtype).eps

@@ -74,10 +74,17 @@ def test_an_elementwise_op_changes_only_by_what_is_subnormal(env, isa, dtype):
         if name in ("mod", "fmod"):
             # A remainder that falls short of the divisor by a subnormal may wrap around to zero.
             allowed.append(np.where(abs(inputs[1]) - abs(allowed[0]) < smallest, 0, allowed[0]))
+        if name == "floor_divide":
+            # So may a quotient be off by one, where it is a subnormal remainder that decides.
+            with np.errstate(all="ignore"):
+                remainder = abs(np.fmod(*inputs))
+                undecided = np.minimum(remainder, abs(inputs[1]) - remainder) < smallest
+            allowed += [allowed[0] + undecided, allowed[0] - undecided]
         env.flush_subnormals = True
         got = function(*inputs, **params)
+        least = max(smallest, np.finfo(float).smallest_normal)  # float_power gives float64
         with np.errstate(all="ignore"):
-            close = [np.isclose(got, a, rtol=4 * info.eps, atol=4 * smallest, equal_nan=True) for a in allowed]
+            close = [np.isclose(got, a, rtol=4 * info.eps, atol=4 * least, equal_nan=True) for a in allowed]
         if (misses := np.flatnonzero(~np.any(close, axis=0))).size:
             wrong[name] = [misses.size] + [str(x[misses[0]]) for x in (*inputs, got, allowed[0])]
     assert not wrong

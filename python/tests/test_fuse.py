@@ -23,7 +23,8 @@ def plain_ops(family, arity):
     """The ops of a family, with a value for each parameter that needs one."""
     found = []
     for name, op in OPS.items():
-        if op.family == family and name not in ("astype", "fill", "copyto") and not name.startswith("compare_and"):
+        special = name in ("astype", "fill", "copyto") or name.startswith("compare_and")
+        if op.family == family and hasattr(nd, name) and not special:
             parameters = list(inspect.signature(getattr(nd, name)).parameters.values())[arity:]
             needed = {p.name: 2 for p in parameters if p.default is p.empty}
             found.append((functools.partial(getattr(nd, name), **needed), arity))
@@ -122,7 +123,7 @@ def test_every_reduction_can_stand_inside():
 
         def function(a, b, name=name, extra=extra):
             if hasattr(nd, name) and name != "dot":  # nd.dot is NumPy's product, and not this op
-                args = (b,) if name in ("count_unequal", "vecdot") else extra
+                args = (b,) if name in ("count_unequal", "allclose", "vecdot") else extra
                 return nd.multiply(getattr(nd, name)(nd.square(a), *args, axis=0), b)
             return nd.multiply(nd.distance(nd.square(a), b, name, axis=0), b)
 

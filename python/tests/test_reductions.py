@@ -41,12 +41,16 @@ def sample(name, dtype, shape, rng):
     if dtype.kind in "iu":
         limits = np.iinfo(dtype)
         exact = REFERENCES[name].dtype(dtype).kind in "biu" or name in ("manhattan", "chebyshev", "hamming")
-        if exact and name not in ("prod", "count_unequal") and rng.integers(2):
+        if exact and name not in ("prod", "nanprod", "count_unequal", "ptp", "allclose") and rng.integers(2):
             return rng.integers(limits.min, limits.max, shape, dtype, endpoint=True)
-        return rng.integers(-4 if signed and limits.min else 0, 5, shape).astype(dtype) | (name == "prod")
+        return rng.integers(-4 if signed and limits.min else 0, 5, shape).astype(dtype) | name.endswith("prod")
     values = 1 + rng.integers(0, 256, shape) / 64 + (rng.random(shape) / 1024 if rng.integers(2) else 0)
-    if name == "prod":
+    if name.endswith("prod"):
         values = np.exp((values - 3) / 64)
+    if name == "log_entropy":
+        values = values / 2**16
+    if name in ("any_inf", "all_finite"):
+        values = np.where(rng.random(shape) < 0.005, np.inf, values)
     if signed:
         values = values * rng.choice([-1, 1], shape)
     if dtype.kind == "c":

@@ -99,11 +99,13 @@ func (p *Program) accumulated(o *Op, x Value, out op.DType) (Value, bool) {
 	return p.Cast(x, out), true
 }
 
-// replaceNaN keeps the NaNs of x out of a sum or a mean in type out, where converting them would make numbers of them.
+// replaceNaN keeps the NaNs of x out of a sum, a product or a mean in type out, where converting them would make numbers of them.
 func (p *Program) replaceNaN(o *Op, x Value, out op.DType) Value {
 	stand := op.Scalar{Type: op.Float64}
 	if op.KindOf(out) == op.KindFloat {
 		stand.Bits = math.Float64bits(math.NaN()) // only the imaginary part may have been NaN
+	} else if ops.Op(o.Number) == ops.Nanprod {
+		stand.Bits = math.Float64bits(1)
 	} else if ops.Op(o.Number) == ops.Nanmean {
 		p.failf(status.Type, "%s of %v needs a floating or complex dtype, not %v", o.Name, p.DType(x), out)
 	}

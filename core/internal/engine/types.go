@@ -62,11 +62,15 @@ func (o *Op) Resolve(inputs ...op.DType) (Signature, error) {
 		inputs = inputs[len(inputs)-1:]
 	case o.Is(op.Selects) && !o.Is(tests):
 		inputs = inputs[1:]
+	case o.Is(op.TakesExponent) && op.KindOf(inputs[1]) >= op.KindFloat:
+		return Signature{}, status.Errorf(status.Type, "%s needs an exponent of an integer dtype, not %v", o.Name, inputs[1])
+	case o.Is(op.TakesExponent):
+		inputs = inputs[:1]
 	}
 	s := Signature{Common: op.Promote(inputs...)}
-	if o.Types.Integer == op.ToSmallestFloat && len(inputs) == 2 {
+	if o.Types.Integer == op.ToSmallestFloat {
 		// A float that holds each of two integers need not hold their common type.
-		s.Common = op.Promote(inputs[0], inputs[1], max(op.Float16, s.Common))
+		s.Common = op.Promote(inputs[0], inputs[len(inputs)-1], max(op.Float16, s.Common))
 	}
 	if s.Compute, s.Result = o.Types.Resolve(s.Common); s.Compute == 0 {
 		return s, status.Errorf(status.Type, "%s does not support dtype %v", o.Name, s.Common)
@@ -115,6 +119,12 @@ func (p *Program) Weak(o *Op, s op.Scalar, t op.DType) Value {
 	}
 	if o.Is(op.Logical) {
 		return p.constant(s, op.Bool) // in t, a tiny number might round to false
+	}
+	if o.Is(op.TakesExponent) {
+		return p.constant(s, s.Type)
+	}
+	if o.Types.Float == op.ToFloat64 {
+		t = op.Promote(t, op.Float64)
 	}
 	if t = s.Meet(t); !s.Fits(t) {
 		// A comparison or a true division has an answer all the same.

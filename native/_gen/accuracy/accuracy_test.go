@@ -16,6 +16,9 @@ import (
 
 func check[T scalar.Float](t *testing.T, o catalogue.Op) {
 	m := &Meter[T]{Op: o, Tables: kernel.Supported()}
+	if !m.Applies() {
+		return
+	}
 	m.Specials()
 	m.Sample(50_000)
 	if m.Worst > o.ULP {
@@ -35,6 +38,9 @@ func TestEveryTableKeepsTheCataloguesBounds(t *testing.T) {
 // replay runs the kernels on the worst input that the op's sweep found, which a small sample would miss.
 func replay[T scalar.Float](o catalogue.Op, found map[measured.Subject]measured.Measurement) error {
 	m := &Meter[T]{Op: o, Tables: kernel.Supported()}
+	if !m.Applies() {
+		return nil
+	}
 	record, ok := found[measured.Subject{Op: o.Name, DType: m.dtype().String()}]
 	if !ok {
 		return fmt.Errorf("%s has no sweep in %v: see sweep.go", o.Name, m.dtype())

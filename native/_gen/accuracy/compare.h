@@ -18,15 +18,17 @@ static real bounded(real value) {
 }
 
 int ERRORS(const char *name, int crosses_zero, int n, const element *x, const element *y, const element *result, double *errors) {
-    real exact[BLOCK];
-    if (!evaluate(name, n, x, y, exact)) return 0;
+    real exact[BLOCK], terms[BLOCK];
+    if (!evaluate(name, n, x, y, exact, terms)) return 0;
     for (int i = 0; i < n; i++) {
-        if (isnan(exact[i]) || isnan(result[i])) {
+        if (terms[i] > LARGEST) {
+            errors[i] = 0; /* no bound holds for a sum once a term overflows */
+        } else if (isnan(exact[i]) || isnan(result[i])) {
             errors[i] = isnan(exact[i]) && isnan(result[i]) ? 0 : INFINITY;
         } else if (exact[i] == 0 && result[i] == 0 && !crosses_zero) {
             errors[i] = !signbit(exact[i]) == !signbit(result[i]) ? 0 : INFINITY;
         } else {
-            real size = fabs(exact[i]), least = crosses_zero && x[i] >= -2 && x[i] <= 0 ? 0.25 : SMALLEST_NORMAL;
+            real size = fmax(fabs(exact[i]), terms[i]), least = crosses_zero && x[i] >= -2 && x[i] <= 0 ? 0.25 : SMALLEST_NORMAL;
             size = size < least ? least : size > LARGEST ? LARGEST : size;
             errors[i] = fabs(bounded(result[i]) - bounded(exact[i])) / binade(size) / EPSILON;
         }

@@ -34,7 +34,9 @@ func (m *Meter[T]) step(x T, floats int) T {
 }
 
 // isAlpha reports whether the second operand scales the result, and so its error too.
-func (m *Meter[T]) isAlpha() bool { return strings.HasPrefix(m.Op.Name, "elu") }
+func (m *Meter[T]) isAlpha() bool {
+	return strings.HasPrefix(m.Op.Name, "elu") || m.Op.Name == "scaled_tanh"
+}
 
 // Specials measures the borders and their neighbours, with both signs and in all pairs.
 func (m *Meter[T]) Specials() {
@@ -79,10 +81,16 @@ func (m *Meter[T]) Sample(n int) {
 		switch {
 		case m.isAlpha():
 			y = T(2 * random.Float64())
-		case m.Op.Name == "power" && i%2 == 0:
+		case strings.Contains(m.Op.Name, "power") && i%2 == 0:
 			// Most pairs overflow or underflow. These spread the result over the whole range.
 			x = max(x, -x)
 			y = T((2*random.Float64() - 1) * scalar.Select(m.dtype() == op.Float32, 150.0, 1075.0) / math.Log2(float64(x)))
+		case strings.HasPrefix(m.Op.Name, "gammainc") && i%4 != 0:
+			// These lie from a fraction of a deviation to hundreds of them away from the peak of the density.
+			x = T(math.Exp2(math.Abs(random.NormFloat64())*float64(2*(i%4)*(i%4)) - 3))
+			y = T(math.Abs(float64(x) + random.NormFloat64()*math.Ldexp(math.Sqrt(float64(x)+1), random.IntN(8)-1)))
+		case slices.Contains([]string{"hypot", "relative_error"}, m.Op.Name) && i%2 == 0:
+			y = x * T(random.NormFloat64())
 		case m.Operands() == 2:
 			y = m.draw(random)
 		}

@@ -42,9 +42,9 @@ type Meter[T scalar.Float] struct {
 	Worst float64
 	X, Y  T
 
-	x, y, result, other [block]T
-	errors              [block]C.double
-	filled              int
+	x, y, w, result, other [block]T
+	errors                 [block]C.double
+	filled                 int
 }
 
 func (m *Meter[T]) dtype() op.DType {
@@ -53,6 +53,9 @@ func (m *Meter[T]) dtype() op.DType {
 	}
 	return op.Float64
 }
+
+// Applies reports whether the op ever computes in T.
+func (m *Meter[T]) Applies() bool { return array.Ops[m.Op.Number].Kernels[m.dtype()] != nil }
 
 // Operands counts the op's inputs and parameters.
 func (m *Meter[T]) Operands() int { return m.Op.Family.Inputs() + len(m.Op.Params) }
@@ -66,7 +69,12 @@ func (m *Meter[T]) add(x, y T) {
 
 func (m *Meter[T]) run(isa kernel.ISA, result *[block]T) {
 	a := kernel.Args{N: m.filled}
-	for i, operand := range append([]*[block]T{&m.x, &m.y}[:m.Operands()], result) {
+	if m.Operands() == 3 { // the last is a parameter, which keeps its default
+		for i := range m.w {
+			m.w[i] = T(m.Op.Params[len(m.Op.Params)-1].Default)
+		}
+	}
+	for i, operand := range append([]*[block]T{&m.x, &m.y, &m.w}[:m.Operands()], result) {
 		a.Data[i], a.Step[i] = uintptr(unsafe.Pointer(operand)), m.dtype().Size()
 	}
 	array.Ops[m.Op.Number].Kernels[m.dtype()].Run(isa, &a)

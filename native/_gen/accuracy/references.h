@@ -3,6 +3,8 @@
 #include <string.h>
 #include <tgmath.h>
 
+#define TWO_PI ((real)6.283185307179586476925287L)
+
 static real logistic(real x) { return x < 0 ? exp(x) / (1 + exp(x)) : 1 / (1 + exp(-x)); }
 static real log_one_plus_exp(real x) { return x > 0 ? x + log1p(exp(-x)) : log1p(exp(x)); }
 static real sech_squared(real x) { return 1 / cosh(x) / cosh(x); }
@@ -26,17 +28,39 @@ static real gate(real x, int power) {
 
 static real rational(real d) { return d + d * d + (real)1.41645L * d * d * d * d; }
 
-#define CASE(op, value)                   \
-    if (strcmp(name, #op) == 0) {         \
-        for (int i = 0; i < n; i++) {     \
-            real x = xs[i], y = ys[i];    \
-            exact[i] = ((void)y, value);  \
-        }                                 \
-        return 1;                         \
-    }
+#include "gamma.h"
 
-/* Returns 0 if the op has no reference. y is its second input, or its parameter. */
-static int evaluate(const char *name, int n, const element *xs, const element *ys, real *exact) {
+static real log_add_exp(real x, real y, real unit) {
+    real greater = fmax(x, y);
+    if (x == y) return x + log((real)2) / unit;
+    return greater + log1p(exp(-fabs(x - y) * unit)) / unit;
+}
+
+/* In a real, y − 1 may round, and the logarithm of x would multiply that error. */
+static real power_derivative(real x, real y) {
+    if (y == 0 || y == 1 || !isfinite(y)) return isfinite(y) ? fabs(y) : NAN;
+    if (x < 0 && isfinite(x) && y != round(y)) return NAN;
+    real size = x == 0 || isinf(x) ? pow(fabs(x), y - 1) : pow(fabs(x), y) / fabs(x);
+    if (isinf(size) || size == 0) size = pow(fabs(x), y - 1);
+    return (signbit(x) && fmod(y, 2) == 0 ? -y : y) * size;
+}
+
+static real log_factorial(real x) { return x == 0 ? 0 : (x + (real)0.5) * log(x) - x + log(TWO_PI) / 2; }
+
+/* SUM is for an op whose errors count in ULP of its greatest term. */
+#define SUM(op, value, term)                    \
+    if (strcmp(name, #op) == 0) {               \
+        for (int i = 0; i < n; i++) {           \
+            real x = xs[i], y = ys[i];          \
+            exact[i] = ((void)y, value);        \
+            terms[i] = term;                    \
+        }                                       \
+        return 1;                               \
+    }
+#define CASE(op, value) SUM(op, value, 0)
+
+/* Returns 0 if the op has no reference. y is its second input, or its first parameter; a second has its default. */
+static int evaluate(const char *name, int n, const element *xs, const element *ys, real *exact, real *terms) {
     CASE(rsqrt, 1 / sqrt(x))
     CASE(exp, exp(x))
     CASE(expm1, expm1(x))
@@ -94,5 +118,27 @@ static int evaluate(const char *name, int n, const element *xs, const element *y
     CASE(rational_tanh_derivative,
          isinf(x) ? 0 : (real)1.7159L * 2 / 3 * (1 + fabs(x) * 4 / 3 + 4 * (real)1.41645L * fabs(x * x * x) * 8 / 27)
              / (1 + rational(fabs(x) * 2 / 3)) / (1 + rational(fabs(x) * 2 / 3)))
+    CASE(gelu_sigmoid, damped(x, logistic((real)1.702L * x)))
+    CASE(gelu_sigmoid_derivative, logistic((real)1.702L * x) + damped((real)1.702L * x, sech_squared((real)0.851L * x) / 4))
+    CASE(scaled_tanh, y * tanh((element)(2.0 / 3) * x))
+    CASE(exp2, exp2(x))
+    CASE(cbrt, cbrt(x))
+    CASE(degrees, x * (360 / TWO_PI))
+    CASE(radians, x * (TWO_PI / 360))
+    CASE(tan_derivative, 1 / (cos(x) * cos(x)))
+    CASE(arcsinh_derivative, 1 / hypot(x, (real)1))
+    CASE(arccosh_derivative, 1 / (sqrt(x - 1) * sqrt(x + 1)))
+    CASE(float_power, pow(x, y))
+    CASE(power_derivative, power_derivative(x, y))
+    CASE(log_base, log(x) / log(y))
+    CASE(hypot, hypot(x, y))
+    CASE(relative_error, x == 0 && y == 0 ? 0 : fabs(x - y) / (fabs(x) + fabs(y)))
+    CASE(gammainc, gamma_tail(x, y, 0))
+    CASE(gammaincc, gamma_tail(x, y, 1))
+    SUM(logaddexp, log_add_exp(x, y, 1), fabs(fmax(x, y)))
+    SUM(logaddexp2, log_add_exp(x, y, log((real)2)), fabs(fmax(x, y)))
+    SUM(log_poisson_loss, exp(y) - x * y, fmax(exp(y), fabs(x * y)))
+    SUM(log_poisson_loss_full, exp(y) - x * y + log_factorial(x),
+        fmax(fmax(exp(y), fabs(x * y)), x == 0 ? 0 : (x + 1) * fmax(fabs(log(x)), 1)))
     return 0;
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"ndops/native/catalogue"
@@ -36,6 +37,9 @@ func magnitudes[T scalar.Float](least float64) []T {
 // The lowest normal binade counts as subnormal. A result of 0 may come from an underflow, but not from a subnormal.
 func cliffs[T scalar.Float](o catalogue.Op, isa kernel.ISA) (found [][2]T) {
 	m := &Meter[T]{Op: o}
+	if !m.Applies() {
+		return nil
+	}
 	least := scalar.Select(m.dtype() == op.Float32, 0x1p-126, 0x1p-1022)
 	var search func(pairs [][2]T)
 	search = func(pairs [][2]T) {
@@ -50,7 +54,7 @@ func cliffs[T scalar.Float](o catalogue.Op, isa kernel.ISA) (found [][2]T) {
 			search(pairs[:len(pairs)/2])
 			search(pairs[len(pairs)/2:])
 		case size == 0 && flags == underflow, size > 0 && size < 2*least:
-		case o.Name == "power" && math.IsNaN(size): // a root of a negative number, whose size underflows
+		case strings.Contains(o.Name, "power") && math.IsNaN(size): // a root of a negative number, whose size underflows
 		default:
 			found = append(found, pairs[0])
 		}
@@ -71,7 +75,7 @@ func cliffs[T scalar.Float](o catalogue.Op, isa kernel.ISA) (found [][2]T) {
 	// Two cliffs stay. Every arctan2 would pay for a test of its quotient, and a huge angle takes a slower path anyway.
 	return slices.DeleteFunc(found, func(pair [2]T) bool {
 		x, y := math.Abs(float64(pair[0])), math.Abs(float64(pair[1]))
-		return o.Name == "arctan2" && min(x, y)/max(x, y) < least || o.Name == "tan" && x > 0x1p40
+		return o.Name == "arctan2" && min(x, y)/max(x, y) < least || slices.Contains([]string{"tan", "tan_derivative"}, o.Name) && x > 0x1p40
 	})
 }
 
@@ -81,7 +85,7 @@ func describe[T scalar.Float](found [][2]T) string {
 
 func TestNoFunctionGoesThroughSubnormals(t *testing.T) {
 	for _, o := range catalogue.All() {
-		if o.Group != "elementary" && o.Group != "activations" {
+		if !slices.Contains([]string{"elementary", "activations", "statistical"}, o.Group) {
 			continue
 		}
 		for _, isa := range kernel.Supported()[1:] {

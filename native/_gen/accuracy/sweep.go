@@ -29,6 +29,9 @@ func sweep[T scalar.Float](o catalogue.Op) {
 	// The portable table is slow, and the tests compare it with the others.
 	tables := kernel.Supported()
 	m := &accuracy.Meter[T]{Op: o, Tables: tables[min(1, len(tables)-1):]}
+	if !m.Applies() {
+		return
+	}
 	inputs := "all"
 	if single, ok := any(m).(*accuracy.Meter[float32]); ok && *every && m.Operands() == 1 {
 		accuracy.Every(single)
@@ -38,7 +41,7 @@ func sweep[T scalar.Float](o catalogue.Op) {
 		inputs = fmt.Sprint(*samples)
 	}
 	at := fmt.Sprint(m.X)
-	if m.Operands() == 2 {
+	if m.Operands() > 1 {
 		at += fmt.Sprint(", ", m.Y)
 	}
 	subject := measured.Subject{Op: o.Name, DType: fmt.Sprintf("%T", m.X)}

@@ -26,6 +26,7 @@ In Python each op is a function of its name, or a metric of ` + "`distance`; `na
 | float32, float64 | The greatest error measured. Bold figures cover every float32 input, and the others a sample. |
 
 † marks an op that crosses zero: for x in [−2, 0] its errors count in ULP of ¼ at least.
+‡ marks a sum whose terms can cancel: its errors count in ULP of the greatest term at least.
 [accuracy.md](accuracy.md) says how the errors are measured.
 `
 
@@ -52,12 +53,19 @@ func writeDocs(ops []catalogue.Op) {
 		row("Op", "Number", "ND4J", "Formula", "dtypes", "Bound", "float32", "float64")
 		row(slices.Repeat([]string{"---"}, 8)...)
 		for _, o := range members {
-			row("`"+o.Name+"`", fmt.Sprint(o.Number), o.ND4J, summary(o), dtypesCell(o), boundCell(o),
+			row("`"+o.Name+"`", fmt.Sprint(o.Number), o.ND4J, summary(o)+aliasesCell(o), dtypesCell(o), boundCell(o),
 				errorCell(found[measured.Subject{Op: o.Name, DType: "float32"}]),
 				errorCell(found[measured.Subject{Op: o.Name, DType: "float64"}]))
 		}
 	})
 	emit.File("docs/ops.md", text.String())
+}
+
+func aliasesCell(o catalogue.Op) string {
+	if o.Aliases == nil {
+		return ""
+	}
+	return ". In Python also `" + strings.Join(o.Aliases, "`, `") + "`"
 }
 
 func dtypesCell(o catalogue.Op) string {
@@ -71,7 +79,8 @@ func dtypesCell(o catalogue.Op) string {
 			kinds = append(kinds, []string{"bool", "int", "float", "complex"}[i]+conversions[policy])
 		}
 	}
-	outcomes := map[op.Outcome]string{op.Truth: "; gives bool", op.Magnitude: "; gives a real", op.Count: "; gives int64"}
+	outcomes := map[op.Outcome]string{op.Truth: "; gives bool", op.Magnitude: "; gives a real", op.Count: "; gives int64",
+		op.BitCount: "; gives uint8", op.Exponent: "; gives int32"}
 	return strings.Join(kinds, ", ") + outcomes[o.Types.Outcome]
 }
 
@@ -81,6 +90,8 @@ func boundCell(o catalogue.Op) string {
 		return "exact"
 	case slices.Contains(measured.CrossZero, o.Name):
 		return fmt.Sprint(o.ULP, " †")
+	case slices.Contains(measured.Cancel, o.Name):
+		return fmt.Sprint(o.ULP, " ‡")
 	}
 	return fmt.Sprint(o.ULP)
 }

@@ -72,7 +72,8 @@ const shortFormula = 3
 func writeMaps(p *emit.Package, o catalogue.Op) {
 	types := computeTypes(o)
 	length := lengthOf(o.Map(typical(types)))
-	if length <= shortFormula && slices.Contains(types, op.Float32) && o.Operands() == o.Family.Inputs() && o.Traits&op.Selects == 0 {
+	short := length <= shortFormula && slices.Contains(types, op.Float32) && o.Operands() == o.Family.Inputs() && o.Traits&op.Selects == 0
+	if short || o.OfHalfBits != nil {
 		types = append(types, op.Float16, op.BFloat16)
 	}
 	p.Printf("table", "\nCost: %d, Kernels: [op.DTypeCount]*kernel.Kernel{\n", cost(length))

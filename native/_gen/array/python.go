@@ -72,7 +72,7 @@ DTYPES = {
 }
 
 func writePython(ops []catalogue.Op) {
-	var table, truths, functions strings.Builder
+	var table, truths, functions, aliases strings.Builder
 	var names []string
 	for _, o := range ops {
 		fmt.Fprintf(&table, "    %q: Op(%d, %q),\n", o.Name, o.Number, o.Family)
@@ -98,6 +98,10 @@ func writePython(ops []catalogue.Op) {
 		}
 		fmt.Fprintf(&functions, pythonFunction, o.Name, strings.Replace(form.signature, "%", declared, 1), o.Doc, form.doc, reduces, body)
 		names = append(names, fmt.Sprintf("    %q,\n", o.Name))
+		for _, alias := range o.Aliases {
+			fmt.Fprintf(&aliases, "%s = %s\n", alias, o.Name)
+			names = append(names, fmt.Sprintf("    %q,\n", alias))
+		}
 	}
 	head := "# " + emit.Mark + "\n# ruff: noqa: E501\n# fmt: off\n"
 	emit.File("python/ndops/_binding/generated_ops.py", "# "+emit.Mark+"\n"+`"""The number and family of each op."""
@@ -135,5 +139,5 @@ if TYPE_CHECKING:
     from .._operands import Array
 
 __all__ = [
-`+strings.Join(names, "")+"]\n"+functions.String())
+`+strings.Join(names, "")+"]\n"+functions.String()+"\n\n"+aliases.String())
 }

@@ -12,7 +12,10 @@ import (
 
 // CrossZero names the ops that pass through 0 at an irrational x in [−2, 0]. No formula keeps its
 // relative accuracy there, so over that range their errors count in ULP of ¼ at least.
-var CrossZero = []string{"swish_derivative", "mish_derivative", "gelu_derivative", "gelu_tanh_derivative"}
+var CrossZero = []string{"swish_derivative", "mish_derivative", "gelu_derivative", "gelu_tanh_derivative", "gelu_sigmoid_derivative"}
+
+// Cancel names the ops that are sums of terms of either sign. Their errors count in ULP of the greatest term at least.
+var Cancel = []string{"logaddexp", "logaddexp2", "log_poisson_loss", "log_poisson_loss_full"}
 
 // A Subject is an op in one dtype.
 type Subject struct{ Op, DType string }

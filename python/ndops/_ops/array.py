@@ -3,9 +3,11 @@
 # ruff: noqa: F403
 
 from .assign import *
+from .checks import *
 from .conditions import *
 from .generated import *
 from .metrics import *
+from .parts import *
 from .statistics import *
 from .summary import *
 from .tads import *

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -64,11 +65,22 @@ def where(cond: ArrayLike, x: ArrayLike, y: ArrayLike, out: Array | None = None)
 
 @hide_refused
 def clip(
-    x: ArrayLike, lo: ArrayLike | None = None, hi: ArrayLike | None = None, out: Array | None = None, **refused: None
+    x: ArrayLike,
+    lo: ArrayLike | None = None,
+    hi: ArrayLike | None = None,
+    out: Array | None = None,
+    *,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
+    **refused: None,
 ) -> Any:
-    """min(max(x, lo), hi). A bound may be an array, or None."""
+    """min(max(x, lo), hi). A bound may be an array, or None, and may go by either of NumPy's names for it."""
     if refused:
         refuse_keywords("clip", refused)
+    if min is not None or max is not None or a_min is not None or a_max is not None:
+        lo, hi = _only(lo=lo, min=min, a_min=a_min), _only(hi=hi, max=max, a_max=a_max)
     values: Any = x if type(x) is np.ndarray or tracer_among(x) is not None else as_array(x)
     if not values.ndim:
         values = astype(values, values.dtype)  # as in NumPy, a Python number is not weak here
@@ -77,13 +89,21 @@ def clip(
         limits = np.iinfo(values.dtype)
         lo = None if type(lo) is int and lo <= limits.min else lo
         hi = None if type(hi) is int and hi >= limits.max else hi
-        lo, hi = _hold_traced(lo, max, limits.min), _hold_traced(hi, min, limits.max)
+        lo, hi = _hold_traced(lo, builtins.max, limits.min), _hold_traced(hi, builtins.min, limits.max)
     if lo is None and hi is None:
         return elementwise(OPS["copyto"].number, b"", None, values, values, out)
     if lo is None or hi is None:
         name, bound = ("minimum", hi) if lo is None else ("maximum", lo)
         return elementwise(OPS[name].number, b"", None, values, bound, out)
     return elementwise(OPS["clip"].number, b"", None, values, lo, hi, out)
+
+
+def _only(**spellings: Any) -> Any:
+    """The one bound that was given under any of its names, or None."""
+    given = [name for name, bound in spellings.items() if bound is not None]
+    if len(given) > 1:
+        raise ValueError(f"clip got one bound twice, as {given[0]} and as {given[1]}")
+    return spellings[given[0]] if given else None
 
 
 def _hold_traced(bound: Any, choose: Callable[[int, int], int], limit: int) -> Any:

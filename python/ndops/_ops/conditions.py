@@ -22,6 +22,7 @@ _ORDERINGS = {"<": "less", "<=": "less_equal", ">": "greater", ">=": "greater_eq
 _CONDITIONS = {"==": "equal", "!=": "not_equal", **_ORDERINGS}
 _CONDITIONS |= {f"abs{symbol}": f"abs_{name}" for symbol, name in _ORDERINGS.items()}
 _CONDITIONS |= {name: name for name in (*_CONDITIONS.values(), "within", "beyond", "isnan", "isinf", "isfinite")}
+_CONDITIONS |= {name: name for name in ("not_finite", "is_positive", "is_negative")}
 _EPS = 1e-5
 
 
@@ -39,7 +40,8 @@ def count_where(
 
     The conditions are "<", "<=", ">", ">=", "==" and "!=", which compare v with `value`; "abs<", "abs<=",
     "abs>" and "abs>=", which compare |v|; "within" and "beyond", for |v − value| ≤ eps and > eps;
-    and "isnan", "isinf" and "isfinite". The name of the op, such as "less", does as well as its symbol.
+    and "isnan", "isinf", "isfinite", "not_finite", "is_positive" and "is_negative". The name of the op,
+    such as "less", does as well as its symbol.
     """
     return reduce(OPS["count_where"].number, _params(condition, value, eps), axis, None, keepdims, x, None)
 

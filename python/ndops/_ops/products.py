@@ -17,7 +17,7 @@ from .._operands.numbers import promote
 from . import generated as ops
 from .linalg import matmul
 
-__all__ = ["dot", "outer", "vecdot"]
+__all__ = ["dot", "matvec", "outer", "vecdot", "vecmat"]
 
 
 def dot(a: Any, b: Any, out: Array | None = None) -> Any:
@@ -58,6 +58,29 @@ def vecdot(x1: Any, x2: Any, /, out: Array | None = None, *, axis: int = -1, kee
     if x_axis != y_axis:  # the axis of the higher rank is the result's, so the other operand moves to meet it
         x, y = _with_axis_at(x, x_axis, min(x_axis, y_axis)), _with_axis_at(y, y_axis, min(x_axis, y_axis))
     return _sum_of_products("vecdot", x, y, min(x_axis, y_axis), keepdims, out)
+
+
+def matvec(x1: Any, x2: Any, /, out: Array | None = None) -> Any:
+    """`np.matvec`: each matrix in the last two axes of x1, times a vector in the last axis of x2."""
+    matrices, vectors = _at_least(2, x1, "x1", "matvec"), _at_least(1, x2, "x2", "matvec")
+    z = matmul(matrices, vectors[..., None], None if out is None else check_out(out, None)[..., None])
+    return z[..., 0] if out is None else out
+
+
+def vecmat(x1: Any, x2: Any, /, out: Array | None = None) -> Any:
+    """`np.vecmat`: the conjugate of each vector in the last axis of x1, times a matrix in the last two axes of x2."""
+    vectors, matrices = _at_least(1, x1, "x1", "vecmat"), _at_least(2, x2, "x2", "vecmat")
+    if vectors.dtype.kind == "c":
+        return vecdot(vectors[..., None, :], matrices.swapaxes(-1, -2), out)
+    z = matmul(vectors[..., None, :], matrices, None if out is None else check_out(out, None)[..., None, :])
+    return z[..., 0, :] if out is None else out
+
+
+def _at_least(rank: int, x: Any, name: str, function: str) -> Array:
+    array = as_array(x, name)
+    if array.ndim < rank:
+        raise ValueError(f"{function}: {name} has {array.ndim} dimensions, and needs at least {rank}")
+    return array
 
 
 def _with_axis_at(x: Array, axis: int, place: int) -> Array:

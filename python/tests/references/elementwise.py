@@ -4,11 +4,13 @@ An op that docs/ops.md calls exact is evaluated in its own dtype, and must match
 is evaluated in long double. Integers are always evaluated in their own dtype, and wrap around.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import mpmath
 import numpy as np
+import scipy.special
 
 L = np.longdouble
 
@@ -27,6 +29,12 @@ class Reference:
     fused: bool = False
     # NumPy's own sign for a tie between zeros varies with the processor.
     any_zero: bool = False
+    # The result depends on the digits of a narrow float, so `function` gets that and not float32.
+    own_digits: bool = False
+    # For a sum whose terms can cancel, the size of the greatest one. Errors count in its ULP.
+    greatest_term: Callable | None = None
+    # The relative error of `function` itself, where that is not computed in long double.
+    own_error: float = 0
 
 
 def each(names, **options):
@@ -142,12 +150,81 @@ def stabilize(x, k):
     return np.where(abs(x * k) > cutoff, np.clip(x * k, -cutoff, cutoff) / k, x)
 
 
+def power_derivative(x, y):
+    root = (x < 0) & np.isfinite(x) & (y != np.round(y))
+    size = np.where((x == 0) | np.isinf(x), abs(x) ** (y - 1), abs(x) ** y / abs(x))
+    signed = np.where(np.signbit(x) & (y % 2 == 0), -y, y) * size
+    return np.where((y == 0) | (y == 1), abs(y), np.where(root | np.isinf(y), np.nan, signed))
+
+
+def log_poisson_loss(x, y):
+    return np.exp(y) - x * y
+
+
+def log_factorial(x):
+    return np.where(x == 0, 0, x * np.log(x) - x + np.log(2 * PI * x) / 2)
+
+
+def poisson_term(x, y):
+    return np.maximum(np.exp(y), abs(x * y))
+
+
+def by_scipy(function):
+    """SciPy computes in float64. test_numpy_ufuncs.py holds the same ops to their bounds, against mpmath."""
+    return Reference(lambda a, x: function(a.astype(float), x.astype(float)).astype(L), np.arctan2, own_error=1e-12)
+
+
+def relative_error(x, y):
+    return np.where((x == 0) & (y == 0), 0, abs(x - y) / (abs(x) + abs(y)))
+
+
+def relative_error_above(x, y, threshold, least_gap):
+    return (relative_error(x.astype(L), y.astype(L)) > threshold) & (abs(x - y) >= least_gap)
+
+
+def truncate_divide(x, y):
+    return np.trunc(x / y) if x.dtype.kind == "f" else (x - np.fmod(x, y)) // y
+
+
+@np.vectorize(otypes=[float])
+def ieee_remainder(x, y):
+    return np.nan if y == 0 or np.isinf(x) else math.remainder(x, y)
+
+
+def rotation(direction):
+    def rotate(x, y):
+        width = 8 * x.itemsize
+        bits, places = exactly(x) % 2**width, direction * exactly(y) % width
+        return ((bits << places | bits >> width - places) % 2**width).astype(f"u{x.itemsize}").view(x.dtype)
+
+    return Reference(rotate, np.left_shift)
+
+
+def spacing(x):
+    """ml_dtypes steps down from −0.0, where NumPy steps up."""
+    return np.spacing(np.where(x == 0, abs(x), x))
+
+
+def nextafter(x, y):
+    """From one zero to the other, NumPy's float16 stays at x, and its other floats go to y."""
+    return np.where(x == y, y, np.nextafter(x, y))
+
+
 EPSILONS = [{"eps": 0}, {"eps": 2}, {"eps": 0.25}]
 
 TRANSFORMS = {
     **each("sign rint sqrt expm1 log log2 log10 log1p sin cos tan arcsin arccos arctan"),
     **each("sinh cosh tanh arcsinh arccosh arctanh"),
     **each("abs negative square exp isnan isinf isfinite logical_not", takes_complex=True),
+    **each("exp2 cbrt degrees radians fabs signbit invert bitwise_count"),
+    **each("positive", takes_complex=True),
+    "spacing": Reference(spacing, np.spacing, own_digits=True),
+    "not_finite": Reference(lambda x: ~np.isfinite(x), np.isfinite, takes_complex=True),
+    "is_positive": comparing(lambda x: x > 0),
+    "is_negative": comparing(lambda x: x < 0),
+    "tan_derivative": floating(lambda x: np.cos(x) ** -2),
+    "arcsinh_derivative": floating(lambda x: 1 / np.sqrt(x * x + 1)),
+    "arccosh_derivative": floating(lambda x: 1 / (np.sqrt(x - 1) * np.sqrt(x + 1))),
     "reciprocal": Reference(reciprocal, np.reciprocal, takes_complex=True),
     "ceil": rounding(np.ceil),
     "floor": rounding(np.floor),
@@ -197,6 +274,11 @@ TRANSFORMS = {
     "gelu_derivative": floating(lambda x: normal_cdf(x) + damped(x, np.exp(-x * x / 2) / np.sqrt(2 * PI))),
     "gelu_tanh": floating(lambda x: damped(x, sigmoid(gelu_gate(x)))),
     "gelu_tanh_derivative": floating(lambda x: gated_derivative(gelu_gate(x), gelu_gate(x, 3))),
+    "gelu_sigmoid": floating(lambda x: damped(x, sigmoid(L("1.702") * x))),
+    "gelu_sigmoid_derivative": floating(lambda x: gated_derivative(L("1.702") * x, L("1.702") * x)),
+    "scaled_tanh": floating(
+        lambda x, a, b: a * np.tanh(b * x), params=[{}, {"a": 0.3, "b": -2.0}], defaults={"a": 1.7159, "b": 2 / 3}
+    ),
     "rectified_tanh": floating(lambda x: np.maximum(0, np.tanh(x)), any_zero=True),
     "rectified_tanh_derivative": floating(lambda x: np.where(x <= 0, 0, np.cosh(x) ** -2)),
     "rational_tanh": floating(rational_tanh),
@@ -207,7 +289,33 @@ BINARY = {
     **each("add subtract multiply divide equal not_equal logical_and logical_or logical_xor", takes_complex=True),
     **each("mod fmod floor_divide arctan2 less less_equal greater greater_equal"),
     **each("bitwise_and bitwise_or bitwise_xor left_shift right_shift"),
-    **each("maximum minimum", any_zero=True),
+    **each("maximum minimum fmax fmin", any_zero=True),
+    **each("hypot copysign heaviside gcd lcm"),
+    **each("logaddexp logaddexp2", greatest_term=lambda x, y: abs(np.maximum(x, y))),
+    "nextafter": Reference(nextafter, np.nextafter, own_digits=True),
+    "float_power": Reference(power, np.float_power, takes_complex=True),
+    "power_derivative": Reference(power_derivative, np.arctan2),
+    "log_base": Reference(lambda x, y: np.log(x) / np.log(y), np.arctan2),
+    "truncate_divide": Reference(truncate_divide, np.floor_divide),
+    "ieee_remainder": Reference(ieee_remainder, np.arctan2),
+    "rotate_left": rotation(1),
+    "rotate_right": rotation(-1),
+    "gammainc": by_scipy(scipy.special.gammainc),
+    "gammaincc": by_scipy(scipy.special.gammaincc),
+    "log_poisson_loss": Reference(log_poisson_loss, np.arctan2, greatest_term=poisson_term),
+    "log_poisson_loss_full": Reference(
+        lambda x, y: log_poisson_loss(x, y) + log_factorial(x),
+        np.arctan2,
+        greatest_term=lambda x, y: np.fmax(poisson_term(x, y), (x + 1) * np.fmax(abs(np.log(x + (x == 0))), 1)),
+    ),
+    "relative_error": Reference(relative_error, np.divide),
+    "relative_error_above": Reference(
+        relative_error_above,
+        np.divide,
+        params=[{"threshold": 0.3137}, {"threshold": 0.0123, "least_gap": 2}],
+        defaults={"least_gap": 0},
+        gives_bool=True,
+    ),
     "power": Reference(power, np.power, takes_complex=True),
     "abs_maximum": by_magnitude(np.greater),
     "abs_minimum": by_magnitude(np.less),

@@ -95,6 +95,10 @@ def softmax_derivative(x):
     return softmax(x) * np.where(first_max(x), rest(x) / (1 + rest(x)), 1 - softmax(x))
 
 
+def entropy(x):
+    return -(x * np.log(np.where(x == 0, 1, x))).sum(axis=1)
+
+
 def last_true(met):
     return np.where(met.any(axis=1), met.shape[1] - 1 - met[:, ::-1].argmax(axis=1), -1)
 
@@ -140,6 +144,8 @@ REFERENCES = {
     "nansum": Reference(lambda x: np.where(x == x, x, 0).sum(axis=1), widened, ALL, nans=True),
     "nanmean": Reference(skipping_nan(np.nanmean), fractional, ALL, nans=True),
     "prod": Reference(rowwise(np.prod), widened, ALL, slack=128),
+    "nanprod": Reference(lambda x: np.where(x == x, x, 1).prod(axis=1), widened, ALL, slack=128, nans=True),
+    "count_zero": Reference(lambda x: (x == 0).sum(axis=1), INDEX, ALL, nans=True),
     "count_nonzero": Reference(lambda x: (x != 0).sum(axis=1), INDEX, ALL, nans=True),
     "count_where": Reference(lambda x: (x > 1).sum(axis=1), INDEX, options=ABOVE_ONE, nans=True),
     "norm1": Reference(on_floats(lambda x: abs(x).sum(axis=1)), real, ALL),
@@ -153,7 +159,9 @@ REFERENCES = {
     ),
     "squared_norm": Reference(on_floats(lambda x: (abs(x) ** 2).sum(axis=1)), real, ALL),
     "abs_mean": Reference(on_floats(lambda x: abs(x).mean(axis=1)), real, ALL),
-    "entropy": Reference(on_floats(lambda x: -(x * np.log(np.where(x == 0, 1, x))).sum(axis=1)), real, ulp=2),
+    "entropy": Reference(on_floats(entropy), real, ulp=2),
+    "shannon_entropy": Reference(on_floats(lambda x: entropy(x) / np.log(np.longdouble(2))), real, ulp=2),
+    "log_entropy": Reference(on_floats(lambda x: np.log(entropy(x))), real, ulp=2),
     "logsumexp": Reference(on_floats(lambda x: x.max(axis=1) + np.log1p(rest(x)[:, 0])), floating, ulp=2, nans=True),
     "max": Reference(rowwise(np.max), same, ulp=0, nans=True),
     "min": Reference(rowwise(np.min), same, ulp=0, nans=True),
@@ -170,6 +178,10 @@ REFERENCES = {
     "abs_min": Reference(on_floats(lambda x: abs(x).min(axis=1)), real, ulp=0.5, slack=0, nans=True),
     "any": Reference(lambda x: (x != 0).any(axis=1), always(bool), ALL),
     "all": Reference(lambda x: (x != 0).all(axis=1), always(bool), ALL, nans=True),
+    "ptp": Reference(lambda x: x.max(axis=1) - x.min(axis=1), same, "iuf", ulp=0.5, slack=0, nans=True),
+    "any_nan": Reference(on_floats(lambda x: np.isnan(x).any(axis=1)), always(bool), ALL, nans=True),
+    "any_inf": Reference(on_floats(lambda x: np.isinf(x).any(axis=1)), always(bool), ALL, nans=True),
+    "all_finite": Reference(on_floats(lambda x: np.isfinite(x).all(axis=1)), always(bool), ALL, nans=True),
     "argmax": Reference(rowwise(np.argmax), INDEX, nans=True),
     "argmin": Reference(rowwise(np.argmin), INDEX, nans=True),
     "arg_abs_max": Reference(lambda x: abs(x).argmax(axis=1), INDEX, nans=True),
@@ -225,6 +237,13 @@ REFERENCES = {
     "nanaverage": weighted("nanaverage", lambda x, y: np.nansum(x * y, axis=1) / (y * (x == x)).sum(axis=1)),
     "weighted_sums": weighted_part(False, 0, lambda x, y: (x * y).sum(axis=1)),
     "nanweighted_sums": weighted_part(True, 1, lambda x, y: (y * (x == x)).sum(axis=1)),
+    "allclose": Reference(
+        on_floats(lambda x, y: (abs(x - y) <= 2.3137 + abs(y) / 4).all(axis=1)),
+        always(bool),
+        ALL,
+        options={"rtol": 0.25, "atol": 2.3137},
+        nans=True,
+    ),
     "softmax": Reference(on_floats(softmax), floating, ulp=4, nans=True),
     "log_softmax": Reference(on_floats(lambda x: shifted(x) - np.log1p(rest(x))), floating, ulp=4),
     "softmax_derivative": Reference(on_floats(softmax_derivative), floating, ulp=8),
