@@ -160,8 +160,12 @@ func (c *chaining) prepare(g *vec.Graph, chain *Chain) bool {
 	c.Graph = g.Full(widest)
 	for i := range c.links {
 		l := &c.links[i]
-		l.lanes = min(l.lanes, c.Lanes)
-		c.take(l.lanes, l.Args...)
+		if l.lanes = min(l.lanes, c.Lanes); l.Formula != nil {
+			// An argument that the formula ignores may be too wide for its lanes.
+			for _, p := range l.Formula.Ports(vec.Data) {
+				c.take(l.lanes, l.Args[p.Index])
+			}
+		}
 	}
 	for _, o := range c.outlets {
 		c.take(c.Lanes, o.Link)
