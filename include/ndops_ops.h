@@ -85,6 +85,32 @@ enum {
     NDOPS_OP_RECTIFIED_TANH_DERIVATIVE = 133, /* 1 − tanh² x where x > 0, else 0 */
     NDOPS_OP_RATIONAL_TANH = 134, /* 1.7159·sign(d)·(1 − 1/(1 + |d| + d² + 1.41645d⁴)), with d = 2x/3 */
     NDOPS_OP_RATIONAL_TANH_DERIVATIVE = 135, /* the derivative of rational_tanh */
+    NDOPS_OP_GELU_SIGMOID = 136, /* x·σ(1.702x) */
+    NDOPS_OP_GELU_SIGMOID_DERIVATIVE = 137, /* the derivative of gelu_sigmoid */
+    NDOPS_OP_SCALED_TANH = 138, /* a·tanh(b·x). Parameters: a = 1.7159, b = 0.6666666666666666 */
+    NDOPS_OP_EXP2 = 140, /* 2ˣ */
+    NDOPS_OP_CBRT = 141, /* ∛x */
+    NDOPS_OP_DEGREES = 142, /* x·180/π */
+    NDOPS_OP_RADIANS = 143, /* x·π/180 */
+    NDOPS_OP_TAN_DERIVATIVE = 144, /* 1 + tan² x */
+    NDOPS_OP_ARCSINH_DERIVATIVE = 145, /* 1/√(x² + 1) */
+    NDOPS_OP_ARCCOSH_DERIVATIVE = 146, /* 1/√(x² − 1), for x ≥ 1 */
+    NDOPS_OP_POSITIVE = 150, /* +x */
+    NDOPS_OP_FABS = 151, /* |x|, as a float */
+    NDOPS_OP_SIGNBIT = 152, /* the sign bit of x is set */
+    NDOPS_OP_SPACING = 153, /* the step from x to the next float away from 0, or for float16 upwards */
+    NDOPS_OP_FRACTIONAL_PART = 154, /* x − trunc(x), with the sign of x; the first result of modf */
+    NDOPS_OP_MANTISSA = 155, /* the m of x = m·2ⁿ with ½ ≤ |m| < 1; the first result of frexp */
+    NDOPS_OP_EXPONENT = 156, /* the n of x = m·2ⁿ with ½ ≤ |m| < 1; the second result of frexp */
+    NDOPS_OP_ROUND_SCALED = 157, /* rint(x·scale) / scale, each step rounded, or x if that overflows; round with decimals ≥ 0. Parameters: scale */
+    NDOPS_OP_ROUND_TO_MULTIPLE = 158, /* rint(x / unit)·unit, each step rounded; round with decimals < 0. Parameters: unit */
+    NDOPS_OP_NAN_TO_NUM = 159, /* x, with the given numbers in place of NaN, ∞ and −∞. Parameters: nan, posinf, neginf */
+    NDOPS_OP_WHOLE_PART = 160, /* trunc(x), as a float; the second result of modf */
+    NDOPS_OP_INVERT = 165, /* ~x */
+    NDOPS_OP_BITWISE_COUNT = 166, /* the number of ones in |x| */
+    NDOPS_OP_NOT_FINITE = 170, /* x is infinite or NaN */
+    NDOPS_OP_IS_POSITIVE = 171, /* x > 0 */
+    NDOPS_OP_IS_NEGATIVE = 172, /* x < 0 */
     NDOPS_OP_ASTYPE = 190, /* x, converted to the output's dtype */
     NDOPS_OP_FILL = 191, /* value, everywhere. Parameters: value */
 };
@@ -123,9 +149,23 @@ enum {
     NDOPS_OP_AXPY = 222, /* alpha·x + y. Parameters: alpha */
     NDOPS_OP_ABS_MAXIMUM = 223, /* whichever of x and y has the greater magnitude, x on a tie; NaN if either is */
     NDOPS_OP_ABS_MINIMUM = 224, /* whichever of x and y has the lesser magnitude, x on a tie; NaN if either is */
+    NDOPS_OP_FMAX = 225, /* the greater of x and y, leaving NaN out */
+    NDOPS_OP_FMIN = 226, /* the lesser of x and y, leaving NaN out */
+    NDOPS_OP_TRUNCATE_DIVIDE = 227, /* trunc(x / y) */
+    NDOPS_OP_IEEE_REMAINDER = 228, /* x − n·y, with n the whole number nearest to x / y, the even one on a tie */
     NDOPS_OP_POWER = 230, /* xʸ */
     NDOPS_OP_ARCTAN2 = 231, /* the angle whose tangent is x / y, in the quadrant of the point (y, x) */
     NDOPS_OP_XLOGY = 232, /* x·ln y, or 0 where x = 0 and y is not NaN */
+    NDOPS_OP_FLOAT_POWER = 233, /* xʸ, in 64-bit floats */
+    NDOPS_OP_POWER_DERIVATIVE = 234, /* y·xʸ⁻¹; 0 where y = 0, and NaN where y is infinite */
+    NDOPS_OP_LOG_BASE = 235, /* ln x / ln y */
+    NDOPS_OP_HYPOT = 236, /* √(x² + y²), with no overflow or underflow on the way */
+    NDOPS_OP_LOGADDEXP = 237, /* ln(eˣ + eʸ) */
+    NDOPS_OP_LOGADDEXP2 = 238, /* log₂(2ˣ + 2ʸ) */
+    NDOPS_OP_GAMMAINC = 240, /* the regularised lower incomplete gamma function of shape x, from 0 to y */
+    NDOPS_OP_GAMMAINCC = 241, /* 1 − gammainc(x, y) */
+    NDOPS_OP_LOG_POISSON_LOSS = 242, /* eʸ − x·y, for a count x and the logarithm y of its prediction */
+    NDOPS_OP_LOG_POISSON_LOSS_FULL = 243, /* eʸ − x·y, plus x·ln x − x + ½·ln 2πx unless x = 0 */
     NDOPS_OP_EQUAL = 250, /* x = y */
     NDOPS_OP_NOT_EQUAL = 251, /* x ≠ y */
     NDOPS_OP_LESS = 252, /* x < y */
@@ -140,6 +180,17 @@ enum {
     NDOPS_OP_ABS_GREATER_EQUAL = 261, /* |x| ≥ y */
     NDOPS_OP_COMPARE_AND_SET = 270, /* y where y meets the condition, else x. Parameters: condition, value = 0, eps = 0 */
     NDOPS_OP_COMPARE_AND_REPLACE = 271, /* y where x meets the condition, else x. Parameters: condition, value = 0, eps = 0 */
+    NDOPS_OP_COPYSIGN = 280, /* |x|, with the sign bit of y */
+    NDOPS_OP_HEAVISIDE = 281, /* 0, y or 1, as x is below, at or above 0 */
+    NDOPS_OP_LDEXP = 282, /* x·2ʸ, for an integer y */
+    NDOPS_OP_NEXTAFTER = 283, /* the next float from x towards y */
+    NDOPS_OP_ROTATE_LEFT = 285, /* the bits of x, moved y places to the left around a circle */
+    NDOPS_OP_ROTATE_RIGHT = 286, /* the bits of x, moved y places to the right around a circle */
+    NDOPS_OP_GCD = 287, /* the greatest common divisor of |x| and |y| */
+    NDOPS_OP_LCM = 288, /* the least common multiple of |x| and |y| */
+    NDOPS_OP_ISCLOSE = 290, /* x = y, or y is finite and |x − y| ≤ atol + rtol·|y|, or both are NaN and equal_nan ≠ 0. Parameters: rtol = 1e-05, atol = 1e-08, equal_nan = 0 */
+    NDOPS_OP_RELATIVE_ERROR = 291, /* |x − y| / (|x| + |y|), or 0 if both are 0 */
+    NDOPS_OP_RELATIVE_ERROR_ABOVE = 292, /* relative_error(x, y) > threshold, and |x − y| ≥ least_gap. Parameters: threshold, least_gap = 0 */
 };
 
 /* The ternary ops. */
@@ -173,6 +224,14 @@ enum {
     NDOPS_OP_ABS_MIN = 426, /* the least |x| */
     NDOPS_OP_ANY = 427, /* whether some x ≠ 0 */
     NDOPS_OP_ALL = 428, /* whether every x ≠ 0 */
+    NDOPS_OP_NANPROD = 440, /* Πx, leaving NaN out */
+    NDOPS_OP_COUNT_ZERO = 441, /* the number of x = 0 */
+    NDOPS_OP_SHANNON_ENTROPY = 442, /* −Σ x·log₂ x, with 0·log₂ 0 = 0 */
+    NDOPS_OP_LOG_ENTROPY = 443, /* ln entropy(x) */
+    NDOPS_OP_PTP = 444, /* max − min; integers wrap around */
+    NDOPS_OP_ANY_NAN = 445, /* whether some x is NaN */
+    NDOPS_OP_ANY_INF = 446, /* whether some x is infinite */
+    NDOPS_OP_ALL_FINITE = 447, /* whether no x is infinite or NaN */
     NDOPS_OP_NANCOUNT = 470, /* the number of x that are not NaN */
 };
 
@@ -210,6 +269,7 @@ enum {
     NDOPS_OP_JACCARD = 707, /* 1 − Σmin(x, y) / Σmax(x, y); 0 if x = y */
     NDOPS_OP_HAMMING = 708, /* the fraction of x ≠ y */
     NDOPS_OP_COUNT_UNEQUAL = 709, /* the number of |x − y| > eps·max(1, |x|, |y|), NaN included. Parameters: eps = 1e-05 */
+    NDOPS_OP_ALLCLOSE = 720, /* whether isclose holds for every pair. Parameters: rtol = 1e-05, atol = 1e-08, equal_nan = 0 */
     NDOPS_OP_VECDOT = 730, /* Σconj(x)·y */
     NDOPS_OP_AVERAGE = 750, /* Σx·y / Σy; NaN if Σy = 0 */
     NDOPS_OP_NANAVERAGE = 751, /* average, leaving out each x that is NaN, with its y */

@@ -86,6 +86,32 @@ const (
 	RectifiedTanhDerivative Op = 133 // 1 − tanh² x where x > 0, else 0
 	RationalTanh            Op = 134 // 1.7159·sign(d)·(1 − 1/(1 + |d| + d² + 1.41645d⁴)), with d = 2x/3
 	RationalTanhDerivative  Op = 135 // the derivative of rational_tanh
+	GeluSigmoid             Op = 136 // x·σ(1.702x)
+	GeluSigmoidDerivative   Op = 137 // the derivative of gelu_sigmoid
+	ScaledTanh              Op = 138 // a·tanh(b·x). Parameters: a = 1.7159, b = 0.6666666666666666
+	Exp2                    Op = 140 // 2ˣ
+	Cbrt                    Op = 141 // ∛x
+	Degrees                 Op = 142 // x·180/π
+	Radians                 Op = 143 // x·π/180
+	TanDerivative           Op = 144 // 1 + tan² x
+	ArcsinhDerivative       Op = 145 // 1/√(x² + 1)
+	ArccoshDerivative       Op = 146 // 1/√(x² − 1), for x ≥ 1
+	Positive                Op = 150 // +x
+	Fabs                    Op = 151 // |x|, as a float
+	Signbit                 Op = 152 // the sign bit of x is set
+	Spacing                 Op = 153 // the step from x to the next float away from 0, or for float16 upwards
+	FractionalPart          Op = 154 // x − trunc(x), with the sign of x; the first result of modf
+	Mantissa                Op = 155 // the m of x = m·2ⁿ with ½ ≤ |m| < 1; the first result of frexp
+	Exponent                Op = 156 // the n of x = m·2ⁿ with ½ ≤ |m| < 1; the second result of frexp
+	RoundScaled             Op = 157 // rint(x·scale) / scale, each step rounded, or x if that overflows; round with decimals ≥ 0. Parameters: scale
+	RoundToMultiple         Op = 158 // rint(x / unit)·unit, each step rounded; round with decimals < 0. Parameters: unit
+	NanToNum                Op = 159 // x, with the given numbers in place of NaN, ∞ and −∞. Parameters: nan, posinf, neginf
+	WholePart               Op = 160 // trunc(x), as a float; the second result of modf
+	Invert                  Op = 165 // ~x
+	BitwiseCount            Op = 166 // the number of ones in |x|
+	NotFinite               Op = 170 // x is infinite or NaN
+	IsPositive              Op = 171 // x > 0
+	IsNegative              Op = 172 // x < 0
 	Astype                  Op = 190 // x, converted to the output's dtype
 	Fill                    Op = 191 // value, everywhere. Parameters: value
 )
@@ -101,46 +127,71 @@ const (
 
 // The binary ops.
 const (
-	Add               Op = 200 // x + y
-	Subtract          Op = 201 // x − y
-	Multiply          Op = 202 // x · y
-	Divide            Op = 203 // x / y
-	Maximum           Op = 204 // the greater of x and y; NaN if either is
-	Minimum           Op = 205 // the lesser of x and y; NaN if either is
-	Mod               Op = 206 // the remainder of x / y, with the sign of y
-	Fmod              Op = 207 // the remainder of x / y, with the sign of x
-	FloorDivide       Op = 208 // ⌊x / y⌋
-	Copyto            Op = 209 // y, broadcast against x
-	LogicalAnd        Op = 210 // x ≠ 0 and y ≠ 0
-	LogicalOr         Op = 211 // x ≠ 0 or y ≠ 0
-	LogicalXor        Op = 212 // x ≠ 0 or y ≠ 0, but not both
-	BitwiseAnd        Op = 213 // x & y
-	BitwiseOr         Op = 214 // x | y
-	BitwiseXor        Op = 215 // x ^ y
-	LeftShift         Op = 216 // x << y; 0 if y is negative or past the width
-	RightShift        Op = 217 // x >> y; only the sign if y is negative or past the width
-	SquaredDifference Op = 220 // (x − y)²
-	SafeDivide        Op = 221 // x / y, or 0 where y = 0
-	Axpy              Op = 222 // alpha·x + y. Parameters: alpha
-	AbsMaximum        Op = 223 // whichever of x and y has the greater magnitude, x on a tie; NaN if either is
-	AbsMinimum        Op = 224 // whichever of x and y has the lesser magnitude, x on a tie; NaN if either is
-	Power             Op = 230 // xʸ
-	Arctan2           Op = 231 // the angle whose tangent is x / y, in the quadrant of the point (y, x)
-	Xlogy             Op = 232 // x·ln y, or 0 where x = 0 and y is not NaN
-	Equal             Op = 250 // x = y
-	NotEqual          Op = 251 // x ≠ y
-	Less              Op = 252 // x < y
-	LessEqual         Op = 253 // x ≤ y
-	Greater           Op = 254 // x > y
-	GreaterEqual      Op = 255 // x ≥ y
-	Within            Op = 256 // |x − y| ≤ eps. Parameters: eps
-	Beyond            Op = 257 // |x − y| > eps. Parameters: eps
-	AbsLess           Op = 258 // |x| < y
-	AbsLessEqual      Op = 259 // |x| ≤ y
-	AbsGreater        Op = 260 // |x| > y
-	AbsGreaterEqual   Op = 261 // |x| ≥ y
-	CompareAndSet     Op = 270 // y where y meets the condition, else x. Parameters: condition, value = 0, eps = 0
-	CompareAndReplace Op = 271 // y where x meets the condition, else x. Parameters: condition, value = 0, eps = 0
+	Add                Op = 200 // x + y
+	Subtract           Op = 201 // x − y
+	Multiply           Op = 202 // x · y
+	Divide             Op = 203 // x / y
+	Maximum            Op = 204 // the greater of x and y; NaN if either is
+	Minimum            Op = 205 // the lesser of x and y; NaN if either is
+	Mod                Op = 206 // the remainder of x / y, with the sign of y
+	Fmod               Op = 207 // the remainder of x / y, with the sign of x
+	FloorDivide        Op = 208 // ⌊x / y⌋
+	Copyto             Op = 209 // y, broadcast against x
+	LogicalAnd         Op = 210 // x ≠ 0 and y ≠ 0
+	LogicalOr          Op = 211 // x ≠ 0 or y ≠ 0
+	LogicalXor         Op = 212 // x ≠ 0 or y ≠ 0, but not both
+	BitwiseAnd         Op = 213 // x & y
+	BitwiseOr          Op = 214 // x | y
+	BitwiseXor         Op = 215 // x ^ y
+	LeftShift          Op = 216 // x << y; 0 if y is negative or past the width
+	RightShift         Op = 217 // x >> y; only the sign if y is negative or past the width
+	SquaredDifference  Op = 220 // (x − y)²
+	SafeDivide         Op = 221 // x / y, or 0 where y = 0
+	Axpy               Op = 222 // alpha·x + y. Parameters: alpha
+	AbsMaximum         Op = 223 // whichever of x and y has the greater magnitude, x on a tie; NaN if either is
+	AbsMinimum         Op = 224 // whichever of x and y has the lesser magnitude, x on a tie; NaN if either is
+	Fmax               Op = 225 // the greater of x and y, leaving NaN out
+	Fmin               Op = 226 // the lesser of x and y, leaving NaN out
+	TruncateDivide     Op = 227 // trunc(x / y)
+	IeeeRemainder      Op = 228 // x − n·y, with n the whole number nearest to x / y, the even one on a tie
+	Power              Op = 230 // xʸ
+	Arctan2            Op = 231 // the angle whose tangent is x / y, in the quadrant of the point (y, x)
+	Xlogy              Op = 232 // x·ln y, or 0 where x = 0 and y is not NaN
+	FloatPower         Op = 233 // xʸ, in 64-bit floats
+	PowerDerivative    Op = 234 // y·xʸ⁻¹; 0 where y = 0, and NaN where y is infinite
+	LogBase            Op = 235 // ln x / ln y
+	Hypot              Op = 236 // √(x² + y²), with no overflow or underflow on the way
+	Logaddexp          Op = 237 // ln(eˣ + eʸ)
+	Logaddexp2         Op = 238 // log₂(2ˣ + 2ʸ)
+	Gammainc           Op = 240 // the regularised lower incomplete gamma function of shape x, from 0 to y
+	Gammaincc          Op = 241 // 1 − gammainc(x, y)
+	LogPoissonLoss     Op = 242 // eʸ − x·y, for a count x and the logarithm y of its prediction
+	LogPoissonLossFull Op = 243 // eʸ − x·y, plus x·ln x − x + ½·ln 2πx unless x = 0
+	Equal              Op = 250 // x = y
+	NotEqual           Op = 251 // x ≠ y
+	Less               Op = 252 // x < y
+	LessEqual          Op = 253 // x ≤ y
+	Greater            Op = 254 // x > y
+	GreaterEqual       Op = 255 // x ≥ y
+	Within             Op = 256 // |x − y| ≤ eps. Parameters: eps
+	Beyond             Op = 257 // |x − y| > eps. Parameters: eps
+	AbsLess            Op = 258 // |x| < y
+	AbsLessEqual       Op = 259 // |x| ≤ y
+	AbsGreater         Op = 260 // |x| > y
+	AbsGreaterEqual    Op = 261 // |x| ≥ y
+	CompareAndSet      Op = 270 // y where y meets the condition, else x. Parameters: condition, value = 0, eps = 0
+	CompareAndReplace  Op = 271 // y where x meets the condition, else x. Parameters: condition, value = 0, eps = 0
+	Copysign           Op = 280 // |x|, with the sign bit of y
+	Heaviside          Op = 281 // 0, y or 1, as x is below, at or above 0
+	Ldexp              Op = 282 // x·2ʸ, for an integer y
+	Nextafter          Op = 283 // the next float from x towards y
+	RotateLeft         Op = 285 // the bits of x, moved y places to the left around a circle
+	RotateRight        Op = 286 // the bits of x, moved y places to the right around a circle
+	Gcd                Op = 287 // the greatest common divisor of |x| and |y|
+	Lcm                Op = 288 // the least common multiple of |x| and |y|
+	Isclose            Op = 290 // x = y, or y is finite and |x − y| ≤ atol + rtol·|y|, or both are NaN and equal_nan ≠ 0. Parameters: rtol = 1e-05, atol = 1e-08, equal_nan = 0
+	RelativeError      Op = 291 // |x − y| / (|x| + |y|), or 0 if both are 0
+	RelativeErrorAbove Op = 292 // relative_error(x, y) > threshold, and |x − y| ≥ least_gap. Parameters: threshold, least_gap = 0
 )
 
 // The ternary ops.
@@ -151,30 +202,38 @@ const (
 
 // The reduce ops.
 const (
-	Sum          Op = 400 // Σx
-	Mean         Op = 401 // Σx / n
-	Nansum       Op = 402 // Σx, leaving NaN out
-	Nanmean      Op = 403 // Σx / n, leaving NaN out
-	Prod         Op = 404 // Πx, with no overflow on the way
-	CountNonzero Op = 405 // the number of x ≠ 0
-	CountWhere   Op = 406 // the number of x that meet the condition. Parameters: condition, value = 0, eps = 0
-	Norm1        Op = 410 // Σ|x|
-	Norm2        Op = 411 // √Σ|x|², with no overflow or underflow on the way
-	NormP        Op = 412 // (Σ|x|ᵖ)^(1/p), for p > 0. Parameters: p
-	SquaredNorm  Op = 413 // Σ|x|²
-	AbsMean      Op = 414 // Σ|x| / n
-	Entropy      Op = 415 // −Σ x·ln x, with 0·ln 0 = 0
-	Logsumexp    Op = 416 // ln Σeˣ
-	Max          Op = 420 // the greatest x; NaN if there is one
-	Min          Op = 421 // the least x; NaN if there is one
-	Minmax       Op = 422 // min and max, from one read
-	Nanmax       Op = 423 // the greatest x, leaving NaN out
-	Nanmin       Op = 424 // the least x, leaving NaN out
-	NormMax      Op = 425 // the greatest |x|; 0 if there is none
-	AbsMin       Op = 426 // the least |x|
-	Any          Op = 427 // whether some x ≠ 0
-	All          Op = 428 // whether every x ≠ 0
-	Nancount     Op = 470 // the number of x that are not NaN
+	Sum            Op = 400 // Σx
+	Mean           Op = 401 // Σx / n
+	Nansum         Op = 402 // Σx, leaving NaN out
+	Nanmean        Op = 403 // Σx / n, leaving NaN out
+	Prod           Op = 404 // Πx, with no overflow on the way
+	CountNonzero   Op = 405 // the number of x ≠ 0
+	CountWhere     Op = 406 // the number of x that meet the condition. Parameters: condition, value = 0, eps = 0
+	Norm1          Op = 410 // Σ|x|
+	Norm2          Op = 411 // √Σ|x|², with no overflow or underflow on the way
+	NormP          Op = 412 // (Σ|x|ᵖ)^(1/p), for p > 0. Parameters: p
+	SquaredNorm    Op = 413 // Σ|x|²
+	AbsMean        Op = 414 // Σ|x| / n
+	Entropy        Op = 415 // −Σ x·ln x, with 0·ln 0 = 0
+	Logsumexp      Op = 416 // ln Σeˣ
+	Max            Op = 420 // the greatest x; NaN if there is one
+	Min            Op = 421 // the least x; NaN if there is one
+	Minmax         Op = 422 // min and max, from one read
+	Nanmax         Op = 423 // the greatest x, leaving NaN out
+	Nanmin         Op = 424 // the least x, leaving NaN out
+	NormMax        Op = 425 // the greatest |x|; 0 if there is none
+	AbsMin         Op = 426 // the least |x|
+	Any            Op = 427 // whether some x ≠ 0
+	All            Op = 428 // whether every x ≠ 0
+	Nanprod        Op = 440 // Πx, leaving NaN out
+	CountZero      Op = 441 // the number of x = 0
+	ShannonEntropy Op = 442 // −Σ x·log₂ x, with 0·log₂ 0 = 0
+	LogEntropy     Op = 443 // ln entropy(x)
+	Ptp            Op = 444 // max − min; integers wrap around
+	AnyNan         Op = 445 // whether some x is NaN
+	AnyInf         Op = 446 // whether some x is infinite
+	AllFinite      Op = 447 // whether no x is infinite or NaN
+	Nancount       Op = 470 // the number of x that are not NaN
 )
 
 // The index reduce ops.
@@ -211,6 +270,7 @@ const (
 	Jaccard          Op = 707 // 1 − Σmin(x, y) / Σmax(x, y); 0 if x = y
 	Hamming          Op = 708 // the fraction of x ≠ y
 	CountUnequal     Op = 709 // the number of |x − y| > eps·max(1, |x|, |y|), NaN included. Parameters: eps = 1e-05
+	Allclose         Op = 720 // whether isclose holds for every pair. Parameters: rtol = 1e-05, atol = 1e-08, equal_nan = 0
 	Vecdot           Op = 730 // Σconj(x)·y
 	Average          Op = 750 // Σx·y / Σy; NaN if Σy = 0
 	Nanaverage       Op = 751 // average, leaving out each x that is NaN, with its y

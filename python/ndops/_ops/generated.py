@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "abs",
+    "absolute",
     "negative",
     "sign",
     "ceil",
@@ -52,14 +53,21 @@ __all__ = [
     "cos",
     "tan",
     "arcsin",
+    "asin",
     "arccos",
+    "acos",
     "arctan",
+    "atan",
     "sinh",
     "cosh",
+    "sinh_derivative",
     "tanh",
     "arcsinh",
+    "asinh",
     "arccosh",
+    "acosh",
     "arctanh",
+    "atanh",
     "erf",
     "erfc",
     "tanh_derivative",
@@ -98,13 +106,38 @@ __all__ = [
     "rectified_tanh_derivative",
     "rational_tanh",
     "rational_tanh_derivative",
+    "gelu_sigmoid",
+    "gelu_sigmoid_derivative",
+    "scaled_tanh",
+    "exp2",
+    "cbrt",
+    "degrees",
+    "rad2deg",
+    "radians",
+    "deg2rad",
+    "tan_derivative",
+    "arcsinh_derivative",
+    "arccosh_derivative",
+    "positive",
+    "fabs",
+    "signbit",
+    "spacing",
+    "invert",
+    "bitwise_invert",
+    "bitwise_not",
+    "bitwise_count",
+    "not_finite",
+    "is_positive",
+    "is_negative",
     "add",
     "subtract",
     "multiply",
     "divide",
+    "true_divide",
     "maximum",
     "minimum",
     "mod",
+    "remainder",
     "fmod",
     "floor_divide",
     "logical_and",
@@ -114,15 +147,32 @@ __all__ = [
     "bitwise_or",
     "bitwise_xor",
     "left_shift",
+    "bitwise_left_shift",
     "right_shift",
+    "bitwise_right_shift",
     "squared_difference",
     "safe_divide",
     "axpy",
     "abs_maximum",
     "abs_minimum",
+    "fmax",
+    "fmin",
+    "truncate_divide",
+    "ieee_remainder",
     "power",
+    "pow",
     "arctan2",
+    "atan2",
     "xlogy",
+    "power_derivative",
+    "log_base",
+    "hypot",
+    "logaddexp",
+    "logaddexp2",
+    "gammainc",
+    "gammaincc",
+    "log_poisson_loss",
+    "log_poisson_loss_full",
     "equal",
     "not_equal",
     "less",
@@ -135,6 +185,15 @@ __all__ = [
     "abs_less_equal",
     "abs_greater",
     "abs_greater_equal",
+    "copysign",
+    "heaviside",
+    "nextafter",
+    "rotate_left",
+    "rotate_right",
+    "gcd",
+    "lcm",
+    "relative_error",
+    "relative_error_above",
     "sum",
     "mean",
     "nansum",
@@ -156,6 +215,14 @@ __all__ = [
     "abs_min",
     "any",
     "all",
+    "nanprod",
+    "count_zero",
+    "shannon_entropy",
+    "log_entropy",
+    "ptp",
+    "any_nan",
+    "any_inf",
+    "all_finite",
     "nancount",
     "argmax",
     "argmin",
@@ -1043,6 +1110,215 @@ def rational_tanh_derivative(x: ArrayLike, out: Array | None = None, **refused: 
 
 
 @hide_refused
+def gelu_sigmoid(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """x·σ(1.702x).
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("gelu_sigmoid", refused)
+    return elementwise(136, b"", None, x, out)
+
+
+@hide_refused
+def gelu_sigmoid_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """the derivative of gelu_sigmoid.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("gelu_sigmoid_derivative", refused)
+    return elementwise(137, b"", None, x, out)
+
+
+@hide_refused
+def scaled_tanh(x: ArrayLike, a: float = 1.7159, b: float = 0.6666666666666666, out: Array | None = None, **refused: None) -> Any:
+    """a·tanh(b·x).
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("scaled_tanh", refused)
+    return elementwise(138, number(a, "a") + number(b, "b"), None, x, out)
+
+
+@hide_refused
+def exp2(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """2ˣ.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("exp2", refused)
+    return elementwise(140, b"", None, x, out)
+
+
+@hide_refused
+def cbrt(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """∛x.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("cbrt", refused)
+    return elementwise(141, b"", None, x, out)
+
+
+@hide_refused
+def degrees(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """x·180/π.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("degrees", refused)
+    return elementwise(142, b"", None, x, out)
+
+
+@hide_refused
+def radians(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """x·π/180.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("radians", refused)
+    return elementwise(143, b"", None, x, out)
+
+
+@hide_refused
+def tan_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """1 + tan² x.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("tan_derivative", refused)
+    return elementwise(144, b"", None, x, out)
+
+
+@hide_refused
+def arcsinh_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """1/√(x² + 1).
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("arcsinh_derivative", refused)
+    return elementwise(145, b"", None, x, out)
+
+
+@hide_refused
+def arccosh_derivative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """1/√(x² − 1), for x ≥ 1.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("arccosh_derivative", refused)
+    return elementwise(146, b"", None, x, out)
+
+
+@hide_refused
+def positive(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """+x.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("positive", refused)
+    return elementwise(150, b"", None, x, out)
+
+
+@hide_refused
+def fabs(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """|x|, as a float.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("fabs", refused)
+    return elementwise(151, b"", None, x, out)
+
+
+@hide_refused
+def signbit(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """the sign bit of x is set.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("signbit", refused)
+    return elementwise(152, b"", None, x, out)
+
+
+@hide_refused
+def spacing(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """the step from x to the next float away from 0, or for float16 upwards.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("spacing", refused)
+    return elementwise(153, b"", None, x, out)
+
+
+@hide_refused
+def invert(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """~x.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("invert", refused)
+    return elementwise(165, b"", None, x, out)
+
+
+@hide_refused
+def bitwise_count(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """the number of ones in |x|.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("bitwise_count", refused)
+    return elementwise(166, b"", None, x, out)
+
+
+@hide_refused
+def not_finite(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """x is infinite or NaN.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("not_finite", refused)
+    return elementwise(170, b"", None, x, out)
+
+
+@hide_refused
+def is_positive(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """x > 0.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("is_positive", refused)
+    return elementwise(171, b"", None, x, out)
+
+
+@hide_refused
+def is_negative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """x < 0.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("is_negative", refused)
+    return elementwise(172, b"", None, x, out)
+
+
+@hide_refused
 def add(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x + y.
 
@@ -1285,6 +1561,50 @@ def abs_minimum(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused:
 
 
 @hide_refused
+def fmax(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """the greater of x and y, leaving NaN out.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("fmax", refused)
+    return elementwise(225, b"", None, x, y, out)
+
+
+@hide_refused
+def fmin(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """the lesser of x and y, leaving NaN out.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("fmin", refused)
+    return elementwise(226, b"", None, x, y, out)
+
+
+@hide_refused
+def truncate_divide(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """trunc(x / y).
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("truncate_divide", refused)
+    return elementwise(227, b"", None, x, y, out)
+
+
+@hide_refused
+def ieee_remainder(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """x − n·y, with n the whole number nearest to x / y, the even one on a tie.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("ieee_remainder", refused)
+    return elementwise(228, b"", None, x, y, out)
+
+
+@hide_refused
 def power(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """xʸ.
 
@@ -1315,6 +1635,105 @@ def xlogy(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None)
     if refused:
         refuse_keywords("xlogy", refused)
     return elementwise(232, b"", None, x, y, out)
+
+
+@hide_refused
+def power_derivative(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """y·xʸ⁻¹; 0 where y = 0, and NaN where y is infinite.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("power_derivative", refused)
+    return elementwise(234, b"", None, x, y, out)
+
+
+@hide_refused
+def log_base(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """ln x / ln y.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("log_base", refused)
+    return elementwise(235, b"", None, x, y, out)
+
+
+@hide_refused
+def hypot(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """√(x² + y²), with no overflow or underflow on the way.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("hypot", refused)
+    return elementwise(236, b"", None, x, y, out)
+
+
+@hide_refused
+def logaddexp(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """ln(eˣ + eʸ).
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("logaddexp", refused)
+    return elementwise(237, b"", None, x, y, out)
+
+
+@hide_refused
+def logaddexp2(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """log₂(2ˣ + 2ʸ).
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("logaddexp2", refused)
+    return elementwise(238, b"", None, x, y, out)
+
+
+@hide_refused
+def gammainc(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """the regularised lower incomplete gamma function of shape x, from 0 to y.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("gammainc", refused)
+    return elementwise(240, b"", None, x, y, out)
+
+
+@hide_refused
+def gammaincc(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """1 − gammainc(x, y).
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("gammaincc", refused)
+    return elementwise(241, b"", None, x, y, out)
+
+
+@hide_refused
+def log_poisson_loss(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """eʸ − x·y, for a count x and the logarithm y of its prediction.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("log_poisson_loss", refused)
+    return elementwise(242, b"", None, x, y, out)
+
+
+@hide_refused
+def log_poisson_loss_full(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """eʸ − x·y, plus x·ln x − x + ½·ln 2πx unless x = 0.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("log_poisson_loss_full", refused)
+    return elementwise(243, b"", None, x, y, out)
 
 
 @hide_refused
@@ -1447,6 +1866,105 @@ def abs_greater_equal(x: ArrayLike, y: ArrayLike, out: Array | None = None, **re
     if refused:
         refuse_keywords("abs_greater_equal", refused)
     return elementwise(261, b"", None, x, y, out)
+
+
+@hide_refused
+def copysign(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """|x|, with the sign bit of y.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("copysign", refused)
+    return elementwise(280, b"", None, x, y, out)
+
+
+@hide_refused
+def heaviside(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """0, y or 1, as x is below, at or above 0.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("heaviside", refused)
+    return elementwise(281, b"", None, x, y, out)
+
+
+@hide_refused
+def nextafter(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """the next float from x towards y.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("nextafter", refused)
+    return elementwise(283, b"", None, x, y, out)
+
+
+@hide_refused
+def rotate_left(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """the bits of x, moved y places to the left around a circle.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("rotate_left", refused)
+    return elementwise(285, b"", None, x, y, out)
+
+
+@hide_refused
+def rotate_right(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """the bits of x, moved y places to the right around a circle.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("rotate_right", refused)
+    return elementwise(286, b"", None, x, y, out)
+
+
+@hide_refused
+def gcd(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """the greatest common divisor of |x| and |y|.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("gcd", refused)
+    return elementwise(287, b"", None, x, y, out)
+
+
+@hide_refused
+def lcm(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """the least common multiple of |x| and |y|.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("lcm", refused)
+    return elementwise(288, b"", None, x, y, out)
+
+
+@hide_refused
+def relative_error(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """|x − y| / (|x| + |y|), or 0 if both are 0.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("relative_error", refused)
+    return elementwise(291, b"", None, x, y, out)
+
+
+@hide_refused
+def relative_error_above(x: ArrayLike, y: ArrayLike, threshold: float, least_gap: float = 0, out: Array | None = None, **refused: None) -> Any:
+    """relative_error(x, y) > threshold, and |x − y| ≥ least_gap.
+
+    Elementwise, with NumPy's broadcasting and promotion. `out` may be an input.
+    """
+    if refused:
+        refuse_keywords("relative_error_above", refused)
+    return elementwise(292, number(threshold, "threshold") + number(least_gap, "least_gap"), None, x, y, out)
 
 
 @hide_refused
@@ -1681,6 +2199,94 @@ def all(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keep
 
 
 @hide_refused
+def nanprod(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
+    """Πx, leaving NaN out.
+
+    Along `axis`: an int, a tuple, or None for the whole array.
+    """
+    if refused:
+        refuse_keywords("nanprod", refused, reduces=True)
+    return reduce(440, b"", axis, dtype, keepdims, x, out)
+
+
+@hide_refused
+def count_zero(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
+    """the number of x = 0.
+
+    Along `axis`: an int, a tuple, or None for the whole array.
+    """
+    if refused:
+        refuse_keywords("count_zero", refused, reduces=True)
+    return reduce(441, b"", axis, dtype, keepdims, x, out)
+
+
+@hide_refused
+def shannon_entropy(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
+    """−Σ x·log₂ x, with 0·log₂ 0 = 0.
+
+    Along `axis`: an int, a tuple, or None for the whole array.
+    """
+    if refused:
+        refuse_keywords("shannon_entropy", refused, reduces=True)
+    return reduce(442, b"", axis, dtype, keepdims, x, out)
+
+
+@hide_refused
+def log_entropy(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
+    """ln entropy(x).
+
+    Along `axis`: an int, a tuple, or None for the whole array.
+    """
+    if refused:
+        refuse_keywords("log_entropy", refused, reduces=True)
+    return reduce(443, b"", axis, dtype, keepdims, x, out)
+
+
+@hide_refused
+def ptp(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
+    """max − min; integers wrap around.
+
+    Along `axis`: an int, a tuple, or None for the whole array.
+    """
+    if refused:
+        refuse_keywords("ptp", refused, reduces=True)
+    return reduce(444, b"", axis, dtype, keepdims, x, out)
+
+
+@hide_refused
+def any_nan(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
+    """whether some x is NaN.
+
+    Along `axis`: an int, a tuple, or None for the whole array.
+    """
+    if refused:
+        refuse_keywords("any_nan", refused, reduces=True)
+    return reduce(445, b"", axis, dtype, keepdims, x, out)
+
+
+@hide_refused
+def any_inf(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
+    """whether some x is infinite.
+
+    Along `axis`: an int, a tuple, or None for the whole array.
+    """
+    if refused:
+        refuse_keywords("any_inf", refused, reduces=True)
+    return reduce(446, b"", axis, dtype, keepdims, x, out)
+
+
+@hide_refused
+def all_finite(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
+    """whether no x is infinite or NaN.
+
+    Along `axis`: an int, a tuple, or None for the whole array.
+    """
+    if refused:
+        refuse_keywords("all_finite", refused, reduces=True)
+    return reduce(447, b"", axis, dtype, keepdims, x, out)
+
+
+@hide_refused
 def nancount(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False, out: Array | None = None, **refused: None) -> Any:
     """the number of x that are not NaN.
 
@@ -1832,3 +2438,23 @@ def softmax_derivative(x: ArrayLike, axis: Axis = -1, out: Array | None = None, 
     if refused:
         refuse_keywords("softmax_derivative", refused)
     return along(802, b"", axis, None, "K", False, x, out)
+
+
+absolute = abs
+asin = arcsin
+acos = arccos
+atan = arctan
+sinh_derivative = cosh
+asinh = arcsinh
+acosh = arccosh
+atanh = arctanh
+rad2deg = degrees
+deg2rad = radians
+bitwise_invert = invert
+bitwise_not = invert
+true_divide = divide
+remainder = mod
+bitwise_left_shift = left_shift
+bitwise_right_shift = right_shift
+pow = power
+atan2 = arctan2

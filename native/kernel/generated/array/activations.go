@@ -3569,3 +3569,267 @@ func rationalTanhDerivativeFloat64(a *kernel.Args) {
 		v8 = v8 + 8
 	}
 }
+
+func geluSigmoidFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := scalar.Max(float32(-70.50529), v6)
+		v10 := math.Float32frombits((math.Float32bits(scalar.Min(float32(14.6886015), v9)) & uint32(0x7fffffff)))
+		v11 := math.Float32frombits(uint32(scalar.Max(int32(math.Float32bits(v10)), int32(763363328))))
+		v12 := float32(v11 * float32(-1.702))
+		v13 := scalar.FMA32(-(v11), float32(-2.193451e-08), scalar.FMA32(v11, float32(-1.702), -(v12)))
+		v14 := (scalar.FMA32(v12, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+		v15 := (scalar.FMA32(-(v14), float32(0.6931472), v12) + scalar.FMA32(-(v14), float32(-1.9046542e-09), v13))
+		v16 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v15, float32(0.008368675)), v15, float32(0.04166826))
+		v17 := scalar.FMA32(scalar.FMA32(v16, v15, float32(0.16666521)), v15, float32(0.49999994))
+		v18 := scalar.FMA32(v17, v15, float32(1))
+		v19 := (math.Float32bits((scalar.Max(v14, float32(-60)) + float32(1.2583039e+07))) << 23)
+		v20 := (float32(scalar.FMA32(v18, v15, float32(1))*math.Float32frombits(v19)) + float32(1))
+		v21 := (v9 / v20)
+		v22 := math.Float32frombits((math.Float32bits(v21) & uint32(0x7fffffff)))
+		v23 := float32(scalar.FMA32(float32(v18*v15), v22, v22) * math.Float32frombits((math.Float32bits((v14 + float32(1.2583134e+07))) << 23)))
+		v24 := math.Float32frombits((math.Float32bits(float32(v23*float32(2.524355e-29))) ^ uint32(0x80000000)))
+		v25 := scalar.Select((v6 < float32(0)), v24, v21)
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v25
+		v7 = v7 + v4
+		v8 = v8 + 4
+	}
+}
+
+func geluSigmoidFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := scalar.Max(float64(-470.0352526439483), v6)
+		v10 := (math.Float64bits(scalar.Min(float64(29.37720329024677), v9)) & uint64(0x7fffffffffffffff))
+		v11 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits(v10))
+		v12 := float64(v11 * float64(-1.702))
+		v13 := math.FMA(-(v11), float64(4.263256414560601e-17), math.FMA(v11, float64(-1.702), -(v12)))
+		v14 := (math.FMA(v12, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+		v15 := (math.FMA(-(v14), float64(0.6931471805599453), v12) + math.FMA(-(v14), float64(2.3190468138462996e-17), v13))
+		v16 := math.FMA(v15, v15, -(float64(3.8725919148493183e-121)))
+		v17 := math.FMA(math.FMA(float64(2.500409870974204e-08), v16, float64(2.7557573901553405e-06)), v16, float64(0.00019841269520167072))
+		v18 := math.FMA(math.FMA(float64(2.763048391728003e-07), v16, float64(2.4801492387466058e-05)), v16, float64(0.0013888888944386536))
+		v19 := math.FMA(math.FMA(v17, v16, float64(0.008333333333488407)), v15, math.FMA(v18, v16, float64(0.04166666666652687)))
+		v20 := math.FMA(math.FMA(v19, v15, float64(0.16666666666666421)), v15, float64(0.5000000000000011))
+		v21 := math.FMA(v20, v15, float64(1))
+		v22 := math.Float64bits((scalar.Max(v14, float64(-200)) + float64(6.755399441056767e+15)))
+		v23 := (float64(math.FMA(v21, v15, float64(1))*math.Float64frombits((v22<<52))) + float64(1))
+		v24 := (v9 / v23)
+		v25 := math.Float64frombits((math.Float64bits(v24) & uint64(0x7fffffffffffffff)))
+		v26 := math.Float64frombits((math.Float64bits((v14 + float64(6.755399441057534e+15))) << 52))
+		v27 := float64(float64(math.FMA(float64(v21*v15), v25, v25)*v26) * float64(1.2882297539194267e-231))
+		v28 := scalar.Select((v6 < float64(0)), math.Float64frombits((math.Float64bits(v27) ^ uint64(0x8000000000000000))), v24)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v28
+		v7 = v7 + v4
+		v8 = v8 + 8
+	}
+}
+
+func geluSigmoidDerivativeFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := scalar.Min(float32(14.6886015), scalar.Max(float32(-70.50529), v6))
+		v10 := int32(math.Float32bits(math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff)))))
+		v11 := math.Float32frombits(uint32(scalar.Max(v10, int32(763363328))))
+		v12 := float32(v11 * float32(-1.702))
+		v13 := scalar.FMA32(-(v11), float32(-2.193451e-08), scalar.FMA32(v11, float32(-1.702), -(v12)))
+		v14 := (scalar.FMA32(v12, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+		v15 := (scalar.FMA32(-(v14), float32(0.6931472), v12) + scalar.FMA32(-(v14), float32(-1.9046542e-09), v13))
+		v16 := float32(v9 * float32(1.702))
+		v17 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v15, float32(0.008368675)), v15, float32(0.04166826))
+		v18 := scalar.FMA32(scalar.FMA32(v17, v15, float32(0.16666521)), v15, float32(0.49999994))
+		v19 := scalar.FMA32(v18, v15, float32(1))
+		v20 := (math.Float32bits((scalar.Max(v14, float32(-60)) + float32(1.2583039e+07))) << 23)
+		v21 := float32(scalar.FMA32(v19, v15, float32(1)) * math.Float32frombits(v20))
+		v22 := (v16 < float32(0))
+		v23 := (v16 + float32(1))
+		v24 := (scalar.Select(v22, (v23+v21), scalar.FMA32(v23, v21, float32(1))) / scalar.FMA32((v21+float32(2)), v21, float32(1)))
+		v25 := math.Float32bits(v24)
+		v26 := math.Float32frombits((v25 & uint32(0x7fffffff)))
+		v27 := float32(scalar.FMA32(float32(v19*v15), v26, v26) * math.Float32frombits((math.Float32bits((v14 + float32(1.2583134e+07))) << 23)))
+		v28 := (math.Float32bits(float32(v27*float32(2.524355e-29))) ^ (v25 & uint32(0x80000000)))
+		v29 := scalar.Select(v22, math.Float32frombits(v28), v24)
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v29
+		v7 = v7 + v4
+		v8 = v8 + 4
+	}
+}
+
+func geluSigmoidDerivativeFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := scalar.Min(float64(29.37720329024677), scalar.Max(float64(-470.0352526439483), v6))
+		v10 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))))
+		v11 := float64(v10 * float64(-1.702))
+		v12 := math.FMA(-(v10), float64(4.263256414560601e-17), math.FMA(v10, float64(-1.702), -(v11)))
+		v13 := (math.FMA(v11, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+		v14 := (math.FMA(-(v13), float64(0.6931471805599453), v11) + math.FMA(-(v13), float64(2.3190468138462996e-17), v12))
+		v15 := float64(v9 * float64(1.702))
+		v16 := math.FMA(v14, v14, -(float64(3.8725919148493183e-121)))
+		v17 := math.FMA(math.FMA(float64(2.500409870974204e-08), v16, float64(2.7557573901553405e-06)), v16, float64(0.00019841269520167072))
+		v18 := math.FMA(math.FMA(float64(2.763048391728003e-07), v16, float64(2.4801492387466058e-05)), v16, float64(0.0013888888944386536))
+		v19 := math.FMA(math.FMA(v17, v16, float64(0.008333333333488407)), v14, math.FMA(v18, v16, float64(0.04166666666652687)))
+		v20 := math.FMA(math.FMA(v19, v14, float64(0.16666666666666421)), v14, float64(0.5000000000000011))
+		v21 := math.FMA(v20, v14, float64(1))
+		v22 := math.Float64bits((scalar.Max(v13, float64(-200)) + float64(6.755399441056767e+15)))
+		v23 := float64(math.FMA(v21, v14, float64(1)) * math.Float64frombits((v22 << 52)))
+		v24 := (v15 < float64(0))
+		v25 := (v15 + float64(1))
+		v26 := (scalar.Select(v24, (v25+v23), math.FMA(v25, v23, float64(1))) / math.FMA((v23+float64(2)), v23, float64(1)))
+		v27 := math.Float64bits(v26)
+		v28 := math.Float64frombits((v27 & uint64(0x7fffffffffffffff)))
+		v29 := math.Float64frombits((math.Float64bits((v13 + float64(6.755399441057534e+15))) << 52))
+		v30 := float64(float64(math.FMA(float64(v21*v14), v28, v28)*v29) * float64(1.2882297539194267e-231))
+		v31 := math.Float64frombits((math.Float64bits(v30) ^ (v27 & uint64(0x8000000000000000))))
+		v32 := scalar.Select(v24, v31, v26)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v32
+		v7 = v7 + v4
+		v8 = v8 + 8
+	}
+}
+
+func scaledTanhFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 float32
+	var v11 float32
+	var v12 float32
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*float32)(scalar.At(v13))
+			v11 = *(*float32)(scalar.At(v14))
+			v12 = *(*float32)(scalar.At(v15))
+		}
+		v17 := math.Float32bits(float32(v10 * v12))
+		v18 := scalar.Min(float32(10), math.Float32frombits((v17 & uint32(0x7fffffff))))
+		v19 := scalar.FMA32(v18, float32(2.88539), float32(1.2583039e+07))
+		v20 := scalar.FMA32(-(v19 - float32(1.2583039e+07)), float32(0.3465736), v18)
+		v21 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v20, v20, -(float32(3.3881318e-21))))), int32(0))
+		v22 := math.Float32frombits(uint32(v21))
+		v23 := scalar.FMA32(scalar.FMA32(float32(-0.052720416), v22, float32(0.13331154)), v22, float32(-0.33333322))
+		v24 := scalar.FMA32(v23, float32(v20*v22), v20)
+		v25 := math.Float32frombits((math.Float32bits(v19) << 23))
+		v26 := (v25 - float32(1))
+		v27 := (v25 + float32(1))
+		v28 := (math.Float32bits((scalar.FMA32(v24, v27, v26) / scalar.FMA32(v24, v26, v27))) ^ (v17 & uint32(0x80000000)))
+		v29 := float32(math.Float32frombits(v28) * v11)
+		v9 = v9 + -1
+		*(*float32)(scalar.At(v16)) = v29
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 4
+	}
+}
+
+func scaledTanhFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v9 := v1
+	var v10 float64
+	var v11 float64
+	var v12 float64
+	v13 := v2
+	v14 := v3
+	v15 := v4
+	v16 := v5
+	for {
+		if v9 < 1 {
+			break
+		} else {
+			v10 = *(*float64)(scalar.At(v13))
+			v11 = *(*float64)(scalar.At(v14))
+			v12 = *(*float64)(scalar.At(v15))
+		}
+		v17 := math.Float64bits(float64(v10 * v12))
+		v18 := scalar.Min(float64(20), math.Float64frombits((v17 & uint64(0x7fffffffffffffff))))
+		v19 := math.FMA(v18, float64(2.8853900817779268), float64(6.755399441056767e+15))
+		v20 := math.FMA(-(v19 - float64(6.755399441056767e+15)), float64(0.34657359027997264), v18)
+		v21 := scalar.Max(math.FMA(v20, v20, -(float64(3.8725919148493183e-121))), float64(0))
+		v22 := math.FMA(math.FMA(float64(0.003444759464194862), v21, float64(-0.008857302376544907)), v21, float64(0.021869370521877717))
+		v23 := math.FMA(math.FMA(v22, v21, float64(-0.05396825277939616)), v21, float64(0.13333333332782213))
+		v24 := math.FMA(math.FMA(v23, v21, float64(-0.3333333333333248)), float64(v20*v21), v20)
+		v25 := math.Float64frombits((math.Float64bits(v19) << 52))
+		v26 := (v25 - float64(1))
+		v27 := (v25 + float64(1))
+		v28 := (math.Float64bits((math.FMA(v24, v27, v26) / math.FMA(v24, v26, v27))) ^ (v17 & uint64(0x8000000000000000)))
+		v29 := float64(math.Float64frombits(v28) * v11)
+		v9 = v9 + -1
+		*(*float64)(scalar.At(v16)) = v29
+		v13 = v13 + v6
+		v14 = v14 + v7
+		v15 = v15 + v8
+		v16 = v16 + 8
+	}
+}

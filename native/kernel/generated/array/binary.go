@@ -5605,3 +5605,574 @@ func absMinimumFloat64(a *kernel.Args) {
 		v12 = v12 + 8
 	}
 }
+
+func fmaxFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float32
+	var v9 float32
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float32)(scalar.At(v10))
+			v9 = *(*float32)(scalar.At(v11))
+		}
+		v13 := scalar.Select((v9 == v9), scalar.Max(v8, v9), v8)
+		v7 = v7 + -1
+		*(*float32)(scalar.At(v12)) = v13
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 4
+	}
+}
+
+func fmaxFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float64
+	var v9 float64
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float64)(scalar.At(v10))
+			v9 = *(*float64)(scalar.At(v11))
+		}
+		v13 := scalar.Select((v9 == v9), scalar.Max(v8, v9), v8)
+		v7 = v7 + -1
+		*(*float64)(scalar.At(v12)) = v13
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 8
+	}
+}
+
+func fmaxFloat16(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 uint16
+	var v9 uint16
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*uint16)(scalar.At(v10))
+			v9 = *(*uint16)(scalar.At(v11))
+		}
+		v13 := scalar.FromHalf(v8)
+		v14 := scalar.FromHalf(v9)
+		v15 := scalar.ToHalf(scalar.Select((v14 == v14), scalar.Max(v13, v14), v13))
+		v7 = v7 + -1
+		*(*uint16)(scalar.At(v12)) = v15
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 2
+	}
+}
+
+func fmaxBFloat16(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 uint16
+	var v9 uint16
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*uint16)(scalar.At(v10))
+			v9 = *(*uint16)(scalar.At(v11))
+		}
+		v13 := math.Float32frombits((uint32(v8) << 16))
+		v14 := math.Float32frombits((uint32(v9) << 16))
+		v15 := scalar.Select((v14 == v14), scalar.Max(v13, v14), v13)
+		v16 := math.Float32bits(v15)
+		v17 := scalar.Select((v15 != v15), (v16 | uint32(0x400000)), ((v16 + uint32(0x7fff)) + ((v16 >> 16) & uint32(0x1))))
+		v18 := uint16((v17 >> 16))
+		v7 = v7 + -1
+		*(*uint16)(scalar.At(v12)) = v18
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 2
+	}
+}
+
+func fminFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float32
+	var v9 float32
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float32)(scalar.At(v10))
+			v9 = *(*float32)(scalar.At(v11))
+		}
+		v13 := scalar.Select((v9 == v9), scalar.Min(v8, v9), v8)
+		v7 = v7 + -1
+		*(*float32)(scalar.At(v12)) = v13
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 4
+	}
+}
+
+func fminFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float64
+	var v9 float64
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float64)(scalar.At(v10))
+			v9 = *(*float64)(scalar.At(v11))
+		}
+		v13 := scalar.Select((v9 == v9), scalar.Min(v8, v9), v8)
+		v7 = v7 + -1
+		*(*float64)(scalar.At(v12)) = v13
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 8
+	}
+}
+
+func fminFloat16(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 uint16
+	var v9 uint16
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*uint16)(scalar.At(v10))
+			v9 = *(*uint16)(scalar.At(v11))
+		}
+		v13 := scalar.FromHalf(v8)
+		v14 := scalar.FromHalf(v9)
+		v15 := scalar.ToHalf(scalar.Select((v14 == v14), scalar.Min(v13, v14), v13))
+		v7 = v7 + -1
+		*(*uint16)(scalar.At(v12)) = v15
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 2
+	}
+}
+
+func fminBFloat16(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 uint16
+	var v9 uint16
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*uint16)(scalar.At(v10))
+			v9 = *(*uint16)(scalar.At(v11))
+		}
+		v13 := math.Float32frombits((uint32(v8) << 16))
+		v14 := math.Float32frombits((uint32(v9) << 16))
+		v15 := scalar.Select((v14 == v14), scalar.Min(v13, v14), v13)
+		v16 := math.Float32bits(v15)
+		v17 := scalar.Select((v15 != v15), (v16 | uint32(0x400000)), ((v16 + uint32(0x7fff)) + ((v16 >> 16) & uint32(0x1))))
+		v18 := uint16((v17 >> 16))
+		v7 = v7 + -1
+		*(*uint16)(scalar.At(v12)) = v18
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 2
+	}
+}
+
+func truncateDivideInt8(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 int8
+	var v9 int8
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*int8)(scalar.At(v10))
+			v9 = *(*int8)(scalar.At(v11))
+		}
+		v13 := scalar.Select((v9 != int8(0)), int8(scalar.ToInt32(float64((float32(v8) / float32(v9))))), int8(0))
+		v7 = v7 + -1
+		*(*int8)(scalar.At(v12)) = v13
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 1
+	}
+}
+
+func truncateDivideInt16(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 int16
+	var v9 int16
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*int16)(scalar.At(v10))
+			v9 = *(*int16)(scalar.At(v11))
+		}
+		v13 := scalar.Select((v9 != int16(0)), int16(scalar.ToInt32(float64((float32(v8) / float32(v9))))), int16(0))
+		v7 = v7 + -1
+		*(*int16)(scalar.At(v12)) = v13
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 2
+	}
+}
+
+func truncateDivideInt32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 int32
+	var v9 int32
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*int32)(scalar.At(v10))
+			v9 = *(*int32)(scalar.At(v11))
+		}
+		v13 := scalar.Select((v9 != int32(0)), scalar.ToInt32(float64((float64(v8) / float64(v9)))), int32(0))
+		v7 = v7 + -1
+		*(*int32)(scalar.At(v12)) = v13
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 4
+	}
+}
+
+func truncateDivideInt64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 int64
+	var v9 int64
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*int64)(scalar.At(v10))
+			v9 = *(*int64)(scalar.At(v11))
+		}
+		v13 := (uint64(scalar.Max(v8, (int64(0)-v8))) | uint64(scalar.Max(v9, (int64(0)-v9))))
+		v14 := scalar.ToInt64(float64((float64(v8) / float64(v9))))
+		if (v13 >> 53) != uint64(0x0) {
+			v14 = scalar.Quotient(v8, v9)
+		}
+		v15 := scalar.Select((v9 != int64(0)), v14, int64(0))
+		v7 = v7 + -1
+		*(*int64)(scalar.At(v12)) = v15
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 8
+	}
+}
+
+func truncateDivideFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float32
+	var v9 float32
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float32)(scalar.At(v10))
+			v9 = *(*float32)(scalar.At(v11))
+		}
+		v13 := float32(math.Trunc(float64(v8 / v9)))
+		v7 = v7 + -1
+		*(*float32)(scalar.At(v12)) = v13
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 4
+	}
+}
+
+func truncateDivideFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float64
+	var v9 float64
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float64)(scalar.At(v10))
+			v9 = *(*float64)(scalar.At(v11))
+		}
+		v13 := math.Trunc(v8 / v9)
+		v7 = v7 + -1
+		*(*float64)(scalar.At(v12)) = v13
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 8
+	}
+}
+
+func truncateDivideFloat16(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 uint16
+	var v9 uint16
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*uint16)(scalar.At(v10))
+			v9 = *(*uint16)(scalar.At(v11))
+		}
+		v13 := scalar.ToHalf(float32(math.Trunc(float64(scalar.FromHalf(v8) / scalar.FromHalf(v9)))))
+		v7 = v7 + -1
+		*(*uint16)(scalar.At(v12)) = v13
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 2
+	}
+}
+
+func truncateDivideBFloat16(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 uint16
+	var v9 uint16
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*uint16)(scalar.At(v10))
+			v9 = *(*uint16)(scalar.At(v11))
+		}
+		v13 := (math.Float32frombits((uint32(v8) << 16)) / math.Float32frombits((uint32(v9) << 16)))
+		v14 := float32(math.Trunc(float64(v13)))
+		v15 := math.Float32bits(v14)
+		v16 := scalar.Select((v14 != v14), (v15 | uint32(0x400000)), ((v15 + uint32(0x7fff)) + ((v15 >> 16) & uint32(0x1))))
+		v17 := uint16((v16 >> 16))
+		v7 = v7 + -1
+		*(*uint16)(scalar.At(v12)) = v17
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 2
+	}
+}
+
+func ieeeRemainderFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float32
+	var v9 float32
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float32)(scalar.At(v10))
+			v9 = *(*float32)(scalar.At(v11))
+		}
+		v13 := math.Float32bits(v8)
+		v14 := math.Float32frombits((v13 & uint32(0x7fffffff)))
+		v15 := (math.Float32bits(v9) & uint32(0x7fffffff))
+		v16 := math.Float32frombits(v15)
+		v17 := float32(math.RoundToEven(float64(v14 / v16)))
+		v18 := scalar.FMA32(-(v17), v16, v14)
+		v19 := (v16 < math.Float32frombits((math.Float32bits((v18 + v18)) & uint32(0x7fffffff))))
+		v20 := (v18 - math.Float32frombits((v15 ^ (math.Float32bits(v18) & uint32(0x80000000)))))
+		v21 := (math.Float32frombits((v15 & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000))
+		v22 := math.Float32frombits((math.Float32bits(scalar.Select(v19, v20, v18)) ^ (v13 & uint32(0x80000000))))
+		v23 := v22
+		if (float32(8.388608e+06) <= v17) || v21 {
+			v23 = scalar.NearestRemainder(v8, v9)
+		}
+		v7 = v7 + -1
+		*(*float32)(scalar.At(v12)) = v23
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 4
+	}
+}
+
+func ieeeRemainderFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float64
+	var v9 float64
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float64)(scalar.At(v10))
+			v9 = *(*float64)(scalar.At(v11))
+		}
+		v13 := math.Float64bits(v8)
+		v14 := math.Float64frombits((v13 & uint64(0x7fffffffffffffff)))
+		v15 := (math.Float64bits(v9) & uint64(0x7fffffffffffffff))
+		v16 := math.Float64frombits(v15)
+		v17 := math.RoundToEven(v14 / v16)
+		v18 := math.FMA(-(v17), v16, v14)
+		v19 := math.Float64frombits((math.Float64bits((v18 + v18)) & uint64(0x7fffffffffffffff)))
+		v20 := math.Float64frombits((v15 ^ (math.Float64bits(v18) & uint64(0x8000000000000000))))
+		v21 := (math.Float64frombits((v15 & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
+		v22 := (math.Float64bits(scalar.Select((v16 < v19), (v18-v20), v18)) ^ (v13 & uint64(0x8000000000000000)))
+		v23 := math.Float64frombits(v22)
+		if (float64(4.503599627370496e+15) <= v17) || v21 {
+			v23 = scalar.NearestRemainder(v8, v9)
+		}
+		v7 = v7 + -1
+		*(*float64)(scalar.At(v12)) = v23
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 8
+	}
+}

@@ -1795,6 +1795,534 @@ func erfcFloat64(a *kernel.Args) {
 	}
 }
 
+func exp2Float32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := scalar.Min(float32(170), scalar.Max(float32(-170), v6))
+		v10 := (scalar.FMA32(v9, float32(1), float32(1.2582912e+07)) - float32(1.2582912e+07))
+		v11 := (v9 - v10)
+		v12 := scalar.FMA32(scalar.FMA32(float32(0.00015241314), v11, float32(0.0013391303)), v11, float32(0.009618834))
+		v13 := scalar.FMA32(scalar.FMA32(v12, v11, float32(0.05550359)), v11, float32(0.24022645))
+		v14 := math.Float32bits((v10 + float32(1.2583166e+07)))
+		v15 := (v14 >> 1)
+		v16 := float32(scalar.FMA32(scalar.FMA32(v13, v11, float32(0.6931472)), v11, float32(1)) * math.Float32frombits((v15 << 23)))
+		v17 := float32(v16 * math.Float32frombits(((v14 - v15) << 23)))
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v17
+		v7 = v7 + v4
+		v8 = v8 + 4
+	}
+}
+
+func exp2Float64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := scalar.Min(float64(1150), scalar.Max(float64(-1150), v6))
+		v10 := (math.FMA(v9, float64(1), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+		v11 := (v9 - v10)
+		v12 := math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
+		v13 := math.FMA(math.FMA(float64(7.073762521404818e-09), v12, float64(1.3215435414178232e-06)), v12, float64(0.00015403530456818))
+		v14 := math.FMA(math.FMA(float64(4.44988234664042e-10), v12, float64(1.017808718557894e-07)), v12, float64(1.5252733804763646e-05))
+		v15 := math.FMA(math.FMA(v14, v12, float64(0.0013333558146381085)), v12, float64(0.05550410866482226))
+		v16 := math.FMA(math.FMA(math.FMA(v13, v12, float64(0.009618129107594386)), v11, v15), v11, float64(0.2402265069591013))
+		v17 := math.Float64bits((v10 + float64(6.75539944105779e+15)))
+		v18 := (v17 >> 1)
+		v19 := float64(math.FMA(math.FMA(v16, v11, float64(0.6931471805599453)), v11, float64(1)) * math.Float64frombits((v18 << 52)))
+		v20 := float64(v19 * math.Float64frombits(((v17 - v18) << 52)))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v20
+		v7 = v7 + v4
+		v8 = v8 + 8
+	}
+}
+
+func cbrtFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := math.Float32bits(v6)
+		v10 := math.Float32frombits((v9 & uint32(0x7fffffff)))
+		v11 := (v10 < float32(1.1754944e-38))
+		v12 := (math.Float32bits(scalar.Select(v11, float32(v10*float32(1.8446744e+19)), v10)) + uint32(0x400000))
+		v13 := math.Float32frombits(((v12 & uint32(0x7fffff)) + uint32(0x3f400000)))
+		v14 := (math.Float32frombits(((v12 >> 23) | uint32(0x4b400000))) - scalar.Select(v11, float32(1.2583103e+07), float32(1.2583039e+07)))
+		v15 := scalar.Select((v10 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v10 == math.Float32frombits(0x7f800000)), v10, v14))
+		v16 := scalar.Select((float32(0) <= v10), v15, math.Float32frombits(0x7fc00000))
+		v17 := (scalar.FMA32(v16, float32(0.33333334), float32(1.2582912e+07)) - float32(1.2582912e+07))
+		v18 := scalar.FMA32(-(v17), float32(3), v16)
+		v19 := float32(v13 * scalar.FMA32(scalar.FMA32(float32(0.25), v18, float32(0.75)), v18, float32(1)))
+		v20 := (v13 - float32(1))
+		v21 := scalar.FMA32(scalar.FMA32(float32(-0.030448012), v20, float32(0.06361199)), v20, float32(-0.11202279))
+		v22 := scalar.FMA32(scalar.FMA32(v21, v20, float32(0.33330393)), v20, float32(1.000009))
+		v23 := scalar.FMA32(scalar.FMA32(float32(0.026810788), v18, float32(0.23311026)), v18, float32(1))
+		v24 := float32(v22 * v23)
+		v25 := scalar.FMA32(-(scalar.FMA32(float32(v24*v24), v24, -(v19))), float32(v24*(float32(0.33333334)/v19)), v24)
+		v26 := (math.Float32frombits((math.Float32bits(v16) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
+		v27 := float32(v25 * math.Float32frombits((math.Float32bits((v17 + float32(1.2583039e+07))) << 23)))
+		v28 := scalar.Select(v26, math.Float32frombits((math.Float32bits(v27) ^ (v9 & uint32(0x80000000)))), v6)
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v28
+		v7 = v7 + v4
+		v8 = v8 + 4
+	}
+}
+
+func cbrtFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := math.Float64bits(v6)
+		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
+		v11 := (v10 < float64(2.2250738585072014e-308))
+		v12 := math.Float64bits(scalar.Select(v11, float64(v10*float64(1.8446744073709552e+19)), v10))
+		v13 := (v12 + uint64(0x8000000000000))
+		v14 := math.Float64frombits(((v13 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v15 := scalar.Select(v11, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v16 := scalar.Select((v10 == math.Float64frombits(0x7ff0000000000000)), v10, (math.Float64frombits(((v13 >> 52) | uint64(0x4338000000000000))) - v15))
+		v17 := scalar.Select((v10 == float64(0)), math.Float64frombits(0xfff0000000000000), v16)
+		v18 := scalar.Select((float64(0) <= v10), v17, math.Float64frombits(0x7ff8000000000001))
+		v19 := (math.FMA(v18, float64(0.3333333333333333), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+		v20 := math.FMA(-(v19), float64(3), v18)
+		v21 := float64(v14 * math.FMA(math.FMA(float64(0.25), v20, float64(0.75)), v20, float64(1)))
+		v22 := (v14 - float64(1))
+		v23 := math.FMA(v22, v22, -(float64(3.8725919148493183e-121)))
+		v24 := math.FMA(math.FMA(float64(0.006448223211248245), v23, float64(0.019961282134182485)), v23, float64(0.03014128757340722))
+		v25 := math.FMA(math.FMA(float64(-0.015201503514160159), v23, float64(-0.023717908087282684)), v23, float64(-0.0411389623967383))
+		v26 := math.FMA(math.FMA(v24, v23, float64(0.06172887726077004)), v22, math.FMA(v25, v23, float64(-0.11111132484389072)))
+		v27 := math.FMA(math.FMA(v26, v22, float64(0.33333333117558117)), v22, float64(1.0000000005271388))
+		v28 := math.FMA(math.FMA(float64(0.026810787939486325), v20, float64(0.23311026195538675)), v20, float64(1))
+		v29 := float64(v27 * v28)
+		v30 := math.FMA(-(math.FMA(float64(v29*v29), v29, -(v21))), float64(v29*(float64(0.3333333333333333)/v21)), v29)
+		v31 := (math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
+		v32 := math.Float64frombits((math.Float64bits((v19 + float64(6.755399441056767e+15))) << 52))
+		v33 := math.Float64frombits((math.Float64bits(float64(v30*v32)) ^ (v9 & uint64(0x8000000000000000))))
+		v34 := scalar.Select(v31, v33, v6)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v34
+		v7 = v7 + v4
+		v8 = v8 + 8
+	}
+}
+
+func degreesFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := float32(v6 * float32(57.29578))
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
+	}
+}
+
+func degreesFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := float64(v6 * float64(57.29577951308232))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
+	}
+}
+
+func degreesFloat16(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := scalar.ToHalf(float32(scalar.FromHalf(v6) * float32(57.29578)))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
+	}
+}
+
+func degreesBFloat16(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := float32(math.Float32frombits((uint32(v6) << 16)) * float32(57.29578))
+		v10 := math.Float32bits(v9)
+		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
+		v12 := uint16((v11 >> 16))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v12
+		v7 = v7 + v4
+		v8 = v8 + 2
+	}
+}
+
+func radiansFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := float32(v6 * float32(0.017453292))
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 4
+	}
+}
+
+func radiansFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := float64(v6 * float64(0.017453292519943295))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 8
+	}
+}
+
+func radiansFloat16(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := scalar.ToHalf(float32(scalar.FromHalf(v6) * float32(0.017453292)))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v9
+		v7 = v7 + v4
+		v8 = v8 + 2
+	}
+}
+
+func radiansBFloat16(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 uint16
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*uint16)(scalar.At(v7))
+		}
+		v9 := float32(math.Float32frombits((uint32(v6) << 16)) * float32(0.017453292))
+		v10 := math.Float32bits(v9)
+		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
+		v12 := uint16((v11 >> 16))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v8)) = v12
+		v7 = v7 + v4
+		v8 = v8 + 2
+	}
+}
+
+func tanDerivativeFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := math.Float32bits(v6)
+		v10 := math.Float32frombits((v9 & uint32(0x7fffffff)))
+		v11 := scalar.FMA32(v10, float32(0.63661975), float32(1.2582912e+07))
+		v12 := (v11 - float32(1.2582912e+07))
+		v13 := scalar.FMA32(-(v12), float32(-4.371139e-08), scalar.FMA32(-(v12), float32(1.5707964), v10))
+		v14 := scalar.FMA32(-(v12), float32(-1.7151245e-15), v13)
+		v15 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v14, v14, -(float32(3.3881318e-21))))), int32(0))
+		v16 := math.Float32frombits(uint32(v15))
+		v17 := scalar.FMA32(scalar.FMA32(float32(0.0048180255), v16, float32(-0.00081672997)), v16, float32(0.011558621))
+		v18 := scalar.FMA32(scalar.FMA32(v17, v16, float32(0.021000512)), v16, float32(0.05411497))
+		v19 := scalar.FMA32(scalar.FMA32(v18, v16, float32(0.13332173)), v16, float32(0.33333364))
+		v20 := scalar.FMA32(v19, float32(v14*v16), v14)
+		v21 := (int32(math.Float32bits(math.Float32frombits((math.Float32bits(v11) << 31)))) < int32(0))
+		v22 := (math.Float32bits(scalar.Select(v21, (float32(-1)/v20), v20)) ^ (v9 & uint32(0x80000000)))
+		v23 := math.Float32frombits(v22)
+		if float32(524288) < v10 {
+			v23 = scalar.Tan(v6)
+		}
+		v24 := scalar.FMA32(v23, v23, float32(1))
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v24
+		v7 = v7 + v4
+		v8 = v8 + 4
+	}
+}
+
+func tanDerivativeFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := math.Float64bits(v6)
+		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
+		v11 := math.FMA(v10, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v12 := (v11 - float64(6.755399441055744e+15))
+		v13 := math.FMA(-(v12), float64(6.123233995736766e-17), math.FMA(-(v12), float64(1.5707963267948966), v10))
+		v14 := math.FMA(-(v12), float64(-1.4973849048591698e-33), v13)
+		v15 := scalar.Max(math.FMA(v14, v14, -(float64(3.8725919148493183e-121))), float64(0))
+		v16 := math.FMA(v15, v15, -(float64(3.8725919148493183e-121)))
+		v17 := math.FMA(math.FMA(float64(2.0925695662487055e-05), v16, float64(8.993111185144395e-05)), v16, float64(0.00013689373532872447))
+		v18 := math.FMA(math.FMA(v17, v16, float64(0.0005951252151129137)), v16, float64(0.003592291446160219))
+		v19 := math.FMA(math.FMA(float64(-4.513558060576492e-05), v16, float64(-2.6906071114768875e-05)), v16, float64(0.00022220132960968947))
+		v20 := math.FMA(math.FMA(v19, v16, float64(0.0014547435980157189)), v16, float64(0.00886321890121864))
+		v21 := math.FMA(math.FMA(v18, v16, float64(0.02186948962775815)), v15, math.FMA(v20, v16, float64(0.05396825392587918)))
+		v22 := math.FMA(math.FMA(v21, v15, float64(0.13333333333416297)), v15, float64(0.33333333333332765))
+		v23 := math.FMA(v22, float64(v14*v15), v14)
+		v24 := (int64(math.Float64bits(math.Float64frombits((math.Float64bits(v11) << 63)))) < int64(0))
+		v25 := (math.Float64bits(scalar.Select(v24, (float64(-1)/v23), v23)) ^ (v9 & uint64(0x8000000000000000)))
+		v26 := math.Float64frombits(v25)
+		if float64(1.099511627776e+12) < v10 {
+			v26 = scalar.Tan(v6)
+		}
+		v27 := math.FMA(v26, v26, float64(1))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v27
+		v7 = v7 + v4
+		v8 = v8 + 8
+	}
+}
+
+func arcsinhDerivativeFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff)))
+		v10 := scalar.Select((float32(1.1529215e+18) < v9), v9, float32(math.Sqrt(float64(scalar.FMA32(v9, v9, float32(1))))))
+		v11 := (float32(1) / v10)
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v11
+		v7 = v7 + v4
+		v8 = v8 + 4
+	}
+}
+
+func arcsinhDerivativeFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff)))
+		v10 := scalar.Select((float64(1.152921504606847e+18) < v9), v9, math.Sqrt(math.FMA(v9, v9, float64(1))))
+		v11 := (float64(1) / v10)
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v11
+		v7 = v7 + v4
+		v8 = v8 + 8
+	}
+}
+
+func arccoshDerivativeFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float32
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float32)(scalar.At(v7))
+		}
+		v9 := scalar.Select((float32(1.1529215e+18) < v6), v6, float32(math.Sqrt(float64(scalar.FMA32(v6, v6, float32(-1))))))
+		v10 := scalar.Select((v6 < float32(1)), math.Float32frombits(0x7fc00000), (float32(1) / v9))
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v8)) = v10
+		v7 = v7 + v4
+		v8 = v8 + 4
+	}
+}
+
+func arccoshDerivativeFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v5 := v1
+	var v6 float64
+	v7 := v2
+	v8 := v3
+	for {
+		if v5 < 1 {
+			break
+		} else {
+			v6 = *(*float64)(scalar.At(v7))
+		}
+		v9 := scalar.Select((float64(1.152921504606847e+18) < v6), v6, math.Sqrt(math.FMA(v6, v6, float64(-1))))
+		v10 := scalar.Select((v6 < float64(1)), math.Float64frombits(0x7ff8000000000001), (float64(1) / v9))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v8)) = v10
+		v7 = v7 + v4
+		v8 = v8 + 8
+	}
+}
+
 func powerInt8(a *kernel.Args) {
 	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2164,11 +2692,11 @@ func powerFloat32(a *kernel.Args) {
 		v28 := float32(scalar.FMA32(-(v27), (v20-(v25-float32(1))), scalar.FMA32(-(v27), v25, v24)) * v26)
 		v29 := float32(v27 * v27)
 		v30 := float32(v29 * v27)
-		v31 := scalar.FMA32(scalar.FMA32(v27, v27, -(v29)), v27, scalar.FMA32(v29, v27, -(v30)))
-		v32 := scalar.FMA32(scalar.FMA32(float32(0.119358644), v29, float32(0.1426283)), v29, float32(0.20000196))
-		v33 := scalar.FMA32(v32, v29, float32(0.33333334))
-		v34 := scalar.FMA32(v30, v33, v27)
-		v35 := scalar.FMA32(v30, (scalar.FMA32(v32, v29, (float32(0.33333334)-v33)) + float32(-9.934108e-09)), scalar.FMA32(v31, v33, scalar.FMA32(v30, v33, (v27-v34))))
+		v31 := scalar.FMA32(scalar.FMA32(float32(0.119358644), v29, float32(0.1426283)), v29, float32(0.20000196))
+		v32 := scalar.FMA32(v31, v29, float32(0.33333334))
+		v33 := scalar.FMA32(scalar.FMA32(v27, v27, -(v29)), v27, scalar.FMA32(v29, v27, -(v30)))
+		v34 := scalar.FMA32(v30, v32, v27)
+		v35 := scalar.FMA32(v30, (scalar.FMA32(v31, v29, (float32(0.33333334)-v32)) + float32(-9.934108e-09)), scalar.FMA32(v33, v32, scalar.FMA32(v30, v32, (v27-v34))))
 		v36 := float32(v23 * float32(0.69314575))
 		v37 := scalar.FMA32(v34, float32(2), v36)
 		v38 := scalar.FMA32((scalar.FMA32(scalar.FMA32(v29, v29, v29), v28, v28) + v35), float32(2), scalar.FMA32(v34, float32(2), (v36-v37)))
@@ -2498,6 +3026,577 @@ func xlogyFloat64(a *kernel.Args) {
 		v27 := scalar.Select(((v8 == float64(0)) && !(v9 != v9)), float64(0), float64(v8*math.FMA(v19, float64(0.6931471805599453), (v26+v20))))
 		v7 = v7 + -1
 		*(*float64)(scalar.At(v12)) = v27
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 8
+	}
+}
+
+func powerDerivativeFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float32
+	var v9 float32
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float32)(scalar.At(v10))
+			v9 = *(*float32)(scalar.At(v11))
+		}
+		v13 := math.Float32bits(v9)
+		v14 := math.Float32frombits((v13 & uint32(0x7fffffff)))
+		v15 := math.Float32bits(scalar.Min(float32(1.2089258e+24), scalar.Max(float32(1.4551915e-11), v14)))
+		v16 := (v13 & uint32(0x80000000))
+		v17 := math.Float32frombits((v15 ^ v16))
+		v18 := (v17 + float32(-1))
+		v19 := (v18 - v17)
+		v20 := math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff)))
+		v21 := (v20 < float32(1.1754944e-38))
+		v22 := (math.Float32bits(scalar.Select(v21, float32(v20*float32(1.8446744e+19)), v20)) + uint32(0x400000))
+		v23 := math.Float32frombits(((v22 & uint32(0x7fffff)) + uint32(0x3f400000)))
+		v24 := (math.Float32frombits(((v22 >> 23) | uint32(0x4b400000))) - scalar.Select(v21, float32(1.2583103e+07), float32(1.2583039e+07)))
+		v25 := scalar.Select((v20 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v20 == math.Float32frombits(0x7f800000)), v20, v24))
+		v26 := scalar.Select((float32(0) <= v20), v25, math.Float32frombits(0x7fc00000))
+		v27 := (v23 - float32(1))
+		v28 := (v23 + float32(1))
+		v29 := (float32(1) / v28)
+		v30 := float32(v27 * v29)
+		v31 := float32(scalar.FMA32(-(v30), (v23-(v28-float32(1))), scalar.FMA32(-(v30), v28, v27)) * v29)
+		v32 := float32(v30 * v30)
+		v33 := float32(v32 * v30)
+		v34 := scalar.FMA32(scalar.FMA32(float32(0.119358644), v32, float32(0.1426283)), v32, float32(0.20000196))
+		v35 := scalar.FMA32(v34, v32, float32(0.33333334))
+		v36 := scalar.FMA32(scalar.FMA32(v30, v30, -(v32)), v30, scalar.FMA32(v32, v30, -(v33)))
+		v37 := scalar.FMA32(v33, v35, v30)
+		v38 := scalar.FMA32(v33, (scalar.FMA32(v34, v32, (float32(0.33333334)-v35)) + float32(-9.934108e-09)), scalar.FMA32(v36, v35, scalar.FMA32(v33, v35, (v30-v37))))
+		v39 := float32(v26 * float32(0.69314575))
+		v40 := scalar.FMA32(v37, float32(2), v39)
+		v41 := scalar.FMA32((scalar.FMA32(scalar.FMA32(v32, v32, v32), v31, v31) + v38), float32(2), scalar.FMA32(v37, float32(2), (v39-v40)))
+		v42 := float32(v18 * v40)
+		v43 := scalar.FMA32(v18, scalar.FMA32(v26, float32(1.4286068e-06), v41), scalar.FMA32(v18, v40, -(v42)))
+		v44 := scalar.Min(float32(240), scalar.Max(float32(-240), v42))
+		v45 := scalar.Min(scalar.FMA32(((v17-(v18-v19))+(float32(-1)-v19)), v40, v43), float32(0.00390625))
+		v46 := (scalar.FMA32(v44, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+		v47 := scalar.FMA32(-(v46), float32(-1.9046542e-09), scalar.Max(v45, float32(-0.00390625)))
+		v48 := (scalar.FMA32(-(v46), float32(0.6931472), v44) + v47)
+		v49 := (v14 < float32(1.1754944e-38))
+		v50 := (math.Float32bits(scalar.Select(v49, float32(v14*float32(1.8446744e+19)), v14)) + uint32(0x400000))
+		v51 := math.Float32frombits(((v50 & uint32(0x7fffff)) + uint32(0x3f400000)))
+		v52 := (math.Float32frombits(((v50 >> 23) | uint32(0x4b400000))) - scalar.Select(v49, float32(1.2583103e+07), float32(1.2583039e+07)))
+		v53 := scalar.Select((v14 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v14 == math.Float32frombits(0x7f800000)), v14, v52))
+		v54 := (v46 + scalar.Select((float32(0) <= v14), v53, math.Float32frombits(0x7fc00000)))
+		v55 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v48, float32(0.008368675)), v48, float32(0.04166826))
+		v56 := scalar.FMA32(scalar.FMA32(v55, v48, float32(0.16666521)), v48, float32(0.49999994))
+		v57 := (scalar.Min(float32(170), scalar.Max(float32(-170), v54)) + float32(1.2583166e+07))
+		v58 := math.Float32bits(v57)
+		v59 := (v58 >> 1)
+		v60 := float32(scalar.FMA32(float32(scalar.FMA32(v56, v48, float32(1))*v48), v51, v51) * math.Float32frombits((v59 << 23)))
+		v61 := float32(v17 * float32(0.5))
+		v62 := (math.Float32bits(float32(v60*math.Float32frombits(((v58-v59)<<23)))) ^ v16)
+		v63 := math.Float32bits(scalar.Select((float32(math.RoundToEven(float64(v61))) == v61), v8, float32(0)))
+		v64 := (((v8 < float32(0)) && (math.Float32frombits(0xff800000) < v8)) && (float32(math.RoundToEven(float64(v9))) != v9))
+		v65 := scalar.Select(((v14 < math.Float32frombits(0x7f800000)) && !v64), math.Float32frombits((v62 ^ (v63 & uint32(0x80000000)))), math.Float32frombits(0x7fc00000))
+		v66 := scalar.Select(((v9 == float32(0)) || (v9 == float32(1))), v14, v65)
+		v7 = v7 + -1
+		*(*float32)(scalar.At(v12)) = v66
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 4
+	}
+}
+
+func powerDerivativeFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float64
+	var v9 float64
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float64)(scalar.At(v10))
+			v9 = *(*float64)(scalar.At(v11))
+		}
+		v13 := math.Float64bits(v9)
+		v14 := math.Float64frombits((v13 & uint64(0x7fffffffffffffff)))
+		v15 := scalar.Min(float64(1.2089258196146292e+24), scalar.Max(float64(8.470329472543003e-22), v14))
+		v16 := (v13 & uint64(0x8000000000000000))
+		v17 := math.Float64frombits((math.Float64bits(v15) ^ v16))
+		v18 := (v17 + float64(-1))
+		v19 := (v18 - v17)
+		v20 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))
+		v21 := (v20 < float64(2.2250738585072014e-308))
+		v22 := math.Float64bits(scalar.Select(v21, float64(v20*float64(1.8446744073709552e+19)), v20))
+		v23 := (v22 + uint64(0x8000000000000))
+		v24 := math.Float64frombits(((v23 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v25 := scalar.Select(v21, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v26 := scalar.Select((v20 == math.Float64frombits(0x7ff0000000000000)), v20, (math.Float64frombits(((v23 >> 52) | uint64(0x4338000000000000))) - v25))
+		v27 := scalar.Select((v20 == float64(0)), math.Float64frombits(0xfff0000000000000), v26)
+		v28 := scalar.Select((float64(0) <= v20), v27, math.Float64frombits(0x7ff8000000000001))
+		v29 := (v24 - float64(1))
+		v30 := (v24 + float64(1))
+		v31 := (float64(1) / v30)
+		v32 := float64(v29 * v31)
+		v33 := float64(math.FMA(-(v32), (v24-(v30-float64(1))), math.FMA(-(v32), v30, v29)) * v31)
+		v34 := float64(v32 * v32)
+		v35 := float64(v34 * v32)
+		v36 := math.FMA(math.FMA(float64(0.062856359844293), v34, float64(0.05796193148639107)), v34, float64(0.06670571262125856))
+		v37 := math.FMA(math.FMA(v36, v34, float64(0.0769220335956054)), v34, float64(0.09090910762369468))
+		v38 := math.FMA(math.FMA(v37, v34, float64(0.11111111095629765)), v34, float64(0.1428571428578864))
+		v39 := math.FMA(v38, v34, float64(0.19999999999999862))
+		v40 := math.FMA(v39, v34, float64(0.3333333333333333))
+		v41 := (math.FMA(v39, v34, (float64(0.3333333333333333)-v40)) + float64(1.850371707708594e-17))
+		v42 := math.FMA(v35, v40, v32)
+		v43 := math.FMA(math.FMA(math.FMA(v32, v32, -(v34)), v32, math.FMA(v34, v32, -(v35))), v40, math.FMA(v35, v40, (v32-v42)))
+		v44 := float64(v28 * float64(0.6931471805598903))
+		v45 := math.FMA(v42, float64(2), v44)
+		v46 := math.FMA((math.FMA(math.FMA(v34, v34, v34), v33, v33) + math.FMA(v35, v41, v43)), float64(2), math.FMA(v42, float64(2), (v44-v45)))
+		v47 := float64(v18 * v45)
+		v48 := math.FMA(v18, math.FMA(v28, float64(5.497923018708371e-14), v46), math.FMA(v18, v45, -(v47)))
+		v49 := scalar.Min(float64(1600), scalar.Max(float64(-1600), v47))
+		v50 := scalar.Min(math.FMA(((v17-(v18-v19))+(float64(-1)-v19)), v45, v48), float64(0.00390625))
+		v51 := (math.FMA(v49, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+		v52 := math.FMA(-(v51), float64(2.3190468138462996e-17), scalar.Max(v50, float64(-0.00390625)))
+		v53 := (math.FMA(-(v51), float64(0.6931471805599453), v49) + v52)
+		v54 := (v14 < float64(2.2250738585072014e-308))
+		v55 := math.Float64bits(scalar.Select(v54, float64(v14*float64(1.8446744073709552e+19)), v14))
+		v56 := (v55 + uint64(0x8000000000000))
+		v57 := math.Float64frombits(((v56 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v58 := scalar.Select(v54, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v59 := scalar.Select((v14 == math.Float64frombits(0x7ff0000000000000)), v14, (math.Float64frombits(((v56 >> 52) | uint64(0x4338000000000000))) - v58))
+		v60 := scalar.Select((v14 == float64(0)), math.Float64frombits(0xfff0000000000000), v59)
+		v61 := scalar.Select((float64(0) <= v14), v60, math.Float64frombits(0x7ff8000000000001))
+		v62 := math.FMA(v53, v53, -(float64(3.8725919148493183e-121)))
+		v63 := math.FMA(math.FMA(float64(2.500409870974204e-08), v62, float64(2.7557573901553405e-06)), v62, float64(0.00019841269520167072))
+		v64 := math.FMA(math.FMA(float64(2.763048391728003e-07), v62, float64(2.4801492387466058e-05)), v62, float64(0.0013888888944386536))
+		v65 := math.FMA(math.FMA(v63, v62, float64(0.008333333333488407)), v53, math.FMA(v64, v62, float64(0.04166666666652687)))
+		v66 := math.FMA(math.FMA(v65, v53, float64(0.16666666666666421)), v53, float64(0.5000000000000011))
+		v67 := (scalar.Min(float64(1150), scalar.Max(float64(-1150), (v51+v61))) + float64(6.75539944105779e+15))
+		v68 := math.Float64bits(v67)
+		v69 := (v68 >> 1)
+		v70 := float64(math.FMA(float64(math.FMA(v66, v53, float64(1))*v53), v57, v57) * math.Float64frombits((v69 << 52)))
+		v71 := float64(v17 * float64(0.5))
+		v72 := (math.Float64bits(float64(v70*math.Float64frombits(((v68-v69)<<52)))) ^ v16)
+		v73 := (math.Float64bits(scalar.Select((math.RoundToEven(v71) == v71), v8, float64(0))) & uint64(0x8000000000000000))
+		v74 := (((v8 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v8)) && (math.RoundToEven(v9) != v9))
+		v75 := scalar.Select(((v14 < math.Float64frombits(0x7ff0000000000000)) && !v74), math.Float64frombits((v72 ^ v73)), math.Float64frombits(0x7ff8000000000001))
+		v76 := scalar.Select(((v9 == float64(0)) || (v9 == float64(1))), v14, v75)
+		v7 = v7 + -1
+		*(*float64)(scalar.At(v12)) = v76
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 8
+	}
+}
+
+func logBaseFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float32
+	var v9 float32
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float32)(scalar.At(v10))
+			v9 = *(*float32)(scalar.At(v11))
+		}
+		v13 := (v8 < float32(1.1754944e-38))
+		v14 := (math.Float32bits(scalar.Select(v13, float32(v8*float32(1.8446744e+19)), v8)) + uint32(0x400000))
+		v15 := (math.Float32frombits(((v14 >> 23) | uint32(0x4b400000))) - scalar.Select(v13, float32(1.2583103e+07), float32(1.2583039e+07)))
+		v16 := scalar.Select((v8 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v8 == math.Float32frombits(0x7f800000)), v8, v15))
+		v17 := (math.Float32frombits(((v14 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1))
+		v18 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v17, float32(-0.12069653)), v17, float32(0.14983055))
+		v19 := scalar.FMA32(scalar.FMA32(v18, v17, float32(-0.16822132)), v17, float32(0.19977106))
+		v20 := scalar.FMA32(scalar.FMA32(v19, v17, float32(-0.24993493)), v17, float32(0.3333355))
+		v21 := scalar.FMA32(scalar.FMA32(v20, v17, float32(-0.5000006)), float32(v17*v17), v17)
+		v22 := scalar.FMA32(scalar.Select((float32(0) <= v8), v16, math.Float32frombits(0x7fc00000)), float32(0.6931472), v21)
+		v23 := (v9 < float32(1.1754944e-38))
+		v24 := (math.Float32bits(scalar.Select(v23, float32(v9*float32(1.8446744e+19)), v9)) + uint32(0x400000))
+		v25 := (math.Float32frombits(((v24 >> 23) | uint32(0x4b400000))) - scalar.Select(v23, float32(1.2583103e+07), float32(1.2583039e+07)))
+		v26 := scalar.Select((v9 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v9 == math.Float32frombits(0x7f800000)), v9, v25))
+		v27 := (math.Float32frombits(((v24 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1))
+		v28 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v27, float32(-0.12069653)), v27, float32(0.14983055))
+		v29 := scalar.FMA32(scalar.FMA32(v28, v27, float32(-0.16822132)), v27, float32(0.19977106))
+		v30 := scalar.FMA32(scalar.FMA32(v29, v27, float32(-0.24993493)), v27, float32(0.3333355))
+		v31 := scalar.FMA32(scalar.FMA32(v30, v27, float32(-0.5000006)), float32(v27*v27), v27)
+		v32 := scalar.FMA32(scalar.Select((float32(0) <= v9), v26, math.Float32frombits(0x7fc00000)), float32(0.6931472), v31)
+		v33 := (v22 / v32)
+		v7 = v7 + -1
+		*(*float32)(scalar.At(v12)) = v33
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 4
+	}
+}
+
+func logBaseFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float64
+	var v9 float64
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float64)(scalar.At(v10))
+			v9 = *(*float64)(scalar.At(v11))
+		}
+		v13 := (v8 < float64(2.2250738585072014e-308))
+		v14 := math.Float64bits(scalar.Select(v13, float64(v8*float64(1.8446744073709552e+19)), v8))
+		v15 := (v14 + uint64(0x8000000000000))
+		v16 := math.Float64frombits(((v15 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v17 := scalar.Select(v13, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v18 := scalar.Select((v8 == math.Float64frombits(0x7ff0000000000000)), v8, (math.Float64frombits(((v15 >> 52) | uint64(0x4338000000000000))) - v17))
+		v19 := scalar.Select((float64(0) <= v8), scalar.Select((v8 == float64(0)), math.Float64frombits(0xfff0000000000000), v18), math.Float64frombits(0x7ff8000000000001))
+		v20 := (v16 - float64(1))
+		v21 := (v20 / (v20 + float64(2)))
+		v22 := float64(v21 * v21)
+		v23 := math.FMA(math.FMA(float64(0.07683657678998608), v22, float64(0.07625154736160367)), v22, float64(0.09093174770668687))
+		v24 := math.FMA(math.FMA(v23, v22, float64(0.11111069337549924)), v22, float64(0.14285714696476498))
+		v25 := math.FMA(math.FMA(v24, v22, float64(0.19999999998088105)), v22, float64(0.3333333333333634))
+		v26 := math.FMA(v19, float64(2.3190468138462996e-17), float64(math.FMA(v25, (v22+v22), -(v20))*v21))
+		v27 := (v9 < float64(2.2250738585072014e-308))
+		v28 := math.Float64bits(scalar.Select(v27, float64(v9*float64(1.8446744073709552e+19)), v9))
+		v29 := (v28 + uint64(0x8000000000000))
+		v30 := math.Float64frombits(((v29 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v31 := scalar.Select(v27, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v32 := scalar.Select((v9 == math.Float64frombits(0x7ff0000000000000)), v9, (math.Float64frombits(((v29 >> 52) | uint64(0x4338000000000000))) - v31))
+		v33 := scalar.Select((float64(0) <= v9), scalar.Select((v9 == float64(0)), math.Float64frombits(0xfff0000000000000), v32), math.Float64frombits(0x7ff8000000000001))
+		v34 := (v30 - float64(1))
+		v35 := (v34 / (v34 + float64(2)))
+		v36 := float64(v35 * v35)
+		v37 := math.FMA(math.FMA(float64(0.07683657678998608), v36, float64(0.07625154736160367)), v36, float64(0.09093174770668687))
+		v38 := math.FMA(math.FMA(v37, v36, float64(0.11111069337549924)), v36, float64(0.14285714696476498))
+		v39 := math.FMA(math.FMA(v38, v36, float64(0.19999999998088105)), v36, float64(0.3333333333333634))
+		v40 := math.FMA(v33, float64(2.3190468138462996e-17), float64(math.FMA(v39, (v36+v36), -(v34))*v35))
+		v41 := (math.FMA(v19, float64(0.6931471805599453), (v26+v20)) / math.FMA(v33, float64(0.6931471805599453), (v40+v34)))
+		v7 = v7 + -1
+		*(*float64)(scalar.At(v12)) = v41
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 8
+	}
+}
+
+func hypotFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float32
+	var v9 float32
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float32)(scalar.At(v10))
+			v9 = *(*float32)(scalar.At(v11))
+		}
+		v13 := math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff)))
+		v14 := math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff)))
+		v15 := scalar.Max(v13, v14)
+		v16 := scalar.Max(int32((math.Float32bits(v15) - uint32(0xf000000))), int32(math.Float32bits(scalar.Min(v14, v13))))
+		v17 := math.Float32bits(scalar.Max(scalar.Min(v15, float32(8.507059e+37)), float32(1.1754944e-38)))
+		v18 := (v17 & uint32(0x7f800000))
+		v19 := math.Float32frombits((uint32(0x7f000000) - v18))
+		v20 := float32(v15 * v19)
+		v21 := float32(math.Float32frombits(uint32(v16)) * v19)
+		v22 := float32(float32(math.Sqrt(float64(scalar.FMA32(v20, v20, float32(v21*v21))))) * math.Float32frombits(v18))
+		v23 := ((v13 == math.Float32frombits(0x7f800000)) || (v14 == math.Float32frombits(0x7f800000)))
+		v24 := scalar.Select(v23, math.Float32frombits(0x7f800000), v22)
+		v7 = v7 + -1
+		*(*float32)(scalar.At(v12)) = v24
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 4
+	}
+}
+
+func hypotFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float64
+	var v9 float64
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float64)(scalar.At(v10))
+			v9 = *(*float64)(scalar.At(v11))
+		}
+		v13 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))
+		v14 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff)))
+		v15 := scalar.Max(v13, v14)
+		v16 := scalar.Max(int64((math.Float64bits(v15) - uint64(0x1e0000000000000))), int64(math.Float64bits(scalar.Min(v14, v13))))
+		v17 := scalar.Max(scalar.Min(v15, float64(4.49423283715579e+307)), float64(2.2250738585072014e-308))
+		v18 := (math.Float64bits(v17) & uint64(0x7ff0000000000000))
+		v19 := math.Float64frombits((uint64(0x7fe0000000000000) - v18))
+		v20 := float64(v15 * v19)
+		v21 := float64(math.Float64frombits(uint64(v16)) * v19)
+		v22 := float64(math.Sqrt(math.FMA(v20, v20, float64(v21*v21))) * math.Float64frombits(v18))
+		v23 := ((v13 == math.Float64frombits(0x7ff0000000000000)) || (v14 == math.Float64frombits(0x7ff0000000000000)))
+		v24 := scalar.Select(v23, math.Float64frombits(0x7ff0000000000000), v22)
+		v7 = v7 + -1
+		*(*float64)(scalar.At(v12)) = v24
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 8
+	}
+}
+
+func logaddexpFloat32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float32
+	var v9 float32
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float32)(scalar.At(v10))
+			v9 = *(*float32)(scalar.At(v11))
+		}
+		v13 := scalar.Max(v8, v9)
+		v14 := scalar.Min(v9, v8)
+		v15 := (v14 - v13)
+		v16 := (v8 != v9)
+		v17 := scalar.Max(scalar.Min(((v14-v15)-v13), float32(0.00390625)), float32(-0.00390625))
+		v18 := (float32(8.881784e-16) < math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff))))
+		v19 := scalar.Max(scalar.Select(v18, float32(-80), float32(-120)), scalar.Select(v16, v15, float32(0)))
+		v20 := (scalar.FMA32(v19, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+		v21 := scalar.FMA32(-(v20), float32(-1.9046542e-09), scalar.Select(v16, v17, float32(0)))
+		v22 := (scalar.FMA32(-(v20), float32(0.6931472), v19) + v21)
+		v23 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v22, float32(0.008368675)), v22, float32(0.04166826))
+		v24 := scalar.FMA32(scalar.FMA32(v23, v22, float32(0.16666521)), v22, float32(0.49999994))
+		v25 := float32(scalar.FMA32(scalar.FMA32(v24, v22, float32(1)), v22, float32(1)) * math.Float32frombits((math.Float32bits((v20 + float32(1.2583134e+07))) << 23)))
+		v26 := float32(v25 * float32(2.524355e-29))
+		v27 := (float32(0.5) < v26)
+		v28 := scalar.Select(v27, scalar.FMA32(v26, float32(0.5), -(float32(0.5))), v26)
+		v29 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v28, float32(-0.12069653)), v28, float32(0.14983055))
+		v30 := scalar.FMA32(scalar.FMA32(v29, v28, float32(-0.16822132)), v28, float32(0.19977106))
+		v31 := scalar.FMA32(scalar.FMA32(v30, v28, float32(-0.24993493)), v28, float32(0.3333355))
+		v32 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v28, v28, -(float32(1.9721523e-31))))), int32(0))
+		v33 := scalar.FMA32(scalar.FMA32(v31, v28, float32(-0.5000006)), math.Float32frombits(uint32(v32)), v28)
+		v34 := scalar.FMA32(scalar.Select(v27, float32(1), float32(0)), float32(0.6931472), v33)
+		v35 := (v34 + v13)
+		v7 = v7 + -1
+		*(*float32)(scalar.At(v12)) = v35
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 4
+	}
+}
+
+func logaddexpFloat64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float64
+	var v9 float64
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float64)(scalar.At(v10))
+			v9 = *(*float64)(scalar.At(v11))
+		}
+		v13 := scalar.Max(v8, v9)
+		v14 := scalar.Min(v9, v8)
+		v15 := (v14 - v13)
+		v16 := (v8 != v9)
+		v17 := scalar.Max(scalar.Min(((v14-v15)-v13), float64(0.00390625)), float64(-0.00390625))
+		v18 := (float64(3.8725919148493183e-121) < math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))))
+		v19 := scalar.Max(scalar.Select(v18, float64(-500), float64(-800)), scalar.Select(v16, v15, float64(0)))
+		v20 := (math.FMA(v19, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+		v21 := math.FMA(-(v20), float64(2.3190468138462996e-17), scalar.Select(v16, v17, float64(0)))
+		v22 := (math.FMA(-(v20), float64(0.6931471805599453), v19) + v21)
+		v23 := math.FMA(v22, v22, -(float64(3.8725919148493183e-121)))
+		v24 := math.FMA(math.FMA(float64(2.500409870974204e-08), v23, float64(2.7557573901553405e-06)), v23, float64(0.00019841269520167072))
+		v25 := math.FMA(math.FMA(float64(2.763048391728003e-07), v23, float64(2.4801492387466058e-05)), v23, float64(0.0013888888944386536))
+		v26 := math.FMA(math.FMA(v24, v23, float64(0.008333333333488407)), v22, math.FMA(v25, v23, float64(0.04166666666652687)))
+		v27 := math.FMA(math.FMA(v26, v22, float64(0.16666666666666421)), v22, float64(0.5000000000000011))
+		v28 := math.Float64frombits((math.Float64bits((v20 + float64(6.755399441057534e+15))) << 52))
+		v29 := float64(float64(math.FMA(math.FMA(v27, v22, float64(1)), v22, float64(1))*v28) * float64(1.2882297539194267e-231))
+		v30 := (float64(0.5) < v29)
+		v31 := scalar.Select(v30, math.FMA(v29, float64(0.5), -(float64(0.5))), v29)
+		v32 := scalar.Select(v30, float64(1), float64(0))
+		v33 := ((v31 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
+		v34 := (v33 / (v31 + float64(2)))
+		v35 := float64(v34 * v34)
+		v36 := math.FMA(math.FMA(float64(0.07683657678998608), v35, float64(0.07625154736160367)), v35, float64(0.09093174770668687))
+		v37 := math.FMA(math.FMA(v36, v35, float64(0.11111069337549924)), v35, float64(0.14285714696476498))
+		v38 := math.FMA(math.FMA(v37, v35, float64(0.19999999998088105)), v35, float64(0.3333333333333634))
+		v39 := math.FMA(v32, float64(2.3190468138462996e-17), float64(math.FMA(v38, (v35+v35), -(v33))*v34))
+		v40 := (math.FMA(v32, float64(0.6931471805599453), (v39+v31)) + v13)
+		v7 = v7 + -1
+		*(*float64)(scalar.At(v12)) = v40
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 8
+	}
+}
+
+func logaddexp2Float32(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float32
+	var v9 float32
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float32)(scalar.At(v10))
+			v9 = *(*float32)(scalar.At(v11))
+		}
+		v13 := scalar.Max(v8, v9)
+		v14 := scalar.Min(v9, v8)
+		v15 := (v14 - v13)
+		v16 := (v8 != v9)
+		v17 := scalar.Max(scalar.Min(((v14-v15)-v13), float32(0.00390625)), float32(-0.00390625))
+		v18 := (float32(8.881784e-16) < math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff))))
+		v19 := scalar.Max(scalar.Select(v18, float32(-80), float32(-170)), scalar.Select(v16, v15, float32(0)))
+		v20 := (scalar.FMA32(v19, float32(1), float32(1.2582912e+07)) - float32(1.2582912e+07))
+		v21 := ((v19 - v20) + scalar.Select(v16, v17, float32(0)))
+		v22 := scalar.FMA32(scalar.FMA32(float32(0.00015241314), v21, float32(0.0013391303)), v21, float32(0.009618834))
+		v23 := scalar.FMA32(scalar.FMA32(v22, v21, float32(0.05550359)), v21, float32(0.24022645))
+		v24 := float32(scalar.FMA32(scalar.FMA32(v23, v21, float32(0.6931472)), v21, float32(1)) * math.Float32frombits((math.Float32bits((v20 + float32(1.2583134e+07))) << 23)))
+		v25 := float32(v24 * float32(2.524355e-29))
+		v26 := (float32(0.5) < v25)
+		v27 := scalar.Select(v26, scalar.FMA32(v25, float32(0.5), -(float32(0.5))), v25)
+		v28 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v27, float32(-0.12069653)), v27, float32(0.14983055))
+		v29 := scalar.FMA32(scalar.FMA32(v28, v27, float32(-0.16822132)), v27, float32(0.19977106))
+		v30 := scalar.FMA32(scalar.FMA32(v29, v27, float32(-0.24993493)), v27, float32(0.3333355))
+		v31 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v27, v27, -(float32(1.9721523e-31))))), int32(0))
+		v32 := scalar.FMA32(scalar.FMA32(v30, v27, float32(-0.5000006)), math.Float32frombits(uint32(v31)), v27)
+		v33 := (scalar.FMA32(v32, float32(1.442695), scalar.Select(v26, float32(1), float32(0))) + v13)
+		v7 = v7 + -1
+		*(*float32)(scalar.At(v12)) = v33
+		v10 = v10 + v5
+		v11 = v11 + v6
+		v12 = v12 + 4
+	}
+}
+
+func logaddexp2Float64(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7 := v1
+	var v8 float64
+	var v9 float64
+	v10 := v2
+	v11 := v3
+	v12 := v4
+	for {
+		if v7 < 1 {
+			break
+		} else {
+			v8 = *(*float64)(scalar.At(v10))
+			v9 = *(*float64)(scalar.At(v11))
+		}
+		v13 := scalar.Max(v8, v9)
+		v14 := scalar.Min(v9, v8)
+		v15 := (v14 - v13)
+		v16 := (v8 != v9)
+		v17 := scalar.Max(scalar.Min(((v14-v15)-v13), float64(0.00390625)), float64(-0.00390625))
+		v18 := (float64(3.8725919148493183e-121) < math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))))
+		v19 := scalar.Max(scalar.Select(v18, float64(-500), float64(-1150)), scalar.Select(v16, v15, float64(0)))
+		v20 := (math.FMA(v19, float64(1), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+		v21 := ((v19 - v20) + scalar.Select(v16, v17, float64(0)))
+		v22 := math.FMA(v21, v21, -(float64(3.8725919148493183e-121)))
+		v23 := math.FMA(math.FMA(float64(7.073762521404818e-09), v22, float64(1.3215435414178232e-06)), v22, float64(0.00015403530456818))
+		v24 := math.FMA(math.FMA(float64(4.44988234664042e-10), v22, float64(1.017808718557894e-07)), v22, float64(1.5252733804763646e-05))
+		v25 := math.FMA(math.FMA(v24, v22, float64(0.0013333558146381085)), v22, float64(0.05550410866482226))
+		v26 := math.FMA(math.FMA(math.FMA(v23, v22, float64(0.009618129107594386)), v21, v25), v21, float64(0.2402265069591013))
+		v27 := math.Float64frombits((math.Float64bits((v20 + float64(6.755399441057534e+15))) << 52))
+		v28 := float64(math.FMA(math.FMA(v26, v21, float64(0.6931471805599453)), v21, float64(1)) * v27)
+		v29 := float64(v28 * float64(1.2882297539194267e-231))
+		v30 := (float64(0.5) < v29)
+		v31 := scalar.Select(v30, math.FMA(v29, float64(0.5), -(float64(0.5))), v29)
+		v32 := ((v31 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
+		v33 := (v32 / (v31 + float64(2)))
+		v34 := float64(v33 * v33)
+		v35 := math.FMA(math.FMA(float64(0.07683657678998608), v34, float64(0.07625154736160367)), v34, float64(0.09093174770668687))
+		v36 := math.FMA(math.FMA(v35, v34, float64(0.11111069337549924)), v34, float64(0.14285714696476498))
+		v37 := math.FMA(math.FMA(v36, v34, float64(0.19999999998088105)), v34, float64(0.3333333333333634))
+		v38 := math.FMA(math.FMA(math.FMA(v37, (v34+v34), -(v32)), v33, v31), float64(1.4426950408889634), scalar.Select(v30, float64(1), float64(0)))
+		v39 := (v38 + v13)
+		v7 = v7 + -1
+		*(*float64)(scalar.At(v12)) = v39
 		v10 = v10 + v5
 		v11 = v11 + v6
 		v12 = v12 + 8

@@ -4631,3 +4631,193 @@ func absMinFloat64Pass1Outer(a *kernel.Args) {
 		v9 = v9 + 1
 	}
 }
+
+func ptpInt8Finish(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := (*(*int8)(scalar.At(v3 + v4 + 8320)) - *(*int8)(scalar.At(v3 + v4)))
+		v5 = v5 + -1
+		*(*int8)(scalar.At(v6)) = v7
+		v6 = v6 + 1
+		v4 = v4 + 1
+	}
+}
+
+func ptpInt16Finish(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := (*(*int16)(scalar.At(v3 + v4*2 + 8320)) - *(*int16)(scalar.At(v3 + v4*2)))
+		v5 = v5 + -1
+		*(*int16)(scalar.At(v6)) = v7
+		v6 = v6 + 2
+		v4 = v4 + 1
+	}
+}
+
+func ptpInt32Finish(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := (*(*int32)(scalar.At(v3 + v4*4 + 8320)) - *(*int32)(scalar.At(v3 + v4*4)))
+		v5 = v5 + -1
+		*(*int32)(scalar.At(v6)) = v7
+		v6 = v6 + 4
+		v4 = v4 + 1
+	}
+}
+
+func ptpInt64Finish(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := (*(*int64)(scalar.At(v3 + v4*8 + 8320)) - *(*int64)(scalar.At(v3 + v4*8)))
+		v5 = v5 + -1
+		*(*int64)(scalar.At(v6)) = v7
+		v6 = v6 + 8
+		v4 = v4 + 1
+	}
+}
+
+func ptpUint8Finish(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := (*(*uint8)(scalar.At(v3 + v4 + 8320)) - *(*uint8)(scalar.At(v3 + v4)))
+		v5 = v5 + -1
+		*(*uint8)(scalar.At(v6)) = v7
+		v6 = v6 + 1
+		v4 = v4 + 1
+	}
+}
+
+func ptpUint16Finish(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := (*(*uint16)(scalar.At(v3 + v4*2 + 8320)) - *(*uint16)(scalar.At(v3 + v4*2)))
+		v5 = v5 + -1
+		*(*uint16)(scalar.At(v6)) = v7
+		v6 = v6 + 2
+		v4 = v4 + 1
+	}
+}
+
+func ptpUint32Finish(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := (*(*uint32)(scalar.At(v3 + v4*4 + 8320)) - *(*uint32)(scalar.At(v3 + v4*4)))
+		v5 = v5 + -1
+		*(*uint32)(scalar.At(v6)) = v7
+		v6 = v6 + 4
+		v4 = v4 + 1
+	}
+}
+
+func ptpUint64Finish(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := (*(*uint64)(scalar.At(v3 + v4*8 + 8320)) - *(*uint64)(scalar.At(v3 + v4*8)))
+		v5 = v5 + -1
+		*(*uint64)(scalar.At(v6)) = v7
+		v6 = v6 + 8
+		v4 = v4 + 1
+	}
+}
+
+func ptpFloat32Finish(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := (*(*float32)(scalar.At(v3 + v4*4 + 8320)) - *(*float32)(scalar.At(v3 + v4*4)))
+		v5 = v5 + -1
+		*(*float32)(scalar.At(v6)) = v7
+		v6 = v6 + 4
+		v4 = v4 + 1
+	}
+}
+
+func ptpFloat64Finish(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := (*(*float64)(scalar.At(v3 + v4*8 + 8320)) - *(*float64)(scalar.At(v3 + v4*8)))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v6)) = v7
+		v6 = v6 + 8
+		v4 = v4 + 1
+	}
+}

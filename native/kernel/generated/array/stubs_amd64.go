@@ -1799,6 +1799,498 @@ func rationalTanhDerivativeFloat64AVX2(a *kernel.Args)
 func rationalTanhDerivativeFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func geluSigmoidFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func geluSigmoidFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func geluSigmoidFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func geluSigmoidFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func geluSigmoidDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func geluSigmoidDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func geluSigmoidDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func geluSigmoidDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func scaledTanhFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func scaledTanhFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func scaledTanhFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func scaledTanhFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func exp2Float32AVX2(a *kernel.Args)
+
+//go:noescape
+func exp2Float32AVX512(a *kernel.Args)
+
+//go:noescape
+func exp2Float64AVX2(a *kernel.Args)
+
+//go:noescape
+func exp2Float64AVX512(a *kernel.Args)
+
+//go:noescape
+func cbrtFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func cbrtFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func cbrtFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func cbrtFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func degreesFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func degreesFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func degreesFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func degreesFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func degreesFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func degreesFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func degreesBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func degreesBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func radiansFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func radiansFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func radiansFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func radiansFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func radiansFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func radiansFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func radiansBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func radiansBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func tanDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func tanDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func tanDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func tanDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func arcsinhDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func arcsinhDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func arcsinhDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func arcsinhDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func arccoshDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func arccoshDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func arccoshDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func arccoshDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func signbitFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func signbitFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func signbitFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func signbitFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func signbitFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func signbitFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func signbitBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func signbitBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func spacingFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func spacingFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func spacingFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func spacingFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func spacingFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func spacingFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func spacingBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func spacingBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func fractionalPartFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func fractionalPartFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func fractionalPartFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func fractionalPartFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func mantissaFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func mantissaFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func mantissaFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func mantissaFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func exponentFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func exponentFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func exponentFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func exponentFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func roundScaledFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func roundScaledFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func roundScaledFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func roundScaledFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func roundToMultipleFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func roundToMultipleFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func roundToMultipleFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func roundToMultipleFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func nanToNumFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func nanToNumFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func nanToNumFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func nanToNumFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func invertInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func invertInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func invertInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func invertInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func invertInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func invertInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func invertInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func invertInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func bitwiseCountInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func bitwiseCountInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func bitwiseCountInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func bitwiseCountInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func bitwiseCountInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func bitwiseCountInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func bitwiseCountInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func bitwiseCountInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func bitwiseCountUint8AVX2(a *kernel.Args)
+
+//go:noescape
+func bitwiseCountUint8AVX512(a *kernel.Args)
+
+//go:noescape
+func bitwiseCountUint16AVX2(a *kernel.Args)
+
+//go:noescape
+func bitwiseCountUint16AVX512(a *kernel.Args)
+
+//go:noescape
+func bitwiseCountUint32AVX2(a *kernel.Args)
+
+//go:noescape
+func bitwiseCountUint32AVX512(a *kernel.Args)
+
+//go:noescape
+func bitwiseCountUint64AVX2(a *kernel.Args)
+
+//go:noescape
+func bitwiseCountUint64AVX512(a *kernel.Args)
+
+//go:noescape
+func notFiniteFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func notFiniteFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func notFiniteFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func notFiniteFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func isPositiveBoolAVX2(a *kernel.Args)
+
+//go:noescape
+func isPositiveBoolAVX512(a *kernel.Args)
+
+//go:noescape
+func isPositiveInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func isPositiveInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func isPositiveInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func isPositiveInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func isPositiveInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func isPositiveInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func isPositiveInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func isPositiveInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func isPositiveUint8AVX2(a *kernel.Args)
+
+//go:noescape
+func isPositiveUint8AVX512(a *kernel.Args)
+
+//go:noescape
+func isPositiveUint16AVX2(a *kernel.Args)
+
+//go:noescape
+func isPositiveUint16AVX512(a *kernel.Args)
+
+//go:noescape
+func isPositiveUint32AVX2(a *kernel.Args)
+
+//go:noescape
+func isPositiveUint32AVX512(a *kernel.Args)
+
+//go:noescape
+func isPositiveUint64AVX2(a *kernel.Args)
+
+//go:noescape
+func isPositiveUint64AVX512(a *kernel.Args)
+
+//go:noescape
+func isPositiveFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func isPositiveFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func isPositiveFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func isPositiveFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func isPositiveFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func isPositiveFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func isPositiveBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func isPositiveBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func isNegativeBoolAVX2(a *kernel.Args)
+
+//go:noescape
+func isNegativeBoolAVX512(a *kernel.Args)
+
+//go:noescape
+func isNegativeInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func isNegativeInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func isNegativeInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func isNegativeInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func isNegativeUint8AVX2(a *kernel.Args)
+
+//go:noescape
+func isNegativeUint8AVX512(a *kernel.Args)
+
+//go:noescape
+func isNegativeUint16AVX2(a *kernel.Args)
+
+//go:noescape
+func isNegativeUint16AVX512(a *kernel.Args)
+
+//go:noescape
+func isNegativeUint32AVX2(a *kernel.Args)
+
+//go:noescape
+func isNegativeUint32AVX512(a *kernel.Args)
+
+//go:noescape
+func isNegativeUint64AVX2(a *kernel.Args)
+
+//go:noescape
+func isNegativeUint64AVX512(a *kernel.Args)
+
+//go:noescape
+func isNegativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func isNegativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func isNegativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func isNegativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func isNegativeFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func isNegativeFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func isNegativeBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func isNegativeBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
 func addBoolAVX2(a *kernel.Args)
 
 //go:noescape
@@ -2636,6 +3128,114 @@ func absMinimumFloat64AVX2(a *kernel.Args)
 func absMinimumFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func fmaxFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func fmaxFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func fmaxFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func fmaxFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func fmaxFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func fmaxFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func fmaxBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func fmaxBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func fminFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func fminFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func fminFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func fminFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func fminFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func fminFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func fminBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func fminBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func truncateDivideInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func truncateDivideInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func truncateDivideInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func truncateDivideInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func truncateDivideInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func truncateDivideInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func truncateDivideInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func truncateDivideInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func truncateDivideFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func truncateDivideFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func truncateDivideFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func truncateDivideFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func truncateDivideFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func truncateDivideFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func truncateDivideBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func truncateDivideBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func ieeeRemainderFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func ieeeRemainderFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func ieeeRemainderFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func ieeeRemainderFloat64AVX512(a *kernel.Args)
+
+//go:noescape
 func powerInt8AVX2(a *kernel.Args)
 
 //go:noescape
@@ -2694,6 +3294,114 @@ func xlogyFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func xlogyFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func powerDerivativeFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func powerDerivativeFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func powerDerivativeFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func powerDerivativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func logBaseFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func logBaseFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func logBaseFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func logBaseFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func hypotFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func hypotFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func hypotFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func hypotFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func logaddexpFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func logaddexpFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func logaddexpFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func logaddexpFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func logaddexp2Float32AVX2(a *kernel.Args)
+
+//go:noescape
+func logaddexp2Float32AVX512(a *kernel.Args)
+
+//go:noescape
+func logaddexp2Float64AVX2(a *kernel.Args)
+
+//go:noescape
+func logaddexp2Float64AVX512(a *kernel.Args)
+
+//go:noescape
+func gammaincFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func gammaincFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func gammaincFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func gammaincFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func gammainccFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func gammainccFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func gammainccFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func gammainccFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func logPoissonLossFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func logPoissonLossFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func logPoissonLossFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func logPoissonLossFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func logPoissonLossFullFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func logPoissonLossFullFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func logPoissonLossFullFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func logPoissonLossFullFloat64AVX512(a *kernel.Args)
 
 //go:noescape
 func equalBoolAVX2(a *kernel.Args)
@@ -3480,6 +4188,258 @@ func compareAndSetInt64AVX2(a *kernel.Args)
 
 //go:noescape
 func compareAndSetInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func copysignFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func copysignFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func copysignFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func copysignFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func copysignFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func copysignFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func copysignBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func copysignBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func heavisideFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func heavisideFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func heavisideFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func heavisideFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func ldexpFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func ldexpFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func ldexpFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func ldexpFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func nextafterFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func nextafterFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func nextafterFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func nextafterFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func nextafterFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func nextafterFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func nextafterBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func nextafterBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func rotateLeftInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func rotateLeftInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func rotateLeftInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func rotateLeftInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func rotateLeftInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func rotateLeftInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func rotateLeftInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func rotateLeftInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func rotateRightInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func rotateRightInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func rotateRightInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func rotateRightInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func rotateRightInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func rotateRightInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func rotateRightInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func rotateRightInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func gcdInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func gcdInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func gcdInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func gcdInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func gcdInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func gcdInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func gcdInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func gcdInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func gcdUint8AVX2(a *kernel.Args)
+
+//go:noescape
+func gcdUint8AVX512(a *kernel.Args)
+
+//go:noescape
+func gcdUint16AVX2(a *kernel.Args)
+
+//go:noescape
+func gcdUint16AVX512(a *kernel.Args)
+
+//go:noescape
+func gcdUint32AVX2(a *kernel.Args)
+
+//go:noescape
+func gcdUint32AVX512(a *kernel.Args)
+
+//go:noescape
+func gcdUint64AVX2(a *kernel.Args)
+
+//go:noescape
+func gcdUint64AVX512(a *kernel.Args)
+
+//go:noescape
+func lcmInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func lcmInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func lcmInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func lcmInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func lcmInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func lcmInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func lcmInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func lcmInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func lcmUint8AVX2(a *kernel.Args)
+
+//go:noescape
+func lcmUint8AVX512(a *kernel.Args)
+
+//go:noescape
+func lcmUint16AVX2(a *kernel.Args)
+
+//go:noescape
+func lcmUint16AVX512(a *kernel.Args)
+
+//go:noescape
+func lcmUint32AVX2(a *kernel.Args)
+
+//go:noescape
+func lcmUint32AVX512(a *kernel.Args)
+
+//go:noescape
+func lcmUint64AVX2(a *kernel.Args)
+
+//go:noescape
+func lcmUint64AVX512(a *kernel.Args)
+
+//go:noescape
+func iscloseFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func iscloseFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func iscloseFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func iscloseFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func relativeErrorFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func relativeErrorFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func relativeErrorFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func relativeErrorFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func relativeErrorAboveFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func relativeErrorAboveFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func relativeErrorAboveFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func relativeErrorAboveFloat64AVX512(a *kernel.Args)
 
 //go:noescape
 func whereBoolAVX2(a *kernel.Args)
@@ -5163,6 +6123,162 @@ func absMinFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func absMinFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanprodFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanprodFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanprodFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanprodFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanprodFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanprodFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanprodFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanprodFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func countZeroBoolFinishAVX2(a *kernel.Args)
+
+//go:noescape
+func countZeroBoolFinishAVX512(a *kernel.Args)
+
+//go:noescape
+func shannonEntropyFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func shannonEntropyFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func logEntropyFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func logEntropyFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func ptpInt8FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func ptpInt8FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func ptpInt16FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func ptpInt16FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func ptpInt32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func ptpInt32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func ptpInt64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func ptpInt64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func ptpFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func ptpFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func ptpFloat64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func ptpFloat64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func anyNanFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func anyNanFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func anyNanFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func anyNanFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func anyNanFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func anyNanFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func anyNanFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func anyNanFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func anyInfFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func anyInfFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func anyInfFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func anyInfFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func anyInfFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func anyInfFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func anyInfFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func anyInfFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func allFiniteFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func allFiniteFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func allFiniteFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func allFiniteFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func allFiniteFloat32FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func allFiniteFloat32FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func allFiniteFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func allFiniteFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func allFiniteFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func allFiniteFloat64Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func nancountFloat32Pass1InnerAVX2(a *kernel.Args)
@@ -7068,6 +8184,30 @@ func countUnequalFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func countUnequalFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func allcloseFloat32Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func allcloseFloat32Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func allcloseFloat32Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func allcloseFloat32Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func allcloseFloat64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func allcloseFloat64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func allcloseFloat64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func allcloseFloat64Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func averageFloat32Pass1InnerAVX2(a *kernel.Args)

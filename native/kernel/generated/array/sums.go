@@ -5239,6 +5239,429 @@ func entropyFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+func nanprodFloat32Pass1Inner(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0.5)
+			v9 := int64(1)
+			v10 := v7
+			v11 := (v3 - 1)
+			if 0 <= v11 {
+				for {
+					v12 := float64(*(*float32)(scalar.At(v10)))
+					v13 := float64(v8 * scalar.Select((v12 == v12), v12, float64(1)))
+					v14 := math.Float64bits(v13)
+					v15 := (v14 & uint64(0x7ff0000000000000))
+					v16 := scalar.Select((((v13 + v13) == v13) || (v13 != v13)), v13, math.Float64frombits(((v14 ^ v15) | uint64(0x3fe0000000000000))))
+					v17 := (v9 + (int64((v15 >> 52)) - int64(1022)))
+					v8 = v16
+					v9 = v17
+					v10 = v10 + 4
+					v11 = v11 + -1
+					if v11 < 0 {
+						break
+					}
+				}
+			}
+			v11 = v11 + 1
+			v18 := float64(v8 * *(*float64)(scalar.At(v4 + v6*8)))
+			v19 := math.Float64bits(v18)
+			v20 := (v19 & uint64(0x7ff0000000000000))
+			v21 := scalar.Select((((v18 + v18) == v18) || (v18 != v18)), v18, math.Float64frombits(((v19 ^ v20) | uint64(0x3fe0000000000000))))
+			v22 := ((v9 + *(*int64)(scalar.At(v4 + v6*8 + 8320))) + (int64((v20 >> 52)) - int64(1022)))
+			*(*float64)(scalar.At(v4 + v6*8)) = v21
+			*(*int64)(scalar.At(v4 + v6*8 + 8320)) = v22
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func nanprodFloat32Pass1Outer(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := *(*int64)(scalar.At(v5 + v7*8 + 8320))
+				v12 := v8
+				v13 := v2
+				for {
+					v14 := float64(*(*float32)(scalar.At(v12)))
+					v15 := float64(v10 * scalar.Select((v14 == v14), v14, float64(1)))
+					v16 := math.Float64bits(v15)
+					v17 := (v16 & uint64(0x7ff0000000000000))
+					v18 := scalar.Select((((v15 + v15) == v15) || (v15 != v15)), v15, math.Float64frombits(((v16 ^ v17) | uint64(0x3fe0000000000000))))
+					v19 := (v11 + (int64((v17 >> 52)) - int64(1022)))
+					v10 = v18
+					v11 = v19
+					v12 = v12 + v6
+					v13 = v13 + -1
+					if v13 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				*(*int64)(scalar.At(v5 + v7*8 + 8320)) = v11
+				v8 = v8 + 4
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+	}
+}
+
+func nanprodFloat64Pass1Inner(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := float64(0.5)
+			v9 := int64(1)
+			v10 := v7
+			v11 := (v3 - 1)
+			if 0 <= v11 {
+				for {
+					v12 := *(*float64)(scalar.At(v10))
+					v13 := scalar.Select((v12 == v12), v12, float64(1))
+					v14 := (math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271))
+					v15 := float64(v8 * float64(v13*scalar.Select(v14, float64(1.6069380442589903e+60), float64(1))))
+					v16 := math.Float64bits(v15)
+					v17 := (v16 & uint64(0x7ff0000000000000))
+					v18 := scalar.Select((((v15 + v15) == v15) || (v15 != v15)), v15, math.Float64frombits(((v16 ^ v17) | uint64(0x3fe0000000000000))))
+					v19 := ((v9 + scalar.Select(v14, int64(-200), int64(0))) + (int64((v17 >> 52)) - int64(1022)))
+					v8 = v18
+					v9 = v19
+					v10 = v10 + 8
+					v11 = v11 + -1
+					if v11 < 0 {
+						break
+					}
+				}
+			}
+			v11 = v11 + 1
+			v20 := float64(v8 * *(*float64)(scalar.At(v4 + v6*8)))
+			v21 := math.Float64bits(v20)
+			v22 := (v21 & uint64(0x7ff0000000000000))
+			v23 := scalar.Select((((v20 + v20) == v20) || (v20 != v20)), v20, math.Float64frombits(((v21 ^ v22) | uint64(0x3fe0000000000000))))
+			v24 := ((v9 + *(*int64)(scalar.At(v4 + v6*8 + 8320))) + (int64((v22 >> 52)) - int64(1022)))
+			*(*float64)(scalar.At(v4 + v6*8)) = v23
+			*(*int64)(scalar.At(v4 + v6*8 + 8320)) = v24
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func nanprodFloat64Pass1Outer(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*float64)(scalar.At(v5 + v7*8))
+				v11 := *(*int64)(scalar.At(v5 + v7*8 + 8320))
+				v12 := v8
+				v13 := v2
+				for {
+					v14 := *(*float64)(scalar.At(v12))
+					v15 := scalar.Select((v14 == v14), v14, float64(1))
+					v16 := (math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271))
+					v17 := float64(v10 * float64(v15*scalar.Select(v16, float64(1.6069380442589903e+60), float64(1))))
+					v18 := math.Float64bits(v17)
+					v19 := (v18 & uint64(0x7ff0000000000000))
+					v20 := scalar.Select((((v17 + v17) == v17) || (v17 != v17)), v17, math.Float64frombits(((v18 ^ v19) | uint64(0x3fe0000000000000))))
+					v21 := ((v11 + scalar.Select(v16, int64(-200), int64(0))) + (int64((v19 >> 52)) - int64(1022)))
+					v10 = v20
+					v11 = v21
+					v12 = v12 + v6
+					v13 = v13 + -1
+					if v13 <= 0 {
+						break
+					}
+				}
+				*(*float64)(scalar.At(v5 + v7*8)) = v10
+				*(*int64)(scalar.At(v5 + v7*8 + 8320)) = v11
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+	}
+}
+
+func nanprodComplex64Pass1Inner(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := complex(float64(float64(1)), 0)
+			v9 := v8
+			v10 := v7
+			v11 := (v3 - 1)
+			if 0 <= v11 {
+				for {
+					v12 := complex128(*(*complex64)(scalar.At(v10)))
+					v9 = v9 * scalar.Select((v12 == v12), v12, v8)
+					v10 = v10 + 8
+					v11 = v11 + -1
+					if v11 < 0 {
+						break
+					}
+				}
+			}
+			v11 = v11 + 1
+			*(*complex128)(scalar.At(v4 + v6*16)) = v9 * *(*complex128)(scalar.At(v4 + v6*16))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func nanprodComplex64Pass1Outer(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*complex128)(scalar.At(v5 + v7*16))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := complex128(*(*complex64)(scalar.At(v11)))
+					v10 = v10 * scalar.Select((v13 == v13), v13, complex(float64(float64(1)), 0))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*complex128)(scalar.At(v5 + v7*16)) = v10
+				v8 = v8 + 8
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+	}
+}
+
+func nanprodComplex128Pass1Inner(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v6 := 0
+	v7 := v1
+	if v6 < v2 {
+		for {
+			v8 := complex(float64(float64(1)), 0)
+			v9 := v8
+			v10 := v7
+			v11 := (v3 - 1)
+			if 0 <= v11 {
+				for {
+					v12 := *(*complex128)(scalar.At(v10))
+					v9 = v9 * scalar.Select((v12 == v12), v12, v8)
+					v10 = v10 + 16
+					v11 = v11 + -1
+					if v11 < 0 {
+						break
+					}
+				}
+			}
+			v11 = v11 + 1
+			*(*complex128)(scalar.At(v4 + v6*16)) = v9 * *(*complex128)(scalar.At(v4 + v6*16))
+			v7 = v7 + v5
+			v6 = v6 + 1
+			if v2 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func nanprodComplex128Pass1Outer(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7 := 0
+	v8 := v1
+	if 0 < v2 {
+		v7 = v3
+		v9 := v4
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := *(*complex128)(scalar.At(v5 + v7*16))
+				v11 := v8
+				v12 := v2
+				for {
+					v13 := *(*complex128)(scalar.At(v11))
+					v10 = v10 * scalar.Select((v13 == v13), v13, complex(float64(float64(1)), 0))
+					v11 = v11 + v6
+					v12 = v12 + -1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*complex128)(scalar.At(v5 + v7*16)) = v10
+				v8 = v8 + 16
+				v7 = v7 + 1
+				v9 = v9 + -1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+	}
+}
+
+func countZeroBoolFinish(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v5 := 0
+	v6 := v1
+	v7 := v2
+	for {
+		if v6 < 1 {
+			break
+		}
+		v8 := (uint64(scalar.ToInt64(float64((v3 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
+		v9 := scalar.Select((float64(9.223372036854776e+18) <= v3), v8, uint64(scalar.ToInt64(float64(v3))))
+		v10 := (v9 - *(*uint64)(scalar.At(v4 + v5*8)))
+		v6 = v6 + -1
+		*(*uint64)(scalar.At(v7)) = v10
+		v7 = v7 + 8
+		v5 = v5 + 1
+	}
+}
+
+func shannonEntropyFloat32Finish(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := float64((float64(0) - *(*float64)(scalar.At(v3 + v4*8))) * float64(1.4426950408889634))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v6)) = v7
+		v6 = v6 + 8
+		v4 = v4 + 1
+	}
+}
+
+func logEntropyFloat32Finish(a *kernel.Args) {
+	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4 := 0
+	v5 := v1
+	v6 := v2
+	for {
+		if v5 < 1 {
+			break
+		}
+		v7 := (float64(0) - *(*float64)(scalar.At(v3 + v4*8)))
+		v8 := (v7 < float64(2.2250738585072014e-308))
+		v9 := math.Float64bits(scalar.Select(v8, float64(v7*float64(1.8446744073709552e+19)), v7))
+		v10 := (v9 + uint64(0x8000000000000))
+		v11 := math.Float64frombits(((v10 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v12 := scalar.Select(v8, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v13 := scalar.Select((v7 == math.Float64frombits(0x7ff0000000000000)), v7, (math.Float64frombits(((v10 >> 52) | uint64(0x4338000000000000))) - v12))
+		v14 := scalar.Select((float64(0) <= v7), scalar.Select((v7 == float64(0)), math.Float64frombits(0xfff0000000000000), v13), math.Float64frombits(0x7ff8000000000001))
+		v15 := (v11 - float64(1))
+		v16 := (v15 / (v15 + float64(2)))
+		v17 := float64(v16 * v16)
+		v18 := math.FMA(math.FMA(float64(0.07683657678998608), v17, float64(0.07625154736160367)), v17, float64(0.09093174770668687))
+		v19 := math.FMA(math.FMA(v18, v17, float64(0.11111069337549924)), v17, float64(0.14285714696476498))
+		v20 := math.FMA(math.FMA(v19, v17, float64(0.19999999998088105)), v17, float64(0.3333333333333634))
+		v21 := math.FMA(v14, float64(2.3190468138462996e-17), float64(math.FMA(v20, (v17+v17), -(v15))*v16))
+		v22 := math.FMA(v14, float64(0.6931471805599453), (v21 + v15))
+		v5 = v5 + -1
+		*(*float64)(scalar.At(v6)) = v22
+		v6 = v6 + 8
+		v4 = v4 + 1
+	}
+}
+
 func cumsumInt64Start(a *kernel.Args) {
 	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
