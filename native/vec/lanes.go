@@ -107,8 +107,12 @@ func (v Value) PermuteFor(mask Value, order func(chosen, others []int) []int) Va
 	if v.Lanes() == 1 {
 		return v.Now()
 	}
+	// Lanes of 32 bits are the quickest to permute, but a row of the table has at most 8 bytes.
 	words := v.View(U32)
-	table, each := make([]byte, words.Lanes()<<v.Lanes()), v.Type.Size()/4
+	if words.Lanes() > 8 {
+		words = v.Bits()
+	}
+	table, each := make([]byte, words.Lanes()<<v.Lanes()), words.Lanes()/v.Lanes()
 	for bits := range 1 << v.Lanes() {
 		var lanes [2][]int
 		for lane := range v.Lanes() {
@@ -122,7 +126,7 @@ func (v Value) PermuteFor(mask Value, order func(chosen, others []int) []int) Va
 	}
 	g := words.Graph()
 	row := g.Load(U8, g.Table(string(table)).Index(mask.LaneBits(), words.Lanes()))
-	return words.Permute(row.Convert(U32)).View(v.Type)
+	return words.Permute(row.Convert(words.Type)).View(v.Type)
 }
 
 // Splat has the low bits of w in every lane of type t.
