@@ -138,6 +138,7 @@ enum {
 #include "ndops_env.h"
 #include "ndops_linalg.h"
 #include "ndops_conv.h"
+#include "ndops_order.h"
 #include "ndops_random.h"
 #include "ndops_aggregate.h"
 #include "ndops_search.h"

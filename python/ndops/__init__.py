@@ -19,7 +19,9 @@ from ._ops.covariance import *
 from ._ops.groups import *
 from ._ops.linalg import *
 from ._ops.linspace import *
+from ._ops.order import *
 from ._ops.pooling import *
+from ._ops.quantiles import *
 from ._ops.products import *
 from ._ops.search import *
 from ._ops.take import *
