@@ -12,3 +12,7 @@ NDOPS_EXECUTOR(exec_top_k, goTopK,
     (const void *x, const int64_t *x_info, int64_t k, int64_t axis,
      void *values, const int64_t *values_info, void *indices, const int64_t *indices_info, const ndops_options *options),
     (x, x_info, k, axis, values, values_info, indices, indices_info, options))
+NDOPS_EXECUTOR(exec_bottom_k, goBottomK,
+    (const void *x, const int64_t *x_info, int64_t k, int64_t axis,
+     void *values, const int64_t *values_info, void *indices, const int64_t *indices_info, const ndops_options *options),
+    (x, x_info, k, axis, values, values_info, indices, indices_info, options))

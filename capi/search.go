@@ -6,6 +6,7 @@ import "C"
 import (
 	"unsafe"
 
+	"ndops/core"
 	"ndops/core/ops"
 	"ndops/core/search"
 )
@@ -39,10 +40,22 @@ func goNearest(metric C.int32_t, queriesData unsafe.Pointer, queriesInfo *C.int6
 func goTopK(xData unsafe.Pointer, xInfo *C.int64_t, k, axis C.int64_t,
 	valuesData unsafe.Pointer, valuesInfo *C.int64_t, indicesData unsafe.Pointer, indicesInfo *C.int64_t, options *C.ndops_options) (code C.int32_t) {
 	defer rescue(guard(), &code)
+	return top(search.TopK, xData, xInfo, k, axis, valuesData, valuesInfo, indicesData, indicesInfo, options)
+}
+
+//export goBottomK
+func goBottomK(xData unsafe.Pointer, xInfo *C.int64_t, k, axis C.int64_t,
+	valuesData unsafe.Pointer, valuesInfo *C.int64_t, indicesData unsafe.Pointer, indicesInfo *C.int64_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
+	return top(search.BottomK, xData, xInfo, k, axis, valuesData, valuesInfo, indicesData, indicesInfo, options)
+}
+
+func top(find func(core.Array, int, int, core.Array, core.Array, *core.Options) error, xData unsafe.Pointer, xInfo *C.int64_t, k, axis C.int64_t,
+	valuesData unsafe.Pointer, valuesInfo *C.int64_t, indicesData unsafe.Pointer, indicesInfo *C.int64_t, options *C.ndops_options) C.int32_t {
 	var d decoder
 	x, values, indices := d.operand("x", xData, xInfo), d.operand("values", valuesData, valuesInfo), d.operand("indices", indicesData, indicesInfo)
 	if d.err == nil {
-		d.err = search.TopK(x, int(k), int(axis), values, indices, optionsOf(options))
+		d.err = find(x, int(k), int(axis), values, indices, optionsOf(options))
 	}
 	return statusOf(d.err)
 }

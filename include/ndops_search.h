@@ -26,3 +26,8 @@ int32_t exec_nearest(int32_t metric, const void *queries, const int64_t *queries
 int32_t exec_top_k(const void *x, const int64_t *x_info, int64_t k, int64_t axis,
                    void *values, const int64_t *values_info, void *indices, const int64_t *indices_info,
                    const ndops_options *options);
+
+/* Like exec_top_k for the k smallest elements, which come smallest first. NaN is still last. */
+int32_t exec_bottom_k(const void *x, const int64_t *x_info, int64_t k, int64_t axis,
+                      void *values, const int64_t *values_info, void *indices, const int64_t *indices_info,
+                      const ndops_options *options);

@@ -24,7 +24,6 @@ type scanner[T float32 | float64] struct {
 	limits    *[limitLanes + 1]T // a vector of the limit, and then the sign
 	sign      T
 	// integers, if it has a dtype, is the row of 64-bit integers that the values are rounded from.
-	// The largest then comes first.
 	integers matrix.Matrix
 }
 
@@ -100,10 +99,13 @@ func (s *scanner[T]) setBar(b *best, values []T) bool {
 
 // flip turns a 64-bit integer into its key, and back.
 func (s *scanner[T]) flip(x uint64) uint64 {
-	if s.integers.DType == op.Int64 {
-		return ^x ^ signBit
+	if s.sign < 0 {
+		x = ^x
 	}
-	return ^x
+	if s.integers.DType == op.Int64 {
+		return x ^ signBit
+	}
+	return x
 }
 
 // limit is the greatest value, times the sign, that can precede the bar with an index from first on.
@@ -111,9 +113,9 @@ func (s *scanner[T]) limit(bar entry, first int) T {
 	var limit T
 	switch s.integers.DType {
 	case op.Int64:
-		limit = -T(int64(s.flip(bar.key)))
+		limit = s.sign * T(int64(s.flip(bar.key)))
 	case op.Uint64:
-		limit = -T(s.flip(bar.key))
+		limit = s.sign * T(s.flip(bar.key))
 	default:
 		limit = T(valueOf(bar.key))
 	}

@@ -1,5 +1,5 @@
 // Package search computes the distances between all rows of two matrices, nearest neighbours, and
-// the largest elements along an axis.
+// the largest or smallest elements along an axis.
 //
 // Inputs may have any strides and any real dtype, and are read in place. A metric is one of ops.Dot,
 // Manhattan, Euclidean, Sqeuclidean, Chebyshev, CosineSimilarity, Cosine, Jaccard and Hamming, and
@@ -82,7 +82,16 @@ func Nearest(metric ops.Op, queries, base core.Array, k int, distances, indices 
 // with k in that axis; values has x's dtype, and indices is int64. Results come largest first, with
 // ties to the lower index and NaN last.
 func TopK(x core.Array, k, axis int, values, indices core.Array, o *core.Options) (err error) {
-	call := pool.Begin("top_k", (*pool.Options)(o))
+	return top("top_k", false, x, k, axis, values, indices, o)
+}
+
+// BottomK is like TopK for the k smallest elements, which come smallest first. NaN is still last.
+func BottomK(x core.Array, k, axis int, values, indices core.Array, o *core.Options) error {
+	return top("bottom_k", true, x, k, axis, values, indices, o)
+}
+
+func top(name string, smallest bool, x core.Array, k, axis int, values, indices core.Array, o *core.Options) (err error) {
+	call := pool.Begin(name, (*pool.Options)(o))
 	defer call.End(&err)
 	in, out, positions := engine.View(x), engine.View(values), engine.View(indices)
 	if err := checkReal("x", &in); err != nil {
@@ -104,6 +113,7 @@ func TopK(x core.Array, k, axis int, values, indices core.Array, o *core.Options
 	}
 	job := topJobs.Get()
 	defer job.release()
+	job.smallest = smallest
 	err = job.run(call, in, out, positions, k, axis)
 	describe(call, "filter", &out, in)
 	return err

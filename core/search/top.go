@@ -16,13 +16,14 @@ import (
 	"ndops/tad"
 )
 
-// A topJob finds the k largest of each line's n elements. Short lines are ranked side by side, and longer
+// A topJob finds the k largest, or smallest, of each line's n elements. Short lines are ranked side by side, and longer
 // ones are filtered into a list each.
 type topJob struct {
 	// keys is x in the type that kernels compare. Values are copied from x itself, so they keep their very bits.
 	x, keys, values, indices engine.Port
 	dtype                    op.DType
 	k, n                     int
+	smallest                 bool
 	lanes, chunk, parts      int
 	// staged is where a ranker puts its keys, after the kernel's arguments. Their order follows, stagedBytes on.
 	staged      engine.Slab
@@ -116,6 +117,11 @@ func (j *ranker) Do(t *engine.Tile) {
 		t.ReadInto(j.keys, keys, 0, j.n)
 	}
 	*args = abi.Ranks{N: j.n, K: j.k, Cols: t.Lanes, Row: keys.Along, X: keys.Address, Order: order.Address, Integers: j.dtype == op.Int64}
+	if j.smallest && args.Integers {
+		args.Flip = -1
+	} else if j.smallest {
+		args.Flip = -1 << (8*keys.Across - 1)
+	}
 	search.Tables[t.ISA].Ranks[precision(floatFor(j.dtype))](args)
 	switch j.dtype.Size() {
 	case 1:
@@ -195,6 +201,9 @@ func (j *topJob) sift(t *engine.Tile, c *carver) {
 func sift[T float32 | float64](j *topJob, t *engine.Tile, c *carver) {
 	each := capacity(j.k, j.n)
 	s := newScanner[T](t.Worker, c, &search.Tables[t.ISA], carveTools(c), -1)
+	if j.smallest {
+		s.sign = 1
+	}
 	entries := carve[entry](c, j.lanes*each)
 	if t.Worker == nil {
 		return

@@ -21,8 +21,8 @@ from ._ops.linalg import *
 from ._ops.linspace import *
 from ._ops.order import *
 from ._ops.pooling import *
-from ._ops.quantiles import *
 from ._ops.products import *
+from ._ops.quantiles import *
 from ._ops.search import *
 from ._ops.take import *
 from ._ops.weighted import *

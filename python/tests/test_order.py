@@ -201,5 +201,15 @@ def test_searchsorted(isa):
     assert nd.searchsorted([], [1.0, np.nan]).tolist() == [0, 0]
 
 
+def test_the_smallest_k(isa):
+    for rng, x, axis in cases(5, 100, 12_000):
+        k = int(np.exp(rng.uniform(0, np.log(x.shape[axis] + 1))))
+        order = argsort(x, axis).take(range(k), axis)
+        with nd.threads(int(rng.integers(1, 5))):
+            smallest, indices = nd.top_k(x, k, axis, largest=False)
+        assert same_bits(indices, order)
+        assert smallest.tobytes() == np.take_along_axis(x, order, axis).tobytes()
+
+
 def test_from_c(compile_c):
     subprocess.run([compile_c(Path(__file__).parent / "c" / "order.c")], check=True)

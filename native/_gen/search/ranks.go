@@ -21,7 +21,7 @@ func ranks(g *vec.Graph, float vec.Type) {
 	g.Times(args.Word("N"), func() {
 		filled, x, order := this.Min(most), args.Word("X").Var(), args.Word("Order").Var()
 		g.Steps(args.Word("Cols").Add(g.Lanes-1).Var(), g.Lanes, func() {
-			key, place := g.Load(t, x.Index(this, 1)).Var(), g.Word(0).Var()
+			key, place := g.Load(t, x.Index(this, 1)).Xor(args.Lanes(g, t, "Flip")).Var(), g.Word(0).Var()
 			g.If(args.Word("Integers").Equal(0), func() { key.Set(keyOf(key.As(float))) })
 			carried, lists := vec.NewVars(key.Value, number.Value), []vec.Address{x.Index(place, 1), order.Index(place, 1)}
 			g.While(place.Less(filled), func() {

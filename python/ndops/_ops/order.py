@@ -185,7 +185,7 @@ def nanrankdata(x: Any, axis: SupportsIndex | None = None, *, method: str = "ave
 @planned(settings=1)
 def _search(call: Call, right: int, a: Any, v: Any, *sorter_and_out: Any) -> Any:
     a, v = as_array(a, "a"), as_array(v, "v")
-    sorter = [as_array(s, "sorter") for s in sorter_and_out[:-1]] or [0, 0]
+    sorter: list[Any] = [as_array(sorter_and_out[0], "sorter")] if len(sorter_and_out) == 2 else [0, 0]
     return call.execute("exec_searchsorted", a, v, right, *sorter, np.empty_like(v, np.int64))
 
 

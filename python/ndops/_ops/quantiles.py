@@ -70,7 +70,7 @@ def _quantiles(
     x: Any, q: Any, whole: int, skip_nan: bool, axis: Axis, out: Any, method: str, keepdims: bool, weights: Any
 ) -> Any:
     """`whole` is the q of the greatest element: 1, or 100."""
-    x, keepdims = view(x, "x"), bool(keepdims) and keepdims is not np._NoValue  # type: ignore[attr-defined]
+    x, keepdims = view(x, "x"), bool(keepdims)
     if type(q) is float or type(q) is int:
         q_dtype, are_whole, valid = None, type(q) is int, 0 <= q <= whole
     else:

@@ -108,18 +108,19 @@ def _nearest(call: Call, dtype: Any, k: int, metric: str, queries: Any, base: An
     return call.execute("exec_nearest", number, queries, base, shape[1], distances, indices, results=2)
 
 
-def top_k(x: Any, k: int, axis: int = -1) -> tuple[Array, Array]:
-    """Return the `k` largest values along an axis, and their indices.
+def top_k(x: Any, k: int, axis: int = -1, *, largest: bool = True) -> tuple[Array, Array]:
+    """Return the `k` largest values along an axis, or with `largest=False` the smallest, and their indices.
 
-    Results come largest first, with ties to the lower index and NaN last.
+    Results come the most extreme first, with ties to the lower index and NaN last.
     """
-    return cast("tuple[Array, Array]", _top_k(k, axis, view(x, "x"), None, None))
+    executor = "exec_top_k" if largest else "exec_bottom_k"
+    return cast("tuple[Array, Array]", _top_k(executor, k, axis, view(x, "x"), None, None))
 
 
-@planned(settings=2)
-def _top_k(call: Call, k: int, axis: int, x: Any, *_: None) -> Any:
+@planned(settings=3)
+def _top_k(call: Call, executor: str, k: int, axis: int, x: Any, *_: None) -> Any:
     x = as_array(x)
     axis = np.lib.array_utils.normalize_axis_index(axis, x.ndim)
     k = _checked_k(k, x.shape[axis], f"elements along axis {axis}")
     shape = *x.shape[:axis], k, *x.shape[axis + 1 :]
-    return call.execute("exec_top_k", x, k, axis, np.empty(shape, x.dtype), np.empty(shape, np.int64), results=2)
+    return call.execute(executor, x, k, axis, np.empty(shape, x.dtype), np.empty(shape, np.int64), results=2)

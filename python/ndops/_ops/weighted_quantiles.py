@@ -8,8 +8,8 @@ import numpy as np
 
 from .._dispatch.reduce import Axis, axes_of, reduced_shape
 from .._operands import Array
-from .statistics import cumsum
 from .order import argsort
+from .statistics import cumsum
 
 
 def _spread(weights: Array, shape: tuple[int, ...], axis: Axis) -> Array:

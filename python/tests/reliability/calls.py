@@ -232,6 +232,31 @@ CALLS = {
         lambda x, *found: through_c("exec_top_k", x, ctypes.c_int64(2), ctypes.c_int64(1), *found),
         lambda x: largest(x, 2),
     ),
+    "bottom_k": Call(
+        lambda n, d: [(n, d + 1)],
+        lambda x, *found: through_c("exec_bottom_k", x, ctypes.c_int64(2), ctypes.c_int64(1), *found),
+        lambda x: least(x, 2),
+    ),
+    "sort": Call(one, lambda x, z: nd.sort(x, 1, out=z), lambda x: np.sort(x, 1)),
+    "sort_down": Call(one, lambda x, z: nd.sort(x, 0, out=z), lambda x: np.sort(x, 0)),
+    "argsort": Call(one, lambda x, z: nd.argsort(x, 1, out=z), lambda x: np.argsort(x, 1, kind="stable")),
+    # With every place given, a partition has only one right answer.
+    "partition": Call(one, lambda x, z: nd.partition(x, range(x.shape[1]), 1, out=z), lambda x: np.sort(x, 1)),
+    "argpartition": Call(
+        one, lambda x, z: nd.argpartition(x, range(x.shape[1]), 1, out=z), lambda x: np.argsort(x, 1, kind="stable")
+    ),
+    "rank": Call(
+        one,
+        lambda x, z: through_c("exec_rank", x, ctypes.c_int64(1), 1, 0, z),
+        lambda x: 1 + (x[:, None] < x[..., None]).sum(2),
+    ),
+    "median": Call(one, lambda x, z: nd.median(x, 1, out=z), lambda x: np.median(x, 1)),
+    "quantile": Call(one, lambda x, z: nd.quantile(x, [0.2, 1], 0, z), lambda x: np.quantile(x, [0.2, 1], 0)),
+    "searchsorted": Call(
+        lambda n, d: [(1,), (n, d)],
+        lambda a, v, z: through_c("exec_searchsorted", a, v, 0, None, None, z),
+        np.searchsorted,
+    ),
     "conv": Call(lambda n, d: [*image(n, d), (5, 3, 3, 3)], lambda x, w, y: nd.conv2d(x, w, out=y, **SAME), convolve),
     "conv_data": Call(
         lambda n, d: [*image(n, d), (3, 2, 3, 3)],

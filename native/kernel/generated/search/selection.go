@@ -247,58 +247,59 @@ func ranksFloat32(a *abi.Ranks) {
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v7 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v8 := 0
-	v9 := int32(0)
-	v10 := (v1 * v2)
-	v11 := v3
+	v7 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 56))
+	v8 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
+	v9 := 0
+	v10 := int32(0)
+	v11 := (v1 * v2)
+	v12 := v3
 	for {
-		v12 := scalar.Select(v8 < v10, v8, v10)
-		v13 := v4
-		v14 := v5
-		v15 := v6
-		v15 = v15 + -1
-		if 0 <= v15 {
+		v13 := scalar.Select(v9 < v11, v9, v11)
+		v14 := v4
+		v15 := v5
+		v16 := v6
+		v16 = v16 + -1
+		if 0 <= v16 {
 			for {
-				v16 := *(*int32)(scalar.At(v13 + v8))
-				v17 := 0
-				if v7 == 0 {
-					v18 := math.Float32frombits(uint32(v16))
-					v19 := scalar.Select((v18 != v18), int32(-1), int32(math.Float32bits((v18 + float32(0)))))
-					v16 = v19 ^ scalar.Select((v19 < int32(0)), int32(2147483647), int32(0))
+				v17 := (*(*int32)(scalar.At(v14 + v9)) ^ v7)
+				v18 := 0
+				if v8 == 0 {
+					v19 := math.Float32frombits(uint32(v17))
+					v20 := scalar.Select((v19 != v19), int32(-1), int32(math.Float32bits((v19 + float32(0)))))
+					v17 = v20 ^ scalar.Select((v20 < int32(0)), int32(2147483647), int32(0))
 				}
-				v20 := v16
-				v21 := v9
-				if v17 < v12 {
+				v21 := v17
+				v22 := v10
+				if v18 < v13 {
 					for {
-						v22 := *(*int32)(scalar.At(v13 + v17))
-						v23 := *(*int32)(scalar.At(v14 + v17))
-						v24 := (v22 < v16)
-						*(*int32)(scalar.At(v13 + v17)) = scalar.Select(v24, v20, v22)
-						v20 = scalar.Select(v24, v22, v20)
-						*(*int32)(scalar.At(v14 + v17)) = scalar.Select(v24, v21, v23)
-						v21 = scalar.Select(v24, v23, v21)
-						v17 = v17 + v2
-						if v12 <= v17 {
+						v23 := *(*int32)(scalar.At(v14 + v18))
+						v24 := *(*int32)(scalar.At(v15 + v18))
+						v25 := (v23 < v17)
+						*(*int32)(scalar.At(v14 + v18)) = scalar.Select(v25, v21, v23)
+						v21 = scalar.Select(v25, v23, v21)
+						*(*int32)(scalar.At(v15 + v18)) = scalar.Select(v25, v22, v24)
+						v22 = scalar.Select(v25, v24, v22)
+						v18 = v18 + v2
+						if v13 <= v18 {
 							break
 						}
 					}
 				}
-				*(*int32)(scalar.At(v13 + v17)) = v20
-				*(*int32)(scalar.At(v14 + v17)) = v21
-				v13 = v13 + 4
+				*(*int32)(scalar.At(v14 + v18)) = v21
+				*(*int32)(scalar.At(v15 + v18)) = v22
 				v14 = v14 + 4
-				v15 = v15 + -1
-				if v15 < 0 {
+				v15 = v15 + 4
+				v16 = v16 + -1
+				if v16 < 0 {
 					break
 				}
 			}
 		}
-		v15 = v15 + 1
-		v9 = v9 + int32(1)
-		v8 = v8 + v2
-		v11 = v11 + -1
-		if v11 <= 0 {
+		v16 = v16 + 1
+		v10 = v10 + int32(1)
+		v9 = v9 + v2
+		v12 = v12 + -1
+		if v12 <= 0 {
 			break
 		}
 	}
@@ -311,58 +312,59 @@ func ranksFloat64(a *abi.Ranks) {
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v7 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v8 := 0
-	v9 := int64(0)
-	v10 := (v1 * v2)
-	v11 := v3
+	v7 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 56))
+	v8 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
+	v9 := 0
+	v10 := int64(0)
+	v11 := (v1 * v2)
+	v12 := v3
 	for {
-		v12 := scalar.Select(v8 < v10, v8, v10)
-		v13 := v4
-		v14 := v5
-		v15 := v6
-		v15 = v15 + -1
-		if 0 <= v15 {
+		v13 := scalar.Select(v9 < v11, v9, v11)
+		v14 := v4
+		v15 := v5
+		v16 := v6
+		v16 = v16 + -1
+		if 0 <= v16 {
 			for {
-				v16 := *(*int64)(scalar.At(v13 + v8))
-				v17 := 0
-				if v7 == 0 {
-					v18 := math.Float64frombits(uint64(v16))
-					v19 := scalar.Select((v18 != v18), int64(-1), int64(math.Float64bits((v18 + float64(0)))))
-					v16 = v19 ^ scalar.Select((v19 < int64(0)), int64(9223372036854775807), int64(0))
+				v17 := (*(*int64)(scalar.At(v14 + v9)) ^ v7)
+				v18 := 0
+				if v8 == 0 {
+					v19 := math.Float64frombits(uint64(v17))
+					v20 := scalar.Select((v19 != v19), int64(-1), int64(math.Float64bits((v19 + float64(0)))))
+					v17 = v20 ^ scalar.Select((v20 < int64(0)), int64(9223372036854775807), int64(0))
 				}
-				v20 := v16
-				v21 := v9
-				if v17 < v12 {
+				v21 := v17
+				v22 := v10
+				if v18 < v13 {
 					for {
-						v22 := *(*int64)(scalar.At(v13 + v17))
-						v23 := *(*int64)(scalar.At(v14 + v17))
-						v24 := (v22 < v16)
-						*(*int64)(scalar.At(v13 + v17)) = scalar.Select(v24, v20, v22)
-						v20 = scalar.Select(v24, v22, v20)
-						*(*int64)(scalar.At(v14 + v17)) = scalar.Select(v24, v21, v23)
-						v21 = scalar.Select(v24, v23, v21)
-						v17 = v17 + v2
-						if v12 <= v17 {
+						v23 := *(*int64)(scalar.At(v14 + v18))
+						v24 := *(*int64)(scalar.At(v15 + v18))
+						v25 := (v23 < v17)
+						*(*int64)(scalar.At(v14 + v18)) = scalar.Select(v25, v21, v23)
+						v21 = scalar.Select(v25, v23, v21)
+						*(*int64)(scalar.At(v15 + v18)) = scalar.Select(v25, v22, v24)
+						v22 = scalar.Select(v25, v24, v22)
+						v18 = v18 + v2
+						if v13 <= v18 {
 							break
 						}
 					}
 				}
-				*(*int64)(scalar.At(v13 + v17)) = v20
-				*(*int64)(scalar.At(v14 + v17)) = v21
-				v13 = v13 + 8
+				*(*int64)(scalar.At(v14 + v18)) = v21
+				*(*int64)(scalar.At(v15 + v18)) = v22
 				v14 = v14 + 8
-				v15 = v15 + -1
-				if v15 < 0 {
+				v15 = v15 + 8
+				v16 = v16 + -1
+				if v16 < 0 {
 					break
 				}
 			}
 		}
-		v15 = v15 + 1
-		v9 = v9 + int64(1)
-		v8 = v8 + v2
-		v11 = v11 + -1
-		if v11 <= 0 {
+		v16 = v16 + 1
+		v10 = v10 + int64(1)
+		v9 = v9 + v2
+		v12 = v12 + -1
+		if v12 <= 0 {
 			break
 		}
 	}

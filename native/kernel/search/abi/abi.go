@@ -73,6 +73,8 @@ type Ranks struct {
 	N, K, Cols, Row int
 	X, Order        uintptr
 	Integers        bool
+	// Flip has the bits of each element to invert first, so that the smallest can come first.
+	Flip int64
 }
 
 // Centre holds the arguments of a kernel that subtracts Origin from Count rows, and rounds them to float32.
