@@ -144,6 +144,7 @@ enum {
 #include "ndops_search.h"
 #include "ndops_group.h"
 #include "ndops_fuse.h"
+#include "ndops_window.h"
 
 #ifdef __cplusplus
 }

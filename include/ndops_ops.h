@@ -122,6 +122,15 @@ enum {
     NDOPS_OP_SOFTMAX_DERIVATIVE = 802, /* s·(1 − s), with s the softmax */
     NDOPS_OP_IS_MAX = 803, /* true at the argmax of each TAD, and false elsewhere */
     NDOPS_OP_CUMSUM = 810, /* the running total through each TAD, in C order */
+    NDOPS_OP_NANCUMSUM = 811, /* cumsum, with NaN as 0 */
+    NDOPS_OP_CUMPROD = 812, /* the running product, with no overflow on the way */
+    NDOPS_OP_NANCUMPROD = 813, /* cumprod, with NaN as 1 */
+    NDOPS_OP_CUMMAX = 814, /* the greatest x so far; NaN from the first one on */
+    NDOPS_OP_CUMMIN = 815, /* the least x so far; NaN from the first one on */
+    NDOPS_OP_NANCUMMAX = 816, /* cummax, leaving NaN out */
+    NDOPS_OP_NANCUMMIN = 817, /* cummin, leaving NaN out */
+    NDOPS_OP_FFILL = 818, /* x, with each NaN replaced by the last number before it, within limit places unless that is negative. Parameters: limit = -1 */
+    NDOPS_OP_BFILL = 819, /* ffill, from the end of each TAD. Parameters: limit = -1 */
 };
 
 /* The binary ops. */

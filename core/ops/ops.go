@@ -123,6 +123,15 @@ const (
 	SoftmaxDerivative Op = 802 // s·(1 − s), with s the softmax
 	IsMax             Op = 803 // true at the argmax of each TAD, and false elsewhere
 	Cumsum            Op = 810 // the running total through each TAD, in C order
+	Nancumsum         Op = 811 // cumsum, with NaN as 0
+	Cumprod           Op = 812 // the running product, with no overflow on the way
+	Nancumprod        Op = 813 // cumprod, with NaN as 1
+	Cummax            Op = 814 // the greatest x so far; NaN from the first one on
+	Cummin            Op = 815 // the least x so far; NaN from the first one on
+	Nancummax         Op = 816 // cummax, leaving NaN out
+	Nancummin         Op = 817 // cummin, leaving NaN out
+	Ffill             Op = 818 // x, with each NaN replaced by the last number before it, within limit places unless that is negative. Parameters: limit = -1
+	Bfill             Op = 819 // ffill, from the end of each TAD. Parameters: limit = -1
 )
 
 // The binary ops.

@@ -9,6 +9,7 @@ import (
 
 	"ndops/native/op"
 	"ndops/native/vec"
+	"ndops/native/vec/loop"
 )
 
 // An Op is one entry of the catalogue.
@@ -38,8 +39,8 @@ type Op struct {
 	Shortcuts map[float64]string
 	// Reduction defines an op along axes, for inputs of the given type.
 	Reduction func(t op.DType) Reduction
-	// Totals defines a running sum, by the type in which it keeps the totals of each type.
-	Totals func(vec.Type) vec.Type
+	// Scan defines an op that carries a state through each TAD, for inputs of the given type.
+	Scan func(t op.DType) loop.Scan
 	// Direct lists types that a reduction reads as they are, though Types would convert them.
 	Direct []op.DType
 	// OwnPython says that the op's Python function is written by hand, or that it has none.

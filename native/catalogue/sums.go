@@ -50,11 +50,6 @@ var _ = define("sums", op.Reduce,
 		Reduction: then(entropy, func(_ *vec.Graph, nats values) vec.Value { return formula.Log(nats[0]) })},
 )
 
-var _ = define("sums", op.AlongAxes,
-	Op{Number: 810, Name: "cumsum", ND4J: "CumSum", Doc: "the running total through each TAD, in C order", Types: widening,
-		Traits: op.Scans | op.Accumulates, ULP: 1, OwnPython: true, Totals: widest},
-)
-
 var entropy = then(total(of(func(x vec.Value) vec.Value {
 	return wide(x).Mul(wide(formula.Log(x.Equal(0).Select(1, x))))
 })), func(_ *vec.Graph, sum values) vec.Value { return sum[0].Const(0).Sub(sum[0]) })

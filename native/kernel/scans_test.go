@@ -1,6 +1,8 @@
 package kernel_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
 	"unsafe"
 
@@ -28,7 +30,7 @@ func runningSums(dtype op.DType, data []byte, rows, cols int, inner bool) []byte
 
 func TestScansStayInBoundsAndCarryTheirTotalsAtEveryLength(t *testing.T) {
 	const rows = 2
-	m, states := newMapTester(t), kerneltest.NewGuarded(t, 2*kernel.SlotBytes)
+	m, states := newMapTester(t), kerneltest.NewGuarded(t, 4*kernel.SlotBytes)
 	for _, info := range array.Ops {
 		for _, dtype := range op.ByWidth {
 			if info == nil || info.Scanners[dtype] == nil {
@@ -39,9 +41,13 @@ func TestScansStayInBoundsAndCarryTheirTotalsAtEveryLength(t *testing.T) {
 				data := smallWholes(m.random, dtype, rows*n)
 				for variant := range 4 {
 					inner, atEnd := variant&1 != 0, variant&2 != 0
-					in, out, state := m.rooms[0].Edge(len(data), atEnd), m.rooms[1].Edge(len(data), atEnd), states.Edge(2*kernel.SlotBytes, atEnd)
+					in, out, state := m.rooms[0].Edge(len(data), atEnd), m.rooms[1].Edge(len(data), atEnd), states.Edge(4*kernel.SlotBytes, atEnd)
 					copy(in, data)
-					want := runningSums(dtype, data, rows, n, inner)
+					// The other scans must agree with their portable kernels, which come first.
+					var want []byte
+					if info.Name == "cumsum" {
+						want = runningSums(dtype, data, rows, n, inner)
+					}
 					for _, isa := range kernel.Supported() {
 						clear(out)
 						a := &kernel.Args{N: n, Rows: rows, State: kernel.State(address(state)),
@@ -57,7 +63,12 @@ func TestScansStayInBoundsAndCarryTheirTotalsAtEveryLength(t *testing.T) {
 								scanner.Carry.Run(isa, a)
 							}
 						}
-						require.Equal(t, want, out, "%v on %v, inner %v, length %d", dtype, isa, inner, n)
+						if want == nil {
+							want = slices.Clone(out)
+						}
+						if !strings.HasSuffix(info.Name, "prod") || op.KindOf(dtype) < op.KindFloat { // whose roundings differ
+							require.Equal(t, want, out, "%s of %v on %v, inner %v, length %d", info.Name, dtype, isa, inner, n)
+						}
 					}
 				}
 			}

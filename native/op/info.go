@@ -92,6 +92,8 @@ const (
 	SkipsNaN
 	// TakesExponent needs an integer as its second input, which has no part in the common type.
 	TakesExponent
+	// Backwards marks a scan that goes from the end of each TAD.
+	Backwards
 )
 
 // Info is what the catalogue says about an op.

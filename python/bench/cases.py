@@ -36,6 +36,7 @@ TARGETS = {
     "random": (5.0, 3.0),
     "fused": (2.5, 1.5),
     "small": (1.0, 0.2),
+    "windows": (5.0, 1.5),
     "groups": (5.0, 1.0),
     "word2vec": (1.5, 1.2),
 }

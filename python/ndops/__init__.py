@@ -26,6 +26,7 @@ from ._ops.quantiles import *
 from ._ops.search import *
 from ._ops.take import *
 from ._ops.weighted import *
+from ._ops.windows import *
 from ._runtime import threadpoolctl as _threadpoolctl
 from ._runtime.buffers import empty as empty
 from ._runtime.describe import *

@@ -41,7 +41,7 @@ def sample(name, dtype, shape, rng):
     if dtype.kind in "iu":
         limits = np.iinfo(dtype)
         exact = REFERENCES[name].dtype(dtype).kind in "biu" or name in ("manhattan", "chebyshev", "hamming")
-        if exact and name not in ("prod", "nanprod", "count_unequal", "ptp", "allclose") and rng.integers(2):
+        if exact and not name.endswith(("prod", "count_unequal", "ptp", "allclose")) and rng.integers(2):
             return rng.integers(limits.min, limits.max, shape, dtype, endpoint=True)
         return rng.integers(-4 if signed and limits.min else 0, 5, shape).astype(dtype) | name.endswith("prod")
     values = 1 + rng.integers(0, 256, shape) / 64 + (rng.random(shape) / 1024 if rng.integers(2) else 0)
@@ -160,6 +160,8 @@ def test_random_geometry_matches_and_has_the_same_bits_on_any_threads(seed):
         "euclidean",
         "softmax",
         "cumsum",
+        "nancummax",
+        "bfill",
         "is_max",
         "minmax",
         "norm2",

@@ -18,7 +18,11 @@ const longestKept = 8 << 10
 // are folded leaf by leaf, and mapped tile by tile.
 func (p *Program) Along(o *Op, x Value, axes tad.Axes, out Array) error {
 	if o.Is(op.Scans) {
-		return p.Scan(o, []Value{x}, axes, Forwards, out)
+		order := Forwards
+		if o.Is(op.Backwards) {
+			order = Backwards
+		}
+		return p.Scan(o, []Value{x}, axes, order, out)
 	}
 	f := p.startFold(o, []Value{x}, axes, 0)
 	if p.err != nil {

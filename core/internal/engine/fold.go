@@ -104,7 +104,7 @@ func (p *Program) replaceNaN(o *Op, x Value, out op.DType) Value {
 	stand := op.Scalar{Type: op.Float64}
 	if op.KindOf(out) == op.KindFloat {
 		stand.Bits = math.Float64bits(math.NaN()) // only the imaginary part may have been NaN
-	} else if ops.Op(o.Number) == ops.Nanprod {
+	} else if ops.Op(o.Number) == ops.Nanprod || ops.Op(o.Number) == ops.Nancumprod {
 		stand.Bits = math.Float64bits(1)
 	} else if ops.Op(o.Number) == ops.Nanmean {
 		p.failf(status.Type, "%s of %v needs a floating or complex dtype, not %v", o.Name, p.DType(x), out)

@@ -144,6 +144,9 @@ func (p *Program) Fail(err error) {
 	}
 }
 
+// Err is the error of the first step that has failed, or nil.
+func (p *Program) Err() error { return p.err }
+
 func (p *Program) failf(code status.Code, format string, args ...any) {
 	p.Fail(status.Errorf(code, format, args...))
 }

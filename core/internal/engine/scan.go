@@ -72,6 +72,9 @@ func (p *Program) startScan(o *Op, inputs []Value, out Array) *scanner {
 	if o.Is(op.Accumulates) && op.KindOf(compute) >= op.KindFloat && compute != out.DType {
 		compute = op.Promote(compute, op.Float64) // so that the totals round once
 	}
+	if o.Scanners[compute] == nil {
+		compute = op.Int64 // which holds each of the narrower integers
+	}
 	for i := range args {
 		args[i] = p.Cast(args[i], compute)
 	}

@@ -40,7 +40,7 @@ func writeKernels(ops []catalogue.Op) {
 			writeMaps(p, o)
 		case o.Reduction != nil:
 			writeReducers(p, o)
-		case o.Totals != nil:
+		case o.Scan != nil:
 			writeScanners(p, o)
 		}
 		p.Printf("table", "\n},\n")

@@ -251,6 +251,15 @@ OPS = {
     "softmax_derivative": Op(802, "transform along axes"),
     "is_max": Op(803, "transform along axes"),
     "cumsum": Op(810, "transform along axes"),
+    "nancumsum": Op(811, "transform along axes"),
+    "cumprod": Op(812, "transform along axes"),
+    "nancumprod": Op(813, "transform along axes"),
+    "cummax": Op(814, "transform along axes"),
+    "cummin": Op(815, "transform along axes"),
+    "nancummax": Op(816, "transform along axes"),
+    "nancummin": Op(817, "transform along axes"),
+    "ffill": Op(818, "transform along axes"),
+    "bfill": Op(819, "transform along axes"),
 }
 
 # By op number: how many of the first inputs count only as true or false. They have no part in the common dtype.

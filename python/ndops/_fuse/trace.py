@@ -23,6 +23,7 @@ from .program import MAX_INPUTS, MAX_OUTPUTS, MAX_STEPS, Formulas, Program, Sour
 from .values import ArrayTracer, NumberTracer, TracedParams, Tracer, unsupported
 
 _FAMILIES = {op.number: op.family for op in OPS.values()}
+_FLATTENING = {op.number: name for name, op in OPS.items() if name.startswith(("cum", "nancum"))}
 _ELEMENTWISE = ("transform", "binary", "ternary")
 
 
@@ -158,8 +159,8 @@ class Trace:
             if any(isinstance(dim, Tracer) for dim in (axis if isinstance(axis, tuple | list) else [axis])):
                 raise unsupported("a number argument as an axis", "pass a tuple, or bind it with functools.partial")
             rank = max(a.ndim for a in args)
-            if op == OPS["cumsum"].number and (rank == 0 or (axis is None and rank > 1)):
-                raise unsupported("cumsum of a flattened array or a scalar", "give an axis of an array")
+            if op in _FLATTENING and (rank == 0 or (axis is None and rank > 1)):
+                raise unsupported(f"{_FLATTENING[op]} of a flattened array or a scalar", "give an axis of an array")
             reduces = _FAMILIES[op] != "transform along axes"
             step = step._replace(axes=axes_of(axis, rank), reduces=reduces, keepdims=bool(keepdims))
         return self.add(step, step.shape([a.example_shape for a in args]), gives if dtype is None else dtype)

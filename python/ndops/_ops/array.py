@@ -8,6 +8,7 @@ from .conditions import *
 from .generated import *
 from .metrics import *
 from .parts import *
+from .scans import *
 from .statistics import *
 from .summary import *
 from .tads import *

@@ -9,16 +9,15 @@ import numpy as np
 
 from .._binding import library
 from .._binding.generated_ops import OPS
-from .._dispatch.plans import finished, sole, tracer_among
+from .._dispatch.plans import finished
 from .._dispatch.reduce import Axis, along, reduce_to_several
 from .._operands import Array
-from .._operands.arrays import as_array, check_out, operand, pointer
-from .._operands.foreign import view
+from .._operands.arrays import as_array, operand, pointer
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, DTypeLike
+    from numpy.typing import ArrayLike
 
-__all__ = ["cumsum", "histogram", "is_max", "minmax"]
+__all__ = ["histogram", "is_max", "minmax"]
 
 
 def minmax(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False) -> tuple[Any, Any]:
@@ -37,24 +36,6 @@ def minmax(x: ArrayLike, axis: Axis = None, *, keepdims: bool = False) -> tuple[
 def is_max(x: ArrayLike, axis: Axis = None, out: Array | None = None) -> Any:
     """A bool array that is true once in each TAD, at its first maximum."""
     return along(OPS["is_max"].number, b"", axis, None, "K", False, x, out)
-
-
-def cumsum(x: ArrayLike, axis: Axis = None, *, dtype: DTypeLike | None = None, out: Array | None = None) -> Any:
-    """The running total along `axis`; with None, through the flattened array.
-
-    float32 totals are kept in float64, and totals of non-negative numbers never decrease.
-    """
-    op = OPS["cumsum"].number
-    if type(x) is not np.ndarray and tracer_among(x) is not None:
-        return along(op, b"", axis, dtype, "K", True, x, out)
-    values = view(x, "x")
-    values = values if values.ndim else values[None]
-    if axis is not None or values.ndim == 1:
-        return along(op, b"", axis, dtype, "K", True, values, out)
-    out = sole(out)
-    target = None if out is None else check_out(out, (values.size,)).reshape(values.shape)  # a view, always
-    totals = along(op, b"", None, dtype, "C", True, values, target)
-    return totals.reshape(-1) if out is None else out
 
 
 def histogram(

@@ -103,6 +103,17 @@ def last_true(met):
     return np.where(met.any(axis=1), met.shape[1] - 1 - met[:, ::-1].argmax(axis=1), -1)
 
 
+def running_product(x):
+    wrapping = np.frompyfunc(lambda a, b: a * b % 2**64, 2, 1)
+    return (wrapping if x.dtype == object else np.multiply).accumulate(x, axis=1)
+
+
+def filled(x, limit=np.inf):
+    places = np.arange(x.shape[1])
+    source = np.maximum.accumulate(np.where(x == x, places, 0), axis=1)
+    return np.take_along_axis(x, np.where(places - source <= limit, source, places), 1)
+
+
 def cosine_similarity(x, y):
     return (x * y).sum(axis=1) / np.sqrt((x * x).sum(axis=1) * (y * y).sum(axis=1))
 
@@ -249,4 +260,13 @@ REFERENCES = {
     "softmax_derivative": Reference(on_floats(softmax_derivative), floating, ulp=8),
     "is_max": Reference(first_max, always(bool), nans=True),
     "cumsum": Reference(rowwise(np.cumsum), widened, ALL),
+    "nancumsum": Reference(lambda x: np.where(x == x, x, 0).cumsum(axis=1), widened, ALL, nans=True),
+    "cumprod": Reference(running_product, widened, ALL, slack=128),
+    "nancumprod": Reference(lambda x: running_product(np.where(x == x, x, 1)), widened, ALL, slack=128, nans=True),
+    "cummax": Reference(rowwise(np.maximum.accumulate), same, ulp=0, nans=True),
+    "cummin": Reference(rowwise(np.minimum.accumulate), same, ulp=0, nans=True),
+    "nancummax": Reference(rowwise(np.fmax.accumulate), same, ulp=0, nans=True),
+    "nancummin": Reference(rowwise(np.fmin.accumulate), same, ulp=0, nans=True),
+    "ffill": Reference(filled, same, ulp=0, nans=True),
+    "bfill": Reference(lambda x: filled(x[:, ::-1], 2)[:, ::-1], same, ulp=0, options={"limit": 2}, nans=True),
 }

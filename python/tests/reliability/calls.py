@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.signal
 import scipy.sparse
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -83,6 +84,11 @@ def largest(x, k):
 def windows(x, size=3, padding=1):
     padded = np.pad(x, [(0, 0), (0, 0), (padding, padding), (padding, padding)])
     return sliding_window_view(padded, (size, size), (2, 3))
+
+
+def last_three(x, axis):
+    padding = [(2, 0) if dim == axis else (0, 0) for dim in range(x.ndim)]
+    return sliding_window_view(np.pad(x, padding, constant_values=np.nan), 3, axis)
 
 
 def convolve(x, w):
@@ -190,6 +196,22 @@ CALLS = {
     "softmax": Call(one, lambda x, z: nd.softmax(x, 1, out=z), lambda x: softmax(x, 1)),
     "softmax_down": Call(one, lambda x, z: nd.softmax(x, 0, out=z), lambda x: softmax(x, 0)),
     "cumsum": Call(one, lambda x, z: nd.cumsum(x, 0, out=z), lambda x: x.cumsum(0)),
+    "cummax": Call(one, lambda x, z: nd.cummax(x, 1, out=z), lambda x: np.maximum.accumulate(x, 1)),
+    "diff": Call(lambda n, d: [(n, d + 1)], lambda x, z: nd.diff(x, out=z), np.diff),
+    "move_sum": Call(one, lambda x, z: nd.move_sum(x, 3, 1, 0, out=z), lambda x: np.nansum(last_three(x, 0), -1)),
+    "move_median": Call(one, lambda x, z: nd.move_median(x, 3, 1, out=z), lambda x: np.nanmedian(last_three(x, 1), -1)),
+    "move_rank": Call(one, lambda x, z: nd.move_rank(x, 2, 1, 0, out=z), lambda x: np.sign(x - np.r_[x[:1], x[:-1]])),
+    "move_cov": Call(
+        two,
+        lambda x, y, z: nd.move_cov(x, y, 2, 1, 0, ddof=0, out=z),
+        lambda x, y: np.diff(x, axis=0, prepend=x[:1]) * np.diff(y, axis=0, prepend=y[:1]) / 4,
+    ),
+    "ewm": Call(
+        one,
+        lambda x, z: nd.ewm_mean(x, alpha=0.5, axis=0, adjust=False, out=z),
+        lambda x: scipy.signal.lfilter([0.5], [1, -0.5], x, 0, x[:1] / 2)[0],
+    ),
+    "interpolate": Call(one, lambda x, z: nd.interpolate(x, 0, out=z), np.copy),
     "sum": Call(one, lambda x, z: nd.sum(x, 1, out=z), lambda x: x.sum(1)),
     "var": Call(one, lambda x, z: nd.var(x, 0, out=z), lambda x: x.var(0)),
     "argmax": Call(one, lambda x, z: nd.argmax(x, 1, out=z), lambda x: x.argmax(1)),

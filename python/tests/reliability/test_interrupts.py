@@ -98,6 +98,11 @@ LONG = {
     "sample": lambda z: generator().choice(z.size // 8, replace=False, out=z.view(np.int64)),
     "elementwise": lambda z: nd.floor_divide(same(*z.shape, dtype=np.int64), np.int64(1), out=z),
     "cumsum": lambda z: nd.cumsum(same(*z.shape, dtype=np.int8), dtype=np.int8, out=z),
+    "moving sum": lambda z: nd.move_sum(same(z.size // 4), M, out=z.view(np.float32)),
+    "moving median": lambda z: nd.move_median(same(z.size // 4), 9, out=z.view(np.float32)),
+    "moving rank": lambda z: nd.move_rank(same(z.size // 4), M, out=z.view(np.float32)),
+    "ewm": lambda z: nd.ewm_var(same(z.size // 4), span=9, out=z.view(np.float32)),
+    "interpolate": lambda z: nd.interpolate(same(z.size // 4), out=z.view(np.float32)),
     "linspace": lambda z: through_c("exec_linspace", np.array(1.0), np.array(9.0), 1, z),
 }
 

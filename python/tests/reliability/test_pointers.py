@@ -132,6 +132,13 @@ ENTRIES = {
     "exec_cdist": lambda a: [DOT, *matrices(a, 3), a.options()],
     "exec_nearest": lambda a: [DOT, *matrices(a, 2), 1, *found(a)],
     "exec_top_k": lambda a: [*matrices(a, 1), 1, 1, *found(a)],
+    "exec_move": lambda a: [13, *matrices(a, 2), a.sized("iqqdd", 0, 2, 1, 0, 0), 0, *matrices(a, 1), a.options()],
+    "exec_ewm": lambda a: [2, *matrices(a, 1), a.sized("iiidq", 0, 0, 0, 0.5, 0), 0, *matrices(a, 1), a.options()],
+    "exec_interpolate": lambda a: [
+        *matrices(a, 1), *a.array(values=[1, 2], optional=True), a.pack("d", 2, optional=True), 0, *matrices(a, 1),
+        a.options(),
+    ],
+    "exec_diff": lambda a: [*matrices(a, 1), 1, 0, *a.array(1, 2), a.options()],
     "exec_conv2d": lambda a: [*a.images(1), *a.weights(), *a.array(1, optional=True), *a.images(1), *a.conv()],
     "exec_conv2d_backward_data": lambda a: [*a.images(1), *a.weights(), *a.images(1), *a.conv()],
     "exec_conv2d_backward_filter": lambda a: [*a.images(2), *a.weights(), *a.conv()],

@@ -8498,6 +8498,444 @@ func cumsumFloat64OuterAVX2(a *kernel.Args)
 func cumsumFloat64OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func nancumsumFloat32InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumsumFloat32InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumsumFloat32OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumsumFloat32OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumsumFloat64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumsumFloat64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumsumFloat64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumsumFloat64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cumprodInt64StartAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodInt64StartAVX512(a *kernel.Args)
+
+//go:noescape
+func cumprodInt64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodInt64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cumprodInt64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodInt64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cumprodInt64CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodInt64CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func cumprodUint64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodUint64CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodFloat32StartAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodFloat32StartAVX512(a *kernel.Args)
+
+//go:noescape
+func cumprodFloat32InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodFloat32InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cumprodFloat32OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodFloat32OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cumprodFloat32CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodFloat32CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func cumprodFloat64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodFloat64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cumprodFloat64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodFloat64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumprodFloat32InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumprodFloat32InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumprodFloat32OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumprodFloat32OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumprodFloat64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumprodFloat64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumprodFloat64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumprodFloat64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cummaxInt64StartAVX2(a *kernel.Args)
+
+//go:noescape
+func cummaxInt64StartAVX512(a *kernel.Args)
+
+//go:noescape
+func cummaxInt64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cummaxInt64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cummaxInt64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cummaxInt64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cummaxInt64CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func cummaxInt64CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func cummaxUint64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cummaxUint64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cummaxUint64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cummaxUint64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cummaxUint64CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func cummaxUint64CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func cummaxFloat32StartAVX2(a *kernel.Args)
+
+//go:noescape
+func cummaxFloat32StartAVX512(a *kernel.Args)
+
+//go:noescape
+func cummaxFloat32InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cummaxFloat32InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cummaxFloat32OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cummaxFloat32OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cummaxFloat32CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func cummaxFloat32CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func cummaxFloat64StartAVX2(a *kernel.Args)
+
+//go:noescape
+func cummaxFloat64StartAVX512(a *kernel.Args)
+
+//go:noescape
+func cummaxFloat64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cummaxFloat64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cummaxFloat64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cummaxFloat64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cummaxFloat64CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func cummaxFloat64CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func cumminInt64StartAVX2(a *kernel.Args)
+
+//go:noescape
+func cumminInt64StartAVX512(a *kernel.Args)
+
+//go:noescape
+func cumminInt64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cumminInt64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cumminInt64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cumminInt64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cumminInt64CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func cumminInt64CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func cumminUint64StartAVX2(a *kernel.Args)
+
+//go:noescape
+func cumminUint64StartAVX512(a *kernel.Args)
+
+//go:noescape
+func cumminUint64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cumminUint64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cumminUint64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cumminUint64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cumminUint64CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func cumminUint64CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func cumminFloat32StartAVX2(a *kernel.Args)
+
+//go:noescape
+func cumminFloat32StartAVX512(a *kernel.Args)
+
+//go:noescape
+func cumminFloat32InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cumminFloat32InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cumminFloat32OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cumminFloat32OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cumminFloat32CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func cumminFloat32CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func cumminFloat64StartAVX2(a *kernel.Args)
+
+//go:noescape
+func cumminFloat64StartAVX512(a *kernel.Args)
+
+//go:noescape
+func cumminFloat64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cumminFloat64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cumminFloat64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cumminFloat64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cumminFloat64CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func cumminFloat64CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func nancummaxFloat32StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nancummaxFloat32StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nancummaxFloat32InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nancummaxFloat32InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nancummaxFloat32OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nancummaxFloat32OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nancummaxFloat32CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func nancummaxFloat32CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func nancummaxFloat64StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nancummaxFloat64StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nancummaxFloat64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nancummaxFloat64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nancummaxFloat64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nancummaxFloat64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nancummaxFloat64CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func nancummaxFloat64CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumminFloat32InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumminFloat32InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumminFloat32OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumminFloat32OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumminFloat32CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumminFloat32CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumminFloat64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumminFloat64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumminFloat64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumminFloat64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumminFloat64CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumminFloat64CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func ffillInt64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillInt64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func ffillInt64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillInt64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32StartAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32StartAVX512(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func ffillFloat64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillFloat64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func ffillFloat64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillFloat64OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func castBoolToInt16AVX2(a *kernel.Args)
 
 //go:noescape
