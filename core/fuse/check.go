@@ -21,7 +21,9 @@ func (r *runner) check(p *Program, inputs, outputs []core.Array) error {
 	case len(inputs) != p.Inputs || len(outputs) != len(p.Outputs):
 		return errValue("the program has %d inputs and %d outputs, but got %d and %d", p.Inputs, len(p.Outputs), len(inputs), len(outputs))
 	}
-	r.values, r.outputs = r.valueSpace[:0], r.outputSpace[:0]
+	clear(r.values)
+	clear(r.outputs)
+	r.values, r.outputs, r.inputs = r.valueSpace[:0], r.outputSpace[:0], p.Inputs
 	for _, a := range inputs {
 		view := engine.View(a)
 		if err := view.CheckInput("an input"); err != nil {
@@ -78,7 +80,7 @@ func (r *runner) checkStep(step *Step, shape []int) error {
 	if err != nil {
 		return err
 	}
-	v := value{step: step, op: o, Array: engine.Array{DType: signature.Result}}
+	v := value{step: step, op: o, compute: signature.Compute, Array: engine.Array{DType: signature.Result}}
 	if err := engine.CheckShape(shape); err != nil {
 		return err
 	}

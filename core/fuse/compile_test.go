@@ -1,6 +1,7 @@
 package fuse_test
 
 import (
+	"errors"
 	"flag"
 	"math"
 	"math/rand/v2"
@@ -13,6 +14,7 @@ import (
 	"ndops/core/fuse"
 	"ndops/core/ops"
 	"ndops/native/op"
+	"ndops/native/status"
 	"ndops/tad"
 )
 
@@ -49,16 +51,18 @@ func FuzzCompiledMaps(f *testing.F) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		useCompilingTable(t, rng)
 		types := pick(rng, reals, []op.DType{op.Float32}, []op.DType{pick(rng, reals...)}, []op.DType{op.Bool, pick(rng, op.ByWidth[:]...)})
-		d := newDraft(rng, randomShape(rng, pick(rng, 5000, 5000, 20000)), types, func() float64 { return wildNumber(rng) })
+		d := newDraft(rng, randomShape(rng, pick(rng, 100, 5000, 20000)), types, func() float64 { return wildNumber(rng) })
 		for range 2 + rng.IntN(pick(rng, 4, 12, 12, 30, 150)) {
 			d.try(pick(rng, fuse.Step{Op: pick(rng, all...)}, fuse.Step{Op: pick(rng, common...)}, fuse.Step{Op: pick(rng, common[:4]...)},
 				pick(rng, fuse.Step{Op: pick(rng, all...)}, fuse.Step{Op: ops.Astype, DType: pick(rng, types...)})))
 		}
 		d.finish()
 		want, wantErr := d.run(t, seed, 0, 1)
-		got, err := d.run(t, seed, 1, pick(rng, 1, 3))
-		require.Equal(t, wantErr, err, d)
-		requireSameBits(t, d, want, got)
+		for range 3 { // the second may make a script, which the third repeats
+			got, err := d.run(t, seed, 1, pick(rng, 1, 3))
+			require.NoError(t, errors.Join(wantErr, err), d)
+			requireSameBits(t, d, want, got)
+		}
 	})
 }
 
@@ -73,24 +77,42 @@ func FuzzCompiledReductions(f *testing.F) {
 		useCompilingTable(t, rng)
 		shape := randomShape(rng, pick(rng, 300, 5000, 20000, 70000))
 		types := pick(rng, []op.DType{op.Float32}, []op.DType{op.Float64}, []op.DType{op.Float64, op.Int32})
-		d := newDraft(rng, shape, types, func() float64 { return rng.NormFloat64() * 2 })
+		draw, pairs := func() float64 { return rng.NormFloat64() * 2 }, rng.IntN(4) == 0
+		d := newDraft(rng, shape, types, draw)
+		if pairs { // of points, whose coordinates lie along a short axis
+			shape = []int{30 + rng.IntN(50), 30 + rng.IntN(50), 2 + rng.IntN(3)}
+			d = &draft{rng: rng}
+			for _, own := range [][]int{{shape[0], 1, shape[2]}, shape[1:], pick(rng, []int{shape[1], 1}, shape[2:], nil)} {
+				d.addInput(filled(newArray(rng, types[0], own), draw))
+			}
+		}
 		axes := tad.Axes(pick(rng, 1<<(len(shape)-1), 1<<(len(shape)-1), 1<<rng.IntN(len(shape)), rng.IntN(1<<len(shape))))
+		full := fuse.Value(0)
+		if pairs {
+			d.try(fuse.Step{Op: ops.Subtract, Args: []fuse.Value{0, 1}})
+			full = fuse.Value(d.Inputs)
+		}
 		for range 2 + rng.IntN(pick(rng, 4, 16)) {
 			step := fuse.Step{Op: pick(rng, maps...)}
 			if rng.IntN(3) == 0 {
 				step = fuse.Step{Op: pick(rng, folds...), Axes: pick(rng, axes, axes, axes, axes, 1), KeepDims: rng.IntN(5) > 0}
 			}
-			if full := d.recent(); slices.Equal(d.shapes[full], shape) {
-				step.Args = []fuse.Value{full}
+			if v := d.recent(); slices.Equal(d.shapes[v], shape) {
+				step.Args = []fuse.Value{v}
 			} else if rng.IntN(2) == 0 {
-				step.Args = []fuse.Value{0}
+				step.Args = []fuse.Value{full}
 			}
 			d.try(step)
+		}
+		if pairs {
+			d.try(fuse.Step{Op: ops.Sum, Axes: pick[tad.Axes](rng, 1, 2, 4)})
 		}
 		d.finish()
 		want, wantErr := d.run(t, seed, 0, 1)
 		got, err := d.run(t, seed, 1, 1)
 		require.Equal(t, wantErr, err, d)
+		require.NotErrorIs(t, err, core.ErrFault)
+		require.NotErrorIs(t, err, status.Internal)
 		shared, _ := d.run(t, seed, 1, 3)
 		requireSameBits(t, d, got, shared)
 		requireClose(t, d, want, got)
@@ -99,16 +121,18 @@ func FuzzCompiledReductions(f *testing.F) {
 
 // requireClose allows each step to round a few times, at the size of the program's greatest value.
 func requireClose(t *testing.T, d *draft, want, got []core.Array) {
-	every, size := *d, 1.0
+	every, size, elements := *d, 1.0, 1
 	for v := range d.types {
 		every.Outputs = []fuse.Value{fuse.Value(v)}
-		values, _ := every.run(t, 0, 0, 1)
+		values, err := every.run(t, 0, 0, 1)
+		require.NotErrorIs(t, err, core.ErrFault)
+		elements = max(elements, values[0].Len())
 		for _, x := range contents[float64](values[0]) {
 			size = max(size, math.Abs(x))
 		}
 	}
 	// A sum may gather the errors of all its terms.
-	bound := 4 * float64(len(d.Steps)) * size * math.Sqrt(float64(d.inputs[0].Len())) * 0x1p-53
+	bound := 4 * float64(len(d.Steps)) * size * math.Sqrt(float64(elements)) * 0x1p-53
 	if slices.Contains(d.types, op.Float32) {
 		bound = 4 * float64(len(d.Steps)) * size * 0x1p-24
 	}

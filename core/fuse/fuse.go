@@ -5,6 +5,7 @@ package fuse
 import (
 	"ndops/core"
 	"ndops/core/ops"
+	"ndops/native/kernel"
 	"ndops/native/pool"
 	"ndops/tad"
 )
@@ -57,17 +58,24 @@ func (p *Program) Run(inputs, outputs []core.Array, options *core.Options) (err 
 	defer call.End(&err)
 	r := runners.Get()
 	defer r.release()
-	if err := r.plan(p, inputs, outputs); err != nil {
+	if done, err := r.recall(call, p, inputs, outputs); done {
 		return err
 	}
-	return r.run(call)
+	if err := r.plan(call.ISA, p, inputs, outputs); err != nil {
+		return err
+	}
+	if err := r.run(call, 0); err != nil {
+		return err
+	}
+	r.keepScript()
+	return nil
 }
 
 // Explain describes the passes that Run would make, a line for each.
 func (p *Program) Explain(inputs, outputs []core.Array) (string, error) {
 	r := runners.Get()
 	defer r.release()
-	if err := r.plan(p, inputs, outputs); err != nil {
+	if err := r.plan(kernel.Active(), p, inputs, outputs); err != nil {
 		return "", err
 	}
 	return r.explain(), nil

@@ -55,7 +55,7 @@ func layoutOf(rng *rand.Rand, shape []int) (layout tad.Layout, size int) {
 func newArray(rng *rand.Rand, t op.DType, shape []int) core.Array {
 	layout, size := layoutOf(rng, shape)
 	low, _ := layout.Bounds()
-	start := rng.IntN(16) - low
+	start := rng.IntN(16) - low*min(layout.Len(), 1)
 	memory := make([]uint64, (size+16)*t.Size()/8+1)
 	a, err := core.FromPointer(unsafe.Add(unsafe.Pointer(&memory[0]), start*t.Size()), t, layout)
 	if err != nil {
@@ -94,15 +94,18 @@ func contents[T core.Element](a core.Array) []T {
 // newDraft starts a program with inputs that broadcast to a shape, which the first one has.
 func newDraft(rng *rand.Rand, shape []int, types []op.DType, draw func() float64) *draft {
 	d := &draft{rng: rng}
-	for d.Inputs = 1 + rng.IntN(pick(rng, 3, 6, 20)); len(d.inputs) < d.Inputs; {
+	for range 1 + rng.IntN(pick(rng, 3, 6, 20)) {
 		own := slices.Clone(shape)
 		for dim, repeats := 0, len(d.inputs) > 0 && rng.IntN(2) == 0; dim < len(own) && repeats; dim++ {
 			own[dim] = pick(rng, 1, own[dim])
 		}
-		t := pick(rng, types...)
-		d.inputs, d.types, d.shapes = append(d.inputs, filled(newArray(rng, t, own), draw)), append(d.types, t), append(d.shapes, own)
+		d.addInput(filled(newArray(rng, pick(rng, types...), own), draw))
 	}
 	return d
+}
+
+func (d *draft) addInput(a core.Array) {
+	d.Inputs, d.inputs, d.types, d.shapes = d.Inputs+1, append(d.inputs, a), append(d.types, a.DType()), append(d.shapes, a.Shape())
 }
 
 // recent picks a value, most often one of the last few, so that chains grow long.
@@ -134,7 +137,7 @@ func (d *draft) try(step fuse.Step) {
 		return
 	}
 	signature, err := o.Resolve(types...)
-	if err != nil {
+	if err != nil || o.Is(op.NaturalExponent) && op.KindOf(types[1]) == op.KindInt && op.KindOf(signature.Compute) == op.KindInt {
 		return
 	}
 	for dim := len(shape) - 1; dim >= 0 && info.Family != op.AlongAxes; dim-- {

@@ -25,6 +25,8 @@ const (
 // A Loop is the compiled form of some steps. It stays in memory until each holder has released it.
 type Loop struct {
 	routine *Routine
+	// MayStop says that some arguments are too hard for it.
+	MayStop bool
 	holders atomic.Int32 // the cache is one of them
 }
 
@@ -37,7 +39,17 @@ func (l *Loop) Run(scratch uintptr, a *loop.ChainArgs) (done bool) {
 // ScratchBytes is the space that a run needs.
 func (l *Loop) ScratchBytes() int { return l.routine.ScratchBytes }
 
-// Release gives up a hold from Find.
+// Hold takes another hold on a loop that Find once gave, and reports whether the loop was still there.
+func (l *Loop) Hold() bool {
+	for holders := l.holders.Load(); holders > 0; holders = l.holders.Load() {
+		if l.holders.CompareAndSwap(holders, holders+1) {
+			return true
+		}
+	}
+	return false
+}
+
+// Release gives up a hold.
 func (l *Loop) Release() {
 	if l.holders.Add(-1) == 0 {
 		l.routine.Free()
@@ -102,7 +114,8 @@ func Find(call *pool.Call, steps []Step, work int) *Loop {
 }
 
 func compile(target *vec.Target, steps []Step) (*Loop, error) {
-	code, err := vec.Compile(chainOf(target, steps).Kernel, target, target.Encode)
+	chain := chainOf(target, steps)
+	code, err := vec.Compile(chain.Kernel, target, target.Encode)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +123,7 @@ func compile(target *vec.Target, steps []Step) (*Loop, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Loop{routine: routine}
+	l := &Loop{routine: routine, MayStop: chain.MayStop}
 	l.holders.Store(1)
 	return l, nil
 }

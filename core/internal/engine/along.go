@@ -106,7 +106,7 @@ func (n *normalizer) Do(t *Tile) {
 
 	state := kernel.State(unsafe.Pointer(&t.Scratch[0]))
 	copy(a.Scalars[:], n.scalars[:])
-	f.runPasses(a, state, t.Lanes, n.tadLength, func(pass *op.Pass, index int) {
+	f.runPasses(e.isa, a, state, t.Lanes, n.tadLength, 0, func(pass *op.Pass, index int) {
 		f.aim(e, 1)
 		a.Data[1], a.Step[1] = terms.Address, terms.Row
 		a.Ahead[0] = f.aheadOfPass(e, index, n.form == InLanes && n.lanes < n.tads, a.Rows)

@@ -201,7 +201,7 @@ func (p *Program) markUses(roots []Value) {
 	}
 	outputs := 0
 	for i := range p.operands {
-		if p.operands[i].role == output {
+		if p.operands[i].role != input && p.operands[i].Data != nil {
 			outputs++
 		}
 	}
@@ -216,7 +216,7 @@ func (p *Program) markUses(roots []Value) {
 		}
 		// A plain copy goes from array to array, whatever their strides.
 		copies := n.kind == loadNode && len(p.nodes) == 1 && outputs == 1 && !n.overwrites && p.loop.Seam.Dim < 0
-		if copies || (n.computes() || n.kind == scanNode) && n.target == 0 && p.inPlace(i) && (!n.overwrites || outputs == 1) {
+		if copies || (n.computes() && !n.steady || n.kind == scanNode) && n.target == 0 && p.inPlace(i) && (!n.overwrites || outputs == 1) {
 			n.target = int8(i + 1)
 		} else {
 			n.feeds = int8(i + 1)

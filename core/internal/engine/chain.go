@@ -43,7 +43,9 @@ type membership struct {
 	closes  int16     // the chain that can run once this node has its view, or 0
 	escapes bool      // it is needed outside its chain, and so has a place in memory
 	pace    loop.Pace // of its view
-	steady  bool      // it is a load that is read where it lies, though it repeats along each row
+	// steady marks a value that needs no buffer: a load that repeats along each row, or one value for each TAD of Slices.
+	steady bool
+	stage  int16 // the first of Slices at which it can be had
 	// link is its number among the values of the chain that is being described, if linked is that chain.
 	link, linked int16
 }
@@ -101,8 +103,9 @@ func (p *Program) compile(roots []Value) {
 	}
 	// A lone kernel loses nothing, unless it has to be called for each of many short rows.
 	manyRows := b.layout == separateRows && p.length(0) > 1 && p.length(1)*p.widest() < longRun
-	if computed > 1 || computed == 1 && (manyRows || r.sinks != nil) {
+	if computed+len(r.sinks) > 1 || computed == 1 && (manyRows || p.recording) {
 		if p.chainUp(r.end, roots, r.sinks) || r.sinks != nil && p.chainUp(r.end, roots, nil) {
+			p.cost -= computed * 3 / 4 // most of a short kernel's cost is its loads and stores
 			return
 		}
 	}
@@ -137,7 +140,8 @@ func (p *Program) chainUp(end int, roots []Value, sinks []sink) bool {
 		p.nodes[root].escapes = p.nodes[root].escapes || sinks == nil
 	}
 	for number := int16(1); number <= last; number++ {
-		if !p.addChain(either(number == last, sinks, nil), p.bytes() > farBytes) {
+		var space [maxHints]Value
+		if !p.addChain(either(number == last, sinks, nil), p.farValues(number, number == last, roots, space[:0])) {
 			p.dropChains()
 			return false
 		}
@@ -208,8 +212,8 @@ func (c *compiler) releaseChains() {
 }
 
 // addChain describes the next chain to the compiler, and reports whether it has a loop for it.
-// With hints, the loop prefetches some of its streams.
-func (p *Program) addChain(sinks []sink, hints bool) bool {
+// The loop prefetches ahead of the views of the hints.
+func (p *Program) addChain(sinks []sink, hints []Value) bool {
 	number, firstStream := int16(len(p.chains)+1), len(p.streams)
 	c := chain{first: len(p.nodes), folds: sinks != nil}
 	p.steps, p.links = p.steps[:0], 0
@@ -238,8 +242,8 @@ func (p *Program) addChain(sinks []sink, hints bool) bool {
 	for _, s := range sinks {
 		p.addStep(jit.Step{Kind: jit.Fold, Op: int16(s.op.Number), DType: s.compute, Slot: int16(s.slot)}, number, s.roots...)
 	}
-	if hints {
-		p.addHints(firstStream)
+	for _, v := range hints[:min(len(hints), len(p.steps)*maxHints)] {
+		p.steps, p.streams = append(p.steps, jit.Step{Kind: jit.Prefetch, DType: p.nodes[v].dtype}), append(p.streams, stream{v, jit.Prefetch})
 	}
 	if c.streams = p.streams[firstStream:]; len(c.streams) > loop.MaxStreams {
 		return false
@@ -268,16 +272,30 @@ func (p *Program) addStep(s jit.Step, chain int16, args ...Value) {
 	p.steps = append(p.steps, s)
 }
 
-// addHints prefetches the first few of a chain's streams that go through large arrays.
-func (p *Program) addHints(firstStream int) {
-	hints := 0
-	for _, s := range p.streams[firstStream:] {
-		n := &p.nodes[s.value]
-		if hints < maxHints && (s.kind == jit.Write || n.kind == loadNode && n.pace == loop.PerElement && p.isFar(int(n.operand))) {
-			p.steps, p.streams = append(p.steps, jit.Step{Kind: jit.Prefetch, DType: n.dtype}), append(p.streams, stream{s.value, jit.Prefetch})
-			hints++
+// farValues lists the first few values in large arrays that a chain reads or writes. The last chain reads the roots.
+func (p *Program) farValues(chain int16, last bool, roots, values []Value) []Value {
+	if p.bytes() <= farBytes {
+		return nil
+	}
+	consider := func(v Value) {
+		n := &p.nodes[v]
+		far := n.kind == loadNode && n.pace == loop.PerElement && p.isFar(int(n.operand)) || n.chain == chain && n.escapes && roots == nil
+		if far && len(values) < maxHints && !slices.Contains(values, v) {
+			values = append(values, v)
 		}
 	}
+	for i := range p.nodes {
+		if n := &p.nodes[i]; n.chain == chain {
+			consider(Value(i))
+			for _, arg := range n.args[:n.arity] {
+				consider(arg)
+			}
+		}
+	}
+	for _, root := range either(last, roots, nil) {
+		consider(root)
+	}
+	return values
 }
 
 // isFar reports whether an operand is large, and is not just behind another that will have fetched its elements.
@@ -293,10 +311,12 @@ func (p *Program) isFar(operand int) bool {
 	return bytes > farBytes/maxHints
 }
 
+const chainArgsBytes = (int(unsafe.Sizeof(loop.ChainArgs{})) + memory.Alignment - 1) &^ (memory.Alignment - 1)
+
 // chainBytes is the scratch space that a worker needs for the chains.
 func (p *Program) chainBytes() int {
 	if len(p.chains) == 0 {
 		return 0
 	}
-	return memory.Align(int(unsafe.Sizeof(loop.ChainArgs{}))) + p.spillBytes + (p.longest+kernel.MaxData)*pieceBytes
+	return chainArgsBytes + p.spillBytes + (p.longest+kernel.MaxData)*pieceBytes
 }

@@ -32,30 +32,24 @@ func (c *chainer) carve(p *Program, scratch []byte) []byte {
 	return scratch[p.chainBytes():]
 }
 
-// runChain computes a chain's nodes on the current block. Its sinks, if any, go to the state of the evaluator's arguments.
-func (e *evaluator) runChain(number int16) {
-	c := &e.chains[number-1]
-	for _, s := range c.streams {
-		if s.kind == jit.Write {
-			e.views[s.value].Block = e.home(&e.nodes[s.value])
-		}
+// runChain computes a chain's nodes on so many rows and columns of the current block, from the given ones on.
+// Its sinks, if any, go to the state of the evaluator's arguments.
+func (e *evaluator) runChain(number int16, row, col, rows, cols int) {
+	c, a := &e.chains[number-1], e.chainArgs
+	if c.loop == nil {
+		return
 	}
-	rows, cols := e.extents[0], e.extents[1]
-	oneRun := !c.folds || e.chainArgs.LaneStep == 0
+	oneRun := !c.folds || a.LaneStep == 0
 	for _, s := range c.streams {
 		v := &e.views[s.value]
+		if s.kind == jit.Write {
+			v.Block = e.home(&e.nodes[s.value])
+		}
 		oneRun = oneRun && v.Row == cols*v.Col
 	}
-	if oneRun {
+	if a.State = e.args.State; oneRun {
 		rows, cols = 1, rows*cols
 	}
-	e.chainArgs.State = e.args.State
-	e.runPart(number, 0, 0, rows, cols)
-}
-
-// runPart takes a chain through so many rows and columns of its views, from the given ones on.
-func (e *evaluator) runPart(number int16, row, col, rows, cols int) {
-	c, a := &e.chains[number-1], e.chainArgs
 	for done, along := 0, 0; done < rows; {
 		a.Rows, a.N = either(along == 0, rows-done, 1), cols-along
 		for i, s := range c.streams {

@@ -64,7 +64,7 @@ func (p *Program) mapDirectly() bool {
 
 // locateDirectly gives each node a place, if the program can run directly. The last node alone writes the output.
 func (p *Program) locateDirectly(sources *[directNodes]source) bool {
-	if p.err != nil || p.rehearsing || p.call.Traced() || len(p.operands) == 0 || len(p.nodes) > directNodes {
+	if p.err != nil || p.rehearsing || p.recording || p.call.Traced() || len(p.operands) == 0 || len(p.nodes) > directNodes {
 		return false
 	}
 	out, last := &p.operands[len(p.operands)-1], len(p.nodes)-1
@@ -157,7 +157,7 @@ func (f *folder) foldDirectly() bool {
 		a.Data[i] = uintptr(f.operands[n.operand].Data)
 	}
 	copy(a.Scalars[:], f.scalars[:])
-	f.runPasses(a, kernel.State(f.spare()), 1, f.tadLength, func(pass *op.Pass, _ int) {
+	f.runPasses(isa, a, kernel.State(f.spare()), 1, f.tadLength, 0, func(pass *op.Pass, _ int) {
 		a.N, a.Rows, a.First = f.tadLength, 1, 0
 		pass.Inner.Run(isa, a)
 	})

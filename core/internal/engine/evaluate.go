@@ -102,7 +102,7 @@ func (e *evaluator) evaluate(first, end int) {
 			v.Block = e.buffer(n)
 		}
 		if n.closes != 0 {
-			e.runChain(n.closes)
+			e.runChain(n.closes, 0, 0, e.extents[0], e.extents[1])
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"unsafe"
 
 	"ndops/core/ops"
-	"ndops/native/kernel"
 	"ndops/native/kernel/generated/array"
 	"ndops/native/op"
 	"ndops/native/status"
@@ -116,41 +115,10 @@ func (p *Program) replaceNaN(o *Op, x Value, out op.DType) Value {
 // startFold chooses the reducer and converts its inputs. out, unless 0, is the type that gets its results.
 func (p *Program) startFold(o *Op, inputs []Value, axes tad.Axes, out op.DType) *folder {
 	f := &p.folder
-	if len(inputs) > kernel.MaxData {
-		p.failf(status.Value, "a reduction reads at most %d arrays, not %d", kernel.MaxData, len(inputs))
-		return f
+	if f.Program, p.driver = p, "fold"; f.prepare(p, o, inputs, out) {
+		f.sinks, f.sources, f.tadLength = append(f.sinks[:0], f.sink()), len(p.nodes), p.elementsAlong(axes)
+		f.sawNone.Store(false)
 	}
-	f.Program, f.roots, p.driver = p, append(f.rootSpace[:0], inputs...), "fold"
-	if o.Is(tests) {
-		f.roots[0] = p.test(o, f.roots[0])
-	}
-	converted := false
-	if o.Is(op.Accumulates) {
-		f.roots[0], converted = p.accumulated(o, f.roots[0], out)
-	}
-	s, ok := p.resolve(o, f.roots)
-	if !ok || p.checkShape() != nil {
-		return f
-	}
-	if out != 0 && !converted {
-		p.checkCast(out, s.Result)
-	}
-	if o.Reducers[s.Common] != nil {
-		s.Compute = s.Common
-	}
-	for i, v := range f.roots {
-		if s.Compute != op.Bool || p.DType(v).Size() != 1 { // kernels take any byte but 0 as true
-			f.roots[i] = p.Cast(v, s.Compute)
-		}
-	}
-	f.op, f.signature, f.reducer, f.sources = o.Info, s, o.Reducers[s.Compute], len(p.nodes)
-	f.sinks = append(f.sinks[:0], sink{o.Info, s.Compute, 0, f.roots})
-	f.sawNone.Store(false)
-	for i, param := range o.params[:len(o.Params)] {
-		f.scalars[i] = math.Float64bits(param.Float())
-	}
-	f.tadLength = p.elementsAlong(axes)
-	p.cost += o.Cost
 	return f
 }
 

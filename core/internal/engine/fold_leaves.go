@@ -162,7 +162,7 @@ func (g *folding) foldRows(state kernel.State, first, end, group int) {
 	} else if g.strategy == alongRuns {
 		count = g.leaf.extents[1]
 	}
-	g.runPasses(g.e.args, state, lanes, min(count, g.tadLength), func(pass *op.Pass, index int) {
+	g.runPasses(g.e.isa, g.e.args, state, lanes, min(count, g.tadLength), 0, func(pass *op.Pass, index int) {
 		for row := first; row < end && g.tadLength > 0; row += g.blocks.rows {
 			if g.load(row, end); !g.chainFolds() {
 				g.foldBlock(pass, index, (row-first)/group, group)
@@ -176,22 +176,6 @@ func (g *folding) foldRows(state kernel.State, first, end, group int) {
 		lanes /= 2
 		g.copyState(g.state(0), state, lanes, lanes)
 		g.merge(state, g.state(0), lanes)
-	}
-}
-
-// runPasses makes the state of one leaf of count elements, which fold takes in for each pass.
-func (f *folder) runPasses(a *kernel.Args, state kernel.State, lanes, count int, fold func(pass *op.Pass, index int)) {
-	a.State = state
-	op.SetCount(a, count)
-	for r := f.reducer; r != nil; r = r.Next(state, lanes) {
-		for i := range r.Passes {
-			a.N = lanes
-			r.Passes[i].Start.Run(f.call.ISA, a)
-			fold(&r.Passes[i], i)
-		}
-		if a.N = lanes; r.Seal != nil {
-			r.Seal.Run(f.call.ISA, a)
-		}
 	}
 }
 

@@ -15,16 +15,11 @@ import (
 // in a tree that depends only on their number.
 type folder struct {
 	*Program
-	op          *op.Info
-	reducer     *op.Reducer
-	signature   Signature
-	roots       []Value // what the reducer reads
-	rootSpace   [kernel.MaxData]Value
+	reduction
 	sinks       []sink // the reducer, as the end of a chain
 	sources     int    // the nodes that lead to the roots; the others use the results
 	applied     Value  // the outcome of the reducer's Apply
 	firstResult int    // the operand of the first result. Positions follow the last.
-	scalars     [MaxParams]uint64
 	tadLength   int
 	sawNone     atomic.Bool
 	settled     atomic.Int64 // the last tile that was found to need no more leaves
@@ -107,7 +102,7 @@ func (f *folder) requestChains() {
 		return
 	}
 	f.request = request{end: int(slices.Max(f.roots)) + 1, keepRows: f.strategy != alongRuns && f.strategy != cropRows}
-	if r := f.reducer; !f.request.keepRows && len(r.Passes) == 1 && r.Retry == nil && r.Apply == nil && !r.Indexed {
+	if !f.request.keepRows && f.readsOnce() {
 		f.request.sinks = f.sinks
 	}
 }

@@ -102,7 +102,13 @@ func (f *folder) rowsInGroup() int {
 	return 1 << bits.Len(uint(min((fullLanes-1)/f.tads, f.extent/(4*band))))
 }
 
-func (f *folder) elementSize() int { return f.nodes[f.roots[0]].dtype.Size() }
+// elementSize is that of the widest root.
+func (f *folder) elementSize() (size int) {
+	for _, root := range f.roots {
+		size = max(size, f.nodes[root].dtype.Size())
+	}
+	return size
+}
 
 // placeBlocks gives the program's values their buffers, and returns the elements in a block.
 func (f *folder) placeBlocks() (elements int) {
@@ -130,10 +136,7 @@ func (f *folder) placeBlocks() (elements int) {
 
 // cut chooses tiles and leaves for blocks of so many elements, and returns the scratch bytes of an evaluator.
 func (f *folder) cut(elements, workers int) int {
-	rowsPerLeaf := leafRows / len(f.reducer.Passes)
-	if op.Real(f.signature.Compute).Size() >= 8 {
-		rowsPerLeaf = leafRows / 4 // no wider type absorbs the rounding
-	}
+	rowsPerLeaf := f.rowsPerLeaf()
 	switch f.strategy {
 	case alongRuns:
 		return f.cutRuns(f.Program, elements, f.mostLanes(elements))

@@ -89,6 +89,7 @@ func (p *Program) separate() {
 				p.nodes[out.value].overwrites = true
 			default:
 				other.Array, p.err = Detach(p.call, other.Array, out.Array)
+				p.recording = false
 			}
 		}
 	}

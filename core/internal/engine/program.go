@@ -41,13 +41,15 @@ const (
 	positionNode                 // counts through each TAD in C order
 	scanNode                     // is written by the scan driver
 	bufferNode                   // is room that a driver fills
+	resultNode                   // comes from a reduction within the program
 )
 
 type node struct {
 	kind    nodeKind
 	dtype   op.DType
 	arity   uint8
-	operand int8 // that a load reads
+	operand int8 // that a load reads, or the reduction that a result comes from
+	part    int8 // which of its results that is
 	args    [kernel.MaxData - 1]Value
 	kernel  *kernel.Kernel
 	ofParts *kernel.Kernel // does to each part of a complex number what kernel does to the whole, or is nil
@@ -56,6 +58,7 @@ type node struct {
 	formula jit.Kind
 	placement
 	membership
+	origin int16 // 1 + the number by which a Stroke knows its array, or 0
 }
 
 // computes reports whether the node is the result of a map kernel.
@@ -64,8 +67,9 @@ func (n *node) computes() bool { return n.kind == kernelNode || n.kind == castNo
 // An operand is an array that the program reads or writes.
 type operand struct {
 	Array
-	role  role
-	value Value // that an output receives
+	role   role
+	value  Value // that an output receives
+	origin int16 // of an output, as for a node
 }
 
 type role uint8
@@ -101,7 +105,10 @@ type Program struct {
 	folder  folder
 	scanner scanner
 	lines   Lines
+	bundle  bundle
+	slicer  slicer
 	compiler
+	recorder
 
 	nodeSpace    [maxNodes]node
 	operandSpace [walk.MaxOperands]operand
@@ -126,7 +133,7 @@ func New(call *pool.Call) *Program {
 func (p *Program) Release() {
 	clear(p.operands)
 	p.releaseChains()
-	p.eager, p.request = false, request{}
+	p.eager, p.request, p.recorder, p.slicer.members = false, request{}, recorder{}, nil
 	p.call, p.mapper.visitor, p.lines.job = nil, nil, nil
 	programs.Put(p)
 }
@@ -179,7 +186,7 @@ func (p *Program) addOperand(a Array, r role, v Value) int {
 		p.failf(status.Value, "one pass can read and write at most %d arrays", walk.MaxOperands)
 		return 0
 	}
-	p.operands = append(p.operands, operand{a, r, v})
+	p.operands = append(p.operands, operand{Array: a, role: r, value: v})
 	return len(p.operands) - 1
 }
 

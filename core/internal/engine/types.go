@@ -209,6 +209,7 @@ func (p *Program) shortcut(o *Op, inputs []Value, compute op.DType) *op.Info {
 	} else if n.kind != constantNode {
 		return nil
 	}
+	p.noteInspected(n)
 	scalar := (*float64)(unsafe.Pointer(&p.word))
 	if n.dtype == op.Float64 {
 		scalar = (*float64)(kernel.Pointer(address))

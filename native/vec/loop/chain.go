@@ -65,11 +65,14 @@ type Chain struct {
 	Outlets []Outlet
 	Sinks   []Sink
 	Hints   []Hint
+	// MayStop is set by Kernel, if a formula has hard arguments.
+	MayStop bool
 }
 
 // A chaining is a Chain while its kernel is recorded.
 type chaining struct {
 	*vec.Graph
+	chain   *Chain
 	args    vec.Arguments
 	links   []link
 	outlets []Outlet
@@ -92,7 +95,7 @@ type link struct {
 
 // Kernel records the chain's loop.
 func (chain *Chain) Kernel(g *vec.Graph) {
-	c := &chaining{outlets: chain.Outlets, hints: chain.Hints, pointers: map[int]vec.WordVar{}}
+	c := &chaining{chain: chain, outlets: chain.Outlets, hints: chain.Hints, pointers: map[int]vec.WordVar{}}
 	if !c.prepare(g, chain) {
 		return
 	}
@@ -127,16 +130,10 @@ func (c *chaining) follow(stream int) {
 }
 
 // prepare works out paces and lanes, and reports whether the target can compute the chain.
-// The widest value that changes along a row decides the lanes. A formula that is wider inside takes them in pieces.
 func (c *chaining) prepare(g *vec.Graph, chain *Chain) bool {
-	widest, length := vec.U8, 0
-	widen := func(t vec.Type) {
-		if t.Bits > widest.Bits {
-			widest = t
-		}
-	}
+	length := 0
 	for _, given := range chain.Links {
-		l := link{Link: given, steady: map[int]vec.Value{}}
+		l := link{Link: given, lanes: math.MaxInt, steady: map[int]vec.Value{}}
 		if l.Formula != nil {
 			fit := g.Fit(l.Formula)
 			if fit == nil {
@@ -146,21 +143,22 @@ func (c *chaining) prepare(g *vec.Graph, chain *Chain) bool {
 			for _, arg := range l.Args {
 				l.Pace = max(l.Pace, c.links[arg].Pace)
 			}
-		}
-		if l.Pace == PerElement {
-			if widen(l.Type); l.Formula != nil {
+			if l.Pace == PerElement {
 				length += l.Formula.Length()
 			}
 		}
 		c.links = append(c.links, l)
 	}
-	for _, o := range c.outlets {
-		widen(c.links[o.Link].Type)
-	}
-	c.Graph = g.Full(widest)
+	c.Graph = g.Full(c.fillingType())
 	for i := range c.links {
 		l := &c.links[i]
-		if l.lanes = min(l.lanes, c.Lanes); l.Formula != nil {
+		l.lanes = min(l.lanes, c.Lanes)
+		for _, arg := range l.Args {
+			if from := &c.links[arg]; from.Type == vec.U8 && from.Pace == PerElement { // a mask cannot be regrouped
+				l.lanes = min(l.lanes, from.lanes)
+			}
+		}
+		if l.Formula != nil {
 			// An argument that the formula ignores may be too wide for its lanes.
 			for _, p := range l.Formula.Ports(vec.Data) {
 				c.take(l.lanes, l.Args[p.Index])
@@ -180,6 +178,28 @@ func (c *chaining) prepare(g *vec.Graph, chain *Chain) bool {
 		c.take(s.Lanes, s.Args...)
 	}
 	return true
+}
+
+// fillingType is the type that fills a vector: the widest in a stream, or among the values that change along a row.
+// But a few values of 64 bits do not halve the lanes of the others. They are computed in two pieces.
+func (c *chaining) fillingType() vec.Type {
+	bits, wide, all := 8, 0, 0
+	for _, o := range c.outlets {
+		bits = max(bits, c.links[o.Link].Type.Bits)
+	}
+	for _, l := range c.links {
+		switch {
+		case l.Pace != PerElement:
+		case l.Formula == nil:
+			bits = max(bits, l.Type.Bits)
+		default:
+			bits, wide, all = max(bits, min(l.Type.Bits, 32)), wide+l.Type.Bits/64, all+1
+		}
+	}
+	if 3*wide > 2*all {
+		bits = 64
+	}
+	return vec.Type{Kind: vec.Uint, Bits: bits}
 }
 
 func (c *chaining) take(lanes int, links ...int) {
@@ -204,7 +224,7 @@ func chainVectors(target *vec.Target, length, sinks int) int {
 
 // giveUp leaves before a hard argument. A fold cannot be left half done.
 func (c *chaining) giveUp() {
-	if len(c.sinks) > 0 {
+	if c.chain.MayStop = true; len(c.sinks) > 0 {
 		c.Decline()
 	}
 	c.row.Store(vec.I64, c.args.At("Row"))

@@ -13,41 +13,43 @@ type turn struct {
 	part    vec.Part
 	count   vec.Word // of the part's lanes
 	vectors int
-	values  [][]vec.Value // the vectors of each link that has been reached
+	values  map[piece]vec.Value
 }
 
+// A piece is one of the vectors, of so many lanes, that hold a link's elements.
+type piece struct{ link, lanes, number int }
+
 func (c *chaining) newTurn(part vec.Part, count vec.Word, vectors int) *turn {
-	return &turn{c, part, count, vectors, make([][]vec.Value, len(c.links))}
+	return &turn{c, part, count, vectors, map[piece]vec.Value{}}
 }
 
 func (t *turn) address(stream int, lane vec.Type, vector int) vec.Address {
 	return t.pointers[stream].Index(t.column, lane.Size()).Offset(vector * t.Lanes * lane.Size())
 }
 
-// piece gives a link's elements as vectors of so many lanes, by number. It reads a stream when that is first needed.
+// piece regroups the vectors in which a link was computed. It reads a stream when that is first needed.
 func (t *turn) piece(index, lanes, number int) vec.Value {
 	l := &t.links[index]
-	if l.Pace != PerElement {
-		return l.steady[lanes]
+	value, found := t.values[piece{index, lanes, number}]
+	switch {
+	case found:
+	case l.Pace != PerElement:
+		value = l.steady[lanes]
+	case lanes > l.lanes:
+		value = t.piece(index, lanes/2, 2*number).Join(t.piece(index, lanes/2, 2*number+1))
+	case lanes == l.lanes:
+		value = t.part.Load(l.Type, t.address(l.Stream, l.Type, number))
+	default:
+		value = t.piece(index, l.lanes, number*lanes/l.lanes).Slice(number*lanes%l.lanes, lanes)
 	}
-	if t.values[index] == nil {
-		t.values[index] = make([]vec.Value, t.vectors)
-	}
-	vector, first := number*lanes/t.Lanes, number*lanes%t.Lanes
-	value := &t.values[index][vector]
-	if *value == (vec.Value{}) {
-		*value = t.part.Load(l.Type, t.address(l.Stream, l.Type, vector))
-	}
-	if lanes == t.Lanes {
-		return *value
-	}
-	return value.Slice(first, lanes)
+	t.values[piece{index, lanes, number}] = value
+	return value
 }
 
 func (t *turn) run() {
 	for i, l := range t.links {
 		if l.Pace == PerElement && l.Formula != nil {
-			t.values[i] = t.compute(l)
+			t.compute(i, l)
 		}
 	}
 	for _, s := range t.sinks {
@@ -71,21 +73,14 @@ func (t *turn) run() {
 	}
 }
 
-func (t *turn) compute(l link) (values []vec.Value) {
+func (t *turn) compute(index int, l link) {
 	instances := make([]vec.Instance, t.vectors*t.Lanes/l.lanes)
 	for i := range instances {
 		instances[i] = vec.Instance{GiveUp: t.giveUp, Source: func(p vec.Port) vec.Value { return t.piece(l.Args[p.Index], l.lanes, i).As(p.Type) }}
 	}
-	for _, results := range t.WithLanes(l.lanes).Inline(l.Formula, instances...) {
-		values = append(values, results[0])
+	for i, results := range t.WithLanes(l.lanes).Inline(l.Formula, instances...) {
+		t.values[piece{index, l.lanes, i}] = results[0]
 	}
-	for len(values) > t.vectors {
-		for i := range len(values) / 2 {
-			values[i] = values[2*i].Join(values[2*i+1])
-		}
-		values = values[:len(values)/2]
-	}
-	return values
 }
 
 // fold deals whole vectors to the sink's sets of accumulators in turn. A part goes straight to the row's total.
