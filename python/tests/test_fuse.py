@@ -185,11 +185,10 @@ def test_results_follow_the_layout_and_the_container():
 
 def test_explain_shows_the_passes_and_shared_work_once():
     f = nd.fuse(lambda x: (x - x.mean(0)) * (x - x.mean(0)) / x.std(0))
-    assert f.explain(A).splitlines() == [
-        "pass 1: in0 float32(70, 300) -> mean along (0,) -> t1 float32(300,)",
-        "pass 2: in0 float32(70, 300) -> std along (0,) -> t2 float32(300,)",
-        "pass 3: in0 float32(70, 300), t1 float32(300,), t2 float32(300,) -> subtract, multiply, divide"
-        " -> out0 float32(70, 300)",
+    assert f.explain(np.empty((7000, 300), np.float32)).splitlines() == [
+        "pass 1: in0 float32(7000, 300) -> mean along (0,), std along (0,) -> t1 float32(300,), t2 float32(300,)",
+        "pass 2: in0 float32(7000, 300), t1 float32(300,), t2 float32(300,) -> subtract, multiply, divide"
+        " -> out0 float32(7000, 300)",
     ]
 
 
