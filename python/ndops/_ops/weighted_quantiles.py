@@ -9,7 +9,7 @@ import numpy as np
 from .._dispatch.reduce import Axis, axes_of, reduced_shape
 from .._operands import Array
 from .order import argsort
-from .statistics import cumsum
+from .scans import cumsum
 
 
 def _spread(weights: Array, shape: tuple[int, ...], axis: Axis) -> Array:
