@@ -39,6 +39,7 @@ TARGETS = {
     "windows": (5.0, 1.5),
     "groups": (5.0, 1.0),
     "word2vec": (1.5, 1.2),
+    "order": (6.0, 1.2),
 }
 
 Call = Callable[[], Any]
