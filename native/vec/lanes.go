@@ -96,9 +96,22 @@ func (v Value) ShuffleBytes(index Value) Value {
 // The lanes are 32 or 64 bits wide, and fill a vector.
 func (v Value) Compress(mask Value) Value {
 	if v.has(ir.Compress) {
-		return v.lanewise(ir.Node{Op: ir.Compress, Type: v.Type}, mask.resize(v.Type))
+		return v.compressOnto(v, mask)
 	}
 	return v.PermuteFor(mask, func(chosen, _ []int) []int { return chosen })
+}
+
+// compressOnto keeps the lanes of rest that the mask's do not fill.
+func (v Value) compressOnto(rest, mask Value) Value {
+	return v.lanewise(ir.Node{Op: ir.Compress, Type: v.Type}, mask.resize(v.Type), rest)
+}
+
+// Separate is like Compress, but the other lanes follow, in an order that depends on the target.
+func (v Value) Separate(mask Value) Value {
+	if last := v.Lanes() - 1; last >= 8 && v.has(ir.Compress) {
+		return v.compressOnto(v.Compress(mask.Not()).Reorder(func(lane int) int { return last - lane }), mask)
+	}
+	return v.PermuteFor(mask, func(chosen, others []int) []int { return slices.Concat(chosen, others) })
 }
 
 // PermuteFor arranges the lanes of v by a mask, through a table with a row for every mask. So it suits up to 8 lanes,

@@ -22,8 +22,8 @@ func (l *lowering) rearrange(n *ir.Node) operand {
 		return l.broadcast(n.Type, x[0], size(n))
 	case ir.ShuffleBytes:
 		return l.op("VPSHUFB", x[1], x[0], l.like(n))
-	case ir.Compress:
-		return l.inRegisters("VPCOMPRESS"+width(n.Type.Bits)+".Z", x[0], x[1], l.like(n))
+	case ir.Compress: // on AMD's processors, the form that zeroes lanes waits for its destination all the same
+		return l.emit("VPCOMPRESS"+width(n.Type.Bits), 0, 0b100, x[0], x[1], x[2], l.like(n))
 	case ir.Permute:
 		index := x[1]
 		if n.Type.Bits == 32 || l.evex {
