@@ -1,11 +1,6 @@
 package main
 
-import (
-	"slices"
-
-	"ndops/native/vec"
-	"ndops/native/vec/ir"
-)
+import "ndops/native/vec"
 
 // A splitter writes keys to both ends of a gap: those below a pivot at its start, and the others at its end.
 // It writes whole vectors, whose other lanes fall in the gap and are overwritten later.
@@ -15,21 +10,11 @@ type splitter struct {
 	start, end vec.WordVar
 }
 
-// arrange returns a vector that starts with the lanes of the mask, and one that ends with the others.
-func (s splitter) arrange(v, mask vec.Value) (front, back vec.Value) {
-	const mostInTable = 8
-	if s.Lanes > mostInTable && s.Target.Has(ir.Compress, s.key, s.key) {
-		return v.Compress(mask), v.Compress(mask.Not()).Reorder(func(lane int) int { return s.Lanes - 1 - lane })
-	}
-	both := v.PermuteFor(mask, func(chosen, others []int) []int { return slices.Concat(chosen, others) })
-	return both, both
-}
-
 // write stores the lanes of the mask at the start, where so many count, and the others at the end.
 func (s splitter) write(v, mask vec.Value, counting vec.Word) {
-	front, back := s.arrange(v, mask)
-	front.Store(s.start.At(0))
-	back.Store(s.end.At(-s.vectorBytes()))
+	v = v.Separate(mask)
+	v.Store(s.start.At(0))
+	v.Store(s.end.At(-s.vectorBytes()))
 	s.start.Advance(counting.Mul(s.key.Size()))
 	s.end.Advance(count(mask).Mul(s.key.Size()).Sub(s.vectorBytes()))
 }
@@ -49,6 +34,8 @@ func (g keyed) loadRows(from vec.Word, rows int) (vectors []vec.Value) {
 	return vectors
 }
 
+const prefetchedBytes = 2048
+
 // partition works in place. It sets a block from each end aside in registers, and always reads the next block from
 // the end that has less room, so that no write lands on keys that are still unread.
 func partition(g keyed) {
@@ -61,11 +48,17 @@ func partition(g keyed) {
 
 	left := n.Sub(2 * rows * g.Lanes).Var()
 	g.Steps(left, rows*g.Lanes, func() {
-		atFront := front.Sub(s.start).Less(block)
-		from, taken := atFront.Select(front, back.Sub(block)), atFront.Select(block, 0)
-		front.Advance(taken)
-		back.Advance(taken.Sub(block))
-		for _, v := range g.loadRows(from, rows) {
+		// A branch lets the processor read ahead, before it has counted the keys of the last block.
+		from, ahead := front.Var(), front.Add(prefetchedBytes).Var()
+		g.IfElse(front.Sub(s.start).Less(block), func() { front.Advance(block) }, func() {
+			back.Advance(-block)
+			from.Set(back)
+			ahead.Set(back.Sub(prefetchedBytes))
+		})
+		for line := 0; line < block; line += vec.CacheLine {
+			g.Prefetch(ahead.At(line))
+		}
+		for _, v := range g.loadRows(from.Word, rows) {
 			s.split(v)
 		}
 	})
@@ -76,18 +69,10 @@ func partition(g keyed) {
 		valid, below := g.Iota(g.key).Less(rest.Sub(i*g.Lanes)), v.Less(s.pivot)
 		s.write(v, below.Or(valid.Not()), count(below.And(valid)))
 	}
-	for _, v := range held[1:] {
+	for _, v := range held {
 		s.split(v)
 	}
-
-	// The gap is now one vector.
-	below := held[0].Less(s.pivot)
-	first, last := s.arrange(held[0], below)
-	if first != last {
-		first = g.Iota(g.key).Less(g.Splat(g.key, count(below))).Select(first, last)
-	}
-	first.Store(s.start.At(0))
-	g.Return(s.start.Sub(keys).Shr(size/4 + 1).Add(count(below)))
+	g.Return(s.start.Sub(keys).Shr(log2(size)))
 }
 
 func swap(g keyed) {
