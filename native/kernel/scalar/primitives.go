@@ -107,13 +107,10 @@ func Lookup64(table string, i int) float64 {
 	return math.Float64frombits(binary.LittleEndian.Uint64([]byte(table[8*i : 8*i+8])))
 }
 
-// At points to an address. The memory is off the Go heap, or is kept alive and in place by the kernel's caller.
-func At(address int) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&address)) }
-
 // LoadIf is the value at an address if the condition holds. Otherwise it is 0, and the address is not touched.
 func LoadIf[T any](condition bool, address int) (value T) {
 	if condition {
-		value = *(*T)(At(address))
+		value = *(*T)(unsafe.Add(nil, address))
 	}
 	return value
 }

@@ -58,7 +58,7 @@ func (b *body) element(n *ir.Node, t ir.Type) string {
 	if base := n.At.Base; base.Op == ir.Parameter && n.At.Index == nil && b.function.Params[base.Number].Type[0] == '*' {
 		return fmt.Sprintf("*(*%s)(unsafe.Add(unsafe.Pointer(%s), %d))", goType(t), b.function.Params[base.Number].Name, n.At.Offset)
 	}
-	return fmt.Sprintf("*(*%s)(scalar.At(%s))", goType(t), b.address(n.At))
+	return fmt.Sprintf("*(*%s)(unsafe.Add(nil, %s))", goType(t), b.address(n.At))
 }
 
 func (b *body) test(t ir.Test) string {
@@ -104,7 +104,7 @@ func (b *body) expression(n *ir.Node) string {
 	case ir.LoadWhere:
 		return fmt.Sprintf("scalar.LoadIf[%s](%s, %s)", goType(n.Type), args[0], b.address(n.At))
 	case ir.Gather:
-		return fmt.Sprintf("*(*%s)(scalar.At(%s + int(%s)*%d))", goType(n.Type), b.address(n.At), args[0], n.Type.Size())
+		return fmt.Sprintf("*(*%s)(unsafe.Add(nil, %s + int(%s)*%d))", goType(n.Type), b.address(n.At), args[0], n.Type.Size())
 	case ir.Choose:
 		return fmt.Sprintf("scalar.Select(%s, %s, %s)", b.test(n.Test), args[0], args[1])
 	case ir.Call:

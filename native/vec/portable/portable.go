@@ -4,7 +4,9 @@ package portable
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"unicode"
 
 	"ndops/native/vec/ir"
 )
@@ -31,21 +33,31 @@ type body struct {
 	uses map[*ir.Node]int
 	// labelled holds the loops and blocks that need a label.
 	labelled map[*ir.Node]bool
-	names    int
+	// The line that assign is filling.
+	operator              string
+	assigned, expressions []string
+	names                 int
 }
 
 func write(f *ir.Function) (ir.Source, error) {
 	b := &body{function: f, text: map[*ir.Node]string{}, uses: map[*ir.Node]int{}, labelled: map[*ir.Node]bool{}}
 	b.findLabels(f.Body, nil)
-	// The arguments are read once, since Go cannot know that no store changes them.
+	var fields []*ir.Node
 	ir.Walk(f.Body, func(n *ir.Node) {
 		for operand := range n.Operands() {
 			if b.uses[operand]++; operand.Op == ir.Field && b.uses[operand] == 1 {
-				b.bind(operand, b.expression(operand))
+				fields = append(fields, operand)
 			}
 		}
 	})
+	// The arguments are read once, since Go cannot know that no store changes them.
+	for _, field := range fields {
+		if b.uses[field] > 1 || !usedAtOnce(field, f.Body) {
+			b.bind(field, b.expression(field))
+		}
+	}
 	b.block(f.Body)
+	b.flush()
 	return ir.Source{Text: b.String()}, nil
 }
 
@@ -64,7 +76,31 @@ func (b *body) findLabels(block []*ir.Node, innermost *ir.Node) {
 	}
 }
 
-func (b *body) line(format string, args ...any) { fmt.Fprintf(b, format+"\n", args...) }
+func (b *body) line(format string, args ...any) {
+	b.flush()
+	fmt.Fprintf(b, format+"\n", args...)
+}
+
+// assign writes an assignment or a declaration. Neighbours that do not need each other share a line.
+func (b *body) assign(name, operator, expression string) {
+	const longest = 160
+	needs := func(earlier string) bool {
+		return earlier == name || slices.Contains(strings.FieldsFunc(expression, isSeparator), earlier)
+	}
+	if operator != b.operator || slices.ContainsFunc(b.assigned, needs) || len(strings.Join(b.expressions, ""))+len(expression) > longest {
+		b.flush()
+	}
+	b.operator, b.assigned, b.expressions = operator, append(b.assigned, name), append(b.expressions, bare(expression))
+}
+
+func isSeparator(r rune) bool { return r != 'v' && !unicode.IsDigit(r) }
+
+func (b *body) flush() {
+	if b.assigned != nil {
+		fmt.Fprintln(b, strings.Join(b.assigned, ", "), b.operator, strings.Join(b.expressions, ", "))
+	}
+	b.assigned, b.expressions = nil, nil
+}
 
 func (b *body) name(n *ir.Node, prefix string) string {
 	b.names++
@@ -72,7 +108,7 @@ func (b *body) name(n *ir.Node, prefix string) string {
 	return b.text[n]
 }
 
-func (b *body) bind(n *ir.Node, expression string) { b.line("%s := %s", b.name(n, "v"), expression) }
+func (b *body) bind(n *ir.Node, expression string) { b.assign(b.name(n, "v"), ":=", expression) }
 
 // block writes a value into the expression that uses it, if that is its only use and comes before the next action.
 func (b *body) block(block []*ir.Node) {
@@ -111,7 +147,7 @@ func usedAtOnce(n *ir.Node, rest []*ir.Node) bool {
 func (b *body) statement(n *ir.Node) {
 	switch n.Op {
 	case ir.Set:
-		b.line("%s = %s", b.value(n.Args[0]), bare(b.value(n.Args[1])))
+		b.assign(b.value(n.Args[0]), "=", b.value(n.Args[1]))
 	case ir.Store:
 		t := n.Args[0].Type
 		if t.Kind == ir.Word {
@@ -123,7 +159,13 @@ func (b *body) statement(n *ir.Node) {
 		b.line("if %s {\n%s = %s\n}", b.value(n.Args[1]), b.element(n, n.Args[0].Type), b.value(n.Args[0]))
 	case ir.If:
 		b.line("if %s {", b.test(n.Test))
-		if b.block(n.Body); len(n.Else) > 0 {
+		b.block(n.Body)
+		if last := len(n.Body) - 1; last >= 0 && n.Body[last].Op == ir.Break {
+			b.line("}")
+			b.block(n.Else)
+			return
+		}
+		if len(n.Else) > 0 {
 			b.line("} else {")
 			b.block(n.Else)
 		}
