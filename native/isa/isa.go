@@ -2,6 +2,7 @@
 package isa
 
 import (
+	"ndops/native/vec/arm64"
 	"ndops/native/vec/ir"
 	"ndops/native/vec/portable"
 	"ndops/native/vec/x86"
@@ -9,7 +10,7 @@ import (
 
 // Sets holds each instruction set at its number in the C API, so a new one goes last.
 // Of those that a processor can run, the last is the fastest.
-var Sets = [...]*ir.Target{portable.Target, x86.AVX2, x86.AVX512}
+var Sets = [...]*ir.Target{portable.Target, x86.AVX2, x86.AVX512, arm64.NEON}
 
 // Supported lists the numbers of the sets that this processor can run.
 func Supported() (numbers []int) {

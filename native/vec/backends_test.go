@@ -22,7 +22,10 @@ import (
 	"ndops/native/vec/ir"
 )
 
-var programs = flag.Uint64("programs", 40, "random programs for each instruction set")
+var (
+	programs = flag.Uint64("programs", 40, "random programs for each instruction set")
+	emulator = flag.String("emulator", "", "runs the programs that a test builds, as the flag -exec of go test does")
+)
 
 func eachTarget(t *testing.T, test func(*testing.T, *vec.Target)) {
 	for _, number := range isa.Supported() {
@@ -87,6 +90,9 @@ func TestWrittenSourceComputesRandomPrograms(t *testing.T) {
 				source += "{\n" + written.Text + "}"
 				continue
 			}
+			if seed == 0 {
+				assembly += written.Preamble
+			}
 			assembly += fmt.Sprintf("TEXT ·k%d%s", seed, written.Text)
 			for name, data := range written.Symbols {
 				for at := 0; at < len(data) && !symbols[name]; at += 8 {
@@ -123,7 +129,7 @@ func goRun(t *testing.T, files map[string]string) []byte {
 	overlay, err := json.Marshal(map[string]any{"Replace": replaced})
 	require.NoError(t, err)
 	var messages strings.Builder
-	command := exec.Command("go", "run", "-overlay", write("overlay.json", overlay), "./testdata/runner")
+	command := exec.Command("go", "run", "-overlay", write("overlay.json", overlay), "-exec", *emulator, "./testdata/runner")
 	command.Stderr = &messages
 	output, err := command.Output()
 	require.NoError(t, err, messages.String())

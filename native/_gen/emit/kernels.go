@@ -72,7 +72,11 @@ func signatureOf(f *ir.Function) string {
 
 // assemble adds an assembly function. On other processors its name is a nil variable, so that one table serves all.
 func (p *Package) assemble(file, name, signature, arch string, source ir.Source) {
-	fmt.Fprintf(buffer(p.assembly, file+"_"+arch), "\nTEXT ·%s%s", name, source.Text)
+	text := buffer(p.assembly, file+"_"+arch)
+	if text.Len() == 0 {
+		text.WriteString(source.Preamble)
+	}
+	fmt.Fprintf(text, "\nTEXT ·%s%s", name, source.Text)
 	p.Printf("stubs_"+arch, "//go:noescape\nfunc %s%s\n", name, signature)
 	p.Printf(absentPrefix+arch+absentSuffix, "var %s func%s = nil\n", name, signature) // spelled out, so that tables need no start-up code
 	if p.constants[arch] == nil {

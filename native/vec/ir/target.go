@@ -37,6 +37,8 @@ func (t *Target) Lanes(lane Type) int { return max(1, t.VectorBytes/lane.Size())
 // Source is the text of a function after its name: a body in Go, or the rest of a TEXT block in Go's assembly.
 type Source struct {
 	Text string
+	// Preamble is what a file of assembly needs before its functions. It is the same for all of a target.
+	Preamble string
 	// Symbols holds the bytes of each constant that assembly names.
 	Symbols map[string]string
 }

@@ -113,6 +113,24 @@ func (b *Builder) Value(n *ir.Node) Operand {
 	return value
 }
 
+// Values gives the registers of several nodes.
+func (b *Builder) Values(nodes []*ir.Node) []Operand {
+	registers := make([]Operand, len(nodes))
+	for i, n := range nodes {
+		registers[i] = b.Value(n)
+	}
+	return registers
+}
+
+// Address is the operand for so many bytes at a node's address.
+func (b *Builder) Address(n *ir.Node, bytes int) Operand {
+	o := Operand{Kind: Memory, Reg: b.Value(n.At.Base).Reg, Number: n.At.Offset, Bytes: bytes}
+	if n.At.Index != nil {
+		o.Index, o.Scale = b.Value(n.At.Index).Reg, n.At.Scale
+	}
+	return o
+}
+
 // Own is a register with a node's present value, which nothing else writes and which its caller may overwrite.
 func (b *Builder) Own(n *ir.Node) Operand {
 	if n.Op.Floats() && n.Op != ir.Parameter {

@@ -27,8 +27,7 @@ func finish(p *machine.Program, evex bool) {
 			settleOrder(in)
 		}
 	}
-	rotateLoops(p)
-	invertBranches(p)
+	p.ShortenLoops("CMPQ")
 	dropComparisons(p)
 	nameExits(p)
 }
@@ -91,40 +90,6 @@ func settleOrder(in *instruction) {
 	if predicate := &in.Operands[0]; predicate.Kind == machine.Immediate && (predicate.Number == less || predicate.Number == lessOrEqual) {
 		predicate.Number = either(predicate.Number == less, greater, greaterOrEqual)
 	}
-}
-
-func opposite(branch string) string {
-	return map[string]string{"JEQ": "JNE", "JNE": "JEQ", "JLT": "JGE", "JGE": "JLT", "JGT": "JLE", "JLE": "JGT"}[branch]
-}
-
-// rotateLoops repeats the test at the top of a loop at its bottom, which saves a jump in each turn.
-func rotateLoops(p *machine.Program) {
-	for i := 0; i < len(p.Code); i++ {
-		jump := p.Code[i]
-		if jump.Flow != machine.Jump {
-			continue
-		}
-		top := slices.IndexFunc(p.Code[:i], func(in *instruction) bool { return in.Flow == machine.Place && in.Label == jump.Label })
-		if top < 0 || p.Code[top+1].Op != "CMPQ" || p.Code[top+2].Flow != machine.Branch {
-			continue
-		}
-		test, branch, body := p.Code[top+1], p.Code[top+2], p.NewLabel()
-		jump.Label = branch.Label
-		p.Code = slices.Insert(p.Code, i, test, &instruction{Op: opposite(branch.Op), Flow: machine.Branch, Label: body})
-		p.Code = slices.Insert(p.Code, top+3, &instruction{Flow: machine.Place, Label: body})
-		i += 3
-	}
-}
-
-// invertBranches turns a branch over a jump into the opposite branch.
-func invertBranches(p *machine.Program) {
-	for i := 0; i+1 < len(p.Code); i++ {
-		if branch, jump := p.Code[i], p.Code[i+1]; branch.Flow == machine.Branch && jump.Flow == machine.Jump && p.FallsTo(i+2, branch.Label) {
-			branch.Op, branch.Label = opposite(branch.Op), jump.Label
-			p.Code = slices.Delete(p.Code, i+1, i+2)
-		}
-	}
-	p.TidyJumps()
 }
 
 // dropComparisons removes a comparison with 0 that follows the arithmetic which set the same flags.

@@ -142,14 +142,5 @@ func (l *lowering) inRegisters(op string, operands ...operand) operand {
 	return l.emit(op, 0, 0, operands...)
 }
 
-// args gives the registers of a node's arguments.
-func (l *lowering) args(n *ir.Node) []operand {
-	registers := make([]operand, len(n.Args))
-	for i, a := range n.Args {
-		registers[i] = l.Value(a)
-	}
-	return registers
-}
-
 // logic names a bitwise instruction on vectors: AND, OR, XOR or ANDN.
 func (l *lowering) logic(stem string) string { return "VP" + stem + either(l.evex, "D", "") }

@@ -32,7 +32,7 @@ func (l *lowering) fused(op string, n *ir.Node, a, b, c operand) operand {
 }
 
 func (l *lowering) float(n *ir.Node) operand {
-	x, p := l.args(n), precision(n.Type)
+	x, p := l.Values(n.Args), precision(n.Type)
 	op := "V" + stem(n.Op) + p
 	switch n.Op {
 	case ir.Add, ir.Mul:
@@ -70,7 +70,7 @@ func (l *lowering) float(n *ir.Node) operand {
 }
 
 func (l *lowering) integer(n *ir.Node) operand {
-	x, w, signed := l.args(n), width(n.Type.Bits), n.Type.Kind == ir.Int
+	x, w, signed := l.Values(n.Args), width(n.Type.Bits), n.Type.Kind == ir.Int
 	switch n.Op {
 	case ir.Add:
 		return l.commutative("VPADD"+w, x[1], x[0], l.like(n))
@@ -108,7 +108,7 @@ func (l *lowering) multiplyBytes(n *ir.Node, a, b operand) operand {
 }
 
 func (l *lowering) bitwise(n *ir.Node) operand {
-	x, name := l.args(n), either(n.Op == ir.AndNot, "ANDN", stem(n.Op))
+	x, name := l.Values(n.Args), either(n.Op == ir.AndNot, "ANDN", stem(n.Op))
 	switch {
 	case l.evex && n.Type.Kind == ir.Mask:
 		return l.inRegisters("K"+name+"Q", append(x, l.newMask())...)
@@ -126,7 +126,7 @@ func (l *lowering) bitwise(n *ir.Node) operand {
 const equal, less, lessOrEqual, notEqual, greaterOrEqual, greater = 0, 1, 2, 4, 13, 14
 
 func (l *lowering) compare(n *ir.Node) operand {
-	x, t := l.args(n), n.Args[0].Type
+	x, t := l.Values(n.Args), n.Args[0].Type
 	predicate := number(map[ir.Op]int{ir.Equal: equal, ir.Less: less, ir.LessEqual: lessOrEqual, ir.NotEqual: notEqual}[n.Op])
 	switch {
 	case t.Kind == ir.Float:
@@ -140,7 +140,7 @@ func (l *lowering) compare(n *ir.Node) operand {
 }
 
 func (l *lowering) blend(n *ir.Node) operand {
-	x, chosen, otherwise := l.args(n), n.Args[1], n.Args[2]
+	x, chosen, otherwise := l.Values(n.Args), n.Args[1], n.Args[2]
 	switch {
 	case l.evex && otherwise.IsConst(0):
 		return l.op(maskedMove(n.Type)+".Z", x[1], x[0], l.like(n))

@@ -8,15 +8,6 @@ import (
 	"ndops/native/vec/machine"
 )
 
-// address is the operand for so many bytes at a node's address.
-func (l *lowering) address(n *ir.Node, bytes int) operand {
-	o := operand{Kind: machine.Memory, Reg: l.Value(n.At.Base).Reg, Number: n.At.Offset, Bytes: bytes}
-	if n.At.Index != nil {
-		o.Index, o.Scale = l.Value(n.At.Index).Reg, n.At.Scale
-	}
-	return o
-}
-
 func maskedMove(t ir.Type) string { return fmt.Sprint("VMOVDQU", t.Bits) }
 
 // block names the instruction that broadcasts, inserts or extracts one or two blocks.
@@ -34,7 +25,7 @@ func (l *lowering) memory(n *ir.Node) operand {
 			break
 		}
 		op := either(bytes < blockBytes, "VPINSR"+width(8*bytes), l.block("INSERT", bytes))
-		return l.op(op, number(int(n.Number)/n.Count), l.address(n, bytes), l.Value(n.Args[0]), l.like(n))
+		return l.op(op, number(int(n.Number)/n.Count), l.Address(n, bytes), l.Value(n.Args[0]), l.like(n))
 	case ir.Store:
 		return l.store(n)
 	case ir.FirstLanes:
@@ -48,14 +39,14 @@ func (l *lowering) memory(n *ir.Node) operand {
 	case ir.Lookup:
 		return l.lookup(n)
 	case ir.Prefetch:
-		l.Emit(machine.Instruction{Op: fmt.Sprint("PREFETCHT", n.Number-1), Operands: []operand{l.address(n, 1)}})
+		l.Emit(machine.Instruction{Op: fmt.Sprint("PREFETCHT", n.Number-1), Operands: []operand{l.Address(n, 1)}})
 		return operand{}
 	}
 	panic(unsupported(n))
 }
 
 func (l *lowering) load(n *ir.Node, bytes int) operand {
-	from := l.address(n, bytes)
+	from := l.Address(n, bytes)
 	switch {
 	case bytes == n.Bytes():
 		return l.Move(from, l.like(n))
@@ -70,13 +61,13 @@ func (l *lowering) store(n *ir.Node) operand {
 	first, bytes := int(n.Number)*lane, n.Count*lane
 	switch {
 	case first == 0:
-		return l.Move(x.Sized(max(bytes, blockBytes)), l.address(n, bytes))
+		return l.Move(x.Sized(max(bytes, blockBytes)), l.Address(n, bytes))
 	case bytes >= blockBytes:
-		return l.inRegisters(l.block("EXTRACT", bytes), number(first/bytes), x, l.address(n, bytes))
+		return l.inRegisters(l.block("EXTRACT", bytes), number(first/bytes), x, l.Address(n, bytes))
 	case first >= blockBytes:
 		x = l.inRegisters(l.block("EXTRACT", blockBytes), number(first/blockBytes), x, l.newVector(blockBytes))
 	}
-	return l.inRegisters("VPEXTR"+width(8*bytes), number(first%blockBytes/bytes), x.Sized(blockBytes), l.address(n, bytes))
+	return l.inRegisters("VPEXTR"+width(8*bytes), number(first%blockBytes/bytes), x.Sized(blockBytes), l.Address(n, bytes))
 }
 
 // firstLanes makes a mask that is clear past its lanes too.
@@ -111,7 +102,7 @@ func (l *lowering) exactMask(mask *ir.Node, vectorBytes int) operand {
 
 // oddBytes gives the address of a node with an index, the count of the bytes in its lanes, and of those in whole groups.
 func (l *lowering) oddBytes(n, count *ir.Node, t ir.Type) (place, bytes, grouped operand) {
-	if place = l.address(n, 1); place.Scale != 0 {
+	if place = l.Address(n, 1); place.Scale != 0 {
 		place = operand{Kind: machine.Memory, Reg: l.inRegisters("LEAQ", place, l.newWord()).Reg, Bytes: 1}
 	}
 	if bytes = l.Own(count); t.Bits == 16 {
@@ -135,9 +126,9 @@ func (l *lowering) whileBelow(a, b operand, body func()) {
 func (l *lowering) loadWhere(n *ir.Node) operand {
 	mask := l.exactMask(n.Args[0], n.Bytes())
 	if l.evex {
-		return l.op(maskedMove(n.Type)+".Z", l.address(n, size(n)), mask, l.like(n))
+		return l.op(maskedMove(n.Type)+".Z", l.Address(n, size(n)), mask, l.like(n))
 	}
-	groups := l.op("VPMASKMOVD", l.address(n, size(n)), mask, l.like(n))
+	groups := l.op("VPMASKMOVD", l.Address(n, size(n)), mask, l.like(n))
 	if n.Type.Bits >= 32 {
 		return groups
 	}
@@ -155,7 +146,7 @@ func (l *lowering) loadWhere(n *ir.Node) operand {
 func (l *lowering) storeWhere(n *ir.Node) operand {
 	value := n.Args[0]
 	x, mask := l.Value(value), l.exactMask(n.Args[1], value.Bytes())
-	l.inRegisters(either(l.evex, maskedMove(value.Type), "VPMASKMOVD"), x, mask, l.address(n, size(value)))
+	l.inRegisters(either(l.evex, maskedMove(value.Type), "VPMASKMOVD"), x, mask, l.Address(n, size(value)))
 	if l.evex || value.Type.Bits >= 32 {
 		return operand{}
 	}

@@ -16,7 +16,7 @@ func (l *lowering) broadcast(t ir.Type, word operand, bytes int) operand {
 }
 
 func (l *lowering) rearrange(n *ir.Node) operand {
-	x := l.args(n)
+	x := l.Values(n.Args)
 	switch n.Op {
 	case ir.Splat:
 		return l.broadcast(n.Type, x[0], size(n))

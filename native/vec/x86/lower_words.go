@@ -31,11 +31,11 @@ func (l *lowering) word(n *ir.Node) operand {
 		return l.inRegisters("LEAQ", constant(n.Data), l.newWord())
 	case ir.Field, ir.Load:
 		if n.From.Bits == 64 {
-			return l.Move(l.address(n, 8), l.newWord())
+			return l.Move(l.Address(n, 8), l.newWord())
 		}
-		return l.op("MOV"+integerWidth(n.From)+either(n.From.Kind == ir.Int, "QSX", "QZX"), l.address(n, n.From.Size()), l.newWord())
+		return l.op("MOV"+integerWidth(n.From)+either(n.From.Kind == ir.Int, "QSX", "QZX"), l.Address(n, n.From.Size()), l.newWord())
 	case ir.Store:
-		return l.inRegisters("MOV"+integerWidth(n.From), l.Value(n.Args[0]).Sized(n.From.Size()), l.address(n, n.From.Size()))
+		return l.inRegisters("MOV"+integerWidth(n.From), l.Value(n.Args[0]).Sized(n.From.Size()), l.Address(n, n.From.Size()))
 	case ir.Add, ir.Sub, ir.And, ir.Or, ir.Xor:
 		return l.update(stem(n.Op)+"Q", l.Value(n.Args[0]), l.wordOrNumber(n.Args[1]))
 	case ir.Mul:
@@ -54,7 +54,7 @@ func (l *lowering) word(n *ir.Node) operand {
 	case ir.TrailingZeros:
 		return l.op("TZCNTQ", l.Value(n.Args[0]), l.newWord())
 	case ir.Choose:
-		x := l.args(n)
+		x := l.Values(n.Args)
 		return l.update("CMOVQ"+l.test(n.Test), x[1], x[0])
 	case ir.FirstWord:
 		x, t := l.Value(n.Args[0]).Sized(blockBytes), n.Args[0].Type
@@ -103,11 +103,7 @@ func (l *lowering) test(t ir.Test) string {
 		}
 		return either(t.Op == ir.Any, "NE", "EQ")
 	}
-	conditions := map[ir.Op][2]string{ir.Equal: {"EQ", "EQ"}, ir.NotEqual: {"NE", "NE"}, ir.Less: {"LT", "GT"}, ir.LessEqual: {"LE", "GE"}}[t.Op]
-	a, b, condition := t.A, t.B, conditions[0]
-	if isSmall(a) {
-		a, b, condition = b, a, conditions[1]
-	}
+	condition, a, b := machine.Comparison(t, isSmall)
 	l.setFlags("CMPQ", 0b11, l.Value(a), l.wordOrNumber(b))
 	return condition
 }
