@@ -60,7 +60,7 @@ enum {
     NDOPS_SETTING_COMPILE = 18               /* 0 or 1: write machine code at run time, so that several steps become one loop */
 };
 
-enum { NDOPS_ISA_PORTABLE = 0, NDOPS_ISA_AVX2 = 1, NDOPS_ISA_AVX512 = 2 };
+enum { NDOPS_ISA_PORTABLE = 0, NDOPS_ISA_AVX2 = 1, NDOPS_ISA_AVX512 = 2, NDOPS_ISA_NEON = 3 };
 enum { NDOPS_BLAS_NATIVE = 0, NDOPS_BLAS_GONUM = 1, NDOPS_BLAS_OPENBLAS = 2, NDOPS_BLAS_MKL = 3, NDOPS_BLAS_AUTO = 4 };
 
 int32_t ndops_get_setting(int32_t setting, int64_t *value);

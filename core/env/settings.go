@@ -47,7 +47,7 @@ const (
 	// Compile lets ndops write machine code at run time, so that several steps become one loop.
 	Compile = Toggle(env.Compile)
 
-	// ISA is the kernel table: "portable", "avx2" or "avx512".
+	// ISA is the kernel table: "portable", "avx2", "avx512" or "neon".
 	ISA = Choice(env.ISA)
 	// BLAS multiplies matrices: "native", "gonum", "openblas", "mkl" or "auto".
 	BLAS = Choice(env.BLAS)

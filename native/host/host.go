@@ -33,7 +33,12 @@ func Map(size int) ([]byte, error) {
 }
 
 // Protect sets the access to whole pages from Map. A system may refuse ReadExecute.
-func Protect(pages []byte, access Access) error { return protectPages(pages, access) }
+func Protect(pages []byte, access Access) error {
+	if access == ReadExecute {
+		publishCode(pages)
+	}
+	return protectPages(pages, access)
+}
 
 // Unmap gives back all that one call of Map returned. A failure leaves the pages mapped, which harms nobody.
 func Unmap(pages []byte) { unmapPages(pages) }

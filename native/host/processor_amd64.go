@@ -8,3 +8,6 @@ const (
 func swapFloatMode(mode FloatMode) (before FloatMode)
 
 func relax()
+
+// publishCode has nothing to do, since the instruction cache sees every write.
+func publishCode([]byte) {}

@@ -8,3 +8,8 @@ const (
 func swapFloatMode(mode FloatMode) (before FloatMode)
 
 func relax()
+
+// publishCode makes the instruction cache see what was written to pages.
+//
+//go:noescape
+func publishCode(pages []byte)

@@ -8,3 +8,5 @@ const DefaultFloats, FlushingFloats FloatMode = 0, 0
 func swapFloatMode(FloatMode) FloatMode { return DefaultFloats }
 
 func relax() {}
+
+func publishCode([]byte) {}

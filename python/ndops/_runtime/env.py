@@ -148,7 +148,7 @@ class Env:
     profiling = _Toggle(6, "Record calls, time and bytes for `profile`.")
     detect_leaks = _Toggle(7, "Record where buffers are allocated, for `leaks` and a report at exit.")
     helpers_allowed = _Toggle(8, "Let `blas` choose code other than ndops' own.")
-    isa = _Choice(9, "The kernel table", "portable", "avx2", "avx512")
+    isa = _Choice(9, "The kernel table", "portable", "avx2", "avx512", "neon")
     blas = _Choice(10, "What multiplies matrices", "native", "gonum", "openblas", "mkl", "auto")
     max_primary_memory = _Setting[int](11, "The most bytes in use in host memory.")
     max_special_memory = _Setting[int](12, "The most bytes in use in accelerator memory, of which ndops uses none.")

@@ -7,38 +7,33 @@ import "unsafe"
 import "ndops/native/kernel/scalar"
 
 func learn1Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
-	v1 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v2 := float32(0)
-	v3 := 0
+	v1, v2, v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0))*int(stride))+int(uintptr(unsafe.Pointer(table))), float32(0), 0
 	if v3 < int(n) {
 		for {
-			v4 := (*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v3*4))**(*float32)(scalar.At(v1 + v3*4)) + v2)
-			v2 = v4
-			v3 = v3 + 1
+			v4 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v3*4))**(*float32)(unsafe.Add(nil, v1+v3*4)) + v2
+			v2, v3 = v4, v3+1
 			if int(n) <= v3 {
 				break
 			}
 		}
 	}
-	v5 := (math.Float32frombits(uint32(int(limit))) <= math.Float32frombits((math.Float32bits(v2) & uint32(0x7fffffff))))
-	v6 := (((uint32(int(labels)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v5 := math.Float32frombits(uint32(int(limit))) <= math.Float32frombits((math.Float32bits(v2) & uint32(0x7fffffff)))
+	v6 := ((uint32(int(labels)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v7 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v2)^v6))))
-	v8 := (scalar.FMA32(v7, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v8 := scalar.FMA32(v7, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v9 := scalar.FMA32(-(v8), float32(-1.9046542e-09), scalar.FMA32(-(v8), float32(0.6931472), v7))
 	v10 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v9, float32(0.008368675)), v9, float32(0.04166826))
-	v11 := scalar.FMA32(scalar.FMA32(v10, v9, float32(0.16666521)), v9, float32(0.49999994))
-	v12 := math.Float32bits((v8 + float32(1.2583166e+07)))
-	v13 := (v12 >> 1)
+	v11, v12 := scalar.FMA32(scalar.FMA32(v10, v9, float32(0.16666521)), v9, float32(0.49999994)), math.Float32bits((v8 + float32(1.2583166e+07)))
+	v13 := v12 >> 1
 	v14 := float32(scalar.FMA32(scalar.FMA32(v11, v9, float32(1)), v9, float32(1)) * math.Float32frombits((v13 << 23)))
-	v15 := (math.Float32frombits((uint32(int(alpha)) ^ v6)) / (float32(v14*math.Float32frombits(((v12-v13)<<23))) + float32(1)))
-	v16 := scalar.Select(v5, float32(0), v15)
-	v17 := 0
+	v15 := math.Float32frombits((uint32(int(alpha)) ^ v6)) / (float32(v14*math.Float32frombits(((v12-v13)<<23))) + float32(1))
+	v16, v17 := scalar.Select(v5, float32(0), v15), 0
 	if v17 < int(n) {
 		for {
-			v18 := *(*float32)(scalar.At(v1 + v17*4))
-			v19 := float32(v18 * v16)
-			*(*float32)(scalar.At(v1 + v17*4)) = *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v17*4))*v16 + v18
-			*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v17*4)) = v19 + *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v17*4))
+			v18 := *(*float32)(unsafe.Add(nil, v1+v17*4))
+			v19, v20 := float32(v18*v16), *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v17*4))*v16+v18
+			*(*float32)(unsafe.Add(nil, v1+v17*4)) = v20
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v17*4)) = v19 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v17*4))
 			v17 = v17 + 1
 			if int(n) <= v17 {
 				break
@@ -48,57 +43,46 @@ func learn1Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 }
 
 func learn2Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
-	v1 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v2 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v3 := float32(0)
-	v4 := float32(0)
-	v5 := 0
+	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v2, v3, v4, v5 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8))*int(stride))+int(uintptr(unsafe.Pointer(table))), float32(0), float32(0), 0
 	if v5 < int(n) {
 		for {
-			v6 := *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v5*4))
-			v3 = v6**(*float32)(scalar.At(v1 + v5*4)) + v3
-			v4 = v6**(*float32)(scalar.At(v2 + v5*4)) + v4
-			v5 = v5 + 1
+			v6 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v5*4))
+			v3, v4, v5 = v6**(*float32)(unsafe.Add(nil, v1+v5*4))+v3, v6**(*float32)(unsafe.Add(nil, v2+v5*4))+v4, v5+1
 			if int(n) <= v5 {
 				break
 			}
 		}
 	}
-	v7 := uint32(int(alpha))
-	v8 := math.Float32frombits(uint32(int(limit)))
-	v9 := (((uint32(int(labels)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v7, v8, v9 := uint32(int(alpha)), math.Float32frombits(uint32(int(limit))), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
 	v10 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v3)^v9))))
-	v11 := (scalar.FMA32(v10, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v11 := scalar.FMA32(v10, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v12 := scalar.FMA32(-(v11), float32(-1.9046542e-09), scalar.FMA32(-(v11), float32(0.6931472), v10))
 	v13 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v12, float32(0.008368675)), v12, float32(0.04166826))
-	v14 := scalar.FMA32(scalar.FMA32(v13, v12, float32(0.16666521)), v12, float32(0.49999994))
-	v15 := math.Float32bits((v11 + float32(1.2583166e+07)))
-	v16 := (v15 >> 1)
+	v14, v15 := scalar.FMA32(scalar.FMA32(v13, v12, float32(0.16666521)), v12, float32(0.49999994)), math.Float32bits((v11 + float32(1.2583166e+07)))
+	v16 := v15 >> 1
 	v17 := float32(scalar.FMA32(scalar.FMA32(v14, v12, float32(1)), v12, float32(1)) * math.Float32frombits((v16 << 23)))
-	v18 := (math.Float32frombits((v7 ^ v9)) / (float32(v17*math.Float32frombits(((v15-v16)<<23))) + float32(1)))
+	v18 := math.Float32frombits((v7 ^ v9)) / (float32(v17*math.Float32frombits(((v15-v16)<<23))) + float32(1))
 	v19 := scalar.Select((v8 <= math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff)))), float32(0), v18)
-	v20 := (((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v20 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v21 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v4)^v20))))
-	v22 := (scalar.FMA32(v21, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v22 := scalar.FMA32(v21, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v23 := scalar.FMA32(-(v22), float32(-1.9046542e-09), scalar.FMA32(-(v22), float32(0.6931472), v21))
 	v24 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v23, float32(0.008368675)), v23, float32(0.04166826))
-	v25 := scalar.FMA32(scalar.FMA32(v24, v23, float32(0.16666521)), v23, float32(0.49999994))
-	v26 := math.Float32bits((v22 + float32(1.2583166e+07)))
-	v27 := (v26 >> 1)
+	v25, v26 := scalar.FMA32(scalar.FMA32(v24, v23, float32(0.16666521)), v23, float32(0.49999994)), math.Float32bits((v22 + float32(1.2583166e+07)))
+	v27 := v26 >> 1
 	v28 := float32(scalar.FMA32(scalar.FMA32(v25, v23, float32(1)), v23, float32(1)) * math.Float32frombits((v27 << 23)))
-	v29 := (math.Float32frombits((v7 ^ v20)) / (float32(v28*math.Float32frombits(((v26-v27)<<23))) + float32(1)))
-	v30 := scalar.Select((v8 <= math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff)))), float32(0), v29)
-	v31 := 0
+	v29 := math.Float32frombits((v7 ^ v20)) / (float32(v28*math.Float32frombits(((v26-v27)<<23))) + float32(1))
+	v30, v31 := scalar.Select((v8 <= math.Float32frombits((math.Float32bits(v4)&uint32(0x7fffffff)))), float32(0), v29), 0
 	if v31 < int(n) {
 		for {
-			v32 := *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v31*4))
-			v33 := *(*float32)(scalar.At(v1 + v31*4))
+			v32, v33 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v31*4)), *(*float32)(unsafe.Add(nil, v1+v31*4))
 			v34 := float32(v33 * v19)
-			*(*float32)(scalar.At(v1 + v31*4)) = v32*v19 + v33
-			v35 := *(*float32)(scalar.At(v2 + v31*4))
-			v36 := (v35*v30 + v34)
-			*(*float32)(scalar.At(v2 + v31*4)) = v32*v30 + v35
-			*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v31*4)) = v36 + *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v31*4))
+			*(*float32)(unsafe.Add(nil, v1+v31*4)) = v32*v19 + v33
+			v35 := *(*float32)(unsafe.Add(nil, v2+v31*4))
+			v36 := v35*v30 + v34
+			*(*float32)(unsafe.Add(nil, v2+v31*4)) = v32*v30 + v35
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v31*4)) = v36 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v31*4))
 			v31 = v31 + 1
 			if int(n) <= v31 {
 				break
@@ -108,74 +92,60 @@ func learn2Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 }
 
 func learn3Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
-	v1 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v2 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v3 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v4 := float32(0)
-	v5 := float32(0)
-	v6 := float32(0)
-	v7 := 0
+	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v3, v4, v5, v6, v7 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 16))*int(stride))+int(uintptr(unsafe.Pointer(table))), float32(0), float32(0), float32(0), 0
 	if v7 < int(n) {
 		for {
-			v8 := *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v7*4))
-			v4 = v8**(*float32)(scalar.At(v1 + v7*4)) + v4
-			v5 = v8**(*float32)(scalar.At(v2 + v7*4)) + v5
-			v6 = v8**(*float32)(scalar.At(v3 + v7*4)) + v6
-			v7 = v7 + 1
+			v8 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v7*4))
+			v4, v5, v6, v7 = v8**(*float32)(unsafe.Add(nil, v1+v7*4))+v4, v8**(*float32)(unsafe.Add(nil, v2+v7*4))+v5, v8**(*float32)(unsafe.Add(nil, v3+v7*4))+v6, v7+1
 			if int(n) <= v7 {
 				break
 			}
 		}
 	}
-	v9 := uint32(int(alpha))
-	v10 := math.Float32frombits(uint32(int(limit)))
-	v11 := (((uint32(int(labels)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v9, v10, v11 := uint32(int(alpha)), math.Float32frombits(uint32(int(limit))), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
 	v12 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v4)^v11))))
-	v13 := (scalar.FMA32(v12, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v13 := scalar.FMA32(v12, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v14 := scalar.FMA32(-(v13), float32(-1.9046542e-09), scalar.FMA32(-(v13), float32(0.6931472), v12))
 	v15 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v14, float32(0.008368675)), v14, float32(0.04166826))
-	v16 := scalar.FMA32(scalar.FMA32(v15, v14, float32(0.16666521)), v14, float32(0.49999994))
-	v17 := math.Float32bits((v13 + float32(1.2583166e+07)))
-	v18 := (v17 >> 1)
+	v16, v17 := scalar.FMA32(scalar.FMA32(v15, v14, float32(0.16666521)), v14, float32(0.49999994)), math.Float32bits((v13 + float32(1.2583166e+07)))
+	v18 := v17 >> 1
 	v19 := float32(scalar.FMA32(scalar.FMA32(v16, v14, float32(1)), v14, float32(1)) * math.Float32frombits((v18 << 23)))
-	v20 := (math.Float32frombits((v9 ^ v11)) / (float32(v19*math.Float32frombits(((v17-v18)<<23))) + float32(1)))
+	v20 := math.Float32frombits((v9 ^ v11)) / (float32(v19*math.Float32frombits(((v17-v18)<<23))) + float32(1))
 	v21 := scalar.Select((v10 <= math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff)))), float32(0), v20)
-	v22 := (((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v22 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v23 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v5)^v22))))
-	v24 := (scalar.FMA32(v23, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v24 := scalar.FMA32(v23, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v25 := scalar.FMA32(-(v24), float32(-1.9046542e-09), scalar.FMA32(-(v24), float32(0.6931472), v23))
 	v26 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v25, float32(0.008368675)), v25, float32(0.04166826))
-	v27 := scalar.FMA32(scalar.FMA32(v26, v25, float32(0.16666521)), v25, float32(0.49999994))
-	v28 := math.Float32bits((v24 + float32(1.2583166e+07)))
-	v29 := (v28 >> 1)
+	v27, v28 := scalar.FMA32(scalar.FMA32(v26, v25, float32(0.16666521)), v25, float32(0.49999994)), math.Float32bits((v24 + float32(1.2583166e+07)))
+	v29 := v28 >> 1
 	v30 := float32(scalar.FMA32(scalar.FMA32(v27, v25, float32(1)), v25, float32(1)) * math.Float32frombits((v29 << 23)))
-	v31 := (math.Float32frombits((v9 ^ v22)) / (float32(v30*math.Float32frombits(((v28-v29)<<23))) + float32(1)))
+	v31 := math.Float32frombits((v9 ^ v22)) / (float32(v30*math.Float32frombits(((v28-v29)<<23))) + float32(1))
 	v32 := scalar.Select((v10 <= math.Float32frombits((math.Float32bits(v5) & uint32(0x7fffffff)))), float32(0), v31)
-	v33 := (((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v33 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v34 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v6)^v33))))
-	v35 := (scalar.FMA32(v34, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v35 := scalar.FMA32(v34, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v36 := scalar.FMA32(-(v35), float32(-1.9046542e-09), scalar.FMA32(-(v35), float32(0.6931472), v34))
 	v37 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v36, float32(0.008368675)), v36, float32(0.04166826))
-	v38 := scalar.FMA32(scalar.FMA32(v37, v36, float32(0.16666521)), v36, float32(0.49999994))
-	v39 := math.Float32bits((v35 + float32(1.2583166e+07)))
-	v40 := (v39 >> 1)
+	v38, v39 := scalar.FMA32(scalar.FMA32(v37, v36, float32(0.16666521)), v36, float32(0.49999994)), math.Float32bits((v35 + float32(1.2583166e+07)))
+	v40 := v39 >> 1
 	v41 := float32(scalar.FMA32(scalar.FMA32(v38, v36, float32(1)), v36, float32(1)) * math.Float32frombits((v40 << 23)))
-	v42 := (math.Float32frombits((v9 ^ v33)) / (float32(v41*math.Float32frombits(((v39-v40)<<23))) + float32(1)))
-	v43 := scalar.Select((v10 <= math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff)))), float32(0), v42)
-	v44 := 0
+	v42 := math.Float32frombits((v9 ^ v33)) / (float32(v41*math.Float32frombits(((v39-v40)<<23))) + float32(1))
+	v43, v44 := scalar.Select((v10 <= math.Float32frombits((math.Float32bits(v6)&uint32(0x7fffffff)))), float32(0), v42), 0
 	if v44 < int(n) {
 		for {
-			v45 := *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v44*4))
-			v46 := *(*float32)(scalar.At(v1 + v44*4))
+			v45, v46 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v44*4)), *(*float32)(unsafe.Add(nil, v1+v44*4))
 			v47 := float32(v46 * v21)
-			*(*float32)(scalar.At(v1 + v44*4)) = v45*v21 + v46
-			v48 := *(*float32)(scalar.At(v2 + v44*4))
-			v49 := (v48*v32 + v47)
-			*(*float32)(scalar.At(v2 + v44*4)) = v45*v32 + v48
-			v50 := *(*float32)(scalar.At(v3 + v44*4))
-			v51 := (v50*v43 + v49)
-			*(*float32)(scalar.At(v3 + v44*4)) = v45*v43 + v50
-			*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v44*4)) = v51 + *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v44*4))
+			*(*float32)(unsafe.Add(nil, v1+v44*4)) = v45*v21 + v46
+			v48 := *(*float32)(unsafe.Add(nil, v2+v44*4))
+			v49 := v48*v32 + v47
+			*(*float32)(unsafe.Add(nil, v2+v44*4)) = v45*v32 + v48
+			v50 := *(*float32)(unsafe.Add(nil, v3+v44*4))
+			v51 := v50*v43 + v49
+			*(*float32)(unsafe.Add(nil, v3+v44*4)) = v45*v43 + v50
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v44*4)) = v51 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v44*4))
 			v44 = v44 + 1
 			if int(n) <= v44 {
 				break
@@ -185,91 +155,75 @@ func learn3Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 }
 
 func learn4Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
-	v1 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v2 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v3 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v4 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 24)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v5 := float32(0)
-	v6 := float32(0)
-	v7 := float32(0)
-	v8 := float32(0)
-	v9 := 0
+	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v4, v5, v6, v7, v8, v9 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 24))*int(stride))+int(uintptr(unsafe.Pointer(table))), float32(0), float32(0), float32(0), float32(0), 0
 	if v9 < int(n) {
 		for {
-			v10 := *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v9*4))
-			v5 = v10**(*float32)(scalar.At(v1 + v9*4)) + v5
-			v6 = v10**(*float32)(scalar.At(v2 + v9*4)) + v6
-			v7 = v10**(*float32)(scalar.At(v3 + v9*4)) + v7
-			v8 = v10**(*float32)(scalar.At(v4 + v9*4)) + v8
-			v9 = v9 + 1
+			v10 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v9*4))
+			v5, v6, v7 = v10**(*float32)(unsafe.Add(nil, v1+v9*4))+v5, v10**(*float32)(unsafe.Add(nil, v2+v9*4))+v6, v10**(*float32)(unsafe.Add(nil, v3+v9*4))+v7
+			v8, v9 = v10**(*float32)(unsafe.Add(nil, v4+v9*4))+v8, v9+1
 			if int(n) <= v9 {
 				break
 			}
 		}
 	}
-	v11 := uint32(int(alpha))
-	v12 := math.Float32frombits(uint32(int(limit)))
-	v13 := (((uint32(int(labels)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v11, v12, v13 := uint32(int(alpha)), math.Float32frombits(uint32(int(limit))), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
 	v14 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v5)^v13))))
-	v15 := (scalar.FMA32(v14, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v15 := scalar.FMA32(v14, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v16 := scalar.FMA32(-(v15), float32(-1.9046542e-09), scalar.FMA32(-(v15), float32(0.6931472), v14))
 	v17 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v16, float32(0.008368675)), v16, float32(0.04166826))
-	v18 := scalar.FMA32(scalar.FMA32(v17, v16, float32(0.16666521)), v16, float32(0.49999994))
-	v19 := math.Float32bits((v15 + float32(1.2583166e+07)))
-	v20 := (v19 >> 1)
+	v18, v19 := scalar.FMA32(scalar.FMA32(v17, v16, float32(0.16666521)), v16, float32(0.49999994)), math.Float32bits((v15 + float32(1.2583166e+07)))
+	v20 := v19 >> 1
 	v21 := float32(scalar.FMA32(scalar.FMA32(v18, v16, float32(1)), v16, float32(1)) * math.Float32frombits((v20 << 23)))
-	v22 := (math.Float32frombits((v11 ^ v13)) / (float32(v21*math.Float32frombits(((v19-v20)<<23))) + float32(1)))
+	v22 := math.Float32frombits((v11 ^ v13)) / (float32(v21*math.Float32frombits(((v19-v20)<<23))) + float32(1))
 	v23 := scalar.Select((v12 <= math.Float32frombits((math.Float32bits(v5) & uint32(0x7fffffff)))), float32(0), v22)
-	v24 := (((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v24 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v25 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v6)^v24))))
-	v26 := (scalar.FMA32(v25, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v26 := scalar.FMA32(v25, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v27 := scalar.FMA32(-(v26), float32(-1.9046542e-09), scalar.FMA32(-(v26), float32(0.6931472), v25))
 	v28 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v27, float32(0.008368675)), v27, float32(0.04166826))
-	v29 := scalar.FMA32(scalar.FMA32(v28, v27, float32(0.16666521)), v27, float32(0.49999994))
-	v30 := math.Float32bits((v26 + float32(1.2583166e+07)))
-	v31 := (v30 >> 1)
+	v29, v30 := scalar.FMA32(scalar.FMA32(v28, v27, float32(0.16666521)), v27, float32(0.49999994)), math.Float32bits((v26 + float32(1.2583166e+07)))
+	v31 := v30 >> 1
 	v32 := float32(scalar.FMA32(scalar.FMA32(v29, v27, float32(1)), v27, float32(1)) * math.Float32frombits((v31 << 23)))
-	v33 := (math.Float32frombits((v11 ^ v24)) / (float32(v32*math.Float32frombits(((v30-v31)<<23))) + float32(1)))
+	v33 := math.Float32frombits((v11 ^ v24)) / (float32(v32*math.Float32frombits(((v30-v31)<<23))) + float32(1))
 	v34 := scalar.Select((v12 <= math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff)))), float32(0), v33)
-	v35 := (((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v35 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v36 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v7)^v35))))
-	v37 := (scalar.FMA32(v36, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v37 := scalar.FMA32(v36, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v38 := scalar.FMA32(-(v37), float32(-1.9046542e-09), scalar.FMA32(-(v37), float32(0.6931472), v36))
 	v39 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v38, float32(0.008368675)), v38, float32(0.04166826))
-	v40 := scalar.FMA32(scalar.FMA32(v39, v38, float32(0.16666521)), v38, float32(0.49999994))
-	v41 := math.Float32bits((v37 + float32(1.2583166e+07)))
-	v42 := (v41 >> 1)
+	v40, v41 := scalar.FMA32(scalar.FMA32(v39, v38, float32(0.16666521)), v38, float32(0.49999994)), math.Float32bits((v37 + float32(1.2583166e+07)))
+	v42 := v41 >> 1
 	v43 := float32(scalar.FMA32(scalar.FMA32(v40, v38, float32(1)), v38, float32(1)) * math.Float32frombits((v42 << 23)))
-	v44 := (math.Float32frombits((v11 ^ v35)) / (float32(v43*math.Float32frombits(((v41-v42)<<23))) + float32(1)))
+	v44 := math.Float32frombits((v11 ^ v35)) / (float32(v43*math.Float32frombits(((v41-v42)<<23))) + float32(1))
 	v45 := scalar.Select((v12 <= math.Float32frombits((math.Float32bits(v7) & uint32(0x7fffffff)))), float32(0), v44)
-	v46 := (((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v46 := ((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v47 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v8)^v46))))
-	v48 := (scalar.FMA32(v47, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v48 := scalar.FMA32(v47, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v49 := scalar.FMA32(-(v48), float32(-1.9046542e-09), scalar.FMA32(-(v48), float32(0.6931472), v47))
 	v50 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v49, float32(0.008368675)), v49, float32(0.04166826))
-	v51 := scalar.FMA32(scalar.FMA32(v50, v49, float32(0.16666521)), v49, float32(0.49999994))
-	v52 := math.Float32bits((v48 + float32(1.2583166e+07)))
-	v53 := (v52 >> 1)
+	v51, v52 := scalar.FMA32(scalar.FMA32(v50, v49, float32(0.16666521)), v49, float32(0.49999994)), math.Float32bits((v48 + float32(1.2583166e+07)))
+	v53 := v52 >> 1
 	v54 := float32(scalar.FMA32(scalar.FMA32(v51, v49, float32(1)), v49, float32(1)) * math.Float32frombits((v53 << 23)))
-	v55 := (math.Float32frombits((v11 ^ v46)) / (float32(v54*math.Float32frombits(((v52-v53)<<23))) + float32(1)))
-	v56 := scalar.Select((v12 <= math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff)))), float32(0), v55)
-	v57 := 0
+	v55 := math.Float32frombits((v11 ^ v46)) / (float32(v54*math.Float32frombits(((v52-v53)<<23))) + float32(1))
+	v56, v57 := scalar.Select((v12 <= math.Float32frombits((math.Float32bits(v8)&uint32(0x7fffffff)))), float32(0), v55), 0
 	if v57 < int(n) {
 		for {
-			v58 := *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v57*4))
-			v59 := *(*float32)(scalar.At(v1 + v57*4))
+			v58, v59 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v57*4)), *(*float32)(unsafe.Add(nil, v1+v57*4))
 			v60 := float32(v59 * v23)
-			*(*float32)(scalar.At(v1 + v57*4)) = v58*v23 + v59
-			v61 := *(*float32)(scalar.At(v2 + v57*4))
-			v62 := (v61*v34 + v60)
-			*(*float32)(scalar.At(v2 + v57*4)) = v58*v34 + v61
-			v63 := *(*float32)(scalar.At(v3 + v57*4))
-			v64 := (v63*v45 + v62)
-			*(*float32)(scalar.At(v3 + v57*4)) = v58*v45 + v63
-			v65 := *(*float32)(scalar.At(v4 + v57*4))
-			v66 := (v65*v56 + v64)
-			*(*float32)(scalar.At(v4 + v57*4)) = v58*v56 + v65
-			*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v57*4)) = v66 + *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v57*4))
+			*(*float32)(unsafe.Add(nil, v1+v57*4)) = v58*v23 + v59
+			v61 := *(*float32)(unsafe.Add(nil, v2+v57*4))
+			v62 := v61*v34 + v60
+			*(*float32)(unsafe.Add(nil, v2+v57*4)) = v58*v34 + v61
+			v63 := *(*float32)(unsafe.Add(nil, v3+v57*4))
+			v64 := v63*v45 + v62
+			*(*float32)(unsafe.Add(nil, v3+v57*4)) = v58*v45 + v63
+			v65 := *(*float32)(unsafe.Add(nil, v4+v57*4))
+			v66 := v65*v56 + v64
+			*(*float32)(unsafe.Add(nil, v4+v57*4)) = v58*v56 + v65
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v57*4)) = v66 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v57*4))
 			v57 = v57 + 1
 			if int(n) <= v57 {
 				break
@@ -279,108 +233,89 @@ func learn4Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 }
 
 func learn5Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
-	v1 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v2 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v3 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v4 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 24)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v5 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 32)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v6 := float32(0)
-	v7 := float32(0)
-	v8 := float32(0)
-	v9 := float32(0)
-	v10 := float32(0)
-	v11 := 0
+	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v4 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 24)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v5, v6, v7, v8, v9, v10, v11 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 32))*int(stride))+int(uintptr(unsafe.Pointer(table))), float32(0), float32(0), float32(0), float32(0), float32(0), 0
 	if v11 < int(n) {
 		for {
-			v12 := *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v11*4))
-			v6 = v12**(*float32)(scalar.At(v1 + v11*4)) + v6
-			v7 = v12**(*float32)(scalar.At(v2 + v11*4)) + v7
-			v8 = v12**(*float32)(scalar.At(v3 + v11*4)) + v8
-			v9 = v12**(*float32)(scalar.At(v4 + v11*4)) + v9
-			v10 = v12**(*float32)(scalar.At(v5 + v11*4)) + v10
-			v11 = v11 + 1
+			v12 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v11*4))
+			v6, v7, v8 = v12**(*float32)(unsafe.Add(nil, v1+v11*4))+v6, v12**(*float32)(unsafe.Add(nil, v2+v11*4))+v7, v12**(*float32)(unsafe.Add(nil, v3+v11*4))+v8
+			v9, v10, v11 = v12**(*float32)(unsafe.Add(nil, v4+v11*4))+v9, v12**(*float32)(unsafe.Add(nil, v5+v11*4))+v10, v11+1
 			if int(n) <= v11 {
 				break
 			}
 		}
 	}
-	v13 := uint32(int(alpha))
-	v14 := math.Float32frombits(uint32(int(limit)))
-	v15 := (((uint32(int(labels)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v13, v14, v15 := uint32(int(alpha)), math.Float32frombits(uint32(int(limit))), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
 	v16 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v6)^v15))))
-	v17 := (scalar.FMA32(v16, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v17 := scalar.FMA32(v16, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v18 := scalar.FMA32(-(v17), float32(-1.9046542e-09), scalar.FMA32(-(v17), float32(0.6931472), v16))
 	v19 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v18, float32(0.008368675)), v18, float32(0.04166826))
-	v20 := scalar.FMA32(scalar.FMA32(v19, v18, float32(0.16666521)), v18, float32(0.49999994))
-	v21 := math.Float32bits((v17 + float32(1.2583166e+07)))
-	v22 := (v21 >> 1)
+	v20, v21 := scalar.FMA32(scalar.FMA32(v19, v18, float32(0.16666521)), v18, float32(0.49999994)), math.Float32bits((v17 + float32(1.2583166e+07)))
+	v22 := v21 >> 1
 	v23 := float32(scalar.FMA32(scalar.FMA32(v20, v18, float32(1)), v18, float32(1)) * math.Float32frombits((v22 << 23)))
-	v24 := (math.Float32frombits((v13 ^ v15)) / (float32(v23*math.Float32frombits(((v21-v22)<<23))) + float32(1)))
+	v24 := math.Float32frombits((v13 ^ v15)) / (float32(v23*math.Float32frombits(((v21-v22)<<23))) + float32(1))
 	v25 := scalar.Select((v14 <= math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff)))), float32(0), v24)
-	v26 := (((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v26 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v27 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v7)^v26))))
-	v28 := (scalar.FMA32(v27, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v28 := scalar.FMA32(v27, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v29 := scalar.FMA32(-(v28), float32(-1.9046542e-09), scalar.FMA32(-(v28), float32(0.6931472), v27))
 	v30 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v29, float32(0.008368675)), v29, float32(0.04166826))
-	v31 := scalar.FMA32(scalar.FMA32(v30, v29, float32(0.16666521)), v29, float32(0.49999994))
-	v32 := math.Float32bits((v28 + float32(1.2583166e+07)))
-	v33 := (v32 >> 1)
+	v31, v32 := scalar.FMA32(scalar.FMA32(v30, v29, float32(0.16666521)), v29, float32(0.49999994)), math.Float32bits((v28 + float32(1.2583166e+07)))
+	v33 := v32 >> 1
 	v34 := float32(scalar.FMA32(scalar.FMA32(v31, v29, float32(1)), v29, float32(1)) * math.Float32frombits((v33 << 23)))
-	v35 := (math.Float32frombits((v13 ^ v26)) / (float32(v34*math.Float32frombits(((v32-v33)<<23))) + float32(1)))
+	v35 := math.Float32frombits((v13 ^ v26)) / (float32(v34*math.Float32frombits(((v32-v33)<<23))) + float32(1))
 	v36 := scalar.Select((v14 <= math.Float32frombits((math.Float32bits(v7) & uint32(0x7fffffff)))), float32(0), v35)
-	v37 := (((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v37 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v38 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v8)^v37))))
-	v39 := (scalar.FMA32(v38, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v39 := scalar.FMA32(v38, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v40 := scalar.FMA32(-(v39), float32(-1.9046542e-09), scalar.FMA32(-(v39), float32(0.6931472), v38))
 	v41 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v40, float32(0.008368675)), v40, float32(0.04166826))
-	v42 := scalar.FMA32(scalar.FMA32(v41, v40, float32(0.16666521)), v40, float32(0.49999994))
-	v43 := math.Float32bits((v39 + float32(1.2583166e+07)))
-	v44 := (v43 >> 1)
+	v42, v43 := scalar.FMA32(scalar.FMA32(v41, v40, float32(0.16666521)), v40, float32(0.49999994)), math.Float32bits((v39 + float32(1.2583166e+07)))
+	v44 := v43 >> 1
 	v45 := float32(scalar.FMA32(scalar.FMA32(v42, v40, float32(1)), v40, float32(1)) * math.Float32frombits((v44 << 23)))
-	v46 := (math.Float32frombits((v13 ^ v37)) / (float32(v45*math.Float32frombits(((v43-v44)<<23))) + float32(1)))
+	v46 := math.Float32frombits((v13 ^ v37)) / (float32(v45*math.Float32frombits(((v43-v44)<<23))) + float32(1))
 	v47 := scalar.Select((v14 <= math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff)))), float32(0), v46)
-	v48 := (((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v48 := ((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v49 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v9)^v48))))
-	v50 := (scalar.FMA32(v49, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v50 := scalar.FMA32(v49, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v51 := scalar.FMA32(-(v50), float32(-1.9046542e-09), scalar.FMA32(-(v50), float32(0.6931472), v49))
 	v52 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v51, float32(0.008368675)), v51, float32(0.04166826))
-	v53 := scalar.FMA32(scalar.FMA32(v52, v51, float32(0.16666521)), v51, float32(0.49999994))
-	v54 := math.Float32bits((v50 + float32(1.2583166e+07)))
-	v55 := (v54 >> 1)
+	v53, v54 := scalar.FMA32(scalar.FMA32(v52, v51, float32(0.16666521)), v51, float32(0.49999994)), math.Float32bits((v50 + float32(1.2583166e+07)))
+	v55 := v54 >> 1
 	v56 := float32(scalar.FMA32(scalar.FMA32(v53, v51, float32(1)), v51, float32(1)) * math.Float32frombits((v55 << 23)))
-	v57 := (math.Float32frombits((v13 ^ v48)) / (float32(v56*math.Float32frombits(((v54-v55)<<23))) + float32(1)))
+	v57 := math.Float32frombits((v13 ^ v48)) / (float32(v56*math.Float32frombits(((v54-v55)<<23))) + float32(1))
 	v58 := scalar.Select((v14 <= math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff)))), float32(0), v57)
-	v59 := (((uint32((int(labels) >> 4)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v59 := ((uint32((int(labels) >> 4)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v60 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v10)^v59))))
-	v61 := (scalar.FMA32(v60, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v61 := scalar.FMA32(v60, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v62 := scalar.FMA32(-(v61), float32(-1.9046542e-09), scalar.FMA32(-(v61), float32(0.6931472), v60))
 	v63 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v62, float32(0.008368675)), v62, float32(0.04166826))
-	v64 := scalar.FMA32(scalar.FMA32(v63, v62, float32(0.16666521)), v62, float32(0.49999994))
-	v65 := math.Float32bits((v61 + float32(1.2583166e+07)))
-	v66 := (v65 >> 1)
+	v64, v65 := scalar.FMA32(scalar.FMA32(v63, v62, float32(0.16666521)), v62, float32(0.49999994)), math.Float32bits((v61 + float32(1.2583166e+07)))
+	v66 := v65 >> 1
 	v67 := float32(scalar.FMA32(scalar.FMA32(v64, v62, float32(1)), v62, float32(1)) * math.Float32frombits((v66 << 23)))
-	v68 := (math.Float32frombits((v13 ^ v59)) / (float32(v67*math.Float32frombits(((v65-v66)<<23))) + float32(1)))
-	v69 := scalar.Select((v14 <= math.Float32frombits((math.Float32bits(v10) & uint32(0x7fffffff)))), float32(0), v68)
-	v70 := 0
+	v68 := math.Float32frombits((v13 ^ v59)) / (float32(v67*math.Float32frombits(((v65-v66)<<23))) + float32(1))
+	v69, v70 := scalar.Select((v14 <= math.Float32frombits((math.Float32bits(v10)&uint32(0x7fffffff)))), float32(0), v68), 0
 	if v70 < int(n) {
 		for {
-			v71 := *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v70*4))
-			v72 := *(*float32)(scalar.At(v1 + v70*4))
+			v71, v72 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v70*4)), *(*float32)(unsafe.Add(nil, v1+v70*4))
 			v73 := float32(v72 * v25)
-			*(*float32)(scalar.At(v1 + v70*4)) = v71*v25 + v72
-			v74 := *(*float32)(scalar.At(v2 + v70*4))
-			v75 := (v74*v36 + v73)
-			*(*float32)(scalar.At(v2 + v70*4)) = v71*v36 + v74
-			v76 := *(*float32)(scalar.At(v3 + v70*4))
-			v77 := (v76*v47 + v75)
-			*(*float32)(scalar.At(v3 + v70*4)) = v71*v47 + v76
-			v78 := *(*float32)(scalar.At(v4 + v70*4))
-			v79 := (v78*v58 + v77)
-			*(*float32)(scalar.At(v4 + v70*4)) = v71*v58 + v78
-			v80 := *(*float32)(scalar.At(v5 + v70*4))
-			v81 := (v80*v69 + v79)
-			*(*float32)(scalar.At(v5 + v70*4)) = v71*v69 + v80
-			*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v70*4)) = v81 + *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v70*4))
+			*(*float32)(unsafe.Add(nil, v1+v70*4)) = v71*v25 + v72
+			v74 := *(*float32)(unsafe.Add(nil, v2+v70*4))
+			v75 := v74*v36 + v73
+			*(*float32)(unsafe.Add(nil, v2+v70*4)) = v71*v36 + v74
+			v76 := *(*float32)(unsafe.Add(nil, v3+v70*4))
+			v77 := v76*v47 + v75
+			*(*float32)(unsafe.Add(nil, v3+v70*4)) = v71*v47 + v76
+			v78 := *(*float32)(unsafe.Add(nil, v4+v70*4))
+			v79 := v78*v58 + v77
+			*(*float32)(unsafe.Add(nil, v4+v70*4)) = v71*v58 + v78
+			v80 := *(*float32)(unsafe.Add(nil, v5+v70*4))
+			v81 := v80*v69 + v79
+			*(*float32)(unsafe.Add(nil, v5+v70*4)) = v71*v69 + v80
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v70*4)) = v81 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v70*4))
 			v70 = v70 + 1
 			if int(n) <= v70 {
 				break
@@ -390,125 +325,103 @@ func learn5Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 }
 
 func learn6Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
-	v1 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v2 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v3 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v4 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 24)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v5 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 32)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v6 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 40)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v7 := float32(0)
-	v8 := float32(0)
-	v9 := float32(0)
-	v10 := float32(0)
-	v11 := float32(0)
-	v12 := float32(0)
-	v13 := 0
+	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v4 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 24)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v5 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 32)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v6, v7, v8, v9, v10, v11, v12, v13 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 40))*int(stride))+int(uintptr(unsafe.Pointer(table))), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), 0
 	if v13 < int(n) {
 		for {
-			v14 := *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v13*4))
-			v7 = v14**(*float32)(scalar.At(v1 + v13*4)) + v7
-			v8 = v14**(*float32)(scalar.At(v2 + v13*4)) + v8
-			v9 = v14**(*float32)(scalar.At(v3 + v13*4)) + v9
-			v10 = v14**(*float32)(scalar.At(v4 + v13*4)) + v10
-			v11 = v14**(*float32)(scalar.At(v5 + v13*4)) + v11
-			v12 = v14**(*float32)(scalar.At(v6 + v13*4)) + v12
-			v13 = v13 + 1
+			v14 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v13*4))
+			v7, v8, v9 = v14**(*float32)(unsafe.Add(nil, v1+v13*4))+v7, v14**(*float32)(unsafe.Add(nil, v2+v13*4))+v8, v14**(*float32)(unsafe.Add(nil, v3+v13*4))+v9
+			v10, v11, v12, v13 = v14**(*float32)(unsafe.Add(nil, v4+v13*4))+v10, v14**(*float32)(unsafe.Add(nil, v5+v13*4))+v11, v14**(*float32)(unsafe.Add(nil, v6+v13*4))+v12, v13+1
 			if int(n) <= v13 {
 				break
 			}
 		}
 	}
-	v15 := uint32(int(alpha))
-	v16 := math.Float32frombits(uint32(int(limit)))
-	v17 := (((uint32(int(labels)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v15, v16, v17 := uint32(int(alpha)), math.Float32frombits(uint32(int(limit))), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
 	v18 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v7)^v17))))
-	v19 := (scalar.FMA32(v18, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v19 := scalar.FMA32(v18, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v20 := scalar.FMA32(-(v19), float32(-1.9046542e-09), scalar.FMA32(-(v19), float32(0.6931472), v18))
 	v21 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v20, float32(0.008368675)), v20, float32(0.04166826))
-	v22 := scalar.FMA32(scalar.FMA32(v21, v20, float32(0.16666521)), v20, float32(0.49999994))
-	v23 := math.Float32bits((v19 + float32(1.2583166e+07)))
-	v24 := (v23 >> 1)
+	v22, v23 := scalar.FMA32(scalar.FMA32(v21, v20, float32(0.16666521)), v20, float32(0.49999994)), math.Float32bits((v19 + float32(1.2583166e+07)))
+	v24 := v23 >> 1
 	v25 := float32(scalar.FMA32(scalar.FMA32(v22, v20, float32(1)), v20, float32(1)) * math.Float32frombits((v24 << 23)))
-	v26 := (math.Float32frombits((v15 ^ v17)) / (float32(v25*math.Float32frombits(((v23-v24)<<23))) + float32(1)))
+	v26 := math.Float32frombits((v15 ^ v17)) / (float32(v25*math.Float32frombits(((v23-v24)<<23))) + float32(1))
 	v27 := scalar.Select((v16 <= math.Float32frombits((math.Float32bits(v7) & uint32(0x7fffffff)))), float32(0), v26)
-	v28 := (((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v28 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v29 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v8)^v28))))
-	v30 := (scalar.FMA32(v29, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v30 := scalar.FMA32(v29, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v31 := scalar.FMA32(-(v30), float32(-1.9046542e-09), scalar.FMA32(-(v30), float32(0.6931472), v29))
 	v32 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v31, float32(0.008368675)), v31, float32(0.04166826))
-	v33 := scalar.FMA32(scalar.FMA32(v32, v31, float32(0.16666521)), v31, float32(0.49999994))
-	v34 := math.Float32bits((v30 + float32(1.2583166e+07)))
-	v35 := (v34 >> 1)
+	v33, v34 := scalar.FMA32(scalar.FMA32(v32, v31, float32(0.16666521)), v31, float32(0.49999994)), math.Float32bits((v30 + float32(1.2583166e+07)))
+	v35 := v34 >> 1
 	v36 := float32(scalar.FMA32(scalar.FMA32(v33, v31, float32(1)), v31, float32(1)) * math.Float32frombits((v35 << 23)))
-	v37 := (math.Float32frombits((v15 ^ v28)) / (float32(v36*math.Float32frombits(((v34-v35)<<23))) + float32(1)))
+	v37 := math.Float32frombits((v15 ^ v28)) / (float32(v36*math.Float32frombits(((v34-v35)<<23))) + float32(1))
 	v38 := scalar.Select((v16 <= math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff)))), float32(0), v37)
-	v39 := (((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v39 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v40 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v9)^v39))))
-	v41 := (scalar.FMA32(v40, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v41 := scalar.FMA32(v40, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v42 := scalar.FMA32(-(v41), float32(-1.9046542e-09), scalar.FMA32(-(v41), float32(0.6931472), v40))
 	v43 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v42, float32(0.008368675)), v42, float32(0.04166826))
-	v44 := scalar.FMA32(scalar.FMA32(v43, v42, float32(0.16666521)), v42, float32(0.49999994))
-	v45 := math.Float32bits((v41 + float32(1.2583166e+07)))
-	v46 := (v45 >> 1)
+	v44, v45 := scalar.FMA32(scalar.FMA32(v43, v42, float32(0.16666521)), v42, float32(0.49999994)), math.Float32bits((v41 + float32(1.2583166e+07)))
+	v46 := v45 >> 1
 	v47 := float32(scalar.FMA32(scalar.FMA32(v44, v42, float32(1)), v42, float32(1)) * math.Float32frombits((v46 << 23)))
-	v48 := (math.Float32frombits((v15 ^ v39)) / (float32(v47*math.Float32frombits(((v45-v46)<<23))) + float32(1)))
+	v48 := math.Float32frombits((v15 ^ v39)) / (float32(v47*math.Float32frombits(((v45-v46)<<23))) + float32(1))
 	v49 := scalar.Select((v16 <= math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff)))), float32(0), v48)
-	v50 := (((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v50 := ((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v51 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v10)^v50))))
-	v52 := (scalar.FMA32(v51, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v52 := scalar.FMA32(v51, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v53 := scalar.FMA32(-(v52), float32(-1.9046542e-09), scalar.FMA32(-(v52), float32(0.6931472), v51))
 	v54 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v53, float32(0.008368675)), v53, float32(0.04166826))
-	v55 := scalar.FMA32(scalar.FMA32(v54, v53, float32(0.16666521)), v53, float32(0.49999994))
-	v56 := math.Float32bits((v52 + float32(1.2583166e+07)))
-	v57 := (v56 >> 1)
+	v55, v56 := scalar.FMA32(scalar.FMA32(v54, v53, float32(0.16666521)), v53, float32(0.49999994)), math.Float32bits((v52 + float32(1.2583166e+07)))
+	v57 := v56 >> 1
 	v58 := float32(scalar.FMA32(scalar.FMA32(v55, v53, float32(1)), v53, float32(1)) * math.Float32frombits((v57 << 23)))
-	v59 := (math.Float32frombits((v15 ^ v50)) / (float32(v58*math.Float32frombits(((v56-v57)<<23))) + float32(1)))
+	v59 := math.Float32frombits((v15 ^ v50)) / (float32(v58*math.Float32frombits(((v56-v57)<<23))) + float32(1))
 	v60 := scalar.Select((v16 <= math.Float32frombits((math.Float32bits(v10) & uint32(0x7fffffff)))), float32(0), v59)
-	v61 := (((uint32((int(labels) >> 4)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v61 := ((uint32((int(labels) >> 4)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v62 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v11)^v61))))
-	v63 := (scalar.FMA32(v62, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v63 := scalar.FMA32(v62, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v64 := scalar.FMA32(-(v63), float32(-1.9046542e-09), scalar.FMA32(-(v63), float32(0.6931472), v62))
 	v65 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v64, float32(0.008368675)), v64, float32(0.04166826))
-	v66 := scalar.FMA32(scalar.FMA32(v65, v64, float32(0.16666521)), v64, float32(0.49999994))
-	v67 := math.Float32bits((v63 + float32(1.2583166e+07)))
-	v68 := (v67 >> 1)
+	v66, v67 := scalar.FMA32(scalar.FMA32(v65, v64, float32(0.16666521)), v64, float32(0.49999994)), math.Float32bits((v63 + float32(1.2583166e+07)))
+	v68 := v67 >> 1
 	v69 := float32(scalar.FMA32(scalar.FMA32(v66, v64, float32(1)), v64, float32(1)) * math.Float32frombits((v68 << 23)))
-	v70 := (math.Float32frombits((v15 ^ v61)) / (float32(v69*math.Float32frombits(((v67-v68)<<23))) + float32(1)))
+	v70 := math.Float32frombits((v15 ^ v61)) / (float32(v69*math.Float32frombits(((v67-v68)<<23))) + float32(1))
 	v71 := scalar.Select((v16 <= math.Float32frombits((math.Float32bits(v11) & uint32(0x7fffffff)))), float32(0), v70)
-	v72 := (((uint32((int(labels) >> 5)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v72 := ((uint32((int(labels) >> 5)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v73 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v12)^v72))))
-	v74 := (scalar.FMA32(v73, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v74 := scalar.FMA32(v73, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v75 := scalar.FMA32(-(v74), float32(-1.9046542e-09), scalar.FMA32(-(v74), float32(0.6931472), v73))
 	v76 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v75, float32(0.008368675)), v75, float32(0.04166826))
-	v77 := scalar.FMA32(scalar.FMA32(v76, v75, float32(0.16666521)), v75, float32(0.49999994))
-	v78 := math.Float32bits((v74 + float32(1.2583166e+07)))
-	v79 := (v78 >> 1)
+	v77, v78 := scalar.FMA32(scalar.FMA32(v76, v75, float32(0.16666521)), v75, float32(0.49999994)), math.Float32bits((v74 + float32(1.2583166e+07)))
+	v79 := v78 >> 1
 	v80 := float32(scalar.FMA32(scalar.FMA32(v77, v75, float32(1)), v75, float32(1)) * math.Float32frombits((v79 << 23)))
-	v81 := (math.Float32frombits((v15 ^ v72)) / (float32(v80*math.Float32frombits(((v78-v79)<<23))) + float32(1)))
-	v82 := scalar.Select((v16 <= math.Float32frombits((math.Float32bits(v12) & uint32(0x7fffffff)))), float32(0), v81)
-	v83 := 0
+	v81 := math.Float32frombits((v15 ^ v72)) / (float32(v80*math.Float32frombits(((v78-v79)<<23))) + float32(1))
+	v82, v83 := scalar.Select((v16 <= math.Float32frombits((math.Float32bits(v12)&uint32(0x7fffffff)))), float32(0), v81), 0
 	if v83 < int(n) {
 		for {
-			v84 := *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v83*4))
-			v85 := *(*float32)(scalar.At(v1 + v83*4))
+			v84, v85 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v83*4)), *(*float32)(unsafe.Add(nil, v1+v83*4))
 			v86 := float32(v85 * v27)
-			*(*float32)(scalar.At(v1 + v83*4)) = v84*v27 + v85
-			v87 := *(*float32)(scalar.At(v2 + v83*4))
-			v88 := (v87*v38 + v86)
-			*(*float32)(scalar.At(v2 + v83*4)) = v84*v38 + v87
-			v89 := *(*float32)(scalar.At(v3 + v83*4))
-			v90 := (v89*v49 + v88)
-			*(*float32)(scalar.At(v3 + v83*4)) = v84*v49 + v89
-			v91 := *(*float32)(scalar.At(v4 + v83*4))
-			v92 := (v91*v60 + v90)
-			*(*float32)(scalar.At(v4 + v83*4)) = v84*v60 + v91
-			v93 := *(*float32)(scalar.At(v5 + v83*4))
-			v94 := (v93*v71 + v92)
-			*(*float32)(scalar.At(v5 + v83*4)) = v84*v71 + v93
-			v95 := *(*float32)(scalar.At(v6 + v83*4))
-			v96 := (v95*v82 + v94)
-			*(*float32)(scalar.At(v6 + v83*4)) = v84*v82 + v95
-			*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v83*4)) = v96 + *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v83*4))
+			*(*float32)(unsafe.Add(nil, v1+v83*4)) = v84*v27 + v85
+			v87 := *(*float32)(unsafe.Add(nil, v2+v83*4))
+			v88 := v87*v38 + v86
+			*(*float32)(unsafe.Add(nil, v2+v83*4)) = v84*v38 + v87
+			v89 := *(*float32)(unsafe.Add(nil, v3+v83*4))
+			v90 := v89*v49 + v88
+			*(*float32)(unsafe.Add(nil, v3+v83*4)) = v84*v49 + v89
+			v91 := *(*float32)(unsafe.Add(nil, v4+v83*4))
+			v92 := v91*v60 + v90
+			*(*float32)(unsafe.Add(nil, v4+v83*4)) = v84*v60 + v91
+			v93 := *(*float32)(unsafe.Add(nil, v5+v83*4))
+			v94 := v93*v71 + v92
+			*(*float32)(unsafe.Add(nil, v5+v83*4)) = v84*v71 + v93
+			v95 := *(*float32)(unsafe.Add(nil, v6+v83*4))
+			v96 := v95*v82 + v94
+			*(*float32)(unsafe.Add(nil, v6+v83*4)) = v84*v82 + v95
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v83*4)) = v96 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v83*4))
 			v83 = v83 + 1
 			if int(n) <= v83 {
 				break
@@ -518,142 +431,119 @@ func learn6Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 }
 
 func learn7Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
-	v1 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v2 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v3 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v4 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 24)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v5 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 32)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v6 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 40)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v7 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 48)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v8 := float32(0)
-	v9 := float32(0)
-	v10 := float32(0)
-	v11 := float32(0)
-	v12 := float32(0)
-	v13 := float32(0)
-	v14 := float32(0)
-	v15 := 0
+	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v4 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 24)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v5 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 32)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v6 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 40)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v7, v8, v9, v10, v11, v12, v13 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 48))*int(stride))+int(uintptr(unsafe.Pointer(table))), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0)
+	v14, v15 := float32(0), 0
 	if v15 < int(n) {
 		for {
-			v16 := *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v15*4))
-			v8 = v16**(*float32)(scalar.At(v1 + v15*4)) + v8
-			v9 = v16**(*float32)(scalar.At(v2 + v15*4)) + v9
-			v10 = v16**(*float32)(scalar.At(v3 + v15*4)) + v10
-			v11 = v16**(*float32)(scalar.At(v4 + v15*4)) + v11
-			v12 = v16**(*float32)(scalar.At(v5 + v15*4)) + v12
-			v13 = v16**(*float32)(scalar.At(v6 + v15*4)) + v13
-			v14 = v16**(*float32)(scalar.At(v7 + v15*4)) + v14
-			v15 = v15 + 1
+			v16 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v15*4))
+			v8, v9, v10 = v16**(*float32)(unsafe.Add(nil, v1+v15*4))+v8, v16**(*float32)(unsafe.Add(nil, v2+v15*4))+v9, v16**(*float32)(unsafe.Add(nil, v3+v15*4))+v10
+			v11, v12, v13 = v16**(*float32)(unsafe.Add(nil, v4+v15*4))+v11, v16**(*float32)(unsafe.Add(nil, v5+v15*4))+v12, v16**(*float32)(unsafe.Add(nil, v6+v15*4))+v13
+			v14, v15 = v16**(*float32)(unsafe.Add(nil, v7+v15*4))+v14, v15+1
 			if int(n) <= v15 {
 				break
 			}
 		}
 	}
-	v17 := uint32(int(alpha))
-	v18 := math.Float32frombits(uint32(int(limit)))
-	v19 := (((uint32(int(labels)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v17, v18, v19 := uint32(int(alpha)), math.Float32frombits(uint32(int(limit))), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
 	v20 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v8)^v19))))
-	v21 := (scalar.FMA32(v20, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v21 := scalar.FMA32(v20, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v22 := scalar.FMA32(-(v21), float32(-1.9046542e-09), scalar.FMA32(-(v21), float32(0.6931472), v20))
 	v23 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v22, float32(0.008368675)), v22, float32(0.04166826))
-	v24 := scalar.FMA32(scalar.FMA32(v23, v22, float32(0.16666521)), v22, float32(0.49999994))
-	v25 := math.Float32bits((v21 + float32(1.2583166e+07)))
-	v26 := (v25 >> 1)
+	v24, v25 := scalar.FMA32(scalar.FMA32(v23, v22, float32(0.16666521)), v22, float32(0.49999994)), math.Float32bits((v21 + float32(1.2583166e+07)))
+	v26 := v25 >> 1
 	v27 := float32(scalar.FMA32(scalar.FMA32(v24, v22, float32(1)), v22, float32(1)) * math.Float32frombits((v26 << 23)))
-	v28 := (math.Float32frombits((v17 ^ v19)) / (float32(v27*math.Float32frombits(((v25-v26)<<23))) + float32(1)))
+	v28 := math.Float32frombits((v17 ^ v19)) / (float32(v27*math.Float32frombits(((v25-v26)<<23))) + float32(1))
 	v29 := scalar.Select((v18 <= math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff)))), float32(0), v28)
-	v30 := (((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v30 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v31 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v9)^v30))))
-	v32 := (scalar.FMA32(v31, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v32 := scalar.FMA32(v31, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v33 := scalar.FMA32(-(v32), float32(-1.9046542e-09), scalar.FMA32(-(v32), float32(0.6931472), v31))
 	v34 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v33, float32(0.008368675)), v33, float32(0.04166826))
-	v35 := scalar.FMA32(scalar.FMA32(v34, v33, float32(0.16666521)), v33, float32(0.49999994))
-	v36 := math.Float32bits((v32 + float32(1.2583166e+07)))
-	v37 := (v36 >> 1)
+	v35, v36 := scalar.FMA32(scalar.FMA32(v34, v33, float32(0.16666521)), v33, float32(0.49999994)), math.Float32bits((v32 + float32(1.2583166e+07)))
+	v37 := v36 >> 1
 	v38 := float32(scalar.FMA32(scalar.FMA32(v35, v33, float32(1)), v33, float32(1)) * math.Float32frombits((v37 << 23)))
-	v39 := (math.Float32frombits((v17 ^ v30)) / (float32(v38*math.Float32frombits(((v36-v37)<<23))) + float32(1)))
+	v39 := math.Float32frombits((v17 ^ v30)) / (float32(v38*math.Float32frombits(((v36-v37)<<23))) + float32(1))
 	v40 := scalar.Select((v18 <= math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff)))), float32(0), v39)
-	v41 := (((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v41 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v42 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v10)^v41))))
-	v43 := (scalar.FMA32(v42, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v43 := scalar.FMA32(v42, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v44 := scalar.FMA32(-(v43), float32(-1.9046542e-09), scalar.FMA32(-(v43), float32(0.6931472), v42))
 	v45 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v44, float32(0.008368675)), v44, float32(0.04166826))
-	v46 := scalar.FMA32(scalar.FMA32(v45, v44, float32(0.16666521)), v44, float32(0.49999994))
-	v47 := math.Float32bits((v43 + float32(1.2583166e+07)))
-	v48 := (v47 >> 1)
+	v46, v47 := scalar.FMA32(scalar.FMA32(v45, v44, float32(0.16666521)), v44, float32(0.49999994)), math.Float32bits((v43 + float32(1.2583166e+07)))
+	v48 := v47 >> 1
 	v49 := float32(scalar.FMA32(scalar.FMA32(v46, v44, float32(1)), v44, float32(1)) * math.Float32frombits((v48 << 23)))
-	v50 := (math.Float32frombits((v17 ^ v41)) / (float32(v49*math.Float32frombits(((v47-v48)<<23))) + float32(1)))
+	v50 := math.Float32frombits((v17 ^ v41)) / (float32(v49*math.Float32frombits(((v47-v48)<<23))) + float32(1))
 	v51 := scalar.Select((v18 <= math.Float32frombits((math.Float32bits(v10) & uint32(0x7fffffff)))), float32(0), v50)
-	v52 := (((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v52 := ((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v53 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v11)^v52))))
-	v54 := (scalar.FMA32(v53, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v54 := scalar.FMA32(v53, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v55 := scalar.FMA32(-(v54), float32(-1.9046542e-09), scalar.FMA32(-(v54), float32(0.6931472), v53))
 	v56 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v55, float32(0.008368675)), v55, float32(0.04166826))
-	v57 := scalar.FMA32(scalar.FMA32(v56, v55, float32(0.16666521)), v55, float32(0.49999994))
-	v58 := math.Float32bits((v54 + float32(1.2583166e+07)))
-	v59 := (v58 >> 1)
+	v57, v58 := scalar.FMA32(scalar.FMA32(v56, v55, float32(0.16666521)), v55, float32(0.49999994)), math.Float32bits((v54 + float32(1.2583166e+07)))
+	v59 := v58 >> 1
 	v60 := float32(scalar.FMA32(scalar.FMA32(v57, v55, float32(1)), v55, float32(1)) * math.Float32frombits((v59 << 23)))
-	v61 := (math.Float32frombits((v17 ^ v52)) / (float32(v60*math.Float32frombits(((v58-v59)<<23))) + float32(1)))
+	v61 := math.Float32frombits((v17 ^ v52)) / (float32(v60*math.Float32frombits(((v58-v59)<<23))) + float32(1))
 	v62 := scalar.Select((v18 <= math.Float32frombits((math.Float32bits(v11) & uint32(0x7fffffff)))), float32(0), v61)
-	v63 := (((uint32((int(labels) >> 4)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v63 := ((uint32((int(labels) >> 4)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v64 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v12)^v63))))
-	v65 := (scalar.FMA32(v64, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v65 := scalar.FMA32(v64, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v66 := scalar.FMA32(-(v65), float32(-1.9046542e-09), scalar.FMA32(-(v65), float32(0.6931472), v64))
 	v67 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v66, float32(0.008368675)), v66, float32(0.04166826))
-	v68 := scalar.FMA32(scalar.FMA32(v67, v66, float32(0.16666521)), v66, float32(0.49999994))
-	v69 := math.Float32bits((v65 + float32(1.2583166e+07)))
-	v70 := (v69 >> 1)
+	v68, v69 := scalar.FMA32(scalar.FMA32(v67, v66, float32(0.16666521)), v66, float32(0.49999994)), math.Float32bits((v65 + float32(1.2583166e+07)))
+	v70 := v69 >> 1
 	v71 := float32(scalar.FMA32(scalar.FMA32(v68, v66, float32(1)), v66, float32(1)) * math.Float32frombits((v70 << 23)))
-	v72 := (math.Float32frombits((v17 ^ v63)) / (float32(v71*math.Float32frombits(((v69-v70)<<23))) + float32(1)))
+	v72 := math.Float32frombits((v17 ^ v63)) / (float32(v71*math.Float32frombits(((v69-v70)<<23))) + float32(1))
 	v73 := scalar.Select((v18 <= math.Float32frombits((math.Float32bits(v12) & uint32(0x7fffffff)))), float32(0), v72)
-	v74 := (((uint32((int(labels) >> 5)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v74 := ((uint32((int(labels) >> 5)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v75 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v13)^v74))))
-	v76 := (scalar.FMA32(v75, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v76 := scalar.FMA32(v75, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v77 := scalar.FMA32(-(v76), float32(-1.9046542e-09), scalar.FMA32(-(v76), float32(0.6931472), v75))
 	v78 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v77, float32(0.008368675)), v77, float32(0.04166826))
-	v79 := scalar.FMA32(scalar.FMA32(v78, v77, float32(0.16666521)), v77, float32(0.49999994))
-	v80 := math.Float32bits((v76 + float32(1.2583166e+07)))
-	v81 := (v80 >> 1)
+	v79, v80 := scalar.FMA32(scalar.FMA32(v78, v77, float32(0.16666521)), v77, float32(0.49999994)), math.Float32bits((v76 + float32(1.2583166e+07)))
+	v81 := v80 >> 1
 	v82 := float32(scalar.FMA32(scalar.FMA32(v79, v77, float32(1)), v77, float32(1)) * math.Float32frombits((v81 << 23)))
-	v83 := (math.Float32frombits((v17 ^ v74)) / (float32(v82*math.Float32frombits(((v80-v81)<<23))) + float32(1)))
+	v83 := math.Float32frombits((v17 ^ v74)) / (float32(v82*math.Float32frombits(((v80-v81)<<23))) + float32(1))
 	v84 := scalar.Select((v18 <= math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff)))), float32(0), v83)
-	v85 := (((uint32((int(labels) >> 6)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v85 := ((uint32((int(labels) >> 6)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v86 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v14)^v85))))
-	v87 := (scalar.FMA32(v86, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v87 := scalar.FMA32(v86, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v88 := scalar.FMA32(-(v87), float32(-1.9046542e-09), scalar.FMA32(-(v87), float32(0.6931472), v86))
 	v89 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v88, float32(0.008368675)), v88, float32(0.04166826))
-	v90 := scalar.FMA32(scalar.FMA32(v89, v88, float32(0.16666521)), v88, float32(0.49999994))
-	v91 := math.Float32bits((v87 + float32(1.2583166e+07)))
-	v92 := (v91 >> 1)
+	v90, v91 := scalar.FMA32(scalar.FMA32(v89, v88, float32(0.16666521)), v88, float32(0.49999994)), math.Float32bits((v87 + float32(1.2583166e+07)))
+	v92 := v91 >> 1
 	v93 := float32(scalar.FMA32(scalar.FMA32(v90, v88, float32(1)), v88, float32(1)) * math.Float32frombits((v92 << 23)))
-	v94 := (math.Float32frombits((v17 ^ v85)) / (float32(v93*math.Float32frombits(((v91-v92)<<23))) + float32(1)))
-	v95 := scalar.Select((v18 <= math.Float32frombits((math.Float32bits(v14) & uint32(0x7fffffff)))), float32(0), v94)
-	v96 := 0
+	v94 := math.Float32frombits((v17 ^ v85)) / (float32(v93*math.Float32frombits(((v91-v92)<<23))) + float32(1))
+	v95, v96 := scalar.Select((v18 <= math.Float32frombits((math.Float32bits(v14)&uint32(0x7fffffff)))), float32(0), v94), 0
 	if v96 < int(n) {
 		for {
-			v97 := *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v96*4))
-			v98 := *(*float32)(scalar.At(v1 + v96*4))
+			v97, v98 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v96*4)), *(*float32)(unsafe.Add(nil, v1+v96*4))
 			v99 := float32(v98 * v29)
-			*(*float32)(scalar.At(v1 + v96*4)) = v97*v29 + v98
-			v100 := *(*float32)(scalar.At(v2 + v96*4))
-			v101 := (v100*v40 + v99)
-			*(*float32)(scalar.At(v2 + v96*4)) = v97*v40 + v100
-			v102 := *(*float32)(scalar.At(v3 + v96*4))
-			v103 := (v102*v51 + v101)
-			*(*float32)(scalar.At(v3 + v96*4)) = v97*v51 + v102
-			v104 := *(*float32)(scalar.At(v4 + v96*4))
-			v105 := (v104*v62 + v103)
-			*(*float32)(scalar.At(v4 + v96*4)) = v97*v62 + v104
-			v106 := *(*float32)(scalar.At(v5 + v96*4))
-			v107 := (v106*v73 + v105)
-			*(*float32)(scalar.At(v5 + v96*4)) = v97*v73 + v106
-			v108 := *(*float32)(scalar.At(v6 + v96*4))
-			v109 := (v108*v84 + v107)
-			*(*float32)(scalar.At(v6 + v96*4)) = v97*v84 + v108
-			v110 := *(*float32)(scalar.At(v7 + v96*4))
-			v111 := (v110*v95 + v109)
-			*(*float32)(scalar.At(v7 + v96*4)) = v97*v95 + v110
-			*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v96*4)) = v111 + *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v96*4))
+			*(*float32)(unsafe.Add(nil, v1+v96*4)) = v97*v29 + v98
+			v100 := *(*float32)(unsafe.Add(nil, v2+v96*4))
+			v101 := v100*v40 + v99
+			*(*float32)(unsafe.Add(nil, v2+v96*4)) = v97*v40 + v100
+			v102 := *(*float32)(unsafe.Add(nil, v3+v96*4))
+			v103 := v102*v51 + v101
+			*(*float32)(unsafe.Add(nil, v3+v96*4)) = v97*v51 + v102
+			v104 := *(*float32)(unsafe.Add(nil, v4+v96*4))
+			v105 := v104*v62 + v103
+			*(*float32)(unsafe.Add(nil, v4+v96*4)) = v97*v62 + v104
+			v106 := *(*float32)(unsafe.Add(nil, v5+v96*4))
+			v107 := v106*v73 + v105
+			*(*float32)(unsafe.Add(nil, v5+v96*4)) = v97*v73 + v106
+			v108 := *(*float32)(unsafe.Add(nil, v6+v96*4))
+			v109 := v108*v84 + v107
+			*(*float32)(unsafe.Add(nil, v6+v96*4)) = v97*v84 + v108
+			v110 := *(*float32)(unsafe.Add(nil, v7+v96*4))
+			v111 := v110*v95 + v109
+			*(*float32)(unsafe.Add(nil, v7+v96*4)) = v97*v95 + v110
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v96*4)) = v111 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v96*4))
 			v96 = v96 + 1
 			if int(n) <= v96 {
 				break
@@ -663,159 +553,133 @@ func learn7Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 }
 
 func learn8Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
-	v1 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v2 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v3 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v4 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 24)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v5 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 32)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v6 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 40)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v7 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 48)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v8 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 56)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v9 := float32(0)
-	v10 := float32(0)
-	v11 := float32(0)
-	v12 := float32(0)
-	v13 := float32(0)
-	v14 := float32(0)
-	v15 := float32(0)
-	v16 := float32(0)
-	v17 := 0
+	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v4 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 24)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v5 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 32)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v6 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 40)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v7 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 48)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v8, v9, v10, v11, v12, v13, v14 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 56))*int(stride))+int(uintptr(unsafe.Pointer(table))), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0)
+	v15, v16, v17 := float32(0), float32(0), 0
 	if v17 < int(n) {
 		for {
-			v18 := *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v17*4))
-			v9 = v18**(*float32)(scalar.At(v1 + v17*4)) + v9
-			v10 = v18**(*float32)(scalar.At(v2 + v17*4)) + v10
-			v11 = v18**(*float32)(scalar.At(v3 + v17*4)) + v11
-			v12 = v18**(*float32)(scalar.At(v4 + v17*4)) + v12
-			v13 = v18**(*float32)(scalar.At(v5 + v17*4)) + v13
-			v14 = v18**(*float32)(scalar.At(v6 + v17*4)) + v14
-			v15 = v18**(*float32)(scalar.At(v7 + v17*4)) + v15
-			v16 = v18**(*float32)(scalar.At(v8 + v17*4)) + v16
-			v17 = v17 + 1
+			v18 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v17*4))
+			v9, v10, v11 = v18**(*float32)(unsafe.Add(nil, v1+v17*4))+v9, v18**(*float32)(unsafe.Add(nil, v2+v17*4))+v10, v18**(*float32)(unsafe.Add(nil, v3+v17*4))+v11
+			v12, v13, v14 = v18**(*float32)(unsafe.Add(nil, v4+v17*4))+v12, v18**(*float32)(unsafe.Add(nil, v5+v17*4))+v13, v18**(*float32)(unsafe.Add(nil, v6+v17*4))+v14
+			v15, v16, v17 = v18**(*float32)(unsafe.Add(nil, v7+v17*4))+v15, v18**(*float32)(unsafe.Add(nil, v8+v17*4))+v16, v17+1
 			if int(n) <= v17 {
 				break
 			}
 		}
 	}
-	v19 := uint32(int(alpha))
-	v20 := math.Float32frombits(uint32(int(limit)))
-	v21 := (((uint32(int(labels)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v19, v20, v21 := uint32(int(alpha)), math.Float32frombits(uint32(int(limit))), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
 	v22 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v9)^v21))))
-	v23 := (scalar.FMA32(v22, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v23 := scalar.FMA32(v22, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v24 := scalar.FMA32(-(v23), float32(-1.9046542e-09), scalar.FMA32(-(v23), float32(0.6931472), v22))
 	v25 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v24, float32(0.008368675)), v24, float32(0.04166826))
-	v26 := scalar.FMA32(scalar.FMA32(v25, v24, float32(0.16666521)), v24, float32(0.49999994))
-	v27 := math.Float32bits((v23 + float32(1.2583166e+07)))
-	v28 := (v27 >> 1)
+	v26, v27 := scalar.FMA32(scalar.FMA32(v25, v24, float32(0.16666521)), v24, float32(0.49999994)), math.Float32bits((v23 + float32(1.2583166e+07)))
+	v28 := v27 >> 1
 	v29 := float32(scalar.FMA32(scalar.FMA32(v26, v24, float32(1)), v24, float32(1)) * math.Float32frombits((v28 << 23)))
-	v30 := (math.Float32frombits((v19 ^ v21)) / (float32(v29*math.Float32frombits(((v27-v28)<<23))) + float32(1)))
+	v30 := math.Float32frombits((v19 ^ v21)) / (float32(v29*math.Float32frombits(((v27-v28)<<23))) + float32(1))
 	v31 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff)))), float32(0), v30)
-	v32 := (((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v32 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v33 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v10)^v32))))
-	v34 := (scalar.FMA32(v33, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v34 := scalar.FMA32(v33, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v35 := scalar.FMA32(-(v34), float32(-1.9046542e-09), scalar.FMA32(-(v34), float32(0.6931472), v33))
 	v36 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v35, float32(0.008368675)), v35, float32(0.04166826))
-	v37 := scalar.FMA32(scalar.FMA32(v36, v35, float32(0.16666521)), v35, float32(0.49999994))
-	v38 := math.Float32bits((v34 + float32(1.2583166e+07)))
-	v39 := (v38 >> 1)
+	v37, v38 := scalar.FMA32(scalar.FMA32(v36, v35, float32(0.16666521)), v35, float32(0.49999994)), math.Float32bits((v34 + float32(1.2583166e+07)))
+	v39 := v38 >> 1
 	v40 := float32(scalar.FMA32(scalar.FMA32(v37, v35, float32(1)), v35, float32(1)) * math.Float32frombits((v39 << 23)))
-	v41 := (math.Float32frombits((v19 ^ v32)) / (float32(v40*math.Float32frombits(((v38-v39)<<23))) + float32(1)))
+	v41 := math.Float32frombits((v19 ^ v32)) / (float32(v40*math.Float32frombits(((v38-v39)<<23))) + float32(1))
 	v42 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v10) & uint32(0x7fffffff)))), float32(0), v41)
-	v43 := (((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v43 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v44 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v11)^v43))))
-	v45 := (scalar.FMA32(v44, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v45 := scalar.FMA32(v44, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v46 := scalar.FMA32(-(v45), float32(-1.9046542e-09), scalar.FMA32(-(v45), float32(0.6931472), v44))
 	v47 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v46, float32(0.008368675)), v46, float32(0.04166826))
-	v48 := scalar.FMA32(scalar.FMA32(v47, v46, float32(0.16666521)), v46, float32(0.49999994))
-	v49 := math.Float32bits((v45 + float32(1.2583166e+07)))
-	v50 := (v49 >> 1)
+	v48, v49 := scalar.FMA32(scalar.FMA32(v47, v46, float32(0.16666521)), v46, float32(0.49999994)), math.Float32bits((v45 + float32(1.2583166e+07)))
+	v50 := v49 >> 1
 	v51 := float32(scalar.FMA32(scalar.FMA32(v48, v46, float32(1)), v46, float32(1)) * math.Float32frombits((v50 << 23)))
-	v52 := (math.Float32frombits((v19 ^ v43)) / (float32(v51*math.Float32frombits(((v49-v50)<<23))) + float32(1)))
+	v52 := math.Float32frombits((v19 ^ v43)) / (float32(v51*math.Float32frombits(((v49-v50)<<23))) + float32(1))
 	v53 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v11) & uint32(0x7fffffff)))), float32(0), v52)
-	v54 := (((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v54 := ((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v55 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v12)^v54))))
-	v56 := (scalar.FMA32(v55, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v56 := scalar.FMA32(v55, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v57 := scalar.FMA32(-(v56), float32(-1.9046542e-09), scalar.FMA32(-(v56), float32(0.6931472), v55))
 	v58 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v57, float32(0.008368675)), v57, float32(0.04166826))
-	v59 := scalar.FMA32(scalar.FMA32(v58, v57, float32(0.16666521)), v57, float32(0.49999994))
-	v60 := math.Float32bits((v56 + float32(1.2583166e+07)))
-	v61 := (v60 >> 1)
+	v59, v60 := scalar.FMA32(scalar.FMA32(v58, v57, float32(0.16666521)), v57, float32(0.49999994)), math.Float32bits((v56 + float32(1.2583166e+07)))
+	v61 := v60 >> 1
 	v62 := float32(scalar.FMA32(scalar.FMA32(v59, v57, float32(1)), v57, float32(1)) * math.Float32frombits((v61 << 23)))
-	v63 := (math.Float32frombits((v19 ^ v54)) / (float32(v62*math.Float32frombits(((v60-v61)<<23))) + float32(1)))
+	v63 := math.Float32frombits((v19 ^ v54)) / (float32(v62*math.Float32frombits(((v60-v61)<<23))) + float32(1))
 	v64 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v12) & uint32(0x7fffffff)))), float32(0), v63)
-	v65 := (((uint32((int(labels) >> 4)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v65 := ((uint32((int(labels) >> 4)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v66 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v13)^v65))))
-	v67 := (scalar.FMA32(v66, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v67 := scalar.FMA32(v66, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v68 := scalar.FMA32(-(v67), float32(-1.9046542e-09), scalar.FMA32(-(v67), float32(0.6931472), v66))
 	v69 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v68, float32(0.008368675)), v68, float32(0.04166826))
-	v70 := scalar.FMA32(scalar.FMA32(v69, v68, float32(0.16666521)), v68, float32(0.49999994))
-	v71 := math.Float32bits((v67 + float32(1.2583166e+07)))
-	v72 := (v71 >> 1)
+	v70, v71 := scalar.FMA32(scalar.FMA32(v69, v68, float32(0.16666521)), v68, float32(0.49999994)), math.Float32bits((v67 + float32(1.2583166e+07)))
+	v72 := v71 >> 1
 	v73 := float32(scalar.FMA32(scalar.FMA32(v70, v68, float32(1)), v68, float32(1)) * math.Float32frombits((v72 << 23)))
-	v74 := (math.Float32frombits((v19 ^ v65)) / (float32(v73*math.Float32frombits(((v71-v72)<<23))) + float32(1)))
+	v74 := math.Float32frombits((v19 ^ v65)) / (float32(v73*math.Float32frombits(((v71-v72)<<23))) + float32(1))
 	v75 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff)))), float32(0), v74)
-	v76 := (((uint32((int(labels) >> 5)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v76 := ((uint32((int(labels) >> 5)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v77 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v14)^v76))))
-	v78 := (scalar.FMA32(v77, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v78 := scalar.FMA32(v77, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v79 := scalar.FMA32(-(v78), float32(-1.9046542e-09), scalar.FMA32(-(v78), float32(0.6931472), v77))
 	v80 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v79, float32(0.008368675)), v79, float32(0.04166826))
-	v81 := scalar.FMA32(scalar.FMA32(v80, v79, float32(0.16666521)), v79, float32(0.49999994))
-	v82 := math.Float32bits((v78 + float32(1.2583166e+07)))
-	v83 := (v82 >> 1)
+	v81, v82 := scalar.FMA32(scalar.FMA32(v80, v79, float32(0.16666521)), v79, float32(0.49999994)), math.Float32bits((v78 + float32(1.2583166e+07)))
+	v83 := v82 >> 1
 	v84 := float32(scalar.FMA32(scalar.FMA32(v81, v79, float32(1)), v79, float32(1)) * math.Float32frombits((v83 << 23)))
-	v85 := (math.Float32frombits((v19 ^ v76)) / (float32(v84*math.Float32frombits(((v82-v83)<<23))) + float32(1)))
+	v85 := math.Float32frombits((v19 ^ v76)) / (float32(v84*math.Float32frombits(((v82-v83)<<23))) + float32(1))
 	v86 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v14) & uint32(0x7fffffff)))), float32(0), v85)
-	v87 := (((uint32((int(labels) >> 6)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v87 := ((uint32((int(labels) >> 6)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v88 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v15)^v87))))
-	v89 := (scalar.FMA32(v88, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v89 := scalar.FMA32(v88, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v90 := scalar.FMA32(-(v89), float32(-1.9046542e-09), scalar.FMA32(-(v89), float32(0.6931472), v88))
 	v91 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v90, float32(0.008368675)), v90, float32(0.04166826))
-	v92 := scalar.FMA32(scalar.FMA32(v91, v90, float32(0.16666521)), v90, float32(0.49999994))
-	v93 := math.Float32bits((v89 + float32(1.2583166e+07)))
-	v94 := (v93 >> 1)
+	v92, v93 := scalar.FMA32(scalar.FMA32(v91, v90, float32(0.16666521)), v90, float32(0.49999994)), math.Float32bits((v89 + float32(1.2583166e+07)))
+	v94 := v93 >> 1
 	v95 := float32(scalar.FMA32(scalar.FMA32(v92, v90, float32(1)), v90, float32(1)) * math.Float32frombits((v94 << 23)))
-	v96 := (math.Float32frombits((v19 ^ v87)) / (float32(v95*math.Float32frombits(((v93-v94)<<23))) + float32(1)))
+	v96 := math.Float32frombits((v19 ^ v87)) / (float32(v95*math.Float32frombits(((v93-v94)<<23))) + float32(1))
 	v97 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v15) & uint32(0x7fffffff)))), float32(0), v96)
-	v98 := (((uint32((int(labels) >> 7)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000))
+	v98 := ((uint32((int(labels) >> 7)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
 	v99 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v16)^v98))))
-	v100 := (scalar.FMA32(v99, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+	v100 := scalar.FMA32(v99, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 	v101 := scalar.FMA32(-(v100), float32(-1.9046542e-09), scalar.FMA32(-(v100), float32(0.6931472), v99))
 	v102 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v101, float32(0.008368675)), v101, float32(0.04166826))
-	v103 := scalar.FMA32(scalar.FMA32(v102, v101, float32(0.16666521)), v101, float32(0.49999994))
-	v104 := math.Float32bits((v100 + float32(1.2583166e+07)))
-	v105 := (v104 >> 1)
+	v103, v104 := scalar.FMA32(scalar.FMA32(v102, v101, float32(0.16666521)), v101, float32(0.49999994)), math.Float32bits((v100 + float32(1.2583166e+07)))
+	v105 := v104 >> 1
 	v106 := float32(scalar.FMA32(scalar.FMA32(v103, v101, float32(1)), v101, float32(1)) * math.Float32frombits((v105 << 23)))
-	v107 := (math.Float32frombits((v19 ^ v98)) / (float32(v106*math.Float32frombits(((v104-v105)<<23))) + float32(1)))
-	v108 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v16) & uint32(0x7fffffff)))), float32(0), v107)
-	v109 := 0
+	v107 := math.Float32frombits((v19 ^ v98)) / (float32(v106*math.Float32frombits(((v104-v105)<<23))) + float32(1))
+	v108, v109 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v16)&uint32(0x7fffffff)))), float32(0), v107), 0
 	if v109 < int(n) {
 		for {
-			v110 := *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v109*4))
-			v111 := *(*float32)(scalar.At(v1 + v109*4))
+			v110, v111 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v109*4)), *(*float32)(unsafe.Add(nil, v1+v109*4))
 			v112 := float32(v111 * v31)
-			*(*float32)(scalar.At(v1 + v109*4)) = v110*v31 + v111
-			v113 := *(*float32)(scalar.At(v2 + v109*4))
-			v114 := (v113*v42 + v112)
-			*(*float32)(scalar.At(v2 + v109*4)) = v110*v42 + v113
-			v115 := *(*float32)(scalar.At(v3 + v109*4))
-			v116 := (v115*v53 + v114)
-			*(*float32)(scalar.At(v3 + v109*4)) = v110*v53 + v115
-			v117 := *(*float32)(scalar.At(v4 + v109*4))
-			v118 := (v117*v64 + v116)
-			*(*float32)(scalar.At(v4 + v109*4)) = v110*v64 + v117
-			v119 := *(*float32)(scalar.At(v5 + v109*4))
-			v120 := (v119*v75 + v118)
-			*(*float32)(scalar.At(v5 + v109*4)) = v110*v75 + v119
-			v121 := *(*float32)(scalar.At(v6 + v109*4))
-			v122 := (v121*v86 + v120)
-			*(*float32)(scalar.At(v6 + v109*4)) = v110*v86 + v121
-			v123 := *(*float32)(scalar.At(v7 + v109*4))
-			v124 := (v123*v97 + v122)
-			*(*float32)(scalar.At(v7 + v109*4)) = v110*v97 + v123
-			v125 := *(*float32)(scalar.At(v8 + v109*4))
-			v126 := (v125*v108 + v124)
-			*(*float32)(scalar.At(v8 + v109*4)) = v110*v108 + v125
-			*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v109*4)) = v126 + *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v109*4))
+			*(*float32)(unsafe.Add(nil, v1+v109*4)) = v110*v31 + v111
+			v113 := *(*float32)(unsafe.Add(nil, v2+v109*4))
+			v114 := v113*v42 + v112
+			*(*float32)(unsafe.Add(nil, v2+v109*4)) = v110*v42 + v113
+			v115 := *(*float32)(unsafe.Add(nil, v3+v109*4))
+			v116 := v115*v53 + v114
+			*(*float32)(unsafe.Add(nil, v3+v109*4)) = v110*v53 + v115
+			v117 := *(*float32)(unsafe.Add(nil, v4+v109*4))
+			v118 := v117*v64 + v116
+			*(*float32)(unsafe.Add(nil, v4+v109*4)) = v110*v64 + v117
+			v119 := *(*float32)(unsafe.Add(nil, v5+v109*4))
+			v120 := v119*v75 + v118
+			*(*float32)(unsafe.Add(nil, v5+v109*4)) = v110*v75 + v119
+			v121 := *(*float32)(unsafe.Add(nil, v6+v109*4))
+			v122 := v121*v86 + v120
+			*(*float32)(unsafe.Add(nil, v6+v109*4)) = v110*v86 + v121
+			v123 := *(*float32)(unsafe.Add(nil, v7+v109*4))
+			v124 := v123*v97 + v122
+			*(*float32)(unsafe.Add(nil, v7+v109*4)) = v110*v97 + v123
+			v125 := *(*float32)(unsafe.Add(nil, v8+v109*4))
+			v126 := v125*v108 + v124
+			*(*float32)(unsafe.Add(nil, v8+v109*4)) = v110*v108 + v125
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v109*4)) = v126 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v109*4))
 			v109 = v109 + 1
 			if int(n) <= v109 {
 				break
@@ -825,41 +689,36 @@ func learn8Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 }
 
 func learn1Float64(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
-	v1 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v2 := float64(0)
-	v3 := 0
+	v1, v2, v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0))*int(stride))+int(uintptr(unsafe.Pointer(table))), float64(0), 0
 	if v3 < int(n) {
 		for {
-			v4 := (*(*float64)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v3*8))**(*float64)(scalar.At(v1 + v3*8)) + v2)
-			v2 = v4
-			v3 = v3 + 1
+			v4 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v3*8))**(*float64)(unsafe.Add(nil, v1+v3*8)) + v2
+			v2, v3 = v4, v3+1
 			if int(n) <= v3 {
 				break
 			}
 		}
 	}
-	v5 := (math.Float64frombits(uint64(int(limit))) <= math.Float64frombits((math.Float64bits(v2) & uint64(0x7fffffffffffffff))))
-	v6 := (((uint64(int(labels)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000))
+	v5 := math.Float64frombits(uint64(int(limit))) <= math.Float64frombits((math.Float64bits(v2) & uint64(0x7fffffffffffffff)))
+	v6 := ((uint64(int(labels)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
 	v7 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v2)^v6))))
-	v8 := (math.FMA(v7, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+	v8 := math.FMA(v7, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
 	v9 := math.FMA(-(v8), float64(2.3190468138462996e-17), math.FMA(-(v8), float64(0.6931471805599453), v7))
 	v10 := math.FMA(v9, v9, -(float64(3.8725919148493183e-121)))
 	v11 := math.FMA(math.FMA(float64(2.500409870974204e-08), v10, float64(2.7557573901553405e-06)), v10, float64(0.00019841269520167072))
 	v12 := math.FMA(math.FMA(float64(2.763048391728003e-07), v10, float64(2.4801492387466058e-05)), v10, float64(0.0013888888944386536))
 	v13 := math.FMA(math.FMA(v11, v10, float64(0.008333333333488407)), v9, math.FMA(v12, v10, float64(0.04166666666652687)))
-	v14 := math.FMA(math.FMA(v13, v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
-	v15 := math.Float64bits((v8 + float64(6.75539944105779e+15)))
-	v16 := (v15 >> 1)
+	v14, v15 := math.FMA(math.FMA(v13, v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011)), math.Float64bits((v8 + float64(6.75539944105779e+15)))
+	v16 := v15 >> 1
 	v17 := float64(math.FMA(math.FMA(v14, v9, float64(1)), v9, float64(1)) * math.Float64frombits((v16 << 52)))
-	v18 := (math.Float64frombits((uint64(int(alpha)) ^ v6)) / (float64(v17*math.Float64frombits(((v15-v16)<<52))) + float64(1)))
-	v19 := scalar.Select(v5, float64(0), v18)
-	v20 := 0
+	v18 := math.Float64frombits((uint64(int(alpha)) ^ v6)) / (float64(v17*math.Float64frombits(((v15-v16)<<52))) + float64(1))
+	v19, v20 := scalar.Select(v5, float64(0), v18), 0
 	if v20 < int(n) {
 		for {
-			v21 := *(*float64)(scalar.At(v1 + v20*8))
-			v22 := float64(v21 * v19)
-			*(*float64)(scalar.At(v1 + v20*8)) = *(*float64)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v20*8))*v19 + v21
-			*(*float64)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v20*8)) = v22 + *(*float64)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v20*8))
+			v21 := *(*float64)(unsafe.Add(nil, v1+v20*8))
+			v22, v23 := float64(v21*v19), *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v20*8))*v19+v21
+			*(*float64)(unsafe.Add(nil, v1+v20*8)) = v23
+			*(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v20*8)) = v22 + *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v20*8))
 			v20 = v20 + 1
 			if int(n) <= v20 {
 				break
@@ -869,65 +728,54 @@ func learn1Float64(n int, h *float64, e *float64, table *float64, stride int, ro
 }
 
 func learn2Float64(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
-	v1 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v2 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v3 := float64(0)
-	v4 := float64(0)
-	v5 := 0
+	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v2, v3, v4, v5 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8))*int(stride))+int(uintptr(unsafe.Pointer(table))), float64(0), float64(0), 0
 	if v5 < int(n) {
 		for {
-			v6 := *(*float64)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v5*8))
-			v3 = v6**(*float64)(scalar.At(v1 + v5*8)) + v3
-			v4 = v6**(*float64)(scalar.At(v2 + v5*8)) + v4
-			v5 = v5 + 1
+			v6 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v5*8))
+			v3, v4, v5 = v6**(*float64)(unsafe.Add(nil, v1+v5*8))+v3, v6**(*float64)(unsafe.Add(nil, v2+v5*8))+v4, v5+1
 			if int(n) <= v5 {
 				break
 			}
 		}
 	}
-	v7 := uint64(int(alpha))
-	v8 := math.Float64frombits(uint64(int(limit)))
-	v9 := (v8 <= math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))))
-	v10 := (((uint64(int(labels)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000))
+	v7, v8 := uint64(int(alpha)), math.Float64frombits(uint64(int(limit)))
+	v9 := v8 <= math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
+	v10 := ((uint64(int(labels)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
 	v11 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v3)^v10))))
-	v12 := (math.FMA(v11, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+	v12 := math.FMA(v11, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
 	v13 := math.FMA(-(v12), float64(2.3190468138462996e-17), math.FMA(-(v12), float64(0.6931471805599453), v11))
 	v14 := math.FMA(v13, v13, -(float64(3.8725919148493183e-121)))
 	v15 := math.FMA(math.FMA(float64(2.500409870974204e-08), v14, float64(2.7557573901553405e-06)), v14, float64(0.00019841269520167072))
 	v16 := math.FMA(math.FMA(float64(2.763048391728003e-07), v14, float64(2.4801492387466058e-05)), v14, float64(0.0013888888944386536))
 	v17 := math.FMA(math.FMA(v15, v14, float64(0.008333333333488407)), v13, math.FMA(v16, v14, float64(0.04166666666652687)))
-	v18 := math.FMA(math.FMA(v17, v13, float64(0.16666666666666421)), v13, float64(0.5000000000000011))
-	v19 := math.Float64bits((v12 + float64(6.75539944105779e+15)))
-	v20 := (v19 >> 1)
+	v18, v19 := math.FMA(math.FMA(v17, v13, float64(0.16666666666666421)), v13, float64(0.5000000000000011)), math.Float64bits((v12 + float64(6.75539944105779e+15)))
+	v20 := v19 >> 1
 	v21 := float64(math.FMA(math.FMA(v18, v13, float64(1)), v13, float64(1)) * math.Float64frombits((v20 << 52)))
-	v22 := (math.Float64frombits((v7 ^ v10)) / (float64(v21*math.Float64frombits(((v19-v20)<<52))) + float64(1)))
-	v23 := scalar.Select(v9, float64(0), v22)
-	v24 := (v8 <= math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff))))
-	v25 := (((uint64((int(labels) >> 1)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000))
+	v22 := math.Float64frombits((v7 ^ v10)) / (float64(v21*math.Float64frombits(((v19-v20)<<52))) + float64(1))
+	v23, v24 := scalar.Select(v9, float64(0), v22), v8 <= math.Float64frombits((math.Float64bits(v4)&uint64(0x7fffffffffffffff)))
+	v25 := ((uint64((int(labels) >> 1)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
 	v26 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v4)^v25))))
-	v27 := (math.FMA(v26, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+	v27 := math.FMA(v26, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
 	v28 := math.FMA(-(v27), float64(2.3190468138462996e-17), math.FMA(-(v27), float64(0.6931471805599453), v26))
 	v29 := math.FMA(v28, v28, -(float64(3.8725919148493183e-121)))
 	v30 := math.FMA(math.FMA(float64(2.500409870974204e-08), v29, float64(2.7557573901553405e-06)), v29, float64(0.00019841269520167072))
 	v31 := math.FMA(math.FMA(float64(2.763048391728003e-07), v29, float64(2.4801492387466058e-05)), v29, float64(0.0013888888944386536))
 	v32 := math.FMA(math.FMA(v30, v29, float64(0.008333333333488407)), v28, math.FMA(v31, v29, float64(0.04166666666652687)))
-	v33 := math.FMA(math.FMA(v32, v28, float64(0.16666666666666421)), v28, float64(0.5000000000000011))
-	v34 := math.Float64bits((v27 + float64(6.75539944105779e+15)))
-	v35 := (v34 >> 1)
+	v33, v34 := math.FMA(math.FMA(v32, v28, float64(0.16666666666666421)), v28, float64(0.5000000000000011)), math.Float64bits((v27 + float64(6.75539944105779e+15)))
+	v35 := v34 >> 1
 	v36 := float64(math.FMA(math.FMA(v33, v28, float64(1)), v28, float64(1)) * math.Float64frombits((v35 << 52)))
-	v37 := (math.Float64frombits((v7 ^ v25)) / (float64(v36*math.Float64frombits(((v34-v35)<<52))) + float64(1)))
-	v38 := scalar.Select(v24, float64(0), v37)
-	v39 := 0
+	v37 := math.Float64frombits((v7 ^ v25)) / (float64(v36*math.Float64frombits(((v34-v35)<<52))) + float64(1))
+	v38, v39 := scalar.Select(v24, float64(0), v37), 0
 	if v39 < int(n) {
 		for {
-			v40 := *(*float64)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v39*8))
-			v41 := *(*float64)(scalar.At(v1 + v39*8))
+			v40, v41 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v39*8)), *(*float64)(unsafe.Add(nil, v1+v39*8))
 			v42 := float64(v41 * v23)
-			*(*float64)(scalar.At(v1 + v39*8)) = v40*v23 + v41
-			v43 := *(*float64)(scalar.At(v2 + v39*8))
-			v44 := (v43*v38 + v42)
-			*(*float64)(scalar.At(v2 + v39*8)) = v40*v38 + v43
-			*(*float64)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v39*8)) = v44 + *(*float64)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v39*8))
+			*(*float64)(unsafe.Add(nil, v1+v39*8)) = v40*v23 + v41
+			v43 := *(*float64)(unsafe.Add(nil, v2+v39*8))
+			v44 := v43*v38 + v42
+			*(*float64)(unsafe.Add(nil, v2+v39*8)) = v40*v38 + v43
+			*(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v39*8)) = v44 + *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v39*8))
 			v39 = v39 + 1
 			if int(n) <= v39 {
 				break
@@ -937,86 +785,71 @@ func learn2Float64(n int, h *float64, e *float64, table *float64, stride int, ro
 }
 
 func learn3Float64(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
-	v1 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v2 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v3 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v4 := float64(0)
-	v5 := float64(0)
-	v6 := float64(0)
-	v7 := 0
+	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v3, v4, v5, v6, v7 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 16))*int(stride))+int(uintptr(unsafe.Pointer(table))), float64(0), float64(0), float64(0), 0
 	if v7 < int(n) {
 		for {
-			v8 := *(*float64)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v7*8))
-			v4 = v8**(*float64)(scalar.At(v1 + v7*8)) + v4
-			v5 = v8**(*float64)(scalar.At(v2 + v7*8)) + v5
-			v6 = v8**(*float64)(scalar.At(v3 + v7*8)) + v6
-			v7 = v7 + 1
+			v8 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v7*8))
+			v4, v5, v6, v7 = v8**(*float64)(unsafe.Add(nil, v1+v7*8))+v4, v8**(*float64)(unsafe.Add(nil, v2+v7*8))+v5, v8**(*float64)(unsafe.Add(nil, v3+v7*8))+v6, v7+1
 			if int(n) <= v7 {
 				break
 			}
 		}
 	}
-	v9 := uint64(int(alpha))
-	v10 := math.Float64frombits(uint64(int(limit)))
-	v11 := (v10 <= math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff))))
-	v12 := (((uint64(int(labels)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000))
+	v9, v10 := uint64(int(alpha)), math.Float64frombits(uint64(int(limit)))
+	v11 := v10 <= math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
+	v12 := ((uint64(int(labels)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
 	v13 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v4)^v12))))
-	v14 := (math.FMA(v13, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+	v14 := math.FMA(v13, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
 	v15 := math.FMA(-(v14), float64(2.3190468138462996e-17), math.FMA(-(v14), float64(0.6931471805599453), v13))
 	v16 := math.FMA(v15, v15, -(float64(3.8725919148493183e-121)))
 	v17 := math.FMA(math.FMA(float64(2.500409870974204e-08), v16, float64(2.7557573901553405e-06)), v16, float64(0.00019841269520167072))
 	v18 := math.FMA(math.FMA(float64(2.763048391728003e-07), v16, float64(2.4801492387466058e-05)), v16, float64(0.0013888888944386536))
 	v19 := math.FMA(math.FMA(v17, v16, float64(0.008333333333488407)), v15, math.FMA(v18, v16, float64(0.04166666666652687)))
-	v20 := math.FMA(math.FMA(v19, v15, float64(0.16666666666666421)), v15, float64(0.5000000000000011))
-	v21 := math.Float64bits((v14 + float64(6.75539944105779e+15)))
-	v22 := (v21 >> 1)
+	v20, v21 := math.FMA(math.FMA(v19, v15, float64(0.16666666666666421)), v15, float64(0.5000000000000011)), math.Float64bits((v14 + float64(6.75539944105779e+15)))
+	v22 := v21 >> 1
 	v23 := float64(math.FMA(math.FMA(v20, v15, float64(1)), v15, float64(1)) * math.Float64frombits((v22 << 52)))
-	v24 := (math.Float64frombits((v9 ^ v12)) / (float64(v23*math.Float64frombits(((v21-v22)<<52))) + float64(1)))
-	v25 := scalar.Select(v11, float64(0), v24)
-	v26 := (v10 <= math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff))))
-	v27 := (((uint64((int(labels) >> 1)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000))
+	v24 := math.Float64frombits((v9 ^ v12)) / (float64(v23*math.Float64frombits(((v21-v22)<<52))) + float64(1))
+	v25, v26 := scalar.Select(v11, float64(0), v24), v10 <= math.Float64frombits((math.Float64bits(v5)&uint64(0x7fffffffffffffff)))
+	v27 := ((uint64((int(labels) >> 1)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
 	v28 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v5)^v27))))
-	v29 := (math.FMA(v28, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+	v29 := math.FMA(v28, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
 	v30 := math.FMA(-(v29), float64(2.3190468138462996e-17), math.FMA(-(v29), float64(0.6931471805599453), v28))
 	v31 := math.FMA(v30, v30, -(float64(3.8725919148493183e-121)))
 	v32 := math.FMA(math.FMA(float64(2.500409870974204e-08), v31, float64(2.7557573901553405e-06)), v31, float64(0.00019841269520167072))
 	v33 := math.FMA(math.FMA(float64(2.763048391728003e-07), v31, float64(2.4801492387466058e-05)), v31, float64(0.0013888888944386536))
 	v34 := math.FMA(math.FMA(v32, v31, float64(0.008333333333488407)), v30, math.FMA(v33, v31, float64(0.04166666666652687)))
-	v35 := math.FMA(math.FMA(v34, v30, float64(0.16666666666666421)), v30, float64(0.5000000000000011))
-	v36 := math.Float64bits((v29 + float64(6.75539944105779e+15)))
-	v37 := (v36 >> 1)
+	v35, v36 := math.FMA(math.FMA(v34, v30, float64(0.16666666666666421)), v30, float64(0.5000000000000011)), math.Float64bits((v29 + float64(6.75539944105779e+15)))
+	v37 := v36 >> 1
 	v38 := float64(math.FMA(math.FMA(v35, v30, float64(1)), v30, float64(1)) * math.Float64frombits((v37 << 52)))
-	v39 := (math.Float64frombits((v9 ^ v27)) / (float64(v38*math.Float64frombits(((v36-v37)<<52))) + float64(1)))
-	v40 := scalar.Select(v26, float64(0), v39)
-	v41 := (v10 <= math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))))
-	v42 := (((uint64((int(labels) >> 2)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000))
+	v39 := math.Float64frombits((v9 ^ v27)) / (float64(v38*math.Float64frombits(((v36-v37)<<52))) + float64(1))
+	v40, v41 := scalar.Select(v26, float64(0), v39), v10 <= math.Float64frombits((math.Float64bits(v6)&uint64(0x7fffffffffffffff)))
+	v42 := ((uint64((int(labels) >> 2)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
 	v43 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v6)^v42))))
-	v44 := (math.FMA(v43, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+	v44 := math.FMA(v43, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
 	v45 := math.FMA(-(v44), float64(2.3190468138462996e-17), math.FMA(-(v44), float64(0.6931471805599453), v43))
 	v46 := math.FMA(v45, v45, -(float64(3.8725919148493183e-121)))
 	v47 := math.FMA(math.FMA(float64(2.500409870974204e-08), v46, float64(2.7557573901553405e-06)), v46, float64(0.00019841269520167072))
 	v48 := math.FMA(math.FMA(float64(2.763048391728003e-07), v46, float64(2.4801492387466058e-05)), v46, float64(0.0013888888944386536))
 	v49 := math.FMA(math.FMA(v47, v46, float64(0.008333333333488407)), v45, math.FMA(v48, v46, float64(0.04166666666652687)))
-	v50 := math.FMA(math.FMA(v49, v45, float64(0.16666666666666421)), v45, float64(0.5000000000000011))
-	v51 := math.Float64bits((v44 + float64(6.75539944105779e+15)))
-	v52 := (v51 >> 1)
+	v50, v51 := math.FMA(math.FMA(v49, v45, float64(0.16666666666666421)), v45, float64(0.5000000000000011)), math.Float64bits((v44 + float64(6.75539944105779e+15)))
+	v52 := v51 >> 1
 	v53 := float64(math.FMA(math.FMA(v50, v45, float64(1)), v45, float64(1)) * math.Float64frombits((v52 << 52)))
-	v54 := (math.Float64frombits((v9 ^ v42)) / (float64(v53*math.Float64frombits(((v51-v52)<<52))) + float64(1)))
-	v55 := scalar.Select(v41, float64(0), v54)
-	v56 := 0
+	v54 := math.Float64frombits((v9 ^ v42)) / (float64(v53*math.Float64frombits(((v51-v52)<<52))) + float64(1))
+	v55, v56 := scalar.Select(v41, float64(0), v54), 0
 	if v56 < int(n) {
 		for {
-			v57 := *(*float64)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v56*8))
-			v58 := *(*float64)(scalar.At(v1 + v56*8))
+			v57, v58 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v56*8)), *(*float64)(unsafe.Add(nil, v1+v56*8))
 			v59 := float64(v58 * v25)
-			*(*float64)(scalar.At(v1 + v56*8)) = v57*v25 + v58
-			v60 := *(*float64)(scalar.At(v2 + v56*8))
-			v61 := (v60*v40 + v59)
-			*(*float64)(scalar.At(v2 + v56*8)) = v57*v40 + v60
-			v62 := *(*float64)(scalar.At(v3 + v56*8))
-			v63 := (v62*v55 + v61)
-			*(*float64)(scalar.At(v3 + v56*8)) = v57*v55 + v62
-			*(*float64)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v56*8)) = v63 + *(*float64)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v56*8))
+			*(*float64)(unsafe.Add(nil, v1+v56*8)) = v57*v25 + v58
+			v60 := *(*float64)(unsafe.Add(nil, v2+v56*8))
+			v61 := v60*v40 + v59
+			*(*float64)(unsafe.Add(nil, v2+v56*8)) = v57*v40 + v60
+			v62 := *(*float64)(unsafe.Add(nil, v3+v56*8))
+			v63 := v62*v55 + v61
+			*(*float64)(unsafe.Add(nil, v3+v56*8)) = v57*v55 + v62
+			*(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v56*8)) = v63 + *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v56*8))
 			v56 = v56 + 1
 			if int(n) <= v56 {
 				break
@@ -1026,107 +859,89 @@ func learn3Float64(n int, h *float64, e *float64, table *float64, stride int, ro
 }
 
 func learn4Float64(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
-	v1 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v2 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v3 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v4 := ((*(*int)(unsafe.Add(unsafe.Pointer(rows), 24)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-	v5 := float64(0)
-	v6 := float64(0)
-	v7 := float64(0)
-	v8 := float64(0)
-	v9 := 0
+	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
+	v4, v5, v6, v7, v8, v9 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 24))*int(stride))+int(uintptr(unsafe.Pointer(table))), float64(0), float64(0), float64(0), float64(0), 0
 	if v9 < int(n) {
 		for {
-			v10 := *(*float64)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v9*8))
-			v5 = v10**(*float64)(scalar.At(v1 + v9*8)) + v5
-			v6 = v10**(*float64)(scalar.At(v2 + v9*8)) + v6
-			v7 = v10**(*float64)(scalar.At(v3 + v9*8)) + v7
-			v8 = v10**(*float64)(scalar.At(v4 + v9*8)) + v8
-			v9 = v9 + 1
+			v10 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v9*8))
+			v5, v6, v7 = v10**(*float64)(unsafe.Add(nil, v1+v9*8))+v5, v10**(*float64)(unsafe.Add(nil, v2+v9*8))+v6, v10**(*float64)(unsafe.Add(nil, v3+v9*8))+v7
+			v8, v9 = v10**(*float64)(unsafe.Add(nil, v4+v9*8))+v8, v9+1
 			if int(n) <= v9 {
 				break
 			}
 		}
 	}
-	v11 := uint64(int(alpha))
-	v12 := math.Float64frombits(uint64(int(limit)))
-	v13 := (v12 <= math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff))))
-	v14 := (((uint64(int(labels)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000))
+	v11, v12 := uint64(int(alpha)), math.Float64frombits(uint64(int(limit)))
+	v13 := v12 <= math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff)))
+	v14 := ((uint64(int(labels)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
 	v15 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v5)^v14))))
-	v16 := (math.FMA(v15, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+	v16 := math.FMA(v15, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
 	v17 := math.FMA(-(v16), float64(2.3190468138462996e-17), math.FMA(-(v16), float64(0.6931471805599453), v15))
 	v18 := math.FMA(v17, v17, -(float64(3.8725919148493183e-121)))
 	v19 := math.FMA(math.FMA(float64(2.500409870974204e-08), v18, float64(2.7557573901553405e-06)), v18, float64(0.00019841269520167072))
 	v20 := math.FMA(math.FMA(float64(2.763048391728003e-07), v18, float64(2.4801492387466058e-05)), v18, float64(0.0013888888944386536))
 	v21 := math.FMA(math.FMA(v19, v18, float64(0.008333333333488407)), v17, math.FMA(v20, v18, float64(0.04166666666652687)))
-	v22 := math.FMA(math.FMA(v21, v17, float64(0.16666666666666421)), v17, float64(0.5000000000000011))
-	v23 := math.Float64bits((v16 + float64(6.75539944105779e+15)))
-	v24 := (v23 >> 1)
+	v22, v23 := math.FMA(math.FMA(v21, v17, float64(0.16666666666666421)), v17, float64(0.5000000000000011)), math.Float64bits((v16 + float64(6.75539944105779e+15)))
+	v24 := v23 >> 1
 	v25 := float64(math.FMA(math.FMA(v22, v17, float64(1)), v17, float64(1)) * math.Float64frombits((v24 << 52)))
-	v26 := (math.Float64frombits((v11 ^ v14)) / (float64(v25*math.Float64frombits(((v23-v24)<<52))) + float64(1)))
-	v27 := scalar.Select(v13, float64(0), v26)
-	v28 := (v12 <= math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))))
-	v29 := (((uint64((int(labels) >> 1)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000))
+	v26 := math.Float64frombits((v11 ^ v14)) / (float64(v25*math.Float64frombits(((v23-v24)<<52))) + float64(1))
+	v27, v28 := scalar.Select(v13, float64(0), v26), v12 <= math.Float64frombits((math.Float64bits(v6)&uint64(0x7fffffffffffffff)))
+	v29 := ((uint64((int(labels) >> 1)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
 	v30 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v6)^v29))))
-	v31 := (math.FMA(v30, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+	v31 := math.FMA(v30, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
 	v32 := math.FMA(-(v31), float64(2.3190468138462996e-17), math.FMA(-(v31), float64(0.6931471805599453), v30))
 	v33 := math.FMA(v32, v32, -(float64(3.8725919148493183e-121)))
 	v34 := math.FMA(math.FMA(float64(2.500409870974204e-08), v33, float64(2.7557573901553405e-06)), v33, float64(0.00019841269520167072))
 	v35 := math.FMA(math.FMA(float64(2.763048391728003e-07), v33, float64(2.4801492387466058e-05)), v33, float64(0.0013888888944386536))
 	v36 := math.FMA(math.FMA(v34, v33, float64(0.008333333333488407)), v32, math.FMA(v35, v33, float64(0.04166666666652687)))
-	v37 := math.FMA(math.FMA(v36, v32, float64(0.16666666666666421)), v32, float64(0.5000000000000011))
-	v38 := math.Float64bits((v31 + float64(6.75539944105779e+15)))
-	v39 := (v38 >> 1)
+	v37, v38 := math.FMA(math.FMA(v36, v32, float64(0.16666666666666421)), v32, float64(0.5000000000000011)), math.Float64bits((v31 + float64(6.75539944105779e+15)))
+	v39 := v38 >> 1
 	v40 := float64(math.FMA(math.FMA(v37, v32, float64(1)), v32, float64(1)) * math.Float64frombits((v39 << 52)))
-	v41 := (math.Float64frombits((v11 ^ v29)) / (float64(v40*math.Float64frombits(((v38-v39)<<52))) + float64(1)))
-	v42 := scalar.Select(v28, float64(0), v41)
-	v43 := (v12 <= math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))))
-	v44 := (((uint64((int(labels) >> 2)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000))
+	v41 := math.Float64frombits((v11 ^ v29)) / (float64(v40*math.Float64frombits(((v38-v39)<<52))) + float64(1))
+	v42, v43 := scalar.Select(v28, float64(0), v41), v12 <= math.Float64frombits((math.Float64bits(v7)&uint64(0x7fffffffffffffff)))
+	v44 := ((uint64((int(labels) >> 2)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
 	v45 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v7)^v44))))
-	v46 := (math.FMA(v45, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+	v46 := math.FMA(v45, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
 	v47 := math.FMA(-(v46), float64(2.3190468138462996e-17), math.FMA(-(v46), float64(0.6931471805599453), v45))
 	v48 := math.FMA(v47, v47, -(float64(3.8725919148493183e-121)))
 	v49 := math.FMA(math.FMA(float64(2.500409870974204e-08), v48, float64(2.7557573901553405e-06)), v48, float64(0.00019841269520167072))
 	v50 := math.FMA(math.FMA(float64(2.763048391728003e-07), v48, float64(2.4801492387466058e-05)), v48, float64(0.0013888888944386536))
 	v51 := math.FMA(math.FMA(v49, v48, float64(0.008333333333488407)), v47, math.FMA(v50, v48, float64(0.04166666666652687)))
-	v52 := math.FMA(math.FMA(v51, v47, float64(0.16666666666666421)), v47, float64(0.5000000000000011))
-	v53 := math.Float64bits((v46 + float64(6.75539944105779e+15)))
-	v54 := (v53 >> 1)
+	v52, v53 := math.FMA(math.FMA(v51, v47, float64(0.16666666666666421)), v47, float64(0.5000000000000011)), math.Float64bits((v46 + float64(6.75539944105779e+15)))
+	v54 := v53 >> 1
 	v55 := float64(math.FMA(math.FMA(v52, v47, float64(1)), v47, float64(1)) * math.Float64frombits((v54 << 52)))
-	v56 := (math.Float64frombits((v11 ^ v44)) / (float64(v55*math.Float64frombits(((v53-v54)<<52))) + float64(1)))
-	v57 := scalar.Select(v43, float64(0), v56)
-	v58 := (v12 <= math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))))
-	v59 := (((uint64((int(labels) >> 3)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000))
+	v56 := math.Float64frombits((v11 ^ v44)) / (float64(v55*math.Float64frombits(((v53-v54)<<52))) + float64(1))
+	v57, v58 := scalar.Select(v43, float64(0), v56), v12 <= math.Float64frombits((math.Float64bits(v8)&uint64(0x7fffffffffffffff)))
+	v59 := ((uint64((int(labels) >> 3)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
 	v60 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v8)^v59))))
-	v61 := (math.FMA(v60, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+	v61 := math.FMA(v60, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
 	v62 := math.FMA(-(v61), float64(2.3190468138462996e-17), math.FMA(-(v61), float64(0.6931471805599453), v60))
 	v63 := math.FMA(v62, v62, -(float64(3.8725919148493183e-121)))
 	v64 := math.FMA(math.FMA(float64(2.500409870974204e-08), v63, float64(2.7557573901553405e-06)), v63, float64(0.00019841269520167072))
 	v65 := math.FMA(math.FMA(float64(2.763048391728003e-07), v63, float64(2.4801492387466058e-05)), v63, float64(0.0013888888944386536))
 	v66 := math.FMA(math.FMA(v64, v63, float64(0.008333333333488407)), v62, math.FMA(v65, v63, float64(0.04166666666652687)))
-	v67 := math.FMA(math.FMA(v66, v62, float64(0.16666666666666421)), v62, float64(0.5000000000000011))
-	v68 := math.Float64bits((v61 + float64(6.75539944105779e+15)))
-	v69 := (v68 >> 1)
+	v67, v68 := math.FMA(math.FMA(v66, v62, float64(0.16666666666666421)), v62, float64(0.5000000000000011)), math.Float64bits((v61 + float64(6.75539944105779e+15)))
+	v69 := v68 >> 1
 	v70 := float64(math.FMA(math.FMA(v67, v62, float64(1)), v62, float64(1)) * math.Float64frombits((v69 << 52)))
-	v71 := (math.Float64frombits((v11 ^ v59)) / (float64(v70*math.Float64frombits(((v68-v69)<<52))) + float64(1)))
-	v72 := scalar.Select(v58, float64(0), v71)
-	v73 := 0
+	v71 := math.Float64frombits((v11 ^ v59)) / (float64(v70*math.Float64frombits(((v68-v69)<<52))) + float64(1))
+	v72, v73 := scalar.Select(v58, float64(0), v71), 0
 	if v73 < int(n) {
 		for {
-			v74 := *(*float64)(scalar.At(int(uintptr(unsafe.Pointer(h))) + v73*8))
-			v75 := *(*float64)(scalar.At(v1 + v73*8))
+			v74, v75 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v73*8)), *(*float64)(unsafe.Add(nil, v1+v73*8))
 			v76 := float64(v75 * v27)
-			*(*float64)(scalar.At(v1 + v73*8)) = v74*v27 + v75
-			v77 := *(*float64)(scalar.At(v2 + v73*8))
-			v78 := (v77*v42 + v76)
-			*(*float64)(scalar.At(v2 + v73*8)) = v74*v42 + v77
-			v79 := *(*float64)(scalar.At(v3 + v73*8))
-			v80 := (v79*v57 + v78)
-			*(*float64)(scalar.At(v3 + v73*8)) = v74*v57 + v79
-			v81 := *(*float64)(scalar.At(v4 + v73*8))
-			v82 := (v81*v72 + v80)
-			*(*float64)(scalar.At(v4 + v73*8)) = v74*v72 + v81
-			*(*float64)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v73*8)) = v82 + *(*float64)(scalar.At(int(uintptr(unsafe.Pointer(e))) + v73*8))
+			*(*float64)(unsafe.Add(nil, v1+v73*8)) = v74*v27 + v75
+			v77 := *(*float64)(unsafe.Add(nil, v2+v73*8))
+			v78 := v77*v42 + v76
+			*(*float64)(unsafe.Add(nil, v2+v73*8)) = v74*v42 + v77
+			v79 := *(*float64)(unsafe.Add(nil, v3+v73*8))
+			v80 := v79*v57 + v78
+			*(*float64)(unsafe.Add(nil, v3+v73*8)) = v74*v57 + v79
+			v81 := *(*float64)(unsafe.Add(nil, v4+v73*8))
+			v82 := v81*v72 + v80
+			*(*float64)(unsafe.Add(nil, v4+v73*8)) = v74*v72 + v81
+			*(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v73*8)) = v82 + *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v73*8))
 			v73 = v73 + 1
 			if int(n) <= v73 {
 				break

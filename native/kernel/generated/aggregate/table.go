@@ -31,6 +31,14 @@ var Float32 = [kernel.ISACount]abi.Kernels[float32]{
 		Prefetch: prefetchFloat32AVX2,
 		Learn:    []func(int, *float32, *float32, *float32, int, *int, *int, uint64, uint64, uint64){learn1Float32AVX512, learn2Float32AVX512, learn3Float32AVX512, learn4Float32AVX512, learn5Float32AVX512, learn6Float32AVX512, learn7Float32AVX512, learn8Float32AVX512},
 	},
+	{
+		Dot:      dotFloat32NEON,
+		Axpy:     axpyFloat32NEON,
+		Collect:  collectFloat32NEON,
+		Spread:   spreadFloat32NEON,
+		Prefetch: prefetchFloat32NEON,
+		Learn:    []func(int, *float32, *float32, *float32, int, *int, *int, uint64, uint64, uint64){learn1Float32NEON, learn2Float32NEON, learn3Float32NEON, learn4Float32NEON, learn5Float32NEON, learn6Float32NEON, learn7Float32NEON, learn8Float32NEON},
+	},
 }
 
 // Float64 holds the kernels for its type.
@@ -58,5 +66,13 @@ var Float64 = [kernel.ISACount]abi.Kernels[float64]{
 		Spread:   spreadFloat64AVX512,
 		Prefetch: prefetchFloat64AVX2,
 		Learn:    []func(int, *float64, *float64, *float64, int, *int, *int, uint64, uint64, uint64){learn1Float64AVX512, learn2Float64AVX512, learn3Float64AVX512, learn4Float64AVX512},
+	},
+	{
+		Dot:      dotFloat64NEON,
+		Axpy:     axpyFloat64NEON,
+		Collect:  collectFloat64NEON,
+		Spread:   spreadFloat64NEON,
+		Prefetch: prefetchFloat64NEON,
+		Learn:    []func(int, *float64, *float64, *float64, int, *int, *int, uint64, uint64, uint64){learn1Float64NEON, learn2Float64NEON, learn3Float64NEON, learn4Float64NEON},
 	},
 }

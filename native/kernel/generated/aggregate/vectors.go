@@ -4,58 +4,48 @@ package aggregate
 
 import "math"
 import "unsafe"
-import "ndops/native/kernel/scalar"
 
 func dotFloat32(n int, x *float32, y *float32) int {
-	v1 := float64(0)
-	v2 := float64(0)
-	v3 := float64(0)
-	v4 := float64(0)
-	v5 := 0
-	v6 := int(n)
+	v1, v2, v3, v4, v5, v6 := float64(0), float64(0), float64(0), float64(0), 0, int(n)
 	v6 = v6 + -4
 	if 0 <= v6 {
 		for {
-			v7 := (float64(*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(x))) + v5*4)))*float64(*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(y))) + v5*4))) + v1)
+			v7 := float64(*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(x)))+v5*4)))*float64(*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(y)))+v5*4))) + v1
 			v1 = v7
-			v8 := (float64(*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(x))) + v5*4 + 4)))*float64(*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(y))) + v5*4 + 4))) + v2)
+			v8 := float64(*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(x)))+v5*4+4)))*float64(*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(y)))+v5*4+4))) + v2
 			v2 = v8
-			v9 := (float64(*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(x))) + v5*4 + 8)))*float64(*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(y))) + v5*4 + 8))) + v3)
+			v9 := float64(*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(x)))+v5*4+8)))*float64(*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(y)))+v5*4+8))) + v3
 			v3 = v9
-			v10 := (float64(*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(x))) + v5*4 + 12)))*float64(*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(y))) + v5*4 + 12))) + v4)
-			v4 = v10
-			v5 = v5 + 4
-			v6 = v6 + -4
+			v10 := float64(*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(x)))+v5*4+12)))
+			v11 := float64(*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(y)))+v5*4+12)))
+			v4, v5, v6 = v10*v11+v4, v5+4, v6+-4
 			if v6 < 0 {
 				break
 			}
 		}
 	}
 	v6 = v6 + 4
-	v11 := v6
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v12 := v6
+	v12 = v12 + -1
+	if 0 <= v12 {
 		for {
-			v12 := (float64(*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(x))) + v5*4)))*float64(*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(y))) + v5*4))) + v1)
-			v1 = v12
-			v5 = v5 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			v13 := float64(*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(x)))+v5*4)))*float64(*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(y)))+v5*4))) + v1
+			v1, v5, v12 = v13, v5+1, v12+-1
+			if v12 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v12 = v12 + 1
 	return int(math.Float64bits(((v1 + v2) + (v3 + v4))))
 }
 
 func axpyFloat32(n int, alpha uint64, x *float32, y *float32) {
-	v1 := math.Float32frombits(uint32(int(alpha)))
-	v2 := 0
+	v1, v2 := math.Float32frombits(uint32(int(alpha))), 0
 	if v2 < int(n) {
 		for {
-			v3 := (v1**(*float32)(scalar.At(int(uintptr(unsafe.Pointer(x))) + v2*4)) + *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(y))) + v2*4)))
-			*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(y))) + v2*4)) = v3
+			v3 := v1**(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(x)))+v2*4)) + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(y)))+v2*4))
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(y)))+v2*4)) = v3
 			v2 = v2 + 1
 			if int(n) <= v2 {
 				break
@@ -65,24 +55,20 @@ func axpyFloat32(n int, alpha uint64, x *float32, y *float32) {
 }
 
 func collectFloat32(n int, alpha uint64, v *float32, table *float32, stride int, rows *int, count int) {
-	v1 := math.Float32frombits(uint32(int(alpha)))
-	v2 := int(uintptr(unsafe.Pointer(rows)))
-	v3 := int(count)
+	v1, v2, v3 := math.Float32frombits(uint32(int(alpha))), int(uintptr(unsafe.Pointer(rows))), int(count)
 	for {
-		v4 := ((*(*int)(scalar.At(v2)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-		v5 := 0
+		v4, v5 := (*(*int)(unsafe.Add(nil, v2))*int(stride))+int(uintptr(unsafe.Pointer(table))), 0
 		if v5 < int(n) {
 			for {
-				v6 := (v1**(*float32)(scalar.At(v4 + v5*4)) + *(*float32)(scalar.At(int(uintptr(unsafe.Pointer(v))) + v5*4)))
-				*(*float32)(scalar.At(int(uintptr(unsafe.Pointer(v))) + v5*4)) = v6
+				v6 := v1**(*float32)(unsafe.Add(nil, v4+v5*4)) + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(v)))+v5*4))
+				*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(v)))+v5*4)) = v6
 				v5 = v5 + 1
 				if int(n) <= v5 {
 					break
 				}
 			}
 		}
-		v2 = v2 + 8
-		v3 = v3 + -1
+		v2, v3 = v2+8, v3+-1
 		if v3 <= 0 {
 			break
 		}
@@ -90,24 +76,20 @@ func collectFloat32(n int, alpha uint64, v *float32, table *float32, stride int,
 }
 
 func spreadFloat32(n int, alpha uint64, v *float32, table *float32, stride int, rows *int, count int) {
-	v1 := math.Float32frombits(uint32(int(alpha)))
-	v2 := int(uintptr(unsafe.Pointer(rows)))
-	v3 := int(count)
+	v1, v2, v3 := math.Float32frombits(uint32(int(alpha))), int(uintptr(unsafe.Pointer(rows))), int(count)
 	for {
-		v4 := ((*(*int)(scalar.At(v2)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-		v5 := 0
+		v4, v5 := (*(*int)(unsafe.Add(nil, v2))*int(stride))+int(uintptr(unsafe.Pointer(table))), 0
 		if v5 < int(n) {
 			for {
-				v6 := (v1**(*float32)(scalar.At(int(uintptr(unsafe.Pointer(v))) + v5*4)) + *(*float32)(scalar.At(v4 + v5*4)))
-				*(*float32)(scalar.At(v4 + v5*4)) = v6
+				v6 := v1**(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(v)))+v5*4)) + *(*float32)(unsafe.Add(nil, v4+v5*4))
+				*(*float32)(unsafe.Add(nil, v4+v5*4)) = v6
 				v5 = v5 + 1
 				if int(n) <= v5 {
 					break
 				}
 			}
 		}
-		v2 = v2 + 8
-		v3 = v3 + -1
+		v2, v3 = v2+8, v3+-1
 		if v3 <= 0 {
 			break
 		}
@@ -118,25 +100,18 @@ func prefetchFloat32(bytes int, row *float32) {
 }
 
 func dotFloat64(n int, x *float64, y *float64) int {
-	v1 := float64(0)
-	v2 := float64(0)
-	v3 := float64(0)
-	v4 := float64(0)
-	v5 := 0
-	v6 := int(n)
+	v1, v2, v3, v4, v5, v6 := float64(0), float64(0), float64(0), float64(0), 0, int(n)
 	v6 = v6 + -4
 	if 0 <= v6 {
 		for {
-			v7 := (*(*float64)(scalar.At(int(uintptr(unsafe.Pointer(x))) + v5*8))**(*float64)(scalar.At(int(uintptr(unsafe.Pointer(y))) + v5*8)) + v1)
+			v7 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(x)))+v5*8))**(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(y)))+v5*8)) + v1
 			v1 = v7
-			v8 := (*(*float64)(scalar.At(int(uintptr(unsafe.Pointer(x))) + v5*8 + 8))**(*float64)(scalar.At(int(uintptr(unsafe.Pointer(y))) + v5*8 + 8)) + v2)
+			v8 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(x)))+v5*8+8))**(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(y)))+v5*8+8)) + v2
 			v2 = v8
-			v9 := (*(*float64)(scalar.At(int(uintptr(unsafe.Pointer(x))) + v5*8 + 16))**(*float64)(scalar.At(int(uintptr(unsafe.Pointer(y))) + v5*8 + 16)) + v3)
+			v9 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(x)))+v5*8+16))**(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(y)))+v5*8+16)) + v3
 			v3 = v9
-			v10 := (*(*float64)(scalar.At(int(uintptr(unsafe.Pointer(x))) + v5*8 + 24))**(*float64)(scalar.At(int(uintptr(unsafe.Pointer(y))) + v5*8 + 24)) + v4)
-			v4 = v10
-			v5 = v5 + 4
-			v6 = v6 + -4
+			v10 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(x)))+v5*8+24))**(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(y)))+v5*8+24)) + v4
+			v4, v5, v6 = v10, v5+4, v6+-4
 			if v6 < 0 {
 				break
 			}
@@ -147,10 +122,8 @@ func dotFloat64(n int, x *float64, y *float64) int {
 	v11 = v11 + -1
 	if 0 <= v11 {
 		for {
-			v12 := (*(*float64)(scalar.At(int(uintptr(unsafe.Pointer(x))) + v5*8))**(*float64)(scalar.At(int(uintptr(unsafe.Pointer(y))) + v5*8)) + v1)
-			v1 = v12
-			v5 = v5 + 1
-			v11 = v11 + -1
+			v12 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(x)))+v5*8))**(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(y)))+v5*8)) + v1
+			v1, v5, v11 = v12, v5+1, v11+-1
 			if v11 < 0 {
 				break
 			}
@@ -161,12 +134,11 @@ func dotFloat64(n int, x *float64, y *float64) int {
 }
 
 func axpyFloat64(n int, alpha uint64, x *float64, y *float64) {
-	v1 := math.Float64frombits(uint64(int(alpha)))
-	v2 := 0
+	v1, v2 := math.Float64frombits(uint64(int(alpha))), 0
 	if v2 < int(n) {
 		for {
-			v3 := (v1**(*float64)(scalar.At(int(uintptr(unsafe.Pointer(x))) + v2*8)) + *(*float64)(scalar.At(int(uintptr(unsafe.Pointer(y))) + v2*8)))
-			*(*float64)(scalar.At(int(uintptr(unsafe.Pointer(y))) + v2*8)) = v3
+			v3 := v1**(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(x)))+v2*8)) + *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(y)))+v2*8))
+			*(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(y)))+v2*8)) = v3
 			v2 = v2 + 1
 			if int(n) <= v2 {
 				break
@@ -176,24 +148,20 @@ func axpyFloat64(n int, alpha uint64, x *float64, y *float64) {
 }
 
 func collectFloat64(n int, alpha uint64, v *float64, table *float64, stride int, rows *int, count int) {
-	v1 := math.Float64frombits(uint64(int(alpha)))
-	v2 := int(uintptr(unsafe.Pointer(rows)))
-	v3 := int(count)
+	v1, v2, v3 := math.Float64frombits(uint64(int(alpha))), int(uintptr(unsafe.Pointer(rows))), int(count)
 	for {
-		v4 := ((*(*int)(scalar.At(v2)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-		v5 := 0
+		v4, v5 := (*(*int)(unsafe.Add(nil, v2))*int(stride))+int(uintptr(unsafe.Pointer(table))), 0
 		if v5 < int(n) {
 			for {
-				v6 := (v1**(*float64)(scalar.At(v4 + v5*8)) + *(*float64)(scalar.At(int(uintptr(unsafe.Pointer(v))) + v5*8)))
-				*(*float64)(scalar.At(int(uintptr(unsafe.Pointer(v))) + v5*8)) = v6
+				v6 := v1**(*float64)(unsafe.Add(nil, v4+v5*8)) + *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(v)))+v5*8))
+				*(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(v)))+v5*8)) = v6
 				v5 = v5 + 1
 				if int(n) <= v5 {
 					break
 				}
 			}
 		}
-		v2 = v2 + 8
-		v3 = v3 + -1
+		v2, v3 = v2+8, v3+-1
 		if v3 <= 0 {
 			break
 		}
@@ -201,24 +169,20 @@ func collectFloat64(n int, alpha uint64, v *float64, table *float64, stride int,
 }
 
 func spreadFloat64(n int, alpha uint64, v *float64, table *float64, stride int, rows *int, count int) {
-	v1 := math.Float64frombits(uint64(int(alpha)))
-	v2 := int(uintptr(unsafe.Pointer(rows)))
-	v3 := int(count)
+	v1, v2, v3 := math.Float64frombits(uint64(int(alpha))), int(uintptr(unsafe.Pointer(rows))), int(count)
 	for {
-		v4 := ((*(*int)(scalar.At(v2)) * int(stride)) + int(uintptr(unsafe.Pointer(table))))
-		v5 := 0
+		v4, v5 := (*(*int)(unsafe.Add(nil, v2))*int(stride))+int(uintptr(unsafe.Pointer(table))), 0
 		if v5 < int(n) {
 			for {
-				v6 := (v1**(*float64)(scalar.At(int(uintptr(unsafe.Pointer(v))) + v5*8)) + *(*float64)(scalar.At(v4 + v5*8)))
-				*(*float64)(scalar.At(v4 + v5*8)) = v6
+				v6 := v1**(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(v)))+v5*8)) + *(*float64)(unsafe.Add(nil, v4+v5*8))
+				*(*float64)(unsafe.Add(nil, v4+v5*8)) = v6
 				v5 = v5 + 1
 				if int(n) <= v5 {
 					break
 				}
 			}
 		}
-		v2 = v2 + 8
-		v3 = v3 + -1
+		v2, v3 = v2+8, v3+-1
 		if v3 <= 0 {
 			break
 		}

@@ -8,2541 +8,1658 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func tanhDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Max(float32(-120), math.Float32frombits((math.Float32bits((v6 + v6)) | uint32(0x80000000))))
-		v10 := (scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v11 := scalar.FMA32(-(v10), float32(-1.9046542e-09), scalar.FMA32(-(v10), float32(0.6931472), v9))
-		v12 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v11, float32(0.008368675)), v11, float32(0.04166826))
-		v13 := scalar.FMA32(scalar.FMA32(v12, v11, float32(0.16666521)), v11, float32(0.49999994))
-		v14 := math.Float32frombits((math.Float32bits(((v10 + float32(2)) + float32(1.2583134e+07))) << 23))
-		v15 := float32(float32(scalar.FMA32(scalar.FMA32(v13, v11, float32(1)), v11, float32(1))*v14) * float32(2.524355e-29))
-		v16 := (v15 / scalar.FMA32(scalar.FMA32(v15, float32(0.0625), float32(0.5)), v15, float32(1)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v16
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Max(float32(-120), math.Float32frombits((math.Float32bits((v3 + v3)) | uint32(0x80000000))))
+		v7 := scalar.FMA32(v6, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v8 := scalar.FMA32(-(v7), float32(-1.9046542e-09), scalar.FMA32(-(v7), float32(0.6931472), v6))
+		v9 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v8, float32(0.008368675)), v8, float32(0.04166826))
+		v10 := scalar.FMA32(scalar.FMA32(scalar.FMA32(v9, v8, float32(0.16666521)), v8, float32(0.49999994)), v8, float32(1))
+		v11 := math.Float32frombits((math.Float32bits(((v7 + float32(2)) + float32(1.2583134e+07))) << 23))
+		v12 := float32(float32(scalar.FMA32(v10, v8, float32(1))*v11) * float32(2.524355e-29))
+		v13 := v12 / scalar.FMA32(scalar.FMA32(v12, float32(0.0625), float32(0.5)), v12, float32(1))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v13
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func tanhDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Max(float64(-800), math.Float64frombits((math.Float64bits((v6 + v6)) | uint64(0x8000000000000000))))
-		v10 := (math.FMA(v9, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v11 := math.FMA(-(v10), float64(2.3190468138462996e-17), math.FMA(-(v10), float64(0.6931471805599453), v9))
-		v12 := math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
-		v13 := math.FMA(math.FMA(float64(2.500409870974204e-08), v12, float64(2.7557573901553405e-06)), v12, float64(0.00019841269520167072))
-		v14 := math.FMA(math.FMA(float64(2.763048391728003e-07), v12, float64(2.4801492387466058e-05)), v12, float64(0.0013888888944386536))
-		v15 := math.FMA(math.FMA(v13, v12, float64(0.008333333333488407)), v11, math.FMA(v14, v12, float64(0.04166666666652687)))
-		v16 := math.FMA(math.FMA(v15, v11, float64(0.16666666666666421)), v11, float64(0.5000000000000011))
-		v17 := math.Float64frombits((math.Float64bits(((v10 + float64(2)) + float64(6.755399441057534e+15))) << 52))
-		v18 := float64(float64(math.FMA(math.FMA(v16, v11, float64(1)), v11, float64(1))*v17) * float64(1.2882297539194267e-231))
-		v19 := (v18 / math.FMA(math.FMA(v18, float64(0.0625), float64(0.5)), v18, float64(1)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v19
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Max(float64(-800), math.Float64frombits((math.Float64bits((v3 + v3)) | uint64(0x8000000000000000))))
+		v7 := math.FMA(v6, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v8 := math.FMA(-(v7), float64(2.3190468138462996e-17), math.FMA(-(v7), float64(0.6931471805599453), v6))
+		v9 := math.FMA(v8, v8, -(float64(3.8725919148493183e-121)))
+		v10 := math.FMA(math.FMA(float64(2.500409870974204e-08), v9, float64(2.7557573901553405e-06)), v9, float64(0.00019841269520167072))
+		v11 := math.FMA(math.FMA(float64(2.763048391728003e-07), v9, float64(2.4801492387466058e-05)), v9, float64(0.0013888888944386536))
+		v12 := math.FMA(math.FMA(v10, v9, float64(0.008333333333488407)), v8, math.FMA(v11, v9, float64(0.04166666666652687)))
+		v13 := math.FMA(math.FMA(v12, v8, float64(0.16666666666666421)), v8, float64(0.5000000000000011))
+		v14 := math.Float64frombits((math.Float64bits(((v7 + float64(2)) + float64(6.755399441057534e+15))) << 52))
+		v15 := float64(float64(math.FMA(math.FMA(v13, v8, float64(1)), v8, float64(1))*v14) * float64(1.2882297539194267e-231))
+		v16 := v15 / math.FMA(math.FMA(v15, float64(0.0625), float64(0.5)), v15, float64(1))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v16
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func cubeDerivativeInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := ((v6 * int8(3)) * v6)
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := (v3 * int8(3)) * v3
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func cubeDerivativeInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := ((v6 * int16(3)) * v6)
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := (v3 * int16(3)) * v3
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func cubeDerivativeInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := ((v6 * int32(3)) * v6)
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := (v3 * int32(3)) * v3
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func cubeDerivativeInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := ((v6 * int64(3)) * v6)
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := (v3 * int64(3)) * v3
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func cubeDerivativeUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := ((v6 * uint8(0x3)) * v6)
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := (v3 * uint8(0x3)) * v3
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func cubeDerivativeUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := ((v6 * uint16(0x3)) * v6)
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := (v3 * uint16(0x3)) * v3
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func cubeDerivativeUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := ((v6 * uint32(0x3)) * v6)
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := (v3 * uint32(0x3)) * v3
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func cubeDerivativeUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := ((v6 * uint64(0x3)) * v6)
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := (v3 * uint64(0x3)) * v3
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func cubeDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := float32(float32(v6*float32(3)) * v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := float32(float32(v3*float32(3)) * v3)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func cubeDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := float64(float64(v6*float64(3)) * v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := float64(float64(v3*float64(3)) * v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func cubeDerivativeFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.FromHalf(v6)
-		v10 := scalar.ToHalf(float32(float32(v9*float32(3)) * v9))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.FromHalf(v3)
+		v7 := scalar.ToHalf(float32(float32(v6*float32(3)) * v6))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func cubeDerivativeBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := math.Float32frombits((uint32(v6) << 16))
-		v10 := float32(float32(v9*float32(3)) * v9)
-		v11 := math.Float32bits(v10)
-		v12 := scalar.Select((v10 != v10), (v11 | uint32(0x400000)), ((v11 + uint32(0x7fff)) + ((v11 >> 16) & uint32(0x1))))
-		v13 := uint16((v12 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v13
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((uint32(v3) << 16))
+		v7 := float32(float32(v6*float32(3)) * v6)
+		v8 := math.Float32bits(v7)
+		v9 := scalar.Select((v7 != v7), (v8 | uint32(0x400000)), ((v8 + uint32(0x7fff)) + ((v8 >> 16) & uint32(0x1))))
+		v10 := uint16((v9 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v10
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func sigmoidFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (math.Float32bits(scalar.Min(float32(25), scalar.Max(float32(-120), v6))) | uint32(0x80000000))
-		v10 := math.Float32frombits(v9)
-		v11 := (scalar.FMA32(v10, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v12 := scalar.FMA32(-(v11), float32(-1.9046542e-09), scalar.FMA32(-(v11), float32(0.6931472), v10))
-		v13 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v12, float32(0.008368675)), v12, float32(0.04166826))
-		v14 := scalar.FMA32(scalar.FMA32(v13, v12, float32(0.16666521)), v12, float32(0.49999994))
-		v15 := float32(scalar.FMA32(scalar.FMA32(v14, v12, float32(1)), v12, float32(1)) * math.Float32frombits((math.Float32bits((v11 + float32(1.2583134e+07))) << 23)))
-		v16 := float32(v15 * float32(2.524355e-29))
-		v17 := (scalar.Select((v6 < float32(0)), v16, float32(1)) / (v16 + float32(1)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v17
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(scalar.Min(float32(25), scalar.Max(float32(-120), v3))) | uint32(0x80000000)
+		v7 := math.Float32frombits(v6)
+		v8 := scalar.FMA32(v7, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v9 := scalar.FMA32(-(v8), float32(-1.9046542e-09), scalar.FMA32(-(v8), float32(0.6931472), v7))
+		v10 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v9, float32(0.008368675)), v9, float32(0.04166826))
+		v11 := scalar.FMA32(scalar.FMA32(v10, v9, float32(0.16666521)), v9, float32(0.49999994))
+		v12 := float32(scalar.FMA32(scalar.FMA32(v11, v9, float32(1)), v9, float32(1)) * math.Float32frombits((math.Float32bits((v8 + float32(1.2583134e+07))) << 23)))
+		v13 := float32(v12 * float32(2.524355e-29))
+		v14 := scalar.Select((v3 < float32(0)), v13, float32(1)) / (v13 + float32(1))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v14
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func sigmoidFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (math.Float64bits(scalar.Min(float64(50), scalar.Max(float64(-800), v6))) | uint64(0x8000000000000000))
-		v10 := math.Float64frombits(v9)
-		v11 := (math.FMA(v10, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v12 := math.FMA(-(v11), float64(2.3190468138462996e-17), math.FMA(-(v11), float64(0.6931471805599453), v10))
-		v13 := math.FMA(v12, v12, -(float64(3.8725919148493183e-121)))
-		v14 := math.FMA(math.FMA(float64(2.500409870974204e-08), v13, float64(2.7557573901553405e-06)), v13, float64(0.00019841269520167072))
-		v15 := math.FMA(math.FMA(float64(2.763048391728003e-07), v13, float64(2.4801492387466058e-05)), v13, float64(0.0013888888944386536))
-		v16 := math.FMA(math.FMA(v14, v13, float64(0.008333333333488407)), v12, math.FMA(v15, v13, float64(0.04166666666652687)))
-		v17 := math.FMA(math.FMA(v16, v12, float64(0.16666666666666421)), v12, float64(0.5000000000000011))
-		v18 := math.Float64frombits((math.Float64bits((v11 + float64(6.755399441057534e+15))) << 52))
-		v19 := float64(float64(math.FMA(math.FMA(v17, v12, float64(1)), v12, float64(1))*v18) * float64(1.2882297539194267e-231))
-		v20 := (scalar.Select((v6 < float64(0)), v19, float64(1)) / (v19 + float64(1)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v20
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(scalar.Min(float64(50), scalar.Max(float64(-800), v3))) | uint64(0x8000000000000000)
+		v7 := math.Float64frombits(v6)
+		v8 := math.FMA(v7, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v9 := math.FMA(-(v8), float64(2.3190468138462996e-17), math.FMA(-(v8), float64(0.6931471805599453), v7))
+		v10 := math.FMA(v9, v9, -(float64(3.8725919148493183e-121)))
+		v11 := math.FMA(math.FMA(float64(2.500409870974204e-08), v10, float64(2.7557573901553405e-06)), v10, float64(0.00019841269520167072))
+		v12 := math.FMA(math.FMA(float64(2.763048391728003e-07), v10, float64(2.4801492387466058e-05)), v10, float64(0.0013888888944386536))
+		v13 := math.FMA(math.FMA(v11, v10, float64(0.008333333333488407)), v9, math.FMA(v12, v10, float64(0.04166666666652687)))
+		v14 := math.FMA(math.FMA(v13, v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
+		v15 := math.Float64frombits((math.Float64bits((v8 + float64(6.755399441057534e+15))) << 52))
+		v16 := float64(float64(math.FMA(math.FMA(v14, v9, float64(1)), v9, float64(1))*v15) * float64(1.2882297539194267e-231))
+		v17 := scalar.Select((v3 < float64(0)), v16, float64(1)) / (v16 + float64(1))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v17
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func sigmoidDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v6) | uint32(0x80000000))))
-		v10 := (scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v11 := scalar.FMA32(-(v10), float32(-1.9046542e-09), scalar.FMA32(-(v10), float32(0.6931472), v9))
-		v12 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v11, float32(0.008368675)), v11, float32(0.04166826))
-		v13 := scalar.FMA32(scalar.FMA32(v12, v11, float32(0.16666521)), v11, float32(0.49999994))
-		v14 := float32(scalar.FMA32(scalar.FMA32(v13, v11, float32(1)), v11, float32(1)) * math.Float32frombits((math.Float32bits((v10 + float32(1.2583134e+07))) << 23)))
-		v15 := float32(v14 * float32(2.524355e-29))
-		v16 := (v15 / scalar.FMA32((v15+float32(2)), v15, float32(1)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v16
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v3) | uint32(0x80000000))))
+		v7 := scalar.FMA32(v6, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v8 := scalar.FMA32(-(v7), float32(-1.9046542e-09), scalar.FMA32(-(v7), float32(0.6931472), v6))
+		v9 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v8, float32(0.008368675)), v8, float32(0.04166826))
+		v10 := scalar.FMA32(scalar.FMA32(scalar.FMA32(v9, v8, float32(0.16666521)), v8, float32(0.49999994)), v8, float32(1))
+		v11 := float32(scalar.FMA32(v10, v8, float32(1)) * math.Float32frombits((math.Float32bits((v7 + float32(1.2583134e+07))) << 23)))
+		v12 := float32(v11 * float32(2.524355e-29))
+		v13 := v12 / scalar.FMA32((v12+float32(2)), v12, float32(1))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v13
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func sigmoidDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v6) | uint64(0x8000000000000000))))
-		v10 := (math.FMA(v9, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v11 := math.FMA(-(v10), float64(2.3190468138462996e-17), math.FMA(-(v10), float64(0.6931471805599453), v9))
-		v12 := math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
-		v13 := math.FMA(math.FMA(float64(2.500409870974204e-08), v12, float64(2.7557573901553405e-06)), v12, float64(0.00019841269520167072))
-		v14 := math.FMA(math.FMA(float64(2.763048391728003e-07), v12, float64(2.4801492387466058e-05)), v12, float64(0.0013888888944386536))
-		v15 := math.FMA(math.FMA(v13, v12, float64(0.008333333333488407)), v11, math.FMA(v14, v12, float64(0.04166666666652687)))
-		v16 := math.FMA(math.FMA(v15, v11, float64(0.16666666666666421)), v11, float64(0.5000000000000011))
-		v17 := math.Float64frombits((math.Float64bits((v10 + float64(6.755399441057534e+15))) << 52))
-		v18 := float64(float64(math.FMA(math.FMA(v16, v11, float64(1)), v11, float64(1))*v17) * float64(1.2882297539194267e-231))
-		v19 := (v18 / math.FMA((v18+float64(2)), v18, float64(1)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v19
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v3) | uint64(0x8000000000000000))))
+		v7 := math.FMA(v6, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v8 := math.FMA(-(v7), float64(2.3190468138462996e-17), math.FMA(-(v7), float64(0.6931471805599453), v6))
+		v9 := math.FMA(v8, v8, -(float64(3.8725919148493183e-121)))
+		v10 := math.FMA(math.FMA(float64(2.500409870974204e-08), v9, float64(2.7557573901553405e-06)), v9, float64(0.00019841269520167072))
+		v11 := math.FMA(math.FMA(float64(2.763048391728003e-07), v9, float64(2.4801492387466058e-05)), v9, float64(0.0013888888944386536))
+		v12 := math.FMA(math.FMA(v10, v9, float64(0.008333333333488407)), v8, math.FMA(v11, v9, float64(0.04166666666652687)))
+		v13 := math.FMA(math.FMA(v12, v8, float64(0.16666666666666421)), v8, float64(0.5000000000000011))
+		v14 := math.Float64frombits((math.Float64bits((v7 + float64(6.755399441057534e+15))) << 52))
+		v15 := float64(float64(math.FMA(math.FMA(v13, v8, float64(1)), v8, float64(1))*v14) * float64(1.2882297539194267e-231))
+		v16 := v15 / math.FMA((v15+float64(2)), v15, float64(1))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v16
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func logSigmoidFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32frombits((math.Float32bits(v6) ^ uint32(0x80000000)))
-		v10 := (math.Float32bits(scalar.Min(float32(25), scalar.Max(float32(-120), v9))) | uint32(0x80000000))
-		v11 := math.Float32frombits(v10)
-		v12 := (scalar.FMA32(v11, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v13 := scalar.FMA32(-(v12), float32(-1.9046542e-09), scalar.FMA32(-(v12), float32(0.6931472), v11))
-		v14 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v13, float32(0.008368675)), v13, float32(0.04166826))
-		v15 := scalar.FMA32(scalar.FMA32(v14, v13, float32(0.16666521)), v13, float32(0.49999994))
-		v16 := float32(scalar.FMA32(scalar.FMA32(v15, v13, float32(1)), v13, float32(1)) * math.Float32frombits((math.Float32bits((v12 + float32(1.2583134e+07))) << 23)))
-		v17 := float32(v16 * float32(2.524355e-29))
-		v18 := (float32(0.5) < v17)
-		v19 := scalar.Select(v18, scalar.FMA32(v17, float32(0.5), -(float32(0.5))), v17)
-		v20 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v19, float32(-0.12069653)), v19, float32(0.14983055))
-		v21 := scalar.FMA32(scalar.FMA32(v20, v19, float32(-0.16822132)), v19, float32(0.19977106))
-		v22 := scalar.FMA32(scalar.FMA32(v21, v19, float32(-0.24993493)), v19, float32(0.3333355))
-		v23 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v19, v19, -(float32(1.9721523e-31))))), int32(0))
-		v24 := scalar.FMA32(scalar.FMA32(v22, v19, float32(-0.5000006)), math.Float32frombits(uint32(v23)), v19)
-		v25 := scalar.FMA32(scalar.Select(v18, float32(1), float32(0)), float32(0.6931472), v24)
-		v26 := math.Float32frombits((math.Float32bits((v25 + scalar.Max(v9, float32(0)))) ^ uint32(0x80000000)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v26
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((math.Float32bits(v3) ^ uint32(0x80000000)))
+		v7 := math.Float32bits(scalar.Min(float32(25), scalar.Max(float32(-120), v6))) | uint32(0x80000000)
+		v8 := math.Float32frombits(v7)
+		v9 := scalar.FMA32(v8, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v10 := scalar.FMA32(-(v9), float32(-1.9046542e-09), scalar.FMA32(-(v9), float32(0.6931472), v8))
+		v11 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v10, float32(0.008368675)), v10, float32(0.04166826))
+		v12 := scalar.FMA32(scalar.FMA32(v11, v10, float32(0.16666521)), v10, float32(0.49999994))
+		v13 := float32(scalar.FMA32(scalar.FMA32(v12, v10, float32(1)), v10, float32(1)) * math.Float32frombits((math.Float32bits((v9 + float32(1.2583134e+07))) << 23)))
+		v14 := float32(v13 * float32(2.524355e-29))
+		v15 := float32(0.5) < v14
+		v16 := scalar.Select(v15, scalar.FMA32(v14, float32(0.5), -(float32(0.5))), v14)
+		v17 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v16, float32(-0.12069653)), v16, float32(0.14983055))
+		v18 := scalar.FMA32(scalar.FMA32(v17, v16, float32(-0.16822132)), v16, float32(0.19977106))
+		v19 := scalar.FMA32(scalar.FMA32(v18, v16, float32(-0.24993493)), v16, float32(0.3333355))
+		v20 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v16, v16, -(float32(1.9721523e-31))))), int32(0))
+		v21 := scalar.FMA32(scalar.FMA32(v19, v16, float32(-0.5000006)), math.Float32frombits(uint32(v20)), v16)
+		v22 := scalar.FMA32(scalar.Select(v15, float32(1), float32(0)), float32(0.6931472), v21)
+		v23 := math.Float32frombits((math.Float32bits((v22 + scalar.Max(v6, float32(0)))) ^ uint32(0x80000000)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v23
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func logSigmoidFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64frombits((math.Float64bits(v6) ^ uint64(0x8000000000000000)))
-		v10 := (math.Float64bits(scalar.Min(float64(50), scalar.Max(float64(-800), v9))) | uint64(0x8000000000000000))
-		v11 := math.Float64frombits(v10)
-		v12 := (math.FMA(v11, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v13 := math.FMA(-(v12), float64(2.3190468138462996e-17), math.FMA(-(v12), float64(0.6931471805599453), v11))
-		v14 := math.FMA(v13, v13, -(float64(3.8725919148493183e-121)))
-		v15 := math.FMA(math.FMA(float64(2.500409870974204e-08), v14, float64(2.7557573901553405e-06)), v14, float64(0.00019841269520167072))
-		v16 := math.FMA(math.FMA(float64(2.763048391728003e-07), v14, float64(2.4801492387466058e-05)), v14, float64(0.0013888888944386536))
-		v17 := math.FMA(math.FMA(v15, v14, float64(0.008333333333488407)), v13, math.FMA(v16, v14, float64(0.04166666666652687)))
-		v18 := math.FMA(math.FMA(v17, v13, float64(0.16666666666666421)), v13, float64(0.5000000000000011))
-		v19 := math.Float64frombits((math.Float64bits((v12 + float64(6.755399441057534e+15))) << 52))
-		v20 := float64(float64(math.FMA(math.FMA(v18, v13, float64(1)), v13, float64(1))*v19) * float64(1.2882297539194267e-231))
-		v21 := (float64(0.5) < v20)
-		v22 := scalar.Select(v21, math.FMA(v20, float64(0.5), -(float64(0.5))), v20)
-		v23 := scalar.Select(v21, float64(1), float64(0))
-		v24 := ((v22 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
-		v25 := (v24 / (v22 + float64(2)))
-		v26 := float64(v25 * v25)
-		v27 := math.FMA(math.FMA(float64(0.07683657678998608), v26, float64(0.07625154736160367)), v26, float64(0.09093174770668687))
-		v28 := math.FMA(math.FMA(v27, v26, float64(0.11111069337549924)), v26, float64(0.14285714696476498))
-		v29 := math.FMA(math.FMA(v28, v26, float64(0.19999999998088105)), v26, float64(0.3333333333333634))
-		v30 := math.FMA(v23, float64(2.3190468138462996e-17), float64(math.FMA(v29, (v26+v26), -(v24))*v25))
-		v31 := (math.FMA(v23, float64(0.6931471805599453), (v30+v22)) + scalar.Max(v9, float64(0)))
-		v32 := math.Float64frombits((math.Float64bits(v31) ^ uint64(0x8000000000000000)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v32
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64frombits((math.Float64bits(v3) ^ uint64(0x8000000000000000)))
+		v7 := math.Float64bits(scalar.Min(float64(50), scalar.Max(float64(-800), v6))) | uint64(0x8000000000000000)
+		v8 := math.Float64frombits(v7)
+		v9 := math.FMA(v8, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v10 := math.FMA(-(v9), float64(2.3190468138462996e-17), math.FMA(-(v9), float64(0.6931471805599453), v8))
+		v11 := math.FMA(v10, v10, -(float64(3.8725919148493183e-121)))
+		v12 := math.FMA(math.FMA(float64(2.500409870974204e-08), v11, float64(2.7557573901553405e-06)), v11, float64(0.00019841269520167072))
+		v13 := math.FMA(math.FMA(float64(2.763048391728003e-07), v11, float64(2.4801492387466058e-05)), v11, float64(0.0013888888944386536))
+		v14 := math.FMA(math.FMA(v12, v11, float64(0.008333333333488407)), v10, math.FMA(v13, v11, float64(0.04166666666652687)))
+		v15 := math.FMA(math.FMA(v14, v10, float64(0.16666666666666421)), v10, float64(0.5000000000000011))
+		v16 := math.Float64frombits((math.Float64bits((v9 + float64(6.755399441057534e+15))) << 52))
+		v17 := float64(float64(math.FMA(math.FMA(v15, v10, float64(1)), v10, float64(1))*v16) * float64(1.2882297539194267e-231))
+		v18 := float64(0.5) < v17
+		v19, v20 := scalar.Select(v18, math.FMA(v17, float64(0.5), -(float64(0.5))), v17), scalar.Select(v18, float64(1), float64(0))
+		v21 := (v19 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v22 := v21 / (v19 + float64(2))
+		v23 := float64(v22 * v22)
+		v24 := math.FMA(math.FMA(float64(0.07683657678998608), v23, float64(0.07625154736160367)), v23, float64(0.09093174770668687))
+		v25 := math.FMA(math.FMA(v24, v23, float64(0.11111069337549924)), v23, float64(0.14285714696476498))
+		v26 := math.FMA(math.FMA(v25, v23, float64(0.19999999998088105)), v23, float64(0.3333333333333634))
+		v27 := math.FMA(v20, float64(2.3190468138462996e-17), float64(math.FMA(v26, (v23+v23), -(v21))*v22))
+		v28 := math.FMA(v20, float64(0.6931471805599453), (v27+v19)) + scalar.Max(v6, float64(0))
+		v29 := math.Float64frombits((math.Float64bits(v28) ^ uint64(0x8000000000000000)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v29
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func logSigmoidDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32frombits((math.Float32bits(v6) ^ uint32(0x80000000)))
-		v10 := (math.Float32bits(scalar.Min(float32(25), scalar.Max(float32(-120), v9))) | uint32(0x80000000))
-		v11 := math.Float32frombits(v10)
-		v12 := (scalar.FMA32(v11, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v13 := scalar.FMA32(-(v12), float32(-1.9046542e-09), scalar.FMA32(-(v12), float32(0.6931472), v11))
-		v14 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v13, float32(0.008368675)), v13, float32(0.04166826))
-		v15 := scalar.FMA32(scalar.FMA32(v14, v13, float32(0.16666521)), v13, float32(0.49999994))
-		v16 := float32(scalar.FMA32(scalar.FMA32(v15, v13, float32(1)), v13, float32(1)) * math.Float32frombits((math.Float32bits((v12 + float32(1.2583134e+07))) << 23)))
-		v17 := float32(v16 * float32(2.524355e-29))
-		v18 := (scalar.Select((v9 < float32(0)), v17, float32(1)) / (v17 + float32(1)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v18
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((math.Float32bits(v3) ^ uint32(0x80000000)))
+		v7 := math.Float32bits(scalar.Min(float32(25), scalar.Max(float32(-120), v6))) | uint32(0x80000000)
+		v8 := math.Float32frombits(v7)
+		v9 := scalar.FMA32(v8, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v10 := scalar.FMA32(-(v9), float32(-1.9046542e-09), scalar.FMA32(-(v9), float32(0.6931472), v8))
+		v11 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v10, float32(0.008368675)), v10, float32(0.04166826))
+		v12 := scalar.FMA32(scalar.FMA32(v11, v10, float32(0.16666521)), v10, float32(0.49999994))
+		v13 := float32(scalar.FMA32(scalar.FMA32(v12, v10, float32(1)), v10, float32(1)) * math.Float32frombits((math.Float32bits((v9 + float32(1.2583134e+07))) << 23)))
+		v14 := float32(v13 * float32(2.524355e-29))
+		v15 := scalar.Select((v6 < float32(0)), v14, float32(1)) / (v14 + float32(1))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v15
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func logSigmoidDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64frombits((math.Float64bits(v6) ^ uint64(0x8000000000000000)))
-		v10 := (math.Float64bits(scalar.Min(float64(50), scalar.Max(float64(-800), v9))) | uint64(0x8000000000000000))
-		v11 := math.Float64frombits(v10)
-		v12 := (math.FMA(v11, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v13 := math.FMA(-(v12), float64(2.3190468138462996e-17), math.FMA(-(v12), float64(0.6931471805599453), v11))
-		v14 := math.FMA(v13, v13, -(float64(3.8725919148493183e-121)))
-		v15 := math.FMA(math.FMA(float64(2.500409870974204e-08), v14, float64(2.7557573901553405e-06)), v14, float64(0.00019841269520167072))
-		v16 := math.FMA(math.FMA(float64(2.763048391728003e-07), v14, float64(2.4801492387466058e-05)), v14, float64(0.0013888888944386536))
-		v17 := math.FMA(math.FMA(v15, v14, float64(0.008333333333488407)), v13, math.FMA(v16, v14, float64(0.04166666666652687)))
-		v18 := math.FMA(math.FMA(v17, v13, float64(0.16666666666666421)), v13, float64(0.5000000000000011))
-		v19 := math.Float64frombits((math.Float64bits((v12 + float64(6.755399441057534e+15))) << 52))
-		v20 := float64(float64(math.FMA(math.FMA(v18, v13, float64(1)), v13, float64(1))*v19) * float64(1.2882297539194267e-231))
-		v21 := (scalar.Select((v9 < float64(0)), v20, float64(1)) / (v20 + float64(1)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v21
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64frombits((math.Float64bits(v3) ^ uint64(0x8000000000000000)))
+		v7 := math.Float64bits(scalar.Min(float64(50), scalar.Max(float64(-800), v6))) | uint64(0x8000000000000000)
+		v8 := math.Float64frombits(v7)
+		v9 := math.FMA(v8, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v10 := math.FMA(-(v9), float64(2.3190468138462996e-17), math.FMA(-(v9), float64(0.6931471805599453), v8))
+		v11 := math.FMA(v10, v10, -(float64(3.8725919148493183e-121)))
+		v12 := math.FMA(math.FMA(float64(2.500409870974204e-08), v11, float64(2.7557573901553405e-06)), v11, float64(0.00019841269520167072))
+		v13 := math.FMA(math.FMA(float64(2.763048391728003e-07), v11, float64(2.4801492387466058e-05)), v11, float64(0.0013888888944386536))
+		v14 := math.FMA(math.FMA(v12, v11, float64(0.008333333333488407)), v10, math.FMA(v13, v11, float64(0.04166666666652687)))
+		v15 := math.FMA(math.FMA(v14, v10, float64(0.16666666666666421)), v10, float64(0.5000000000000011))
+		v16 := math.Float64frombits((math.Float64bits((v9 + float64(6.755399441057534e+15))) << 52))
+		v17 := float64(float64(math.FMA(math.FMA(v15, v10, float64(1)), v10, float64(1))*v16) * float64(1.2882297539194267e-231))
+		v18 := scalar.Select((v6 < float64(0)), v17, float64(1)) / (v17 + float64(1))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v18
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func softplusFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (math.Float32bits(scalar.Min(float32(25), scalar.Max(float32(-120), v6))) | uint32(0x80000000))
-		v10 := math.Float32frombits(v9)
-		v11 := (scalar.FMA32(v10, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v12 := scalar.FMA32(-(v11), float32(-1.9046542e-09), scalar.FMA32(-(v11), float32(0.6931472), v10))
-		v13 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v12, float32(0.008368675)), v12, float32(0.04166826))
-		v14 := scalar.FMA32(scalar.FMA32(v13, v12, float32(0.16666521)), v12, float32(0.49999994))
-		v15 := float32(scalar.FMA32(scalar.FMA32(v14, v12, float32(1)), v12, float32(1)) * math.Float32frombits((math.Float32bits((v11 + float32(1.2583134e+07))) << 23)))
-		v16 := float32(v15 * float32(2.524355e-29))
-		v17 := (float32(0.5) < v16)
-		v18 := scalar.Select(v17, scalar.FMA32(v16, float32(0.5), -(float32(0.5))), v16)
-		v19 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v18, float32(-0.12069653)), v18, float32(0.14983055))
-		v20 := scalar.FMA32(scalar.FMA32(v19, v18, float32(-0.16822132)), v18, float32(0.19977106))
-		v21 := scalar.FMA32(scalar.FMA32(v20, v18, float32(-0.24993493)), v18, float32(0.3333355))
-		v22 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v18, v18, -(float32(1.9721523e-31))))), int32(0))
-		v23 := scalar.FMA32(scalar.FMA32(v21, v18, float32(-0.5000006)), math.Float32frombits(uint32(v22)), v18)
-		v24 := scalar.FMA32(scalar.Select(v17, float32(1), float32(0)), float32(0.6931472), v23)
-		v25 := (v24 + scalar.Max(v6, float32(0)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v25
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(scalar.Min(float32(25), scalar.Max(float32(-120), v3))) | uint32(0x80000000)
+		v7 := math.Float32frombits(v6)
+		v8 := scalar.FMA32(v7, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v9 := scalar.FMA32(-(v8), float32(-1.9046542e-09), scalar.FMA32(-(v8), float32(0.6931472), v7))
+		v10 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v9, float32(0.008368675)), v9, float32(0.04166826))
+		v11 := scalar.FMA32(scalar.FMA32(v10, v9, float32(0.16666521)), v9, float32(0.49999994))
+		v12 := float32(scalar.FMA32(scalar.FMA32(v11, v9, float32(1)), v9, float32(1)) * math.Float32frombits((math.Float32bits((v8 + float32(1.2583134e+07))) << 23)))
+		v13 := float32(v12 * float32(2.524355e-29))
+		v14 := float32(0.5) < v13
+		v15 := scalar.Select(v14, scalar.FMA32(v13, float32(0.5), -(float32(0.5))), v13)
+		v16 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v15, float32(-0.12069653)), v15, float32(0.14983055))
+		v17 := scalar.FMA32(scalar.FMA32(v16, v15, float32(-0.16822132)), v15, float32(0.19977106))
+		v18 := scalar.FMA32(scalar.FMA32(v17, v15, float32(-0.24993493)), v15, float32(0.3333355))
+		v19 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v15, v15, -(float32(1.9721523e-31))))), int32(0))
+		v20 := scalar.FMA32(scalar.FMA32(v18, v15, float32(-0.5000006)), math.Float32frombits(uint32(v19)), v15)
+		v21 := scalar.FMA32(scalar.Select(v14, float32(1), float32(0)), float32(0.6931472), v20)
+		v22 := v21 + scalar.Max(v3, float32(0))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v22
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func softplusFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (math.Float64bits(scalar.Min(float64(50), scalar.Max(float64(-800), v6))) | uint64(0x8000000000000000))
-		v10 := math.Float64frombits(v9)
-		v11 := (math.FMA(v10, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v12 := math.FMA(-(v11), float64(2.3190468138462996e-17), math.FMA(-(v11), float64(0.6931471805599453), v10))
-		v13 := math.FMA(v12, v12, -(float64(3.8725919148493183e-121)))
-		v14 := math.FMA(math.FMA(float64(2.500409870974204e-08), v13, float64(2.7557573901553405e-06)), v13, float64(0.00019841269520167072))
-		v15 := math.FMA(math.FMA(float64(2.763048391728003e-07), v13, float64(2.4801492387466058e-05)), v13, float64(0.0013888888944386536))
-		v16 := math.FMA(math.FMA(v14, v13, float64(0.008333333333488407)), v12, math.FMA(v15, v13, float64(0.04166666666652687)))
-		v17 := math.FMA(math.FMA(v16, v12, float64(0.16666666666666421)), v12, float64(0.5000000000000011))
-		v18 := math.Float64frombits((math.Float64bits((v11 + float64(6.755399441057534e+15))) << 52))
-		v19 := float64(float64(math.FMA(math.FMA(v17, v12, float64(1)), v12, float64(1))*v18) * float64(1.2882297539194267e-231))
-		v20 := (float64(0.5) < v19)
-		v21 := scalar.Select(v20, math.FMA(v19, float64(0.5), -(float64(0.5))), v19)
-		v22 := scalar.Select(v20, float64(1), float64(0))
-		v23 := ((v21 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
-		v24 := (v23 / (v21 + float64(2)))
-		v25 := float64(v24 * v24)
-		v26 := math.FMA(math.FMA(float64(0.07683657678998608), v25, float64(0.07625154736160367)), v25, float64(0.09093174770668687))
-		v27 := math.FMA(math.FMA(v26, v25, float64(0.11111069337549924)), v25, float64(0.14285714696476498))
-		v28 := math.FMA(math.FMA(v27, v25, float64(0.19999999998088105)), v25, float64(0.3333333333333634))
-		v29 := math.FMA(v22, float64(2.3190468138462996e-17), float64(math.FMA(v28, (v25+v25), -(v23))*v24))
-		v30 := (math.FMA(v22, float64(0.6931471805599453), (v29+v21)) + scalar.Max(v6, float64(0)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v30
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(scalar.Min(float64(50), scalar.Max(float64(-800), v3))) | uint64(0x8000000000000000)
+		v7 := math.Float64frombits(v6)
+		v8 := math.FMA(v7, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v9 := math.FMA(-(v8), float64(2.3190468138462996e-17), math.FMA(-(v8), float64(0.6931471805599453), v7))
+		v10 := math.FMA(v9, v9, -(float64(3.8725919148493183e-121)))
+		v11 := math.FMA(math.FMA(float64(2.500409870974204e-08), v10, float64(2.7557573901553405e-06)), v10, float64(0.00019841269520167072))
+		v12 := math.FMA(math.FMA(float64(2.763048391728003e-07), v10, float64(2.4801492387466058e-05)), v10, float64(0.0013888888944386536))
+		v13 := math.FMA(math.FMA(v11, v10, float64(0.008333333333488407)), v9, math.FMA(v12, v10, float64(0.04166666666652687)))
+		v14 := math.FMA(math.FMA(v13, v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
+		v15 := math.Float64frombits((math.Float64bits((v8 + float64(6.755399441057534e+15))) << 52))
+		v16 := float64(float64(math.FMA(math.FMA(v14, v9, float64(1)), v9, float64(1))*v15) * float64(1.2882297539194267e-231))
+		v17 := float64(0.5) < v16
+		v18, v19 := scalar.Select(v17, math.FMA(v16, float64(0.5), -(float64(0.5))), v16), scalar.Select(v17, float64(1), float64(0))
+		v20 := (v18 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v21 := v20 / (v18 + float64(2))
+		v22 := float64(v21 * v21)
+		v23 := math.FMA(math.FMA(float64(0.07683657678998608), v22, float64(0.07625154736160367)), v22, float64(0.09093174770668687))
+		v24 := math.FMA(math.FMA(v23, v22, float64(0.11111069337549924)), v22, float64(0.14285714696476498))
+		v25 := math.FMA(math.FMA(v24, v22, float64(0.19999999998088105)), v22, float64(0.3333333333333634))
+		v26 := math.FMA(v19, float64(2.3190468138462996e-17), float64(math.FMA(v25, (v22+v22), -(v20))*v21))
+		v27 := math.FMA(v19, float64(0.6931471805599453), (v26+v18)) + scalar.Max(v3, float64(0))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v27
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func softsignFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float32(1.1529215e+18), scalar.Max(float32(-1.1529215e+18), v6))
-		v10 := (v9 / (math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff))) + float32(1)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(1.1529215e+18), scalar.Max(float32(-1.1529215e+18), v3))
+		v7 := v6 / (math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff))) + float32(1))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func softsignFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float64(1.152921504606847e+18), scalar.Max(float64(-1.152921504606847e+18), v6))
-		v10 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) + float64(1))
-		v11 := (v9 / v10)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(1.152921504606847e+18), scalar.Max(float64(-1.152921504606847e+18), v3))
+		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) + float64(1)
+		v8 := v6 / v7
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func softsignDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float32(1.2676506e+30), math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff))))
-		v10 := (v9 + float32(1))
-		v11 := ((float32(1) / v10) / v10)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(1.2676506e+30), math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff))))
+		v7 := v6 + float32(1)
+		v8 := (float32(1) / v7) / v7
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func softsignDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float64(1.0715086071862673e+301), math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))))
-		v10 := (v9 + float64(1))
-		v11 := ((float64(1) / v10) / v10)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(1.0715086071862673e+301), math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))))
+		v7 := v6 + float64(1)
+		v8 := (float64(1) / v7) / v7
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func hardTanhBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Min(scalar.Min(scalar.Min(v6, uint8(0x1)), uint8(0x1)), uint8(0x1))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(scalar.Min(scalar.Min(v3, uint8(0x1)), uint8(0x1)), uint8(0x1))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func hardTanhFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float32(1), scalar.Max(float32(-1), v6))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(1), scalar.Max(float32(-1), v3))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func hardTanhFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float64(1), scalar.Max(float64(-1), v6))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(1), scalar.Max(float64(-1), v3))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func hardTanhFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(scalar.Min(float32(1), scalar.Max(float32(-1), scalar.FromHalf(v6))))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(scalar.Min(float32(1), scalar.Max(float32(-1), scalar.FromHalf(v3))))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func hardTanhBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float32(1), scalar.Max(float32(-1), math.Float32frombits((uint32(v6)<<16))))
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(1), scalar.Max(float32(-1), math.Float32frombits((uint32(v3)<<16))))
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func hardTanhDerivativeBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Min(scalar.Select((scalar.Min(v6, uint8(0x1)) < uint8(0x1)), uint8(0x1), uint8(0x0)), uint8(0x1))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(scalar.Select((scalar.Min(v3, uint8(0x1)) < uint8(0x1)), uint8(0x1), uint8(0x0)), uint8(0x1))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func hardTanhDerivativeInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := scalar.Select((uint8(scalar.Max(v6, (int8(0)-v6))) < uint8(0x1)), int8(1), int8(0))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((uint8(scalar.Max(v3, (int8(0)-v3))) < uint8(0x1)), int8(1), int8(0))
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func hardTanhDerivativeInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((uint16(scalar.Max(v6, (int16(0)-v6))) < uint16(0x1)), int16(1), int16(0))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((uint16(scalar.Max(v3, (int16(0)-v3))) < uint16(0x1)), int16(1), int16(0))
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func hardTanhDerivativeInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((uint32(scalar.Max(v6, (int32(0)-v6))) < uint32(0x1)), int32(1), int32(0))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((uint32(scalar.Max(v3, (int32(0)-v3))) < uint32(0x1)), int32(1), int32(0))
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func hardTanhDerivativeInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((uint64(scalar.Max(v6, (int64(0)-v6))) < uint64(0x1)), int64(1), int64(0))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((uint64(scalar.Max(v3, (int64(0)-v3))) < uint64(0x1)), int64(1), int64(0))
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func hardTanhDerivativeUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 < uint8(0x1)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 < uint8(0x1)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func hardTanhDerivativeUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 < uint16(0x1)), uint16(0x1), uint16(0x0))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 < uint16(0x1)), uint16(0x1), uint16(0x0))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func hardTanhDerivativeUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 < uint32(0x1)), uint32(0x1), uint32(0x0))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 < uint32(0x1)), uint32(0x1), uint32(0x0))
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func hardTanhDerivativeUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 < uint64(0x1)), uint64(0x1), uint64(0x0))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 < uint64(0x1)), uint64(0x1), uint64(0x0))
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func hardTanhDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff))) < float32(1)), float32(1), float32(0))
-		v10 := scalar.Select((v6 != v6), v6, v9)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff))) < float32(1)), float32(1), float32(0))
+		v7 := scalar.Select((v3 != v3), v3, v6)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func hardTanhDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < float64(1))
-		v10 := scalar.Select((v6 != v6), v6, scalar.Select(v9, float64(1), float64(0)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))) < float64(1)
+		v7 := scalar.Select((v3 != v3), v3, scalar.Select(v6, float64(1), float64(0)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func hardSigmoidFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float32(1), scalar.Max(float32(0), float32((v6+float32(2.5))*float32(0.2))))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(1), scalar.Max(float32(0), float32((v3+float32(2.5))*float32(0.2))))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func hardSigmoidFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float64(1), scalar.Max(float64(0), float64((v6+float64(2.5))*float64(0.2))))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(1), scalar.Max(float64(0), float64((v3+float64(2.5))*float64(0.2))))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func hardSigmoidDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff))) < float32(2.5))
-		v10 := scalar.Select((v6 != v6), v6, scalar.Select(v9, float32(0.2), float32(0)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff))) < float32(2.5)
+		v7 := scalar.Select((v3 != v3), v3, scalar.Select(v6, float32(0.2), float32(0)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func hardSigmoidDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < float64(2.5))
-		v10 := scalar.Select((v6 != v6), v6, scalar.Select(v9, float64(0.2), float64(0)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))) < float64(2.5)
+		v7 := scalar.Select((v3 != v3), v3, scalar.Select(v6, float64(0.2), float64(0)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func reluBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Min(scalar.Max(scalar.Min(v8, uint8(0x1)), scalar.Min(v9, uint8(0x1))), uint8(0x1))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Min(scalar.Max(scalar.Min(v4, uint8(0x1)), scalar.Min(v5, uint8(0x1))), uint8(0x1))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func reluInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Max(v8, v9)
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Max(v4, v5)
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func reluInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := scalar.Max(v8, v9)
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := scalar.Max(v4, v5)
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func reluInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.Max(v8, v9)
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := scalar.Max(v4, v5)
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func reluInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := scalar.Max(v8, v9)
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := scalar.Max(v4, v5)
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func reluUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Max(v8, v9)
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Max(v4, v5)
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func reluUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Max(v8, v9)
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Max(v4, v5)
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func reluUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := scalar.Max(v8, v9)
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := scalar.Max(v4, v5)
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func reluUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := scalar.Max(v8, v9)
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := scalar.Max(v4, v5)
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func reluFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v8), v8, scalar.Max(v8, v9))
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v4), v4, scalar.Max(v4, v5))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func reluFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v8), v8, scalar.Max(v8, v9))
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v4), v4, scalar.Max(v4, v5))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func reluDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v8), v8, scalar.Select((v9 < v8), float32(1), float32(0)))
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v4), v4, scalar.Select((v5 < v4), float32(1), float32(0)))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func reluDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v8), v8, scalar.Select((v9 < v8), float64(1), float64(0)))
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v4), v4, scalar.Select((v5 < v4), float64(1), float64(0)))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func relu6Bool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Min(scalar.Min(uint8(0x6), scalar.Max(uint8(0x0), scalar.Min(v6, uint8(0x1)))), uint8(0x1))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(scalar.Min(uint8(0x6), scalar.Max(uint8(0x0), scalar.Min(v3, uint8(0x1)))), uint8(0x1))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func relu6Int8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := scalar.Min(int8(6), scalar.Max(int8(0), v6))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(int8(6), scalar.Max(int8(0), v3))
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func relu6Int16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := scalar.Min(int16(6), scalar.Max(int16(0), v6))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(int16(6), scalar.Max(int16(0), v3))
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func relu6Int32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(int32(6), scalar.Max(int32(0), v6))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(int32(6), scalar.Max(int32(0), v3))
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func relu6Int64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(int64(6), scalar.Max(int64(0), v6))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(int64(6), scalar.Max(int64(0), v3))
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func relu6Uint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Min(uint8(0x6), scalar.Max(uint8(0x0), v6))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(uint8(0x6), scalar.Max(uint8(0x0), v3))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func relu6Uint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Min(uint16(0x6), scalar.Max(uint16(0x0), v6))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(uint16(0x6), scalar.Max(uint16(0x0), v3))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func relu6Uint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(uint32(0x6), scalar.Max(uint32(0x0), v6))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(uint32(0x6), scalar.Max(uint32(0x0), v3))
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func relu6Uint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(uint64(0x6), scalar.Max(uint64(0x0), v6))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(uint64(0x6), scalar.Max(uint64(0x0), v3))
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func relu6Float32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float32(6), scalar.Max(float32(0), v6))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(6), scalar.Max(float32(0), v3))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func relu6Float64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float64(6), scalar.Max(float64(0), v6))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(6), scalar.Max(float64(0), v3))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func relu6Float16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(scalar.Min(float32(6), scalar.Max(float32(0), scalar.FromHalf(v6))))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(scalar.Min(float32(6), scalar.Max(float32(0), scalar.FromHalf(v3))))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func relu6BFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float32(6), scalar.Max(float32(0), math.Float32frombits((uint32(v6)<<16))))
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(6), scalar.Max(float32(0), math.Float32frombits((uint32(v3)<<16))))
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func relu6DerivativeBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Min(v6, uint8(0x1))
-		v10 := scalar.Min(scalar.Select(((uint8(0x0) < v9) && (v9 < uint8(0x6))), uint8(0x1), uint8(0x0)), uint8(0x1))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(v3, uint8(0x1))
+		v7 := scalar.Min(scalar.Select(((uint8(0x0) < v6) && (v6 < uint8(0x6))), uint8(0x1), uint8(0x0)), uint8(0x1))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func relu6DerivativeInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := scalar.Select(((int8(0) < v6) && (v6 < int8(6))), int8(1), int8(0))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := scalar.Select(((int8(0) < v3) && (v3 < int8(6))), int8(1), int8(0))
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func relu6DerivativeInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := scalar.Select(((int16(0) < v6) && (v6 < int16(6))), int16(1), int16(0))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select(((int16(0) < v3) && (v3 < int16(6))), int16(1), int16(0))
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func relu6DerivativeInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := scalar.Select(((int32(0) < v6) && (v6 < int32(6))), int32(1), int32(0))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select(((int32(0) < v3) && (v3 < int32(6))), int32(1), int32(0))
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func relu6DerivativeInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := scalar.Select(((int64(0) < v6) && (v6 < int64(6))), int64(1), int64(0))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select(((int64(0) < v3) && (v3 < int64(6))), int64(1), int64(0))
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func relu6DerivativeUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Select(((uint8(0x0) < v6) && (v6 < uint8(0x6))), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Select(((uint8(0x0) < v3) && (v3 < uint8(0x6))), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func relu6DerivativeUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Select(((uint16(0x0) < v6) && (v6 < uint16(0x6))), uint16(0x1), uint16(0x0))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select(((uint16(0x0) < v3) && (v3 < uint16(0x6))), uint16(0x1), uint16(0x0))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func relu6DerivativeUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := scalar.Select(((uint32(0x0) < v6) && (v6 < uint32(0x6))), uint32(0x1), uint32(0x0))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select(((uint32(0x0) < v3) && (v3 < uint32(0x6))), uint32(0x1), uint32(0x0))
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func relu6DerivativeUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := scalar.Select(((uint64(0x0) < v6) && (v6 < uint64(0x6))), uint64(0x1), uint64(0x0))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select(((uint64(0x0) < v3) && (v3 < uint64(0x6))), uint64(0x1), uint64(0x0))
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func relu6DerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 != v6), v6, scalar.Select(((float32(0) < v6) && (v6 < float32(6))), float32(1), float32(0)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 != v3), v3, scalar.Select(((float32(0) < v3) && (v3 < float32(6))), float32(1), float32(0)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func relu6DerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 != v6), v6, scalar.Select(((float64(0) < v6) && (v6 < float64(6))), float64(1), float64(0)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 != v3), v3, scalar.Select(((float64(0) < v3) && (v3 < float64(6))), float64(1), float64(0)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func leakyReluFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((float32(0) < v8), v8, float32(v8*v9))
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((float32(0) < v4), v4, float32(v4*v5))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func leakyReluFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((float64(0) < v8), v8, float64(v8*v9))
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((float64(0) < v4), v4, float64(v4*v5))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func leakyReluDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v8), v8, scalar.Select((float32(0) < v8), float32(1), v9))
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v4), v4, scalar.Select((float32(0) < v4), float32(1), v5))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func leakyReluDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v8), v8, scalar.Select((float64(0) < v8), float64(1), v9))
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v4), v4, scalar.Select((float64(0) < v4), float64(1), v5))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func eluFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Min(float32(120), scalar.Max(float32(-45), v8))
-		v14 := (scalar.FMA32(v13, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v15 := scalar.FMA32(-(v14), float32(-1.9046542e-09), scalar.FMA32(-(v14), float32(0.6931472), v13))
-		v16 := scalar.FMA32(scalar.FMA32(float32(0.0013864556), v15, float32(0.008366539)), v15, float32(0.041667502))
-		v17 := scalar.FMA32(scalar.FMA32(v16, v15, float32(0.16666543)), v15, float32(0.49999997))
-		v18 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v15, v15, -(float32(1.9721523e-31))))), int32(0))
-		v19 := (math.Float32bits((float32(1.2583039e+07) - scalar.Min(v14, float32(100)))) << 23)
-		v20 := (scalar.FMA32(v17, math.Float32frombits(uint32(v18)), v15) + (float32(1) - math.Float32frombits(v19)))
-		v21 := math.Float32bits((v14 + float32(1.2583166e+07)))
-		v22 := (v21 >> 1)
-		v23 := float32(float32(v20*math.Float32frombits((v22<<23))) * math.Float32frombits(((v21 - v22) << 23)))
-		v24 := ((math.Float32bits(v23) & uint32(0x7fffffff)) ^ (math.Float32bits(v8) & uint32(0x80000000)))
-		v25 := scalar.Select((float32(0) < v8), v8, float32(math.Float32frombits(v24)*v9))
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v25
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
-	}
-}
-
-func eluFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
-	for {
-		if v7 < 1 {
-			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
-		}
-		v13 := scalar.Min(float64(800), scalar.Max(float64(-45), v8))
-		v14 := (math.FMA(v13, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v15 := math.FMA(-(v14), float64(2.3190468138462996e-17), math.FMA(-(v14), float64(0.6931471805599453), v13))
-		v16 := math.FMA(v15, v15, -(float64(3.8725919148493183e-121)))
-		v17 := math.FMA(math.FMA(float64(2.5056602168624622e-08), v16, float64(2.755739926720893e-06)), v16, float64(0.00019841269727395794))
-		v18 := math.FMA(math.FMA(float64(2.7626317057692385e-07), v16, float64(2.48015044751498e-05)), v16, float64(0.0013888888932352562))
-		v19 := math.FMA(math.FMA(v17, v16, float64(0.008333333333386173)), v15, math.FMA(v18, v16, float64(0.04166666666657369)))
-		v20 := math.FMA(math.FMA(v19, v15, float64(0.16666666666666594)), v15, float64(0.5000000000000006))
-		v21 := math.Float64bits((float64(6.755399441056767e+15) - scalar.Min(v14, float64(100))))
-		v22 := (math.FMA(v20, scalar.Max(v16, float64(0)), v15) + (float64(1) - math.Float64frombits((v21 << 52))))
-		v23 := math.Float64bits((v14 + float64(6.75539944105779e+15)))
-		v24 := (v23 >> 1)
-		v25 := float64(float64(v22*math.Float64frombits((v24<<52))) * math.Float64frombits(((v23 - v24) << 52)))
-		v26 := ((math.Float64bits(v25) & uint64(0x7fffffffffffffff)) ^ (math.Float64bits(v8) & uint64(0x8000000000000000)))
-		v27 := scalar.Select((float64(0) < v8), v8, float64(math.Float64frombits(v26)*v9))
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v27
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
-	}
-}
-
-func eluDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
-	for {
-		if v7 < 1 {
-			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
-		}
-		v13 := scalar.Min(float32(120), scalar.Max(float32(-120), v8))
-		v14 := (scalar.FMA32(v13, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v15 := scalar.FMA32(-(v14), float32(-1.9046542e-09), scalar.FMA32(-(v14), float32(0.6931472), v13))
-		v16 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v15, float32(0.008368675)), v15, float32(0.04166826))
-		v17 := scalar.FMA32(scalar.FMA32(v16, v15, float32(0.16666521)), v15, float32(0.49999994))
-		v18 := math.Float32bits((v14 + float32(1.2583166e+07)))
-		v19 := (v18 >> 1)
-		v20 := float32(scalar.FMA32(scalar.FMA32(v17, v15, float32(1)), v15, float32(1)) * math.Float32frombits((v19 << 23)))
-		v21 := scalar.Select((float32(0) < v8), float32(1), float32(float32(v20*math.Float32frombits(((v18-v19)<<23)))*v9))
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v21
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
-	}
-}
-
-func eluDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
-	for {
-		if v7 < 1 {
-			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
-		}
-		v13 := scalar.Min(float64(800), scalar.Max(float64(-800), v8))
-		v14 := (math.FMA(v13, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v15 := math.FMA(-(v14), float64(2.3190468138462996e-17), math.FMA(-(v14), float64(0.6931471805599453), v13))
-		v16 := math.FMA(v15, v15, -(float64(3.8725919148493183e-121)))
-		v17 := math.FMA(math.FMA(float64(2.500409870974204e-08), v16, float64(2.7557573901553405e-06)), v16, float64(0.00019841269520167072))
-		v18 := math.FMA(math.FMA(float64(2.763048391728003e-07), v16, float64(2.4801492387466058e-05)), v16, float64(0.0013888888944386536))
-		v19 := math.FMA(math.FMA(v17, v16, float64(0.008333333333488407)), v15, math.FMA(v18, v16, float64(0.04166666666652687)))
-		v20 := math.FMA(math.FMA(v19, v15, float64(0.16666666666666421)), v15, float64(0.5000000000000011))
-		v21 := math.Float64bits((v14 + float64(6.75539944105779e+15)))
-		v22 := (v21 >> 1)
-		v23 := float64(math.FMA(math.FMA(v20, v15, float64(1)), v15, float64(1)) * math.Float64frombits((v22 << 52)))
-		v24 := scalar.Select((float64(0) < v8), float64(1), float64(float64(v23*math.Float64frombits(((v21-v22)<<52)))*v9))
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v24
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
-	}
-}
-
-func seluFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
-	for {
-		if v5 < 1 {
-			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
-		}
-		v9 := scalar.Min(float32(120), scalar.Max(float32(-45), v6))
-		v10 := (scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Min(float32(120), scalar.Max(float32(-45), v4))
+		v10 := scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
 		v11 := scalar.FMA32(-(v10), float32(-1.9046542e-09), scalar.FMA32(-(v10), float32(0.6931472), v9))
 		v12 := scalar.FMA32(scalar.FMA32(float32(0.0013864556), v11, float32(0.008366539)), v11, float32(0.041667502))
 		v13 := scalar.FMA32(scalar.FMA32(v12, v11, float32(0.16666543)), v11, float32(0.49999997))
 		v14 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v11, v11, -(float32(1.9721523e-31))))), int32(0))
-		v15 := (math.Float32bits((float32(1.2583039e+07) - scalar.Min(v10, float32(100)))) << 23)
-		v16 := (scalar.FMA32(v13, math.Float32frombits(uint32(v14)), v11) + (float32(1) - math.Float32frombits(v15)))
-		v17 := math.Float32bits((v10 + float32(1.2583166e+07)))
-		v18 := (v17 >> 1)
+		v15 := math.Float32bits((float32(1.2583039e+07) - scalar.Min(v10, float32(100)))) << 23
+		v16, v17 := scalar.FMA32(v13, math.Float32frombits(uint32(v14)), v11)+(float32(1)-math.Float32frombits(v15)), math.Float32bits((v10 + float32(1.2583166e+07)))
+		v18 := v17 >> 1
 		v19 := float32(float32(v16*math.Float32frombits((v18<<23))) * math.Float32frombits(((v17 - v18) << 23)))
-		v20 := ((math.Float32bits(v19) & uint32(0x7fffffff)) ^ (math.Float32bits(v6) & uint32(0x80000000)))
-		v21 := scalar.Select((float32(0) < v6), float32(v6*float32(1.050701)), float32(math.Float32frombits(v20)*float32(1.7580993)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v21
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v20 := (math.Float32bits(v19) & uint32(0x7fffffff)) ^ (math.Float32bits(v4) & uint32(0x80000000))
+		v21 := scalar.Select((float32(0) < v4), v4, float32(math.Float32frombits(v20)*v5))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v21
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
-func seluFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+func eluFloat64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float64(800), scalar.Max(float64(-45), v6))
-		v10 := (math.FMA(v9, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Min(float64(800), scalar.Max(float64(-45), v4))
+		v10 := math.FMA(v9, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
 		v11 := math.FMA(-(v10), float64(2.3190468138462996e-17), math.FMA(-(v10), float64(0.6931471805599453), v9))
 		v12 := math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
 		v13 := math.FMA(math.FMA(float64(2.5056602168624622e-08), v12, float64(2.755739926720893e-06)), v12, float64(0.00019841269727395794))
@@ -2550,1286 +1667,1082 @@ func seluFloat64(a *kernel.Args) {
 		v15 := math.FMA(math.FMA(v13, v12, float64(0.008333333333386173)), v11, math.FMA(v14, v12, float64(0.04166666666657369)))
 		v16 := math.FMA(math.FMA(v15, v11, float64(0.16666666666666594)), v11, float64(0.5000000000000006))
 		v17 := math.Float64bits((float64(6.755399441056767e+15) - scalar.Min(v10, float64(100))))
-		v18 := (math.FMA(v16, scalar.Max(v12, float64(0)), v11) + (float64(1) - math.Float64frombits((v17 << 52))))
-		v19 := math.Float64bits((v10 + float64(6.75539944105779e+15)))
-		v20 := (v19 >> 1)
+		v18, v19 := math.FMA(v16, scalar.Max(v12, float64(0)), v11)+(float64(1)-math.Float64frombits((v17<<52))), math.Float64bits((v10 + float64(6.75539944105779e+15)))
+		v20 := v19 >> 1
 		v21 := float64(float64(v18*math.Float64frombits((v20<<52))) * math.Float64frombits(((v19 - v20) << 52)))
-		v22 := ((math.Float64bits(v21) & uint64(0x7fffffffffffffff)) ^ (math.Float64bits(v6) & uint64(0x8000000000000000)))
-		v23 := scalar.Select((float64(0) < v6), float64(v6*float64(1.0507009873554805)), float64(math.Float64frombits(v22)*float64(1.7580993408473768)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v23
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v22 := (math.Float64bits(v21) & uint64(0x7fffffffffffffff)) ^ (math.Float64bits(v4) & uint64(0x8000000000000000))
+		v23 := scalar.Select((float64(0) < v4), v4, float64(math.Float64frombits(v22)*v5))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v23
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
+	}
+}
+
+func eluDerivativeFloat32(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Min(float32(120), scalar.Max(float32(-120), v4))
+		v10 := scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v11 := scalar.FMA32(-(v10), float32(-1.9046542e-09), scalar.FMA32(-(v10), float32(0.6931472), v9))
+		v12 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v11, float32(0.008368675)), v11, float32(0.04166826))
+		v13, v14 := scalar.FMA32(scalar.FMA32(v12, v11, float32(0.16666521)), v11, float32(0.49999994)), math.Float32bits((v10 + float32(1.2583166e+07)))
+		v15 := v14 >> 1
+		v16 := float32(scalar.FMA32(scalar.FMA32(v13, v11, float32(1)), v11, float32(1)) * math.Float32frombits((v15 << 23)))
+		v17 := scalar.Select((float32(0) < v4), float32(1), float32(float32(v16*math.Float32frombits(((v14-v15)<<23)))*v5))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v17
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
+	}
+}
+
+func eluDerivativeFloat64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Min(float64(800), scalar.Max(float64(-800), v4))
+		v10 := math.FMA(v9, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v11 := math.FMA(-(v10), float64(2.3190468138462996e-17), math.FMA(-(v10), float64(0.6931471805599453), v9))
+		v12 := math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
+		v13 := math.FMA(math.FMA(float64(2.500409870974204e-08), v12, float64(2.7557573901553405e-06)), v12, float64(0.00019841269520167072))
+		v14 := math.FMA(math.FMA(float64(2.763048391728003e-07), v12, float64(2.4801492387466058e-05)), v12, float64(0.0013888888944386536))
+		v15 := math.FMA(math.FMA(v13, v12, float64(0.008333333333488407)), v11, math.FMA(v14, v12, float64(0.04166666666652687)))
+		v16, v17 := math.FMA(math.FMA(v15, v11, float64(0.16666666666666421)), v11, float64(0.5000000000000011)), math.Float64bits((v10 + float64(6.75539944105779e+15)))
+		v18 := v17 >> 1
+		v19 := float64(math.FMA(math.FMA(v16, v11, float64(1)), v11, float64(1)) * math.Float64frombits((v18 << 52)))
+		v20 := scalar.Select((float64(0) < v4), float64(1), float64(float64(v19*math.Float64frombits(((v17-v18)<<52)))*v5))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v20
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
+	}
+}
+
+func seluFloat32(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(120), scalar.Max(float32(-45), v3))
+		v7 := scalar.FMA32(v6, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v8 := scalar.FMA32(-(v7), float32(-1.9046542e-09), scalar.FMA32(-(v7), float32(0.6931472), v6))
+		v9 := scalar.FMA32(scalar.FMA32(float32(0.0013864556), v8, float32(0.008366539)), v8, float32(0.041667502))
+		v10 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v8, v8, -(float32(1.9721523e-31))))), int32(0))
+		v11 := scalar.FMA32(scalar.FMA32(scalar.FMA32(v9, v8, float32(0.16666543)), v8, float32(0.49999997)), math.Float32frombits(uint32(v10)), v8)
+		v12, v13 := math.Float32bits((float32(1.2583039e+07)-scalar.Min(v7, float32(100))))<<23, math.Float32bits((v7 + float32(1.2583166e+07)))
+		v14 := v13 >> 1
+		v15 := float32((v11 + (float32(1) - math.Float32frombits(v12))) * math.Float32frombits((v14 << 23)))
+		v16 := math.Float32bits(float32(v15*math.Float32frombits(((v13-v14)<<23)))) & uint32(0x7fffffff)
+		v17 := float32(math.Float32frombits((v16 ^ (math.Float32bits(v3) & uint32(0x80000000)))) * float32(1.7580993))
+		v18 := scalar.Select((float32(0) < v3), float32(v3*float32(1.050701)), v17)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v18
+		v4, v5 = v4+v1, v5+4
+	}
+}
+
+func seluFloat64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(800), scalar.Max(float64(-45), v3))
+		v7 := math.FMA(v6, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v8 := math.FMA(-(v7), float64(2.3190468138462996e-17), math.FMA(-(v7), float64(0.6931471805599453), v6))
+		v9 := math.FMA(v8, v8, -(float64(3.8725919148493183e-121)))
+		v10 := math.FMA(math.FMA(float64(2.5056602168624622e-08), v9, float64(2.755739926720893e-06)), v9, float64(0.00019841269727395794))
+		v11 := math.FMA(math.FMA(float64(2.7626317057692385e-07), v9, float64(2.48015044751498e-05)), v9, float64(0.0013888888932352562))
+		v12 := math.FMA(math.FMA(v10, v9, float64(0.008333333333386173)), v8, math.FMA(v11, v9, float64(0.04166666666657369)))
+		v13 := math.FMA(math.FMA(v12, v8, float64(0.16666666666666594)), v8, float64(0.5000000000000006))
+		v14 := math.Float64bits((float64(6.755399441056767e+15) - scalar.Min(v7, float64(100))))
+		v15, v16 := math.FMA(v13, scalar.Max(v9, float64(0)), v8)+(float64(1)-math.Float64frombits((v14<<52))), math.Float64bits((v7 + float64(6.75539944105779e+15)))
+		v17 := v16 >> 1
+		v18 := float64(float64(v15*math.Float64frombits((v17<<52))) * math.Float64frombits(((v16 - v17) << 52)))
+		v19 := (math.Float64bits(v18) & uint64(0x7fffffffffffffff)) ^ (math.Float64bits(v3) & uint64(0x8000000000000000))
+		v20 := scalar.Select((float64(0) < v3), float64(v3*float64(1.0507009873554805)), float64(math.Float64frombits(v19)*float64(1.7580993408473768)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v20
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func seluDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float32(120), scalar.Max(float32(-120), v6))
-		v10 := (scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v11 := scalar.FMA32(-(v10), float32(-1.9046542e-09), scalar.FMA32(-(v10), float32(0.6931472), v9))
-		v12 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v11, float32(0.008368675)), v11, float32(0.04166826))
-		v13 := scalar.FMA32(scalar.FMA32(v12, v11, float32(0.16666521)), v11, float32(0.49999994))
-		v14 := math.Float32bits((v10 + float32(1.2583166e+07)))
-		v15 := (v14 >> 1)
-		v16 := float32(scalar.FMA32(scalar.FMA32(v13, v11, float32(1)), v11, float32(1)) * math.Float32frombits((v15 << 23)))
-		v17 := float32(float32(v16*math.Float32frombits(((v14-v15)<<23))) * float32(1.7580993))
-		v18 := scalar.Select((float32(0) < v6), float32(1.050701), v17)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v18
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(120), scalar.Max(float32(-120), v3))
+		v7 := scalar.FMA32(v6, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v8 := scalar.FMA32(-(v7), float32(-1.9046542e-09), scalar.FMA32(-(v7), float32(0.6931472), v6))
+		v9 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v8, float32(0.008368675)), v8, float32(0.04166826))
+		v10, v11 := scalar.FMA32(scalar.FMA32(scalar.FMA32(v9, v8, float32(0.16666521)), v8, float32(0.49999994)), v8, float32(1)), math.Float32bits((v7 + float32(1.2583166e+07)))
+		v12 := v11 >> 1
+		v13 := float32(float32(scalar.FMA32(v10, v8, float32(1))*math.Float32frombits((v12<<23))) * math.Float32frombits(((v11 - v12) << 23)))
+		v14 := scalar.Select((float32(0) < v3), float32(1.050701), float32(v13*float32(1.7580993)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v14
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func seluDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float64(800), scalar.Max(float64(-800), v6))
-		v10 := (math.FMA(v9, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v11 := math.FMA(-(v10), float64(2.3190468138462996e-17), math.FMA(-(v10), float64(0.6931471805599453), v9))
-		v12 := math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
-		v13 := math.FMA(math.FMA(float64(2.500409870974204e-08), v12, float64(2.7557573901553405e-06)), v12, float64(0.00019841269520167072))
-		v14 := math.FMA(math.FMA(float64(2.763048391728003e-07), v12, float64(2.4801492387466058e-05)), v12, float64(0.0013888888944386536))
-		v15 := math.FMA(math.FMA(v13, v12, float64(0.008333333333488407)), v11, math.FMA(v14, v12, float64(0.04166666666652687)))
-		v16 := math.FMA(math.FMA(v15, v11, float64(0.16666666666666421)), v11, float64(0.5000000000000011))
-		v17 := math.Float64bits((v10 + float64(6.75539944105779e+15)))
-		v18 := (v17 >> 1)
-		v19 := float64(math.FMA(math.FMA(v16, v11, float64(1)), v11, float64(1)) * math.Float64frombits((v18 << 52)))
-		v20 := float64(float64(v19*math.Float64frombits(((v17-v18)<<52))) * float64(1.7580993408473768))
-		v21 := scalar.Select((float64(0) < v6), float64(1.0507009873554805), v20)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v21
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(800), scalar.Max(float64(-800), v3))
+		v7 := math.FMA(v6, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v8 := math.FMA(-(v7), float64(2.3190468138462996e-17), math.FMA(-(v7), float64(0.6931471805599453), v6))
+		v9 := math.FMA(v8, v8, -(float64(3.8725919148493183e-121)))
+		v10 := math.FMA(math.FMA(float64(2.500409870974204e-08), v9, float64(2.7557573901553405e-06)), v9, float64(0.00019841269520167072))
+		v11 := math.FMA(math.FMA(float64(2.763048391728003e-07), v9, float64(2.4801492387466058e-05)), v9, float64(0.0013888888944386536))
+		v12 := math.FMA(math.FMA(v10, v9, float64(0.008333333333488407)), v8, math.FMA(v11, v9, float64(0.04166666666652687)))
+		v13, v14 := math.FMA(math.FMA(v12, v8, float64(0.16666666666666421)), v8, float64(0.5000000000000011)), math.Float64bits((v7 + float64(6.75539944105779e+15)))
+		v15 := v14 >> 1
+		v16 := float64(math.FMA(math.FMA(v13, v8, float64(1)), v8, float64(1)) * math.Float64frombits((v15 << 52)))
+		v17 := float64(float64(v16*math.Float64frombits(((v14-v15)<<52))) * float64(1.7580993408473768))
+		v18 := scalar.Select((float64(0) < v3), float64(1.0507009873554805), v17)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v18
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func swishFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Max(float32(-120), v6)
-		v10 := math.Float32frombits((math.Float32bits(scalar.Min(float32(25), v9)) | uint32(0x80000000)))
-		v11 := (scalar.FMA32(v10, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v12 := scalar.FMA32(-(v11), float32(-1.9046542e-09), scalar.FMA32(-(v11), float32(0.6931472), v10))
-		v13 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v12, float32(0.008368675)), v12, float32(0.04166826))
-		v14 := scalar.FMA32(scalar.FMA32(v13, v12, float32(0.16666521)), v12, float32(0.49999994))
-		v15 := scalar.FMA32(v14, v12, float32(1))
-		v16 := (math.Float32bits((scalar.Max(v11, float32(-60)) + float32(1.2583039e+07))) << 23)
-		v17 := (float32(scalar.FMA32(v15, v12, float32(1))*math.Float32frombits(v16)) + float32(1))
-		v18 := (v9 / v17)
-		v19 := math.Float32frombits((math.Float32bits(v18) & uint32(0x7fffffff)))
-		v20 := float32(scalar.FMA32(float32(v15*v12), v19, v19) * math.Float32frombits((math.Float32bits((v11 + float32(1.2583134e+07))) << 23)))
-		v21 := math.Float32frombits((math.Float32bits(float32(v20*float32(2.524355e-29))) ^ uint32(0x80000000)))
-		v22 := scalar.Select((v6 < float32(0)), v21, v18)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v22
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Max(float32(-120), v3)
+		v7 := math.Float32frombits((math.Float32bits(scalar.Min(float32(25), v6)) | uint32(0x80000000)))
+		v8 := scalar.FMA32(v7, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v9 := scalar.FMA32(-(v8), float32(-1.9046542e-09), scalar.FMA32(-(v8), float32(0.6931472), v7))
+		v10 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v9, float32(0.008368675)), v9, float32(0.04166826))
+		v11 := scalar.FMA32(scalar.FMA32(v10, v9, float32(0.16666521)), v9, float32(0.49999994))
+		v12, v13 := scalar.FMA32(v11, v9, float32(1)), math.Float32bits((scalar.Max(v8, float32(-60))+float32(1.2583039e+07)))<<23
+		v14 := float32(scalar.FMA32(v12, v9, float32(1))*math.Float32frombits(v13)) + float32(1)
+		v15 := v6 / v14
+		v16 := math.Float32frombits((math.Float32bits(v15) & uint32(0x7fffffff)))
+		v17 := float32(scalar.FMA32(float32(v12*v9), v16, v16) * math.Float32frombits((math.Float32bits((v8 + float32(1.2583134e+07))) << 23)))
+		v18 := math.Float32frombits((math.Float32bits(float32(v17*float32(2.524355e-29))) ^ uint32(0x80000000)))
+		v19 := scalar.Select((v3 < float32(0)), v18, v15)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v19
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func swishFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Max(float64(-800), v6)
-		v10 := math.Float64frombits((math.Float64bits(scalar.Min(float64(50), v9)) | uint64(0x8000000000000000)))
-		v11 := (math.FMA(v10, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v12 := math.FMA(-(v11), float64(2.3190468138462996e-17), math.FMA(-(v11), float64(0.6931471805599453), v10))
-		v13 := math.FMA(v12, v12, -(float64(3.8725919148493183e-121)))
-		v14 := math.FMA(math.FMA(float64(2.500409870974204e-08), v13, float64(2.7557573901553405e-06)), v13, float64(0.00019841269520167072))
-		v15 := math.FMA(math.FMA(float64(2.763048391728003e-07), v13, float64(2.4801492387466058e-05)), v13, float64(0.0013888888944386536))
-		v16 := math.FMA(math.FMA(v14, v13, float64(0.008333333333488407)), v12, math.FMA(v15, v13, float64(0.04166666666652687)))
-		v17 := math.FMA(math.FMA(v16, v12, float64(0.16666666666666421)), v12, float64(0.5000000000000011))
-		v18 := math.FMA(v17, v12, float64(1))
-		v19 := math.Float64bits((scalar.Max(v11, float64(-200)) + float64(6.755399441056767e+15)))
-		v20 := (float64(math.FMA(v18, v12, float64(1))*math.Float64frombits((v19<<52))) + float64(1))
-		v21 := (v9 / v20)
-		v22 := math.Float64frombits((math.Float64bits(v21) & uint64(0x7fffffffffffffff)))
-		v23 := math.Float64frombits((math.Float64bits((v11 + float64(6.755399441057534e+15))) << 52))
-		v24 := float64(float64(math.FMA(float64(v18*v12), v22, v22)*v23) * float64(1.2882297539194267e-231))
-		v25 := scalar.Select((v6 < float64(0)), math.Float64frombits((math.Float64bits(v24) ^ uint64(0x8000000000000000))), v21)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v25
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Max(float64(-800), v3)
+		v7 := math.Float64frombits((math.Float64bits(scalar.Min(float64(50), v6)) | uint64(0x8000000000000000)))
+		v8 := math.FMA(v7, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v9 := math.FMA(-(v8), float64(2.3190468138462996e-17), math.FMA(-(v8), float64(0.6931471805599453), v7))
+		v10 := math.FMA(v9, v9, -(float64(3.8725919148493183e-121)))
+		v11 := math.FMA(math.FMA(float64(2.500409870974204e-08), v10, float64(2.7557573901553405e-06)), v10, float64(0.00019841269520167072))
+		v12 := math.FMA(math.FMA(float64(2.763048391728003e-07), v10, float64(2.4801492387466058e-05)), v10, float64(0.0013888888944386536))
+		v13 := math.FMA(math.FMA(v11, v10, float64(0.008333333333488407)), v9, math.FMA(v12, v10, float64(0.04166666666652687)))
+		v14 := math.FMA(math.FMA(v13, v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
+		v15, v16 := math.FMA(v14, v9, float64(1)), math.Float64bits((scalar.Max(v8, float64(-200)) + float64(6.755399441056767e+15)))
+		v17 := float64(math.FMA(v15, v9, float64(1))*math.Float64frombits((v16<<52))) + float64(1)
+		v18 := v6 / v17
+		v19, v20 := math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits((v8 + float64(6.755399441057534e+15))) << 52))
+		v21 := float64(float64(math.FMA(float64(v15*v9), v19, v19)*v20) * float64(1.2882297539194267e-231))
+		v22 := scalar.Select((v3 < float64(0)), math.Float64frombits((math.Float64bits(v21) ^ uint64(0x8000000000000000))), v18)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v22
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func swishDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float32(25), scalar.Max(float32(-120), v6))
-		v10 := math.Float32frombits((math.Float32bits(v9) | uint32(0x80000000)))
-		v11 := (scalar.FMA32(v10, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v12 := scalar.FMA32(-(v11), float32(-1.9046542e-09), scalar.FMA32(-(v11), float32(0.6931472), v10))
-		v13 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v12, float32(0.008368675)), v12, float32(0.04166826))
-		v14 := scalar.FMA32(scalar.FMA32(v13, v12, float32(0.16666521)), v12, float32(0.49999994))
-		v15 := scalar.FMA32(v14, v12, float32(1))
-		v16 := (math.Float32bits((scalar.Max(v11, float32(-60)) + float32(1.2583039e+07))) << 23)
-		v17 := float32(scalar.FMA32(v15, v12, float32(1)) * math.Float32frombits(v16))
-		v18 := (v9 < float32(0))
-		v19 := (v9 + float32(1))
-		v20 := (scalar.Select(v18, (v19+v17), scalar.FMA32(v19, v17, float32(1))) / scalar.FMA32((v17+float32(2)), v17, float32(1)))
-		v21 := math.Float32bits(v20)
-		v22 := math.Float32frombits((v21 & uint32(0x7fffffff)))
-		v23 := float32(scalar.FMA32(float32(v15*v12), v22, v22) * math.Float32frombits((math.Float32bits((v11 + float32(1.2583134e+07))) << 23)))
-		v24 := (math.Float32bits(float32(v23*float32(2.524355e-29))) ^ (v21 & uint32(0x80000000)))
-		v25 := scalar.Select(v18, math.Float32frombits(v24), v20)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v25
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(25), scalar.Max(float32(-120), v3))
+		v7 := math.Float32frombits((math.Float32bits(v6) | uint32(0x80000000)))
+		v8 := scalar.FMA32(v7, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v9 := scalar.FMA32(-(v8), float32(-1.9046542e-09), scalar.FMA32(-(v8), float32(0.6931472), v7))
+		v10 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v9, float32(0.008368675)), v9, float32(0.04166826))
+		v11 := scalar.FMA32(scalar.FMA32(v10, v9, float32(0.16666521)), v9, float32(0.49999994))
+		v12, v13 := scalar.FMA32(v11, v9, float32(1)), math.Float32bits((scalar.Max(v8, float32(-60))+float32(1.2583039e+07)))<<23
+		v14, v15, v16 := float32(scalar.FMA32(v12, v9, float32(1))*math.Float32frombits(v13)), v6 < float32(0), v6+float32(1)
+		v17 := scalar.Select(v15, (v16+v14), scalar.FMA32(v16, v14, float32(1))) / scalar.FMA32((v14+float32(2)), v14, float32(1))
+		v18 := math.Float32bits(v17)
+		v19 := math.Float32frombits((v18 & uint32(0x7fffffff)))
+		v20 := float32(scalar.FMA32(float32(v12*v9), v19, v19) * math.Float32frombits((math.Float32bits((v8 + float32(1.2583134e+07))) << 23)))
+		v21 := math.Float32bits(float32(v20*float32(2.524355e-29))) ^ (v18 & uint32(0x80000000))
+		v22 := scalar.Select(v15, math.Float32frombits(v21), v17)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v22
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func swishDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float64(50), scalar.Max(float64(-800), v6))
-		v10 := math.Float64frombits((math.Float64bits(v9) | uint64(0x8000000000000000)))
-		v11 := (math.FMA(v10, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v12 := math.FMA(-(v11), float64(2.3190468138462996e-17), math.FMA(-(v11), float64(0.6931471805599453), v10))
-		v13 := math.FMA(v12, v12, -(float64(3.8725919148493183e-121)))
-		v14 := math.FMA(math.FMA(float64(2.500409870974204e-08), v13, float64(2.7557573901553405e-06)), v13, float64(0.00019841269520167072))
-		v15 := math.FMA(math.FMA(float64(2.763048391728003e-07), v13, float64(2.4801492387466058e-05)), v13, float64(0.0013888888944386536))
-		v16 := math.FMA(math.FMA(v14, v13, float64(0.008333333333488407)), v12, math.FMA(v15, v13, float64(0.04166666666652687)))
-		v17 := math.FMA(math.FMA(v16, v12, float64(0.16666666666666421)), v12, float64(0.5000000000000011))
-		v18 := math.FMA(v17, v12, float64(1))
-		v19 := math.Float64bits((scalar.Max(v11, float64(-200)) + float64(6.755399441056767e+15)))
-		v20 := float64(math.FMA(v18, v12, float64(1)) * math.Float64frombits((v19 << 52)))
-		v21 := (v9 < float64(0))
-		v22 := (v9 + float64(1))
-		v23 := (scalar.Select(v21, (v22+v20), math.FMA(v22, v20, float64(1))) / math.FMA((v20+float64(2)), v20, float64(1)))
-		v24 := math.Float64bits(v23)
-		v25 := math.Float64frombits((v24 & uint64(0x7fffffffffffffff)))
-		v26 := math.Float64frombits((math.Float64bits((v11 + float64(6.755399441057534e+15))) << 52))
-		v27 := float64(float64(math.FMA(float64(v18*v12), v25, v25)*v26) * float64(1.2882297539194267e-231))
-		v28 := math.Float64frombits((math.Float64bits(v27) ^ (v24 & uint64(0x8000000000000000))))
-		v29 := scalar.Select(v21, v28, v23)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v29
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(50), scalar.Max(float64(-800), v3))
+		v7 := math.Float64frombits((math.Float64bits(v6) | uint64(0x8000000000000000)))
+		v8 := math.FMA(v7, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v9 := math.FMA(-(v8), float64(2.3190468138462996e-17), math.FMA(-(v8), float64(0.6931471805599453), v7))
+		v10 := math.FMA(v9, v9, -(float64(3.8725919148493183e-121)))
+		v11 := math.FMA(math.FMA(float64(2.500409870974204e-08), v10, float64(2.7557573901553405e-06)), v10, float64(0.00019841269520167072))
+		v12 := math.FMA(math.FMA(float64(2.763048391728003e-07), v10, float64(2.4801492387466058e-05)), v10, float64(0.0013888888944386536))
+		v13 := math.FMA(math.FMA(v11, v10, float64(0.008333333333488407)), v9, math.FMA(v12, v10, float64(0.04166666666652687)))
+		v14 := math.FMA(math.FMA(v13, v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
+		v15, v16 := math.FMA(v14, v9, float64(1)), math.Float64bits((scalar.Max(v8, float64(-200)) + float64(6.755399441056767e+15)))
+		v17, v18, v19 := float64(math.FMA(v15, v9, float64(1))*math.Float64frombits((v16<<52))), v6 < float64(0), v6+float64(1)
+		v20 := scalar.Select(v18, (v19+v17), math.FMA(v19, v17, float64(1))) / math.FMA((v17+float64(2)), v17, float64(1))
+		v21 := math.Float64bits(v20)
+		v22, v23 := math.Float64frombits((v21 & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits((v8 + float64(6.755399441057534e+15))) << 52))
+		v24 := float64(float64(math.FMA(float64(v15*v9), v22, v22)*v23) * float64(1.2882297539194267e-231))
+		v25 := math.Float64frombits((math.Float64bits(v24) ^ (v21 & uint64(0x8000000000000000))))
+		v26 := scalar.Select(v18, v25, v20)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v26
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func mishFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float32(20), scalar.Max(float32(-120), v6))
-		v10 := (scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v11 := scalar.FMA32(-(v10), float32(-1.9046542e-09), scalar.FMA32(-(v10), float32(0.6931472), v9))
-		v12 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v11, float32(0.008368675)), v11, float32(0.04166826))
-		v13 := scalar.FMA32(scalar.FMA32(v12, v11, float32(0.16666521)), v11, float32(0.49999994))
-		v14 := scalar.FMA32(v13, v11, float32(1))
-		v15 := (math.Float32bits((scalar.Max(v10, float32(-60)) + float32(1.2583039e+07))) << 23)
-		v16 := float32(scalar.FMA32(v14, v11, float32(1)) * math.Float32frombits(v15))
-		v17 := (v6 < float32(0))
-		v18 := (scalar.Select(v17, scalar.FMA32(v16, v16, v16), float32(2)) / (scalar.FMA32(v16, v16, (v16+v16)) + float32(2)))
-		v19 := scalar.FMA32(-(v18), v9, scalar.Select(v17, v9, v6))
-		v20 := math.Float32frombits((math.Float32bits(v19) & uint32(0x7fffffff)))
-		v21 := float32(scalar.FMA32(float32(v14*v11), v20, v20) * math.Float32frombits((math.Float32bits((v10 + float32(1.2583134e+07))) << 23)))
-		v22 := (math.Float32bits(scalar.Select(v17, float32(v21*float32(2.524355e-29)), v19)) & uint32(0x7fffffff))
-		v23 := math.Float32frombits((v22 ^ (math.Float32bits(v6) & uint32(0x80000000))))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v23
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(20), scalar.Max(float32(-120), v3))
+		v7 := scalar.FMA32(v6, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v8 := scalar.FMA32(-(v7), float32(-1.9046542e-09), scalar.FMA32(-(v7), float32(0.6931472), v6))
+		v9 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v8, float32(0.008368675)), v8, float32(0.04166826))
+		v10 := scalar.FMA32(scalar.FMA32(scalar.FMA32(v9, v8, float32(0.16666521)), v8, float32(0.49999994)), v8, float32(1))
+		v11 := math.Float32bits((scalar.Max(v7, float32(-60)) + float32(1.2583039e+07))) << 23
+		v12, v13 := float32(scalar.FMA32(v10, v8, float32(1))*math.Float32frombits(v11)), v3 < float32(0)
+		v14 := scalar.Select(v13, scalar.FMA32(v12, v12, v12), float32(2)) / (scalar.FMA32(v12, v12, (v12+v12)) + float32(2))
+		v15 := scalar.FMA32(-(v14), v6, scalar.Select(v13, v6, v3))
+		v16 := math.Float32frombits((math.Float32bits(v15) & uint32(0x7fffffff)))
+		v17 := float32(scalar.FMA32(float32(v10*v8), v16, v16) * math.Float32frombits((math.Float32bits((v7 + float32(1.2583134e+07))) << 23)))
+		v18 := math.Float32bits(scalar.Select(v13, float32(v17*float32(2.524355e-29)), v15)) & uint32(0x7fffffff)
+		v19 := math.Float32frombits((v18 ^ (math.Float32bits(v3) & uint32(0x80000000))))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v19
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func mishFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float64(25), scalar.Max(float64(-800), v6))
-		v10 := (math.FMA(v9, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v11 := math.FMA(-(v10), float64(2.3190468138462996e-17), math.FMA(-(v10), float64(0.6931471805599453), v9))
-		v12 := math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
-		v13 := math.FMA(math.FMA(float64(2.500409870974204e-08), v12, float64(2.7557573901553405e-06)), v12, float64(0.00019841269520167072))
-		v14 := math.FMA(math.FMA(float64(2.763048391728003e-07), v12, float64(2.4801492387466058e-05)), v12, float64(0.0013888888944386536))
-		v15 := math.FMA(math.FMA(v13, v12, float64(0.008333333333488407)), v11, math.FMA(v14, v12, float64(0.04166666666652687)))
-		v16 := math.FMA(math.FMA(v15, v11, float64(0.16666666666666421)), v11, float64(0.5000000000000011))
-		v17 := math.FMA(v16, v11, float64(1))
-		v18 := math.Float64bits((scalar.Max(v10, float64(-200)) + float64(6.755399441056767e+15)))
-		v19 := float64(math.FMA(v17, v11, float64(1)) * math.Float64frombits((v18 << 52)))
-		v20 := (v6 < float64(0))
-		v21 := (scalar.Select(v20, math.FMA(v19, v19, v19), float64(2)) / (math.FMA(v19, v19, (v19+v19)) + float64(2)))
-		v22 := math.FMA(-(v21), v9, scalar.Select(v20, v9, v6))
-		v23 := math.Float64frombits((math.Float64bits(v22) & uint64(0x7fffffffffffffff)))
-		v24 := math.Float64frombits((math.Float64bits((v10 + float64(6.755399441057534e+15))) << 52))
-		v25 := float64(float64(math.FMA(float64(v17*v11), v23, v23)*v24) * float64(1.2882297539194267e-231))
-		v26 := ((math.Float64bits(scalar.Select(v20, v25, v22)) & uint64(0x7fffffffffffffff)) ^ (math.Float64bits(v6) & uint64(0x8000000000000000)))
-		v27 := math.Float64frombits(v26)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v27
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(25), scalar.Max(float64(-800), v3))
+		v7 := math.FMA(v6, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v8 := math.FMA(-(v7), float64(2.3190468138462996e-17), math.FMA(-(v7), float64(0.6931471805599453), v6))
+		v9 := math.FMA(v8, v8, -(float64(3.8725919148493183e-121)))
+		v10 := math.FMA(math.FMA(float64(2.500409870974204e-08), v9, float64(2.7557573901553405e-06)), v9, float64(0.00019841269520167072))
+		v11 := math.FMA(math.FMA(float64(2.763048391728003e-07), v9, float64(2.4801492387466058e-05)), v9, float64(0.0013888888944386536))
+		v12 := math.FMA(math.FMA(v10, v9, float64(0.008333333333488407)), v8, math.FMA(v11, v9, float64(0.04166666666652687)))
+		v13 := math.FMA(math.FMA(v12, v8, float64(0.16666666666666421)), v8, float64(0.5000000000000011))
+		v14, v15 := math.FMA(v13, v8, float64(1)), math.Float64bits((scalar.Max(v7, float64(-200)) + float64(6.755399441056767e+15)))
+		v16, v17 := float64(math.FMA(v14, v8, float64(1))*math.Float64frombits((v15<<52))), v3 < float64(0)
+		v18 := scalar.Select(v17, math.FMA(v16, v16, v16), float64(2)) / (math.FMA(v16, v16, (v16+v16)) + float64(2))
+		v19 := math.FMA(-(v18), v6, scalar.Select(v17, v6, v3))
+		v20, v21 := math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits((v7 + float64(6.755399441057534e+15))) << 52))
+		v22 := float64(float64(math.FMA(float64(v14*v8), v20, v20)*v21) * float64(1.2882297539194267e-231))
+		v23 := (math.Float64bits(scalar.Select(v17, v22, v19)) & uint64(0x7fffffffffffffff)) ^ (math.Float64bits(v3) & uint64(0x8000000000000000))
+		v24 := math.Float64frombits(v23)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v24
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func mishDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float32(20), scalar.Max(float32(-120), v6))
-		v10 := (scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v11 := scalar.FMA32(-(v10), float32(-1.9046542e-09), scalar.FMA32(-(v10), float32(0.6931472), v9))
-		v12 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v11, float32(0.008368675)), v11, float32(0.04166826))
-		v13 := scalar.FMA32(scalar.FMA32(v12, v11, float32(0.16666521)), v11, float32(0.49999994))
-		v14 := scalar.FMA32(v13, v11, float32(1))
-		v15 := (math.Float32bits((scalar.Max(v10, float32(-60)) + float32(1.2583039e+07))) << 23)
-		v16 := float32(scalar.FMA32(v14, v11, float32(1)) * math.Float32frombits(v15))
-		v17 := scalar.FMA32(v16, v16, (v16 + v16))
-		v18 := (v6 < float32(0))
-		v19 := (v17 + float32(2))
-		v20 := (float32(scalar.FMA32(v9, v16, v9)*float32(4)) / v19)
-		v21 := (scalar.Select(v18, ((v20+float32(2))+v16), scalar.FMA32(v20, v16, v17)) / v19)
-		v22 := math.Float32bits(v21)
-		v23 := math.Float32frombits((v22 & uint32(0x7fffffff)))
-		v24 := float32(scalar.FMA32(float32(v14*v11), v23, v23) * math.Float32frombits((math.Float32bits((v10 + float32(1.2583134e+07))) << 23)))
-		v25 := (math.Float32bits(float32(v24*float32(2.524355e-29))) ^ (v22 & uint32(0x80000000)))
-		v26 := scalar.Select(v18, math.Float32frombits(v25), v21)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v26
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(20), scalar.Max(float32(-120), v3))
+		v7 := scalar.FMA32(v6, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v8 := scalar.FMA32(-(v7), float32(-1.9046542e-09), scalar.FMA32(-(v7), float32(0.6931472), v6))
+		v9 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v8, float32(0.008368675)), v8, float32(0.04166826))
+		v10 := scalar.FMA32(scalar.FMA32(scalar.FMA32(v9, v8, float32(0.16666521)), v8, float32(0.49999994)), v8, float32(1))
+		v11 := math.Float32bits((scalar.Max(v7, float32(-60)) + float32(1.2583039e+07))) << 23
+		v12 := float32(scalar.FMA32(v10, v8, float32(1)) * math.Float32frombits(v11))
+		v13, v14 := scalar.FMA32(v12, v12, (v12+v12)), v3 < float32(0)
+		v15 := v13 + float32(2)
+		v16 := float32(scalar.FMA32(v6, v12, v6)*float32(4)) / v15
+		v17 := scalar.Select(v14, ((v16+float32(2))+v12), scalar.FMA32(v16, v12, v13)) / v15
+		v18 := math.Float32bits(v17)
+		v19 := math.Float32frombits((v18 & uint32(0x7fffffff)))
+		v20 := float32(scalar.FMA32(float32(v10*v8), v19, v19) * math.Float32frombits((math.Float32bits((v7 + float32(1.2583134e+07))) << 23)))
+		v21 := math.Float32bits(float32(v20*float32(2.524355e-29))) ^ (v18 & uint32(0x80000000))
+		v22 := scalar.Select(v14, math.Float32frombits(v21), v17)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v22
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func mishDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float64(25), scalar.Max(float64(-800), v6))
-		v10 := (math.FMA(v9, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v11 := math.FMA(-(v10), float64(2.3190468138462996e-17), math.FMA(-(v10), float64(0.6931471805599453), v9))
-		v12 := math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
-		v13 := math.FMA(math.FMA(float64(2.500409870974204e-08), v12, float64(2.7557573901553405e-06)), v12, float64(0.00019841269520167072))
-		v14 := math.FMA(math.FMA(float64(2.763048391728003e-07), v12, float64(2.4801492387466058e-05)), v12, float64(0.0013888888944386536))
-		v15 := math.FMA(math.FMA(v13, v12, float64(0.008333333333488407)), v11, math.FMA(v14, v12, float64(0.04166666666652687)))
-		v16 := math.FMA(math.FMA(v15, v11, float64(0.16666666666666421)), v11, float64(0.5000000000000011))
-		v17 := math.FMA(v16, v11, float64(1))
-		v18 := math.Float64bits((scalar.Max(v10, float64(-200)) + float64(6.755399441056767e+15)))
-		v19 := float64(math.FMA(v17, v11, float64(1)) * math.Float64frombits((v18 << 52)))
-		v20 := math.FMA(v19, v19, (v19 + v19))
-		v21 := (v6 < float64(0))
-		v22 := (v20 + float64(2))
-		v23 := (float64(math.FMA(v9, v19, v9)*float64(4)) / v22)
-		v24 := (scalar.Select(v21, ((v23+float64(2))+v19), math.FMA(v23, v19, v20)) / v22)
-		v25 := math.Float64bits(v24)
-		v26 := math.Float64frombits((v25 & uint64(0x7fffffffffffffff)))
-		v27 := math.Float64frombits((math.Float64bits((v10 + float64(6.755399441057534e+15))) << 52))
-		v28 := float64(float64(math.FMA(float64(v17*v11), v26, v26)*v27) * float64(1.2882297539194267e-231))
-		v29 := math.Float64frombits((math.Float64bits(v28) ^ (v25 & uint64(0x8000000000000000))))
-		v30 := scalar.Select(v21, v29, v24)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v30
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(25), scalar.Max(float64(-800), v3))
+		v7 := math.FMA(v6, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v8 := math.FMA(-(v7), float64(2.3190468138462996e-17), math.FMA(-(v7), float64(0.6931471805599453), v6))
+		v9 := math.FMA(v8, v8, -(float64(3.8725919148493183e-121)))
+		v10 := math.FMA(math.FMA(float64(2.500409870974204e-08), v9, float64(2.7557573901553405e-06)), v9, float64(0.00019841269520167072))
+		v11 := math.FMA(math.FMA(float64(2.763048391728003e-07), v9, float64(2.4801492387466058e-05)), v9, float64(0.0013888888944386536))
+		v12 := math.FMA(math.FMA(v10, v9, float64(0.008333333333488407)), v8, math.FMA(v11, v9, float64(0.04166666666652687)))
+		v13 := math.FMA(math.FMA(v12, v8, float64(0.16666666666666421)), v8, float64(0.5000000000000011))
+		v14, v15 := math.FMA(v13, v8, float64(1)), math.Float64bits((scalar.Max(v7, float64(-200)) + float64(6.755399441056767e+15)))
+		v16 := float64(math.FMA(v14, v8, float64(1)) * math.Float64frombits((v15 << 52)))
+		v17, v18 := math.FMA(v16, v16, (v16+v16)), v3 < float64(0)
+		v19 := v17 + float64(2)
+		v20 := float64(math.FMA(v6, v16, v6)*float64(4)) / v19
+		v21 := scalar.Select(v18, ((v20+float64(2))+v16), math.FMA(v20, v16, v17)) / v19
+		v22 := math.Float64bits(v21)
+		v23, v24 := math.Float64frombits((v22 & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits((v7 + float64(6.755399441057534e+15))) << 52))
+		v25 := float64(float64(math.FMA(float64(v14*v8), v23, v23)*v24) * float64(1.2882297539194267e-231))
+		v26 := math.Float64frombits((math.Float64bits(v25) ^ (v22 & uint64(0x8000000000000000))))
+		v27 := scalar.Select(v18, v26, v21)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v27
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func geluFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (math.Float32bits(scalar.Min(float32(10), scalar.Max(float32(-15.5), v6))) & uint32(0x7fffffff))
-		v10 := math.Float32frombits(v9)
-		v11 := float32(v10 * float32(-0.5))
-		v12 := scalar.FMA32(v10, v11, float32(3.3881318e-21))
-		v13 := (scalar.FMA32(v12, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v14 := (scalar.FMA32(-(v13), float32(0.6931472), v12) + scalar.FMA32(-(v13), float32(-1.9046542e-09), scalar.FMA32(v10, v11, -(v12))))
-		v15 := (float32(1) / (v10 + float32(4)))
-		v16 := scalar.FMA32(v10, v15, -(float32(0.5)))
-		v17 := scalar.FMA32(v16, v16, -(float32(3.3881318e-21)))
-		v18 := scalar.FMA32(scalar.FMA32(float32(-0.06512897), v17, float32(0.20100655)), v17, float32(-0.24087289))
-		v19 := scalar.FMA32(scalar.FMA32(float32(0.048254646), v17, float32(-0.22526543)), v17, float32(0.9664936))
-		v20 := scalar.FMA32(scalar.FMA32(v18, v17, float32(-1.4921831)), v16, scalar.FMA32(v19, v17, float32(1.5485467)))
-		v21 := scalar.FMA32(scalar.FMA32(v20, v16, float32(-1.2157933)), v16, float32(0.75528514))
-		v22 := float32(float32(v21*v15) * v10)
-		v23 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v14, float32(0.008368675)), v14, float32(0.04166826))
-		v24 := scalar.FMA32(scalar.FMA32(v23, v14, float32(0.16666521)), v14, float32(0.49999994))
-		v25 := float32(scalar.FMA32(float32(scalar.FMA32(v24, v14, float32(1))*v14), v22, v22) * math.Float32frombits((math.Float32bits((v13 + float32(1.2583134e+07))) << 23)))
-		v26 := math.Float32bits((scalar.Max(v6, float32(0)) - float32(v25*float32(2.524355e-29))))
-		v27 := math.Float32frombits(((v26 & uint32(0x7fffffff)) ^ (math.Float32bits(v6) & uint32(0x80000000))))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v27
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(scalar.Min(float32(10), scalar.Max(float32(-15.5), v3))) & uint32(0x7fffffff)
+		v7 := math.Float32frombits(v6)
+		v8 := float32(v7 * float32(-0.5))
+		v9 := scalar.FMA32(v7, v8, float32(3.3881318e-21))
+		v10 := scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v11, v12 := scalar.FMA32(-(v10), float32(0.6931472), v9)+scalar.FMA32(-(v10), float32(-1.9046542e-09), scalar.FMA32(v7, v8, -(v9))), float32(1)/(v7+float32(4))
+		v13 := scalar.FMA32(v7, v12, -(float32(0.5)))
+		v14 := scalar.FMA32(v13, v13, -(float32(3.3881318e-21)))
+		v15 := scalar.FMA32(scalar.FMA32(float32(-0.06512897), v14, float32(0.20100655)), v14, float32(-0.24087289))
+		v16 := scalar.FMA32(scalar.FMA32(float32(0.048254646), v14, float32(-0.22526543)), v14, float32(0.9664936))
+		v17 := scalar.FMA32(scalar.FMA32(v15, v14, float32(-1.4921831)), v13, scalar.FMA32(v16, v14, float32(1.5485467)))
+		v18 := scalar.FMA32(scalar.FMA32(v17, v13, float32(-1.2157933)), v13, float32(0.75528514))
+		v19, v20 := float32(float32(v18*v12)*v7), scalar.FMA32(scalar.FMA32(float32(0.0013821393), v11, float32(0.008368675)), v11, float32(0.04166826))
+		v21 := scalar.FMA32(scalar.FMA32(v20, v11, float32(0.16666521)), v11, float32(0.49999994))
+		v22 := float32(scalar.FMA32(float32(scalar.FMA32(v21, v11, float32(1))*v11), v19, v19) * math.Float32frombits((math.Float32bits((v10 + float32(1.2583134e+07))) << 23)))
+		v23 := math.Float32bits((scalar.Max(v3, float32(0)) - float32(v22*float32(2.524355e-29))))
+		v24 := math.Float32frombits(((v23 & uint32(0x7fffffff)) ^ (math.Float32bits(v3) & uint32(0x80000000))))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v24
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func geluFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (math.Float64bits(scalar.Min(float64(10), scalar.Max(float64(-40), v6))) & uint64(0x7fffffffffffffff))
-		v10 := math.Float64frombits(v9)
-		v11 := float64(v10 * float64(-0.5))
-		v12 := math.FMA(v10, v11, float64(3.8725919148493183e-121))
-		v13 := (math.FMA(v12, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v14 := (math.FMA(-(v13), float64(0.6931471805599453), v12) + math.FMA(-(v13), float64(2.3190468138462996e-17), math.FMA(v10, v11, -(v12))))
-		v15 := (float64(1) / (v10 + float64(4)))
-		v16 := math.FMA(v10, v15, -(float64(0.5)))
-		v17 := math.FMA(v16, v16, -(float64(3.8725919148493183e-121)))
-		v18 := math.FMA(math.FMA(float64(-0.0006320917495852201), v17, float64(0.008365071991876442)), v17, float64(-0.02050645127000685))
-		v19 := math.FMA(math.FMA(v18, v17, float64(0.03348136346470305)), v17, float64(-0.04849651950087395))
-		v20 := math.FMA(math.FMA(v19, v17, float64(0.07197607646144415)), v17, float64(-0.11832059151582619))
-		v21 := math.FMA(math.FMA(v20, v17, float64(0.20874476207915285)), v17, float64(-0.2412860469276328))
-		v22 := math.FMA(math.FMA(float64(-0.005010984237568287), v17, float64(0.015387258806763317)), v17, float64(-0.020295588510698445))
-		v23 := math.FMA(math.FMA(v22, v17, float64(0.0173333973181026)), v17, float64(-0.01024852074344745))
-		v24 := math.FMA(math.FMA(v23, v17, float64(0.0029291857807395394)), v17, float64(-0.001953687775749899))
-		v25 := math.FMA(math.FMA(v24, v17, float64(0.034136130639344155)), v17, float64(-0.22270031124210846))
-		v26 := math.FMA(math.FMA(v25, v17, float64(0.9663451982524666)), v17, float64(1.5485496029688628))
-		v27 := math.FMA(math.FMA(math.FMA(v21, v17, float64(-1.4921748636773033)), v16, v26), v16, float64(-1.2157932839437842))
-		v28 := float64(float64(math.FMA(v27, v16, float64(0.7552851304157515))*v15) * v10)
-		v29 := math.FMA(v14, v14, -(float64(3.8725919148493183e-121)))
-		v30 := math.FMA(math.FMA(float64(2.500409870974204e-08), v29, float64(2.7557573901553405e-06)), v29, float64(0.00019841269520167072))
-		v31 := math.FMA(math.FMA(float64(2.763048391728003e-07), v29, float64(2.4801492387466058e-05)), v29, float64(0.0013888888944386536))
-		v32 := math.FMA(math.FMA(v30, v29, float64(0.008333333333488407)), v14, math.FMA(v31, v29, float64(0.04166666666652687)))
-		v33 := math.FMA(math.FMA(v32, v14, float64(0.16666666666666421)), v14, float64(0.5000000000000011))
-		v34 := math.Float64frombits((math.Float64bits((v13 + float64(6.755399441057534e+15))) << 52))
-		v35 := float64(float64(math.FMA(float64(math.FMA(v33, v14, float64(1))*v14), v28, v28)*v34) * float64(1.2882297539194267e-231))
-		v36 := (math.Float64bits((scalar.Max(v6, float64(0)) - v35)) & uint64(0x7fffffffffffffff))
-		v37 := math.Float64frombits((v36 ^ (math.Float64bits(v6) & uint64(0x8000000000000000))))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v37
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(scalar.Min(float64(10), scalar.Max(float64(-40), v3))) & uint64(0x7fffffffffffffff)
+		v7 := math.Float64frombits(v6)
+		v8 := float64(v7 * float64(-0.5))
+		v9 := math.FMA(v7, v8, float64(3.8725919148493183e-121))
+		v10 := math.FMA(v9, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v11, v12 := math.FMA(-(v10), float64(0.6931471805599453), v9)+math.FMA(-(v10), float64(2.3190468138462996e-17), math.FMA(v7, v8, -(v9))), float64(1)/(v7+float64(4))
+		v13 := math.FMA(v7, v12, -(float64(0.5)))
+		v14 := math.FMA(v13, v13, -(float64(3.8725919148493183e-121)))
+		v15 := math.FMA(math.FMA(float64(-0.0006320917495852201), v14, float64(0.008365071991876442)), v14, float64(-0.02050645127000685))
+		v16 := math.FMA(math.FMA(v15, v14, float64(0.03348136346470305)), v14, float64(-0.04849651950087395))
+		v17 := math.FMA(math.FMA(v16, v14, float64(0.07197607646144415)), v14, float64(-0.11832059151582619))
+		v18 := math.FMA(math.FMA(v17, v14, float64(0.20874476207915285)), v14, float64(-0.2412860469276328))
+		v19 := math.FMA(math.FMA(float64(-0.005010984237568287), v14, float64(0.015387258806763317)), v14, float64(-0.020295588510698445))
+		v20 := math.FMA(math.FMA(v19, v14, float64(0.0173333973181026)), v14, float64(-0.01024852074344745))
+		v21 := math.FMA(math.FMA(v20, v14, float64(0.0029291857807395394)), v14, float64(-0.001953687775749899))
+		v22 := math.FMA(math.FMA(v21, v14, float64(0.034136130639344155)), v14, float64(-0.22270031124210846))
+		v23 := math.FMA(math.FMA(v22, v14, float64(0.9663451982524666)), v14, float64(1.5485496029688628))
+		v24 := math.FMA(math.FMA(math.FMA(v18, v14, float64(-1.4921748636773033)), v13, v23), v13, float64(-1.2157932839437842))
+		v25, v26 := float64(float64(math.FMA(v24, v13, float64(0.7552851304157515))*v12)*v7), math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
+		v27 := math.FMA(math.FMA(float64(2.500409870974204e-08), v26, float64(2.7557573901553405e-06)), v26, float64(0.00019841269520167072))
+		v28 := math.FMA(math.FMA(float64(2.763048391728003e-07), v26, float64(2.4801492387466058e-05)), v26, float64(0.0013888888944386536))
+		v29 := math.FMA(math.FMA(v27, v26, float64(0.008333333333488407)), v11, math.FMA(v28, v26, float64(0.04166666666652687)))
+		v30 := math.FMA(math.FMA(v29, v11, float64(0.16666666666666421)), v11, float64(0.5000000000000011))
+		v31 := math.Float64frombits((math.Float64bits((v10 + float64(6.755399441057534e+15))) << 52))
+		v32 := float64(float64(math.FMA(float64(math.FMA(v30, v11, float64(1))*v11), v25, v25)*v31) * float64(1.2882297539194267e-231))
+		v33 := math.Float64bits((scalar.Max(v3, float64(0)) - v32)) & uint64(0x7fffffffffffffff)
+		v34 := math.Float64frombits((v33 ^ (math.Float64bits(v3) & uint64(0x8000000000000000))))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v34
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func geluDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (math.Float32bits(scalar.Min(float32(10), scalar.Max(float32(-15.5), v6))) & uint32(0x7fffffff))
-		v10 := math.Float32frombits(uint32(scalar.Max(int32(math.Float32bits(math.Float32frombits(v9))), int32(494927872))))
-		v11 := float32(v10 * float32(-0.5))
-		v12 := scalar.FMA32(v10, v11, float32(3.3881318e-21))
-		v13 := (scalar.FMA32(v12, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v14 := (scalar.FMA32(-(v13), float32(0.6931472), v12) + scalar.FMA32(-(v13), float32(-1.9046542e-09), scalar.FMA32(v10, v11, -(v12))))
-		v15 := (float32(1) / (v10 + float32(4)))
-		v16 := scalar.FMA32(v10, v15, -(float32(0.5)))
-		v17 := scalar.FMA32(v16, v16, -(float32(3.3881318e-21)))
-		v18 := scalar.FMA32(scalar.FMA32(float32(-0.06512897), v17, float32(0.20100655)), v17, float32(-0.24087289))
-		v19 := scalar.FMA32(scalar.FMA32(float32(0.048254646), v17, float32(-0.22526543)), v17, float32(0.9664936))
-		v20 := scalar.FMA32(scalar.FMA32(v18, v17, float32(-1.4921831)), v16, scalar.FMA32(v19, v17, float32(1.5485467)))
-		v21 := scalar.FMA32(scalar.FMA32(v20, v16, float32(-1.2157933)), v16, float32(0.75528514))
-		v22 := math.Float32bits(scalar.FMA32(-(v10), float32(0.3989423), float32(v21*v15)))
-		v23 := math.Float32frombits((v22 & uint32(0x7fffffff)))
-		v24 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v14, float32(0.008368675)), v14, float32(0.04166826))
-		v25 := scalar.FMA32(scalar.FMA32(v24, v14, float32(0.16666521)), v14, float32(0.49999994))
-		v26 := float32(scalar.FMA32(float32(scalar.FMA32(v25, v14, float32(1))*v14), v23, v23) * math.Float32frombits((math.Float32bits((v13 + float32(1.2583134e+07))) << 23)))
-		v27 := (math.Float32bits(float32(v26*float32(2.524355e-29))) ^ (v22 & uint32(0x80000000)))
-		v28 := math.Float32frombits(v27)
-		v29 := scalar.Select((v6 < float32(0)), v28, (float32(1) - v28))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v29
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(scalar.Min(float32(10), scalar.Max(float32(-15.5), v3))) & uint32(0x7fffffff)
+		v7 := math.Float32frombits(uint32(scalar.Max(int32(math.Float32bits(math.Float32frombits(v6))), int32(494927872))))
+		v8 := float32(v7 * float32(-0.5))
+		v9 := scalar.FMA32(v7, v8, float32(3.3881318e-21))
+		v10 := scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v11, v12 := scalar.FMA32(-(v10), float32(0.6931472), v9)+scalar.FMA32(-(v10), float32(-1.9046542e-09), scalar.FMA32(v7, v8, -(v9))), float32(1)/(v7+float32(4))
+		v13 := scalar.FMA32(v7, v12, -(float32(0.5)))
+		v14 := scalar.FMA32(v13, v13, -(float32(3.3881318e-21)))
+		v15 := scalar.FMA32(scalar.FMA32(float32(-0.06512897), v14, float32(0.20100655)), v14, float32(-0.24087289))
+		v16 := scalar.FMA32(scalar.FMA32(float32(0.048254646), v14, float32(-0.22526543)), v14, float32(0.9664936))
+		v17 := scalar.FMA32(scalar.FMA32(v15, v14, float32(-1.4921831)), v13, scalar.FMA32(v16, v14, float32(1.5485467)))
+		v18 := scalar.FMA32(scalar.FMA32(v17, v13, float32(-1.2157933)), v13, float32(0.75528514))
+		v19 := math.Float32bits(scalar.FMA32(-(v7), float32(0.3989423), float32(v18*v12)))
+		v20, v21 := math.Float32frombits((v19 & uint32(0x7fffffff))), scalar.FMA32(scalar.FMA32(float32(0.0013821393), v11, float32(0.008368675)), v11, float32(0.04166826))
+		v22 := scalar.FMA32(scalar.FMA32(v21, v11, float32(0.16666521)), v11, float32(0.49999994))
+		v23 := float32(scalar.FMA32(float32(scalar.FMA32(v22, v11, float32(1))*v11), v20, v20) * math.Float32frombits((math.Float32bits((v10 + float32(1.2583134e+07))) << 23)))
+		v24 := math.Float32bits(float32(v23*float32(2.524355e-29))) ^ (v19 & uint32(0x80000000))
+		v25 := math.Float32frombits(v24)
+		v26 := scalar.Select((v3 < float32(0)), v25, (float32(1) - v25))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v26
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func geluDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (math.Float64bits(scalar.Min(float64(10), scalar.Max(float64(-40), v6))) & uint64(0x7fffffffffffffff))
-		v10 := scalar.Max(float64(3.8725919148493183e-121), math.Float64frombits(v9))
-		v11 := float64(v10 * float64(-0.5))
-		v12 := math.FMA(v10, v11, float64(3.8725919148493183e-121))
-		v13 := (math.FMA(v12, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v14 := (math.FMA(-(v13), float64(0.6931471805599453), v12) + math.FMA(-(v13), float64(2.3190468138462996e-17), math.FMA(v10, v11, -(v12))))
-		v15 := (float64(1) / (v10 + float64(4)))
-		v16 := math.FMA(v10, v15, -(float64(0.5)))
-		v17 := math.FMA(v16, v16, -(float64(3.8725919148493183e-121)))
-		v18 := math.FMA(math.FMA(float64(-0.0006320917495852201), v17, float64(0.008365071991876442)), v17, float64(-0.02050645127000685))
-		v19 := math.FMA(math.FMA(v18, v17, float64(0.03348136346470305)), v17, float64(-0.04849651950087395))
-		v20 := math.FMA(math.FMA(v19, v17, float64(0.07197607646144415)), v17, float64(-0.11832059151582619))
-		v21 := math.FMA(math.FMA(v20, v17, float64(0.20874476207915285)), v17, float64(-0.2412860469276328))
-		v22 := math.FMA(math.FMA(float64(-0.005010984237568287), v17, float64(0.015387258806763317)), v17, float64(-0.020295588510698445))
-		v23 := math.FMA(math.FMA(v22, v17, float64(0.0173333973181026)), v17, float64(-0.01024852074344745))
-		v24 := math.FMA(math.FMA(v23, v17, float64(0.0029291857807395394)), v17, float64(-0.001953687775749899))
-		v25 := math.FMA(math.FMA(v24, v17, float64(0.034136130639344155)), v17, float64(-0.22270031124210846))
-		v26 := math.FMA(math.FMA(v25, v17, float64(0.9663451982524666)), v17, float64(1.5485496029688628))
-		v27 := math.FMA(math.FMA(math.FMA(v21, v17, float64(-1.4921748636773033)), v16, v26), v16, float64(-1.2157932839437842))
-		v28 := math.FMA(-(v10), float64(0.3989422804014327), float64(math.FMA(v27, v16, float64(0.7552851304157515))*v15))
-		v29 := math.Float64bits(v28)
-		v30 := math.Float64frombits((v29 & uint64(0x7fffffffffffffff)))
-		v31 := math.FMA(v14, v14, -(float64(3.8725919148493183e-121)))
-		v32 := math.FMA(math.FMA(float64(2.500409870974204e-08), v31, float64(2.7557573901553405e-06)), v31, float64(0.00019841269520167072))
-		v33 := math.FMA(math.FMA(float64(2.763048391728003e-07), v31, float64(2.4801492387466058e-05)), v31, float64(0.0013888888944386536))
-		v34 := math.FMA(math.FMA(v32, v31, float64(0.008333333333488407)), v14, math.FMA(v33, v31, float64(0.04166666666652687)))
-		v35 := math.FMA(math.FMA(v34, v14, float64(0.16666666666666421)), v14, float64(0.5000000000000011))
-		v36 := math.Float64frombits((math.Float64bits((v13 + float64(6.755399441057534e+15))) << 52))
-		v37 := float64(float64(math.FMA(float64(math.FMA(v35, v14, float64(1))*v14), v30, v30)*v36) * float64(1.2882297539194267e-231))
-		v38 := math.Float64frombits((math.Float64bits(v37) ^ (v29 & uint64(0x8000000000000000))))
-		v39 := scalar.Select((v6 < float64(0)), v38, (float64(1) - v38))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v39
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(scalar.Min(float64(10), scalar.Max(float64(-40), v3))) & uint64(0x7fffffffffffffff)
+		v7 := scalar.Max(float64(3.8725919148493183e-121), math.Float64frombits(v6))
+		v8 := float64(v7 * float64(-0.5))
+		v9 := math.FMA(v7, v8, float64(3.8725919148493183e-121))
+		v10 := math.FMA(v9, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v11, v12 := math.FMA(-(v10), float64(0.6931471805599453), v9)+math.FMA(-(v10), float64(2.3190468138462996e-17), math.FMA(v7, v8, -(v9))), float64(1)/(v7+float64(4))
+		v13 := math.FMA(v7, v12, -(float64(0.5)))
+		v14 := math.FMA(v13, v13, -(float64(3.8725919148493183e-121)))
+		v15 := math.FMA(math.FMA(float64(-0.0006320917495852201), v14, float64(0.008365071991876442)), v14, float64(-0.02050645127000685))
+		v16 := math.FMA(math.FMA(v15, v14, float64(0.03348136346470305)), v14, float64(-0.04849651950087395))
+		v17 := math.FMA(math.FMA(v16, v14, float64(0.07197607646144415)), v14, float64(-0.11832059151582619))
+		v18 := math.FMA(math.FMA(v17, v14, float64(0.20874476207915285)), v14, float64(-0.2412860469276328))
+		v19 := math.FMA(math.FMA(float64(-0.005010984237568287), v14, float64(0.015387258806763317)), v14, float64(-0.020295588510698445))
+		v20 := math.FMA(math.FMA(v19, v14, float64(0.0173333973181026)), v14, float64(-0.01024852074344745))
+		v21 := math.FMA(math.FMA(v20, v14, float64(0.0029291857807395394)), v14, float64(-0.001953687775749899))
+		v22 := math.FMA(math.FMA(v21, v14, float64(0.034136130639344155)), v14, float64(-0.22270031124210846))
+		v23 := math.FMA(math.FMA(v22, v14, float64(0.9663451982524666)), v14, float64(1.5485496029688628))
+		v24 := math.FMA(math.FMA(math.FMA(v18, v14, float64(-1.4921748636773033)), v13, v23), v13, float64(-1.2157932839437842))
+		v25 := math.FMA(-(v7), float64(0.3989422804014327), float64(math.FMA(v24, v13, float64(0.7552851304157515))*v12))
+		v26 := math.Float64bits(v25)
+		v27, v28 := math.Float64frombits((v26 & uint64(0x7fffffffffffffff))), math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
+		v29 := math.FMA(math.FMA(float64(2.500409870974204e-08), v28, float64(2.7557573901553405e-06)), v28, float64(0.00019841269520167072))
+		v30 := math.FMA(math.FMA(float64(2.763048391728003e-07), v28, float64(2.4801492387466058e-05)), v28, float64(0.0013888888944386536))
+		v31 := math.FMA(math.FMA(v29, v28, float64(0.008333333333488407)), v11, math.FMA(v30, v28, float64(0.04166666666652687)))
+		v32 := math.FMA(math.FMA(v31, v11, float64(0.16666666666666421)), v11, float64(0.5000000000000011))
+		v33 := math.Float64frombits((math.Float64bits((v10 + float64(6.755399441057534e+15))) << 52))
+		v34 := float64(float64(math.FMA(float64(math.FMA(v32, v11, float64(1))*v11), v27, v27)*v33) * float64(1.2882297539194267e-231))
+		v35 := math.Float64frombits((math.Float64bits(v34) ^ (v26 & uint64(0x8000000000000000))))
+		v36 := scalar.Select((v3 < float64(0)), v35, (float64(1) - v35))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v36
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func geluTanhFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Max(float32(-11.25), v6)
-		v10 := math.Float32frombits((math.Float32bits(scalar.Min(float32(7), v9)) & uint32(0x7fffffff)))
-		v11 := math.Float32frombits(uint32(scalar.Max(int32(math.Float32bits(v10)), int32(763363328))))
-		v12 := float32(v11 * v11)
-		v13 := scalar.FMA32(v12, float32(-0.071354814), float32(-1.595768))
-		v14 := scalar.FMA32(scalar.FMA32(v11, v11, -(v12)), float32(0.071354814), scalar.FMA32(v12, float32(0.071354814), (v13+float32(1.595768))))
-		v15 := float32(v11 * v13)
-		v16 := scalar.FMA32(-(v11), (v14 + scalar.FMA32(v12, float32(2.3988325e-09), float32(1.1467522e-06))), scalar.FMA32(v11, v13, -(v15)))
-		v17 := (scalar.FMA32(v15, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v18 := (scalar.FMA32(-(v17), float32(0.6931472), v15) + scalar.FMA32(-(v17), float32(-1.9046542e-09), v16))
-		v19 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v18, float32(0.008368675)), v18, float32(0.04166826))
-		v20 := scalar.FMA32(scalar.FMA32(v19, v18, float32(0.16666521)), v18, float32(0.49999994))
-		v21 := scalar.FMA32(v20, v18, float32(1))
-		v22 := (math.Float32bits((scalar.Max(v17, float32(-60)) + float32(1.2583039e+07))) << 23)
-		v23 := (float32(scalar.FMA32(v21, v18, float32(1))*math.Float32frombits(v22)) + float32(1))
-		v24 := (v9 / v23)
-		v25 := math.Float32frombits((math.Float32bits(v24) & uint32(0x7fffffff)))
-		v26 := float32(scalar.FMA32(float32(v21*v18), v25, v25) * math.Float32frombits((math.Float32bits((v17 + float32(1.2583134e+07))) << 23)))
-		v27 := math.Float32frombits((math.Float32bits(float32(v26*float32(2.524355e-29))) ^ uint32(0x80000000)))
-		v28 := scalar.Select((v6 < float32(0)), v27, v24)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v28
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Max(float32(-11.25), v3)
+		v7 := math.Float32frombits((math.Float32bits(scalar.Min(float32(7), v6)) & uint32(0x7fffffff)))
+		v8 := math.Float32frombits(uint32(scalar.Max(int32(math.Float32bits(v7)), int32(763363328))))
+		v9 := float32(v8 * v8)
+		v10 := scalar.FMA32(v9, float32(-0.071354814), float32(-1.595768))
+		v11, v12 := scalar.FMA32(scalar.FMA32(v8, v8, -(v9)), float32(0.071354814), scalar.FMA32(v9, float32(0.071354814), (v10+float32(1.595768)))), float32(v8*v10)
+		v13 := scalar.FMA32(-(v8), (v11 + scalar.FMA32(v9, float32(2.3988325e-09), float32(1.1467522e-06))), scalar.FMA32(v8, v10, -(v12)))
+		v14 := scalar.FMA32(v12, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v15 := scalar.FMA32(-(v14), float32(0.6931472), v12) + scalar.FMA32(-(v14), float32(-1.9046542e-09), v13)
+		v16 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v15, float32(0.008368675)), v15, float32(0.04166826))
+		v17 := scalar.FMA32(scalar.FMA32(v16, v15, float32(0.16666521)), v15, float32(0.49999994))
+		v18, v19 := scalar.FMA32(v17, v15, float32(1)), math.Float32bits((scalar.Max(v14, float32(-60))+float32(1.2583039e+07)))<<23
+		v20 := float32(scalar.FMA32(v18, v15, float32(1))*math.Float32frombits(v19)) + float32(1)
+		v21 := v6 / v20
+		v22 := math.Float32frombits((math.Float32bits(v21) & uint32(0x7fffffff)))
+		v23 := float32(scalar.FMA32(float32(v18*v15), v22, v22) * math.Float32frombits((math.Float32bits((v14 + float32(1.2583134e+07))) << 23)))
+		v24 := math.Float32frombits((math.Float32bits(float32(v23*float32(2.524355e-29))) ^ uint32(0x80000000)))
+		v25 := scalar.Select((v3 < float32(0)), v24, v21)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v25
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func geluTanhFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Max(float64(-22), v6)
-		v10 := math.Float64frombits((math.Float64bits(scalar.Min(float64(9), v9)) & uint64(0x7fffffffffffffff)))
-		v11 := scalar.Max(float64(8.470329472543003e-22), v10)
-		v12 := float64(v11 * v11)
-		v13 := math.FMA(v12, float64(-0.07135481627260025), float64(-1.595769121605727))
-		v14 := math.FMA(math.FMA(v11, v11, -(v12)), float64(0.07135481627260025), math.FMA(v12, float64(0.07135481627260025), (v13+float64(1.595769121605727))))
-		v15 := (v14 + math.FMA(v12, float64(-6.175149918155315e-19), float64(3.675065195634423e-15)))
-		v16 := float64(v11 * v13)
-		v17 := (math.FMA(v16, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v18 := math.FMA(-(v17), float64(2.3190468138462996e-17), math.FMA(-(v11), v15, math.FMA(v11, v13, -(v16))))
-		v19 := (math.FMA(-(v17), float64(0.6931471805599453), v16) + v18)
-		v20 := math.FMA(v19, v19, -(float64(3.8725919148493183e-121)))
-		v21 := math.FMA(math.FMA(float64(2.500409870974204e-08), v20, float64(2.7557573901553405e-06)), v20, float64(0.00019841269520167072))
-		v22 := math.FMA(math.FMA(float64(2.763048391728003e-07), v20, float64(2.4801492387466058e-05)), v20, float64(0.0013888888944386536))
-		v23 := math.FMA(math.FMA(v21, v20, float64(0.008333333333488407)), v19, math.FMA(v22, v20, float64(0.04166666666652687)))
-		v24 := math.FMA(math.FMA(v23, v19, float64(0.16666666666666421)), v19, float64(0.5000000000000011))
-		v25 := math.FMA(v24, v19, float64(1))
-		v26 := math.Float64bits((scalar.Max(v17, float64(-200)) + float64(6.755399441056767e+15)))
-		v27 := (float64(math.FMA(v25, v19, float64(1))*math.Float64frombits((v26<<52))) + float64(1))
-		v28 := (v9 / v27)
-		v29 := math.Float64frombits((math.Float64bits(v28) & uint64(0x7fffffffffffffff)))
-		v30 := math.Float64frombits((math.Float64bits((v17 + float64(6.755399441057534e+15))) << 52))
-		v31 := float64(float64(math.FMA(float64(v25*v19), v29, v29)*v30) * float64(1.2882297539194267e-231))
-		v32 := scalar.Select((v6 < float64(0)), math.Float64frombits((math.Float64bits(v31) ^ uint64(0x8000000000000000))), v28)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v32
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Max(float64(-22), v3)
+		v7 := math.Float64frombits((math.Float64bits(scalar.Min(float64(9), v6)) & uint64(0x7fffffffffffffff)))
+		v8 := scalar.Max(float64(8.470329472543003e-22), v7)
+		v9 := float64(v8 * v8)
+		v10 := math.FMA(v9, float64(-0.07135481627260025), float64(-1.595769121605727))
+		v11 := math.FMA(math.FMA(v8, v8, -(v9)), float64(0.07135481627260025), math.FMA(v9, float64(0.07135481627260025), (v10+float64(1.595769121605727))))
+		v12, v13 := v11+math.FMA(v9, float64(-6.175149918155315e-19), float64(3.675065195634423e-15)), float64(v8*v10)
+		v14 := math.FMA(v13, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v15 := math.FMA(-(v14), float64(2.3190468138462996e-17), math.FMA(-(v8), v12, math.FMA(v8, v10, -(v13))))
+		v16 := math.FMA(-(v14), float64(0.6931471805599453), v13) + v15
+		v17 := math.FMA(v16, v16, -(float64(3.8725919148493183e-121)))
+		v18 := math.FMA(math.FMA(float64(2.500409870974204e-08), v17, float64(2.7557573901553405e-06)), v17, float64(0.00019841269520167072))
+		v19 := math.FMA(math.FMA(float64(2.763048391728003e-07), v17, float64(2.4801492387466058e-05)), v17, float64(0.0013888888944386536))
+		v20 := math.FMA(math.FMA(v18, v17, float64(0.008333333333488407)), v16, math.FMA(v19, v17, float64(0.04166666666652687)))
+		v21 := math.FMA(math.FMA(v20, v16, float64(0.16666666666666421)), v16, float64(0.5000000000000011))
+		v22, v23 := math.FMA(v21, v16, float64(1)), math.Float64bits((scalar.Max(v14, float64(-200)) + float64(6.755399441056767e+15)))
+		v24 := float64(math.FMA(v22, v16, float64(1))*math.Float64frombits((v23<<52))) + float64(1)
+		v25 := v6 / v24
+		v26, v27 := math.Float64frombits((math.Float64bits(v25) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits((v14 + float64(6.755399441057534e+15))) << 52))
+		v28 := float64(float64(math.FMA(float64(v22*v16), v26, v26)*v27) * float64(1.2882297539194267e-231))
+		v29 := scalar.Select((v3 < float64(0)), math.Float64frombits((math.Float64bits(v28) ^ uint64(0x8000000000000000))), v25)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v29
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func geluTanhDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (math.Float32bits(scalar.Min(float32(7), scalar.Max(float32(-11.25), v6))) & uint32(0x7fffffff))
-		v10 := math.Float32frombits(uint32(scalar.Max(int32(math.Float32bits(math.Float32frombits(v9))), int32(763363328))))
-		v11 := float32(v10 * v10)
-		v12 := scalar.FMA32(v11, float32(-0.071354814), float32(-1.595768))
-		v13 := scalar.FMA32(scalar.FMA32(v10, v10, -(v11)), float32(0.071354814), scalar.FMA32(v11, float32(0.071354814), (v12+float32(1.595768))))
-		v14 := float32(v10 * v12)
-		v15 := scalar.FMA32(-(v10), (v13 + scalar.FMA32(v11, float32(2.3988325e-09), float32(1.1467522e-06))), scalar.FMA32(v10, v12, -(v14)))
-		v16 := (scalar.FMA32(v14, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v17 := (scalar.FMA32(-(v16), float32(0.6931472), v14) + scalar.FMA32(-(v16), float32(-1.9046542e-09), v15))
-		v18 := math.Float32bits(float32(scalar.FMA32(v11, float32(0.21406445), float32(1.5957692)) * v10))
-		v19 := math.Float32frombits((v18 ^ (math.Float32bits(v6) & uint32(0x80000000))))
-		v20 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v17, float32(0.008368675)), v17, float32(0.04166826))
-		v21 := scalar.FMA32(scalar.FMA32(v20, v17, float32(0.16666521)), v17, float32(0.49999994))
-		v22 := scalar.FMA32(v21, v17, float32(1))
-		v23 := (math.Float32bits((scalar.Max(v16, float32(-60)) + float32(1.2583039e+07))) << 23)
-		v24 := float32(scalar.FMA32(v22, v17, float32(1)) * math.Float32frombits(v23))
-		v25 := (v19 < float32(0))
-		v26 := (v19 + float32(1))
-		v27 := (scalar.Select(v25, (v26+v24), scalar.FMA32(v26, v24, float32(1))) / scalar.FMA32((v24+float32(2)), v24, float32(1)))
-		v28 := math.Float32bits(v27)
-		v29 := math.Float32frombits((v28 & uint32(0x7fffffff)))
-		v30 := float32(scalar.FMA32(float32(v22*v17), v29, v29) * math.Float32frombits((math.Float32bits((v16 + float32(1.2583134e+07))) << 23)))
-		v31 := (math.Float32bits(float32(v30*float32(2.524355e-29))) ^ (v28 & uint32(0x80000000)))
-		v32 := scalar.Select(v25, math.Float32frombits(v31), v27)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v32
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(scalar.Min(float32(7), scalar.Max(float32(-11.25), v3))) & uint32(0x7fffffff)
+		v7 := math.Float32frombits(uint32(scalar.Max(int32(math.Float32bits(math.Float32frombits(v6))), int32(763363328))))
+		v8 := float32(v7 * v7)
+		v9 := scalar.FMA32(v8, float32(-0.071354814), float32(-1.595768))
+		v10, v11 := scalar.FMA32(scalar.FMA32(v7, v7, -(v8)), float32(0.071354814), scalar.FMA32(v8, float32(0.071354814), (v9+float32(1.595768)))), float32(v7*v9)
+		v12 := scalar.FMA32(-(v7), (v10 + scalar.FMA32(v8, float32(2.3988325e-09), float32(1.1467522e-06))), scalar.FMA32(v7, v9, -(v11)))
+		v13 := scalar.FMA32(v11, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v14 := scalar.FMA32(-(v13), float32(0.6931472), v11) + scalar.FMA32(-(v13), float32(-1.9046542e-09), v12)
+		v15 := math.Float32bits(float32(scalar.FMA32(v8, float32(0.21406445), float32(1.5957692)) * v7))
+		v16 := math.Float32frombits((v15 ^ (math.Float32bits(v3) & uint32(0x80000000))))
+		v17 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v14, float32(0.008368675)), v14, float32(0.04166826))
+		v18 := scalar.FMA32(scalar.FMA32(v17, v14, float32(0.16666521)), v14, float32(0.49999994))
+		v19, v20 := scalar.FMA32(v18, v14, float32(1)), math.Float32bits((scalar.Max(v13, float32(-60))+float32(1.2583039e+07)))<<23
+		v21, v22, v23 := float32(scalar.FMA32(v19, v14, float32(1))*math.Float32frombits(v20)), v16 < float32(0), v16+float32(1)
+		v24 := scalar.Select(v22, (v23+v21), scalar.FMA32(v23, v21, float32(1))) / scalar.FMA32((v21+float32(2)), v21, float32(1))
+		v25 := math.Float32bits(v24)
+		v26 := math.Float32frombits((v25 & uint32(0x7fffffff)))
+		v27 := float32(scalar.FMA32(float32(v19*v14), v26, v26) * math.Float32frombits((math.Float32bits((v13 + float32(1.2583134e+07))) << 23)))
+		v28 := math.Float32bits(float32(v27*float32(2.524355e-29))) ^ (v25 & uint32(0x80000000))
+		v29 := scalar.Select(v22, math.Float32frombits(v28), v24)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v29
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func geluTanhDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (math.Float64bits(scalar.Min(float64(9), scalar.Max(float64(-22), v6))) & uint64(0x7fffffffffffffff))
-		v10 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits(v9))
-		v11 := float64(v10 * v10)
-		v12 := math.FMA(v11, float64(-0.07135481627260025), float64(-1.595769121605727))
-		v13 := math.FMA(math.FMA(v10, v10, -(v11)), float64(0.07135481627260025), math.FMA(v11, float64(0.07135481627260025), (v12+float64(1.595769121605727))))
-		v14 := (v13 + math.FMA(v11, float64(-6.175149918155315e-19), float64(3.675065195634423e-15)))
-		v15 := float64(v10 * v12)
-		v16 := (math.FMA(v15, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v17 := math.FMA(-(v16), float64(2.3190468138462996e-17), math.FMA(-(v10), v14, math.FMA(v10, v12, -(v15))))
-		v18 := (math.FMA(-(v16), float64(0.6931471805599453), v15) + v17)
-		v19 := float64(math.FMA(v11, float64(0.21406444881780073), float64(1.5957691216057308)) * v10)
-		v20 := math.Float64frombits((math.Float64bits(v19) ^ (math.Float64bits(v6) & uint64(0x8000000000000000))))
-		v21 := math.FMA(v18, v18, -(float64(3.8725919148493183e-121)))
-		v22 := math.FMA(math.FMA(float64(2.500409870974204e-08), v21, float64(2.7557573901553405e-06)), v21, float64(0.00019841269520167072))
-		v23 := math.FMA(math.FMA(float64(2.763048391728003e-07), v21, float64(2.4801492387466058e-05)), v21, float64(0.0013888888944386536))
-		v24 := math.FMA(math.FMA(v22, v21, float64(0.008333333333488407)), v18, math.FMA(v23, v21, float64(0.04166666666652687)))
-		v25 := math.FMA(math.FMA(v24, v18, float64(0.16666666666666421)), v18, float64(0.5000000000000011))
-		v26 := math.FMA(v25, v18, float64(1))
-		v27 := math.Float64bits((scalar.Max(v16, float64(-200)) + float64(6.755399441056767e+15)))
-		v28 := float64(math.FMA(v26, v18, float64(1)) * math.Float64frombits((v27 << 52)))
-		v29 := (v20 < float64(0))
-		v30 := (v20 + float64(1))
-		v31 := (scalar.Select(v29, (v30+v28), math.FMA(v30, v28, float64(1))) / math.FMA((v28+float64(2)), v28, float64(1)))
-		v32 := math.Float64bits(v31)
-		v33 := math.Float64frombits((v32 & uint64(0x7fffffffffffffff)))
-		v34 := math.Float64frombits((math.Float64bits((v16 + float64(6.755399441057534e+15))) << 52))
-		v35 := float64(float64(math.FMA(float64(v26*v18), v33, v33)*v34) * float64(1.2882297539194267e-231))
-		v36 := math.Float64frombits((math.Float64bits(v35) ^ (v32 & uint64(0x8000000000000000))))
-		v37 := scalar.Select(v29, v36, v31)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v37
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(scalar.Min(float64(9), scalar.Max(float64(-22), v3))) & uint64(0x7fffffffffffffff)
+		v7 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits(v6))
+		v8 := float64(v7 * v7)
+		v9 := math.FMA(v8, float64(-0.07135481627260025), float64(-1.595769121605727))
+		v10 := math.FMA(math.FMA(v7, v7, -(v8)), float64(0.07135481627260025), math.FMA(v8, float64(0.07135481627260025), (v9+float64(1.595769121605727))))
+		v11, v12 := v10+math.FMA(v8, float64(-6.175149918155315e-19), float64(3.675065195634423e-15)), float64(v7*v9)
+		v13 := math.FMA(v12, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v14 := math.FMA(-(v13), float64(2.3190468138462996e-17), math.FMA(-(v7), v11, math.FMA(v7, v9, -(v12))))
+		v15, v16 := math.FMA(-(v13), float64(0.6931471805599453), v12)+v14, float64(math.FMA(v8, float64(0.21406444881780073), float64(1.5957691216057308))*v7)
+		v17, v18 := math.Float64frombits((math.Float64bits(v16) ^ (math.Float64bits(v3) & uint64(0x8000000000000000)))), math.FMA(v15, v15, -(float64(3.8725919148493183e-121)))
+		v19 := math.FMA(math.FMA(float64(2.500409870974204e-08), v18, float64(2.7557573901553405e-06)), v18, float64(0.00019841269520167072))
+		v20 := math.FMA(math.FMA(float64(2.763048391728003e-07), v18, float64(2.4801492387466058e-05)), v18, float64(0.0013888888944386536))
+		v21 := math.FMA(math.FMA(v19, v18, float64(0.008333333333488407)), v15, math.FMA(v20, v18, float64(0.04166666666652687)))
+		v22 := math.FMA(math.FMA(v21, v15, float64(0.16666666666666421)), v15, float64(0.5000000000000011))
+		v23, v24 := math.FMA(v22, v15, float64(1)), math.Float64bits((scalar.Max(v13, float64(-200)) + float64(6.755399441056767e+15)))
+		v25, v26, v27 := float64(math.FMA(v23, v15, float64(1))*math.Float64frombits((v24<<52))), v17 < float64(0), v17+float64(1)
+		v28 := scalar.Select(v26, (v27+v25), math.FMA(v27, v25, float64(1))) / math.FMA((v25+float64(2)), v25, float64(1))
+		v29 := math.Float64bits(v28)
+		v30, v31 := math.Float64frombits((v29 & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits((v13 + float64(6.755399441057534e+15))) << 52))
+		v32 := float64(float64(math.FMA(float64(v23*v15), v30, v30)*v31) * float64(1.2882297539194267e-231))
+		v33 := math.Float64frombits((math.Float64bits(v32) ^ (v29 & uint64(0x8000000000000000))))
+		v34 := scalar.Select(v26, v33, v28)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v34
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func rectifiedTanhFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32bits(scalar.Max(float32(0), v6))
-		v10 := scalar.Min(float32(10), math.Float32frombits((v9 & uint32(0x7fffffff))))
-		v11 := scalar.FMA32(v10, float32(2.88539), float32(1.2583039e+07))
-		v12 := scalar.FMA32(-(v11 - float32(1.2583039e+07)), float32(0.3465736), v10)
-		v13 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v12, v12, -(float32(3.3881318e-21))))), int32(0))
-		v14 := math.Float32frombits(uint32(v13))
-		v15 := scalar.FMA32(scalar.FMA32(float32(-0.052720416), v14, float32(0.13331154)), v14, float32(-0.33333322))
-		v16 := scalar.FMA32(v15, float32(v12*v14), v12)
-		v17 := math.Float32frombits((math.Float32bits(v11) << 23))
-		v18 := (v17 - float32(1))
-		v19 := (v17 + float32(1))
-		v20 := (math.Float32bits((scalar.FMA32(v16, v19, v18) / scalar.FMA32(v16, v18, v19))) ^ (v9 & uint32(0x80000000)))
-		v21 := math.Float32frombits(v20)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v21
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(scalar.Max(float32(0), v3))
+		v7 := scalar.Min(float32(10), math.Float32frombits((v6 & uint32(0x7fffffff))))
+		v8 := scalar.FMA32(v7, float32(2.88539), float32(1.2583039e+07))
+		v9 := scalar.FMA32(-(v8 - float32(1.2583039e+07)), float32(0.3465736), v7)
+		v10 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v9, v9, -(float32(3.3881318e-21))))), int32(0))
+		v11 := math.Float32frombits(uint32(v10))
+		v12 := scalar.FMA32(scalar.FMA32(float32(-0.052720416), v11, float32(0.13331154)), v11, float32(-0.33333322))
+		v13, v14 := scalar.FMA32(v12, float32(v9*v11), v9), math.Float32frombits((math.Float32bits(v8) << 23))
+		v15, v16 := v14-float32(1), v14+float32(1)
+		v17 := math.Float32bits((scalar.FMA32(v13, v16, v15) / scalar.FMA32(v13, v15, v16))) ^ (v6 & uint32(0x80000000))
+		v18 := math.Float32frombits(v17)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v18
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func rectifiedTanhFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64bits(scalar.Max(float64(0), v6))
-		v10 := scalar.Min(float64(20), math.Float64frombits((v9 & uint64(0x7fffffffffffffff))))
-		v11 := math.FMA(v10, float64(2.8853900817779268), float64(6.755399441056767e+15))
-		v12 := math.FMA(-(v11 - float64(6.755399441056767e+15)), float64(0.34657359027997264), v10)
-		v13 := scalar.Max(math.FMA(v12, v12, -(float64(3.8725919148493183e-121))), float64(0))
-		v14 := math.FMA(math.FMA(float64(0.003444759464194862), v13, float64(-0.008857302376544907)), v13, float64(0.021869370521877717))
-		v15 := math.FMA(math.FMA(v14, v13, float64(-0.05396825277939616)), v13, float64(0.13333333332782213))
-		v16 := math.FMA(math.FMA(v15, v13, float64(-0.3333333333333248)), float64(v12*v13), v12)
-		v17 := math.Float64frombits((math.Float64bits(v11) << 52))
-		v18 := (v17 - float64(1))
-		v19 := (v17 + float64(1))
-		v20 := (math.Float64bits((math.FMA(v16, v19, v18) / math.FMA(v16, v18, v19))) ^ (v9 & uint64(0x8000000000000000)))
-		v21 := math.Float64frombits(v20)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v21
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(scalar.Max(float64(0), v3))
+		v7 := scalar.Min(float64(20), math.Float64frombits((v6 & uint64(0x7fffffffffffffff))))
+		v8 := math.FMA(v7, float64(2.8853900817779268), float64(6.755399441056767e+15))
+		v9 := math.FMA(-(v8 - float64(6.755399441056767e+15)), float64(0.34657359027997264), v7)
+		v10 := scalar.Max(math.FMA(v9, v9, -(float64(3.8725919148493183e-121))), float64(0))
+		v11 := math.FMA(math.FMA(float64(0.003444759464194862), v10, float64(-0.008857302376544907)), v10, float64(0.021869370521877717))
+		v12 := math.FMA(math.FMA(v11, v10, float64(-0.05396825277939616)), v10, float64(0.13333333332782213))
+		v13, v14 := math.FMA(math.FMA(v12, v10, float64(-0.3333333333333248)), float64(v9*v10), v9), math.Float64frombits((math.Float64bits(v8) << 52))
+		v15, v16 := v14-float64(1), v14+float64(1)
+		v17 := math.Float64bits((math.FMA(v13, v16, v15) / math.FMA(v13, v15, v16))) ^ (v6 & uint64(0x8000000000000000))
+		v18 := math.Float64frombits(v17)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v18
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func rectifiedTanhDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Max(float32(0), v6)
-		v10 := scalar.Max(float32(-120), math.Float32frombits((math.Float32bits((v9 + v9)) | uint32(0x80000000))))
-		v11 := (scalar.FMA32(v10, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v12 := scalar.FMA32(-(v11), float32(-1.9046542e-09), scalar.FMA32(-(v11), float32(0.6931472), v10))
-		v13 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v12, float32(0.008368675)), v12, float32(0.04166826))
-		v14 := scalar.FMA32(scalar.FMA32(v13, v12, float32(0.16666521)), v12, float32(0.49999994))
-		v15 := math.Float32frombits((math.Float32bits(((v11 + float32(2)) + float32(1.2583134e+07))) << 23))
-		v16 := float32(float32(scalar.FMA32(scalar.FMA32(v14, v12, float32(1)), v12, float32(1))*v15) * float32(2.524355e-29))
-		v17 := (v16 / scalar.FMA32(scalar.FMA32(v16, float32(0.0625), float32(0.5)), v16, float32(1)))
-		v18 := scalar.Select((v6 <= float32(0)), float32(0), v17)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v18
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Max(float32(0), v3)
+		v7 := scalar.Max(float32(-120), math.Float32frombits((math.Float32bits((v6 + v6)) | uint32(0x80000000))))
+		v8 := scalar.FMA32(v7, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v9 := scalar.FMA32(-(v8), float32(-1.9046542e-09), scalar.FMA32(-(v8), float32(0.6931472), v7))
+		v10 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v9, float32(0.008368675)), v9, float32(0.04166826))
+		v11 := scalar.FMA32(scalar.FMA32(v10, v9, float32(0.16666521)), v9, float32(0.49999994))
+		v12 := math.Float32frombits((math.Float32bits(((v8 + float32(2)) + float32(1.2583134e+07))) << 23))
+		v13 := float32(float32(scalar.FMA32(scalar.FMA32(v11, v9, float32(1)), v9, float32(1))*v12) * float32(2.524355e-29))
+		v14 := v13 / scalar.FMA32(scalar.FMA32(v13, float32(0.0625), float32(0.5)), v13, float32(1))
+		v15 := scalar.Select((v3 <= float32(0)), float32(0), v14)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v15
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func rectifiedTanhDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Max(float64(0), v6)
-		v10 := scalar.Max(float64(-800), math.Float64frombits((math.Float64bits((v9 + v9)) | uint64(0x8000000000000000))))
-		v11 := (math.FMA(v10, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v12 := math.FMA(-(v11), float64(2.3190468138462996e-17), math.FMA(-(v11), float64(0.6931471805599453), v10))
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Max(float64(0), v3)
+		v7 := scalar.Max(float64(-800), math.Float64frombits((math.Float64bits((v6 + v6)) | uint64(0x8000000000000000))))
+		v8 := math.FMA(v7, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v9 := math.FMA(-(v8), float64(2.3190468138462996e-17), math.FMA(-(v8), float64(0.6931471805599453), v7))
+		v10 := math.FMA(v9, v9, -(float64(3.8725919148493183e-121)))
+		v11 := math.FMA(math.FMA(float64(2.500409870974204e-08), v10, float64(2.7557573901553405e-06)), v10, float64(0.00019841269520167072))
+		v12 := math.FMA(math.FMA(float64(2.763048391728003e-07), v10, float64(2.4801492387466058e-05)), v10, float64(0.0013888888944386536))
+		v13 := math.FMA(math.FMA(v11, v10, float64(0.008333333333488407)), v9, math.FMA(v12, v10, float64(0.04166666666652687)))
+		v14 := math.FMA(math.FMA(v13, v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011))
+		v15 := math.Float64frombits((math.Float64bits(((v8 + float64(2)) + float64(6.755399441057534e+15))) << 52))
+		v16 := float64(float64(math.FMA(math.FMA(v14, v9, float64(1)), v9, float64(1))*v15) * float64(1.2882297539194267e-231))
+		v17 := scalar.Select((v3 <= float64(0)), float64(0), (v16 / math.FMA(math.FMA(v16, float64(0.0625), float64(0.5)), v16, float64(1))))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v17
+		v4, v5 = v4+v1, v5+8
+	}
+}
+
+func rationalTanhFloat32(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(v3)
+		v7 := scalar.Min(float32(1.048576e+06), math.Float32frombits((v6 & uint32(0x7fffffff))))
+		v8 := scalar.FMA32(scalar.FMA32(v7, v7, -(float32(3.3881318e-21))), float32(0.2797926), float32(0.44444445))
+		v9 := float32(scalar.FMA32(v8, v7, float32(0.6666667)) * v7)
+		v10 := math.Float32bits(float32((v9/(v9+float32(1)))*float32(1.7159))) ^ (v6 & uint32(0x80000000))
+		v11 := math.Float32frombits(v10)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v11
+		v4, v5 = v4+v1, v5+4
+	}
+}
+
+func rationalTanhFloat64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(v3)
+		v7 := scalar.Min(float64(1.048576e+06), math.Float64frombits((v6 & uint64(0x7fffffffffffffff))))
+		v8 := math.FMA(math.FMA(v7, v7, -(float64(3.8725919148493183e-121))), float64(0.2797925925925926), float64(0.4444444444444444))
+		v9 := float64(math.FMA(v8, v7, float64(0.6666666666666666)) * v7)
+		v10 := math.Float64bits(float64((v9/(v9+float64(1)))*float64(1.7159))) ^ (v6 & uint64(0x8000000000000000))
+		v11 := math.Float64frombits(v10)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v11
+		v4, v5 = v4+v1, v5+8
+	}
+}
+
+func rationalTanhDerivativeFloat32(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(4.2949673e+09), math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff))))
+		v7 := scalar.FMA32(v6, v6, -(float32(3.3881318e-21)))
+		v8 := scalar.FMA32(scalar.FMA32(v7, float32(0.2797926), float32(0.44444445)), v6, float32(0.6666667))
+		v9, v10 := scalar.FMA32(v8, v6, float32(1)), scalar.FMA32(scalar.FMA32(v7, float32(1.9203844), float32(1.5252445)), v6, float32(1.1439333))
+		v11 := (v10 / v9) / v9
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v11
+		v4, v5 = v4+v1, v5+4
+	}
+}
+
+func rationalTanhDerivativeFloat64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(1.725436586697641e+69), math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))))
+		v7 := math.FMA(v6, v6, -(float64(3.8725919148493183e-121)))
+		v8 := math.FMA(math.FMA(v7, float64(0.2797925925925926), float64(0.4444444444444444)), v6, float64(0.6666666666666666))
+		v9, v10 := math.FMA(v8, v6, float64(1)), math.FMA(math.FMA(v7, float64(1.9203844385185185), float64(1.5252444444444444)), v6, float64(1.1439333333333332))
+		v11 := (v10 / v9) / v9
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v11
+		v4, v5 = v4+v1, v5+8
+	}
+}
+
+func geluSigmoidFloat32(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Max(float32(-70.50529), v3)
+		v7 := math.Float32frombits((math.Float32bits(scalar.Min(float32(14.6886015), v6)) & uint32(0x7fffffff)))
+		v8 := math.Float32frombits(uint32(scalar.Max(int32(math.Float32bits(v7)), int32(763363328))))
+		v9 := float32(v8 * float32(-1.702))
+		v10 := scalar.FMA32(-(v8), float32(-2.193451e-08), scalar.FMA32(v8, float32(-1.702), -(v9)))
+		v11 := scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v12 := scalar.FMA32(-(v11), float32(0.6931472), v9) + scalar.FMA32(-(v11), float32(-1.9046542e-09), v10)
+		v13 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v12, float32(0.008368675)), v12, float32(0.04166826))
+		v14 := scalar.FMA32(scalar.FMA32(v13, v12, float32(0.16666521)), v12, float32(0.49999994))
+		v15, v16 := scalar.FMA32(v14, v12, float32(1)), math.Float32bits((scalar.Max(v11, float32(-60))+float32(1.2583039e+07)))<<23
+		v17 := float32(scalar.FMA32(v15, v12, float32(1))*math.Float32frombits(v16)) + float32(1)
+		v18 := v6 / v17
+		v19 := math.Float32frombits((math.Float32bits(v18) & uint32(0x7fffffff)))
+		v20 := float32(scalar.FMA32(float32(v15*v12), v19, v19) * math.Float32frombits((math.Float32bits((v11 + float32(1.2583134e+07))) << 23)))
+		v21 := math.Float32frombits((math.Float32bits(float32(v20*float32(2.524355e-29))) ^ uint32(0x80000000)))
+		v22 := scalar.Select((v3 < float32(0)), v21, v18)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v22
+		v4, v5 = v4+v1, v5+4
+	}
+}
+
+func geluSigmoidFloat64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Max(float64(-470.0352526439483), v3)
+		v7 := math.Float64bits(scalar.Min(float64(29.37720329024677), v6)) & uint64(0x7fffffffffffffff)
+		v8 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits(v7))
+		v9 := float64(v8 * float64(-1.702))
+		v10 := math.FMA(-(v8), float64(4.263256414560601e-17), math.FMA(v8, float64(-1.702), -(v9)))
+		v11 := math.FMA(v9, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v12 := math.FMA(-(v11), float64(0.6931471805599453), v9) + math.FMA(-(v11), float64(2.3190468138462996e-17), v10)
 		v13 := math.FMA(v12, v12, -(float64(3.8725919148493183e-121)))
 		v14 := math.FMA(math.FMA(float64(2.500409870974204e-08), v13, float64(2.7557573901553405e-06)), v13, float64(0.00019841269520167072))
 		v15 := math.FMA(math.FMA(float64(2.763048391728003e-07), v13, float64(2.4801492387466058e-05)), v13, float64(0.0013888888944386536))
 		v16 := math.FMA(math.FMA(v14, v13, float64(0.008333333333488407)), v12, math.FMA(v15, v13, float64(0.04166666666652687)))
 		v17 := math.FMA(math.FMA(v16, v12, float64(0.16666666666666421)), v12, float64(0.5000000000000011))
-		v18 := math.Float64frombits((math.Float64bits(((v11 + float64(2)) + float64(6.755399441057534e+15))) << 52))
-		v19 := float64(float64(math.FMA(math.FMA(v17, v12, float64(1)), v12, float64(1))*v18) * float64(1.2882297539194267e-231))
-		v20 := scalar.Select((v6 <= float64(0)), float64(0), (v19 / math.FMA(math.FMA(v19, float64(0.0625), float64(0.5)), v19, float64(1))))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v20
-		v7 = v7 + v4
-		v8 = v8 + 8
-	}
-}
-
-func rationalTanhFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
-	for {
-		if v5 < 1 {
-			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
-		}
-		v9 := math.Float32bits(v6)
-		v10 := scalar.Min(float32(1.048576e+06), math.Float32frombits((v9 & uint32(0x7fffffff))))
-		v11 := scalar.FMA32(scalar.FMA32(v10, v10, -(float32(3.3881318e-21))), float32(0.2797926), float32(0.44444445))
-		v12 := float32(scalar.FMA32(v11, v10, float32(0.6666667)) * v10)
-		v13 := (math.Float32bits(float32((v12/(v12+float32(1)))*float32(1.7159))) ^ (v9 & uint32(0x80000000)))
-		v14 := math.Float32frombits(v13)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v14
-		v7 = v7 + v4
-		v8 = v8 + 4
-	}
-}
-
-func rationalTanhFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
-	for {
-		if v5 < 1 {
-			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
-		}
-		v9 := math.Float64bits(v6)
-		v10 := scalar.Min(float64(1.048576e+06), math.Float64frombits((v9 & uint64(0x7fffffffffffffff))))
-		v11 := math.FMA(math.FMA(v10, v10, -(float64(3.8725919148493183e-121))), float64(0.2797925925925926), float64(0.4444444444444444))
-		v12 := float64(math.FMA(v11, v10, float64(0.6666666666666666)) * v10)
-		v13 := (math.Float64bits(float64((v12/(v12+float64(1)))*float64(1.7159))) ^ (v9 & uint64(0x8000000000000000)))
-		v14 := math.Float64frombits(v13)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v14
-		v7 = v7 + v4
-		v8 = v8 + 8
-	}
-}
-
-func rationalTanhDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
-	for {
-		if v5 < 1 {
-			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
-		}
-		v9 := scalar.Min(float32(4.2949673e+09), math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff))))
-		v10 := scalar.FMA32(v9, v9, -(float32(3.3881318e-21)))
-		v11 := scalar.FMA32(scalar.FMA32(v10, float32(0.2797926), float32(0.44444445)), v9, float32(0.6666667))
-		v12 := scalar.FMA32(v11, v9, float32(1))
-		v13 := scalar.FMA32(scalar.FMA32(v10, float32(1.9203844), float32(1.5252445)), v9, float32(1.1439333))
-		v14 := ((v13 / v12) / v12)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v14
-		v7 = v7 + v4
-		v8 = v8 + 4
-	}
-}
-
-func rationalTanhDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
-	for {
-		if v5 < 1 {
-			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
-		}
-		v9 := scalar.Min(float64(1.725436586697641e+69), math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))))
-		v10 := math.FMA(v9, v9, -(float64(3.8725919148493183e-121)))
-		v11 := math.FMA(math.FMA(v10, float64(0.2797925925925926), float64(0.4444444444444444)), v9, float64(0.6666666666666666))
-		v12 := math.FMA(v11, v9, float64(1))
-		v13 := math.FMA(math.FMA(v10, float64(1.9203844385185185), float64(1.5252444444444444)), v9, float64(1.1439333333333332))
-		v14 := ((v13 / v12) / v12)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v14
-		v7 = v7 + v4
-		v8 = v8 + 8
-	}
-}
-
-func geluSigmoidFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
-	for {
-		if v5 < 1 {
-			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
-		}
-		v9 := scalar.Max(float32(-70.50529), v6)
-		v10 := math.Float32frombits((math.Float32bits(scalar.Min(float32(14.6886015), v9)) & uint32(0x7fffffff)))
-		v11 := math.Float32frombits(uint32(scalar.Max(int32(math.Float32bits(v10)), int32(763363328))))
-		v12 := float32(v11 * float32(-1.702))
-		v13 := scalar.FMA32(-(v11), float32(-2.193451e-08), scalar.FMA32(v11, float32(-1.702), -(v12)))
-		v14 := (scalar.FMA32(v12, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v15 := (scalar.FMA32(-(v14), float32(0.6931472), v12) + scalar.FMA32(-(v14), float32(-1.9046542e-09), v13))
-		v16 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v15, float32(0.008368675)), v15, float32(0.04166826))
-		v17 := scalar.FMA32(scalar.FMA32(v16, v15, float32(0.16666521)), v15, float32(0.49999994))
-		v18 := scalar.FMA32(v17, v15, float32(1))
-		v19 := (math.Float32bits((scalar.Max(v14, float32(-60)) + float32(1.2583039e+07))) << 23)
-		v20 := (float32(scalar.FMA32(v18, v15, float32(1))*math.Float32frombits(v19)) + float32(1))
-		v21 := (v9 / v20)
-		v22 := math.Float32frombits((math.Float32bits(v21) & uint32(0x7fffffff)))
-		v23 := float32(scalar.FMA32(float32(v18*v15), v22, v22) * math.Float32frombits((math.Float32bits((v14 + float32(1.2583134e+07))) << 23)))
-		v24 := math.Float32frombits((math.Float32bits(float32(v23*float32(2.524355e-29))) ^ uint32(0x80000000)))
-		v25 := scalar.Select((v6 < float32(0)), v24, v21)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v25
-		v7 = v7 + v4
-		v8 = v8 + 4
-	}
-}
-
-func geluSigmoidFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
-	for {
-		if v5 < 1 {
-			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
-		}
-		v9 := scalar.Max(float64(-470.0352526439483), v6)
-		v10 := (math.Float64bits(scalar.Min(float64(29.37720329024677), v9)) & uint64(0x7fffffffffffffff))
-		v11 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits(v10))
-		v12 := float64(v11 * float64(-1.702))
-		v13 := math.FMA(-(v11), float64(4.263256414560601e-17), math.FMA(v11, float64(-1.702), -(v12)))
-		v14 := (math.FMA(v12, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v15 := (math.FMA(-(v14), float64(0.6931471805599453), v12) + math.FMA(-(v14), float64(2.3190468138462996e-17), v13))
-		v16 := math.FMA(v15, v15, -(float64(3.8725919148493183e-121)))
-		v17 := math.FMA(math.FMA(float64(2.500409870974204e-08), v16, float64(2.7557573901553405e-06)), v16, float64(0.00019841269520167072))
-		v18 := math.FMA(math.FMA(float64(2.763048391728003e-07), v16, float64(2.4801492387466058e-05)), v16, float64(0.0013888888944386536))
-		v19 := math.FMA(math.FMA(v17, v16, float64(0.008333333333488407)), v15, math.FMA(v18, v16, float64(0.04166666666652687)))
-		v20 := math.FMA(math.FMA(v19, v15, float64(0.16666666666666421)), v15, float64(0.5000000000000011))
-		v21 := math.FMA(v20, v15, float64(1))
-		v22 := math.Float64bits((scalar.Max(v14, float64(-200)) + float64(6.755399441056767e+15)))
-		v23 := (float64(math.FMA(v21, v15, float64(1))*math.Float64frombits((v22<<52))) + float64(1))
-		v24 := (v9 / v23)
-		v25 := math.Float64frombits((math.Float64bits(v24) & uint64(0x7fffffffffffffff)))
-		v26 := math.Float64frombits((math.Float64bits((v14 + float64(6.755399441057534e+15))) << 52))
-		v27 := float64(float64(math.FMA(float64(v21*v15), v25, v25)*v26) * float64(1.2882297539194267e-231))
-		v28 := scalar.Select((v6 < float64(0)), math.Float64frombits((math.Float64bits(v27) ^ uint64(0x8000000000000000))), v24)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v28
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v18, v19 := math.FMA(v17, v12, float64(1)), math.Float64bits((scalar.Max(v11, float64(-200)) + float64(6.755399441056767e+15)))
+		v20 := float64(math.FMA(v18, v12, float64(1))*math.Float64frombits((v19<<52))) + float64(1)
+		v21 := v6 / v20
+		v22, v23 := math.Float64frombits((math.Float64bits(v21) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits((v11 + float64(6.755399441057534e+15))) << 52))
+		v24 := float64(float64(math.FMA(float64(v18*v12), v22, v22)*v23) * float64(1.2882297539194267e-231))
+		v25 := scalar.Select((v3 < float64(0)), math.Float64frombits((math.Float64bits(v24) ^ uint64(0x8000000000000000))), v21)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v25
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func geluSigmoidDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float32(14.6886015), scalar.Max(float32(-70.50529), v6))
-		v10 := int32(math.Float32bits(math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff)))))
-		v11 := math.Float32frombits(uint32(scalar.Max(v10, int32(763363328))))
-		v12 := float32(v11 * float32(-1.702))
-		v13 := scalar.FMA32(-(v11), float32(-2.193451e-08), scalar.FMA32(v11, float32(-1.702), -(v12)))
-		v14 := (scalar.FMA32(v12, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v15 := (scalar.FMA32(-(v14), float32(0.6931472), v12) + scalar.FMA32(-(v14), float32(-1.9046542e-09), v13))
-		v16 := float32(v9 * float32(1.702))
-		v17 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v15, float32(0.008368675)), v15, float32(0.04166826))
-		v18 := scalar.FMA32(scalar.FMA32(v17, v15, float32(0.16666521)), v15, float32(0.49999994))
-		v19 := scalar.FMA32(v18, v15, float32(1))
-		v20 := (math.Float32bits((scalar.Max(v14, float32(-60)) + float32(1.2583039e+07))) << 23)
-		v21 := float32(scalar.FMA32(v19, v15, float32(1)) * math.Float32frombits(v20))
-		v22 := (v16 < float32(0))
-		v23 := (v16 + float32(1))
-		v24 := (scalar.Select(v22, (v23+v21), scalar.FMA32(v23, v21, float32(1))) / scalar.FMA32((v21+float32(2)), v21, float32(1)))
-		v25 := math.Float32bits(v24)
-		v26 := math.Float32frombits((v25 & uint32(0x7fffffff)))
-		v27 := float32(scalar.FMA32(float32(v19*v15), v26, v26) * math.Float32frombits((math.Float32bits((v14 + float32(1.2583134e+07))) << 23)))
-		v28 := (math.Float32bits(float32(v27*float32(2.524355e-29))) ^ (v25 & uint32(0x80000000)))
-		v29 := scalar.Select(v22, math.Float32frombits(v28), v24)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v29
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(14.6886015), scalar.Max(float32(-70.50529), v3))
+		v7 := int32(math.Float32bits(math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff)))))
+		v8 := math.Float32frombits(uint32(scalar.Max(v7, int32(763363328))))
+		v9 := float32(v8 * float32(-1.702))
+		v10 := scalar.FMA32(-(v8), float32(-2.193451e-08), scalar.FMA32(v8, float32(-1.702), -(v9)))
+		v11 := scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v12, v13 := scalar.FMA32(-(v11), float32(0.6931472), v9)+scalar.FMA32(-(v11), float32(-1.9046542e-09), v10), float32(v6*float32(1.702))
+		v14 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v12, float32(0.008368675)), v12, float32(0.04166826))
+		v15 := scalar.FMA32(scalar.FMA32(v14, v12, float32(0.16666521)), v12, float32(0.49999994))
+		v16, v17 := scalar.FMA32(v15, v12, float32(1)), math.Float32bits((scalar.Max(v11, float32(-60))+float32(1.2583039e+07)))<<23
+		v18, v19, v20 := float32(scalar.FMA32(v16, v12, float32(1))*math.Float32frombits(v17)), v13 < float32(0), v13+float32(1)
+		v21 := scalar.Select(v19, (v20+v18), scalar.FMA32(v20, v18, float32(1))) / scalar.FMA32((v18+float32(2)), v18, float32(1))
+		v22 := math.Float32bits(v21)
+		v23 := math.Float32frombits((v22 & uint32(0x7fffffff)))
+		v24 := float32(scalar.FMA32(float32(v16*v12), v23, v23) * math.Float32frombits((math.Float32bits((v11 + float32(1.2583134e+07))) << 23)))
+		v25 := math.Float32bits(float32(v24*float32(2.524355e-29))) ^ (v22 & uint32(0x80000000))
+		v26 := scalar.Select(v19, math.Float32frombits(v25), v21)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v26
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func geluSigmoidDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float64(29.37720329024677), scalar.Max(float64(-470.0352526439483), v6))
-		v10 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))))
-		v11 := float64(v10 * float64(-1.702))
-		v12 := math.FMA(-(v10), float64(4.263256414560601e-17), math.FMA(v10, float64(-1.702), -(v11)))
-		v13 := (math.FMA(v11, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v14 := (math.FMA(-(v13), float64(0.6931471805599453), v11) + math.FMA(-(v13), float64(2.3190468138462996e-17), v12))
-		v15 := float64(v9 * float64(1.702))
-		v16 := math.FMA(v14, v14, -(float64(3.8725919148493183e-121)))
-		v17 := math.FMA(math.FMA(float64(2.500409870974204e-08), v16, float64(2.7557573901553405e-06)), v16, float64(0.00019841269520167072))
-		v18 := math.FMA(math.FMA(float64(2.763048391728003e-07), v16, float64(2.4801492387466058e-05)), v16, float64(0.0013888888944386536))
-		v19 := math.FMA(math.FMA(v17, v16, float64(0.008333333333488407)), v14, math.FMA(v18, v16, float64(0.04166666666652687)))
-		v20 := math.FMA(math.FMA(v19, v14, float64(0.16666666666666421)), v14, float64(0.5000000000000011))
-		v21 := math.FMA(v20, v14, float64(1))
-		v22 := math.Float64bits((scalar.Max(v13, float64(-200)) + float64(6.755399441056767e+15)))
-		v23 := float64(math.FMA(v21, v14, float64(1)) * math.Float64frombits((v22 << 52)))
-		v24 := (v15 < float64(0))
-		v25 := (v15 + float64(1))
-		v26 := (scalar.Select(v24, (v25+v23), math.FMA(v25, v23, float64(1))) / math.FMA((v23+float64(2)), v23, float64(1)))
-		v27 := math.Float64bits(v26)
-		v28 := math.Float64frombits((v27 & uint64(0x7fffffffffffffff)))
-		v29 := math.Float64frombits((math.Float64bits((v13 + float64(6.755399441057534e+15))) << 52))
-		v30 := float64(float64(math.FMA(float64(v21*v14), v28, v28)*v29) * float64(1.2882297539194267e-231))
-		v31 := math.Float64frombits((math.Float64bits(v30) ^ (v27 & uint64(0x8000000000000000))))
-		v32 := scalar.Select(v24, v31, v26)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v32
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(29.37720329024677), scalar.Max(float64(-470.0352526439483), v3))
+		v7 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))))
+		v8 := float64(v7 * float64(-1.702))
+		v9 := math.FMA(-(v7), float64(4.263256414560601e-17), math.FMA(v7, float64(-1.702), -(v8)))
+		v10 := math.FMA(v8, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v11, v12 := math.FMA(-(v10), float64(0.6931471805599453), v8)+math.FMA(-(v10), float64(2.3190468138462996e-17), v9), float64(v6*float64(1.702))
+		v13 := math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
+		v14 := math.FMA(math.FMA(float64(2.500409870974204e-08), v13, float64(2.7557573901553405e-06)), v13, float64(0.00019841269520167072))
+		v15 := math.FMA(math.FMA(float64(2.763048391728003e-07), v13, float64(2.4801492387466058e-05)), v13, float64(0.0013888888944386536))
+		v16 := math.FMA(math.FMA(v14, v13, float64(0.008333333333488407)), v11, math.FMA(v15, v13, float64(0.04166666666652687)))
+		v17 := math.FMA(math.FMA(v16, v11, float64(0.16666666666666421)), v11, float64(0.5000000000000011))
+		v18, v19 := math.FMA(v17, v11, float64(1)), math.Float64bits((scalar.Max(v10, float64(-200)) + float64(6.755399441056767e+15)))
+		v20, v21, v22 := float64(math.FMA(v18, v11, float64(1))*math.Float64frombits((v19<<52))), v12 < float64(0), v12+float64(1)
+		v23 := scalar.Select(v21, (v22+v20), math.FMA(v22, v20, float64(1))) / math.FMA((v20+float64(2)), v20, float64(1))
+		v24 := math.Float64bits(v23)
+		v25, v26 := math.Float64frombits((v24 & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits((v10 + float64(6.755399441057534e+15))) << 52))
+		v27 := float64(float64(math.FMA(float64(v18*v11), v25, v25)*v26) * float64(1.2882297539194267e-231))
+		v28 := math.Float64frombits((math.Float64bits(v27) ^ (v24 & uint64(0x8000000000000000))))
+		v29 := scalar.Select(v21, v28, v23)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v29
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func scaledTanhFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 float32
-	var v11 float32
-	var v12 float32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*float32)(scalar.At(v13))
-			v11 = *(*float32)(scalar.At(v14))
-			v12 = *(*float32)(scalar.At(v15))
 		}
-		v17 := math.Float32bits(float32(v10 * v12))
-		v18 := scalar.Min(float32(10), math.Float32frombits((v17 & uint32(0x7fffffff))))
-		v19 := scalar.FMA32(v18, float32(2.88539), float32(1.2583039e+07))
-		v20 := scalar.FMA32(-(v19 - float32(1.2583039e+07)), float32(0.3465736), v18)
-		v21 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v20, v20, -(float32(3.3881318e-21))))), int32(0))
-		v22 := math.Float32frombits(uint32(v21))
-		v23 := scalar.FMA32(scalar.FMA32(float32(-0.052720416), v22, float32(0.13331154)), v22, float32(-0.33333322))
-		v24 := scalar.FMA32(v23, float32(v20*v22), v20)
-		v25 := math.Float32frombits((math.Float32bits(v19) << 23))
-		v26 := (v25 - float32(1))
-		v27 := (v25 + float32(1))
-		v28 := (math.Float32bits((scalar.FMA32(v24, v27, v26) / scalar.FMA32(v24, v26, v27))) ^ (v17 & uint32(0x80000000)))
-		v29 := float32(math.Float32frombits(v28) * v11)
-		v9 = v9 + -1
-		*(*float32)(scalar.At(v16)) = v29
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*float32)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v10))
+		v12 := math.Float32bits(float32(v5 * v7))
+		v13 := scalar.Min(float32(10), math.Float32frombits((v12 & uint32(0x7fffffff))))
+		v14 := scalar.FMA32(v13, float32(2.88539), float32(1.2583039e+07))
+		v15 := scalar.FMA32(-(v14 - float32(1.2583039e+07)), float32(0.3465736), v13)
+		v16 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v15, v15, -(float32(3.3881318e-21))))), int32(0))
+		v17 := math.Float32frombits(uint32(v16))
+		v18 := scalar.FMA32(scalar.FMA32(float32(-0.052720416), v17, float32(0.13331154)), v17, float32(-0.33333322))
+		v19, v20 := scalar.FMA32(v18, float32(v15*v17), v15), math.Float32frombits((math.Float32bits(v14) << 23))
+		v21, v22 := v20-float32(1), v20+float32(1)
+		v23 := math.Float32bits((scalar.FMA32(v19, v22, v21) / scalar.FMA32(v19, v21, v22))) ^ (v12 & uint32(0x80000000))
+		v24 := float32(math.Float32frombits(v23) * v6)
+		v4 = v4 + -1
+		*(*float32)(unsafe.Add(nil, v11)) = v24
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func scaledTanhFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 float64
-	var v11 float64
-	var v12 float64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*float64)(scalar.At(v13))
-			v11 = *(*float64)(scalar.At(v14))
-			v12 = *(*float64)(scalar.At(v15))
 		}
-		v17 := math.Float64bits(float64(v10 * v12))
-		v18 := scalar.Min(float64(20), math.Float64frombits((v17 & uint64(0x7fffffffffffffff))))
-		v19 := math.FMA(v18, float64(2.8853900817779268), float64(6.755399441056767e+15))
-		v20 := math.FMA(-(v19 - float64(6.755399441056767e+15)), float64(0.34657359027997264), v18)
-		v21 := scalar.Max(math.FMA(v20, v20, -(float64(3.8725919148493183e-121))), float64(0))
-		v22 := math.FMA(math.FMA(float64(0.003444759464194862), v21, float64(-0.008857302376544907)), v21, float64(0.021869370521877717))
-		v23 := math.FMA(math.FMA(v22, v21, float64(-0.05396825277939616)), v21, float64(0.13333333332782213))
-		v24 := math.FMA(math.FMA(v23, v21, float64(-0.3333333333333248)), float64(v20*v21), v20)
-		v25 := math.Float64frombits((math.Float64bits(v19) << 52))
-		v26 := (v25 - float64(1))
-		v27 := (v25 + float64(1))
-		v28 := (math.Float64bits((math.FMA(v24, v27, v26) / math.FMA(v24, v26, v27))) ^ (v17 & uint64(0x8000000000000000)))
-		v29 := float64(math.Float64frombits(v28) * v11)
-		v9 = v9 + -1
-		*(*float64)(scalar.At(v16)) = v29
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*float64)(unsafe.Add(nil, v8)), *(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v10))
+		v12 := math.Float64bits(float64(v5 * v7))
+		v13 := scalar.Min(float64(20), math.Float64frombits((v12 & uint64(0x7fffffffffffffff))))
+		v14 := math.FMA(v13, float64(2.8853900817779268), float64(6.755399441056767e+15))
+		v15 := math.FMA(-(v14 - float64(6.755399441056767e+15)), float64(0.34657359027997264), v13)
+		v16 := scalar.Max(math.FMA(v15, v15, -(float64(3.8725919148493183e-121))), float64(0))
+		v17 := math.FMA(math.FMA(float64(0.003444759464194862), v16, float64(-0.008857302376544907)), v16, float64(0.021869370521877717))
+		v18 := math.FMA(math.FMA(v17, v16, float64(-0.05396825277939616)), v16, float64(0.13333333332782213))
+		v19, v20 := math.FMA(math.FMA(v18, v16, float64(-0.3333333333333248)), float64(v15*v16), v15), math.Float64frombits((math.Float64bits(v14) << 52))
+		v21, v22 := v20-float64(1), v20+float64(1)
+		v23 := math.Float64bits((math.FMA(v19, v22, v21) / math.FMA(v19, v21, v22))) ^ (v12 & uint64(0x8000000000000000))
+		v24 := float64(math.Float64frombits(v23) * v6)
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v11)) = v24
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }

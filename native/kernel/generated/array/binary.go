@@ -8,6171 +8,3682 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func addBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Min((scalar.Min(v8, uint8(0x1)) + scalar.Min(v9, uint8(0x1))), uint8(0x1))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Min((scalar.Min(v4, uint8(0x1)) + scalar.Min(v5, uint8(0x1))), uint8(0x1))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func addInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := (v8 + v9)
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := v4 + v5
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func addInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := (v8 + v9)
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := v4 + v5
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func addInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := (v8 + v9)
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := v4 + v5
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func addInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := (v8 + v9)
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := v4 + v5
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func addUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := (v8 + v9)
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := v4 + v5
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func addUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (v8 + v9)
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := v4 + v5
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func addUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := (v8 + v9)
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := v4 + v5
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func addUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := (v8 + v9)
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := v4 + v5
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func addFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := (v8 + v9)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := v4 + v5
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func addFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := (v8 + v9)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := v4 + v5
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func addComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 complex64
-	var v9 complex64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 complex64
+	var v5 complex64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*complex64)(scalar.At(v10))
-			v9 = *(*complex64)(scalar.At(v11))
 		}
-		v13 := (v8 + v9)
-		v7 = v7 + -1
-		*(*complex64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*complex64)(unsafe.Add(nil, v6)), *(*complex64)(unsafe.Add(nil, v7))
+		v9 := v4 + v5
+		v3 = v3 + -1
+		*(*complex64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func addComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 complex128
-	var v9 complex128
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 complex128
+	var v5 complex128
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*complex128)(scalar.At(v10))
-			v9 = *(*complex128)(scalar.At(v11))
 		}
-		v13 := (v8 + v9)
-		v7 = v7 + -1
-		*(*complex128)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 16
+		v4, v5 = *(*complex128)(unsafe.Add(nil, v6)), *(*complex128)(unsafe.Add(nil, v7))
+		v9 := v4 + v5
+		v3 = v3 + -1
+		*(*complex128)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+16
 	}
 }
 
 func addFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.ToHalf((scalar.FromHalf(v8) + scalar.FromHalf(v9)))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.ToHalf((scalar.FromHalf(v4) + scalar.FromHalf(v5)))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func addBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits((uint32(v8) << 16)) + math.Float32frombits((uint32(v9) << 16)))
-		v14 := math.Float32bits(v13)
-		v15 := scalar.Select((v13 != v13), (v14 | uint32(0x400000)), ((v14 + uint32(0x7fff)) + ((v14 >> 16) & uint32(0x1))))
-		v16 := uint16((v15 >> 16))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v16
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((uint32(v4) << 16)) + math.Float32frombits((uint32(v5) << 16))
+		v10 := math.Float32bits(v9)
+		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
+		v12 := uint16((v11 >> 16))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v12
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func subtractInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func subtractInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func subtractInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func subtractInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func subtractUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func subtractUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func subtractUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func subtractUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func subtractFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func subtractFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func subtractComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 complex64
-	var v9 complex64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 complex64
+	var v5 complex64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*complex64)(scalar.At(v10))
-			v9 = *(*complex64)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v7 = v7 + -1
-		*(*complex64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*complex64)(unsafe.Add(nil, v6)), *(*complex64)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v3 = v3 + -1
+		*(*complex64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func subtractComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 complex128
-	var v9 complex128
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 complex128
+	var v5 complex128
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*complex128)(scalar.At(v10))
-			v9 = *(*complex128)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v7 = v7 + -1
-		*(*complex128)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 16
+		v4, v5 = *(*complex128)(unsafe.Add(nil, v6)), *(*complex128)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v3 = v3 + -1
+		*(*complex128)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+16
 	}
 }
 
 func subtractFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.ToHalf((scalar.FromHalf(v8) - scalar.FromHalf(v9)))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.ToHalf((scalar.FromHalf(v4) - scalar.FromHalf(v5)))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func subtractBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits((uint32(v8) << 16)) - math.Float32frombits((uint32(v9) << 16)))
-		v14 := math.Float32bits(v13)
-		v15 := scalar.Select((v13 != v13), (v14 | uint32(0x400000)), ((v14 + uint32(0x7fff)) + ((v14 >> 16) & uint32(0x1))))
-		v16 := uint16((v15 >> 16))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v16
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((uint32(v4) << 16)) - math.Float32frombits((uint32(v5) << 16))
+		v10 := math.Float32bits(v9)
+		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
+		v12 := uint16((v11 >> 16))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v12
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func multiplyBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Min((scalar.Min(v8, uint8(0x1)) * scalar.Min(v9, uint8(0x1))), uint8(0x1))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Min((scalar.Min(v4, uint8(0x1)) * scalar.Min(v5, uint8(0x1))), uint8(0x1))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func multiplyInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := (v8 * v9)
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := v4 * v5
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func multiplyInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := (v8 * v9)
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := v4 * v5
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func multiplyInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := (v8 * v9)
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := v4 * v5
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func multiplyInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := (v8 * v9)
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := v4 * v5
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func multiplyUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := (v8 * v9)
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := v4 * v5
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func multiplyUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (v8 * v9)
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := v4 * v5
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func multiplyUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := (v8 * v9)
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := v4 * v5
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func multiplyUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := (v8 * v9)
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := v4 * v5
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func multiplyFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := float32(v8 * v9)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := float32(v4 * v5)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func multiplyFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := float64(v8 * v9)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := float64(v4 * v5)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func multiplyComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 complex64
-	var v9 complex64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 complex64
+	var v5 complex64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*complex64)(scalar.At(v10))
-			v9 = *(*complex64)(scalar.At(v11))
 		}
-		v13 := (v8 * v9)
-		v7 = v7 + -1
-		*(*complex64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*complex64)(unsafe.Add(nil, v6)), *(*complex64)(unsafe.Add(nil, v7))
+		v9 := v4 * v5
+		v3 = v3 + -1
+		*(*complex64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func multiplyComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 complex128
-	var v9 complex128
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 complex128
+	var v5 complex128
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*complex128)(scalar.At(v10))
-			v9 = *(*complex128)(scalar.At(v11))
 		}
-		v13 := (v8 * v9)
-		v7 = v7 + -1
-		*(*complex128)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 16
+		v4, v5 = *(*complex128)(unsafe.Add(nil, v6)), *(*complex128)(unsafe.Add(nil, v7))
+		v9 := v4 * v5
+		v3 = v3 + -1
+		*(*complex128)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+16
 	}
 }
 
 func multiplyFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.ToHalf(float32(scalar.FromHalf(v8) * scalar.FromHalf(v9)))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.ToHalf(float32(scalar.FromHalf(v4) * scalar.FromHalf(v5)))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func multiplyBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := float32(math.Float32frombits((uint32(v8) << 16)) * math.Float32frombits((uint32(v9) << 16)))
-		v14 := math.Float32bits(v13)
-		v15 := scalar.Select((v13 != v13), (v14 | uint32(0x400000)), ((v14 + uint32(0x7fff)) + ((v14 >> 16) & uint32(0x1))))
-		v16 := uint16((v15 >> 16))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v16
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := float32(math.Float32frombits((uint32(v4) << 16)) * math.Float32frombits((uint32(v5) << 16)))
+		v10 := math.Float32bits(v9)
+		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
+		v12 := uint16((v11 >> 16))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v12
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func divideFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := (v8 / v9)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := v4 / v5
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func divideFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := (v8 / v9)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := v4 / v5
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func divideComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 complex64
-	var v9 complex64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 complex64
+	var v5 complex64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*complex64)(scalar.At(v10))
-			v9 = *(*complex64)(scalar.At(v11))
 		}
-		v13 := (v8 / v9)
-		v7 = v7 + -1
-		*(*complex64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*complex64)(unsafe.Add(nil, v6)), *(*complex64)(unsafe.Add(nil, v7))
+		v9 := v4 / v5
+		v3 = v3 + -1
+		*(*complex64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func divideComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 complex128
-	var v9 complex128
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 complex128
+	var v5 complex128
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*complex128)(scalar.At(v10))
-			v9 = *(*complex128)(scalar.At(v11))
 		}
-		v13 := (v8 / v9)
-		v7 = v7 + -1
-		*(*complex128)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 16
+		v4, v5 = *(*complex128)(unsafe.Add(nil, v6)), *(*complex128)(unsafe.Add(nil, v7))
+		v9 := v4 / v5
+		v3 = v3 + -1
+		*(*complex128)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+16
 	}
 }
 
 func divideFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.ToHalf((scalar.FromHalf(v8) / scalar.FromHalf(v9)))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.ToHalf((scalar.FromHalf(v4) / scalar.FromHalf(v5)))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func divideBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits((uint32(v8) << 16)) / math.Float32frombits((uint32(v9) << 16)))
-		v14 := math.Float32bits(v13)
-		v15 := scalar.Select((v13 != v13), (v14 | uint32(0x400000)), ((v14 + uint32(0x7fff)) + ((v14 >> 16) & uint32(0x1))))
-		v16 := uint16((v15 >> 16))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v16
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((uint32(v4) << 16)) / math.Float32frombits((uint32(v5) << 16))
+		v10 := math.Float32bits(v9)
+		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
+		v12 := uint16((v11 >> 16))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v12
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func maximumFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.FromHalf(v8)
-		v14 := scalar.ToHalf(scalar.Select((v13 != v13), v13, scalar.Max(v13, scalar.FromHalf(v9))))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.FromHalf(v4)
+		v10 := scalar.ToHalf(scalar.Select((v9 != v9), v9, scalar.Max(v9, scalar.FromHalf(v5))))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func maximumBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := math.Float32frombits((uint32(v8) << 16))
-		v14 := scalar.Select((v13 != v13), v13, scalar.Max(v13, math.Float32frombits((uint32(v9)<<16))))
-		v15 := math.Float32bits(v14)
-		v16 := scalar.Select((v14 != v14), (v15 | uint32(0x400000)), ((v15 + uint32(0x7fff)) + ((v15 >> 16) & uint32(0x1))))
-		v17 := uint16((v16 >> 16))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v17
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((uint32(v4) << 16))
+		v10 := scalar.Select((v9 != v9), v9, scalar.Max(v9, math.Float32frombits((uint32(v5)<<16))))
+		v11 := math.Float32bits(v10)
+		v12 := scalar.Select((v10 != v10), (v11 | uint32(0x400000)), ((v11 + uint32(0x7fff)) + ((v11 >> 16) & uint32(0x1))))
+		v13 := uint16((v12 >> 16))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v13
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func minimumBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Min(scalar.Min(scalar.Min(v8, uint8(0x1)), scalar.Min(v9, uint8(0x1))), uint8(0x1))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Min(scalar.Min(scalar.Min(v4, uint8(0x1)), scalar.Min(v5, uint8(0x1))), uint8(0x1))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func minimumInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Min(v8, v9)
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Min(v4, v5)
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func minimumInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := scalar.Min(v8, v9)
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := scalar.Min(v4, v5)
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func minimumInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.Min(v8, v9)
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := scalar.Min(v4, v5)
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func minimumInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := scalar.Min(v8, v9)
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := scalar.Min(v4, v5)
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func minimumUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Min(v8, v9)
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Min(v4, v5)
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func minimumUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Min(v8, v9)
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Min(v4, v5)
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func minimumUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := scalar.Min(v8, v9)
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := scalar.Min(v4, v5)
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func minimumUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := scalar.Min(v8, v9)
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := scalar.Min(v4, v5)
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func minimumFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v8), v8, scalar.Min(v8, v9))
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v4), v4, scalar.Min(v4, v5))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func minimumFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v8), v8, scalar.Min(v8, v9))
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v4), v4, scalar.Min(v4, v5))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func minimumFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.FromHalf(v8)
-		v14 := scalar.ToHalf(scalar.Select((v13 != v13), v13, scalar.Min(v13, scalar.FromHalf(v9))))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.FromHalf(v4)
+		v10 := scalar.ToHalf(scalar.Select((v9 != v9), v9, scalar.Min(v9, scalar.FromHalf(v5))))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func minimumBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := math.Float32frombits((uint32(v8) << 16))
-		v14 := scalar.Select((v13 != v13), v13, scalar.Min(v13, math.Float32frombits((uint32(v9)<<16))))
-		v15 := math.Float32bits(v14)
-		v16 := scalar.Select((v14 != v14), (v15 | uint32(0x400000)), ((v15 + uint32(0x7fff)) + ((v15 >> 16) & uint32(0x1))))
-		v17 := uint16((v16 >> 16))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v17
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((uint32(v4) << 16))
+		v10 := scalar.Select((v9 != v9), v9, scalar.Min(v9, math.Float32frombits((uint32(v5)<<16))))
+		v11 := math.Float32bits(v10)
+		v12 := scalar.Select((v10 != v10), (v11 | uint32(0x400000)), ((v11 + uint32(0x7fff)) + ((v11 >> 16) & uint32(0x1))))
+		v13 := uint16((v12 >> 16))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v13
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func modInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != int8(0)), (v8 - (int8(scalar.ToInt32(float64((float32(v8) / float32(v9))))) * v9)), int8(0))
-		v14 := scalar.Select((((v13 < int8(0)) != (v9 < int8(0))) && (v13 != int8(0))), (v13 + v9), v13)
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != int8(0)), (v4 - (int8(scalar.ToInt32(float64((float32(v4) / float32(v5))))) * v5)), int8(0))
+		v10 := scalar.Select((((v9 < int8(0)) != (v5 < int8(0))) && (v9 != int8(0))), (v9 + v5), v9)
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func modInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != int16(0)), (v8 - (int16(scalar.ToInt32(float64((float32(v8) / float32(v9))))) * v9)), int16(0))
-		v14 := scalar.Select((((v13 < int16(0)) != (v9 < int16(0))) && (v13 != int16(0))), (v13 + v9), v13)
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != int16(0)), (v4 - (int16(scalar.ToInt32(float64((float32(v4) / float32(v5))))) * v5)), int16(0))
+		v10 := scalar.Select((((v9 < int16(0)) != (v5 < int16(0))) && (v9 != int16(0))), (v9 + v5), v9)
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func modInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != int32(0)), (v8 - (scalar.ToInt32(float64((float64(v8) / float64(v9)))) * v9)), int32(0))
-		v14 := scalar.Select((((v13 < int32(0)) != (v9 < int32(0))) && (v13 != int32(0))), (v13 + v9), v13)
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != int32(0)), (v4 - (scalar.ToInt32(float64((float64(v4) / float64(v5)))) * v5)), int32(0))
+		v10 := scalar.Select((((v9 < int32(0)) != (v5 < int32(0))) && (v9 != int32(0))), (v9 + v5), v9)
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func modInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := (uint64(scalar.Max(v8, (int64(0)-v8))) | uint64(scalar.Max(v9, (int64(0)-v9))))
-		v14 := scalar.ToInt64(float64((float64(v8) / float64(v9))))
-		if (v13 >> 53) != uint64(0x0) {
-			v14 = scalar.Quotient(v8, v9)
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9, v10 := uint64(scalar.Max(v4, (int64(0)-v4)))|uint64(scalar.Max(v5, (int64(0)-v5))), scalar.ToInt64(float64((float64(v4) / float64(v5))))
+		if (v9 >> 53) != uint64(0x0) {
+			v10 = scalar.Quotient(v4, v5)
 		}
-		v15 := scalar.Select((v9 != int64(0)), (v8 - (v14 * v9)), int64(0))
-		v16 := scalar.Select((((v15 < int64(0)) != (v9 < int64(0))) && (v15 != int64(0))), (v15 + v9), v15)
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v16
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v11 := scalar.Select((v5 != int64(0)), (v4 - (v10 * v5)), int64(0))
+		v12 := scalar.Select((((v11 < int64(0)) != (v5 < int64(0))) && (v11 != int64(0))), (v11 + v5), v11)
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v12
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func modUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != uint8(0x0)), (v8 - (uint8(scalar.ToInt32(float64((float32(v8) / float32(v9))))) * v9)), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != uint8(0x0)), (v4 - (uint8(scalar.ToInt32(float64((float32(v4) / float32(v5))))) * v5)), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func modUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != uint16(0x0)), (v8 - (uint16(scalar.ToInt32(float64((float32(v8) / float32(v9))))) * v9)), uint16(0x0))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != uint16(0x0)), (v4 - (uint16(scalar.ToInt32(float64((float32(v4) / float32(v5))))) * v5)), uint16(0x0))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func modUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != uint32(0x0)), (v8 - (uint32(scalar.ToInt64(float64((float64(v8) / float64(v9))))) * v9)), uint32(0x0))
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != uint32(0x0)), (v4 - (uint32(scalar.ToInt64(float64((float64(v4) / float64(v5))))) * v5)), uint32(0x0))
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func modUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := (float64(v8) / float64(v9))
-		v14 := (uint64(scalar.ToInt64(float64((v13 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v15 := scalar.Select((float64(9.223372036854776e+18) <= v13), v14, uint64(scalar.ToInt64(float64(v13))))
-		v16 := v15
-		if ((v8 | v9) >> 53) != uint64(0x0) {
-			v16 = scalar.Quotient(v8, v9)
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := float64(v4) / float64(v5)
+		v10 := uint64(scalar.ToInt64(float64((v9 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
+		v11 := scalar.Select((float64(9.223372036854776e+18) <= v9), v10, uint64(scalar.ToInt64(float64(v9))))
+		v12 := v11
+		if ((v4 | v5) >> 53) != uint64(0x0) {
+			v12 = scalar.Quotient(v4, v5)
 		}
-		v17 := scalar.Select((v9 != uint64(0x0)), (v8 - (v16 * v9)), uint64(0x0))
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v17
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v13 := scalar.Select((v5 != uint64(0x0)), (v4 - (v12 * v5)), uint64(0x0))
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v13
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func modFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := math.Float32bits(v8)
-		v14 := math.Float32frombits((v13 & uint32(0x7fffffff)))
-		v15 := math.Float32bits(v9)
-		v16 := (v15 & uint32(0x7fffffff))
-		v17 := math.Float32frombits(v16)
-		v18 := float32(math.Trunc(float64(v14 / v17)))
-		v19 := scalar.FMA32(-(v18), v17, v14)
-		v20 := (math.Float32bits(scalar.Select((v19 < float32(0)), (v19+v17), v19)) ^ (v13 & uint32(0x80000000)))
-		v21 := (math.Float32frombits((v16 & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000))
-		v22 := math.Float32frombits(v20)
-		if (float32(8.388608e+06) <= v18) || v21 {
-			v22 = scalar.Remainder(v8, v9)
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := math.Float32bits(v4)
+		v10, v11 := math.Float32frombits((v9 & uint32(0x7fffffff))), math.Float32bits(v5)
+		v12 := v11 & uint32(0x7fffffff)
+		v13 := math.Float32frombits(v12)
+		v14 := float32(math.Trunc(float64(v10 / v13)))
+		v15 := scalar.FMA32(-(v14), v13, v10)
+		v16 := math.Float32bits(scalar.Select((v15 < float32(0)), (v15+v13), v15)) ^ (v9 & uint32(0x80000000))
+		v17, v18 := math.Float32frombits((v12&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), math.Float32frombits(v16)
+		if (float32(8.388608e+06) <= v14) || v17 {
+			v18 = scalar.Remainder(v4, v5)
 		}
-		v23 := scalar.Select((((v22 < float32(0)) != (v9 < float32(0))) && (v22 != float32(0))), (v22 + v9), v22)
-		v24 := math.Float32frombits(((math.Float32bits(v23) & uint32(0x7fffffff)) ^ (v15 & uint32(0x80000000))))
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v24
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v19 := scalar.Select((((v18 < float32(0)) != (v5 < float32(0))) && (v18 != float32(0))), (v18 + v5), v18)
+		v20 := math.Float32frombits(((math.Float32bits(v19) & uint32(0x7fffffff)) ^ (v11 & uint32(0x80000000))))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v20
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func modFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := math.Float64bits(v8)
-		v14 := math.Float64frombits((v13 & uint64(0x7fffffffffffffff)))
-		v15 := math.Float64bits(v9)
-		v16 := (v15 & uint64(0x7fffffffffffffff))
-		v17 := math.Float64frombits(v16)
-		v18 := math.Trunc(v14 / v17)
-		v19 := math.FMA(-(v18), v17, v14)
-		v20 := (math.Float64bits(scalar.Select((v19 < float64(0)), (v19+v17), v19)) ^ (v13 & uint64(0x8000000000000000)))
-		v21 := (math.Float64frombits((v16 & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v22 := math.Float64frombits(v20)
-		if (float64(4.503599627370496e+15) <= v18) || v21 {
-			v22 = scalar.Remainder(v8, v9)
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := math.Float64bits(v4)
+		v10, v11 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff))), math.Float64bits(v5)
+		v12 := v11 & uint64(0x7fffffffffffffff)
+		v13 := math.Float64frombits(v12)
+		v14 := math.Trunc(v10 / v13)
+		v15 := math.FMA(-(v14), v13, v10)
+		v16 := math.Float64bits(scalar.Select((v15 < float64(0)), (v15+v13), v15)) ^ (v9 & uint64(0x8000000000000000))
+		v17, v18 := math.Float64frombits((v12&uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000), math.Float64frombits(v16)
+		if (float64(4.503599627370496e+15) <= v14) || v17 {
+			v18 = scalar.Remainder(v4, v5)
 		}
-		v23 := scalar.Select((((v22 < float64(0)) != (v9 < float64(0))) && (v22 != float64(0))), (v22 + v9), v22)
-		v24 := ((math.Float64bits(v23) & uint64(0x7fffffffffffffff)) ^ (v15 & uint64(0x8000000000000000)))
-		v25 := math.Float64frombits(v24)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v25
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v19 := scalar.Select((((v18 < float64(0)) != (v5 < float64(0))) && (v18 != float64(0))), (v18 + v5), v18)
+		v20 := (math.Float64bits(v19) & uint64(0x7fffffffffffffff)) ^ (v11 & uint64(0x8000000000000000))
+		v21 := math.Float64frombits(v20)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v21
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func fmodInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != int8(0)), (v8 - (int8(scalar.ToInt32(float64((float32(v8) / float32(v9))))) * v9)), int8(0))
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != int8(0)), (v4 - (int8(scalar.ToInt32(float64((float32(v4) / float32(v5))))) * v5)), int8(0))
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func fmodInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != int16(0)), (v8 - (int16(scalar.ToInt32(float64((float32(v8) / float32(v9))))) * v9)), int16(0))
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != int16(0)), (v4 - (int16(scalar.ToInt32(float64((float32(v4) / float32(v5))))) * v5)), int16(0))
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func fmodInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != int32(0)), (v8 - (scalar.ToInt32(float64((float64(v8) / float64(v9)))) * v9)), int32(0))
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != int32(0)), (v4 - (scalar.ToInt32(float64((float64(v4) / float64(v5)))) * v5)), int32(0))
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func fmodInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := (uint64(scalar.Max(v8, (int64(0)-v8))) | uint64(scalar.Max(v9, (int64(0)-v9))))
-		v14 := scalar.ToInt64(float64((float64(v8) / float64(v9))))
-		if (v13 >> 53) != uint64(0x0) {
-			v14 = scalar.Quotient(v8, v9)
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9, v10 := uint64(scalar.Max(v4, (int64(0)-v4)))|uint64(scalar.Max(v5, (int64(0)-v5))), scalar.ToInt64(float64((float64(v4) / float64(v5))))
+		if (v9 >> 53) != uint64(0x0) {
+			v10 = scalar.Quotient(v4, v5)
 		}
-		v15 := scalar.Select((v9 != int64(0)), (v8 - (v14 * v9)), int64(0))
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v11 := scalar.Select((v5 != int64(0)), (v4 - (v10 * v5)), int64(0))
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func fmodFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := math.Float32bits(v8)
-		v14 := math.Float32frombits((v13 & uint32(0x7fffffff)))
-		v15 := (math.Float32bits(v9) & uint32(0x7fffffff))
-		v16 := math.Float32frombits(v15)
-		v17 := float32(math.Trunc(float64(v14 / v16)))
-		v18 := scalar.FMA32(-(v17), v16, v14)
-		v19 := (math.Float32bits(scalar.Select((v18 < float32(0)), (v18+v16), v18)) ^ (v13 & uint32(0x80000000)))
-		v20 := (math.Float32frombits((v15 & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000))
-		v21 := math.Float32frombits(v19)
-		if (float32(8.388608e+06) <= v17) || v20 {
-			v21 = scalar.Remainder(v8, v9)
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := math.Float32bits(v4)
+		v10, v11 := math.Float32frombits((v9 & uint32(0x7fffffff))), math.Float32bits(v5)&uint32(0x7fffffff)
+		v12 := math.Float32frombits(v11)
+		v13 := float32(math.Trunc(float64(v10 / v12)))
+		v14 := scalar.FMA32(-(v13), v12, v10)
+		v15 := math.Float32bits(scalar.Select((v14 < float32(0)), (v14+v12), v14)) ^ (v9 & uint32(0x80000000))
+		v16, v17 := math.Float32frombits((v11&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), math.Float32frombits(v15)
+		if (float32(8.388608e+06) <= v13) || v16 {
+			v17 = scalar.Remainder(v4, v5)
 		}
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v21
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v17
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func fmodFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := math.Float64bits(v8)
-		v14 := math.Float64frombits((v13 & uint64(0x7fffffffffffffff)))
-		v15 := (math.Float64bits(v9) & uint64(0x7fffffffffffffff))
-		v16 := math.Float64frombits(v15)
-		v17 := math.Trunc(v14 / v16)
-		v18 := math.FMA(-(v17), v16, v14)
-		v19 := (math.Float64bits(scalar.Select((v18 < float64(0)), (v18+v16), v18)) ^ (v13 & uint64(0x8000000000000000)))
-		v20 := (math.Float64frombits((v15 & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v21 := math.Float64frombits(v19)
-		if (float64(4.503599627370496e+15) <= v17) || v20 {
-			v21 = scalar.Remainder(v8, v9)
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := math.Float64bits(v4)
+		v10, v11 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff))), math.Float64bits(v5)&uint64(0x7fffffffffffffff)
+		v12 := math.Float64frombits(v11)
+		v13 := math.Trunc(v10 / v12)
+		v14 := math.FMA(-(v13), v12, v10)
+		v15 := math.Float64bits(scalar.Select((v14 < float64(0)), (v14+v12), v14)) ^ (v9 & uint64(0x8000000000000000))
+		v16, v17 := math.Float64frombits((v11&uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000), math.Float64frombits(v15)
+		if (float64(4.503599627370496e+15) <= v13) || v16 {
+			v17 = scalar.Remainder(v4, v5)
 		}
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v21
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v17
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func floorDivideInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := int8(scalar.ToInt32(float64((float32(v8) / float32(v9)))))
-		v14 := (v9 != int8(0))
-		v15 := scalar.Select(v14, (v8 - (v13 * v9)), int8(0))
-		v16 := scalar.Select((((v15 < int8(0)) != (v9 < int8(0))) && (v15 != int8(0))), int8(1), int8(0))
-		v17 := (scalar.Select(v14, v13, int8(0)) - v16)
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v17
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9, v10 := int8(scalar.ToInt32(float64((float32(v4) / float32(v5))))), v5 != int8(0)
+		v11 := scalar.Select(v10, (v4 - (v9 * v5)), int8(0))
+		v12 := scalar.Select((((v11 < int8(0)) != (v5 < int8(0))) && (v11 != int8(0))), int8(1), int8(0))
+		v13 := scalar.Select(v10, v9, int8(0)) - v12
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v13
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func floorDivideInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := int16(scalar.ToInt32(float64((float32(v8) / float32(v9)))))
-		v14 := (v9 != int16(0))
-		v15 := scalar.Select(v14, (v8 - (v13 * v9)), int16(0))
-		v16 := scalar.Select((((v15 < int16(0)) != (v9 < int16(0))) && (v15 != int16(0))), int16(1), int16(0))
-		v17 := (scalar.Select(v14, v13, int16(0)) - v16)
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v17
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9, v10 := int16(scalar.ToInt32(float64((float32(v4) / float32(v5))))), v5 != int16(0)
+		v11 := scalar.Select(v10, (v4 - (v9 * v5)), int16(0))
+		v12 := scalar.Select((((v11 < int16(0)) != (v5 < int16(0))) && (v11 != int16(0))), int16(1), int16(0))
+		v13 := scalar.Select(v10, v9, int16(0)) - v12
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v13
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func floorDivideInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.ToInt32(float64((float64(v8) / float64(v9))))
-		v14 := (v9 != int32(0))
-		v15 := scalar.Select(v14, (v8 - (v13 * v9)), int32(0))
-		v16 := scalar.Select((((v15 < int32(0)) != (v9 < int32(0))) && (v15 != int32(0))), int32(1), int32(0))
-		v17 := (scalar.Select(v14, v13, int32(0)) - v16)
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v17
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9, v10 := scalar.ToInt32(float64((float64(v4) / float64(v5)))), v5 != int32(0)
+		v11 := scalar.Select(v10, (v4 - (v9 * v5)), int32(0))
+		v12 := scalar.Select((((v11 < int32(0)) != (v5 < int32(0))) && (v11 != int32(0))), int32(1), int32(0))
+		v13 := scalar.Select(v10, v9, int32(0)) - v12
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v13
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func floorDivideInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := (uint64(scalar.Max(v8, (int64(0)-v8))) | uint64(scalar.Max(v9, (int64(0)-v9))))
-		v14 := scalar.ToInt64(float64((float64(v8) / float64(v9))))
-		if (v13 >> 53) != uint64(0x0) {
-			v14 = scalar.Quotient(v8, v9)
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9, v10 := uint64(scalar.Max(v4, (int64(0)-v4)))|uint64(scalar.Max(v5, (int64(0)-v5))), scalar.ToInt64(float64((float64(v4) / float64(v5))))
+		if (v9 >> 53) != uint64(0x0) {
+			v10 = scalar.Quotient(v4, v5)
 		}
-		v15 := (v9 != int64(0))
-		v16 := scalar.Select(v15, (v8 - (v14 * v9)), int64(0))
-		v17 := scalar.Select((((v16 < int64(0)) != (v9 < int64(0))) && (v16 != int64(0))), int64(1), int64(0))
-		v18 := (scalar.Select(v15, v14, int64(0)) - v17)
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v18
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v11 := v5 != int64(0)
+		v12 := scalar.Select(v11, (v4 - (v10 * v5)), int64(0))
+		v13 := scalar.Select((((v12 < int64(0)) != (v5 < int64(0))) && (v12 != int64(0))), int64(1), int64(0))
+		v14 := scalar.Select(v11, v10, int64(0)) - v13
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v14
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func floorDivideUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != uint8(0x0)), uint8(scalar.ToInt32(float64((float32(v8) / float32(v9))))), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != uint8(0x0)), uint8(scalar.ToInt32(float64((float32(v4) / float32(v5))))), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func floorDivideUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != uint16(0x0)), uint16(scalar.ToInt32(float64((float32(v8) / float32(v9))))), uint16(0x0))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != uint16(0x0)), uint16(scalar.ToInt32(float64((float32(v4) / float32(v5))))), uint16(0x0))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func floorDivideUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != uint32(0x0)), uint32(scalar.ToInt64(float64((float64(v8) / float64(v9))))), uint32(0x0))
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != uint32(0x0)), uint32(scalar.ToInt64(float64((float64(v4) / float64(v5))))), uint32(0x0))
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func floorDivideUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := (float64(v8) / float64(v9))
-		v14 := (uint64(scalar.ToInt64(float64((v13 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v15 := scalar.Select((float64(9.223372036854776e+18) <= v13), v14, uint64(scalar.ToInt64(float64(v13))))
-		v16 := v15
-		if ((v8 | v9) >> 53) != uint64(0x0) {
-			v16 = scalar.Quotient(v8, v9)
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := float64(v4) / float64(v5)
+		v10 := uint64(scalar.ToInt64(float64((v9 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
+		v11 := scalar.Select((float64(9.223372036854776e+18) <= v9), v10, uint64(scalar.ToInt64(float64(v9))))
+		v12 := v11
+		if ((v4 | v5) >> 53) != uint64(0x0) {
+			v12 = scalar.Quotient(v4, v5)
 		}
-		v17 := scalar.Select((v9 != uint64(0x0)), v16, uint64(0x0))
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v17
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v13 := scalar.Select((v5 != uint64(0x0)), v12, uint64(0x0))
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v13
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func floorDivideFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := math.Float32bits(v8)
-		v14 := math.Float32frombits((v13 & uint32(0x7fffffff)))
-		v15 := (math.Float32bits(v9) & uint32(0x7fffffff))
-		v16 := math.Float32frombits(v15)
-		v17 := float32(math.Trunc(float64(v14 / v16)))
-		v18 := scalar.FMA32(-(v17), v16, v14)
-		v19 := (math.Float32bits(scalar.Select((v18 < float32(0)), (v18+v16), v18)) ^ (v13 & uint32(0x80000000)))
-		v20 := (math.Float32frombits((v15 & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000))
-		v21 := math.Float32frombits(v19)
-		if (float32(8.388608e+06) <= v17) || v20 {
-			v21 = scalar.Remainder(v8, v9)
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := math.Float32bits(v4)
+		v10, v11 := math.Float32frombits((v9 & uint32(0x7fffffff))), math.Float32bits(v5)&uint32(0x7fffffff)
+		v12 := math.Float32frombits(v11)
+		v13 := float32(math.Trunc(float64(v10 / v12)))
+		v14 := scalar.FMA32(-(v13), v12, v10)
+		v15 := math.Float32bits(scalar.Select((v14 < float32(0)), (v14+v12), v14)) ^ (v9 & uint32(0x80000000))
+		v16, v17 := math.Float32frombits((v11&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), math.Float32frombits(v15)
+		if (float32(8.388608e+06) <= v13) || v16 {
+			v17 = scalar.Remainder(v4, v5)
 		}
-		v22 := scalar.Select((((v21 < float32(0)) != (v9 < float32(0))) && (v21 != float32(0))), float32(1), float32(0))
-		v23 := (((v8 - v21) / v9) - v22)
-		v24 := float32(math.Floor(float64(v23)))
-		v25 := (v8 / v9)
-		v26 := math.Float32bits(scalar.Select((float32(0.5) < (v23 - v24)), (v24 + float32(1)), v24))
-		v27 := math.Float32frombits(((v26 & uint32(0x7fffffff)) ^ (math.Float32bits(v25) & uint32(0x80000000))))
-		v28 := scalar.Select((v9 == float32(0)), v25, v27)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v28
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v18 := scalar.Select((((v17 < float32(0)) != (v5 < float32(0))) && (v17 != float32(0))), float32(1), float32(0))
+		v19 := ((v4 - v17) / v5) - v18
+		v20, v21 := float32(math.Floor(float64(v19))), v4/v5
+		v22 := math.Float32bits(scalar.Select((float32(0.5) < (v19 - v20)), (v20 + float32(1)), v20))
+		v23 := math.Float32frombits(((v22 & uint32(0x7fffffff)) ^ (math.Float32bits(v21) & uint32(0x80000000))))
+		v24 := scalar.Select((v5 == float32(0)), v21, v23)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v24
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func floorDivideFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := math.Float64bits(v8)
-		v14 := math.Float64frombits((v13 & uint64(0x7fffffffffffffff)))
-		v15 := (math.Float64bits(v9) & uint64(0x7fffffffffffffff))
-		v16 := math.Float64frombits(v15)
-		v17 := math.Trunc(v14 / v16)
-		v18 := math.FMA(-(v17), v16, v14)
-		v19 := (math.Float64bits(scalar.Select((v18 < float64(0)), (v18+v16), v18)) ^ (v13 & uint64(0x8000000000000000)))
-		v20 := (math.Float64frombits((v15 & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v21 := math.Float64frombits(v19)
-		if (float64(4.503599627370496e+15) <= v17) || v20 {
-			v21 = scalar.Remainder(v8, v9)
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := math.Float64bits(v4)
+		v10, v11 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff))), math.Float64bits(v5)&uint64(0x7fffffffffffffff)
+		v12 := math.Float64frombits(v11)
+		v13 := math.Trunc(v10 / v12)
+		v14 := math.FMA(-(v13), v12, v10)
+		v15 := math.Float64bits(scalar.Select((v14 < float64(0)), (v14+v12), v14)) ^ (v9 & uint64(0x8000000000000000))
+		v16, v17 := math.Float64frombits((v11&uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000), math.Float64frombits(v15)
+		if (float64(4.503599627370496e+15) <= v13) || v16 {
+			v17 = scalar.Remainder(v4, v5)
 		}
-		v22 := scalar.Select((((v21 < float64(0)) != (v9 < float64(0))) && (v21 != float64(0))), float64(1), float64(0))
-		v23 := (((v8 - v21) / v9) - v22)
-		v24 := math.Floor(v23)
-		v25 := (v8 / v9)
-		v26 := math.Float64bits(scalar.Select((float64(0.5) < (v23 - v24)), (v24 + float64(1)), v24))
-		v27 := ((v26 & uint64(0x7fffffffffffffff)) ^ (math.Float64bits(v25) & uint64(0x8000000000000000)))
-		v28 := scalar.Select((v9 == float64(0)), v25, math.Float64frombits(v27))
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v28
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v18 := scalar.Select((((v17 < float64(0)) != (v5 < float64(0))) && (v17 != float64(0))), float64(1), float64(0))
+		v19 := ((v4 - v17) / v5) - v18
+		v20, v21 := math.Floor(v19), v4/v5
+		v22 := math.Float64bits(scalar.Select((float64(0.5) < (v19 - v20)), (v20 + float64(1)), v20))
+		v23 := (v22 & uint64(0x7fffffffffffffff)) ^ (math.Float64bits(v21) & uint64(0x8000000000000000))
+		v24 := scalar.Select((v5 == float64(0)), v21, math.Float64frombits(v23))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v24
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func logicalAndBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Min((scalar.Min(v8, uint8(0x1)) & scalar.Min(v9, uint8(0x1))), uint8(0x1))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Min((scalar.Min(v4, uint8(0x1)) & scalar.Min(v5, uint8(0x1))), uint8(0x1))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func logicalOrBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Min((scalar.Min(v8, uint8(0x1)) | scalar.Min(v9, uint8(0x1))), uint8(0x1))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Min((scalar.Min(v4, uint8(0x1)) | scalar.Min(v5, uint8(0x1))), uint8(0x1))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func logicalXorBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Min((scalar.Min(v8, uint8(0x1)) ^ scalar.Min(v9, uint8(0x1))), uint8(0x1))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Min((scalar.Min(v4, uint8(0x1)) ^ scalar.Min(v5, uint8(0x1))), uint8(0x1))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func bitwiseAndInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := (v8 & v9)
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := v4 & v5
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func bitwiseAndInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := (v8 & v9)
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := v4 & v5
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func bitwiseAndInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := (v8 & v9)
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := v4 & v5
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func bitwiseAndInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := (v8 & v9)
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := v4 & v5
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func bitwiseAndUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := (v8 & v9)
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := v4 & v5
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func bitwiseAndUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (v8 & v9)
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := v4 & v5
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func bitwiseAndUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := (v8 & v9)
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := v4 & v5
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func bitwiseAndUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := (v8 & v9)
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := v4 & v5
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func bitwiseOrInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := (v8 | v9)
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := v4 | v5
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func bitwiseOrInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := (v8 | v9)
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := v4 | v5
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func bitwiseOrInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := (v8 | v9)
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := v4 | v5
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func bitwiseOrInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := (v8 | v9)
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := v4 | v5
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func bitwiseOrUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := (v8 | v9)
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := v4 | v5
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func bitwiseOrUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (v8 | v9)
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := v4 | v5
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func bitwiseOrUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := (v8 | v9)
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := v4 | v5
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func bitwiseOrUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := (v8 | v9)
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := v4 | v5
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func bitwiseXorInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := (v8 ^ v9)
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := v4 ^ v5
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func bitwiseXorInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := (v8 ^ v9)
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := v4 ^ v5
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func bitwiseXorInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := (v8 ^ v9)
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := v4 ^ v5
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func bitwiseXorInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := (v8 ^ v9)
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := v4 ^ v5
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func bitwiseXorUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := (v8 ^ v9)
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := v4 ^ v5
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func bitwiseXorUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (v8 ^ v9)
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := v4 ^ v5
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func bitwiseXorUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := (v8 ^ v9)
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := v4 ^ v5
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func bitwiseXorUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := (v8 ^ v9)
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := v4 ^ v5
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func leftShiftInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := (v8 << uint8(v9))
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := v4 << uint8(v5)
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func leftShiftInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := (v8 << uint16(v9))
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := v4 << uint16(v5)
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func leftShiftInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := (v8 << uint32(v9))
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := v4 << uint32(v5)
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func leftShiftInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := (v8 << uint64(v9))
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := v4 << uint64(v5)
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func leftShiftUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := (v8 << v9)
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := v4 << v5
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func leftShiftUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (v8 << v9)
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := v4 << v5
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func leftShiftUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := (v8 << v9)
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := v4 << v5
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func leftShiftUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := (v8 << v9)
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := v4 << v5
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func rightShiftInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := (v8 >> uint8(v9))
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := v4 >> uint8(v5)
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func rightShiftInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := (v8 >> uint16(v9))
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := v4 >> uint16(v5)
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func rightShiftInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := (v8 >> uint32(v9))
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := v4 >> uint32(v5)
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func rightShiftInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := (v8 >> uint64(v9))
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := v4 >> uint64(v5)
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func rightShiftUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := (v8 >> v9)
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := v4 >> v5
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func rightShiftUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (v8 >> v9)
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := v4 >> v5
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func rightShiftUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := (v8 >> v9)
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := v4 >> v5
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func rightShiftUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := (v8 >> v9)
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := v4 >> v5
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func squaredDifferenceInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v14 := (v13 * v13)
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v10 := v9 * v9
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func squaredDifferenceInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v14 := (v13 * v13)
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v10 := v9 * v9
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func squaredDifferenceInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v14 := (v13 * v13)
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v10 := v9 * v9
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func squaredDifferenceInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v14 := (v13 * v13)
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v10 := v9 * v9
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func squaredDifferenceUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v14 := (v13 * v13)
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v10 := v9 * v9
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func squaredDifferenceUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v14 := (v13 * v13)
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v10 := v9 * v9
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func squaredDifferenceUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v14 := (v13 * v13)
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v10 := v9 * v9
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func squaredDifferenceUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v14 := (v13 * v13)
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v10 := v9 * v9
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func squaredDifferenceFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v14 := float32(v13 * v13)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v10 := float32(v9 * v9)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func squaredDifferenceFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := (v8 - v9)
-		v14 := float64(v13 * v13)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := v4 - v5
+		v10 := float64(v9 * v9)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func squaredDifferenceFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (scalar.FromHalf(v8) - scalar.FromHalf(v9))
-		v14 := scalar.ToHalf(float32(v13 * v13))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.FromHalf(v4) - scalar.FromHalf(v5)
+		v10 := scalar.ToHalf(float32(v9 * v9))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func squaredDifferenceBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits((uint32(v8) << 16)) - math.Float32frombits((uint32(v9) << 16)))
-		v14 := float32(v13 * v13)
-		v15 := math.Float32bits(v14)
-		v16 := scalar.Select((v14 != v14), (v15 | uint32(0x400000)), ((v15 + uint32(0x7fff)) + ((v15 >> 16) & uint32(0x1))))
-		v17 := uint16((v16 >> 16))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v17
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((uint32(v4) << 16)) - math.Float32frombits((uint32(v5) << 16))
+		v10 := float32(v9 * v9)
+		v11 := math.Float32bits(v10)
+		v12 := scalar.Select((v10 != v10), (v11 | uint32(0x400000)), ((v11 + uint32(0x7fff)) + ((v11 >> 16) & uint32(0x1))))
+		v13 := uint16((v12 >> 16))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v13
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func safeDivideFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != float32(0)), (v8 / v9), float32(0))
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != float32(0)), (v4 / v5), float32(0))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func safeDivideFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != float64(0)), (v8 / v9), float64(0))
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != float64(0)), (v4 / v5), float64(0))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func safeDivideFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.FromHalf(v9)
-		v14 := scalar.ToHalf(scalar.Select((v13 != float32(0)), (scalar.FromHalf(v8) / v13), float32(0)))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.FromHalf(v5)
+		v10 := scalar.ToHalf(scalar.Select((v9 != float32(0)), (scalar.FromHalf(v4) / v9), float32(0)))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func safeDivideBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := math.Float32frombits((uint32(v9) << 16))
-		v14 := scalar.Select((v13 != float32(0)), (math.Float32frombits((uint32(v8) << 16)) / v13), float32(0))
-		v15 := math.Float32bits(v14)
-		v16 := scalar.Select((v14 != v14), (v15 | uint32(0x400000)), ((v15 + uint32(0x7fff)) + ((v15 >> 16) & uint32(0x1))))
-		v17 := uint16((v16 >> 16))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v17
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((uint32(v5) << 16))
+		v10 := scalar.Select((v9 != float32(0)), (math.Float32frombits((uint32(v4) << 16)) / v9), float32(0))
+		v11 := math.Float32bits(v10)
+		v12 := scalar.Select((v10 != v10), (v11 | uint32(0x400000)), ((v11 + uint32(0x7fff)) + ((v11 >> 16) & uint32(0x1))))
+		v13 := uint16((v12 >> 16))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v13
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func axpyInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int8
-	var v11 int8
-	var v12 int8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int8
+	var v6 int8
+	var v7 int8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int8)(scalar.At(v13))
-			v11 = *(*int8)(scalar.At(v14))
-			v12 = *(*int8)(scalar.At(v15))
 		}
-		v17 := ((v10 * v12) + v11)
-		v9 = v9 + -1
-		*(*int8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*int8)(unsafe.Add(nil, v8)), *(*int8)(unsafe.Add(nil, v9)), *(*int8)(unsafe.Add(nil, v10))
+		v12 := (v5 * v7) + v6
+		v4 = v4 + -1
+		*(*int8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func axpyInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int16
-	var v11 int16
-	var v12 int16
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int16
+	var v6 int16
+	var v7 int16
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int16)(scalar.At(v13))
-			v11 = *(*int16)(scalar.At(v14))
-			v12 = *(*int16)(scalar.At(v15))
 		}
-		v17 := ((v10 * v12) + v11)
-		v9 = v9 + -1
-		*(*int16)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 2
+		v5, v6, v7 = *(*int16)(unsafe.Add(nil, v8)), *(*int16)(unsafe.Add(nil, v9)), *(*int16)(unsafe.Add(nil, v10))
+		v12 := (v5 * v7) + v6
+		v4 = v4 + -1
+		*(*int16)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+2
 	}
 }
 
 func axpyInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int32
-	var v11 int32
-	var v12 int32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int32
+	var v6 int32
+	var v7 int32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int32)(scalar.At(v13))
-			v11 = *(*int32)(scalar.At(v14))
-			v12 = *(*int32)(scalar.At(v15))
 		}
-		v17 := ((v10 * v12) + v11)
-		v9 = v9 + -1
-		*(*int32)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*int32)(unsafe.Add(nil, v8)), *(*int32)(unsafe.Add(nil, v9)), *(*int32)(unsafe.Add(nil, v10))
+		v12 := (v5 * v7) + v6
+		v4 = v4 + -1
+		*(*int32)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func axpyInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int64
-	var v11 int64
-	var v12 int64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int64
+	var v6 int64
+	var v7 int64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int64)(scalar.At(v13))
-			v11 = *(*int64)(scalar.At(v14))
-			v12 = *(*int64)(scalar.At(v15))
 		}
-		v17 := ((v10 * v12) + v11)
-		v9 = v9 + -1
-		*(*int64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*int64)(unsafe.Add(nil, v8)), *(*int64)(unsafe.Add(nil, v9)), *(*int64)(unsafe.Add(nil, v10))
+		v12 := (v5 * v7) + v6
+		v4 = v4 + -1
+		*(*int64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func axpyUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint8
-	var v12 uint8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint8
+	var v7 uint8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint8)(scalar.At(v14))
-			v12 = *(*uint8)(scalar.At(v15))
 		}
-		v17 := ((v10 * v12) + v11)
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint8)(unsafe.Add(nil, v9)), *(*uint8)(unsafe.Add(nil, v10))
+		v12 := (v5 * v7) + v6
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func axpyUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint16
-	var v11 uint16
-	var v12 uint16
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint16
+	var v6 uint16
+	var v7 uint16
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint16)(scalar.At(v13))
-			v11 = *(*uint16)(scalar.At(v14))
-			v12 = *(*uint16)(scalar.At(v15))
 		}
-		v17 := ((v10 * v12) + v11)
-		v9 = v9 + -1
-		*(*uint16)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 2
+		v5, v6, v7 = *(*uint16)(unsafe.Add(nil, v8)), *(*uint16)(unsafe.Add(nil, v9)), *(*uint16)(unsafe.Add(nil, v10))
+		v12 := (v5 * v7) + v6
+		v4 = v4 + -1
+		*(*uint16)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+2
 	}
 }
 
 func axpyUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint32
-	var v11 uint32
-	var v12 uint32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint32
+	var v6 uint32
+	var v7 uint32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint32)(scalar.At(v13))
-			v11 = *(*uint32)(scalar.At(v14))
-			v12 = *(*uint32)(scalar.At(v15))
 		}
-		v17 := ((v10 * v12) + v11)
-		v9 = v9 + -1
-		*(*uint32)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*uint32)(unsafe.Add(nil, v8)), *(*uint32)(unsafe.Add(nil, v9)), *(*uint32)(unsafe.Add(nil, v10))
+		v12 := (v5 * v7) + v6
+		v4 = v4 + -1
+		*(*uint32)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func axpyUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint64
-	var v11 uint64
-	var v12 uint64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint64
+	var v6 uint64
+	var v7 uint64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint64)(scalar.At(v13))
-			v11 = *(*uint64)(scalar.At(v14))
-			v12 = *(*uint64)(scalar.At(v15))
 		}
-		v17 := ((v10 * v12) + v11)
-		v9 = v9 + -1
-		*(*uint64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*uint64)(unsafe.Add(nil, v8)), *(*uint64)(unsafe.Add(nil, v9)), *(*uint64)(unsafe.Add(nil, v10))
+		v12 := (v5 * v7) + v6
+		v4 = v4 + -1
+		*(*uint64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func axpyFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 float32
-	var v11 float32
-	var v12 float32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*float32)(scalar.At(v13))
-			v11 = *(*float32)(scalar.At(v14))
-			v12 = *(*float32)(scalar.At(v15))
 		}
-		v17 := scalar.FMA32(v10, v12, v11)
-		v9 = v9 + -1
-		*(*float32)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*float32)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v10))
+		v12 := scalar.FMA32(v5, v7, v6)
+		v4 = v4 + -1
+		*(*float32)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func axpyFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 float64
-	var v11 float64
-	var v12 float64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*float64)(scalar.At(v13))
-			v11 = *(*float64)(scalar.At(v14))
-			v12 = *(*float64)(scalar.At(v15))
 		}
-		v17 := math.FMA(v10, v12, v11)
-		v9 = v9 + -1
-		*(*float64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*float64)(unsafe.Add(nil, v8)), *(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v10))
+		v12 := math.FMA(v5, v7, v6)
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func axpyComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 complex64
-	var v11 complex64
-	var v12 complex64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 complex64
+	var v6 complex64
+	var v7 complex64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*complex64)(scalar.At(v13))
-			v11 = *(*complex64)(scalar.At(v14))
-			v12 = *(*complex64)(scalar.At(v15))
 		}
-		v17 := ((v10 * v12) + v11)
-		v9 = v9 + -1
-		*(*complex64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*complex64)(unsafe.Add(nil, v8)), *(*complex64)(unsafe.Add(nil, v9)), *(*complex64)(unsafe.Add(nil, v10))
+		v12 := (v5 * v7) + v6
+		v4 = v4 + -1
+		*(*complex64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func axpyComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 complex128
-	var v11 complex128
-	var v12 complex128
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 complex128
+	var v6 complex128
+	var v7 complex128
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*complex128)(scalar.At(v13))
-			v11 = *(*complex128)(scalar.At(v14))
-			v12 = *(*complex128)(scalar.At(v15))
 		}
-		v17 := ((v10 * v12) + v11)
-		v9 = v9 + -1
-		*(*complex128)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 16
+		v5, v6, v7 = *(*complex128)(unsafe.Add(nil, v8)), *(*complex128)(unsafe.Add(nil, v9)), *(*complex128)(unsafe.Add(nil, v10))
+		v12 := (v5 * v7) + v6
+		v4 = v4 + -1
+		*(*complex128)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+16
 	}
 }
 
 func absMaximumBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Min(v8, uint8(0x1))
-		v14 := scalar.Min(v9, uint8(0x1))
-		v15 := scalar.Min(scalar.Select((v13 < v14), v14, v13), uint8(0x1))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9, v10 := scalar.Min(v4, uint8(0x1)), scalar.Min(v5, uint8(0x1))
+		v11 := scalar.Min(scalar.Select((v9 < v10), v10, v9), uint8(0x1))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absMaximumInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((uint8(scalar.Max(v8, (int8(0)-v8))) < uint8(scalar.Max(v9, (int8(0)-v9)))), v9, v8)
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((uint8(scalar.Max(v4, (int8(0)-v4))) < uint8(scalar.Max(v5, (int8(0)-v5)))), v5, v4)
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absMaximumInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := (uint16(scalar.Max(v8, (int16(0)-v8))) < uint16(scalar.Max(v9, (int16(0)-v9))))
-		v14 := scalar.Select(v13, v9, v8)
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := uint16(scalar.Max(v4, (int16(0)-v4))) < uint16(scalar.Max(v5, (int16(0)-v5)))
+		v10 := scalar.Select(v9, v5, v4)
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func absMaximumInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := (uint32(scalar.Max(v8, (int32(0)-v8))) < uint32(scalar.Max(v9, (int32(0)-v9))))
-		v14 := scalar.Select(v13, v9, v8)
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := uint32(scalar.Max(v4, (int32(0)-v4))) < uint32(scalar.Max(v5, (int32(0)-v5)))
+		v10 := scalar.Select(v9, v5, v4)
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func absMaximumInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := (uint64(scalar.Max(v8, (int64(0)-v8))) < uint64(scalar.Max(v9, (int64(0)-v9))))
-		v14 := scalar.Select(v13, v9, v8)
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := uint64(scalar.Max(v4, (int64(0)-v4))) < uint64(scalar.Max(v5, (int64(0)-v5)))
+		v10 := scalar.Select(v9, v5, v4)
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func absMaximumUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 < v9), v9, v8)
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 < v5), v5, v4)
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absMaximumUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 < v9), v9, v8)
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 < v5), v5, v4)
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func absMaximumUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 < v9), v9, v8)
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 < v5), v5, v4)
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func absMaximumUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 < v9), v9, v8)
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 < v5), v5, v4)
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func absMaximumFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff))) < math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff))))
-		v14 := scalar.Select((v13 || (v9 != v9)), v9, v8)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff))) < math.Float32frombits((math.Float32bits(v5) & uint32(0x7fffffff)))
+		v10 := scalar.Select((v9 || (v5 != v5)), v5, v4)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func absMaximumFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := (math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))))
-		v14 := scalar.Select((v13 || (v9 != v9)), v9, v8)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff)))
+		v10 := scalar.Select((v9 || (v5 != v5)), v5, v4)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func absMinimumBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Min(v8, uint8(0x1))
-		v14 := scalar.Min(v9, uint8(0x1))
-		v15 := scalar.Min(scalar.Select((v14 < v13), v14, v13), uint8(0x1))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9, v10 := scalar.Min(v4, uint8(0x1)), scalar.Min(v5, uint8(0x1))
+		v11 := scalar.Min(scalar.Select((v10 < v9), v10, v9), uint8(0x1))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absMinimumInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((uint8(scalar.Max(v9, (int8(0)-v9))) < uint8(scalar.Max(v8, (int8(0)-v8)))), v9, v8)
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((uint8(scalar.Max(v5, (int8(0)-v5))) < uint8(scalar.Max(v4, (int8(0)-v4)))), v5, v4)
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absMinimumInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := (uint16(scalar.Max(v9, (int16(0)-v9))) < uint16(scalar.Max(v8, (int16(0)-v8))))
-		v14 := scalar.Select(v13, v9, v8)
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := uint16(scalar.Max(v5, (int16(0)-v5))) < uint16(scalar.Max(v4, (int16(0)-v4)))
+		v10 := scalar.Select(v9, v5, v4)
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func absMinimumInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := (uint32(scalar.Max(v9, (int32(0)-v9))) < uint32(scalar.Max(v8, (int32(0)-v8))))
-		v14 := scalar.Select(v13, v9, v8)
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := uint32(scalar.Max(v5, (int32(0)-v5))) < uint32(scalar.Max(v4, (int32(0)-v4)))
+		v10 := scalar.Select(v9, v5, v4)
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func absMinimumInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := (uint64(scalar.Max(v9, (int64(0)-v9))) < uint64(scalar.Max(v8, (int64(0)-v8))))
-		v14 := scalar.Select(v13, v9, v8)
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := uint64(scalar.Max(v5, (int64(0)-v5))) < uint64(scalar.Max(v4, (int64(0)-v4)))
+		v10 := scalar.Select(v9, v5, v4)
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func absMinimumUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), v9, v8)
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), v5, v4)
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absMinimumUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), v9, v8)
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), v5, v4)
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func absMinimumUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), v9, v8)
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), v5, v4)
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func absMinimumUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), v9, v8)
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), v5, v4)
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func absMinimumFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff))) < math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff))))
-		v14 := scalar.Select((v13 || (v9 != v9)), v9, v8)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((math.Float32bits(v5) & uint32(0x7fffffff))) < math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff)))
+		v10 := scalar.Select((v9 || (v5 != v5)), v5, v4)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func absMinimumFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))))
-		v14 := scalar.Select((v13 || (v9 != v9)), v9, v8)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
+		v10 := scalar.Select((v9 || (v5 != v5)), v5, v4)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func fmaxFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 == v9), scalar.Max(v8, v9), v8)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 == v5), scalar.Max(v4, v5), v4)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func fmaxFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 == v9), scalar.Max(v8, v9), v8)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 == v5), scalar.Max(v4, v5), v4)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func fmaxFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.FromHalf(v8)
-		v14 := scalar.FromHalf(v9)
-		v15 := scalar.ToHalf(scalar.Select((v14 == v14), scalar.Max(v13, v14), v13))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9, v10 := scalar.FromHalf(v4), scalar.FromHalf(v5)
+		v11 := scalar.ToHalf(scalar.Select((v10 == v10), scalar.Max(v9, v10), v9))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func fmaxBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := math.Float32frombits((uint32(v8) << 16))
-		v14 := math.Float32frombits((uint32(v9) << 16))
-		v15 := scalar.Select((v14 == v14), scalar.Max(v13, v14), v13)
-		v16 := math.Float32bits(v15)
-		v17 := scalar.Select((v15 != v15), (v16 | uint32(0x400000)), ((v16 + uint32(0x7fff)) + ((v16 >> 16) & uint32(0x1))))
-		v18 := uint16((v17 >> 16))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v18
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9, v10 := math.Float32frombits((uint32(v4) << 16)), math.Float32frombits((uint32(v5) << 16))
+		v11 := scalar.Select((v10 == v10), scalar.Max(v9, v10), v9)
+		v12 := math.Float32bits(v11)
+		v13 := scalar.Select((v11 != v11), (v12 | uint32(0x400000)), ((v12 + uint32(0x7fff)) + ((v12 >> 16) & uint32(0x1))))
+		v14 := uint16((v13 >> 16))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v14
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func fminFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 == v9), scalar.Min(v8, v9), v8)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 == v5), scalar.Min(v4, v5), v4)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func fminFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 == v9), scalar.Min(v8, v9), v8)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 == v5), scalar.Min(v4, v5), v4)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func fminFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.FromHalf(v8)
-		v14 := scalar.FromHalf(v9)
-		v15 := scalar.ToHalf(scalar.Select((v14 == v14), scalar.Min(v13, v14), v13))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9, v10 := scalar.FromHalf(v4), scalar.FromHalf(v5)
+		v11 := scalar.ToHalf(scalar.Select((v10 == v10), scalar.Min(v9, v10), v9))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func fminBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := math.Float32frombits((uint32(v8) << 16))
-		v14 := math.Float32frombits((uint32(v9) << 16))
-		v15 := scalar.Select((v14 == v14), scalar.Min(v13, v14), v13)
-		v16 := math.Float32bits(v15)
-		v17 := scalar.Select((v15 != v15), (v16 | uint32(0x400000)), ((v16 + uint32(0x7fff)) + ((v16 >> 16) & uint32(0x1))))
-		v18 := uint16((v17 >> 16))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v18
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9, v10 := math.Float32frombits((uint32(v4) << 16)), math.Float32frombits((uint32(v5) << 16))
+		v11 := scalar.Select((v10 == v10), scalar.Min(v9, v10), v9)
+		v12 := math.Float32bits(v11)
+		v13 := scalar.Select((v11 != v11), (v12 | uint32(0x400000)), ((v12 + uint32(0x7fff)) + ((v12 >> 16) & uint32(0x1))))
+		v14 := uint16((v13 >> 16))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v14
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func truncateDivideInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != int8(0)), int8(scalar.ToInt32(float64((float32(v8) / float32(v9))))), int8(0))
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != int8(0)), int8(scalar.ToInt32(float64((float32(v4) / float32(v5))))), int8(0))
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func truncateDivideInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != int16(0)), int16(scalar.ToInt32(float64((float32(v8) / float32(v9))))), int16(0))
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != int16(0)), int16(scalar.ToInt32(float64((float32(v4) / float32(v5))))), int16(0))
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func truncateDivideInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 != int32(0)), scalar.ToInt32(float64((float64(v8) / float64(v9)))), int32(0))
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 != int32(0)), scalar.ToInt32(float64((float64(v4) / float64(v5)))), int32(0))
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func truncateDivideInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := (uint64(scalar.Max(v8, (int64(0)-v8))) | uint64(scalar.Max(v9, (int64(0)-v9))))
-		v14 := scalar.ToInt64(float64((float64(v8) / float64(v9))))
-		if (v13 >> 53) != uint64(0x0) {
-			v14 = scalar.Quotient(v8, v9)
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9, v10 := uint64(scalar.Max(v4, (int64(0)-v4)))|uint64(scalar.Max(v5, (int64(0)-v5))), scalar.ToInt64(float64((float64(v4) / float64(v5))))
+		if (v9 >> 53) != uint64(0x0) {
+			v10 = scalar.Quotient(v4, v5)
 		}
-		v15 := scalar.Select((v9 != int64(0)), v14, int64(0))
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v11 := scalar.Select((v5 != int64(0)), v10, int64(0))
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func truncateDivideFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := float32(math.Trunc(float64(v8 / v9)))
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := float32(math.Trunc(float64(v4 / v5)))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func truncateDivideFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := math.Trunc(v8 / v9)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := math.Trunc(v4 / v5)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func truncateDivideFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.ToHalf(float32(math.Trunc(float64(scalar.FromHalf(v8) / scalar.FromHalf(v9)))))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.ToHalf(float32(math.Trunc(float64(scalar.FromHalf(v4) / scalar.FromHalf(v5)))))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func truncateDivideBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits((uint32(v8) << 16)) / math.Float32frombits((uint32(v9) << 16)))
-		v14 := float32(math.Trunc(float64(v13)))
-		v15 := math.Float32bits(v14)
-		v16 := scalar.Select((v14 != v14), (v15 | uint32(0x400000)), ((v15 + uint32(0x7fff)) + ((v15 >> 16) & uint32(0x1))))
-		v17 := uint16((v16 >> 16))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v17
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((uint32(v4) << 16)) / math.Float32frombits((uint32(v5) << 16))
+		v10 := float32(math.Trunc(float64(v9)))
+		v11 := math.Float32bits(v10)
+		v12 := scalar.Select((v10 != v10), (v11 | uint32(0x400000)), ((v11 + uint32(0x7fff)) + ((v11 >> 16) & uint32(0x1))))
+		v13 := uint16((v12 >> 16))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v13
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func ieeeRemainderFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := math.Float32bits(v8)
-		v14 := math.Float32frombits((v13 & uint32(0x7fffffff)))
-		v15 := (math.Float32bits(v9) & uint32(0x7fffffff))
-		v16 := math.Float32frombits(v15)
-		v17 := float32(math.RoundToEven(float64(v14 / v16)))
-		v18 := scalar.FMA32(-(v17), v16, v14)
-		v19 := (v16 < math.Float32frombits((math.Float32bits((v18 + v18)) & uint32(0x7fffffff))))
-		v20 := (v18 - math.Float32frombits((v15 ^ (math.Float32bits(v18) & uint32(0x80000000)))))
-		v21 := (math.Float32frombits((v15 & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000))
-		v22 := math.Float32frombits((math.Float32bits(scalar.Select(v19, v20, v18)) ^ (v13 & uint32(0x80000000))))
-		v23 := v22
-		if (float32(8.388608e+06) <= v17) || v21 {
-			v23 = scalar.NearestRemainder(v8, v9)
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := math.Float32bits(v4)
+		v10, v11 := math.Float32frombits((v9 & uint32(0x7fffffff))), math.Float32bits(v5)&uint32(0x7fffffff)
+		v12 := math.Float32frombits(v11)
+		v13 := float32(math.RoundToEven(float64(v10 / v12)))
+		v14 := scalar.FMA32(-(v13), v12, v10)
+		v15 := v12 < math.Float32frombits((math.Float32bits((v14 + v14)) & uint32(0x7fffffff)))
+		v16 := v14 - math.Float32frombits((v11 ^ (math.Float32bits(v14) & uint32(0x80000000))))
+		v17 := math.Float32frombits((v11 & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+		v18 := math.Float32frombits((math.Float32bits(scalar.Select(v15, v16, v14)) ^ (v9 & uint32(0x80000000))))
+		v19 := v18
+		if (float32(8.388608e+06) <= v13) || v17 {
+			v19 = scalar.NearestRemainder(v4, v5)
 		}
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v23
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v19
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func ieeeRemainderFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := math.Float64bits(v8)
-		v14 := math.Float64frombits((v13 & uint64(0x7fffffffffffffff)))
-		v15 := (math.Float64bits(v9) & uint64(0x7fffffffffffffff))
-		v16 := math.Float64frombits(v15)
-		v17 := math.RoundToEven(v14 / v16)
-		v18 := math.FMA(-(v17), v16, v14)
-		v19 := math.Float64frombits((math.Float64bits((v18 + v18)) & uint64(0x7fffffffffffffff)))
-		v20 := math.Float64frombits((v15 ^ (math.Float64bits(v18) & uint64(0x8000000000000000))))
-		v21 := (math.Float64frombits((v15 & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v22 := (math.Float64bits(scalar.Select((v16 < v19), (v18-v20), v18)) ^ (v13 & uint64(0x8000000000000000)))
-		v23 := math.Float64frombits(v22)
-		if (float64(4.503599627370496e+15) <= v17) || v21 {
-			v23 = scalar.NearestRemainder(v8, v9)
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := math.Float64bits(v4)
+		v10, v11 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff))), math.Float64bits(v5)&uint64(0x7fffffffffffffff)
+		v12 := math.Float64frombits(v11)
+		v13 := math.RoundToEven(v10 / v12)
+		v14 := math.FMA(-(v13), v12, v10)
+		v15 := math.Float64frombits((math.Float64bits((v14 + v14)) & uint64(0x7fffffffffffffff)))
+		v16 := math.Float64frombits((v11 ^ (math.Float64bits(v14) & uint64(0x8000000000000000))))
+		v17 := math.Float64frombits((v11 & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v18 := math.Float64bits(scalar.Select((v12 < v15), (v14-v16), v14)) ^ (v9 & uint64(0x8000000000000000))
+		v19 := math.Float64frombits(v18)
+		if (float64(4.503599627370496e+15) <= v13) || v17 {
+			v19 = scalar.NearestRemainder(v4, v5)
 		}
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v23
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v19
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }

@@ -8,4941 +8,3466 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func castBoolToInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := int8(scalar.Min(v6, uint8(0x1)))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := int8(scalar.Min(v3, uint8(0x1)))
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castBoolToInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := int16(scalar.Min(v6, uint8(0x1)))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := int16(scalar.Min(v3, uint8(0x1)))
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castBoolToUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := uint16(scalar.Min(v6, uint8(0x1)))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := uint16(scalar.Min(v3, uint8(0x1)))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castBoolToInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := int32(scalar.Min(v6, uint8(0x1)))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := int32(scalar.Min(v3, uint8(0x1)))
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castBoolToUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := uint32(scalar.Min(v6, uint8(0x1)))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := uint32(scalar.Min(v3, uint8(0x1)))
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castBoolToInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := int64(scalar.Min(v6, uint8(0x1)))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := int64(scalar.Min(v3, uint8(0x1)))
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castBoolToUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := uint64(scalar.Min(v6, uint8(0x1)))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := uint64(scalar.Min(v3, uint8(0x1)))
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castBoolToFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(float32(scalar.Min(v6, uint8(0x1))))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(float32(scalar.Min(v3, uint8(0x1))))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castBoolToBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := float32(scalar.Min(v6, uint8(0x1)))
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := float32(scalar.Min(v3, uint8(0x1)))
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castBoolToFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := float32(scalar.Min(v6, uint8(0x1)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := float32(scalar.Min(v3, uint8(0x1)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castBoolToFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := float64(scalar.Min(v6, uint8(0x1)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := float64(scalar.Min(v3, uint8(0x1)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castBoolToComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := complex(float32(scalar.Min(v6, uint8(0x1))), 0)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := complex(float32(scalar.Min(v3, uint8(0x1))), 0)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castBoolToComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := complex(float64(scalar.Min(v6, uint8(0x1))), 0)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := complex(float64(scalar.Min(v3, uint8(0x1))), 0)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func castInt8ToBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 != int8(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 != int8(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castInt8ToUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := uint8(v6)
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := uint8(v3)
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castInt8ToInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := int16(v6)
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := int16(v3)
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castInt8ToUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := uint16(v6)
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := uint16(v3)
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castInt8ToInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := int32(v6)
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := int32(v3)
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castInt8ToUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := uint32(v6)
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := uint32(v3)
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castInt8ToInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := int64(v6)
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := int64(v3)
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castInt8ToUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := uint64(v6)
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := uint64(v3)
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castInt8ToFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(float32(v6))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(float32(v3))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castInt8ToBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := float32(v6)
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := float32(v3)
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castInt8ToFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := float32(v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := float32(v3)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castInt8ToFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := float64(v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := float64(v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castInt8ToComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := complex(float32(v6), 0)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := complex(float32(v3), 0)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castInt8ToComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := complex(float64(v6), 0)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := complex(float64(v3), 0)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func castUint8ToBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 != uint8(0x0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 != uint8(0x0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castUint8ToInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := int8(v6)
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := int8(v3)
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castUint8ToInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := int16(v6)
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := int16(v3)
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castUint8ToUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := uint16(v6)
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := uint16(v3)
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castUint8ToInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := int32(v6)
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := int32(v3)
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castUint8ToUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := uint32(v6)
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := uint32(v3)
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castUint8ToInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := int64(v6)
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := int64(v3)
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castUint8ToUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := uint64(v6)
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := uint64(v3)
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castUint8ToFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(float32(v6))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(float32(v3))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castUint8ToBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := float32(v6)
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := float32(v3)
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castUint8ToFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := float32(v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := float32(v3)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castUint8ToFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := float64(v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := float64(v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castUint8ToComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := complex(float32(v6), 0)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := complex(float32(v3), 0)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castUint8ToComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := complex(float64(v6), 0)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := complex(float64(v3), 0)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func castInt16ToBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 != int16(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 != int16(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castInt16ToInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := int8(v6)
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := int8(v3)
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castInt16ToUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := uint8(v6)
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := uint8(v3)
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castInt16ToUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := uint16(v6)
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := uint16(v3)
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castInt16ToInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := int32(v6)
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := int32(v3)
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castInt16ToUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := uint32(v6)
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := uint32(v3)
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castInt16ToInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := int64(v6)
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := int64(v3)
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castInt16ToUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := uint64(v6)
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := uint64(v3)
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castInt16ToFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(float32(v6))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(float32(v3))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castInt16ToBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := float32(v6)
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := float32(v3)
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castInt16ToFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := float32(v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := float32(v3)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castInt16ToFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := float64(v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := float64(v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castInt16ToComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := complex(float32(v6), 0)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := complex(float32(v3), 0)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castInt16ToComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := complex(float64(v6), 0)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := complex(float64(v3), 0)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func castUint16ToBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 != uint16(0x0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 != uint16(0x0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castUint16ToInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := int8(v6)
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := int8(v3)
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castUint16ToUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := uint8(v6)
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := uint8(v3)
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castUint16ToInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := int16(v6)
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := int16(v3)
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castUint16ToInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := int32(v6)
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := int32(v3)
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castUint16ToUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := uint32(v6)
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := uint32(v3)
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castUint16ToInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := int64(v6)
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := int64(v3)
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castUint16ToUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := uint64(v6)
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := uint64(v3)
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castUint16ToFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(float32(v6))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(float32(v3))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castUint16ToBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := float32(v6)
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float32(v3)
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castUint16ToFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := float32(v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float32(v3)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castUint16ToFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := float64(v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float64(v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castUint16ToComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := complex(float32(v6), 0)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := complex(float32(v3), 0)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castUint16ToComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := complex(float64(v6), 0)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := complex(float64(v3), 0)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func castInt32ToBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 != int32(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 != int32(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castInt32ToInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := int8(v6)
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := int8(v3)
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castInt32ToUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := uint8(v6)
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := uint8(v3)
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castInt32ToInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := int16(v6)
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := int16(v3)
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castInt32ToUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := uint16(v6)
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := uint16(v3)
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castInt32ToUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := uint32(v6)
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := uint32(v3)
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castInt32ToInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := int64(v6)
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := int64(v3)
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castInt32ToUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := uint64(v6)
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := uint64(v3)
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castInt32ToFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := float64(v6)
-		v10 := float32(v9)
-		v11 := float64(v10)
-		v12 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))))
-		v13 := ((math.Float32bits(v10) - scalar.Select(v12, uint32(0x1), uint32(0x0))) | scalar.Select((v11 != v9), uint32(0x1), uint32(0x0)))
-		v14 := scalar.ToHalf(math.Float32frombits(v13))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v14
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := float64(v3)
+		v7 := float32(v6)
+		v8 := float64(v7)
+		v9 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))
+		v10 := (math.Float32bits(v7) - scalar.Select(v9, uint32(0x1), uint32(0x0))) | scalar.Select((v8 != v6), uint32(0x1), uint32(0x0))
+		v11 := scalar.ToHalf(math.Float32frombits(v10))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v11
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castInt32ToBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := float64(v6)
-		v10 := float32(v9)
-		v11 := float64(v10)
-		v12 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))))
-		v13 := ((math.Float32bits(v10) - scalar.Select(v12, uint32(0x1), uint32(0x0))) | scalar.Select((v11 != v9), uint32(0x1), uint32(0x0)))
-		v14 := math.Float32frombits(v13)
-		v15 := scalar.Select((v14 != v14), (v13 | uint32(0x400000)), ((v13 + uint32(0x7fff)) + ((v13 >> 16) & uint32(0x1))))
-		v16 := uint16((v15 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v16
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := float64(v3)
+		v7 := float32(v6)
+		v8 := float64(v7)
+		v9 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))
+		v10 := (math.Float32bits(v7) - scalar.Select(v9, uint32(0x1), uint32(0x0))) | scalar.Select((v8 != v6), uint32(0x1), uint32(0x0))
+		v11 := math.Float32frombits(v10)
+		v12 := scalar.Select((v11 != v11), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
+		v13 := uint16((v12 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v13
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castInt32ToFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := float32(v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := float32(v3)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castInt32ToFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := float64(v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := float64(v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castInt32ToComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := complex(float32(v6), 0)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := complex(float32(v3), 0)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castInt32ToComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := complex(float64(v6), 0)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := complex(float64(v3), 0)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func castUint32ToBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 != uint32(0x0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 != uint32(0x0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castUint32ToInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := int8(v6)
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := int8(v3)
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castUint32ToUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := uint8(v6)
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := uint8(v3)
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castUint32ToInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := int16(v6)
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := int16(v3)
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castUint32ToUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := uint16(v6)
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := uint16(v3)
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castUint32ToInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := int32(v6)
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := int32(v3)
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castUint32ToInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := int64(v6)
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := int64(v3)
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castUint32ToUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := uint64(v6)
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := uint64(v3)
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castUint32ToFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := float64(v6)
-		v10 := float32(v9)
-		v11 := float64(v10)
-		v12 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))))
-		v13 := ((math.Float32bits(v10) - scalar.Select(v12, uint32(0x1), uint32(0x0))) | scalar.Select((v11 != v9), uint32(0x1), uint32(0x0)))
-		v14 := scalar.ToHalf(math.Float32frombits(v13))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v14
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := float64(v3)
+		v7 := float32(v6)
+		v8 := float64(v7)
+		v9 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))
+		v10 := (math.Float32bits(v7) - scalar.Select(v9, uint32(0x1), uint32(0x0))) | scalar.Select((v8 != v6), uint32(0x1), uint32(0x0))
+		v11 := scalar.ToHalf(math.Float32frombits(v10))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v11
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castUint32ToBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := float64(v6)
-		v10 := float32(v9)
-		v11 := float64(v10)
-		v12 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))))
-		v13 := ((math.Float32bits(v10) - scalar.Select(v12, uint32(0x1), uint32(0x0))) | scalar.Select((v11 != v9), uint32(0x1), uint32(0x0)))
-		v14 := math.Float32frombits(v13)
-		v15 := scalar.Select((v14 != v14), (v13 | uint32(0x400000)), ((v13 + uint32(0x7fff)) + ((v13 >> 16) & uint32(0x1))))
-		v16 := uint16((v15 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v16
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := float64(v3)
+		v7 := float32(v6)
+		v8 := float64(v7)
+		v9 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))
+		v10 := (math.Float32bits(v7) - scalar.Select(v9, uint32(0x1), uint32(0x0))) | scalar.Select((v8 != v6), uint32(0x1), uint32(0x0))
+		v11 := math.Float32frombits(v10)
+		v12 := scalar.Select((v11 != v11), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
+		v13 := uint16((v12 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v13
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castUint32ToFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := float32(v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := float32(v3)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castUint32ToFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := float64(v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := float64(v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castUint32ToComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := complex(float32(v6), 0)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := complex(float32(v3), 0)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castUint32ToComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := complex(float64(v6), 0)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := complex(float64(v3), 0)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func castInt64ToBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 != int64(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 != int64(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castInt64ToInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := int8(v6)
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := int8(v3)
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castInt64ToUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := uint8(v6)
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := uint8(v3)
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castInt64ToInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := int16(v6)
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := int16(v3)
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castInt64ToUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := uint16(v6)
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := uint16(v3)
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castInt64ToInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := int32(v6)
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := int32(v3)
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castInt64ToUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := uint32(v6)
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := uint32(v3)
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castInt64ToUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := uint64(v6)
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := uint64(v3)
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castInt64ToFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((((uint64(v6) + uint64(0x10000000000000)) >> 53) == uint64(0x0)), v6, ((v6 | ((v6 & int64(2047)) + int64(2047))) &^ int64(2047)))
-		v10 := float64(v9)
-		v11 := float32(v10)
-		v12 := float64(v11)
-		v13 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))))
-		v14 := ((math.Float32bits(v11) - scalar.Select(v13, uint32(0x1), uint32(0x0))) | scalar.Select((v12 != v10), uint32(0x1), uint32(0x0)))
-		v15 := scalar.ToHalf(math.Float32frombits(v14))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v15
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((((uint64(v3) + uint64(0x10000000000000)) >> 53) == uint64(0x0)), v3, ((v3 | ((v3 & int64(2047)) + int64(2047))) &^ int64(2047)))
+		v7 := float64(v6)
+		v8 := float32(v7)
+		v9 := float64(v8)
+		v10 := math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff)))
+		v11 := (math.Float32bits(v8) - scalar.Select(v10, uint32(0x1), uint32(0x0))) | scalar.Select((v9 != v7), uint32(0x1), uint32(0x0))
+		v12 := scalar.ToHalf(math.Float32frombits(v11))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v12
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castInt64ToBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((((uint64(v6) + uint64(0x10000000000000)) >> 53) == uint64(0x0)), v6, ((v6 | ((v6 & int64(2047)) + int64(2047))) &^ int64(2047)))
-		v10 := float64(v9)
-		v11 := float32(v10)
-		v12 := float64(v11)
-		v13 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))))
-		v14 := ((math.Float32bits(v11) - scalar.Select(v13, uint32(0x1), uint32(0x0))) | scalar.Select((v12 != v10), uint32(0x1), uint32(0x0)))
-		v15 := math.Float32frombits(v14)
-		v16 := scalar.Select((v15 != v15), (v14 | uint32(0x400000)), ((v14 + uint32(0x7fff)) + ((v14 >> 16) & uint32(0x1))))
-		v17 := uint16((v16 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v17
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((((uint64(v3) + uint64(0x10000000000000)) >> 53) == uint64(0x0)), v3, ((v3 | ((v3 & int64(2047)) + int64(2047))) &^ int64(2047)))
+		v7 := float64(v6)
+		v8 := float32(v7)
+		v9 := float64(v8)
+		v10 := math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff)))
+		v11 := (math.Float32bits(v8) - scalar.Select(v10, uint32(0x1), uint32(0x0))) | scalar.Select((v9 != v7), uint32(0x1), uint32(0x0))
+		v12 := math.Float32frombits(v11)
+		v13 := scalar.Select((v12 != v12), (v11 | uint32(0x400000)), ((v11 + uint32(0x7fff)) + ((v11 >> 16) & uint32(0x1))))
+		v14 := uint16((v13 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v14
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castInt64ToFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := float32(v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := float32(v3)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castInt64ToFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := float64(v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := float64(v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castInt64ToComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := complex(float32(v6), 0)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := complex(float32(v3), 0)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castInt64ToComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := complex(float64(v6), 0)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := complex(float64(v3), 0)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func castUint64ToBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 != uint64(0x0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 != uint64(0x0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castUint64ToInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := int8(v6)
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := int8(v3)
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castUint64ToUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := uint8(v6)
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := uint8(v3)
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castUint64ToInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := int16(v6)
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := int16(v3)
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castUint64ToUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := uint16(v6)
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := uint16(v3)
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castUint64ToInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := int32(v6)
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := int32(v3)
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castUint64ToUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := uint32(v6)
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := uint32(v3)
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castUint64ToInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := int64(v6)
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := int64(v3)
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castUint64ToFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := scalar.Select(((v6 >> 53) == uint64(0x0)), v6, ((v6 | ((v6 & uint64(0x7ff)) + uint64(0x7ff))) &^ uint64(0x7ff)))
-		v10 := float64(v9)
-		v11 := float32(v10)
-		v12 := float64(v11)
-		v13 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))))
-		v14 := ((math.Float32bits(v11) - scalar.Select(v13, uint32(0x1), uint32(0x0))) | scalar.Select((v12 != v10), uint32(0x1), uint32(0x0)))
-		v15 := scalar.ToHalf(math.Float32frombits(v14))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v15
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select(((v3 >> 53) == uint64(0x0)), v3, ((v3 | ((v3 & uint64(0x7ff)) + uint64(0x7ff))) &^ uint64(0x7ff)))
+		v7 := float64(v6)
+		v8 := float32(v7)
+		v9 := float64(v8)
+		v10 := math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff)))
+		v11 := (math.Float32bits(v8) - scalar.Select(v10, uint32(0x1), uint32(0x0))) | scalar.Select((v9 != v7), uint32(0x1), uint32(0x0))
+		v12 := scalar.ToHalf(math.Float32frombits(v11))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v12
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castUint64ToBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := scalar.Select(((v6 >> 53) == uint64(0x0)), v6, ((v6 | ((v6 & uint64(0x7ff)) + uint64(0x7ff))) &^ uint64(0x7ff)))
-		v10 := float64(v9)
-		v11 := float32(v10)
-		v12 := float64(v11)
-		v13 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))))
-		v14 := ((math.Float32bits(v11) - scalar.Select(v13, uint32(0x1), uint32(0x0))) | scalar.Select((v12 != v10), uint32(0x1), uint32(0x0)))
-		v15 := math.Float32frombits(v14)
-		v16 := scalar.Select((v15 != v15), (v14 | uint32(0x400000)), ((v14 + uint32(0x7fff)) + ((v14 >> 16) & uint32(0x1))))
-		v17 := uint16((v16 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v17
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select(((v3 >> 53) == uint64(0x0)), v3, ((v3 | ((v3 & uint64(0x7ff)) + uint64(0x7ff))) &^ uint64(0x7ff)))
+		v7 := float64(v6)
+		v8 := float32(v7)
+		v9 := float64(v8)
+		v10 := math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff)))
+		v11 := (math.Float32bits(v8) - scalar.Select(v10, uint32(0x1), uint32(0x0))) | scalar.Select((v9 != v7), uint32(0x1), uint32(0x0))
+		v12 := math.Float32frombits(v11)
+		v13 := scalar.Select((v12 != v12), (v11 | uint32(0x400000)), ((v11 + uint32(0x7fff)) + ((v11 >> 16) & uint32(0x1))))
+		v14 := uint16((v13 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v14
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castUint64ToFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := float32(v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := float32(v3)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castUint64ToFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := float64(v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := float64(v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castUint64ToComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := complex(float32(v6), 0)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := complex(float32(v3), 0)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castUint64ToComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := complex(float64(v6), 0)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := complex(float64(v3), 0)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func castFloat16ToBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((scalar.FromHalf(v6) != float32(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((scalar.FromHalf(v3) != float32(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castFloat16ToInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := int8(scalar.ToInt32(float64(scalar.FromHalf(v6))))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := int8(scalar.ToInt32(float64(scalar.FromHalf(v3))))
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castFloat16ToUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := uint8(scalar.ToInt32(float64(scalar.FromHalf(v6))))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := uint8(scalar.ToInt32(float64(scalar.FromHalf(v3))))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castFloat16ToInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := int16(scalar.ToInt32(float64(scalar.FromHalf(v6))))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := int16(scalar.ToInt32(float64(scalar.FromHalf(v3))))
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castFloat16ToUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := uint16(scalar.ToInt32(float64(scalar.FromHalf(v6))))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := uint16(scalar.ToInt32(float64(scalar.FromHalf(v3))))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castFloat16ToInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToInt32(float64(scalar.FromHalf(v6)))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToInt32(float64(scalar.FromHalf(v3)))
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castFloat16ToUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := uint32(scalar.ToInt64(float64(float64(scalar.FromHalf(v6)))))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := uint32(scalar.ToInt64(float64(float64(scalar.FromHalf(v3)))))
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castFloat16ToInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToInt64(float64(float64(scalar.FromHalf(v6))))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToInt64(float64(float64(scalar.FromHalf(v3))))
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castFloat16ToUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := float64(scalar.FromHalf(v6))
-		v10 := (uint64(scalar.ToInt64(float64((v9 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v11 := scalar.Select((float64(9.223372036854776e+18) <= v9), v10, uint64(scalar.ToInt64(float64(v9))))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float64(scalar.FromHalf(v3))
+		v7 := uint64(scalar.ToInt64(float64((v6 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
+		v8 := scalar.Select((float64(9.223372036854776e+18) <= v6), v7, uint64(scalar.ToInt64(float64(v6))))
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castFloat16ToBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.FromHalf(v6)
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.FromHalf(v3)
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castFloat16ToFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.FromHalf(v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.FromHalf(v3)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castFloat16ToFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := float64(scalar.FromHalf(v6))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float64(scalar.FromHalf(v3))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castFloat16ToComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := complex(float32(scalar.FromHalf(v6)), 0)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := complex(float32(scalar.FromHalf(v3)), 0)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castFloat16ToComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := complex(float64(scalar.FromHalf(v6)), 0)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := complex(float64(scalar.FromHalf(v3)), 0)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func castBFloat16ToBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((math.Float32frombits((uint32(v6) << 16)) != float32(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((math.Float32frombits((uint32(v3) << 16)) != float32(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castBFloat16ToInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := int8(scalar.ToInt32(float64(math.Float32frombits((uint32(v6) << 16)))))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := int8(scalar.ToInt32(float64(math.Float32frombits((uint32(v3) << 16)))))
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castBFloat16ToUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := uint8(scalar.ToInt32(float64(math.Float32frombits((uint32(v6) << 16)))))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := uint8(scalar.ToInt32(float64(math.Float32frombits((uint32(v3) << 16)))))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castBFloat16ToInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := int16(scalar.ToInt32(float64(math.Float32frombits((uint32(v6) << 16)))))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := int16(scalar.ToInt32(float64(math.Float32frombits((uint32(v3) << 16)))))
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castBFloat16ToUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := uint16(scalar.ToInt32(float64(math.Float32frombits((uint32(v6) << 16)))))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := uint16(scalar.ToInt32(float64(math.Float32frombits((uint32(v3) << 16)))))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castBFloat16ToInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToInt32(float64(math.Float32frombits((uint32(v6) << 16))))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToInt32(float64(math.Float32frombits((uint32(v3) << 16))))
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castBFloat16ToUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := uint32(scalar.ToInt64(float64(float64(math.Float32frombits((uint32(v6) << 16))))))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := uint32(scalar.ToInt64(float64(float64(math.Float32frombits((uint32(v3) << 16))))))
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castBFloat16ToInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToInt64(float64(float64(math.Float32frombits((uint32(v6) << 16)))))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToInt64(float64(float64(math.Float32frombits((uint32(v3) << 16)))))
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castBFloat16ToUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := float64(math.Float32frombits((uint32(v6) << 16)))
-		v10 := (uint64(scalar.ToInt64(float64((v9 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v11 := scalar.Select((float64(9.223372036854776e+18) <= v9), v10, uint64(scalar.ToInt64(float64(v9))))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float64(math.Float32frombits((uint32(v3) << 16)))
+		v7 := uint64(scalar.ToInt64(float64((v6 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
+		v8 := scalar.Select((float64(9.223372036854776e+18) <= v6), v7, uint64(scalar.ToInt64(float64(v6))))
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castBFloat16ToFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(math.Float32frombits((uint32(v6) << 16)))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(math.Float32frombits((uint32(v3) << 16)))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castBFloat16ToFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := math.Float32frombits((uint32(v6) << 16))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((uint32(v3) << 16))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castBFloat16ToFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := float64(math.Float32frombits((uint32(v6) << 16)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float64(math.Float32frombits((uint32(v3) << 16)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castBFloat16ToComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := complex(float32(math.Float32frombits((uint32(v6) << 16))), 0)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := complex(float32(math.Float32frombits((uint32(v3) << 16))), 0)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castBFloat16ToComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := complex(float64(math.Float32frombits((uint32(v6) << 16))), 0)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := complex(float64(math.Float32frombits((uint32(v3) << 16))), 0)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func castFloat32ToBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 != float32(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 != float32(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castFloat32ToInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := int8(scalar.ToInt32(float64(v6)))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := int8(scalar.ToInt32(float64(v3)))
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castFloat32ToUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := uint8(scalar.ToInt32(float64(v6)))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := uint8(scalar.ToInt32(float64(v3)))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castFloat32ToInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := int16(scalar.ToInt32(float64(v6)))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := int16(scalar.ToInt32(float64(v3)))
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castFloat32ToUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := uint16(scalar.ToInt32(float64(v6)))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := uint16(scalar.ToInt32(float64(v3)))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castFloat32ToInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.ToInt32(float64(v6))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.ToInt32(float64(v3))
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castFloat32ToUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := uint32(scalar.ToInt64(float64(float64(v6))))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := uint32(scalar.ToInt64(float64(float64(v3))))
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castFloat32ToInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.ToInt64(float64(float64(v6)))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.ToInt64(float64(float64(v3)))
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castFloat32ToUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := float64(v6)
-		v10 := (uint64(scalar.ToInt64(float64((v9 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v11 := scalar.Select((float64(9.223372036854776e+18) <= v9), v10, uint64(scalar.ToInt64(float64(v9))))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := float64(v3)
+		v7 := uint64(scalar.ToInt64(float64((v6 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
+		v8 := scalar.Select((float64(9.223372036854776e+18) <= v6), v7, uint64(scalar.ToInt64(float64(v6))))
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castFloat32ToFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(v6)
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(v3)
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castFloat32ToBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32bits(v6)
-		v10 := scalar.Select((v6 != v6), (v9 | uint32(0x400000)), ((v9 + uint32(0x7fff)) + ((v9 >> 16) & uint32(0x1))))
-		v11 := uint16((v10 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(v3)
+		v7 := scalar.Select((v3 != v3), (v6 | uint32(0x400000)), ((v6 + uint32(0x7fff)) + ((v6 >> 16) & uint32(0x1))))
+		v8 := uint16((v7 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castFloat32ToFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := float64(v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := float64(v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castFloat32ToComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := complex(float32(v6), 0)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := complex(float32(v3), 0)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castFloat32ToComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := complex(float64(v6), 0)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := complex(float64(v3), 0)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func castFloat64ToBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 != float64(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 != float64(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castFloat64ToInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := int8(scalar.ToInt32(float64(v6)))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := int8(scalar.ToInt32(float64(v3)))
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castFloat64ToUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := uint8(scalar.ToInt32(float64(v6)))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := uint8(scalar.ToInt32(float64(v3)))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castFloat64ToInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := int16(scalar.ToInt32(float64(v6)))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := int16(scalar.ToInt32(float64(v3)))
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castFloat64ToUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := uint16(scalar.ToInt32(float64(v6)))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := uint16(scalar.ToInt32(float64(v3)))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castFloat64ToInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.ToInt32(float64(v6))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.ToInt32(float64(v3))
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castFloat64ToUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := uint32(scalar.ToInt64(float64(v6)))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := uint32(scalar.ToInt64(float64(v3)))
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castFloat64ToInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.ToInt64(float64(v6))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.ToInt64(float64(v3))
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castFloat64ToUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (uint64(scalar.ToInt64(float64((v6 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v10 := scalar.Select((float64(9.223372036854776e+18) <= v6), v9, uint64(scalar.ToInt64(float64(v6))))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := uint64(scalar.ToInt64(float64((v3 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
+		v7 := scalar.Select((float64(9.223372036854776e+18) <= v3), v6, uint64(scalar.ToInt64(float64(v3))))
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castFloat64ToFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64bits(v6)
-		v10 := math.Float64frombits(((v9 | ((v9 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff)))
-		v11 := scalar.ToHalf(float32(v10))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(v3)
+		v7 := math.Float64frombits(((v6 | ((v6 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff)))
+		v8 := scalar.ToHalf(float32(v7))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castFloat64ToBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := float32(v6)
-		v10 := float64(v9)
-		v11 := (math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))))
-		v12 := ((math.Float32bits(v9) - scalar.Select(v11, uint32(0x1), uint32(0x0))) | scalar.Select((v10 != v6), uint32(0x1), uint32(0x0)))
-		v13 := math.Float32frombits(v12)
-		v14 := scalar.Select((v13 != v13), (v12 | uint32(0x400000)), ((v12 + uint32(0x7fff)) + ((v12 >> 16) & uint32(0x1))))
-		v15 := uint16((v14 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v15
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := float32(v3)
+		v7 := float64(v6)
+		v8 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff)))
+		v9 := (math.Float32bits(v6) - scalar.Select(v8, uint32(0x1), uint32(0x0))) | scalar.Select((v7 != v3), uint32(0x1), uint32(0x0))
+		v10 := math.Float32frombits(v9)
+		v11 := scalar.Select((v10 != v10), (v9 | uint32(0x400000)), ((v9 + uint32(0x7fff)) + ((v9 >> 16) & uint32(0x1))))
+		v12 := uint16((v11 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v12
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castFloat64ToFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := float32(v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := float32(v3)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castFloat64ToComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := complex(float32(v6), 0)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := complex(float32(v3), 0)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castFloat64ToComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := complex(float64(v6), 0)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := complex(float64(v3), 0)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func castComplex64ToBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 != complex(float32(float64(0)), 0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 != complex(float32(float64(0)), 0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castComplex64ToInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := int8(scalar.ToInt32(float64(real(v6))))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := int8(scalar.ToInt32(float64(real(v3))))
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castComplex64ToUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := uint8(scalar.ToInt32(float64(real(v6))))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := uint8(scalar.ToInt32(float64(real(v3))))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castComplex64ToInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := int16(scalar.ToInt32(float64(real(v6))))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := int16(scalar.ToInt32(float64(real(v3))))
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castComplex64ToUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := uint16(scalar.ToInt32(float64(real(v6))))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := uint16(scalar.ToInt32(float64(real(v3))))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castComplex64ToInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := scalar.ToInt32(float64(real(v6)))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := scalar.ToInt32(float64(real(v3)))
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castComplex64ToUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := uint32(scalar.ToInt64(float64(float64(real(v6)))))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := uint32(scalar.ToInt64(float64(float64(real(v3)))))
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castComplex64ToInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := scalar.ToInt64(float64(float64(real(v6))))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := scalar.ToInt64(float64(float64(real(v3))))
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castComplex64ToUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := float64(real(v6))
-		v10 := (uint64(scalar.ToInt64(float64((v9 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v11 := scalar.Select((float64(9.223372036854776e+18) <= v9), v10, uint64(scalar.ToInt64(float64(v9))))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := float64(real(v3))
+		v7 := uint64(scalar.ToInt64(float64((v6 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
+		v8 := scalar.Select((float64(9.223372036854776e+18) <= v6), v7, uint64(scalar.ToInt64(float64(v6))))
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castComplex64ToFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(real(v6))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(real(v3))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castComplex64ToBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := real(v6)
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := real(v3)
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castComplex64ToFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := real(v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := real(v3)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castComplex64ToFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := float64(real(v6))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := float64(real(v3))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castComplex64ToComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := complex128(v6)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := complex128(v3)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func castComplex128ToBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 != complex(float64(float64(0)), 0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 != complex(float64(float64(0)), 0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castComplex128ToInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := int8(scalar.ToInt32(float64(real(v6))))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := int8(scalar.ToInt32(float64(real(v3))))
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castComplex128ToUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := uint8(scalar.ToInt32(float64(real(v6))))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := uint8(scalar.ToInt32(float64(real(v3))))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func castComplex128ToInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := int16(scalar.ToInt32(float64(real(v6))))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := int16(scalar.ToInt32(float64(real(v3))))
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castComplex128ToUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := uint16(scalar.ToInt32(float64(real(v6))))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := uint16(scalar.ToInt32(float64(real(v3))))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castComplex128ToInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := scalar.ToInt32(float64(real(v6)))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := scalar.ToInt32(float64(real(v3)))
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castComplex128ToUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := uint32(scalar.ToInt64(float64(real(v6))))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := uint32(scalar.ToInt64(float64(real(v3))))
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castComplex128ToInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := scalar.ToInt64(float64(real(v6)))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := scalar.ToInt64(float64(real(v3)))
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castComplex128ToUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := real(v6)
-		v10 := (uint64(scalar.ToInt64(float64((v9 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v11 := scalar.Select((float64(9.223372036854776e+18) <= v9), v10, uint64(scalar.ToInt64(float64(v9))))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := real(v3)
+		v7 := uint64(scalar.ToInt64(float64((v6 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
+		v8 := scalar.Select((float64(9.223372036854776e+18) <= v6), v7, uint64(scalar.ToInt64(float64(v6))))
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castComplex128ToFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := math.Float64bits(real(v6))
-		v10 := math.Float64frombits(((v9 | ((v9 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff)))
-		v11 := scalar.ToHalf(float32(v10))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(real(v3))
+		v7 := math.Float64frombits(((v6 | ((v6 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff)))
+		v8 := scalar.ToHalf(float32(v7))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castComplex128ToBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := real(v6)
-		v10 := float32(v9)
-		v11 := float64(v10)
-		v12 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))))
-		v13 := ((math.Float32bits(v10) - scalar.Select(v12, uint32(0x1), uint32(0x0))) | scalar.Select((v11 != v9), uint32(0x1), uint32(0x0)))
-		v14 := math.Float32frombits(v13)
-		v15 := scalar.Select((v14 != v14), (v13 | uint32(0x400000)), ((v13 + uint32(0x7fff)) + ((v13 >> 16) & uint32(0x1))))
-		v16 := uint16((v15 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v16
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := real(v3)
+		v7 := float32(v6)
+		v8 := float64(v7)
+		v9 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))
+		v10 := (math.Float32bits(v7) - scalar.Select(v9, uint32(0x1), uint32(0x0))) | scalar.Select((v8 != v6), uint32(0x1), uint32(0x0))
+		v11 := math.Float32frombits(v10)
+		v12 := scalar.Select((v11 != v11), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
+		v13 := uint16((v12 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v13
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func castComplex128ToFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := float32(real(v6))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := float32(real(v3))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func castComplex128ToFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := real(v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := real(v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func castComplex128ToComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := complex64(v6)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := complex64(v3)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func order(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := uint64(v8)
-		v14 := scalar.Select(((v8 < int64(0)) || (v13 < v9)), int64(-1), scalar.Select((v13 != v9), int64(1), int64(0)))
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := uint64(v4)
+		v10 := scalar.Select(((v4 < int64(0)) || (v9 < v5)), int64(-1), scalar.Select((v9 != v5), int64(1), int64(0)))
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }

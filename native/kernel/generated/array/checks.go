@@ -8,1110 +8,716 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func notFiniteFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v10 := scalar.Select(!v9, uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v7 := scalar.Select(!v6, uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func notFiniteFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v10 := scalar.Select(!v9, uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v7 := scalar.Select(!v6, uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func notFiniteComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := (math.Float32frombits((math.Float32bits(real(v6)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v10 := (math.Float32frombits((math.Float32bits(imag(v6)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v11 := scalar.Select((!v9 || !v10), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((math.Float32bits(real(v3)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v7 := math.Float32frombits((math.Float32bits(imag(v3)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v8 := scalar.Select((!v6 || !v7), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func notFiniteComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := (math.Float64frombits((math.Float64bits(real(v6)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v10 := (math.Float64frombits((math.Float64bits(imag(v6)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v11 := scalar.Select((!v9 || !v10), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := math.Float64frombits((math.Float64bits(real(v3)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v7 := math.Float64frombits((math.Float64bits(imag(v3)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v8 := scalar.Select((!v6 || !v7), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isPositiveBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Select((uint8(0x0) < scalar.Min(v6, uint8(0x1))), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((uint8(0x0) < scalar.Min(v3, uint8(0x1))), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isPositiveInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := scalar.Select((int8(0) < v6), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((int8(0) < v3), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isPositiveInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((int16(0) < v6), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((int16(0) < v3), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isPositiveInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((int32(0) < v6), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((int32(0) < v3), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isPositiveInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((int64(0) < v6), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((int64(0) < v3), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isPositiveUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Select((uint8(0x0) < v6), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((uint8(0x0) < v3), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isPositiveUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((uint16(0x0) < v6), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((uint16(0x0) < v3), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isPositiveUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((uint32(0x0) < v6), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((uint32(0x0) < v3), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isPositiveUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((uint64(0x0) < v6), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((uint64(0x0) < v3), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isPositiveFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((float32(0) < v6), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((float32(0) < v3), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isPositiveFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((float64(0) < v6), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((float64(0) < v3), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isPositiveFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((float32(0) < scalar.FromHalf(v6)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((float32(0) < scalar.FromHalf(v3)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isPositiveBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((float32(0) < math.Float32frombits((uint32(v6) << 16))), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((float32(0) < math.Float32frombits((uint32(v3) << 16))), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isNegativeBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Select((scalar.Min(v6, uint8(0x1)) < uint8(0x0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((scalar.Min(v3, uint8(0x1)) < uint8(0x0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isNegativeInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 < int8(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 < int8(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isNegativeInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 < int16(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 < int16(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isNegativeInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 < int32(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 < int32(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isNegativeInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 < int64(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 < int64(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isNegativeUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 < uint8(0x0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 < uint8(0x0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isNegativeUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 < uint16(0x0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 < uint16(0x0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isNegativeUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 < uint32(0x0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 < uint32(0x0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isNegativeUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 < uint64(0x0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 < uint64(0x0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isNegativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 < float32(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 < float32(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isNegativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 < float64(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 < float64(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isNegativeFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((scalar.FromHalf(v6) < float32(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((scalar.FromHalf(v3) < float32(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isNegativeBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((math.Float32frombits((uint32(v6) << 16)) < float32(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((math.Float32frombits((uint32(v3) << 16)) < float32(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func iscloseFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v13 := v1
-	var v14 float32
-	var v15 float32
-	var v16 float32
-	var v17 float32
-	var v18 float32
-	v19 := v2
-	v20 := v3
-	v21 := v4
-	v22 := v5
-	v23 := v6
-	v24 := v7
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v7 float32
+	var v8 float32
+	var v9 float32
+	var v10 float32
+	var v11 float32
+	v12, v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v15, v16, v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		if v13 < 1 {
+		if v6 < 1 {
 			break
-		} else {
-			v14 = *(*float32)(scalar.At(v19))
-			v15 = *(*float32)(scalar.At(v20))
-			v16 = *(*float32)(scalar.At(v21))
-			v17 = *(*float32)(scalar.At(v22))
-			v18 = *(*float32)(scalar.At(v23))
 		}
-		v25 := math.Float32frombits((math.Float32bits(v15) & uint32(0x7fffffff)))
-		v26 := (math.Float32frombits((math.Float32bits((v14 - v15)) & uint32(0x7fffffff))) <= (float32(v25*v16) + v17))
-		v27 := (((v26 && !!(v25 < math.Float32frombits(0x7f800000))) || (v14 == v15)) || (((v14 != v14) && (v15 != v15)) && (v18 != float32(0))))
-		v28 := scalar.Select(v27, uint8(0x1), uint8(0x0))
-		v13 = v13 + -1
-		*(*uint8)(scalar.At(v24)) = v28
-		v19 = v19 + v8
-		v20 = v20 + v9
-		v21 = v21 + v10
-		v22 = v22 + v11
-		v23 = v23 + v12
-		v24 = v24 + 1
+		v7, v8, v9, v10 = *(*float32)(unsafe.Add(nil, v12)), *(*float32)(unsafe.Add(nil, v13)), *(*float32)(unsafe.Add(nil, v14)), *(*float32)(unsafe.Add(nil, v15))
+		v11 = *(*float32)(unsafe.Add(nil, v16))
+		v18 := math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff)))
+		v19 := math.Float32frombits((math.Float32bits((v7 - v8)) & uint32(0x7fffffff))) <= (float32(v18*v9) + v10)
+		v20 := ((v19 && !!(v18 < math.Float32frombits(0x7f800000))) || (v7 == v8)) || (((v7 != v7) && (v8 != v8)) && (v11 != float32(0)))
+		v21 := scalar.Select(v20, uint8(0x1), uint8(0x0))
+		v6 = v6 + -1
+		*(*uint8)(unsafe.Add(nil, v17)) = v21
+		v12, v13, v14, v15, v16, v17 = v12+v1, v13+v2, v14+v3, v15+v4, v16+v5, v17+1
 	}
 }
 
 func iscloseFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v13 := v1
-	var v14 float64
-	var v15 float64
-	var v16 float64
-	var v17 float64
-	var v18 float64
-	v19 := v2
-	v20 := v3
-	v21 := v4
-	v22 := v5
-	v23 := v6
-	v24 := v7
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v7 float64
+	var v8 float64
+	var v9 float64
+	var v10 float64
+	var v11 float64
+	v12, v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v15, v16, v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		if v13 < 1 {
+		if v6 < 1 {
 			break
-		} else {
-			v14 = *(*float64)(scalar.At(v19))
-			v15 = *(*float64)(scalar.At(v20))
-			v16 = *(*float64)(scalar.At(v21))
-			v17 = *(*float64)(scalar.At(v22))
-			v18 = *(*float64)(scalar.At(v23))
 		}
-		v25 := math.Float64frombits((math.Float64bits((v14 - v15)) & uint64(0x7fffffffffffffff)))
-		v26 := math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff)))
-		v27 := ((v25 <= (float64(v26*v16) + v17)) && !!(v26 < math.Float64frombits(0x7ff0000000000000)))
-		v28 := ((v27 || (v14 == v15)) || (((v14 != v14) && (v15 != v15)) && (v18 != float64(0))))
-		v29 := scalar.Select(v28, uint8(0x1), uint8(0x0))
-		v13 = v13 + -1
-		*(*uint8)(scalar.At(v24)) = v29
-		v19 = v19 + v8
-		v20 = v20 + v9
-		v21 = v21 + v10
-		v22 = v22 + v11
-		v23 = v23 + v12
-		v24 = v24 + 1
+		v7, v8, v9, v10 = *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v14)), *(*float64)(unsafe.Add(nil, v15))
+		v11 = *(*float64)(unsafe.Add(nil, v16))
+		v18 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))
+		v19 := math.Float64frombits((math.Float64bits((v7 - v8)) & uint64(0x7fffffffffffffff))) <= (float64(v18*v9) + v10)
+		v20 := ((v19 && !!(v18 < math.Float64frombits(0x7ff0000000000000))) || (v7 == v8)) || (((v7 != v7) && (v8 != v8)) && (v11 != float64(0)))
+		v21 := scalar.Select(v20, uint8(0x1), uint8(0x0))
+		v6 = v6 + -1
+		*(*uint8)(unsafe.Add(nil, v17)) = v21
+		v12, v13, v14, v15, v16, v17 = v12+v1, v13+v2, v14+v3, v15+v4, v16+v5, v17+1
 	}
 }
 
 func iscloseComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v13 := v1
-	var v14 complex64
-	var v15 complex64
-	var v16 complex64
-	var v17 complex64
-	var v18 complex64
-	v19 := v2
-	v20 := v3
-	v21 := v4
-	v22 := v5
-	v23 := v6
-	v24 := v7
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v7 complex64
+	var v8 complex64
+	var v9 complex64
+	var v10 complex64
+	var v11 complex64
+	v12, v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v15, v16, v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		if v13 < 1 {
+		if v6 < 1 {
 			break
-		} else {
-			v14 = *(*complex64)(scalar.At(v19))
-			v15 = *(*complex64)(scalar.At(v20))
-			v16 = *(*complex64)(scalar.At(v21))
-			v17 = *(*complex64)(scalar.At(v22))
-			v18 = *(*complex64)(scalar.At(v23))
 		}
-		v25 := (v14 - v15)
-		v26 := real(v15)
-		v27 := imag(v15)
-		v28 := (scalar.Hypot(real(v25), imag(v25)) <= (float32(scalar.Hypot(v26, v27)*real(v16)) + real(v17)))
-		v29 := (math.Float32frombits((math.Float32bits(v26) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v30 := (math.Float32frombits((math.Float32bits(v27) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v31 := real(v14)
-		v32 := imag(v14)
-		v33 := ((((v31 != v31) || (v32 != v32)) && ((v26 != v26) || (v27 != v27))) && (real(v18) != float32(0)))
-		v34 := scalar.Select((((v28 && !(!v29 || !v30)) || (v14 == v15)) || v33), uint8(0x1), uint8(0x0))
-		v13 = v13 + -1
-		*(*uint8)(scalar.At(v24)) = v34
-		v19 = v19 + v8
-		v20 = v20 + v9
-		v21 = v21 + v10
-		v22 = v22 + v11
-		v23 = v23 + v12
-		v24 = v24 + 1
+		v7, v8, v9, v10 = *(*complex64)(unsafe.Add(nil, v12)), *(*complex64)(unsafe.Add(nil, v13)), *(*complex64)(unsafe.Add(nil, v14)), *(*complex64)(unsafe.Add(nil, v15))
+		v11 = *(*complex64)(unsafe.Add(nil, v16))
+		v18, v19, v20 := v7-v8, real(v8), imag(v8)
+		v21 := scalar.Hypot(real(v18), imag(v18)) <= (float32(scalar.Hypot(v19, v20)*real(v9)) + real(v10))
+		v22 := math.Float32frombits((math.Float32bits(v19) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v23, v24, v25 := math.Float32frombits((math.Float32bits(v20)&uint32(0x7fffffff))) < math.Float32frombits(0x7f800000), real(v7), imag(v7)
+		v26 := (((v24 != v24) || (v25 != v25)) && ((v19 != v19) || (v20 != v20))) && (real(v11) != float32(0))
+		v27 := scalar.Select((((v21 && !(!v22 || !v23)) || (v7 == v8)) || v26), uint8(0x1), uint8(0x0))
+		v6 = v6 + -1
+		*(*uint8)(unsafe.Add(nil, v17)) = v27
+		v12, v13, v14, v15, v16, v17 = v12+v1, v13+v2, v14+v3, v15+v4, v16+v5, v17+1
 	}
 }
 
 func iscloseComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v13 := v1
-	var v14 complex128
-	var v15 complex128
-	var v16 complex128
-	var v17 complex128
-	var v18 complex128
-	v19 := v2
-	v20 := v3
-	v21 := v4
-	v22 := v5
-	v23 := v6
-	v24 := v7
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v7 complex128
+	var v8 complex128
+	var v9 complex128
+	var v10 complex128
+	var v11 complex128
+	v12, v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v15, v16, v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		if v13 < 1 {
+		if v6 < 1 {
 			break
-		} else {
-			v14 = *(*complex128)(scalar.At(v19))
-			v15 = *(*complex128)(scalar.At(v20))
-			v16 = *(*complex128)(scalar.At(v21))
-			v17 = *(*complex128)(scalar.At(v22))
-			v18 = *(*complex128)(scalar.At(v23))
 		}
-		v25 := (v14 - v15)
-		v26 := real(v15)
-		v27 := imag(v15)
-		v28 := (scalar.Hypot(real(v25), imag(v25)) <= (float64(scalar.Hypot(v26, v27)*real(v16)) + real(v17)))
-		v29 := (math.Float64frombits((math.Float64bits(v26) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v30 := (math.Float64frombits((math.Float64bits(v27) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v31 := real(v14)
-		v32 := imag(v14)
-		v33 := ((((v31 != v31) || (v32 != v32)) && ((v26 != v26) || (v27 != v27))) && (real(v18) != float64(0)))
-		v34 := scalar.Select((((v28 && !(!v29 || !v30)) || (v14 == v15)) || v33), uint8(0x1), uint8(0x0))
-		v13 = v13 + -1
-		*(*uint8)(scalar.At(v24)) = v34
-		v19 = v19 + v8
-		v20 = v20 + v9
-		v21 = v21 + v10
-		v22 = v22 + v11
-		v23 = v23 + v12
-		v24 = v24 + 1
+		v7, v8, v9, v10 = *(*complex128)(unsafe.Add(nil, v12)), *(*complex128)(unsafe.Add(nil, v13)), *(*complex128)(unsafe.Add(nil, v14)), *(*complex128)(unsafe.Add(nil, v15))
+		v11 = *(*complex128)(unsafe.Add(nil, v16))
+		v18, v19, v20 := v7-v8, real(v8), imag(v8)
+		v21 := scalar.Hypot(real(v18), imag(v18)) <= (float64(scalar.Hypot(v19, v20)*real(v9)) + real(v10))
+		v22 := math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v23, v24, v25 := math.Float64frombits((math.Float64bits(v20)&uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000), real(v7), imag(v7)
+		v26 := (((v24 != v24) || (v25 != v25)) && ((v19 != v19) || (v20 != v20))) && (real(v11) != float64(0))
+		v27 := scalar.Select((((v21 && !(!v22 || !v23)) || (v7 == v8)) || v26), uint8(0x1), uint8(0x0))
+		v6 = v6 + -1
+		*(*uint8)(unsafe.Add(nil, v17)) = v27
+		v12, v13, v14, v15, v16, v17 = v12+v1, v13+v2, v14+v3, v15+v4, v16+v5, v17+1
 	}
 }
 
 func relativeErrorFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Max(math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff))), math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff))))
-		v14 := scalar.Select((float32(1) < v13), float32(0.5), float32(1.1529215e+18))
-		v15 := float32(v8 * v14)
-		v16 := float32(v9 * v14)
-		v17 := (math.Float32frombits((math.Float32bits(v15) & uint32(0x7fffffff))) + math.Float32frombits((math.Float32bits(v16) & uint32(0x7fffffff))))
-		v18 := (math.Float32frombits((math.Float32bits((v15 - v16)) & uint32(0x7fffffff))) / v17)
-		v19 := scalar.Select((v17 == float32(0)), float32(0), v18)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v19
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Max(math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff))), math.Float32frombits((math.Float32bits(v5) & uint32(0x7fffffff))))
+		v10 := scalar.Select((float32(1) < v9), float32(0.5), float32(1.1529215e+18))
+		v11, v12 := float32(v4*v10), float32(v5*v10)
+		v13 := math.Float32frombits((math.Float32bits(v11) & uint32(0x7fffffff))) + math.Float32frombits((math.Float32bits(v12) & uint32(0x7fffffff)))
+		v14 := math.Float32frombits((math.Float32bits((v11 - v12)) & uint32(0x7fffffff))) / v13
+		v15 := scalar.Select((v13 == float32(0)), float32(0), v14)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v15
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func relativeErrorFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Max(math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))))
-		v14 := scalar.Select((float64(1) < v13), float64(0.5), float64(1.152921504606847e+18))
-		v15 := float64(v8 * v14)
-		v16 := float64(v9 * v14)
-		v17 := (math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff))) + math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff))))
-		v18 := math.Float64frombits((math.Float64bits((v15 - v16)) & uint64(0x7fffffffffffffff)))
-		v19 := scalar.Select((v17 == float64(0)), float64(0), (v18 / v17))
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v19
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Max(math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff))))
+		v10 := scalar.Select((float64(1) < v9), float64(0.5), float64(1.152921504606847e+18))
+		v11, v12 := float64(v4*v10), float64(v5*v10)
+		v13 := math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))) + math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff)))
+		v14 := math.Float64frombits((math.Float64bits((v11 - v12)) & uint64(0x7fffffffffffffff)))
+		v15 := scalar.Select((v13 == float64(0)), float64(0), (v14 / v13))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v15
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func relativeErrorAboveFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := v1
-	var v12 float32
-	var v13 float32
-	var v14 float32
-	var v15 float32
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 float32
+	var v7 float32
+	var v8 float32
+	var v9 float32
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v11 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v12 = *(*float32)(scalar.At(v16))
-			v13 = *(*float32)(scalar.At(v17))
-			v14 = *(*float32)(scalar.At(v18))
-			v15 = *(*float32)(scalar.At(v19))
 		}
-		v21 := scalar.Max(math.Float32frombits((math.Float32bits(v12) & uint32(0x7fffffff))), math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff))))
-		v22 := scalar.Select((float32(1) < v21), float32(0.5), float32(1.1529215e+18))
-		v23 := float32(v12 * v22)
-		v24 := float32(v13 * v22)
-		v25 := (math.Float32frombits((math.Float32bits(v23) & uint32(0x7fffffff))) + math.Float32frombits((math.Float32bits(v24) & uint32(0x7fffffff))))
-		v26 := (math.Float32frombits((math.Float32bits((v23 - v24)) & uint32(0x7fffffff))) / v25)
-		v27 := (v15 <= math.Float32frombits((math.Float32bits((v12 - v13)) & uint32(0x7fffffff))))
-		v28 := scalar.Select(((v14 < scalar.Select((v25 == float32(0)), float32(0), v26)) && v27), uint8(0x1), uint8(0x0))
-		v11 = v11 + -1
-		*(*uint8)(scalar.At(v20)) = v28
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 1
+		v6, v7, v8, v9 = *(*float32)(unsafe.Add(nil, v10)), *(*float32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v12)), *(*float32)(unsafe.Add(nil, v13))
+		v15 := scalar.Max(math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff))), math.Float32frombits((math.Float32bits(v7) & uint32(0x7fffffff))))
+		v16 := scalar.Select((float32(1) < v15), float32(0.5), float32(1.1529215e+18))
+		v17, v18 := float32(v6*v16), float32(v7*v16)
+		v19 := math.Float32frombits((math.Float32bits(v17) & uint32(0x7fffffff))) + math.Float32frombits((math.Float32bits(v18) & uint32(0x7fffffff)))
+		v20 := math.Float32frombits((math.Float32bits((v17 - v18)) & uint32(0x7fffffff))) / v19
+		v21 := (v8 < scalar.Select((v19 == float32(0)), float32(0), v20)) && (v9 <= math.Float32frombits((math.Float32bits((v6 - v7)) & uint32(0x7fffffff))))
+		v22 := scalar.Select(v21, uint8(0x1), uint8(0x0))
+		v5 = v5 + -1
+		*(*uint8)(unsafe.Add(nil, v14)) = v22
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+1
 	}
 }
 
 func relativeErrorAboveFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := v1
-	var v12 float64
-	var v13 float64
-	var v14 float64
-	var v15 float64
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 float64
+	var v7 float64
+	var v8 float64
+	var v9 float64
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v11 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v12 = *(*float64)(scalar.At(v16))
-			v13 = *(*float64)(scalar.At(v17))
-			v14 = *(*float64)(scalar.At(v18))
-			v15 = *(*float64)(scalar.At(v19))
 		}
-		v21 := scalar.Max(math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))))
-		v22 := scalar.Select((float64(1) < v21), float64(0.5), float64(1.152921504606847e+18))
-		v23 := float64(v12 * v22)
-		v24 := float64(v13 * v22)
-		v25 := (math.Float64frombits((math.Float64bits(v23) & uint64(0x7fffffffffffffff))) + math.Float64frombits((math.Float64bits(v24) & uint64(0x7fffffffffffffff))))
-		v26 := math.Float64frombits((math.Float64bits((v23 - v24)) & uint64(0x7fffffffffffffff)))
-		v27 := math.Float64frombits((math.Float64bits((v12 - v13)) & uint64(0x7fffffffffffffff)))
-		v28 := ((v14 < scalar.Select((v25 == float64(0)), float64(0), (v26/v25))) && (v15 <= v27))
-		v29 := scalar.Select(v28, uint8(0x1), uint8(0x0))
-		v11 = v11 + -1
-		*(*uint8)(scalar.At(v20)) = v29
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 1
+		v6, v7, v8, v9 = *(*float64)(unsafe.Add(nil, v10)), *(*float64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v13))
+		v15 := scalar.Max(math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))))
+		v16 := scalar.Select((float64(1) < v15), float64(0.5), float64(1.152921504606847e+18))
+		v17, v18 := float64(v6*v16), float64(v7*v16)
+		v19 := math.Float64frombits((math.Float64bits(v17) & uint64(0x7fffffffffffffff))) + math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff)))
+		v20 := math.Float64frombits((math.Float64bits((v17 - v18)) & uint64(0x7fffffffffffffff)))
+		v21 := v9 <= math.Float64frombits((math.Float64bits((v6 - v7)) & uint64(0x7fffffffffffffff)))
+		v22 := scalar.Select(((v8 < scalar.Select((v19 == float64(0)), float64(0), (v20/v19))) && v21), uint8(0x1), uint8(0x0))
+		v5 = v5 + -1
+		*(*uint8)(unsafe.Add(nil, v14)) = v22
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+1
 	}
 }
 
 func anyNanFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint8(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*float32)(scalar.At(v9))
-					v8 = scalar.Max(v8, scalar.Select((v11 != v11), uint8(0x1), uint8(0x0)))
-					v9 = v9 + 4
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*float32)(unsafe.Add(nil, v8))
+					v7, v8, v9 = scalar.Max(v7, scalar.Select((v10 != v10), uint8(0x1), uint8(0x0))), v8+4, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Max(v8, *(*uint8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Max(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1119,74 +725,52 @@ func anyNanFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func anyNanFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v13 := *(*float32)(scalar.At(v11))
-					v10 = scalar.Max(v10, scalar.Select((v13 != v13), uint8(0x1), uint8(0x0)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*float32)(unsafe.Add(nil, v10))
+					v9, v10, v11 = scalar.Max(v9, scalar.Select((v12 != v12), uint8(0x1), uint8(0x0))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func anyNanFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint8(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*float64)(scalar.At(v9))
-					v8 = scalar.Max(v8, scalar.Select((v11 != v11), uint8(0x1), uint8(0x0)))
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*float64)(unsafe.Add(nil, v8))
+					v7, v8, v9 = scalar.Max(v7, scalar.Select((v10 != v10), uint8(0x1), uint8(0x0))), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Max(v8, *(*uint8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Max(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1194,77 +778,54 @@ func anyNanFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func anyNanFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v13 := *(*float64)(scalar.At(v11))
-					v10 = scalar.Max(v10, scalar.Select((v13 != v13), uint8(0x1), uint8(0x0)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*float64)(unsafe.Add(nil, v10))
+					v9, v10, v11 = scalar.Max(v9, scalar.Select((v12 != v12), uint8(0x1), uint8(0x0))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func anyNanComplex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint8(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*complex64)(scalar.At(v9))
-					v12 := real(v11)
-					v13 := imag(v11)
-					v14 := scalar.Max(v8, scalar.Select(((v12 != v12) || (v13 != v13)), uint8(0x1), uint8(0x0)))
-					v8 = v14
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*complex64)(unsafe.Add(nil, v8))
+					v11, v12 := real(v10), imag(v10)
+					v13 := scalar.Max(v7, scalar.Select(((v11 != v11) || (v12 != v12)), uint8(0x1), uint8(0x0)))
+					v7, v8, v9 = v13, v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Max(v8, *(*uint8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Max(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1272,80 +833,56 @@ func anyNanComplex64Pass1Inner(a *kernel.Args) {
 }
 
 func anyNanComplex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v13 := *(*complex64)(scalar.At(v11))
-					v14 := real(v13)
-					v15 := imag(v13)
-					v16 := scalar.Max(v10, scalar.Select(((v14 != v14) || (v15 != v15)), uint8(0x1), uint8(0x0)))
-					v10 = v16
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*complex64)(unsafe.Add(nil, v10))
+					v13, v14 := real(v12), imag(v12)
+					v15 := scalar.Max(v9, scalar.Select(((v13 != v13) || (v14 != v14)), uint8(0x1), uint8(0x0)))
+					v9, v10, v11 = v15, v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func anyNanComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint8(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*complex128)(scalar.At(v9))
-					v12 := real(v11)
-					v13 := imag(v11)
-					v14 := scalar.Max(v8, scalar.Select(((v12 != v12) || (v13 != v13)), uint8(0x1), uint8(0x0)))
-					v8 = v14
-					v9 = v9 + 16
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*complex128)(unsafe.Add(nil, v8))
+					v11, v12 := real(v10), imag(v10)
+					v13 := scalar.Max(v7, scalar.Select(((v11 != v11) || (v12 != v12)), uint8(0x1), uint8(0x0)))
+					v7, v8, v9 = v13, v8+16, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Max(v8, *(*uint8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Max(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1353,78 +890,55 @@ func anyNanComplex128Pass1Inner(a *kernel.Args) {
 }
 
 func anyNanComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v13 := *(*complex128)(scalar.At(v11))
-					v14 := real(v13)
-					v15 := imag(v13)
-					v16 := scalar.Max(v10, scalar.Select(((v14 != v14) || (v15 != v15)), uint8(0x1), uint8(0x0)))
-					v10 = v16
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*complex128)(unsafe.Add(nil, v10))
+					v13, v14 := real(v12), imag(v12)
+					v15 := scalar.Max(v9, scalar.Select(((v13 != v13) || (v14 != v14)), uint8(0x1), uint8(0x0)))
+					v9, v10, v11 = v15, v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func anyInfFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint8(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v9))) & uint32(0x7fffffff)))
-					v12 := scalar.Max(v8, scalar.Select((v11 == math.Float32frombits(0x7f800000)), uint8(0x1), uint8(0x0)))
-					v8 = v12
-					v9 = v9 + 4
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v8))) & uint32(0x7fffffff)))
+					v11 := scalar.Max(v7, scalar.Select((v10 == math.Float32frombits(0x7f800000)), uint8(0x1), uint8(0x0)))
+					v7, v8, v9 = v11, v8+4, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Max(v8, *(*uint8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Max(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1432,76 +946,54 @@ func anyInfFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func anyInfFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v13 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v11))) & uint32(0x7fffffff)))
-					v14 := scalar.Max(v10, scalar.Select((v13 == math.Float32frombits(0x7f800000)), uint8(0x1), uint8(0x0)))
-					v10 = v14
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v10))) & uint32(0x7fffffff)))
+					v13 := scalar.Max(v9, scalar.Select((v12 == math.Float32frombits(0x7f800000)), uint8(0x1), uint8(0x0)))
+					v9, v10, v11 = v13, v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func anyInfFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint8(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v9))) & uint64(0x7fffffffffffffff)))
-					v12 := scalar.Select((v11 == math.Float64frombits(0x7ff0000000000000)), uint8(0x1), uint8(0x0))
-					v8 = scalar.Max(v8, v12)
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8))) & uint64(0x7fffffffffffffff)
+					v11 := scalar.Select((math.Float64frombits(v10) == math.Float64frombits(0x7ff0000000000000)), uint8(0x1), uint8(0x0))
+					v7, v8, v9 = scalar.Max(v7, v11), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Max(v8, *(*uint8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Max(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1509,77 +1001,55 @@ func anyInfFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func anyInfFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v13 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
-					v14 := scalar.Select((v13 == math.Float64frombits(0x7ff0000000000000)), uint8(0x1), uint8(0x0))
-					v10 = scalar.Max(v10, v14)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10))) & uint64(0x7fffffffffffffff)
+					v13 := scalar.Select((math.Float64frombits(v12) == math.Float64frombits(0x7ff0000000000000)), uint8(0x1), uint8(0x0))
+					v9, v10, v11 = scalar.Max(v9, v13), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func anyInfComplex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint8(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*complex64)(scalar.At(v9))
-					v12 := (math.Float32frombits((math.Float32bits(real(v11)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000))
-					v13 := (math.Float32frombits((math.Float32bits(imag(v11)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000))
-					v8 = scalar.Max(v8, scalar.Select((v12 || v13), uint8(0x1), uint8(0x0)))
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*complex64)(unsafe.Add(nil, v8))
+					v11 := math.Float32frombits((math.Float32bits(real(v10)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v12 := math.Float32frombits((math.Float32bits(imag(v10)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v7, v8, v9 = scalar.Max(v7, scalar.Select((v11 || v12), uint8(0x1), uint8(0x0))), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Max(v8, *(*uint8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Max(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1587,78 +1057,56 @@ func anyInfComplex64Pass1Inner(a *kernel.Args) {
 }
 
 func anyInfComplex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v13 := *(*complex64)(scalar.At(v11))
-					v14 := (math.Float32frombits((math.Float32bits(real(v13)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000))
-					v15 := (math.Float32frombits((math.Float32bits(imag(v13)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000))
-					v10 = scalar.Max(v10, scalar.Select((v14 || v15), uint8(0x1), uint8(0x0)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*complex64)(unsafe.Add(nil, v10))
+					v13 := math.Float32frombits((math.Float32bits(real(v12)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v14 := math.Float32frombits((math.Float32bits(imag(v12)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v9, v10, v11 = scalar.Max(v9, scalar.Select((v13 || v14), uint8(0x1), uint8(0x0))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func anyInfComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint8(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*complex128)(scalar.At(v9))
-					v12 := (math.Float64frombits((math.Float64bits(real(v11)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-					v13 := (math.Float64frombits((math.Float64bits(imag(v11)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-					v8 = scalar.Max(v8, scalar.Select((v12 || v13), uint8(0x1), uint8(0x0)))
-					v9 = v9 + 16
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*complex128)(unsafe.Add(nil, v8))
+					v11 := math.Float64frombits((math.Float64bits(real(v10)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+					v12 := math.Float64frombits((math.Float64bits(imag(v10)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+					v7, v8, v9 = scalar.Max(v7, scalar.Select((v11 || v12), uint8(0x1), uint8(0x0))), v8+16, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Max(v8, *(*uint8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Max(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1666,77 +1114,55 @@ func anyInfComplex128Pass1Inner(a *kernel.Args) {
 }
 
 func anyInfComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v13 := *(*complex128)(scalar.At(v11))
-					v14 := (math.Float64frombits((math.Float64bits(real(v13)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-					v15 := (math.Float64frombits((math.Float64bits(imag(v13)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-					v10 = scalar.Max(v10, scalar.Select((v14 || v15), uint8(0x1), uint8(0x0)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*complex128)(unsafe.Add(nil, v10))
+					v13 := math.Float64frombits((math.Float64bits(real(v12)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+					v14 := math.Float64frombits((math.Float64bits(imag(v12)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+					v9, v10, v11 = scalar.Max(v9, scalar.Select((v13 || v14), uint8(0x1), uint8(0x0))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func allFiniteFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint8(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v9))) & uint32(0x7fffffff)))
-					v12 := scalar.Max(v8, scalar.Select(!(v11 < math.Float32frombits(0x7f800000)), uint8(0x1), uint8(0x0)))
-					v8 = v12
-					v9 = v9 + 4
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v8))) & uint32(0x7fffffff)))
+					v11 := scalar.Max(v7, scalar.Select(!(v10 < math.Float32frombits(0x7f800000)), uint8(0x1), uint8(0x0)))
+					v7, v8, v9 = v11, v8+4, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Max(v8, *(*uint8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Max(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1744,95 +1170,67 @@ func allFiniteFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func allFiniteFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v13 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v11))) & uint32(0x7fffffff)))
-					v14 := scalar.Max(v10, scalar.Select(!(v13 < math.Float32frombits(0x7f800000)), uint8(0x1), uint8(0x0)))
-					v10 = v14
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v10))) & uint32(0x7fffffff)))
+					v13 := scalar.Max(v9, scalar.Select(!(v12 < math.Float32frombits(0x7f800000)), uint8(0x1), uint8(0x0)))
+					v9, v10, v11 = v13, v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func allFiniteFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := (*(*uint8)(scalar.At(v3 + v4)) ^ uint8(0x1))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v6)) = v7
-		v6 = v6 + 1
-		v4 = v4 + 1
+		v5 := *(*uint8)(unsafe.Add(nil, v1+v2)) ^ uint8(0x1)
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+1, v2+1
 	}
 }
 
 func allFiniteFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint8(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v9))) & uint64(0x7fffffffffffffff)))
-					v12 := scalar.Select(!(v11 < math.Float64frombits(0x7ff0000000000000)), uint8(0x1), uint8(0x0))
-					v8 = scalar.Max(v8, v12)
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8))) & uint64(0x7fffffffffffffff)
+					v11 := scalar.Select(!(math.Float64frombits(v10) < math.Float64frombits(0x7ff0000000000000)), uint8(0x1), uint8(0x0))
+					v7, v8, v9 = scalar.Max(v7, v11), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Max(v8, *(*uint8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Max(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1840,77 +1238,55 @@ func allFiniteFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func allFiniteFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v13 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
-					v14 := scalar.Select(!(v13 < math.Float64frombits(0x7ff0000000000000)), uint8(0x1), uint8(0x0))
-					v10 = scalar.Max(v10, v14)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10))) & uint64(0x7fffffffffffffff)
+					v13 := scalar.Select(!(math.Float64frombits(v12) < math.Float64frombits(0x7ff0000000000000)), uint8(0x1), uint8(0x0))
+					v9, v10, v11 = scalar.Max(v9, v13), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func allFiniteComplex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint8(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*complex64)(scalar.At(v9))
-					v12 := (math.Float32frombits((math.Float32bits(real(v11)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-					v13 := (math.Float32frombits((math.Float32bits(imag(v11)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-					v8 = scalar.Max(v8, scalar.Select((!v12 || !v13), uint8(0x1), uint8(0x0)))
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*complex64)(unsafe.Add(nil, v8))
+					v11 := math.Float32frombits((math.Float32bits(real(v10)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+					v12 := math.Float32frombits((math.Float32bits(imag(v10)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+					v7, v8, v9 = scalar.Max(v7, scalar.Select((!v11 || !v12), uint8(0x1), uint8(0x0))), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Max(v8, *(*uint8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Max(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1918,78 +1294,56 @@ func allFiniteComplex64Pass1Inner(a *kernel.Args) {
 }
 
 func allFiniteComplex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v13 := *(*complex64)(scalar.At(v11))
-					v14 := (math.Float32frombits((math.Float32bits(real(v13)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-					v15 := (math.Float32frombits((math.Float32bits(imag(v13)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-					v10 = scalar.Max(v10, scalar.Select((!v14 || !v15), uint8(0x1), uint8(0x0)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*complex64)(unsafe.Add(nil, v10))
+					v13 := math.Float32frombits((math.Float32bits(real(v12)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+					v14 := math.Float32frombits((math.Float32bits(imag(v12)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+					v9, v10, v11 = scalar.Max(v9, scalar.Select((!v13 || !v14), uint8(0x1), uint8(0x0))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func allFiniteComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint8(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*complex128)(scalar.At(v9))
-					v12 := (math.Float64frombits((math.Float64bits(real(v11)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-					v13 := (math.Float64frombits((math.Float64bits(imag(v11)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-					v8 = scalar.Max(v8, scalar.Select((!v12 || !v13), uint8(0x1), uint8(0x0)))
-					v9 = v9 + 16
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*complex128)(unsafe.Add(nil, v8))
+					v11 := math.Float64frombits((math.Float64bits(real(v10)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v12 := math.Float64frombits((math.Float64bits(imag(v10)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v7, v8, v9 = scalar.Max(v7, scalar.Select((!v11 || !v12), uint8(0x1), uint8(0x0))), v8+16, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Max(v8, *(*uint8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Max(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1997,89 +1351,59 @@ func allFiniteComplex128Pass1Inner(a *kernel.Args) {
 }
 
 func allFiniteComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v13 := *(*complex128)(scalar.At(v11))
-					v14 := (math.Float64frombits((math.Float64bits(real(v13)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-					v15 := (math.Float64frombits((math.Float64bits(imag(v13)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-					v10 = scalar.Max(v10, scalar.Select((!v14 || !v15), uint8(0x1), uint8(0x0)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*complex128)(unsafe.Add(nil, v10))
+					v13 := math.Float64frombits((math.Float64bits(real(v12)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v14 := math.Float64frombits((math.Float64bits(imag(v12)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v9, v10, v11 = scalar.Max(v9, scalar.Select((!v13 || !v14), uint8(0x1), uint8(0x0))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func allcloseFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 168))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 176))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v11 := 0
-	v12 := v1
-	v13 := v2
-	if v11 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 168)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 176)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7, v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v9 < v1 {
 		for {
-			v14 := uint8(0x0)
-			v15 := v12
-			v16 := v13
-			v17 := (v4 - 1)
-			if 0 <= v17 {
+			v12, v13, v14, v15 := uint8(0x0), v10, v11, v2-1
+			if 0 <= v15 {
 				for {
-					v18 := *(*float32)(scalar.At(v15))
-					v19 := *(*float32)(scalar.At(v16))
-					v20 := math.Float32frombits((math.Float32bits(v19) & uint32(0x7fffffff)))
-					v21 := (math.Float32frombits((math.Float32bits((v18 - v19)) & uint32(0x7fffffff))) <= (float32(v20*float32(v5)) + float32(v6)))
-					v22 := (((v21 && !!(v20 < math.Float32frombits(0x7f800000))) || (v18 == v19)) || (((v18 != v18) && (v19 != v19)) && (float32(v7) != float32(0))))
-					v14 = scalar.Max(v14, scalar.Select(!v22, uint8(0x1), uint8(0x0)))
-					v15 = v15 + 4
-					v16 = v16 + 4
-					v17 = v17 + -1
-					if v17 < 0 {
+					v16, v17 := *(*float32)(unsafe.Add(nil, v13)), *(*float32)(unsafe.Add(nil, v14))
+					v18 := math.Float32frombits((math.Float32bits(v17) & uint32(0x7fffffff)))
+					v19 := math.Float32frombits((math.Float32bits((v16 - v17)) & uint32(0x7fffffff))) <= (float32(v18*float32(v3)) + float32(v4))
+					v20 := ((v19 && !!(v18 < math.Float32frombits(0x7f800000))) || (v16 == v17)) || (((v16 != v16) && (v17 != v17)) && (float32(v5) != float32(0)))
+					v12, v13, v14, v15 = scalar.Max(v12, scalar.Select(!v20, uint8(0x1), uint8(0x0))), v13+4, v14+4, v15+-1
+					if v15 < 0 {
 						break
 					}
 				}
 			}
-			v17 = v17 + 1
-			*(*uint8)(scalar.At(v8 + v11)) = scalar.Max(v14, *(*uint8)(scalar.At(v8 + v11)))
-			v12 = v12 + v9
-			v13 = v13 + v10
-			v11 = v11 + 1
-			if v3 <= v11 {
+			v15 = v15 + 1
+			*(*uint8)(unsafe.Add(nil, v6+v9)) = scalar.Max(v12, *(*uint8)(unsafe.Add(nil, v6+v9)))
+			v10, v11, v9 = v10+v7, v11+v8, v9+1
+			if v1 <= v9 {
 				break
 			}
 		}
@@ -2087,101 +1411,62 @@ func allcloseFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func allcloseFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v8 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 168))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 176))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := 0
-	v13 := v1
-	v14 := v2
-	if 0 < v3 {
-		v12 = v4
-		v15 := v5
-		v15 = v15 + -1
-		if 0 <= v15 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 168))
+	v7, v8, v9, v10 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 176)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v10 = v2
+		v13 := v3
+		v13 = v13 + -1
+		if 0 <= v13 {
 			for {
-				v16 := *(*uint8)(scalar.At(v6 + v12))
-				v17 := v13
-				v18 := v14
-				v19 := v3
+				v14, v15, v16, v17 := *(*uint8)(unsafe.Add(nil, v4+v10)), v11, v12, v1
 				for {
-					v20 := *(*float32)(scalar.At(v17))
-					v21 := *(*float32)(scalar.At(v18))
-					v22 := math.Float32frombits((math.Float32bits(v21) & uint32(0x7fffffff)))
-					v23 := (math.Float32frombits((math.Float32bits((v20 - v21)) & uint32(0x7fffffff))) <= (float32(v22*float32(v7)) + float32(v8)))
-					v24 := (((v23 && !!(v22 < math.Float32frombits(0x7f800000))) || (v20 == v21)) || (((v20 != v20) && (v21 != v21)) && (float32(v9) != float32(0))))
-					v16 = scalar.Max(v16, scalar.Select(!v24, uint8(0x1), uint8(0x0)))
-					v17 = v17 + v10
-					v18 = v18 + v11
-					v19 = v19 + -1
-					if v19 <= 0 {
+					v18, v19 := *(*float32)(unsafe.Add(nil, v15)), *(*float32)(unsafe.Add(nil, v16))
+					v20 := math.Float32frombits((math.Float32bits(v19) & uint32(0x7fffffff)))
+					v21 := math.Float32frombits((math.Float32bits((v18 - v19)) & uint32(0x7fffffff))) <= (float32(v20*float32(v5)) + float32(v6))
+					v22 := ((v21 && !!(v20 < math.Float32frombits(0x7f800000))) || (v18 == v19)) || (((v18 != v18) && (v19 != v19)) && (float32(v7) != float32(0)))
+					v14, v15, v16, v17 = scalar.Max(v14, scalar.Select(!v22, uint8(0x1), uint8(0x0))), v15+v8, v16+v9, v17+-1
+					if v17 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v6 + v12)) = v16
-				v13 = v13 + 4
-				v14 = v14 + 4
-				v12 = v12 + 1
-				v15 = v15 + -1
-				if v15 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v10)) = v14
+				v11, v12, v10, v13 = v11+4, v12+4, v10+1, v13+-1
+				if v13 < 0 {
 					break
 				}
 			}
 		}
-		v15 = v15 + 1
+		v13 = v13 + 1
 	}
 }
 
 func allcloseFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 168))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 176))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v11 := 0
-	v12 := v1
-	v13 := v2
-	if v11 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 168)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 176)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7, v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v9 < v1 {
 		for {
-			v14 := uint8(0x0)
-			v15 := v12
-			v16 := v13
-			v17 := (v4 - 1)
-			if 0 <= v17 {
+			v12, v13, v14, v15 := uint8(0x0), v10, v11, v2-1
+			if 0 <= v15 {
 				for {
-					v18 := *(*float64)(scalar.At(v15))
-					v19 := *(*float64)(scalar.At(v16))
-					v20 := math.Float64frombits((math.Float64bits((v18 - v19)) & uint64(0x7fffffffffffffff)))
-					v21 := math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff)))
-					v22 := ((v20 <= (float64(v21*v5) + v6)) && !!(v21 < math.Float64frombits(0x7ff0000000000000)))
-					v23 := ((v22 || (v18 == v19)) || (((v18 != v18) && (v19 != v19)) && (v7 != float64(0))))
-					v14 = scalar.Max(v14, scalar.Select(!v23, uint8(0x1), uint8(0x0)))
-					v15 = v15 + 8
-					v16 = v16 + 8
-					v17 = v17 + -1
-					if v17 < 0 {
+					v16, v17 := *(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v14))
+					v18, v19 := math.Float64frombits((math.Float64bits((v16 - v17)) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v17) & uint64(0x7fffffffffffffff)))
+					v20 := (v18 <= (float64(v19*v3) + v4)) && !!(v19 < math.Float64frombits(0x7ff0000000000000))
+					v21 := (v20 || (v16 == v17)) || (((v16 != v16) && (v17 != v17)) && (v5 != float64(0)))
+					v12, v13, v14, v15 = scalar.Max(v12, scalar.Select(!v21, uint8(0x1), uint8(0x0))), v13+8, v14+8, v15+-1
+					if v15 < 0 {
 						break
 					}
 				}
 			}
-			v17 = v17 + 1
-			*(*uint8)(scalar.At(v8 + v11)) = scalar.Max(v14, *(*uint8)(scalar.At(v8 + v11)))
-			v12 = v12 + v9
-			v13 = v13 + v10
-			v11 = v11 + 1
-			if v3 <= v11 {
+			v15 = v15 + 1
+			*(*uint8)(unsafe.Add(nil, v6+v9)) = scalar.Max(v12, *(*uint8)(unsafe.Add(nil, v6+v9)))
+			v10, v11, v9 = v10+v7, v11+v8, v9+1
+			if v1 <= v9 {
 				break
 			}
 		}
@@ -2189,108 +1474,65 @@ func allcloseFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func allcloseFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v8 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 168))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 176))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := 0
-	v13 := v1
-	v14 := v2
-	if 0 < v3 {
-		v12 = v4
-		v15 := v5
-		v15 = v15 + -1
-		if 0 <= v15 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 168))
+	v7, v8, v9, v10 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 176)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v10 = v2
+		v13 := v3
+		v13 = v13 + -1
+		if 0 <= v13 {
 			for {
-				v16 := *(*uint8)(scalar.At(v6 + v12))
-				v17 := v13
-				v18 := v14
-				v19 := v3
+				v14, v15, v16, v17 := *(*uint8)(unsafe.Add(nil, v4+v10)), v11, v12, v1
 				for {
-					v20 := *(*float64)(scalar.At(v17))
-					v21 := *(*float64)(scalar.At(v18))
-					v22 := math.Float64frombits((math.Float64bits((v20 - v21)) & uint64(0x7fffffffffffffff)))
-					v23 := math.Float64frombits((math.Float64bits(v21) & uint64(0x7fffffffffffffff)))
-					v24 := ((v22 <= (float64(v23*v7) + v8)) && !!(v23 < math.Float64frombits(0x7ff0000000000000)))
-					v25 := ((v24 || (v20 == v21)) || (((v20 != v20) && (v21 != v21)) && (v9 != float64(0))))
-					v16 = scalar.Max(v16, scalar.Select(!v25, uint8(0x1), uint8(0x0)))
-					v17 = v17 + v10
-					v18 = v18 + v11
-					v19 = v19 + -1
-					if v19 <= 0 {
+					v18, v19 := *(*float64)(unsafe.Add(nil, v15)), *(*float64)(unsafe.Add(nil, v16))
+					v20, v21 := math.Float64frombits((math.Float64bits((v18 - v19)) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff)))
+					v22 := (v20 <= (float64(v21*v5) + v6)) && !!(v21 < math.Float64frombits(0x7ff0000000000000))
+					v23 := (v22 || (v18 == v19)) || (((v18 != v18) && (v19 != v19)) && (v7 != float64(0)))
+					v14, v15, v16, v17 = scalar.Max(v14, scalar.Select(!v23, uint8(0x1), uint8(0x0))), v15+v8, v16+v9, v17+-1
+					if v17 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v6 + v12)) = v16
-				v13 = v13 + 8
-				v14 = v14 + 8
-				v12 = v12 + 1
-				v15 = v15 + -1
-				if v15 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v10)) = v14
+				v11, v12, v10, v13 = v11+8, v12+8, v10+1, v13+-1
+				if v13 < 0 {
 					break
 				}
 			}
 		}
-		v15 = v15 + 1
+		v13 = v13 + 1
 	}
 }
 
 func allcloseComplex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 168))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 176))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v11 := 0
-	v12 := v1
-	v13 := v2
-	if v11 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 168)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 176)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7, v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v9 < v1 {
 		for {
-			v14 := uint8(0x0)
-			v15 := v12
-			v16 := v13
-			v17 := (v4 - 1)
-			if 0 <= v17 {
+			v12, v13, v14, v15 := uint8(0x0), v10, v11, v2-1
+			if 0 <= v15 {
 				for {
-					v18 := *(*complex64)(scalar.At(v15))
-					v19 := *(*complex64)(scalar.At(v16))
-					v20 := (v18 - v19)
-					v21 := real(v19)
-					v22 := imag(v19)
-					v23 := (scalar.Hypot(real(v20), imag(v20)) <= (float32(scalar.Hypot(v21, v22)*float32(v5)) + float32(v6)))
-					v24 := (math.Float32frombits((math.Float32bits(v21) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-					v25 := (math.Float32frombits((math.Float32bits(v22) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-					v26 := real(v18)
-					v27 := imag(v18)
-					v28 := ((((v26 != v26) || (v27 != v27)) && ((v21 != v21) || (v22 != v22))) && (float32(v7) != float32(0)))
-					v29 := scalar.Select(!(((v23 && !(!v24 || !v25)) || (v18 == v19)) || v28), uint8(0x1), uint8(0x0))
-					v14 = scalar.Max(v14, v29)
-					v15 = v15 + 8
-					v16 = v16 + 8
-					v17 = v17 + -1
-					if v17 < 0 {
+					v16, v17 := *(*complex64)(unsafe.Add(nil, v13)), *(*complex64)(unsafe.Add(nil, v14))
+					v18, v19, v20 := v16-v17, real(v17), imag(v17)
+					v21 := scalar.Hypot(real(v18), imag(v18)) <= (float32(scalar.Hypot(v19, v20)*float32(v3)) + float32(v4))
+					v22 := math.Float32frombits((math.Float32bits(v19) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+					v23, v24, v25 := math.Float32frombits((math.Float32bits(v20)&uint32(0x7fffffff))) < math.Float32frombits(0x7f800000), real(v16), imag(v16)
+					v26 := (((v24 != v24) || (v25 != v25)) && ((v19 != v19) || (v20 != v20))) && (float32(v5) != float32(0))
+					v27 := scalar.Select(!(((v21 && !(!v22 || !v23)) || (v16 == v17)) || v26), uint8(0x1), uint8(0x0))
+					v12, v13, v14, v15 = scalar.Max(v12, v27), v13+8, v14+8, v15+-1
+					if v15 < 0 {
 						break
 					}
 				}
 			}
-			v17 = v17 + 1
-			*(*uint8)(scalar.At(v8 + v11)) = scalar.Max(v14, *(*uint8)(scalar.At(v8 + v11)))
-			v12 = v12 + v9
-			v13 = v13 + v10
-			v11 = v11 + 1
-			if v3 <= v11 {
+			v15 = v15 + 1
+			*(*uint8)(unsafe.Add(nil, v6+v9)) = scalar.Max(v12, *(*uint8)(unsafe.Add(nil, v6+v9)))
+			v10, v11, v9 = v10+v7, v11+v8, v9+1
+			if v1 <= v9 {
 				break
 			}
 		}
@@ -2298,114 +1540,68 @@ func allcloseComplex64Pass1Inner(a *kernel.Args) {
 }
 
 func allcloseComplex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v8 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 168))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 176))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := 0
-	v13 := v1
-	v14 := v2
-	if 0 < v3 {
-		v12 = v4
-		v15 := v5
-		v15 = v15 + -1
-		if 0 <= v15 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 168))
+	v7, v8, v9, v10 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 176)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v10 = v2
+		v13 := v3
+		v13 = v13 + -1
+		if 0 <= v13 {
 			for {
-				v16 := *(*uint8)(scalar.At(v6 + v12))
-				v17 := v13
-				v18 := v14
-				v19 := v3
+				v14, v15, v16, v17 := *(*uint8)(unsafe.Add(nil, v4+v10)), v11, v12, v1
 				for {
-					v20 := *(*complex64)(scalar.At(v17))
-					v21 := *(*complex64)(scalar.At(v18))
-					v22 := (v20 - v21)
-					v23 := real(v21)
-					v24 := imag(v21)
-					v25 := (scalar.Hypot(real(v22), imag(v22)) <= (float32(scalar.Hypot(v23, v24)*float32(v7)) + float32(v8)))
-					v26 := (math.Float32frombits((math.Float32bits(v23) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-					v27 := (math.Float32frombits((math.Float32bits(v24) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-					v28 := real(v20)
-					v29 := imag(v20)
-					v30 := ((((v28 != v28) || (v29 != v29)) && ((v23 != v23) || (v24 != v24))) && (float32(v9) != float32(0)))
-					v31 := scalar.Select(!(((v25 && !(!v26 || !v27)) || (v20 == v21)) || v30), uint8(0x1), uint8(0x0))
-					v16 = scalar.Max(v16, v31)
-					v17 = v17 + v10
-					v18 = v18 + v11
-					v19 = v19 + -1
-					if v19 <= 0 {
+					v18, v19 := *(*complex64)(unsafe.Add(nil, v15)), *(*complex64)(unsafe.Add(nil, v16))
+					v20, v21, v22 := v18-v19, real(v19), imag(v19)
+					v23 := scalar.Hypot(real(v20), imag(v20)) <= (float32(scalar.Hypot(v21, v22)*float32(v5)) + float32(v6))
+					v24 := math.Float32frombits((math.Float32bits(v21) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+					v25, v26, v27 := math.Float32frombits((math.Float32bits(v22)&uint32(0x7fffffff))) < math.Float32frombits(0x7f800000), real(v18), imag(v18)
+					v28 := (((v26 != v26) || (v27 != v27)) && ((v21 != v21) || (v22 != v22))) && (float32(v7) != float32(0))
+					v29 := scalar.Select(!(((v23 && !(!v24 || !v25)) || (v18 == v19)) || v28), uint8(0x1), uint8(0x0))
+					v14, v15, v16, v17 = scalar.Max(v14, v29), v15+v8, v16+v9, v17+-1
+					if v17 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v6 + v12)) = v16
-				v13 = v13 + 8
-				v14 = v14 + 8
-				v12 = v12 + 1
-				v15 = v15 + -1
-				if v15 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v10)) = v14
+				v11, v12, v10, v13 = v11+8, v12+8, v10+1, v13+-1
+				if v13 < 0 {
 					break
 				}
 			}
 		}
-		v15 = v15 + 1
+		v13 = v13 + 1
 	}
 }
 
 func allcloseComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 168))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 176))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v11 := 0
-	v12 := v1
-	v13 := v2
-	if v11 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 168)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 176)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v7, v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v9 < v1 {
 		for {
-			v14 := uint8(0x0)
-			v15 := v12
-			v16 := v13
-			v17 := (v4 - 1)
-			if 0 <= v17 {
+			v12, v13, v14, v15 := uint8(0x0), v10, v11, v2-1
+			if 0 <= v15 {
 				for {
-					v18 := *(*complex128)(scalar.At(v15))
-					v19 := *(*complex128)(scalar.At(v16))
-					v20 := (v18 - v19)
-					v21 := real(v19)
-					v22 := imag(v19)
-					v23 := (scalar.Hypot(real(v20), imag(v20)) <= (float64(scalar.Hypot(v21, v22)*v5) + v6))
-					v24 := (math.Float64frombits((math.Float64bits(v21) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-					v25 := (math.Float64frombits((math.Float64bits(v22) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-					v26 := real(v18)
-					v27 := imag(v18)
-					v28 := ((((v26 != v26) || (v27 != v27)) && ((v21 != v21) || (v22 != v22))) && (v7 != float64(0)))
-					v29 := scalar.Select(!(((v23 && !(!v24 || !v25)) || (v18 == v19)) || v28), uint8(0x1), uint8(0x0))
-					v14 = scalar.Max(v14, v29)
-					v15 = v15 + 16
-					v16 = v16 + 16
-					v17 = v17 + -1
-					if v17 < 0 {
+					v16, v17 := *(*complex128)(unsafe.Add(nil, v13)), *(*complex128)(unsafe.Add(nil, v14))
+					v18, v19, v20 := v16-v17, real(v17), imag(v17)
+					v21 := scalar.Hypot(real(v18), imag(v18)) <= (float64(scalar.Hypot(v19, v20)*v3) + v4)
+					v22 := math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v23, v24, v25 := math.Float64frombits((math.Float64bits(v20)&uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000), real(v16), imag(v16)
+					v26 := (((v24 != v24) || (v25 != v25)) && ((v19 != v19) || (v20 != v20))) && (v5 != float64(0))
+					v27 := scalar.Select(!(((v21 && !(!v22 || !v23)) || (v16 == v17)) || v26), uint8(0x1), uint8(0x0))
+					v12, v13, v14, v15 = scalar.Max(v12, v27), v13+16, v14+16, v15+-1
+					if v15 < 0 {
 						break
 					}
 				}
 			}
-			v17 = v17 + 1
-			*(*uint8)(scalar.At(v8 + v11)) = scalar.Max(v14, *(*uint8)(scalar.At(v8 + v11)))
-			v12 = v12 + v9
-			v13 = v13 + v10
-			v11 = v11 + 1
-			if v3 <= v11 {
+			v15 = v15 + 1
+			*(*uint8)(unsafe.Add(nil, v6+v9)) = scalar.Max(v12, *(*uint8)(unsafe.Add(nil, v6+v9)))
+			v10, v11, v9 = v10+v7, v11+v8, v9+1
+			if v1 <= v9 {
 				break
 			}
 		}
@@ -2413,61 +1609,37 @@ func allcloseComplex128Pass1Inner(a *kernel.Args) {
 }
 
 func allcloseComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v8 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 168))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 176))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := 0
-	v13 := v1
-	v14 := v2
-	if 0 < v3 {
-		v12 = v4
-		v15 := v5
-		v15 = v15 + -1
-		if 0 <= v15 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 168))
+	v7, v8, v9, v10 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 176)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v10 = v2
+		v13 := v3
+		v13 = v13 + -1
+		if 0 <= v13 {
 			for {
-				v16 := *(*uint8)(scalar.At(v6 + v12))
-				v17 := v13
-				v18 := v14
-				v19 := v3
+				v14, v15, v16, v17 := *(*uint8)(unsafe.Add(nil, v4+v10)), v11, v12, v1
 				for {
-					v20 := *(*complex128)(scalar.At(v17))
-					v21 := *(*complex128)(scalar.At(v18))
-					v22 := (v20 - v21)
-					v23 := real(v21)
-					v24 := imag(v21)
-					v25 := (scalar.Hypot(real(v22), imag(v22)) <= (float64(scalar.Hypot(v23, v24)*v7) + v8))
-					v26 := (math.Float64frombits((math.Float64bits(v23) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-					v27 := (math.Float64frombits((math.Float64bits(v24) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-					v28 := real(v20)
-					v29 := imag(v20)
-					v30 := ((((v28 != v28) || (v29 != v29)) && ((v23 != v23) || (v24 != v24))) && (v9 != float64(0)))
-					v31 := scalar.Select(!(((v25 && !(!v26 || !v27)) || (v20 == v21)) || v30), uint8(0x1), uint8(0x0))
-					v16 = scalar.Max(v16, v31)
-					v17 = v17 + v10
-					v18 = v18 + v11
-					v19 = v19 + -1
-					if v19 <= 0 {
+					v18, v19 := *(*complex128)(unsafe.Add(nil, v15)), *(*complex128)(unsafe.Add(nil, v16))
+					v20, v21, v22 := v18-v19, real(v19), imag(v19)
+					v23 := scalar.Hypot(real(v20), imag(v20)) <= (float64(scalar.Hypot(v21, v22)*v5) + v6)
+					v24 := math.Float64frombits((math.Float64bits(v21) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v25, v26, v27 := math.Float64frombits((math.Float64bits(v22)&uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000), real(v18), imag(v18)
+					v28 := (((v26 != v26) || (v27 != v27)) && ((v21 != v21) || (v22 != v22))) && (v7 != float64(0))
+					v29 := scalar.Select(!(((v23 && !(!v24 || !v25)) || (v18 == v19)) || v28), uint8(0x1), uint8(0x0))
+					v14, v15, v16, v17 = scalar.Max(v14, v29), v15+v8, v16+v9, v17+-1
+					if v17 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v6 + v12)) = v16
-				v13 = v13 + 16
-				v14 = v14 + 16
-				v12 = v12 + 1
-				v15 = v15 + -1
-				if v15 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v10)) = v14
+				v11, v12, v10, v13 = v11+16, v12+16, v10+1, v13+-1
+				if v13 < 0 {
 					break
 				}
 			}
 		}
-		v15 = v15 + 1
+		v13 = v13 + 1
 	}
 }

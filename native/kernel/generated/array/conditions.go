@@ -8,4536 +8,2651 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func equalBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((scalar.Min(v8, uint8(0x1)) == scalar.Min(v9, uint8(0x1))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((scalar.Min(v4, uint8(0x1)) == scalar.Min(v5, uint8(0x1))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func equalInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 == v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 == v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func equalInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 == v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 == v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func equalInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 == v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 == v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func equalInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 == v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 == v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func equalUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 == v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 == v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func equalUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 == v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 == v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func equalUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 == v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 == v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func equalUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 == v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 == v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func equalFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 == v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 == v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func equalFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 == v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 == v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func equalComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 complex64
-	var v9 complex64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 complex64
+	var v5 complex64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*complex64)(scalar.At(v10))
-			v9 = *(*complex64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 == v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*complex64)(unsafe.Add(nil, v6)), *(*complex64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 == v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func equalComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 complex128
-	var v9 complex128
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 complex128
+	var v5 complex128
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*complex128)(scalar.At(v10))
-			v9 = *(*complex128)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 == v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*complex128)(unsafe.Add(nil, v6)), *(*complex128)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 == v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func equalFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((scalar.FromHalf(v8) == scalar.FromHalf(v9)), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((scalar.FromHalf(v4) == scalar.FromHalf(v5)), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func equalBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits((uint32(v8) << 16)) == math.Float32frombits((uint32(v9) << 16)))
-		v14 := scalar.Select(v13, uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((uint32(v4) << 16)) == math.Float32frombits((uint32(v5) << 16))
+		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func notEqualBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((scalar.Min(v8, uint8(0x1)) != scalar.Min(v9, uint8(0x1))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((scalar.Min(v4, uint8(0x1)) != scalar.Min(v5, uint8(0x1))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func notEqualInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func notEqualInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func notEqualInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func notEqualInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func notEqualUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func notEqualUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func notEqualUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func notEqualUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func notEqualFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func notEqualFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func notEqualComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 complex64
-	var v9 complex64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 complex64
+	var v5 complex64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*complex64)(scalar.At(v10))
-			v9 = *(*complex64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*complex64)(unsafe.Add(nil, v6)), *(*complex64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func notEqualComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 complex128
-	var v9 complex128
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 complex128
+	var v5 complex128
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*complex128)(scalar.At(v10))
-			v9 = *(*complex128)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*complex128)(unsafe.Add(nil, v6)), *(*complex128)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func notEqualFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((scalar.FromHalf(v8) != scalar.FromHalf(v9)), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((scalar.FromHalf(v4) != scalar.FromHalf(v5)), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func notEqualBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits((uint32(v8) << 16)) != math.Float32frombits((uint32(v9) << 16)))
-		v14 := scalar.Select(v13, uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((uint32(v4) << 16)) != math.Float32frombits((uint32(v5) << 16))
+		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((scalar.Min(v8, uint8(0x1)) < scalar.Min(v9, uint8(0x1))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((scalar.Min(v4, uint8(0x1)) < scalar.Min(v5, uint8(0x1))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 < v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 < v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 < v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 < v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 < v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 < v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 < v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 < v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 < v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 < v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 < v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 < v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 < v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 < v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 < v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 < v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 < v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 < v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 < v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 < v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((scalar.FromHalf(v8) < scalar.FromHalf(v9)), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((scalar.FromHalf(v4) < scalar.FromHalf(v5)), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits((uint32(v8) << 16)) < math.Float32frombits((uint32(v9) << 16)))
-		v14 := scalar.Select(v13, uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((uint32(v4) << 16)) < math.Float32frombits((uint32(v5) << 16))
+		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessEqualBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((scalar.Min(v8, uint8(0x1)) <= scalar.Min(v9, uint8(0x1))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((scalar.Min(v4, uint8(0x1)) <= scalar.Min(v5, uint8(0x1))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessEqualInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 <= v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 <= v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessEqualInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 <= v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 <= v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessEqualInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 <= v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 <= v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessEqualInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 <= v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 <= v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessEqualUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 <= v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 <= v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessEqualUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 <= v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 <= v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessEqualUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 <= v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 <= v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessEqualUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 <= v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 <= v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessEqualFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 <= v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 <= v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessEqualFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 <= v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 <= v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessEqualFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((scalar.FromHalf(v8) <= scalar.FromHalf(v9)), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((scalar.FromHalf(v4) <= scalar.FromHalf(v5)), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lessEqualBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits((uint32(v8) << 16)) <= math.Float32frombits((uint32(v9) << 16)))
-		v14 := scalar.Select(v13, uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((uint32(v4) << 16)) <= math.Float32frombits((uint32(v5) << 16))
+		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((scalar.Min(v9, uint8(0x1)) < scalar.Min(v8, uint8(0x1))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((scalar.Min(v5, uint8(0x1)) < scalar.Min(v4, uint8(0x1))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((scalar.FromHalf(v9) < scalar.FromHalf(v8)), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((scalar.FromHalf(v5) < scalar.FromHalf(v4)), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits((uint32(v9) << 16)) < math.Float32frombits((uint32(v8) << 16)))
-		v14 := scalar.Select(v13, uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((uint32(v5) << 16)) < math.Float32frombits((uint32(v4) << 16))
+		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterEqualBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((scalar.Min(v9, uint8(0x1)) <= scalar.Min(v8, uint8(0x1))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((scalar.Min(v5, uint8(0x1)) <= scalar.Min(v4, uint8(0x1))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterEqualInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 <= v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 <= v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterEqualInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 <= v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 <= v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterEqualInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 <= v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 <= v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterEqualInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 <= v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 <= v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterEqualUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 <= v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 <= v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterEqualUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 <= v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 <= v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterEqualUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 <= v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 <= v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterEqualUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 <= v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 <= v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterEqualFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 <= v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 <= v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterEqualFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 <= v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 <= v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterEqualFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((scalar.FromHalf(v9) <= scalar.FromHalf(v8)), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((scalar.FromHalf(v5) <= scalar.FromHalf(v4)), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func greaterEqualBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits((uint32(v9) << 16)) <= math.Float32frombits((uint32(v8) << 16)))
-		v14 := scalar.Select(v13, uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((uint32(v5) << 16)) <= math.Float32frombits((uint32(v4) << 16))
+		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func withinBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint8
-	var v12 uint8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint8
+	var v7 uint8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint8)(scalar.At(v14))
-			v12 = *(*uint8)(scalar.At(v15))
 		}
-		v17 := scalar.Min(v10, uint8(0x1))
-		v18 := scalar.Min(v11, uint8(0x1))
-		v19 := scalar.Select(((scalar.Max(v17, v18) - scalar.Min(v17, v18)) <= scalar.Min(v12, uint8(0x1))), uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v19
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint8)(unsafe.Add(nil, v9)), *(*uint8)(unsafe.Add(nil, v10))
+		v12, v13 := scalar.Min(v5, uint8(0x1)), scalar.Min(v6, uint8(0x1))
+		v14 := scalar.Select(((scalar.Max(v12, v13) - scalar.Min(v12, v13)) <= scalar.Min(v7, uint8(0x1))), uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v14
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func withinInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int8
-	var v11 int8
-	var v12 int8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int8
+	var v6 int8
+	var v7 int8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int8)(scalar.At(v13))
-			v11 = *(*int8)(scalar.At(v14))
-			v12 = *(*int8)(scalar.At(v15))
 		}
-		v17 := ((uint8((scalar.Max(v10, v11) - scalar.Min(v10, v11))) <= uint8(v12)) && !(v12 < int8(0)))
-		v18 := scalar.Select(v17, uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*int8)(unsafe.Add(nil, v8)), *(*int8)(unsafe.Add(nil, v9)), *(*int8)(unsafe.Add(nil, v10))
+		v12 := (uint8((scalar.Max(v5, v6) - scalar.Min(v5, v6))) <= uint8(v7)) && !(v7 < int8(0))
+		v13 := scalar.Select(v12, uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v13
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func withinInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int16
-	var v11 int16
-	var v12 int16
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int16
+	var v6 int16
+	var v7 int16
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int16)(scalar.At(v13))
-			v11 = *(*int16)(scalar.At(v14))
-			v12 = *(*int16)(scalar.At(v15))
 		}
-		v17 := ((uint16((scalar.Max(v10, v11) - scalar.Min(v10, v11))) <= uint16(v12)) && !(v12 < int16(0)))
-		v18 := scalar.Select(v17, uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*int16)(unsafe.Add(nil, v8)), *(*int16)(unsafe.Add(nil, v9)), *(*int16)(unsafe.Add(nil, v10))
+		v12 := (uint16((scalar.Max(v5, v6) - scalar.Min(v5, v6))) <= uint16(v7)) && !(v7 < int16(0))
+		v13 := scalar.Select(v12, uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v13
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func withinInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int32
-	var v11 int32
-	var v12 int32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int32
+	var v6 int32
+	var v7 int32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int32)(scalar.At(v13))
-			v11 = *(*int32)(scalar.At(v14))
-			v12 = *(*int32)(scalar.At(v15))
 		}
-		v17 := ((uint32((scalar.Max(v10, v11) - scalar.Min(v10, v11))) <= uint32(v12)) && !(v12 < int32(0)))
-		v18 := scalar.Select(v17, uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*int32)(unsafe.Add(nil, v8)), *(*int32)(unsafe.Add(nil, v9)), *(*int32)(unsafe.Add(nil, v10))
+		v12 := (uint32((scalar.Max(v5, v6) - scalar.Min(v5, v6))) <= uint32(v7)) && !(v7 < int32(0))
+		v13 := scalar.Select(v12, uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v13
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func withinInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int64
-	var v11 int64
-	var v12 int64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int64
+	var v6 int64
+	var v7 int64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int64)(scalar.At(v13))
-			v11 = *(*int64)(scalar.At(v14))
-			v12 = *(*int64)(scalar.At(v15))
 		}
-		v17 := ((uint64((scalar.Max(v10, v11) - scalar.Min(v10, v11))) <= uint64(v12)) && !(v12 < int64(0)))
-		v18 := scalar.Select(v17, uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*int64)(unsafe.Add(nil, v8)), *(*int64)(unsafe.Add(nil, v9)), *(*int64)(unsafe.Add(nil, v10))
+		v12 := (uint64((scalar.Max(v5, v6) - scalar.Min(v5, v6))) <= uint64(v7)) && !(v7 < int64(0))
+		v13 := scalar.Select(v12, uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v13
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func withinUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint8
-	var v12 uint8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint8
+	var v7 uint8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint8)(scalar.At(v14))
-			v12 = *(*uint8)(scalar.At(v15))
 		}
-		v17 := scalar.Select(((scalar.Max(v10, v11) - scalar.Min(v10, v11)) <= v12), uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint8)(unsafe.Add(nil, v9)), *(*uint8)(unsafe.Add(nil, v10))
+		v12 := scalar.Select(((scalar.Max(v5, v6) - scalar.Min(v5, v6)) <= v7), uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func withinUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint16
-	var v11 uint16
-	var v12 uint16
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint16
+	var v6 uint16
+	var v7 uint16
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint16)(scalar.At(v13))
-			v11 = *(*uint16)(scalar.At(v14))
-			v12 = *(*uint16)(scalar.At(v15))
 		}
-		v17 := scalar.Select(((scalar.Max(v10, v11) - scalar.Min(v10, v11)) <= v12), uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint16)(unsafe.Add(nil, v8)), *(*uint16)(unsafe.Add(nil, v9)), *(*uint16)(unsafe.Add(nil, v10))
+		v12 := scalar.Select(((scalar.Max(v5, v6) - scalar.Min(v5, v6)) <= v7), uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func withinUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint32
-	var v11 uint32
-	var v12 uint32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint32
+	var v6 uint32
+	var v7 uint32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint32)(scalar.At(v13))
-			v11 = *(*uint32)(scalar.At(v14))
-			v12 = *(*uint32)(scalar.At(v15))
 		}
-		v17 := scalar.Select(((scalar.Max(v10, v11) - scalar.Min(v10, v11)) <= v12), uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint32)(unsafe.Add(nil, v8)), *(*uint32)(unsafe.Add(nil, v9)), *(*uint32)(unsafe.Add(nil, v10))
+		v12 := scalar.Select(((scalar.Max(v5, v6) - scalar.Min(v5, v6)) <= v7), uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func withinUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint64
-	var v11 uint64
-	var v12 uint64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint64
+	var v6 uint64
+	var v7 uint64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint64)(scalar.At(v13))
-			v11 = *(*uint64)(scalar.At(v14))
-			v12 = *(*uint64)(scalar.At(v15))
 		}
-		v17 := scalar.Select(((scalar.Max(v10, v11) - scalar.Min(v10, v11)) <= v12), uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint64)(unsafe.Add(nil, v8)), *(*uint64)(unsafe.Add(nil, v9)), *(*uint64)(unsafe.Add(nil, v10))
+		v12 := scalar.Select(((scalar.Max(v5, v6) - scalar.Min(v5, v6)) <= v7), uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func withinFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 float32
-	var v11 float32
-	var v12 float32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*float32)(scalar.At(v13))
-			v11 = *(*float32)(scalar.At(v14))
-			v12 = *(*float32)(scalar.At(v15))
 		}
-		v17 := (math.Float32frombits((math.Float32bits((v10 - v11)) & uint32(0x7fffffff))) <= v12)
-		v18 := scalar.Select(v17, uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*float32)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((math.Float32frombits((math.Float32bits((v5 - v6)) & uint32(0x7fffffff))) <= v7), uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func withinFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 float64
-	var v11 float64
-	var v12 float64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*float64)(scalar.At(v13))
-			v11 = *(*float64)(scalar.At(v14))
-			v12 = *(*float64)(scalar.At(v15))
 		}
-		v17 := math.Float64frombits((math.Float64bits((v10 - v11)) & uint64(0x7fffffffffffffff)))
-		v18 := scalar.Select((v17 <= v12), uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*float64)(unsafe.Add(nil, v8)), *(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v10))
+		v12 := math.Float64frombits((math.Float64bits((v5 - v6)) & uint64(0x7fffffffffffffff))) <= v7
+		v13 := scalar.Select(v12, uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v13
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func beyondBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint8
-	var v12 uint8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint8
+	var v7 uint8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint8)(scalar.At(v14))
-			v12 = *(*uint8)(scalar.At(v15))
 		}
-		v17 := scalar.Min(v10, uint8(0x1))
-		v18 := scalar.Min(v11, uint8(0x1))
-		v19 := scalar.Select((scalar.Min(v12, uint8(0x1)) < (scalar.Max(v17, v18) - scalar.Min(v17, v18))), uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v19
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint8)(unsafe.Add(nil, v9)), *(*uint8)(unsafe.Add(nil, v10))
+		v12, v13 := scalar.Min(v5, uint8(0x1)), scalar.Min(v6, uint8(0x1))
+		v14 := scalar.Select((scalar.Min(v7, uint8(0x1)) < (scalar.Max(v12, v13) - scalar.Min(v12, v13))), uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v14
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func beyondInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int8
-	var v11 int8
-	var v12 int8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int8
+	var v6 int8
+	var v7 int8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int8)(scalar.At(v13))
-			v11 = *(*int8)(scalar.At(v14))
-			v12 = *(*int8)(scalar.At(v15))
 		}
-		v17 := ((uint8((scalar.Max(v10, v11) - scalar.Min(v10, v11))) <= uint8(v12)) && !(v12 < int8(0)))
-		v18 := scalar.Select(!v17, uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*int8)(unsafe.Add(nil, v8)), *(*int8)(unsafe.Add(nil, v9)), *(*int8)(unsafe.Add(nil, v10))
+		v12 := (uint8((scalar.Max(v5, v6) - scalar.Min(v5, v6))) <= uint8(v7)) && !(v7 < int8(0))
+		v13 := scalar.Select(!v12, uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v13
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func beyondInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int16
-	var v11 int16
-	var v12 int16
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int16
+	var v6 int16
+	var v7 int16
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int16)(scalar.At(v13))
-			v11 = *(*int16)(scalar.At(v14))
-			v12 = *(*int16)(scalar.At(v15))
 		}
-		v17 := ((uint16((scalar.Max(v10, v11) - scalar.Min(v10, v11))) <= uint16(v12)) && !(v12 < int16(0)))
-		v18 := scalar.Select(!v17, uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*int16)(unsafe.Add(nil, v8)), *(*int16)(unsafe.Add(nil, v9)), *(*int16)(unsafe.Add(nil, v10))
+		v12 := (uint16((scalar.Max(v5, v6) - scalar.Min(v5, v6))) <= uint16(v7)) && !(v7 < int16(0))
+		v13 := scalar.Select(!v12, uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v13
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func beyondInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int32
-	var v11 int32
-	var v12 int32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int32
+	var v6 int32
+	var v7 int32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int32)(scalar.At(v13))
-			v11 = *(*int32)(scalar.At(v14))
-			v12 = *(*int32)(scalar.At(v15))
 		}
-		v17 := ((uint32((scalar.Max(v10, v11) - scalar.Min(v10, v11))) <= uint32(v12)) && !(v12 < int32(0)))
-		v18 := scalar.Select(!v17, uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*int32)(unsafe.Add(nil, v8)), *(*int32)(unsafe.Add(nil, v9)), *(*int32)(unsafe.Add(nil, v10))
+		v12 := (uint32((scalar.Max(v5, v6) - scalar.Min(v5, v6))) <= uint32(v7)) && !(v7 < int32(0))
+		v13 := scalar.Select(!v12, uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v13
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func beyondInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int64
-	var v11 int64
-	var v12 int64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int64
+	var v6 int64
+	var v7 int64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int64)(scalar.At(v13))
-			v11 = *(*int64)(scalar.At(v14))
-			v12 = *(*int64)(scalar.At(v15))
 		}
-		v17 := ((uint64((scalar.Max(v10, v11) - scalar.Min(v10, v11))) <= uint64(v12)) && !(v12 < int64(0)))
-		v18 := scalar.Select(!v17, uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*int64)(unsafe.Add(nil, v8)), *(*int64)(unsafe.Add(nil, v9)), *(*int64)(unsafe.Add(nil, v10))
+		v12 := (uint64((scalar.Max(v5, v6) - scalar.Min(v5, v6))) <= uint64(v7)) && !(v7 < int64(0))
+		v13 := scalar.Select(!v12, uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v13
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func beyondUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint8
-	var v12 uint8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint8
+	var v7 uint8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint8)(scalar.At(v14))
-			v12 = *(*uint8)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v12 < (scalar.Max(v10, v11) - scalar.Min(v10, v11))), uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint8)(unsafe.Add(nil, v9)), *(*uint8)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v7 < (scalar.Max(v5, v6) - scalar.Min(v5, v6))), uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func beyondUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint16
-	var v11 uint16
-	var v12 uint16
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint16
+	var v6 uint16
+	var v7 uint16
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint16)(scalar.At(v13))
-			v11 = *(*uint16)(scalar.At(v14))
-			v12 = *(*uint16)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v12 < (scalar.Max(v10, v11) - scalar.Min(v10, v11))), uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint16)(unsafe.Add(nil, v8)), *(*uint16)(unsafe.Add(nil, v9)), *(*uint16)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v7 < (scalar.Max(v5, v6) - scalar.Min(v5, v6))), uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func beyondUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint32
-	var v11 uint32
-	var v12 uint32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint32
+	var v6 uint32
+	var v7 uint32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint32)(scalar.At(v13))
-			v11 = *(*uint32)(scalar.At(v14))
-			v12 = *(*uint32)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v12 < (scalar.Max(v10, v11) - scalar.Min(v10, v11))), uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint32)(unsafe.Add(nil, v8)), *(*uint32)(unsafe.Add(nil, v9)), *(*uint32)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v7 < (scalar.Max(v5, v6) - scalar.Min(v5, v6))), uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func beyondUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint64
-	var v11 uint64
-	var v12 uint64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint64
+	var v6 uint64
+	var v7 uint64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint64)(scalar.At(v13))
-			v11 = *(*uint64)(scalar.At(v14))
-			v12 = *(*uint64)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v12 < (scalar.Max(v10, v11) - scalar.Min(v10, v11))), uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint64)(unsafe.Add(nil, v8)), *(*uint64)(unsafe.Add(nil, v9)), *(*uint64)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v7 < (scalar.Max(v5, v6) - scalar.Min(v5, v6))), uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func beyondFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 float32
-	var v11 float32
-	var v12 float32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*float32)(scalar.At(v13))
-			v11 = *(*float32)(scalar.At(v14))
-			v12 = *(*float32)(scalar.At(v15))
 		}
-		v17 := (v12 < math.Float32frombits((math.Float32bits((v10 - v11)) & uint32(0x7fffffff))))
-		v18 := scalar.Select(v17, uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*float32)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v7 < math.Float32frombits((math.Float32bits((v5 - v6)) & uint32(0x7fffffff)))), uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func beyondFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 float64
-	var v11 float64
-	var v12 float64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*float64)(scalar.At(v13))
-			v11 = *(*float64)(scalar.At(v14))
-			v12 = *(*float64)(scalar.At(v15))
 		}
-		v17 := math.Float64frombits((math.Float64bits((v10 - v11)) & uint64(0x7fffffffffffffff)))
-		v18 := scalar.Select((v12 < v17), uint8(0x1), uint8(0x0))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*float64)(unsafe.Add(nil, v8)), *(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v10))
+		v12 := v7 < math.Float64frombits((math.Float64bits((v5 - v6)) & uint64(0x7fffffffffffffff)))
+		v13 := scalar.Select(v12, uint8(0x1), uint8(0x0))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v13
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func absLessInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((uint8(scalar.Max(v8, (int8(0)-v8))) < uint8(scalar.Max(v9, int8(0)))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((uint8(scalar.Max(v4, (int8(0)-v4))) < uint8(scalar.Max(v5, int8(0)))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absLessInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((uint16(scalar.Max(v8, (int16(0)-v8))) < uint16(scalar.Max(v9, int16(0)))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((uint16(scalar.Max(v4, (int16(0)-v4))) < uint16(scalar.Max(v5, int16(0)))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absLessInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((uint32(scalar.Max(v8, (int32(0)-v8))) < uint32(scalar.Max(v9, int32(0)))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((uint32(scalar.Max(v4, (int32(0)-v4))) < uint32(scalar.Max(v5, int32(0)))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absLessInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((uint64(scalar.Max(v8, (int64(0)-v8))) < uint64(scalar.Max(v9, int64(0)))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((uint64(scalar.Max(v4, (int64(0)-v4))) < uint64(scalar.Max(v5, int64(0)))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absLessFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff))) < v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff))) < v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absLessFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))) < v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff))) < v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absLessFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := math.Float32frombits((math.Float32bits(scalar.FromHalf(v8)) & uint32(0x7fffffff)))
-		v14 := scalar.Select((v13 < scalar.FromHalf(v9)), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((math.Float32bits(scalar.FromHalf(v4)) & uint32(0x7fffffff)))
+		v10 := scalar.Select((v9 < scalar.FromHalf(v5)), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absLessBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits(((uint32(v8) << 16) & uint32(0x7fffffff))) < math.Float32frombits((uint32(v9) << 16)))
-		v14 := scalar.Select(v13, uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits(((uint32(v4) << 16) & uint32(0x7fffffff))) < math.Float32frombits((uint32(v5) << 16))
+		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absLessEqualInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Select(((uint8(scalar.Max(v8, (int8(0)-v8))) <= uint8(v9)) && !(v9 < int8(0))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select(((uint8(scalar.Max(v4, (int8(0)-v4))) <= uint8(v5)) && !(v5 < int8(0))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absLessEqualInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := scalar.Select(((uint16(scalar.Max(v8, (int16(0)-v8))) <= uint16(v9)) && !(v9 < int16(0))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select(((uint16(scalar.Max(v4, (int16(0)-v4))) <= uint16(v5)) && !(v5 < int16(0))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absLessEqualInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.Select(((uint32(scalar.Max(v8, (int32(0)-v8))) <= uint32(v9)) && !(v9 < int32(0))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select(((uint32(scalar.Max(v4, (int32(0)-v4))) <= uint32(v5)) && !(v5 < int32(0))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absLessEqualInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := scalar.Select(((uint64(scalar.Max(v8, (int64(0)-v8))) <= uint64(v9)) && !(v9 < int64(0))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select(((uint64(scalar.Max(v4, (int64(0)-v4))) <= uint64(v5)) && !(v5 < int64(0))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absLessEqualFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff))) <= v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff))) <= v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absLessEqualFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := (math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))) <= v9)
-		v14 := scalar.Select(v13, uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff))) <= v5
+		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absLessEqualFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := math.Float32frombits((math.Float32bits(scalar.FromHalf(v8)) & uint32(0x7fffffff)))
-		v14 := scalar.Select((v13 <= scalar.FromHalf(v9)), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((math.Float32bits(scalar.FromHalf(v4)) & uint32(0x7fffffff)))
+		v10 := scalar.Select((v9 <= scalar.FromHalf(v5)), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absLessEqualBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits(((uint32(v8) << 16) & uint32(0x7fffffff))) <= math.Float32frombits((uint32(v9) << 16)))
-		v14 := scalar.Select(v13, uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits(((uint32(v4) << 16) & uint32(0x7fffffff))) <= math.Float32frombits((uint32(v5) << 16))
+		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absGreaterInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Select(!((uint8(scalar.Max(v8, (int8(0)-v8))) <= uint8(v9)) && !(v9 < int8(0))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select(!((uint8(scalar.Max(v4, (int8(0)-v4))) <= uint8(v5)) && !(v5 < int8(0))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absGreaterInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := scalar.Select(!((uint16(scalar.Max(v8, (int16(0)-v8))) <= uint16(v9)) && !(v9 < int16(0))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select(!((uint16(scalar.Max(v4, (int16(0)-v4))) <= uint16(v5)) && !(v5 < int16(0))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absGreaterInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.Select(!((uint32(scalar.Max(v8, (int32(0)-v8))) <= uint32(v9)) && !(v9 < int32(0))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select(!((uint32(scalar.Max(v4, (int32(0)-v4))) <= uint32(v5)) && !(v5 < int32(0))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absGreaterInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := scalar.Select(!((uint64(scalar.Max(v8, (int64(0)-v8))) <= uint64(v9)) && !(v9 < int64(0))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select(!((uint64(scalar.Max(v4, (int64(0)-v4))) <= uint64(v5)) && !(v5 < int64(0))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absGreaterFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff)))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff)))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absGreaterFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absGreaterFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := math.Float32frombits((math.Float32bits(scalar.FromHalf(v8)) & uint32(0x7fffffff)))
-		v14 := scalar.Select((scalar.FromHalf(v9) < v13), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((math.Float32bits(scalar.FromHalf(v4)) & uint32(0x7fffffff)))
+		v10 := scalar.Select((scalar.FromHalf(v5) < v9), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absGreaterBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits((uint32(v9) << 16)) < math.Float32frombits(((uint32(v8) << 16) & uint32(0x7fffffff))))
-		v14 := scalar.Select(v13, uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((uint32(v5) << 16)) < math.Float32frombits(((uint32(v4) << 16) & uint32(0x7fffffff)))
+		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absGreaterEqualInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((uint8(scalar.Max(v9, int8(0))) <= uint8(scalar.Max(v8, (int8(0)-v8)))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((uint8(scalar.Max(v5, int8(0))) <= uint8(scalar.Max(v4, (int8(0)-v4)))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absGreaterEqualInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((uint16(scalar.Max(v9, int16(0))) <= uint16(scalar.Max(v8, (int16(0)-v8)))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((uint16(scalar.Max(v5, int16(0))) <= uint16(scalar.Max(v4, (int16(0)-v4)))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absGreaterEqualInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((uint32(scalar.Max(v9, int32(0))) <= uint32(scalar.Max(v8, (int32(0)-v8)))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((uint32(scalar.Max(v5, int32(0))) <= uint32(scalar.Max(v4, (int32(0)-v4)))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absGreaterEqualInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((uint64(scalar.Max(v9, int64(0))) <= uint64(scalar.Max(v8, (int64(0)-v8)))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((uint64(scalar.Max(v5, int64(0))) <= uint64(scalar.Max(v4, (int64(0)-v4)))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absGreaterEqualFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 <= math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff)))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 <= math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff)))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absGreaterEqualFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := (v9 <= math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))))
-		v14 := scalar.Select(v13, uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := v5 <= math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
+		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absGreaterEqualFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := math.Float32frombits((math.Float32bits(scalar.FromHalf(v8)) & uint32(0x7fffffff)))
-		v14 := scalar.Select((scalar.FromHalf(v9) <= v13), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((math.Float32bits(scalar.FromHalf(v4)) & uint32(0x7fffffff)))
+		v10 := scalar.Select((scalar.FromHalf(v5) <= v9), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func absGreaterEqualBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (math.Float32frombits((uint32(v9) << 16)) <= math.Float32frombits(((uint32(v8) << 16) & uint32(0x7fffffff))))
-		v14 := scalar.Select(v13, uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := math.Float32frombits((uint32(v5) << 16)) <= math.Float32frombits(((uint32(v4) << 16) & uint32(0x7fffffff)))
+		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func compareAndSetBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint8
-	var v12 uint8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint8
+	var v7 uint8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint8)(scalar.At(v14))
-			v12 = *(*uint8)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), scalar.Min(v12, uint8(0x1)), scalar.Min(v11, uint8(0x1)))
-		v18 := scalar.Min(v17, uint8(0x1))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint8)(unsafe.Add(nil, v9)), *(*uint8)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), scalar.Min(v7, uint8(0x1)), scalar.Min(v6, uint8(0x1)))
+		v13 := scalar.Min(v12, uint8(0x1))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v13
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func compareAndSetInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 int8
-	var v12 int8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 int8
+	var v7 int8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*int8)(scalar.At(v14))
-			v12 = *(*int8)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v12, v11)
-		v9 = v9 + -1
-		*(*int8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*int8)(unsafe.Add(nil, v9)), *(*int8)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v7, v6)
+		v4 = v4 + -1
+		*(*int8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func compareAndSetInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 int16
-	var v12 int16
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 int16
+	var v7 int16
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*int16)(scalar.At(v14))
-			v12 = *(*int16)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v12, v11)
-		v9 = v9 + -1
-		*(*int16)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 2
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*int16)(unsafe.Add(nil, v9)), *(*int16)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v7, v6)
+		v4 = v4 + -1
+		*(*int16)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+2
 	}
 }
 
 func compareAndSetInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 int32
-	var v12 int32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 int32
+	var v7 int32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*int32)(scalar.At(v14))
-			v12 = *(*int32)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v12, v11)
-		v9 = v9 + -1
-		*(*int32)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*int32)(unsafe.Add(nil, v9)), *(*int32)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v7, v6)
+		v4 = v4 + -1
+		*(*int32)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func compareAndSetInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 int64
-	var v12 int64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 int64
+	var v7 int64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*int64)(scalar.At(v14))
-			v12 = *(*int64)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v12, v11)
-		v9 = v9 + -1
-		*(*int64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*int64)(unsafe.Add(nil, v9)), *(*int64)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v7, v6)
+		v4 = v4 + -1
+		*(*int64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func compareAndSetUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint8
-	var v12 uint8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint8
+	var v7 uint8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint8)(scalar.At(v14))
-			v12 = *(*uint8)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v12, v11)
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint8)(unsafe.Add(nil, v9)), *(*uint8)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v7, v6)
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func compareAndSetUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint16
-	var v12 uint16
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint16
+	var v7 uint16
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint16)(scalar.At(v14))
-			v12 = *(*uint16)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v12, v11)
-		v9 = v9 + -1
-		*(*uint16)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 2
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint16)(unsafe.Add(nil, v9)), *(*uint16)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v7, v6)
+		v4 = v4 + -1
+		*(*uint16)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+2
 	}
 }
 
 func compareAndSetUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint32
-	var v12 uint32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint32
+	var v7 uint32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint32)(scalar.At(v14))
-			v12 = *(*uint32)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v12, v11)
-		v9 = v9 + -1
-		*(*uint32)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint32)(unsafe.Add(nil, v9)), *(*uint32)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v7, v6)
+		v4 = v4 + -1
+		*(*uint32)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func compareAndSetUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint64
-	var v12 uint64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint64
+	var v7 uint64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint64)(scalar.At(v14))
-			v12 = *(*uint64)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v12, v11)
-		v9 = v9 + -1
-		*(*uint64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint64)(unsafe.Add(nil, v9)), *(*uint64)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v7, v6)
+		v4 = v4 + -1
+		*(*uint64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func compareAndSetFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 float32
-	var v12 float32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*float32)(scalar.At(v14))
-			v12 = *(*float32)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v12, v11)
-		v9 = v9 + -1
-		*(*float32)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v7, v6)
+		v4 = v4 + -1
+		*(*float32)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func compareAndSetFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 float64
-	var v12 float64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*float64)(scalar.At(v14))
-			v12 = *(*float64)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v12, v11)
-		v9 = v9 + -1
-		*(*float64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v7, v6)
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func compareAndSetComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 complex64
-	var v12 complex64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 complex64
+	var v7 complex64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*complex64)(scalar.At(v14))
-			v12 = *(*complex64)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v12, v11)
-		v9 = v9 + -1
-		*(*complex64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*complex64)(unsafe.Add(nil, v9)), *(*complex64)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v7, v6)
+		v4 = v4 + -1
+		*(*complex64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func compareAndSetComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 complex128
-	var v12 complex128
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 complex128
+	var v7 complex128
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*complex128)(scalar.At(v14))
-			v12 = *(*complex128)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v12, v11)
-		v9 = v9 + -1
-		*(*complex128)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 16
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*complex128)(unsafe.Add(nil, v9)), *(*complex128)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v7, v6)
+		v4 = v4 + -1
+		*(*complex128)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+16
 	}
 }

@@ -8,1541 +8,1048 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func sqrtFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := float32(math.Sqrt(float64(v6)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := float32(math.Sqrt(float64(v3)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func sqrtFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Sqrt(v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Sqrt(v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func sqrtFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(float32(math.Sqrt(float64(scalar.FromHalf(v6)))))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(float32(math.Sqrt(float64(scalar.FromHalf(v3)))))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func sqrtBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := float32(math.Sqrt(float64(math.Float32frombits((uint32(v6) << 16)))))
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float32(math.Sqrt(float64(math.Float32frombits((uint32(v3) << 16)))))
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func rsqrtFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (float32(1) / float32(math.Sqrt(float64(v6))))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := float32(1) / float32(math.Sqrt(float64(v3)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func rsqrtFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (float64(1) / math.Sqrt(v6))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := float64(1) / math.Sqrt(v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func rsqrtFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf((float32(1) / float32(math.Sqrt(float64(scalar.FromHalf(v6))))))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf((float32(1) / float32(math.Sqrt(float64(scalar.FromHalf(v3))))))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func rsqrtBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := (float32(1) / float32(math.Sqrt(float64(math.Float32frombits((uint32(v6) << 16))))))
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float32(1) / float32(math.Sqrt(float64(math.Float32frombits((uint32(v3) << 16)))))
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func expFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float32(120), scalar.Max(float32(-120), v6))
-		v10 := (scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v11 := scalar.FMA32(-(v10), float32(-1.9046542e-09), scalar.FMA32(-(v10), float32(0.6931472), v9))
-		v12 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v11, float32(0.008368675)), v11, float32(0.04166826))
-		v13 := scalar.FMA32(scalar.FMA32(v12, v11, float32(0.16666521)), v11, float32(0.49999994))
-		v14 := math.Float32bits((v10 + float32(1.2583166e+07)))
-		v15 := (v14 >> 1)
-		v16 := float32(scalar.FMA32(scalar.FMA32(v13, v11, float32(1)), v11, float32(1)) * math.Float32frombits((v15 << 23)))
-		v17 := float32(v16 * math.Float32frombits(((v14 - v15) << 23)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v17
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(120), scalar.Max(float32(-120), v3))
+		v7 := scalar.FMA32(v6, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v8 := scalar.FMA32(-(v7), float32(-1.9046542e-09), scalar.FMA32(-(v7), float32(0.6931472), v6))
+		v9 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v8, float32(0.008368675)), v8, float32(0.04166826))
+		v10, v11 := scalar.FMA32(scalar.FMA32(scalar.FMA32(v9, v8, float32(0.16666521)), v8, float32(0.49999994)), v8, float32(1)), math.Float32bits((v7 + float32(1.2583166e+07)))
+		v12 := v11 >> 1
+		v13 := float32(float32(scalar.FMA32(v10, v8, float32(1))*math.Float32frombits((v12<<23))) * math.Float32frombits(((v11 - v12) << 23)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v13
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func expFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float64(800), scalar.Max(float64(-800), v6))
-		v10 := (math.FMA(v9, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v11 := math.FMA(-(v10), float64(2.3190468138462996e-17), math.FMA(-(v10), float64(0.6931471805599453), v9))
-		v12 := math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
-		v13 := math.FMA(math.FMA(float64(2.500409870974204e-08), v12, float64(2.7557573901553405e-06)), v12, float64(0.00019841269520167072))
-		v14 := math.FMA(math.FMA(float64(2.763048391728003e-07), v12, float64(2.4801492387466058e-05)), v12, float64(0.0013888888944386536))
-		v15 := math.FMA(math.FMA(v13, v12, float64(0.008333333333488407)), v11, math.FMA(v14, v12, float64(0.04166666666652687)))
-		v16 := math.FMA(math.FMA(v15, v11, float64(0.16666666666666421)), v11, float64(0.5000000000000011))
-		v17 := math.Float64bits((v10 + float64(6.75539944105779e+15)))
-		v18 := (v17 >> 1)
-		v19 := float64(math.FMA(math.FMA(v16, v11, float64(1)), v11, float64(1)) * math.Float64frombits((v18 << 52)))
-		v20 := float64(v19 * math.Float64frombits(((v17 - v18) << 52)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v20
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(800), scalar.Max(float64(-800), v3))
+		v7 := math.FMA(v6, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v8 := math.FMA(-(v7), float64(2.3190468138462996e-17), math.FMA(-(v7), float64(0.6931471805599453), v6))
+		v9 := math.FMA(v8, v8, -(float64(3.8725919148493183e-121)))
+		v10 := math.FMA(math.FMA(float64(2.500409870974204e-08), v9, float64(2.7557573901553405e-06)), v9, float64(0.00019841269520167072))
+		v11 := math.FMA(math.FMA(float64(2.763048391728003e-07), v9, float64(2.4801492387466058e-05)), v9, float64(0.0013888888944386536))
+		v12 := math.FMA(math.FMA(v10, v9, float64(0.008333333333488407)), v8, math.FMA(v11, v9, float64(0.04166666666652687)))
+		v13, v14 := math.FMA(math.FMA(v12, v8, float64(0.16666666666666421)), v8, float64(0.5000000000000011)), math.Float64bits((v7 + float64(6.75539944105779e+15)))
+		v15 := v14 >> 1
+		v16 := float64(math.FMA(math.FMA(v13, v8, float64(1)), v8, float64(1)) * math.Float64frombits((v15 << 52)))
+		v17 := float64(v16 * math.Float64frombits(((v14 - v15) << 52)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v17
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func expComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := scalar.ComplexExp(v6)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := scalar.ComplexExp(v3)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func expComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := scalar.ComplexExp(v6)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := scalar.ComplexExp(v3)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func expm1Float32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float32(120), scalar.Max(float32(-45), v6))
-		v10 := (scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v11 := scalar.FMA32(-(v10), float32(-1.9046542e-09), scalar.FMA32(-(v10), float32(0.6931472), v9))
-		v12 := scalar.FMA32(scalar.FMA32(float32(0.0013864556), v11, float32(0.008366539)), v11, float32(0.041667502))
-		v13 := scalar.FMA32(scalar.FMA32(v12, v11, float32(0.16666543)), v11, float32(0.49999997))
-		v14 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v11, v11, -(float32(1.9721523e-31))))), int32(0))
-		v15 := (math.Float32bits((float32(1.2583039e+07) - scalar.Min(v10, float32(100)))) << 23)
-		v16 := (scalar.FMA32(v13, math.Float32frombits(uint32(v14)), v11) + (float32(1) - math.Float32frombits(v15)))
-		v17 := math.Float32bits((v10 + float32(1.2583166e+07)))
-		v18 := (v17 >> 1)
-		v19 := float32(float32(v16*math.Float32frombits((v18<<23))) * math.Float32frombits(((v17 - v18) << 23)))
-		v20 := ((math.Float32bits(v19) & uint32(0x7fffffff)) ^ (math.Float32bits(v6) & uint32(0x80000000)))
-		v21 := math.Float32frombits(v20)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v21
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(120), scalar.Max(float32(-45), v3))
+		v7 := scalar.FMA32(v6, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v8 := scalar.FMA32(-(v7), float32(-1.9046542e-09), scalar.FMA32(-(v7), float32(0.6931472), v6))
+		v9 := scalar.FMA32(scalar.FMA32(float32(0.0013864556), v8, float32(0.008366539)), v8, float32(0.041667502))
+		v10 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v8, v8, -(float32(1.9721523e-31))))), int32(0))
+		v11 := scalar.FMA32(scalar.FMA32(scalar.FMA32(v9, v8, float32(0.16666543)), v8, float32(0.49999997)), math.Float32frombits(uint32(v10)), v8)
+		v12, v13 := math.Float32bits((float32(1.2583039e+07)-scalar.Min(v7, float32(100))))<<23, math.Float32bits((v7 + float32(1.2583166e+07)))
+		v14 := v13 >> 1
+		v15 := float32((v11 + (float32(1) - math.Float32frombits(v12))) * math.Float32frombits((v14 << 23)))
+		v16 := math.Float32bits(float32(v15*math.Float32frombits(((v13-v14)<<23)))) & uint32(0x7fffffff)
+		v17 := math.Float32frombits((v16 ^ (math.Float32bits(v3) & uint32(0x80000000))))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v17
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func expm1Float64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float64(800), scalar.Max(float64(-45), v6))
-		v10 := (math.FMA(v9, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v11 := math.FMA(-(v10), float64(2.3190468138462996e-17), math.FMA(-(v10), float64(0.6931471805599453), v9))
-		v12 := math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
-		v13 := math.FMA(math.FMA(float64(2.5056602168624622e-08), v12, float64(2.755739926720893e-06)), v12, float64(0.00019841269727395794))
-		v14 := math.FMA(math.FMA(float64(2.7626317057692385e-07), v12, float64(2.48015044751498e-05)), v12, float64(0.0013888888932352562))
-		v15 := math.FMA(math.FMA(v13, v12, float64(0.008333333333386173)), v11, math.FMA(v14, v12, float64(0.04166666666657369)))
-		v16 := math.FMA(math.FMA(v15, v11, float64(0.16666666666666594)), v11, float64(0.5000000000000006))
-		v17 := math.Float64bits((float64(6.755399441056767e+15) - scalar.Min(v10, float64(100))))
-		v18 := (math.FMA(v16, scalar.Max(v12, float64(0)), v11) + (float64(1) - math.Float64frombits((v17 << 52))))
-		v19 := math.Float64bits((v10 + float64(6.75539944105779e+15)))
-		v20 := (v19 >> 1)
-		v21 := float64(float64(v18*math.Float64frombits((v20<<52))) * math.Float64frombits(((v19 - v20) << 52)))
-		v22 := ((math.Float64bits(v21) & uint64(0x7fffffffffffffff)) ^ (math.Float64bits(v6) & uint64(0x8000000000000000)))
-		v23 := math.Float64frombits(v22)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v23
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(800), scalar.Max(float64(-45), v3))
+		v7 := math.FMA(v6, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v8 := math.FMA(-(v7), float64(2.3190468138462996e-17), math.FMA(-(v7), float64(0.6931471805599453), v6))
+		v9 := math.FMA(v8, v8, -(float64(3.8725919148493183e-121)))
+		v10 := math.FMA(math.FMA(float64(2.5056602168624622e-08), v9, float64(2.755739926720893e-06)), v9, float64(0.00019841269727395794))
+		v11 := math.FMA(math.FMA(float64(2.7626317057692385e-07), v9, float64(2.48015044751498e-05)), v9, float64(0.0013888888932352562))
+		v12 := math.FMA(math.FMA(v10, v9, float64(0.008333333333386173)), v8, math.FMA(v11, v9, float64(0.04166666666657369)))
+		v13 := math.FMA(math.FMA(v12, v8, float64(0.16666666666666594)), v8, float64(0.5000000000000006))
+		v14 := math.Float64bits((float64(6.755399441056767e+15) - scalar.Min(v7, float64(100))))
+		v15, v16 := math.FMA(v13, scalar.Max(v9, float64(0)), v8)+(float64(1)-math.Float64frombits((v14<<52))), math.Float64bits((v7 + float64(6.75539944105779e+15)))
+		v17 := v16 >> 1
+		v18 := float64(float64(v15*math.Float64frombits((v17<<52))) * math.Float64frombits(((v16 - v17) << 52)))
+		v19 := (math.Float64bits(v18) & uint64(0x7fffffffffffffff)) ^ (math.Float64bits(v3) & uint64(0x8000000000000000))
+		v20 := math.Float64frombits(v19)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v20
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func logFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (v6 < float32(1.1754944e-38))
-		v10 := (math.Float32bits(scalar.Select(v9, float32(v6*float32(1.8446744e+19)), v6)) + uint32(0x400000))
-		v11 := (math.Float32frombits(((v10 >> 23) | uint32(0x4b400000))) - scalar.Select(v9, float32(1.2583103e+07), float32(1.2583039e+07)))
-		v12 := scalar.Select((v6 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v6 == math.Float32frombits(0x7f800000)), v6, v11))
-		v13 := (math.Float32frombits(((v10 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1))
-		v14 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v13, float32(-0.12069653)), v13, float32(0.14983055))
-		v15 := scalar.FMA32(scalar.FMA32(v14, v13, float32(-0.16822132)), v13, float32(0.19977106))
-		v16 := scalar.FMA32(scalar.FMA32(v15, v13, float32(-0.24993493)), v13, float32(0.3333355))
-		v17 := scalar.FMA32(scalar.FMA32(v16, v13, float32(-0.5000006)), float32(v13*v13), v13)
-		v18 := scalar.FMA32(scalar.Select((float32(0) <= v6), v12, math.Float32frombits(0x7fc00000)), float32(0.6931472), v17)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v18
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := v3 < float32(1.1754944e-38)
+		v7 := math.Float32bits(scalar.Select(v6, float32(v3*float32(1.8446744e+19)), v3)) + uint32(0x400000)
+		v8 := math.Float32frombits(((v7 >> 23) | uint32(0x4b400000))) - scalar.Select(v6, float32(1.2583103e+07), float32(1.2583039e+07))
+		v9 := scalar.Select((v3 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v3 == math.Float32frombits(0x7f800000)), v3, v8))
+		v10 := math.Float32frombits(((v7 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1)
+		v11 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v10, float32(-0.12069653)), v10, float32(0.14983055))
+		v12 := scalar.FMA32(scalar.FMA32(v11, v10, float32(-0.16822132)), v10, float32(0.19977106))
+		v13 := scalar.FMA32(scalar.FMA32(v12, v10, float32(-0.24993493)), v10, float32(0.3333355))
+		v14 := scalar.FMA32(scalar.FMA32(v13, v10, float32(-0.5000006)), float32(v10*v10), v10)
+		v15 := scalar.FMA32(scalar.Select((float32(0) <= v3), v9, math.Float32frombits(0x7fc00000)), float32(0.6931472), v14)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v15
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func logFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (v6 < float64(2.2250738585072014e-308))
-		v10 := math.Float64bits(scalar.Select(v9, float64(v6*float64(1.8446744073709552e+19)), v6))
-		v11 := (v10 + uint64(0x8000000000000))
-		v12 := math.Float64frombits(((v11 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v13 := scalar.Select(v9, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v14 := scalar.Select((v6 == math.Float64frombits(0x7ff0000000000000)), v6, (math.Float64frombits(((v11 >> 52) | uint64(0x4338000000000000))) - v13))
-		v15 := scalar.Select((float64(0) <= v6), scalar.Select((v6 == float64(0)), math.Float64frombits(0xfff0000000000000), v14), math.Float64frombits(0x7ff8000000000001))
-		v16 := (v12 - float64(1))
-		v17 := (v16 / (v16 + float64(2)))
-		v18 := float64(v17 * v17)
-		v19 := math.FMA(math.FMA(float64(0.07683657678998608), v18, float64(0.07625154736160367)), v18, float64(0.09093174770668687))
-		v20 := math.FMA(math.FMA(v19, v18, float64(0.11111069337549924)), v18, float64(0.14285714696476498))
-		v21 := math.FMA(math.FMA(v20, v18, float64(0.19999999998088105)), v18, float64(0.3333333333333634))
-		v22 := math.FMA(v15, float64(2.3190468138462996e-17), float64(math.FMA(v21, (v18+v18), -(v16))*v17))
-		v23 := math.FMA(v15, float64(0.6931471805599453), (v22 + v16))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v23
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := v3 < float64(2.2250738585072014e-308)
+		v7 := math.Float64bits(scalar.Select(v6, float64(v3*float64(1.8446744073709552e+19)), v3))
+		v8 := v7 + uint64(0x8000000000000)
+		v9 := math.Float64frombits(((v8 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v10 := scalar.Select(v6, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v11 := scalar.Select((v3 == math.Float64frombits(0x7ff0000000000000)), v3, (math.Float64frombits(((v8 >> 52) | uint64(0x4338000000000000))) - v10))
+		v12 := scalar.Select((float64(0) <= v3), scalar.Select((v3 == float64(0)), math.Float64frombits(0xfff0000000000000), v11), math.Float64frombits(0x7ff8000000000001))
+		v13 := v9 - float64(1)
+		v14 := v13 / (v13 + float64(2))
+		v15 := float64(v14 * v14)
+		v16 := math.FMA(math.FMA(float64(0.07683657678998608), v15, float64(0.07625154736160367)), v15, float64(0.09093174770668687))
+		v17 := math.FMA(math.FMA(v16, v15, float64(0.11111069337549924)), v15, float64(0.14285714696476498))
+		v18 := math.FMA(math.FMA(v17, v15, float64(0.19999999998088105)), v15, float64(0.3333333333333634))
+		v19 := math.FMA(v12, float64(2.3190468138462996e-17), float64(math.FMA(v18, (v15+v15), -(v13))*v14))
+		v20 := math.FMA(v12, float64(0.6931471805599453), (v19 + v13))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v20
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func log2Float32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (v6 < float32(1.1754944e-38))
-		v10 := (math.Float32bits(scalar.Select(v9, float32(v6*float32(1.8446744e+19)), v6)) + uint32(0x400000))
-		v11 := (math.Float32frombits(((v10 >> 23) | uint32(0x4b400000))) - scalar.Select(v9, float32(1.2583103e+07), float32(1.2583039e+07)))
-		v12 := scalar.Select((v6 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v6 == math.Float32frombits(0x7f800000)), v6, v11))
-		v13 := (math.Float32frombits(((v10 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1))
-		v14 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v13, float32(-0.12069653)), v13, float32(0.14983055))
-		v15 := scalar.FMA32(scalar.FMA32(v14, v13, float32(-0.16822132)), v13, float32(0.19977106))
-		v16 := scalar.FMA32(scalar.FMA32(v15, v13, float32(-0.24993493)), v13, float32(0.3333355))
-		v17 := scalar.FMA32(scalar.FMA32(v16, v13, float32(-0.5000006)), float32(float32(v13*v13)*float32(1.442695)), scalar.FMA32(v13, float32(1.925963e-08), float32(0)))
-		v18 := (scalar.FMA32(v13, float32(1.442695), v17) + scalar.Select((float32(0) <= v6), v12, math.Float32frombits(0x7fc00000)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v18
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := v3 < float32(1.1754944e-38)
+		v7 := math.Float32bits(scalar.Select(v6, float32(v3*float32(1.8446744e+19)), v3)) + uint32(0x400000)
+		v8 := math.Float32frombits(((v7 >> 23) | uint32(0x4b400000))) - scalar.Select(v6, float32(1.2583103e+07), float32(1.2583039e+07))
+		v9 := scalar.Select((v3 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v3 == math.Float32frombits(0x7f800000)), v3, v8))
+		v10 := math.Float32frombits(((v7 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1)
+		v11 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v10, float32(-0.12069653)), v10, float32(0.14983055))
+		v12 := scalar.FMA32(scalar.FMA32(v11, v10, float32(-0.16822132)), v10, float32(0.19977106))
+		v13 := scalar.FMA32(scalar.FMA32(v12, v10, float32(-0.24993493)), v10, float32(0.3333355))
+		v14 := scalar.FMA32(scalar.FMA32(v13, v10, float32(-0.5000006)), float32(float32(v10*v10)*float32(1.442695)), scalar.FMA32(v10, float32(1.925963e-08), float32(0)))
+		v15 := scalar.FMA32(v10, float32(1.442695), v14) + scalar.Select((float32(0) <= v3), v9, math.Float32frombits(0x7fc00000))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v15
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func log2Float64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (v6 < float64(2.2250738585072014e-308))
-		v10 := math.Float64bits(scalar.Select(v9, float64(v6*float64(1.8446744073709552e+19)), v6))
-		v11 := (v10 + uint64(0x8000000000000))
-		v12 := math.Float64frombits(((v11 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v13 := scalar.Select(v9, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v14 := scalar.Select((v6 == math.Float64frombits(0x7ff0000000000000)), v6, (math.Float64frombits(((v11 >> 52) | uint64(0x4338000000000000))) - v13))
-		v15 := scalar.Select((float64(0) <= v6), scalar.Select((v6 == float64(0)), math.Float64frombits(0xfff0000000000000), v14), math.Float64frombits(0x7ff8000000000001))
-		v16 := (v12 - float64(1))
-		v17 := (v16 / (v16 + float64(2)))
-		v18 := float64(v17 * v17)
-		v19 := math.FMA(math.FMA(float64(0.07683657678998608), v18, float64(0.07625154736160367)), v18, float64(0.09093174770668687))
-		v20 := math.FMA(math.FMA(v19, v18, float64(0.11111069337549924)), v18, float64(0.14285714696476498))
-		v21 := math.FMA(math.FMA(v20, v18, float64(0.19999999998088105)), v18, float64(0.3333333333333634))
-		v22 := math.FMA(math.FMA(v21, (v18+v18), -(v16)), float64(v17*float64(1.4426950408889634)), math.FMA(v16, float64(2.0355273740931033e-17), float64(0)))
-		v23 := (math.FMA(v16, float64(1.4426950408889634), v22) + v15)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v23
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := v3 < float64(2.2250738585072014e-308)
+		v7 := math.Float64bits(scalar.Select(v6, float64(v3*float64(1.8446744073709552e+19)), v3))
+		v8 := v7 + uint64(0x8000000000000)
+		v9 := math.Float64frombits(((v8 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v10 := scalar.Select(v6, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v11 := scalar.Select((v3 == math.Float64frombits(0x7ff0000000000000)), v3, (math.Float64frombits(((v8 >> 52) | uint64(0x4338000000000000))) - v10))
+		v12 := scalar.Select((float64(0) <= v3), scalar.Select((v3 == float64(0)), math.Float64frombits(0xfff0000000000000), v11), math.Float64frombits(0x7ff8000000000001))
+		v13 := v9 - float64(1)
+		v14 := v13 / (v13 + float64(2))
+		v15 := float64(v14 * v14)
+		v16 := math.FMA(math.FMA(float64(0.07683657678998608), v15, float64(0.07625154736160367)), v15, float64(0.09093174770668687))
+		v17 := math.FMA(math.FMA(v16, v15, float64(0.11111069337549924)), v15, float64(0.14285714696476498))
+		v18 := math.FMA(math.FMA(v17, v15, float64(0.19999999998088105)), v15, float64(0.3333333333333634))
+		v19 := math.FMA(math.FMA(v18, (v15+v15), -(v13)), float64(v14*float64(1.4426950408889634)), math.FMA(v13, float64(2.0355273740931033e-17), float64(0)))
+		v20 := math.FMA(v13, float64(1.4426950408889634), v19) + v12
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v20
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func log10Float32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (v6 < float32(1.1754944e-38))
-		v10 := (math.Float32bits(scalar.Select(v9, float32(v6*float32(1.8446744e+19)), v6)) + uint32(0x400000))
-		v11 := (math.Float32frombits(((v10 >> 23) | uint32(0x4b400000))) - scalar.Select(v9, float32(1.2583103e+07), float32(1.2583039e+07)))
-		v12 := scalar.Select((v6 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v6 == math.Float32frombits(0x7f800000)), v6, v11))
-		v13 := scalar.Select((float32(0) <= v6), v12, math.Float32frombits(0x7fc00000))
-		v14 := (math.Float32frombits(((v10 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1))
-		v15 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v14, float32(-0.12069653)), v14, float32(0.14983055))
-		v16 := scalar.FMA32(scalar.FMA32(v15, v14, float32(-0.16822132)), v14, float32(0.19977106))
-		v17 := scalar.FMA32(scalar.FMA32(v16, v14, float32(-0.24993493)), v14, float32(0.3333355))
-		v18 := scalar.FMA32(scalar.FMA32(v17, v14, float32(-0.5000006)), float32(float32(v14*v14)*float32(0.4342945)), scalar.FMA32(v14, float32(-1.010305e-08), float32(v13*float32(1.5481334e-08))))
-		v19 := scalar.FMA32(v13, float32(0.30102998), scalar.FMA32(v14, float32(0.4342945), v18))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v19
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := v3 < float32(1.1754944e-38)
+		v7 := math.Float32bits(scalar.Select(v6, float32(v3*float32(1.8446744e+19)), v3)) + uint32(0x400000)
+		v8 := math.Float32frombits(((v7 >> 23) | uint32(0x4b400000))) - scalar.Select(v6, float32(1.2583103e+07), float32(1.2583039e+07))
+		v9 := scalar.Select((v3 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v3 == math.Float32frombits(0x7f800000)), v3, v8))
+		v10, v11 := scalar.Select((float32(0) <= v3), v9, math.Float32frombits(0x7fc00000)), math.Float32frombits(((v7&uint32(0x7fffff))+uint32(0x3f400000)))-float32(1)
+		v12 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v11, float32(-0.12069653)), v11, float32(0.14983055))
+		v13 := scalar.FMA32(scalar.FMA32(v12, v11, float32(-0.16822132)), v11, float32(0.19977106))
+		v14 := scalar.FMA32(scalar.FMA32(v13, v11, float32(-0.24993493)), v11, float32(0.3333355))
+		v15 := scalar.FMA32(scalar.FMA32(v14, v11, float32(-0.5000006)), float32(float32(v11*v11)*float32(0.4342945)), scalar.FMA32(v11, float32(-1.010305e-08), float32(v10*float32(1.5481334e-08))))
+		v16 := scalar.FMA32(v10, float32(0.30102998), scalar.FMA32(v11, float32(0.4342945), v15))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v16
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func log10Float64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (v6 < float64(2.2250738585072014e-308))
-		v10 := math.Float64bits(scalar.Select(v9, float64(v6*float64(1.8446744073709552e+19)), v6))
-		v11 := (v10 + uint64(0x8000000000000))
-		v12 := math.Float64frombits(((v11 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v13 := scalar.Select(v9, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v14 := scalar.Select((v6 == math.Float64frombits(0x7ff0000000000000)), v6, (math.Float64frombits(((v11 >> 52) | uint64(0x4338000000000000))) - v13))
-		v15 := scalar.Select((float64(0) <= v6), scalar.Select((v6 == float64(0)), math.Float64frombits(0xfff0000000000000), v14), math.Float64frombits(0x7ff8000000000001))
-		v16 := (v12 - float64(1))
-		v17 := (v16 / (v16 + float64(2)))
-		v18 := float64(v17 * v17)
-		v19 := math.FMA(math.FMA(float64(0.07683657678998608), v18, float64(0.07625154736160367)), v18, float64(0.09093174770668687))
-		v20 := math.FMA(math.FMA(v19, v18, float64(0.11111069337549924)), v18, float64(0.14285714696476498))
-		v21 := math.FMA(math.FMA(v20, v18, float64(0.19999999998088105)), v18, float64(0.3333333333333634))
-		v22 := math.FMA(v16, float64(1.098319650216765e-17), float64(v15*float64(5.270742310347266e-17)))
-		v23 := math.FMA(math.FMA(v21, (v18+v18), -(v16)), float64(v17*float64(0.4342944819032518)), v22)
-		v24 := math.FMA(v15, float64(0.30102999566398114), math.FMA(v16, float64(0.4342944819032518), v23))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v24
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := v3 < float64(2.2250738585072014e-308)
+		v7 := math.Float64bits(scalar.Select(v6, float64(v3*float64(1.8446744073709552e+19)), v3))
+		v8 := v7 + uint64(0x8000000000000)
+		v9 := math.Float64frombits(((v8 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v10 := scalar.Select(v6, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v11 := scalar.Select((v3 == math.Float64frombits(0x7ff0000000000000)), v3, (math.Float64frombits(((v8 >> 52) | uint64(0x4338000000000000))) - v10))
+		v12 := scalar.Select((float64(0) <= v3), scalar.Select((v3 == float64(0)), math.Float64frombits(0xfff0000000000000), v11), math.Float64frombits(0x7ff8000000000001))
+		v13 := v9 - float64(1)
+		v14 := v13 / (v13 + float64(2))
+		v15 := float64(v14 * v14)
+		v16 := math.FMA(math.FMA(float64(0.07683657678998608), v15, float64(0.07625154736160367)), v15, float64(0.09093174770668687))
+		v17 := math.FMA(math.FMA(v16, v15, float64(0.11111069337549924)), v15, float64(0.14285714696476498))
+		v18 := math.FMA(math.FMA(v17, v15, float64(0.19999999998088105)), v15, float64(0.3333333333333634))
+		v19 := math.FMA(v13, float64(1.098319650216765e-17), float64(v12*float64(5.270742310347266e-17)))
+		v20 := math.FMA(math.FMA(v18, (v15+v15), -(v13)), float64(v14*float64(0.4342944819032518)), v19)
+		v21 := math.FMA(v12, float64(0.30102999566398114), math.FMA(v13, float64(0.4342944819032518), v20))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v21
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func log1pFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (v6 + float32(1))
-		v10 := (v9 < float32(1.1754944e-38))
-		v11 := (math.Float32bits(scalar.Select(v10, float32(v9*float32(1.8446744e+19)), v9)) + uint32(0x400000))
-		v12 := (math.Float32frombits(((v11 >> 23) | uint32(0x4b400000))) - scalar.Select(v10, float32(1.2583103e+07), float32(1.2583039e+07)))
-		v13 := scalar.Select((v9 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v9 == math.Float32frombits(0x7f800000)), v9, v12))
-		v14 := scalar.Select((float32(0) <= v9), v13, math.Float32frombits(0x7fc00000))
-		v15 := math.Float32frombits((math.Float32bits(((float32(2) - v14) + float32(1.2583039e+07))) << 23))
-		v16 := scalar.Min(float32(scalar.FMA32(v6, v15, (v15-float32(4)))*float32(0.25)), float32(1))
-		v17 := scalar.Select((v14 == float32(0)), v6, scalar.Max(v16, float32(-0.5)))
-		v18 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v17, float32(-0.12069653)), v17, float32(0.14983055))
-		v19 := scalar.FMA32(scalar.FMA32(v18, v17, float32(-0.16822132)), v17, float32(0.19977106))
-		v20 := scalar.FMA32(scalar.FMA32(v19, v17, float32(-0.24993493)), v17, float32(0.3333355))
-		v21 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v17, v17, -(float32(1.9721523e-31))))), int32(0))
-		v22 := scalar.FMA32(scalar.FMA32(v20, v17, float32(-0.5000006)), math.Float32frombits(uint32(v21)), v17)
-		v23 := (math.Float32bits(scalar.FMA32(v14, float32(0.6931472), v22)) & uint32(0x7fffffff))
-		v24 := math.Float32frombits((v23 ^ (math.Float32bits(v6) & uint32(0x80000000))))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v24
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := v3 + float32(1)
+		v7 := v6 < float32(1.1754944e-38)
+		v8 := math.Float32bits(scalar.Select(v7, float32(v6*float32(1.8446744e+19)), v6)) + uint32(0x400000)
+		v9 := math.Float32frombits(((v8 >> 23) | uint32(0x4b400000))) - scalar.Select(v7, float32(1.2583103e+07), float32(1.2583039e+07))
+		v10 := scalar.Select((v6 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v6 == math.Float32frombits(0x7f800000)), v6, v9))
+		v11 := scalar.Select((float32(0) <= v6), v10, math.Float32frombits(0x7fc00000))
+		v12 := math.Float32frombits((math.Float32bits(((float32(2) - v11) + float32(1.2583039e+07))) << 23))
+		v13 := scalar.Min(float32(scalar.FMA32(v3, v12, (v12-float32(4)))*float32(0.25)), float32(1))
+		v14 := scalar.Select((v11 == float32(0)), v3, scalar.Max(v13, float32(-0.5)))
+		v15 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v14, float32(-0.12069653)), v14, float32(0.14983055))
+		v16 := scalar.FMA32(scalar.FMA32(v15, v14, float32(-0.16822132)), v14, float32(0.19977106))
+		v17 := scalar.FMA32(scalar.FMA32(v16, v14, float32(-0.24993493)), v14, float32(0.3333355))
+		v18 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v14, v14, -(float32(1.9721523e-31))))), int32(0))
+		v19 := scalar.FMA32(scalar.FMA32(v17, v14, float32(-0.5000006)), math.Float32frombits(uint32(v18)), v14)
+		v20 := math.Float32bits(scalar.FMA32(v11, float32(0.6931472), v19)) & uint32(0x7fffffff)
+		v21 := math.Float32frombits((v20 ^ (math.Float32bits(v3) & uint32(0x80000000))))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v21
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func log1pFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (v6 + float64(1))
-		v10 := (v9 < float64(2.2250738585072014e-308))
-		v11 := math.Float64bits(scalar.Select(v10, float64(v9*float64(1.8446744073709552e+19)), v9))
-		v12 := math.Float64frombits((((v11 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
-		v13 := scalar.Select(v10, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v14 := scalar.Select((v9 == float64(0)), math.Float64frombits(0xfff0000000000000), scalar.Select((v9 == math.Float64frombits(0x7ff0000000000000)), v9, (v12-v13)))
-		v15 := scalar.Select((float64(0) <= v9), v14, math.Float64frombits(0x7ff8000000000001))
-		v16 := math.Float64frombits((math.Float64bits(((float64(2) - v15) + float64(6.755399441056767e+15))) << 52))
-		v17 := scalar.Min(float64(math.FMA(v6, v16, (v16-float64(4)))*float64(0.25)), float64(1))
-		v18 := scalar.Select((v15 == float64(0)), v6, scalar.Max(v17, float64(-0.5)))
-		v19 := ((v18 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
-		v20 := (v19 / (v18 + float64(2)))
-		v21 := float64(v20 * v20)
-		v22 := math.FMA(math.FMA(float64(0.07683657678998608), v21, float64(0.07625154736160367)), v21, float64(0.09093174770668687))
-		v23 := math.FMA(math.FMA(v22, v21, float64(0.11111069337549924)), v21, float64(0.14285714696476498))
-		v24 := math.FMA(math.FMA(v23, v21, float64(0.19999999998088105)), v21, float64(0.3333333333333634))
-		v25 := math.FMA(v15, float64(2.3190468138462996e-17), float64(math.FMA(v24, (v21+v21), -(v19))*v20))
-		v26 := (math.Float64bits(math.FMA(v15, float64(0.6931471805599453), (v25+v18))) & uint64(0x7fffffffffffffff))
-		v27 := math.Float64frombits((v26 ^ (math.Float64bits(v6) & uint64(0x8000000000000000))))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v27
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := v3 + float64(1)
+		v7 := v6 < float64(2.2250738585072014e-308)
+		v8 := math.Float64bits(scalar.Select(v7, float64(v6*float64(1.8446744073709552e+19)), v6))
+		v9 := math.Float64frombits((((v8 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v10 := scalar.Select(v7, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v11 := scalar.Select((v6 == float64(0)), math.Float64frombits(0xfff0000000000000), scalar.Select((v6 == math.Float64frombits(0x7ff0000000000000)), v6, (v9-v10)))
+		v12 := scalar.Select((float64(0) <= v6), v11, math.Float64frombits(0x7ff8000000000001))
+		v13 := math.Float64frombits((math.Float64bits(((float64(2) - v12) + float64(6.755399441056767e+15))) << 52))
+		v14 := scalar.Min(float64(math.FMA(v3, v13, (v13-float64(4)))*float64(0.25)), float64(1))
+		v15 := scalar.Select((v12 == float64(0)), v3, scalar.Max(v14, float64(-0.5)))
+		v16 := (v15 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v17 := v16 / (v15 + float64(2))
+		v18 := float64(v17 * v17)
+		v19 := math.FMA(math.FMA(float64(0.07683657678998608), v18, float64(0.07625154736160367)), v18, float64(0.09093174770668687))
+		v20 := math.FMA(math.FMA(v19, v18, float64(0.11111069337549924)), v18, float64(0.14285714696476498))
+		v21 := math.FMA(math.FMA(v20, v18, float64(0.19999999998088105)), v18, float64(0.3333333333333634))
+		v22 := math.FMA(v12, float64(2.3190468138462996e-17), float64(math.FMA(v21, (v18+v18), -(v16))*v17))
+		v23 := math.Float64bits(math.FMA(v12, float64(0.6931471805599453), (v22+v15))) & uint64(0x7fffffffffffffff)
+		v24 := math.Float64frombits((v23 ^ (math.Float64bits(v3) & uint64(0x8000000000000000))))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v24
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func sinFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32bits(v6)
-		v10 := math.Float32frombits((v9 & uint32(0x7fffffff)))
-		v11 := scalar.FMA32(v10, float32(0.63661975), float32(1.2582912e+07))
-		v12 := (v11 - float32(1.2582912e+07))
-		v13 := scalar.FMA32(-(v12), float32(-4.371139e-08), scalar.FMA32(-(v12), float32(1.5707964), v10))
-		v14 := scalar.FMA32(-(v12), float32(-1.7151245e-15), v13)
-		v15 := math.Float32bits(v11)
-		v16 := scalar.Max(float32(0), scalar.FMA32(v14, v14, -(float32(3.3881318e-21))))
-		v17 := scalar.FMA32(scalar.FMA32(float32(2.4396793e-05), v16, float32(-0.0013886977)), v16, float32(0.041666638))
-		v18 := scalar.FMA32(scalar.FMA32(float32(-0.00019493168), v16, float32(0.008332002)), v16, float32(-0.16666652))
-		v19 := scalar.Select((int32(math.Float32bits(math.Float32frombits((v15 << 31)))) < int32(0)), scalar.FMA32(scalar.FMA32(v17, v16, float32(-0.5)), v16, float32(1)), scalar.FMA32(v18, float32(v14*v16), v14))
-		v20 := math.Float32frombits((math.Float32bits(v19) ^ (((v15 << 30) ^ v9) & uint32(0x80000000))))
-		v21 := v20
-		if float32(524288) < v10 {
-			v21 = scalar.Sin(v6)
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(v3)
+		v7 := math.Float32frombits((v6 & uint32(0x7fffffff)))
+		v8 := scalar.FMA32(v7, float32(0.63661975), float32(1.2582912e+07))
+		v9 := v8 - float32(1.2582912e+07)
+		v10 := scalar.FMA32(-(v9), float32(-4.371139e-08), scalar.FMA32(-(v9), float32(1.5707964), v7))
+		v11, v12 := scalar.FMA32(-(v9), float32(-1.7151245e-15), v10), math.Float32bits(v8)
+		v13 := scalar.Max(float32(0), scalar.FMA32(v11, v11, -(float32(3.3881318e-21))))
+		v14 := scalar.FMA32(scalar.FMA32(float32(2.4396793e-05), v13, float32(-0.0013886977)), v13, float32(0.041666638))
+		v15 := scalar.FMA32(scalar.FMA32(float32(-0.00019493168), v13, float32(0.008332002)), v13, float32(-0.16666652))
+		v16 := scalar.Select((int32(math.Float32bits(math.Float32frombits((v12 << 31)))) < int32(0)), scalar.FMA32(scalar.FMA32(v14, v13, float32(-0.5)), v13, float32(1)), scalar.FMA32(v15, float32(v11*v13), v11))
+		v17 := math.Float32frombits((math.Float32bits(v16) ^ (((v12 << 30) ^ v6) & uint32(0x80000000))))
+		v18 := v17
+		if float32(524288) < v7 {
+			v18 = scalar.Sin(v3)
 		}
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v21
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v18
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func sinFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64bits(v6)
-		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
-		v11 := math.FMA(v10, float64(0.6366197723675814), float64(6.755399441055744e+15))
-		v12 := (v11 - float64(6.755399441055744e+15))
-		v13 := math.FMA(-(v12), float64(6.123233995736766e-17), math.FMA(-(v12), float64(1.5707963267948966), v10))
-		v14 := math.FMA(-(v12), float64(-1.4973849048591698e-33), v13)
-		v15 := math.Float64bits(v11)
-		v16 := scalar.Max(float64(0), math.FMA(v14, v14, -(float64(3.8725919148493183e-121))))
-		v17 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v16, float64(2.087568729383381e-09)), v16, float64(-2.7557314071866805e-07))
-		v18 := math.FMA(math.FMA(v17, v16, float64(2.4801587288444234e-05)), v16, float64(-0.0013888888888872325))
-		v19 := math.FMA(math.FMA(math.FMA(v18, v16, float64(0.04166666666666659)), v16, float64(-0.5)), v16, float64(1))
-		v20 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v16, float64(-2.505074007678177e-08)), v16, float64(2.755731356982735e-06))
-		v21 := math.FMA(math.FMA(v20, v16, float64(-0.00019841269829429895)), v16, float64(0.008333333333321896))
-		v22 := math.FMA(math.FMA(v21, v16, float64(-0.1666666666666663)), float64(v14*v16), v14)
-		v23 := scalar.Select((int64(math.Float64bits(math.Float64frombits((v15 << 63)))) < int64(0)), v19, v22)
-		v24 := math.Float64frombits((math.Float64bits(v23) ^ (((v15 << 62) ^ v9) & uint64(0x8000000000000000))))
-		v25 := v24
-		if float64(1.099511627776e+12) < v10 {
-			v25 = scalar.Sin(v6)
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(v3)
+		v7 := math.Float64frombits((v6 & uint64(0x7fffffffffffffff)))
+		v8 := math.FMA(v7, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v9 := v8 - float64(6.755399441055744e+15)
+		v10 := math.FMA(-(v9), float64(6.123233995736766e-17), math.FMA(-(v9), float64(1.5707963267948966), v7))
+		v11, v12 := math.FMA(-(v9), float64(-1.4973849048591698e-33), v10), math.Float64bits(v8)
+		v13 := scalar.Max(float64(0), math.FMA(v11, v11, -(float64(3.8725919148493183e-121))))
+		v14 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v13, float64(2.087568729383381e-09)), v13, float64(-2.7557314071866805e-07))
+		v15 := math.FMA(math.FMA(v14, v13, float64(2.4801587288444234e-05)), v13, float64(-0.0013888888888872325))
+		v16 := math.FMA(math.FMA(math.FMA(v15, v13, float64(0.04166666666666659)), v13, float64(-0.5)), v13, float64(1))
+		v17 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v13, float64(-2.505074007678177e-08)), v13, float64(2.755731356982735e-06))
+		v18 := math.FMA(math.FMA(v17, v13, float64(-0.00019841269829429895)), v13, float64(0.008333333333321896))
+		v19 := math.FMA(math.FMA(v18, v13, float64(-0.1666666666666663)), float64(v11*v13), v11)
+		v20 := scalar.Select((int64(math.Float64bits(math.Float64frombits((v12 << 63)))) < int64(0)), v16, v19)
+		v21 := math.Float64frombits((math.Float64bits(v20) ^ (((v12 << 62) ^ v6) & uint64(0x8000000000000000))))
+		v22 := v21
+		if float64(1.099511627776e+12) < v7 {
+			v22 = scalar.Sin(v3)
 		}
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v25
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v22
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func cosFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff)))
-		v10 := scalar.FMA32(v9, float32(0.63661975), float32(1.2582913e+07))
-		v11 := (v10 - float32(1.2582913e+07))
-		v12 := scalar.FMA32(-(v11), float32(-4.371139e-08), scalar.FMA32(-(v11), float32(1.5707964), v9))
-		v13 := scalar.FMA32(-(v11), float32(-1.7151245e-15), v12)
-		v14 := math.Float32bits(v10)
-		v15 := scalar.Max(float32(0), scalar.FMA32(v13, v13, -(float32(3.3881318e-21))))
-		v16 := scalar.FMA32(scalar.FMA32(float32(2.4396793e-05), v15, float32(-0.0013886977)), v15, float32(0.041666638))
-		v17 := scalar.FMA32(scalar.FMA32(float32(-0.00019493168), v15, float32(0.008332002)), v15, float32(-0.16666652))
-		v18 := scalar.Select((int32(math.Float32bits(math.Float32frombits((v14 << 31)))) < int32(0)), scalar.FMA32(scalar.FMA32(v16, v15, float32(-0.5)), v15, float32(1)), scalar.FMA32(v17, float32(v13*v15), v13))
-		v19 := math.Float32frombits((math.Float32bits(v18) ^ ((v14 << 30) & uint32(0x80000000))))
-		v20 := v19
-		if float32(524288) < v9 {
-			v20 = scalar.Cos(v6)
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff)))
+		v7 := scalar.FMA32(v6, float32(0.63661975), float32(1.2582913e+07))
+		v8 := v7 - float32(1.2582913e+07)
+		v9 := scalar.FMA32(-(v8), float32(-4.371139e-08), scalar.FMA32(-(v8), float32(1.5707964), v6))
+		v10, v11 := scalar.FMA32(-(v8), float32(-1.7151245e-15), v9), math.Float32bits(v7)
+		v12 := scalar.Max(float32(0), scalar.FMA32(v10, v10, -(float32(3.3881318e-21))))
+		v13 := scalar.FMA32(scalar.FMA32(float32(2.4396793e-05), v12, float32(-0.0013886977)), v12, float32(0.041666638))
+		v14 := scalar.FMA32(scalar.FMA32(float32(-0.00019493168), v12, float32(0.008332002)), v12, float32(-0.16666652))
+		v15 := scalar.Select((int32(math.Float32bits(math.Float32frombits((v11 << 31)))) < int32(0)), scalar.FMA32(scalar.FMA32(v13, v12, float32(-0.5)), v12, float32(1)), scalar.FMA32(v14, float32(v10*v12), v10))
+		v16 := math.Float32frombits((math.Float32bits(v15) ^ ((v11 << 30) & uint32(0x80000000))))
+		v17 := v16
+		if float32(524288) < v6 {
+			v17 = scalar.Cos(v3)
 		}
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v20
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v17
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func cosFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff)))
-		v10 := math.FMA(v9, float64(0.6366197723675814), float64(6.755399441055745e+15))
-		v11 := (v10 - float64(6.755399441055745e+15))
-		v12 := math.FMA(-(v11), float64(6.123233995736766e-17), math.FMA(-(v11), float64(1.5707963267948966), v9))
-		v13 := math.FMA(-(v11), float64(-1.4973849048591698e-33), v12)
-		v14 := math.Float64bits(v10)
-		v15 := scalar.Max(float64(0), math.FMA(v13, v13, -(float64(3.8725919148493183e-121))))
-		v16 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v15, float64(2.087568729383381e-09)), v15, float64(-2.7557314071866805e-07))
-		v17 := math.FMA(math.FMA(v16, v15, float64(2.4801587288444234e-05)), v15, float64(-0.0013888888888872325))
-		v18 := math.FMA(math.FMA(math.FMA(v17, v15, float64(0.04166666666666659)), v15, float64(-0.5)), v15, float64(1))
-		v19 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v15, float64(-2.505074007678177e-08)), v15, float64(2.755731356982735e-06))
-		v20 := math.FMA(math.FMA(v19, v15, float64(-0.00019841269829429895)), v15, float64(0.008333333333321896))
-		v21 := math.FMA(math.FMA(v20, v15, float64(-0.1666666666666663)), float64(v13*v15), v13)
-		v22 := scalar.Select((int64(math.Float64bits(math.Float64frombits((v14 << 63)))) < int64(0)), v18, v21)
-		v23 := math.Float64frombits((math.Float64bits(v22) ^ ((v14 << 62) & uint64(0x8000000000000000))))
-		v24 := v23
-		if float64(1.099511627776e+12) < v9 {
-			v24 = scalar.Cos(v6)
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
+		v7 := math.FMA(v6, float64(0.6366197723675814), float64(6.755399441055745e+15))
+		v8 := v7 - float64(6.755399441055745e+15)
+		v9 := math.FMA(-(v8), float64(6.123233995736766e-17), math.FMA(-(v8), float64(1.5707963267948966), v6))
+		v10, v11 := math.FMA(-(v8), float64(-1.4973849048591698e-33), v9), math.Float64bits(v7)
+		v12 := scalar.Max(float64(0), math.FMA(v10, v10, -(float64(3.8725919148493183e-121))))
+		v13 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v12, float64(2.087568729383381e-09)), v12, float64(-2.7557314071866805e-07))
+		v14 := math.FMA(math.FMA(v13, v12, float64(2.4801587288444234e-05)), v12, float64(-0.0013888888888872325))
+		v15 := math.FMA(math.FMA(math.FMA(v14, v12, float64(0.04166666666666659)), v12, float64(-0.5)), v12, float64(1))
+		v16 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v12, float64(-2.505074007678177e-08)), v12, float64(2.755731356982735e-06))
+		v17 := math.FMA(math.FMA(v16, v12, float64(-0.00019841269829429895)), v12, float64(0.008333333333321896))
+		v18 := math.FMA(math.FMA(v17, v12, float64(-0.1666666666666663)), float64(v10*v12), v10)
+		v19 := scalar.Select((int64(math.Float64bits(math.Float64frombits((v11 << 63)))) < int64(0)), v15, v18)
+		v20 := math.Float64frombits((math.Float64bits(v19) ^ ((v11 << 62) & uint64(0x8000000000000000))))
+		v21 := v20
+		if float64(1.099511627776e+12) < v6 {
+			v21 = scalar.Cos(v3)
 		}
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v24
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v21
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func tanFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32bits(v6)
-		v10 := math.Float32frombits((v9 & uint32(0x7fffffff)))
-		v11 := scalar.FMA32(v10, float32(0.63661975), float32(1.2582912e+07))
-		v12 := (v11 - float32(1.2582912e+07))
-		v13 := scalar.FMA32(-(v12), float32(-4.371139e-08), scalar.FMA32(-(v12), float32(1.5707964), v10))
-		v14 := scalar.FMA32(-(v12), float32(-1.7151245e-15), v13)
-		v15 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v14, v14, -(float32(3.3881318e-21))))), int32(0))
-		v16 := math.Float32frombits(uint32(v15))
-		v17 := scalar.FMA32(scalar.FMA32(float32(0.0048180255), v16, float32(-0.00081672997)), v16, float32(0.011558621))
-		v18 := scalar.FMA32(scalar.FMA32(v17, v16, float32(0.021000512)), v16, float32(0.05411497))
-		v19 := scalar.FMA32(scalar.FMA32(v18, v16, float32(0.13332173)), v16, float32(0.33333364))
-		v20 := scalar.FMA32(v19, float32(v14*v16), v14)
-		v21 := (int32(math.Float32bits(math.Float32frombits((math.Float32bits(v11) << 31)))) < int32(0))
-		v22 := (math.Float32bits(scalar.Select(v21, (float32(-1)/v20), v20)) ^ (v9 & uint32(0x80000000)))
-		v23 := math.Float32frombits(v22)
-		if float32(524288) < v10 {
-			v23 = scalar.Tan(v6)
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(v3)
+		v7 := math.Float32frombits((v6 & uint32(0x7fffffff)))
+		v8 := scalar.FMA32(v7, float32(0.63661975), float32(1.2582912e+07))
+		v9 := v8 - float32(1.2582912e+07)
+		v10 := scalar.FMA32(-(v9), float32(-4.371139e-08), scalar.FMA32(-(v9), float32(1.5707964), v7))
+		v11 := scalar.FMA32(-(v9), float32(-1.7151245e-15), v10)
+		v12 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v11, v11, -(float32(3.3881318e-21))))), int32(0))
+		v13 := math.Float32frombits(uint32(v12))
+		v14 := scalar.FMA32(scalar.FMA32(float32(0.0048180255), v13, float32(-0.00081672997)), v13, float32(0.011558621))
+		v15 := scalar.FMA32(scalar.FMA32(v14, v13, float32(0.021000512)), v13, float32(0.05411497))
+		v16 := scalar.FMA32(scalar.FMA32(v15, v13, float32(0.13332173)), v13, float32(0.33333364))
+		v17, v18 := scalar.FMA32(v16, float32(v11*v13), v11), int32(math.Float32bits(math.Float32frombits((math.Float32bits(v8)<<31)))) < int32(0)
+		v19 := math.Float32bits(scalar.Select(v18, (float32(-1)/v17), v17)) ^ (v6 & uint32(0x80000000))
+		v20 := math.Float32frombits(v19)
+		if float32(524288) < v7 {
+			v20 = scalar.Tan(v3)
 		}
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v23
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v20
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func tanFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64bits(v6)
-		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
-		v11 := math.FMA(v10, float64(0.6366197723675814), float64(6.755399441055744e+15))
-		v12 := (v11 - float64(6.755399441055744e+15))
-		v13 := math.FMA(-(v12), float64(6.123233995736766e-17), math.FMA(-(v12), float64(1.5707963267948966), v10))
-		v14 := math.FMA(-(v12), float64(-1.4973849048591698e-33), v13)
-		v15 := scalar.Max(math.FMA(v14, v14, -(float64(3.8725919148493183e-121))), float64(0))
-		v16 := math.FMA(v15, v15, -(float64(3.8725919148493183e-121)))
-		v17 := math.FMA(math.FMA(float64(2.0925695662487055e-05), v16, float64(8.993111185144395e-05)), v16, float64(0.00013689373532872447))
-		v18 := math.FMA(math.FMA(v17, v16, float64(0.0005951252151129137)), v16, float64(0.003592291446160219))
-		v19 := math.FMA(math.FMA(float64(-4.513558060576492e-05), v16, float64(-2.6906071114768875e-05)), v16, float64(0.00022220132960968947))
-		v20 := math.FMA(math.FMA(v19, v16, float64(0.0014547435980157189)), v16, float64(0.00886321890121864))
-		v21 := math.FMA(math.FMA(v18, v16, float64(0.02186948962775815)), v15, math.FMA(v20, v16, float64(0.05396825392587918)))
-		v22 := math.FMA(math.FMA(v21, v15, float64(0.13333333333416297)), v15, float64(0.33333333333332765))
-		v23 := math.FMA(v22, float64(v14*v15), v14)
-		v24 := (int64(math.Float64bits(math.Float64frombits((math.Float64bits(v11) << 63)))) < int64(0))
-		v25 := (math.Float64bits(scalar.Select(v24, (float64(-1)/v23), v23)) ^ (v9 & uint64(0x8000000000000000)))
-		v26 := math.Float64frombits(v25)
-		if float64(1.099511627776e+12) < v10 {
-			v26 = scalar.Tan(v6)
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(v3)
+		v7 := math.Float64frombits((v6 & uint64(0x7fffffffffffffff)))
+		v8 := math.FMA(v7, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v9 := v8 - float64(6.755399441055744e+15)
+		v10 := math.FMA(-(v9), float64(6.123233995736766e-17), math.FMA(-(v9), float64(1.5707963267948966), v7))
+		v11 := math.FMA(-(v9), float64(-1.4973849048591698e-33), v10)
+		v12 := scalar.Max(math.FMA(v11, v11, -(float64(3.8725919148493183e-121))), float64(0))
+		v13 := math.FMA(v12, v12, -(float64(3.8725919148493183e-121)))
+		v14 := math.FMA(math.FMA(float64(2.0925695662487055e-05), v13, float64(8.993111185144395e-05)), v13, float64(0.00013689373532872447))
+		v15 := math.FMA(math.FMA(v14, v13, float64(0.0005951252151129137)), v13, float64(0.003592291446160219))
+		v16 := math.FMA(math.FMA(float64(-4.513558060576492e-05), v13, float64(-2.6906071114768875e-05)), v13, float64(0.00022220132960968947))
+		v17 := math.FMA(math.FMA(v16, v13, float64(0.0014547435980157189)), v13, float64(0.00886321890121864))
+		v18 := math.FMA(math.FMA(v15, v13, float64(0.02186948962775815)), v12, math.FMA(v17, v13, float64(0.05396825392587918)))
+		v19 := math.FMA(math.FMA(v18, v12, float64(0.13333333333416297)), v12, float64(0.33333333333332765))
+		v20, v21 := math.FMA(v19, float64(v11*v12), v11), int64(math.Float64bits(math.Float64frombits((math.Float64bits(v8)<<63)))) < int64(0)
+		v22 := math.Float64bits(scalar.Select(v21, (float64(-1)/v20), v20)) ^ (v6 & uint64(0x8000000000000000))
+		v23 := math.Float64frombits(v22)
+		if float64(1.099511627776e+12) < v7 {
+			v23 = scalar.Tan(v3)
 		}
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v26
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v23
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func arcsinFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32bits(v6)
-		v10 := math.Float32frombits((v9 & uint32(0x7fffffff)))
-		v11 := (float32(0.5) < v10)
-		v12 := scalar.FMA32(-(v10), float32(0.5), float32(0.5))
-		v13 := scalar.Select(v11, float32(math.Sqrt(float64(v12))), v10)
-		v14 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v10, v10, -(float32(3.3881318e-21))))), int32(0))
-		v15 := scalar.Min(math.Float32frombits(uint32(v14)), v12)
-		v16 := scalar.FMA32(scalar.FMA32(float32(0.042158365), v15, float32(0.024184749)), v15, float32(0.045469154))
-		v17 := scalar.FMA32(scalar.FMA32(v16, v15, float32(0.074953094)), v15, float32(0.16666752))
-		v18 := scalar.FMA32(v17, float32(v13*v15), v13)
-		v19 := scalar.Select(v11, (scalar.FMA32(-(v18), float32(2), float32(1.5707964)) + float32(-4.371139e-08)), v18)
-		v20 := math.Float32frombits((math.Float32bits(v19) ^ (v9 & uint32(0x80000000))))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v20
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(v3)
+		v7 := math.Float32frombits((v6 & uint32(0x7fffffff)))
+		v8, v9 := float32(0.5) < v7, scalar.FMA32(-(v7), float32(0.5), float32(0.5))
+		v10, v11 := scalar.Select(v8, float32(math.Sqrt(float64(v9))), v7), scalar.Max(int32(math.Float32bits(scalar.FMA32(v7, v7, -(float32(3.3881318e-21))))), int32(0))
+		v12 := scalar.Min(math.Float32frombits(uint32(v11)), v9)
+		v13 := scalar.FMA32(scalar.FMA32(float32(0.042158365), v12, float32(0.024184749)), v12, float32(0.045469154))
+		v14 := scalar.FMA32(scalar.FMA32(v13, v12, float32(0.074953094)), v12, float32(0.16666752))
+		v15 := scalar.FMA32(v14, float32(v10*v12), v10)
+		v16 := scalar.Select(v8, (scalar.FMA32(-(v15), float32(2), float32(1.5707964)) + float32(-4.371139e-08)), v15)
+		v17 := math.Float32frombits((math.Float32bits(v16) ^ (v6 & uint32(0x80000000))))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v17
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func arcsinFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64bits(v6)
-		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
-		v11 := (float64(0.5) < v10)
-		v12 := math.FMA(-(v10), float64(0.5), float64(0.5))
-		v13 := scalar.Select(v11, math.Sqrt(v12), v10)
-		v14 := scalar.Min(scalar.Max(math.FMA(v10, v10, -(float64(3.8725919148493183e-121))), float64(0)), v12)
-		v15 := math.FMA(v14, v14, -(float64(3.8725919148493183e-121)))
-		v16 := math.FMA(math.FMA(float64(0.03191384416655062), v15, float64(0.019529826422669556)), v15, float64(0.012169351307087118))
-		v17 := math.FMA(math.FMA(v16, v15, float64(0.017359706987234148)), v15, float64(0.03038195914287633))
-		v18 := math.FMA(math.FMA(float64(-0.016226625822452507), v15, float64(0.006527387301402591)), v15, float64(0.01388521373971828))
-		v19 := math.FMA(math.FMA(v18, v15, float64(0.02237175790383838)), v15, float64(0.044642856828196124))
-		v20 := math.FMA(math.FMA(math.FMA(v17, v14, v19), v14, float64(0.07500000000337152)), v14, float64(0.16666666666665408))
-		v21 := math.FMA(v20, float64(v13*v14), v13)
-		v22 := (math.FMA(-(v21), float64(2), float64(1.5707963267948966)) + float64(6.123233995736766e-17))
-		v23 := (math.Float64bits(scalar.Select(v11, v22, v21)) ^ (v9 & uint64(0x8000000000000000)))
-		v24 := math.Float64frombits(v23)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v24
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(v3)
+		v7 := math.Float64frombits((v6 & uint64(0x7fffffffffffffff)))
+		v8, v9 := float64(0.5) < v7, math.FMA(-(v7), float64(0.5), float64(0.5))
+		v10, v11 := scalar.Select(v8, math.Sqrt(v9), v7), scalar.Min(scalar.Max(math.FMA(v7, v7, -(float64(3.8725919148493183e-121))), float64(0)), v9)
+		v12 := math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
+		v13 := math.FMA(math.FMA(float64(0.03191384416655062), v12, float64(0.019529826422669556)), v12, float64(0.012169351307087118))
+		v14 := math.FMA(math.FMA(v13, v12, float64(0.017359706987234148)), v12, float64(0.03038195914287633))
+		v15 := math.FMA(math.FMA(float64(-0.016226625822452507), v12, float64(0.006527387301402591)), v12, float64(0.01388521373971828))
+		v16 := math.FMA(math.FMA(v15, v12, float64(0.02237175790383838)), v12, float64(0.044642856828196124))
+		v17 := math.FMA(math.FMA(math.FMA(v14, v11, v16), v11, float64(0.07500000000337152)), v11, float64(0.16666666666665408))
+		v18 := math.FMA(v17, float64(v10*v11), v10)
+		v19 := math.FMA(-(v18), float64(2), float64(1.5707963267948966)) + float64(6.123233995736766e-17)
+		v20 := math.Float64bits(scalar.Select(v8, v19, v18)) ^ (v6 & uint64(0x8000000000000000))
+		v21 := math.Float64frombits(v20)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v21
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func arccosFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32bits(v6)
-		v10 := math.Float32frombits((v9 & uint32(0x7fffffff)))
-		v11 := (float32(0.5) < v10)
-		v12 := scalar.FMA32(-(v10), float32(0.5), float32(0.5))
-		v13 := scalar.Select(v11, float32(math.Sqrt(float64(v12))), v10)
-		v14 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v10, v10, -(float32(3.3881318e-21))))), int32(0))
-		v15 := scalar.Min(math.Float32frombits(uint32(v14)), v12)
-		v16 := scalar.FMA32(scalar.FMA32(float32(0.042158365), v15, float32(0.024184749)), v15, float32(0.045469154))
-		v17 := scalar.FMA32(scalar.FMA32(v16, v15, float32(0.074953094)), v15, float32(0.16666752))
-		v18 := (math.Float32bits(scalar.FMA32(v17, float32(v13*v15), v13)) ^ (v9 & uint32(0x80000000)))
-		v19 := math.Float32frombits(v18)
-		v20 := scalar.FMA32(v19, float32(2), scalar.Select((v6 < float32(0)), float32(3.1415927), float32(0)))
-		v21 := scalar.Select(v11, v20, (float32(1.5707964) - (v19 - float32(-4.371139e-08))))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v21
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(v3)
+		v7 := math.Float32frombits((v6 & uint32(0x7fffffff)))
+		v8, v9 := float32(0.5) < v7, scalar.FMA32(-(v7), float32(0.5), float32(0.5))
+		v10, v11 := scalar.Select(v8, float32(math.Sqrt(float64(v9))), v7), scalar.Max(int32(math.Float32bits(scalar.FMA32(v7, v7, -(float32(3.3881318e-21))))), int32(0))
+		v12 := scalar.Min(math.Float32frombits(uint32(v11)), v9)
+		v13 := scalar.FMA32(scalar.FMA32(float32(0.042158365), v12, float32(0.024184749)), v12, float32(0.045469154))
+		v14 := scalar.FMA32(scalar.FMA32(v13, v12, float32(0.074953094)), v12, float32(0.16666752))
+		v15 := math.Float32bits(scalar.FMA32(v14, float32(v10*v12), v10)) ^ (v6 & uint32(0x80000000))
+		v16 := math.Float32frombits(v15)
+		v17 := scalar.FMA32(v16, float32(2), scalar.Select((v3 < float32(0)), float32(3.1415927), float32(0)))
+		v18 := scalar.Select(v8, v17, (float32(1.5707964) - (v16 - float32(-4.371139e-08))))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v18
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func arccosFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64bits(v6)
-		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
-		v11 := (float64(0.5) < v10)
-		v12 := math.FMA(-(v10), float64(0.5), float64(0.5))
-		v13 := scalar.Select(v11, math.Sqrt(v12), v10)
-		v14 := scalar.Min(scalar.Max(math.FMA(v10, v10, -(float64(3.8725919148493183e-121))), float64(0)), v12)
-		v15 := math.FMA(v14, v14, -(float64(3.8725919148493183e-121)))
-		v16 := math.FMA(math.FMA(float64(0.03191384416655062), v15, float64(0.019529826422669556)), v15, float64(0.012169351307087118))
-		v17 := math.FMA(math.FMA(v16, v15, float64(0.017359706987234148)), v15, float64(0.03038195914287633))
-		v18 := math.FMA(math.FMA(float64(-0.016226625822452507), v15, float64(0.006527387301402591)), v15, float64(0.01388521373971828))
-		v19 := math.FMA(math.FMA(v18, v15, float64(0.02237175790383838)), v15, float64(0.044642856828196124))
-		v20 := math.FMA(math.FMA(math.FMA(v17, v14, v19), v14, float64(0.07500000000337152)), v14, float64(0.16666666666665408))
-		v21 := (math.Float64bits(math.FMA(v20, float64(v13*v14), v13)) ^ (v9 & uint64(0x8000000000000000)))
-		v22 := math.Float64frombits(v21)
-		v23 := math.FMA(v22, float64(2), scalar.Select((v6 < float64(0)), float64(3.141592653589793), float64(0)))
-		v24 := scalar.Select(v11, v23, (float64(1.5707963267948966) - (v22 - float64(6.123233995736766e-17))))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v24
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(v3)
+		v7 := math.Float64frombits((v6 & uint64(0x7fffffffffffffff)))
+		v8, v9 := float64(0.5) < v7, math.FMA(-(v7), float64(0.5), float64(0.5))
+		v10, v11 := scalar.Select(v8, math.Sqrt(v9), v7), scalar.Min(scalar.Max(math.FMA(v7, v7, -(float64(3.8725919148493183e-121))), float64(0)), v9)
+		v12 := math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
+		v13 := math.FMA(math.FMA(float64(0.03191384416655062), v12, float64(0.019529826422669556)), v12, float64(0.012169351307087118))
+		v14 := math.FMA(math.FMA(v13, v12, float64(0.017359706987234148)), v12, float64(0.03038195914287633))
+		v15 := math.FMA(math.FMA(float64(-0.016226625822452507), v12, float64(0.006527387301402591)), v12, float64(0.01388521373971828))
+		v16 := math.FMA(math.FMA(v15, v12, float64(0.02237175790383838)), v12, float64(0.044642856828196124))
+		v17 := math.FMA(math.FMA(math.FMA(v14, v11, v16), v11, float64(0.07500000000337152)), v11, float64(0.16666666666665408))
+		v18 := math.Float64bits(math.FMA(v17, float64(v10*v11), v10)) ^ (v6 & uint64(0x8000000000000000))
+		v19 := math.Float64frombits(v18)
+		v20 := math.FMA(v19, float64(2), scalar.Select((v3 < float64(0)), float64(3.141592653589793), float64(0)))
+		v21 := scalar.Select(v8, v20, (float64(1.5707963267948966) - (v19 - float64(6.123233995736766e-17))))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v21
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func arctanFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32bits(v6)
-		v10 := math.Float32frombits((v9 & uint32(0x7fffffff)))
-		v11 := scalar.Min((float32(1) / scalar.Min(v10, float32(1.2676506e+30))), v10)
-		v12 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v11, v11, -(float32(3.3881318e-21))))), int32(0))
-		v13 := math.Float32frombits(uint32(v12))
-		v14 := scalar.FMA32(scalar.FMA32(float32(0.0029203598), v13, float32(-0.01636652)), v13, float32(0.043209426))
-		v15 := scalar.FMA32(scalar.FMA32(v14, v13, float32(-0.075519934)), v13, float32(0.10665893))
-		v16 := scalar.FMA32(scalar.FMA32(v15, v13, float32(-0.14211024)), v13, float32(0.19993769))
-		v17 := scalar.FMA32(scalar.FMA32(v16, v13, float32(-0.33333153)), float32(v11*v13), v11)
-		v18 := scalar.Select((float32(1) < v10), (float32(1.5707964) - (v17 - float32(-4.371139e-08))), v17)
-		v19 := math.Float32frombits((math.Float32bits(v18) ^ (v9 & uint32(0x80000000))))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v19
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(v3)
+		v7 := math.Float32frombits((v6 & uint32(0x7fffffff)))
+		v8 := scalar.Min((float32(1) / scalar.Min(v7, float32(1.2676506e+30))), v7)
+		v9 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v8, v8, -(float32(3.3881318e-21))))), int32(0))
+		v10 := math.Float32frombits(uint32(v9))
+		v11 := scalar.FMA32(scalar.FMA32(float32(0.0029203598), v10, float32(-0.01636652)), v10, float32(0.043209426))
+		v12 := scalar.FMA32(scalar.FMA32(v11, v10, float32(-0.075519934)), v10, float32(0.10665893))
+		v13 := scalar.FMA32(scalar.FMA32(v12, v10, float32(-0.14211024)), v10, float32(0.19993769))
+		v14 := scalar.FMA32(scalar.FMA32(v13, v10, float32(-0.33333153)), float32(v8*v10), v8)
+		v15 := scalar.Select((float32(1) < v7), (float32(1.5707964) - (v14 - float32(-4.371139e-08))), v14)
+		v16 := math.Float32frombits((math.Float32bits(v15) ^ (v6 & uint32(0x80000000))))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v16
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func arctanFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64bits(v6)
-		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
-		v11 := scalar.Min((float64(1) / scalar.Min(v10, float64(1.2676506002282294e+30))), v10)
-		v12 := scalar.Max(math.FMA(v11, v11, -(float64(3.8725919148493183e-121))), float64(0))
-		v13 := math.FMA(v12, v12, -(float64(3.8725919148493183e-121)))
-		v14 := math.FMA(math.FMA(float64(0.00022303622458842985), v13, float64(0.0038561420874748636)), v13, float64(0.016978453596672397))
-		v15 := math.FMA(math.FMA(v14, v13, float64(0.034068133441746175)), v13, float64(0.04673958293423861))
-		v16 := math.FMA(math.FMA(v15, v13, float64(0.0587730858683138)), v13, float64(0.07692212954812461))
-		v17 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v13, float64(-0.0011641332552345134)), v13, float64(-0.009184869805068004))
-		v18 := math.FMA(math.FMA(v17, v13, float64(-0.025827217135622516)), v13, float64(-0.04092657272626059))
-		v19 := math.FMA(math.FMA(v18, v13, float64(-0.0523923604840765)), v13, float64(-0.06665860527280683))
-		v20 := math.FMA(math.FMA(v19, v13, float64(-0.0909090123794069)), v13, float64(-0.14285714271342667))
-		v21 := math.FMA(math.FMA(math.FMA(v16, v13, float64(0.11111110678928822)), v12, v20), v12, float64(0.19999999999755202))
-		v22 := math.FMA(math.FMA(v21, v12, float64(-0.3333333333333186)), float64(v11*v12), v11)
-		v23 := scalar.Select((float64(1) < v10), (float64(1.5707963267948966) - (v22 - float64(6.123233995736766e-17))), v22)
-		v24 := math.Float64frombits((math.Float64bits(v23) ^ (v9 & uint64(0x8000000000000000))))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v24
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(v3)
+		v7 := math.Float64frombits((v6 & uint64(0x7fffffffffffffff)))
+		v8 := scalar.Min((float64(1) / scalar.Min(v7, float64(1.2676506002282294e+30))), v7)
+		v9 := scalar.Max(math.FMA(v8, v8, -(float64(3.8725919148493183e-121))), float64(0))
+		v10 := math.FMA(v9, v9, -(float64(3.8725919148493183e-121)))
+		v11 := math.FMA(math.FMA(float64(0.00022303622458842985), v10, float64(0.0038561420874748636)), v10, float64(0.016978453596672397))
+		v12 := math.FMA(math.FMA(v11, v10, float64(0.034068133441746175)), v10, float64(0.04673958293423861))
+		v13 := math.FMA(math.FMA(v12, v10, float64(0.0587730858683138)), v10, float64(0.07692212954812461))
+		v14 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v10, float64(-0.0011641332552345134)), v10, float64(-0.009184869805068004))
+		v15 := math.FMA(math.FMA(v14, v10, float64(-0.025827217135622516)), v10, float64(-0.04092657272626059))
+		v16 := math.FMA(math.FMA(v15, v10, float64(-0.0523923604840765)), v10, float64(-0.06665860527280683))
+		v17 := math.FMA(math.FMA(v16, v10, float64(-0.0909090123794069)), v10, float64(-0.14285714271342667))
+		v18 := math.FMA(math.FMA(math.FMA(v13, v10, float64(0.11111110678928822)), v9, v17), v9, float64(0.19999999999755202))
+		v19 := math.FMA(math.FMA(v18, v9, float64(-0.3333333333333186)), float64(v8*v9), v8)
+		v20 := scalar.Select((float64(1) < v7), (float64(1.5707963267948966) - (v19 - float64(6.123233995736766e-17))), v19)
+		v21 := math.Float64frombits((math.Float64bits(v20) ^ (v6 & uint64(0x8000000000000000))))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v21
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func sinhFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32bits(v6)
-		v10 := scalar.Min(float32(120), math.Float32frombits((v9 & uint32(0x7fffffff))))
-		v11 := (scalar.FMA32(v10, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v12 := scalar.FMA32(-(v11), float32(-1.9046542e-09), scalar.FMA32(-(v11), float32(0.6931472), v10))
-		v13 := math.Float32bits(scalar.FMA32(scalar.Min(v11, float32(50)), float32(-2), float32(1.2583039e+07)))
-		v14 := math.Float32frombits((v13 << 23))
-		v15 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v12, v12, -(float32(3.3881318e-21))))), int32(0))
-		v16 := math.Float32frombits(uint32(v15))
-		v17 := scalar.FMA32(v14, float32(-1), float32(1))
-		v18 := scalar.FMA32(scalar.FMA32(float32(0.00836654), v16, float32(0.16666543)), float32(v12*v16), v12)
-		v19 := scalar.FMA32(scalar.FMA32(float32(0.0013935763), v16, float32(0.041666456)), v16, float32(0.5))
-		v20 := scalar.FMA32(v18, scalar.FMA32(v14, float32(1), float32(1)), float32(v19*float32(v16*v17)))
-		v21 := math.Float32bits(((v11 - float32(1)) + float32(1.2583166e+07)))
-		v22 := (v21 >> 1)
-		v23 := float32(float32((v20+v17)*math.Float32frombits((v22<<23))) * math.Float32frombits(((v21 - v22) << 23)))
-		v24 := math.Float32frombits((math.Float32bits(v23) ^ (v9 & uint32(0x80000000))))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v24
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(v3)
+		v7 := scalar.Min(float32(120), math.Float32frombits((v6 & uint32(0x7fffffff))))
+		v8 := scalar.FMA32(v7, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v9 := scalar.FMA32(-(v8), float32(-1.9046542e-09), scalar.FMA32(-(v8), float32(0.6931472), v7))
+		v10 := math.Float32bits(scalar.FMA32(scalar.Min(v8, float32(50)), float32(-2), float32(1.2583039e+07)))
+		v11, v12 := math.Float32frombits((v10 << 23)), scalar.Max(int32(math.Float32bits(scalar.FMA32(v9, v9, -(float32(3.3881318e-21))))), int32(0))
+		v13, v14 := math.Float32frombits(uint32(v12)), scalar.FMA32(v11, float32(-1), float32(1))
+		v15 := scalar.FMA32(scalar.FMA32(float32(0.00836654), v13, float32(0.16666543)), float32(v9*v13), v9)
+		v16 := scalar.FMA32(scalar.FMA32(float32(0.0013935763), v13, float32(0.041666456)), v13, float32(0.5))
+		v17, v18 := scalar.FMA32(v15, scalar.FMA32(v11, float32(1), float32(1)), float32(v16*float32(v13*v14))), math.Float32bits(((v8 - float32(1)) + float32(1.2583166e+07)))
+		v19 := v18 >> 1
+		v20 := float32(float32((v17+v14)*math.Float32frombits((v19<<23))) * math.Float32frombits(((v18 - v19) << 23)))
+		v21 := math.Float32frombits((math.Float32bits(v20) ^ (v6 & uint32(0x80000000))))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v21
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func sinhFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64bits(v6)
-		v10 := scalar.Min(float64(800), math.Float64frombits((v9 & uint64(0x7fffffffffffffff))))
-		v11 := (math.FMA(v10, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v12 := math.FMA(-(v11), float64(2.3190468138462996e-17), math.FMA(-(v11), float64(0.6931471805599453), v10))
-		v13 := math.FMA(scalar.Min(v11, float64(50)), float64(-2), float64(6.755399441056767e+15))
-		v14 := math.Float64frombits((math.Float64bits(v13) << 52))
-		v15 := scalar.Max(math.FMA(v12, v12, -(float64(3.8725919148493183e-121))), float64(0))
-		v16 := math.FMA(v14, float64(-1), float64(1))
-		v17 := math.FMA(math.FMA(float64(2.510915368727115e-08), v15, float64(2.7557243848670975e-06)), v15, float64(0.00019841269886520363))
-		v18 := math.FMA(math.FMA(v17, v15, float64(0.008333333333321454)), v15, float64(0.16666666666666677))
-		v19 := math.FMA(math.FMA(float64(2.7631002096330827e-07), v15, float64(2.480149079177793e-05)), v15, float64(0.001388888894611289))
-		v20 := math.FMA(math.FMA(v19, v15, float64(0.04166666666651927)), v15, float64(0.5000000000000012))
-		v21 := math.FMA(math.FMA(v18, float64(v12*v15), v12), math.FMA(v14, float64(1), float64(1)), float64(v20*float64(v15*v16)))
-		v22 := math.Float64bits(((v11 - float64(1)) + float64(6.75539944105779e+15)))
-		v23 := (v22 >> 1)
-		v24 := float64(float64((v21+v16)*math.Float64frombits((v23<<52))) * math.Float64frombits(((v22 - v23) << 52)))
-		v25 := math.Float64frombits((math.Float64bits(v24) ^ (v9 & uint64(0x8000000000000000))))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v25
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(v3)
+		v7 := scalar.Min(float64(800), math.Float64frombits((v6 & uint64(0x7fffffffffffffff))))
+		v8 := math.FMA(v7, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v9 := math.FMA(-(v8), float64(2.3190468138462996e-17), math.FMA(-(v8), float64(0.6931471805599453), v7))
+		v10 := math.FMA(scalar.Min(v8, float64(50)), float64(-2), float64(6.755399441056767e+15))
+		v11, v12 := math.Float64frombits((math.Float64bits(v10) << 52)), scalar.Max(math.FMA(v9, v9, -(float64(3.8725919148493183e-121))), float64(0))
+		v13 := math.FMA(v11, float64(-1), float64(1))
+		v14 := math.FMA(math.FMA(float64(2.510915368727115e-08), v12, float64(2.7557243848670975e-06)), v12, float64(0.00019841269886520363))
+		v15 := math.FMA(math.FMA(v14, v12, float64(0.008333333333321454)), v12, float64(0.16666666666666677))
+		v16 := math.FMA(math.FMA(float64(2.7631002096330827e-07), v12, float64(2.480149079177793e-05)), v12, float64(0.001388888894611289))
+		v17 := math.FMA(math.FMA(v16, v12, float64(0.04166666666651927)), v12, float64(0.5000000000000012))
+		v18 := math.FMA(math.FMA(v15, float64(v9*v12), v9), math.FMA(v11, float64(1), float64(1)), float64(v17*float64(v12*v13)))
+		v19 := math.Float64bits(((v8 - float64(1)) + float64(6.75539944105779e+15)))
+		v20 := v19 >> 1
+		v21 := float64(float64((v18+v13)*math.Float64frombits((v20<<52))) * math.Float64frombits(((v19 - v20) << 52)))
+		v22 := math.Float64frombits((math.Float64bits(v21) ^ (v6 & uint64(0x8000000000000000))))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v22
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func coshFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float32(120), math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff))))
-		v10 := (scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v11 := scalar.FMA32(-(v10), float32(-1.9046542e-09), scalar.FMA32(-(v10), float32(0.6931472), v9))
-		v12 := math.Float32bits(scalar.FMA32(scalar.Min(v10, float32(50)), float32(-2), float32(1.2583039e+07)))
-		v13 := math.Float32frombits((v12 << 23))
-		v14 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v11, v11, -(float32(3.3881318e-21))))), int32(0))
-		v15 := math.Float32frombits(uint32(v14))
-		v16 := scalar.FMA32(v13, float32(1), float32(1))
-		v17 := scalar.FMA32(scalar.FMA32(float32(0.00836654), v15, float32(0.16666543)), float32(v11*v15), v11)
-		v18 := scalar.FMA32(scalar.FMA32(float32(0.0013935763), v15, float32(0.041666456)), v15, float32(0.5))
-		v19 := scalar.FMA32(v17, scalar.FMA32(v13, float32(-1), float32(1)), float32(v18*float32(v15*v16)))
-		v20 := math.Float32bits(((v10 - float32(1)) + float32(1.2583166e+07)))
-		v21 := (v20 >> 1)
-		v22 := float32(float32((v19+v16)*math.Float32frombits((v21<<23))) * math.Float32frombits(((v20 - v21) << 23)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v22
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(120), math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff))))
+		v7 := scalar.FMA32(v6, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v8 := scalar.FMA32(-(v7), float32(-1.9046542e-09), scalar.FMA32(-(v7), float32(0.6931472), v6))
+		v9 := math.Float32bits(scalar.FMA32(scalar.Min(v7, float32(50)), float32(-2), float32(1.2583039e+07)))
+		v10, v11 := math.Float32frombits((v9 << 23)), scalar.Max(int32(math.Float32bits(scalar.FMA32(v8, v8, -(float32(3.3881318e-21))))), int32(0))
+		v12, v13 := math.Float32frombits(uint32(v11)), scalar.FMA32(v10, float32(1), float32(1))
+		v14 := scalar.FMA32(scalar.FMA32(float32(0.00836654), v12, float32(0.16666543)), float32(v8*v12), v8)
+		v15 := scalar.FMA32(scalar.FMA32(float32(0.0013935763), v12, float32(0.041666456)), v12, float32(0.5))
+		v16, v17 := scalar.FMA32(v14, scalar.FMA32(v10, float32(-1), float32(1)), float32(v15*float32(v12*v13))), math.Float32bits(((v7 - float32(1)) + float32(1.2583166e+07)))
+		v18 := v17 >> 1
+		v19 := float32(float32((v16+v13)*math.Float32frombits((v18<<23))) * math.Float32frombits(((v17 - v18) << 23)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v19
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func coshFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float64(800), math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))))
-		v10 := (math.FMA(v9, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v11 := math.FMA(-(v10), float64(2.3190468138462996e-17), math.FMA(-(v10), float64(0.6931471805599453), v9))
-		v12 := math.FMA(scalar.Min(v10, float64(50)), float64(-2), float64(6.755399441056767e+15))
-		v13 := math.Float64frombits((math.Float64bits(v12) << 52))
-		v14 := scalar.Max(math.FMA(v11, v11, -(float64(3.8725919148493183e-121))), float64(0))
-		v15 := math.FMA(v13, float64(1), float64(1))
-		v16 := math.FMA(math.FMA(float64(2.510915368727115e-08), v14, float64(2.7557243848670975e-06)), v14, float64(0.00019841269886520363))
-		v17 := math.FMA(math.FMA(v16, v14, float64(0.008333333333321454)), v14, float64(0.16666666666666677))
-		v18 := math.FMA(math.FMA(float64(2.7631002096330827e-07), v14, float64(2.480149079177793e-05)), v14, float64(0.001388888894611289))
-		v19 := math.FMA(math.FMA(v18, v14, float64(0.04166666666651927)), v14, float64(0.5000000000000012))
-		v20 := math.FMA(math.FMA(v17, float64(v11*v14), v11), math.FMA(v13, float64(-1), float64(1)), float64(v19*float64(v14*v15)))
-		v21 := math.Float64bits(((v10 - float64(1)) + float64(6.75539944105779e+15)))
-		v22 := (v21 >> 1)
-		v23 := float64(float64((v20+v15)*math.Float64frombits((v22<<52))) * math.Float64frombits(((v21 - v22) << 52)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v23
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(800), math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))))
+		v7 := math.FMA(v6, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v8 := math.FMA(-(v7), float64(2.3190468138462996e-17), math.FMA(-(v7), float64(0.6931471805599453), v6))
+		v9 := math.FMA(scalar.Min(v7, float64(50)), float64(-2), float64(6.755399441056767e+15))
+		v10, v11 := math.Float64frombits((math.Float64bits(v9) << 52)), scalar.Max(math.FMA(v8, v8, -(float64(3.8725919148493183e-121))), float64(0))
+		v12 := math.FMA(v10, float64(1), float64(1))
+		v13 := math.FMA(math.FMA(float64(2.510915368727115e-08), v11, float64(2.7557243848670975e-06)), v11, float64(0.00019841269886520363))
+		v14 := math.FMA(math.FMA(v13, v11, float64(0.008333333333321454)), v11, float64(0.16666666666666677))
+		v15 := math.FMA(math.FMA(float64(2.7631002096330827e-07), v11, float64(2.480149079177793e-05)), v11, float64(0.001388888894611289))
+		v16 := math.FMA(math.FMA(v15, v11, float64(0.04166666666651927)), v11, float64(0.5000000000000012))
+		v17 := math.FMA(math.FMA(v14, float64(v8*v11), v8), math.FMA(v10, float64(-1), float64(1)), float64(v16*float64(v11*v12)))
+		v18 := math.Float64bits(((v7 - float64(1)) + float64(6.75539944105779e+15)))
+		v19 := v18 >> 1
+		v20 := float64(float64((v17+v12)*math.Float64frombits((v19<<52))) * math.Float64frombits(((v18 - v19) << 52)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v20
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func tanhFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32bits(v6)
-		v10 := scalar.Min(float32(10), math.Float32frombits((v9 & uint32(0x7fffffff))))
-		v11 := scalar.FMA32(v10, float32(2.88539), float32(1.2583039e+07))
-		v12 := scalar.FMA32(-(v11 - float32(1.2583039e+07)), float32(0.3465736), v10)
-		v13 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v12, v12, -(float32(3.3881318e-21))))), int32(0))
-		v14 := math.Float32frombits(uint32(v13))
-		v15 := scalar.FMA32(scalar.FMA32(float32(-0.052720416), v14, float32(0.13331154)), v14, float32(-0.33333322))
-		v16 := scalar.FMA32(v15, float32(v12*v14), v12)
-		v17 := math.Float32frombits((math.Float32bits(v11) << 23))
-		v18 := (v17 - float32(1))
-		v19 := (v17 + float32(1))
-		v20 := (math.Float32bits((scalar.FMA32(v16, v19, v18) / scalar.FMA32(v16, v18, v19))) ^ (v9 & uint32(0x80000000)))
-		v21 := math.Float32frombits(v20)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v21
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(v3)
+		v7 := scalar.Min(float32(10), math.Float32frombits((v6 & uint32(0x7fffffff))))
+		v8 := scalar.FMA32(v7, float32(2.88539), float32(1.2583039e+07))
+		v9 := scalar.FMA32(-(v8 - float32(1.2583039e+07)), float32(0.3465736), v7)
+		v10 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v9, v9, -(float32(3.3881318e-21))))), int32(0))
+		v11 := math.Float32frombits(uint32(v10))
+		v12 := scalar.FMA32(scalar.FMA32(float32(-0.052720416), v11, float32(0.13331154)), v11, float32(-0.33333322))
+		v13, v14 := scalar.FMA32(v12, float32(v9*v11), v9), math.Float32frombits((math.Float32bits(v8) << 23))
+		v15, v16 := v14-float32(1), v14+float32(1)
+		v17 := math.Float32bits((scalar.FMA32(v13, v16, v15) / scalar.FMA32(v13, v15, v16))) ^ (v6 & uint32(0x80000000))
+		v18 := math.Float32frombits(v17)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v18
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func tanhFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64bits(v6)
-		v10 := scalar.Min(float64(20), math.Float64frombits((v9 & uint64(0x7fffffffffffffff))))
-		v11 := math.FMA(v10, float64(2.8853900817779268), float64(6.755399441056767e+15))
-		v12 := math.FMA(-(v11 - float64(6.755399441056767e+15)), float64(0.34657359027997264), v10)
-		v13 := scalar.Max(math.FMA(v12, v12, -(float64(3.8725919148493183e-121))), float64(0))
-		v14 := math.FMA(math.FMA(float64(0.003444759464194862), v13, float64(-0.008857302376544907)), v13, float64(0.021869370521877717))
-		v15 := math.FMA(math.FMA(v14, v13, float64(-0.05396825277939616)), v13, float64(0.13333333332782213))
-		v16 := math.FMA(math.FMA(v15, v13, float64(-0.3333333333333248)), float64(v12*v13), v12)
-		v17 := math.Float64frombits((math.Float64bits(v11) << 52))
-		v18 := (v17 - float64(1))
-		v19 := (v17 + float64(1))
-		v20 := (math.Float64bits((math.FMA(v16, v19, v18) / math.FMA(v16, v18, v19))) ^ (v9 & uint64(0x8000000000000000)))
-		v21 := math.Float64frombits(v20)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v21
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(v3)
+		v7 := scalar.Min(float64(20), math.Float64frombits((v6 & uint64(0x7fffffffffffffff))))
+		v8 := math.FMA(v7, float64(2.8853900817779268), float64(6.755399441056767e+15))
+		v9 := math.FMA(-(v8 - float64(6.755399441056767e+15)), float64(0.34657359027997264), v7)
+		v10 := scalar.Max(math.FMA(v9, v9, -(float64(3.8725919148493183e-121))), float64(0))
+		v11 := math.FMA(math.FMA(float64(0.003444759464194862), v10, float64(-0.008857302376544907)), v10, float64(0.021869370521877717))
+		v12 := math.FMA(math.FMA(v11, v10, float64(-0.05396825277939616)), v10, float64(0.13333333332782213))
+		v13, v14 := math.FMA(math.FMA(v12, v10, float64(-0.3333333333333248)), float64(v9*v10), v9), math.Float64frombits((math.Float64bits(v8) << 52))
+		v15, v16 := v14-float64(1), v14+float64(1)
+		v17 := math.Float64bits((math.FMA(v13, v16, v15) / math.FMA(v13, v15, v16))) ^ (v6 & uint64(0x8000000000000000))
+		v18 := math.Float64frombits(v17)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v18
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func arcsinhFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32bits(v6)
-		v10 := math.Float32frombits((v9 & uint32(0x7fffffff)))
-		v11 := math.Float32frombits(uint32(scalar.Max(int32(math.Float32bits(v10)), int32(494927872))))
-		v12 := (v11 / (float32(math.Sqrt(float64(scalar.FMA32(v10, v10, float32(1))))) + float32(1)))
-		v13 := (float32(1.1529215e+18) < v10)
-		v14 := scalar.Select(v13, v10, scalar.FMA32(v12, v10, v10))
-		v15 := (v14 + float32(1))
-		v16 := (v15 < float32(1.1754944e-38))
-		v17 := (math.Float32bits(scalar.Select(v16, float32(v15*float32(1.8446744e+19)), v15)) + uint32(0x400000))
-		v18 := (math.Float32frombits(((v17 >> 23) | uint32(0x4b400000))) - scalar.Select(v16, float32(1.2583103e+07), float32(1.2583039e+07)))
-		v19 := scalar.Select((v15 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v15 == math.Float32frombits(0x7f800000)), v15, v18))
-		v20 := scalar.Select((float32(0) <= v15), v19, math.Float32frombits(0x7fc00000))
-		v21 := math.Float32frombits((math.Float32bits(((float32(2) - v20) + float32(1.2583039e+07))) << 23))
-		v22 := scalar.Min(float32(scalar.FMA32(v14, v21, (v21-float32(4)))*float32(0.25)), float32(1))
-		v23 := scalar.Select((v20 == float32(0)), v14, scalar.Max(v22, float32(-0.5)))
-		v24 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v23, float32(-0.12069653)), v23, float32(0.14983055))
-		v25 := scalar.FMA32(scalar.FMA32(v24, v23, float32(-0.16822132)), v23, float32(0.19977106))
-		v26 := scalar.FMA32(scalar.FMA32(v25, v23, float32(-0.24993493)), v23, float32(0.3333355))
-		v27 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v23, v23, -(float32(1.9721523e-31))))), int32(0))
-		v28 := scalar.FMA32(scalar.FMA32(v26, v23, float32(-0.5000006)), math.Float32frombits(uint32(v27)), v23)
-		v29 := scalar.FMA32((v20 + scalar.Select(v13, float32(1), float32(0))), float32(0.6931472), v28)
-		v30 := math.Float32frombits((math.Float32bits(v29) ^ (v9 & uint32(0x80000000))))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v30
-		v7 = v7 + v4
-		v8 = v8 + 4
-	}
-}
-
-func arcsinhFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
-	for {
-		if v5 < 1 {
-			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
-		}
-		v9 := math.Float64bits(v6)
-		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
-		v11 := (scalar.Max(float64(3.8725919148493183e-121), v10) / (math.Sqrt(math.FMA(v10, v10, float64(1))) + float64(1)))
-		v12 := (float64(1.152921504606847e+18) < v10)
-		v13 := scalar.Select(v12, v10, math.FMA(v11, v10, v10))
-		v14 := (v13 + float64(1))
-		v15 := (v14 < float64(2.2250738585072014e-308))
-		v16 := math.Float64bits(scalar.Select(v15, float64(v14*float64(1.8446744073709552e+19)), v14))
-		v17 := math.Float64frombits((((v16 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
-		v18 := scalar.Select(v15, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v19 := scalar.Select((v14 == math.Float64frombits(0x7ff0000000000000)), v14, (v17 - v18))
-		v20 := scalar.Select((v14 == float64(0)), math.Float64frombits(0xfff0000000000000), v19)
-		v21 := scalar.Select((float64(0) <= v14), v20, math.Float64frombits(0x7ff8000000000001))
-		v22 := math.Float64frombits((math.Float64bits(((float64(2) - v21) + float64(6.755399441056767e+15))) << 52))
-		v23 := scalar.Min(float64(math.FMA(v13, v22, (v22-float64(4)))*float64(0.25)), float64(1))
-		v24 := scalar.Select((v21 == float64(0)), v13, scalar.Max(v23, float64(-0.5)))
-		v25 := (v21 + scalar.Select(v12, float64(1), float64(0)))
-		v26 := ((v24 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
-		v27 := (v26 / (v24 + float64(2)))
-		v28 := float64(v27 * v27)
-		v29 := math.FMA(math.FMA(float64(0.07683657678998608), v28, float64(0.07625154736160367)), v28, float64(0.09093174770668687))
-		v30 := math.FMA(math.FMA(v29, v28, float64(0.11111069337549924)), v28, float64(0.14285714696476498))
-		v31 := math.FMA(math.FMA(v30, v28, float64(0.19999999998088105)), v28, float64(0.3333333333333634))
-		v32 := math.FMA(v25, float64(2.3190468138462996e-17), float64(math.FMA(v31, (v28+v28), -(v26))*v27))
-		v33 := (math.Float64bits(math.FMA(v25, float64(0.6931471805599453), (v32+v24))) ^ (v9 & uint64(0x8000000000000000)))
-		v34 := math.Float64frombits(v33)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v34
-		v7 = v7 + v4
-		v8 = v8 + 8
-	}
-}
-
-func arccoshFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
-	for {
-		if v5 < 1 {
-			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
-		}
-		v9 := (v6 - float32(1))
-		v10 := (float32(1.1529215e+18) < v6)
-		v11 := scalar.Select(v10, v6, (float32(math.Sqrt(float64(scalar.FMA32(v9, v9, (v9+v9))))) + v9))
-		v12 := (v11 + float32(1))
-		v13 := (v12 < float32(1.1754944e-38))
-		v14 := (math.Float32bits(scalar.Select(v13, float32(v12*float32(1.8446744e+19)), v12)) + uint32(0x400000))
-		v15 := (math.Float32frombits(((v14 >> 23) | uint32(0x4b400000))) - scalar.Select(v13, float32(1.2583103e+07), float32(1.2583039e+07)))
-		v16 := scalar.Select((v12 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v12 == math.Float32frombits(0x7f800000)), v12, v15))
-		v17 := scalar.Select((float32(0) <= v12), v16, math.Float32frombits(0x7fc00000))
-		v18 := math.Float32frombits((math.Float32bits(((float32(2) - v17) + float32(1.2583039e+07))) << 23))
-		v19 := scalar.Min(float32(scalar.FMA32(v11, v18, (v18-float32(4)))*float32(0.25)), float32(1))
-		v20 := scalar.Select((v17 == float32(0)), v11, scalar.Max(v19, float32(-0.5)))
-		v21 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v20, float32(-0.12069653)), v20, float32(0.14983055))
-		v22 := scalar.FMA32(scalar.FMA32(v21, v20, float32(-0.16822132)), v20, float32(0.19977106))
-		v23 := scalar.FMA32(scalar.FMA32(v22, v20, float32(-0.24993493)), v20, float32(0.3333355))
-		v24 := scalar.FMA32(scalar.FMA32(v23, v20, float32(-0.5000006)), float32(v20*v20), v20)
-		v25 := scalar.FMA32((v17 + scalar.Select(v10, float32(1), float32(0))), float32(0.6931472), v24)
-		v26 := scalar.Select((v6 < float32(1)), math.Float32frombits(0x7fc00000), v25)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v26
-		v7 = v7 + v4
-		v8 = v8 + 4
-	}
-}
-
-func arccoshFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
-	for {
-		if v5 < 1 {
-			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
-		}
-		v9 := (v6 - float64(1))
-		v10 := (float64(1.152921504606847e+18) < v6)
-		v11 := scalar.Select(v10, v6, (math.Sqrt(math.FMA(v9, v9, (v9+v9))) + v9))
-		v12 := (v11 + float64(1))
-		v13 := (v12 < float64(2.2250738585072014e-308))
-		v14 := math.Float64bits(scalar.Select(v13, float64(v12*float64(1.8446744073709552e+19)), v12))
-		v15 := math.Float64frombits((((v14 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
-		v16 := scalar.Select(v13, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v17 := scalar.Select((v12 == math.Float64frombits(0x7ff0000000000000)), v12, (v15 - v16))
-		v18 := scalar.Select((v12 == float64(0)), math.Float64frombits(0xfff0000000000000), v17)
-		v19 := scalar.Select((float64(0) <= v12), v18, math.Float64frombits(0x7ff8000000000001))
-		v20 := math.Float64frombits((math.Float64bits(((float64(2) - v19) + float64(6.755399441056767e+15))) << 52))
-		v21 := scalar.Min(float64(math.FMA(v11, v20, (v20-float64(4)))*float64(0.25)), float64(1))
-		v22 := scalar.Select((v19 == float64(0)), v11, scalar.Max(v21, float64(-0.5)))
-		v23 := (v19 + scalar.Select(v10, float64(1), float64(0)))
-		v24 := (v22 / (v22 + float64(2)))
-		v25 := float64(v24 * v24)
-		v26 := math.FMA(math.FMA(float64(0.07683657678998608), v25, float64(0.07625154736160367)), v25, float64(0.09093174770668687))
-		v27 := math.FMA(math.FMA(v26, v25, float64(0.11111069337549924)), v25, float64(0.14285714696476498))
-		v28 := math.FMA(math.FMA(v27, v25, float64(0.19999999998088105)), v25, float64(0.3333333333333634))
-		v29 := math.FMA(v23, float64(2.3190468138462996e-17), float64(math.FMA(v28, (v25+v25), -(v22))*v24))
-		v30 := scalar.Select((v6 < float64(1)), math.Float64frombits(0x7ff8000000000001), math.FMA(v23, float64(0.6931471805599453), (v29+v22)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v30
-		v7 = v7 + v4
-		v8 = v8 + 8
-	}
-}
-
-func arctanhFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
-	for {
-		if v5 < 1 {
-			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
-		}
-		v9 := math.Float32bits(v6)
-		v10 := math.Float32frombits((v9 & uint32(0x7fffffff)))
-		v11 := ((v10 + v10) / (float32(1) - v10))
-		v12 := (v11 + float32(1))
-		v13 := (v12 < float32(1.1754944e-38))
-		v14 := (math.Float32bits(scalar.Select(v13, float32(v12*float32(1.8446744e+19)), v12)) + uint32(0x400000))
-		v15 := (math.Float32frombits(((v14 >> 23) | uint32(0x4b400000))) - scalar.Select(v13, float32(1.2583103e+07), float32(1.2583039e+07)))
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(v3)
+		v7 := math.Float32frombits((v6 & uint32(0x7fffffff)))
+		v8 := math.Float32frombits(uint32(scalar.Max(int32(math.Float32bits(v7)), int32(494927872))))
+		v9, v10 := v8/(float32(math.Sqrt(float64(scalar.FMA32(v7, v7, float32(1)))))+float32(1)), float32(1.1529215e+18) < v7
+		v11 := scalar.Select(v10, v7, scalar.FMA32(v9, v7, v7))
+		v12 := v11 + float32(1)
+		v13 := v12 < float32(1.1754944e-38)
+		v14 := math.Float32bits(scalar.Select(v13, float32(v12*float32(1.8446744e+19)), v12)) + uint32(0x400000)
+		v15 := math.Float32frombits(((v14 >> 23) | uint32(0x4b400000))) - scalar.Select(v13, float32(1.2583103e+07), float32(1.2583039e+07))
 		v16 := scalar.Select((v12 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v12 == math.Float32frombits(0x7f800000)), v12, v15))
 		v17 := scalar.Select((float32(0) <= v12), v16, math.Float32frombits(0x7fc00000))
 		v18 := math.Float32frombits((math.Float32bits(((float32(2) - v17) + float32(1.2583039e+07))) << 23))
@@ -1553,2052 +1060,1605 @@ func arctanhFloat32(a *kernel.Args) {
 		v23 := scalar.FMA32(scalar.FMA32(v22, v20, float32(-0.24993493)), v20, float32(0.3333355))
 		v24 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v20, v20, -(float32(1.9721523e-31))))), int32(0))
 		v25 := scalar.FMA32(scalar.FMA32(v23, v20, float32(-0.5000006)), math.Float32frombits(uint32(v24)), v20)
-		v26 := math.Float32bits(float32(scalar.FMA32(v17, float32(0.6931472), v25) * float32(0.5)))
-		v27 := math.Float32frombits((v26 ^ (v9 & uint32(0x80000000))))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v27
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v26 := scalar.FMA32((v17 + scalar.Select(v10, float32(1), float32(0))), float32(0.6931472), v25)
+		v27 := math.Float32frombits((math.Float32bits(v26) ^ (v6 & uint32(0x80000000))))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v27
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
-func arctanhFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+func arcsinhFloat64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64bits(v6)
-		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
-		v11 := ((v10 + v10) / (float64(1) - v10))
-		v12 := (v11 + float64(1))
-		v13 := (v12 < float64(2.2250738585072014e-308))
-		v14 := math.Float64bits(scalar.Select(v13, float64(v12*float64(1.8446744073709552e+19)), v12))
-		v15 := math.Float64frombits((((v14 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
-		v16 := scalar.Select(v13, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v17 := scalar.Select((v12 == math.Float64frombits(0x7ff0000000000000)), v12, (v15 - v16))
-		v18 := scalar.Select((v12 == float64(0)), math.Float64frombits(0xfff0000000000000), v17)
-		v19 := scalar.Select((float64(0) <= v12), v18, math.Float64frombits(0x7ff8000000000001))
-		v20 := math.Float64frombits((math.Float64bits(((float64(2) - v19) + float64(6.755399441056767e+15))) << 52))
-		v21 := scalar.Min(float64(math.FMA(v11, v20, (v20-float64(4)))*float64(0.25)), float64(1))
-		v22 := scalar.Select((v19 == float64(0)), v11, scalar.Max(v21, float64(-0.5)))
-		v23 := ((v22 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
-		v24 := (v23 / (v22 + float64(2)))
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(v3)
+		v7 := math.Float64frombits((v6 & uint64(0x7fffffffffffffff)))
+		v8, v9 := scalar.Max(float64(3.8725919148493183e-121), v7)/(math.Sqrt(math.FMA(v7, v7, float64(1)))+float64(1)), float64(1.152921504606847e+18) < v7
+		v10 := scalar.Select(v9, v7, math.FMA(v8, v7, v7))
+		v11 := v10 + float64(1)
+		v12 := v11 < float64(2.2250738585072014e-308)
+		v13 := math.Float64bits(scalar.Select(v12, float64(v11*float64(1.8446744073709552e+19)), v11))
+		v14 := math.Float64frombits((((v13 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v15 := scalar.Select(v12, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v16 := scalar.Select((v11 == math.Float64frombits(0x7ff0000000000000)), v11, (v14 - v15))
+		v17 := scalar.Select((v11 == float64(0)), math.Float64frombits(0xfff0000000000000), v16)
+		v18 := scalar.Select((float64(0) <= v11), v17, math.Float64frombits(0x7ff8000000000001))
+		v19 := math.Float64frombits((math.Float64bits(((float64(2) - v18) + float64(6.755399441056767e+15))) << 52))
+		v20 := scalar.Min(float64(math.FMA(v10, v19, (v19-float64(4)))*float64(0.25)), float64(1))
+		v21, v22 := scalar.Select((v18 == float64(0)), v10, scalar.Max(v20, float64(-0.5))), v18+scalar.Select(v9, float64(1), float64(0))
+		v23 := (v21 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v24 := v23 / (v21 + float64(2))
 		v25 := float64(v24 * v24)
 		v26 := math.FMA(math.FMA(float64(0.07683657678998608), v25, float64(0.07625154736160367)), v25, float64(0.09093174770668687))
 		v27 := math.FMA(math.FMA(v26, v25, float64(0.11111069337549924)), v25, float64(0.14285714696476498))
 		v28 := math.FMA(math.FMA(v27, v25, float64(0.19999999998088105)), v25, float64(0.3333333333333634))
-		v29 := math.FMA(v19, float64(2.3190468138462996e-17), float64(math.FMA(v28, (v25+v25), -(v23))*v24))
-		v30 := math.Float64bits(float64(math.FMA(v19, float64(0.6931471805599453), (v29+v22)) * float64(0.5)))
-		v31 := math.Float64frombits((v30 ^ (v9 & uint64(0x8000000000000000))))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v31
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v29 := math.FMA(v22, float64(2.3190468138462996e-17), float64(math.FMA(v28, (v25+v25), -(v23))*v24))
+		v30 := math.Float64bits(math.FMA(v22, float64(0.6931471805599453), (v29+v21))) ^ (v6 & uint64(0x8000000000000000))
+		v31 := math.Float64frombits(v30)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v31
+		v4, v5 = v4+v1, v5+8
+	}
+}
+
+func arccoshFloat32(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6, v7 := v3-float32(1), float32(1.1529215e+18) < v3
+		v8 := scalar.Select(v7, v3, (float32(math.Sqrt(float64(scalar.FMA32(v6, v6, (v6+v6))))) + v6))
+		v9 := v8 + float32(1)
+		v10 := v9 < float32(1.1754944e-38)
+		v11 := math.Float32bits(scalar.Select(v10, float32(v9*float32(1.8446744e+19)), v9)) + uint32(0x400000)
+		v12 := math.Float32frombits(((v11 >> 23) | uint32(0x4b400000))) - scalar.Select(v10, float32(1.2583103e+07), float32(1.2583039e+07))
+		v13 := scalar.Select((v9 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v9 == math.Float32frombits(0x7f800000)), v9, v12))
+		v14 := scalar.Select((float32(0) <= v9), v13, math.Float32frombits(0x7fc00000))
+		v15 := math.Float32frombits((math.Float32bits(((float32(2) - v14) + float32(1.2583039e+07))) << 23))
+		v16 := scalar.Min(float32(scalar.FMA32(v8, v15, (v15-float32(4)))*float32(0.25)), float32(1))
+		v17 := scalar.Select((v14 == float32(0)), v8, scalar.Max(v16, float32(-0.5)))
+		v18 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v17, float32(-0.12069653)), v17, float32(0.14983055))
+		v19 := scalar.FMA32(scalar.FMA32(v18, v17, float32(-0.16822132)), v17, float32(0.19977106))
+		v20 := scalar.FMA32(scalar.FMA32(v19, v17, float32(-0.24993493)), v17, float32(0.3333355))
+		v21 := scalar.FMA32(scalar.FMA32(v20, v17, float32(-0.5000006)), float32(v17*v17), v17)
+		v22 := scalar.FMA32((v14 + scalar.Select(v7, float32(1), float32(0))), float32(0.6931472), v21)
+		v23 := scalar.Select((v3 < float32(1)), math.Float32frombits(0x7fc00000), v22)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v23
+		v4, v5 = v4+v1, v5+4
+	}
+}
+
+func arccoshFloat64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6, v7 := v3-float64(1), float64(1.152921504606847e+18) < v3
+		v8 := scalar.Select(v7, v3, (math.Sqrt(math.FMA(v6, v6, (v6+v6))) + v6))
+		v9 := v8 + float64(1)
+		v10 := v9 < float64(2.2250738585072014e-308)
+		v11 := math.Float64bits(scalar.Select(v10, float64(v9*float64(1.8446744073709552e+19)), v9))
+		v12 := math.Float64frombits((((v11 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v13 := scalar.Select(v10, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v14 := scalar.Select((v9 == float64(0)), math.Float64frombits(0xfff0000000000000), scalar.Select((v9 == math.Float64frombits(0x7ff0000000000000)), v9, (v12-v13)))
+		v15 := scalar.Select((float64(0) <= v9), v14, math.Float64frombits(0x7ff8000000000001))
+		v16 := math.Float64frombits((math.Float64bits(((float64(2) - v15) + float64(6.755399441056767e+15))) << 52))
+		v17 := scalar.Min(float64(math.FMA(v8, v16, (v16-float64(4)))*float64(0.25)), float64(1))
+		v18, v19 := scalar.Select((v15 == float64(0)), v8, scalar.Max(v17, float64(-0.5))), v15+scalar.Select(v7, float64(1), float64(0))
+		v20 := v18 / (v18 + float64(2))
+		v21 := float64(v20 * v20)
+		v22 := math.FMA(math.FMA(float64(0.07683657678998608), v21, float64(0.07625154736160367)), v21, float64(0.09093174770668687))
+		v23 := math.FMA(math.FMA(v22, v21, float64(0.11111069337549924)), v21, float64(0.14285714696476498))
+		v24 := math.FMA(math.FMA(v23, v21, float64(0.19999999998088105)), v21, float64(0.3333333333333634))
+		v25 := math.FMA(v19, float64(2.3190468138462996e-17), float64(math.FMA(v24, (v21+v21), -(v18))*v20))
+		v26 := scalar.Select((v3 < float64(1)), math.Float64frombits(0x7ff8000000000001), math.FMA(v19, float64(0.6931471805599453), (v25+v18)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v26
+		v4, v5 = v4+v1, v5+8
+	}
+}
+
+func arctanhFloat32(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(v3)
+		v7 := math.Float32frombits((v6 & uint32(0x7fffffff)))
+		v8 := (v7 + v7) / (float32(1) - v7)
+		v9 := v8 + float32(1)
+		v10 := v9 < float32(1.1754944e-38)
+		v11 := math.Float32bits(scalar.Select(v10, float32(v9*float32(1.8446744e+19)), v9)) + uint32(0x400000)
+		v12 := math.Float32frombits(((v11 >> 23) | uint32(0x4b400000))) - scalar.Select(v10, float32(1.2583103e+07), float32(1.2583039e+07))
+		v13 := scalar.Select((v9 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v9 == math.Float32frombits(0x7f800000)), v9, v12))
+		v14 := scalar.Select((float32(0) <= v9), v13, math.Float32frombits(0x7fc00000))
+		v15 := math.Float32frombits((math.Float32bits(((float32(2) - v14) + float32(1.2583039e+07))) << 23))
+		v16 := scalar.Min(float32(scalar.FMA32(v8, v15, (v15-float32(4)))*float32(0.25)), float32(1))
+		v17 := scalar.Select((v14 == float32(0)), v8, scalar.Max(v16, float32(-0.5)))
+		v18 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v17, float32(-0.12069653)), v17, float32(0.14983055))
+		v19 := scalar.FMA32(scalar.FMA32(v18, v17, float32(-0.16822132)), v17, float32(0.19977106))
+		v20 := scalar.FMA32(scalar.FMA32(v19, v17, float32(-0.24993493)), v17, float32(0.3333355))
+		v21 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v17, v17, -(float32(1.9721523e-31))))), int32(0))
+		v22 := scalar.FMA32(scalar.FMA32(v20, v17, float32(-0.5000006)), math.Float32frombits(uint32(v21)), v17)
+		v23 := math.Float32bits(float32(scalar.FMA32(v14, float32(0.6931472), v22) * float32(0.5)))
+		v24 := math.Float32frombits((v23 ^ (v6 & uint32(0x80000000))))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v24
+		v4, v5 = v4+v1, v5+4
+	}
+}
+
+func arctanhFloat64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(v3)
+		v7 := math.Float64frombits((v6 & uint64(0x7fffffffffffffff)))
+		v8 := (v7 + v7) / (float64(1) - v7)
+		v9 := v8 + float64(1)
+		v10 := v9 < float64(2.2250738585072014e-308)
+		v11 := math.Float64bits(scalar.Select(v10, float64(v9*float64(1.8446744073709552e+19)), v9))
+		v12 := math.Float64frombits((((v11 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v13 := scalar.Select(v10, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v14 := scalar.Select((v9 == float64(0)), math.Float64frombits(0xfff0000000000000), scalar.Select((v9 == math.Float64frombits(0x7ff0000000000000)), v9, (v12-v13)))
+		v15 := scalar.Select((float64(0) <= v9), v14, math.Float64frombits(0x7ff8000000000001))
+		v16 := math.Float64frombits((math.Float64bits(((float64(2) - v15) + float64(6.755399441056767e+15))) << 52))
+		v17 := scalar.Min(float64(math.FMA(v8, v16, (v16-float64(4)))*float64(0.25)), float64(1))
+		v18 := scalar.Select((v15 == float64(0)), v8, scalar.Max(v17, float64(-0.5)))
+		v19 := (v18 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v20 := v19 / (v18 + float64(2))
+		v21 := float64(v20 * v20)
+		v22 := math.FMA(math.FMA(float64(0.07683657678998608), v21, float64(0.07625154736160367)), v21, float64(0.09093174770668687))
+		v23 := math.FMA(math.FMA(v22, v21, float64(0.11111069337549924)), v21, float64(0.14285714696476498))
+		v24 := math.FMA(math.FMA(v23, v21, float64(0.19999999998088105)), v21, float64(0.3333333333333634))
+		v25 := math.FMA(v15, float64(2.3190468138462996e-17), float64(math.FMA(v24, (v21+v21), -(v19))*v20))
+		v26 := math.Float64bits(float64(math.FMA(v15, float64(0.6931471805599453), (v25+v18)) * float64(0.5)))
+		v27 := math.Float64frombits((v26 ^ (v6 & uint64(0x8000000000000000))))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v27
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func erfFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32bits(v6)
-		v10 := scalar.Min(float32(4), math.Float32frombits((v9 & uint32(0x7fffffff))))
-		v11 := scalar.FMA32(scalar.FMA32(float32(-7.681272e-06), v10, float32(0.00010481332)), v10, float32(-0.00059155363))
-		v12 := scalar.FMA32(scalar.FMA32(v11, v10, float32(0.0015997847)), v10, float32(-0.00010141471))
-		v13 := scalar.FMA32(scalar.FMA32(v12, v10, float32(-0.019180432)), v10, float32(0.102783956))
-		v14 := scalar.FMA32(scalar.FMA32(v13, v10, float32(0.63661885)), v10, float32(0.12837918))
-		v15 := scalar.FMA32(-(v14), v10, math.Float32frombits((math.Float32bits(v10) ^ uint32(0x80000000))))
-		v16 := (scalar.FMA32(v15, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v17 := scalar.FMA32(-(v16), float32(-1.9046542e-09), scalar.FMA32(-(v16), float32(0.6931472), v15))
-		v18 := scalar.FMA32(scalar.FMA32(float32(0.0013864556), v17, float32(0.008366539)), v17, float32(0.041667502))
-		v19 := scalar.FMA32(scalar.FMA32(v18, v17, float32(0.16666543)), v17, float32(0.49999997))
-		v20 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v17, v17, -(float32(1.9721523e-31))))), int32(0))
-		v21 := (math.Float32bits((float32(1.2583039e+07) - scalar.Min(v16, float32(100)))) << 23)
-		v22 := (scalar.FMA32(v19, math.Float32frombits(uint32(v20)), v17) + (float32(1) - math.Float32frombits(v21)))
-		v23 := math.Float32bits((v16 + float32(1.2583166e+07)))
-		v24 := (v23 >> 1)
-		v25 := float32(float32(v22*math.Float32frombits((v24<<23))) * math.Float32frombits(((v23 - v24) << 23)))
-		v26 := math.Float32frombits(((math.Float32bits(v25) & uint32(0x7fffffff)) ^ (v9 & uint32(0x80000000))))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v26
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(v3)
+		v7 := scalar.Min(float32(4), math.Float32frombits((v6 & uint32(0x7fffffff))))
+		v8 := scalar.FMA32(scalar.FMA32(float32(-7.681272e-06), v7, float32(0.00010481332)), v7, float32(-0.00059155363))
+		v9 := scalar.FMA32(scalar.FMA32(v8, v7, float32(0.0015997847)), v7, float32(-0.00010141471))
+		v10 := scalar.FMA32(scalar.FMA32(v9, v7, float32(-0.019180432)), v7, float32(0.102783956))
+		v11 := scalar.FMA32(scalar.FMA32(v10, v7, float32(0.63661885)), v7, float32(0.12837918))
+		v12 := scalar.FMA32(-(v11), v7, math.Float32frombits((math.Float32bits(v7) ^ uint32(0x80000000))))
+		v13 := scalar.FMA32(v12, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v14 := scalar.FMA32(-(v13), float32(-1.9046542e-09), scalar.FMA32(-(v13), float32(0.6931472), v12))
+		v15 := scalar.FMA32(scalar.FMA32(float32(0.0013864556), v14, float32(0.008366539)), v14, float32(0.041667502))
+		v16 := scalar.FMA32(scalar.FMA32(v15, v14, float32(0.16666543)), v14, float32(0.49999997))
+		v17 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v14, v14, -(float32(1.9721523e-31))))), int32(0))
+		v18 := math.Float32bits((float32(1.2583039e+07) - scalar.Min(v13, float32(100)))) << 23
+		v19, v20 := scalar.FMA32(v16, math.Float32frombits(uint32(v17)), v14)+(float32(1)-math.Float32frombits(v18)), math.Float32bits((v13 + float32(1.2583166e+07)))
+		v21 := v20 >> 1
+		v22 := float32(float32(v19*math.Float32frombits((v21<<23))) * math.Float32frombits(((v20 - v21) << 23)))
+		v23 := math.Float32frombits(((math.Float32bits(v22) & uint32(0x7fffffff)) ^ (v6 & uint32(0x80000000))))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v23
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func erfFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64bits(v6)
-		v10 := scalar.Min(float64(6), math.Float64frombits((v9 & uint64(0x7fffffffffffffff))))
-		v11 := math.FMA(v10, v10, -(float64(3.8725919148493183e-121)))
-		v12 := math.FMA(math.FMA(float64(-2.675791341458033e-15), v11, float64(-2.648916802204469e-12)), v11, float64(-3.085790655138581e-10))
-		v13 := math.FMA(math.FMA(v12, v11, float64(-8.992008719799617e-09)), v11, float64(-4.888621591801775e-08))
-		v14 := math.FMA(math.FMA(v13, v11, float64(6.33278718507705e-07)), v11, float64(3.2260819288072906e-06))
-		v15 := math.FMA(math.FMA(v14, v11, float64(-2.9522552651573033e-05)), v11, float64(2.5914972463876633e-05))
-		v16 := math.FMA(math.FMA(v15, v11, float64(0.0016962082535650512)), v11, float64(-0.01912844698690828))
-		v17 := math.FMA(math.FMA(float64(1.238651041666073e-13), v11, float64(3.464765341516876e-11)), v11, float64(1.9623109524981536e-09))
-		v18 := math.FMA(math.FMA(v17, v11, float64(2.8406637982822706e-08)), v11, float64(-4.8126883435708815e-08))
-		v19 := math.FMA(math.FMA(v18, v11, float64(-2.122948288111929e-06)), v11, float64(3.090015793101031e-06))
-		v20 := math.FMA(math.FMA(v19, v11, float64(6.439327662763075e-05)), v11, float64(-0.0005901353787829252))
-		v21 := math.FMA(math.FMA(v20, v11, float64(-0.00020919493075719877)), v11, float64(0.10277260330104947))
-		v22 := math.FMA(math.FMA(math.FMA(v16, v10, v21), v10, float64(0.6366197723675957)), v10, float64(0.12837916709551253))
-		v23 := math.FMA(-(v22), v10, math.Float64frombits((math.Float64bits(v10) ^ uint64(0x8000000000000000))))
-		v24 := (math.FMA(v23, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v25 := math.FMA(-(v24), float64(2.3190468138462996e-17), math.FMA(-(v24), float64(0.6931471805599453), v23))
-		v26 := math.FMA(v25, v25, -(float64(3.8725919148493183e-121)))
-		v27 := math.FMA(math.FMA(float64(2.5056602168624622e-08), v26, float64(2.755739926720893e-06)), v26, float64(0.00019841269727395794))
-		v28 := math.FMA(math.FMA(float64(2.7626317057692385e-07), v26, float64(2.48015044751498e-05)), v26, float64(0.0013888888932352562))
-		v29 := math.FMA(math.FMA(v27, v26, float64(0.008333333333386173)), v25, math.FMA(v28, v26, float64(0.04166666666657369)))
-		v30 := math.FMA(math.FMA(v29, v25, float64(0.16666666666666594)), v25, float64(0.5000000000000006))
-		v31 := math.Float64bits((float64(6.755399441056767e+15) - scalar.Min(v24, float64(100))))
-		v32 := (math.FMA(v30, scalar.Max(v26, float64(0)), v25) + (float64(1) - math.Float64frombits((v31 << 52))))
-		v33 := math.Float64bits((v24 + float64(6.75539944105779e+15)))
-		v34 := (v33 >> 1)
-		v35 := float64(float64(v32*math.Float64frombits((v34<<52))) * math.Float64frombits(((v33 - v34) << 52)))
-		v36 := ((math.Float64bits(v35) & uint64(0x7fffffffffffffff)) ^ (v9 & uint64(0x8000000000000000)))
-		v37 := math.Float64frombits(v36)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v37
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(v3)
+		v7 := scalar.Min(float64(6), math.Float64frombits((v6 & uint64(0x7fffffffffffffff))))
+		v8 := math.FMA(v7, v7, -(float64(3.8725919148493183e-121)))
+		v9 := math.FMA(math.FMA(float64(-2.675791341458033e-15), v8, float64(-2.648916802204469e-12)), v8, float64(-3.085790655138581e-10))
+		v10 := math.FMA(math.FMA(v9, v8, float64(-8.992008719799617e-09)), v8, float64(-4.888621591801775e-08))
+		v11 := math.FMA(math.FMA(v10, v8, float64(6.33278718507705e-07)), v8, float64(3.2260819288072906e-06))
+		v12 := math.FMA(math.FMA(v11, v8, float64(-2.9522552651573033e-05)), v8, float64(2.5914972463876633e-05))
+		v13 := math.FMA(math.FMA(v12, v8, float64(0.0016962082535650512)), v8, float64(-0.01912844698690828))
+		v14 := math.FMA(math.FMA(float64(1.238651041666073e-13), v8, float64(3.464765341516876e-11)), v8, float64(1.9623109524981536e-09))
+		v15 := math.FMA(math.FMA(v14, v8, float64(2.8406637982822706e-08)), v8, float64(-4.8126883435708815e-08))
+		v16 := math.FMA(math.FMA(v15, v8, float64(-2.122948288111929e-06)), v8, float64(3.090015793101031e-06))
+		v17 := math.FMA(math.FMA(v16, v8, float64(6.439327662763075e-05)), v8, float64(-0.0005901353787829252))
+		v18 := math.FMA(math.FMA(v17, v8, float64(-0.00020919493075719877)), v8, float64(0.10277260330104947))
+		v19 := math.FMA(math.FMA(math.FMA(v13, v7, v18), v7, float64(0.6366197723675957)), v7, float64(0.12837916709551253))
+		v20 := math.FMA(-(v19), v7, math.Float64frombits((math.Float64bits(v7) ^ uint64(0x8000000000000000))))
+		v21 := math.FMA(v20, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v22 := math.FMA(-(v21), float64(2.3190468138462996e-17), math.FMA(-(v21), float64(0.6931471805599453), v20))
+		v23 := math.FMA(v22, v22, -(float64(3.8725919148493183e-121)))
+		v24 := math.FMA(math.FMA(float64(2.5056602168624622e-08), v23, float64(2.755739926720893e-06)), v23, float64(0.00019841269727395794))
+		v25 := math.FMA(math.FMA(float64(2.7626317057692385e-07), v23, float64(2.48015044751498e-05)), v23, float64(0.0013888888932352562))
+		v26 := math.FMA(math.FMA(v24, v23, float64(0.008333333333386173)), v22, math.FMA(v25, v23, float64(0.04166666666657369)))
+		v27 := math.FMA(math.FMA(v26, v22, float64(0.16666666666666594)), v22, float64(0.5000000000000006))
+		v28 := math.Float64bits((float64(6.755399441056767e+15) - scalar.Min(v21, float64(100))))
+		v29, v30 := math.FMA(v27, scalar.Max(v23, float64(0)), v22)+(float64(1)-math.Float64frombits((v28<<52))), math.Float64bits((v21 + float64(6.75539944105779e+15)))
+		v31 := v30 >> 1
+		v32 := float64(float64(v29*math.Float64frombits((v31<<52))) * math.Float64frombits(((v30 - v31) << 52)))
+		v33 := (math.Float64bits(v32) & uint64(0x7fffffffffffffff)) ^ (v6 & uint64(0x8000000000000000))
+		v34 := math.Float64frombits(v33)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v34
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func erfcFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (math.Float32bits(scalar.Min(float32(11), scalar.Max(float32(-6.5), v6))) & uint32(0x7fffffff))
-		v10 := math.Float32frombits(v9)
-		v11 := scalar.FMA32(v10, v10, -(float32(3.3881318e-21)))
-		v12 := math.Float32frombits((math.Float32bits(v11) ^ uint32(0x80000000)))
-		v13 := (scalar.FMA32(v12, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v14 := (scalar.FMA32(-(v13), float32(0.6931472), v12) + scalar.FMA32(-(v13), float32(-1.9046542e-09), scalar.FMA32(-(v10), v10, v11)))
-		v15 := (float32(1) / (v10 + float32(2)))
-		v16 := scalar.FMA32(v10, v15, -(float32(0.5)))
-		v17 := scalar.FMA32(v16, v16, -(float32(3.3881318e-21)))
-		v18 := scalar.FMA32(scalar.FMA32(float32(-0.022406058), v17, float32(-0.093367614)), v17, float32(0.20596342))
-		v19 := scalar.FMA32(scalar.FMA32(float32(-0.13447852), v17, float32(0.19446565)), v17, float32(-0.3440179))
-		v20 := scalar.FMA32(scalar.FMA32(v18, v17, float32(-0.29148886)), v16, scalar.FMA32(v19, v17, float32(1.1178851)))
-		v21 := scalar.FMA32(scalar.FMA32(v20, v16, float32(-1.3743218)), v16, float32(1.0215827))
-		v22 := float32(v21 * v15)
-		v23 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v14, float32(0.008368675)), v14, float32(0.04166826))
-		v24 := scalar.FMA32(scalar.FMA32(v23, v14, float32(0.16666521)), v14, float32(0.49999994))
-		v25 := float32(scalar.FMA32(float32(scalar.FMA32(v24, v14, float32(1))*v14), v22, v22) * math.Float32frombits((math.Float32bits((v13 + float32(1.2583134e+07))) << 23)))
-		v26 := float32(v25 * float32(2.524355e-29))
-		v27 := scalar.FMA32(scalar.FMA32(float32(0.004640396), v11, float32(-0.026712172)), v11, float32(0.112819396))
-		v28 := scalar.FMA32(scalar.FMA32(v27, v11, float32(-0.37612543)), v11, float32(0.12837915))
-		v29 := scalar.Select((v10 < float32(0.5)), scalar.FMA32(-(v28), v6, (float32(1)-v6)), scalar.Select((v6 < float32(0)), (float32(2)-v26), v26))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v29
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(scalar.Min(float32(11), scalar.Max(float32(-6.5), v3))) & uint32(0x7fffffff)
+		v7 := math.Float32frombits(v6)
+		v8 := scalar.FMA32(v7, v7, -(float32(3.3881318e-21)))
+		v9 := math.Float32frombits((math.Float32bits(v8) ^ uint32(0x80000000)))
+		v10 := scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v11, v12 := scalar.FMA32(-(v10), float32(0.6931472), v9)+scalar.FMA32(-(v10), float32(-1.9046542e-09), scalar.FMA32(-(v7), v7, v8)), float32(1)/(v7+float32(2))
+		v13 := scalar.FMA32(v7, v12, -(float32(0.5)))
+		v14 := scalar.FMA32(v13, v13, -(float32(3.3881318e-21)))
+		v15 := scalar.FMA32(scalar.FMA32(float32(-0.022406058), v14, float32(-0.093367614)), v14, float32(0.20596342))
+		v16 := scalar.FMA32(scalar.FMA32(float32(-0.13447852), v14, float32(0.19446565)), v14, float32(-0.3440179))
+		v17 := scalar.FMA32(scalar.FMA32(v15, v14, float32(-0.29148886)), v13, scalar.FMA32(v16, v14, float32(1.1178851)))
+		v18 := scalar.FMA32(scalar.FMA32(v17, v13, float32(-1.3743218)), v13, float32(1.0215827))
+		v19, v20 := float32(v18*v12), scalar.FMA32(scalar.FMA32(float32(0.0013821393), v11, float32(0.008368675)), v11, float32(0.04166826))
+		v21 := scalar.FMA32(scalar.FMA32(v20, v11, float32(0.16666521)), v11, float32(0.49999994))
+		v22 := float32(scalar.FMA32(float32(scalar.FMA32(v21, v11, float32(1))*v11), v19, v19) * math.Float32frombits((math.Float32bits((v10 + float32(1.2583134e+07))) << 23)))
+		v23, v24 := float32(v22*float32(2.524355e-29)), scalar.FMA32(scalar.FMA32(float32(0.004640396), v8, float32(-0.026712172)), v8, float32(0.112819396))
+		v25 := scalar.FMA32(scalar.FMA32(v24, v8, float32(-0.37612543)), v8, float32(0.12837915))
+		v26 := scalar.Select((v7 < float32(0.5)), scalar.FMA32(-(v25), v3, (float32(1)-v3)), scalar.Select((v3 < float32(0)), (float32(2)-v23), v23))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v26
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func erfcFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (math.Float64bits(scalar.Min(float64(28), scalar.Max(float64(-6.5), v6))) & uint64(0x7fffffffffffffff))
-		v10 := math.Float64frombits(v9)
-		v11 := math.FMA(v10, v10, -(float64(3.8725919148493183e-121)))
-		v12 := math.Float64frombits((math.Float64bits(v11) ^ uint64(0x8000000000000000)))
-		v13 := (math.FMA(v12, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v14 := (math.FMA(-(v13), float64(0.6931471805599453), v12) + math.FMA(-(v13), float64(2.3190468138462996e-17), math.FMA(-(v10), v10, v11)))
-		v15 := (float64(1) / (v10 + float64(3)))
-		v16 := math.FMA(v10, v15, -(float64(0.5)))
-		v17 := math.FMA(v16, v16, -(float64(3.8725919148493183e-121)))
-		v18 := math.FMA(math.FMA(float64(-0.012385365573902822), v17, float64(0.024731125188564042)), v17, float64(-0.030247529318416344))
-		v19 := math.FMA(math.FMA(v18, v17, float64(0.03268636833985883)), v17, float64(-0.03890196725361007))
-		v20 := math.FMA(math.FMA(v19, v17, float64(0.062255244784438106)), v17, float64(-0.14171025087064984))
-		v21 := math.FMA(math.FMA(v20, v17, float64(0.3883599360240753)), v17, float64(-0.8584715079819507))
-		v22 := math.FMA(math.FMA(float64(-0.005870394283422903), v17, float64(0.002125664217859818)), v17, float64(0.010542129613494341))
-		v23 := math.FMA(math.FMA(v22, v17, float64(-0.026342509777191787)), v17, float64(0.045246311708413554))
-		v24 := math.FMA(math.FMA(v23, v17, float64(-0.07155320444871503)), v17, float64(0.11014255407824723))
-		v25 := math.FMA(math.FMA(v24, v17, float64(-0.14036726397861468)), v17, float64(-0.07759466458115012))
-		v26 := math.FMA(math.FMA(v25, v17, float64(1.912444180602997)), v17, float64(2.360913428416364))
-		v27 := math.FMA(math.FMA(math.FMA(v21, v17, float64(-2.483738095204545)), v16, v26), v16, float64(-1.7667889063397673))
-		v28 := float64(math.FMA(v27, v16, float64(1.0740069070883398)) * v15)
-		v29 := math.FMA(v14, v14, -(float64(3.8725919148493183e-121)))
-		v30 := math.FMA(math.FMA(float64(2.500409870974204e-08), v29, float64(2.7557573901553405e-06)), v29, float64(0.00019841269520167072))
-		v31 := math.FMA(math.FMA(float64(2.763048391728003e-07), v29, float64(2.4801492387466058e-05)), v29, float64(0.0013888888944386536))
-		v32 := math.FMA(math.FMA(v30, v29, float64(0.008333333333488407)), v14, math.FMA(v31, v29, float64(0.04166666666652687)))
-		v33 := math.FMA(math.FMA(v32, v14, float64(0.16666666666666421)), v14, float64(0.5000000000000011))
-		v34 := math.Float64frombits((math.Float64bits((v13 + float64(6.755399441057534e+15))) << 52))
-		v35 := float64(float64(math.FMA(float64(math.FMA(v33, v14, float64(1))*v14), v28, v28)*v34) * float64(1.2882297539194267e-231))
-		v36 := math.FMA(math.FMA(float64(1.461364105936338e-06), v11, float64(-1.4833925091452818e-05)), v11, float64(0.00012052813633147178))
-		v37 := math.FMA(math.FMA(v36, v11, float64(-0.0008548285660709954)), v11, float64(0.005223977213526357))
-		v38 := math.FMA(math.FMA(v37, v11, float64(-0.026866170620987118)), v11, float64(0.11283791670878547))
-		v39 := math.FMA(math.FMA(v38, v11, float64(-0.3761263890318266)), v11, float64(0.12837916709551253))
-		v40 := scalar.Select((v10 < float64(0.5)), math.FMA(-(v39), v6, (float64(1)-v6)), scalar.Select((v6 < float64(0)), (float64(2)-v35), v35))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v40
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(scalar.Min(float64(28), scalar.Max(float64(-6.5), v3))) & uint64(0x7fffffffffffffff)
+		v7 := math.Float64frombits(v6)
+		v8 := math.FMA(v7, v7, -(float64(3.8725919148493183e-121)))
+		v9 := math.Float64frombits((math.Float64bits(v8) ^ uint64(0x8000000000000000)))
+		v10 := math.FMA(v9, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v11, v12 := math.FMA(-(v10), float64(0.6931471805599453), v9)+math.FMA(-(v10), float64(2.3190468138462996e-17), math.FMA(-(v7), v7, v8)), float64(1)/(v7+float64(3))
+		v13 := math.FMA(v7, v12, -(float64(0.5)))
+		v14 := math.FMA(v13, v13, -(float64(3.8725919148493183e-121)))
+		v15 := math.FMA(math.FMA(float64(-0.012385365573902822), v14, float64(0.024731125188564042)), v14, float64(-0.030247529318416344))
+		v16 := math.FMA(math.FMA(v15, v14, float64(0.03268636833985883)), v14, float64(-0.03890196725361007))
+		v17 := math.FMA(math.FMA(v16, v14, float64(0.062255244784438106)), v14, float64(-0.14171025087064984))
+		v18 := math.FMA(math.FMA(v17, v14, float64(0.3883599360240753)), v14, float64(-0.8584715079819507))
+		v19 := math.FMA(math.FMA(float64(-0.005870394283422903), v14, float64(0.002125664217859818)), v14, float64(0.010542129613494341))
+		v20 := math.FMA(math.FMA(v19, v14, float64(-0.026342509777191787)), v14, float64(0.045246311708413554))
+		v21 := math.FMA(math.FMA(v20, v14, float64(-0.07155320444871503)), v14, float64(0.11014255407824723))
+		v22 := math.FMA(math.FMA(v21, v14, float64(-0.14036726397861468)), v14, float64(-0.07759466458115012))
+		v23 := math.FMA(math.FMA(v22, v14, float64(1.912444180602997)), v14, float64(2.360913428416364))
+		v24 := math.FMA(math.FMA(math.FMA(v18, v14, float64(-2.483738095204545)), v13, v23), v13, float64(-1.7667889063397673))
+		v25, v26 := float64(math.FMA(v24, v13, float64(1.0740069070883398))*v12), math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
+		v27 := math.FMA(math.FMA(float64(2.500409870974204e-08), v26, float64(2.7557573901553405e-06)), v26, float64(0.00019841269520167072))
+		v28 := math.FMA(math.FMA(float64(2.763048391728003e-07), v26, float64(2.4801492387466058e-05)), v26, float64(0.0013888888944386536))
+		v29 := math.FMA(math.FMA(v27, v26, float64(0.008333333333488407)), v11, math.FMA(v28, v26, float64(0.04166666666652687)))
+		v30 := math.FMA(math.FMA(v29, v11, float64(0.16666666666666421)), v11, float64(0.5000000000000011))
+		v31 := math.Float64frombits((math.Float64bits((v10 + float64(6.755399441057534e+15))) << 52))
+		v32 := float64(float64(math.FMA(float64(math.FMA(v30, v11, float64(1))*v11), v25, v25)*v31) * float64(1.2882297539194267e-231))
+		v33 := math.FMA(math.FMA(float64(1.461364105936338e-06), v8, float64(-1.4833925091452818e-05)), v8, float64(0.00012052813633147178))
+		v34 := math.FMA(math.FMA(v33, v8, float64(-0.0008548285660709954)), v8, float64(0.005223977213526357))
+		v35 := math.FMA(math.FMA(v34, v8, float64(-0.026866170620987118)), v8, float64(0.11283791670878547))
+		v36 := math.FMA(math.FMA(v35, v8, float64(-0.3761263890318266)), v8, float64(0.12837916709551253))
+		v37 := scalar.Select((v7 < float64(0.5)), math.FMA(-(v36), v3, (float64(1)-v3)), scalar.Select((v3 < float64(0)), (float64(2)-v32), v32))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v37
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func exp2Float32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float32(170), scalar.Max(float32(-170), v6))
-		v10 := (scalar.FMA32(v9, float32(1), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v11 := (v9 - v10)
-		v12 := scalar.FMA32(scalar.FMA32(float32(0.00015241314), v11, float32(0.0013391303)), v11, float32(0.009618834))
-		v13 := scalar.FMA32(scalar.FMA32(v12, v11, float32(0.05550359)), v11, float32(0.24022645))
-		v14 := math.Float32bits((v10 + float32(1.2583166e+07)))
-		v15 := (v14 >> 1)
-		v16 := float32(scalar.FMA32(scalar.FMA32(v13, v11, float32(0.6931472)), v11, float32(1)) * math.Float32frombits((v15 << 23)))
-		v17 := float32(v16 * math.Float32frombits(((v14 - v15) << 23)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v17
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float32(170), scalar.Max(float32(-170), v3))
+		v7 := scalar.FMA32(v6, float32(1), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v8 := v6 - v7
+		v9 := scalar.FMA32(scalar.FMA32(float32(0.00015241314), v8, float32(0.0013391303)), v8, float32(0.009618834))
+		v10 := scalar.FMA32(scalar.FMA32(scalar.FMA32(v9, v8, float32(0.05550359)), v8, float32(0.24022645)), v8, float32(0.6931472))
+		v11 := math.Float32bits((v7 + float32(1.2583166e+07)))
+		v12 := v11 >> 1
+		v13 := float32(float32(scalar.FMA32(v10, v8, float32(1))*math.Float32frombits((v12<<23))) * math.Float32frombits(((v11 - v12) << 23)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v13
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func exp2Float64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(float64(1150), scalar.Max(float64(-1150), v6))
-		v10 := (math.FMA(v9, float64(1), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v11 := (v9 - v10)
-		v12 := math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
-		v13 := math.FMA(math.FMA(float64(7.073762521404818e-09), v12, float64(1.3215435414178232e-06)), v12, float64(0.00015403530456818))
-		v14 := math.FMA(math.FMA(float64(4.44988234664042e-10), v12, float64(1.017808718557894e-07)), v12, float64(1.5252733804763646e-05))
-		v15 := math.FMA(math.FMA(v14, v12, float64(0.0013333558146381085)), v12, float64(0.05550410866482226))
-		v16 := math.FMA(math.FMA(math.FMA(v13, v12, float64(0.009618129107594386)), v11, v15), v11, float64(0.2402265069591013))
-		v17 := math.Float64bits((v10 + float64(6.75539944105779e+15)))
-		v18 := (v17 >> 1)
-		v19 := float64(math.FMA(math.FMA(v16, v11, float64(0.6931471805599453)), v11, float64(1)) * math.Float64frombits((v18 << 52)))
-		v20 := float64(v19 * math.Float64frombits(((v17 - v18) << 52)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v20
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(1150), scalar.Max(float64(-1150), v3))
+		v7 := math.FMA(v6, float64(1), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v8 := v6 - v7
+		v9 := math.FMA(v8, v8, -(float64(3.8725919148493183e-121)))
+		v10 := math.FMA(math.FMA(float64(7.073762521404818e-09), v9, float64(1.3215435414178232e-06)), v9, float64(0.00015403530456818))
+		v11 := math.FMA(math.FMA(float64(4.44988234664042e-10), v9, float64(1.017808718557894e-07)), v9, float64(1.5252733804763646e-05))
+		v12 := math.FMA(math.FMA(v11, v9, float64(0.0013333558146381085)), v9, float64(0.05550410866482226))
+		v13 := math.FMA(math.FMA(math.FMA(v10, v9, float64(0.009618129107594386)), v8, v12), v8, float64(0.2402265069591013))
+		v14 := math.Float64bits((v7 + float64(6.75539944105779e+15)))
+		v15 := v14 >> 1
+		v16 := float64(math.FMA(math.FMA(v13, v8, float64(0.6931471805599453)), v8, float64(1)) * math.Float64frombits((v15 << 52)))
+		v17 := float64(v16 * math.Float64frombits(((v14 - v15) << 52)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v17
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func cbrtFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32bits(v6)
-		v10 := math.Float32frombits((v9 & uint32(0x7fffffff)))
-		v11 := (v10 < float32(1.1754944e-38))
-		v12 := (math.Float32bits(scalar.Select(v11, float32(v10*float32(1.8446744e+19)), v10)) + uint32(0x400000))
-		v13 := math.Float32frombits(((v12 & uint32(0x7fffff)) + uint32(0x3f400000)))
-		v14 := (math.Float32frombits(((v12 >> 23) | uint32(0x4b400000))) - scalar.Select(v11, float32(1.2583103e+07), float32(1.2583039e+07)))
-		v15 := scalar.Select((v10 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v10 == math.Float32frombits(0x7f800000)), v10, v14))
-		v16 := scalar.Select((float32(0) <= v10), v15, math.Float32frombits(0x7fc00000))
-		v17 := (scalar.FMA32(v16, float32(0.33333334), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v18 := scalar.FMA32(-(v17), float32(3), v16)
-		v19 := float32(v13 * scalar.FMA32(scalar.FMA32(float32(0.25), v18, float32(0.75)), v18, float32(1)))
-		v20 := (v13 - float32(1))
-		v21 := scalar.FMA32(scalar.FMA32(float32(-0.030448012), v20, float32(0.06361199)), v20, float32(-0.11202279))
-		v22 := scalar.FMA32(scalar.FMA32(v21, v20, float32(0.33330393)), v20, float32(1.000009))
-		v23 := scalar.FMA32(scalar.FMA32(float32(0.026810788), v18, float32(0.23311026)), v18, float32(1))
-		v24 := float32(v22 * v23)
-		v25 := scalar.FMA32(-(scalar.FMA32(float32(v24*v24), v24, -(v19))), float32(v24*(float32(0.33333334)/v19)), v24)
-		v26 := (math.Float32frombits((math.Float32bits(v16) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v27 := float32(v25 * math.Float32frombits((math.Float32bits((v17 + float32(1.2583039e+07))) << 23)))
-		v28 := scalar.Select(v26, math.Float32frombits((math.Float32bits(v27) ^ (v9 & uint32(0x80000000)))), v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v28
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(v3)
+		v7 := math.Float32frombits((v6 & uint32(0x7fffffff)))
+		v8 := v7 < float32(1.1754944e-38)
+		v9 := math.Float32bits(scalar.Select(v8, float32(v7*float32(1.8446744e+19)), v7)) + uint32(0x400000)
+		v10 := math.Float32frombits(((v9 & uint32(0x7fffff)) + uint32(0x3f400000)))
+		v11 := math.Float32frombits(((v9 >> 23) | uint32(0x4b400000))) - scalar.Select(v8, float32(1.2583103e+07), float32(1.2583039e+07))
+		v12 := scalar.Select((v7 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v7 == math.Float32frombits(0x7f800000)), v7, v11))
+		v13 := scalar.Select((float32(0) <= v7), v12, math.Float32frombits(0x7fc00000))
+		v14 := scalar.FMA32(v13, float32(0.33333334), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v15 := scalar.FMA32(-(v14), float32(3), v13)
+		v16, v17 := float32(v10*scalar.FMA32(scalar.FMA32(float32(0.25), v15, float32(0.75)), v15, float32(1))), v10-float32(1)
+		v18 := scalar.FMA32(scalar.FMA32(float32(-0.030448012), v17, float32(0.06361199)), v17, float32(-0.11202279))
+		v19 := scalar.FMA32(scalar.FMA32(v18, v17, float32(0.33330393)), v17, float32(1.000009))
+		v20 := scalar.FMA32(scalar.FMA32(float32(0.026810788), v15, float32(0.23311026)), v15, float32(1))
+		v21 := float32(v19 * v20)
+		v22 := scalar.FMA32(-(scalar.FMA32(float32(v21*v21), v21, -(v16))), float32(v21*(float32(0.33333334)/v16)), v21)
+		v23 := math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v24 := float32(v22 * math.Float32frombits((math.Float32bits((v14 + float32(1.2583039e+07))) << 23)))
+		v25 := scalar.Select(v23, math.Float32frombits((math.Float32bits(v24) ^ (v6 & uint32(0x80000000)))), v3)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v25
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func cbrtFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64bits(v6)
-		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
-		v11 := (v10 < float64(2.2250738585072014e-308))
-		v12 := math.Float64bits(scalar.Select(v11, float64(v10*float64(1.8446744073709552e+19)), v10))
-		v13 := (v12 + uint64(0x8000000000000))
-		v14 := math.Float64frombits(((v13 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v15 := scalar.Select(v11, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v16 := scalar.Select((v10 == math.Float64frombits(0x7ff0000000000000)), v10, (math.Float64frombits(((v13 >> 52) | uint64(0x4338000000000000))) - v15))
-		v17 := scalar.Select((v10 == float64(0)), math.Float64frombits(0xfff0000000000000), v16)
-		v18 := scalar.Select((float64(0) <= v10), v17, math.Float64frombits(0x7ff8000000000001))
-		v19 := (math.FMA(v18, float64(0.3333333333333333), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v20 := math.FMA(-(v19), float64(3), v18)
-		v21 := float64(v14 * math.FMA(math.FMA(float64(0.25), v20, float64(0.75)), v20, float64(1)))
-		v22 := (v14 - float64(1))
-		v23 := math.FMA(v22, v22, -(float64(3.8725919148493183e-121)))
-		v24 := math.FMA(math.FMA(float64(0.006448223211248245), v23, float64(0.019961282134182485)), v23, float64(0.03014128757340722))
-		v25 := math.FMA(math.FMA(float64(-0.015201503514160159), v23, float64(-0.023717908087282684)), v23, float64(-0.0411389623967383))
-		v26 := math.FMA(math.FMA(v24, v23, float64(0.06172887726077004)), v22, math.FMA(v25, v23, float64(-0.11111132484389072)))
-		v27 := math.FMA(math.FMA(v26, v22, float64(0.33333333117558117)), v22, float64(1.0000000005271388))
-		v28 := math.FMA(math.FMA(float64(0.026810787939486325), v20, float64(0.23311026195538675)), v20, float64(1))
-		v29 := float64(v27 * v28)
-		v30 := math.FMA(-(math.FMA(float64(v29*v29), v29, -(v21))), float64(v29*(float64(0.3333333333333333)/v21)), v29)
-		v31 := (math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v32 := math.Float64frombits((math.Float64bits((v19 + float64(6.755399441056767e+15))) << 52))
-		v33 := math.Float64frombits((math.Float64bits(float64(v30*v32)) ^ (v9 & uint64(0x8000000000000000))))
-		v34 := scalar.Select(v31, v33, v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v34
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(v3)
+		v7 := math.Float64frombits((v6 & uint64(0x7fffffffffffffff)))
+		v8 := v7 < float64(2.2250738585072014e-308)
+		v9 := math.Float64bits(scalar.Select(v8, float64(v7*float64(1.8446744073709552e+19)), v7))
+		v10 := v9 + uint64(0x8000000000000)
+		v11 := math.Float64frombits(((v10 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v12 := scalar.Select(v8, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v13 := scalar.Select((v7 == math.Float64frombits(0x7ff0000000000000)), v7, (math.Float64frombits(((v10 >> 52) | uint64(0x4338000000000000))) - v12))
+		v14 := scalar.Select((float64(0) <= v7), scalar.Select((v7 == float64(0)), math.Float64frombits(0xfff0000000000000), v13), math.Float64frombits(0x7ff8000000000001))
+		v15 := math.FMA(v14, float64(0.3333333333333333), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v16 := math.FMA(-(v15), float64(3), v14)
+		v17, v18 := float64(v11*math.FMA(math.FMA(float64(0.25), v16, float64(0.75)), v16, float64(1))), v11-float64(1)
+		v19 := math.FMA(v18, v18, -(float64(3.8725919148493183e-121)))
+		v20 := math.FMA(math.FMA(float64(0.006448223211248245), v19, float64(0.019961282134182485)), v19, float64(0.03014128757340722))
+		v21 := math.FMA(math.FMA(float64(-0.015201503514160159), v19, float64(-0.023717908087282684)), v19, float64(-0.0411389623967383))
+		v22 := math.FMA(math.FMA(v20, v19, float64(0.06172887726077004)), v18, math.FMA(v21, v19, float64(-0.11111132484389072)))
+		v23 := math.FMA(math.FMA(v22, v18, float64(0.33333333117558117)), v18, float64(1.0000000005271388))
+		v24 := math.FMA(math.FMA(float64(0.026810787939486325), v16, float64(0.23311026195538675)), v16, float64(1))
+		v25 := float64(v23 * v24)
+		v26 := math.FMA(-(math.FMA(float64(v25*v25), v25, -(v17))), float64(v25*(float64(0.3333333333333333)/v17)), v25)
+		v27 := math.Float64frombits((math.Float64bits(v14) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v28 := math.Float64frombits((math.Float64bits((v15 + float64(6.755399441056767e+15))) << 52))
+		v29 := math.Float64frombits((math.Float64bits(float64(v26*v28)) ^ (v6 & uint64(0x8000000000000000))))
+		v30 := scalar.Select(v27, v29, v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v30
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func degreesFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := float32(v6 * float32(57.29578))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := float32(v3 * float32(57.29578))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func degreesFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := float64(v6 * float64(57.29577951308232))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := float64(v3 * float64(57.29577951308232))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func degreesFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(float32(scalar.FromHalf(v6) * float32(57.29578)))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(float32(scalar.FromHalf(v3) * float32(57.29578)))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func degreesBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := float32(math.Float32frombits((uint32(v6) << 16)) * float32(57.29578))
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float32(math.Float32frombits((uint32(v3) << 16)) * float32(57.29578))
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func radiansFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := float32(v6 * float32(0.017453292))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := float32(v3 * float32(0.017453292))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func radiansFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := float64(v6 * float64(0.017453292519943295))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := float64(v3 * float64(0.017453292519943295))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func radiansFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(float32(scalar.FromHalf(v6) * float32(0.017453292)))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(float32(scalar.FromHalf(v3) * float32(0.017453292)))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func radiansBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := float32(math.Float32frombits((uint32(v6) << 16)) * float32(0.017453292))
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float32(math.Float32frombits((uint32(v3) << 16)) * float32(0.017453292))
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func tanDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32bits(v6)
-		v10 := math.Float32frombits((v9 & uint32(0x7fffffff)))
-		v11 := scalar.FMA32(v10, float32(0.63661975), float32(1.2582912e+07))
-		v12 := (v11 - float32(1.2582912e+07))
-		v13 := scalar.FMA32(-(v12), float32(-4.371139e-08), scalar.FMA32(-(v12), float32(1.5707964), v10))
-		v14 := scalar.FMA32(-(v12), float32(-1.7151245e-15), v13)
-		v15 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v14, v14, -(float32(3.3881318e-21))))), int32(0))
-		v16 := math.Float32frombits(uint32(v15))
-		v17 := scalar.FMA32(scalar.FMA32(float32(0.0048180255), v16, float32(-0.00081672997)), v16, float32(0.011558621))
-		v18 := scalar.FMA32(scalar.FMA32(v17, v16, float32(0.021000512)), v16, float32(0.05411497))
-		v19 := scalar.FMA32(scalar.FMA32(v18, v16, float32(0.13332173)), v16, float32(0.33333364))
-		v20 := scalar.FMA32(v19, float32(v14*v16), v14)
-		v21 := (int32(math.Float32bits(math.Float32frombits((math.Float32bits(v11) << 31)))) < int32(0))
-		v22 := (math.Float32bits(scalar.Select(v21, (float32(-1)/v20), v20)) ^ (v9 & uint32(0x80000000)))
-		v23 := math.Float32frombits(v22)
-		if float32(524288) < v10 {
-			v23 = scalar.Tan(v6)
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(v3)
+		v7 := math.Float32frombits((v6 & uint32(0x7fffffff)))
+		v8 := scalar.FMA32(v7, float32(0.63661975), float32(1.2582912e+07))
+		v9 := v8 - float32(1.2582912e+07)
+		v10 := scalar.FMA32(-(v9), float32(-4.371139e-08), scalar.FMA32(-(v9), float32(1.5707964), v7))
+		v11 := scalar.FMA32(-(v9), float32(-1.7151245e-15), v10)
+		v12 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v11, v11, -(float32(3.3881318e-21))))), int32(0))
+		v13 := math.Float32frombits(uint32(v12))
+		v14 := scalar.FMA32(scalar.FMA32(float32(0.0048180255), v13, float32(-0.00081672997)), v13, float32(0.011558621))
+		v15 := scalar.FMA32(scalar.FMA32(v14, v13, float32(0.021000512)), v13, float32(0.05411497))
+		v16 := scalar.FMA32(scalar.FMA32(v15, v13, float32(0.13332173)), v13, float32(0.33333364))
+		v17, v18 := scalar.FMA32(v16, float32(v11*v13), v11), int32(math.Float32bits(math.Float32frombits((math.Float32bits(v8)<<31)))) < int32(0)
+		v19 := math.Float32bits(scalar.Select(v18, (float32(-1)/v17), v17)) ^ (v6 & uint32(0x80000000))
+		v20 := math.Float32frombits(v19)
+		if float32(524288) < v7 {
+			v20 = scalar.Tan(v3)
 		}
-		v24 := scalar.FMA32(v23, v23, float32(1))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v24
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v21 := scalar.FMA32(v20, v20, float32(1))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v21
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func tanDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64bits(v6)
-		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
-		v11 := math.FMA(v10, float64(0.6366197723675814), float64(6.755399441055744e+15))
-		v12 := (v11 - float64(6.755399441055744e+15))
-		v13 := math.FMA(-(v12), float64(6.123233995736766e-17), math.FMA(-(v12), float64(1.5707963267948966), v10))
-		v14 := math.FMA(-(v12), float64(-1.4973849048591698e-33), v13)
-		v15 := scalar.Max(math.FMA(v14, v14, -(float64(3.8725919148493183e-121))), float64(0))
-		v16 := math.FMA(v15, v15, -(float64(3.8725919148493183e-121)))
-		v17 := math.FMA(math.FMA(float64(2.0925695662487055e-05), v16, float64(8.993111185144395e-05)), v16, float64(0.00013689373532872447))
-		v18 := math.FMA(math.FMA(v17, v16, float64(0.0005951252151129137)), v16, float64(0.003592291446160219))
-		v19 := math.FMA(math.FMA(float64(-4.513558060576492e-05), v16, float64(-2.6906071114768875e-05)), v16, float64(0.00022220132960968947))
-		v20 := math.FMA(math.FMA(v19, v16, float64(0.0014547435980157189)), v16, float64(0.00886321890121864))
-		v21 := math.FMA(math.FMA(v18, v16, float64(0.02186948962775815)), v15, math.FMA(v20, v16, float64(0.05396825392587918)))
-		v22 := math.FMA(math.FMA(v21, v15, float64(0.13333333333416297)), v15, float64(0.33333333333332765))
-		v23 := math.FMA(v22, float64(v14*v15), v14)
-		v24 := (int64(math.Float64bits(math.Float64frombits((math.Float64bits(v11) << 63)))) < int64(0))
-		v25 := (math.Float64bits(scalar.Select(v24, (float64(-1)/v23), v23)) ^ (v9 & uint64(0x8000000000000000)))
-		v26 := math.Float64frombits(v25)
-		if float64(1.099511627776e+12) < v10 {
-			v26 = scalar.Tan(v6)
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(v3)
+		v7 := math.Float64frombits((v6 & uint64(0x7fffffffffffffff)))
+		v8 := math.FMA(v7, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v9 := v8 - float64(6.755399441055744e+15)
+		v10 := math.FMA(-(v9), float64(6.123233995736766e-17), math.FMA(-(v9), float64(1.5707963267948966), v7))
+		v11 := math.FMA(-(v9), float64(-1.4973849048591698e-33), v10)
+		v12 := scalar.Max(math.FMA(v11, v11, -(float64(3.8725919148493183e-121))), float64(0))
+		v13 := math.FMA(v12, v12, -(float64(3.8725919148493183e-121)))
+		v14 := math.FMA(math.FMA(float64(2.0925695662487055e-05), v13, float64(8.993111185144395e-05)), v13, float64(0.00013689373532872447))
+		v15 := math.FMA(math.FMA(v14, v13, float64(0.0005951252151129137)), v13, float64(0.003592291446160219))
+		v16 := math.FMA(math.FMA(float64(-4.513558060576492e-05), v13, float64(-2.6906071114768875e-05)), v13, float64(0.00022220132960968947))
+		v17 := math.FMA(math.FMA(v16, v13, float64(0.0014547435980157189)), v13, float64(0.00886321890121864))
+		v18 := math.FMA(math.FMA(v15, v13, float64(0.02186948962775815)), v12, math.FMA(v17, v13, float64(0.05396825392587918)))
+		v19 := math.FMA(math.FMA(v18, v12, float64(0.13333333333416297)), v12, float64(0.33333333333332765))
+		v20, v21 := math.FMA(v19, float64(v11*v12), v11), int64(math.Float64bits(math.Float64frombits((math.Float64bits(v8)<<63)))) < int64(0)
+		v22 := math.Float64bits(scalar.Select(v21, (float64(-1)/v20), v20)) ^ (v6 & uint64(0x8000000000000000))
+		v23 := math.Float64frombits(v22)
+		if float64(1.099511627776e+12) < v7 {
+			v23 = scalar.Tan(v3)
 		}
-		v27 := math.FMA(v26, v26, float64(1))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v27
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v24 := math.FMA(v23, v23, float64(1))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v24
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func arcsinhDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff)))
-		v10 := scalar.Select((float32(1.1529215e+18) < v9), v9, float32(math.Sqrt(float64(scalar.FMA32(v9, v9, float32(1))))))
-		v11 := (float32(1) / v10)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff)))
+		v7 := scalar.Select((float32(1.1529215e+18) < v6), v6, float32(math.Sqrt(float64(scalar.FMA32(v6, v6, float32(1))))))
+		v8 := float32(1) / v7
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func arcsinhDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff)))
-		v10 := scalar.Select((float64(1.152921504606847e+18) < v9), v9, math.Sqrt(math.FMA(v9, v9, float64(1))))
-		v11 := (float64(1) / v10)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
+		v7 := scalar.Select((float64(1.152921504606847e+18) < v6), v6, math.Sqrt(math.FMA(v6, v6, float64(1))))
+		v8 := float64(1) / v7
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func arccoshDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((float32(1.1529215e+18) < v6), v6, float32(math.Sqrt(float64(scalar.FMA32(v6, v6, float32(-1))))))
-		v10 := scalar.Select((v6 < float32(1)), math.Float32frombits(0x7fc00000), (float32(1) / v9))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((float32(1.1529215e+18) < v3), v3, float32(math.Sqrt(float64(scalar.FMA32(v3, v3, float32(-1))))))
+		v7 := scalar.Select((v3 < float32(1)), math.Float32frombits(0x7fc00000), (float32(1) / v6))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func arccoshDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((float64(1.152921504606847e+18) < v6), v6, math.Sqrt(math.FMA(v6, v6, float64(-1))))
-		v10 := scalar.Select((v6 < float64(1)), math.Float64frombits(0x7ff8000000000001), (float64(1) / v9))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((float64(1.152921504606847e+18) < v3), v3, math.Sqrt(math.FMA(v3, v3, float64(-1))))
+		v7 := scalar.Select((v3 < float64(1)), math.Float64frombits(0x7ff8000000000001), (float64(1) / v6))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func powerInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := uint16(uint8(v8))
-		v14 := uint16(uint8(v9))
-		v15 := scalar.Select(((v14 & uint16(0x1)) == uint16(0x0)), uint16(0x1), v13)
-		v16 := (v13 * v13)
-		v17 := scalar.Select(((v14 & uint16(0x2)) == uint16(0x0)), v15, (v15 * v16))
-		v18 := (v16 * v16)
-		v19 := scalar.Select(((v14 & uint16(0x4)) == uint16(0x0)), v17, (v17 * v18))
-		v20 := (v18 * v18)
-		v21 := scalar.Select(((v14 & uint16(0x8)) == uint16(0x0)), v19, (v19 * v20))
-		v22 := (v20 * v20)
-		v23 := scalar.Select(((v14 & uint16(0x10)) == uint16(0x0)), v21, (v21 * v22))
-		v24 := (v22 * v22)
-		v25 := scalar.Select(((v14 & uint16(0x20)) == uint16(0x0)), v23, (v23 * v24))
-		v26 := (v24 * v24)
-		v27 := scalar.Select(((v14 & uint16(0x40)) == uint16(0x0)), v25, (v25 * v26))
-		v28 := int8(scalar.Select(((v14 & uint16(0x80)) == uint16(0x0)), v27, (v27 * (v26 * v26))))
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v28
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9, v10 := uint16(uint8(v4)), uint16(uint8(v5))
+		v11, v12 := scalar.Select(((v10&uint16(0x1)) == uint16(0x0)), uint16(0x1), v9), v9*v9
+		v13, v14 := scalar.Select(((v10&uint16(0x2)) == uint16(0x0)), v11, (v11*v12)), v12*v12
+		v15, v16 := scalar.Select(((v10&uint16(0x4)) == uint16(0x0)), v13, (v13*v14)), v14*v14
+		v17, v18 := scalar.Select(((v10&uint16(0x8)) == uint16(0x0)), v15, (v15*v16)), v16*v16
+		v19, v20 := scalar.Select(((v10&uint16(0x10)) == uint16(0x0)), v17, (v17*v18)), v18*v18
+		v21, v22 := scalar.Select(((v10&uint16(0x20)) == uint16(0x0)), v19, (v19*v20)), v20*v20
+		v23 := scalar.Select(((v10 & uint16(0x40)) == uint16(0x0)), v21, (v21 * v22))
+		v24 := int8(scalar.Select(((v10 & uint16(0x80)) == uint16(0x0)), v23, (v23 * (v22 * v22))))
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v24
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func powerInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := uint16(v8)
-		v14 := uint16(v9)
-		v15 := scalar.Select(((v14 & uint16(0x1)) == uint16(0x0)), uint16(0x1), v13)
-		v16 := (v13 * v13)
-		v17 := scalar.Select(((v14 & uint16(0x2)) == uint16(0x0)), v15, (v15 * v16))
-		v18 := (v16 * v16)
-		v19 := scalar.Select(((v14 & uint16(0x4)) == uint16(0x0)), v17, (v17 * v18))
-		v20 := int16(scalar.Select(((v14 & uint16(0x8)) == uint16(0x0)), v19, (v19 * (v18 * v18))))
-		v21 := v20
-		if (v14 >> 4) != uint16(0x0) {
-			v21 = scalar.Power(v8, v9)
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9, v10 := uint16(v4), uint16(v5)
+		v11, v12 := scalar.Select(((v10&uint16(0x1)) == uint16(0x0)), uint16(0x1), v9), v9*v9
+		v13, v14 := scalar.Select(((v10&uint16(0x2)) == uint16(0x0)), v11, (v11*v12)), v12*v12
+		v15 := scalar.Select(((v10 & uint16(0x4)) == uint16(0x0)), v13, (v13 * v14))
+		v16 := int16(scalar.Select(((v10 & uint16(0x8)) == uint16(0x0)), v15, (v15 * (v14 * v14))))
+		v17 := v16
+		if (v10 >> 4) != uint16(0x0) {
+			v17 = scalar.Power(v4, v5)
 		}
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v21
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v17
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func powerInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := uint32(v8)
-		v14 := uint32(v9)
-		v15 := scalar.Select(((v14 & uint32(0x1)) == uint32(0x0)), uint32(0x1), v13)
-		v16 := (v13 * v13)
-		v17 := scalar.Select(((v14 & uint32(0x2)) == uint32(0x0)), v15, (v15 * v16))
-		v18 := (v16 * v16)
-		v19 := scalar.Select(((v14 & uint32(0x4)) == uint32(0x0)), v17, (v17 * v18))
-		v20 := (v18 * v18)
-		v21 := scalar.Select(((v14 & uint32(0x8)) == uint32(0x0)), v19, (v19 * v20))
-		v22 := int32(scalar.Select(((v14 & uint32(0x10)) == uint32(0x0)), v21, (v21 * (v20 * v20))))
-		v23 := v22
-		if (v14 >> 5) != uint32(0x0) {
-			v23 = scalar.Power(v8, v9)
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9, v10 := uint32(v4), uint32(v5)
+		v11, v12 := scalar.Select(((v10&uint32(0x1)) == uint32(0x0)), uint32(0x1), v9), v9*v9
+		v13, v14 := scalar.Select(((v10&uint32(0x2)) == uint32(0x0)), v11, (v11*v12)), v12*v12
+		v15, v16 := scalar.Select(((v10&uint32(0x4)) == uint32(0x0)), v13, (v13*v14)), v14*v14
+		v17 := scalar.Select(((v10 & uint32(0x8)) == uint32(0x0)), v15, (v15 * v16))
+		v18 := int32(scalar.Select(((v10 & uint32(0x10)) == uint32(0x0)), v17, (v17 * (v16 * v16))))
+		v19 := v18
+		if (v10 >> 5) != uint32(0x0) {
+			v19 = scalar.Power(v4, v5)
 		}
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v23
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v19
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func powerInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := uint64(v8)
-		v14 := uint64(v9)
-		v15 := scalar.Select(((v14 & uint64(0x1)) == uint64(0x0)), uint64(0x1), v13)
-		v16 := (v13 * v13)
-		v17 := scalar.Select(((v14 & uint64(0x2)) == uint64(0x0)), v15, (v15 * v16))
-		v18 := (v16 * v16)
-		v19 := scalar.Select(((v14 & uint64(0x4)) == uint64(0x0)), v17, (v17 * v18))
-		v20 := (v18 * v18)
-		v21 := scalar.Select(((v14 & uint64(0x8)) == uint64(0x0)), v19, (v19 * v20))
-		v22 := (v20 * v20)
-		v23 := scalar.Select(((v14 & uint64(0x10)) == uint64(0x0)), v21, (v21 * v22))
-		v24 := int64(scalar.Select(((v14 & uint64(0x20)) == uint64(0x0)), v23, (v23 * (v22 * v22))))
-		v25 := v24
-		if (v14 >> 6) != uint64(0x0) {
-			v25 = scalar.Power(v8, v9)
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9, v10 := uint64(v4), uint64(v5)
+		v11, v12 := scalar.Select(((v10&uint64(0x1)) == uint64(0x0)), uint64(0x1), v9), v9*v9
+		v13, v14 := scalar.Select(((v10&uint64(0x2)) == uint64(0x0)), v11, (v11*v12)), v12*v12
+		v15, v16 := scalar.Select(((v10&uint64(0x4)) == uint64(0x0)), v13, (v13*v14)), v14*v14
+		v17, v18 := scalar.Select(((v10&uint64(0x8)) == uint64(0x0)), v15, (v15*v16)), v16*v16
+		v19 := scalar.Select(((v10 & uint64(0x10)) == uint64(0x0)), v17, (v17 * v18))
+		v20 := int64(scalar.Select(((v10 & uint64(0x20)) == uint64(0x0)), v19, (v19 * (v18 * v18))))
+		v21 := v20
+		if (v10 >> 6) != uint64(0x0) {
+			v21 = scalar.Power(v4, v5)
 		}
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v25
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v21
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func powerUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := uint16(v8)
-		v14 := uint16(v9)
-		v15 := scalar.Select(((v14 & uint16(0x1)) == uint16(0x0)), uint16(0x1), v13)
-		v16 := (v13 * v13)
-		v17 := scalar.Select(((v14 & uint16(0x2)) == uint16(0x0)), v15, (v15 * v16))
-		v18 := (v16 * v16)
-		v19 := scalar.Select(((v14 & uint16(0x4)) == uint16(0x0)), v17, (v17 * v18))
-		v20 := (v18 * v18)
-		v21 := scalar.Select(((v14 & uint16(0x8)) == uint16(0x0)), v19, (v19 * v20))
-		v22 := (v20 * v20)
-		v23 := scalar.Select(((v14 & uint16(0x10)) == uint16(0x0)), v21, (v21 * v22))
-		v24 := (v22 * v22)
-		v25 := scalar.Select(((v14 & uint16(0x20)) == uint16(0x0)), v23, (v23 * v24))
-		v26 := (v24 * v24)
-		v27 := scalar.Select(((v14 & uint16(0x40)) == uint16(0x0)), v25, (v25 * v26))
-		v28 := uint8(scalar.Select(((v14 & uint16(0x80)) == uint16(0x0)), v27, (v27 * (v26 * v26))))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v28
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9, v10 := uint16(v4), uint16(v5)
+		v11, v12 := scalar.Select(((v10&uint16(0x1)) == uint16(0x0)), uint16(0x1), v9), v9*v9
+		v13, v14 := scalar.Select(((v10&uint16(0x2)) == uint16(0x0)), v11, (v11*v12)), v12*v12
+		v15, v16 := scalar.Select(((v10&uint16(0x4)) == uint16(0x0)), v13, (v13*v14)), v14*v14
+		v17, v18 := scalar.Select(((v10&uint16(0x8)) == uint16(0x0)), v15, (v15*v16)), v16*v16
+		v19, v20 := scalar.Select(((v10&uint16(0x10)) == uint16(0x0)), v17, (v17*v18)), v18*v18
+		v21, v22 := scalar.Select(((v10&uint16(0x20)) == uint16(0x0)), v19, (v19*v20)), v20*v20
+		v23 := scalar.Select(((v10 & uint16(0x40)) == uint16(0x0)), v21, (v21 * v22))
+		v24 := uint8(scalar.Select(((v10 & uint16(0x80)) == uint16(0x0)), v23, (v23 * (v22 * v22))))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v24
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func powerUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select(((v9 & uint16(0x1)) == uint16(0x0)), uint16(0x1), v8)
-		v14 := (v8 * v8)
-		v15 := scalar.Select(((v9 & uint16(0x2)) == uint16(0x0)), v13, (v13 * v14))
-		v16 := (v14 * v14)
-		v17 := scalar.Select(((v9 & uint16(0x4)) == uint16(0x0)), v15, (v15 * v16))
-		v18 := scalar.Select(((v9 & uint16(0x8)) == uint16(0x0)), v17, (v17 * (v16 * v16)))
-		if (v9 >> 4) != uint16(0x0) {
-			v18 = scalar.Power(v8, v9)
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9, v10 := scalar.Select(((v5&uint16(0x1)) == uint16(0x0)), uint16(0x1), v4), v4*v4
+		v11, v12 := scalar.Select(((v5&uint16(0x2)) == uint16(0x0)), v9, (v9*v10)), v10*v10
+		v13 := scalar.Select(((v5 & uint16(0x4)) == uint16(0x0)), v11, (v11 * v12))
+		v14 := scalar.Select(((v5 & uint16(0x8)) == uint16(0x0)), v13, (v13 * (v12 * v12)))
+		if (v5 >> 4) != uint16(0x0) {
+			v14 = scalar.Power(v4, v5)
 		}
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v18
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v14
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func powerUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := scalar.Select(((v9 & uint32(0x1)) == uint32(0x0)), uint32(0x1), v8)
-		v14 := (v8 * v8)
-		v15 := scalar.Select(((v9 & uint32(0x2)) == uint32(0x0)), v13, (v13 * v14))
-		v16 := (v14 * v14)
-		v17 := scalar.Select(((v9 & uint32(0x4)) == uint32(0x0)), v15, (v15 * v16))
-		v18 := (v16 * v16)
-		v19 := scalar.Select(((v9 & uint32(0x8)) == uint32(0x0)), v17, (v17 * v18))
-		v20 := scalar.Select(((v9 & uint32(0x10)) == uint32(0x0)), v19, (v19 * (v18 * v18)))
-		if (v9 >> 5) != uint32(0x0) {
-			v20 = scalar.Power(v8, v9)
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9, v10 := scalar.Select(((v5&uint32(0x1)) == uint32(0x0)), uint32(0x1), v4), v4*v4
+		v11, v12 := scalar.Select(((v5&uint32(0x2)) == uint32(0x0)), v9, (v9*v10)), v10*v10
+		v13, v14 := scalar.Select(((v5&uint32(0x4)) == uint32(0x0)), v11, (v11*v12)), v12*v12
+		v15 := scalar.Select(((v5 & uint32(0x8)) == uint32(0x0)), v13, (v13 * v14))
+		v16 := scalar.Select(((v5 & uint32(0x10)) == uint32(0x0)), v15, (v15 * (v14 * v14)))
+		if (v5 >> 5) != uint32(0x0) {
+			v16 = scalar.Power(v4, v5)
 		}
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v20
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v16
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func powerUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := scalar.Select(((v9 & uint64(0x1)) == uint64(0x0)), uint64(0x1), v8)
-		v14 := (v8 * v8)
-		v15 := scalar.Select(((v9 & uint64(0x2)) == uint64(0x0)), v13, (v13 * v14))
-		v16 := (v14 * v14)
-		v17 := scalar.Select(((v9 & uint64(0x4)) == uint64(0x0)), v15, (v15 * v16))
-		v18 := (v16 * v16)
-		v19 := scalar.Select(((v9 & uint64(0x8)) == uint64(0x0)), v17, (v17 * v18))
-		v20 := (v18 * v18)
-		v21 := scalar.Select(((v9 & uint64(0x10)) == uint64(0x0)), v19, (v19 * v20))
-		v22 := scalar.Select(((v9 & uint64(0x20)) == uint64(0x0)), v21, (v21 * (v20 * v20)))
-		if (v9 >> 6) != uint64(0x0) {
-			v22 = scalar.Power(v8, v9)
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9, v10 := scalar.Select(((v5&uint64(0x1)) == uint64(0x0)), uint64(0x1), v4), v4*v4
+		v11, v12 := scalar.Select(((v5&uint64(0x2)) == uint64(0x0)), v9, (v9*v10)), v10*v10
+		v13, v14 := scalar.Select(((v5&uint64(0x4)) == uint64(0x0)), v11, (v11*v12)), v12*v12
+		v15, v16 := scalar.Select(((v5&uint64(0x8)) == uint64(0x0)), v13, (v13*v14)), v14*v14
+		v17 := scalar.Select(((v5 & uint64(0x10)) == uint64(0x0)), v15, (v15 * v16))
+		v18 := scalar.Select(((v5 & uint64(0x20)) == uint64(0x0)), v17, (v17 * (v16 * v16)))
+		if (v5 >> 6) != uint64(0x0) {
+			v18 = scalar.Power(v4, v5)
 		}
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v22
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v18
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func powerFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := math.Float32bits(v9)
-		v14 := scalar.Max(float32(1.4551915e-11), math.Float32frombits((v13 & uint32(0x7fffffff))))
-		v15 := (math.Float32bits(scalar.Min(float32(3.4028235e+38), v14)) ^ (v13 & uint32(0x80000000)))
-		v16 := math.Float32frombits(v15)
-		v17 := math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff)))
-		v18 := (v17 < float32(1.1754944e-38))
-		v19 := (math.Float32bits(scalar.Select(v18, float32(v17*float32(1.8446744e+19)), v17)) + uint32(0x400000))
-		v20 := math.Float32frombits(((v19 & uint32(0x7fffff)) + uint32(0x3f400000)))
-		v21 := (math.Float32frombits(((v19 >> 23) | uint32(0x4b400000))) - scalar.Select(v18, float32(1.2583103e+07), float32(1.2583039e+07)))
-		v22 := scalar.Select((v17 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v17 == math.Float32frombits(0x7f800000)), v17, v21))
-		v23 := scalar.Select((float32(0) <= v17), v22, math.Float32frombits(0x7fc00000))
-		v24 := (v20 - float32(1))
-		v25 := (v20 + float32(1))
-		v26 := (float32(1) / v25)
-		v27 := float32(v24 * v26)
-		v28 := float32(scalar.FMA32(-(v27), (v20-(v25-float32(1))), scalar.FMA32(-(v27), v25, v24)) * v26)
-		v29 := float32(v27 * v27)
-		v30 := float32(v29 * v27)
-		v31 := scalar.FMA32(scalar.FMA32(float32(0.119358644), v29, float32(0.1426283)), v29, float32(0.20000196))
-		v32 := scalar.FMA32(v31, v29, float32(0.33333334))
-		v33 := scalar.FMA32(scalar.FMA32(v27, v27, -(v29)), v27, scalar.FMA32(v29, v27, -(v30)))
-		v34 := scalar.FMA32(v30, v32, v27)
-		v35 := scalar.FMA32(v30, (scalar.FMA32(v31, v29, (float32(0.33333334)-v32)) + float32(-9.934108e-09)), scalar.FMA32(v33, v32, scalar.FMA32(v30, v32, (v27-v34))))
-		v36 := float32(v23 * float32(0.69314575))
-		v37 := scalar.FMA32(v34, float32(2), v36)
-		v38 := scalar.FMA32((scalar.FMA32(scalar.FMA32(v29, v29, v29), v28, v28) + v35), float32(2), scalar.FMA32(v34, float32(2), (v36-v37)))
-		v39 := float32(v16 * v37)
-		v40 := scalar.FMA32(v16, scalar.FMA32(v23, float32(1.4286068e-06), v38), scalar.FMA32(v16, v37, -(v39)))
-		v41 := scalar.Min(float32(120), scalar.Max(float32(-120), v39))
-		v42 := (scalar.FMA32(v41, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v43 := scalar.FMA32(-(v42), float32(-1.9046542e-09), scalar.Max(scalar.Min(v40, float32(0.00390625)), float32(-0.00390625)))
-		v44 := (scalar.FMA32(-(v42), float32(0.6931472), v41) + v43)
-		v45 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v44, float32(0.008368675)), v44, float32(0.04166826))
-		v46 := scalar.FMA32(scalar.FMA32(v45, v44, float32(0.16666521)), v44, float32(0.49999994))
-		v47 := math.Float32bits((v42 + float32(1.2583166e+07)))
-		v48 := (v47 >> 1)
-		v49 := float32(scalar.FMA32(scalar.FMA32(v46, v44, float32(1)), v44, float32(1)) * math.Float32frombits((v48 << 23)))
-		v50 := (float32(math.RoundToEven(float64(v16))) == v16)
-		v51 := float32(v16 * float32(0.5))
-		v52 := scalar.Select(((float32(math.RoundToEven(float64(v51))) != v51) && v50), v8, float32(0))
-		v53 := (math.Float32bits(float32(v49*math.Float32frombits(((v47-v48)<<23)))) ^ (math.Float32bits(v52) & uint32(0x80000000)))
-		v54 := scalar.Select((((v8 < float32(0)) && (math.Float32frombits(0xff800000) < v8)) && !v50), math.Float32frombits(0x7fc00000), math.Float32frombits(v53))
-		v55 := scalar.Select(((v9 == float32(0)) || (v8 == float32(1))), float32(1), v54)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v55
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := math.Float32bits(v5)
+		v10 := scalar.Max(float32(1.4551915e-11), math.Float32frombits((v9 & uint32(0x7fffffff))))
+		v11 := math.Float32bits(scalar.Min(float32(3.4028235e+38), v10)) ^ (v9 & uint32(0x80000000))
+		v12, v13 := math.Float32frombits(v11), math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff)))
+		v14 := v13 < float32(1.1754944e-38)
+		v15 := math.Float32bits(scalar.Select(v14, float32(v13*float32(1.8446744e+19)), v13)) + uint32(0x400000)
+		v16 := math.Float32frombits(((v15 & uint32(0x7fffff)) + uint32(0x3f400000)))
+		v17 := math.Float32frombits(((v15 >> 23) | uint32(0x4b400000))) - scalar.Select(v14, float32(1.2583103e+07), float32(1.2583039e+07))
+		v18 := scalar.Select((v13 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v13 == math.Float32frombits(0x7f800000)), v13, v17))
+		v19, v20, v21 := scalar.Select((float32(0) <= v13), v18, math.Float32frombits(0x7fc00000)), v16-float32(1), v16+float32(1)
+		v22 := float32(1) / v21
+		v23 := float32(v20 * v22)
+		v24, v25 := float32(scalar.FMA32(-(v23), (v16-(v21-float32(1))), scalar.FMA32(-(v23), v21, v20))*v22), float32(v23*v23)
+		v26, v27 := float32(v25*v23), scalar.FMA32(scalar.FMA32(float32(0.119358644), v25, float32(0.1426283)), v25, float32(0.20000196))
+		v28, v29 := scalar.FMA32(v27, v25, float32(0.33333334)), scalar.FMA32(scalar.FMA32(v23, v23, -(v25)), v23, scalar.FMA32(v25, v23, -(v26)))
+		v30 := scalar.FMA32(v26, v28, v23)
+		v31 := scalar.FMA32(v26, (scalar.FMA32(v27, v25, (float32(0.33333334)-v28)) + float32(-9.934108e-09)), scalar.FMA32(v29, v28, scalar.FMA32(v26, v28, (v23-v30))))
+		v32 := float32(v19 * float32(0.69314575))
+		v33 := scalar.FMA32(v30, float32(2), v32)
+		v34, v35 := scalar.FMA32((scalar.FMA32(scalar.FMA32(v25, v25, v25), v24, v24)+v31), float32(2), scalar.FMA32(v30, float32(2), (v32-v33))), float32(v12*v33)
+		v36, v37 := scalar.FMA32(v12, scalar.FMA32(v19, float32(1.4286068e-06), v34), scalar.FMA32(v12, v33, -(v35))), scalar.Min(float32(120), scalar.Max(float32(-120), v35))
+		v38 := scalar.FMA32(v37, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v39 := scalar.FMA32(-(v38), float32(-1.9046542e-09), scalar.Max(scalar.Min(v36, float32(0.00390625)), float32(-0.00390625)))
+		v40 := scalar.FMA32(-(v38), float32(0.6931472), v37) + v39
+		v41 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v40, float32(0.008368675)), v40, float32(0.04166826))
+		v42, v43 := scalar.FMA32(scalar.FMA32(v41, v40, float32(0.16666521)), v40, float32(0.49999994)), math.Float32bits((v38 + float32(1.2583166e+07)))
+		v44 := v43 >> 1
+		v45, v46 := float32(scalar.FMA32(scalar.FMA32(v42, v40, float32(1)), v40, float32(1))*math.Float32frombits((v44<<23))), float32(math.RoundToEven(float64(v12))) == v12
+		v47 := float32(v12 * float32(0.5))
+		v48 := scalar.Select(((float32(math.RoundToEven(float64(v47))) != v47) && v46), v4, float32(0))
+		v49 := math.Float32bits(float32(v45*math.Float32frombits(((v43-v44)<<23)))) ^ (math.Float32bits(v48) & uint32(0x80000000))
+		v50 := scalar.Select((((v4 < float32(0)) && (math.Float32frombits(0xff800000) < v4)) && !v46), math.Float32frombits(0x7fc00000), math.Float32frombits(v49))
+		v51 := scalar.Select(((v5 == float32(0)) || (v4 == float32(1))), float32(1), v50)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v51
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func powerFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := math.Float64bits(v9)
-		v14 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v13 & uint64(0x7fffffffffffffff))))
-		v15 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v14)) ^ (v13 & uint64(0x8000000000000000)))
-		v16 := math.Float64frombits(v15)
-		v17 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))
-		v18 := (v17 < float64(2.2250738585072014e-308))
-		v19 := math.Float64bits(scalar.Select(v18, float64(v17*float64(1.8446744073709552e+19)), v17))
-		v20 := (v19 + uint64(0x8000000000000))
-		v21 := math.Float64frombits(((v20 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v22 := scalar.Select(v18, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v23 := scalar.Select((v17 == math.Float64frombits(0x7ff0000000000000)), v17, (math.Float64frombits(((v20 >> 52) | uint64(0x4338000000000000))) - v22))
-		v24 := scalar.Select((v17 == float64(0)), math.Float64frombits(0xfff0000000000000), v23)
-		v25 := scalar.Select((float64(0) <= v17), v24, math.Float64frombits(0x7ff8000000000001))
-		v26 := (v21 - float64(1))
-		v27 := (v21 + float64(1))
-		v28 := (float64(1) / v27)
-		v29 := float64(v26 * v28)
-		v30 := float64(math.FMA(-(v29), (v21-(v27-float64(1))), math.FMA(-(v29), v27, v26)) * v28)
-		v31 := float64(v29 * v29)
-		v32 := float64(v31 * v29)
-		v33 := math.FMA(math.FMA(float64(0.062856359844293), v31, float64(0.05796193148639107)), v31, float64(0.06670571262125856))
-		v34 := math.FMA(math.FMA(v33, v31, float64(0.0769220335956054)), v31, float64(0.09090910762369468))
-		v35 := math.FMA(math.FMA(v34, v31, float64(0.11111111095629765)), v31, float64(0.1428571428578864))
-		v36 := math.FMA(v35, v31, float64(0.19999999999999862))
-		v37 := math.FMA(v36, v31, float64(0.3333333333333333))
-		v38 := (math.FMA(v36, v31, (float64(0.3333333333333333)-v37)) + float64(1.850371707708594e-17))
-		v39 := math.FMA(v32, v37, v29)
-		v40 := math.FMA(math.FMA(math.FMA(v29, v29, -(v31)), v29, math.FMA(v31, v29, -(v32))), v37, math.FMA(v32, v37, (v29-v39)))
-		v41 := float64(v25 * float64(0.6931471805598903))
-		v42 := math.FMA(v39, float64(2), v41)
-		v43 := math.FMA((math.FMA(math.FMA(v31, v31, v31), v30, v30) + math.FMA(v32, v38, v40)), float64(2), math.FMA(v39, float64(2), (v41-v42)))
-		v44 := float64(v16 * v42)
-		v45 := math.FMA(v16, math.FMA(v25, float64(5.497923018708371e-14), v43), math.FMA(v16, v42, -(v44)))
-		v46 := scalar.Min(float64(800), scalar.Max(float64(-800), v44))
-		v47 := (math.FMA(v46, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v48 := math.FMA(-(v47), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v45, float64(0.00390625)), float64(-0.00390625)))
-		v49 := (math.FMA(-(v47), float64(0.6931471805599453), v46) + v48)
-		v50 := math.FMA(v49, v49, -(float64(3.8725919148493183e-121)))
-		v51 := math.FMA(math.FMA(float64(2.500409870974204e-08), v50, float64(2.7557573901553405e-06)), v50, float64(0.00019841269520167072))
-		v52 := math.FMA(math.FMA(float64(2.763048391728003e-07), v50, float64(2.4801492387466058e-05)), v50, float64(0.0013888888944386536))
-		v53 := math.FMA(math.FMA(v51, v50, float64(0.008333333333488407)), v49, math.FMA(v52, v50, float64(0.04166666666652687)))
-		v54 := math.FMA(math.FMA(v53, v49, float64(0.16666666666666421)), v49, float64(0.5000000000000011))
-		v55 := math.Float64bits((v47 + float64(6.75539944105779e+15)))
-		v56 := (v55 >> 1)
-		v57 := float64(math.FMA(math.FMA(v54, v49, float64(1)), v49, float64(1)) * math.Float64frombits((v56 << 52)))
-		v58 := (math.RoundToEven(v16) == v16)
-		v59 := float64(v16 * float64(0.5))
-		v60 := math.Float64bits(scalar.Select(((math.RoundToEven(v59) != v59) && v58), v8, float64(0)))
-		v61 := (math.Float64bits(float64(v57*math.Float64frombits(((v55-v56)<<52)))) ^ (v60 & uint64(0x8000000000000000)))
-		v62 := (((v8 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v8)) && !v58)
-		v63 := scalar.Select(v62, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v61))
-		v64 := scalar.Select(((v9 == float64(0)) || (v8 == float64(1))), float64(1), v63)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v64
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := math.Float64bits(v5)
+		v10 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v9 & uint64(0x7fffffffffffffff))))
+		v11 := math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v10)) ^ (v9 & uint64(0x8000000000000000))
+		v12, v13 := math.Float64frombits(v11), math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
+		v14 := v13 < float64(2.2250738585072014e-308)
+		v15 := math.Float64bits(scalar.Select(v14, float64(v13*float64(1.8446744073709552e+19)), v13))
+		v16 := v15 + uint64(0x8000000000000)
+		v17 := math.Float64frombits(((v16 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v18 := scalar.Select(v14, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v19 := scalar.Select((v13 == math.Float64frombits(0x7ff0000000000000)), v13, (math.Float64frombits(((v16 >> 52) | uint64(0x4338000000000000))) - v18))
+		v20 := scalar.Select((v13 == float64(0)), math.Float64frombits(0xfff0000000000000), v19)
+		v21, v22, v23 := scalar.Select((float64(0) <= v13), v20, math.Float64frombits(0x7ff8000000000001)), v17-float64(1), v17+float64(1)
+		v24 := float64(1) / v23
+		v25 := float64(v22 * v24)
+		v26, v27 := float64(math.FMA(-(v25), (v17-(v23-float64(1))), math.FMA(-(v25), v23, v22))*v24), float64(v25*v25)
+		v28, v29 := float64(v27*v25), math.FMA(math.FMA(float64(0.062856359844293), v27, float64(0.05796193148639107)), v27, float64(0.06670571262125856))
+		v30 := math.FMA(math.FMA(v29, v27, float64(0.0769220335956054)), v27, float64(0.09090910762369468))
+		v31 := math.FMA(math.FMA(v30, v27, float64(0.11111111095629765)), v27, float64(0.1428571428578864))
+		v32 := math.FMA(v31, v27, float64(0.19999999999999862))
+		v33 := math.FMA(v32, v27, float64(0.3333333333333333))
+		v34, v35 := math.FMA(v32, v27, (float64(0.3333333333333333)-v33))+float64(1.850371707708594e-17), math.FMA(v28, v33, v25)
+		v36, v37 := math.FMA(math.FMA(math.FMA(v25, v25, -(v27)), v25, math.FMA(v27, v25, -(v28))), v33, math.FMA(v28, v33, (v25-v35))), float64(v21*float64(0.6931471805598903))
+		v38 := math.FMA(v35, float64(2), v37)
+		v39, v40 := math.FMA((math.FMA(math.FMA(v27, v27, v27), v26, v26)+math.FMA(v28, v34, v36)), float64(2), math.FMA(v35, float64(2), (v37-v38))), float64(v12*v38)
+		v41, v42 := math.FMA(v12, math.FMA(v21, float64(5.497923018708371e-14), v39), math.FMA(v12, v38, -(v40))), scalar.Min(float64(800), scalar.Max(float64(-800), v40))
+		v43 := math.FMA(v42, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v44 := math.FMA(-(v43), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v41, float64(0.00390625)), float64(-0.00390625)))
+		v45 := math.FMA(-(v43), float64(0.6931471805599453), v42) + v44
+		v46 := math.FMA(v45, v45, -(float64(3.8725919148493183e-121)))
+		v47 := math.FMA(math.FMA(float64(2.500409870974204e-08), v46, float64(2.7557573901553405e-06)), v46, float64(0.00019841269520167072))
+		v48 := math.FMA(math.FMA(float64(2.763048391728003e-07), v46, float64(2.4801492387466058e-05)), v46, float64(0.0013888888944386536))
+		v49 := math.FMA(math.FMA(v47, v46, float64(0.008333333333488407)), v45, math.FMA(v48, v46, float64(0.04166666666652687)))
+		v50, v51 := math.FMA(math.FMA(v49, v45, float64(0.16666666666666421)), v45, float64(0.5000000000000011)), math.Float64bits((v43 + float64(6.75539944105779e+15)))
+		v52 := v51 >> 1
+		v53, v54, v55 := float64(math.FMA(math.FMA(v50, v45, float64(1)), v45, float64(1))*math.Float64frombits((v52<<52))), math.RoundToEven(v12) == v12, float64(v12*float64(0.5))
+		v56 := math.Float64bits(scalar.Select(((math.RoundToEven(v55) != v55) && v54), v4, float64(0)))
+		v57 := math.Float64bits(float64(v53*math.Float64frombits(((v51-v52)<<52)))) ^ (v56 & uint64(0x8000000000000000))
+		v58 := ((v4 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v4)) && !v54
+		v59 := scalar.Select(v58, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v57))
+		v60 := scalar.Select(((v5 == float64(0)) || (v4 == float64(1))), float64(1), v59)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v60
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func powerComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 complex64
-	var v9 complex64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 complex64
+	var v5 complex64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*complex64)(scalar.At(v10))
-			v9 = *(*complex64)(scalar.At(v11))
 		}
-		v13 := scalar.ComplexPower(v8, v9)
-		v7 = v7 + -1
-		*(*complex64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*complex64)(unsafe.Add(nil, v6)), *(*complex64)(unsafe.Add(nil, v7))
+		v9 := scalar.ComplexPower(v4, v5)
+		v3 = v3 + -1
+		*(*complex64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func powerComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 complex128
-	var v9 complex128
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 complex128
+	var v5 complex128
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*complex128)(scalar.At(v10))
-			v9 = *(*complex128)(scalar.At(v11))
 		}
-		v13 := scalar.ComplexPower(v8, v9)
-		v7 = v7 + -1
-		*(*complex128)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 16
+		v4, v5 = *(*complex128)(unsafe.Add(nil, v6)), *(*complex128)(unsafe.Add(nil, v7))
+		v9 := scalar.ComplexPower(v4, v5)
+		v3 = v3 + -1
+		*(*complex128)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+16
 	}
 }
 
 func arctan2Float32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff)))
-		v14 := math.Float32bits(v8)
-		v15 := math.Float32frombits((v14 & uint32(0x7fffffff)))
-		v16 := scalar.Select((v13 == v15), scalar.Select((float32(0) < v13), float32(1), float32(0)), (scalar.Min(v13, v15) / scalar.Max(v15, v13)))
-		v17 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v16, v16, -(float32(3.3881318e-21))))), int32(0))
-		v18 := math.Float32frombits(uint32(v17))
-		v19 := scalar.FMA32(scalar.FMA32(float32(0.0029203598), v18, float32(-0.01636652)), v18, float32(0.043209426))
-		v20 := scalar.FMA32(scalar.FMA32(v19, v18, float32(-0.075519934)), v18, float32(0.10665893))
-		v21 := scalar.FMA32(scalar.FMA32(v20, v18, float32(-0.14211024)), v18, float32(0.19993769))
-		v22 := scalar.FMA32(scalar.FMA32(v21, v18, float32(-0.33333153)), float32(v16*v18), v16)
-		v23 := scalar.Select((v13 < v15), (float32(1.5707964) - (v22 - float32(-4.371139e-08))), v22)
-		v24 := scalar.Select((int32(math.Float32bits(v9)) < int32(0)), (float32(3.1415927) - v23), v23)
-		v25 := math.Float32frombits((math.Float32bits(v24) ^ (v14 & uint32(0x80000000))))
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v25
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9, v10 := math.Float32frombits((math.Float32bits(v5) & uint32(0x7fffffff))), math.Float32bits(v4)
+		v11 := math.Float32frombits((v10 & uint32(0x7fffffff)))
+		v12 := scalar.Select((v9 == v11), scalar.Select((float32(0) < v9), float32(1), float32(0)), (scalar.Min(v9, v11) / scalar.Max(v11, v9)))
+		v13 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v12, v12, -(float32(3.3881318e-21))))), int32(0))
+		v14 := math.Float32frombits(uint32(v13))
+		v15 := scalar.FMA32(scalar.FMA32(float32(0.0029203598), v14, float32(-0.01636652)), v14, float32(0.043209426))
+		v16 := scalar.FMA32(scalar.FMA32(v15, v14, float32(-0.075519934)), v14, float32(0.10665893))
+		v17 := scalar.FMA32(scalar.FMA32(v16, v14, float32(-0.14211024)), v14, float32(0.19993769))
+		v18 := scalar.FMA32(scalar.FMA32(v17, v14, float32(-0.33333153)), float32(v12*v14), v12)
+		v19 := scalar.Select((v9 < v11), (float32(1.5707964) - (v18 - float32(-4.371139e-08))), v18)
+		v20 := scalar.Select((int32(math.Float32bits(v5)) < int32(0)), (float32(3.1415927) - v19), v19)
+		v21 := math.Float32frombits((math.Float32bits(v20) ^ (v10 & uint32(0x80000000))))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v21
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func arctan2Float64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff)))
-		v14 := math.Float64bits(v8)
-		v15 := math.Float64frombits((v14 & uint64(0x7fffffffffffffff)))
-		v16 := scalar.Select((v13 == v15), scalar.Select((float64(0) < v13), float64(1), float64(0)), (scalar.Min(v13, v15) / scalar.Max(v15, v13)))
-		v17 := scalar.Max(math.FMA(v16, v16, -(float64(3.8725919148493183e-121))), float64(0))
-		v18 := math.FMA(v17, v17, -(float64(3.8725919148493183e-121)))
-		v19 := math.FMA(math.FMA(float64(0.00022303622458842985), v18, float64(0.0038561420874748636)), v18, float64(0.016978453596672397))
-		v20 := math.FMA(math.FMA(v19, v18, float64(0.034068133441746175)), v18, float64(0.04673958293423861))
-		v21 := math.FMA(math.FMA(v20, v18, float64(0.0587730858683138)), v18, float64(0.07692212954812461))
-		v22 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v18, float64(-0.0011641332552345134)), v18, float64(-0.009184869805068004))
-		v23 := math.FMA(math.FMA(v22, v18, float64(-0.025827217135622516)), v18, float64(-0.04092657272626059))
-		v24 := math.FMA(math.FMA(v23, v18, float64(-0.0523923604840765)), v18, float64(-0.06665860527280683))
-		v25 := math.FMA(math.FMA(v24, v18, float64(-0.0909090123794069)), v18, float64(-0.14285714271342667))
-		v26 := math.FMA(math.FMA(math.FMA(v21, v18, float64(0.11111110678928822)), v17, v25), v17, float64(0.19999999999755202))
-		v27 := math.FMA(math.FMA(v26, v17, float64(-0.3333333333333186)), float64(v16*v17), v16)
-		v28 := scalar.Select((v13 < v15), (float64(1.5707963267948966) - (v27 - float64(6.123233995736766e-17))), v27)
-		v29 := scalar.Select((int64(math.Float64bits(v9)) < int64(0)), (float64(3.141592653589793) - v28), v28)
-		v30 := math.Float64frombits((math.Float64bits(v29) ^ (v14 & uint64(0x8000000000000000))))
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v30
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9, v10 := math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff))), math.Float64bits(v4)
+		v11 := math.Float64frombits((v10 & uint64(0x7fffffffffffffff)))
+		v12 := scalar.Select((v9 == v11), scalar.Select((float64(0) < v9), float64(1), float64(0)), (scalar.Min(v9, v11) / scalar.Max(v11, v9)))
+		v13 := scalar.Max(math.FMA(v12, v12, -(float64(3.8725919148493183e-121))), float64(0))
+		v14 := math.FMA(v13, v13, -(float64(3.8725919148493183e-121)))
+		v15 := math.FMA(math.FMA(float64(0.00022303622458842985), v14, float64(0.0038561420874748636)), v14, float64(0.016978453596672397))
+		v16 := math.FMA(math.FMA(v15, v14, float64(0.034068133441746175)), v14, float64(0.04673958293423861))
+		v17 := math.FMA(math.FMA(v16, v14, float64(0.0587730858683138)), v14, float64(0.07692212954812461))
+		v18 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v14, float64(-0.0011641332552345134)), v14, float64(-0.009184869805068004))
+		v19 := math.FMA(math.FMA(v18, v14, float64(-0.025827217135622516)), v14, float64(-0.04092657272626059))
+		v20 := math.FMA(math.FMA(v19, v14, float64(-0.0523923604840765)), v14, float64(-0.06665860527280683))
+		v21 := math.FMA(math.FMA(v20, v14, float64(-0.0909090123794069)), v14, float64(-0.14285714271342667))
+		v22 := math.FMA(math.FMA(math.FMA(v17, v14, float64(0.11111110678928822)), v13, v21), v13, float64(0.19999999999755202))
+		v23 := math.FMA(math.FMA(v22, v13, float64(-0.3333333333333186)), float64(v12*v13), v12)
+		v24 := scalar.Select((v9 < v11), (float64(1.5707963267948966) - (v23 - float64(6.123233995736766e-17))), v23)
+		v25 := scalar.Select((int64(math.Float64bits(v5)) < int64(0)), (float64(3.141592653589793) - v24), v24)
+		v26 := math.Float64frombits((math.Float64bits(v25) ^ (v10 & uint64(0x8000000000000000))))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v26
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func xlogyFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := (v9 < float32(1.1754944e-38))
-		v14 := (math.Float32bits(scalar.Select(v13, float32(v9*float32(1.8446744e+19)), v9)) + uint32(0x400000))
-		v15 := (math.Float32frombits(((v14 >> 23) | uint32(0x4b400000))) - scalar.Select(v13, float32(1.2583103e+07), float32(1.2583039e+07)))
-		v16 := scalar.Select((v9 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v9 == math.Float32frombits(0x7f800000)), v9, v15))
-		v17 := (math.Float32frombits(((v14 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1))
-		v18 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v17, float32(-0.12069653)), v17, float32(0.14983055))
-		v19 := scalar.FMA32(scalar.FMA32(v18, v17, float32(-0.16822132)), v17, float32(0.19977106))
-		v20 := scalar.FMA32(scalar.FMA32(v19, v17, float32(-0.24993493)), v17, float32(0.3333355))
-		v21 := scalar.FMA32(scalar.FMA32(v20, v17, float32(-0.5000006)), float32(v17*v17), v17)
-		v22 := scalar.FMA32(scalar.Select((float32(0) <= v9), v16, math.Float32frombits(0x7fc00000)), float32(0.6931472), v21)
-		v23 := scalar.Select(((v8 == float32(0)) && !(v9 != v9)), float32(0), float32(v8*v22))
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v23
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := v5 < float32(1.1754944e-38)
+		v10 := math.Float32bits(scalar.Select(v9, float32(v5*float32(1.8446744e+19)), v5)) + uint32(0x400000)
+		v11 := math.Float32frombits(((v10 >> 23) | uint32(0x4b400000))) - scalar.Select(v9, float32(1.2583103e+07), float32(1.2583039e+07))
+		v12 := scalar.Select((v5 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v5 == math.Float32frombits(0x7f800000)), v5, v11))
+		v13 := math.Float32frombits(((v10 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1)
+		v14 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v13, float32(-0.12069653)), v13, float32(0.14983055))
+		v15 := scalar.FMA32(scalar.FMA32(v14, v13, float32(-0.16822132)), v13, float32(0.19977106))
+		v16 := scalar.FMA32(scalar.FMA32(v15, v13, float32(-0.24993493)), v13, float32(0.3333355))
+		v17 := scalar.FMA32(scalar.FMA32(v16, v13, float32(-0.5000006)), float32(v13*v13), v13)
+		v18 := scalar.FMA32(scalar.Select((float32(0) <= v5), v12, math.Float32frombits(0x7fc00000)), float32(0.6931472), v17)
+		v19 := scalar.Select(((v4 == float32(0)) && !(v5 != v5)), float32(0), float32(v4*v18))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v19
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func xlogyFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := (v9 < float64(2.2250738585072014e-308))
-		v14 := math.Float64bits(scalar.Select(v13, float64(v9*float64(1.8446744073709552e+19)), v9))
-		v15 := (v14 + uint64(0x8000000000000))
-		v16 := math.Float64frombits(((v15 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v17 := scalar.Select(v13, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v18 := scalar.Select((v9 == math.Float64frombits(0x7ff0000000000000)), v9, (math.Float64frombits(((v15 >> 52) | uint64(0x4338000000000000))) - v17))
-		v19 := scalar.Select((float64(0) <= v9), scalar.Select((v9 == float64(0)), math.Float64frombits(0xfff0000000000000), v18), math.Float64frombits(0x7ff8000000000001))
-		v20 := (v16 - float64(1))
-		v21 := (v20 / (v20 + float64(2)))
-		v22 := float64(v21 * v21)
-		v23 := math.FMA(math.FMA(float64(0.07683657678998608), v22, float64(0.07625154736160367)), v22, float64(0.09093174770668687))
-		v24 := math.FMA(math.FMA(v23, v22, float64(0.11111069337549924)), v22, float64(0.14285714696476498))
-		v25 := math.FMA(math.FMA(v24, v22, float64(0.19999999998088105)), v22, float64(0.3333333333333634))
-		v26 := math.FMA(v19, float64(2.3190468138462996e-17), float64(math.FMA(v25, (v22+v22), -(v20))*v21))
-		v27 := scalar.Select(((v8 == float64(0)) && !(v9 != v9)), float64(0), float64(v8*math.FMA(v19, float64(0.6931471805599453), (v26+v20))))
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v27
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := v5 < float64(2.2250738585072014e-308)
+		v10 := math.Float64bits(scalar.Select(v9, float64(v5*float64(1.8446744073709552e+19)), v5))
+		v11 := v10 + uint64(0x8000000000000)
+		v12 := math.Float64frombits(((v11 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v13 := scalar.Select(v9, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v14 := scalar.Select((v5 == math.Float64frombits(0x7ff0000000000000)), v5, (math.Float64frombits(((v11 >> 52) | uint64(0x4338000000000000))) - v13))
+		v15 := scalar.Select((float64(0) <= v5), scalar.Select((v5 == float64(0)), math.Float64frombits(0xfff0000000000000), v14), math.Float64frombits(0x7ff8000000000001))
+		v16 := v12 - float64(1)
+		v17 := v16 / (v16 + float64(2))
+		v18 := float64(v17 * v17)
+		v19 := math.FMA(math.FMA(float64(0.07683657678998608), v18, float64(0.07625154736160367)), v18, float64(0.09093174770668687))
+		v20 := math.FMA(math.FMA(v19, v18, float64(0.11111069337549924)), v18, float64(0.14285714696476498))
+		v21 := math.FMA(math.FMA(v20, v18, float64(0.19999999998088105)), v18, float64(0.3333333333333634))
+		v22 := math.FMA(v15, float64(2.3190468138462996e-17), float64(math.FMA(v21, (v18+v18), -(v16))*v17))
+		v23 := scalar.Select(((v4 == float64(0)) && !(v5 != v5)), float64(0), float64(v4*math.FMA(v15, float64(0.6931471805599453), (v22+v16))))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v23
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func powerDerivativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := math.Float32bits(v9)
-		v14 := math.Float32frombits((v13 & uint32(0x7fffffff)))
-		v15 := math.Float32bits(scalar.Min(float32(1.2089258e+24), scalar.Max(float32(1.4551915e-11), v14)))
-		v16 := (v13 & uint32(0x80000000))
-		v17 := math.Float32frombits((v15 ^ v16))
-		v18 := (v17 + float32(-1))
-		v19 := (v18 - v17)
-		v20 := math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff)))
-		v21 := (v20 < float32(1.1754944e-38))
-		v22 := (math.Float32bits(scalar.Select(v21, float32(v20*float32(1.8446744e+19)), v20)) + uint32(0x400000))
-		v23 := math.Float32frombits(((v22 & uint32(0x7fffff)) + uint32(0x3f400000)))
-		v24 := (math.Float32frombits(((v22 >> 23) | uint32(0x4b400000))) - scalar.Select(v21, float32(1.2583103e+07), float32(1.2583039e+07)))
-		v25 := scalar.Select((v20 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v20 == math.Float32frombits(0x7f800000)), v20, v24))
-		v26 := scalar.Select((float32(0) <= v20), v25, math.Float32frombits(0x7fc00000))
-		v27 := (v23 - float32(1))
-		v28 := (v23 + float32(1))
-		v29 := (float32(1) / v28)
-		v30 := float32(v27 * v29)
-		v31 := float32(scalar.FMA32(-(v30), (v23-(v28-float32(1))), scalar.FMA32(-(v30), v28, v27)) * v29)
-		v32 := float32(v30 * v30)
-		v33 := float32(v32 * v30)
-		v34 := scalar.FMA32(scalar.FMA32(float32(0.119358644), v32, float32(0.1426283)), v32, float32(0.20000196))
-		v35 := scalar.FMA32(v34, v32, float32(0.33333334))
-		v36 := scalar.FMA32(scalar.FMA32(v30, v30, -(v32)), v30, scalar.FMA32(v32, v30, -(v33)))
-		v37 := scalar.FMA32(v33, v35, v30)
-		v38 := scalar.FMA32(v33, (scalar.FMA32(v34, v32, (float32(0.33333334)-v35)) + float32(-9.934108e-09)), scalar.FMA32(v36, v35, scalar.FMA32(v33, v35, (v30-v37))))
-		v39 := float32(v26 * float32(0.69314575))
-		v40 := scalar.FMA32(v37, float32(2), v39)
-		v41 := scalar.FMA32((scalar.FMA32(scalar.FMA32(v32, v32, v32), v31, v31) + v38), float32(2), scalar.FMA32(v37, float32(2), (v39-v40)))
-		v42 := float32(v18 * v40)
-		v43 := scalar.FMA32(v18, scalar.FMA32(v26, float32(1.4286068e-06), v41), scalar.FMA32(v18, v40, -(v42)))
-		v44 := scalar.Min(float32(240), scalar.Max(float32(-240), v42))
-		v45 := scalar.Min(scalar.FMA32(((v17-(v18-v19))+(float32(-1)-v19)), v40, v43), float32(0.00390625))
-		v46 := (scalar.FMA32(v44, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v47 := scalar.FMA32(-(v46), float32(-1.9046542e-09), scalar.Max(v45, float32(-0.00390625)))
-		v48 := (scalar.FMA32(-(v46), float32(0.6931472), v44) + v47)
-		v49 := (v14 < float32(1.1754944e-38))
-		v50 := (math.Float32bits(scalar.Select(v49, float32(v14*float32(1.8446744e+19)), v14)) + uint32(0x400000))
-		v51 := math.Float32frombits(((v50 & uint32(0x7fffff)) + uint32(0x3f400000)))
-		v52 := (math.Float32frombits(((v50 >> 23) | uint32(0x4b400000))) - scalar.Select(v49, float32(1.2583103e+07), float32(1.2583039e+07)))
-		v53 := scalar.Select((v14 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v14 == math.Float32frombits(0x7f800000)), v14, v52))
-		v54 := (v46 + scalar.Select((float32(0) <= v14), v53, math.Float32frombits(0x7fc00000)))
-		v55 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v48, float32(0.008368675)), v48, float32(0.04166826))
-		v56 := scalar.FMA32(scalar.FMA32(v55, v48, float32(0.16666521)), v48, float32(0.49999994))
-		v57 := (scalar.Min(float32(170), scalar.Max(float32(-170), v54)) + float32(1.2583166e+07))
-		v58 := math.Float32bits(v57)
-		v59 := (v58 >> 1)
-		v60 := float32(scalar.FMA32(float32(scalar.FMA32(v56, v48, float32(1))*v48), v51, v51) * math.Float32frombits((v59 << 23)))
-		v61 := float32(v17 * float32(0.5))
-		v62 := (math.Float32bits(float32(v60*math.Float32frombits(((v58-v59)<<23)))) ^ v16)
-		v63 := math.Float32bits(scalar.Select((float32(math.RoundToEven(float64(v61))) == v61), v8, float32(0)))
-		v64 := (((v8 < float32(0)) && (math.Float32frombits(0xff800000) < v8)) && (float32(math.RoundToEven(float64(v9))) != v9))
-		v65 := scalar.Select(((v14 < math.Float32frombits(0x7f800000)) && !v64), math.Float32frombits((v62 ^ (v63 & uint32(0x80000000)))), math.Float32frombits(0x7fc00000))
-		v66 := scalar.Select(((v9 == float32(0)) || (v9 == float32(1))), v14, v65)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v66
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := math.Float32bits(v5)
+		v10 := math.Float32frombits((v9 & uint32(0x7fffffff)))
+		v11, v12 := math.Float32bits(scalar.Min(float32(1.2089258e+24), scalar.Max(float32(1.4551915e-11), v10))), v9&uint32(0x80000000)
+		v13 := math.Float32frombits((v11 ^ v12))
+		v14 := v13 + float32(-1)
+		v15, v16 := v14-v13, math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff)))
+		v17 := v16 < float32(1.1754944e-38)
+		v18 := math.Float32bits(scalar.Select(v17, float32(v16*float32(1.8446744e+19)), v16)) + uint32(0x400000)
+		v19 := math.Float32frombits(((v18 & uint32(0x7fffff)) + uint32(0x3f400000)))
+		v20 := math.Float32frombits(((v18 >> 23) | uint32(0x4b400000))) - scalar.Select(v17, float32(1.2583103e+07), float32(1.2583039e+07))
+		v21 := scalar.Select((v16 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v16 == math.Float32frombits(0x7f800000)), v16, v20))
+		v22, v23, v24 := scalar.Select((float32(0) <= v16), v21, math.Float32frombits(0x7fc00000)), v19-float32(1), v19+float32(1)
+		v25 := float32(1) / v24
+		v26 := float32(v23 * v25)
+		v27, v28 := float32(scalar.FMA32(-(v26), (v19-(v24-float32(1))), scalar.FMA32(-(v26), v24, v23))*v25), float32(v26*v26)
+		v29, v30 := float32(v28*v26), scalar.FMA32(scalar.FMA32(float32(0.119358644), v28, float32(0.1426283)), v28, float32(0.20000196))
+		v31, v32 := scalar.FMA32(v30, v28, float32(0.33333334)), scalar.FMA32(scalar.FMA32(v26, v26, -(v28)), v26, scalar.FMA32(v28, v26, -(v29)))
+		v33 := scalar.FMA32(v29, v31, v26)
+		v34 := scalar.FMA32(v29, (scalar.FMA32(v30, v28, (float32(0.33333334)-v31)) + float32(-9.934108e-09)), scalar.FMA32(v32, v31, scalar.FMA32(v29, v31, (v26-v33))))
+		v35 := float32(v22 * float32(0.69314575))
+		v36 := scalar.FMA32(v33, float32(2), v35)
+		v37, v38 := scalar.FMA32((scalar.FMA32(scalar.FMA32(v28, v28, v28), v27, v27)+v34), float32(2), scalar.FMA32(v33, float32(2), (v35-v36))), float32(v14*v36)
+		v39, v40 := scalar.FMA32(v14, scalar.FMA32(v22, float32(1.4286068e-06), v37), scalar.FMA32(v14, v36, -(v38))), scalar.Min(float32(240), scalar.Max(float32(-240), v38))
+		v41 := scalar.Min(scalar.FMA32(((v13-(v14-v15))+(float32(-1)-v15)), v36, v39), float32(0.00390625))
+		v42 := scalar.FMA32(v40, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v43 := scalar.FMA32(-(v42), float32(-1.9046542e-09), scalar.Max(v41, float32(-0.00390625)))
+		v44, v45 := scalar.FMA32(-(v42), float32(0.6931472), v40)+v43, v10 < float32(1.1754944e-38)
+		v46 := math.Float32bits(scalar.Select(v45, float32(v10*float32(1.8446744e+19)), v10)) + uint32(0x400000)
+		v47 := math.Float32frombits(((v46 & uint32(0x7fffff)) + uint32(0x3f400000)))
+		v48 := math.Float32frombits(((v46 >> 23) | uint32(0x4b400000))) - scalar.Select(v45, float32(1.2583103e+07), float32(1.2583039e+07))
+		v49 := scalar.Select((v10 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v10 == math.Float32frombits(0x7f800000)), v10, v48))
+		v50 := v42 + scalar.Select((float32(0) <= v10), v49, math.Float32frombits(0x7fc00000))
+		v51 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v44, float32(0.008368675)), v44, float32(0.04166826))
+		v52 := scalar.FMA32(scalar.FMA32(v51, v44, float32(0.16666521)), v44, float32(0.49999994))
+		v53 := scalar.Min(float32(170), scalar.Max(float32(-170), v50)) + float32(1.2583166e+07)
+		v54 := math.Float32bits(v53)
+		v55 := v54 >> 1
+		v56, v57 := float32(scalar.FMA32(float32(scalar.FMA32(v52, v44, float32(1))*v44), v47, v47)*math.Float32frombits((v55<<23))), float32(v13*float32(0.5))
+		v58 := math.Float32bits(float32(v56*math.Float32frombits(((v54-v55)<<23)))) ^ v12
+		v59 := math.Float32bits(scalar.Select((float32(math.RoundToEven(float64(v57))) == v57), v4, float32(0)))
+		v60 := ((v4 < float32(0)) && (math.Float32frombits(0xff800000) < v4)) && (float32(math.RoundToEven(float64(v5))) != v5)
+		v61 := scalar.Select(((v10 < math.Float32frombits(0x7f800000)) && !v60), math.Float32frombits((v58 ^ (v59 & uint32(0x80000000)))), math.Float32frombits(0x7fc00000))
+		v62 := scalar.Select(((v5 == float32(0)) || (v5 == float32(1))), v10, v61)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v62
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func powerDerivativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := math.Float64bits(v9)
-		v14 := math.Float64frombits((v13 & uint64(0x7fffffffffffffff)))
-		v15 := scalar.Min(float64(1.2089258196146292e+24), scalar.Max(float64(8.470329472543003e-22), v14))
-		v16 := (v13 & uint64(0x8000000000000000))
-		v17 := math.Float64frombits((math.Float64bits(v15) ^ v16))
-		v18 := (v17 + float64(-1))
-		v19 := (v18 - v17)
-		v20 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))
-		v21 := (v20 < float64(2.2250738585072014e-308))
-		v22 := math.Float64bits(scalar.Select(v21, float64(v20*float64(1.8446744073709552e+19)), v20))
-		v23 := (v22 + uint64(0x8000000000000))
-		v24 := math.Float64frombits(((v23 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v25 := scalar.Select(v21, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v26 := scalar.Select((v20 == math.Float64frombits(0x7ff0000000000000)), v20, (math.Float64frombits(((v23 >> 52) | uint64(0x4338000000000000))) - v25))
-		v27 := scalar.Select((v20 == float64(0)), math.Float64frombits(0xfff0000000000000), v26)
-		v28 := scalar.Select((float64(0) <= v20), v27, math.Float64frombits(0x7ff8000000000001))
-		v29 := (v24 - float64(1))
-		v30 := (v24 + float64(1))
-		v31 := (float64(1) / v30)
-		v32 := float64(v29 * v31)
-		v33 := float64(math.FMA(-(v32), (v24-(v30-float64(1))), math.FMA(-(v32), v30, v29)) * v31)
-		v34 := float64(v32 * v32)
-		v35 := float64(v34 * v32)
-		v36 := math.FMA(math.FMA(float64(0.062856359844293), v34, float64(0.05796193148639107)), v34, float64(0.06670571262125856))
-		v37 := math.FMA(math.FMA(v36, v34, float64(0.0769220335956054)), v34, float64(0.09090910762369468))
-		v38 := math.FMA(math.FMA(v37, v34, float64(0.11111111095629765)), v34, float64(0.1428571428578864))
-		v39 := math.FMA(v38, v34, float64(0.19999999999999862))
-		v40 := math.FMA(v39, v34, float64(0.3333333333333333))
-		v41 := (math.FMA(v39, v34, (float64(0.3333333333333333)-v40)) + float64(1.850371707708594e-17))
-		v42 := math.FMA(v35, v40, v32)
-		v43 := math.FMA(math.FMA(math.FMA(v32, v32, -(v34)), v32, math.FMA(v34, v32, -(v35))), v40, math.FMA(v35, v40, (v32-v42)))
-		v44 := float64(v28 * float64(0.6931471805598903))
-		v45 := math.FMA(v42, float64(2), v44)
-		v46 := math.FMA((math.FMA(math.FMA(v34, v34, v34), v33, v33) + math.FMA(v35, v41, v43)), float64(2), math.FMA(v42, float64(2), (v44-v45)))
-		v47 := float64(v18 * v45)
-		v48 := math.FMA(v18, math.FMA(v28, float64(5.497923018708371e-14), v46), math.FMA(v18, v45, -(v47)))
-		v49 := scalar.Min(float64(1600), scalar.Max(float64(-1600), v47))
-		v50 := scalar.Min(math.FMA(((v17-(v18-v19))+(float64(-1)-v19)), v45, v48), float64(0.00390625))
-		v51 := (math.FMA(v49, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v52 := math.FMA(-(v51), float64(2.3190468138462996e-17), scalar.Max(v50, float64(-0.00390625)))
-		v53 := (math.FMA(-(v51), float64(0.6931471805599453), v49) + v52)
-		v54 := (v14 < float64(2.2250738585072014e-308))
-		v55 := math.Float64bits(scalar.Select(v54, float64(v14*float64(1.8446744073709552e+19)), v14))
-		v56 := (v55 + uint64(0x8000000000000))
-		v57 := math.Float64frombits(((v56 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v58 := scalar.Select(v54, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v59 := scalar.Select((v14 == math.Float64frombits(0x7ff0000000000000)), v14, (math.Float64frombits(((v56 >> 52) | uint64(0x4338000000000000))) - v58))
-		v60 := scalar.Select((v14 == float64(0)), math.Float64frombits(0xfff0000000000000), v59)
-		v61 := scalar.Select((float64(0) <= v14), v60, math.Float64frombits(0x7ff8000000000001))
-		v62 := math.FMA(v53, v53, -(float64(3.8725919148493183e-121)))
-		v63 := math.FMA(math.FMA(float64(2.500409870974204e-08), v62, float64(2.7557573901553405e-06)), v62, float64(0.00019841269520167072))
-		v64 := math.FMA(math.FMA(float64(2.763048391728003e-07), v62, float64(2.4801492387466058e-05)), v62, float64(0.0013888888944386536))
-		v65 := math.FMA(math.FMA(v63, v62, float64(0.008333333333488407)), v53, math.FMA(v64, v62, float64(0.04166666666652687)))
-		v66 := math.FMA(math.FMA(v65, v53, float64(0.16666666666666421)), v53, float64(0.5000000000000011))
-		v67 := (scalar.Min(float64(1150), scalar.Max(float64(-1150), (v51+v61))) + float64(6.75539944105779e+15))
-		v68 := math.Float64bits(v67)
-		v69 := (v68 >> 1)
-		v70 := float64(math.FMA(float64(math.FMA(v66, v53, float64(1))*v53), v57, v57) * math.Float64frombits((v69 << 52)))
-		v71 := float64(v17 * float64(0.5))
-		v72 := (math.Float64bits(float64(v70*math.Float64frombits(((v68-v69)<<52)))) ^ v16)
-		v73 := (math.Float64bits(scalar.Select((math.RoundToEven(v71) == v71), v8, float64(0))) & uint64(0x8000000000000000))
-		v74 := (((v8 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v8)) && (math.RoundToEven(v9) != v9))
-		v75 := scalar.Select(((v14 < math.Float64frombits(0x7ff0000000000000)) && !v74), math.Float64frombits((v72 ^ v73)), math.Float64frombits(0x7ff8000000000001))
-		v76 := scalar.Select(((v9 == float64(0)) || (v9 == float64(1))), v14, v75)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v76
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := math.Float64bits(v5)
+		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
+		v11, v12 := scalar.Min(float64(1.2089258196146292e+24), scalar.Max(float64(8.470329472543003e-22), v10)), v9&uint64(0x8000000000000000)
+		v13 := math.Float64frombits((math.Float64bits(v11) ^ v12))
+		v14 := v13 + float64(-1)
+		v15, v16 := v14-v13, math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
+		v17 := v16 < float64(2.2250738585072014e-308)
+		v18 := math.Float64bits(scalar.Select(v17, float64(v16*float64(1.8446744073709552e+19)), v16))
+		v19 := v18 + uint64(0x8000000000000)
+		v20 := math.Float64frombits(((v19 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v21 := scalar.Select(v17, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v22 := scalar.Select((v16 == math.Float64frombits(0x7ff0000000000000)), v16, (math.Float64frombits(((v19 >> 52) | uint64(0x4338000000000000))) - v21))
+		v23 := scalar.Select((v16 == float64(0)), math.Float64frombits(0xfff0000000000000), v22)
+		v24, v25, v26 := scalar.Select((float64(0) <= v16), v23, math.Float64frombits(0x7ff8000000000001)), v20-float64(1), v20+float64(1)
+		v27 := float64(1) / v26
+		v28 := float64(v25 * v27)
+		v29, v30 := float64(math.FMA(-(v28), (v20-(v26-float64(1))), math.FMA(-(v28), v26, v25))*v27), float64(v28*v28)
+		v31, v32 := float64(v30*v28), math.FMA(math.FMA(float64(0.062856359844293), v30, float64(0.05796193148639107)), v30, float64(0.06670571262125856))
+		v33 := math.FMA(math.FMA(v32, v30, float64(0.0769220335956054)), v30, float64(0.09090910762369468))
+		v34 := math.FMA(math.FMA(v33, v30, float64(0.11111111095629765)), v30, float64(0.1428571428578864))
+		v35 := math.FMA(v34, v30, float64(0.19999999999999862))
+		v36 := math.FMA(v35, v30, float64(0.3333333333333333))
+		v37, v38 := math.FMA(v35, v30, (float64(0.3333333333333333)-v36))+float64(1.850371707708594e-17), math.FMA(v31, v36, v28)
+		v39, v40 := math.FMA(math.FMA(math.FMA(v28, v28, -(v30)), v28, math.FMA(v30, v28, -(v31))), v36, math.FMA(v31, v36, (v28-v38))), float64(v24*float64(0.6931471805598903))
+		v41 := math.FMA(v38, float64(2), v40)
+		v42, v43 := math.FMA((math.FMA(math.FMA(v30, v30, v30), v29, v29)+math.FMA(v31, v37, v39)), float64(2), math.FMA(v38, float64(2), (v40-v41))), float64(v14*v41)
+		v44, v45 := math.FMA(v14, math.FMA(v24, float64(5.497923018708371e-14), v42), math.FMA(v14, v41, -(v43))), scalar.Min(float64(1600), scalar.Max(float64(-1600), v43))
+		v46 := scalar.Min(math.FMA(((v13-(v14-v15))+(float64(-1)-v15)), v41, v44), float64(0.00390625))
+		v47 := math.FMA(v45, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v48 := math.FMA(-(v47), float64(2.3190468138462996e-17), scalar.Max(v46, float64(-0.00390625)))
+		v49, v50 := math.FMA(-(v47), float64(0.6931471805599453), v45)+v48, v10 < float64(2.2250738585072014e-308)
+		v51 := math.Float64bits(scalar.Select(v50, float64(v10*float64(1.8446744073709552e+19)), v10))
+		v52 := v51 + uint64(0x8000000000000)
+		v53 := math.Float64frombits(((v52 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v54 := scalar.Select(v50, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v55 := scalar.Select((v10 == math.Float64frombits(0x7ff0000000000000)), v10, (math.Float64frombits(((v52 >> 52) | uint64(0x4338000000000000))) - v54))
+		v56 := scalar.Select((v10 == float64(0)), math.Float64frombits(0xfff0000000000000), v55)
+		v57, v58 := scalar.Select((float64(0) <= v10), v56, math.Float64frombits(0x7ff8000000000001)), math.FMA(v49, v49, -(float64(3.8725919148493183e-121)))
+		v59 := math.FMA(math.FMA(float64(2.500409870974204e-08), v58, float64(2.7557573901553405e-06)), v58, float64(0.00019841269520167072))
+		v60 := math.FMA(math.FMA(float64(2.763048391728003e-07), v58, float64(2.4801492387466058e-05)), v58, float64(0.0013888888944386536))
+		v61 := math.FMA(math.FMA(v59, v58, float64(0.008333333333488407)), v49, math.FMA(v60, v58, float64(0.04166666666652687)))
+		v62 := math.FMA(math.FMA(v61, v49, float64(0.16666666666666421)), v49, float64(0.5000000000000011))
+		v63 := scalar.Min(float64(1150), scalar.Max(float64(-1150), (v47+v57))) + float64(6.75539944105779e+15)
+		v64 := math.Float64bits(v63)
+		v65 := v64 >> 1
+		v66, v67 := float64(math.FMA(float64(math.FMA(v62, v49, float64(1))*v49), v53, v53)*math.Float64frombits((v65<<52))), float64(v13*float64(0.5))
+		v68 := math.Float64bits(float64(v66*math.Float64frombits(((v64-v65)<<52)))) ^ v12
+		v69 := math.Float64bits(scalar.Select((math.RoundToEven(v67) == v67), v4, float64(0))) & uint64(0x8000000000000000)
+		v70 := ((v4 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v4)) && (math.RoundToEven(v5) != v5)
+		v71 := scalar.Select(((v10 < math.Float64frombits(0x7ff0000000000000)) && !v70), math.Float64frombits((v68 ^ v69)), math.Float64frombits(0x7ff8000000000001))
+		v72 := scalar.Select(((v5 == float64(0)) || (v5 == float64(1))), v10, v71)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v72
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func logBaseFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := (v8 < float32(1.1754944e-38))
-		v14 := (math.Float32bits(scalar.Select(v13, float32(v8*float32(1.8446744e+19)), v8)) + uint32(0x400000))
-		v15 := (math.Float32frombits(((v14 >> 23) | uint32(0x4b400000))) - scalar.Select(v13, float32(1.2583103e+07), float32(1.2583039e+07)))
-		v16 := scalar.Select((v8 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v8 == math.Float32frombits(0x7f800000)), v8, v15))
-		v17 := (math.Float32frombits(((v14 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1))
-		v18 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v17, float32(-0.12069653)), v17, float32(0.14983055))
-		v19 := scalar.FMA32(scalar.FMA32(v18, v17, float32(-0.16822132)), v17, float32(0.19977106))
-		v20 := scalar.FMA32(scalar.FMA32(v19, v17, float32(-0.24993493)), v17, float32(0.3333355))
-		v21 := scalar.FMA32(scalar.FMA32(v20, v17, float32(-0.5000006)), float32(v17*v17), v17)
-		v22 := scalar.FMA32(scalar.Select((float32(0) <= v8), v16, math.Float32frombits(0x7fc00000)), float32(0.6931472), v21)
-		v23 := (v9 < float32(1.1754944e-38))
-		v24 := (math.Float32bits(scalar.Select(v23, float32(v9*float32(1.8446744e+19)), v9)) + uint32(0x400000))
-		v25 := (math.Float32frombits(((v24 >> 23) | uint32(0x4b400000))) - scalar.Select(v23, float32(1.2583103e+07), float32(1.2583039e+07)))
-		v26 := scalar.Select((v9 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v9 == math.Float32frombits(0x7f800000)), v9, v25))
-		v27 := (math.Float32frombits(((v24 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1))
-		v28 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v27, float32(-0.12069653)), v27, float32(0.14983055))
-		v29 := scalar.FMA32(scalar.FMA32(v28, v27, float32(-0.16822132)), v27, float32(0.19977106))
-		v30 := scalar.FMA32(scalar.FMA32(v29, v27, float32(-0.24993493)), v27, float32(0.3333355))
-		v31 := scalar.FMA32(scalar.FMA32(v30, v27, float32(-0.5000006)), float32(v27*v27), v27)
-		v32 := scalar.FMA32(scalar.Select((float32(0) <= v9), v26, math.Float32frombits(0x7fc00000)), float32(0.6931472), v31)
-		v33 := (v22 / v32)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v33
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := v4 < float32(1.1754944e-38)
+		v10 := math.Float32bits(scalar.Select(v9, float32(v4*float32(1.8446744e+19)), v4)) + uint32(0x400000)
+		v11 := math.Float32frombits(((v10 >> 23) | uint32(0x4b400000))) - scalar.Select(v9, float32(1.2583103e+07), float32(1.2583039e+07))
+		v12 := scalar.Select((v4 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v4 == math.Float32frombits(0x7f800000)), v4, v11))
+		v13 := math.Float32frombits(((v10 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1)
+		v14 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v13, float32(-0.12069653)), v13, float32(0.14983055))
+		v15 := scalar.FMA32(scalar.FMA32(v14, v13, float32(-0.16822132)), v13, float32(0.19977106))
+		v16 := scalar.FMA32(scalar.FMA32(v15, v13, float32(-0.24993493)), v13, float32(0.3333355))
+		v17 := scalar.FMA32(scalar.FMA32(v16, v13, float32(-0.5000006)), float32(v13*v13), v13)
+		v18, v19 := scalar.FMA32(scalar.Select((float32(0) <= v4), v12, math.Float32frombits(0x7fc00000)), float32(0.6931472), v17), v5 < float32(1.1754944e-38)
+		v20 := math.Float32bits(scalar.Select(v19, float32(v5*float32(1.8446744e+19)), v5)) + uint32(0x400000)
+		v21 := math.Float32frombits(((v20 >> 23) | uint32(0x4b400000))) - scalar.Select(v19, float32(1.2583103e+07), float32(1.2583039e+07))
+		v22 := scalar.Select((v5 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v5 == math.Float32frombits(0x7f800000)), v5, v21))
+		v23 := math.Float32frombits(((v20 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1)
+		v24 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v23, float32(-0.12069653)), v23, float32(0.14983055))
+		v25 := scalar.FMA32(scalar.FMA32(v24, v23, float32(-0.16822132)), v23, float32(0.19977106))
+		v26 := scalar.FMA32(scalar.FMA32(v25, v23, float32(-0.24993493)), v23, float32(0.3333355))
+		v27 := scalar.FMA32(scalar.FMA32(v26, v23, float32(-0.5000006)), float32(v23*v23), v23)
+		v28 := scalar.FMA32(scalar.Select((float32(0) <= v5), v22, math.Float32frombits(0x7fc00000)), float32(0.6931472), v27)
+		v29 := v18 / v28
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v29
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func logBaseFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := (v8 < float64(2.2250738585072014e-308))
-		v14 := math.Float64bits(scalar.Select(v13, float64(v8*float64(1.8446744073709552e+19)), v8))
-		v15 := (v14 + uint64(0x8000000000000))
-		v16 := math.Float64frombits(((v15 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v17 := scalar.Select(v13, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v18 := scalar.Select((v8 == math.Float64frombits(0x7ff0000000000000)), v8, (math.Float64frombits(((v15 >> 52) | uint64(0x4338000000000000))) - v17))
-		v19 := scalar.Select((float64(0) <= v8), scalar.Select((v8 == float64(0)), math.Float64frombits(0xfff0000000000000), v18), math.Float64frombits(0x7ff8000000000001))
-		v20 := (v16 - float64(1))
-		v21 := (v20 / (v20 + float64(2)))
-		v22 := float64(v21 * v21)
-		v23 := math.FMA(math.FMA(float64(0.07683657678998608), v22, float64(0.07625154736160367)), v22, float64(0.09093174770668687))
-		v24 := math.FMA(math.FMA(v23, v22, float64(0.11111069337549924)), v22, float64(0.14285714696476498))
-		v25 := math.FMA(math.FMA(v24, v22, float64(0.19999999998088105)), v22, float64(0.3333333333333634))
-		v26 := math.FMA(v19, float64(2.3190468138462996e-17), float64(math.FMA(v25, (v22+v22), -(v20))*v21))
-		v27 := (v9 < float64(2.2250738585072014e-308))
-		v28 := math.Float64bits(scalar.Select(v27, float64(v9*float64(1.8446744073709552e+19)), v9))
-		v29 := (v28 + uint64(0x8000000000000))
-		v30 := math.Float64frombits(((v29 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v31 := scalar.Select(v27, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v32 := scalar.Select((v9 == math.Float64frombits(0x7ff0000000000000)), v9, (math.Float64frombits(((v29 >> 52) | uint64(0x4338000000000000))) - v31))
-		v33 := scalar.Select((float64(0) <= v9), scalar.Select((v9 == float64(0)), math.Float64frombits(0xfff0000000000000), v32), math.Float64frombits(0x7ff8000000000001))
-		v34 := (v30 - float64(1))
-		v35 := (v34 / (v34 + float64(2)))
-		v36 := float64(v35 * v35)
-		v37 := math.FMA(math.FMA(float64(0.07683657678998608), v36, float64(0.07625154736160367)), v36, float64(0.09093174770668687))
-		v38 := math.FMA(math.FMA(v37, v36, float64(0.11111069337549924)), v36, float64(0.14285714696476498))
-		v39 := math.FMA(math.FMA(v38, v36, float64(0.19999999998088105)), v36, float64(0.3333333333333634))
-		v40 := math.FMA(v33, float64(2.3190468138462996e-17), float64(math.FMA(v39, (v36+v36), -(v34))*v35))
-		v41 := (math.FMA(v19, float64(0.6931471805599453), (v26+v20)) / math.FMA(v33, float64(0.6931471805599453), (v40+v34)))
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v41
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := v4 < float64(2.2250738585072014e-308)
+		v10 := math.Float64bits(scalar.Select(v9, float64(v4*float64(1.8446744073709552e+19)), v4))
+		v11 := v10 + uint64(0x8000000000000)
+		v12 := math.Float64frombits(((v11 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v13 := scalar.Select(v9, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v14 := scalar.Select((v4 == math.Float64frombits(0x7ff0000000000000)), v4, (math.Float64frombits(((v11 >> 52) | uint64(0x4338000000000000))) - v13))
+		v15 := scalar.Select((float64(0) <= v4), scalar.Select((v4 == float64(0)), math.Float64frombits(0xfff0000000000000), v14), math.Float64frombits(0x7ff8000000000001))
+		v16 := v12 - float64(1)
+		v17 := v16 / (v16 + float64(2))
+		v18 := float64(v17 * v17)
+		v19 := math.FMA(math.FMA(float64(0.07683657678998608), v18, float64(0.07625154736160367)), v18, float64(0.09093174770668687))
+		v20 := math.FMA(math.FMA(v19, v18, float64(0.11111069337549924)), v18, float64(0.14285714696476498))
+		v21 := math.FMA(math.FMA(v20, v18, float64(0.19999999998088105)), v18, float64(0.3333333333333634))
+		v22, v23 := math.FMA(v15, float64(2.3190468138462996e-17), float64(math.FMA(v21, (v18+v18), -(v16))*v17)), v5 < float64(2.2250738585072014e-308)
+		v24 := math.Float64bits(scalar.Select(v23, float64(v5*float64(1.8446744073709552e+19)), v5))
+		v25 := v24 + uint64(0x8000000000000)
+		v26 := math.Float64frombits(((v25 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v27 := scalar.Select(v23, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v28 := scalar.Select((v5 == math.Float64frombits(0x7ff0000000000000)), v5, (math.Float64frombits(((v25 >> 52) | uint64(0x4338000000000000))) - v27))
+		v29 := scalar.Select((float64(0) <= v5), scalar.Select((v5 == float64(0)), math.Float64frombits(0xfff0000000000000), v28), math.Float64frombits(0x7ff8000000000001))
+		v30 := v26 - float64(1)
+		v31 := v30 / (v30 + float64(2))
+		v32 := float64(v31 * v31)
+		v33 := math.FMA(math.FMA(float64(0.07683657678998608), v32, float64(0.07625154736160367)), v32, float64(0.09093174770668687))
+		v34 := math.FMA(math.FMA(v33, v32, float64(0.11111069337549924)), v32, float64(0.14285714696476498))
+		v35 := math.FMA(math.FMA(v34, v32, float64(0.19999999998088105)), v32, float64(0.3333333333333634))
+		v36 := math.FMA(v29, float64(2.3190468138462996e-17), float64(math.FMA(v35, (v32+v32), -(v30))*v31))
+		v37 := math.FMA(v15, float64(0.6931471805599453), (v22+v16)) / math.FMA(v29, float64(0.6931471805599453), (v36+v30))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v37
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func hypotFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff)))
-		v14 := math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff)))
-		v15 := scalar.Max(v13, v14)
-		v16 := scalar.Max(int32((math.Float32bits(v15) - uint32(0xf000000))), int32(math.Float32bits(scalar.Min(v14, v13))))
-		v17 := math.Float32bits(scalar.Max(scalar.Min(v15, float32(8.507059e+37)), float32(1.1754944e-38)))
-		v18 := (v17 & uint32(0x7f800000))
-		v19 := math.Float32frombits((uint32(0x7f000000) - v18))
-		v20 := float32(v15 * v19)
-		v21 := float32(math.Float32frombits(uint32(v16)) * v19)
-		v22 := float32(float32(math.Sqrt(float64(scalar.FMA32(v20, v20, float32(v21*v21))))) * math.Float32frombits(v18))
-		v23 := ((v13 == math.Float32frombits(0x7f800000)) || (v14 == math.Float32frombits(0x7f800000)))
-		v24 := scalar.Select(v23, math.Float32frombits(0x7f800000), v22)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v24
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9, v10 := math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff))), math.Float32frombits((math.Float32bits(v5) & uint32(0x7fffffff)))
+		v11 := scalar.Max(v9, v10)
+		v12 := scalar.Max(int32((math.Float32bits(v11) - uint32(0xf000000))), int32(math.Float32bits(scalar.Min(v10, v9))))
+		v13 := math.Float32bits(scalar.Max(scalar.Min(v11, float32(8.507059e+37)), float32(1.1754944e-38)))
+		v14 := v13 & uint32(0x7f800000)
+		v15 := math.Float32frombits((uint32(0x7f000000) - v14))
+		v16, v17 := float32(v11*v15), float32(math.Float32frombits(uint32(v12))*v15)
+		v18 := float32(float32(math.Sqrt(float64(scalar.FMA32(v16, v16, float32(v17*v17))))) * math.Float32frombits(v14))
+		v19 := (v9 == math.Float32frombits(0x7f800000)) || (v10 == math.Float32frombits(0x7f800000))
+		v20 := scalar.Select(v19, math.Float32frombits(0x7f800000), v18)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v20
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func hypotFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))
-		v14 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff)))
-		v15 := scalar.Max(v13, v14)
-		v16 := scalar.Max(int64((math.Float64bits(v15) - uint64(0x1e0000000000000))), int64(math.Float64bits(scalar.Min(v14, v13))))
-		v17 := scalar.Max(scalar.Min(v15, float64(4.49423283715579e+307)), float64(2.2250738585072014e-308))
-		v18 := (math.Float64bits(v17) & uint64(0x7ff0000000000000))
-		v19 := math.Float64frombits((uint64(0x7fe0000000000000) - v18))
-		v20 := float64(v15 * v19)
-		v21 := float64(math.Float64frombits(uint64(v16)) * v19)
-		v22 := float64(math.Sqrt(math.FMA(v20, v20, float64(v21*v21))) * math.Float64frombits(v18))
-		v23 := ((v13 == math.Float64frombits(0x7ff0000000000000)) || (v14 == math.Float64frombits(0x7ff0000000000000)))
-		v24 := scalar.Select(v23, math.Float64frombits(0x7ff0000000000000), v22)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v24
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9, v10 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff)))
+		v11 := scalar.Max(v9, v10)
+		v12 := scalar.Max(int64((math.Float64bits(v11) - uint64(0x1e0000000000000))), int64(math.Float64bits(scalar.Min(v10, v9))))
+		v13 := scalar.Max(scalar.Min(v11, float64(4.49423283715579e+307)), float64(2.2250738585072014e-308))
+		v14 := math.Float64bits(v13) & uint64(0x7ff0000000000000)
+		v15 := math.Float64frombits((uint64(0x7fe0000000000000) - v14))
+		v16, v17 := float64(v11*v15), float64(math.Float64frombits(uint64(v12))*v15)
+		v18 := float64(math.Sqrt(math.FMA(v16, v16, float64(v17*v17))) * math.Float64frombits(v14))
+		v19 := (v9 == math.Float64frombits(0x7ff0000000000000)) || (v10 == math.Float64frombits(0x7ff0000000000000))
+		v20 := scalar.Select(v19, math.Float64frombits(0x7ff0000000000000), v18)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v20
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func logaddexpFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Max(v8, v9)
-		v14 := scalar.Min(v9, v8)
-		v15 := (v14 - v13)
-		v16 := (v8 != v9)
-		v17 := scalar.Max(scalar.Min(((v14-v15)-v13), float32(0.00390625)), float32(-0.00390625))
-		v18 := (float32(8.881784e-16) < math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff))))
-		v19 := scalar.Max(scalar.Select(v18, float32(-80), float32(-120)), scalar.Select(v16, v15, float32(0)))
-		v20 := (scalar.FMA32(v19, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v21 := scalar.FMA32(-(v20), float32(-1.9046542e-09), scalar.Select(v16, v17, float32(0)))
-		v22 := (scalar.FMA32(-(v20), float32(0.6931472), v19) + v21)
-		v23 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v22, float32(0.008368675)), v22, float32(0.04166826))
-		v24 := scalar.FMA32(scalar.FMA32(v23, v22, float32(0.16666521)), v22, float32(0.49999994))
-		v25 := float32(scalar.FMA32(scalar.FMA32(v24, v22, float32(1)), v22, float32(1)) * math.Float32frombits((math.Float32bits((v20 + float32(1.2583134e+07))) << 23)))
-		v26 := float32(v25 * float32(2.524355e-29))
-		v27 := (float32(0.5) < v26)
-		v28 := scalar.Select(v27, scalar.FMA32(v26, float32(0.5), -(float32(0.5))), v26)
-		v29 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v28, float32(-0.12069653)), v28, float32(0.14983055))
-		v30 := scalar.FMA32(scalar.FMA32(v29, v28, float32(-0.16822132)), v28, float32(0.19977106))
-		v31 := scalar.FMA32(scalar.FMA32(v30, v28, float32(-0.24993493)), v28, float32(0.3333355))
-		v32 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v28, v28, -(float32(1.9721523e-31))))), int32(0))
-		v33 := scalar.FMA32(scalar.FMA32(v31, v28, float32(-0.5000006)), math.Float32frombits(uint32(v32)), v28)
-		v34 := scalar.FMA32(scalar.Select(v27, float32(1), float32(0)), float32(0.6931472), v33)
-		v35 := (v34 + v13)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v35
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9, v10 := scalar.Max(v4, v5), scalar.Min(v5, v4)
+		v11, v12 := v10-v9, v4 != v5
+		v13 := scalar.Max(scalar.Min(((v10-v11)-v9), float32(0.00390625)), float32(-0.00390625))
+		v14 := float32(8.881784e-16) < math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff)))
+		v15 := scalar.Max(scalar.Select(v14, float32(-80), float32(-120)), scalar.Select(v12, v11, float32(0)))
+		v16 := scalar.FMA32(v15, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v17 := scalar.FMA32(-(v16), float32(-1.9046542e-09), scalar.Select(v12, v13, float32(0)))
+		v18 := scalar.FMA32(-(v16), float32(0.6931472), v15) + v17
+		v19 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v18, float32(0.008368675)), v18, float32(0.04166826))
+		v20 := scalar.FMA32(scalar.FMA32(v19, v18, float32(0.16666521)), v18, float32(0.49999994))
+		v21 := float32(scalar.FMA32(scalar.FMA32(v20, v18, float32(1)), v18, float32(1)) * math.Float32frombits((math.Float32bits((v16 + float32(1.2583134e+07))) << 23)))
+		v22 := float32(v21 * float32(2.524355e-29))
+		v23 := float32(0.5) < v22
+		v24 := scalar.Select(v23, scalar.FMA32(v22, float32(0.5), -(float32(0.5))), v22)
+		v25 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v24, float32(-0.12069653)), v24, float32(0.14983055))
+		v26 := scalar.FMA32(scalar.FMA32(v25, v24, float32(-0.16822132)), v24, float32(0.19977106))
+		v27 := scalar.FMA32(scalar.FMA32(v26, v24, float32(-0.24993493)), v24, float32(0.3333355))
+		v28 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v24, v24, -(float32(1.9721523e-31))))), int32(0))
+		v29 := scalar.FMA32(scalar.FMA32(v27, v24, float32(-0.5000006)), math.Float32frombits(uint32(v28)), v24)
+		v30 := scalar.FMA32(scalar.Select(v23, float32(1), float32(0)), float32(0.6931472), v29)
+		v31 := v30 + v9
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v31
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func logaddexpFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Max(v8, v9)
-		v14 := scalar.Min(v9, v8)
-		v15 := (v14 - v13)
-		v16 := (v8 != v9)
-		v17 := scalar.Max(scalar.Min(((v14-v15)-v13), float64(0.00390625)), float64(-0.00390625))
-		v18 := (float64(3.8725919148493183e-121) < math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))))
-		v19 := scalar.Max(scalar.Select(v18, float64(-500), float64(-800)), scalar.Select(v16, v15, float64(0)))
-		v20 := (math.FMA(v19, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v21 := math.FMA(-(v20), float64(2.3190468138462996e-17), scalar.Select(v16, v17, float64(0)))
-		v22 := (math.FMA(-(v20), float64(0.6931471805599453), v19) + v21)
-		v23 := math.FMA(v22, v22, -(float64(3.8725919148493183e-121)))
-		v24 := math.FMA(math.FMA(float64(2.500409870974204e-08), v23, float64(2.7557573901553405e-06)), v23, float64(0.00019841269520167072))
-		v25 := math.FMA(math.FMA(float64(2.763048391728003e-07), v23, float64(2.4801492387466058e-05)), v23, float64(0.0013888888944386536))
-		v26 := math.FMA(math.FMA(v24, v23, float64(0.008333333333488407)), v22, math.FMA(v25, v23, float64(0.04166666666652687)))
-		v27 := math.FMA(math.FMA(v26, v22, float64(0.16666666666666421)), v22, float64(0.5000000000000011))
-		v28 := math.Float64frombits((math.Float64bits((v20 + float64(6.755399441057534e+15))) << 52))
-		v29 := float64(float64(math.FMA(math.FMA(v27, v22, float64(1)), v22, float64(1))*v28) * float64(1.2882297539194267e-231))
-		v30 := (float64(0.5) < v29)
-		v31 := scalar.Select(v30, math.FMA(v29, float64(0.5), -(float64(0.5))), v29)
-		v32 := scalar.Select(v30, float64(1), float64(0))
-		v33 := ((v31 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
-		v34 := (v33 / (v31 + float64(2)))
-		v35 := float64(v34 * v34)
-		v36 := math.FMA(math.FMA(float64(0.07683657678998608), v35, float64(0.07625154736160367)), v35, float64(0.09093174770668687))
-		v37 := math.FMA(math.FMA(v36, v35, float64(0.11111069337549924)), v35, float64(0.14285714696476498))
-		v38 := math.FMA(math.FMA(v37, v35, float64(0.19999999998088105)), v35, float64(0.3333333333333634))
-		v39 := math.FMA(v32, float64(2.3190468138462996e-17), float64(math.FMA(v38, (v35+v35), -(v33))*v34))
-		v40 := (math.FMA(v32, float64(0.6931471805599453), (v39+v31)) + v13)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v40
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9, v10 := scalar.Max(v4, v5), scalar.Min(v5, v4)
+		v11, v12 := v10-v9, v4 != v5
+		v13 := scalar.Max(scalar.Min(((v10-v11)-v9), float64(0.00390625)), float64(-0.00390625))
+		v14 := float64(3.8725919148493183e-121) < math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff)))
+		v15 := scalar.Max(scalar.Select(v14, float64(-500), float64(-800)), scalar.Select(v12, v11, float64(0)))
+		v16 := math.FMA(v15, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v17 := math.FMA(-(v16), float64(2.3190468138462996e-17), scalar.Select(v12, v13, float64(0)))
+		v18 := math.FMA(-(v16), float64(0.6931471805599453), v15) + v17
+		v19 := math.FMA(v18, v18, -(float64(3.8725919148493183e-121)))
+		v20 := math.FMA(math.FMA(float64(2.500409870974204e-08), v19, float64(2.7557573901553405e-06)), v19, float64(0.00019841269520167072))
+		v21 := math.FMA(math.FMA(float64(2.763048391728003e-07), v19, float64(2.4801492387466058e-05)), v19, float64(0.0013888888944386536))
+		v22 := math.FMA(math.FMA(v20, v19, float64(0.008333333333488407)), v18, math.FMA(v21, v19, float64(0.04166666666652687)))
+		v23 := math.FMA(math.FMA(v22, v18, float64(0.16666666666666421)), v18, float64(0.5000000000000011))
+		v24 := math.Float64frombits((math.Float64bits((v16 + float64(6.755399441057534e+15))) << 52))
+		v25 := float64(float64(math.FMA(math.FMA(v23, v18, float64(1)), v18, float64(1))*v24) * float64(1.2882297539194267e-231))
+		v26 := float64(0.5) < v25
+		v27, v28 := scalar.Select(v26, math.FMA(v25, float64(0.5), -(float64(0.5))), v25), scalar.Select(v26, float64(1), float64(0))
+		v29 := (v27 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v30 := v29 / (v27 + float64(2))
+		v31 := float64(v30 * v30)
+		v32 := math.FMA(math.FMA(float64(0.07683657678998608), v31, float64(0.07625154736160367)), v31, float64(0.09093174770668687))
+		v33 := math.FMA(math.FMA(v32, v31, float64(0.11111069337549924)), v31, float64(0.14285714696476498))
+		v34 := math.FMA(math.FMA(v33, v31, float64(0.19999999998088105)), v31, float64(0.3333333333333634))
+		v35 := math.FMA(v28, float64(2.3190468138462996e-17), float64(math.FMA(v34, (v31+v31), -(v29))*v30))
+		v36 := math.FMA(v28, float64(0.6931471805599453), (v35+v27)) + v9
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v36
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func logaddexp2Float32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Max(v8, v9)
-		v14 := scalar.Min(v9, v8)
-		v15 := (v14 - v13)
-		v16 := (v8 != v9)
-		v17 := scalar.Max(scalar.Min(((v14-v15)-v13), float32(0.00390625)), float32(-0.00390625))
-		v18 := (float32(8.881784e-16) < math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff))))
-		v19 := scalar.Max(scalar.Select(v18, float32(-80), float32(-170)), scalar.Select(v16, v15, float32(0)))
-		v20 := (scalar.FMA32(v19, float32(1), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v21 := ((v19 - v20) + scalar.Select(v16, v17, float32(0)))
-		v22 := scalar.FMA32(scalar.FMA32(float32(0.00015241314), v21, float32(0.0013391303)), v21, float32(0.009618834))
-		v23 := scalar.FMA32(scalar.FMA32(v22, v21, float32(0.05550359)), v21, float32(0.24022645))
-		v24 := float32(scalar.FMA32(scalar.FMA32(v23, v21, float32(0.6931472)), v21, float32(1)) * math.Float32frombits((math.Float32bits((v20 + float32(1.2583134e+07))) << 23)))
-		v25 := float32(v24 * float32(2.524355e-29))
-		v26 := (float32(0.5) < v25)
-		v27 := scalar.Select(v26, scalar.FMA32(v25, float32(0.5), -(float32(0.5))), v25)
-		v28 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v27, float32(-0.12069653)), v27, float32(0.14983055))
-		v29 := scalar.FMA32(scalar.FMA32(v28, v27, float32(-0.16822132)), v27, float32(0.19977106))
-		v30 := scalar.FMA32(scalar.FMA32(v29, v27, float32(-0.24993493)), v27, float32(0.3333355))
-		v31 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v27, v27, -(float32(1.9721523e-31))))), int32(0))
-		v32 := scalar.FMA32(scalar.FMA32(v30, v27, float32(-0.5000006)), math.Float32frombits(uint32(v31)), v27)
-		v33 := (scalar.FMA32(v32, float32(1.442695), scalar.Select(v26, float32(1), float32(0))) + v13)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v33
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9, v10 := scalar.Max(v4, v5), scalar.Min(v5, v4)
+		v11, v12 := v10-v9, v4 != v5
+		v13 := scalar.Max(scalar.Min(((v10-v11)-v9), float32(0.00390625)), float32(-0.00390625))
+		v14 := float32(8.881784e-16) < math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff)))
+		v15 := scalar.Max(scalar.Select(v14, float32(-80), float32(-170)), scalar.Select(v12, v11, float32(0)))
+		v16 := scalar.FMA32(v15, float32(1), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v17 := (v15 - v16) + scalar.Select(v12, v13, float32(0))
+		v18 := scalar.FMA32(scalar.FMA32(float32(0.00015241314), v17, float32(0.0013391303)), v17, float32(0.009618834))
+		v19 := scalar.FMA32(scalar.FMA32(v18, v17, float32(0.05550359)), v17, float32(0.24022645))
+		v20 := float32(scalar.FMA32(scalar.FMA32(v19, v17, float32(0.6931472)), v17, float32(1)) * math.Float32frombits((math.Float32bits((v16 + float32(1.2583134e+07))) << 23)))
+		v21 := float32(v20 * float32(2.524355e-29))
+		v22 := float32(0.5) < v21
+		v23 := scalar.Select(v22, scalar.FMA32(v21, float32(0.5), -(float32(0.5))), v21)
+		v24 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v23, float32(-0.12069653)), v23, float32(0.14983055))
+		v25 := scalar.FMA32(scalar.FMA32(v24, v23, float32(-0.16822132)), v23, float32(0.19977106))
+		v26 := scalar.FMA32(scalar.FMA32(v25, v23, float32(-0.24993493)), v23, float32(0.3333355))
+		v27 := scalar.Max(int32(math.Float32bits(scalar.FMA32(v23, v23, -(float32(1.9721523e-31))))), int32(0))
+		v28 := scalar.FMA32(scalar.FMA32(v26, v23, float32(-0.5000006)), math.Float32frombits(uint32(v27)), v23)
+		v29 := scalar.FMA32(v28, float32(1.442695), scalar.Select(v22, float32(1), float32(0))) + v9
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v29
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func logaddexp2Float64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Max(v8, v9)
-		v14 := scalar.Min(v9, v8)
-		v15 := (v14 - v13)
-		v16 := (v8 != v9)
-		v17 := scalar.Max(scalar.Min(((v14-v15)-v13), float64(0.00390625)), float64(-0.00390625))
-		v18 := (float64(3.8725919148493183e-121) < math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))))
-		v19 := scalar.Max(scalar.Select(v18, float64(-500), float64(-1150)), scalar.Select(v16, v15, float64(0)))
-		v20 := (math.FMA(v19, float64(1), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v21 := ((v19 - v20) + scalar.Select(v16, v17, float64(0)))
-		v22 := math.FMA(v21, v21, -(float64(3.8725919148493183e-121)))
-		v23 := math.FMA(math.FMA(float64(7.073762521404818e-09), v22, float64(1.3215435414178232e-06)), v22, float64(0.00015403530456818))
-		v24 := math.FMA(math.FMA(float64(4.44988234664042e-10), v22, float64(1.017808718557894e-07)), v22, float64(1.5252733804763646e-05))
-		v25 := math.FMA(math.FMA(v24, v22, float64(0.0013333558146381085)), v22, float64(0.05550410866482226))
-		v26 := math.FMA(math.FMA(math.FMA(v23, v22, float64(0.009618129107594386)), v21, v25), v21, float64(0.2402265069591013))
-		v27 := math.Float64frombits((math.Float64bits((v20 + float64(6.755399441057534e+15))) << 52))
-		v28 := float64(math.FMA(math.FMA(v26, v21, float64(0.6931471805599453)), v21, float64(1)) * v27)
-		v29 := float64(v28 * float64(1.2882297539194267e-231))
-		v30 := (float64(0.5) < v29)
-		v31 := scalar.Select(v30, math.FMA(v29, float64(0.5), -(float64(0.5))), v29)
-		v32 := ((v31 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
-		v33 := (v32 / (v31 + float64(2)))
-		v34 := float64(v33 * v33)
-		v35 := math.FMA(math.FMA(float64(0.07683657678998608), v34, float64(0.07625154736160367)), v34, float64(0.09093174770668687))
-		v36 := math.FMA(math.FMA(v35, v34, float64(0.11111069337549924)), v34, float64(0.14285714696476498))
-		v37 := math.FMA(math.FMA(v36, v34, float64(0.19999999998088105)), v34, float64(0.3333333333333634))
-		v38 := math.FMA(math.FMA(math.FMA(v37, (v34+v34), -(v32)), v33, v31), float64(1.4426950408889634), scalar.Select(v30, float64(1), float64(0)))
-		v39 := (v38 + v13)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v39
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9, v10 := scalar.Max(v4, v5), scalar.Min(v5, v4)
+		v11, v12 := v10-v9, v4 != v5
+		v13 := scalar.Max(scalar.Min(((v10-v11)-v9), float64(0.00390625)), float64(-0.00390625))
+		v14 := float64(3.8725919148493183e-121) < math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff)))
+		v15 := scalar.Max(scalar.Select(v14, float64(-500), float64(-1150)), scalar.Select(v12, v11, float64(0)))
+		v16 := math.FMA(v15, float64(1), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v17 := (v15 - v16) + scalar.Select(v12, v13, float64(0))
+		v18 := math.FMA(v17, v17, -(float64(3.8725919148493183e-121)))
+		v19 := math.FMA(math.FMA(float64(7.073762521404818e-09), v18, float64(1.3215435414178232e-06)), v18, float64(0.00015403530456818))
+		v20 := math.FMA(math.FMA(float64(4.44988234664042e-10), v18, float64(1.017808718557894e-07)), v18, float64(1.5252733804763646e-05))
+		v21 := math.FMA(math.FMA(v20, v18, float64(0.0013333558146381085)), v18, float64(0.05550410866482226))
+		v22 := math.FMA(math.FMA(math.FMA(v19, v18, float64(0.009618129107594386)), v17, v21), v17, float64(0.2402265069591013))
+		v23 := math.Float64frombits((math.Float64bits((v16 + float64(6.755399441057534e+15))) << 52))
+		v24 := float64(math.FMA(math.FMA(v22, v17, float64(0.6931471805599453)), v17, float64(1)) * v23)
+		v25 := float64(v24 * float64(1.2882297539194267e-231))
+		v26 := float64(0.5) < v25
+		v27 := scalar.Select(v26, math.FMA(v25, float64(0.5), -(float64(0.5))), v25)
+		v28 := (v27 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v29 := v28 / (v27 + float64(2))
+		v30 := float64(v29 * v29)
+		v31 := math.FMA(math.FMA(float64(0.07683657678998608), v30, float64(0.07625154736160367)), v30, float64(0.09093174770668687))
+		v32 := math.FMA(math.FMA(v31, v30, float64(0.11111069337549924)), v30, float64(0.14285714696476498))
+		v33 := math.FMA(math.FMA(v32, v30, float64(0.19999999998088105)), v30, float64(0.3333333333333634))
+		v34 := math.FMA(math.FMA(math.FMA(v33, (v30+v30), -(v28)), v29, v27), float64(1.4426950408889634), scalar.Select(v26, float64(1), float64(0)))
+		v35 := v34 + v9
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v35
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }

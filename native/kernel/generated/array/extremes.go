@@ -8,48 +8,34 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func maxBoolPass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*uint8)(scalar.At(v2 + v3)) = uint8(0x0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*uint8)(unsafe.Add(nil, v1+v2)) = uint8(0x0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func maxBoolPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint8(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Max(v8, scalar.Min(*(*uint8)(scalar.At(v9)), uint8(0x1)))
-					v9 = v9 + 1
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Max(v7, scalar.Min(*(*uint8)(unsafe.Add(nil, v8)), uint8(0x1))), v8+1, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Max(v8, *(*uint8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Max(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -57,122 +43,86 @@ func maxBoolPass1Inner(a *kernel.Args) {
 }
 
 func maxBoolPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v10 = scalar.Max(v10, scalar.Min(*(*uint8)(scalar.At(v11)), uint8(0x1)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Max(v9, scalar.Min(*(*uint8)(unsafe.Add(nil, v10)), uint8(0x1))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 1
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+1, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func maxBoolMerge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		*(*uint8)(scalar.At(v2 + v4)) = scalar.Max(*(*uint8)(scalar.At(v2 + v4)), *(*uint8)(scalar.At(v3 + v4)))
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func maxBoolFinish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
-	for {
-		if v5 < 1 {
-			break
-		}
-		v7 := *(*uint8)(scalar.At(v3 + v4))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v6)) = v7
-		v6 = v6 + 1
-		v4 = v4 + 1
-	}
-}
-
-func maxInt8Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int8)(scalar.At(v2 + v3)) = int8(-128)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Max(*(*uint8)(unsafe.Add(nil, v1+v3)), *(*uint8)(unsafe.Add(nil, v2+v3)))
+		*(*uint8)(unsafe.Add(nil, v1+v3)) = v5
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func maxBoolFinish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v5 := *(*uint8)(unsafe.Add(nil, v1+v2))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+1, v2+1
+	}
+}
+
+func maxInt8Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int8)(unsafe.Add(nil, v1+v2)) = int8(-128)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func maxInt8Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int8(-128)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int8(-128), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Max(v8, *(*int8)(scalar.At(v9)))
-					v9 = v9 + 1
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Max(v7, *(*int8)(unsafe.Add(nil, v8))), v8+1, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int8)(scalar.At(v4 + v6)) = scalar.Max(v8, *(*int8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int8)(unsafe.Add(nil, v3+v5)) = scalar.Max(v7, *(*int8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -180,122 +130,86 @@ func maxInt8Pass1Inner(a *kernel.Args) {
 }
 
 func maxInt8Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v10 = scalar.Max(v10, *(*int8)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Max(v9, *(*int8)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 1
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+1, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func maxInt8Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		*(*int8)(scalar.At(v2 + v4)) = scalar.Max(*(*int8)(scalar.At(v2 + v4)), *(*int8)(scalar.At(v3 + v4)))
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func maxInt8Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
-	for {
-		if v5 < 1 {
-			break
-		}
-		v7 := *(*int8)(scalar.At(v3 + v4))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v6)) = v7
-		v6 = v6 + 1
-		v4 = v4 + 1
-	}
-}
-
-func maxInt16Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int16)(scalar.At(v2 + v3*2)) = int16(-32768)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Max(*(*int8)(unsafe.Add(nil, v1+v3)), *(*int8)(unsafe.Add(nil, v2+v3)))
+		*(*int8)(unsafe.Add(nil, v1+v3)) = v5
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func maxInt8Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v5 := *(*int8)(unsafe.Add(nil, v1+v2))
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+1, v2+1
+	}
+}
+
+func maxInt16Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int16)(unsafe.Add(nil, v1+v2*2)) = int16(-32768)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func maxInt16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int16(-32768)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int16(-32768), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Max(v8, *(*int16)(scalar.At(v9)))
-					v9 = v9 + 2
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Max(v7, *(*int16)(unsafe.Add(nil, v8))), v8+2, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int16)(scalar.At(v4 + v6*2)) = scalar.Max(v8, *(*int16)(scalar.At(v4 + v6*2)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int16)(unsafe.Add(nil, v3+v5*2)) = scalar.Max(v7, *(*int16)(unsafe.Add(nil, v3+v5*2)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -303,122 +217,86 @@ func maxInt16Pass1Inner(a *kernel.Args) {
 }
 
 func maxInt16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int16)(scalar.At(v5 + v7*2))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int16)(unsafe.Add(nil, v4+v6*2)), v7, v1
 				for {
-					v10 = scalar.Max(v10, *(*int16)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Max(v9, *(*int16)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int16)(scalar.At(v5 + v7*2)) = v10
-				v8 = v8 + 2
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int16)(unsafe.Add(nil, v4+v6*2)) = v9
+				v7, v6, v8 = v7+2, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func maxInt16Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		*(*int16)(scalar.At(v2 + v4*2)) = scalar.Max(*(*int16)(scalar.At(v2 + v4*2)), *(*int16)(scalar.At(v3 + v4*2)))
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func maxInt16Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
-	for {
-		if v5 < 1 {
-			break
-		}
-		v7 := *(*int16)(scalar.At(v3 + v4*2))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v6)) = v7
-		v6 = v6 + 2
-		v4 = v4 + 1
-	}
-}
-
-func maxInt32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int32)(scalar.At(v2 + v3*4)) = int32(-2147483648)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Max(*(*int16)(unsafe.Add(nil, v1+v3*2)), *(*int16)(unsafe.Add(nil, v2+v3*2)))
+		*(*int16)(unsafe.Add(nil, v1+v3*2)) = v5
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func maxInt16Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v5 := *(*int16)(unsafe.Add(nil, v1+v2*2))
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+2, v2+1
+	}
+}
+
+func maxInt32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int32)(unsafe.Add(nil, v1+v2*4)) = int32(-2147483648)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func maxInt32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int32(-2147483648)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int32(-2147483648), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Max(v8, *(*int32)(scalar.At(v9)))
-					v9 = v9 + 4
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Max(v7, *(*int32)(unsafe.Add(nil, v8))), v8+4, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int32)(scalar.At(v4 + v6*4)) = scalar.Max(v8, *(*int32)(scalar.At(v4 + v6*4)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int32)(unsafe.Add(nil, v3+v5*4)) = scalar.Max(v7, *(*int32)(unsafe.Add(nil, v3+v5*4)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -426,122 +304,86 @@ func maxInt32Pass1Inner(a *kernel.Args) {
 }
 
 func maxInt32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int32)(scalar.At(v5 + v7*4))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int32)(unsafe.Add(nil, v4+v6*4)), v7, v1
 				for {
-					v10 = scalar.Max(v10, *(*int32)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Max(v9, *(*int32)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v5 + v7*4)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v6*4)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func maxInt32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		*(*int32)(scalar.At(v2 + v4*4)) = scalar.Max(*(*int32)(scalar.At(v2 + v4*4)), *(*int32)(scalar.At(v3 + v4*4)))
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func maxInt32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
-	for {
-		if v5 < 1 {
-			break
-		}
-		v7 := *(*int32)(scalar.At(v3 + v4*4))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v6)) = v7
-		v6 = v6 + 4
-		v4 = v4 + 1
-	}
-}
-
-func maxInt64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = int64(-9223372036854775808)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Max(*(*int32)(unsafe.Add(nil, v1+v3*4)), *(*int32)(unsafe.Add(nil, v2+v3*4)))
+		*(*int32)(unsafe.Add(nil, v1+v3*4)) = v5
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func maxInt32Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v5 := *(*int32)(unsafe.Add(nil, v1+v2*4))
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+4, v2+1
+	}
+}
+
+func maxInt64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = int64(-9223372036854775808)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func maxInt64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int64(-9223372036854775808)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int64(-9223372036854775808), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Max(v8, *(*int64)(scalar.At(v9)))
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Max(v7, *(*int64)(unsafe.Add(nil, v8))), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int64)(scalar.At(v4 + v6*8)) = scalar.Max(v8, *(*int64)(scalar.At(v4 + v6*8)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int64)(unsafe.Add(nil, v3+v5*8)) = scalar.Max(v7, *(*int64)(unsafe.Add(nil, v3+v5*8)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -549,88 +391,62 @@ func maxInt64Pass1Inner(a *kernel.Args) {
 }
 
 func maxInt64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v10 = scalar.Max(v10, *(*int64)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Max(v9, *(*int64)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func maxInt64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Max(*(*int64)(scalar.At(v2 + v4*8)), *(*int64)(scalar.At(v3 + v4*8)))
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5 := scalar.Max(*(*int64)(unsafe.Add(nil, v1+v3*8)), *(*int64)(unsafe.Add(nil, v2+v3*8)))
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = v5
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func maxUint8Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint8(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Max(v8, *(*uint8)(scalar.At(v9)))
-					v9 = v9 + 1
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Max(v7, *(*uint8)(unsafe.Add(nil, v8))), v8+1, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Max(v8, *(*uint8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Max(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -638,87 +454,61 @@ func maxUint8Pass1Inner(a *kernel.Args) {
 }
 
 func maxUint8Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v10 = scalar.Max(v10, *(*uint8)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Max(v9, *(*uint8)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 1
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+1, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func maxUint16Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*uint16)(scalar.At(v2 + v3*2)) = uint16(0x0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*uint16)(unsafe.Add(nil, v1+v2*2)) = uint16(0x0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func maxUint16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint16(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint16(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Max(v8, *(*uint16)(scalar.At(v9)))
-					v9 = v9 + 2
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Max(v7, *(*uint16)(unsafe.Add(nil, v8))), v8+2, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint16)(scalar.At(v4 + v6*2)) = scalar.Max(v8, *(*uint16)(scalar.At(v4 + v6*2)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint16)(unsafe.Add(nil, v3+v5*2)) = scalar.Max(v7, *(*uint16)(unsafe.Add(nil, v3+v5*2)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -726,122 +516,86 @@ func maxUint16Pass1Inner(a *kernel.Args) {
 }
 
 func maxUint16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint16)(scalar.At(v5 + v7*2))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint16)(unsafe.Add(nil, v4+v6*2)), v7, v1
 				for {
-					v10 = scalar.Max(v10, *(*uint16)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Max(v9, *(*uint16)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint16)(scalar.At(v5 + v7*2)) = v10
-				v8 = v8 + 2
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint16)(unsafe.Add(nil, v4+v6*2)) = v9
+				v7, v6, v8 = v7+2, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func maxUint16Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		*(*uint16)(scalar.At(v2 + v4*2)) = scalar.Max(*(*uint16)(scalar.At(v2 + v4*2)), *(*uint16)(scalar.At(v3 + v4*2)))
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func maxUint16Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
-	for {
-		if v5 < 1 {
-			break
-		}
-		v7 := *(*uint16)(scalar.At(v3 + v4*2))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v6)) = v7
-		v6 = v6 + 2
-		v4 = v4 + 1
-	}
-}
-
-func maxUint32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*uint32)(scalar.At(v2 + v3*4)) = uint32(0x0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Max(*(*uint16)(unsafe.Add(nil, v1+v3*2)), *(*uint16)(unsafe.Add(nil, v2+v3*2)))
+		*(*uint16)(unsafe.Add(nil, v1+v3*2)) = v5
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func maxUint16Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v5 := *(*uint16)(unsafe.Add(nil, v1+v2*2))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+2, v2+1
+	}
+}
+
+func maxUint32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*uint32)(unsafe.Add(nil, v1+v2*4)) = uint32(0x0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func maxUint32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint32(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint32(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Max(v8, *(*uint32)(scalar.At(v9)))
-					v9 = v9 + 4
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Max(v7, *(*uint32)(unsafe.Add(nil, v8))), v8+4, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint32)(scalar.At(v4 + v6*4)) = scalar.Max(v8, *(*uint32)(scalar.At(v4 + v6*4)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint32)(unsafe.Add(nil, v3+v5*4)) = scalar.Max(v7, *(*uint32)(unsafe.Add(nil, v3+v5*4)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -849,107 +603,75 @@ func maxUint32Pass1Inner(a *kernel.Args) {
 }
 
 func maxUint32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint32)(scalar.At(v5 + v7*4))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint32)(unsafe.Add(nil, v4+v6*4)), v7, v1
 				for {
-					v10 = scalar.Max(v10, *(*uint32)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Max(v9, *(*uint32)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint32)(scalar.At(v5 + v7*4)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint32)(unsafe.Add(nil, v4+v6*4)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func maxUint32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		*(*uint32)(scalar.At(v2 + v4*4)) = scalar.Max(*(*uint32)(scalar.At(v2 + v4*4)), *(*uint32)(scalar.At(v3 + v4*4)))
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5 := scalar.Max(*(*uint32)(unsafe.Add(nil, v1+v3*4)), *(*uint32)(unsafe.Add(nil, v2+v3*4)))
+		*(*uint32)(unsafe.Add(nil, v1+v3*4)) = v5
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func maxUint32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := *(*uint32)(scalar.At(v3 + v4*4))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v6)) = v7
-		v6 = v6 + 4
-		v4 = v4 + 1
+		v5 := *(*uint32)(unsafe.Add(nil, v1+v2*4))
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+4, v2+1
 	}
 }
 
 func maxUint64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint64(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint64(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Max(v8, *(*uint64)(scalar.At(v9)))
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Max(v7, *(*uint64)(unsafe.Add(nil, v8))), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint64)(scalar.At(v4 + v6*8)) = scalar.Max(v8, *(*uint64)(scalar.At(v4 + v6*8)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint64)(unsafe.Add(nil, v3+v5*8)) = scalar.Max(v7, *(*uint64)(unsafe.Add(nil, v3+v5*8)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -957,90 +679,64 @@ func maxUint64Pass1Inner(a *kernel.Args) {
 }
 
 func maxUint64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v10 = scalar.Max(v10, *(*uint64)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Max(v9, *(*uint64)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func maxUint64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		*(*uint64)(scalar.At(v2 + v4*8)) = scalar.Max(*(*uint64)(scalar.At(v2 + v4*8)), *(*uint64)(scalar.At(v3 + v4*8)))
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5 := scalar.Max(*(*uint64)(unsafe.Add(nil, v1+v3*8)), *(*uint64)(unsafe.Add(nil, v2+v3*8)))
+		*(*uint64)(unsafe.Add(nil, v1+v3*8)) = v5
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func maxFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float32frombits(0xff800000)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := math.Float32frombits(0xff800000), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*float32)(scalar.At(v9))
-					v8 = scalar.Select((v11 == v11), scalar.Max(v11, v8), v11)
-					v9 = v9 + 4
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*float32)(unsafe.Add(nil, v8))
+					v7, v8, v9 = scalar.Select((v10 == v10), scalar.Max(v10, v7), v10), v8+4, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			v12 := *(*float32)(scalar.At(v4 + v6*4))
-			*(*float32)(scalar.At(v4 + v6*4)) = scalar.Select((v12 == v12), scalar.Max(v12, v8), v12)
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			v11 := *(*float32)(unsafe.Add(nil, v3+v5*4))
+			*(*float32)(unsafe.Add(nil, v3+v5*4)) = scalar.Select((v11 == v11), scalar.Max(v11, v7), v11)
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1048,111 +744,79 @@ func maxFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func maxFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float32)(scalar.At(v5 + v7*4))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float32)(unsafe.Add(nil, v4+v6*4)), v7, v1
 				for {
-					v13 := *(*float32)(scalar.At(v11))
-					v10 = scalar.Select((v13 == v13), scalar.Max(v13, v10), v13)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*float32)(unsafe.Add(nil, v10))
+					v9, v10, v11 = scalar.Select((v12 == v12), scalar.Max(v12, v9), v12), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v7*4)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v6*4)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func maxFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := *(*float32)(scalar.At(v2 + v4*4))
-		*(*float32)(scalar.At(v3 + v4*4)) = scalar.Select((v6 == v6), scalar.Max(v6, *(*float32)(scalar.At(v3 + v4*4))), v6)
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5 := *(*float32)(unsafe.Add(nil, v1+v3*4))
+		v6 := scalar.Select((v5 == v5), scalar.Max(v5, *(*float32)(unsafe.Add(nil, v2+v3*4))), v5)
+		*(*float32)(unsafe.Add(nil, v2+v3*4)) = v6
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func maxFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := *(*float32)(scalar.At(v3 + v4*4))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v6)) = v7
-		v6 = v6 + 4
-		v4 = v4 + 1
+		v5 := *(*float32)(unsafe.Add(nil, v1+v2*4))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+4, v2+1
 	}
 }
 
 func maxFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float64frombits(0xfff0000000000000)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := math.Float64frombits(0xfff0000000000000), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*float64)(scalar.At(v9))
-					v8 = scalar.Select((v11 == v11), scalar.Max(v11, v8), v11)
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*float64)(unsafe.Add(nil, v8))
+					v7, v8, v9 = scalar.Select((v10 == v10), scalar.Max(v10, v7), v10), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			v12 := *(*float64)(scalar.At(v4 + v6*8))
-			*(*float64)(scalar.At(v4 + v6*8)) = scalar.Select((v12 == v12), scalar.Max(v12, v8), v12)
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			v11 := *(*float64)(unsafe.Add(nil, v3+v5*8))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = scalar.Select((v11 == v11), scalar.Max(v11, v7), v11)
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1160,105 +824,75 @@ func maxFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func maxFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := *(*float64)(scalar.At(v11))
-					v10 = scalar.Select((v13 == v13), scalar.Max(v13, v10), v13)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*float64)(unsafe.Add(nil, v10))
+					v9, v10, v11 = scalar.Select((v12 == v12), scalar.Max(v12, v9), v12), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func maxFloat64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8))
-		*(*float64)(scalar.At(v3 + v4*8)) = scalar.Select((v6 == v6), scalar.Max(v6, *(*float64)(scalar.At(v3 + v4*8))), v6)
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minBoolPass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*uint8)(scalar.At(v2 + v3)) = uint8(0x1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := *(*float64)(unsafe.Add(nil, v1+v3*8))
+		v6 := scalar.Select((v5 == v5), scalar.Max(v5, *(*float64)(unsafe.Add(nil, v2+v3*8))), v5)
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = v6
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minBoolPass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*uint8)(unsafe.Add(nil, v1+v2)) = uint8(0x1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minBoolPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0x1)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint8(0x1), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Min(v8, scalar.Min(*(*uint8)(scalar.At(v9)), uint8(0x1)))
-					v9 = v9 + 1
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Min(v7, scalar.Min(*(*uint8)(unsafe.Add(nil, v8)), uint8(0x1))), v8+1, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Min(v8, *(*uint8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Min(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1266,103 +900,73 @@ func minBoolPass1Inner(a *kernel.Args) {
 }
 
 func minBoolPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v10 = scalar.Min(v10, scalar.Min(*(*uint8)(scalar.At(v11)), uint8(0x1)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Min(v9, scalar.Min(*(*uint8)(unsafe.Add(nil, v10)), uint8(0x1))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 1
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+1, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minBoolMerge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		*(*uint8)(scalar.At(v2 + v4)) = scalar.Min(*(*uint8)(scalar.At(v2 + v4)), *(*uint8)(scalar.At(v3 + v4)))
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minInt8Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int8)(scalar.At(v2 + v3)) = int8(127)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Min(*(*uint8)(unsafe.Add(nil, v1+v3)), *(*uint8)(unsafe.Add(nil, v2+v3)))
+		*(*uint8)(unsafe.Add(nil, v1+v3)) = v5
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minInt8Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int8)(unsafe.Add(nil, v1+v2)) = int8(127)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minInt8Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int8(127)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int8(127), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Min(v8, *(*int8)(scalar.At(v9)))
-					v9 = v9 + 1
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Min(v7, *(*int8)(unsafe.Add(nil, v8))), v8+1, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int8)(scalar.At(v4 + v6)) = scalar.Min(v8, *(*int8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int8)(unsafe.Add(nil, v3+v5)) = scalar.Min(v7, *(*int8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1370,103 +974,73 @@ func minInt8Pass1Inner(a *kernel.Args) {
 }
 
 func minInt8Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v10 = scalar.Min(v10, *(*int8)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Min(v9, *(*int8)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 1
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+1, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minInt8Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		*(*int8)(scalar.At(v2 + v4)) = scalar.Min(*(*int8)(scalar.At(v2 + v4)), *(*int8)(scalar.At(v3 + v4)))
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minInt16Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int16)(scalar.At(v2 + v3*2)) = int16(32767)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Min(*(*int8)(unsafe.Add(nil, v1+v3)), *(*int8)(unsafe.Add(nil, v2+v3)))
+		*(*int8)(unsafe.Add(nil, v1+v3)) = v5
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minInt16Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int16)(unsafe.Add(nil, v1+v2*2)) = int16(32767)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minInt16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int16(32767)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int16(32767), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Min(v8, *(*int16)(scalar.At(v9)))
-					v9 = v9 + 2
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Min(v7, *(*int16)(unsafe.Add(nil, v8))), v8+2, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int16)(scalar.At(v4 + v6*2)) = scalar.Min(v8, *(*int16)(scalar.At(v4 + v6*2)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int16)(unsafe.Add(nil, v3+v5*2)) = scalar.Min(v7, *(*int16)(unsafe.Add(nil, v3+v5*2)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1474,103 +1048,73 @@ func minInt16Pass1Inner(a *kernel.Args) {
 }
 
 func minInt16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int16)(scalar.At(v5 + v7*2))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int16)(unsafe.Add(nil, v4+v6*2)), v7, v1
 				for {
-					v10 = scalar.Min(v10, *(*int16)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Min(v9, *(*int16)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int16)(scalar.At(v5 + v7*2)) = v10
-				v8 = v8 + 2
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int16)(unsafe.Add(nil, v4+v6*2)) = v9
+				v7, v6, v8 = v7+2, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minInt16Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		*(*int16)(scalar.At(v2 + v4*2)) = scalar.Min(*(*int16)(scalar.At(v2 + v4*2)), *(*int16)(scalar.At(v3 + v4*2)))
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minInt32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int32)(scalar.At(v2 + v3*4)) = int32(2147483647)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Min(*(*int16)(unsafe.Add(nil, v1+v3*2)), *(*int16)(unsafe.Add(nil, v2+v3*2)))
+		*(*int16)(unsafe.Add(nil, v1+v3*2)) = v5
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minInt32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int32)(unsafe.Add(nil, v1+v2*4)) = int32(2147483647)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minInt32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int32(2147483647)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int32(2147483647), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Min(v8, *(*int32)(scalar.At(v9)))
-					v9 = v9 + 4
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Min(v7, *(*int32)(unsafe.Add(nil, v8))), v8+4, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int32)(scalar.At(v4 + v6*4)) = scalar.Min(v8, *(*int32)(scalar.At(v4 + v6*4)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int32)(unsafe.Add(nil, v3+v5*4)) = scalar.Min(v7, *(*int32)(unsafe.Add(nil, v3+v5*4)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1578,103 +1122,73 @@ func minInt32Pass1Inner(a *kernel.Args) {
 }
 
 func minInt32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int32)(scalar.At(v5 + v7*4))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int32)(unsafe.Add(nil, v4+v6*4)), v7, v1
 				for {
-					v10 = scalar.Min(v10, *(*int32)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Min(v9, *(*int32)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v5 + v7*4)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v6*4)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minInt32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		*(*int32)(scalar.At(v2 + v4*4)) = scalar.Min(*(*int32)(scalar.At(v2 + v4*4)), *(*int32)(scalar.At(v3 + v4*4)))
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minInt64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = int64(9223372036854775807)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Min(*(*int32)(unsafe.Add(nil, v1+v3*4)), *(*int32)(unsafe.Add(nil, v2+v3*4)))
+		*(*int32)(unsafe.Add(nil, v1+v3*4)) = v5
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minInt64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = int64(9223372036854775807)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minInt64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int64(9223372036854775807)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int64(9223372036854775807), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Min(v8, *(*int64)(scalar.At(v9)))
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Min(v7, *(*int64)(unsafe.Add(nil, v8))), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int64)(scalar.At(v4 + v6*8)) = scalar.Min(v8, *(*int64)(scalar.At(v4 + v6*8)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int64)(unsafe.Add(nil, v3+v5*8)) = scalar.Min(v7, *(*int64)(unsafe.Add(nil, v3+v5*8)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1682,103 +1196,73 @@ func minInt64Pass1Inner(a *kernel.Args) {
 }
 
 func minInt64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v10 = scalar.Min(v10, *(*int64)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Min(v9, *(*int64)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minInt64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Min(*(*int64)(scalar.At(v2 + v4*8)), *(*int64)(scalar.At(v3 + v4*8)))
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minUint8Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*uint8)(scalar.At(v2 + v3)) = uint8(0xff)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Min(*(*int64)(unsafe.Add(nil, v1+v3*8)), *(*int64)(unsafe.Add(nil, v2+v3*8)))
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = v5
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minUint8Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*uint8)(unsafe.Add(nil, v1+v2)) = uint8(0xff)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minUint8Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0xff)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint8(0xff), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Min(v8, *(*uint8)(scalar.At(v9)))
-					v9 = v9 + 1
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Min(v7, *(*uint8)(unsafe.Add(nil, v8))), v8+1, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Min(v8, *(*uint8)(scalar.At(v4 + v6)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Min(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1786,87 +1270,61 @@ func minUint8Pass1Inner(a *kernel.Args) {
 }
 
 func minUint8Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v10 = scalar.Min(v10, *(*uint8)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Min(v9, *(*uint8)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				v8 = v8 + 1
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				v7, v6, v8 = v7+1, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minUint16Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*uint16)(scalar.At(v2 + v3*2)) = uint16(0xffff)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*uint16)(unsafe.Add(nil, v1+v2*2)) = uint16(0xffff)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minUint16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint16(0xffff)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint16(0xffff), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Min(v8, *(*uint16)(scalar.At(v9)))
-					v9 = v9 + 2
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Min(v7, *(*uint16)(unsafe.Add(nil, v8))), v8+2, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint16)(scalar.At(v4 + v6*2)) = scalar.Min(v8, *(*uint16)(scalar.At(v4 + v6*2)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint16)(unsafe.Add(nil, v3+v5*2)) = scalar.Min(v7, *(*uint16)(unsafe.Add(nil, v3+v5*2)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1874,103 +1332,73 @@ func minUint16Pass1Inner(a *kernel.Args) {
 }
 
 func minUint16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint16)(scalar.At(v5 + v7*2))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint16)(unsafe.Add(nil, v4+v6*2)), v7, v1
 				for {
-					v10 = scalar.Min(v10, *(*uint16)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Min(v9, *(*uint16)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint16)(scalar.At(v5 + v7*2)) = v10
-				v8 = v8 + 2
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint16)(unsafe.Add(nil, v4+v6*2)) = v9
+				v7, v6, v8 = v7+2, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minUint16Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		*(*uint16)(scalar.At(v2 + v4*2)) = scalar.Min(*(*uint16)(scalar.At(v2 + v4*2)), *(*uint16)(scalar.At(v3 + v4*2)))
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minUint32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*uint32)(scalar.At(v2 + v3*4)) = uint32(0xffffffff)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Min(*(*uint16)(unsafe.Add(nil, v1+v3*2)), *(*uint16)(unsafe.Add(nil, v2+v3*2)))
+		*(*uint16)(unsafe.Add(nil, v1+v3*2)) = v5
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minUint32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*uint32)(unsafe.Add(nil, v1+v2*4)) = uint32(0xffffffff)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minUint32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint32(0xffffffff)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint32(0xffffffff), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Min(v8, *(*uint32)(scalar.At(v9)))
-					v9 = v9 + 4
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Min(v7, *(*uint32)(unsafe.Add(nil, v8))), v8+4, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint32)(scalar.At(v4 + v6*4)) = scalar.Min(v8, *(*uint32)(scalar.At(v4 + v6*4)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint32)(unsafe.Add(nil, v3+v5*4)) = scalar.Min(v7, *(*uint32)(unsafe.Add(nil, v3+v5*4)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1978,103 +1406,73 @@ func minUint32Pass1Inner(a *kernel.Args) {
 }
 
 func minUint32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint32)(scalar.At(v5 + v7*4))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint32)(unsafe.Add(nil, v4+v6*4)), v7, v1
 				for {
-					v10 = scalar.Min(v10, *(*uint32)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Min(v9, *(*uint32)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint32)(scalar.At(v5 + v7*4)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint32)(unsafe.Add(nil, v4+v6*4)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minUint32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		*(*uint32)(scalar.At(v2 + v4*4)) = scalar.Min(*(*uint32)(scalar.At(v2 + v4*4)), *(*uint32)(scalar.At(v3 + v4*4)))
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minUint64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*uint64)(scalar.At(v2 + v3*8)) = uint64(0xffffffffffffffff)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Min(*(*uint32)(unsafe.Add(nil, v1+v3*4)), *(*uint32)(unsafe.Add(nil, v2+v3*4)))
+		*(*uint32)(unsafe.Add(nil, v1+v3*4)) = v5
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minUint64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*uint64)(unsafe.Add(nil, v1+v2*8)) = uint64(0xffffffffffffffff)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minUint64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint64(0xffffffffffffffff)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint64(0xffffffffffffffff), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Min(v8, *(*uint64)(scalar.At(v9)))
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Min(v7, *(*uint64)(unsafe.Add(nil, v8))), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint64)(scalar.At(v4 + v6*8)) = scalar.Min(v8, *(*uint64)(scalar.At(v4 + v6*8)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint64)(unsafe.Add(nil, v3+v5*8)) = scalar.Min(v7, *(*uint64)(unsafe.Add(nil, v3+v5*8)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2082,105 +1480,75 @@ func minUint64Pass1Inner(a *kernel.Args) {
 }
 
 func minUint64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v10 = scalar.Min(v10, *(*uint64)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Min(v9, *(*uint64)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minUint64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		*(*uint64)(scalar.At(v2 + v4*8)) = scalar.Min(*(*uint64)(scalar.At(v2 + v4*8)), *(*uint64)(scalar.At(v3 + v4*8)))
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minFloat32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*float32)(scalar.At(v2 + v3*4)) = math.Float32frombits(0x7f800000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Min(*(*uint64)(unsafe.Add(nil, v1+v3*8)), *(*uint64)(unsafe.Add(nil, v2+v3*8)))
+		*(*uint64)(unsafe.Add(nil, v1+v3*8)) = v5
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minFloat32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float32)(unsafe.Add(nil, v1+v2*4)) = math.Float32frombits(0x7f800000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float32frombits(0x7f800000)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := math.Float32frombits(0x7f800000), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*float32)(scalar.At(v9))
-					v8 = scalar.Select((v11 == v11), scalar.Min(v11, v8), v11)
-					v9 = v9 + 4
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*float32)(unsafe.Add(nil, v8))
+					v7, v8, v9 = scalar.Select((v10 == v10), scalar.Min(v10, v7), v10), v8+4, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			v12 := *(*float32)(scalar.At(v4 + v6*4))
-			*(*float32)(scalar.At(v4 + v6*4)) = scalar.Select((v12 == v12), scalar.Min(v12, v8), v12)
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			v11 := *(*float32)(unsafe.Add(nil, v3+v5*4))
+			*(*float32)(unsafe.Add(nil, v3+v5*4)) = scalar.Select((v11 == v11), scalar.Min(v11, v7), v11)
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2188,107 +1556,77 @@ func minFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func minFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float32)(scalar.At(v5 + v7*4))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float32)(unsafe.Add(nil, v4+v6*4)), v7, v1
 				for {
-					v13 := *(*float32)(scalar.At(v11))
-					v10 = scalar.Select((v13 == v13), scalar.Min(v13, v10), v13)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*float32)(unsafe.Add(nil, v10))
+					v9, v10, v11 = scalar.Select((v12 == v12), scalar.Min(v12, v9), v12), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v7*4)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v6*4)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*float32)(scalar.At(v2 + v4*4))
-		*(*float32)(scalar.At(v3 + v4*4)) = scalar.Select((v6 == v6), scalar.Min(v6, *(*float32)(scalar.At(v3 + v4*4))), v6)
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minFloat64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8)) = math.Float64frombits(0x7ff0000000000000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := *(*float32)(unsafe.Add(nil, v1+v3*4))
+		v6 := scalar.Select((v5 == v5), scalar.Min(v5, *(*float32)(unsafe.Add(nil, v2+v3*4))), v5)
+		*(*float32)(unsafe.Add(nil, v2+v3*4)) = v6
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minFloat64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = math.Float64frombits(0x7ff0000000000000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float64frombits(0x7ff0000000000000)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := math.Float64frombits(0x7ff0000000000000), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*float64)(scalar.At(v9))
-					v8 = scalar.Select((v11 == v11), scalar.Min(v11, v8), v11)
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*float64)(unsafe.Add(nil, v8))
+					v7, v8, v9 = scalar.Select((v10 == v10), scalar.Min(v10, v7), v10), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			v12 := *(*float64)(scalar.At(v4 + v6*8))
-			*(*float64)(scalar.At(v4 + v6*8)) = scalar.Select((v12 == v12), scalar.Min(v12, v8), v12)
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			v11 := *(*float64)(unsafe.Add(nil, v3+v5*8))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = scalar.Select((v11 == v11), scalar.Min(v11, v7), v11)
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2296,112 +1634,80 @@ func minFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func minFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := *(*float64)(scalar.At(v11))
-					v10 = scalar.Select((v13 == v13), scalar.Min(v13, v10), v13)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*float64)(unsafe.Add(nil, v10))
+					v9, v10, v11 = scalar.Select((v12 == v12), scalar.Min(v12, v9), v12), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minFloat64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8))
-		*(*float64)(scalar.At(v3 + v4*8)) = scalar.Select((v6 == v6), scalar.Min(v6, *(*float64)(scalar.At(v3 + v4*8))), v6)
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minmaxBoolPass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*uint8)(scalar.At(v2 + v3)) = uint8(0x1)
-		*(*uint8)(scalar.At(v2 + v3 + 8320)) = uint8(0x0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := *(*float64)(unsafe.Add(nil, v1+v3*8))
+		v6 := scalar.Select((v5 == v5), scalar.Min(v5, *(*float64)(unsafe.Add(nil, v2+v3*8))), v5)
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = v6
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minmaxBoolPass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*uint8)(unsafe.Add(nil, v1+v2)) = uint8(0x1)
+		*(*uint8)(unsafe.Add(nil, v1+v2+8320)) = uint8(0x0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minmaxBoolPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0x1)
-			v9 := uint8(0x0)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := uint8(0x1), uint8(0x0), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := scalar.Min(*(*uint8)(scalar.At(v10)), uint8(0x1))
-					v13 := scalar.Max(v9, v12)
-					v8 = scalar.Min(v8, v12)
-					v9 = v13
-					v10 = v10 + 1
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := scalar.Min(*(*uint8)(unsafe.Add(nil, v9)), uint8(0x1))
+					v12 := scalar.Max(v8, v11)
+					v7, v8, v9, v10 = scalar.Min(v7, v11), v12, v9+1, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v14 := scalar.Max(v9, *(*uint8)(scalar.At(v4 + v6 + 8320)))
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Min(v8, *(*uint8)(scalar.At(v4 + v6)))
-			*(*uint8)(scalar.At(v4 + v6 + 8320)) = v14
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v13 := scalar.Max(v8, *(*uint8)(unsafe.Add(nil, v3+v5+8320)))
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Min(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			*(*uint8)(unsafe.Add(nil, v3+v5+8320)) = v13
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2409,141 +1715,98 @@ func minmaxBoolPass1Inner(a *kernel.Args) {
 }
 
 func minmaxBoolPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := *(*uint8)(scalar.At(v5 + v7 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*uint8)(unsafe.Add(nil, v4+v6)), *(*uint8)(unsafe.Add(nil, v4+v6+8320)), v7, v1
 				for {
-					v14 := scalar.Min(*(*uint8)(scalar.At(v12)), uint8(0x1))
-					v15 := scalar.Max(v11, v14)
-					v10 = scalar.Min(v10, v14)
-					v11 = v15
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := scalar.Min(*(*uint8)(unsafe.Add(nil, v11)), uint8(0x1))
+					v14 := scalar.Max(v10, v13)
+					v9, v10, v11, v12 = scalar.Min(v9, v13), v14, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				*(*uint8)(scalar.At(v5 + v7 + 8320)) = v11
-				v8 = v8 + 1
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				*(*uint8)(unsafe.Add(nil, v4+v6+8320)) = v10
+				v7, v6, v8 = v7+1, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minmaxBoolMerge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := scalar.Max(*(*uint8)(scalar.At(v2 + v4 + 8320)), *(*uint8)(scalar.At(v3 + v4 + 8320)))
-		*(*uint8)(scalar.At(v2 + v4)) = scalar.Min(*(*uint8)(scalar.At(v2 + v4)), *(*uint8)(scalar.At(v3 + v4)))
-		*(*uint8)(scalar.At(v2 + v4 + 8320)) = v6
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minmaxBoolFinish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	v8 := v3
-	for {
-		if v6 < 1 {
-			break
-		}
-		v9 := *(*uint8)(scalar.At(v4 + v5))
-		v10 := *(*uint8)(scalar.At(v4 + v5 + 8320))
-		v6 = v6 + -1
-		*(*uint8)(scalar.At(v7)) = v9
-		*(*uint8)(scalar.At(v8)) = v10
-		v7 = v7 + 1
-		v8 = v8 + 1
-		v5 = v5 + 1
-	}
-}
-
-func minmaxInt8Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int8)(scalar.At(v2 + v3)) = int8(127)
-		*(*int8)(scalar.At(v2 + v3 + 8320)) = int8(-128)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Min(*(*uint8)(unsafe.Add(nil, v1+v3)), *(*uint8)(unsafe.Add(nil, v2+v3)))
+		v6 := scalar.Max(*(*uint8)(unsafe.Add(nil, v1+v3+8320)), *(*uint8)(unsafe.Add(nil, v2+v3+8320)))
+		*(*uint8)(unsafe.Add(nil, v1+v3)) = v5
+		*(*uint8)(unsafe.Add(nil, v1+v3+8320)) = v6
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minmaxBoolFinish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v6, v7 := *(*uint8)(unsafe.Add(nil, v1+v2)), *(*uint8)(unsafe.Add(nil, v1+v2+8320))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v4)) = v6
+		*(*uint8)(unsafe.Add(nil, v5)) = v7
+		v4, v5, v2 = v4+1, v5+1, v2+1
+	}
+}
+
+func minmaxInt8Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int8)(unsafe.Add(nil, v1+v2)) = int8(127)
+		*(*int8)(unsafe.Add(nil, v1+v2+8320)) = int8(-128)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minmaxInt8Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int8(127)
-			v9 := int8(-128)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := int8(127), int8(-128), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := *(*int8)(scalar.At(v10))
-					v13 := scalar.Max(v9, v12)
-					v8 = scalar.Min(v8, v12)
-					v9 = v13
-					v10 = v10 + 1
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := *(*int8)(unsafe.Add(nil, v9))
+					v12 := scalar.Max(v8, v11)
+					v7, v8, v9, v10 = scalar.Min(v7, v11), v12, v9+1, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v14 := scalar.Max(v9, *(*int8)(scalar.At(v4 + v6 + 8320)))
-			*(*int8)(scalar.At(v4 + v6)) = scalar.Min(v8, *(*int8)(scalar.At(v4 + v6)))
-			*(*int8)(scalar.At(v4 + v6 + 8320)) = v14
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v13 := scalar.Max(v8, *(*int8)(unsafe.Add(nil, v3+v5+8320)))
+			*(*int8)(unsafe.Add(nil, v3+v5)) = scalar.Min(v7, *(*int8)(unsafe.Add(nil, v3+v5)))
+			*(*int8)(unsafe.Add(nil, v3+v5+8320)) = v13
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2551,141 +1814,98 @@ func minmaxInt8Pass1Inner(a *kernel.Args) {
 }
 
 func minmaxInt8Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int8)(scalar.At(v5 + v7))
-				v11 := *(*int8)(scalar.At(v5 + v7 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*int8)(unsafe.Add(nil, v4+v6)), *(*int8)(unsafe.Add(nil, v4+v6+8320)), v7, v1
 				for {
-					v14 := *(*int8)(scalar.At(v12))
-					v15 := scalar.Max(v11, v14)
-					v10 = scalar.Min(v10, v14)
-					v11 = v15
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*int8)(unsafe.Add(nil, v11))
+					v14 := scalar.Max(v10, v13)
+					v9, v10, v11, v12 = scalar.Min(v9, v13), v14, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*int8)(scalar.At(v5 + v7)) = v10
-				*(*int8)(scalar.At(v5 + v7 + 8320)) = v11
-				v8 = v8 + 1
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int8)(unsafe.Add(nil, v4+v6)) = v9
+				*(*int8)(unsafe.Add(nil, v4+v6+8320)) = v10
+				v7, v6, v8 = v7+1, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minmaxInt8Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := scalar.Max(*(*int8)(scalar.At(v2 + v4 + 8320)), *(*int8)(scalar.At(v3 + v4 + 8320)))
-		*(*int8)(scalar.At(v2 + v4)) = scalar.Min(*(*int8)(scalar.At(v2 + v4)), *(*int8)(scalar.At(v3 + v4)))
-		*(*int8)(scalar.At(v2 + v4 + 8320)) = v6
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minmaxInt8Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	v8 := v3
-	for {
-		if v6 < 1 {
-			break
-		}
-		v9 := *(*int8)(scalar.At(v4 + v5))
-		v10 := *(*int8)(scalar.At(v4 + v5 + 8320))
-		v6 = v6 + -1
-		*(*int8)(scalar.At(v7)) = v9
-		*(*int8)(scalar.At(v8)) = v10
-		v7 = v7 + 1
-		v8 = v8 + 1
-		v5 = v5 + 1
-	}
-}
-
-func minmaxInt16Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int16)(scalar.At(v2 + v3*2)) = int16(32767)
-		*(*int16)(scalar.At(v2 + v3*2 + 8320)) = int16(-32768)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Min(*(*int8)(unsafe.Add(nil, v1+v3)), *(*int8)(unsafe.Add(nil, v2+v3)))
+		v6 := scalar.Max(*(*int8)(unsafe.Add(nil, v1+v3+8320)), *(*int8)(unsafe.Add(nil, v2+v3+8320)))
+		*(*int8)(unsafe.Add(nil, v1+v3)) = v5
+		*(*int8)(unsafe.Add(nil, v1+v3+8320)) = v6
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minmaxInt8Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v6, v7 := *(*int8)(unsafe.Add(nil, v1+v2)), *(*int8)(unsafe.Add(nil, v1+v2+8320))
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v4)) = v6
+		*(*int8)(unsafe.Add(nil, v5)) = v7
+		v4, v5, v2 = v4+1, v5+1, v2+1
+	}
+}
+
+func minmaxInt16Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int16)(unsafe.Add(nil, v1+v2*2)) = int16(32767)
+		*(*int16)(unsafe.Add(nil, v1+v2*2+8320)) = int16(-32768)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minmaxInt16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int16(32767)
-			v9 := int16(-32768)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := int16(32767), int16(-32768), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := *(*int16)(scalar.At(v10))
-					v13 := scalar.Max(v9, v12)
-					v8 = scalar.Min(v8, v12)
-					v9 = v13
-					v10 = v10 + 2
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := *(*int16)(unsafe.Add(nil, v9))
+					v12 := scalar.Max(v8, v11)
+					v7, v8, v9, v10 = scalar.Min(v7, v11), v12, v9+2, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v14 := scalar.Max(v9, *(*int16)(scalar.At(v4 + v6*2 + 8320)))
-			*(*int16)(scalar.At(v4 + v6*2)) = scalar.Min(v8, *(*int16)(scalar.At(v4 + v6*2)))
-			*(*int16)(scalar.At(v4 + v6*2 + 8320)) = v14
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v13 := scalar.Max(v8, *(*int16)(unsafe.Add(nil, v3+v5*2+8320)))
+			*(*int16)(unsafe.Add(nil, v3+v5*2)) = scalar.Min(v7, *(*int16)(unsafe.Add(nil, v3+v5*2)))
+			*(*int16)(unsafe.Add(nil, v3+v5*2+8320)) = v13
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2693,141 +1913,98 @@ func minmaxInt16Pass1Inner(a *kernel.Args) {
 }
 
 func minmaxInt16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int16)(scalar.At(v5 + v7*2))
-				v11 := *(*int16)(scalar.At(v5 + v7*2 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*int16)(unsafe.Add(nil, v4+v6*2)), *(*int16)(unsafe.Add(nil, v4+v6*2+8320)), v7, v1
 				for {
-					v14 := *(*int16)(scalar.At(v12))
-					v15 := scalar.Max(v11, v14)
-					v10 = scalar.Min(v10, v14)
-					v11 = v15
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*int16)(unsafe.Add(nil, v11))
+					v14 := scalar.Max(v10, v13)
+					v9, v10, v11, v12 = scalar.Min(v9, v13), v14, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*int16)(scalar.At(v5 + v7*2)) = v10
-				*(*int16)(scalar.At(v5 + v7*2 + 8320)) = v11
-				v8 = v8 + 2
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int16)(unsafe.Add(nil, v4+v6*2)) = v9
+				*(*int16)(unsafe.Add(nil, v4+v6*2+8320)) = v10
+				v7, v6, v8 = v7+2, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minmaxInt16Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := scalar.Max(*(*int16)(scalar.At(v2 + v4*2 + 8320)), *(*int16)(scalar.At(v3 + v4*2 + 8320)))
-		*(*int16)(scalar.At(v2 + v4*2)) = scalar.Min(*(*int16)(scalar.At(v2 + v4*2)), *(*int16)(scalar.At(v3 + v4*2)))
-		*(*int16)(scalar.At(v2 + v4*2 + 8320)) = v6
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minmaxInt16Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	v8 := v3
-	for {
-		if v6 < 1 {
-			break
-		}
-		v9 := *(*int16)(scalar.At(v4 + v5*2))
-		v10 := *(*int16)(scalar.At(v4 + v5*2 + 8320))
-		v6 = v6 + -1
-		*(*int16)(scalar.At(v7)) = v9
-		*(*int16)(scalar.At(v8)) = v10
-		v7 = v7 + 2
-		v8 = v8 + 2
-		v5 = v5 + 1
-	}
-}
-
-func minmaxInt32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int32)(scalar.At(v2 + v3*4)) = int32(2147483647)
-		*(*int32)(scalar.At(v2 + v3*4 + 8320)) = int32(-2147483648)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Min(*(*int16)(unsafe.Add(nil, v1+v3*2)), *(*int16)(unsafe.Add(nil, v2+v3*2)))
+		v6 := scalar.Max(*(*int16)(unsafe.Add(nil, v1+v3*2+8320)), *(*int16)(unsafe.Add(nil, v2+v3*2+8320)))
+		*(*int16)(unsafe.Add(nil, v1+v3*2)) = v5
+		*(*int16)(unsafe.Add(nil, v1+v3*2+8320)) = v6
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minmaxInt16Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v6, v7 := *(*int16)(unsafe.Add(nil, v1+v2*2)), *(*int16)(unsafe.Add(nil, v1+v2*2+8320))
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v4)) = v6
+		*(*int16)(unsafe.Add(nil, v5)) = v7
+		v4, v5, v2 = v4+2, v5+2, v2+1
+	}
+}
+
+func minmaxInt32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int32)(unsafe.Add(nil, v1+v2*4)) = int32(2147483647)
+		*(*int32)(unsafe.Add(nil, v1+v2*4+8320)) = int32(-2147483648)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minmaxInt32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int32(2147483647)
-			v9 := int32(-2147483648)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := int32(2147483647), int32(-2147483648), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := *(*int32)(scalar.At(v10))
-					v13 := scalar.Max(v9, v12)
-					v8 = scalar.Min(v8, v12)
-					v9 = v13
-					v10 = v10 + 4
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := *(*int32)(unsafe.Add(nil, v9))
+					v12 := scalar.Max(v8, v11)
+					v7, v8, v9, v10 = scalar.Min(v7, v11), v12, v9+4, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v14 := scalar.Max(v9, *(*int32)(scalar.At(v4 + v6*4 + 8320)))
-			*(*int32)(scalar.At(v4 + v6*4)) = scalar.Min(v8, *(*int32)(scalar.At(v4 + v6*4)))
-			*(*int32)(scalar.At(v4 + v6*4 + 8320)) = v14
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v13 := scalar.Max(v8, *(*int32)(unsafe.Add(nil, v3+v5*4+8320)))
+			*(*int32)(unsafe.Add(nil, v3+v5*4)) = scalar.Min(v7, *(*int32)(unsafe.Add(nil, v3+v5*4)))
+			*(*int32)(unsafe.Add(nil, v3+v5*4+8320)) = v13
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2835,141 +2012,98 @@ func minmaxInt32Pass1Inner(a *kernel.Args) {
 }
 
 func minmaxInt32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int32)(scalar.At(v5 + v7*4))
-				v11 := *(*int32)(scalar.At(v5 + v7*4 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*int32)(unsafe.Add(nil, v4+v6*4)), *(*int32)(unsafe.Add(nil, v4+v6*4+8320)), v7, v1
 				for {
-					v14 := *(*int32)(scalar.At(v12))
-					v15 := scalar.Max(v11, v14)
-					v10 = scalar.Min(v10, v14)
-					v11 = v15
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*int32)(unsafe.Add(nil, v11))
+					v14 := scalar.Max(v10, v13)
+					v9, v10, v11, v12 = scalar.Min(v9, v13), v14, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v5 + v7*4)) = v10
-				*(*int32)(scalar.At(v5 + v7*4 + 8320)) = v11
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v6*4)) = v9
+				*(*int32)(unsafe.Add(nil, v4+v6*4+8320)) = v10
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minmaxInt32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := scalar.Max(*(*int32)(scalar.At(v2 + v4*4 + 8320)), *(*int32)(scalar.At(v3 + v4*4 + 8320)))
-		*(*int32)(scalar.At(v2 + v4*4)) = scalar.Min(*(*int32)(scalar.At(v2 + v4*4)), *(*int32)(scalar.At(v3 + v4*4)))
-		*(*int32)(scalar.At(v2 + v4*4 + 8320)) = v6
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minmaxInt32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	v8 := v3
-	for {
-		if v6 < 1 {
-			break
-		}
-		v9 := *(*int32)(scalar.At(v4 + v5*4))
-		v10 := *(*int32)(scalar.At(v4 + v5*4 + 8320))
-		v6 = v6 + -1
-		*(*int32)(scalar.At(v7)) = v9
-		*(*int32)(scalar.At(v8)) = v10
-		v7 = v7 + 4
-		v8 = v8 + 4
-		v5 = v5 + 1
-	}
-}
-
-func minmaxInt64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = int64(9223372036854775807)
-		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(-9223372036854775808)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Min(*(*int32)(unsafe.Add(nil, v1+v3*4)), *(*int32)(unsafe.Add(nil, v2+v3*4)))
+		v6 := scalar.Max(*(*int32)(unsafe.Add(nil, v1+v3*4+8320)), *(*int32)(unsafe.Add(nil, v2+v3*4+8320)))
+		*(*int32)(unsafe.Add(nil, v1+v3*4)) = v5
+		*(*int32)(unsafe.Add(nil, v1+v3*4+8320)) = v6
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minmaxInt32Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v6, v7 := *(*int32)(unsafe.Add(nil, v1+v2*4)), *(*int32)(unsafe.Add(nil, v1+v2*4+8320))
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v4)) = v6
+		*(*int32)(unsafe.Add(nil, v5)) = v7
+		v4, v5, v2 = v4+4, v5+4, v2+1
+	}
+}
+
+func minmaxInt64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = int64(9223372036854775807)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = int64(-9223372036854775808)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minmaxInt64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int64(9223372036854775807)
-			v9 := int64(-9223372036854775808)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := int64(9223372036854775807), int64(-9223372036854775808), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := *(*int64)(scalar.At(v10))
-					v13 := scalar.Max(v9, v12)
-					v8 = scalar.Min(v8, v12)
-					v9 = v13
-					v10 = v10 + 8
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := *(*int64)(unsafe.Add(nil, v9))
+					v12 := scalar.Max(v8, v11)
+					v7, v8, v9, v10 = scalar.Min(v7, v11), v12, v9+8, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v14 := scalar.Max(v9, *(*int64)(scalar.At(v4 + v6*8 + 8320)))
-			*(*int64)(scalar.At(v4 + v6*8)) = scalar.Min(v8, *(*int64)(scalar.At(v4 + v6*8)))
-			*(*int64)(scalar.At(v4 + v6*8 + 8320)) = v14
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v13 := scalar.Max(v8, *(*int64)(unsafe.Add(nil, v3+v5*8+8320)))
+			*(*int64)(unsafe.Add(nil, v3+v5*8)) = scalar.Min(v7, *(*int64)(unsafe.Add(nil, v3+v5*8)))
+			*(*int64)(unsafe.Add(nil, v3+v5*8+8320)) = v13
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2977,141 +2111,98 @@ func minmaxInt64Pass1Inner(a *kernel.Args) {
 }
 
 func minmaxInt64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int64)(scalar.At(v5 + v7*8))
-				v11 := *(*int64)(scalar.At(v5 + v7*8 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*int64)(unsafe.Add(nil, v4+v6*8)), *(*int64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v14 := *(*int64)(scalar.At(v12))
-					v15 := scalar.Max(v11, v14)
-					v10 = scalar.Min(v10, v14)
-					v11 = v15
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*int64)(unsafe.Add(nil, v11))
+					v14 := scalar.Max(v10, v13)
+					v9, v10, v11, v12 = scalar.Min(v9, v13), v14, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v5 + v7*8)) = v10
-				*(*int64)(scalar.At(v5 + v7*8 + 8320)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*int64)(unsafe.Add(nil, v4+v6*8+8320)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minmaxInt64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := scalar.Max(*(*int64)(scalar.At(v2 + v4*8 + 8320)), *(*int64)(scalar.At(v3 + v4*8 + 8320)))
-		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Min(*(*int64)(scalar.At(v2 + v4*8)), *(*int64)(scalar.At(v3 + v4*8)))
-		*(*int64)(scalar.At(v2 + v4*8 + 8320)) = v6
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minmaxInt64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	v8 := v3
-	for {
-		if v6 < 1 {
-			break
-		}
-		v9 := *(*int64)(scalar.At(v4 + v5*8))
-		v10 := *(*int64)(scalar.At(v4 + v5*8 + 8320))
-		v6 = v6 + -1
-		*(*int64)(scalar.At(v7)) = v9
-		*(*int64)(scalar.At(v8)) = v10
-		v7 = v7 + 8
-		v8 = v8 + 8
-		v5 = v5 + 1
-	}
-}
-
-func minmaxUint8Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*uint8)(scalar.At(v2 + v3)) = uint8(0xff)
-		*(*uint8)(scalar.At(v2 + v3 + 8320)) = uint8(0x0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Min(*(*int64)(unsafe.Add(nil, v1+v3*8)), *(*int64)(unsafe.Add(nil, v2+v3*8)))
+		v6 := scalar.Max(*(*int64)(unsafe.Add(nil, v1+v3*8+8320)), *(*int64)(unsafe.Add(nil, v2+v3*8+8320)))
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = v5
+		*(*int64)(unsafe.Add(nil, v1+v3*8+8320)) = v6
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minmaxInt64Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v6, v7 := *(*int64)(unsafe.Add(nil, v1+v2*8)), *(*int64)(unsafe.Add(nil, v1+v2*8+8320))
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v4)) = v6
+		*(*int64)(unsafe.Add(nil, v5)) = v7
+		v4, v5, v2 = v4+8, v5+8, v2+1
+	}
+}
+
+func minmaxUint8Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*uint8)(unsafe.Add(nil, v1+v2)) = uint8(0xff)
+		*(*uint8)(unsafe.Add(nil, v1+v2+8320)) = uint8(0x0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minmaxUint8Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint8(0xff)
-			v9 := uint8(0x0)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := uint8(0xff), uint8(0x0), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := *(*uint8)(scalar.At(v10))
-					v13 := scalar.Max(v9, v12)
-					v8 = scalar.Min(v8, v12)
-					v9 = v13
-					v10 = v10 + 1
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := *(*uint8)(unsafe.Add(nil, v9))
+					v12 := scalar.Max(v8, v11)
+					v7, v8, v9, v10 = scalar.Min(v7, v11), v12, v9+1, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v14 := scalar.Max(v9, *(*uint8)(scalar.At(v4 + v6 + 8320)))
-			*(*uint8)(scalar.At(v4 + v6)) = scalar.Min(v8, *(*uint8)(scalar.At(v4 + v6)))
-			*(*uint8)(scalar.At(v4 + v6 + 8320)) = v14
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v13 := scalar.Max(v8, *(*uint8)(unsafe.Add(nil, v3+v5+8320)))
+			*(*uint8)(unsafe.Add(nil, v3+v5)) = scalar.Min(v7, *(*uint8)(unsafe.Add(nil, v3+v5)))
+			*(*uint8)(unsafe.Add(nil, v3+v5+8320)) = v13
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3119,99 +2210,69 @@ func minmaxUint8Pass1Inner(a *kernel.Args) {
 }
 
 func minmaxUint8Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint8)(scalar.At(v5 + v7))
-				v11 := *(*uint8)(scalar.At(v5 + v7 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*uint8)(unsafe.Add(nil, v4+v6)), *(*uint8)(unsafe.Add(nil, v4+v6+8320)), v7, v1
 				for {
-					v14 := *(*uint8)(scalar.At(v12))
-					v15 := scalar.Max(v11, v14)
-					v10 = scalar.Min(v10, v14)
-					v11 = v15
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*uint8)(unsafe.Add(nil, v11))
+					v14 := scalar.Max(v10, v13)
+					v9, v10, v11, v12 = scalar.Min(v9, v13), v14, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v7)) = v10
-				*(*uint8)(scalar.At(v5 + v7 + 8320)) = v11
-				v8 = v8 + 1
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v6)) = v9
+				*(*uint8)(unsafe.Add(nil, v4+v6+8320)) = v10
+				v7, v6, v8 = v7+1, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minmaxUint16Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*uint16)(scalar.At(v2 + v3*2)) = uint16(0xffff)
-		*(*uint16)(scalar.At(v2 + v3*2 + 8320)) = uint16(0x0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*uint16)(unsafe.Add(nil, v1+v2*2)) = uint16(0xffff)
+		*(*uint16)(unsafe.Add(nil, v1+v2*2+8320)) = uint16(0x0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minmaxUint16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint16(0xffff)
-			v9 := uint16(0x0)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := uint16(0xffff), uint16(0x0), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := *(*uint16)(scalar.At(v10))
-					v13 := scalar.Max(v9, v12)
-					v8 = scalar.Min(v8, v12)
-					v9 = v13
-					v10 = v10 + 2
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := *(*uint16)(unsafe.Add(nil, v9))
+					v12 := scalar.Max(v8, v11)
+					v7, v8, v9, v10 = scalar.Min(v7, v11), v12, v9+2, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v14 := scalar.Max(v9, *(*uint16)(scalar.At(v4 + v6*2 + 8320)))
-			*(*uint16)(scalar.At(v4 + v6*2)) = scalar.Min(v8, *(*uint16)(scalar.At(v4 + v6*2)))
-			*(*uint16)(scalar.At(v4 + v6*2 + 8320)) = v14
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v13 := scalar.Max(v8, *(*uint16)(unsafe.Add(nil, v3+v5*2+8320)))
+			*(*uint16)(unsafe.Add(nil, v3+v5*2)) = scalar.Min(v7, *(*uint16)(unsafe.Add(nil, v3+v5*2)))
+			*(*uint16)(unsafe.Add(nil, v3+v5*2+8320)) = v13
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3219,141 +2280,98 @@ func minmaxUint16Pass1Inner(a *kernel.Args) {
 }
 
 func minmaxUint16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint16)(scalar.At(v5 + v7*2))
-				v11 := *(*uint16)(scalar.At(v5 + v7*2 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*uint16)(unsafe.Add(nil, v4+v6*2)), *(*uint16)(unsafe.Add(nil, v4+v6*2+8320)), v7, v1
 				for {
-					v14 := *(*uint16)(scalar.At(v12))
-					v15 := scalar.Max(v11, v14)
-					v10 = scalar.Min(v10, v14)
-					v11 = v15
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*uint16)(unsafe.Add(nil, v11))
+					v14 := scalar.Max(v10, v13)
+					v9, v10, v11, v12 = scalar.Min(v9, v13), v14, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*uint16)(scalar.At(v5 + v7*2)) = v10
-				*(*uint16)(scalar.At(v5 + v7*2 + 8320)) = v11
-				v8 = v8 + 2
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint16)(unsafe.Add(nil, v4+v6*2)) = v9
+				*(*uint16)(unsafe.Add(nil, v4+v6*2+8320)) = v10
+				v7, v6, v8 = v7+2, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minmaxUint16Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := scalar.Max(*(*uint16)(scalar.At(v2 + v4*2 + 8320)), *(*uint16)(scalar.At(v3 + v4*2 + 8320)))
-		*(*uint16)(scalar.At(v2 + v4*2)) = scalar.Min(*(*uint16)(scalar.At(v2 + v4*2)), *(*uint16)(scalar.At(v3 + v4*2)))
-		*(*uint16)(scalar.At(v2 + v4*2 + 8320)) = v6
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minmaxUint16Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	v8 := v3
-	for {
-		if v6 < 1 {
-			break
-		}
-		v9 := *(*uint16)(scalar.At(v4 + v5*2))
-		v10 := *(*uint16)(scalar.At(v4 + v5*2 + 8320))
-		v6 = v6 + -1
-		*(*uint16)(scalar.At(v7)) = v9
-		*(*uint16)(scalar.At(v8)) = v10
-		v7 = v7 + 2
-		v8 = v8 + 2
-		v5 = v5 + 1
-	}
-}
-
-func minmaxUint32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*uint32)(scalar.At(v2 + v3*4)) = uint32(0xffffffff)
-		*(*uint32)(scalar.At(v2 + v3*4 + 8320)) = uint32(0x0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Min(*(*uint16)(unsafe.Add(nil, v1+v3*2)), *(*uint16)(unsafe.Add(nil, v2+v3*2)))
+		v6 := scalar.Max(*(*uint16)(unsafe.Add(nil, v1+v3*2+8320)), *(*uint16)(unsafe.Add(nil, v2+v3*2+8320)))
+		*(*uint16)(unsafe.Add(nil, v1+v3*2)) = v5
+		*(*uint16)(unsafe.Add(nil, v1+v3*2+8320)) = v6
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minmaxUint16Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v6, v7 := *(*uint16)(unsafe.Add(nil, v1+v2*2)), *(*uint16)(unsafe.Add(nil, v1+v2*2+8320))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v4)) = v6
+		*(*uint16)(unsafe.Add(nil, v5)) = v7
+		v4, v5, v2 = v4+2, v5+2, v2+1
+	}
+}
+
+func minmaxUint32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*uint32)(unsafe.Add(nil, v1+v2*4)) = uint32(0xffffffff)
+		*(*uint32)(unsafe.Add(nil, v1+v2*4+8320)) = uint32(0x0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minmaxUint32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint32(0xffffffff)
-			v9 := uint32(0x0)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := uint32(0xffffffff), uint32(0x0), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := *(*uint32)(scalar.At(v10))
-					v13 := scalar.Max(v9, v12)
-					v8 = scalar.Min(v8, v12)
-					v9 = v13
-					v10 = v10 + 4
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := *(*uint32)(unsafe.Add(nil, v9))
+					v12 := scalar.Max(v8, v11)
+					v7, v8, v9, v10 = scalar.Min(v7, v11), v12, v9+4, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v14 := scalar.Max(v9, *(*uint32)(scalar.At(v4 + v6*4 + 8320)))
-			*(*uint32)(scalar.At(v4 + v6*4)) = scalar.Min(v8, *(*uint32)(scalar.At(v4 + v6*4)))
-			*(*uint32)(scalar.At(v4 + v6*4 + 8320)) = v14
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v13 := scalar.Max(v8, *(*uint32)(unsafe.Add(nil, v3+v5*4+8320)))
+			*(*uint32)(unsafe.Add(nil, v3+v5*4)) = scalar.Min(v7, *(*uint32)(unsafe.Add(nil, v3+v5*4)))
+			*(*uint32)(unsafe.Add(nil, v3+v5*4+8320)) = v13
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3361,141 +2379,98 @@ func minmaxUint32Pass1Inner(a *kernel.Args) {
 }
 
 func minmaxUint32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint32)(scalar.At(v5 + v7*4))
-				v11 := *(*uint32)(scalar.At(v5 + v7*4 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*uint32)(unsafe.Add(nil, v4+v6*4)), *(*uint32)(unsafe.Add(nil, v4+v6*4+8320)), v7, v1
 				for {
-					v14 := *(*uint32)(scalar.At(v12))
-					v15 := scalar.Max(v11, v14)
-					v10 = scalar.Min(v10, v14)
-					v11 = v15
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*uint32)(unsafe.Add(nil, v11))
+					v14 := scalar.Max(v10, v13)
+					v9, v10, v11, v12 = scalar.Min(v9, v13), v14, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*uint32)(scalar.At(v5 + v7*4)) = v10
-				*(*uint32)(scalar.At(v5 + v7*4 + 8320)) = v11
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint32)(unsafe.Add(nil, v4+v6*4)) = v9
+				*(*uint32)(unsafe.Add(nil, v4+v6*4+8320)) = v10
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minmaxUint32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := scalar.Max(*(*uint32)(scalar.At(v2 + v4*4 + 8320)), *(*uint32)(scalar.At(v3 + v4*4 + 8320)))
-		*(*uint32)(scalar.At(v2 + v4*4)) = scalar.Min(*(*uint32)(scalar.At(v2 + v4*4)), *(*uint32)(scalar.At(v3 + v4*4)))
-		*(*uint32)(scalar.At(v2 + v4*4 + 8320)) = v6
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minmaxUint32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	v8 := v3
-	for {
-		if v6 < 1 {
-			break
-		}
-		v9 := *(*uint32)(scalar.At(v4 + v5*4))
-		v10 := *(*uint32)(scalar.At(v4 + v5*4 + 8320))
-		v6 = v6 + -1
-		*(*uint32)(scalar.At(v7)) = v9
-		*(*uint32)(scalar.At(v8)) = v10
-		v7 = v7 + 4
-		v8 = v8 + 4
-		v5 = v5 + 1
-	}
-}
-
-func minmaxUint64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*uint64)(scalar.At(v2 + v3*8)) = uint64(0xffffffffffffffff)
-		*(*uint64)(scalar.At(v2 + v3*8 + 8320)) = uint64(0x0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Min(*(*uint32)(unsafe.Add(nil, v1+v3*4)), *(*uint32)(unsafe.Add(nil, v2+v3*4)))
+		v6 := scalar.Max(*(*uint32)(unsafe.Add(nil, v1+v3*4+8320)), *(*uint32)(unsafe.Add(nil, v2+v3*4+8320)))
+		*(*uint32)(unsafe.Add(nil, v1+v3*4)) = v5
+		*(*uint32)(unsafe.Add(nil, v1+v3*4+8320)) = v6
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minmaxUint32Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v6, v7 := *(*uint32)(unsafe.Add(nil, v1+v2*4)), *(*uint32)(unsafe.Add(nil, v1+v2*4+8320))
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v4)) = v6
+		*(*uint32)(unsafe.Add(nil, v5)) = v7
+		v4, v5, v2 = v4+4, v5+4, v2+1
+	}
+}
+
+func minmaxUint64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*uint64)(unsafe.Add(nil, v1+v2*8)) = uint64(0xffffffffffffffff)
+		*(*uint64)(unsafe.Add(nil, v1+v2*8+8320)) = uint64(0x0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minmaxUint64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint64(0xffffffffffffffff)
-			v9 := uint64(0x0)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := uint64(0xffffffffffffffff), uint64(0x0), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := *(*uint64)(scalar.At(v10))
-					v13 := scalar.Max(v9, v12)
-					v8 = scalar.Min(v8, v12)
-					v9 = v13
-					v10 = v10 + 8
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := *(*uint64)(unsafe.Add(nil, v9))
+					v12 := scalar.Max(v8, v11)
+					v7, v8, v9, v10 = scalar.Min(v7, v11), v12, v9+8, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v14 := scalar.Max(v9, *(*uint64)(scalar.At(v4 + v6*8 + 8320)))
-			*(*uint64)(scalar.At(v4 + v6*8)) = scalar.Min(v8, *(*uint64)(scalar.At(v4 + v6*8)))
-			*(*uint64)(scalar.At(v4 + v6*8 + 8320)) = v14
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v13 := scalar.Max(v8, *(*uint64)(unsafe.Add(nil, v3+v5*8+8320)))
+			*(*uint64)(unsafe.Add(nil, v3+v5*8)) = scalar.Min(v7, *(*uint64)(unsafe.Add(nil, v3+v5*8)))
+			*(*uint64)(unsafe.Add(nil, v3+v5*8+8320)) = v13
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3503,144 +2478,100 @@ func minmaxUint64Pass1Inner(a *kernel.Args) {
 }
 
 func minmaxUint64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint64)(scalar.At(v5 + v7*8))
-				v11 := *(*uint64)(scalar.At(v5 + v7*8 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*uint64)(unsafe.Add(nil, v4+v6*8)), *(*uint64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v14 := *(*uint64)(scalar.At(v12))
-					v15 := scalar.Max(v11, v14)
-					v10 = scalar.Min(v10, v14)
-					v11 = v15
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*uint64)(unsafe.Add(nil, v11))
+					v14 := scalar.Max(v10, v13)
+					v9, v10, v11, v12 = scalar.Min(v9, v13), v14, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*uint64)(scalar.At(v5 + v7*8)) = v10
-				*(*uint64)(scalar.At(v5 + v7*8 + 8320)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint64)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*uint64)(unsafe.Add(nil, v4+v6*8+8320)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minmaxUint64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := scalar.Max(*(*uint64)(scalar.At(v2 + v4*8 + 8320)), *(*uint64)(scalar.At(v3 + v4*8 + 8320)))
-		*(*uint64)(scalar.At(v2 + v4*8)) = scalar.Min(*(*uint64)(scalar.At(v2 + v4*8)), *(*uint64)(scalar.At(v3 + v4*8)))
-		*(*uint64)(scalar.At(v2 + v4*8 + 8320)) = v6
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minmaxUint64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	v8 := v3
-	for {
-		if v6 < 1 {
-			break
-		}
-		v9 := *(*uint64)(scalar.At(v4 + v5*8))
-		v10 := *(*uint64)(scalar.At(v4 + v5*8 + 8320))
-		v6 = v6 + -1
-		*(*uint64)(scalar.At(v7)) = v9
-		*(*uint64)(scalar.At(v8)) = v10
-		v7 = v7 + 8
-		v8 = v8 + 8
-		v5 = v5 + 1
-	}
-}
-
-func minmaxFloat32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*float32)(scalar.At(v2 + v3*4)) = math.Float32frombits(0x7f800000)
-		*(*float32)(scalar.At(v2 + v3*4 + 8320)) = math.Float32frombits(0xff800000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := scalar.Min(*(*uint64)(unsafe.Add(nil, v1+v3*8)), *(*uint64)(unsafe.Add(nil, v2+v3*8)))
+		v6 := scalar.Max(*(*uint64)(unsafe.Add(nil, v1+v3*8+8320)), *(*uint64)(unsafe.Add(nil, v2+v3*8+8320)))
+		*(*uint64)(unsafe.Add(nil, v1+v3*8)) = v5
+		*(*uint64)(unsafe.Add(nil, v1+v3*8+8320)) = v6
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minmaxUint64Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v6, v7 := *(*uint64)(unsafe.Add(nil, v1+v2*8)), *(*uint64)(unsafe.Add(nil, v1+v2*8+8320))
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v4)) = v6
+		*(*uint64)(unsafe.Add(nil, v5)) = v7
+		v4, v5, v2 = v4+8, v5+8, v2+1
+	}
+}
+
+func minmaxFloat32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float32)(unsafe.Add(nil, v1+v2*4)) = math.Float32frombits(0x7f800000)
+		*(*float32)(unsafe.Add(nil, v1+v2*4+8320)) = math.Float32frombits(0xff800000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minmaxFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float32frombits(0x7f800000)
-			v9 := math.Float32frombits(0xff800000)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := math.Float32frombits(0x7f800000), math.Float32frombits(0xff800000), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := *(*float32)(scalar.At(v10))
-					v13 := (v12 == v12)
-					v14 := scalar.Select(v13, scalar.Max(v12, v9), v12)
-					v8 = scalar.Select(v13, scalar.Min(v12, v8), v12)
-					v9 = v14
-					v10 = v10 + 4
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := *(*float32)(unsafe.Add(nil, v9))
+					v12 := v11 == v11
+					v13 := scalar.Select(v12, scalar.Max(v11, v8), v11)
+					v7, v8, v9, v10 = scalar.Select(v12, scalar.Min(v11, v7), v11), v13, v9+4, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v15 := *(*float32)(scalar.At(v4 + v6*4))
-			v16 := *(*float32)(scalar.At(v4 + v6*4 + 8320))
-			v17 := scalar.Select((v16 == v16), scalar.Max(v16, v9), v16)
-			*(*float32)(scalar.At(v4 + v6*4)) = scalar.Select((v15 == v15), scalar.Min(v15, v8), v15)
-			*(*float32)(scalar.At(v4 + v6*4 + 8320)) = v17
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v14, v15 := *(*float32)(unsafe.Add(nil, v3+v5*4)), *(*float32)(unsafe.Add(nil, v3+v5*4+8320))
+			v16 := scalar.Select((v15 == v15), scalar.Max(v15, v8), v15)
+			*(*float32)(unsafe.Add(nil, v3+v5*4)) = scalar.Select((v14 == v14), scalar.Min(v14, v7), v14)
+			*(*float32)(unsafe.Add(nil, v3+v5*4+8320)) = v16
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3648,147 +2579,102 @@ func minmaxFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func minmaxFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float32)(scalar.At(v5 + v7*4))
-				v11 := *(*float32)(scalar.At(v5 + v7*4 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*float32)(unsafe.Add(nil, v4+v6*4)), *(*float32)(unsafe.Add(nil, v4+v6*4+8320)), v7, v1
 				for {
-					v14 := *(*float32)(scalar.At(v12))
-					v15 := (v14 == v14)
-					v16 := scalar.Select(v15, scalar.Max(v14, v11), v14)
-					v10 = scalar.Select(v15, scalar.Min(v14, v10), v14)
-					v11 = v16
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*float32)(unsafe.Add(nil, v11))
+					v14 := v13 == v13
+					v15 := scalar.Select(v14, scalar.Max(v13, v10), v13)
+					v9, v10, v11, v12 = scalar.Select(v14, scalar.Min(v13, v9), v13), v15, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v7*4)) = v10
-				*(*float32)(scalar.At(v5 + v7*4 + 8320)) = v11
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v6*4)) = v9
+				*(*float32)(unsafe.Add(nil, v4+v6*4+8320)) = v10
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minmaxFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*float32)(scalar.At(v2 + v4*4))
-		v7 := *(*float32)(scalar.At(v2 + v4*4 + 8320))
-		v8 := scalar.Select((v7 == v7), scalar.Max(v7, *(*float32)(scalar.At(v3 + v4*4 + 8320))), v7)
-		*(*float32)(scalar.At(v3 + v4*4)) = scalar.Select((v6 == v6), scalar.Min(v6, *(*float32)(scalar.At(v3 + v4*4))), v6)
-		*(*float32)(scalar.At(v3 + v4*4 + 8320)) = v8
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minmaxFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	v8 := v3
-	for {
-		if v6 < 1 {
-			break
-		}
-		v9 := *(*float32)(scalar.At(v4 + v5*4))
-		v10 := *(*float32)(scalar.At(v4 + v5*4 + 8320))
-		v6 = v6 + -1
-		*(*float32)(scalar.At(v7)) = v9
-		*(*float32)(scalar.At(v8)) = v10
-		v7 = v7 + 4
-		v8 = v8 + 4
-		v5 = v5 + 1
-	}
-}
-
-func minmaxFloat64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8)) = math.Float64frombits(0x7ff0000000000000)
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = math.Float64frombits(0xfff0000000000000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := *(*float32)(unsafe.Add(nil, v1+v3*4))
+		v6, v7 := scalar.Select((v5 == v5), scalar.Min(v5, *(*float32)(unsafe.Add(nil, v2+v3*4))), v5), *(*float32)(unsafe.Add(nil, v1+v3*4+8320))
+		v8 := scalar.Select((v7 == v7), scalar.Max(v7, *(*float32)(unsafe.Add(nil, v2+v3*4+8320))), v7)
+		*(*float32)(unsafe.Add(nil, v2+v3*4)) = v6
+		*(*float32)(unsafe.Add(nil, v2+v3*4+8320)) = v8
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minmaxFloat32Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v6, v7 := *(*float32)(unsafe.Add(nil, v1+v2*4)), *(*float32)(unsafe.Add(nil, v1+v2*4+8320))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v4)) = v6
+		*(*float32)(unsafe.Add(nil, v5)) = v7
+		v4, v5, v2 = v4+4, v5+4, v2+1
+	}
+}
+
+func minmaxFloat64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = math.Float64frombits(0xfff0000000000000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func minmaxFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float64frombits(0x7ff0000000000000)
-			v9 := math.Float64frombits(0xfff0000000000000)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0xfff0000000000000), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := *(*float64)(scalar.At(v10))
-					v13 := (v12 == v12)
-					v14 := scalar.Select(v13, scalar.Max(v12, v9), v12)
-					v8 = scalar.Select(v13, scalar.Min(v12, v8), v12)
-					v9 = v14
-					v10 = v10 + 8
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := *(*float64)(unsafe.Add(nil, v9))
+					v12 := v11 == v11
+					v13 := scalar.Select(v12, scalar.Max(v11, v8), v11)
+					v7, v8, v9, v10 = scalar.Select(v12, scalar.Min(v11, v7), v11), v13, v9+8, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v15 := *(*float64)(scalar.At(v4 + v6*8))
-			v16 := *(*float64)(scalar.At(v4 + v6*8 + 8320))
-			v17 := scalar.Select((v16 == v16), scalar.Max(v16, v9), v16)
-			*(*float64)(scalar.At(v4 + v6*8)) = scalar.Select((v15 == v15), scalar.Min(v15, v8), v15)
-			*(*float64)(scalar.At(v4 + v6*8 + 8320)) = v17
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v14, v15 := *(*float64)(unsafe.Add(nil, v3+v5*8)), *(*float64)(unsafe.Add(nil, v3+v5*8+8320))
+			v16 := scalar.Select((v15 == v15), scalar.Max(v15, v8), v15)
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = scalar.Select((v14 == v14), scalar.Min(v14, v7), v14)
+			*(*float64)(unsafe.Add(nil, v3+v5*8+8320)) = v16
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3796,139 +2682,97 @@ func minmaxFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func minmaxFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v14 := *(*float64)(scalar.At(v12))
-					v15 := (v14 == v14)
-					v16 := scalar.Select(v15, scalar.Max(v14, v11), v14)
-					v10 = scalar.Select(v15, scalar.Min(v14, v10), v14)
-					v11 = v16
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*float64)(unsafe.Add(nil, v11))
+					v14 := v13 == v13
+					v15 := scalar.Select(v14, scalar.Max(v13, v10), v13)
+					v9, v10, v11, v12 = scalar.Select(v14, scalar.Min(v13, v9), v13), v15, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func minmaxFloat64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8))
-		v7 := *(*float64)(scalar.At(v2 + v4*8 + 8320))
-		v8 := scalar.Select((v7 == v7), scalar.Max(v7, *(*float64)(scalar.At(v3 + v4*8 + 8320))), v7)
-		*(*float64)(scalar.At(v3 + v4*8)) = scalar.Select((v6 == v6), scalar.Min(v6, *(*float64)(scalar.At(v3 + v4*8))), v6)
-		*(*float64)(scalar.At(v3 + v4*8 + 8320)) = v8
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func minmaxFloat64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	v8 := v3
-	for {
-		if v6 < 1 {
-			break
-		}
-		v9 := *(*float64)(scalar.At(v4 + v5*8))
-		v10 := *(*float64)(scalar.At(v4 + v5*8 + 8320))
-		v6 = v6 + -1
-		*(*float64)(scalar.At(v7)) = v9
-		*(*float64)(scalar.At(v8)) = v10
-		v7 = v7 + 8
-		v8 = v8 + 8
-		v5 = v5 + 1
-	}
-}
-
-func nanmaxFloat32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*float32)(scalar.At(v2 + v3*4)) = math.Float32frombits(0x7fc00000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := *(*float64)(unsafe.Add(nil, v1+v3*8))
+		v6, v7 := scalar.Select((v5 == v5), scalar.Min(v5, *(*float64)(unsafe.Add(nil, v2+v3*8))), v5), *(*float64)(unsafe.Add(nil, v1+v3*8+8320))
+		v8 := scalar.Select((v7 == v7), scalar.Max(v7, *(*float64)(unsafe.Add(nil, v2+v3*8+8320))), v7)
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = v6
+		*(*float64)(unsafe.Add(nil, v2+v3*8+8320)) = v8
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minmaxFloat64Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v6, v7 := *(*float64)(unsafe.Add(nil, v1+v2*8)), *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v6
+		*(*float64)(unsafe.Add(nil, v5)) = v7
+		v4, v5, v2 = v4+8, v5+8, v2+1
+	}
+}
+
+func nanmaxFloat32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float32)(unsafe.Add(nil, v1+v2*4)) = math.Float32frombits(0x7fc00000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nanmaxFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float32frombits(0x7fc00000)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := math.Float32frombits(0x7fc00000), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*float32)(scalar.At(v9))
-					v8 = scalar.Select((v11 == v11), scalar.Max(v8, v11), v8)
-					v9 = v9 + 4
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*float32)(unsafe.Add(nil, v8))
+					v7, v8, v9 = scalar.Select((v10 == v10), scalar.Max(v7, v10), v7), v8+4, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			v12 := *(*float32)(scalar.At(v4 + v6*4))
-			*(*float32)(scalar.At(v4 + v6*4)) = scalar.Select((v12 == v12), scalar.Max(v8, v12), v8)
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			v11 := *(*float32)(unsafe.Add(nil, v3+v5*4))
+			*(*float32)(unsafe.Add(nil, v3+v5*4)) = scalar.Select((v11 == v11), scalar.Max(v7, v11), v7)
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3936,108 +2780,76 @@ func nanmaxFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func nanmaxFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float32)(scalar.At(v5 + v7*4))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float32)(unsafe.Add(nil, v4+v6*4)), v7, v1
 				for {
-					v13 := *(*float32)(scalar.At(v11))
-					v10 = scalar.Select((v13 == v13), scalar.Max(v10, v13), v10)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*float32)(unsafe.Add(nil, v10))
+					v9, v10, v11 = scalar.Select((v12 == v12), scalar.Max(v9, v12), v9), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v7*4)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v6*4)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanmaxFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*float32)(scalar.At(v2 + v4*4))
-		v7 := *(*float32)(scalar.At(v3 + v4*4))
-		*(*float32)(scalar.At(v3 + v4*4)) = scalar.Select((v6 == v6), scalar.Max(v7, v6), v7)
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func nanmaxFloat64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8)) = math.Float64frombits(0x7ff8000000000001)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6 := *(*float32)(unsafe.Add(nil, v1+v3*4)), *(*float32)(unsafe.Add(nil, v2+v3*4))
+		*(*float32)(unsafe.Add(nil, v2+v3*4)) = scalar.Select((v5 == v5), scalar.Max(v6, v5), v6)
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func nanmaxFloat64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = math.Float64frombits(0x7ff8000000000001)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nanmaxFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float64frombits(0x7ff8000000000001)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := math.Float64frombits(0x7ff8000000000001), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*float64)(scalar.At(v9))
-					v8 = scalar.Select((v11 == v11), scalar.Max(v8, v11), v8)
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*float64)(unsafe.Add(nil, v8))
+					v7, v8, v9 = scalar.Select((v10 == v10), scalar.Max(v7, v10), v7), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			v12 := *(*float64)(scalar.At(v4 + v6*8))
-			*(*float64)(scalar.At(v4 + v6*8)) = scalar.Select((v12 == v12), scalar.Max(v8, v12), v8)
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			v11 := *(*float64)(unsafe.Add(nil, v3+v5*8))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = scalar.Select((v11 == v11), scalar.Max(v7, v11), v7)
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -4045,93 +2857,65 @@ func nanmaxFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func nanmaxFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := *(*float64)(scalar.At(v11))
-					v10 = scalar.Select((v13 == v13), scalar.Max(v10, v13), v10)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*float64)(unsafe.Add(nil, v10))
+					v9, v10, v11 = scalar.Select((v12 == v12), scalar.Max(v9, v12), v9), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanmaxFloat64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8))
-		v7 := *(*float64)(scalar.At(v3 + v4*8))
-		*(*float64)(scalar.At(v3 + v4*8)) = scalar.Select((v6 == v6), scalar.Max(v7, v6), v7)
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5, v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)), *(*float64)(unsafe.Add(nil, v2+v3*8))
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select((v5 == v5), scalar.Max(v6, v5), v6)
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func nanminFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float32frombits(0x7fc00000)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := math.Float32frombits(0x7fc00000), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*float32)(scalar.At(v9))
-					v8 = scalar.Select((v11 == v11), scalar.Min(v8, v11), v8)
-					v9 = v9 + 4
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*float32)(unsafe.Add(nil, v8))
+					v7, v8, v9 = scalar.Select((v10 == v10), scalar.Min(v7, v10), v7), v8+4, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			v12 := *(*float32)(scalar.At(v4 + v6*4))
-			*(*float32)(scalar.At(v4 + v6*4)) = scalar.Select((v12 == v12), scalar.Min(v8, v12), v8)
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			v11 := *(*float32)(unsafe.Add(nil, v3+v5*4))
+			*(*float32)(unsafe.Add(nil, v3+v5*4)) = scalar.Select((v11 == v11), scalar.Min(v7, v11), v7)
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -4139,93 +2923,65 @@ func nanminFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func nanminFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float32)(scalar.At(v5 + v7*4))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float32)(unsafe.Add(nil, v4+v6*4)), v7, v1
 				for {
-					v13 := *(*float32)(scalar.At(v11))
-					v10 = scalar.Select((v13 == v13), scalar.Min(v10, v13), v10)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*float32)(unsafe.Add(nil, v10))
+					v9, v10, v11 = scalar.Select((v12 == v12), scalar.Min(v9, v12), v9), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v7*4)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v6*4)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanminFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := *(*float32)(scalar.At(v2 + v4*4))
-		v7 := *(*float32)(scalar.At(v3 + v4*4))
-		*(*float32)(scalar.At(v3 + v4*4)) = scalar.Select((v6 == v6), scalar.Min(v7, v6), v7)
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5, v6 := *(*float32)(unsafe.Add(nil, v1+v3*4)), *(*float32)(unsafe.Add(nil, v2+v3*4))
+		*(*float32)(unsafe.Add(nil, v2+v3*4)) = scalar.Select((v5 == v5), scalar.Min(v6, v5), v6)
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func nanminFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float64frombits(0x7ff8000000000001)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := math.Float64frombits(0x7ff8000000000001), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*float64)(scalar.At(v9))
-					v8 = scalar.Select((v11 == v11), scalar.Min(v8, v11), v8)
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*float64)(unsafe.Add(nil, v8))
+					v7, v8, v9 = scalar.Select((v10 == v10), scalar.Min(v7, v10), v7), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			v12 := *(*float64)(scalar.At(v4 + v6*8))
-			*(*float64)(scalar.At(v4 + v6*8)) = scalar.Select((v12 == v12), scalar.Min(v8, v12), v8)
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			v11 := *(*float64)(unsafe.Add(nil, v3+v5*8))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = scalar.Select((v11 == v11), scalar.Min(v7, v11), v7)
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -4233,93 +2989,65 @@ func nanminFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func nanminFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := *(*float64)(scalar.At(v11))
-					v10 = scalar.Select((v13 == v13), scalar.Min(v10, v13), v10)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*float64)(unsafe.Add(nil, v10))
+					v9, v10, v11 = scalar.Select((v12 == v12), scalar.Min(v9, v12), v9), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanminFloat64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8))
-		v7 := *(*float64)(scalar.At(v3 + v4*8))
-		*(*float64)(scalar.At(v3 + v4*8)) = scalar.Select((v6 == v6), scalar.Min(v7, v6), v7)
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5, v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)), *(*float64)(unsafe.Add(nil, v2+v3*8))
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select((v5 == v5), scalar.Min(v6, v5), v6)
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func normMaxFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float32frombits(0xff800000)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := math.Float32frombits(0xff800000), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v9))) & uint32(0x7fffffff)))
-					v8 = scalar.Select((v11 == v11), scalar.Max(v11, v8), v11)
-					v9 = v9 + 4
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v8))) & uint32(0x7fffffff)))
+					v7, v8, v9 = scalar.Select((v10 == v10), scalar.Max(v10, v7), v10), v8+4, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			v12 := *(*float32)(scalar.At(v4 + v6*4))
-			*(*float32)(scalar.At(v4 + v6*4)) = scalar.Select((v12 == v12), scalar.Max(v12, v8), v12)
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			v11 := *(*float32)(unsafe.Add(nil, v3+v5*4))
+			*(*float32)(unsafe.Add(nil, v3+v5*4)) = scalar.Select((v11 == v11), scalar.Max(v11, v7), v11)
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -4327,94 +3055,67 @@ func normMaxFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func normMaxFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float32)(scalar.At(v5 + v7*4))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float32)(unsafe.Add(nil, v4+v6*4)), v7, v1
 				for {
-					v13 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v11))) & uint32(0x7fffffff)))
-					v10 = scalar.Select((v13 == v13), scalar.Max(v13, v10), v13)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v10))) & uint32(0x7fffffff)))
+					v9, v10, v11 = scalar.Select((v12 == v12), scalar.Max(v12, v9), v12), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v7*4)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v6*4)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func normMaxFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := scalar.Max(float32(0), *(*float32)(scalar.At(v3 + v4*4)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v6)) = v7
-		v6 = v6 + 4
-		v4 = v4 + 1
+		v5 := scalar.Max(float32(0), *(*float32)(unsafe.Add(nil, v1+v2*4)))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+4, v2+1
 	}
 }
 
 func normMaxFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float64frombits(0xfff0000000000000)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := math.Float64frombits(0xfff0000000000000), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v9))) & uint64(0x7fffffffffffffff)))
-					v8 = scalar.Select((v11 == v11), scalar.Max(v11, v8), v11)
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8))) & uint64(0x7fffffffffffffff)
+					v11 := math.Float64frombits(v10)
+					v7, v8, v9 = scalar.Select((v11 == v11), scalar.Max(v11, v7), v11), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			v12 := *(*float64)(scalar.At(v4 + v6*8))
-			*(*float64)(scalar.At(v4 + v6*8)) = scalar.Select((v12 == v12), scalar.Max(v12, v8), v12)
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			v12 := *(*float64)(unsafe.Add(nil, v3+v5*8))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = scalar.Select((v12 == v12), scalar.Max(v12, v7), v12)
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -4422,94 +3123,67 @@ func normMaxFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func normMaxFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
-					v10 = scalar.Select((v13 == v13), scalar.Max(v13, v10), v13)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10))) & uint64(0x7fffffffffffffff)
+					v13 := math.Float64frombits(v12)
+					v9, v10, v11 = scalar.Select((v13 == v13), scalar.Max(v13, v9), v13), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func normMaxFloat64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := scalar.Max(float64(0), *(*float64)(scalar.At(v3 + v4*8)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v6)) = v7
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := scalar.Max(float64(0), *(*float64)(unsafe.Add(nil, v1+v2*8)))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+8, v2+1
 	}
 }
 
 func absMinFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float32frombits(0x7f800000)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := math.Float32frombits(0x7f800000), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v9))) & uint32(0x7fffffff)))
-					v8 = scalar.Select((v11 == v11), scalar.Min(v11, v8), v11)
-					v9 = v9 + 4
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v8))) & uint32(0x7fffffff)))
+					v7, v8, v9 = scalar.Select((v10 == v10), scalar.Min(v10, v7), v10), v8+4, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			v12 := *(*float32)(scalar.At(v4 + v6*4))
-			*(*float32)(scalar.At(v4 + v6*4)) = scalar.Select((v12 == v12), scalar.Min(v12, v8), v12)
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			v11 := *(*float32)(unsafe.Add(nil, v3+v5*4))
+			*(*float32)(unsafe.Add(nil, v3+v5*4)) = scalar.Select((v11 == v11), scalar.Min(v11, v7), v11)
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -4517,75 +3191,54 @@ func absMinFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func absMinFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float32)(scalar.At(v5 + v7*4))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float32)(unsafe.Add(nil, v4+v6*4)), v7, v1
 				for {
-					v13 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v11))) & uint32(0x7fffffff)))
-					v10 = scalar.Select((v13 == v13), scalar.Min(v13, v10), v13)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v10))) & uint32(0x7fffffff)))
+					v9, v10, v11 = scalar.Select((v12 == v12), scalar.Min(v12, v9), v12), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v7*4)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v6*4)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func absMinFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float64frombits(0x7ff0000000000000)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := math.Float64frombits(0x7ff0000000000000), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v9))) & uint64(0x7fffffffffffffff)))
-					v8 = scalar.Select((v11 == v11), scalar.Min(v11, v8), v11)
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8))) & uint64(0x7fffffffffffffff)
+					v11 := math.Float64frombits(v10)
+					v7, v8, v9 = scalar.Select((v11 == v11), scalar.Min(v11, v7), v11), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			v12 := *(*float64)(scalar.At(v4 + v6*8))
-			*(*float64)(scalar.At(v4 + v6*8)) = scalar.Select((v12 == v12), scalar.Min(v12, v8), v12)
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			v12 := *(*float64)(unsafe.Add(nil, v3+v5*8))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = scalar.Select((v12 == v12), scalar.Min(v12, v7), v12)
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -4593,231 +3246,160 @@ func absMinFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func absMinFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
-					v10 = scalar.Select((v13 == v13), scalar.Min(v13, v10), v13)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10))) & uint64(0x7fffffffffffffff)
+					v13 := math.Float64frombits(v12)
+					v9, v10, v11 = scalar.Select((v13 == v13), scalar.Min(v13, v9), v13), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func ptpInt8Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := (*(*int8)(scalar.At(v3 + v4 + 8320)) - *(*int8)(scalar.At(v3 + v4)))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v6)) = v7
-		v6 = v6 + 1
-		v4 = v4 + 1
+		v5 := *(*int8)(unsafe.Add(nil, v1+v2+8320)) - *(*int8)(unsafe.Add(nil, v1+v2))
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+1, v2+1
 	}
 }
 
 func ptpInt16Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := (*(*int16)(scalar.At(v3 + v4*2 + 8320)) - *(*int16)(scalar.At(v3 + v4*2)))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v6)) = v7
-		v6 = v6 + 2
-		v4 = v4 + 1
+		v5 := *(*int16)(unsafe.Add(nil, v1+v2*2+8320)) - *(*int16)(unsafe.Add(nil, v1+v2*2))
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+2, v2+1
 	}
 }
 
 func ptpInt32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := (*(*int32)(scalar.At(v3 + v4*4 + 8320)) - *(*int32)(scalar.At(v3 + v4*4)))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v6)) = v7
-		v6 = v6 + 4
-		v4 = v4 + 1
+		v5 := *(*int32)(unsafe.Add(nil, v1+v2*4+8320)) - *(*int32)(unsafe.Add(nil, v1+v2*4))
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+4, v2+1
 	}
 }
 
 func ptpInt64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := (*(*int64)(scalar.At(v3 + v4*8 + 8320)) - *(*int64)(scalar.At(v3 + v4*8)))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v6)) = v7
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := *(*int64)(unsafe.Add(nil, v1+v2*8+8320)) - *(*int64)(unsafe.Add(nil, v1+v2*8))
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+8, v2+1
 	}
 }
 
 func ptpUint8Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := (*(*uint8)(scalar.At(v3 + v4 + 8320)) - *(*uint8)(scalar.At(v3 + v4)))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v6)) = v7
-		v6 = v6 + 1
-		v4 = v4 + 1
+		v5 := *(*uint8)(unsafe.Add(nil, v1+v2+8320)) - *(*uint8)(unsafe.Add(nil, v1+v2))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+1, v2+1
 	}
 }
 
 func ptpUint16Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := (*(*uint16)(scalar.At(v3 + v4*2 + 8320)) - *(*uint16)(scalar.At(v3 + v4*2)))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v6)) = v7
-		v6 = v6 + 2
-		v4 = v4 + 1
+		v5 := *(*uint16)(unsafe.Add(nil, v1+v2*2+8320)) - *(*uint16)(unsafe.Add(nil, v1+v2*2))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+2, v2+1
 	}
 }
 
 func ptpUint32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := (*(*uint32)(scalar.At(v3 + v4*4 + 8320)) - *(*uint32)(scalar.At(v3 + v4*4)))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v6)) = v7
-		v6 = v6 + 4
-		v4 = v4 + 1
+		v5 := *(*uint32)(unsafe.Add(nil, v1+v2*4+8320)) - *(*uint32)(unsafe.Add(nil, v1+v2*4))
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+4, v2+1
 	}
 }
 
 func ptpUint64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := (*(*uint64)(scalar.At(v3 + v4*8 + 8320)) - *(*uint64)(scalar.At(v3 + v4*8)))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v6)) = v7
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := *(*uint64)(unsafe.Add(nil, v1+v2*8+8320)) - *(*uint64)(unsafe.Add(nil, v1+v2*8))
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+8, v2+1
 	}
 }
 
 func ptpFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := (*(*float32)(scalar.At(v3 + v4*4 + 8320)) - *(*float32)(scalar.At(v3 + v4*4)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v6)) = v7
-		v6 = v6 + 4
-		v4 = v4 + 1
+		v5 := *(*float32)(unsafe.Add(nil, v1+v2*4+8320)) - *(*float32)(unsafe.Add(nil, v1+v2*4))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+4, v2+1
 	}
 }
 
 func ptpFloat64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := (*(*float64)(scalar.At(v3 + v4*8 + 8320)) - *(*float64)(scalar.At(v3 + v4*8)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v6)) = v7
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := *(*float64)(unsafe.Add(nil, v1+v2*8+8320)) - *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+8, v2+1
 	}
 }

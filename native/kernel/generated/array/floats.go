@@ -8,996 +8,658 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func signbitFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((int32(math.Float32bits(v6)) < int32(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((int32(math.Float32bits(v3)) < int32(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func signbitFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((int64(math.Float64bits(v6)) < int64(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((int64(math.Float64bits(v3)) < int64(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func signbitFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((int32(math.Float32bits(scalar.FromHalf(v6))) < int32(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((int32(math.Float32bits(scalar.FromHalf(v3))) < int32(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func signbitBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((int32(math.Float32bits(math.Float32frombits((uint32(v6) << 16)))) < int32(0)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((int32(math.Float32bits(math.Float32frombits((uint32(v3) << 16)))) < int32(0)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func spacingFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := ((math.Float32bits(v6) & uint32(0x7fffffff)) + uint32(0x1))
-		v10 := scalar.Select((v6 < float32(0)), math.Float32frombits((v9 ^ uint32(0x80000000))), math.Float32frombits(v9))
-		v11 := (v10 - v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := (math.Float32bits(v3) & uint32(0x7fffffff)) + uint32(0x1)
+		v7 := scalar.Select((v3 < float32(0)), math.Float32frombits((v6 ^ uint32(0x80000000))), math.Float32frombits(v6))
+		v8 := v7 - v3
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func spacingFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := ((math.Float64bits(v6) & uint64(0x7fffffffffffffff)) + uint64(0x1))
-		v10 := scalar.Select((v6 < float64(0)), math.Float64frombits((v9 ^ uint64(0x8000000000000000))), math.Float64frombits(v9))
-		v11 := (v10 - v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := (math.Float64bits(v3) & uint64(0x7fffffffffffffff)) + uint64(0x1)
+		v7 := scalar.Select((v3 < float64(0)), math.Float64frombits((v6 ^ uint64(0x8000000000000000))), math.Float64frombits(v6))
+		v8 := v7 - v3
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func spacingFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.FromHalf(uint16(v6))
-		v10 := scalar.Select((v9 < float32(0)), (v6 - uint16(0x1)), ((v6 & uint16(0x7fff)) + uint16(0x1)))
-		v11 := (math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v12 := scalar.Select(v11, (scalar.FromHalf(uint16(v10)) - v9), math.Float32frombits(0x7fc00000))
-		v13 := uint16(scalar.ToHalf(v12))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v13
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.FromHalf(uint16(v3))
+		v7 := scalar.Select((v6 < float32(0)), (v3 - uint16(0x1)), ((v3 & uint16(0x7fff)) + uint16(0x1)))
+		v8 := math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v9 := scalar.Select(v8, (scalar.FromHalf(uint16(v7)) - v6), math.Float32frombits(0x7fc00000))
+		v10 := uint16(scalar.ToHalf(v9))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v10
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func spacingBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := (uint32(v6) << 16)
-		v10 := math.Float32frombits(v9)
-		v11 := scalar.Select((v10 < float32(0)), (v6 + uint16(0x1)), ((v6 & uint16(0x7fff)) + uint16(0x1)))
-		v12 := (math.Float32frombits((v9 & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v13 := scalar.Select(v12, (math.Float32frombits((uint32(v11) << 16)) - v10), math.Float32frombits(0x7fc00000))
-		v14 := math.Float32bits(v13)
-		v15 := scalar.Select((v13 != v13), (v14 | uint32(0x400000)), ((v14 + uint32(0x7fff)) + ((v14 >> 16) & uint32(0x1))))
-		v16 := uint16((v15 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v16
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := uint32(v3) << 16
+		v7 := math.Float32frombits(v6)
+		v8 := scalar.Select((v7 < float32(0)), (v3 + uint16(0x1)), ((v3 & uint16(0x7fff)) + uint16(0x1)))
+		v9 := math.Float32frombits((v6 & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v10 := scalar.Select(v9, (math.Float32frombits((uint32(v8) << 16)) - v7), math.Float32frombits(0x7fc00000))
+		v11 := math.Float32bits(v10)
+		v12 := scalar.Select((v10 != v10), (v11 | uint32(0x400000)), ((v11 + uint32(0x7fff)) + ((v11 >> 16) & uint32(0x1))))
+		v13 := uint16((v12 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v13
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func fractionalPartFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32bits(v6)
-		v10 := (math.Float32frombits((v9 & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000))
-		v11 := math.Float32bits(scalar.Select(v10, float32(0), (v6 - float32(math.Trunc(float64(v6))))))
-		v12 := math.Float32frombits(((v11 & uint32(0x7fffffff)) ^ (v9 & uint32(0x80000000))))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(v3)
+		v7 := math.Float32frombits((v6 & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+		v8 := math.Float32bits(scalar.Select(v7, float32(0), (v3 - float32(math.Trunc(float64(v3))))))
+		v9 := math.Float32frombits(((v8 & uint32(0x7fffffff)) ^ (v6 & uint32(0x80000000))))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func fractionalPartFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64bits(v6)
-		v10 := (math.Float64frombits((v9 & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v11 := (math.Float64bits(scalar.Select(v10, float64(0), (v6-math.Trunc(v6)))) & uint64(0x7fffffffffffffff))
-		v12 := math.Float64frombits((v11 ^ (v9 & uint64(0x8000000000000000))))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(v3)
+		v7 := math.Float64frombits((v6 & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v8 := math.Float64bits(scalar.Select(v7, float64(0), (v3-math.Trunc(v3)))) & uint64(0x7fffffffffffffff)
+		v9 := math.Float64frombits((v8 ^ (v6 & uint64(0x8000000000000000))))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func mantissaFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32bits(v6)
-		v10 := math.Float32frombits((v9 & uint32(0x7fffffff)))
-		v11 := (v10 < float32(1.1754944e-38))
-		v12 := (math.Float32bits(scalar.Select(v11, float32(v10*float32(1.8446744e+19)), v10)) + uint32(0x400000))
-		v13 := math.Float32frombits(((v12 & uint32(0x7fffff)) + uint32(0x3f400000)))
-		v14 := (math.Float32frombits(((v12 >> 23) | uint32(0x4b400000))) - scalar.Select(v11, float32(1.2583103e+07), float32(1.2583039e+07)))
-		v15 := scalar.Select((v10 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v10 == math.Float32frombits(0x7f800000)), v10, v14))
-		v16 := math.Float32bits(scalar.Select((float32(0) <= v10), v15, math.Float32frombits(0x7fc00000)))
-		v17 := (math.Float32frombits((v16 & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v18 := math.Float32bits(scalar.Select((float32(1) <= v13), float32(v13*float32(0.5)), v13))
-		v19 := scalar.Select(v17, math.Float32frombits((v18 ^ (v9 & uint32(0x80000000)))), v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v19
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32bits(v3)
+		v7 := math.Float32frombits((v6 & uint32(0x7fffffff)))
+		v8 := v7 < float32(1.1754944e-38)
+		v9 := math.Float32bits(scalar.Select(v8, float32(v7*float32(1.8446744e+19)), v7)) + uint32(0x400000)
+		v10 := math.Float32frombits(((v9 & uint32(0x7fffff)) + uint32(0x3f400000)))
+		v11 := math.Float32frombits(((v9 >> 23) | uint32(0x4b400000))) - scalar.Select(v8, float32(1.2583103e+07), float32(1.2583039e+07))
+		v12 := scalar.Select((v7 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v7 == math.Float32frombits(0x7f800000)), v7, v11))
+		v13 := math.Float32bits(scalar.Select((float32(0) <= v7), v12, math.Float32frombits(0x7fc00000)))
+		v14 := math.Float32frombits((v13 & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v15 := math.Float32bits(scalar.Select((float32(1) <= v10), float32(v10*float32(0.5)), v10))
+		v16 := scalar.Select(v14, math.Float32frombits((v15 ^ (v6 & uint32(0x80000000)))), v3)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v16
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func mantissaFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64bits(v3)
+		v7 := math.Float64frombits((v6 & uint64(0x7fffffffffffffff)))
+		v8 := v7 < float64(2.2250738585072014e-308)
+		v9 := math.Float64bits(scalar.Select(v8, float64(v7*float64(1.8446744073709552e+19)), v7))
+		v10 := v9 + uint64(0x8000000000000)
+		v11 := math.Float64frombits(((v10 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v12 := scalar.Select(v8, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v13 := scalar.Select((v7 == math.Float64frombits(0x7ff0000000000000)), v7, (math.Float64frombits(((v10 >> 52) | uint64(0x4338000000000000))) - v12))
+		v14 := scalar.Select((float64(0) <= v7), scalar.Select((v7 == float64(0)), math.Float64frombits(0xfff0000000000000), v13), math.Float64frombits(0x7ff8000000000001))
+		v15 := math.Float64frombits((math.Float64bits(v14) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v16 := math.Float64bits(scalar.Select((float64(1) <= v11), float64(v11*float64(0.5)), v11))
+		v17 := scalar.Select(v15, math.Float64frombits((v16 ^ (v6 & uint64(0x8000000000000000)))), v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v17
+		v4, v5 = v4+v1, v5+8
+	}
+}
+
+func exponentFloat32(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff)))
+		v7 := v6 < float32(1.1754944e-38)
+		v8 := math.Float32bits(scalar.Select(v7, float32(v6*float32(1.8446744e+19)), v6)) + uint32(0x400000)
+		v9 := math.Float32frombits(((v8 >> 23) | uint32(0x4b400000))) - scalar.Select(v7, float32(1.2583103e+07), float32(1.2583039e+07))
+		v10 := scalar.Select((v6 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v6 == math.Float32frombits(0x7f800000)), v6, v9))
+		v11, v12 := scalar.Select((float32(0) <= v6), v10, math.Float32frombits(0x7fc00000)), float32(1) <= math.Float32frombits(((v8&uint32(0x7fffff))+uint32(0x3f400000)))
+		v13 := math.Float32frombits((math.Float32bits(v11) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v14 := scalar.ToInt32(float64(scalar.Select(v13, scalar.Select(v12, (v11+float32(1)), v11), float32(0))))
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v14
+		v4, v5 = v4+v1, v5+4
+	}
+}
+
+func exponentFloat64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
+		v7 := v6 < float64(2.2250738585072014e-308)
+		v8 := math.Float64bits(scalar.Select(v7, float64(v6*float64(1.8446744073709552e+19)), v6))
+		v9 := v8 + uint64(0x8000000000000)
+		v10 := math.Float64frombits(((v9 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v11 := scalar.Select(v7, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v12 := scalar.Select((v6 == math.Float64frombits(0x7ff0000000000000)), v6, (math.Float64frombits(((v9 >> 52) | uint64(0x4338000000000000))) - v11))
+		v13 := scalar.Select((float64(0) <= v6), scalar.Select((v6 == float64(0)), math.Float64frombits(0xfff0000000000000), v12), math.Float64frombits(0x7ff8000000000001))
+		v14 := math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v15 := scalar.Select(v14, scalar.Select((float64(1) <= v10), (v13+float64(1)), v13), float64(0))
+		v16 := scalar.ToInt32(float64(v15))
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v16
+		v4, v5 = v4+v1, v5+4
+	}
+}
+
+func roundScaledFloat32(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := float32(v4 * v5)
+		v10 := math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v11 := scalar.Select(v10, (float32(math.RoundToEven(float64(v9))) / v5), v4)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
+	}
+}
+
+func roundScaledFloat64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := float64(v4 * v5)
+		v10 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v11 := scalar.Select(v10, (math.RoundToEven(v9) / v5), v4)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
+	}
+}
+
+func roundToMultipleFloat32(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9, v10 := float32(math.RoundToEven(float64(v4/v5))), math.Float32frombits((math.Float32bits(v4)&uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v11 := scalar.Select(v10, scalar.Select((v9 == float32(0)), v9, float32(v9*v5)), v4)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
+	}
+}
+
+func roundToMultipleFloat64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9, v10 := math.RoundToEven(v4/v5), math.Float64frombits((math.Float64bits(v4)&uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v11 := scalar.Select(v10, scalar.Select((v9 == float64(0)), v9, float64(v9*v5)), v4)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
+	}
+}
+
+func nanToNumFloat32(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 float32
+	var v7 float32
+	var v8 float32
+	var v9 float32
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
 		if v5 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64bits(v6)
+		v6, v7, v8, v9 = *(*float32)(unsafe.Add(nil, v10)), *(*float32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v12)), *(*float32)(unsafe.Add(nil, v13))
+		v15 := scalar.Select((v6 == math.Float32frombits(0x7f800000)), v8, scalar.Select((v6 == math.Float32frombits(0xff800000)), v9, v6))
+		v16 := scalar.Select((v6 != v6), v7, v15)
+		v5 = v5 + -1
+		*(*float32)(unsafe.Add(nil, v14)) = v16
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+4
+	}
+}
+
+func nanToNumFloat64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 float64
+	var v7 float64
+	var v8 float64
+	var v9 float64
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	for {
+		if v5 < 1 {
+			break
+		}
+		v6, v7, v8, v9 = *(*float64)(unsafe.Add(nil, v10)), *(*float64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v13))
+		v15 := scalar.Select((v6 == math.Float64frombits(0x7ff0000000000000)), v8, scalar.Select((v6 == math.Float64frombits(0xfff0000000000000)), v9, v6))
+		v16 := scalar.Select((v6 != v6), v7, v15)
+		v5 = v5 + -1
+		*(*float64)(unsafe.Add(nil, v14)) = v16
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+8
+	}
+}
+
+func copysignFloat32(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := (math.Float32bits(v4) & uint32(0x7fffffff)) ^ (math.Float32bits(v5) & uint32(0x80000000))
+		v10 := math.Float32frombits(v9)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
+	}
+}
+
+func copysignFloat64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := (math.Float64bits(v4) & uint64(0x7fffffffffffffff)) ^ (math.Float64bits(v5) & uint64(0x8000000000000000))
+		v10 := math.Float64frombits(v9)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
+	}
+}
+
+func copysignFloat16(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := (math.Float32bits(scalar.FromHalf(v4)) & uint32(0x7fffffff)) ^ (math.Float32bits(scalar.FromHalf(v5)) & uint32(0x80000000))
+		v10 := scalar.ToHalf(math.Float32frombits(v9))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
+	}
+}
+
+func copysignBFloat16(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := ((uint32(v4) << 16) & uint32(0x7fffffff)) ^ ((uint32(v5) << 16) & uint32(0x80000000))
+		v10 := math.Float32frombits(v9)
+		v11 := scalar.Select((v10 != v10), (v9 | uint32(0x400000)), ((v9 + uint32(0x7fff)) + ((v9 >> 16) & uint32(0x1))))
+		v12 := uint16((v11 >> 16))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v12
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
+	}
+}
+
+func heavisideFloat32(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v4), v4, scalar.Select((float32(0) < v4), float32(1), float32(0)))
+		v10 := scalar.Select((v4 == float32(0)), v5, v9)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
+	}
+}
+
+func heavisideFloat64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v4), v4, scalar.Select((float64(0) < v4), float64(1), float64(0)))
+		v10 := scalar.Select((v4 == float64(0)), v5, v9)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
+	}
+}
+
+func ldexpFloat32(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := math.Float32bits(v4)
+		v10 := math.Float32frombits((v9 & uint32(0x7fffffff)))
+		v11 := v10 < float32(1.1754944e-38)
+		v12 := math.Float32bits(scalar.Select(v11, float32(v10*float32(1.8446744e+19)), v10)) + uint32(0x400000)
+		v13 := math.Float32frombits(((v12 >> 23) | uint32(0x4b400000))) - scalar.Select(v11, float32(1.2583103e+07), float32(1.2583039e+07))
+		v14 := scalar.Select((v10 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v10 == math.Float32frombits(0x7f800000)), v10, v13))
+		v15 := scalar.Select((float32(0) <= v10), v14, math.Float32frombits(0x7fc00000))
+		v16 := math.Float32frombits((math.Float32bits(v15) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v17 := float32(math.Floor(float64(scalar.Min(scalar.Max(v5, float32(-300)), float32(300)))))
+		v18 := scalar.Min(float32(190), scalar.Max(float32(-190), (v15+v17))) + float32(1.2583166e+07)
+		v19 := math.Float32bits(v18)
+		v20 := v19 >> 1
+		v21 := float32(math.Float32frombits(((v12 & uint32(0x7fffff)) + uint32(0x3f400000))) * math.Float32frombits((v20 << 23)))
+		v22 := math.Float32bits(float32(v21*math.Float32frombits(((v19-v20)<<23)))) ^ (v9 & uint32(0x80000000))
+		v23 := scalar.Select(v16, math.Float32frombits(v22), v4)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v23
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
+	}
+}
+
+func ldexpFloat64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := math.Float64bits(v4)
 		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
-		v11 := (v10 < float64(2.2250738585072014e-308))
+		v11 := v10 < float64(2.2250738585072014e-308)
 		v12 := math.Float64bits(scalar.Select(v11, float64(v10*float64(1.8446744073709552e+19)), v10))
-		v13 := (v12 + uint64(0x8000000000000))
+		v13 := v12 + uint64(0x8000000000000)
 		v14 := math.Float64frombits(((v13 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
 		v15 := scalar.Select(v11, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
 		v16 := scalar.Select((v10 == math.Float64frombits(0x7ff0000000000000)), v10, (math.Float64frombits(((v13 >> 52) | uint64(0x4338000000000000))) - v15))
 		v17 := scalar.Select((v10 == float64(0)), math.Float64frombits(0xfff0000000000000), v16)
 		v18 := scalar.Select((float64(0) <= v10), v17, math.Float64frombits(0x7ff8000000000001))
-		v19 := (math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v20 := math.Float64bits(scalar.Select((float64(1) <= v14), float64(v14*float64(0.5)), v14))
-		v21 := scalar.Select(v19, math.Float64frombits((v20 ^ (v9 & uint64(0x8000000000000000)))), v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v21
-		v7 = v7 + v4
-		v8 = v8 + 8
-	}
-}
-
-func exponentFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
-	for {
-		if v5 < 1 {
-			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
-		}
-		v9 := math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff)))
-		v10 := (v9 < float32(1.1754944e-38))
-		v11 := (math.Float32bits(scalar.Select(v10, float32(v9*float32(1.8446744e+19)), v9)) + uint32(0x400000))
-		v12 := (math.Float32frombits(((v11 >> 23) | uint32(0x4b400000))) - scalar.Select(v10, float32(1.2583103e+07), float32(1.2583039e+07)))
-		v13 := scalar.Select((v9 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v9 == math.Float32frombits(0x7f800000)), v9, v12))
-		v14 := scalar.Select((float32(0) <= v9), v13, math.Float32frombits(0x7fc00000))
-		v15 := (float32(1) <= math.Float32frombits(((v11 & uint32(0x7fffff)) + uint32(0x3f400000))))
-		v16 := (math.Float32frombits((math.Float32bits(v14) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v17 := scalar.ToInt32(float64(scalar.Select(v16, scalar.Select(v15, (v14+float32(1)), v14), float32(0))))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v17
-		v7 = v7 + v4
-		v8 = v8 + 4
-	}
-}
-
-func exponentFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
-	for {
-		if v5 < 1 {
-			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
-		}
-		v9 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff)))
-		v10 := (v9 < float64(2.2250738585072014e-308))
-		v11 := math.Float64bits(scalar.Select(v10, float64(v9*float64(1.8446744073709552e+19)), v9))
-		v12 := (v11 + uint64(0x8000000000000))
-		v13 := math.Float64frombits(((v12 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v14 := scalar.Select(v10, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v15 := scalar.Select((v9 == math.Float64frombits(0x7ff0000000000000)), v9, (math.Float64frombits(((v12 >> 52) | uint64(0x4338000000000000))) - v14))
-		v16 := scalar.Select((float64(0) <= v9), scalar.Select((v9 == float64(0)), math.Float64frombits(0xfff0000000000000), v15), math.Float64frombits(0x7ff8000000000001))
-		v17 := (math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v18 := scalar.Select(v17, scalar.Select((float64(1) <= v13), (v16+float64(1)), v16), float64(0))
-		v19 := scalar.ToInt32(float64(v18))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v19
-		v7 = v7 + v4
-		v8 = v8 + 4
-	}
-}
-
-func roundScaledFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
-	for {
-		if v7 < 1 {
-			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
-		}
-		v13 := float32(v8 * v9)
-		v14 := (math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v15 := scalar.Select(v14, (float32(math.RoundToEven(float64(v13))) / v9), v8)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
-	}
-}
-
-func roundScaledFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
-	for {
-		if v7 < 1 {
-			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
-		}
-		v13 := float64(v8 * v9)
-		v14 := (math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v15 := scalar.Select(v14, (math.RoundToEven(v13) / v9), v8)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
-	}
-}
-
-func roundToMultipleFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
-	for {
-		if v7 < 1 {
-			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
-		}
-		v13 := float32(math.RoundToEven(float64(v8 / v9)))
-		v14 := (math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v15 := scalar.Select(v14, scalar.Select((v13 == float32(0)), v13, float32(v13*v9)), v8)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
-	}
-}
-
-func roundToMultipleFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
-	for {
-		if v7 < 1 {
-			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
-		}
-		v13 := math.RoundToEven(v8 / v9)
-		v14 := (math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v15 := scalar.Select(v14, scalar.Select((v13 == float64(0)), v13, float64(v13*v9)), v8)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
-	}
-}
-
-func nanToNumFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := v1
-	var v12 float32
-	var v13 float32
-	var v14 float32
-	var v15 float32
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
-	for {
-		if v11 < 1 {
-			break
-		} else {
-			v12 = *(*float32)(scalar.At(v16))
-			v13 = *(*float32)(scalar.At(v17))
-			v14 = *(*float32)(scalar.At(v18))
-			v15 = *(*float32)(scalar.At(v19))
-		}
-		v21 := scalar.Select((v12 == math.Float32frombits(0x7f800000)), v14, scalar.Select((v12 == math.Float32frombits(0xff800000)), v15, v12))
-		v22 := scalar.Select((v12 != v12), v13, v21)
-		v11 = v11 + -1
-		*(*float32)(scalar.At(v20)) = v22
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 4
-	}
-}
-
-func nanToNumFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := v1
-	var v12 float64
-	var v13 float64
-	var v14 float64
-	var v15 float64
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
-	for {
-		if v11 < 1 {
-			break
-		} else {
-			v12 = *(*float64)(scalar.At(v16))
-			v13 = *(*float64)(scalar.At(v17))
-			v14 = *(*float64)(scalar.At(v18))
-			v15 = *(*float64)(scalar.At(v19))
-		}
-		v21 := scalar.Select((v12 == math.Float64frombits(0x7ff0000000000000)), v14, scalar.Select((v12 == math.Float64frombits(0xfff0000000000000)), v15, v12))
-		v22 := scalar.Select((v12 != v12), v13, v21)
-		v11 = v11 + -1
-		*(*float64)(scalar.At(v20)) = v22
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 8
-	}
-}
-
-func copysignFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
-	for {
-		if v7 < 1 {
-			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
-		}
-		v13 := ((math.Float32bits(v8) & uint32(0x7fffffff)) ^ (math.Float32bits(v9) & uint32(0x80000000)))
-		v14 := math.Float32frombits(v13)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
-	}
-}
-
-func copysignFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
-	for {
-		if v7 < 1 {
-			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
-		}
-		v13 := ((math.Float64bits(v8) & uint64(0x7fffffffffffffff)) ^ (math.Float64bits(v9) & uint64(0x8000000000000000)))
-		v14 := math.Float64frombits(v13)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
-	}
-}
-
-func copysignFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
-	for {
-		if v7 < 1 {
-			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
-		}
-		v13 := ((math.Float32bits(scalar.FromHalf(v8)) & uint32(0x7fffffff)) ^ (math.Float32bits(scalar.FromHalf(v9)) & uint32(0x80000000)))
-		v14 := scalar.ToHalf(math.Float32frombits(v13))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
-	}
-}
-
-func copysignBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
-	for {
-		if v7 < 1 {
-			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
-		}
-		v13 := (((uint32(v8) << 16) & uint32(0x7fffffff)) ^ ((uint32(v9) << 16) & uint32(0x80000000)))
-		v14 := math.Float32frombits(v13)
-		v15 := scalar.Select((v14 != v14), (v13 | uint32(0x400000)), ((v13 + uint32(0x7fff)) + ((v13 >> 16) & uint32(0x1))))
-		v16 := uint16((v15 >> 16))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v16
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
-	}
-}
-
-func heavisideFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
-	for {
-		if v7 < 1 {
-			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
-		}
-		v13 := scalar.Select((v8 != v8), v8, scalar.Select((float32(0) < v8), float32(1), float32(0)))
-		v14 := scalar.Select((v8 == float32(0)), v9, v13)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
-	}
-}
-
-func heavisideFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
-	for {
-		if v7 < 1 {
-			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
-		}
-		v13 := scalar.Select((v8 != v8), v8, scalar.Select((float64(0) < v8), float64(1), float64(0)))
-		v14 := scalar.Select((v8 == float64(0)), v9, v13)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
-	}
-}
-
-func ldexpFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
-	for {
-		if v7 < 1 {
-			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
-		}
-		v13 := math.Float32bits(v8)
-		v14 := math.Float32frombits((v13 & uint32(0x7fffffff)))
-		v15 := (v14 < float32(1.1754944e-38))
-		v16 := (math.Float32bits(scalar.Select(v15, float32(v14*float32(1.8446744e+19)), v14)) + uint32(0x400000))
-		v17 := (math.Float32frombits(((v16 >> 23) | uint32(0x4b400000))) - scalar.Select(v15, float32(1.2583103e+07), float32(1.2583039e+07)))
-		v18 := scalar.Select((v14 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v14 == math.Float32frombits(0x7f800000)), v14, v17))
-		v19 := scalar.Select((float32(0) <= v14), v18, math.Float32frombits(0x7fc00000))
-		v20 := (math.Float32frombits((math.Float32bits(v19) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v21 := float32(math.Floor(float64(scalar.Min(scalar.Max(v9, float32(-300)), float32(300)))))
-		v22 := (scalar.Min(float32(190), scalar.Max(float32(-190), (v19+v21))) + float32(1.2583166e+07))
-		v23 := math.Float32bits(v22)
-		v24 := (v23 >> 1)
-		v25 := float32(math.Float32frombits(((v16 & uint32(0x7fffff)) + uint32(0x3f400000))) * math.Float32frombits((v24 << 23)))
-		v26 := (math.Float32bits(float32(v25*math.Float32frombits(((v23-v24)<<23)))) ^ (v13 & uint32(0x80000000)))
-		v27 := scalar.Select(v20, math.Float32frombits(v26), v8)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v27
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
-	}
-}
-
-func ldexpFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
-	for {
-		if v7 < 1 {
-			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
-		}
-		v13 := math.Float64bits(v8)
-		v14 := math.Float64frombits((v13 & uint64(0x7fffffffffffffff)))
-		v15 := (v14 < float64(2.2250738585072014e-308))
-		v16 := math.Float64bits(scalar.Select(v15, float64(v14*float64(1.8446744073709552e+19)), v14))
-		v17 := (v16 + uint64(0x8000000000000))
-		v18 := math.Float64frombits(((v17 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v19 := scalar.Select(v15, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v20 := scalar.Select((v14 == math.Float64frombits(0x7ff0000000000000)), v14, (math.Float64frombits(((v17 >> 52) | uint64(0x4338000000000000))) - v19))
-		v21 := scalar.Select((v14 == float64(0)), math.Float64frombits(0xfff0000000000000), v20)
-		v22 := scalar.Select((float64(0) <= v14), v21, math.Float64frombits(0x7ff8000000000001))
-		v23 := (math.Float64frombits((math.Float64bits(v22) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v24 := scalar.Max(float64(-1534), (v22 + math.Floor(scalar.Min(scalar.Max(v9, float64(-2150)), float64(2150)))))
-		v25 := math.Float64bits((scalar.Min(float64(1534), v24) + float64(6.75539944105779e+15)))
-		v26 := (v25 >> 1)
-		v27 := float64(float64(v18*math.Float64frombits((v26<<52))) * math.Float64frombits(((v25 - v26) << 52)))
-		v28 := math.Float64frombits((math.Float64bits(v27) ^ (v13 & uint64(0x8000000000000000))))
-		v29 := scalar.Select(v23, v28, v8)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v29
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v19 := math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v20 := scalar.Max(float64(-1534), (v18 + math.Floor(scalar.Min(scalar.Max(v5, float64(-2150)), float64(2150)))))
+		v21 := math.Float64bits((scalar.Min(float64(1534), v20) + float64(6.75539944105779e+15)))
+		v22 := v21 >> 1
+		v23 := float64(float64(v14*math.Float64frombits((v22<<52))) * math.Float64frombits(((v21 - v22) << 52)))
+		v24 := math.Float64frombits((math.Float64bits(v23) ^ (v9 & uint64(0x8000000000000000))))
+		v25 := scalar.Select(v19, v24, v4)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v25
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func nextafterFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := math.Float32bits(v8)
-		v14 := math.Float32bits(v9)
-		v15 := scalar.Select(((v8 < v9) != (v8 < float32(0))), (v13 + uint32(0x1)), (v13 - uint32(0x1)))
-		v16 := scalar.Select((v8 == float32(0)), ((v14 & uint32(0x80000000)) | uint32(0x1)), v15)
-		v17 := scalar.Select((v8 != v8), v13, scalar.Select(((v8 == v9) || (v9 != v9)), v14, v16))
-		v18 := math.Float32frombits(v17)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v18
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9, v10 := math.Float32bits(v4), math.Float32bits(v5)
+		v11 := scalar.Select(((v4 < v5) != (v4 < float32(0))), (v9 + uint32(0x1)), (v9 - uint32(0x1)))
+		v12 := scalar.Select((v4 == float32(0)), ((v10 & uint32(0x80000000)) | uint32(0x1)), v11)
+		v13 := scalar.Select((v4 != v4), v9, scalar.Select(((v4 == v5) || (v5 != v5)), v10, v12))
+		v14 := math.Float32frombits(v13)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v14
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func nextafterFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := math.Float64bits(v8)
-		v14 := math.Float64bits(v9)
-		v15 := scalar.Select(((v8 < v9) != (v8 < float64(0))), (v13 + uint64(0x1)), (v13 - uint64(0x1)))
-		v16 := scalar.Select((v8 == float64(0)), ((v14 & uint64(0x8000000000000000)) | uint64(0x1)), v15)
-		v17 := scalar.Select((v8 != v8), v13, scalar.Select(((v8 == v9) || (v9 != v9)), v14, v16))
-		v18 := math.Float64frombits(v17)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v18
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9, v10 := math.Float64bits(v4), math.Float64bits(v5)
+		v11 := scalar.Select(((v4 < v5) != (v4 < float64(0))), (v9 + uint64(0x1)), (v9 - uint64(0x1)))
+		v12 := scalar.Select((v4 == float64(0)), ((v10 & uint64(0x8000000000000000)) | uint64(0x1)), v11)
+		v13 := scalar.Select((v4 != v4), v9, scalar.Select(((v4 == v5) || (v5 != v5)), v10, v12))
+		v14 := math.Float64frombits(v13)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v14
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func nextafterFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.FromHalf(uint16(v8))
-		v14 := scalar.FromHalf(uint16(v9))
-		v15 := scalar.Select(((v13 < v14) != (v13 < float32(0))), (v8 + uint16(0x1)), (v8 - uint16(0x1)))
-		v16 := scalar.Select(((v13 == v14) || (v14 != v14)), v9, scalar.Select((v13 == float32(0)), ((v9&uint16(0x8000))|uint16(0x1)), v15))
-		v17 := scalar.Select((v13 != v13), v8, v16)
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v17
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9, v10 := scalar.FromHalf(uint16(v4)), scalar.FromHalf(uint16(v5))
+		v11 := scalar.Select(((v9 < v10) != (v9 < float32(0))), (v4 + uint16(0x1)), (v4 - uint16(0x1)))
+		v12 := scalar.Select(((v9 == v10) || (v10 != v10)), v5, scalar.Select((v9 == float32(0)), ((v5&uint16(0x8000))|uint16(0x1)), v11))
+		v13 := scalar.Select((v9 != v9), v4, v12)
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v13
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func nextafterBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := math.Float32frombits((uint32(v8) << 16))
-		v14 := math.Float32frombits((uint32(v9) << 16))
-		v15 := scalar.Select(((v13 < v14) != (v13 < float32(0))), (v8 + uint16(0x1)), (v8 - uint16(0x1)))
-		v16 := scalar.Select(((v13 == v14) || (v14 != v14)), v9, scalar.Select((v13 == float32(0)), ((v9&uint16(0x8000))|uint16(0x1)), v15))
-		v17 := scalar.Select((v13 != v13), v8, v16)
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v17
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9, v10 := math.Float32frombits((uint32(v4) << 16)), math.Float32frombits((uint32(v5) << 16))
+		v11 := scalar.Select(((v9 < v10) != (v9 < float32(0))), (v4 + uint16(0x1)), (v4 - uint16(0x1)))
+		v12 := scalar.Select(((v9 == v10) || (v10 != v10)), v5, scalar.Select((v9 == float32(0)), ((v5&uint16(0x8000))|uint16(0x1)), v11))
+		v13 := scalar.Select((v9 != v9), v4, v12)
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v13
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }

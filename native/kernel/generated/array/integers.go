@@ -8,1633 +8,1076 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func invertInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := (v6 ^ int8(-1))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := v3 ^ int8(-1)
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func invertInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := (v6 ^ int16(-1))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := v3 ^ int16(-1)
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func invertInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := (v6 ^ int32(-1))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := v3 ^ int32(-1)
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func invertInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := (v6 ^ int64(-1))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := v3 ^ int64(-1)
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func invertUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := (v6 ^ uint8(0xff))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := v3 ^ uint8(0xff)
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func invertUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := (v6 ^ uint16(0xffff))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := v3 ^ uint16(0xffff)
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func invertUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := (v6 ^ uint32(0xffffffff))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := v3 ^ uint32(0xffffffff)
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func invertUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := (v6 ^ uint64(0xffffffffffffffff))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := v3 ^ uint64(0xffffffffffffffff)
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func bitwiseCountInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := uint8(scalar.Max(v6, (int8(0) - v6)))
-		v10 := (((v9 & uint8(0x1)) + scalar.Min((v9&uint8(0x2)), uint8(0x1))) + scalar.Min((v9&uint8(0x4)), uint8(0x1)))
-		v11 := ((v10 + scalar.Min((v9&uint8(0x8)), uint8(0x1))) + scalar.Min((v9&uint8(0x10)), uint8(0x1)))
-		v12 := ((v11 + scalar.Min((v9&uint8(0x20)), uint8(0x1))) + scalar.Min((v9&uint8(0x40)), uint8(0x1)))
-		v13 := (v12 + scalar.Min((v9&uint8(0x80)), uint8(0x1)))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v13
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := uint8(scalar.Max(v3, (int8(0) - v3)))
+		v7 := ((v6 & uint8(0x1)) + scalar.Min((v6&uint8(0x2)), uint8(0x1))) + scalar.Min((v6&uint8(0x4)), uint8(0x1))
+		v8 := (v7 + scalar.Min((v6&uint8(0x8)), uint8(0x1))) + scalar.Min((v6&uint8(0x10)), uint8(0x1))
+		v9 := (v8 + scalar.Min((v6&uint8(0x20)), uint8(0x1))) + scalar.Min((v6&uint8(0x40)), uint8(0x1))
+		v10 := v9 + scalar.Min((v6&uint8(0x80)), uint8(0x1))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v10
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func bitwiseCountInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := uint16(scalar.Max(v6, (int16(0) - v6)))
-		v10 := (v9 - ((v9 >> 1) & uint16(0x5555)))
-		v11 := ((v10 & uint16(0x3333)) + ((v10 >> 2) & uint16(0x3333)))
-		v12 := ((v11 + (v11 >> 4)) & uint16(0xf0f))
-		v13 := uint8((v12 + (v12 >> 8)))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v13
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := uint16(scalar.Max(v3, (int16(0) - v3)))
+		v7 := v6 - ((v6 >> 1) & uint16(0x5555))
+		v8 := (v7 & uint16(0x3333)) + ((v7 >> 2) & uint16(0x3333))
+		v9 := (v8 + (v8 >> 4)) & uint16(0xf0f)
+		v10 := uint8((v9 + (v9 >> 8)))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v10
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func bitwiseCountInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := uint32(scalar.Max(v6, (int32(0) - v6)))
-		v10 := (v9 - ((v9 >> 1) & uint32(0x55555555)))
-		v11 := ((v10 & uint32(0x33333333)) + ((v10 >> 2) & uint32(0x33333333)))
-		v12 := ((v11 + (v11 >> 4)) & uint32(0xf0f0f0f))
-		v13 := (v12 + (v12 >> 8))
-		v14 := uint8((v13 + (v13 >> 16)))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v14
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := uint32(scalar.Max(v3, (int32(0) - v3)))
+		v7 := v6 - ((v6 >> 1) & uint32(0x55555555))
+		v8 := (v7 & uint32(0x33333333)) + ((v7 >> 2) & uint32(0x33333333))
+		v9 := (v8 + (v8 >> 4)) & uint32(0xf0f0f0f)
+		v10 := v9 + (v9 >> 8)
+		v11 := uint8((v10 + (v10 >> 16)))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v11
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func bitwiseCountInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := uint64(scalar.Max(v6, (int64(0) - v6)))
-		v10 := (v9 - ((v9 >> 1) & uint64(0x5555555555555555)))
-		v11 := ((v10 & uint64(0x3333333333333333)) + ((v10 >> 2) & uint64(0x3333333333333333)))
-		v12 := ((v11 + (v11 >> 4)) & uint64(0xf0f0f0f0f0f0f0f))
-		v13 := (v12 + (v12 >> 8))
-		v14 := (v13 + (v13 >> 16))
-		v15 := uint8((v14 + (v14 >> 32)))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v15
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := uint64(scalar.Max(v3, (int64(0) - v3)))
+		v7 := v6 - ((v6 >> 1) & uint64(0x5555555555555555))
+		v8 := (v7 & uint64(0x3333333333333333)) + ((v7 >> 2) & uint64(0x3333333333333333))
+		v9 := (v8 + (v8 >> 4)) & uint64(0xf0f0f0f0f0f0f0f)
+		v10 := v9 + (v9 >> 8)
+		v11 := v10 + (v10 >> 16)
+		v12 := uint8((v11 + (v11 >> 32)))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v12
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func bitwiseCountUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := (((v6 & uint8(0x1)) + scalar.Min((v6&uint8(0x2)), uint8(0x1))) + scalar.Min((v6&uint8(0x4)), uint8(0x1)))
-		v10 := ((v9 + scalar.Min((v6&uint8(0x8)), uint8(0x1))) + scalar.Min((v6&uint8(0x10)), uint8(0x1)))
-		v11 := ((v10 + scalar.Min((v6&uint8(0x20)), uint8(0x1))) + scalar.Min((v6&uint8(0x40)), uint8(0x1)))
-		v12 := (v11 + scalar.Min((v6&uint8(0x80)), uint8(0x1)))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := ((v3 & uint8(0x1)) + scalar.Min((v3&uint8(0x2)), uint8(0x1))) + scalar.Min((v3&uint8(0x4)), uint8(0x1))
+		v7 := (v6 + scalar.Min((v3&uint8(0x8)), uint8(0x1))) + scalar.Min((v3&uint8(0x10)), uint8(0x1))
+		v8 := (v7 + scalar.Min((v3&uint8(0x20)), uint8(0x1))) + scalar.Min((v3&uint8(0x40)), uint8(0x1))
+		v9 := v8 + scalar.Min((v3&uint8(0x80)), uint8(0x1))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func bitwiseCountUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := (v6 - ((v6 >> 1) & uint16(0x5555)))
-		v10 := ((v9 & uint16(0x3333)) + ((v9 >> 2) & uint16(0x3333)))
-		v11 := ((v10 + (v10 >> 4)) & uint16(0xf0f))
-		v12 := uint8((v11 + (v11 >> 8)))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := v3 - ((v3 >> 1) & uint16(0x5555))
+		v7 := (v6 & uint16(0x3333)) + ((v6 >> 2) & uint16(0x3333))
+		v8 := (v7 + (v7 >> 4)) & uint16(0xf0f)
+		v9 := uint8((v8 + (v8 >> 8)))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func bitwiseCountUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := (v6 - ((v6 >> 1) & uint32(0x55555555)))
-		v10 := ((v9 & uint32(0x33333333)) + ((v9 >> 2) & uint32(0x33333333)))
-		v11 := ((v10 + (v10 >> 4)) & uint32(0xf0f0f0f))
-		v12 := (v11 + (v11 >> 8))
-		v13 := uint8((v12 + (v12 >> 16)))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v13
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := v3 - ((v3 >> 1) & uint32(0x55555555))
+		v7 := (v6 & uint32(0x33333333)) + ((v6 >> 2) & uint32(0x33333333))
+		v8 := (v7 + (v7 >> 4)) & uint32(0xf0f0f0f)
+		v9 := v8 + (v8 >> 8)
+		v10 := uint8((v9 + (v9 >> 16)))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v10
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func bitwiseCountUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := (v6 - ((v6 >> 1) & uint64(0x5555555555555555)))
-		v10 := ((v9 & uint64(0x3333333333333333)) + ((v9 >> 2) & uint64(0x3333333333333333)))
-		v11 := ((v10 + (v10 >> 4)) & uint64(0xf0f0f0f0f0f0f0f))
-		v12 := (v11 + (v11 >> 8))
-		v13 := (v12 + (v12 >> 16))
-		v14 := uint8((v13 + (v13 >> 32)))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v14
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := v3 - ((v3 >> 1) & uint64(0x5555555555555555))
+		v7 := (v6 & uint64(0x3333333333333333)) + ((v6 >> 2) & uint64(0x3333333333333333))
+		v8 := (v7 + (v7 >> 4)) & uint64(0xf0f0f0f0f0f0f0f)
+		v9 := v8 + (v8 >> 8)
+		v10 := v9 + (v9 >> 16)
+		v11 := uint8((v10 + (v10 >> 32)))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v11
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func rotateLeftInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := uint8(v8)
-		v14 := (uint8(v9) & uint8(0x7))
-		v15 := int8(((v13 << v14) | (v13 >> (uint8(0x8) - v14))))
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9, v10 := uint8(v4), uint8(v5)&uint8(0x7)
+		v11 := int8(((v9 << v10) | (v9 >> (uint8(0x8) - v10))))
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func rotateLeftInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := uint16(v8)
-		v14 := (uint16(v9) & uint16(0xf))
-		v15 := int16(((v13 << v14) | (v13 >> (uint16(0x10) - v14))))
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9, v10 := uint16(v4), uint16(v5)&uint16(0xf)
+		v11 := int16(((v9 << v10) | (v9 >> (uint16(0x10) - v10))))
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func rotateLeftInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := uint32(v8)
-		v14 := (uint32(v9) & uint32(0x1f))
-		v15 := int32(((v13 << v14) | (v13 >> (uint32(0x20) - v14))))
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9, v10 := uint32(v4), uint32(v5)&uint32(0x1f)
+		v11 := int32(((v9 << v10) | (v9 >> (uint32(0x20) - v10))))
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func rotateLeftInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := uint64(v8)
-		v14 := (uint64(v9) & uint64(0x3f))
-		v15 := int64(((v13 << v14) | (v13 >> (uint64(0x40) - v14))))
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9, v10 := uint64(v4), uint64(v5)&uint64(0x3f)
+		v11 := int64(((v9 << v10) | (v9 >> (uint64(0x40) - v10))))
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func rotateLeftUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := (v9 & uint8(0x7))
-		v14 := ((v8 << v13) | (v8 >> (uint8(0x8) - v13)))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := v5 & uint8(0x7)
+		v10 := (v4 << v9) | (v4 >> (uint8(0x8) - v9))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func rotateLeftUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := (v9 & uint16(0xf))
-		v14 := ((v8 << v13) | (v8 >> (uint16(0x10) - v13)))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := v5 & uint16(0xf)
+		v10 := (v4 << v9) | (v4 >> (uint16(0x10) - v9))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func rotateLeftUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := (v9 & uint32(0x1f))
-		v14 := ((v8 << v13) | (v8 >> (uint32(0x20) - v13)))
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := v5 & uint32(0x1f)
+		v10 := (v4 << v9) | (v4 >> (uint32(0x20) - v9))
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func rotateLeftUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := (v9 & uint64(0x3f))
-		v14 := ((v8 << v13) | (v8 >> (uint64(0x40) - v13)))
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := v5 & uint64(0x3f)
+		v10 := (v4 << v9) | (v4 >> (uint64(0x40) - v9))
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func rotateRightInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := uint8(v8)
-		v14 := (uint8((int8(0) - v9)) & uint8(0x7))
-		v15 := int8(((v13 << v14) | (v13 >> (uint8(0x8) - v14))))
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9, v10 := uint8(v4), uint8((int8(0)-v5))&uint8(0x7)
+		v11 := int8(((v9 << v10) | (v9 >> (uint8(0x8) - v10))))
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func rotateRightInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := uint16(v8)
-		v14 := (uint16((int16(0) - v9)) & uint16(0xf))
-		v15 := int16(((v13 << v14) | (v13 >> (uint16(0x10) - v14))))
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9, v10 := uint16(v4), uint16((int16(0)-v5))&uint16(0xf)
+		v11 := int16(((v9 << v10) | (v9 >> (uint16(0x10) - v10))))
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func rotateRightInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := uint32(v8)
-		v14 := (uint32((int32(0) - v9)) & uint32(0x1f))
-		v15 := int32(((v13 << v14) | (v13 >> (uint32(0x20) - v14))))
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9, v10 := uint32(v4), uint32((int32(0)-v5))&uint32(0x1f)
+		v11 := int32(((v9 << v10) | (v9 >> (uint32(0x20) - v10))))
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func rotateRightInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := uint64(v8)
-		v14 := (uint64((int64(0) - v9)) & uint64(0x3f))
-		v15 := int64(((v13 << v14) | (v13 >> (uint64(0x40) - v14))))
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9, v10 := uint64(v4), uint64((int64(0)-v5))&uint64(0x3f)
+		v11 := int64(((v9 << v10) | (v9 >> (uint64(0x40) - v10))))
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func rotateRightUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := ((uint8(0x0) - v9) & uint8(0x7))
-		v14 := ((v8 << v13) | (v8 >> (uint8(0x8) - v13)))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := (uint8(0x0) - v5) & uint8(0x7)
+		v10 := (v4 << v9) | (v4 >> (uint8(0x8) - v9))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func rotateRightUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := ((uint16(0x0) - v9) & uint16(0xf))
-		v14 := ((v8 << v13) | (v8 >> (uint16(0x10) - v13)))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := (uint16(0x0) - v5) & uint16(0xf)
+		v10 := (v4 << v9) | (v4 >> (uint16(0x10) - v9))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func rotateRightUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := ((uint32(0x0) - v9) & uint32(0x1f))
-		v14 := ((v8 << v13) | (v8 >> (uint32(0x20) - v13)))
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := (uint32(0x0) - v5) & uint32(0x1f)
+		v10 := (v4 << v9) | (v4 >> (uint32(0x20) - v9))
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func rotateRightUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := ((uint64(0x0) - v9) & uint64(0x3f))
-		v14 := ((v8 << v13) | (v8 >> (uint64(0x40) - v13)))
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := (uint64(0x0) - v5) & uint64(0x3f)
+		v10 := (v4 << v9) | (v4 >> (uint64(0x40) - v9))
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func gcdInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := float32(uint8(scalar.Max(v8, (int8(0) - v8))))
-		v14 := float32(uint8(scalar.Max(v9, (int8(0) - v9))))
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9, v10 := float32(uint8(scalar.Max(v4, (int8(0)-v4)))), float32(uint8(scalar.Max(v5, (int8(0)-v5))))
 		for {
-			v15 := (v14 != float32(0))
-			v16 := math.Float32bits(scalar.FMA32(-(float32(math.RoundToEven(float64(v13 / v14)))), v14, v13))
-			v17 := scalar.Select(v15, math.Float32frombits((v16 & uint32(0x7fffffff))), float32(0))
-			v18 := (v17 != float32(0))
-			v13 = scalar.Select(v15, v14, v13)
-			v14 = v17
-			if !v18 {
+			v11, v12 := v10 != float32(0), math.Float32bits(scalar.FMA32(-(float32(math.RoundToEven(float64(v9/v10)))), v10, v9))
+			v13 := scalar.Select(v11, math.Float32frombits((v12 & uint32(0x7fffffff))), float32(0))
+			v14 := v13 != float32(0)
+			v9, v10 = scalar.Select(v11, v10, v9), v13
+			if !v14 {
 				break
 			}
 		}
-		v19 := int8(uint8(scalar.ToInt32(float64(v13))))
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v19
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v15 := int8(uint8(scalar.ToInt32(float64(v9))))
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v15
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func gcdInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := float32(uint16(scalar.Max(v8, (int16(0) - v8))))
-		v14 := float32(uint16(scalar.Max(v9, (int16(0) - v9))))
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9, v10 := float32(uint16(scalar.Max(v4, (int16(0)-v4)))), float32(uint16(scalar.Max(v5, (int16(0)-v5))))
 		for {
-			v15 := (v14 != float32(0))
-			v16 := math.Float32bits(scalar.FMA32(-(float32(math.RoundToEven(float64(v13 / v14)))), v14, v13))
-			v17 := scalar.Select(v15, math.Float32frombits((v16 & uint32(0x7fffffff))), float32(0))
-			v18 := (v17 != float32(0))
-			v13 = scalar.Select(v15, v14, v13)
-			v14 = v17
-			if !v18 {
+			v11, v12 := v10 != float32(0), math.Float32bits(scalar.FMA32(-(float32(math.RoundToEven(float64(v9/v10)))), v10, v9))
+			v13 := scalar.Select(v11, math.Float32frombits((v12 & uint32(0x7fffffff))), float32(0))
+			v14 := v13 != float32(0)
+			v9, v10 = scalar.Select(v11, v10, v9), v13
+			if !v14 {
 				break
 			}
 		}
-		v19 := int16(uint16(scalar.ToInt32(float64(v13))))
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v19
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v15 := int16(uint16(scalar.ToInt32(float64(v9))))
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v15
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func gcdInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := float64(uint32(scalar.Max(v8, (int32(0) - v8))))
-		v14 := float64(uint32(scalar.Max(v9, (int32(0) - v9))))
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9, v10 := float64(uint32(scalar.Max(v4, (int32(0)-v4)))), float64(uint32(scalar.Max(v5, (int32(0)-v5))))
 		for {
-			v15 := (v14 != float64(0))
-			v16 := (math.Float64bits(math.FMA(-(math.RoundToEven(v13/v14)), v14, v13)) & uint64(0x7fffffffffffffff))
-			v17 := scalar.Select(v15, math.Float64frombits(v16), float64(0))
-			v18 := (v17 != float64(0))
-			v13 = scalar.Select(v15, v14, v13)
-			v14 = v17
-			if !v18 {
+			v11, v12 := v10 != float64(0), math.Float64bits(math.FMA(-(math.RoundToEven(v9/v10)), v10, v9))&uint64(0x7fffffffffffffff)
+			v13 := scalar.Select(v11, math.Float64frombits(v12), float64(0))
+			v14 := v13 != float64(0)
+			v9, v10 = scalar.Select(v11, v10, v9), v13
+			if !v14 {
 				break
 			}
 		}
-		v19 := int32(uint32(scalar.ToInt64(float64(v13))))
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v19
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v15 := int32(uint32(scalar.ToInt64(float64(v9))))
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v15
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func gcdInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := uint64(scalar.Max(v8, (int64(0) - v8)))
-		v14 := uint64(scalar.Max(v9, (int64(0) - v9)))
-		v15 := (((v13 | v14) >> 53) != uint64(0x0))
-		v16 := float64(scalar.Select(v15, uint64(0x0), v13))
-		v17 := float64(scalar.Select(v15, uint64(0x0), v14))
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9, v10 := uint64(scalar.Max(v4, (int64(0)-v4))), uint64(scalar.Max(v5, (int64(0)-v5)))
+		v11 := ((v9 | v10) >> 53) != uint64(0x0)
+		v12, v13 := float64(scalar.Select(v11, uint64(0x0), v9)), float64(scalar.Select(v11, uint64(0x0), v10))
 		for {
-			v18 := (v17 != float64(0))
-			v19 := (math.Float64bits(math.FMA(-(math.RoundToEven(v16/v17)), v17, v16)) & uint64(0x7fffffffffffffff))
-			v20 := scalar.Select(v18, math.Float64frombits(v19), float64(0))
-			v21 := (v20 != float64(0))
-			v16 = scalar.Select(v18, v17, v16)
-			v17 = v20
-			if !v21 {
+			v14, v15 := v13 != float64(0), math.Float64bits(math.FMA(-(math.RoundToEven(v12/v13)), v13, v12))&uint64(0x7fffffffffffffff)
+			v16 := scalar.Select(v14, math.Float64frombits(v15), float64(0))
+			v17 := v16 != float64(0)
+			v12, v13 = scalar.Select(v14, v13, v12), v16
+			if !v17 {
 				break
 			}
 		}
-		v22 := v16
-		v23 := (uint64(scalar.ToInt64(float64((v22 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v24 := scalar.Select((float64(9.223372036854776e+18) <= v22), v23, uint64(scalar.ToInt64(float64(v22))))
-		v25 := v24
-		if v15 {
-			v25 = scalar.CommonDivisor(v13, v14)
+		v18 := v12
+		v19 := uint64(scalar.ToInt64(float64((v18 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
+		v20 := scalar.Select((float64(9.223372036854776e+18) <= v18), v19, uint64(scalar.ToInt64(float64(v18))))
+		v21 := v20
+		if v11 {
+			v21 = scalar.CommonDivisor(v9, v10)
 		}
-		v26 := int64(v25)
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v26
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v22 := int64(v21)
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v22
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func gcdUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := float32(v8)
-		v14 := float32(v9)
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9, v10 := float32(v4), float32(v5)
 		for {
-			v15 := (v14 != float32(0))
-			v16 := math.Float32bits(scalar.FMA32(-(float32(math.RoundToEven(float64(v13 / v14)))), v14, v13))
-			v17 := scalar.Select(v15, math.Float32frombits((v16 & uint32(0x7fffffff))), float32(0))
-			v18 := (v17 != float32(0))
-			v13 = scalar.Select(v15, v14, v13)
-			v14 = v17
-			if !v18 {
+			v11, v12 := v10 != float32(0), math.Float32bits(scalar.FMA32(-(float32(math.RoundToEven(float64(v9/v10)))), v10, v9))
+			v13 := scalar.Select(v11, math.Float32frombits((v12 & uint32(0x7fffffff))), float32(0))
+			v14 := v13 != float32(0)
+			v9, v10 = scalar.Select(v11, v10, v9), v13
+			if !v14 {
 				break
 			}
 		}
-		v19 := uint8(scalar.ToInt32(float64(v13)))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v19
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v15 := uint8(scalar.ToInt32(float64(v9)))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v15
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func gcdUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := float32(v8)
-		v14 := float32(v9)
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9, v10 := float32(v4), float32(v5)
 		for {
-			v15 := (v14 != float32(0))
-			v16 := math.Float32bits(scalar.FMA32(-(float32(math.RoundToEven(float64(v13 / v14)))), v14, v13))
-			v17 := scalar.Select(v15, math.Float32frombits((v16 & uint32(0x7fffffff))), float32(0))
-			v18 := (v17 != float32(0))
-			v13 = scalar.Select(v15, v14, v13)
-			v14 = v17
-			if !v18 {
+			v11, v12 := v10 != float32(0), math.Float32bits(scalar.FMA32(-(float32(math.RoundToEven(float64(v9/v10)))), v10, v9))
+			v13 := scalar.Select(v11, math.Float32frombits((v12 & uint32(0x7fffffff))), float32(0))
+			v14 := v13 != float32(0)
+			v9, v10 = scalar.Select(v11, v10, v9), v13
+			if !v14 {
 				break
 			}
 		}
-		v19 := uint16(scalar.ToInt32(float64(v13)))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v19
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v15 := uint16(scalar.ToInt32(float64(v9)))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v15
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func gcdUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := float64(v8)
-		v14 := float64(v9)
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9, v10 := float64(v4), float64(v5)
 		for {
-			v15 := (v14 != float64(0))
-			v16 := (math.Float64bits(math.FMA(-(math.RoundToEven(v13/v14)), v14, v13)) & uint64(0x7fffffffffffffff))
-			v17 := scalar.Select(v15, math.Float64frombits(v16), float64(0))
-			v18 := (v17 != float64(0))
-			v13 = scalar.Select(v15, v14, v13)
-			v14 = v17
-			if !v18 {
+			v11, v12 := v10 != float64(0), math.Float64bits(math.FMA(-(math.RoundToEven(v9/v10)), v10, v9))&uint64(0x7fffffffffffffff)
+			v13 := scalar.Select(v11, math.Float64frombits(v12), float64(0))
+			v14 := v13 != float64(0)
+			v9, v10 = scalar.Select(v11, v10, v9), v13
+			if !v14 {
 				break
 			}
 		}
-		v19 := uint32(scalar.ToInt64(float64(v13)))
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v19
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v15 := uint32(scalar.ToInt64(float64(v9)))
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v15
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func gcdUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := (((v8 | v9) >> 53) != uint64(0x0))
-		v14 := float64(scalar.Select(v13, uint64(0x0), v8))
-		v15 := float64(scalar.Select(v13, uint64(0x0), v9))
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := ((v4 | v5) >> 53) != uint64(0x0)
+		v10, v11 := float64(scalar.Select(v9, uint64(0x0), v4)), float64(scalar.Select(v9, uint64(0x0), v5))
 		for {
-			v16 := (v15 != float64(0))
-			v17 := (math.Float64bits(math.FMA(-(math.RoundToEven(v14/v15)), v15, v14)) & uint64(0x7fffffffffffffff))
-			v18 := scalar.Select(v16, math.Float64frombits(v17), float64(0))
-			v19 := (v18 != float64(0))
-			v14 = scalar.Select(v16, v15, v14)
-			v15 = v18
-			if !v19 {
+			v12, v13 := v11 != float64(0), math.Float64bits(math.FMA(-(math.RoundToEven(v10/v11)), v11, v10))&uint64(0x7fffffffffffffff)
+			v14 := scalar.Select(v12, math.Float64frombits(v13), float64(0))
+			v15 := v14 != float64(0)
+			v10, v11 = scalar.Select(v12, v11, v10), v14
+			if !v15 {
 				break
 			}
 		}
-		v20 := v14
-		v21 := (uint64(scalar.ToInt64(float64((v20 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v22 := scalar.Select((float64(9.223372036854776e+18) <= v20), v21, uint64(scalar.ToInt64(float64(v20))))
-		v23 := v22
-		if v13 {
-			v23 = scalar.CommonDivisor(v8, v9)
+		v16 := v10
+		v17 := uint64(scalar.ToInt64(float64((v16 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
+		v18 := scalar.Select((float64(9.223372036854776e+18) <= v16), v17, uint64(scalar.ToInt64(float64(v16))))
+		v19 := v18
+		if v9 {
+			v19 = scalar.CommonDivisor(v4, v5)
 		}
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v23
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v19
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func lcmInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := uint8(scalar.Max(v9, (int8(0) - v9)))
-		v14 := float32(uint8(scalar.Max(v8, (int8(0) - v8))))
-		v15 := v14
-		v16 := float32(v13)
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9, v10 := uint8(scalar.Max(v5, (int8(0)-v5))), float32(uint8(scalar.Max(v4, (int8(0)-v4))))
+		v11, v12 := v10, float32(v9)
 		for {
-			v17 := (v16 != float32(0))
-			v18 := math.Float32bits(scalar.FMA32(-(float32(math.RoundToEven(float64(v15 / v16)))), v16, v15))
-			v19 := scalar.Select(v17, math.Float32frombits((v18 & uint32(0x7fffffff))), float32(0))
-			v20 := (v19 != float32(0))
-			v15 = scalar.Select(v17, v16, v15)
-			v16 = v19
-			if !v20 {
+			v13, v14 := v12 != float32(0), math.Float32bits(scalar.FMA32(-(float32(math.RoundToEven(float64(v11/v12)))), v12, v11))
+			v15 := scalar.Select(v13, math.Float32frombits((v14 & uint32(0x7fffffff))), float32(0))
+			v16 := v15 != float32(0)
+			v11, v12 = scalar.Select(v13, v12, v11), v15
+			if !v16 {
 				break
 			}
 		}
-		v21 := uint8(scalar.ToInt32(float64(v15)))
-		v22 := scalar.Select((v21 != uint8(0x0)), uint8(scalar.ToInt32(float64((v14 / float32(v21))))), uint8(0x0))
-		v23 := int8((v22 * v13))
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v23
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v17 := uint8(scalar.ToInt32(float64(v11)))
+		v18 := scalar.Select((v17 != uint8(0x0)), uint8(scalar.ToInt32(float64((v10 / float32(v17))))), uint8(0x0))
+		v19 := int8((v18 * v9))
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v19
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lcmInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := uint16(scalar.Max(v9, (int16(0) - v9)))
-		v14 := float32(uint16(scalar.Max(v8, (int16(0) - v8))))
-		v15 := v14
-		v16 := float32(v13)
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9, v10 := uint16(scalar.Max(v5, (int16(0)-v5))), float32(uint16(scalar.Max(v4, (int16(0)-v4))))
+		v11, v12 := v10, float32(v9)
 		for {
-			v17 := (v16 != float32(0))
-			v18 := math.Float32bits(scalar.FMA32(-(float32(math.RoundToEven(float64(v15 / v16)))), v16, v15))
-			v19 := scalar.Select(v17, math.Float32frombits((v18 & uint32(0x7fffffff))), float32(0))
-			v20 := (v19 != float32(0))
-			v15 = scalar.Select(v17, v16, v15)
-			v16 = v19
-			if !v20 {
+			v13, v14 := v12 != float32(0), math.Float32bits(scalar.FMA32(-(float32(math.RoundToEven(float64(v11/v12)))), v12, v11))
+			v15 := scalar.Select(v13, math.Float32frombits((v14 & uint32(0x7fffffff))), float32(0))
+			v16 := v15 != float32(0)
+			v11, v12 = scalar.Select(v13, v12, v11), v15
+			if !v16 {
 				break
 			}
 		}
-		v21 := uint16(scalar.ToInt32(float64(v15)))
-		v22 := scalar.Select((v21 != uint16(0x0)), uint16(scalar.ToInt32(float64((v14 / float32(v21))))), uint16(0x0))
-		v23 := int16((v22 * v13))
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v23
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v17 := uint16(scalar.ToInt32(float64(v11)))
+		v18 := scalar.Select((v17 != uint16(0x0)), uint16(scalar.ToInt32(float64((v10 / float32(v17))))), uint16(0x0))
+		v19 := int16((v18 * v9))
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v19
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func lcmInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := uint32(scalar.Max(v9, (int32(0) - v9)))
-		v14 := float64(uint32(scalar.Max(v8, (int32(0) - v8))))
-		v15 := v14
-		v16 := float64(v13)
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9, v10 := uint32(scalar.Max(v5, (int32(0)-v5))), float64(uint32(scalar.Max(v4, (int32(0)-v4))))
+		v11, v12 := v10, float64(v9)
 		for {
-			v17 := (v16 != float64(0))
-			v18 := (math.Float64bits(math.FMA(-(math.RoundToEven(v15/v16)), v16, v15)) & uint64(0x7fffffffffffffff))
-			v19 := scalar.Select(v17, math.Float64frombits(v18), float64(0))
-			v20 := (v19 != float64(0))
-			v15 = scalar.Select(v17, v16, v15)
-			v16 = v19
-			if !v20 {
+			v13, v14 := v12 != float64(0), math.Float64bits(math.FMA(-(math.RoundToEven(v11/v12)), v12, v11))&uint64(0x7fffffffffffffff)
+			v15 := scalar.Select(v13, math.Float64frombits(v14), float64(0))
+			v16 := v15 != float64(0)
+			v11, v12 = scalar.Select(v13, v12, v11), v15
+			if !v16 {
 				break
 			}
 		}
-		v21 := uint32(scalar.ToInt64(float64(v15)))
-		v22 := scalar.Select((v21 != uint32(0x0)), uint32(scalar.ToInt64(float64((v14 / float64(v21))))), uint32(0x0))
-		v23 := int32((v22 * v13))
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v23
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v17 := uint32(scalar.ToInt64(float64(v11)))
+		v18 := scalar.Select((v17 != uint32(0x0)), uint32(scalar.ToInt64(float64((v10 / float64(v17))))), uint32(0x0))
+		v19 := int32((v18 * v9))
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v19
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func lcmInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := uint64(scalar.Max(v8, (int64(0) - v8)))
-		v14 := uint64(scalar.Max(v9, (int64(0) - v9)))
-		v15 := (((v13 | v14) >> 53) != uint64(0x0))
-		v16 := float64(scalar.Select(v15, uint64(0x0), v13))
-		v17 := float64(scalar.Select(v15, uint64(0x0), v14))
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9, v10 := uint64(scalar.Max(v4, (int64(0)-v4))), uint64(scalar.Max(v5, (int64(0)-v5)))
+		v11 := ((v9 | v10) >> 53) != uint64(0x0)
+		v12, v13 := float64(scalar.Select(v11, uint64(0x0), v9)), float64(scalar.Select(v11, uint64(0x0), v10))
 		for {
-			v18 := (v17 != float64(0))
-			v19 := (math.Float64bits(math.FMA(-(math.RoundToEven(v16/v17)), v17, v16)) & uint64(0x7fffffffffffffff))
-			v20 := scalar.Select(v18, math.Float64frombits(v19), float64(0))
-			v21 := (v20 != float64(0))
-			v16 = scalar.Select(v18, v17, v16)
-			v17 = v20
-			if !v21 {
+			v14, v15 := v13 != float64(0), math.Float64bits(math.FMA(-(math.RoundToEven(v12/v13)), v13, v12))&uint64(0x7fffffffffffffff)
+			v16 := scalar.Select(v14, math.Float64frombits(v15), float64(0))
+			v17 := v16 != float64(0)
+			v12, v13 = scalar.Select(v14, v13, v12), v16
+			if !v17 {
 				break
 			}
 		}
-		v22 := v16
-		v23 := (uint64(scalar.ToInt64(float64((v22 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
+		v18 := v12
+		v19 := uint64(scalar.ToInt64(float64((v18 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
+		v20 := scalar.Select((float64(9.223372036854776e+18) <= v18), v19, uint64(scalar.ToInt64(float64(v18))))
+		v21 := v20
+		if v11 {
+			v21 = scalar.CommonDivisor(v9, v10)
+		}
+		v22 := float64(v9) / float64(v21)
+		v23 := uint64(scalar.ToInt64(float64((v22 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
 		v24 := scalar.Select((float64(9.223372036854776e+18) <= v22), v23, uint64(scalar.ToInt64(float64(v22))))
 		v25 := v24
-		if v15 {
-			v25 = scalar.CommonDivisor(v13, v14)
+		if ((v9 | v21) >> 53) != uint64(0x0) {
+			v25 = scalar.Quotient(v9, v21)
 		}
-		v26 := (float64(v13) / float64(v25))
-		v27 := (uint64(scalar.ToInt64(float64((v26 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v28 := scalar.Select((float64(9.223372036854776e+18) <= v26), v27, uint64(scalar.ToInt64(float64(v26))))
-		v29 := v28
-		if ((v13 | v25) >> 53) != uint64(0x0) {
-			v29 = scalar.Quotient(v13, v25)
-		}
-		v30 := int64((scalar.Select((v25 != uint64(0x0)), v29, uint64(0x0)) * v14))
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v30
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v26 := int64((scalar.Select((v21 != uint64(0x0)), v25, uint64(0x0)) * v10))
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v26
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func lcmUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := float32(v8)
-		v14 := v13
-		v15 := float32(v9)
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := float32(v4)
+		v10, v11 := v9, float32(v5)
 		for {
-			v16 := (v15 != float32(0))
-			v17 := math.Float32bits(scalar.FMA32(-(float32(math.RoundToEven(float64(v14 / v15)))), v15, v14))
-			v18 := scalar.Select(v16, math.Float32frombits((v17 & uint32(0x7fffffff))), float32(0))
-			v19 := (v18 != float32(0))
-			v14 = scalar.Select(v16, v15, v14)
-			v15 = v18
-			if !v19 {
+			v12, v13 := v11 != float32(0), math.Float32bits(scalar.FMA32(-(float32(math.RoundToEven(float64(v10/v11)))), v11, v10))
+			v14 := scalar.Select(v12, math.Float32frombits((v13 & uint32(0x7fffffff))), float32(0))
+			v15 := v14 != float32(0)
+			v10, v11 = scalar.Select(v12, v11, v10), v14
+			if !v15 {
 				break
 			}
 		}
-		v20 := uint8(scalar.ToInt32(float64(v14)))
-		v21 := scalar.Select((v20 != uint8(0x0)), uint8(scalar.ToInt32(float64((v13 / float32(v20))))), uint8(0x0))
-		v22 := (v21 * v9)
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v22
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v16 := uint8(scalar.ToInt32(float64(v10)))
+		v17 := scalar.Select((v16 != uint8(0x0)), uint8(scalar.ToInt32(float64((v9 / float32(v16))))), uint8(0x0))
+		v18 := v17 * v5
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v18
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func lcmUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := float32(v8)
-		v14 := v13
-		v15 := float32(v9)
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := float32(v4)
+		v10, v11 := v9, float32(v5)
 		for {
-			v16 := (v15 != float32(0))
-			v17 := math.Float32bits(scalar.FMA32(-(float32(math.RoundToEven(float64(v14 / v15)))), v15, v14))
-			v18 := scalar.Select(v16, math.Float32frombits((v17 & uint32(0x7fffffff))), float32(0))
-			v19 := (v18 != float32(0))
-			v14 = scalar.Select(v16, v15, v14)
-			v15 = v18
-			if !v19 {
+			v12, v13 := v11 != float32(0), math.Float32bits(scalar.FMA32(-(float32(math.RoundToEven(float64(v10/v11)))), v11, v10))
+			v14 := scalar.Select(v12, math.Float32frombits((v13 & uint32(0x7fffffff))), float32(0))
+			v15 := v14 != float32(0)
+			v10, v11 = scalar.Select(v12, v11, v10), v14
+			if !v15 {
 				break
 			}
 		}
-		v20 := uint16(scalar.ToInt32(float64(v14)))
-		v21 := scalar.Select((v20 != uint16(0x0)), uint16(scalar.ToInt32(float64((v13 / float32(v20))))), uint16(0x0))
-		v22 := (v21 * v9)
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v22
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v16 := uint16(scalar.ToInt32(float64(v10)))
+		v17 := scalar.Select((v16 != uint16(0x0)), uint16(scalar.ToInt32(float64((v9 / float32(v16))))), uint16(0x0))
+		v18 := v17 * v5
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v18
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func lcmUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := float64(v8)
-		v14 := v13
-		v15 := float64(v9)
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := float64(v4)
+		v10, v11 := v9, float64(v5)
 		for {
-			v16 := (v15 != float64(0))
-			v17 := (math.Float64bits(math.FMA(-(math.RoundToEven(v14/v15)), v15, v14)) & uint64(0x7fffffffffffffff))
-			v18 := scalar.Select(v16, math.Float64frombits(v17), float64(0))
-			v19 := (v18 != float64(0))
-			v14 = scalar.Select(v16, v15, v14)
-			v15 = v18
-			if !v19 {
+			v12, v13 := v11 != float64(0), math.Float64bits(math.FMA(-(math.RoundToEven(v10/v11)), v11, v10))&uint64(0x7fffffffffffffff)
+			v14 := scalar.Select(v12, math.Float64frombits(v13), float64(0))
+			v15 := v14 != float64(0)
+			v10, v11 = scalar.Select(v12, v11, v10), v14
+			if !v15 {
 				break
 			}
 		}
-		v20 := uint32(scalar.ToInt64(float64(v14)))
-		v21 := scalar.Select((v20 != uint32(0x0)), uint32(scalar.ToInt64(float64((v13 / float64(v20))))), uint32(0x0))
-		v22 := (v21 * v9)
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v22
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v16 := uint32(scalar.ToInt64(float64(v10)))
+		v17 := scalar.Select((v16 != uint32(0x0)), uint32(scalar.ToInt64(float64((v9 / float64(v16))))), uint32(0x0))
+		v18 := v17 * v5
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v18
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func lcmUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := (((v8 | v9) >> 53) != uint64(0x0))
-		v14 := float64(scalar.Select(v13, uint64(0x0), v8))
-		v15 := float64(scalar.Select(v13, uint64(0x0), v9))
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := ((v4 | v5) >> 53) != uint64(0x0)
+		v10, v11 := float64(scalar.Select(v9, uint64(0x0), v4)), float64(scalar.Select(v9, uint64(0x0), v5))
 		for {
-			v16 := (v15 != float64(0))
-			v17 := (math.Float64bits(math.FMA(-(math.RoundToEven(v14/v15)), v15, v14)) & uint64(0x7fffffffffffffff))
-			v18 := scalar.Select(v16, math.Float64frombits(v17), float64(0))
-			v19 := (v18 != float64(0))
-			v14 = scalar.Select(v16, v15, v14)
-			v15 = v18
-			if !v19 {
+			v12, v13 := v11 != float64(0), math.Float64bits(math.FMA(-(math.RoundToEven(v10/v11)), v11, v10))&uint64(0x7fffffffffffffff)
+			v14 := scalar.Select(v12, math.Float64frombits(v13), float64(0))
+			v15 := v14 != float64(0)
+			v10, v11 = scalar.Select(v12, v11, v10), v14
+			if !v15 {
 				break
 			}
 		}
-		v20 := v14
-		v21 := (uint64(scalar.ToInt64(float64((v20 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
+		v16 := v10
+		v17 := uint64(scalar.ToInt64(float64((v16 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
+		v18 := scalar.Select((float64(9.223372036854776e+18) <= v16), v17, uint64(scalar.ToInt64(float64(v16))))
+		v19 := v18
+		if v9 {
+			v19 = scalar.CommonDivisor(v4, v5)
+		}
+		v20 := float64(v4) / float64(v19)
+		v21 := uint64(scalar.ToInt64(float64((v20 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
 		v22 := scalar.Select((float64(9.223372036854776e+18) <= v20), v21, uint64(scalar.ToInt64(float64(v20))))
 		v23 := v22
-		if v13 {
-			v23 = scalar.CommonDivisor(v8, v9)
+		if ((v4 | v19) >> 53) != uint64(0x0) {
+			v23 = scalar.Quotient(v4, v19)
 		}
-		v24 := (float64(v8) / float64(v23))
-		v25 := (uint64(scalar.ToInt64(float64((v24 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v26 := scalar.Select((float64(9.223372036854776e+18) <= v24), v25, uint64(scalar.ToInt64(float64(v24))))
-		v27 := v26
-		if ((v8 | v23) >> 53) != uint64(0x0) {
-			v27 = scalar.Quotient(v8, v23)
-		}
-		v28 := (scalar.Select((v23 != uint64(0x0)), v27, uint64(0x0)) * v9)
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v28
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v24 := scalar.Select((v19 != uint64(0x0)), v23, uint64(0x0)) * v5
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v24
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }

@@ -8,51 +8,35 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func dotInt64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := int64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := int64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := int64(0)
-					v16 := 64
+					v13, v14 := int64(0), 64
 					for {
-						v15 = v15 + (*(*int64)(scalar.At(v12)) * *(*int64)(scalar.At(v13)))
-						v12 = v12 + 8
-						v13 = v13 + 8
-						v14 = v14 + -1
-						if v14 < 0 {
+						v13, v10, v11, v12 = v13+(*(*int64)(unsafe.Add(nil, v10))**(*int64)(unsafe.Add(nil, v11))), v10+8, v11+8, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*int64)(scalar.At(v5 + v8*8)) = v11 + *(*int64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*int64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*int64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -60,96 +44,63 @@ func dotInt64Pass1Inner(a *kernel.Args) {
 }
 
 func dotInt64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*int64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*int64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v13 = v13 + (*(*int64)(scalar.At(v14)) * *(*int64)(scalar.At(v15)))
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v11, v12, v13, v14 = v11+(*(*int64)(unsafe.Add(nil, v12))**(*int64)(unsafe.Add(nil, v13))), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func dotUint64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := uint64(0x0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := uint64(0x0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := uint64(0x0)
-					v16 := 64
+					v13, v14 := uint64(0x0), 64
 					for {
-						v15 = v15 + (*(*uint64)(scalar.At(v12)) * *(*uint64)(scalar.At(v13)))
-						v12 = v12 + 8
-						v13 = v13 + 8
-						v14 = v14 + -1
-						if v14 < 0 {
+						v13, v10, v11, v12 = v13+(*(*uint64)(unsafe.Add(nil, v10))**(*uint64)(unsafe.Add(nil, v11))), v10+8, v11+8, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*uint64)(scalar.At(v5 + v8*8)) = v11 + *(*uint64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*uint64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*uint64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -157,97 +108,64 @@ func dotUint64Pass1Inner(a *kernel.Args) {
 }
 
 func dotUint64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*uint64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*uint64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v13 = v13 + (*(*uint64)(scalar.At(v14)) * *(*uint64)(scalar.At(v15)))
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v11, v12, v13, v14 = v11+(*(*uint64)(unsafe.Add(nil, v12))**(*uint64)(unsafe.Add(nil, v13))), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*uint64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func dotFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := float64(0)
-					v16 := 64
+					v13, v14 := float64(0), 64
 					for {
-						v17 := math.FMA(float64(*(*float32)(scalar.At(v12))), float64(*(*float32)(scalar.At(v13))), v15)
-						v15 = v17
-						v12 = v12 + 4
-						v13 = v13 + 4
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := math.FMA(float64(*(*float32)(unsafe.Add(nil, v10))), float64(*(*float32)(unsafe.Add(nil, v11))), v13)
+						v13, v10, v11, v12 = v15, v10+4, v11+4, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -255,97 +173,65 @@ func dotFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func dotFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := math.FMA(float64(*(*float32)(scalar.At(v14))), float64(*(*float32)(scalar.At(v15))), v13)
-					v13 = v17
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := math.FMA(float64(*(*float32)(unsafe.Add(nil, v12))), float64(*(*float32)(unsafe.Add(nil, v13))), v11)
+					v11, v12, v13, v14 = v15, v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 4
-				v11 = v11 + 4
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+4, v9+4, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func dotFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := float64(0)
-					v16 := 64
+					v13, v14 := float64(0), 64
 					for {
-						v15 = math.FMA(*(*float64)(scalar.At(v12)), *(*float64)(scalar.At(v13)), v15)
-						v12 = v12 + 8
-						v13 = v13 + 8
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := math.FMA(*(*float64)(unsafe.Add(nil, v10)), *(*float64)(unsafe.Add(nil, v11)), v13)
+						v13, v10, v11, v12 = v15, v10+8, v11+8, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -353,98 +239,66 @@ func dotFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func dotFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v13 = math.FMA(*(*float64)(scalar.At(v14)), *(*float64)(scalar.At(v15)), v13)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := math.FMA(*(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v13)), v11)
+					v11, v12, v13, v14 = v15, v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func dotComplex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := complex(float64(float64(0)), 0)
-			v12 := v11
-			v13 := v9
-			v14 := v10
-			v15 := (v4 - 1)
-			if 0 <= v15 {
+			v9 := complex(float64(float64(0)), 0)
+			v10, v11, v12, v13 := v9, v7, v8, v2-1
+			if 0 <= v13 {
 				for {
-					v16 := v11
-					v17 := 64
+					v14, v15 := v9, 64
 					for {
-						v18 := (complex128(*(*complex64)(scalar.At(v13))) * complex128(*(*complex64)(scalar.At(v14))))
-						v16 = v16 + v18
-						v13 = v13 + 8
-						v14 = v14 + 8
-						v15 = v15 + -1
-						if v15 < 0 {
+						v16 := complex128(*(*complex64)(unsafe.Add(nil, v11))) * complex128(*(*complex64)(unsafe.Add(nil, v12)))
+						v14, v11, v12, v13 = v14+v16, v11+8, v12+8, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v12 = v12 + v16
-					if v15 < 0 {
+					v10 = v10 + v14
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			*(*complex128)(scalar.At(v5 + v8*16)) = v12 + *(*complex128)(scalar.At(v5 + v8*16))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v13 = v13 + 1
+			*(*complex128)(unsafe.Add(nil, v3+v6*16)) = v10 + *(*complex128)(unsafe.Add(nil, v3+v6*16))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -452,98 +306,66 @@ func dotComplex64Pass1Inner(a *kernel.Args) {
 }
 
 func dotComplex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*complex128)(scalar.At(v6 + v9*16))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*complex128)(unsafe.Add(nil, v4+v7*16)), v8, v9, v1
 				for {
-					v17 := (complex128(*(*complex64)(scalar.At(v14))) * complex128(*(*complex64)(scalar.At(v15))))
-					v13 = v13 + v17
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := complex128(*(*complex64)(unsafe.Add(nil, v12))) * complex128(*(*complex64)(unsafe.Add(nil, v13)))
+					v11, v12, v13, v14 = v11+v15, v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v6 + v9*16)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v7*16)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func dotComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := complex(float64(float64(0)), 0)
-			v12 := v11
-			v13 := v9
-			v14 := v10
-			v15 := (v4 - 1)
-			if 0 <= v15 {
+			v9 := complex(float64(float64(0)), 0)
+			v10, v11, v12, v13 := v9, v7, v8, v2-1
+			if 0 <= v13 {
 				for {
-					v16 := v11
-					v17 := 64
+					v14, v15 := v9, 64
 					for {
-						v16 = v16 + (*(*complex128)(scalar.At(v13)) * *(*complex128)(scalar.At(v14)))
-						v13 = v13 + 16
-						v14 = v14 + 16
-						v15 = v15 + -1
-						if v15 < 0 {
+						v16 := v14 + (*(*complex128)(unsafe.Add(nil, v11)) * *(*complex128)(unsafe.Add(nil, v12)))
+						v14, v11, v12, v13 = v16, v11+16, v12+16, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v12 = v12 + v16
-					if v15 < 0 {
+					v10 = v10 + v14
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			*(*complex128)(scalar.At(v5 + v8*16)) = v12 + *(*complex128)(scalar.At(v5 + v8*16))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v13 = v13 + 1
+			*(*complex128)(unsafe.Add(nil, v3+v6*16)) = v10 + *(*complex128)(unsafe.Add(nil, v3+v6*16))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -551,99 +373,66 @@ func dotComplex128Pass1Inner(a *kernel.Args) {
 }
 
 func dotComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*complex128)(scalar.At(v6 + v9*16))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*complex128)(unsafe.Add(nil, v4+v7*16)), v8, v9, v1
 				for {
-					v13 = v13 + (*(*complex128)(scalar.At(v14)) * *(*complex128)(scalar.At(v15)))
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := v11 + (*(*complex128)(unsafe.Add(nil, v12)) * *(*complex128)(unsafe.Add(nil, v13)))
+					v11, v12, v13, v14 = v15, v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v6 + v9*16)) = v13
-				v10 = v10 + 16
-				v11 = v11 + 16
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v7*16)) = v11
+				v8, v9, v7, v10 = v8+16, v9+16, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func manhattanInt64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := float64(0)
-					v16 := 64
+					v13, v14 := float64(0), 64
 					for {
-						v17 := *(*int64)(scalar.At(v12))
-						v18 := *(*int64)(scalar.At(v13))
-						v19 := (math.Float64bits(float64(uint64((scalar.Max(v17, v18) - scalar.Min(v17, v18))))) & uint64(0x7fffffffffffffff))
-						v15 = v15 + math.Float64frombits(v19)
-						v12 = v12 + 8
-						v13 = v13 + 8
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15, v16 := *(*int64)(unsafe.Add(nil, v10)), *(*int64)(unsafe.Add(nil, v11))
+						v17 := math.Float64bits(float64(uint64((scalar.Max(v15, v16) - scalar.Min(v15, v16))))) & uint64(0x7fffffffffffffff)
+						v13, v10, v11, v12 = v13+math.Float64frombits(v17), v10+8, v11+8, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -651,102 +440,67 @@ func manhattanInt64Pass1Inner(a *kernel.Args) {
 }
 
 func manhattanInt64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := *(*int64)(scalar.At(v14))
-					v18 := *(*int64)(scalar.At(v15))
-					v19 := (math.Float64bits(float64(uint64((scalar.Max(v17, v18) - scalar.Min(v17, v18))))) & uint64(0x7fffffffffffffff))
-					v13 = v13 + math.Float64frombits(v19)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15, v16 := *(*int64)(unsafe.Add(nil, v12)), *(*int64)(unsafe.Add(nil, v13))
+					v17 := math.Float64bits(float64(uint64((scalar.Max(v15, v16) - scalar.Min(v15, v16))))) & uint64(0x7fffffffffffffff)
+					v11, v12, v13, v14 = v11+math.Float64frombits(v17), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func manhattanUint64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := float64(0)
-					v16 := 64
+					v13, v14 := float64(0), 64
 					for {
-						v17 := *(*uint64)(scalar.At(v12))
-						v18 := *(*uint64)(scalar.At(v13))
-						v19 := (math.Float64bits(float64((scalar.Max(v17, v18) - scalar.Min(v17, v18)))) & uint64(0x7fffffffffffffff))
-						v15 = v15 + math.Float64frombits(v19)
-						v12 = v12 + 8
-						v13 = v13 + 8
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15, v16 := *(*uint64)(unsafe.Add(nil, v10)), *(*uint64)(unsafe.Add(nil, v11))
+						v17 := math.Float64bits(float64((scalar.Max(v15, v16) - scalar.Min(v15, v16)))) & uint64(0x7fffffffffffffff)
+						v13, v10, v11, v12 = v13+math.Float64frombits(v17), v10+8, v11+8, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -754,100 +508,67 @@ func manhattanUint64Pass1Inner(a *kernel.Args) {
 }
 
 func manhattanUint64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := *(*uint64)(scalar.At(v14))
-					v18 := *(*uint64)(scalar.At(v15))
-					v19 := (math.Float64bits(float64((scalar.Max(v17, v18) - scalar.Min(v17, v18)))) & uint64(0x7fffffffffffffff))
-					v13 = v13 + math.Float64frombits(v19)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15, v16 := *(*uint64)(unsafe.Add(nil, v12)), *(*uint64)(unsafe.Add(nil, v13))
+					v17 := math.Float64bits(float64((scalar.Max(v15, v16) - scalar.Min(v15, v16)))) & uint64(0x7fffffffffffffff)
+					v11, v12, v13, v14 = v11+math.Float64frombits(v17), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func manhattanFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := float64(0)
-					v16 := 64
+					v13, v14 := float64(0), 64
 					for {
-						v17 := math.Float64bits((float64(*(*float32)(scalar.At(v12))) - float64(*(*float32)(scalar.At(v13)))))
-						v15 = v15 + math.Float64frombits((v17 & uint64(0x7fffffffffffffff)))
-						v12 = v12 + 4
-						v13 = v13 + 4
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := float64(*(*float32)(unsafe.Add(nil, v10))) - float64(*(*float32)(unsafe.Add(nil, v11)))
+						v16 := v13 + math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff)))
+						v13, v10, v11, v12 = v16, v10+4, v11+4, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -855,98 +576,66 @@ func manhattanFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func manhattanFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := math.Float64bits((float64(*(*float32)(scalar.At(v14))) - float64(*(*float32)(scalar.At(v15)))))
-					v13 = v13 + math.Float64frombits((v17 & uint64(0x7fffffffffffffff)))
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := float64(*(*float32)(unsafe.Add(nil, v12))) - float64(*(*float32)(unsafe.Add(nil, v13)))
+					v16 := v11 + math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff)))
+					v11, v12, v13, v14 = v16, v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 4
-				v11 = v11 + 4
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+4, v9+4, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func manhattanFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := float64(0)
-					v16 := 64
+					v13, v14 := float64(0), 64
 					for {
-						v17 := (math.Float64bits((*(*float64)(scalar.At(v12)) - *(*float64)(scalar.At(v13)))) & uint64(0x7fffffffffffffff))
-						v15 = v15 + math.Float64frombits(v17)
-						v12 = v12 + 8
-						v13 = v13 + 8
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := math.Float64bits((*(*float64)(unsafe.Add(nil, v10)) - *(*float64)(unsafe.Add(nil, v11))))
+						v13, v10, v11, v12 = v13+math.Float64frombits((v15&uint64(0x7fffffffffffffff))), v10+8, v11+8, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -954,88 +643,55 @@ func manhattanFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func manhattanFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := (math.Float64bits((*(*float64)(scalar.At(v14)) - *(*float64)(scalar.At(v15)))) & uint64(0x7fffffffffffffff))
-					v13 = v13 + math.Float64frombits(v17)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := math.Float64bits((*(*float64)(unsafe.Add(nil, v12)) - *(*float64)(unsafe.Add(nil, v13))))
+					v11, v12, v13, v14 = v11+math.Float64frombits((v15&uint64(0x7fffffffffffffff))), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func euclideanInt64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := *(*int64)(scalar.At(v12))
-					v16 := *(*int64)(scalar.At(v13))
-					v17 := (math.Float64bits(float64(uint64((scalar.Max(v15, v16) - scalar.Min(v15, v16))))) & uint64(0x7fffffffffffffff))
-					v11 = scalar.Max(math.Float64frombits(v17), v11)
-					v12 = v12 + 8
-					v13 = v13 + 8
-					v14 = v14 + -1
-					if v14 < 0 {
+					v13, v14 := *(*int64)(unsafe.Add(nil, v10)), *(*int64)(unsafe.Add(nil, v11))
+					v15 := math.Float64bits(float64(uint64((scalar.Max(v13, v14) - scalar.Min(v13, v14))))) & uint64(0x7fffffffffffffff)
+					v9, v10, v11, v12 = scalar.Max(math.Float64frombits(v15), v9), v10+8, v11+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*float64)(scalar.At(v5 + v8*8 + 16640)) = scalar.Max(v11, *(*float64)(scalar.At(v5 + v8*8 + 16640)))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8+16640)) = scalar.Max(v9, *(*float64)(unsafe.Add(nil, v3+v6*8+16640)))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1043,103 +699,67 @@ func euclideanInt64Pass1Inner(a *kernel.Args) {
 }
 
 func euclideanInt64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8 + 16640))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v9, v1
 				for {
-					v17 := *(*int64)(scalar.At(v14))
-					v18 := *(*int64)(scalar.At(v15))
-					v19 := (math.Float64bits(float64(uint64((scalar.Max(v17, v18) - scalar.Min(v17, v18))))) & uint64(0x7fffffffffffffff))
-					v13 = scalar.Max(math.Float64frombits(v19), v13)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15, v16 := *(*int64)(unsafe.Add(nil, v12)), *(*int64)(unsafe.Add(nil, v13))
+					v17 := math.Float64bits(float64(uint64((scalar.Max(v15, v16) - scalar.Min(v15, v16))))) & uint64(0x7fffffffffffffff)
+					v11, v12, v13, v14 = scalar.Max(math.Float64frombits(v17), v11), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8 + 16640)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func euclideanInt64Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := *(*float64)(scalar.At(v4 + v8*8 + 24960))
-			v13 := v9
-			v14 := v10
-			v15 := (v5 - 1)
-			if 0 <= v15 {
+			v9, v10, v11, v12, v13 := float64(0), *(*float64)(unsafe.Add(nil, v2+v6*8+24960)), v7, v8, v3-1
+			if 0 <= v13 {
 				for {
-					v16 := float64(0)
-					v17 := 64
+					v14, v15 := float64(0), 64
 					for {
-						v18 := *(*int64)(scalar.At(v13))
-						v19 := *(*int64)(scalar.At(v14))
-						v20 := float64(float64(uint64((scalar.Max(v18, v19) - scalar.Min(v18, v19)))) * v12)
-						v16 = math.FMA(v20, v20, v16)
-						v13 = v13 + 8
-						v14 = v14 + 8
-						v15 = v15 + -1
-						if v15 < 0 {
+						v16, v17 := *(*int64)(unsafe.Add(nil, v11)), *(*int64)(unsafe.Add(nil, v12))
+						v18 := float64(float64(uint64((scalar.Max(v16, v17) - scalar.Min(v16, v17)))) * v10)
+						v14, v11, v12, v13 = math.FMA(v18, v18, v14), v11+8, v12+8, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v16
-					if v15 < 0 {
+					v9 = v9 + v14
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v11 + *(*float64)(scalar.At(v4 + v8*8 + 8320))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v13 = v13 + 1
+			*(*float64)(unsafe.Add(nil, v2+v6*8+8320)) = v9 + *(*float64)(unsafe.Add(nil, v2+v6*8+8320))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1147,91 +767,56 @@ func euclideanInt64Pass2Inner(a *kernel.Args) {
 }
 
 func euclideanInt64Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
-				v14 := *(*float64)(scalar.At(v6 + v9*8 + 24960))
-				v15 := v10
-				v16 := v11
-				v17 := v3
+				v11, v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), *(*float64)(unsafe.Add(nil, v4+v7*8+24960)), v8, v9, v1
 				for {
-					v18 := *(*int64)(scalar.At(v15))
-					v19 := *(*int64)(scalar.At(v16))
-					v20 := float64(float64(uint64((scalar.Max(v18, v19) - scalar.Min(v18, v19)))) * v14)
-					v13 = math.FMA(v20, v20, v13)
-					v15 = v15 + v7
-					v16 = v16 + v8
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16, v17 := *(*int64)(unsafe.Add(nil, v13)), *(*int64)(unsafe.Add(nil, v14))
+					v18 := float64(float64(uint64((scalar.Max(v16, v17) - scalar.Min(v16, v17)))) * v12)
+					v11, v13, v14, v15 = math.FMA(v18, v18, v11), v13+v5, v14+v6, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func euclideanUint64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := *(*uint64)(scalar.At(v12))
-					v16 := *(*uint64)(scalar.At(v13))
-					v17 := (math.Float64bits(float64((scalar.Max(v15, v16) - scalar.Min(v15, v16)))) & uint64(0x7fffffffffffffff))
-					v11 = scalar.Max(math.Float64frombits(v17), v11)
-					v12 = v12 + 8
-					v13 = v13 + 8
-					v14 = v14 + -1
-					if v14 < 0 {
+					v13, v14 := *(*uint64)(unsafe.Add(nil, v10)), *(*uint64)(unsafe.Add(nil, v11))
+					v15 := math.Float64bits(float64((scalar.Max(v13, v14) - scalar.Min(v13, v14)))) & uint64(0x7fffffffffffffff)
+					v9, v10, v11, v12 = scalar.Max(math.Float64frombits(v15), v9), v10+8, v11+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*float64)(scalar.At(v5 + v8*8 + 16640)) = scalar.Max(v11, *(*float64)(scalar.At(v5 + v8*8 + 16640)))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8+16640)) = scalar.Max(v9, *(*float64)(unsafe.Add(nil, v3+v6*8+16640)))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1239,103 +824,67 @@ func euclideanUint64Pass1Inner(a *kernel.Args) {
 }
 
 func euclideanUint64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8 + 16640))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v9, v1
 				for {
-					v17 := *(*uint64)(scalar.At(v14))
-					v18 := *(*uint64)(scalar.At(v15))
-					v19 := (math.Float64bits(float64((scalar.Max(v17, v18) - scalar.Min(v17, v18)))) & uint64(0x7fffffffffffffff))
-					v13 = scalar.Max(math.Float64frombits(v19), v13)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15, v16 := *(*uint64)(unsafe.Add(nil, v12)), *(*uint64)(unsafe.Add(nil, v13))
+					v17 := math.Float64bits(float64((scalar.Max(v15, v16) - scalar.Min(v15, v16)))) & uint64(0x7fffffffffffffff)
+					v11, v12, v13, v14 = scalar.Max(math.Float64frombits(v17), v11), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8 + 16640)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func euclideanUint64Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := *(*float64)(scalar.At(v4 + v8*8 + 24960))
-			v13 := v9
-			v14 := v10
-			v15 := (v5 - 1)
-			if 0 <= v15 {
+			v9, v10, v11, v12, v13 := float64(0), *(*float64)(unsafe.Add(nil, v2+v6*8+24960)), v7, v8, v3-1
+			if 0 <= v13 {
 				for {
-					v16 := float64(0)
-					v17 := 64
+					v14, v15 := float64(0), 64
 					for {
-						v18 := *(*uint64)(scalar.At(v13))
-						v19 := *(*uint64)(scalar.At(v14))
-						v20 := float64(float64((scalar.Max(v18, v19) - scalar.Min(v18, v19))) * v12)
-						v16 = math.FMA(v20, v20, v16)
-						v13 = v13 + 8
-						v14 = v14 + 8
-						v15 = v15 + -1
-						if v15 < 0 {
+						v16, v17 := *(*uint64)(unsafe.Add(nil, v11)), *(*uint64)(unsafe.Add(nil, v12))
+						v18 := float64(float64((scalar.Max(v16, v17) - scalar.Min(v16, v17))) * v10)
+						v14, v11, v12, v13 = math.FMA(v18, v18, v14), v11+8, v12+8, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v16
-					if v15 < 0 {
+					v9 = v9 + v14
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v11 + *(*float64)(scalar.At(v4 + v8*8 + 8320))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v13 = v13 + 1
+			*(*float64)(unsafe.Add(nil, v2+v6*8+8320)) = v9 + *(*float64)(unsafe.Add(nil, v2+v6*8+8320))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1343,101 +892,66 @@ func euclideanUint64Pass2Inner(a *kernel.Args) {
 }
 
 func euclideanUint64Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
-				v14 := *(*float64)(scalar.At(v6 + v9*8 + 24960))
-				v15 := v10
-				v16 := v11
-				v17 := v3
+				v11, v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), *(*float64)(unsafe.Add(nil, v4+v7*8+24960)), v8, v9, v1
 				for {
-					v18 := *(*uint64)(scalar.At(v15))
-					v19 := *(*uint64)(scalar.At(v16))
-					v20 := float64(float64((scalar.Max(v18, v19) - scalar.Min(v18, v19))) * v14)
-					v13 = math.FMA(v20, v20, v13)
-					v15 = v15 + v7
-					v16 = v16 + v8
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16, v17 := *(*uint64)(unsafe.Add(nil, v13)), *(*uint64)(unsafe.Add(nil, v14))
+					v18 := float64(float64((scalar.Max(v16, v17) - scalar.Min(v16, v17))) * v12)
+					v11, v13, v14, v15 = math.FMA(v18, v18, v11), v13+v5, v14+v6, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func euclideanFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := float64(0)
-					v16 := 64
+					v13, v14 := float64(0), 64
 					for {
-						v17 := (float64(*(*float32)(scalar.At(v12))) - float64(*(*float32)(scalar.At(v13))))
-						v15 = math.FMA(v17, v17, v15)
-						v12 = v12 + 4
-						v13 = v13 + 4
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := float64(*(*float32)(unsafe.Add(nil, v10))) - float64(*(*float32)(unsafe.Add(nil, v11)))
+						v13, v10, v11, v12 = math.FMA(v15, v15, v13), v10+4, v11+4, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1445,86 +959,54 @@ func euclideanFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func euclideanFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := (float64(*(*float32)(scalar.At(v14))) - float64(*(*float32)(scalar.At(v15))))
-					v13 = math.FMA(v17, v17, v13)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := float64(*(*float32)(unsafe.Add(nil, v12))) - float64(*(*float32)(unsafe.Add(nil, v13)))
+					v11, v12, v13, v14 = math.FMA(v15, v15, v11), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 4
-				v11 = v11 + 4
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+4, v9+4, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func euclideanFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := (math.Float64bits((*(*float64)(scalar.At(v12)) - *(*float64)(scalar.At(v13)))) & uint64(0x7fffffffffffffff))
-					v11 = scalar.Max(math.Float64frombits(v15), v11)
-					v12 = v12 + 8
-					v13 = v13 + 8
-					v14 = v14 + -1
-					if v14 < 0 {
+					v13 := math.Float64bits((*(*float64)(unsafe.Add(nil, v10)) - *(*float64)(unsafe.Add(nil, v11))))
+					v9, v10, v11, v12 = scalar.Max(math.Float64frombits((v13&uint64(0x7fffffffffffffff))), v9), v10+8, v11+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*float64)(scalar.At(v5 + v8*8 + 16640)) = scalar.Max(v11, *(*float64)(scalar.At(v5 + v8*8 + 16640)))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8+16640)) = scalar.Max(v9, *(*float64)(unsafe.Add(nil, v3+v6*8+16640)))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1532,99 +1014,65 @@ func euclideanFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func euclideanFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8 + 16640))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v9, v1
 				for {
-					v17 := (math.Float64bits((*(*float64)(scalar.At(v14)) - *(*float64)(scalar.At(v15)))) & uint64(0x7fffffffffffffff))
-					v13 = scalar.Max(math.Float64frombits(v17), v13)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := math.Float64bits((*(*float64)(unsafe.Add(nil, v12)) - *(*float64)(unsafe.Add(nil, v13))))
+					v11, v12, v13, v14 = scalar.Max(math.Float64frombits((v15&uint64(0x7fffffffffffffff))), v11), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8 + 16640)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func euclideanFloat64Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := *(*float64)(scalar.At(v4 + v8*8 + 24960))
-			v13 := v9
-			v14 := v10
-			v15 := (v5 - 1)
-			if 0 <= v15 {
+			v9, v10, v11, v12, v13 := float64(0), *(*float64)(unsafe.Add(nil, v2+v6*8+24960)), v7, v8, v3-1
+			if 0 <= v13 {
 				for {
-					v16 := float64(0)
-					v17 := 64
+					v14, v15 := float64(0), 64
 					for {
-						v18 := float64((*(*float64)(scalar.At(v13)) - *(*float64)(scalar.At(v14))) * v12)
-						v16 = math.FMA(v18, v18, v16)
-						v13 = v13 + 8
-						v14 = v14 + 8
-						v15 = v15 + -1
-						if v15 < 0 {
+						v16 := float64((*(*float64)(unsafe.Add(nil, v11)) - *(*float64)(unsafe.Add(nil, v12))) * v10)
+						v14, v11, v12, v13 = math.FMA(v16, v16, v14), v11+8, v12+8, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v16
-					if v15 < 0 {
+					v9 = v9 + v14
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v11 + *(*float64)(scalar.At(v4 + v8*8 + 8320))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v13 = v13 + 1
+			*(*float64)(unsafe.Add(nil, v2+v6*8+8320)) = v9 + *(*float64)(unsafe.Add(nil, v2+v6*8+8320))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1632,101 +1080,66 @@ func euclideanFloat64Pass2Inner(a *kernel.Args) {
 }
 
 func euclideanFloat64Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
-				v14 := *(*float64)(scalar.At(v6 + v9*8 + 24960))
-				v15 := v10
-				v16 := v11
-				v17 := v3
+				v11, v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), *(*float64)(unsafe.Add(nil, v4+v7*8+24960)), v8, v9, v1
 				for {
-					v18 := float64((*(*float64)(scalar.At(v15)) - *(*float64)(scalar.At(v16))) * v14)
-					v13 = math.FMA(v18, v18, v13)
-					v15 = v15 + v7
-					v16 = v16 + v8
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16 := float64((*(*float64)(unsafe.Add(nil, v13)) - *(*float64)(unsafe.Add(nil, v14))) * v12)
+					v11, v13, v14, v15 = math.FMA(v16, v16, v11), v13+v5, v14+v6, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func sqeuclideanInt64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := float64(0)
-					v16 := 64
+					v13, v14 := float64(0), 64
 					for {
-						v17 := *(*int64)(scalar.At(v12))
-						v18 := *(*int64)(scalar.At(v13))
-						v19 := float64(uint64((scalar.Max(v17, v18) - scalar.Min(v17, v18))))
-						v15 = math.FMA(v19, v19, v15)
-						v12 = v12 + 8
-						v13 = v13 + 8
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15, v16 := *(*int64)(unsafe.Add(nil, v10)), *(*int64)(unsafe.Add(nil, v11))
+						v17 := float64(uint64((scalar.Max(v15, v16) - scalar.Min(v15, v16))))
+						v13, v10, v11, v12 = math.FMA(v17, v17, v13), v10+8, v11+8, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1734,102 +1147,67 @@ func sqeuclideanInt64Pass1Inner(a *kernel.Args) {
 }
 
 func sqeuclideanInt64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := *(*int64)(scalar.At(v14))
-					v18 := *(*int64)(scalar.At(v15))
-					v19 := float64(uint64((scalar.Max(v17, v18) - scalar.Min(v17, v18))))
-					v13 = math.FMA(v19, v19, v13)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15, v16 := *(*int64)(unsafe.Add(nil, v12)), *(*int64)(unsafe.Add(nil, v13))
+					v17 := float64(uint64((scalar.Max(v15, v16) - scalar.Min(v15, v16))))
+					v11, v12, v13, v14 = math.FMA(v17, v17, v11), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func sqeuclideanUint64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := float64(0)
-					v16 := 64
+					v13, v14 := float64(0), 64
 					for {
-						v17 := *(*uint64)(scalar.At(v12))
-						v18 := *(*uint64)(scalar.At(v13))
-						v19 := float64((scalar.Max(v17, v18) - scalar.Min(v17, v18)))
-						v15 = math.FMA(v19, v19, v15)
-						v12 = v12 + 8
-						v13 = v13 + 8
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15, v16 := *(*uint64)(unsafe.Add(nil, v10)), *(*uint64)(unsafe.Add(nil, v11))
+						v17 := float64((scalar.Max(v15, v16) - scalar.Min(v15, v16)))
+						v13, v10, v11, v12 = math.FMA(v17, v17, v13), v10+8, v11+8, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1837,100 +1215,66 @@ func sqeuclideanUint64Pass1Inner(a *kernel.Args) {
 }
 
 func sqeuclideanUint64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := *(*uint64)(scalar.At(v14))
-					v18 := *(*uint64)(scalar.At(v15))
-					v19 := float64((scalar.Max(v17, v18) - scalar.Min(v17, v18)))
-					v13 = math.FMA(v19, v19, v13)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15, v16 := *(*uint64)(unsafe.Add(nil, v12)), *(*uint64)(unsafe.Add(nil, v13))
+					v17 := float64((scalar.Max(v15, v16) - scalar.Min(v15, v16)))
+					v11, v12, v13, v14 = math.FMA(v17, v17, v11), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func sqeuclideanFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := float64(0)
-					v16 := 64
+					v13, v14 := float64(0), 64
 					for {
-						v17 := (*(*float64)(scalar.At(v12)) - *(*float64)(scalar.At(v13)))
-						v15 = math.FMA(v17, v17, v15)
-						v12 = v12 + 8
-						v13 = v13 + 8
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := *(*float64)(unsafe.Add(nil, v10)) - *(*float64)(unsafe.Add(nil, v11))
+						v13, v10, v11, v12 = math.FMA(v15, v15, v13), v10+8, v11+8, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1938,87 +1282,54 @@ func sqeuclideanFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func sqeuclideanFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := (*(*float64)(scalar.At(v14)) - *(*float64)(scalar.At(v15)))
-					v13 = math.FMA(v17, v17, v13)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := *(*float64)(unsafe.Add(nil, v12)) - *(*float64)(unsafe.Add(nil, v13))
+					v11, v12, v13, v14 = math.FMA(v15, v15, v11), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func chebyshevInt64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := uint64(0x0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := uint64(0x0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := *(*int64)(scalar.At(v12))
-					v16 := *(*int64)(scalar.At(v13))
-					v11 = scalar.Max(v11, uint64((scalar.Max(v15, v16) - scalar.Min(v15, v16))))
-					v12 = v12 + 8
-					v13 = v13 + 8
-					v14 = v14 + -1
-					if v14 < 0 {
+					v13, v14 := *(*int64)(unsafe.Add(nil, v10)), *(*int64)(unsafe.Add(nil, v11))
+					v9, v10, v11, v12 = scalar.Max(v9, uint64((scalar.Max(v13, v14)-scalar.Min(v13, v14)))), v10+8, v11+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*uint64)(scalar.At(v5 + v8*8)) = scalar.Max(v11, *(*uint64)(scalar.At(v5 + v8*8)))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*uint64)(unsafe.Add(nil, v3+v6*8)) = scalar.Max(v9, *(*uint64)(unsafe.Add(nil, v3+v6*8)))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -2026,107 +1337,67 @@ func chebyshevInt64Pass1Inner(a *kernel.Args) {
 }
 
 func chebyshevInt64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*uint64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*uint64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := *(*int64)(scalar.At(v14))
-					v18 := *(*int64)(scalar.At(v15))
-					v13 = scalar.Max(v13, uint64((scalar.Max(v17, v18) - scalar.Min(v17, v18))))
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15, v16 := *(*int64)(unsafe.Add(nil, v12)), *(*int64)(unsafe.Add(nil, v13))
+					v11, v12, v13, v14 = scalar.Max(v11, uint64((scalar.Max(v15, v16)-scalar.Min(v15, v16)))), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*uint64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func chebyshevInt64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := scalar.Max(uint64(0x0), *(*uint64)(scalar.At(v3 + v4*8)))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v6)) = v7
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := scalar.Max(uint64(0x0), *(*uint64)(unsafe.Add(nil, v1+v2*8)))
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+8, v2+1
 	}
 }
 
 func chebyshevUint64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := uint64(0x0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := uint64(0x0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := *(*uint64)(scalar.At(v12))
-					v16 := *(*uint64)(scalar.At(v13))
-					v11 = scalar.Max(v11, (scalar.Max(v15, v16) - scalar.Min(v15, v16)))
-					v12 = v12 + 8
-					v13 = v13 + 8
-					v14 = v14 + -1
-					if v14 < 0 {
+					v13, v14 := *(*uint64)(unsafe.Add(nil, v10)), *(*uint64)(unsafe.Add(nil, v11))
+					v9, v10, v11, v12 = scalar.Max(v9, (scalar.Max(v13, v14)-scalar.Min(v13, v14))), v10+8, v11+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*uint64)(scalar.At(v5 + v8*8)) = scalar.Max(v11, *(*uint64)(scalar.At(v5 + v8*8)))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*uint64)(unsafe.Add(nil, v3+v6*8)) = scalar.Max(v9, *(*uint64)(unsafe.Add(nil, v3+v6*8)))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -2134,89 +1405,56 @@ func chebyshevUint64Pass1Inner(a *kernel.Args) {
 }
 
 func chebyshevUint64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*uint64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*uint64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := *(*uint64)(scalar.At(v14))
-					v18 := *(*uint64)(scalar.At(v15))
-					v13 = scalar.Max(v13, (scalar.Max(v17, v18) - scalar.Min(v17, v18)))
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15, v16 := *(*uint64)(unsafe.Add(nil, v12)), *(*uint64)(unsafe.Add(nil, v13))
+					v11, v12, v13, v14 = scalar.Max(v11, (scalar.Max(v15, v16)-scalar.Min(v15, v16))), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*uint64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func chebyshevFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := math.Float32frombits(0xff800000)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := math.Float32frombits(0xff800000), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := (math.Float32bits((*(*float32)(scalar.At(v12)) - *(*float32)(scalar.At(v13)))) & uint32(0x7fffffff))
-					v16 := math.Float32frombits(v15)
-					v11 = scalar.Select((v16 == v16), scalar.Max(v16, v11), v16)
-					v12 = v12 + 4
-					v13 = v13 + 4
-					v14 = v14 + -1
-					if v14 < 0 {
+					v13 := math.Float32bits((*(*float32)(unsafe.Add(nil, v10)) - *(*float32)(unsafe.Add(nil, v11))))
+					v14 := math.Float32frombits((v13 & uint32(0x7fffffff)))
+					v9, v10, v11, v12 = scalar.Select((v14 == v14), scalar.Max(v14, v9), v14), v10+4, v11+4, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			v17 := *(*float32)(scalar.At(v5 + v8*4))
-			*(*float32)(scalar.At(v5 + v8*4)) = scalar.Select((v17 == v17), scalar.Max(v17, v11), v17)
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			v15 := *(*float32)(unsafe.Add(nil, v3+v6*4))
+			*(*float32)(unsafe.Add(nil, v3+v6*4)) = scalar.Select((v15 == v15), scalar.Max(v15, v9), v15)
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -2224,89 +1462,57 @@ func chebyshevFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func chebyshevFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float32)(scalar.At(v6 + v9*4))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*float32)(unsafe.Add(nil, v4+v7*4)), v8, v9, v1
 				for {
-					v17 := (math.Float32bits((*(*float32)(scalar.At(v14)) - *(*float32)(scalar.At(v15)))) & uint32(0x7fffffff))
-					v18 := math.Float32frombits(v17)
-					v13 = scalar.Select((v18 == v18), scalar.Max(v18, v13), v18)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := math.Float32bits((*(*float32)(unsafe.Add(nil, v12)) - *(*float32)(unsafe.Add(nil, v13))))
+					v16 := math.Float32frombits((v15 & uint32(0x7fffffff)))
+					v11, v12, v13, v14 = scalar.Select((v16 == v16), scalar.Max(v16, v11), v16), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v6 + v9*4)) = v13
-				v10 = v10 + 4
-				v11 = v11 + 4
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v7*4)) = v11
+				v8, v9, v7, v10 = v8+4, v9+4, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func chebyshevFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := math.Float64frombits(0xfff0000000000000)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := math.Float64frombits(0xfff0000000000000), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := (math.Float64bits((*(*float64)(scalar.At(v12)) - *(*float64)(scalar.At(v13)))) & uint64(0x7fffffffffffffff))
-					v16 := math.Float64frombits(v15)
-					v11 = scalar.Select((v16 == v16), scalar.Max(v16, v11), v16)
-					v12 = v12 + 8
-					v13 = v13 + 8
-					v14 = v14 + -1
-					if v14 < 0 {
+					v13 := math.Float64bits((*(*float64)(unsafe.Add(nil, v10)) - *(*float64)(unsafe.Add(nil, v11))))
+					v14 := math.Float64frombits((v13 & uint64(0x7fffffffffffffff)))
+					v9, v10, v11, v12 = scalar.Select((v14 == v14), scalar.Max(v14, v9), v14), v10+8, v11+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			v17 := *(*float64)(scalar.At(v5 + v8*8))
-			*(*float64)(scalar.At(v5 + v8*8)) = scalar.Select((v17 == v17), scalar.Max(v17, v11), v17)
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			v15 := *(*float64)(unsafe.Add(nil, v3+v6*8))
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = scalar.Select((v15 == v15), scalar.Max(v15, v9), v15)
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -2314,105 +1520,263 @@ func chebyshevFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func chebyshevFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := (math.Float64bits((*(*float64)(scalar.At(v14)) - *(*float64)(scalar.At(v15)))) & uint64(0x7fffffffffffffff))
-					v18 := math.Float64frombits(v17)
-					v13 = scalar.Select((v18 == v18), scalar.Max(v18, v13), v18)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := math.Float64bits((*(*float64)(unsafe.Add(nil, v12)) - *(*float64)(unsafe.Add(nil, v13))))
+					v16 := math.Float64frombits((v15 & uint64(0x7fffffffffffffff)))
+					v11, v12, v13, v14 = scalar.Select((v16 == v16), scalar.Max(v16, v11), v16), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func cosineSimilarityFloat32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = float64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cosineSimilarityFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := float64(0)
-			v13 := float64(0)
-			v14 := v9
-			v15 := v10
-			v16 := (v4 - 1)
+			v9, v10, v11, v12, v13, v14 := float64(0), float64(0), float64(0), v7, v8, v2-1
+			if 0 <= v14 {
+				for {
+					v15, v16, v17, v18 := float64(0), float64(0), float64(0), 64
+					for {
+						v19, v20 := float64(*(*float32)(unsafe.Add(nil, v12))), float64(*(*float32)(unsafe.Add(nil, v13)))
+						v21, v22 := math.FMA(v19, v19, v16), math.FMA(v20, v20, v17)
+						v15, v16, v17, v12, v13, v14 = math.FMA(v19, v20, v15), v21, v22, v12+4, v13+4, v14+-1
+						if v14 < 0 {
+							break
+						}
+						v18 = v18 + -1
+						if v18 == 0 {
+							break
+						}
+					}
+					v23, v24 := v10+v16, v11+v17
+					v9, v10, v11 = v9+v15, v23, v24
+					if v14 < 0 {
+						break
+					}
+				}
+			}
+			v14 = v14 + 1
+			v25, v26 := v10+*(*float64)(unsafe.Add(nil, v3+v6*8+8320)), v11+*(*float64)(unsafe.Add(nil, v3+v6*8+16640))
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			*(*float64)(unsafe.Add(nil, v3+v6*8+8320)) = v25
+			*(*float64)(unsafe.Add(nil, v3+v6*8+16640)) = v26
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func cosineSimilarityFloat32Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11, v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v4+v7*8)), *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), *(*float64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v9, v1
+				for {
+					v17, v18 := float64(*(*float32)(unsafe.Add(nil, v14))), float64(*(*float32)(unsafe.Add(nil, v15)))
+					v19, v20 := math.FMA(v17, v17, v12), math.FMA(v18, v18, v13)
+					v11, v12, v13, v14, v15, v16 = math.FMA(v17, v18, v11), v19, v20, v14+v5, v15+v6, v16+-1
+					if v16 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v12
+				*(*float64)(unsafe.Add(nil, v4+v7*8+16640)) = v13
+				v8, v9, v7, v10 = v8+4, v9+4, v7+1, v10+-1
+				if v10 < 0 {
+					break
+				}
+			}
+		}
+		v10 = v10 + 1
+	}
+}
+
+func cosineSimilarityFloat32Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := *(*float64)(unsafe.Add(nil, v1+v3*8)) + *(*float64)(unsafe.Add(nil, v2+v3*8))
+		v6 := *(*float64)(unsafe.Add(nil, v1+v3*8+8320)) + *(*float64)(unsafe.Add(nil, v2+v3*8+8320))
+		v7 := *(*float64)(unsafe.Add(nil, v1+v3*8+16640)) + *(*float64)(unsafe.Add(nil, v2+v3*8+16640))
+		*(*float64)(unsafe.Add(nil, v1+v3*8)) = v5
+		*(*float64)(unsafe.Add(nil, v1+v3*8+8320)) = v6
+		*(*float64)(unsafe.Add(nil, v1+v3*8+16640)) = v7
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func cosineSimilarityFloat32Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v5 := float64(*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) * *(*float64)(unsafe.Add(nil, v1+v2*8+16640)))
+		v6 := scalar.Max(float64(-1), (*(*float64)(unsafe.Add(nil, v1+v2*8)) / math.Sqrt(v5)))
+		v7 := scalar.Min(float64(1), v6)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v7
+		v4, v2 = v4+8, v2+1
+	}
+}
+
+func cosineSimilarityFloat64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+33280)) = float64(0)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func cosineSimilarityFloat64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
+		for {
+			v9, v10, v11, v12, v13 := float64(0), float64(0), v7, v8, v2-1
+			if 0 <= v13 {
+				for {
+					v14 := math.Float64bits(*(*float64)(unsafe.Add(nil, v11))) & uint64(0x7fffffffffffffff)
+					v15 := math.Float64bits(*(*float64)(unsafe.Add(nil, v12))) & uint64(0x7fffffffffffffff)
+					v16 := scalar.Max(math.Float64frombits(v15), v10)
+					v9, v10, v11, v12, v13 = scalar.Max(math.Float64frombits(v14), v9), v16, v11+8, v12+8, v13+-1
+					if v13 < 0 {
+						break
+					}
+				}
+			}
+			v13 = v13 + 1
+			v17 := scalar.Max(v10, *(*float64)(unsafe.Add(nil, v3+v6*8+33280)))
+			*(*float64)(unsafe.Add(nil, v3+v6*8+24960)) = scalar.Max(v9, *(*float64)(unsafe.Add(nil, v3+v6*8+24960)))
+			*(*float64)(unsafe.Add(nil, v3+v6*8+33280)) = v17
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func cosineSimilarityFloat64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11, v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v4+v7*8+24960)), *(*float64)(unsafe.Add(nil, v4+v7*8+33280)), v8, v9, v1
+				for {
+					v16 := math.Float64bits(*(*float64)(unsafe.Add(nil, v13))) & uint64(0x7fffffffffffffff)
+					v17 := math.Float64bits(*(*float64)(unsafe.Add(nil, v14))) & uint64(0x7fffffffffffffff)
+					v18 := scalar.Max(math.Float64frombits(v17), v12)
+					v11, v12, v13, v14, v15 = scalar.Max(math.Float64frombits(v16), v11), v18, v13+v5, v14+v6, v15+-1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v7*8+24960)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v7*8+33280)) = v12
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
+					break
+				}
+			}
+		}
+		v10 = v10 + 1
+	}
+}
+
+func cosineSimilarityFloat64Pass2Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4 := scalar.Max(float64(9.332636185032189e-302), *(*float64)(unsafe.Add(nil, v1+v2*8+24960)))
+		v5 := math.Float64bits(scalar.Min(float64(1.0715086071862673e+301), v4)) & uint64(0x7ff0000000000000)
+		v6, v7 := math.Float64frombits((uint64(0x7fe0000000000000) - v5)), scalar.Max(float64(9.332636185032189e-302), *(*float64)(unsafe.Add(nil, v1+v2*8+33280)))
+		v8 := math.Float64bits(scalar.Min(float64(1.0715086071862673e+301), v7)) & uint64(0x7ff0000000000000)
+		v9, v10 := math.Float64frombits(v8), math.Float64frombits((uint64(0x7fe0000000000000) - v8))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = math.Float64frombits(v5)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+41600)) = v6
+		*(*float64)(unsafe.Add(nil, v1+v2*8+33280)) = v9
+		*(*float64)(unsafe.Add(nil, v1+v2*8+49920)) = v10
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = float64(0)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func cosineSimilarityFloat64Pass2Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
+		for {
+			v9, v10, v11, v12, v13, v14, v15, v16 := float64(0), float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v6*8+41600)), *(*float64)(unsafe.Add(nil, v2+v6*8+49920)), v7, v8, v3-1
 			if 0 <= v16 {
 				for {
-					v17 := float64(0)
-					v18 := float64(0)
-					v19 := float64(0)
-					v20 := 64
+					v17, v18, v19, v20 := float64(0), float64(0), float64(0), 64
 					for {
-						v21 := float64(*(*float32)(scalar.At(v14)))
-						v22 := float64(*(*float32)(scalar.At(v15)))
-						v23 := math.FMA(v21, v21, v18)
-						v24 := math.FMA(v22, v22, v19)
-						v17 = math.FMA(v21, v22, v17)
-						v18 = v23
-						v19 = v24
-						v14 = v14 + 4
-						v15 = v15 + 4
-						v16 = v16 + -1
+						v21, v22 := float64(*(*float64)(unsafe.Add(nil, v14))*v12), float64(*(*float64)(unsafe.Add(nil, v15))*v13)
+						v23, v24 := math.FMA(v21, v21, v18), math.FMA(v22, v22, v19)
+						v17, v18, v19, v14, v15, v16 = math.FMA(v21, v22, v17), v23, v24, v14+8, v15+8, v16+-1
 						if v16 < 0 {
 							break
 						}
@@ -2421,335 +1785,20 @@ func cosineSimilarityFloat32Pass1Inner(a *kernel.Args) {
 							break
 						}
 					}
-					v25 := (v12 + v18)
-					v26 := (v13 + v19)
-					v11 = v11 + v17
-					v12 = v25
-					v13 = v26
+					v25, v26 := v10+v18, v11+v19
+					v9, v10, v11 = v9+v17, v25, v26
 					if v16 < 0 {
 						break
 					}
 				}
 			}
 			v16 = v16 + 1
-			v27 := (v12 + *(*float64)(scalar.At(v5 + v8*8 + 8320)))
-			v28 := (v13 + *(*float64)(scalar.At(v5 + v8*8 + 16640)))
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v27
-			*(*float64)(scalar.At(v5 + v8*8 + 16640)) = v28
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
-				break
-			}
-		}
-	}
-}
-
-func cosineSimilarityFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
-			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
-				v15 := *(*float64)(scalar.At(v6 + v9*8 + 16640))
-				v16 := v10
-				v17 := v11
-				v18 := v3
-				for {
-					v19 := float64(*(*float32)(scalar.At(v16)))
-					v20 := float64(*(*float32)(scalar.At(v17)))
-					v21 := math.FMA(v19, v19, v14)
-					v22 := math.FMA(v20, v20, v15)
-					v13 = math.FMA(v19, v20, v13)
-					v14 = v21
-					v15 = v22
-					v16 = v16 + v7
-					v17 = v17 + v8
-					v18 = v18 + -1
-					if v18 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v14
-				*(*float64)(scalar.At(v6 + v9*8 + 16640)) = v15
-				v10 = v10 + 4
-				v11 = v11 + 4
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
-					break
-				}
-			}
-		}
-		v12 = v12 + 1
-	}
-}
-
-func cosineSimilarityFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := (*(*float64)(scalar.At(v2 + v4*8 + 8320)) + *(*float64)(scalar.At(v3 + v4*8 + 8320)))
-		v7 := (*(*float64)(scalar.At(v2 + v4*8 + 16640)) + *(*float64)(scalar.At(v3 + v4*8 + 16640)))
-		*(*float64)(scalar.At(v2 + v4*8)) = *(*float64)(scalar.At(v2 + v4*8)) + *(*float64)(scalar.At(v3 + v4*8))
-		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v6
-		*(*float64)(scalar.At(v2 + v4*8 + 16640)) = v7
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func cosineSimilarityFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
-	for {
-		if v5 < 1 {
-			break
-		}
-		v7 := float64(*(*float64)(scalar.At(v3 + v4*8 + 8320)) * *(*float64)(scalar.At(v3 + v4*8 + 16640)))
-		v8 := scalar.Min(float64(1), scalar.Max(float64(-1), (*(*float64)(scalar.At(v3 + v4*8))/math.Sqrt(v7))))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v6)) = v8
-		v6 = v6 + 8
-		v4 = v4 + 1
-	}
-}
-
-func cosineSimilarityFloat64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
-	for {
-		if v4 < 1 {
-			break
-		}
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 33280)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
-	}
-}
-
-func cosineSimilarityFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
-		for {
-			v11 := float64(0)
-			v12 := float64(0)
-			v13 := v9
-			v14 := v10
-			v15 := (v4 - 1)
-			if 0 <= v15 {
-				for {
-					v16 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v13))) & uint64(0x7fffffffffffffff)))
-					v17 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v14))) & uint64(0x7fffffffffffffff)))
-					v18 := scalar.Max(v17, v12)
-					v11 = scalar.Max(v16, v11)
-					v12 = v18
-					v13 = v13 + 8
-					v14 = v14 + 8
-					v15 = v15 + -1
-					if v15 < 0 {
-						break
-					}
-				}
-			}
-			v15 = v15 + 1
-			v19 := scalar.Max(v12, *(*float64)(scalar.At(v5 + v8*8 + 33280)))
-			*(*float64)(scalar.At(v5 + v8*8 + 24960)) = scalar.Max(v11, *(*float64)(scalar.At(v5 + v8*8 + 24960)))
-			*(*float64)(scalar.At(v5 + v8*8 + 33280)) = v19
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
-				break
-			}
-		}
-	}
-}
-
-func cosineSimilarityFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
-			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8 + 24960))
-				v14 := *(*float64)(scalar.At(v6 + v9*8 + 33280))
-				v15 := v10
-				v16 := v11
-				v17 := v3
-				for {
-					v18 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v15))) & uint64(0x7fffffffffffffff)))
-					v19 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v16))) & uint64(0x7fffffffffffffff)))
-					v20 := scalar.Max(v19, v14)
-					v13 = scalar.Max(v18, v13)
-					v14 = v20
-					v15 = v15 + v7
-					v16 = v16 + v8
-					v17 = v17 + -1
-					if v17 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v6 + v9*8 + 24960)) = v13
-				*(*float64)(scalar.At(v6 + v9*8 + 33280)) = v14
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
-					break
-				}
-			}
-		}
-		v12 = v12 + 1
-	}
-}
-
-func cosineSimilarityFloat64Pass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
-	for {
-		if v4 < 1 {
-			break
-		}
-		v5 := scalar.Max(float64(9.332636185032189e-302), *(*float64)(scalar.At(v2 + v3*8 + 24960)))
-		v6 := (math.Float64bits(scalar.Min(float64(1.0715086071862673e+301), v5)) & uint64(0x7ff0000000000000))
-		v7 := math.Float64frombits((uint64(0x7fe0000000000000) - v6))
-		v8 := scalar.Max(float64(9.332636185032189e-302), *(*float64)(scalar.At(v2 + v3*8 + 33280)))
-		v9 := (math.Float64bits(scalar.Min(float64(1.0715086071862673e+301), v8)) & uint64(0x7ff0000000000000))
-		v10 := math.Float64frombits(v9)
-		v11 := math.Float64frombits((uint64(0x7fe0000000000000) - v9))
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = math.Float64frombits(v6)
-		*(*float64)(scalar.At(v2 + v3*8 + 41600)) = v7
-		*(*float64)(scalar.At(v2 + v3*8 + 33280)) = v10
-		*(*float64)(scalar.At(v2 + v3*8 + 49920)) = v11
-		*(*float64)(scalar.At(v2 + v3*8)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
-	}
-}
-
-func cosineSimilarityFloat64Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
-		for {
-			v11 := float64(0)
-			v12 := float64(0)
-			v13 := float64(0)
-			v14 := *(*float64)(scalar.At(v4 + v8*8 + 41600))
-			v15 := *(*float64)(scalar.At(v4 + v8*8 + 49920))
-			v16 := v9
-			v17 := v10
-			v18 := (v5 - 1)
-			if 0 <= v18 {
-				for {
-					v19 := float64(0)
-					v20 := float64(0)
-					v21 := float64(0)
-					v22 := 64
-					for {
-						v23 := float64(*(*float64)(scalar.At(v16)) * v14)
-						v24 := float64(*(*float64)(scalar.At(v17)) * v15)
-						v25 := math.FMA(v23, v23, v20)
-						v26 := math.FMA(v24, v24, v21)
-						v19 = math.FMA(v23, v24, v19)
-						v20 = v25
-						v21 = v26
-						v16 = v16 + 8
-						v17 = v17 + 8
-						v18 = v18 + -1
-						if v18 < 0 {
-							break
-						}
-						v22 = v22 + -1
-						if v22 == 0 {
-							break
-						}
-					}
-					v27 := (v12 + v20)
-					v28 := (v13 + v21)
-					v11 = v11 + v19
-					v12 = v27
-					v13 = v28
-					if v18 < 0 {
-						break
-					}
-				}
-			}
-			v18 = v18 + 1
-			v29 := (v12 + *(*float64)(scalar.At(v4 + v8*8 + 8320)))
-			v30 := (v13 + *(*float64)(scalar.At(v4 + v8*8 + 16640)))
-			*(*float64)(scalar.At(v4 + v8*8)) = v11 + *(*float64)(scalar.At(v4 + v8*8))
-			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v29
-			*(*float64)(scalar.At(v4 + v8*8 + 16640)) = v30
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v27, v28 := v10+*(*float64)(unsafe.Add(nil, v2+v6*8+8320)), v11+*(*float64)(unsafe.Add(nil, v2+v6*8+16640))
+			*(*float64)(unsafe.Add(nil, v2+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v2+v6*8))
+			*(*float64)(unsafe.Add(nil, v2+v6*8+8320)) = v27
+			*(*float64)(unsafe.Add(nil, v2+v6*8+16640)) = v28
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -2757,175 +1806,112 @@ func cosineSimilarityFloat64Pass2Inner(a *kernel.Args) {
 }
 
 func cosineSimilarityFloat64Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
-				v15 := *(*float64)(scalar.At(v6 + v9*8 + 16640))
-				v16 := *(*float64)(scalar.At(v6 + v9*8 + 41600))
-				v17 := *(*float64)(scalar.At(v6 + v9*8 + 49920))
-				v18 := v10
-				v19 := v11
-				v20 := v3
+				v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v7*8)), *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), *(*float64)(unsafe.Add(nil, v4+v7*8+16640))
+				v14, v15, v16, v17, v18 := *(*float64)(unsafe.Add(nil, v4+v7*8+41600)), *(*float64)(unsafe.Add(nil, v4+v7*8+49920)), v8, v9, v1
 				for {
-					v21 := float64(*(*float64)(scalar.At(v18)) * v16)
-					v22 := float64(*(*float64)(scalar.At(v19)) * v17)
-					v23 := math.FMA(v21, v21, v14)
-					v24 := math.FMA(v22, v22, v15)
-					v13 = math.FMA(v21, v22, v13)
-					v14 = v23
-					v15 = v24
-					v18 = v18 + v7
-					v19 = v19 + v8
-					v20 = v20 + -1
-					if v20 <= 0 {
+					v19, v20 := float64(*(*float64)(unsafe.Add(nil, v16))*v14), float64(*(*float64)(unsafe.Add(nil, v17))*v15)
+					v21, v22 := math.FMA(v19, v19, v12), math.FMA(v20, v20, v13)
+					v11, v12, v13, v16, v17, v18 = math.FMA(v19, v20, v11), v21, v22, v16+v5, v17+v6, v18+-1
+					if v18 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v14
-				*(*float64)(scalar.At(v6 + v9*8 + 16640)) = v15
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v12
+				*(*float64)(unsafe.Add(nil, v4+v7*8+16640)) = v13
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func cosineSimilarityFloat64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8 + 24960))
-		v7 := *(*float64)(scalar.At(v3 + v4*8 + 24960))
-		v8 := scalar.Max(v6, v7)
-		v9 := *(*float64)(scalar.At(v2 + v4*8 + 33280))
-		v10 := *(*float64)(scalar.At(v3 + v4*8 + 33280))
-		v11 := scalar.Max(v9, v10)
-		v12 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v8)))
-		v13 := float64(v6 * v12)
-		v14 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11)))
-		v15 := float64(v9 * v14)
-		v16 := float64(v7 * v12)
-		v17 := float64(v10 * v14)
-		v18 := (float64(float64(*(*float64)(scalar.At(v2 + v4*8))*v13)*v15) + float64(float64(*(*float64)(scalar.At(v3 + v4*8))*v16)*v17))
-		v19 := (float64(*(*float64)(scalar.At(v2 + v4*8 + 8320))*float64(v13*v13)) + float64(*(*float64)(scalar.At(v3 + v4*8 + 8320))*float64(v16*v16)))
-		v20 := (float64(*(*float64)(scalar.At(v2 + v4*8 + 16640))*float64(v15*v15)) + float64(*(*float64)(scalar.At(v3 + v4*8 + 16640))*float64(v17*v17)))
-		*(*float64)(scalar.At(v2 + v4*8)) = v18
-		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v19
-		*(*float64)(scalar.At(v2 + v4*8 + 16640)) = v20
-		*(*float64)(scalar.At(v2 + v4*8 + 24960)) = v8
-		*(*float64)(scalar.At(v2 + v4*8 + 33280)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5, v6 := *(*float64)(unsafe.Add(nil, v1+v3*8+24960)), *(*float64)(unsafe.Add(nil, v2+v3*8+24960))
+		v7, v8, v9 := scalar.Max(v5, v6), *(*float64)(unsafe.Add(nil, v1+v3*8+33280)), *(*float64)(unsafe.Add(nil, v2+v3*8+33280))
+		v10, v11 := scalar.Max(v8, v9), math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v7)))
+		v12, v13 := float64(v5*v11), math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10)))
+		v14, v15, v16 := float64(v8*v13), float64(v6*v11), float64(v9*v13)
+		v17 := float64(float64(*(*float64)(unsafe.Add(nil, v1+v3*8))*v12)*v14) + float64(float64(*(*float64)(unsafe.Add(nil, v2+v3*8))*v15)*v16)
+		v18 := float64(*(*float64)(unsafe.Add(nil, v1+v3*8+8320))*float64(v12*v12)) + float64(*(*float64)(unsafe.Add(nil, v2+v3*8+8320))*float64(v15*v15))
+		v19 := float64(*(*float64)(unsafe.Add(nil, v1+v3*8+16640))*float64(v14*v14)) + float64(*(*float64)(unsafe.Add(nil, v2+v3*8+16640))*float64(v16*v16))
+		*(*float64)(unsafe.Add(nil, v1+v3*8)) = v17
+		*(*float64)(unsafe.Add(nil, v1+v3*8+8320)) = v18
+		*(*float64)(unsafe.Add(nil, v1+v3*8+16640)) = v19
+		*(*float64)(unsafe.Add(nil, v1+v3*8+24960)) = v7
+		*(*float64)(unsafe.Add(nil, v1+v3*8+33280)) = v10
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func cosineFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := float64(*(*float64)(scalar.At(v3 + v4*8 + 8320)) * *(*float64)(scalar.At(v3 + v4*8 + 16640)))
-		v8 := scalar.Min(float64(1), scalar.Max(float64(-1), (*(*float64)(scalar.At(v3 + v4*8))/math.Sqrt(v7))))
-		v9 := (float64(1) - v8)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v6)) = v9
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := float64(*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) * *(*float64)(unsafe.Add(nil, v1+v2*8+16640)))
+		v6 := scalar.Max(float64(-1), (*(*float64)(unsafe.Add(nil, v1+v2*8)) / math.Sqrt(v5)))
+		v7 := float64(1) - scalar.Min(float64(1), v6)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v7
+		v4, v2 = v4+8, v2+1
 	}
 }
 
 func jaccardFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := float64(0)
-			v13 := v9
-			v14 := v10
-			v15 := (v4 - 1)
-			if 0 <= v15 {
+			v9, v10, v11, v12, v13 := float64(0), float64(0), v7, v8, v2-1
+			if 0 <= v13 {
 				for {
-					v16 := float64(0)
-					v17 := float64(0)
-					v18 := 64
+					v14, v15, v16 := float64(0), float64(0), 64
 					for {
-						v19 := *(*float32)(scalar.At(v13))
-						v20 := *(*float32)(scalar.At(v14))
-						v21 := math.Float64frombits((math.Float64bits((float64(v19) - float64(v20))) & uint64(0x7fffffffffffffff)))
-						v22 := (v17 + float64(scalar.Select((v19 != v19), v19, scalar.Max(v19, v20))))
-						v16 = v16 + v21
-						v17 = v22
-						v13 = v13 + 4
-						v14 = v14 + 4
-						v15 = v15 + -1
-						if v15 < 0 {
+						v17, v18 := *(*float32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v12))
+						v19 := math.Float64frombits((math.Float64bits((float64(v17) - float64(v18))) & uint64(0x7fffffffffffffff)))
+						v20 := v15 + float64(scalar.Select((v17 != v17), v17, scalar.Max(v17, v18)))
+						v14, v15, v11, v12, v13 = v14+v19, v20, v11+4, v12+4, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v18 = v18 + -1
-						if v18 == 0 {
+						v16 = v16 + -1
+						if v16 == 0 {
 							break
 						}
 					}
-					v23 := (v12 + v17)
-					v11 = v11 + v16
-					v12 = v23
-					if v15 < 0 {
+					v21 := v10 + v15
+					v9, v10 = v9+v14, v21
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			v24 := (v12 + *(*float64)(scalar.At(v5 + v8*8 + 8320)))
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v24
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v13 = v13 + 1
+			v22 := v10 + *(*float64)(unsafe.Add(nil, v3+v6*8+8320))
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			*(*float64)(unsafe.Add(nil, v3+v6*8+8320)) = v22
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -2933,134 +1919,86 @@ func jaccardFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func jaccardFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
-				v15 := v10
-				v16 := v11
-				v17 := v3
+				v11, v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v4+v7*8)), *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), v8, v9, v1
 				for {
-					v18 := *(*float32)(scalar.At(v15))
-					v19 := *(*float32)(scalar.At(v16))
-					v20 := math.Float64frombits((math.Float64bits((float64(v18) - float64(v19))) & uint64(0x7fffffffffffffff)))
-					v21 := (v14 + float64(scalar.Select((v18 != v18), v18, scalar.Max(v18, v19))))
-					v13 = v13 + v20
-					v14 = v21
-					v15 = v15 + v7
-					v16 = v16 + v8
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16, v17 := *(*float32)(unsafe.Add(nil, v13)), *(*float32)(unsafe.Add(nil, v14))
+					v18 := math.Float64frombits((math.Float64bits((float64(v16) - float64(v17))) & uint64(0x7fffffffffffffff)))
+					v19 := v12 + float64(scalar.Select((v16 != v16), v16, scalar.Max(v16, v17)))
+					v11, v12, v13, v14, v15 = v11+v18, v19, v13+v5, v14+v6, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v14
-				v10 = v10 + 4
-				v11 = v11 + 4
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v12
+				v8, v9, v7, v10 = v8+4, v9+4, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func jaccardFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := *(*float64)(scalar.At(v3 + v4*8))
-		v8 := scalar.Select((v7 != float64(0)), (v7 / *(*float64)(scalar.At(v3 + v4*8 + 8320))), float64(0))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v6)) = v8
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v6 := scalar.Select((v5 != float64(0)), (v5 / *(*float64)(unsafe.Add(nil, v1+v2*8+8320))), float64(0))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v6
+		v4, v2 = v4+8, v2+1
 	}
 }
 
 func jaccardFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := float64(0)
-			v13 := v9
-			v14 := v10
-			v15 := (v4 - 1)
-			if 0 <= v15 {
+			v9, v10, v11, v12, v13 := float64(0), float64(0), v7, v8, v2-1
+			if 0 <= v13 {
 				for {
-					v16 := float64(0)
-					v17 := float64(0)
-					v18 := 64
+					v14, v15, v16 := float64(0), float64(0), 64
 					for {
-						v19 := *(*float64)(scalar.At(v13))
-						v20 := *(*float64)(scalar.At(v14))
-						v21 := math.Float64frombits((math.Float64bits((v19 - v20)) & uint64(0x7fffffffffffffff)))
-						v22 := (v17 + scalar.Select((v19 != v19), v19, scalar.Max(v19, v20)))
-						v16 = v16 + v21
-						v17 = v22
-						v13 = v13 + 8
-						v14 = v14 + 8
-						v15 = v15 + -1
-						if v15 < 0 {
+						v17, v18 := *(*float64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v12))
+						v19, v20 := math.Float64frombits((math.Float64bits((v17 - v18)) & uint64(0x7fffffffffffffff))), v15+scalar.Select((v17 != v17), v17, scalar.Max(v17, v18))
+						v14, v15, v11, v12, v13 = v14+v19, v20, v11+8, v12+8, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v18 = v18 + -1
-						if v18 == 0 {
+						v16 = v16 + -1
+						if v16 == 0 {
 							break
 						}
 					}
-					v23 := (v12 + v17)
-					v11 = v11 + v16
-					v12 = v23
-					if v15 < 0 {
+					v21 := v10 + v15
+					v9, v10 = v9+v14, v21
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			v24 := (v12 + *(*float64)(scalar.At(v5 + v8*8 + 8320)))
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v24
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v13 = v13 + 1
+			v22 := v10 + *(*float64)(unsafe.Add(nil, v3+v6*8+8320))
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			*(*float64)(unsafe.Add(nil, v3+v6*8+8320)) = v22
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3068,104 +2006,67 @@ func jaccardFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func jaccardFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
-				v15 := v10
-				v16 := v11
-				v17 := v3
+				v11, v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v4+v7*8)), *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), v8, v9, v1
 				for {
-					v18 := *(*float64)(scalar.At(v15))
-					v19 := *(*float64)(scalar.At(v16))
-					v20 := math.Float64frombits((math.Float64bits((v18 - v19)) & uint64(0x7fffffffffffffff)))
-					v21 := (v14 + scalar.Select((v18 != v18), v18, scalar.Max(v18, v19)))
-					v13 = v13 + v20
-					v14 = v21
-					v15 = v15 + v7
-					v16 = v16 + v8
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16, v17 := *(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v14))
+					v18, v19 := math.Float64frombits((math.Float64bits((v16 - v17)) & uint64(0x7fffffffffffffff))), v12+scalar.Select((v16 != v16), v16, scalar.Max(v16, v17))
+					v11, v12, v13, v14, v15 = v11+v18, v19, v13+v5, v14+v6, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v14
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v12
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func hammingBoolPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := int32(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := int32(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := int32(0)
-					v16 := 64
+					v13, v14 := int32(0), 64
 					for {
-						v17 := (scalar.Min(*(*uint8)(scalar.At(v12)), uint8(0x1)) != scalar.Min(*(*uint8)(scalar.At(v13)), uint8(0x1)))
-						v15 = v15 + int32(scalar.Select(v17, int8(1), int8(0)))
-						v12 = v12 + 1
-						v13 = v13 + 1
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := scalar.Min(*(*uint8)(unsafe.Add(nil, v10)), uint8(0x1)) != scalar.Min(*(*uint8)(unsafe.Add(nil, v11)), uint8(0x1))
+						v13, v10, v11, v12 = v13+int32(scalar.Select(v15, int8(1), int8(0))), v10+1, v11+1, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11 + *(*int32)(scalar.At(v5 + v8*4 + 8320))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*int32)(unsafe.Add(nil, v3+v6*4+8320)) = v9 + *(*int32)(unsafe.Add(nil, v3+v6*4+8320))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3173,98 +2074,65 @@ func hammingBoolPass1Inner(a *kernel.Args) {
 }
 
 func hammingBoolPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*int32)(scalar.At(v6 + v9*4 + 8320))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*int32)(unsafe.Add(nil, v4+v7*4+8320)), v8, v9, v1
 				for {
-					v17 := (scalar.Min(*(*uint8)(scalar.At(v14)), uint8(0x1)) != scalar.Min(*(*uint8)(scalar.At(v15)), uint8(0x1)))
-					v13 = v13 + int32(scalar.Select(v17, int8(1), int8(0)))
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := scalar.Min(*(*uint8)(unsafe.Add(nil, v12)), uint8(0x1)) != scalar.Min(*(*uint8)(unsafe.Add(nil, v13)), uint8(0x1))
+					v11, v12, v13, v14 = v11+int32(scalar.Select(v15, int8(1), int8(0))), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v6 + v9*4 + 8320)) = v13
-				v10 = v10 + 1
-				v11 = v11 + 1
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v7*4+8320)) = v11
+				v8, v9, v7, v10 = v8+1, v9+1, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func hammingInt8Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := int32(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := int32(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := int32(0)
-					v16 := 64
+					v13, v14 := int32(0), 64
 					for {
-						v17 := scalar.Select((*(*int8)(scalar.At(v12)) != *(*int8)(scalar.At(v13))), int8(1), int8(0))
-						v15 = v15 + int32(v17)
-						v12 = v12 + 1
-						v13 = v13 + 1
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := scalar.Select((*(*int8)(unsafe.Add(nil, v10)) != *(*int8)(unsafe.Add(nil, v11))), int8(1), int8(0))
+						v13, v10, v11, v12 = v13+int32(v15), v10+1, v11+1, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11 + *(*int32)(scalar.At(v5 + v8*4 + 8320))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*int32)(unsafe.Add(nil, v3+v6*4+8320)) = v9 + *(*int32)(unsafe.Add(nil, v3+v6*4+8320))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3272,98 +2140,65 @@ func hammingInt8Pass1Inner(a *kernel.Args) {
 }
 
 func hammingInt8Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*int32)(scalar.At(v6 + v9*4 + 8320))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*int32)(unsafe.Add(nil, v4+v7*4+8320)), v8, v9, v1
 				for {
-					v17 := scalar.Select((*(*int8)(scalar.At(v14)) != *(*int8)(scalar.At(v15))), int8(1), int8(0))
-					v13 = v13 + int32(v17)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := scalar.Select((*(*int8)(unsafe.Add(nil, v12)) != *(*int8)(unsafe.Add(nil, v13))), int8(1), int8(0))
+					v11, v12, v13, v14 = v11+int32(v15), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v6 + v9*4 + 8320)) = v13
-				v10 = v10 + 1
-				v11 = v11 + 1
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v7*4+8320)) = v11
+				v8, v9, v7, v10 = v8+1, v9+1, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func hammingInt16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := int32(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := int32(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := int32(0)
-					v16 := 64
+					v13, v14 := int32(0), 64
 					for {
-						v17 := scalar.Select((*(*int16)(scalar.At(v12)) != *(*int16)(scalar.At(v13))), int16(1), int16(0))
-						v15 = v15 + int32(v17)
-						v12 = v12 + 2
-						v13 = v13 + 2
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := scalar.Select((*(*int16)(unsafe.Add(nil, v10)) != *(*int16)(unsafe.Add(nil, v11))), int16(1), int16(0))
+						v13, v10, v11, v12 = v13+int32(v15), v10+2, v11+2, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11 + *(*int32)(scalar.At(v5 + v8*4 + 8320))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*int32)(unsafe.Add(nil, v3+v6*4+8320)) = v9 + *(*int32)(unsafe.Add(nil, v3+v6*4+8320))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3371,98 +2206,65 @@ func hammingInt16Pass1Inner(a *kernel.Args) {
 }
 
 func hammingInt16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*int32)(scalar.At(v6 + v9*4 + 8320))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*int32)(unsafe.Add(nil, v4+v7*4+8320)), v8, v9, v1
 				for {
-					v17 := scalar.Select((*(*int16)(scalar.At(v14)) != *(*int16)(scalar.At(v15))), int16(1), int16(0))
-					v13 = v13 + int32(v17)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := scalar.Select((*(*int16)(unsafe.Add(nil, v12)) != *(*int16)(unsafe.Add(nil, v13))), int16(1), int16(0))
+					v11, v12, v13, v14 = v11+int32(v15), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v6 + v9*4 + 8320)) = v13
-				v10 = v10 + 2
-				v11 = v11 + 2
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v7*4+8320)) = v11
+				v8, v9, v7, v10 = v8+2, v9+2, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func hammingInt32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := int64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := int64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := int64(0)
-					v16 := 64
+					v13, v14 := int64(0), 64
 					for {
-						v17 := scalar.Select((*(*int32)(scalar.At(v12)) != *(*int32)(scalar.At(v13))), int32(1), int32(0))
-						v15 = v15 + int64(v17)
-						v12 = v12 + 4
-						v13 = v13 + 4
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := scalar.Select((*(*int32)(unsafe.Add(nil, v10)) != *(*int32)(unsafe.Add(nil, v11))), int32(1), int32(0))
+						v13, v10, v11, v12 = v13+int64(v15), v10+4, v11+4, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*int64)(scalar.At(v5 + v8*8)) = v11 + *(*int64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*int64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*int64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3470,98 +2272,65 @@ func hammingInt32Pass1Inner(a *kernel.Args) {
 }
 
 func hammingInt32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*int64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*int64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := scalar.Select((*(*int32)(scalar.At(v14)) != *(*int32)(scalar.At(v15))), int32(1), int32(0))
-					v13 = v13 + int64(v17)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := scalar.Select((*(*int32)(unsafe.Add(nil, v12)) != *(*int32)(unsafe.Add(nil, v13))), int32(1), int32(0))
+					v11, v12, v13, v14 = v11+int64(v15), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 4
-				v11 = v11 + 4
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+4, v9+4, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func hammingInt64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := int64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := int64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := int64(0)
-					v16 := 64
+					v13, v14 := int64(0), 64
 					for {
-						v17 := scalar.Select((*(*int64)(scalar.At(v12)) != *(*int64)(scalar.At(v13))), int64(1), int64(0))
-						v15 = v15 + v17
-						v12 = v12 + 8
-						v13 = v13 + 8
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := scalar.Select((*(*int64)(unsafe.Add(nil, v10)) != *(*int64)(unsafe.Add(nil, v11))), int64(1), int64(0))
+						v13, v10, v11, v12 = v13+v15, v10+8, v11+8, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*int64)(scalar.At(v5 + v8*8)) = v11 + *(*int64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*int64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*int64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3569,118 +2338,79 @@ func hammingInt64Pass1Inner(a *kernel.Args) {
 }
 
 func hammingInt64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*int64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*int64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := scalar.Select((*(*int64)(scalar.At(v14)) != *(*int64)(scalar.At(v15))), int64(1), int64(0))
-					v13 = v13 + v17
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := scalar.Select((*(*int64)(unsafe.Add(nil, v12)) != *(*int64)(unsafe.Add(nil, v13))), int64(1), int64(0))
+					v11, v12, v13, v14 = v11+v15, v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func hammingInt64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v5 := 0
-	v6 := v1
-	v7 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v6 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v8 := (float64(*(*int64)(scalar.At(v3 + v5*8))) / v4)
-		v6 = v6 + -1
-		*(*float64)(scalar.At(v7)) = v8
-		v7 = v7 + 8
-		v5 = v5 + 1
+		v6 := float64(*(*int64)(unsafe.Add(nil, v1+v3*8))) / v2
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v5, v3 = v5+8, v3+1
 	}
 }
 
 func hammingUint8Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := int32(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := int32(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := int32(0)
-					v16 := 64
+					v13, v14 := int32(0), 64
 					for {
-						v17 := scalar.Select((*(*uint8)(scalar.At(v12)) != *(*uint8)(scalar.At(v13))), int8(1), int8(0))
-						v15 = v15 + int32(v17)
-						v12 = v12 + 1
-						v13 = v13 + 1
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := scalar.Select((*(*uint8)(unsafe.Add(nil, v10)) != *(*uint8)(unsafe.Add(nil, v11))), int8(1), int8(0))
+						v13, v10, v11, v12 = v13+int32(v15), v10+1, v11+1, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11 + *(*int32)(scalar.At(v5 + v8*4 + 8320))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*int32)(unsafe.Add(nil, v3+v6*4+8320)) = v9 + *(*int32)(unsafe.Add(nil, v3+v6*4+8320))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3688,98 +2418,65 @@ func hammingUint8Pass1Inner(a *kernel.Args) {
 }
 
 func hammingUint8Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*int32)(scalar.At(v6 + v9*4 + 8320))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*int32)(unsafe.Add(nil, v4+v7*4+8320)), v8, v9, v1
 				for {
-					v17 := scalar.Select((*(*uint8)(scalar.At(v14)) != *(*uint8)(scalar.At(v15))), int8(1), int8(0))
-					v13 = v13 + int32(v17)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := scalar.Select((*(*uint8)(unsafe.Add(nil, v12)) != *(*uint8)(unsafe.Add(nil, v13))), int8(1), int8(0))
+					v11, v12, v13, v14 = v11+int32(v15), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v6 + v9*4 + 8320)) = v13
-				v10 = v10 + 1
-				v11 = v11 + 1
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v7*4+8320)) = v11
+				v8, v9, v7, v10 = v8+1, v9+1, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func hammingUint16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := int32(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := int32(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := int32(0)
-					v16 := 64
+					v13, v14 := int32(0), 64
 					for {
-						v17 := scalar.Select((*(*uint16)(scalar.At(v12)) != *(*uint16)(scalar.At(v13))), int16(1), int16(0))
-						v15 = v15 + int32(v17)
-						v12 = v12 + 2
-						v13 = v13 + 2
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := scalar.Select((*(*uint16)(unsafe.Add(nil, v10)) != *(*uint16)(unsafe.Add(nil, v11))), int16(1), int16(0))
+						v13, v10, v11, v12 = v13+int32(v15), v10+2, v11+2, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11 + *(*int32)(scalar.At(v5 + v8*4 + 8320))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*int32)(unsafe.Add(nil, v3+v6*4+8320)) = v9 + *(*int32)(unsafe.Add(nil, v3+v6*4+8320))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3787,98 +2484,65 @@ func hammingUint16Pass1Inner(a *kernel.Args) {
 }
 
 func hammingUint16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*int32)(scalar.At(v6 + v9*4 + 8320))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*int32)(unsafe.Add(nil, v4+v7*4+8320)), v8, v9, v1
 				for {
-					v17 := scalar.Select((*(*uint16)(scalar.At(v14)) != *(*uint16)(scalar.At(v15))), int16(1), int16(0))
-					v13 = v13 + int32(v17)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := scalar.Select((*(*uint16)(unsafe.Add(nil, v12)) != *(*uint16)(unsafe.Add(nil, v13))), int16(1), int16(0))
+					v11, v12, v13, v14 = v11+int32(v15), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v6 + v9*4 + 8320)) = v13
-				v10 = v10 + 2
-				v11 = v11 + 2
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v7*4+8320)) = v11
+				v8, v9, v7, v10 = v8+2, v9+2, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func hammingUint32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := int64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := int64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := int64(0)
-					v16 := 64
+					v13, v14 := int64(0), 64
 					for {
-						v17 := scalar.Select((*(*uint32)(scalar.At(v12)) != *(*uint32)(scalar.At(v13))), int32(1), int32(0))
-						v15 = v15 + int64(v17)
-						v12 = v12 + 4
-						v13 = v13 + 4
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := scalar.Select((*(*uint32)(unsafe.Add(nil, v10)) != *(*uint32)(unsafe.Add(nil, v11))), int32(1), int32(0))
+						v13, v10, v11, v12 = v13+int64(v15), v10+4, v11+4, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*int64)(scalar.At(v5 + v8*8)) = v11 + *(*int64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*int64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*int64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3886,98 +2550,65 @@ func hammingUint32Pass1Inner(a *kernel.Args) {
 }
 
 func hammingUint32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*int64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*int64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := scalar.Select((*(*uint32)(scalar.At(v14)) != *(*uint32)(scalar.At(v15))), int32(1), int32(0))
-					v13 = v13 + int64(v17)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := scalar.Select((*(*uint32)(unsafe.Add(nil, v12)) != *(*uint32)(unsafe.Add(nil, v13))), int32(1), int32(0))
+					v11, v12, v13, v14 = v11+int64(v15), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 4
-				v11 = v11 + 4
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+4, v9+4, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func hammingUint64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := int64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := int64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := int64(0)
-					v16 := 64
+					v13, v14 := int64(0), 64
 					for {
-						v17 := scalar.Select((*(*uint64)(scalar.At(v12)) != *(*uint64)(scalar.At(v13))), int64(1), int64(0))
-						v15 = v15 + v17
-						v12 = v12 + 8
-						v13 = v13 + 8
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := scalar.Select((*(*uint64)(unsafe.Add(nil, v10)) != *(*uint64)(unsafe.Add(nil, v11))), int64(1), int64(0))
+						v13, v10, v11, v12 = v13+v15, v10+8, v11+8, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*int64)(scalar.At(v5 + v8*8)) = v11 + *(*int64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*int64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*int64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3985,98 +2616,65 @@ func hammingUint64Pass1Inner(a *kernel.Args) {
 }
 
 func hammingUint64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*int64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*int64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := scalar.Select((*(*uint64)(scalar.At(v14)) != *(*uint64)(scalar.At(v15))), int64(1), int64(0))
-					v13 = v13 + v17
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := scalar.Select((*(*uint64)(unsafe.Add(nil, v12)) != *(*uint64)(unsafe.Add(nil, v13))), int64(1), int64(0))
+					v11, v12, v13, v14 = v11+v15, v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func hammingFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := int64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := int64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := int64(0)
-					v16 := 64
+					v13, v14 := int64(0), 64
 					for {
-						v17 := scalar.Select((*(*float32)(scalar.At(v12)) != *(*float32)(scalar.At(v13))), int32(1), int32(0))
-						v15 = v15 + int64(v17)
-						v12 = v12 + 4
-						v13 = v13 + 4
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := scalar.Select((*(*float32)(unsafe.Add(nil, v10)) != *(*float32)(unsafe.Add(nil, v11))), int32(1), int32(0))
+						v13, v10, v11, v12 = v13+int64(v15), v10+4, v11+4, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*int64)(scalar.At(v5 + v8*8)) = v11 + *(*int64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*int64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*int64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -4084,98 +2682,65 @@ func hammingFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func hammingFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*int64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*int64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := scalar.Select((*(*float32)(scalar.At(v14)) != *(*float32)(scalar.At(v15))), int32(1), int32(0))
-					v13 = v13 + int64(v17)
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := scalar.Select((*(*float32)(unsafe.Add(nil, v12)) != *(*float32)(unsafe.Add(nil, v13))), int32(1), int32(0))
+					v11, v12, v13, v14 = v11+int64(v15), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 4
-				v11 = v11 + 4
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+4, v9+4, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func hammingFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := int64(0)
-			v12 := v9
-			v13 := v10
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v9, v10, v11, v12 := int64(0), v7, v8, v2-1
+			if 0 <= v12 {
 				for {
-					v15 := int64(0)
-					v16 := 64
+					v13, v14 := int64(0), 64
 					for {
-						v17 := scalar.Select((*(*float64)(scalar.At(v12)) != *(*float64)(scalar.At(v13))), int64(1), int64(0))
-						v15 = v15 + v17
-						v12 = v12 + 8
-						v13 = v13 + 8
-						v14 = v14 + -1
-						if v14 < 0 {
+						v15 := scalar.Select((*(*float64)(unsafe.Add(nil, v10)) != *(*float64)(unsafe.Add(nil, v11))), int64(1), int64(0))
+						v13, v10, v11, v12 = v13+v15, v10+8, v11+8, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v11 = v11 + v15
-					if v14 < 0 {
+					v9 = v9 + v13
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			*(*int64)(scalar.At(v5 + v8*8)) = v11 + *(*int64)(scalar.At(v5 + v8*8))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v12 = v12 + 1
+			*(*int64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*int64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -4183,104 +2748,69 @@ func hammingFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func hammingFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*int64)(scalar.At(v6 + v9*8))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*int64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v17 := scalar.Select((*(*float64)(scalar.At(v14)) != *(*float64)(scalar.At(v15))), int64(1), int64(0))
-					v13 = v13 + v17
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := scalar.Select((*(*float64)(unsafe.Add(nil, v12)) != *(*float64)(unsafe.Add(nil, v13))), int64(1), int64(0))
+					v11, v12, v13, v14 = v11+v15, v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v6 + v9*8)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func countUnequalInt64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if v9 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v7 < v1 {
 		for {
-			v12 := int64(0)
-			v13 := v10
-			v14 := v11
-			v15 := (v4 - 1)
-			if 0 <= v15 {
+			v10, v11, v12, v13 := int64(0), v8, v9, v2-1
+			if 0 <= v13 {
 				for {
-					v16 := int64(0)
-					v17 := 64
+					v14, v15 := int64(0), 64
 					for {
-						v18 := *(*int64)(scalar.At(v13))
-						v19 := *(*int64)(scalar.At(v14))
-						v20 := (math.Float64bits(float64(uint64((scalar.Max(v18, v19) - scalar.Min(v18, v19))))) & uint64(0x7fffffffffffffff))
-						v21 := scalar.Max(uint64(scalar.Max(v18, (int64(0)-v18))), uint64(scalar.Max(v19, (int64(0)-v19))))
-						v22 := (math.Float64frombits(v20) <= float64(scalar.Max(float64(v21), float64(1))*v5))
-						v23 := (math.Float64frombits((v20 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-						v16 = v16 + scalar.Select(((v18 != v19) && !(v22 && v23)), int64(1), int64(0))
-						v13 = v13 + 8
-						v14 = v14 + 8
-						v15 = v15 + -1
-						if v15 < 0 {
+						v16, v17 := *(*int64)(unsafe.Add(nil, v11)), *(*int64)(unsafe.Add(nil, v12))
+						v18 := math.Float64bits(float64(uint64((scalar.Max(v16, v17) - scalar.Min(v16, v17))))) & uint64(0x7fffffffffffffff)
+						v19 := scalar.Max(uint64(scalar.Max(v16, (int64(0)-v16))), uint64(scalar.Max(v17, (int64(0)-v17))))
+						v20 := math.Float64frombits(v18) <= float64(scalar.Max(float64(v19), float64(1))*v3)
+						v21 := math.Float64frombits((v18 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+						v14, v11, v12, v13 = v14+scalar.Select(((v16 != v17) && !(v20 && v21)), int64(1), int64(0)), v11+8, v12+8, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v12 = v12 + v16
-					if v15 < 0 {
+					v10 = v10 + v14
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			*(*int64)(scalar.At(v6 + v9*8)) = v12 + *(*int64)(scalar.At(v6 + v9*8))
-			v10 = v10 + v7
-			v11 = v11 + v8
-			v9 = v9 + 1
-			if v3 <= v9 {
+			v13 = v13 + 1
+			*(*int64)(unsafe.Add(nil, v4+v7*8)) = v10 + *(*int64)(unsafe.Add(nil, v4+v7*8))
+			v8, v9, v7 = v8+v5, v9+v6, v7+1
+			if v1 <= v7 {
 				break
 			}
 		}
@@ -4288,110 +2818,73 @@ func countUnequalInt64Pass1Inner(a *kernel.Args) {
 }
 
 func countUnequalInt64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := 0
-	v11 := v1
-	v12 := v2
-	if 0 < v3 {
-		v10 = v4
-		v13 := v5
-		v13 = v13 + -1
-		if 0 <= v13 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7, v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v8 = v2
+		v11 := v3
+		v11 = v11 + -1
+		if 0 <= v11 {
 			for {
-				v14 := *(*int64)(scalar.At(v6 + v10*8))
-				v15 := v11
-				v16 := v12
-				v17 := v3
+				v12, v13, v14, v15 := *(*int64)(unsafe.Add(nil, v4+v8*8)), v9, v10, v1
 				for {
-					v18 := *(*int64)(scalar.At(v15))
-					v19 := *(*int64)(scalar.At(v16))
-					v20 := (math.Float64bits(float64(uint64((scalar.Max(v18, v19) - scalar.Min(v18, v19))))) & uint64(0x7fffffffffffffff))
-					v21 := scalar.Max(uint64(scalar.Max(v18, (int64(0)-v18))), uint64(scalar.Max(v19, (int64(0)-v19))))
-					v22 := (math.Float64frombits(v20) <= float64(scalar.Max(float64(v21), float64(1))*v7))
-					v23 := (math.Float64frombits((v20 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-					v14 = v14 + scalar.Select(((v18 != v19) && !(v22 && v23)), int64(1), int64(0))
-					v15 = v15 + v8
-					v16 = v16 + v9
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16, v17 := *(*int64)(unsafe.Add(nil, v13)), *(*int64)(unsafe.Add(nil, v14))
+					v18 := math.Float64bits(float64(uint64((scalar.Max(v16, v17) - scalar.Min(v16, v17))))) & uint64(0x7fffffffffffffff)
+					v19 := scalar.Max(uint64(scalar.Max(v16, (int64(0)-v16))), uint64(scalar.Max(v17, (int64(0)-v17))))
+					v20 := math.Float64frombits(v18) <= float64(scalar.Max(float64(v19), float64(1))*v5)
+					v21 := math.Float64frombits((v18 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v12, v13, v14, v15 = v12+scalar.Select(((v16 != v17) && !(v20 && v21)), int64(1), int64(0)), v13+v6, v14+v7, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v6 + v10*8)) = v14
-				v11 = v11 + 8
-				v12 = v12 + 8
-				v10 = v10 + 1
-				v13 = v13 + -1
-				if v13 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v8*8)) = v12
+				v9, v10, v8, v11 = v9+8, v10+8, v8+1, v11+-1
+				if v11 < 0 {
 					break
 				}
 			}
 		}
-		v13 = v13 + 1
+		v11 = v11 + 1
 	}
 }
 
 func countUnequalUint64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if v9 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v7 < v1 {
 		for {
-			v12 := int64(0)
-			v13 := v10
-			v14 := v11
-			v15 := (v4 - 1)
-			if 0 <= v15 {
+			v10, v11, v12, v13 := int64(0), v8, v9, v2-1
+			if 0 <= v13 {
 				for {
-					v16 := int64(0)
-					v17 := 64
+					v14, v15 := int64(0), 64
 					for {
-						v18 := *(*uint64)(scalar.At(v13))
-						v19 := *(*uint64)(scalar.At(v14))
-						v20 := scalar.Max(v18, v19)
-						v21 := (math.Float64bits(float64((v20 - scalar.Min(v18, v19)))) & uint64(0x7fffffffffffffff))
-						v22 := (math.Float64frombits(v21) <= float64(scalar.Max(float64(v20), float64(1))*v5))
-						v23 := (math.Float64frombits((v21 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-						v16 = v16 + scalar.Select(((v18 != v19) && !(v22 && v23)), int64(1), int64(0))
-						v13 = v13 + 8
-						v14 = v14 + 8
-						v15 = v15 + -1
-						if v15 < 0 {
+						v16, v17 := *(*uint64)(unsafe.Add(nil, v11)), *(*uint64)(unsafe.Add(nil, v12))
+						v18 := scalar.Max(v16, v17)
+						v19 := math.Float64bits(float64((v18 - scalar.Min(v16, v17)))) & uint64(0x7fffffffffffffff)
+						v20 := math.Float64frombits(v19) <= float64(scalar.Max(float64(v18), float64(1))*v3)
+						v21 := math.Float64frombits((v19 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+						v14, v11, v12, v13 = v14+scalar.Select(((v16 != v17) && !(v20 && v21)), int64(1), int64(0)), v11+8, v12+8, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v12 = v12 + v16
-					if v15 < 0 {
+					v10 = v10 + v14
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			*(*int64)(scalar.At(v6 + v9*8)) = v12 + *(*int64)(scalar.At(v6 + v9*8))
-			v10 = v10 + v7
-			v11 = v11 + v8
-			v9 = v9 + 1
-			if v3 <= v9 {
+			v13 = v13 + 1
+			*(*int64)(unsafe.Add(nil, v4+v7*8)) = v10 + *(*int64)(unsafe.Add(nil, v4+v7*8))
+			v8, v9, v7 = v8+v5, v9+v6, v7+1
+			if v1 <= v7 {
 				break
 			}
 		}
@@ -4399,110 +2892,73 @@ func countUnequalUint64Pass1Inner(a *kernel.Args) {
 }
 
 func countUnequalUint64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := 0
-	v11 := v1
-	v12 := v2
-	if 0 < v3 {
-		v10 = v4
-		v13 := v5
-		v13 = v13 + -1
-		if 0 <= v13 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7, v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v8 = v2
+		v11 := v3
+		v11 = v11 + -1
+		if 0 <= v11 {
 			for {
-				v14 := *(*int64)(scalar.At(v6 + v10*8))
-				v15 := v11
-				v16 := v12
-				v17 := v3
+				v12, v13, v14, v15 := *(*int64)(unsafe.Add(nil, v4+v8*8)), v9, v10, v1
 				for {
-					v18 := *(*uint64)(scalar.At(v15))
-					v19 := *(*uint64)(scalar.At(v16))
-					v20 := scalar.Max(v18, v19)
-					v21 := (math.Float64bits(float64((v20 - scalar.Min(v18, v19)))) & uint64(0x7fffffffffffffff))
-					v22 := (math.Float64frombits(v21) <= float64(scalar.Max(float64(v20), float64(1))*v7))
-					v23 := (math.Float64frombits((v21 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-					v14 = v14 + scalar.Select(((v18 != v19) && !(v22 && v23)), int64(1), int64(0))
-					v15 = v15 + v8
-					v16 = v16 + v9
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16, v17 := *(*uint64)(unsafe.Add(nil, v13)), *(*uint64)(unsafe.Add(nil, v14))
+					v18 := scalar.Max(v16, v17)
+					v19 := math.Float64bits(float64((v18 - scalar.Min(v16, v17)))) & uint64(0x7fffffffffffffff)
+					v20 := math.Float64frombits(v19) <= float64(scalar.Max(float64(v18), float64(1))*v5)
+					v21 := math.Float64frombits((v19 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v12, v13, v14, v15 = v12+scalar.Select(((v16 != v17) && !(v20 && v21)), int64(1), int64(0)), v13+v6, v14+v7, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v6 + v10*8)) = v14
-				v11 = v11 + 8
-				v12 = v12 + 8
-				v10 = v10 + 1
-				v13 = v13 + -1
-				if v13 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v8*8)) = v12
+				v9, v10, v8, v11 = v9+8, v10+8, v8+1, v11+-1
+				if v11 < 0 {
 					break
 				}
 			}
 		}
-		v13 = v13 + 1
+		v11 = v11 + 1
 	}
 }
 
 func countUnequalFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if v9 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v7 < v1 {
 		for {
-			v12 := int64(0)
-			v13 := v10
-			v14 := v11
-			v15 := (v4 - 1)
-			if 0 <= v15 {
+			v10, v11, v12, v13 := int64(0), v8, v9, v2-1
+			if 0 <= v13 {
 				for {
-					v16 := int64(0)
-					v17 := 64
+					v14, v15 := int64(0), 64
 					for {
-						v18 := *(*float32)(scalar.At(v13))
-						v19 := *(*float32)(scalar.At(v14))
-						v20 := (math.Float64bits((float64(v18) - float64(v19))) & uint64(0x7fffffffffffffff))
-						v21 := scalar.Max(math.Float32frombits((math.Float32bits(v18) & uint32(0x7fffffff))), math.Float32frombits((math.Float32bits(v19) & uint32(0x7fffffff))))
-						v22 := (math.Float64frombits(v20) <= float64(scalar.Max(float64(v21), float64(1))*v5))
-						v23 := (math.Float64frombits((v20 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-						v16 = v16 + scalar.Select(((v18 != v19) && !(v22 && v23)), int64(1), int64(0))
-						v13 = v13 + 4
-						v14 = v14 + 4
-						v15 = v15 + -1
-						if v15 < 0 {
+						v16, v17 := *(*float32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v12))
+						v18 := math.Float64bits((float64(v16) - float64(v17))) & uint64(0x7fffffffffffffff)
+						v19 := scalar.Max(math.Float32frombits((math.Float32bits(v16) & uint32(0x7fffffff))), math.Float32frombits((math.Float32bits(v17) & uint32(0x7fffffff))))
+						v20 := math.Float64frombits(v18) <= float64(scalar.Max(float64(v19), float64(1))*v3)
+						v21 := math.Float64frombits((v18 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+						v14, v11, v12, v13 = v14+scalar.Select(((v16 != v17) && !(v20 && v21)), int64(1), int64(0)), v11+4, v12+4, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v12 = v12 + v16
-					if v15 < 0 {
+					v10 = v10 + v14
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			*(*int64)(scalar.At(v6 + v9*8)) = v12 + *(*int64)(scalar.At(v6 + v9*8))
-			v10 = v10 + v7
-			v11 = v11 + v8
-			v9 = v9 + 1
-			if v3 <= v9 {
+			v13 = v13 + 1
+			*(*int64)(unsafe.Add(nil, v4+v7*8)) = v10 + *(*int64)(unsafe.Add(nil, v4+v7*8))
+			v8, v9, v7 = v8+v5, v9+v6, v7+1
+			if v1 <= v7 {
 				break
 			}
 		}
@@ -4510,110 +2966,73 @@ func countUnequalFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func countUnequalFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := 0
-	v11 := v1
-	v12 := v2
-	if 0 < v3 {
-		v10 = v4
-		v13 := v5
-		v13 = v13 + -1
-		if 0 <= v13 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7, v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v8 = v2
+		v11 := v3
+		v11 = v11 + -1
+		if 0 <= v11 {
 			for {
-				v14 := *(*int64)(scalar.At(v6 + v10*8))
-				v15 := v11
-				v16 := v12
-				v17 := v3
+				v12, v13, v14, v15 := *(*int64)(unsafe.Add(nil, v4+v8*8)), v9, v10, v1
 				for {
-					v18 := *(*float32)(scalar.At(v15))
-					v19 := *(*float32)(scalar.At(v16))
-					v20 := (math.Float64bits((float64(v18) - float64(v19))) & uint64(0x7fffffffffffffff))
-					v21 := scalar.Max(math.Float32frombits((math.Float32bits(v18) & uint32(0x7fffffff))), math.Float32frombits((math.Float32bits(v19) & uint32(0x7fffffff))))
-					v22 := (math.Float64frombits(v20) <= float64(scalar.Max(float64(v21), float64(1))*v7))
-					v23 := (math.Float64frombits((v20 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-					v14 = v14 + scalar.Select(((v18 != v19) && !(v22 && v23)), int64(1), int64(0))
-					v15 = v15 + v8
-					v16 = v16 + v9
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16, v17 := *(*float32)(unsafe.Add(nil, v13)), *(*float32)(unsafe.Add(nil, v14))
+					v18 := math.Float64bits((float64(v16) - float64(v17))) & uint64(0x7fffffffffffffff)
+					v19 := scalar.Max(math.Float32frombits((math.Float32bits(v16) & uint32(0x7fffffff))), math.Float32frombits((math.Float32bits(v17) & uint32(0x7fffffff))))
+					v20 := math.Float64frombits(v18) <= float64(scalar.Max(float64(v19), float64(1))*v5)
+					v21 := math.Float64frombits((v18 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v12, v13, v14, v15 = v12+scalar.Select(((v16 != v17) && !(v20 && v21)), int64(1), int64(0)), v13+v6, v14+v7, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v6 + v10*8)) = v14
-				v11 = v11 + 4
-				v12 = v12 + 4
-				v10 = v10 + 1
-				v13 = v13 + -1
-				if v13 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v8*8)) = v12
+				v9, v10, v8, v11 = v9+4, v10+4, v8+1, v11+-1
+				if v11 < 0 {
 					break
 				}
 			}
 		}
-		v13 = v13 + 1
+		v11 = v11 + 1
 	}
 }
 
 func countUnequalFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if v9 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v7 < v1 {
 		for {
-			v12 := int64(0)
-			v13 := v10
-			v14 := v11
-			v15 := (v4 - 1)
-			if 0 <= v15 {
+			v10, v11, v12, v13 := int64(0), v8, v9, v2-1
+			if 0 <= v13 {
 				for {
-					v16 := int64(0)
-					v17 := 64
+					v14, v15 := int64(0), 64
 					for {
-						v18 := *(*float64)(scalar.At(v13))
-						v19 := *(*float64)(scalar.At(v14))
-						v20 := (math.Float64bits((v18 - v19)) & uint64(0x7fffffffffffffff))
-						v21 := scalar.Max(math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff))))
-						v22 := (math.Float64frombits((v20 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-						v23 := ((math.Float64frombits(v20) <= float64(scalar.Max(v21, float64(1))*v5)) && v22)
-						v16 = v16 + scalar.Select(((v18 != v19) && !v23), int64(1), int64(0))
-						v13 = v13 + 8
-						v14 = v14 + 8
-						v15 = v15 + -1
-						if v15 < 0 {
+						v16, v17 := *(*float64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v12))
+						v18 := math.Float64bits((v16 - v17)) & uint64(0x7fffffffffffffff)
+						v19 := scalar.Max(math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v17) & uint64(0x7fffffffffffffff))))
+						v20 := math.Float64frombits((v18 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+						v21 := (math.Float64frombits(v18) <= float64(scalar.Max(v19, float64(1))*v3)) && v20
+						v14, v11, v12, v13 = v14+scalar.Select(((v16 != v17) && !v21), int64(1), int64(0)), v11+8, v12+8, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v12 = v12 + v16
-					if v15 < 0 {
+					v10 = v10 + v14
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			*(*int64)(scalar.At(v6 + v9*8)) = v12 + *(*int64)(scalar.At(v6 + v9*8))
-			v10 = v10 + v7
-			v11 = v11 + v8
-			v9 = v9 + 1
-			if v3 <= v9 {
+			v13 = v13 + 1
+			*(*int64)(unsafe.Add(nil, v4+v7*8)) = v10 + *(*int64)(unsafe.Add(nil, v4+v7*8))
+			v8, v9, v7 = v8+v5, v9+v6, v7+1
+			if v1 <= v7 {
 				break
 			}
 		}
@@ -4621,106 +3040,71 @@ func countUnequalFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func countUnequalFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := 0
-	v11 := v1
-	v12 := v2
-	if 0 < v3 {
-		v10 = v4
-		v13 := v5
-		v13 = v13 + -1
-		if 0 <= v13 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7, v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v8 = v2
+		v11 := v3
+		v11 = v11 + -1
+		if 0 <= v11 {
 			for {
-				v14 := *(*int64)(scalar.At(v6 + v10*8))
-				v15 := v11
-				v16 := v12
-				v17 := v3
+				v12, v13, v14, v15 := *(*int64)(unsafe.Add(nil, v4+v8*8)), v9, v10, v1
 				for {
-					v18 := *(*float64)(scalar.At(v15))
-					v19 := *(*float64)(scalar.At(v16))
-					v20 := (math.Float64bits((v18 - v19)) & uint64(0x7fffffffffffffff))
-					v21 := scalar.Max(math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff))))
-					v22 := (math.Float64frombits((v20 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-					v23 := ((math.Float64frombits(v20) <= float64(scalar.Max(v21, float64(1))*v7)) && v22)
-					v14 = v14 + scalar.Select(((v18 != v19) && !v23), int64(1), int64(0))
-					v15 = v15 + v8
-					v16 = v16 + v9
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16, v17 := *(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v14))
+					v18 := math.Float64bits((v16 - v17)) & uint64(0x7fffffffffffffff)
+					v19 := scalar.Max(math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v17) & uint64(0x7fffffffffffffff))))
+					v20 := math.Float64frombits((v18 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v21 := (math.Float64frombits(v18) <= float64(scalar.Max(v19, float64(1))*v5)) && v20
+					v12, v13, v14, v15 = v12+scalar.Select(((v16 != v17) && !v21), int64(1), int64(0)), v13+v6, v14+v7, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v6 + v10*8)) = v14
-				v11 = v11 + 8
-				v12 = v12 + 8
-				v10 = v10 + 1
-				v13 = v13 + -1
-				if v13 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v8*8)) = v12
+				v9, v10, v8, v11 = v9+8, v10+8, v8+1, v11+-1
+				if v11 < 0 {
 					break
 				}
 			}
 		}
-		v13 = v13 + 1
+		v11 = v11 + 1
 	}
 }
 
 func vecdotComplex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := complex(float64(float64(0)), 0)
-			v12 := v11
-			v13 := v9
-			v14 := v10
-			v15 := (v4 - 1)
-			if 0 <= v15 {
+			v9 := complex(float64(float64(0)), 0)
+			v10, v11, v12, v13 := v9, v7, v8, v2-1
+			if 0 <= v13 {
 				for {
-					v16 := v11
-					v17 := 64
+					v14, v15 := v9, 64
 					for {
-						v18 := complex128(*(*complex64)(scalar.At(v13)))
-						v19 := complex(real(v18), math.Float64frombits((math.Float64bits(imag(v18)) ^ uint64(0x8000000000000000))))
-						v16 = v16 + (v19 * complex128(*(*complex64)(scalar.At(v14))))
-						v13 = v13 + 8
-						v14 = v14 + 8
-						v15 = v15 + -1
-						if v15 < 0 {
+						v16 := complex128(*(*complex64)(unsafe.Add(nil, v11)))
+						v17 := complex(real(v16), math.Float64frombits((math.Float64bits(imag(v16)) ^ uint64(0x8000000000000000))))
+						v14, v11, v12, v13 = v14+(v17*complex128(*(*complex64)(unsafe.Add(nil, v12)))), v11+8, v12+8, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v12 = v12 + v16
-					if v15 < 0 {
+					v10 = v10 + v14
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			*(*complex128)(scalar.At(v5 + v8*16)) = v12 + *(*complex128)(scalar.At(v5 + v8*16))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v13 = v13 + 1
+			*(*complex128)(unsafe.Add(nil, v3+v6*16)) = v10 + *(*complex128)(unsafe.Add(nil, v3+v6*16))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -4728,101 +3112,68 @@ func vecdotComplex64Pass1Inner(a *kernel.Args) {
 }
 
 func vecdotComplex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*complex128)(scalar.At(v6 + v9*16))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*complex128)(unsafe.Add(nil, v4+v7*16)), v8, v9, v1
 				for {
-					v17 := complex128(*(*complex64)(scalar.At(v14)))
-					v18 := complex(real(v17), math.Float64frombits((math.Float64bits(imag(v17)) ^ uint64(0x8000000000000000))))
-					v13 = v13 + (v18 * complex128(*(*complex64)(scalar.At(v15))))
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := complex128(*(*complex64)(unsafe.Add(nil, v12)))
+					v16 := complex(real(v15), math.Float64frombits((math.Float64bits(imag(v15)) ^ uint64(0x8000000000000000))))
+					v11, v12, v13, v14 = v11+(v16*complex128(*(*complex64)(unsafe.Add(nil, v13)))), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v6 + v9*16)) = v13
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v7*16)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func vecdotComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := complex(float64(float64(0)), 0)
-			v12 := v11
-			v13 := v9
-			v14 := v10
-			v15 := (v4 - 1)
-			if 0 <= v15 {
+			v9 := complex(float64(float64(0)), 0)
+			v10, v11, v12, v13 := v9, v7, v8, v2-1
+			if 0 <= v13 {
 				for {
-					v16 := v11
-					v17 := 64
+					v14, v15 := v9, 64
 					for {
-						v18 := *(*complex128)(scalar.At(v13))
-						v19 := complex(real(v18), math.Float64frombits((math.Float64bits(imag(v18)) ^ uint64(0x8000000000000000))))
-						v16 = v16 + (v19 * *(*complex128)(scalar.At(v14)))
-						v13 = v13 + 16
-						v14 = v14 + 16
-						v15 = v15 + -1
-						if v15 < 0 {
+						v16 := *(*complex128)(unsafe.Add(nil, v11))
+						v17 := complex(real(v16), math.Float64frombits((math.Float64bits(imag(v16)) ^ uint64(0x8000000000000000))))
+						v14, v11, v12, v13 = v14+(v17**(*complex128)(unsafe.Add(nil, v12))), v11+16, v12+16, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v12 = v12 + v16
-					if v15 < 0 {
+					v10 = v10 + v14
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			*(*complex128)(scalar.At(v5 + v8*16)) = v12 + *(*complex128)(scalar.At(v5 + v8*16))
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v13 = v13 + 1
+			*(*complex128)(unsafe.Add(nil, v3+v6*16)) = v10 + *(*complex128)(unsafe.Add(nil, v3+v6*16))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -4830,48 +3181,31 @@ func vecdotComplex128Pass1Inner(a *kernel.Args) {
 }
 
 func vecdotComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*complex128)(scalar.At(v6 + v9*16))
-				v14 := v10
-				v15 := v11
-				v16 := v3
+				v11, v12, v13, v14 := *(*complex128)(unsafe.Add(nil, v4+v7*16)), v8, v9, v1
 				for {
-					v17 := *(*complex128)(scalar.At(v14))
-					v18 := complex(real(v17), math.Float64frombits((math.Float64bits(imag(v17)) ^ uint64(0x8000000000000000))))
-					v13 = v13 + (v18 * *(*complex128)(scalar.At(v15)))
-					v14 = v14 + v7
-					v15 = v15 + v8
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v15 := *(*complex128)(unsafe.Add(nil, v12))
+					v16 := complex(real(v15), math.Float64frombits((math.Float64bits(imag(v15)) ^ uint64(0x8000000000000000))))
+					v11, v12, v13, v14 = v11+(v16**(*complex128)(unsafe.Add(nil, v13))), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v6 + v9*16)) = v13
-				v10 = v10 + 16
-				v11 = v11 + 16
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v7*16)) = v11
+				v8, v9, v7, v10 = v8+16, v9+16, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }

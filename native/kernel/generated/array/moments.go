@@ -8,45 +8,34 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func varFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v10, v11 := float64(0), 64
 					for {
-						v11 = v11 + float64(*(*float32)(scalar.At(v9)))
-						v9 = v9 + 4
-						v10 = v10 + -1
-						if v10 < 0 {
+						v10, v8, v9 = v10+float64(*(*float32)(unsafe.Add(nil, v8))), v8+4, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8 + 8320)) = v8 + *(*float64)(scalar.At(v4 + v6*8 + 8320))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8+8320)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8+8320))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -54,90 +43,522 @@ func varFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func varFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v10 = v10 + float64(*(*float32)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+float64(*(*float32)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func varFloat32Pass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v3 + v4*8 + 8320)) = *(*float64)(scalar.At(v3 + v4*8 + 8320)) / scalar.Max(v2, float64(1))
-		*(*float64)(scalar.At(v3 + v4*8)) = v2
-		*(*float64)(scalar.At(v3 + v4*8 + 16640)) = float64(0)
-		*(*float64)(scalar.At(v3 + v4*8 + 24960)) = float64(0)
-		v5 = v5 + -1
-		v4 = v4 + 1
+		*(*float64)(unsafe.Add(nil, v2+v3*8+8320)) = *(*float64)(unsafe.Add(nil, v2+v3*8+8320)) / scalar.Max(v1, float64(1))
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = v1
+		*(*float64)(unsafe.Add(nil, v2+v3*8+16640)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v2+v3*8+24960)) = float64(0)
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func varFloat32Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := *(*float64)(scalar.At(v3 + v6*8 + 8320))
-			v11 := v7
-			v12 := (v4 - 1)
+			v7, v8, v9, v10, v11 := float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+8320)), v6, v3-1
+			if 0 <= v11 {
+				for {
+					v12, v13, v14 := float64(0), float64(0), 64
+					for {
+						v15 := float64(*(*float32)(unsafe.Add(nil, v10))) - v9
+						v16 := math.FMA(v15, v15, v13)
+						v12, v13, v10, v11 = v12+v15, v16, v10+4, v11+-1
+						if v11 < 0 {
+							break
+						}
+						v14 = v14 + -1
+						if v14 == 0 {
+							break
+						}
+					}
+					v17 := v8 + v13
+					v7, v8 = v7+v12, v17
+					if v11 < 0 {
+						break
+					}
+				}
+			}
+			v11 = v11 + 1
+			v18 := v8 + *(*float64)(unsafe.Add(nil, v2+v5*8+24960))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+16640)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+16640))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v18
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func varFloat32Pass2Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v6*8+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
+				for {
+					v14 := float64(*(*float32)(unsafe.Add(nil, v12))) - v11
+					v15 := math.FMA(v14, v14, v10)
+					v9, v10, v12, v13 = v9+v14, v15, v12+v5, v13+-1
+					if v13 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8+16640)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func varFloat32Seal(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4, v5 := *(*float64)(unsafe.Add(nil, v1+v2*8+16640)), *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v6, v7 := scalar.Select(((v4-v4) == float64(0)), (v4/scalar.Max(v5, float64(1))), float64(0)), *(*float64)(unsafe.Add(nil, v1+v2*8+24960))
+		v8 := math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v9 := scalar.Select(v8, v7, scalar.Max(float64(0), (v7-float64(float64(v6*v6)*v5))))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = v6
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = v9
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func varFloat32Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5, v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)), *(*float64)(unsafe.Add(nil, v2+v3*8))
+		v7, v8, v9 := v5+v6, v5 == float64(0), *(*float64)(unsafe.Add(nil, v2+v3*8+8320))
+		v10, v11 := scalar.Select(v8, v9, *(*float64)(unsafe.Add(nil, v1+v3*8+8320))), *(*float64)(unsafe.Add(nil, v2+v3*8+16640))
+		v12 := scalar.Select(v8, v11, *(*float64)(unsafe.Add(nil, v1+v3*8+16640)))
+		v13, v14 := scalar.Select((v8 || (v6 == float64(0))), float64(0), ((v9-v10)+(v11-v12))), v6/scalar.Max(v7, float64(1))
+		v15 := (v13 - v13) == float64(0)
+		v16, v17 := scalar.Select(v15, v10, (v10+v9)), scalar.Select(v15, (v12+float64(v13*v14)), float64(0))
+		v18 := *(*float64)(unsafe.Add(nil, v1+v3*8+24960)) + *(*float64)(unsafe.Add(nil, v2+v3*8+24960))
+		v19 := v18 + float64(float64(v13*v13)*float64(v5*v14))
+		*(*float64)(unsafe.Add(nil, v1+v3*8)) = v7
+		*(*float64)(unsafe.Add(nil, v1+v3*8+8320)) = v16
+		*(*float64)(unsafe.Add(nil, v1+v3*8+16640)) = v17
+		*(*float64)(unsafe.Add(nil, v1+v3*8+24960)) = v19
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func varFloat32Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v6 := *(*float64)(unsafe.Add(nil, v1+v3*8+24960)) / scalar.Max(float64(0), (*(*float64)(unsafe.Add(nil, v1+v3*8))-v2))
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v5, v3 = v5+8, v3+1
+	}
+}
+
+func varFloat64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
+				for {
+					v10, v11 := float64(0), 64
+					for {
+						v10, v8, v9 = v10+*(*float64)(unsafe.Add(nil, v8)), v8+8, v9+-1
+						if v9 < 0 {
+							break
+						}
+						v11 = v11 + -1
+						if v11 == 0 {
+							break
+						}
+					}
+					v7 = v7 + v10
+					if v9 < 0 {
+						break
+					}
+				}
+			}
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8+8320)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8+8320))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func varFloat64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
+				for {
+					v9, v10, v11 = v9+*(*float64)(unsafe.Add(nil, v10)), v10+v5, v11+-1
+					if v11 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func varFloat64Pass2Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10, v11 := float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+8320)), v6, v3-1
+			if 0 <= v11 {
+				for {
+					v12, v13, v14 := float64(0), float64(0), 64
+					for {
+						v15 := *(*float64)(unsafe.Add(nil, v10)) - v9
+						v16 := math.FMA(v15, v15, v13)
+						v12, v13, v10, v11 = v12+v15, v16, v10+8, v11+-1
+						if v11 < 0 {
+							break
+						}
+						v14 = v14 + -1
+						if v14 == 0 {
+							break
+						}
+					}
+					v17 := v8 + v13
+					v7, v8 = v7+v12, v17
+					if v11 < 0 {
+						break
+					}
+				}
+			}
+			v11 = v11 + 1
+			v18 := v8 + *(*float64)(unsafe.Add(nil, v2+v5*8+24960))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+16640)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+16640))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v18
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func varFloat64Pass2Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v6*8+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
+				for {
+					v14 := *(*float64)(unsafe.Add(nil, v12)) - v11
+					v15 := math.FMA(v14, v14, v10)
+					v9, v10, v12, v13 = v9+v14, v15, v12+v5, v13+-1
+					if v13 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8+16640)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func varFloat64Seal(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4, v5 := *(*float64)(unsafe.Add(nil, v1+v2*8+16640)), *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v6, v7 := scalar.Select(((v4-v4) == float64(0)), (v4/scalar.Max(v5, float64(1))), float64(0)), *(*float64)(unsafe.Add(nil, v1+v2*8+24960))
+		v8 := math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v9, v10 := scalar.Select(v8, v7, scalar.Max(float64(0), (v7-float64(float64(v6*v6)*v5)))), *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		v11 := math.FMA(v10, v10, v7)
+		v12 := (float64(4.909093465297727e-91) < v11) && (v11 < float64(2.037035976334486e+90))
+		v13 := scalar.Select(!v12, uint8(0x1), uint8(0x0))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = v6
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = v9
+		*(*float64)(unsafe.Add(nil, v1+v2*8+33280)) = float64(1)
+		*(*uint8)(unsafe.Add(nil, v1+v2+58240)) = v13
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func varFloat64Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v6 := *(*float64)(unsafe.Add(nil, v1+v3*8+24960)) / scalar.Max(float64(0), (*(*float64)(unsafe.Add(nil, v1+v3*8))-v2))
+		v7 := *(*float64)(unsafe.Add(nil, v1+v3*8+33280))
+		v8 := float64(float64(v6*v7) * v7)
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v8
+		v5, v3 = v5+8, v3+1
+	}
+}
+
+func varFloat64RetryPass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float64)(unsafe.Add(nil, v1+v2*8+33280)) = float64(0)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func varFloat64RetryPass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
+				for {
+					v10 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8))) & uint64(0x7fffffffffffffff)
+					v7, v8, v9 = scalar.Max(math.Float64frombits(v10), v7), v8+8, v9+-1
+					if v9 < 0 {
+						break
+					}
+				}
+			}
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8+33280)) = scalar.Max(v7, *(*float64)(unsafe.Add(nil, v3+v5*8+33280)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func varFloat64RetryPass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+33280)), v7, v1
+				for {
+					v12 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10))) & uint64(0x7fffffffffffffff)
+					v9, v10, v11 = scalar.Max(math.Float64frombits(v12), v9), v10+v5, v11+-1
+					if v11 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8+33280)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func varFloat64RetrySeal(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4 := *(*float64)(unsafe.Add(nil, v1+v2*8+33280))
+		v5 := ((v4 < float64(7.174648137343064e-43)) || (float64(1.393796574908164e+42) < v4)) && (*(*uint8)(unsafe.Add(nil, v1+v2+58240)) != uint8(0x0))
+		v6 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v4))
+		v7 := scalar.Select(v5, math.Float64frombits((math.Float64bits(v6) & uint64(0x7ff0000000000000))), float64(1))
+		v8 := scalar.Select((v5 && (float64(0) < v4)), uint8(0x1), uint8(0x0))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+33280)) = v7
+		*(*uint8)(unsafe.Add(nil, v1+v2+58240)) = v8
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func varFloat64RetryRetryPass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float64)(unsafe.Add(nil, v1+v2*8+41600)) = float64(0)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func varFloat64RetryRetryPass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10 := float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+33280)), v6, v3-1
+			if 0 <= v10 {
+				for {
+					v11, v12 := float64(0), 64
+					for {
+						v13 := float64(*(*float64)(unsafe.Add(nil, v9)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v8))))
+						v11, v9, v10 = v11+v13, v9+8, v10+-1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v7 = v7 + v11
+					if v10 < 0 {
+						break
+					}
+				}
+			}
+			v10 = v10 + 1
+			*(*float64)(unsafe.Add(nil, v2+v5*8+41600)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+41600))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func varFloat64RetryRetryPass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8+41600)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280)), v7, v1
+				for {
+					v13 := float64(*(*float64)(unsafe.Add(nil, v11)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10))))
+					v9, v11, v12 = v9+v13, v11+v5, v12+-1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8+41600)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func varFloat64RetryRetryPass2Start(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		*(*float64)(unsafe.Add(nil, v2+v3*8+41600)) = *(*float64)(unsafe.Add(nil, v2+v3*8+41600)) / scalar.Max(v1, float64(1))
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = v1
+		*(*float64)(unsafe.Add(nil, v2+v3*8+49920)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v2+v3*8+58240)) = float64(0)
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func varFloat64RetryRetryPass2Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10, v11, v12 := float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+33280)), *(*float64)(unsafe.Add(nil, v2+v5*8+41600)), v6, v3-1
 			if 0 <= v12 {
 				for {
-					v13 := float64(0)
-					v14 := float64(0)
-					v15 := 64
+					v13, v14, v15 := float64(0), float64(0), 64
 					for {
-						v16 := (float64(*(*float32)(scalar.At(v11))) - v10)
-						v17 := math.FMA(v16, v16, v14)
-						v13 = v13 + v16
-						v14 = v17
-						v11 = v11 + 4
-						v12 = v12 + -1
+						v16 := float64(*(*float64)(unsafe.Add(nil, v11)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v9))))
+						v17 := v16 - v10
+						v18 := math.FMA(v17, v17, v14)
+						v13, v14, v11, v12 = v13+v17, v18, v11+8, v12+-1
 						if v12 < 0 {
 							break
 						}
@@ -146,169 +567,99 @@ func varFloat32Pass2Inner(a *kernel.Args) {
 							break
 						}
 					}
-					v18 := (v9 + v14)
-					v8 = v8 + v13
-					v9 = v18
+					v19 := v8 + v14
+					v7, v8 = v7+v13, v19
 					if v12 < 0 {
 						break
 					}
 				}
 			}
 			v12 = v12 + 1
-			v19 := (v9 + *(*float64)(scalar.At(v3 + v6*8 + 24960)))
-			*(*float64)(scalar.At(v3 + v6*8 + 16640)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 16640))
-			*(*float64)(scalar.At(v3 + v6*8 + 24960)) = v19
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v20 := v8 + *(*float64)(unsafe.Add(nil, v2+v5*8+58240))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+49920)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+49920))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+58240)) = v20
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
 	}
 }
 
-func varFloat32Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+func varFloat64RetryRetryPass2Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 16640))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
-				v12 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v13 := v8
-				v14 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+49920)), *(*float64)(unsafe.Add(nil, v4+v6*8+58240)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280))
+				v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v6*8+41600)), v7, v1
 				for {
-					v15 := (float64(*(*float32)(scalar.At(v13))) - v12)
-					v16 := math.FMA(v15, v15, v11)
-					v10 = v10 + v15
-					v11 = v16
-					v13 = v13 + v6
-					v14 = v14 + -1
+					v15 := float64(*(*float64)(unsafe.Add(nil, v13)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11))))
+					v16 := v15 - v12
+					v17 := math.FMA(v16, v16, v10)
+					v9, v10, v13, v14 = v9+v16, v17, v13+v5, v14+-1
 					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 16640)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 24960)) = v11
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+49920)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+58240)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
-func varFloat32Seal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+func varFloat64RetryRetrySeal(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8 + 16640))
-		v6 := *(*float64)(scalar.At(v2 + v3*8))
-		v7 := scalar.Select(((v5 - v5) == float64(0)), (v5 / scalar.Max(v6, float64(1))), float64(0))
-		v8 := *(*float64)(scalar.At(v2 + v3*8 + 24960))
-		v9 := (math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v10 := scalar.Select(v9, v8, scalar.Max(float64(0), (v8-float64(float64(v7*v7)*v6))))
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = v7
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = v10
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4, v5 := *(*float64)(unsafe.Add(nil, v1+v2*8+49920)), *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v6, v7 := scalar.Select(((v4-v4) == float64(0)), (v4/scalar.Max(v5, float64(1))), float64(0)), *(*float64)(unsafe.Add(nil, v1+v2*8+58240))
+		v8 := math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v9, v10 := scalar.Select(v8, v7, scalar.Max(float64(0), (v7-float64(float64(v6*v6)*v5)))), *(*float64)(unsafe.Add(nil, v1+v2*8+33280)) == float64(1)
+		v11 := scalar.Select(v10, *(*float64)(unsafe.Add(nil, v1+v2*8+8320)), *(*float64)(unsafe.Add(nil, v1+v2*8+41600)))
+		v12, v13 := scalar.Select(v10, *(*float64)(unsafe.Add(nil, v1+v2*8+16640)), v6), scalar.Select(v10, *(*float64)(unsafe.Add(nil, v1+v2*8+24960)), v9)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = v11
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = v12
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = v13
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
-func varFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+func varComplex64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8))
-		v7 := *(*float64)(scalar.At(v3 + v4*8))
-		v8 := (v6 + v7)
-		v9 := (v6 == float64(0))
-		v10 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
-		v11 := scalar.Select(v9, v10, *(*float64)(scalar.At(v2 + v4*8 + 8320)))
-		v12 := *(*float64)(scalar.At(v3 + v4*8 + 16640))
-		v13 := scalar.Select(v9, v12, *(*float64)(scalar.At(v2 + v4*8 + 16640)))
-		v14 := scalar.Select((v9 || (v7 == float64(0))), float64(0), ((v10 - v11) + (v12 - v13)))
-		v15 := (v7 / scalar.Max(v8, float64(1)))
-		v16 := ((v14 - v14) == float64(0))
-		v17 := scalar.Select(v16, v11, (v11 + v10))
-		v18 := scalar.Select(v16, (v13 + float64(v14*v15)), float64(0))
-		v19 := (*(*float64)(scalar.At(v2 + v4*8 + 24960)) + *(*float64)(scalar.At(v3 + v4*8 + 24960)))
-		v20 := (v19 + float64(float64(v14*v14)*float64(v6*v15)))
-		*(*float64)(scalar.At(v2 + v4*8)) = v8
-		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v17
-		*(*float64)(scalar.At(v2 + v4*8 + 16640)) = v18
-		*(*float64)(scalar.At(v2 + v4*8 + 24960)) = v20
-		v5 = v5 + -1
-		v4 = v4 + 1
+		*(*complex128)(unsafe.Add(nil, v1+v2*16+8320)) = complex(float64(float64(0)), 0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
-func varFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	for {
-		if v6 < 1 {
-			break
-		}
-		v8 := (*(*float64)(scalar.At(v3 + v5*8 + 24960)) / scalar.Max(float64(0), (*(*float64)(scalar.At(v3 + v5*8))-v4)))
-		v6 = v6 + -1
-		*(*float64)(scalar.At(v7)) = v8
-		v7 = v7 + 8
-		v5 = v5 + 1
-	}
-}
-
-func varFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+func varComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
+			v7 := complex(float64(float64(0)), 0)
+			v8, v9, v10 := v7, v6, v2-1
 			if 0 <= v10 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v11, v12 := v7, 64
 					for {
-						v11 = v11 + *(*float64)(scalar.At(v9))
-						v9 = v9 + 8
-						v10 = v10 + -1
+						v11, v9, v10 = v11+complex128(*(*complex64)(unsafe.Add(nil, v9))), v9+8, v10+-1
 						if v10 < 0 {
 							break
 						}
@@ -324,628 +675,9 @@ func varFloat64Pass1Inner(a *kernel.Args) {
 				}
 			}
 			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8 + 8320)) = v8 + *(*float64)(scalar.At(v4 + v6*8 + 8320))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func varFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v11 := v8
-				v12 := v2
-				for {
-					v10 = v10 + *(*float64)(scalar.At(v11))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func varFloat64Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
-		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := *(*float64)(scalar.At(v3 + v6*8 + 8320))
-			v11 := v7
-			v12 := (v4 - 1)
-			if 0 <= v12 {
-				for {
-					v13 := float64(0)
-					v14 := float64(0)
-					v15 := 64
-					for {
-						v16 := (*(*float64)(scalar.At(v11)) - v10)
-						v17 := math.FMA(v16, v16, v14)
-						v13 = v13 + v16
-						v14 = v17
-						v11 = v11 + 8
-						v12 = v12 + -1
-						if v12 < 0 {
-							break
-						}
-						v15 = v15 + -1
-						if v15 == 0 {
-							break
-						}
-					}
-					v18 := (v9 + v14)
-					v8 = v8 + v13
-					v9 = v18
-					if v12 < 0 {
-						break
-					}
-				}
-			}
-			v12 = v12 + 1
-			v19 := (v9 + *(*float64)(scalar.At(v3 + v6*8 + 24960)))
-			*(*float64)(scalar.At(v3 + v6*8 + 16640)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 16640))
-			*(*float64)(scalar.At(v3 + v6*8 + 24960)) = v19
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func varFloat64Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 16640))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
-				v12 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v13 := v8
-				v14 := v2
-				for {
-					v15 := (*(*float64)(scalar.At(v13)) - v12)
-					v16 := math.FMA(v15, v15, v11)
-					v10 = v10 + v15
-					v11 = v16
-					v13 = v13 + v6
-					v14 = v14 + -1
-					if v14 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v5 + v7*8 + 16640)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 24960)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func varFloat64Seal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
-	for {
-		if v4 < 1 {
-			break
-		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8 + 16640))
-		v6 := *(*float64)(scalar.At(v2 + v3*8))
-		v7 := scalar.Select(((v5 - v5) == float64(0)), (v5 / scalar.Max(v6, float64(1))), float64(0))
-		v8 := *(*float64)(scalar.At(v2 + v3*8 + 24960))
-		v9 := (math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v10 := scalar.Select(v9, v8, scalar.Max(float64(0), (v8-float64(float64(v7*v7)*v6))))
-		v11 := *(*float64)(scalar.At(v2 + v3*8 + 8320))
-		v12 := math.FMA(v11, v11, v8)
-		v13 := ((float64(4.909093465297727e-91) < v12) && (v12 < float64(2.037035976334486e+90)))
-		v14 := scalar.Select(!v13, uint8(0x1), uint8(0x0))
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = v7
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = v10
-		*(*float64)(scalar.At(v2 + v3*8 + 33280)) = float64(1)
-		*(*uint8)(scalar.At(v2 + v3 + 58240)) = v14
-		v4 = v4 + -1
-		v3 = v3 + 1
-	}
-}
-
-func varFloat64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	for {
-		if v6 < 1 {
-			break
-		}
-		v8 := (*(*float64)(scalar.At(v3 + v5*8 + 24960)) / scalar.Max(float64(0), (*(*float64)(scalar.At(v3 + v5*8))-v4)))
-		v9 := *(*float64)(scalar.At(v3 + v5*8 + 33280))
-		v10 := float64(float64(v8*v9) * v9)
-		v6 = v6 + -1
-		*(*float64)(scalar.At(v7)) = v10
-		v7 = v7 + 8
-		v5 = v5 + 1
-	}
-}
-
-func varFloat64RetryPass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
-	for {
-		if v4 < 1 {
-			break
-		}
-		*(*float64)(scalar.At(v2 + v3*8 + 33280)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
-	}
-}
-
-func varFloat64RetryPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
-		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
-				for {
-					v11 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v9))) & uint64(0x7fffffffffffffff)))
-					v8 = scalar.Max(v11, v8)
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
-						break
-					}
-				}
-			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8 + 33280)) = scalar.Max(v8, *(*float64)(scalar.At(v4 + v6*8 + 33280)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func varFloat64RetryPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 33280))
-				v11 := v8
-				v12 := v2
-				for {
-					v13 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
-					v10 = scalar.Max(v13, v10)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v5 + v7*8 + 33280)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func varFloat64RetrySeal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
-	for {
-		if v4 < 1 {
-			break
-		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8 + 33280))
-		v6 := (((v5 < float64(7.174648137343064e-43)) || (float64(1.393796574908164e+42) < v5)) && (*(*uint8)(scalar.At(v2 + v3 + 58240)) != uint8(0x0)))
-		v7 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v5))
-		v8 := scalar.Select(v6, math.Float64frombits((math.Float64bits(v7) & uint64(0x7ff0000000000000))), float64(1))
-		v9 := scalar.Select((v6 && (float64(0) < v5)), uint8(0x1), uint8(0x0))
-		*(*float64)(scalar.At(v2 + v3*8 + 33280)) = v8
-		*(*uint8)(scalar.At(v2 + v3 + 58240)) = v9
-		v4 = v4 + -1
-		v3 = v3 + 1
-	}
-}
-
-func varFloat64RetryRetryPass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
-	for {
-		if v4 < 1 {
-			break
-		}
-		*(*float64)(scalar.At(v2 + v3*8 + 41600)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
-	}
-}
-
-func varFloat64RetryRetryPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
-		for {
-			v8 := float64(0)
-			v9 := *(*float64)(scalar.At(v3 + v6*8 + 33280))
-			v10 := v7
-			v11 := (v4 - 1)
-			if 0 <= v11 {
-				for {
-					v12 := float64(0)
-					v13 := 64
-					for {
-						v14 := float64(*(*float64)(scalar.At(v10)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v9))))
-						v12 = v12 + v14
-						v10 = v10 + 8
-						v11 = v11 + -1
-						if v11 < 0 {
-							break
-						}
-						v13 = v13 + -1
-						if v13 == 0 {
-							break
-						}
-					}
-					v8 = v8 + v12
-					if v11 < 0 {
-						break
-					}
-				}
-			}
-			v11 = v11 + 1
-			*(*float64)(scalar.At(v3 + v6*8 + 41600)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 41600))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func varFloat64RetryRetryPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 41600))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 33280))
-				v12 := v8
-				v13 := v2
-				for {
-					v14 := float64(*(*float64)(scalar.At(v12)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11))))
-					v10 = v10 + v14
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v5 + v7*8 + 41600)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func varFloat64RetryRetryPass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		*(*float64)(scalar.At(v3 + v4*8 + 41600)) = *(*float64)(scalar.At(v3 + v4*8 + 41600)) / scalar.Max(v2, float64(1))
-		*(*float64)(scalar.At(v3 + v4*8)) = v2
-		*(*float64)(scalar.At(v3 + v4*8 + 49920)) = float64(0)
-		*(*float64)(scalar.At(v3 + v4*8 + 58240)) = float64(0)
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func varFloat64RetryRetryPass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
-		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := *(*float64)(scalar.At(v3 + v6*8 + 33280))
-			v11 := *(*float64)(scalar.At(v3 + v6*8 + 41600))
-			v12 := v7
-			v13 := (v4 - 1)
-			if 0 <= v13 {
-				for {
-					v14 := float64(0)
-					v15 := float64(0)
-					v16 := 64
-					for {
-						v17 := float64(*(*float64)(scalar.At(v12)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10))))
-						v18 := (v17 - v11)
-						v19 := math.FMA(v18, v18, v15)
-						v14 = v14 + v18
-						v15 = v19
-						v12 = v12 + 8
-						v13 = v13 + -1
-						if v13 < 0 {
-							break
-						}
-						v16 = v16 + -1
-						if v16 == 0 {
-							break
-						}
-					}
-					v20 := (v9 + v15)
-					v8 = v8 + v14
-					v9 = v20
-					if v13 < 0 {
-						break
-					}
-				}
-			}
-			v13 = v13 + 1
-			v21 := (v9 + *(*float64)(scalar.At(v3 + v6*8 + 58240)))
-			*(*float64)(scalar.At(v3 + v6*8 + 49920)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 49920))
-			*(*float64)(scalar.At(v3 + v6*8 + 58240)) = v21
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func varFloat64RetryRetryPass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 49920))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 58240))
-				v12 := *(*float64)(scalar.At(v5 + v7*8 + 33280))
-				v13 := *(*float64)(scalar.At(v5 + v7*8 + 41600))
-				v14 := v8
-				v15 := v2
-				for {
-					v16 := float64(*(*float64)(scalar.At(v14)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v12))))
-					v17 := (v16 - v13)
-					v18 := math.FMA(v17, v17, v11)
-					v10 = v10 + v17
-					v11 = v18
-					v14 = v14 + v6
-					v15 = v15 + -1
-					if v15 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v5 + v7*8 + 49920)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 58240)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func varFloat64RetryRetrySeal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
-	for {
-		if v4 < 1 {
-			break
-		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8 + 49920))
-		v6 := *(*float64)(scalar.At(v2 + v3*8))
-		v7 := scalar.Select(((v5 - v5) == float64(0)), (v5 / scalar.Max(v6, float64(1))), float64(0))
-		v8 := *(*float64)(scalar.At(v2 + v3*8 + 58240))
-		v9 := (math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v10 := scalar.Select(v9, v8, scalar.Max(float64(0), (v8-float64(float64(v7*v7)*v6))))
-		v11 := (*(*float64)(scalar.At(v2 + v3*8 + 33280)) == float64(1))
-		v12 := scalar.Select(v11, *(*float64)(scalar.At(v2 + v3*8 + 8320)), *(*float64)(scalar.At(v2 + v3*8 + 41600)))
-		v13 := scalar.Select(v11, *(*float64)(scalar.At(v2 + v3*8 + 16640)), v7)
-		v14 := scalar.Select(v11, *(*float64)(scalar.At(v2 + v3*8 + 24960)), v10)
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = v12
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = v13
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = v14
-		v4 = v4 + -1
-		v3 = v3 + 1
-	}
-}
-
-func varComplex64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
-	for {
-		if v4 < 1 {
-			break
-		}
-		*(*complex128)(scalar.At(v2 + v3*16 + 8320)) = complex(float64(float64(0)), 0)
-		v4 = v4 + -1
-		v3 = v3 + 1
-	}
-}
-
-func varComplex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
-		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := v8
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
-				for {
-					v12 := v8
-					v13 := 64
-					for {
-						v12 = v12 + complex128(*(*complex64)(scalar.At(v10)))
-						v10 = v10 + 8
-						v11 = v11 + -1
-						if v11 < 0 {
-							break
-						}
-						v13 = v13 + -1
-						if v13 == 0 {
-							break
-						}
-					}
-					v9 = v9 + v12
-					if v11 < 0 {
-						break
-					}
-				}
-			}
-			v11 = v11 + 1
-			*(*complex128)(scalar.At(v4 + v6*16 + 8320)) = v9 + *(*complex128)(scalar.At(v4 + v6*16 + 8320))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			*(*complex128)(unsafe.Add(nil, v3+v5*16+8320)) = v8 + *(*complex128)(unsafe.Add(nil, v3+v5*16+8320))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -953,119 +685,83 @@ func varComplex64Pass1Inner(a *kernel.Args) {
 }
 
 func varComplex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16 + 8320))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16+8320)), v7, v1
 				for {
-					v10 = v10 + complex128(*(*complex64)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+complex128(*(*complex64)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16 + 8320)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16+8320)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func varComplex64Pass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := scalar.Max(v2, float64(1))
-		v7 := *(*complex128)(scalar.At(v3 + v4*16 + 8320))
-		v8 := complex(float64(float64(0)), 0)
-		*(*complex128)(scalar.At(v3 + v4*16 + 8320)) = complex((real(v7) / v6), (imag(v7) / v6))
-		*(*float64)(scalar.At(v3 + v4*8)) = v2
-		*(*complex128)(scalar.At(v3 + v4*16 + 16640)) = v8
-		*(*float64)(scalar.At(v3 + v4*8 + 24960)) = float64(0)
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5, v6, v7 := scalar.Max(v1, float64(1)), *(*complex128)(unsafe.Add(nil, v2+v3*16+8320)), complex(float64(float64(0)), 0)
+		*(*complex128)(unsafe.Add(nil, v2+v3*16+8320)) = complex((real(v6) / v5), (imag(v6) / v5))
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = v1
+		*(*complex128)(unsafe.Add(nil, v2+v3*16+16640)) = v7
+		*(*float64)(unsafe.Add(nil, v2+v3*8+24960)) = float64(0)
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func varComplex64Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := v8
-			v10 := float64(0)
-			v11 := *(*complex128)(scalar.At(v3 + v6*16 + 8320))
-			v12 := v7
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v7 := complex(float64(float64(0)), 0)
+			v8, v9, v10, v11, v12 := v7, float64(0), *(*complex128)(unsafe.Add(nil, v2+v5*16+8320)), v6, v3-1
+			if 0 <= v12 {
 				for {
-					v14 := v8
-					v15 := float64(0)
-					v16 := 64
+					v13, v14, v15 := v7, float64(0), 64
 					for {
-						v17 := (complex128(*(*complex64)(scalar.At(v12))) - v11)
-						v18 := real(v17)
-						v19 := imag(v17)
-						v20 := (v15 + (float64(v18*v18) + float64(v19*v19)))
-						v14 = v14 + v17
-						v15 = v20
-						v12 = v12 + 8
-						v13 = v13 + -1
-						if v13 < 0 {
+						v16 := complex128(*(*complex64)(unsafe.Add(nil, v11))) - v10
+						v17, v18 := real(v16), imag(v16)
+						v19 := v14 + (float64(v17*v17) + float64(v18*v18))
+						v13, v14, v11, v12 = v13+v16, v19, v11+8, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v21 := (v10 + v15)
-					v9 = v9 + v14
-					v10 = v21
-					if v13 < 0 {
+					v20 := v9 + v14
+					v8, v9 = v8+v13, v20
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v22 := (v10 + *(*float64)(scalar.At(v3 + v6*8 + 24960)))
-			*(*complex128)(scalar.At(v3 + v6*16 + 16640)) = v9 + *(*complex128)(scalar.At(v3 + v6*16 + 16640))
-			*(*float64)(scalar.At(v3 + v6*8 + 24960)) = v22
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v12 = v12 + 1
+			v21 := v9 + *(*float64)(unsafe.Add(nil, v2+v5*8+24960))
+			*(*complex128)(unsafe.Add(nil, v2+v5*16+16640)) = v8 + *(*complex128)(unsafe.Add(nil, v2+v5*16+16640))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v21
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1073,157 +769,108 @@ func varComplex64Pass2Inner(a *kernel.Args) {
 }
 
 func varComplex64Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16 + 16640))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
-				v12 := *(*complex128)(scalar.At(v5 + v7*16 + 8320))
-				v13 := v8
-				v14 := v2
+				v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v4+v6*16+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*complex128)(unsafe.Add(nil, v4+v6*16+8320)), v7, v1
 				for {
-					v15 := (complex128(*(*complex64)(scalar.At(v13))) - v12)
-					v16 := real(v15)
-					v17 := imag(v15)
-					v18 := (v11 + (float64(v16*v16) + float64(v17*v17)))
-					v10 = v10 + v15
-					v11 = v18
-					v13 = v13 + v6
-					v14 = v14 + -1
-					if v14 <= 0 {
+					v14 := complex128(*(*complex64)(unsafe.Add(nil, v12))) - v11
+					v15, v16 := real(v14), imag(v14)
+					v17 := v10 + (float64(v15*v15) + float64(v16*v16))
+					v9, v10, v12, v13 = v9+v14, v17, v12+v5, v13+-1
+					if v13 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16 + 16640)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 24960)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16+16640)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func varComplex64Seal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*complex128)(scalar.At(v2 + v3*16 + 16640))
-		v6 := complex(float64(float64(0)), 0)
-		v7 := *(*float64)(scalar.At(v2 + v3*8))
-		v8 := scalar.Max(v7, float64(1))
-		v9 := scalar.Select(((v5 - v5) == v6), complex((real(v5)/v8), (imag(v5)/v8)), v6)
-		v10 := real(v9)
-		v11 := imag(v9)
-		v12 := *(*float64)(scalar.At(v2 + v3*8 + 24960))
-		v13 := (math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v14 := scalar.Max(float64(0), (v12 - float64((float64(v10*v10)+float64(v11*v11))*v7)))
-		v15 := scalar.Select(v13, v12, v14)
-		*(*complex128)(scalar.At(v2 + v3*16 + 16640)) = v9
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = v15
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4, v5, v6 := *(*complex128)(unsafe.Add(nil, v1+v2*16+16640)), complex(float64(float64(0)), 0), *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v7 := scalar.Max(v6, float64(1))
+		v8 := scalar.Select(((v4 - v4) == v5), complex((real(v4)/v7), (imag(v4)/v7)), v5)
+		v9, v10, v11 := real(v8), imag(v8), *(*float64)(unsafe.Add(nil, v1+v2*8+24960))
+		v12 := math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v13 := scalar.Max(float64(0), (v11 - float64((float64(v9*v9)+float64(v10*v10))*v6)))
+		v14 := scalar.Select(v12, v11, v13)
+		*(*complex128)(unsafe.Add(nil, v1+v2*16+16640)) = v8
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = v14
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func varComplex64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8))
-		v7 := *(*float64)(scalar.At(v3 + v4*8))
-		v8 := (v6 + v7)
-		v9 := (v6 == float64(0))
-		v10 := *(*complex128)(scalar.At(v3 + v4*16 + 8320))
-		v11 := scalar.Select(v9, v10, *(*complex128)(scalar.At(v2 + v4*16 + 8320)))
-		v12 := *(*complex128)(scalar.At(v3 + v4*16 + 16640))
-		v13 := scalar.Select(v9, v12, *(*complex128)(scalar.At(v2 + v4*16 + 16640)))
-		v14 := complex(float64(float64(0)), 0)
-		v15 := scalar.Select((v9 || (v7 == float64(0))), v14, ((v10 - v11) + (v12 - v13)))
-		v16 := (v7 / scalar.Max(v8, float64(1)))
-		v17 := ((v15 - v15) == v14)
-		v18 := scalar.Select(v17, v11, (v11 + v10))
-		v19 := scalar.Select(v17, (v13 + (v15 * complex(float64(v16), 0))), v14)
-		v20 := real(v15)
-		v21 := imag(v15)
-		v22 := (*(*float64)(scalar.At(v2 + v4*8 + 24960)) + *(*float64)(scalar.At(v3 + v4*8 + 24960)))
-		v23 := (v22 + float64((float64(v20*v20)+float64(v21*v21))*float64(v6*v16)))
-		*(*float64)(scalar.At(v2 + v4*8)) = v8
-		*(*complex128)(scalar.At(v2 + v4*16 + 8320)) = v18
-		*(*complex128)(scalar.At(v2 + v4*16 + 16640)) = v19
-		*(*float64)(scalar.At(v2 + v4*8 + 24960)) = v23
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5, v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)), *(*float64)(unsafe.Add(nil, v2+v3*8))
+		v7, v8, v9 := v5+v6, v5 == float64(0), *(*complex128)(unsafe.Add(nil, v2+v3*16+8320))
+		v10, v11 := scalar.Select(v8, v9, *(*complex128)(unsafe.Add(nil, v1+v3*16+8320))), *(*complex128)(unsafe.Add(nil, v2+v3*16+16640))
+		v12, v13 := scalar.Select(v8, v11, *(*complex128)(unsafe.Add(nil, v1+v3*16+16640))), complex(float64(float64(0)), 0)
+		v14, v15 := scalar.Select((v8 || (v6 == float64(0))), v13, ((v9-v10)+(v11-v12))), v6/scalar.Max(v7, float64(1))
+		v16 := (v14 - v14) == v13
+		v17, v18, v19, v20 := scalar.Select(v16, v10, (v10+v9)), scalar.Select(v16, (v12+(v14*complex(float64(v15), 0))), v13), real(v14), imag(v14)
+		v21 := *(*float64)(unsafe.Add(nil, v1+v3*8+24960)) + *(*float64)(unsafe.Add(nil, v2+v3*8+24960))
+		v22 := v21 + float64((float64(v19*v19)+float64(v20*v20))*float64(v5*v15))
+		*(*float64)(unsafe.Add(nil, v1+v3*8)) = v7
+		*(*complex128)(unsafe.Add(nil, v1+v3*16+8320)) = v17
+		*(*complex128)(unsafe.Add(nil, v1+v3*16+16640)) = v18
+		*(*float64)(unsafe.Add(nil, v1+v3*8+24960)) = v22
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func varComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := v8
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7 := complex(float64(float64(0)), 0)
+			v8, v9, v10 := v7, v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := v8
-					v13 := 64
+					v11, v12 := v7, 64
 					for {
-						v12 = v12 + *(*complex128)(scalar.At(v10))
-						v10 = v10 + 16
-						v11 = v11 + -1
-						if v11 < 0 {
+						v11, v9, v10 = v11+*(*complex128)(unsafe.Add(nil, v9)), v9+16, v10+-1
+						if v10 < 0 {
 							break
 						}
-						v13 = v13 + -1
-						if v13 == 0 {
+						v12 = v12 + -1
+						if v12 == 0 {
 							break
 						}
 					}
-					v9 = v9 + v12
-					if v11 < 0 {
+					v8 = v8 + v11
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			*(*complex128)(scalar.At(v4 + v6*16 + 8320)) = v9 + *(*complex128)(scalar.At(v4 + v6*16 + 8320))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			*(*complex128)(unsafe.Add(nil, v3+v5*16+8320)) = v8 + *(*complex128)(unsafe.Add(nil, v3+v5*16+8320))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1231,97 +878,68 @@ func varComplex128Pass1Inner(a *kernel.Args) {
 }
 
 func varComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16 + 8320))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16+8320)), v7, v1
 				for {
-					v10 = v10 + *(*complex128)(scalar.At(v11))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+*(*complex128)(unsafe.Add(nil, v10)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16 + 8320)) = v10
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16+8320)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func varComplex128Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := v8
-			v10 := float64(0)
-			v11 := *(*complex128)(scalar.At(v3 + v6*16 + 8320))
-			v12 := v7
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v7 := complex(float64(float64(0)), 0)
+			v8, v9, v10, v11, v12 := v7, float64(0), *(*complex128)(unsafe.Add(nil, v2+v5*16+8320)), v6, v3-1
+			if 0 <= v12 {
 				for {
-					v14 := v8
-					v15 := float64(0)
-					v16 := 64
+					v13, v14, v15 := v7, float64(0), 64
 					for {
-						v17 := (*(*complex128)(scalar.At(v12)) - v11)
-						v18 := real(v17)
-						v19 := imag(v17)
-						v20 := (v15 + (float64(v18*v18) + float64(v19*v19)))
-						v14 = v14 + v17
-						v15 = v20
-						v12 = v12 + 16
-						v13 = v13 + -1
-						if v13 < 0 {
+						v16 := *(*complex128)(unsafe.Add(nil, v11)) - v10
+						v17, v18 := real(v16), imag(v16)
+						v19 := v14 + (float64(v17*v17) + float64(v18*v18))
+						v13, v14, v11, v12 = v13+v16, v19, v11+16, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v21 := (v10 + v15)
-					v9 = v9 + v14
-					v10 = v21
-					if v13 < 0 {
+					v20 := v9 + v14
+					v8, v9 = v8+v13, v20
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v22 := (v10 + *(*float64)(scalar.At(v3 + v6*8 + 24960)))
-			*(*complex128)(scalar.At(v3 + v6*16 + 16640)) = v9 + *(*complex128)(scalar.At(v3 + v6*16 + 16640))
-			*(*float64)(scalar.At(v3 + v6*8 + 24960)) = v22
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v12 = v12 + 1
+			v21 := v9 + *(*float64)(unsafe.Add(nil, v2+v5*8+24960))
+			*(*complex128)(unsafe.Add(nil, v2+v5*16+16640)) = v8 + *(*complex128)(unsafe.Add(nil, v2+v5*16+16640))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v21
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1329,116 +947,80 @@ func varComplex128Pass2Inner(a *kernel.Args) {
 }
 
 func varComplex128Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16 + 16640))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
-				v12 := *(*complex128)(scalar.At(v5 + v7*16 + 8320))
-				v13 := v8
-				v14 := v2
+				v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v4+v6*16+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*complex128)(unsafe.Add(nil, v4+v6*16+8320)), v7, v1
 				for {
-					v15 := (*(*complex128)(scalar.At(v13)) - v12)
-					v16 := real(v15)
-					v17 := imag(v15)
-					v18 := (v11 + (float64(v16*v16) + float64(v17*v17)))
-					v10 = v10 + v15
-					v11 = v18
-					v13 = v13 + v6
-					v14 = v14 + -1
-					if v14 <= 0 {
+					v14 := *(*complex128)(unsafe.Add(nil, v12)) - v11
+					v15, v16 := real(v14), imag(v14)
+					v17 := v10 + (float64(v15*v15) + float64(v16*v16))
+					v9, v10, v12, v13 = v9+v14, v17, v12+v5, v13+-1
+					if v13 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16 + 16640)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 24960)) = v11
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16+16640)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func varComplex128Seal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*complex128)(scalar.At(v2 + v3*16 + 16640))
-		v6 := complex(float64(float64(0)), 0)
-		v7 := *(*float64)(scalar.At(v2 + v3*8))
-		v8 := scalar.Max(v7, float64(1))
-		v9 := scalar.Select(((v5 - v5) == v6), complex((real(v5)/v8), (imag(v5)/v8)), v6)
-		v10 := real(v9)
-		v11 := imag(v9)
-		v12 := *(*float64)(scalar.At(v2 + v3*8 + 24960))
-		v13 := (math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v14 := scalar.Max(float64(0), (v12 - float64((float64(v10*v10)+float64(v11*v11))*v7)))
-		v15 := scalar.Select(v13, v12, v14)
-		v16 := *(*complex128)(scalar.At(v2 + v3*16 + 8320))
-		v17 := real(v16)
-		v18 := imag(v16)
-		v19 := (v12 + (float64(v17*v17) + float64(v18*v18)))
-		v20 := ((float64(4.909093465297727e-91) < v19) && (v19 < float64(2.037035976334486e+90)))
-		v21 := scalar.Select(!v20, uint8(0x1), uint8(0x0))
-		*(*complex128)(scalar.At(v2 + v3*16 + 16640)) = v9
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = v15
-		*(*float64)(scalar.At(v2 + v3*8 + 33280)) = float64(1)
-		*(*uint8)(scalar.At(v2 + v3 + 58240)) = v21
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4, v5, v6 := *(*complex128)(unsafe.Add(nil, v1+v2*16+16640)), complex(float64(float64(0)), 0), *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v7 := scalar.Max(v6, float64(1))
+		v8 := scalar.Select(((v4 - v4) == v5), complex((real(v4)/v7), (imag(v4)/v7)), v5)
+		v9, v10, v11 := real(v8), imag(v8), *(*float64)(unsafe.Add(nil, v1+v2*8+24960))
+		v12 := math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v13 := scalar.Max(float64(0), (v11 - float64((float64(v9*v9)+float64(v10*v10))*v6)))
+		v14, v15 := scalar.Select(v12, v11, v13), *(*complex128)(unsafe.Add(nil, v1+v2*16+8320))
+		v16, v17 := real(v15), imag(v15)
+		v18 := v11 + (float64(v16*v16) + float64(v17*v17))
+		v19 := (float64(4.909093465297727e-91) < v18) && (v18 < float64(2.037035976334486e+90))
+		v20 := scalar.Select(!v19, uint8(0x1), uint8(0x0))
+		*(*complex128)(unsafe.Add(nil, v1+v2*16+16640)) = v8
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = v14
+		*(*float64)(unsafe.Add(nil, v1+v2*8+33280)) = float64(1)
+		*(*uint8)(unsafe.Add(nil, v1+v2+58240)) = v20
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func varComplex128RetryPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*complex128)(scalar.At(v9))
-					v8 = scalar.Max(math.Hypot(real(v11), imag(v11)), v8)
-					v9 = v9 + 16
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := *(*complex128)(unsafe.Add(nil, v8))
+					v7, v8, v9 = scalar.Max(math.Hypot(real(v10), imag(v10)), v7), v8+16, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8 + 33280)) = scalar.Max(v8, *(*float64)(scalar.At(v4 + v6*8 + 33280)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8+33280)) = scalar.Max(v7, *(*float64)(unsafe.Add(nil, v3+v5*8+33280)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1446,104 +1028,75 @@ func varComplex128RetryPass1Inner(a *kernel.Args) {
 }
 
 func varComplex128RetryPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 33280))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+33280)), v7, v1
 				for {
-					v13 := *(*complex128)(scalar.At(v11))
-					v10 = scalar.Max(math.Hypot(real(v13), imag(v13)), v10)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*complex128)(unsafe.Add(nil, v10))
+					v9, v10, v11 = scalar.Max(math.Hypot(real(v12), imag(v12)), v9), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 33280)) = v10
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+33280)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func varComplex128RetryRetryPass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*complex128)(scalar.At(v2 + v3*16 + 41600)) = complex(float64(float64(0)), 0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*complex128)(unsafe.Add(nil, v1+v2*16+41600)) = complex(float64(float64(0)), 0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func varComplex128RetryRetryPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := v8
-			v10 := *(*float64)(scalar.At(v3 + v6*8 + 33280))
-			v11 := v7
-			v12 := (v4 - 1)
-			if 0 <= v12 {
+			v7 := complex(float64(float64(0)), 0)
+			v8, v9, v10, v11 := v7, *(*float64)(unsafe.Add(nil, v2+v5*8+33280)), v6, v3-1
+			if 0 <= v11 {
 				for {
-					v13 := v8
-					v14 := 64
+					v12, v13 := v7, 64
 					for {
-						v15 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10)))
-						v16 := *(*complex128)(scalar.At(v11))
-						v13 = v13 + complex(float64(real(v16)*v15), float64(imag(v16)*v15))
-						v11 = v11 + 16
-						v12 = v12 + -1
-						if v12 < 0 {
+						v14, v15 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v9))), *(*complex128)(unsafe.Add(nil, v10))
+						v12, v10, v11 = v12+complex(float64(real(v15)*v14), float64(imag(v15)*v14)), v10+16, v11+-1
+						if v11 < 0 {
 							break
 						}
-						v14 = v14 + -1
-						if v14 == 0 {
+						v13 = v13 + -1
+						if v13 == 0 {
 							break
 						}
 					}
-					v9 = v9 + v13
-					if v12 < 0 {
+					v8 = v8 + v12
+					if v11 < 0 {
 						break
 					}
 				}
 			}
-			v12 = v12 + 1
-			*(*complex128)(scalar.At(v3 + v6*16 + 41600)) = v9 + *(*complex128)(scalar.At(v3 + v6*16 + 41600))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v11 = v11 + 1
+			*(*complex128)(unsafe.Add(nil, v2+v5*16+41600)) = v8 + *(*complex128)(unsafe.Add(nil, v2+v5*16+41600))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1551,125 +1104,85 @@ func varComplex128RetryRetryPass1Inner(a *kernel.Args) {
 }
 
 func varComplex128RetryRetryPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16 + 41600))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 33280))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*complex128)(unsafe.Add(nil, v4+v6*16+41600)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280)), v7, v1
 				for {
-					v14 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11)))
-					v15 := *(*complex128)(scalar.At(v12))
-					v10 = v10 + complex(float64(real(v15)*v14), float64(imag(v15)*v14))
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13, v14 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10))), *(*complex128)(unsafe.Add(nil, v11))
+					v9, v11, v12 = v9+complex(float64(real(v14)*v13), float64(imag(v14)*v13)), v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16 + 41600)) = v10
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16+41600)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func varComplex128RetryRetryPass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := scalar.Max(v2, float64(1))
-		v7 := *(*complex128)(scalar.At(v3 + v4*16 + 41600))
-		v8 := complex(float64(float64(0)), 0)
-		*(*complex128)(scalar.At(v3 + v4*16 + 41600)) = complex((real(v7) / v6), (imag(v7) / v6))
-		*(*float64)(scalar.At(v3 + v4*8)) = v2
-		*(*complex128)(scalar.At(v3 + v4*16 + 49920)) = v8
-		*(*float64)(scalar.At(v3 + v4*8 + 58240)) = float64(0)
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5, v6, v7 := scalar.Max(v1, float64(1)), *(*complex128)(unsafe.Add(nil, v2+v3*16+41600)), complex(float64(float64(0)), 0)
+		*(*complex128)(unsafe.Add(nil, v2+v3*16+41600)) = complex((real(v6) / v5), (imag(v6) / v5))
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = v1
+		*(*complex128)(unsafe.Add(nil, v2+v3*16+49920)) = v7
+		*(*float64)(unsafe.Add(nil, v2+v3*8+58240)) = float64(0)
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func varComplex128RetryRetryPass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := v8
-			v10 := float64(0)
-			v11 := *(*float64)(scalar.At(v3 + v6*8 + 33280))
-			v12 := *(*complex128)(scalar.At(v3 + v6*16 + 41600))
-			v13 := v7
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v7 := complex(float64(float64(0)), 0)
+			v8, v9, v10, v11, v12, v13 := v7, float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+33280)), *(*complex128)(unsafe.Add(nil, v2+v5*16+41600)), v6, v3-1
+			if 0 <= v13 {
 				for {
-					v15 := v8
-					v16 := float64(0)
-					v17 := 64
+					v14, v15, v16 := v7, float64(0), 64
 					for {
-						v18 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11)))
-						v19 := *(*complex128)(scalar.At(v13))
-						v20 := (complex(float64(real(v19)*v18), float64(imag(v19)*v18)) - v12)
-						v21 := real(v20)
-						v22 := imag(v20)
-						v23 := (v16 + (float64(v21*v21) + float64(v22*v22)))
-						v15 = v15 + v20
-						v16 = v23
-						v13 = v13 + 16
-						v14 = v14 + -1
-						if v14 < 0 {
+						v17, v18 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10))), *(*complex128)(unsafe.Add(nil, v12))
+						v19 := complex(float64(real(v18)*v17), float64(imag(v18)*v17)) - v11
+						v20, v21 := real(v19), imag(v19)
+						v22 := v15 + (float64(v20*v20) + float64(v21*v21))
+						v14, v15, v12, v13 = v14+v19, v22, v12+16, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v16 = v16 + -1
+						if v16 == 0 {
 							break
 						}
 					}
-					v24 := (v10 + v16)
-					v9 = v9 + v15
-					v10 = v24
-					if v14 < 0 {
+					v23 := v9 + v15
+					v8, v9 = v8+v14, v23
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			v25 := (v10 + *(*float64)(scalar.At(v3 + v6*8 + 58240)))
-			*(*complex128)(scalar.At(v3 + v6*16 + 49920)) = v9 + *(*complex128)(scalar.At(v3 + v6*16 + 49920))
-			*(*float64)(scalar.At(v3 + v6*8 + 58240)) = v25
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v13 = v13 + 1
+			v24 := v9 + *(*float64)(unsafe.Add(nil, v2+v5*8+58240))
+			*(*complex128)(unsafe.Add(nil, v2+v5*16+49920)) = v8 + *(*complex128)(unsafe.Add(nil, v2+v5*16+49920))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+58240)) = v24
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1677,178 +1190,125 @@ func varComplex128RetryRetryPass2Inner(a *kernel.Args) {
 }
 
 func varComplex128RetryRetryPass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16 + 49920))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 58240))
-				v12 := *(*float64)(scalar.At(v5 + v7*8 + 33280))
-				v13 := *(*complex128)(scalar.At(v5 + v7*16 + 41600))
-				v14 := v8
-				v15 := v2
+				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16+49920)), *(*float64)(unsafe.Add(nil, v4+v6*8+58240)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280))
+				v12, v13, v14 := *(*complex128)(unsafe.Add(nil, v4+v6*16+41600)), v7, v1
 				for {
-					v16 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v12)))
-					v17 := *(*complex128)(scalar.At(v14))
-					v18 := (complex(float64(real(v17)*v16), float64(imag(v17)*v16)) - v13)
-					v19 := real(v18)
-					v20 := imag(v18)
-					v21 := (v11 + (float64(v19*v19) + float64(v20*v20)))
-					v10 = v10 + v18
-					v11 = v21
-					v14 = v14 + v6
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15, v16 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11))), *(*complex128)(unsafe.Add(nil, v13))
+					v17 := complex(float64(real(v16)*v15), float64(imag(v16)*v15)) - v12
+					v18, v19 := real(v17), imag(v17)
+					v20 := v10 + (float64(v18*v18) + float64(v19*v19))
+					v9, v10, v13, v14 = v9+v17, v20, v13+v5, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16 + 49920)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 58240)) = v11
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16+49920)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+58240)) = v10
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func varComplex128RetryRetrySeal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*complex128)(scalar.At(v2 + v3*16 + 49920))
-		v6 := complex(float64(float64(0)), 0)
-		v7 := *(*float64)(scalar.At(v2 + v3*8))
-		v8 := scalar.Max(v7, float64(1))
-		v9 := scalar.Select(((v5 - v5) == v6), complex((real(v5)/v8), (imag(v5)/v8)), v6)
-		v10 := real(v9)
-		v11 := imag(v9)
-		v12 := *(*float64)(scalar.At(v2 + v3*8 + 58240))
-		v13 := (math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v14 := scalar.Max(float64(0), (v12 - float64((float64(v10*v10)+float64(v11*v11))*v7)))
-		v15 := (*(*float64)(scalar.At(v2 + v3*8 + 33280)) == float64(1))
-		v16 := scalar.Select(v15, *(*complex128)(scalar.At(v2 + v3*16 + 8320)), *(*complex128)(scalar.At(v2 + v3*16 + 41600)))
-		v17 := scalar.Select(v15, *(*complex128)(scalar.At(v2 + v3*16 + 16640)), v9)
-		v18 := scalar.Select(v15, *(*float64)(scalar.At(v2 + v3*8 + 24960)), scalar.Select(v13, v12, v14))
-		*(*complex128)(scalar.At(v2 + v3*16 + 8320)) = v16
-		*(*complex128)(scalar.At(v2 + v3*16 + 16640)) = v17
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = v18
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4, v5, v6 := *(*complex128)(unsafe.Add(nil, v1+v2*16+49920)), complex(float64(float64(0)), 0), *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v7 := scalar.Max(v6, float64(1))
+		v8 := scalar.Select(((v4 - v4) == v5), complex((real(v4)/v7), (imag(v4)/v7)), v5)
+		v9, v10, v11 := real(v8), imag(v8), *(*float64)(unsafe.Add(nil, v1+v2*8+58240))
+		v12 := math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v13, v14 := scalar.Max(float64(0), (v11-float64((float64(v9*v9)+float64(v10*v10))*v6))), *(*float64)(unsafe.Add(nil, v1+v2*8+33280)) == float64(1)
+		v15 := scalar.Select(v14, *(*complex128)(unsafe.Add(nil, v1+v2*16+8320)), *(*complex128)(unsafe.Add(nil, v1+v2*16+41600)))
+		v16 := scalar.Select(v14, *(*complex128)(unsafe.Add(nil, v1+v2*16+16640)), v8)
+		v17 := scalar.Select(v14, *(*float64)(unsafe.Add(nil, v1+v2*8+24960)), scalar.Select(v12, v11, v13))
+		*(*complex128)(unsafe.Add(nil, v1+v2*16+8320)) = v15
+		*(*complex128)(unsafe.Add(nil, v1+v2*16+16640)) = v16
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = v17
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func stdFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v5 := 0
-	v6 := v1
-	v7 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v6 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v8 := (*(*float64)(scalar.At(v3 + v5*8 + 24960)) / scalar.Max(float64(0), (*(*float64)(scalar.At(v3 + v5*8))-v4)))
-		v9 := math.Sqrt(v8)
-		v6 = v6 + -1
-		*(*float64)(scalar.At(v7)) = v9
-		v7 = v7 + 8
-		v5 = v5 + 1
+		v6 := *(*float64)(unsafe.Add(nil, v1+v3*8+24960)) / scalar.Max(float64(0), (*(*float64)(unsafe.Add(nil, v1+v3*8))-v2))
+		v7 := math.Sqrt(v6)
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v7
+		v5, v3 = v5+8, v3+1
 	}
 }
 
 func stdFloat64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v5 := 0
-	v6 := v1
-	v7 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v6 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v8 := (*(*float64)(scalar.At(v3 + v5*8 + 24960)) / scalar.Max(float64(0), (*(*float64)(scalar.At(v3 + v5*8))-v4)))
-		v9 := float64(math.Sqrt(v8) * *(*float64)(scalar.At(v3 + v5*8 + 33280)))
-		v6 = v6 + -1
-		*(*float64)(scalar.At(v7)) = v9
-		v7 = v7 + 8
-		v5 = v5 + 1
+		v6 := *(*float64)(unsafe.Add(nil, v1+v3*8+24960)) / scalar.Max(float64(0), (*(*float64)(unsafe.Add(nil, v1+v3*8))-v2))
+		v7 := float64(math.Sqrt(v6) * *(*float64)(unsafe.Add(nil, v1+v3*8+33280)))
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v7
+		v5, v3 = v5+8, v3+1
 	}
 }
 
 func nanvarFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := float64(0), float64(0), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := float64(0)
-					v13 := float64(0)
-					v14 := 64
+					v11, v12, v13 := float64(0), float64(0), 64
 					for {
-						v15 := float64(*(*float32)(scalar.At(v10)))
-						v16 := (v15 == v15)
-						v17 := (v13 + scalar.Select(v16, v15, float64(0)))
-						v12 = v12 + scalar.Select(v16, float64(1), float64(0))
-						v13 = v17
-						v10 = v10 + 4
-						v11 = v11 + -1
-						if v11 < 0 {
+						v14 := float64(*(*float32)(unsafe.Add(nil, v9)))
+						v15 := v14 == v14
+						v16 := v12 + scalar.Select(v15, v14, float64(0))
+						v11, v12, v9, v10 = v11+scalar.Select(v15, float64(1), float64(0)), v16, v9+4, v10+-1
+						if v10 < 0 {
 							break
 						}
-						v14 = v14 + -1
-						if v14 == 0 {
+						v13 = v13 + -1
+						if v13 == 0 {
 							break
 						}
 					}
-					v18 := (v9 + v13)
-					v8 = v8 + v12
-					v9 = v18
-					if v11 < 0 {
+					v17 := v8 + v12
+					v7, v8 = v7+v11, v17
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v19 := (v9 + *(*float64)(scalar.At(v4 + v6*8 + 8320)))
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			*(*float64)(scalar.At(v4 + v6*8 + 8320)) = v19
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v18 := v8 + *(*float64)(unsafe.Add(nil, v3+v5*8+8320))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			*(*float64)(unsafe.Add(nil, v3+v5*8+8320)) = v18
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1856,120 +1316,86 @@ func nanvarFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func nanvarFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v14 := float64(*(*float32)(scalar.At(v12)))
-					v15 := (v14 == v14)
-					v16 := (v11 + scalar.Select(v15, v14, float64(0)))
-					v10 = v10 + scalar.Select(v15, float64(1), float64(0))
-					v11 = v16
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := float64(*(*float32)(unsafe.Add(nil, v11)))
+					v14 := v13 == v13
+					v15 := v10 + scalar.Select(v14, v13, float64(0))
+					v9, v10, v11, v12 = v9+scalar.Select(v14, float64(1), float64(0)), v15, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v11
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = v10
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanvarFloat32Pass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8))
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = *(*float64)(scalar.At(v2 + v3*8 + 8320)) / scalar.Max(v5, float64(1))
-		*(*float64)(scalar.At(v2 + v3*8)) = v5
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := *(*float64)(unsafe.Add(nil, v1+v2*8))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = *(*float64)(unsafe.Add(nil, v1+v2*8+8320)) / scalar.Max(v4, float64(1))
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = v4
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = float64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nanvarFloat32Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := *(*float64)(scalar.At(v3 + v6*8 + 8320))
-			v11 := v7
-			v12 := (v4 - 1)
-			if 0 <= v12 {
+			v7, v8, v9, v10, v11 := float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+8320)), v6, v3-1
+			if 0 <= v11 {
 				for {
-					v13 := float64(0)
-					v14 := float64(0)
-					v15 := 64
+					v12, v13, v14 := float64(0), float64(0), 64
 					for {
-						v16 := float64(*(*float32)(scalar.At(v11)))
-						v17 := scalar.Select((v16 == v16), (v16 - v10), float64(0))
-						v18 := math.FMA(v17, v17, v14)
-						v13 = v13 + v17
-						v14 = v18
-						v11 = v11 + 4
-						v12 = v12 + -1
-						if v12 < 0 {
+						v15 := float64(*(*float32)(unsafe.Add(nil, v10)))
+						v16 := scalar.Select((v15 == v15), (v15 - v9), float64(0))
+						v17 := math.FMA(v16, v16, v13)
+						v12, v13, v10, v11 = v12+v16, v17, v10+4, v11+-1
+						if v11 < 0 {
 							break
 						}
-						v15 = v15 + -1
-						if v15 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v19 := (v9 + v14)
-					v8 = v8 + v13
-					v9 = v19
-					if v12 < 0 {
+					v18 := v8 + v13
+					v7, v8 = v7+v12, v18
+					if v11 < 0 {
 						break
 					}
 				}
 			}
-			v12 = v12 + 1
-			v20 := (v9 + *(*float64)(scalar.At(v3 + v6*8 + 24960)))
-			*(*float64)(scalar.At(v3 + v6*8 + 16640)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 16640))
-			*(*float64)(scalar.At(v3 + v6*8 + 24960)) = v20
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v11 = v11 + 1
+			v19 := v8 + *(*float64)(unsafe.Add(nil, v2+v5*8+24960))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+16640)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+16640))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v19
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1977,122 +1403,86 @@ func nanvarFloat32Pass2Inner(a *kernel.Args) {
 }
 
 func nanvarFloat32Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 16640))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
-				v12 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v13 := v8
-				v14 := v2
+				v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v6*8+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v15 := float64(*(*float32)(scalar.At(v13)))
-					v16 := scalar.Select((v15 == v15), (v15 - v12), float64(0))
-					v17 := math.FMA(v16, v16, v11)
-					v10 = v10 + v16
-					v11 = v17
-					v13 = v13 + v6
-					v14 = v14 + -1
-					if v14 <= 0 {
+					v14 := float64(*(*float32)(unsafe.Add(nil, v12)))
+					v15 := scalar.Select((v14 == v14), (v14 - v11), float64(0))
+					v16 := math.FMA(v15, v15, v10)
+					v9, v10, v12, v13 = v9+v15, v16, v12+v5, v13+-1
+					if v13 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 16640)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 24960)) = v11
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+16640)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanvarFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v5 := 0
-	v6 := v1
-	v7 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v6 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v8 := (*(*float64)(scalar.At(v3 + v5*8)) - v4)
-		v9 := scalar.Select((float64(0) < v8), (*(*float64)(scalar.At(v3 + v5*8 + 24960)) / v8), math.Float64frombits(0x7ff8000000000001))
-		v6 = v6 + -1
-		*(*float64)(scalar.At(v7)) = v9
-		v7 = v7 + 8
-		v5 = v5 + 1
+		v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)) - v2
+		v7 := scalar.Select((float64(0) < v6), (*(*float64)(unsafe.Add(nil, v1+v3*8+24960)) / v6), math.Float64frombits(0x7ff8000000000001))
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v7
+		v5, v3 = v5+8, v3+1
 	}
 }
 
 func nanvarFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := float64(0), float64(0), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := float64(0)
-					v13 := float64(0)
-					v14 := 64
+					v11, v12, v13 := float64(0), float64(0), 64
 					for {
-						v15 := *(*float64)(scalar.At(v10))
-						v16 := (v15 == v15)
-						v17 := (v13 + scalar.Select(v16, v15, float64(0)))
-						v12 = v12 + scalar.Select(v16, float64(1), float64(0))
-						v13 = v17
-						v10 = v10 + 8
-						v11 = v11 + -1
-						if v11 < 0 {
+						v14 := *(*float64)(unsafe.Add(nil, v9))
+						v15 := v14 == v14
+						v16 := v12 + scalar.Select(v15, v14, float64(0))
+						v11, v12, v9, v10 = v11+scalar.Select(v15, float64(1), float64(0)), v16, v9+8, v10+-1
+						if v10 < 0 {
 							break
 						}
-						v14 = v14 + -1
-						if v14 == 0 {
+						v13 = v13 + -1
+						if v13 == 0 {
 							break
 						}
 					}
-					v18 := (v9 + v13)
-					v8 = v8 + v12
-					v9 = v18
-					if v11 < 0 {
+					v17 := v8 + v12
+					v7, v8 = v7+v11, v17
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v19 := (v9 + *(*float64)(scalar.At(v4 + v6*8 + 8320)))
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			*(*float64)(scalar.At(v4 + v6*8 + 8320)) = v19
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v18 := v8 + *(*float64)(unsafe.Add(nil, v3+v5*8+8320))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			*(*float64)(unsafe.Add(nil, v3+v5*8+8320)) = v18
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2100,875 +1490,51 @@ func nanvarFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func nanvarFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v14 := *(*float64)(scalar.At(v12))
-					v15 := (v14 == v14)
-					v16 := (v11 + scalar.Select(v15, v14, float64(0)))
-					v10 = v10 + scalar.Select(v15, float64(1), float64(0))
-					v11 = v16
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*float64)(unsafe.Add(nil, v11))
+					v14 := v13 == v13
+					v15 := v10 + scalar.Select(v14, v13, float64(0))
+					v9, v10, v11, v12 = v9+scalar.Select(v14, float64(1), float64(0)), v15, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanvarFloat64Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := *(*float64)(scalar.At(v3 + v6*8 + 8320))
-			v11 := v7
-			v12 := (v4 - 1)
-			if 0 <= v12 {
-				for {
-					v13 := float64(0)
-					v14 := float64(0)
-					v15 := 64
-					for {
-						v16 := *(*float64)(scalar.At(v11))
-						v17 := scalar.Select((v16 == v16), (v16 - v10), float64(0))
-						v18 := math.FMA(v17, v17, v14)
-						v13 = v13 + v17
-						v14 = v18
-						v11 = v11 + 8
-						v12 = v12 + -1
-						if v12 < 0 {
-							break
-						}
-						v15 = v15 + -1
-						if v15 == 0 {
-							break
-						}
-					}
-					v19 := (v9 + v14)
-					v8 = v8 + v13
-					v9 = v19
-					if v12 < 0 {
-						break
-					}
-				}
-			}
-			v12 = v12 + 1
-			v20 := (v9 + *(*float64)(scalar.At(v3 + v6*8 + 24960)))
-			*(*float64)(scalar.At(v3 + v6*8 + 16640)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 16640))
-			*(*float64)(scalar.At(v3 + v6*8 + 24960)) = v20
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func nanvarFloat64Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 16640))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
-				v12 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v13 := v8
-				v14 := v2
-				for {
-					v15 := *(*float64)(scalar.At(v13))
-					v16 := scalar.Select((v15 == v15), (v15 - v12), float64(0))
-					v17 := math.FMA(v16, v16, v11)
-					v10 = v10 + v16
-					v11 = v17
-					v13 = v13 + v6
-					v14 = v14 + -1
-					if v14 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v5 + v7*8 + 16640)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 24960)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func nanvarFloat64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	for {
-		if v6 < 1 {
-			break
-		}
-		v8 := (*(*float64)(scalar.At(v3 + v5*8)) - v4)
-		v9 := scalar.Select((float64(0) < v8), (*(*float64)(scalar.At(v3 + v5*8 + 24960)) / v8), math.Float64frombits(0x7ff8000000000001))
-		v10 := *(*float64)(scalar.At(v3 + v5*8 + 33280))
-		v11 := float64(float64(v9*v10) * v10)
-		v6 = v6 + -1
-		*(*float64)(scalar.At(v7)) = v11
-		v7 = v7 + 8
-		v5 = v5 + 1
-	}
-}
-
-func nanvarFloat64RetryRetryPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
-		for {
-			v8 := float64(0)
-			v9 := *(*float64)(scalar.At(v3 + v6*8 + 33280))
-			v10 := v7
-			v11 := (v4 - 1)
+			v7, v8, v9, v10, v11 := float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+8320)), v6, v3-1
 			if 0 <= v11 {
 				for {
-					v12 := float64(0)
-					v13 := 64
+					v12, v13, v14 := float64(0), float64(0), 64
 					for {
-						v14 := float64(*(*float64)(scalar.At(v10)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v9))))
-						v12 = v12 + scalar.Select((v14 == v14), v14, float64(0))
-						v10 = v10 + 8
-						v11 = v11 + -1
+						v15 := *(*float64)(unsafe.Add(nil, v10))
+						v16 := scalar.Select((v15 == v15), (v15 - v9), float64(0))
+						v17 := math.FMA(v16, v16, v13)
+						v12, v13, v10, v11 = v12+v16, v17, v10+8, v11+-1
 						if v11 < 0 {
-							break
-						}
-						v13 = v13 + -1
-						if v13 == 0 {
-							break
-						}
-					}
-					v8 = v8 + v12
-					if v11 < 0 {
-						break
-					}
-				}
-			}
-			v11 = v11 + 1
-			*(*float64)(scalar.At(v3 + v6*8 + 41600)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 41600))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func nanvarFloat64RetryRetryPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 41600))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 33280))
-				v12 := v8
-				v13 := v2
-				for {
-					v14 := float64(*(*float64)(scalar.At(v12)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11))))
-					v10 = v10 + scalar.Select((v14 == v14), v14, float64(0))
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v5 + v7*8 + 41600)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func nanvarFloat64RetryRetryPass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
-	for {
-		if v4 < 1 {
-			break
-		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8))
-		*(*float64)(scalar.At(v2 + v3*8 + 41600)) = *(*float64)(scalar.At(v2 + v3*8 + 41600)) / scalar.Max(v5, float64(1))
-		*(*float64)(scalar.At(v2 + v3*8)) = v5
-		*(*float64)(scalar.At(v2 + v3*8 + 49920)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 58240)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
-	}
-}
-
-func nanvarFloat64RetryRetryPass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
-		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := *(*float64)(scalar.At(v3 + v6*8 + 33280))
-			v11 := *(*float64)(scalar.At(v3 + v6*8 + 41600))
-			v12 := v7
-			v13 := (v4 - 1)
-			if 0 <= v13 {
-				for {
-					v14 := float64(0)
-					v15 := float64(0)
-					v16 := 64
-					for {
-						v17 := float64(*(*float64)(scalar.At(v12)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10))))
-						v18 := scalar.Select((v17 == v17), (v17 - v11), float64(0))
-						v19 := math.FMA(v18, v18, v15)
-						v14 = v14 + v18
-						v15 = v19
-						v12 = v12 + 8
-						v13 = v13 + -1
-						if v13 < 0 {
-							break
-						}
-						v16 = v16 + -1
-						if v16 == 0 {
-							break
-						}
-					}
-					v20 := (v9 + v15)
-					v8 = v8 + v14
-					v9 = v20
-					if v13 < 0 {
-						break
-					}
-				}
-			}
-			v13 = v13 + 1
-			v21 := (v9 + *(*float64)(scalar.At(v3 + v6*8 + 58240)))
-			*(*float64)(scalar.At(v3 + v6*8 + 49920)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 49920))
-			*(*float64)(scalar.At(v3 + v6*8 + 58240)) = v21
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func nanvarFloat64RetryRetryPass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 49920))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 58240))
-				v12 := *(*float64)(scalar.At(v5 + v7*8 + 33280))
-				v13 := *(*float64)(scalar.At(v5 + v7*8 + 41600))
-				v14 := v8
-				v15 := v2
-				for {
-					v16 := float64(*(*float64)(scalar.At(v14)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v12))))
-					v17 := scalar.Select((v16 == v16), (v16 - v13), float64(0))
-					v18 := math.FMA(v17, v17, v11)
-					v10 = v10 + v17
-					v11 = v18
-					v14 = v14 + v6
-					v15 = v15 + -1
-					if v15 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v5 + v7*8 + 49920)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 58240)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func nanvarComplex64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
-	for {
-		if v4 < 1 {
-			break
-		}
-		v5 := complex(float64(float64(0)), 0)
-		*(*float64)(scalar.At(v2 + v3*8)) = float64(0)
-		*(*complex128)(scalar.At(v2 + v3*16 + 8320)) = v5
-		v4 = v4 + -1
-		v3 = v3 + 1
-	}
-}
-
-func nanvarComplex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
-		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := float64(0)
-			v10 := v8
-			v11 := v7
-			v12 := (v3 - 1)
-			if 0 <= v12 {
-				for {
-					v13 := float64(0)
-					v14 := v8
-					v15 := 64
-					for {
-						v16 := complex128(*(*complex64)(scalar.At(v11)))
-						v17 := (v16 == v16)
-						v18 := (v14 + scalar.Select(v17, v16, v8))
-						v13 = v13 + scalar.Select(v17, float64(1), float64(0))
-						v14 = v18
-						v11 = v11 + 8
-						v12 = v12 + -1
-						if v12 < 0 {
-							break
-						}
-						v15 = v15 + -1
-						if v15 == 0 {
-							break
-						}
-					}
-					v19 := (v10 + v14)
-					v9 = v9 + v13
-					v10 = v19
-					if v12 < 0 {
-						break
-					}
-				}
-			}
-			v12 = v12 + 1
-			v20 := (v10 + *(*complex128)(scalar.At(v4 + v6*16 + 8320)))
-			*(*float64)(scalar.At(v4 + v6*8)) = v9 + *(*float64)(scalar.At(v4 + v6*8))
-			*(*complex128)(scalar.At(v4 + v6*16 + 8320)) = v20
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func nanvarComplex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := *(*complex128)(scalar.At(v5 + v7*16 + 8320))
-				v12 := v8
-				v13 := v2
-				for {
-					v14 := complex128(*(*complex64)(scalar.At(v12)))
-					v15 := (v14 == v14)
-					v16 := (v11 + scalar.Select(v15, v14, complex(float64(float64(0)), 0)))
-					v10 = v10 + scalar.Select(v15, float64(1), float64(0))
-					v11 = v16
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				*(*complex128)(scalar.At(v5 + v7*16 + 8320)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func nanvarComplex64Pass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
-	for {
-		if v4 < 1 {
-			break
-		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8))
-		v6 := scalar.Max(v5, float64(1))
-		v7 := *(*complex128)(scalar.At(v2 + v3*16 + 8320))
-		v8 := complex(float64(float64(0)), 0)
-		*(*complex128)(scalar.At(v2 + v3*16 + 8320)) = complex((real(v7) / v6), (imag(v7) / v6))
-		*(*float64)(scalar.At(v2 + v3*8)) = v5
-		*(*complex128)(scalar.At(v2 + v3*16 + 16640)) = v8
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
-	}
-}
-
-func nanvarComplex64Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
-		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := v8
-			v10 := float64(0)
-			v11 := *(*complex128)(scalar.At(v3 + v6*16 + 8320))
-			v12 := v7
-			v13 := (v4 - 1)
-			if 0 <= v13 {
-				for {
-					v14 := v8
-					v15 := float64(0)
-					v16 := 64
-					for {
-						v17 := complex128(*(*complex64)(scalar.At(v12)))
-						v18 := scalar.Select((v17 == v17), (v17 - v11), v8)
-						v19 := real(v18)
-						v20 := imag(v18)
-						v21 := (v15 + (float64(v19*v19) + float64(v20*v20)))
-						v14 = v14 + v18
-						v15 = v21
-						v12 = v12 + 8
-						v13 = v13 + -1
-						if v13 < 0 {
-							break
-						}
-						v16 = v16 + -1
-						if v16 == 0 {
-							break
-						}
-					}
-					v22 := (v10 + v15)
-					v9 = v9 + v14
-					v10 = v22
-					if v13 < 0 {
-						break
-					}
-				}
-			}
-			v13 = v13 + 1
-			v23 := (v10 + *(*float64)(scalar.At(v3 + v6*8 + 24960)))
-			*(*complex128)(scalar.At(v3 + v6*16 + 16640)) = v9 + *(*complex128)(scalar.At(v3 + v6*16 + 16640))
-			*(*float64)(scalar.At(v3 + v6*8 + 24960)) = v23
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func nanvarComplex64Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16 + 16640))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
-				v12 := *(*complex128)(scalar.At(v5 + v7*16 + 8320))
-				v13 := v8
-				v14 := v2
-				for {
-					v15 := complex128(*(*complex64)(scalar.At(v13)))
-					v16 := scalar.Select((v15 == v15), (v15 - v12), complex(float64(float64(0)), 0))
-					v17 := real(v16)
-					v18 := imag(v16)
-					v19 := (v11 + (float64(v17*v17) + float64(v18*v18)))
-					v10 = v10 + v16
-					v11 = v19
-					v13 = v13 + v6
-					v14 = v14 + -1
-					if v14 <= 0 {
-						break
-					}
-				}
-				*(*complex128)(scalar.At(v5 + v7*16 + 16640)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 24960)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func nanvarComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
-		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := float64(0)
-			v10 := v8
-			v11 := v7
-			v12 := (v3 - 1)
-			if 0 <= v12 {
-				for {
-					v13 := float64(0)
-					v14 := v8
-					v15 := 64
-					for {
-						v16 := *(*complex128)(scalar.At(v11))
-						v17 := (v16 == v16)
-						v18 := (v14 + scalar.Select(v17, v16, v8))
-						v13 = v13 + scalar.Select(v17, float64(1), float64(0))
-						v14 = v18
-						v11 = v11 + 16
-						v12 = v12 + -1
-						if v12 < 0 {
-							break
-						}
-						v15 = v15 + -1
-						if v15 == 0 {
-							break
-						}
-					}
-					v19 := (v10 + v14)
-					v9 = v9 + v13
-					v10 = v19
-					if v12 < 0 {
-						break
-					}
-				}
-			}
-			v12 = v12 + 1
-			v20 := (v10 + *(*complex128)(scalar.At(v4 + v6*16 + 8320)))
-			*(*float64)(scalar.At(v4 + v6*8)) = v9 + *(*float64)(scalar.At(v4 + v6*8))
-			*(*complex128)(scalar.At(v4 + v6*16 + 8320)) = v20
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func nanvarComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := *(*complex128)(scalar.At(v5 + v7*16 + 8320))
-				v12 := v8
-				v13 := v2
-				for {
-					v14 := *(*complex128)(scalar.At(v12))
-					v15 := (v14 == v14)
-					v16 := (v11 + scalar.Select(v15, v14, complex(float64(float64(0)), 0)))
-					v10 = v10 + scalar.Select(v15, float64(1), float64(0))
-					v11 = v16
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				*(*complex128)(scalar.At(v5 + v7*16 + 8320)) = v11
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func nanvarComplex128Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
-		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := v8
-			v10 := float64(0)
-			v11 := *(*complex128)(scalar.At(v3 + v6*16 + 8320))
-			v12 := v7
-			v13 := (v4 - 1)
-			if 0 <= v13 {
-				for {
-					v14 := v8
-					v15 := float64(0)
-					v16 := 64
-					for {
-						v17 := *(*complex128)(scalar.At(v12))
-						v18 := scalar.Select((v17 == v17), (v17 - v11), v8)
-						v19 := real(v18)
-						v20 := imag(v18)
-						v21 := (v15 + (float64(v19*v19) + float64(v20*v20)))
-						v14 = v14 + v18
-						v15 = v21
-						v12 = v12 + 16
-						v13 = v13 + -1
-						if v13 < 0 {
-							break
-						}
-						v16 = v16 + -1
-						if v16 == 0 {
-							break
-						}
-					}
-					v22 := (v10 + v15)
-					v9 = v9 + v14
-					v10 = v22
-					if v13 < 0 {
-						break
-					}
-				}
-			}
-			v13 = v13 + 1
-			v23 := (v10 + *(*float64)(scalar.At(v3 + v6*8 + 24960)))
-			*(*complex128)(scalar.At(v3 + v6*16 + 16640)) = v9 + *(*complex128)(scalar.At(v3 + v6*16 + 16640))
-			*(*float64)(scalar.At(v3 + v6*8 + 24960)) = v23
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func nanvarComplex128Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16 + 16640))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
-				v12 := *(*complex128)(scalar.At(v5 + v7*16 + 8320))
-				v13 := v8
-				v14 := v2
-				for {
-					v15 := *(*complex128)(scalar.At(v13))
-					v16 := scalar.Select((v15 == v15), (v15 - v12), complex(float64(float64(0)), 0))
-					v17 := real(v16)
-					v18 := imag(v16)
-					v19 := (v11 + (float64(v17*v17) + float64(v18*v18)))
-					v10 = v10 + v16
-					v11 = v19
-					v13 = v13 + v6
-					v14 = v14 + -1
-					if v14 <= 0 {
-						break
-					}
-				}
-				*(*complex128)(scalar.At(v5 + v7*16 + 16640)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 24960)) = v11
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func nanvarComplex128RetryRetryPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
-		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := v8
-			v10 := *(*float64)(scalar.At(v3 + v6*8 + 33280))
-			v11 := v7
-			v12 := (v4 - 1)
-			if 0 <= v12 {
-				for {
-					v13 := v8
-					v14 := 64
-					for {
-						v15 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10)))
-						v16 := *(*complex128)(scalar.At(v11))
-						v17 := complex(float64(real(v16)*v15), float64(imag(v16)*v15))
-						v13 = v13 + scalar.Select((v17 == v17), v17, v8)
-						v11 = v11 + 16
-						v12 = v12 + -1
-						if v12 < 0 {
 							break
 						}
 						v14 = v14 + -1
@@ -2976,17 +1542,582 @@ func nanvarComplex128RetryRetryPass1Inner(a *kernel.Args) {
 							break
 						}
 					}
-					v9 = v9 + v13
+					v18 := v8 + v13
+					v7, v8 = v7+v12, v18
+					if v11 < 0 {
+						break
+					}
+				}
+			}
+			v11 = v11 + 1
+			v19 := v8 + *(*float64)(unsafe.Add(nil, v2+v5*8+24960))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+16640)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+16640))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v19
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func nanvarFloat64Pass2Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v6*8+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
+				for {
+					v14 := *(*float64)(unsafe.Add(nil, v12))
+					v15 := scalar.Select((v14 == v14), (v14 - v11), float64(0))
+					v16 := math.FMA(v15, v15, v10)
+					v9, v10, v12, v13 = v9+v15, v16, v12+v5, v13+-1
+					if v13 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8+16640)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func nanvarFloat64Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)) - v2
+		v7 := scalar.Select((float64(0) < v6), (*(*float64)(unsafe.Add(nil, v1+v3*8+24960)) / v6), math.Float64frombits(0x7ff8000000000001))
+		v8 := *(*float64)(unsafe.Add(nil, v1+v3*8+33280))
+		v9 := float64(float64(v7*v8) * v8)
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v9
+		v5, v3 = v5+8, v3+1
+	}
+}
+
+func nanvarFloat64RetryRetryPass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10 := float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+33280)), v6, v3-1
+			if 0 <= v10 {
+				for {
+					v11, v12 := float64(0), 64
+					for {
+						v13 := float64(*(*float64)(unsafe.Add(nil, v9)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v8))))
+						v11, v9, v10 = v11+scalar.Select((v13 == v13), v13, float64(0)), v9+8, v10+-1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v7 = v7 + v11
+					if v10 < 0 {
+						break
+					}
+				}
+			}
+			v10 = v10 + 1
+			*(*float64)(unsafe.Add(nil, v2+v5*8+41600)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+41600))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func nanvarFloat64RetryRetryPass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8+41600)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280)), v7, v1
+				for {
+					v13 := float64(*(*float64)(unsafe.Add(nil, v11)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10))))
+					v9, v11, v12 = v9+scalar.Select((v13 == v13), v13, float64(0)), v11+v5, v12+-1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8+41600)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func nanvarFloat64RetryRetryPass2Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4 := *(*float64)(unsafe.Add(nil, v1+v2*8))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+41600)) = *(*float64)(unsafe.Add(nil, v1+v2*8+41600)) / scalar.Max(v4, float64(1))
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = v4
+		*(*float64)(unsafe.Add(nil, v1+v2*8+49920)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+58240)) = float64(0)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func nanvarFloat64RetryRetryPass2Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10, v11, v12 := float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+33280)), *(*float64)(unsafe.Add(nil, v2+v5*8+41600)), v6, v3-1
+			if 0 <= v12 {
+				for {
+					v13, v14, v15 := float64(0), float64(0), 64
+					for {
+						v16 := float64(*(*float64)(unsafe.Add(nil, v11)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v9))))
+						v17 := scalar.Select((v16 == v16), (v16 - v10), float64(0))
+						v18 := math.FMA(v17, v17, v14)
+						v13, v14, v11, v12 = v13+v17, v18, v11+8, v12+-1
+						if v12 < 0 {
+							break
+						}
+						v15 = v15 + -1
+						if v15 == 0 {
+							break
+						}
+					}
+					v19 := v8 + v14
+					v7, v8 = v7+v13, v19
 					if v12 < 0 {
 						break
 					}
 				}
 			}
 			v12 = v12 + 1
-			*(*complex128)(scalar.At(v3 + v6*16 + 41600)) = v9 + *(*complex128)(scalar.At(v3 + v6*16 + 41600))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v20 := v8 + *(*float64)(unsafe.Add(nil, v2+v5*8+58240))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+49920)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+49920))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+58240)) = v20
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func nanvarFloat64RetryRetryPass2Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+49920)), *(*float64)(unsafe.Add(nil, v4+v6*8+58240)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280))
+				v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v6*8+41600)), v7, v1
+				for {
+					v15 := float64(*(*float64)(unsafe.Add(nil, v13)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11))))
+					v16 := scalar.Select((v15 == v15), (v15 - v12), float64(0))
+					v17 := math.FMA(v16, v16, v10)
+					v9, v10, v13, v14 = v9+v16, v17, v13+v5, v14+-1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8+49920)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+58240)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func nanvarComplex64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4 := complex(float64(float64(0)), 0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = float64(0)
+		*(*complex128)(unsafe.Add(nil, v1+v2*16+8320)) = v4
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func nanvarComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8 := complex(float64(float64(0)), 0), float64(0)
+			v9, v10, v11 := v7, v6, v2-1
+			if 0 <= v11 {
+				for {
+					v12, v13, v14 := float64(0), v7, 64
+					for {
+						v15 := complex128(*(*complex64)(unsafe.Add(nil, v10)))
+						v16 := v15 == v15
+						v17 := v13 + scalar.Select(v16, v15, v7)
+						v12, v13, v10, v11 = v12+scalar.Select(v16, float64(1), float64(0)), v17, v10+8, v11+-1
+						if v11 < 0 {
+							break
+						}
+						v14 = v14 + -1
+						if v14 == 0 {
+							break
+						}
+					}
+					v18 := v9 + v13
+					v8, v9 = v8+v12, v18
+					if v11 < 0 {
+						break
+					}
+				}
+			}
+			v11 = v11 + 1
+			v19 := v9 + *(*complex128)(unsafe.Add(nil, v3+v5*16+8320))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v8 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			*(*complex128)(unsafe.Add(nil, v3+v5*16+8320)) = v19
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func nanvarComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8)), *(*complex128)(unsafe.Add(nil, v4+v6*16+8320)), v7, v1
+				for {
+					v13 := complex128(*(*complex64)(unsafe.Add(nil, v11)))
+					v14 := v13 == v13
+					v15 := v10 + scalar.Select(v14, v13, complex(float64(float64(0)), 0))
+					v9, v10, v11, v12 = v9+scalar.Select(v14, float64(1), float64(0)), v15, v11+v5, v12+-1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*complex128)(unsafe.Add(nil, v4+v6*16+8320)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func nanvarComplex64Pass2Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4 := *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v5, v6, v7 := scalar.Max(v4, float64(1)), *(*complex128)(unsafe.Add(nil, v1+v2*16+8320)), complex(float64(float64(0)), 0)
+		*(*complex128)(unsafe.Add(nil, v1+v2*16+8320)) = complex((real(v6) / v5), (imag(v6) / v5))
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = v4
+		*(*complex128)(unsafe.Add(nil, v1+v2*16+16640)) = v7
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = float64(0)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func nanvarComplex64Pass2Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7 := complex(float64(float64(0)), 0)
+			v8, v9, v10, v11, v12 := v7, float64(0), *(*complex128)(unsafe.Add(nil, v2+v5*16+8320)), v6, v3-1
+			if 0 <= v12 {
+				for {
+					v13, v14, v15 := v7, float64(0), 64
+					for {
+						v16 := complex128(*(*complex64)(unsafe.Add(nil, v11)))
+						v17 := scalar.Select((v16 == v16), (v16 - v10), v7)
+						v18, v19 := real(v17), imag(v17)
+						v20 := v14 + (float64(v18*v18) + float64(v19*v19))
+						v13, v14, v11, v12 = v13+v17, v20, v11+8, v12+-1
+						if v12 < 0 {
+							break
+						}
+						v15 = v15 + -1
+						if v15 == 0 {
+							break
+						}
+					}
+					v21 := v9 + v14
+					v8, v9 = v8+v13, v21
+					if v12 < 0 {
+						break
+					}
+				}
+			}
+			v12 = v12 + 1
+			v22 := v9 + *(*float64)(unsafe.Add(nil, v2+v5*8+24960))
+			*(*complex128)(unsafe.Add(nil, v2+v5*16+16640)) = v8 + *(*complex128)(unsafe.Add(nil, v2+v5*16+16640))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v22
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func nanvarComplex64Pass2Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v4+v6*16+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*complex128)(unsafe.Add(nil, v4+v6*16+8320)), v7, v1
+				for {
+					v14 := complex128(*(*complex64)(unsafe.Add(nil, v12)))
+					v15 := scalar.Select((v14 == v14), (v14 - v11), complex(float64(float64(0)), 0))
+					v16, v17 := real(v15), imag(v15)
+					v18 := v10 + (float64(v16*v16) + float64(v17*v17))
+					v9, v10, v12, v13 = v9+v15, v18, v12+v5, v13+-1
+					if v13 <= 0 {
+						break
+					}
+				}
+				*(*complex128)(unsafe.Add(nil, v4+v6*16+16640)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func nanvarComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8 := complex(float64(float64(0)), 0), float64(0)
+			v9, v10, v11 := v7, v6, v2-1
+			if 0 <= v11 {
+				for {
+					v12, v13, v14 := float64(0), v7, 64
+					for {
+						v15 := *(*complex128)(unsafe.Add(nil, v10))
+						v16 := v15 == v15
+						v17 := v13 + scalar.Select(v16, v15, v7)
+						v12, v13, v10, v11 = v12+scalar.Select(v16, float64(1), float64(0)), v17, v10+16, v11+-1
+						if v11 < 0 {
+							break
+						}
+						v14 = v14 + -1
+						if v14 == 0 {
+							break
+						}
+					}
+					v18 := v9 + v13
+					v8, v9 = v8+v12, v18
+					if v11 < 0 {
+						break
+					}
+				}
+			}
+			v11 = v11 + 1
+			v19 := v9 + *(*complex128)(unsafe.Add(nil, v3+v5*16+8320))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v8 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			*(*complex128)(unsafe.Add(nil, v3+v5*16+8320)) = v19
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func nanvarComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8)), *(*complex128)(unsafe.Add(nil, v4+v6*16+8320)), v7, v1
+				for {
+					v13 := *(*complex128)(unsafe.Add(nil, v11))
+					v14 := v13 == v13
+					v15 := v10 + scalar.Select(v14, v13, complex(float64(float64(0)), 0))
+					v9, v10, v11, v12 = v9+scalar.Select(v14, float64(1), float64(0)), v15, v11+v5, v12+-1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*complex128)(unsafe.Add(nil, v4+v6*16+8320)) = v10
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func nanvarComplex128Pass2Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7 := complex(float64(float64(0)), 0)
+			v8, v9, v10, v11, v12 := v7, float64(0), *(*complex128)(unsafe.Add(nil, v2+v5*16+8320)), v6, v3-1
+			if 0 <= v12 {
+				for {
+					v13, v14, v15 := v7, float64(0), 64
+					for {
+						v16 := *(*complex128)(unsafe.Add(nil, v11))
+						v17 := scalar.Select((v16 == v16), (v16 - v10), v7)
+						v18, v19 := real(v17), imag(v17)
+						v20 := v14 + (float64(v18*v18) + float64(v19*v19))
+						v13, v14, v11, v12 = v13+v17, v20, v11+16, v12+-1
+						if v12 < 0 {
+							break
+						}
+						v15 = v15 + -1
+						if v15 == 0 {
+							break
+						}
+					}
+					v21 := v9 + v14
+					v8, v9 = v8+v13, v21
+					if v12 < 0 {
+						break
+					}
+				}
+			}
+			v12 = v12 + 1
+			v22 := v9 + *(*float64)(unsafe.Add(nil, v2+v5*8+24960))
+			*(*complex128)(unsafe.Add(nil, v2+v5*16+16640)) = v8 + *(*complex128)(unsafe.Add(nil, v2+v5*16+16640))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v22
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func nanvarComplex128Pass2Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v4+v6*16+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*complex128)(unsafe.Add(nil, v4+v6*16+8320)), v7, v1
+				for {
+					v14 := *(*complex128)(unsafe.Add(nil, v12))
+					v15 := scalar.Select((v14 == v14), (v14 - v11), complex(float64(float64(0)), 0))
+					v16, v17 := real(v15), imag(v15)
+					v18 := v10 + (float64(v16*v16) + float64(v17*v17))
+					v9, v10, v12, v13 = v9+v15, v18, v12+v5, v13+-1
+					if v13 <= 0 {
+						break
+					}
+				}
+				*(*complex128)(unsafe.Add(nil, v4+v6*16+16640)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func nanvarComplex128RetryRetryPass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7 := complex(float64(float64(0)), 0)
+			v8, v9, v10, v11 := v7, *(*float64)(unsafe.Add(nil, v2+v5*8+33280)), v6, v3-1
+			if 0 <= v11 {
+				for {
+					v12, v13 := v7, 64
+					for {
+						v14, v15 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v9))), *(*complex128)(unsafe.Add(nil, v10))
+						v16 := complex(float64(real(v15)*v14), float64(imag(v15)*v14))
+						v12, v10, v11 = v12+scalar.Select((v16 == v16), v16, v7), v10+16, v11+-1
+						if v11 < 0 {
+							break
+						}
+						v13 = v13 + -1
+						if v13 == 0 {
+							break
+						}
+					}
+					v8 = v8 + v12
+					if v11 < 0 {
+						break
+					}
+				}
+			}
+			v11 = v11 + 1
+			*(*complex128)(unsafe.Add(nil, v2+v5*16+41600)) = v8 + *(*complex128)(unsafe.Add(nil, v2+v5*16+41600))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2994,127 +2125,88 @@ func nanvarComplex128RetryRetryPass1Inner(a *kernel.Args) {
 }
 
 func nanvarComplex128RetryRetryPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16 + 41600))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 33280))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*complex128)(unsafe.Add(nil, v4+v6*16+41600)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280)), v7, v1
 				for {
-					v14 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11)))
-					v15 := *(*complex128)(scalar.At(v12))
-					v16 := complex(float64(real(v15)*v14), float64(imag(v15)*v14))
-					v10 = v10 + scalar.Select((v16 == v16), v16, complex(float64(float64(0)), 0))
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13, v14 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10))), *(*complex128)(unsafe.Add(nil, v11))
+					v15 := complex(float64(real(v14)*v13), float64(imag(v14)*v13))
+					v9, v11, v12 = v9+scalar.Select((v15 == v15), v15, complex(float64(float64(0)), 0)), v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16 + 41600)) = v10
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16+41600)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanvarComplex128RetryRetryPass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8))
-		v6 := scalar.Max(v5, float64(1))
-		v7 := *(*complex128)(scalar.At(v2 + v3*16 + 41600))
-		v8 := complex(float64(float64(0)), 0)
-		*(*complex128)(scalar.At(v2 + v3*16 + 41600)) = complex((real(v7) / v6), (imag(v7) / v6))
-		*(*float64)(scalar.At(v2 + v3*8)) = v5
-		*(*complex128)(scalar.At(v2 + v3*16 + 49920)) = v8
-		*(*float64)(scalar.At(v2 + v3*8 + 58240)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v5, v6, v7 := scalar.Max(v4, float64(1)), *(*complex128)(unsafe.Add(nil, v1+v2*16+41600)), complex(float64(float64(0)), 0)
+		*(*complex128)(unsafe.Add(nil, v1+v2*16+41600)) = complex((real(v6) / v5), (imag(v6) / v5))
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = v4
+		*(*complex128)(unsafe.Add(nil, v1+v2*16+49920)) = v7
+		*(*float64)(unsafe.Add(nil, v1+v2*8+58240)) = float64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nanvarComplex128RetryRetryPass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := v8
-			v10 := float64(0)
-			v11 := *(*float64)(scalar.At(v3 + v6*8 + 33280))
-			v12 := *(*complex128)(scalar.At(v3 + v6*16 + 41600))
-			v13 := v7
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v7 := complex(float64(float64(0)), 0)
+			v8, v9, v10, v11, v12, v13 := v7, float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+33280)), *(*complex128)(unsafe.Add(nil, v2+v5*16+41600)), v6, v3-1
+			if 0 <= v13 {
 				for {
-					v15 := v8
-					v16 := float64(0)
-					v17 := 64
+					v14, v15, v16 := v7, float64(0), 64
 					for {
-						v18 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11)))
-						v19 := *(*complex128)(scalar.At(v13))
-						v20 := complex(float64(real(v19)*v18), float64(imag(v19)*v18))
-						v21 := scalar.Select((v20 == v20), (v20 - v12), v8)
-						v22 := real(v21)
-						v23 := imag(v21)
-						v24 := (v16 + (float64(v22*v22) + float64(v23*v23)))
-						v15 = v15 + v21
-						v16 = v24
-						v13 = v13 + 16
-						v14 = v14 + -1
-						if v14 < 0 {
+						v17, v18 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10))), *(*complex128)(unsafe.Add(nil, v12))
+						v19 := complex(float64(real(v18)*v17), float64(imag(v18)*v17))
+						v20 := scalar.Select((v19 == v19), (v19 - v11), v7)
+						v21, v22 := real(v20), imag(v20)
+						v23 := v15 + (float64(v21*v21) + float64(v22*v22))
+						v14, v15, v12, v13 = v14+v20, v23, v12+16, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v16 = v16 + -1
+						if v16 == 0 {
 							break
 						}
 					}
-					v25 := (v10 + v16)
-					v9 = v9 + v15
-					v10 = v25
-					if v14 < 0 {
+					v24 := v9 + v15
+					v8, v9 = v8+v14, v24
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			v26 := (v10 + *(*float64)(scalar.At(v3 + v6*8 + 58240)))
-			*(*complex128)(scalar.At(v3 + v6*16 + 49920)) = v9 + *(*complex128)(scalar.At(v3 + v6*16 + 49920))
-			*(*float64)(scalar.At(v3 + v6*8 + 58240)) = v26
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v13 = v13 + 1
+			v25 := v9 + *(*float64)(unsafe.Add(nil, v2+v5*8+58240))
+			*(*complex128)(unsafe.Add(nil, v2+v5*16+49920)) = v8 + *(*complex128)(unsafe.Add(nil, v2+v5*16+49920))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+58240)) = v25
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3122,188 +2214,124 @@ func nanvarComplex128RetryRetryPass2Inner(a *kernel.Args) {
 }
 
 func nanvarComplex128RetryRetryPass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16 + 49920))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 58240))
-				v12 := *(*float64)(scalar.At(v5 + v7*8 + 33280))
-				v13 := *(*complex128)(scalar.At(v5 + v7*16 + 41600))
-				v14 := v8
-				v15 := v2
+				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16+49920)), *(*float64)(unsafe.Add(nil, v4+v6*8+58240)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280))
+				v12, v13, v14 := *(*complex128)(unsafe.Add(nil, v4+v6*16+41600)), v7, v1
 				for {
-					v16 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v12)))
-					v17 := *(*complex128)(scalar.At(v14))
-					v18 := complex(float64(real(v17)*v16), float64(imag(v17)*v16))
-					v19 := scalar.Select((v18 == v18), (v18 - v13), complex(float64(float64(0)), 0))
-					v20 := real(v19)
-					v21 := imag(v19)
-					v22 := (v11 + (float64(v20*v20) + float64(v21*v21)))
-					v10 = v10 + v19
-					v11 = v22
-					v14 = v14 + v6
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15, v16 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11))), *(*complex128)(unsafe.Add(nil, v13))
+					v17 := complex(float64(real(v16)*v15), float64(imag(v16)*v15))
+					v18 := scalar.Select((v17 == v17), (v17 - v12), complex(float64(float64(0)), 0))
+					v19, v20 := real(v18), imag(v18)
+					v21 := v10 + (float64(v19*v19) + float64(v20*v20))
+					v9, v10, v13, v14 = v9+v18, v21, v13+v5, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16 + 49920)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 58240)) = v11
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16+49920)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+58240)) = v10
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanstdFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v5 := 0
-	v6 := v1
-	v7 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v6 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v8 := (*(*float64)(scalar.At(v3 + v5*8)) - v4)
-		v9 := scalar.Select((float64(0) < v8), (*(*float64)(scalar.At(v3 + v5*8 + 24960)) / v8), math.Float64frombits(0x7ff8000000000001))
-		v10 := math.Sqrt(v9)
-		v6 = v6 + -1
-		*(*float64)(scalar.At(v7)) = v10
-		v7 = v7 + 8
-		v5 = v5 + 1
+		v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)) - v2
+		v7 := scalar.Select((float64(0) < v6), (*(*float64)(unsafe.Add(nil, v1+v3*8+24960)) / v6), math.Float64frombits(0x7ff8000000000001))
+		v8 := math.Sqrt(v7)
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v8
+		v5, v3 = v5+8, v3+1
 	}
 }
 
 func nanstdFloat64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v5 := 0
-	v6 := v1
-	v7 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v6 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v8 := (*(*float64)(scalar.At(v3 + v5*8)) - v4)
-		v9 := scalar.Select((float64(0) < v8), (*(*float64)(scalar.At(v3 + v5*8 + 24960)) / v8), math.Float64frombits(0x7ff8000000000001))
-		v10 := float64(math.Sqrt(v9) * *(*float64)(scalar.At(v3 + v5*8 + 33280)))
-		v6 = v6 + -1
-		*(*float64)(scalar.At(v7)) = v10
-		v7 = v7 + 8
-		v5 = v5 + 1
+		v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)) - v2
+		v7 := scalar.Select((float64(0) < v6), (*(*float64)(unsafe.Add(nil, v1+v3*8+24960)) / v6), math.Float64frombits(0x7ff8000000000001))
+		v8 := float64(math.Sqrt(v7) * *(*float64)(unsafe.Add(nil, v1+v3*8+33280)))
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v8
+		v5, v3 = v5+8, v3+1
 	}
 }
 
 func summaryFloat32Pass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v3 + v4*8 + 8320)) = *(*float64)(scalar.At(v3 + v4*8 + 8320)) / scalar.Max(v2, float64(1))
-		*(*float64)(scalar.At(v3 + v4*8)) = v2
-		*(*float64)(scalar.At(v3 + v4*8 + 16640)) = float64(0)
-		*(*float64)(scalar.At(v3 + v4*8 + 24960)) = float64(0)
-		*(*float64)(scalar.At(v3 + v4*8 + 33280)) = float64(0)
-		*(*float64)(scalar.At(v3 + v4*8 + 41600)) = float64(0)
-		v5 = v5 + -1
-		v4 = v4 + 1
+		*(*float64)(unsafe.Add(nil, v2+v3*8+8320)) = *(*float64)(unsafe.Add(nil, v2+v3*8+8320)) / scalar.Max(v1, float64(1))
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = v1
+		*(*float64)(unsafe.Add(nil, v2+v3*8+16640)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v2+v3*8+24960)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v2+v3*8+33280)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v2+v3*8+41600)) = float64(0)
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func summaryFloat32Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := float64(0)
-			v11 := float64(0)
-			v12 := *(*float64)(scalar.At(v3 + v6*8 + 8320))
-			v13 := v7
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v7, v8, v9, v10, v11, v12, v13 := float64(0), float64(0), float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+8320)), v6, v3-1
+			if 0 <= v13 {
 				for {
-					v15 := float64(0)
-					v16 := float64(0)
-					v17 := float64(0)
-					v18 := float64(0)
-					v19 := 64
+					v14, v15, v16, v17, v18 := float64(0), float64(0), float64(0), float64(0), 64
 					for {
-						v20 := (float64(*(*float32)(scalar.At(v13))) - v12)
-						v21 := float64(v20 * v20)
-						v22 := (v16 + v21)
-						v23 := math.FMA(v21, v20, v17)
-						v24 := math.FMA(v21, v21, v18)
-						v15 = v15 + v20
-						v16 = v22
-						v17 = v23
-						v18 = v24
-						v13 = v13 + 4
-						v14 = v14 + -1
-						if v14 < 0 {
+						v19 := float64(*(*float32)(unsafe.Add(nil, v12))) - v11
+						v20 := float64(v19 * v19)
+						v21, v22, v23 := v15+v20, math.FMA(v20, v19, v16), math.FMA(v20, v20, v17)
+						v14, v15, v16, v17, v12, v13 = v14+v19, v21, v22, v23, v12+4, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v19 = v19 + -1
-						if v19 == 0 {
+						v18 = v18 + -1
+						if v18 == 0 {
 							break
 						}
 					}
-					v25 := (v9 + v16)
-					v26 := (v10 + v17)
-					v27 := (v11 + v18)
-					v8 = v8 + v15
-					v9 = v25
-					v10 = v26
-					v11 = v27
-					if v14 < 0 {
+					v24, v25, v26 := v8+v15, v9+v16, v10+v17
+					v7, v8, v9, v10 = v7+v14, v24, v25, v26
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			v28 := (v9 + *(*float64)(scalar.At(v3 + v6*8 + 24960)))
-			v29 := (v10 + *(*float64)(scalar.At(v3 + v6*8 + 33280)))
-			v30 := (v11 + *(*float64)(scalar.At(v3 + v6*8 + 41600)))
-			*(*float64)(scalar.At(v3 + v6*8 + 16640)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 16640))
-			*(*float64)(scalar.At(v3 + v6*8 + 24960)) = v28
-			*(*float64)(scalar.At(v3 + v6*8 + 33280)) = v29
-			*(*float64)(scalar.At(v3 + v6*8 + 41600)) = v30
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v13 = v13 + 1
+			v27, v28, v29 := v8+*(*float64)(unsafe.Add(nil, v2+v5*8+24960)), v9+*(*float64)(unsafe.Add(nil, v2+v5*8+33280)), v10+*(*float64)(unsafe.Add(nil, v2+v5*8+41600))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+16640)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+16640))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v27
+			*(*float64)(unsafe.Add(nil, v2+v5*8+33280)) = v28
+			*(*float64)(unsafe.Add(nil, v2+v5*8+41600)) = v29
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3311,112 +2339,75 @@ func summaryFloat32Pass2Inner(a *kernel.Args) {
 }
 
 func summaryFloat32Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 16640))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
-				v12 := *(*float64)(scalar.At(v5 + v7*8 + 33280))
-				v13 := *(*float64)(scalar.At(v5 + v7*8 + 41600))
-				v14 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v15 := v8
-				v16 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280))
+				v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v4+v6*8+41600)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v17 := (float64(*(*float32)(scalar.At(v15))) - v14)
-					v18 := float64(v17 * v17)
-					v19 := (v11 + v18)
-					v20 := math.FMA(v18, v17, v12)
-					v21 := math.FMA(v18, v18, v13)
-					v10 = v10 + v17
-					v11 = v19
-					v12 = v20
-					v13 = v21
-					v15 = v15 + v6
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v16 := float64(*(*float32)(unsafe.Add(nil, v14))) - v13
+					v17 := float64(v16 * v16)
+					v18, v19, v20 := v10+v17, math.FMA(v17, v16, v11), math.FMA(v17, v17, v12)
+					v9, v10, v11, v12, v14, v15 = v9+v16, v18, v19, v20, v14+v5, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 16640)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 24960)) = v11
-				*(*float64)(scalar.At(v5 + v7*8 + 33280)) = v12
-				*(*float64)(scalar.At(v5 + v7*8 + 41600)) = v13
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+16640)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v6*8+33280)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v6*8+41600)) = v12
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func summaryFloat32Pass3Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float32)(scalar.At(v2 + v3*4 + 49920)) = math.Float32frombits(0x7f800000)
-		*(*float32)(scalar.At(v2 + v3*4 + 58240)) = math.Float32frombits(0xff800000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float32)(unsafe.Add(nil, v1+v2*4+49920)) = math.Float32frombits(0x7f800000)
+		*(*float32)(unsafe.Add(nil, v1+v2*4+58240)) = math.Float32frombits(0xff800000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func summaryFloat32Pass3Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float32frombits(0x7f800000)
-			v9 := math.Float32frombits(0xff800000)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := math.Float32frombits(0x7f800000), math.Float32frombits(0xff800000), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := *(*float32)(scalar.At(v10))
-					v13 := (v12 == v12)
-					v14 := scalar.Select(v13, scalar.Max(v12, v9), v12)
-					v8 = scalar.Select(v13, scalar.Min(v12, v8), v12)
-					v9 = v14
-					v10 = v10 + 4
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := *(*float32)(unsafe.Add(nil, v9))
+					v12 := v11 == v11
+					v13 := scalar.Select(v12, scalar.Max(v11, v8), v11)
+					v7, v8, v9, v10 = scalar.Select(v12, scalar.Min(v11, v7), v11), v13, v9+4, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v15 := *(*float32)(scalar.At(v4 + v6*4 + 49920))
-			v16 := *(*float32)(scalar.At(v4 + v6*4 + 58240))
-			v17 := scalar.Select((v16 == v16), scalar.Max(v16, v9), v16)
-			*(*float32)(scalar.At(v4 + v6*4 + 49920)) = scalar.Select((v15 == v15), scalar.Min(v15, v8), v15)
-			*(*float32)(scalar.At(v4 + v6*4 + 58240)) = v17
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v14, v15 := *(*float32)(unsafe.Add(nil, v3+v5*4+49920)), *(*float32)(unsafe.Add(nil, v3+v5*4+58240))
+			v16 := scalar.Select((v15 == v15), scalar.Max(v15, v8), v15)
+			*(*float32)(unsafe.Add(nil, v3+v5*4+49920)) = scalar.Select((v14 == v14), scalar.Min(v14, v7), v14)
+			*(*float32)(unsafe.Add(nil, v3+v5*4+58240)) = v16
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3424,254 +2415,158 @@ func summaryFloat32Pass3Inner(a *kernel.Args) {
 }
 
 func summaryFloat32Pass3Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float32)(scalar.At(v5 + v7*4 + 49920))
-				v11 := *(*float32)(scalar.At(v5 + v7*4 + 58240))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*float32)(unsafe.Add(nil, v4+v6*4+49920)), *(*float32)(unsafe.Add(nil, v4+v6*4+58240)), v7, v1
 				for {
-					v14 := *(*float32)(scalar.At(v12))
-					v15 := (v14 == v14)
-					v16 := scalar.Select(v15, scalar.Max(v14, v11), v14)
-					v10 = scalar.Select(v15, scalar.Min(v14, v10), v14)
-					v11 = v16
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*float32)(unsafe.Add(nil, v11))
+					v14 := v13 == v13
+					v15 := scalar.Select(v14, scalar.Max(v13, v10), v13)
+					v9, v10, v11, v12 = scalar.Select(v14, scalar.Min(v13, v9), v13), v15, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v7*4 + 49920)) = v10
-				*(*float32)(scalar.At(v5 + v7*4 + 58240)) = v11
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v6*4+49920)) = v9
+				*(*float32)(unsafe.Add(nil, v4+v6*4+58240)) = v10
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func summaryFloat32Seal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8 + 16640))
-		v6 := *(*float64)(scalar.At(v2 + v3*8))
-		v7 := scalar.Select(((v5 - v5) == float64(0)), (v5 / scalar.Max(v6, float64(1))), float64(0))
-		v8 := float64(float64(v7*v7) * v6)
-		v9 := *(*float64)(scalar.At(v2 + v3*8 + 24960))
-		v10 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v11 := scalar.Select(v10, v9, scalar.Max(float64(0), (v9-v8)))
-		v12 := *(*float64)(scalar.At(v2 + v3*8 + 33280))
-		v13 := (v12 + float64(v7*(float64(v8*float64(2))-float64(v9*float64(3)))))
-		v14 := (float64(v7*(float64(v9*float64(6))-float64(v8*float64(3)))) - float64(v12*float64(4)))
-		v15 := (*(*float64)(scalar.At(v2 + v3*8 + 41600)) + float64(v7*v14))
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = v7
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = v11
-		*(*float64)(scalar.At(v2 + v3*8 + 33280)) = v13
-		*(*float64)(scalar.At(v2 + v3*8 + 41600)) = v15
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4, v5 := *(*float64)(unsafe.Add(nil, v1+v2*8+16640)), *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v6 := scalar.Select(((v4 - v4) == float64(0)), (v4 / scalar.Max(v5, float64(1))), float64(0))
+		v7, v8 := float64(float64(v6*v6)*v5), *(*float64)(unsafe.Add(nil, v1+v2*8+24960))
+		v9 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v10, v11 := scalar.Select(v9, v8, scalar.Max(float64(0), (v8-v7))), *(*float64)(unsafe.Add(nil, v1+v2*8+33280))
+		v12 := v11 + float64(v6*(float64(v7*float64(2))-float64(v8*float64(3))))
+		v13 := float64(v6*(float64(v8*float64(6))-float64(v7*float64(3)))) - float64(v11*float64(4))
+		v14 := *(*float64)(unsafe.Add(nil, v1+v2*8+41600)) + float64(v6*v13)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = v6
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = v10
+		*(*float64)(unsafe.Add(nil, v1+v2*8+33280)) = v12
+		*(*float64)(unsafe.Add(nil, v1+v2*8+41600)) = v14
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func summaryFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8))
-		v7 := *(*float64)(scalar.At(v3 + v4*8))
-		v8 := (v6 + v7)
-		v9 := (v6 == float64(0))
-		v10 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
-		v11 := scalar.Select(v9, v10, *(*float64)(scalar.At(v2 + v4*8 + 8320)))
-		v12 := *(*float64)(scalar.At(v3 + v4*8 + 16640))
-		v13 := scalar.Select(v9, v12, *(*float64)(scalar.At(v2 + v4*8 + 16640)))
-		v14 := scalar.Select((v9 || (v7 == float64(0))), float64(0), ((v10 - v11) + (v12 - v13)))
-		v15 := scalar.Max(v8, float64(1))
-		v16 := (v7 / v15)
-		v17 := ((v14 - v14) == float64(0))
-		v18 := scalar.Select(v17, v11, (v11 + v10))
-		v19 := scalar.Select(v17, (v13 + float64(v14*v16)), float64(0))
-		v20 := float64(float64(v14*v14) * float64(v6*v16))
-		v21 := *(*float64)(scalar.At(v2 + v4*8 + 24960))
-		v22 := *(*float64)(scalar.At(v3 + v4*8 + 24960))
-		v23 := ((v21 + v22) + v20)
-		v24 := (v6 / v15)
-		v25 := (float64(v20*(v24-v16)) + float64((float64(v24*v22)-float64(v16*v21))*float64(3)))
-		v26 := *(*float64)(scalar.At(v2 + v4*8 + 33280))
-		v27 := *(*float64)(scalar.At(v3 + v4*8 + 33280))
-		v28 := (float64(v14*v25) + (v26 + v27))
-		v29 := float64((float64(float64(v24*v24)*v22) + float64(float64(v16*v16)*v21)) * float64(6))
-		v30 := float64(v14 * (v29 + float64(v20*math.FMA(-(float64(v24*v16)), float64(3), float64(1)))))
-		v31 := float64(v14 * (v30 + float64((float64(v24*v27)-float64(v16*v26))*float64(4))))
-		v32 := (*(*float64)(scalar.At(v2 + v4*8 + 41600)) + *(*float64)(scalar.At(v3 + v4*8 + 41600)))
-		v33 := (v31 + v32)
-		v34 := *(*float32)(scalar.At(v3 + v4*4 + 49920))
-		v35 := scalar.Select((v34 == v34), scalar.Min(v34, *(*float32)(scalar.At(v2 + v4*4 + 49920))), v34)
-		v36 := *(*float32)(scalar.At(v3 + v4*4 + 58240))
-		v37 := scalar.Select((v36 == v36), scalar.Max(v36, *(*float32)(scalar.At(v2 + v4*4 + 58240))), v36)
-		*(*float64)(scalar.At(v2 + v4*8)) = v8
-		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v18
-		*(*float64)(scalar.At(v2 + v4*8 + 16640)) = v19
-		*(*float64)(scalar.At(v2 + v4*8 + 24960)) = v23
-		*(*float64)(scalar.At(v2 + v4*8 + 33280)) = v28
-		*(*float64)(scalar.At(v2 + v4*8 + 41600)) = v33
-		*(*float32)(scalar.At(v2 + v4*4 + 49920)) = v35
-		*(*float32)(scalar.At(v2 + v4*4 + 58240)) = v37
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5, v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)), *(*float64)(unsafe.Add(nil, v2+v3*8))
+		v7, v8, v9 := v5+v6, v5 == float64(0), *(*float64)(unsafe.Add(nil, v2+v3*8+8320))
+		v10, v11 := scalar.Select(v8, v9, *(*float64)(unsafe.Add(nil, v1+v3*8+8320))), *(*float64)(unsafe.Add(nil, v2+v3*8+16640))
+		v12 := scalar.Select(v8, v11, *(*float64)(unsafe.Add(nil, v1+v3*8+16640)))
+		v13, v14 := scalar.Select((v8 || (v6 == float64(0))), float64(0), ((v9-v10)+(v11-v12))), scalar.Max(v7, float64(1))
+		v15, v16 := v6/v14, (v13-v13) == float64(0)
+		v17, v18, v19 := scalar.Select(v16, v10, (v10+v9)), scalar.Select(v16, (v12+float64(v13*v15)), float64(0)), float64(float64(v13*v13)*float64(v5*v15))
+		v20, v21 := *(*float64)(unsafe.Add(nil, v1+v3*8+24960)), *(*float64)(unsafe.Add(nil, v2+v3*8+24960))
+		v22, v23 := (v20+v21)+v19, v5/v14
+		v24, v25 := float64(v19*(v23-v15))+float64((float64(v23*v21)-float64(v15*v20))*float64(3)), *(*float64)(unsafe.Add(nil, v1+v3*8+33280))
+		v26 := *(*float64)(unsafe.Add(nil, v2+v3*8+33280))
+		v27, v28 := float64(v13*v24)+(v25+v26), float64((float64(float64(v23*v23)*v21)+float64(float64(v15*v15)*v20))*float64(6))
+		v29 := float64(v13 * (v28 + float64(v19*math.FMA(-(float64(v23*v15)), float64(3), float64(1)))))
+		v30 := float64(v13 * (v29 + float64((float64(v23*v26)-float64(v15*v25))*float64(4))))
+		v31 := *(*float64)(unsafe.Add(nil, v1+v3*8+41600)) + *(*float64)(unsafe.Add(nil, v2+v3*8+41600))
+		v32, v33 := v30+v31, *(*float32)(unsafe.Add(nil, v2+v3*4+49920))
+		v34, v35 := scalar.Select((v33 == v33), scalar.Min(v33, *(*float32)(unsafe.Add(nil, v1+v3*4+49920))), v33), *(*float32)(unsafe.Add(nil, v2+v3*4+58240))
+		v36 := scalar.Select((v35 == v35), scalar.Max(v35, *(*float32)(unsafe.Add(nil, v1+v3*4+58240))), v35)
+		*(*float64)(unsafe.Add(nil, v1+v3*8)) = v7
+		*(*float64)(unsafe.Add(nil, v1+v3*8+8320)) = v17
+		*(*float64)(unsafe.Add(nil, v1+v3*8+16640)) = v18
+		*(*float64)(unsafe.Add(nil, v1+v3*8+24960)) = v22
+		*(*float64)(unsafe.Add(nil, v1+v3*8+33280)) = v27
+		*(*float64)(unsafe.Add(nil, v1+v3*8+41600)) = v32
+		*(*float32)(unsafe.Add(nil, v1+v3*4+49920)) = v34
+		*(*float32)(unsafe.Add(nil, v1+v3*4+58240)) = v36
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func summaryFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v10 := 0
-	v11 := v1
-	v12 := v2
-	v13 := v3
-	v14 := v4
-	v15 := v5
-	v16 := v6
-	v17 := v7
-	v18 := v8
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
 	for {
-		if v11 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v19 := *(*float64)(scalar.At(v9 + v10*8))
-		v20 := (math.Float64bits((v19 + float64(4.503599627370496e+15))) & uint64(0xfffffffffffff))
-		v21 := int64(v20)
-		v22 := (*(*float64)(scalar.At(v9 + v10*8 + 8320)) + *(*float64)(scalar.At(v9 + v10*8 + 16640)))
-		v23 := (v19 == float64(0))
-		v24 := scalar.Select(v23, math.Float64frombits(0x7ff8000000000001), v22)
-		v25 := scalar.Select(v23, math.Float64frombits(0x7ff8000000000001), float64(*(*float32)(scalar.At(v9 + v10*4 + 49920))))
-		v26 := scalar.Select(v23, math.Float64frombits(0x7ff8000000000001), float64(*(*float32)(scalar.At(v9 + v10*4 + 58240))))
-		v27 := *(*float64)(scalar.At(v9 + v10*8 + 24960))
-		v28 := *(*float64)(scalar.At(v9 + v10*8 + 33280))
-		v29 := *(*float64)(scalar.At(v9 + v10*8 + 41600))
-		v11 = v11 + -1
-		*(*int64)(scalar.At(v12)) = v21
-		*(*float64)(scalar.At(v13)) = v24
-		*(*float64)(scalar.At(v14)) = v27
-		*(*float64)(scalar.At(v15)) = v28
-		*(*float64)(scalar.At(v16)) = v29
-		*(*float64)(scalar.At(v17)) = v25
-		*(*float64)(scalar.At(v18)) = v26
-		v12 = v12 + 8
-		v13 = v13 + 8
-		v14 = v14 + 8
-		v15 = v15 + 8
-		v16 = v16 + 8
-		v17 = v17 + 8
-		v18 = v18 + 8
-		v10 = v10 + 1
+		v11 := *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v12 := math.Float64bits((v11 + float64(4.503599627370496e+15))) & uint64(0xfffffffffffff)
+		v13, v14, v15 := int64(v12), *(*float64)(unsafe.Add(nil, v1+v2*8+8320))+*(*float64)(unsafe.Add(nil, v1+v2*8+16640)), v11 == float64(0)
+		v16 := scalar.Select(v15, math.Float64frombits(0x7ff8000000000001), v14)
+		v17 := scalar.Select(v15, math.Float64frombits(0x7ff8000000000001), float64(*(*float32)(unsafe.Add(nil, v1+v2*4+49920))))
+		v18 := scalar.Select(v15, math.Float64frombits(0x7ff8000000000001), float64(*(*float32)(unsafe.Add(nil, v1+v2*4+58240))))
+		v19, v20, v21 := *(*float64)(unsafe.Add(nil, v1+v2*8+24960)), *(*float64)(unsafe.Add(nil, v1+v2*8+33280)), *(*float64)(unsafe.Add(nil, v1+v2*8+41600))
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v4)) = v13
+		*(*float64)(unsafe.Add(nil, v5)) = v16
+		*(*float64)(unsafe.Add(nil, v6)) = v19
+		*(*float64)(unsafe.Add(nil, v7)) = v20
+		*(*float64)(unsafe.Add(nil, v8)) = v21
+		*(*float64)(unsafe.Add(nil, v9)) = v17
+		*(*float64)(unsafe.Add(nil, v10)) = v18
+		v4, v5, v6, v7, v8, v9, v10, v2 = v4+8, v5+8, v6+8, v7+8, v8+8, v9+8, v10+8, v2+1
 	}
 }
 
 func summaryFloat64Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := float64(0)
-			v11 := float64(0)
-			v12 := *(*float64)(scalar.At(v3 + v6*8 + 8320))
-			v13 := v7
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v7, v8, v9, v10, v11, v12, v13 := float64(0), float64(0), float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+8320)), v6, v3-1
+			if 0 <= v13 {
 				for {
-					v15 := float64(0)
-					v16 := float64(0)
-					v17 := float64(0)
-					v18 := float64(0)
-					v19 := 64
+					v14, v15, v16, v17, v18 := float64(0), float64(0), float64(0), float64(0), 64
 					for {
-						v20 := (*(*float64)(scalar.At(v13)) - v12)
-						v21 := float64(v20 * v20)
-						v22 := (v16 + v21)
-						v23 := math.FMA(v21, v20, v17)
-						v24 := math.FMA(v21, v21, v18)
-						v15 = v15 + v20
-						v16 = v22
-						v17 = v23
-						v18 = v24
-						v13 = v13 + 8
-						v14 = v14 + -1
-						if v14 < 0 {
+						v19 := *(*float64)(unsafe.Add(nil, v12)) - v11
+						v20 := float64(v19 * v19)
+						v21, v22, v23 := v15+v20, math.FMA(v20, v19, v16), math.FMA(v20, v20, v17)
+						v14, v15, v16, v17, v12, v13 = v14+v19, v21, v22, v23, v12+8, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v19 = v19 + -1
-						if v19 == 0 {
+						v18 = v18 + -1
+						if v18 == 0 {
 							break
 						}
 					}
-					v25 := (v9 + v16)
-					v26 := (v10 + v17)
-					v27 := (v11 + v18)
-					v8 = v8 + v15
-					v9 = v25
-					v10 = v26
-					v11 = v27
-					if v14 < 0 {
+					v24, v25, v26 := v8+v15, v9+v16, v10+v17
+					v7, v8, v9, v10 = v7+v14, v24, v25, v26
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			v28 := (v9 + *(*float64)(scalar.At(v3 + v6*8 + 24960)))
-			v29 := (v10 + *(*float64)(scalar.At(v3 + v6*8 + 33280)))
-			v30 := (v11 + *(*float64)(scalar.At(v3 + v6*8 + 41600)))
-			*(*float64)(scalar.At(v3 + v6*8 + 16640)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 16640))
-			*(*float64)(scalar.At(v3 + v6*8 + 24960)) = v28
-			*(*float64)(scalar.At(v3 + v6*8 + 33280)) = v29
-			*(*float64)(scalar.At(v3 + v6*8 + 41600)) = v30
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v13 = v13 + 1
+			v27, v28, v29 := v8+*(*float64)(unsafe.Add(nil, v2+v5*8+24960)), v9+*(*float64)(unsafe.Add(nil, v2+v5*8+33280)), v10+*(*float64)(unsafe.Add(nil, v2+v5*8+41600))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+16640)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+16640))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v27
+			*(*float64)(unsafe.Add(nil, v2+v5*8+33280)) = v28
+			*(*float64)(unsafe.Add(nil, v2+v5*8+41600)) = v29
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3679,112 +2574,75 @@ func summaryFloat64Pass2Inner(a *kernel.Args) {
 }
 
 func summaryFloat64Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 16640))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
-				v12 := *(*float64)(scalar.At(v5 + v7*8 + 33280))
-				v13 := *(*float64)(scalar.At(v5 + v7*8 + 41600))
-				v14 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v15 := v8
-				v16 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280))
+				v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v4+v6*8+41600)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v17 := (*(*float64)(scalar.At(v15)) - v14)
-					v18 := float64(v17 * v17)
-					v19 := (v11 + v18)
-					v20 := math.FMA(v18, v17, v12)
-					v21 := math.FMA(v18, v18, v13)
-					v10 = v10 + v17
-					v11 = v19
-					v12 = v20
-					v13 = v21
-					v15 = v15 + v6
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v16 := *(*float64)(unsafe.Add(nil, v14)) - v13
+					v17 := float64(v16 * v16)
+					v18, v19, v20 := v10+v17, math.FMA(v17, v16, v11), math.FMA(v17, v17, v12)
+					v9, v10, v11, v12, v14, v15 = v9+v16, v18, v19, v20, v14+v5, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 16640)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 24960)) = v11
-				*(*float64)(scalar.At(v5 + v7*8 + 33280)) = v12
-				*(*float64)(scalar.At(v5 + v7*8 + 41600)) = v13
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+16640)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v6*8+33280)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v6*8+41600)) = v12
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func summaryFloat64Pass3Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8 + 49920)) = math.Float64frombits(0x7ff0000000000000)
-		*(*float64)(scalar.At(v2 + v3*8 + 58240)) = math.Float64frombits(0xfff0000000000000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float64)(unsafe.Add(nil, v1+v2*8+49920)) = math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+58240)) = math.Float64frombits(0xfff0000000000000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func summaryFloat64Pass3Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float64frombits(0x7ff0000000000000)
-			v9 := math.Float64frombits(0xfff0000000000000)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0xfff0000000000000), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := *(*float64)(scalar.At(v10))
-					v13 := (v12 == v12)
-					v14 := scalar.Select(v13, scalar.Max(v12, v9), v12)
-					v8 = scalar.Select(v13, scalar.Min(v12, v8), v12)
-					v9 = v14
-					v10 = v10 + 8
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := *(*float64)(unsafe.Add(nil, v9))
+					v12 := v11 == v11
+					v13 := scalar.Select(v12, scalar.Max(v11, v8), v11)
+					v7, v8, v9, v10 = scalar.Select(v12, scalar.Min(v11, v7), v11), v13, v9+8, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v15 := *(*float64)(scalar.At(v4 + v6*8 + 49920))
-			v16 := *(*float64)(scalar.At(v4 + v6*8 + 58240))
-			v17 := scalar.Select((v16 == v16), scalar.Max(v16, v9), v16)
-			*(*float64)(scalar.At(v4 + v6*8 + 49920)) = scalar.Select((v15 == v15), scalar.Min(v15, v8), v15)
-			*(*float64)(scalar.At(v4 + v6*8 + 58240)) = v17
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v14, v15 := *(*float64)(unsafe.Add(nil, v3+v5*8+49920)), *(*float64)(unsafe.Add(nil, v3+v5*8+58240))
+			v16 := scalar.Select((v15 == v15), scalar.Max(v15, v8), v15)
+			*(*float64)(unsafe.Add(nil, v3+v5*8+49920)) = scalar.Select((v14 == v14), scalar.Min(v14, v7), v14)
+			*(*float64)(unsafe.Add(nil, v3+v5*8+58240)) = v16
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3792,239 +2650,158 @@ func summaryFloat64Pass3Inner(a *kernel.Args) {
 }
 
 func summaryFloat64Pass3Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 49920))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 58240))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8+49920)), *(*float64)(unsafe.Add(nil, v4+v6*8+58240)), v7, v1
 				for {
-					v14 := *(*float64)(scalar.At(v12))
-					v15 := (v14 == v14)
-					v16 := scalar.Select(v15, scalar.Max(v14, v11), v14)
-					v10 = scalar.Select(v15, scalar.Min(v14, v10), v14)
-					v11 = v16
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*float64)(unsafe.Add(nil, v11))
+					v14 := v13 == v13
+					v15 := scalar.Select(v14, scalar.Max(v13, v10), v13)
+					v9, v10, v11, v12 = scalar.Select(v14, scalar.Min(v13, v9), v13), v15, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 49920)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 58240)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+49920)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+58240)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func summaryFloat64Seal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8 + 16640))
-		v6 := *(*float64)(scalar.At(v2 + v3*8))
-		v7 := scalar.Select(((v5 - v5) == float64(0)), (v5 / scalar.Max(v6, float64(1))), float64(0))
-		v8 := float64(float64(v7*v7) * v6)
-		v9 := *(*float64)(scalar.At(v2 + v3*8 + 24960))
-		v10 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v11 := scalar.Select(v10, v9, scalar.Max(float64(0), (v9-v8)))
-		v12 := *(*float64)(scalar.At(v2 + v3*8 + 33280))
-		v13 := (v12 + float64(v7*(float64(v8*float64(2))-float64(v9*float64(3)))))
-		v14 := (float64(v7*(float64(v9*float64(6))-float64(v8*float64(3)))) - float64(v12*float64(4)))
-		v15 := (*(*float64)(scalar.At(v2 + v3*8 + 41600)) + float64(v7*v14))
-		v16 := *(*float64)(scalar.At(v2 + v3*8 + 8320))
-		v17 := math.FMA(v16, v16, v9)
-		v18 := ((float64(4.909093465297727e-91) < v17) && (v17 < float64(2.037035976334486e+90)))
-		v19 := scalar.Select(!v18, uint8(0x1), uint8(0x0))
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = v7
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = v11
-		*(*float64)(scalar.At(v2 + v3*8 + 33280)) = v13
-		*(*float64)(scalar.At(v2 + v3*8 + 41600)) = v15
-		*(*float64)(scalar.At(v2 + v3*8 + 66560)) = float64(1)
-		*(*uint8)(scalar.At(v2 + v3 + 108160)) = v19
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4, v5 := *(*float64)(unsafe.Add(nil, v1+v2*8+16640)), *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v6 := scalar.Select(((v4 - v4) == float64(0)), (v4 / scalar.Max(v5, float64(1))), float64(0))
+		v7, v8 := float64(float64(v6*v6)*v5), *(*float64)(unsafe.Add(nil, v1+v2*8+24960))
+		v9 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v10, v11 := scalar.Select(v9, v8, scalar.Max(float64(0), (v8-v7))), *(*float64)(unsafe.Add(nil, v1+v2*8+33280))
+		v12 := v11 + float64(v6*(float64(v7*float64(2))-float64(v8*float64(3))))
+		v13 := float64(v6*(float64(v8*float64(6))-float64(v7*float64(3)))) - float64(v11*float64(4))
+		v14, v15 := *(*float64)(unsafe.Add(nil, v1+v2*8+41600))+float64(v6*v13), *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		v16 := math.FMA(v15, v15, v8)
+		v17 := (float64(4.909093465297727e-91) < v16) && (v16 < float64(2.037035976334486e+90))
+		v18 := scalar.Select(!v17, uint8(0x1), uint8(0x0))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = v6
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = v10
+		*(*float64)(unsafe.Add(nil, v1+v2*8+33280)) = v12
+		*(*float64)(unsafe.Add(nil, v1+v2*8+41600)) = v14
+		*(*float64)(unsafe.Add(nil, v1+v2*8+66560)) = float64(1)
+		*(*uint8)(unsafe.Add(nil, v1+v2+108160)) = v18
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func summaryFloat64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8))
-		v7 := *(*float64)(scalar.At(v3 + v4*8))
-		v8 := (v6 + v7)
-		v9 := (v6 == float64(0))
-		v10 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
-		v11 := scalar.Select(v9, v10, *(*float64)(scalar.At(v2 + v4*8 + 8320)))
-		v12 := *(*float64)(scalar.At(v3 + v4*8 + 16640))
-		v13 := scalar.Select(v9, v12, *(*float64)(scalar.At(v2 + v4*8 + 16640)))
-		v14 := scalar.Select((v9 || (v7 == float64(0))), float64(0), ((v10 - v11) + (v12 - v13)))
-		v15 := scalar.Max(v8, float64(1))
-		v16 := (v7 / v15)
-		v17 := ((v14 - v14) == float64(0))
-		v18 := scalar.Select(v17, v11, (v11 + v10))
-		v19 := scalar.Select(v17, (v13 + float64(v14*v16)), float64(0))
-		v20 := float64(float64(v14*v14) * float64(v6*v16))
-		v21 := *(*float64)(scalar.At(v2 + v4*8 + 24960))
-		v22 := *(*float64)(scalar.At(v3 + v4*8 + 24960))
-		v23 := ((v21 + v22) + v20)
-		v24 := (v6 / v15)
-		v25 := (float64(v20*(v24-v16)) + float64((float64(v24*v22)-float64(v16*v21))*float64(3)))
-		v26 := *(*float64)(scalar.At(v2 + v4*8 + 33280))
-		v27 := *(*float64)(scalar.At(v3 + v4*8 + 33280))
-		v28 := (float64(v14*v25) + (v26 + v27))
-		v29 := float64((float64(float64(v24*v24)*v22) + float64(float64(v16*v16)*v21)) * float64(6))
-		v30 := float64(v14 * (v29 + float64(v20*math.FMA(-(float64(v24*v16)), float64(3), float64(1)))))
-		v31 := float64(v14 * (v30 + float64((float64(v24*v27)-float64(v16*v26))*float64(4))))
-		v32 := (*(*float64)(scalar.At(v2 + v4*8 + 41600)) + *(*float64)(scalar.At(v3 + v4*8 + 41600)))
-		v33 := (v31 + v32)
-		v34 := *(*float64)(scalar.At(v3 + v4*8 + 49920))
-		v35 := scalar.Select((v34 == v34), scalar.Min(v34, *(*float64)(scalar.At(v2 + v4*8 + 49920))), v34)
-		v36 := *(*float64)(scalar.At(v3 + v4*8 + 58240))
-		v37 := scalar.Select((v36 == v36), scalar.Max(v36, *(*float64)(scalar.At(v2 + v4*8 + 58240))), v36)
-		*(*float64)(scalar.At(v2 + v4*8)) = v8
-		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v18
-		*(*float64)(scalar.At(v2 + v4*8 + 16640)) = v19
-		*(*float64)(scalar.At(v2 + v4*8 + 24960)) = v23
-		*(*float64)(scalar.At(v2 + v4*8 + 33280)) = v28
-		*(*float64)(scalar.At(v2 + v4*8 + 41600)) = v33
-		*(*float64)(scalar.At(v2 + v4*8 + 49920)) = v35
-		*(*float64)(scalar.At(v2 + v4*8 + 58240)) = v37
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func summaryFloat64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v10 := 0
-	v11 := v1
-	v12 := v2
-	v13 := v3
-	v14 := v4
-	v15 := v5
-	v16 := v6
-	v17 := v7
-	v18 := v8
-	for {
-		if v11 < 1 {
-			break
-		}
-		v19 := *(*float64)(scalar.At(v9 + v10*8))
-		v20 := (math.Float64bits((v19 + float64(4.503599627370496e+15))) & uint64(0xfffffffffffff))
-		v21 := int64(v20)
-		v22 := (*(*float64)(scalar.At(v9 + v10*8 + 8320)) + *(*float64)(scalar.At(v9 + v10*8 + 16640)))
-		v23 := *(*float64)(scalar.At(v9 + v10*8 + 66560))
-		v24 := (v19 == float64(0))
-		v25 := scalar.Select(v24, math.Float64frombits(0x7ff8000000000001), float64(v22*v23))
-		v26 := float64(float64(*(*float64)(scalar.At(v9 + v10*8 + 24960))*v23) * v23)
-		v27 := float64(float64(float64(*(*float64)(scalar.At(v9 + v10*8 + 33280))*v23)*v23) * v23)
-		v28 := float64(float64(float64(*(*float64)(scalar.At(v9 + v10*8 + 41600))*v23)*v23) * v23)
-		v29 := float64(v28 * v23)
-		v30 := scalar.Select(v24, math.Float64frombits(0x7ff8000000000001), *(*float64)(scalar.At(v9 + v10*8 + 49920)))
-		v31 := scalar.Select(v24, math.Float64frombits(0x7ff8000000000001), *(*float64)(scalar.At(v9 + v10*8 + 58240)))
-		v11 = v11 + -1
-		*(*int64)(scalar.At(v12)) = v21
-		*(*float64)(scalar.At(v13)) = v25
-		*(*float64)(scalar.At(v14)) = v26
-		*(*float64)(scalar.At(v15)) = v27
-		*(*float64)(scalar.At(v16)) = v29
-		*(*float64)(scalar.At(v17)) = v30
-		*(*float64)(scalar.At(v18)) = v31
-		v12 = v12 + 8
-		v13 = v13 + 8
-		v14 = v14 + 8
-		v15 = v15 + 8
-		v16 = v16 + 8
-		v17 = v17 + 8
-		v18 = v18 + 8
-		v10 = v10 + 1
-	}
-}
-
-func summaryFloat64RetryPass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8 + 66560)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)), *(*float64)(unsafe.Add(nil, v2+v3*8))
+		v7, v8, v9 := v5+v6, v5 == float64(0), *(*float64)(unsafe.Add(nil, v2+v3*8+8320))
+		v10, v11 := scalar.Select(v8, v9, *(*float64)(unsafe.Add(nil, v1+v3*8+8320))), *(*float64)(unsafe.Add(nil, v2+v3*8+16640))
+		v12 := scalar.Select(v8, v11, *(*float64)(unsafe.Add(nil, v1+v3*8+16640)))
+		v13, v14 := scalar.Select((v8 || (v6 == float64(0))), float64(0), ((v9-v10)+(v11-v12))), scalar.Max(v7, float64(1))
+		v15, v16 := v6/v14, (v13-v13) == float64(0)
+		v17, v18, v19 := scalar.Select(v16, v10, (v10+v9)), scalar.Select(v16, (v12+float64(v13*v15)), float64(0)), float64(float64(v13*v13)*float64(v5*v15))
+		v20, v21 := *(*float64)(unsafe.Add(nil, v1+v3*8+24960)), *(*float64)(unsafe.Add(nil, v2+v3*8+24960))
+		v22, v23 := (v20+v21)+v19, v5/v14
+		v24, v25 := float64(v19*(v23-v15))+float64((float64(v23*v21)-float64(v15*v20))*float64(3)), *(*float64)(unsafe.Add(nil, v1+v3*8+33280))
+		v26 := *(*float64)(unsafe.Add(nil, v2+v3*8+33280))
+		v27, v28 := float64(v13*v24)+(v25+v26), float64((float64(float64(v23*v23)*v21)+float64(float64(v15*v15)*v20))*float64(6))
+		v29 := float64(v13 * (v28 + float64(v19*math.FMA(-(float64(v23*v15)), float64(3), float64(1)))))
+		v30 := float64(v13 * (v29 + float64((float64(v23*v26)-float64(v15*v25))*float64(4))))
+		v31 := *(*float64)(unsafe.Add(nil, v1+v3*8+41600)) + *(*float64)(unsafe.Add(nil, v2+v3*8+41600))
+		v32, v33 := v30+v31, *(*float64)(unsafe.Add(nil, v2+v3*8+49920))
+		v34, v35 := scalar.Select((v33 == v33), scalar.Min(v33, *(*float64)(unsafe.Add(nil, v1+v3*8+49920))), v33), *(*float64)(unsafe.Add(nil, v2+v3*8+58240))
+		v36 := scalar.Select((v35 == v35), scalar.Max(v35, *(*float64)(unsafe.Add(nil, v1+v3*8+58240))), v35)
+		*(*float64)(unsafe.Add(nil, v1+v3*8)) = v7
+		*(*float64)(unsafe.Add(nil, v1+v3*8+8320)) = v17
+		*(*float64)(unsafe.Add(nil, v1+v3*8+16640)) = v18
+		*(*float64)(unsafe.Add(nil, v1+v3*8+24960)) = v22
+		*(*float64)(unsafe.Add(nil, v1+v3*8+33280)) = v27
+		*(*float64)(unsafe.Add(nil, v1+v3*8+41600)) = v32
+		*(*float64)(unsafe.Add(nil, v1+v3*8+49920)) = v34
+		*(*float64)(unsafe.Add(nil, v1+v3*8+58240)) = v36
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func summaryFloat64Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v12 := math.Float64bits((v11 + float64(4.503599627370496e+15))) & uint64(0xfffffffffffff)
+		v13, v14, v15 := int64(v12), *(*float64)(unsafe.Add(nil, v1+v2*8+8320))+*(*float64)(unsafe.Add(nil, v1+v2*8+16640)), *(*float64)(unsafe.Add(nil, v1+v2*8+66560))
+		v16 := v11 == float64(0)
+		v17, v18 := scalar.Select(v16, math.Float64frombits(0x7ff8000000000001), float64(v14*v15)), float64(float64(*(*float64)(unsafe.Add(nil, v1+v2*8+24960))*v15)*v15)
+		v19 := float64(float64(float64(*(*float64)(unsafe.Add(nil, v1+v2*8+33280))*v15)*v15) * v15)
+		v20 := float64(float64(float64(*(*float64)(unsafe.Add(nil, v1+v2*8+41600))*v15)*v15) * v15)
+		v21, v22 := float64(v20*v15), scalar.Select(v16, math.Float64frombits(0x7ff8000000000001), *(*float64)(unsafe.Add(nil, v1+v2*8+49920)))
+		v23 := scalar.Select(v16, math.Float64frombits(0x7ff8000000000001), *(*float64)(unsafe.Add(nil, v1+v2*8+58240)))
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v4)) = v13
+		*(*float64)(unsafe.Add(nil, v5)) = v17
+		*(*float64)(unsafe.Add(nil, v6)) = v18
+		*(*float64)(unsafe.Add(nil, v7)) = v19
+		*(*float64)(unsafe.Add(nil, v8)) = v21
+		*(*float64)(unsafe.Add(nil, v9)) = v22
+		*(*float64)(unsafe.Add(nil, v10)) = v23
+		v4, v5, v6, v7, v8, v9, v10, v2 = v4+8, v5+8, v6+8, v7+8, v8+8, v9+8, v10+8, v2+1
+	}
+}
+
+func summaryFloat64RetryPass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float64)(unsafe.Add(nil, v1+v2*8+66560)) = float64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func summaryFloat64RetryPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v9))) & uint64(0x7fffffffffffffff)))
-					v8 = scalar.Max(v11, v8)
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8))) & uint64(0x7fffffffffffffff)
+					v7, v8, v9 = scalar.Max(math.Float64frombits(v10), v7), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8 + 66560)) = scalar.Max(v8, *(*float64)(scalar.At(v4 + v6*8 + 66560)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8+66560)) = scalar.Max(v7, *(*float64)(unsafe.Add(nil, v3+v5*8+66560)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -4032,123 +2809,91 @@ func summaryFloat64RetryPass1Inner(a *kernel.Args) {
 }
 
 func summaryFloat64RetryPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 66560))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+66560)), v7, v1
 				for {
-					v13 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
-					v10 = scalar.Max(v13, v10)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10))) & uint64(0x7fffffffffffffff)
+					v9, v10, v11 = scalar.Max(math.Float64frombits(v12), v9), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 66560)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+66560)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func summaryFloat64RetrySeal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8 + 66560))
-		v6 := (((v5 < float64(7.174648137343064e-43)) || (float64(1.393796574908164e+42) < v5)) && (*(*uint8)(scalar.At(v2 + v3 + 108160)) != uint8(0x0)))
-		v7 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v5))
-		v8 := scalar.Select(v6, math.Float64frombits((math.Float64bits(v7) & uint64(0x7ff0000000000000))), float64(1))
-		v9 := scalar.Select((v6 && (float64(0) < v5)), uint8(0x1), uint8(0x0))
-		*(*float64)(scalar.At(v2 + v3*8 + 66560)) = v8
-		*(*uint8)(scalar.At(v2 + v3 + 108160)) = v9
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := *(*float64)(unsafe.Add(nil, v1+v2*8+66560))
+		v5 := ((v4 < float64(7.174648137343064e-43)) || (float64(1.393796574908164e+42) < v4)) && (*(*uint8)(unsafe.Add(nil, v1+v2+108160)) != uint8(0x0))
+		v6 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v4))
+		v7 := scalar.Select(v5, math.Float64frombits((math.Float64bits(v6) & uint64(0x7ff0000000000000))), float64(1))
+		v8 := scalar.Select((v5 && (float64(0) < v4)), uint8(0x1), uint8(0x0))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+66560)) = v7
+		*(*uint8)(unsafe.Add(nil, v1+v2+108160)) = v8
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func summaryFloat64RetryRetryPass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8 + 74880)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float64)(unsafe.Add(nil, v1+v2*8+74880)) = float64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func summaryFloat64RetryRetryPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := *(*float64)(scalar.At(v3 + v6*8 + 66560))
-			v10 := v7
-			v11 := (v4 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+66560)), v6, v3-1
+			if 0 <= v10 {
 				for {
-					v12 := float64(0)
-					v13 := 64
+					v11, v12 := float64(0), 64
 					for {
-						v14 := float64(*(*float64)(scalar.At(v10)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v9))))
-						v12 = v12 + v14
-						v10 = v10 + 8
-						v11 = v11 + -1
-						if v11 < 0 {
+						v13 := float64(*(*float64)(unsafe.Add(nil, v9)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v8))))
+						v11, v9, v10 = v11+v13, v9+8, v10+-1
+						if v10 < 0 {
 							break
 						}
-						v13 = v13 + -1
-						if v13 == 0 {
+						v12 = v12 + -1
+						if v12 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v12
-					if v11 < 0 {
+					v7 = v7 + v11
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			*(*float64)(scalar.At(v3 + v6*8 + 74880)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 74880))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			*(*float64)(unsafe.Add(nil, v2+v5*8+74880)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+74880))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -4156,136 +2901,87 @@ func summaryFloat64RetryRetryPass1Inner(a *kernel.Args) {
 }
 
 func summaryFloat64RetryRetryPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 74880))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 66560))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8+74880)), *(*float64)(unsafe.Add(nil, v4+v6*8+66560)), v7, v1
 				for {
-					v14 := float64(*(*float64)(scalar.At(v12)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11))))
-					v10 = v10 + v14
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := float64(*(*float64)(unsafe.Add(nil, v11)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10))))
+					v9, v11, v12 = v9+v13, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 74880)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+74880)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func summaryFloat64RetryRetryPass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v3 + v4*8 + 74880)) = *(*float64)(scalar.At(v3 + v4*8 + 74880)) / scalar.Max(v2, float64(1))
-		*(*float64)(scalar.At(v3 + v4*8)) = v2
-		*(*float64)(scalar.At(v3 + v4*8 + 83200)) = float64(0)
-		*(*float64)(scalar.At(v3 + v4*8 + 91520)) = float64(0)
-		*(*float64)(scalar.At(v3 + v4*8 + 99840)) = float64(0)
-		*(*float64)(scalar.At(v3 + v4*8 + 108160)) = float64(0)
-		v5 = v5 + -1
-		v4 = v4 + 1
+		*(*float64)(unsafe.Add(nil, v2+v3*8+74880)) = *(*float64)(unsafe.Add(nil, v2+v3*8+74880)) / scalar.Max(v1, float64(1))
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = v1
+		*(*float64)(unsafe.Add(nil, v2+v3*8+83200)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v2+v3*8+91520)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v2+v3*8+99840)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v2+v3*8+108160)) = float64(0)
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func summaryFloat64RetryRetryPass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := float64(0)
-			v11 := float64(0)
-			v12 := *(*float64)(scalar.At(v3 + v6*8 + 66560))
-			v13 := *(*float64)(scalar.At(v3 + v6*8 + 74880))
-			v14 := v7
-			v15 := (v4 - 1)
-			if 0 <= v15 {
+			v7, v8, v9, v10, v11, v12, v13, v14 := float64(0), float64(0), float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+66560)), *(*float64)(unsafe.Add(nil, v2+v5*8+74880)), v6, v3-1
+			if 0 <= v14 {
 				for {
-					v16 := float64(0)
-					v17 := float64(0)
-					v18 := float64(0)
-					v19 := float64(0)
-					v20 := 64
+					v15, v16, v17, v18, v19 := float64(0), float64(0), float64(0), float64(0), 64
 					for {
-						v21 := float64(*(*float64)(scalar.At(v14)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v12))))
-						v22 := (v21 - v13)
-						v23 := float64(v22 * v22)
-						v24 := (v17 + v23)
-						v25 := math.FMA(v23, v22, v18)
-						v26 := math.FMA(v23, v23, v19)
-						v16 = v16 + v22
-						v17 = v24
-						v18 = v25
-						v19 = v26
-						v14 = v14 + 8
-						v15 = v15 + -1
-						if v15 < 0 {
+						v20 := float64(*(*float64)(unsafe.Add(nil, v13)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11))))
+						v21 := v20 - v12
+						v22 := float64(v21 * v21)
+						v23, v24, v25 := v16+v22, math.FMA(v22, v21, v17), math.FMA(v22, v22, v18)
+						v15, v16, v17, v18, v13, v14 = v15+v21, v23, v24, v25, v13+8, v14+-1
+						if v14 < 0 {
 							break
 						}
-						v20 = v20 + -1
-						if v20 == 0 {
+						v19 = v19 + -1
+						if v19 == 0 {
 							break
 						}
 					}
-					v27 := (v9 + v17)
-					v28 := (v10 + v18)
-					v29 := (v11 + v19)
-					v8 = v8 + v16
-					v9 = v27
-					v10 = v28
-					v11 = v29
-					if v15 < 0 {
+					v26, v27, v28 := v8+v16, v9+v17, v10+v18
+					v7, v8, v9, v10 = v7+v15, v26, v27, v28
+					if v14 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			v30 := (v9 + *(*float64)(scalar.At(v3 + v6*8 + 91520)))
-			v31 := (v10 + *(*float64)(scalar.At(v3 + v6*8 + 99840)))
-			v32 := (v11 + *(*float64)(scalar.At(v3 + v6*8 + 108160)))
-			*(*float64)(scalar.At(v3 + v6*8 + 83200)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 83200))
-			*(*float64)(scalar.At(v3 + v6*8 + 91520)) = v30
-			*(*float64)(scalar.At(v3 + v6*8 + 99840)) = v31
-			*(*float64)(scalar.At(v3 + v6*8 + 108160)) = v32
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v14 = v14 + 1
+			v29, v30, v31 := v8+*(*float64)(unsafe.Add(nil, v2+v5*8+91520)), v9+*(*float64)(unsafe.Add(nil, v2+v5*8+99840)), v10+*(*float64)(unsafe.Add(nil, v2+v5*8+108160))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+83200)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+83200))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+91520)) = v29
+			*(*float64)(unsafe.Add(nil, v2+v5*8+99840)) = v30
+			*(*float64)(unsafe.Add(nil, v2+v5*8+108160)) = v31
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -4293,183 +2989,121 @@ func summaryFloat64RetryRetryPass2Inner(a *kernel.Args) {
 }
 
 func summaryFloat64RetryRetryPass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 83200))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 91520))
-				v12 := *(*float64)(scalar.At(v5 + v7*8 + 99840))
-				v13 := *(*float64)(scalar.At(v5 + v7*8 + 108160))
-				v14 := *(*float64)(scalar.At(v5 + v7*8 + 66560))
-				v15 := *(*float64)(scalar.At(v5 + v7*8 + 74880))
-				v16 := v8
-				v17 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+83200)), *(*float64)(unsafe.Add(nil, v4+v6*8+91520)), *(*float64)(unsafe.Add(nil, v4+v6*8+99840))
+				v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v4+v6*8+108160)), *(*float64)(unsafe.Add(nil, v4+v6*8+66560)), *(*float64)(unsafe.Add(nil, v4+v6*8+74880)), v7, v1
 				for {
-					v18 := float64(*(*float64)(scalar.At(v16)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v14))))
-					v19 := (v18 - v15)
-					v20 := float64(v19 * v19)
-					v21 := (v11 + v20)
-					v22 := math.FMA(v20, v19, v12)
-					v23 := math.FMA(v20, v20, v13)
-					v10 = v10 + v19
-					v11 = v21
-					v12 = v22
-					v13 = v23
-					v16 = v16 + v6
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v17 := float64(*(*float64)(unsafe.Add(nil, v15)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v13))))
+					v18 := v17 - v14
+					v19 := float64(v18 * v18)
+					v20, v21, v22 := v10+v19, math.FMA(v19, v18, v11), math.FMA(v19, v19, v12)
+					v9, v10, v11, v12, v15, v16 = v9+v18, v20, v21, v22, v15+v5, v16+-1
+					if v16 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 83200)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 91520)) = v11
-				*(*float64)(scalar.At(v5 + v7*8 + 99840)) = v12
-				*(*float64)(scalar.At(v5 + v7*8 + 108160)) = v13
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+83200)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+91520)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v6*8+99840)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v6*8+108160)) = v12
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func summaryFloat64RetryRetrySeal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8 + 83200))
-		v6 := *(*float64)(scalar.At(v2 + v3*8))
-		v7 := scalar.Select(((v5 - v5) == float64(0)), (v5 / scalar.Max(v6, float64(1))), float64(0))
-		v8 := float64(float64(v7*v7) * v6)
-		v9 := *(*float64)(scalar.At(v2 + v3*8 + 91520))
-		v10 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v11 := *(*float64)(scalar.At(v2 + v3*8 + 99840))
-		v12 := (float64(v7*(float64(v9*float64(6))-float64(v8*float64(3)))) - float64(v11*float64(4)))
-		v13 := (*(*float64)(scalar.At(v2 + v3*8 + 66560)) == float64(1))
-		v14 := scalar.Select(v13, *(*float64)(scalar.At(v2 + v3*8 + 8320)), *(*float64)(scalar.At(v2 + v3*8 + 74880)))
-		v15 := scalar.Select(v13, *(*float64)(scalar.At(v2 + v3*8 + 16640)), v7)
-		v16 := scalar.Select(v13, *(*float64)(scalar.At(v2 + v3*8 + 24960)), scalar.Select(v10, v9, scalar.Max(float64(0), (v9-v8))))
-		v17 := scalar.Select(v13, *(*float64)(scalar.At(v2 + v3*8 + 33280)), (v11 + float64(v7*(float64(v8*float64(2))-float64(v9*float64(3))))))
-		v18 := scalar.Select(v13, *(*float64)(scalar.At(v2 + v3*8 + 41600)), (*(*float64)(scalar.At(v2 + v3*8 + 108160)) + float64(v7*v12)))
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = v14
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = v15
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = v16
-		*(*float64)(scalar.At(v2 + v3*8 + 33280)) = v17
-		*(*float64)(scalar.At(v2 + v3*8 + 41600)) = v18
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4, v5 := *(*float64)(unsafe.Add(nil, v1+v2*8+83200)), *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v6 := scalar.Select(((v4 - v4) == float64(0)), (v4 / scalar.Max(v5, float64(1))), float64(0))
+		v7, v8 := float64(float64(v6*v6)*v5), *(*float64)(unsafe.Add(nil, v1+v2*8+91520))
+		v9 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v10 := *(*float64)(unsafe.Add(nil, v1+v2*8+99840))
+		v11, v12 := float64(v6*(float64(v8*float64(6))-float64(v7*float64(3))))-float64(v10*float64(4)), *(*float64)(unsafe.Add(nil, v1+v2*8+66560)) == float64(1)
+		v13 := scalar.Select(v12, *(*float64)(unsafe.Add(nil, v1+v2*8+8320)), *(*float64)(unsafe.Add(nil, v1+v2*8+74880)))
+		v14 := scalar.Select(v12, *(*float64)(unsafe.Add(nil, v1+v2*8+16640)), v6)
+		v15 := scalar.Select(v12, *(*float64)(unsafe.Add(nil, v1+v2*8+24960)), scalar.Select(v9, v8, scalar.Max(float64(0), (v8-v7))))
+		v16 := scalar.Select(v12, *(*float64)(unsafe.Add(nil, v1+v2*8+33280)), (v10 + float64(v6*(float64(v7*float64(2))-float64(v8*float64(3))))))
+		v17 := scalar.Select(v12, *(*float64)(unsafe.Add(nil, v1+v2*8+41600)), (*(*float64)(unsafe.Add(nil, v1+v2*8+108160)) + float64(v6*v11)))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = v13
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = v14
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = v15
+		*(*float64)(unsafe.Add(nil, v1+v2*8+33280)) = v16
+		*(*float64)(unsafe.Add(nil, v1+v2*8+41600)) = v17
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nansummaryFloat32Pass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8))
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = *(*float64)(scalar.At(v2 + v3*8 + 8320)) / scalar.Max(v5, float64(1))
-		*(*float64)(scalar.At(v2 + v3*8)) = v5
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 33280)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 41600)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := *(*float64)(unsafe.Add(nil, v1+v2*8))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = *(*float64)(unsafe.Add(nil, v1+v2*8+8320)) / scalar.Max(v4, float64(1))
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = v4
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+33280)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+41600)) = float64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nansummaryFloat32Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := float64(0)
-			v11 := float64(0)
-			v12 := *(*float64)(scalar.At(v3 + v6*8 + 8320))
-			v13 := v7
-			v14 := (v4 - 1)
-			if 0 <= v14 {
+			v7, v8, v9, v10, v11, v12, v13 := float64(0), float64(0), float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+8320)), v6, v3-1
+			if 0 <= v13 {
 				for {
-					v15 := float64(0)
-					v16 := float64(0)
-					v17 := float64(0)
-					v18 := float64(0)
-					v19 := 64
+					v14, v15, v16, v17, v18 := float64(0), float64(0), float64(0), float64(0), 64
 					for {
-						v20 := float64(*(*float32)(scalar.At(v13)))
-						v21 := scalar.Select((v20 == v20), (v20 - v12), float64(0))
-						v22 := float64(v21 * v21)
-						v23 := (v16 + v22)
-						v24 := math.FMA(v22, v21, v17)
-						v25 := math.FMA(v22, v22, v18)
-						v15 = v15 + v21
-						v16 = v23
-						v17 = v24
-						v18 = v25
-						v13 = v13 + 4
-						v14 = v14 + -1
-						if v14 < 0 {
+						v19 := float64(*(*float32)(unsafe.Add(nil, v12)))
+						v20 := scalar.Select((v19 == v19), (v19 - v11), float64(0))
+						v21 := float64(v20 * v20)
+						v22, v23, v24 := v15+v21, math.FMA(v21, v20, v16), math.FMA(v21, v21, v17)
+						v14, v15, v16, v17, v12, v13 = v14+v20, v22, v23, v24, v12+4, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v19 = v19 + -1
-						if v19 == 0 {
+						v18 = v18 + -1
+						if v18 == 0 {
 							break
 						}
 					}
-					v26 := (v9 + v16)
-					v27 := (v10 + v17)
-					v28 := (v11 + v18)
-					v8 = v8 + v15
-					v9 = v26
-					v10 = v27
-					v11 = v28
-					if v14 < 0 {
+					v25, v26, v27 := v8+v15, v9+v16, v10+v17
+					v7, v8, v9, v10 = v7+v14, v25, v26, v27
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			v29 := (v9 + *(*float64)(scalar.At(v3 + v6*8 + 24960)))
-			v30 := (v10 + *(*float64)(scalar.At(v3 + v6*8 + 33280)))
-			v31 := (v11 + *(*float64)(scalar.At(v3 + v6*8 + 41600)))
-			*(*float64)(scalar.At(v3 + v6*8 + 16640)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 16640))
-			*(*float64)(scalar.At(v3 + v6*8 + 24960)) = v29
-			*(*float64)(scalar.At(v3 + v6*8 + 33280)) = v30
-			*(*float64)(scalar.At(v3 + v6*8 + 41600)) = v31
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v13 = v13 + 1
+			v28, v29, v30 := v8+*(*float64)(unsafe.Add(nil, v2+v5*8+24960)), v9+*(*float64)(unsafe.Add(nil, v2+v5*8+33280)), v10+*(*float64)(unsafe.Add(nil, v2+v5*8+41600))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+16640)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+16640))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v28
+			*(*float64)(unsafe.Add(nil, v2+v5*8+33280)) = v29
+			*(*float64)(unsafe.Add(nil, v2+v5*8+41600)) = v30
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -4477,113 +3111,76 @@ func nansummaryFloat32Pass2Inner(a *kernel.Args) {
 }
 
 func nansummaryFloat32Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 16640))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
-				v12 := *(*float64)(scalar.At(v5 + v7*8 + 33280))
-				v13 := *(*float64)(scalar.At(v5 + v7*8 + 41600))
-				v14 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v15 := v8
-				v16 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280))
+				v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v4+v6*8+41600)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v17 := float64(*(*float32)(scalar.At(v15)))
-					v18 := scalar.Select((v17 == v17), (v17 - v14), float64(0))
-					v19 := float64(v18 * v18)
-					v20 := (v11 + v19)
-					v21 := math.FMA(v19, v18, v12)
-					v22 := math.FMA(v19, v19, v13)
-					v10 = v10 + v18
-					v11 = v20
-					v12 = v21
-					v13 = v22
-					v15 = v15 + v6
-					v16 = v16 + -1
-					if v16 <= 0 {
+					v16 := float64(*(*float32)(unsafe.Add(nil, v14)))
+					v17 := scalar.Select((v16 == v16), (v16 - v13), float64(0))
+					v18 := float64(v17 * v17)
+					v19, v20, v21 := v10+v18, math.FMA(v18, v17, v11), math.FMA(v18, v18, v12)
+					v9, v10, v11, v12, v14, v15 = v9+v17, v19, v20, v21, v14+v5, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 16640)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 24960)) = v11
-				*(*float64)(scalar.At(v5 + v7*8 + 33280)) = v12
-				*(*float64)(scalar.At(v5 + v7*8 + 41600)) = v13
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+16640)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v6*8+33280)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v6*8+41600)) = v12
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nansummaryFloat32Pass3Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float32)(scalar.At(v2 + v3*4 + 49920)) = math.Float32frombits(0x7fc00000)
-		*(*float32)(scalar.At(v2 + v3*4 + 58240)) = math.Float32frombits(0x7fc00000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float32)(unsafe.Add(nil, v1+v2*4+49920)) = math.Float32frombits(0x7fc00000)
+		*(*float32)(unsafe.Add(nil, v1+v2*4+58240)) = math.Float32frombits(0x7fc00000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nansummaryFloat32Pass3Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float32frombits(0x7fc00000)
-			v9 := math.Float32frombits(0x7fc00000)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := math.Float32frombits(0x7fc00000), math.Float32frombits(0x7fc00000), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := *(*float32)(scalar.At(v10))
-					v13 := (v12 == v12)
-					v14 := scalar.Select(v13, scalar.Max(v9, v12), v9)
-					v8 = scalar.Select(v13, scalar.Min(v8, v12), v8)
-					v9 = v14
-					v10 = v10 + 4
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := *(*float32)(unsafe.Add(nil, v9))
+					v12 := v11 == v11
+					v13 := scalar.Select(v12, scalar.Max(v8, v11), v8)
+					v7, v8, v9, v10 = scalar.Select(v12, scalar.Min(v7, v11), v7), v13, v9+4, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v15 := *(*float32)(scalar.At(v4 + v6*4 + 49920))
-			v16 := *(*float32)(scalar.At(v4 + v6*4 + 58240))
-			v17 := scalar.Select((v16 == v16), scalar.Max(v9, v16), v9)
-			*(*float32)(scalar.At(v4 + v6*4 + 49920)) = scalar.Select((v15 == v15), scalar.Min(v8, v15), v8)
-			*(*float32)(scalar.At(v4 + v6*4 + 58240)) = v17
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v14, v15 := *(*float32)(unsafe.Add(nil, v3+v5*4+49920)), *(*float32)(unsafe.Add(nil, v3+v5*4+58240))
+			v16 := scalar.Select((v15 == v15), scalar.Max(v8, v15), v8)
+			*(*float32)(unsafe.Add(nil, v3+v5*4+49920)) = scalar.Select((v14 == v14), scalar.Min(v7, v14), v7)
+			*(*float32)(unsafe.Add(nil, v3+v5*4+58240)) = v16
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -4591,144 +3188,356 @@ func nansummaryFloat32Pass3Inner(a *kernel.Args) {
 }
 
 func nansummaryFloat32Pass3Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float32)(scalar.At(v5 + v7*4 + 49920))
-				v11 := *(*float32)(scalar.At(v5 + v7*4 + 58240))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*float32)(unsafe.Add(nil, v4+v6*4+49920)), *(*float32)(unsafe.Add(nil, v4+v6*4+58240)), v7, v1
 				for {
-					v14 := *(*float32)(scalar.At(v12))
-					v15 := (v14 == v14)
-					v16 := scalar.Select(v15, scalar.Max(v11, v14), v11)
-					v10 = scalar.Select(v15, scalar.Min(v10, v14), v10)
-					v11 = v16
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*float32)(unsafe.Add(nil, v11))
+					v14 := v13 == v13
+					v15 := scalar.Select(v14, scalar.Max(v10, v13), v10)
+					v9, v10, v11, v12 = scalar.Select(v14, scalar.Min(v9, v13), v9), v15, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v7*4 + 49920)) = v10
-				*(*float32)(scalar.At(v5 + v7*4 + 58240)) = v11
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v6*4+49920)) = v9
+				*(*float32)(unsafe.Add(nil, v4+v6*4+58240)) = v10
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nansummaryFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8))
-		v7 := *(*float64)(scalar.At(v3 + v4*8))
-		v8 := (v6 + v7)
-		v9 := (v6 == float64(0))
-		v10 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
-		v11 := scalar.Select(v9, v10, *(*float64)(scalar.At(v2 + v4*8 + 8320)))
-		v12 := *(*float64)(scalar.At(v3 + v4*8 + 16640))
-		v13 := scalar.Select(v9, v12, *(*float64)(scalar.At(v2 + v4*8 + 16640)))
-		v14 := scalar.Select((v9 || (v7 == float64(0))), float64(0), ((v10 - v11) + (v12 - v13)))
-		v15 := scalar.Max(v8, float64(1))
-		v16 := (v7 / v15)
-		v17 := ((v14 - v14) == float64(0))
-		v18 := scalar.Select(v17, v11, (v11 + v10))
-		v19 := scalar.Select(v17, (v13 + float64(v14*v16)), float64(0))
-		v20 := float64(float64(v14*v14) * float64(v6*v16))
-		v21 := *(*float64)(scalar.At(v2 + v4*8 + 24960))
-		v22 := *(*float64)(scalar.At(v3 + v4*8 + 24960))
-		v23 := ((v21 + v22) + v20)
-		v24 := (v6 / v15)
-		v25 := (float64(v20*(v24-v16)) + float64((float64(v24*v22)-float64(v16*v21))*float64(3)))
-		v26 := *(*float64)(scalar.At(v2 + v4*8 + 33280))
-		v27 := *(*float64)(scalar.At(v3 + v4*8 + 33280))
-		v28 := (float64(v14*v25) + (v26 + v27))
-		v29 := float64((float64(float64(v24*v24)*v22) + float64(float64(v16*v16)*v21)) * float64(6))
-		v30 := float64(v14 * (v29 + float64(v20*math.FMA(-(float64(v24*v16)), float64(3), float64(1)))))
-		v31 := float64(v14 * (v30 + float64((float64(v24*v27)-float64(v16*v26))*float64(4))))
-		v32 := (*(*float64)(scalar.At(v2 + v4*8 + 41600)) + *(*float64)(scalar.At(v3 + v4*8 + 41600)))
-		v33 := (v31 + v32)
-		v34 := *(*float32)(scalar.At(v3 + v4*4 + 49920))
-		v35 := *(*float32)(scalar.At(v2 + v4*4 + 49920))
-		v36 := scalar.Select((v34 == v34), scalar.Min(v35, v34), v35)
-		v37 := *(*float32)(scalar.At(v3 + v4*4 + 58240))
-		v38 := *(*float32)(scalar.At(v2 + v4*4 + 58240))
-		v39 := scalar.Select((v37 == v37), scalar.Max(v38, v37), v38)
-		*(*float64)(scalar.At(v2 + v4*8)) = v8
-		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v18
-		*(*float64)(scalar.At(v2 + v4*8 + 16640)) = v19
-		*(*float64)(scalar.At(v2 + v4*8 + 24960)) = v23
-		*(*float64)(scalar.At(v2 + v4*8 + 33280)) = v28
-		*(*float64)(scalar.At(v2 + v4*8 + 41600)) = v33
-		*(*float32)(scalar.At(v2 + v4*4 + 49920)) = v36
-		*(*float32)(scalar.At(v2 + v4*4 + 58240)) = v39
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5, v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)), *(*float64)(unsafe.Add(nil, v2+v3*8))
+		v7, v8, v9 := v5+v6, v5 == float64(0), *(*float64)(unsafe.Add(nil, v2+v3*8+8320))
+		v10, v11 := scalar.Select(v8, v9, *(*float64)(unsafe.Add(nil, v1+v3*8+8320))), *(*float64)(unsafe.Add(nil, v2+v3*8+16640))
+		v12 := scalar.Select(v8, v11, *(*float64)(unsafe.Add(nil, v1+v3*8+16640)))
+		v13, v14 := scalar.Select((v8 || (v6 == float64(0))), float64(0), ((v9-v10)+(v11-v12))), scalar.Max(v7, float64(1))
+		v15, v16 := v6/v14, (v13-v13) == float64(0)
+		v17, v18, v19 := scalar.Select(v16, v10, (v10+v9)), scalar.Select(v16, (v12+float64(v13*v15)), float64(0)), float64(float64(v13*v13)*float64(v5*v15))
+		v20, v21 := *(*float64)(unsafe.Add(nil, v1+v3*8+24960)), *(*float64)(unsafe.Add(nil, v2+v3*8+24960))
+		v22, v23 := (v20+v21)+v19, v5/v14
+		v24, v25 := float64(v19*(v23-v15))+float64((float64(v23*v21)-float64(v15*v20))*float64(3)), *(*float64)(unsafe.Add(nil, v1+v3*8+33280))
+		v26 := *(*float64)(unsafe.Add(nil, v2+v3*8+33280))
+		v27, v28 := float64(v13*v24)+(v25+v26), float64((float64(float64(v23*v23)*v21)+float64(float64(v15*v15)*v20))*float64(6))
+		v29 := float64(v13 * (v28 + float64(v19*math.FMA(-(float64(v23*v15)), float64(3), float64(1)))))
+		v30 := float64(v13 * (v29 + float64((float64(v23*v26)-float64(v15*v25))*float64(4))))
+		v31 := *(*float64)(unsafe.Add(nil, v1+v3*8+41600)) + *(*float64)(unsafe.Add(nil, v2+v3*8+41600))
+		v32, v33, v34 := v30+v31, *(*float32)(unsafe.Add(nil, v2+v3*4+49920)), *(*float32)(unsafe.Add(nil, v1+v3*4+49920))
+		v35, v36, v37 := scalar.Select((v33 == v33), scalar.Min(v34, v33), v34), *(*float32)(unsafe.Add(nil, v2+v3*4+58240)), *(*float32)(unsafe.Add(nil, v1+v3*4+58240))
+		v38 := scalar.Select((v36 == v36), scalar.Max(v37, v36), v37)
+		*(*float64)(unsafe.Add(nil, v1+v3*8)) = v7
+		*(*float64)(unsafe.Add(nil, v1+v3*8+8320)) = v17
+		*(*float64)(unsafe.Add(nil, v1+v3*8+16640)) = v18
+		*(*float64)(unsafe.Add(nil, v1+v3*8+24960)) = v22
+		*(*float64)(unsafe.Add(nil, v1+v3*8+33280)) = v27
+		*(*float64)(unsafe.Add(nil, v1+v3*8+41600)) = v32
+		*(*float32)(unsafe.Add(nil, v1+v3*4+49920)) = v35
+		*(*float32)(unsafe.Add(nil, v1+v3*4+58240)) = v38
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func nansummaryFloat64Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := float64(0)
-			v11 := float64(0)
-			v12 := *(*float64)(scalar.At(v3 + v6*8 + 8320))
-			v13 := v7
-			v14 := (v4 - 1)
+			v7, v8, v9, v10, v11, v12, v13 := float64(0), float64(0), float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+8320)), v6, v3-1
+			if 0 <= v13 {
+				for {
+					v14, v15, v16, v17, v18 := float64(0), float64(0), float64(0), float64(0), 64
+					for {
+						v19 := *(*float64)(unsafe.Add(nil, v12))
+						v20 := scalar.Select((v19 == v19), (v19 - v11), float64(0))
+						v21 := float64(v20 * v20)
+						v22, v23, v24 := v15+v21, math.FMA(v21, v20, v16), math.FMA(v21, v21, v17)
+						v14, v15, v16, v17, v12, v13 = v14+v20, v22, v23, v24, v12+8, v13+-1
+						if v13 < 0 {
+							break
+						}
+						v18 = v18 + -1
+						if v18 == 0 {
+							break
+						}
+					}
+					v25, v26, v27 := v8+v15, v9+v16, v10+v17
+					v7, v8, v9, v10 = v7+v14, v25, v26, v27
+					if v13 < 0 {
+						break
+					}
+				}
+			}
+			v13 = v13 + 1
+			v28, v29, v30 := v8+*(*float64)(unsafe.Add(nil, v2+v5*8+24960)), v9+*(*float64)(unsafe.Add(nil, v2+v5*8+33280)), v10+*(*float64)(unsafe.Add(nil, v2+v5*8+41600))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+16640)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+16640))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v28
+			*(*float64)(unsafe.Add(nil, v2+v5*8+33280)) = v29
+			*(*float64)(unsafe.Add(nil, v2+v5*8+41600)) = v30
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func nansummaryFloat64Pass2Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280))
+				v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v4+v6*8+41600)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
+				for {
+					v16 := *(*float64)(unsafe.Add(nil, v14))
+					v17 := scalar.Select((v16 == v16), (v16 - v13), float64(0))
+					v18 := float64(v17 * v17)
+					v19, v20, v21 := v10+v18, math.FMA(v18, v17, v11), math.FMA(v18, v18, v12)
+					v9, v10, v11, v12, v14, v15 = v9+v17, v19, v20, v21, v14+v5, v15+-1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8+16640)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v6*8+33280)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v6*8+41600)) = v12
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func nansummaryFloat64Pass3Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float64)(unsafe.Add(nil, v1+v2*8+49920)) = math.Float64frombits(0x7ff8000000000001)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+58240)) = math.Float64frombits(0x7ff8000000000001)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func nansummaryFloat64Pass3Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10 := math.Float64frombits(0x7ff8000000000001), math.Float64frombits(0x7ff8000000000001), v6, v2-1
+			if 0 <= v10 {
+				for {
+					v11 := *(*float64)(unsafe.Add(nil, v9))
+					v12 := v11 == v11
+					v13 := scalar.Select(v12, scalar.Max(v8, v11), v8)
+					v7, v8, v9, v10 = scalar.Select(v12, scalar.Min(v7, v11), v7), v13, v9+8, v10+-1
+					if v10 < 0 {
+						break
+					}
+				}
+			}
+			v10 = v10 + 1
+			v14, v15 := *(*float64)(unsafe.Add(nil, v3+v5*8+49920)), *(*float64)(unsafe.Add(nil, v3+v5*8+58240))
+			v16 := scalar.Select((v15 == v15), scalar.Max(v8, v15), v8)
+			*(*float64)(unsafe.Add(nil, v3+v5*8+49920)) = scalar.Select((v14 == v14), scalar.Min(v7, v14), v7)
+			*(*float64)(unsafe.Add(nil, v3+v5*8+58240)) = v16
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func nansummaryFloat64Pass3Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8+49920)), *(*float64)(unsafe.Add(nil, v4+v6*8+58240)), v7, v1
+				for {
+					v13 := *(*float64)(unsafe.Add(nil, v11))
+					v14 := v13 == v13
+					v15 := scalar.Select(v14, scalar.Max(v10, v13), v10)
+					v9, v10, v11, v12 = scalar.Select(v14, scalar.Min(v9, v13), v9), v15, v11+v5, v12+-1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8+49920)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+58240)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func nansummaryFloat64Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5, v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)), *(*float64)(unsafe.Add(nil, v2+v3*8))
+		v7, v8, v9 := v5+v6, v5 == float64(0), *(*float64)(unsafe.Add(nil, v2+v3*8+8320))
+		v10, v11 := scalar.Select(v8, v9, *(*float64)(unsafe.Add(nil, v1+v3*8+8320))), *(*float64)(unsafe.Add(nil, v2+v3*8+16640))
+		v12 := scalar.Select(v8, v11, *(*float64)(unsafe.Add(nil, v1+v3*8+16640)))
+		v13, v14 := scalar.Select((v8 || (v6 == float64(0))), float64(0), ((v9-v10)+(v11-v12))), scalar.Max(v7, float64(1))
+		v15, v16 := v6/v14, (v13-v13) == float64(0)
+		v17, v18, v19 := scalar.Select(v16, v10, (v10+v9)), scalar.Select(v16, (v12+float64(v13*v15)), float64(0)), float64(float64(v13*v13)*float64(v5*v15))
+		v20, v21 := *(*float64)(unsafe.Add(nil, v1+v3*8+24960)), *(*float64)(unsafe.Add(nil, v2+v3*8+24960))
+		v22, v23 := (v20+v21)+v19, v5/v14
+		v24, v25 := float64(v19*(v23-v15))+float64((float64(v23*v21)-float64(v15*v20))*float64(3)), *(*float64)(unsafe.Add(nil, v1+v3*8+33280))
+		v26 := *(*float64)(unsafe.Add(nil, v2+v3*8+33280))
+		v27, v28 := float64(v13*v24)+(v25+v26), float64((float64(float64(v23*v23)*v21)+float64(float64(v15*v15)*v20))*float64(6))
+		v29 := float64(v13 * (v28 + float64(v19*math.FMA(-(float64(v23*v15)), float64(3), float64(1)))))
+		v30 := float64(v13 * (v29 + float64((float64(v23*v26)-float64(v15*v25))*float64(4))))
+		v31 := *(*float64)(unsafe.Add(nil, v1+v3*8+41600)) + *(*float64)(unsafe.Add(nil, v2+v3*8+41600))
+		v32, v33, v34 := v30+v31, *(*float64)(unsafe.Add(nil, v2+v3*8+49920)), *(*float64)(unsafe.Add(nil, v1+v3*8+49920))
+		v35, v36, v37 := scalar.Select((v33 == v33), scalar.Min(v34, v33), v34), *(*float64)(unsafe.Add(nil, v2+v3*8+58240)), *(*float64)(unsafe.Add(nil, v1+v3*8+58240))
+		v38 := scalar.Select((v36 == v36), scalar.Max(v37, v36), v37)
+		*(*float64)(unsafe.Add(nil, v1+v3*8)) = v7
+		*(*float64)(unsafe.Add(nil, v1+v3*8+8320)) = v17
+		*(*float64)(unsafe.Add(nil, v1+v3*8+16640)) = v18
+		*(*float64)(unsafe.Add(nil, v1+v3*8+24960)) = v22
+		*(*float64)(unsafe.Add(nil, v1+v3*8+33280)) = v27
+		*(*float64)(unsafe.Add(nil, v1+v3*8+41600)) = v32
+		*(*float64)(unsafe.Add(nil, v1+v3*8+49920)) = v35
+		*(*float64)(unsafe.Add(nil, v1+v3*8+58240)) = v38
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func nansummaryFloat64RetryRetryPass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10 := float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+66560)), v6, v3-1
+			if 0 <= v10 {
+				for {
+					v11, v12 := float64(0), 64
+					for {
+						v13 := float64(*(*float64)(unsafe.Add(nil, v9)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v8))))
+						v11, v9, v10 = v11+scalar.Select((v13 == v13), v13, float64(0)), v9+8, v10+-1
+						if v10 < 0 {
+							break
+						}
+						v12 = v12 + -1
+						if v12 == 0 {
+							break
+						}
+					}
+					v7 = v7 + v11
+					if v10 < 0 {
+						break
+					}
+				}
+			}
+			v10 = v10 + 1
+			*(*float64)(unsafe.Add(nil, v2+v5*8+74880)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+74880))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func nansummaryFloat64RetryRetryPass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8+74880)), *(*float64)(unsafe.Add(nil, v4+v6*8+66560)), v7, v1
+				for {
+					v13 := float64(*(*float64)(unsafe.Add(nil, v11)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10))))
+					v9, v11, v12 = v9+scalar.Select((v13 == v13), v13, float64(0)), v11+v5, v12+-1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8+74880)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func nansummaryFloat64RetryRetryPass2Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4 := *(*float64)(unsafe.Add(nil, v1+v2*8))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+74880)) = *(*float64)(unsafe.Add(nil, v1+v2*8+74880)) / scalar.Max(v4, float64(1))
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = v4
+		*(*float64)(unsafe.Add(nil, v1+v2*8+83200)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+91520)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+99840)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+108160)) = float64(0)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func nansummaryFloat64RetryRetryPass2Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10, v11, v12, v13, v14 := float64(0), float64(0), float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+66560)), *(*float64)(unsafe.Add(nil, v2+v5*8+74880)), v6, v3-1
 			if 0 <= v14 {
 				for {
-					v15 := float64(0)
-					v16 := float64(0)
-					v17 := float64(0)
-					v18 := float64(0)
-					v19 := 64
+					v15, v16, v17, v18, v19 := float64(0), float64(0), float64(0), float64(0), 64
 					for {
-						v20 := *(*float64)(scalar.At(v13))
+						v20 := float64(*(*float64)(unsafe.Add(nil, v13)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11))))
 						v21 := scalar.Select((v20 == v20), (v20 - v12), float64(0))
 						v22 := float64(v21 * v21)
-						v23 := (v16 + v22)
-						v24 := math.FMA(v22, v21, v17)
-						v25 := math.FMA(v22, v22, v18)
-						v15 = v15 + v21
-						v16 = v23
-						v17 = v24
-						v18 = v25
-						v13 = v13 + 8
-						v14 = v14 + -1
+						v23, v24, v25 := v16+v22, math.FMA(v22, v21, v17), math.FMA(v22, v22, v18)
+						v15, v16, v17, v18, v13, v14 = v15+v21, v23, v24, v25, v13+8, v14+-1
 						if v14 < 0 {
 							break
 						}
@@ -4737,430 +3546,21 @@ func nansummaryFloat64Pass2Inner(a *kernel.Args) {
 							break
 						}
 					}
-					v26 := (v9 + v16)
-					v27 := (v10 + v17)
-					v28 := (v11 + v18)
-					v8 = v8 + v15
-					v9 = v26
-					v10 = v27
-					v11 = v28
+					v26, v27, v28 := v8+v16, v9+v17, v10+v18
+					v7, v8, v9, v10 = v7+v15, v26, v27, v28
 					if v14 < 0 {
 						break
 					}
 				}
 			}
 			v14 = v14 + 1
-			v29 := (v9 + *(*float64)(scalar.At(v3 + v6*8 + 24960)))
-			v30 := (v10 + *(*float64)(scalar.At(v3 + v6*8 + 33280)))
-			v31 := (v11 + *(*float64)(scalar.At(v3 + v6*8 + 41600)))
-			*(*float64)(scalar.At(v3 + v6*8 + 16640)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 16640))
-			*(*float64)(scalar.At(v3 + v6*8 + 24960)) = v29
-			*(*float64)(scalar.At(v3 + v6*8 + 33280)) = v30
-			*(*float64)(scalar.At(v3 + v6*8 + 41600)) = v31
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func nansummaryFloat64Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 16640))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
-				v12 := *(*float64)(scalar.At(v5 + v7*8 + 33280))
-				v13 := *(*float64)(scalar.At(v5 + v7*8 + 41600))
-				v14 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v15 := v8
-				v16 := v2
-				for {
-					v17 := *(*float64)(scalar.At(v15))
-					v18 := scalar.Select((v17 == v17), (v17 - v14), float64(0))
-					v19 := float64(v18 * v18)
-					v20 := (v11 + v19)
-					v21 := math.FMA(v19, v18, v12)
-					v22 := math.FMA(v19, v19, v13)
-					v10 = v10 + v18
-					v11 = v20
-					v12 = v21
-					v13 = v22
-					v15 = v15 + v6
-					v16 = v16 + -1
-					if v16 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v5 + v7*8 + 16640)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 24960)) = v11
-				*(*float64)(scalar.At(v5 + v7*8 + 33280)) = v12
-				*(*float64)(scalar.At(v5 + v7*8 + 41600)) = v13
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func nansummaryFloat64Pass3Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
-	for {
-		if v4 < 1 {
-			break
-		}
-		*(*float64)(scalar.At(v2 + v3*8 + 49920)) = math.Float64frombits(0x7ff8000000000001)
-		*(*float64)(scalar.At(v2 + v3*8 + 58240)) = math.Float64frombits(0x7ff8000000000001)
-		v4 = v4 + -1
-		v3 = v3 + 1
-	}
-}
-
-func nansummaryFloat64Pass3Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
-		for {
-			v8 := math.Float64frombits(0x7ff8000000000001)
-			v9 := math.Float64frombits(0x7ff8000000000001)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
-				for {
-					v12 := *(*float64)(scalar.At(v10))
-					v13 := (v12 == v12)
-					v14 := scalar.Select(v13, scalar.Max(v9, v12), v9)
-					v8 = scalar.Select(v13, scalar.Min(v8, v12), v8)
-					v9 = v14
-					v10 = v10 + 8
-					v11 = v11 + -1
-					if v11 < 0 {
-						break
-					}
-				}
-			}
-			v11 = v11 + 1
-			v15 := *(*float64)(scalar.At(v4 + v6*8 + 49920))
-			v16 := *(*float64)(scalar.At(v4 + v6*8 + 58240))
-			v17 := scalar.Select((v16 == v16), scalar.Max(v9, v16), v9)
-			*(*float64)(scalar.At(v4 + v6*8 + 49920)) = scalar.Select((v15 == v15), scalar.Min(v8, v15), v8)
-			*(*float64)(scalar.At(v4 + v6*8 + 58240)) = v17
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func nansummaryFloat64Pass3Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 49920))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 58240))
-				v12 := v8
-				v13 := v2
-				for {
-					v14 := *(*float64)(scalar.At(v12))
-					v15 := (v14 == v14)
-					v16 := scalar.Select(v15, scalar.Max(v11, v14), v11)
-					v10 = scalar.Select(v15, scalar.Min(v10, v14), v10)
-					v11 = v16
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v5 + v7*8 + 49920)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 58240)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func nansummaryFloat64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8))
-		v7 := *(*float64)(scalar.At(v3 + v4*8))
-		v8 := (v6 + v7)
-		v9 := (v6 == float64(0))
-		v10 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
-		v11 := scalar.Select(v9, v10, *(*float64)(scalar.At(v2 + v4*8 + 8320)))
-		v12 := *(*float64)(scalar.At(v3 + v4*8 + 16640))
-		v13 := scalar.Select(v9, v12, *(*float64)(scalar.At(v2 + v4*8 + 16640)))
-		v14 := scalar.Select((v9 || (v7 == float64(0))), float64(0), ((v10 - v11) + (v12 - v13)))
-		v15 := scalar.Max(v8, float64(1))
-		v16 := (v7 / v15)
-		v17 := ((v14 - v14) == float64(0))
-		v18 := scalar.Select(v17, v11, (v11 + v10))
-		v19 := scalar.Select(v17, (v13 + float64(v14*v16)), float64(0))
-		v20 := float64(float64(v14*v14) * float64(v6*v16))
-		v21 := *(*float64)(scalar.At(v2 + v4*8 + 24960))
-		v22 := *(*float64)(scalar.At(v3 + v4*8 + 24960))
-		v23 := ((v21 + v22) + v20)
-		v24 := (v6 / v15)
-		v25 := (float64(v20*(v24-v16)) + float64((float64(v24*v22)-float64(v16*v21))*float64(3)))
-		v26 := *(*float64)(scalar.At(v2 + v4*8 + 33280))
-		v27 := *(*float64)(scalar.At(v3 + v4*8 + 33280))
-		v28 := (float64(v14*v25) + (v26 + v27))
-		v29 := float64((float64(float64(v24*v24)*v22) + float64(float64(v16*v16)*v21)) * float64(6))
-		v30 := float64(v14 * (v29 + float64(v20*math.FMA(-(float64(v24*v16)), float64(3), float64(1)))))
-		v31 := float64(v14 * (v30 + float64((float64(v24*v27)-float64(v16*v26))*float64(4))))
-		v32 := (*(*float64)(scalar.At(v2 + v4*8 + 41600)) + *(*float64)(scalar.At(v3 + v4*8 + 41600)))
-		v33 := (v31 + v32)
-		v34 := *(*float64)(scalar.At(v3 + v4*8 + 49920))
-		v35 := *(*float64)(scalar.At(v2 + v4*8 + 49920))
-		v36 := scalar.Select((v34 == v34), scalar.Min(v35, v34), v35)
-		v37 := *(*float64)(scalar.At(v3 + v4*8 + 58240))
-		v38 := *(*float64)(scalar.At(v2 + v4*8 + 58240))
-		v39 := scalar.Select((v37 == v37), scalar.Max(v38, v37), v38)
-		*(*float64)(scalar.At(v2 + v4*8)) = v8
-		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v18
-		*(*float64)(scalar.At(v2 + v4*8 + 16640)) = v19
-		*(*float64)(scalar.At(v2 + v4*8 + 24960)) = v23
-		*(*float64)(scalar.At(v2 + v4*8 + 33280)) = v28
-		*(*float64)(scalar.At(v2 + v4*8 + 41600)) = v33
-		*(*float64)(scalar.At(v2 + v4*8 + 49920)) = v36
-		*(*float64)(scalar.At(v2 + v4*8 + 58240)) = v39
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func nansummaryFloat64RetryRetryPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
-		for {
-			v8 := float64(0)
-			v9 := *(*float64)(scalar.At(v3 + v6*8 + 66560))
-			v10 := v7
-			v11 := (v4 - 1)
-			if 0 <= v11 {
-				for {
-					v12 := float64(0)
-					v13 := 64
-					for {
-						v14 := float64(*(*float64)(scalar.At(v10)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v9))))
-						v12 = v12 + scalar.Select((v14 == v14), v14, float64(0))
-						v10 = v10 + 8
-						v11 = v11 + -1
-						if v11 < 0 {
-							break
-						}
-						v13 = v13 + -1
-						if v13 == 0 {
-							break
-						}
-					}
-					v8 = v8 + v12
-					if v11 < 0 {
-						break
-					}
-				}
-			}
-			v11 = v11 + 1
-			*(*float64)(scalar.At(v3 + v6*8 + 74880)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 74880))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func nansummaryFloat64RetryRetryPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 74880))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 66560))
-				v12 := v8
-				v13 := v2
-				for {
-					v14 := float64(*(*float64)(scalar.At(v12)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11))))
-					v10 = v10 + scalar.Select((v14 == v14), v14, float64(0))
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v5 + v7*8 + 74880)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func nansummaryFloat64RetryRetryPass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
-	for {
-		if v4 < 1 {
-			break
-		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8))
-		*(*float64)(scalar.At(v2 + v3*8 + 74880)) = *(*float64)(scalar.At(v2 + v3*8 + 74880)) / scalar.Max(v5, float64(1))
-		*(*float64)(scalar.At(v2 + v3*8)) = v5
-		*(*float64)(scalar.At(v2 + v3*8 + 83200)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 91520)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 99840)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 108160)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
-	}
-}
-
-func nansummaryFloat64RetryRetryPass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
-		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := float64(0)
-			v11 := float64(0)
-			v12 := *(*float64)(scalar.At(v3 + v6*8 + 66560))
-			v13 := *(*float64)(scalar.At(v3 + v6*8 + 74880))
-			v14 := v7
-			v15 := (v4 - 1)
-			if 0 <= v15 {
-				for {
-					v16 := float64(0)
-					v17 := float64(0)
-					v18 := float64(0)
-					v19 := float64(0)
-					v20 := 64
-					for {
-						v21 := float64(*(*float64)(scalar.At(v14)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v12))))
-						v22 := scalar.Select((v21 == v21), (v21 - v13), float64(0))
-						v23 := float64(v22 * v22)
-						v24 := (v17 + v23)
-						v25 := math.FMA(v23, v22, v18)
-						v26 := math.FMA(v23, v23, v19)
-						v16 = v16 + v22
-						v17 = v24
-						v18 = v25
-						v19 = v26
-						v14 = v14 + 8
-						v15 = v15 + -1
-						if v15 < 0 {
-							break
-						}
-						v20 = v20 + -1
-						if v20 == 0 {
-							break
-						}
-					}
-					v27 := (v9 + v17)
-					v28 := (v10 + v18)
-					v29 := (v11 + v19)
-					v8 = v8 + v16
-					v9 = v27
-					v10 = v28
-					v11 = v29
-					if v15 < 0 {
-						break
-					}
-				}
-			}
-			v15 = v15 + 1
-			v30 := (v9 + *(*float64)(scalar.At(v3 + v6*8 + 91520)))
-			v31 := (v10 + *(*float64)(scalar.At(v3 + v6*8 + 99840)))
-			v32 := (v11 + *(*float64)(scalar.At(v3 + v6*8 + 108160)))
-			*(*float64)(scalar.At(v3 + v6*8 + 83200)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 83200))
-			*(*float64)(scalar.At(v3 + v6*8 + 91520)) = v30
-			*(*float64)(scalar.At(v3 + v6*8 + 99840)) = v31
-			*(*float64)(scalar.At(v3 + v6*8 + 108160)) = v32
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v29, v30, v31 := v8+*(*float64)(unsafe.Add(nil, v2+v5*8+91520)), v9+*(*float64)(unsafe.Add(nil, v2+v5*8+99840)), v10+*(*float64)(unsafe.Add(nil, v2+v5*8+108160))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+83200)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+83200))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+91520)) = v29
+			*(*float64)(unsafe.Add(nil, v2+v5*8+99840)) = v30
+			*(*float64)(unsafe.Add(nil, v2+v5*8+108160)) = v31
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -5168,57 +3568,36 @@ func nansummaryFloat64RetryRetryPass2Inner(a *kernel.Args) {
 }
 
 func nansummaryFloat64RetryRetryPass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 83200))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 91520))
-				v12 := *(*float64)(scalar.At(v5 + v7*8 + 99840))
-				v13 := *(*float64)(scalar.At(v5 + v7*8 + 108160))
-				v14 := *(*float64)(scalar.At(v5 + v7*8 + 66560))
-				v15 := *(*float64)(scalar.At(v5 + v7*8 + 74880))
-				v16 := v8
-				v17 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+83200)), *(*float64)(unsafe.Add(nil, v4+v6*8+91520)), *(*float64)(unsafe.Add(nil, v4+v6*8+99840))
+				v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v4+v6*8+108160)), *(*float64)(unsafe.Add(nil, v4+v6*8+66560)), *(*float64)(unsafe.Add(nil, v4+v6*8+74880)), v7, v1
 				for {
-					v18 := float64(*(*float64)(scalar.At(v16)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v14))))
-					v19 := scalar.Select((v18 == v18), (v18 - v15), float64(0))
-					v20 := float64(v19 * v19)
-					v21 := (v11 + v20)
-					v22 := math.FMA(v20, v19, v12)
-					v23 := math.FMA(v20, v20, v13)
-					v10 = v10 + v19
-					v11 = v21
-					v12 = v22
-					v13 = v23
-					v16 = v16 + v6
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v17 := float64(*(*float64)(unsafe.Add(nil, v15)) * math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v13))))
+					v18 := scalar.Select((v17 == v17), (v17 - v14), float64(0))
+					v19 := float64(v18 * v18)
+					v20, v21, v22 := v10+v19, math.FMA(v19, v18, v11), math.FMA(v19, v19, v12)
+					v9, v10, v11, v12, v15, v16 = v9+v18, v20, v21, v22, v15+v5, v16+-1
+					if v16 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 83200)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 91520)) = v11
-				*(*float64)(scalar.At(v5 + v7*8 + 99840)) = v12
-				*(*float64)(scalar.At(v5 + v7*8 + 108160)) = v13
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+83200)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+91520)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v6*8+99840)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v6*8+108160)) = v12
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }

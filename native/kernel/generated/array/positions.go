@@ -8,61 +8,41 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func argmaxBoolPass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*uint8)(scalar.At(v2 + v3 + 8320)) = uint8(0x0)
-		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*uint8)(unsafe.Add(nil, v1+v2+8320)) = uint8(0x0)
+		*(*int16)(unsafe.Add(nil, v1+v2*2+16640)) = int16(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argmaxBoolPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint8(0x0)
-			v10 := int16(-1)
-			v11 := v8
-			v12 := (v3 + int16(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint8(0x0), int16(-1), v7, v2+int16(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := scalar.Min(*(*uint8)(scalar.At(v11)), uint8(0x1))
-					v15 := scalar.Select((v9 < v14), v12, v10)
-					v9 = scalar.Max(v9, v14)
-					v10 = v15
-					v12 = v12 + int16(1)
-					v11 = v11 + 1
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := scalar.Min(*(*uint8)(unsafe.Add(nil, v10)), uint8(0x1))
+					v14 := scalar.Select((v8 < v13), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Max(v8, v13), v14, v11+int16(1), v10+1, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v16 := *(*uint8)(scalar.At(v5 + v7 + 8320))
-			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
-			v18 := ((v9 < v16) || ((uint16(v17) < uint16(v10)) && !(v16 < v9)))
-			v19 := scalar.Select(v18, v17, v10)
-			*(*uint8)(scalar.At(v5 + v7 + 8320)) = scalar.Select(v18, v16, v9)
-			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v15, v16 := *(*uint8)(unsafe.Add(nil, v4+v6+8320)), *(*int16)(unsafe.Add(nil, v4+v6*2+16640))
+			v17 := (v8 < v15) || ((uint16(v16) < uint16(v9)) && !(v15 < v8))
+			v18 := scalar.Select(v17, v16, v9)
+			*(*uint8)(unsafe.Add(nil, v4+v6+8320)) = scalar.Select(v17, v15, v8)
+			*(*int16)(unsafe.Add(nil, v4+v6*2+16640)) = v18
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -70,146 +50,98 @@ func argmaxBoolPass1Inner(a *kernel.Args) {
 }
 
 func argmaxBoolPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint8)(scalar.At(v5 + v8 + 8320))
-				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint8)(unsafe.Add(nil, v4+v7+8320)), *(*int16)(unsafe.Add(nil, v4+v7*2+16640)), v8, v5, v1
 				for {
-					v16 := scalar.Min(*(*uint8)(scalar.At(v13)), uint8(0x1))
-					v17 := scalar.Select((v11 < v16), v14, v12)
-					v11 = scalar.Max(v11, v16)
-					v12 = v17
-					v14 = v14 + int16(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := scalar.Min(*(*uint8)(unsafe.Add(nil, v12)), uint8(0x1))
+					v16 := scalar.Select((v10 < v15), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Max(v10, v15), v16, v13+int16(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v8 + 8320)) = v11
-				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
-				v9 = v9 + 1
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v7+8320)) = v10
+				*(*int16)(unsafe.Add(nil, v4+v7*2+16640)) = v11
+				v8, v7, v9 = v8+1, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argmaxBoolSeal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = int64(scalar.Max(*(*int16)(scalar.At(v2 + v3*2 + 16640)), int16(0)))
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = int64(scalar.Max(*(*int16)(unsafe.Add(nil, v1+v2*2+16640)), int16(0)))
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argmaxBoolMerge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*uint8)(scalar.At(v2 + v4 + 8320))
-		v7 := *(*uint8)(scalar.At(v3 + v4 + 8320))
-		v8 := *(*int64)(scalar.At(v3 + v4*8))
-		v9 := *(*int64)(scalar.At(v2 + v4*8))
-		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
-		v11 := scalar.Select(v10, v7, v6)
-		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*uint8)(scalar.At(v2 + v4 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argmaxInt8Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int8)(scalar.At(v2 + v3 + 8320)) = int8(-128)
-		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7, v8 := *(*uint8)(unsafe.Add(nil, v1+v3+8320)), *(*uint8)(unsafe.Add(nil, v2+v3+8320)), *(*int64)(unsafe.Add(nil, v2+v3*8)), *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v9 := (v5 < v6) || ((uint64(v7) < uint64(v8)) && !(v6 < v5))
+		v10 := scalar.Select(v9, v6, v5)
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*uint8)(unsafe.Add(nil, v1+v3+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argmaxInt8Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int8)(unsafe.Add(nil, v1+v2+8320)) = int8(-128)
+		*(*int16)(unsafe.Add(nil, v1+v2*2+16640)) = int16(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argmaxInt8Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := int8(-128)
-			v10 := int16(-1)
-			v11 := v8
-			v12 := (v3 + int16(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := int8(-128), int16(-1), v7, v2+int16(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*int8)(scalar.At(v11))
-					v15 := scalar.Select((v9 < v14), v12, v10)
-					v9 = scalar.Max(v9, v14)
-					v10 = v15
-					v12 = v12 + int16(1)
-					v11 = v11 + 1
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*int8)(unsafe.Add(nil, v10))
+					v14 := scalar.Select((v8 < v13), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Max(v8, v13), v14, v11+int16(1), v10+1, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v16 := *(*int8)(scalar.At(v5 + v7 + 8320))
-			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
-			v18 := ((v9 < v16) || ((uint16(v17) < uint16(v10)) && !(v16 < v9)))
-			v19 := scalar.Select(v18, v17, v10)
-			*(*int8)(scalar.At(v5 + v7 + 8320)) = scalar.Select(v18, v16, v9)
-			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v15, v16 := *(*int8)(unsafe.Add(nil, v4+v6+8320)), *(*int16)(unsafe.Add(nil, v4+v6*2+16640))
+			v17 := (v8 < v15) || ((uint16(v16) < uint16(v9)) && !(v15 < v8))
+			v18 := scalar.Select(v17, v16, v9)
+			*(*int8)(unsafe.Add(nil, v4+v6+8320)) = scalar.Select(v17, v15, v8)
+			*(*int16)(unsafe.Add(nil, v4+v6*2+16640)) = v18
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -217,131 +149,87 @@ func argmaxInt8Pass1Inner(a *kernel.Args) {
 }
 
 func argmaxInt8Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*int8)(scalar.At(v5 + v8 + 8320))
-				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*int8)(unsafe.Add(nil, v4+v7+8320)), *(*int16)(unsafe.Add(nil, v4+v7*2+16640)), v8, v5, v1
 				for {
-					v16 := *(*int8)(scalar.At(v13))
-					v17 := scalar.Select((v11 < v16), v14, v12)
-					v11 = scalar.Max(v11, v16)
-					v12 = v17
-					v14 = v14 + int16(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*int8)(unsafe.Add(nil, v12))
+					v16 := scalar.Select((v10 < v15), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Max(v10, v15), v16, v13+int16(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int8)(scalar.At(v5 + v8 + 8320)) = v11
-				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
-				v9 = v9 + 1
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*int8)(unsafe.Add(nil, v4+v7+8320)) = v10
+				*(*int16)(unsafe.Add(nil, v4+v7*2+16640)) = v11
+				v8, v7, v9 = v8+1, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argmaxInt8Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*int8)(scalar.At(v2 + v4 + 8320))
-		v7 := *(*int8)(scalar.At(v3 + v4 + 8320))
-		v8 := *(*int64)(scalar.At(v3 + v4*8))
-		v9 := *(*int64)(scalar.At(v2 + v4*8))
-		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
-		v11 := scalar.Select(v10, v7, v6)
-		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*int8)(scalar.At(v2 + v4 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argmaxInt16Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int16)(scalar.At(v2 + v3*2 + 8320)) = int16(-32768)
-		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7, v8 := *(*int8)(unsafe.Add(nil, v1+v3+8320)), *(*int8)(unsafe.Add(nil, v2+v3+8320)), *(*int64)(unsafe.Add(nil, v2+v3*8)), *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v9 := (v5 < v6) || ((uint64(v7) < uint64(v8)) && !(v6 < v5))
+		v10 := scalar.Select(v9, v6, v5)
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*int8)(unsafe.Add(nil, v1+v3+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argmaxInt16Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int16)(unsafe.Add(nil, v1+v2*2+8320)) = int16(-32768)
+		*(*int16)(unsafe.Add(nil, v1+v2*2+16640)) = int16(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argmaxInt16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := int16(-32768)
-			v10 := int16(-1)
-			v11 := v8
-			v12 := (v3 + int16(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := int16(-32768), int16(-1), v7, v2+int16(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*int16)(scalar.At(v11))
-					v15 := scalar.Select((v9 < v14), v12, v10)
-					v9 = scalar.Max(v9, v14)
-					v10 = v15
-					v12 = v12 + int16(1)
-					v11 = v11 + 2
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*int16)(unsafe.Add(nil, v10))
+					v14 := scalar.Select((v8 < v13), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Max(v8, v13), v14, v11+int16(1), v10+2, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v16 := *(*int16)(scalar.At(v5 + v7*2 + 8320))
-			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
-			v18 := ((v9 < v16) || ((uint16(v17) < uint16(v10)) && !(v16 < v9)))
-			v19 := scalar.Select(v18, v17, v10)
-			*(*int16)(scalar.At(v5 + v7*2 + 8320)) = scalar.Select(v18, v16, v9)
-			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v15, v16 := *(*int16)(unsafe.Add(nil, v4+v6*2+8320)), *(*int16)(unsafe.Add(nil, v4+v6*2+16640))
+			v17 := (v8 < v15) || ((uint16(v16) < uint16(v9)) && !(v15 < v8))
+			v18 := scalar.Select(v17, v16, v9)
+			*(*int16)(unsafe.Add(nil, v4+v6*2+8320)) = scalar.Select(v17, v15, v8)
+			*(*int16)(unsafe.Add(nil, v4+v6*2+16640)) = v18
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -349,131 +237,87 @@ func argmaxInt16Pass1Inner(a *kernel.Args) {
 }
 
 func argmaxInt16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*int16)(scalar.At(v5 + v8*2 + 8320))
-				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*int16)(unsafe.Add(nil, v4+v7*2+8320)), *(*int16)(unsafe.Add(nil, v4+v7*2+16640)), v8, v5, v1
 				for {
-					v16 := *(*int16)(scalar.At(v13))
-					v17 := scalar.Select((v11 < v16), v14, v12)
-					v11 = scalar.Max(v11, v16)
-					v12 = v17
-					v14 = v14 + int16(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*int16)(unsafe.Add(nil, v12))
+					v16 := scalar.Select((v10 < v15), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Max(v10, v15), v16, v13+int16(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int16)(scalar.At(v5 + v8*2 + 8320)) = v11
-				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
-				v9 = v9 + 2
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*int16)(unsafe.Add(nil, v4+v7*2+8320)) = v10
+				*(*int16)(unsafe.Add(nil, v4+v7*2+16640)) = v11
+				v8, v7, v9 = v8+2, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argmaxInt16Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*int16)(scalar.At(v2 + v4*2 + 8320))
-		v7 := *(*int16)(scalar.At(v3 + v4*2 + 8320))
-		v8 := *(*int64)(scalar.At(v3 + v4*8))
-		v9 := *(*int64)(scalar.At(v2 + v4*8))
-		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
-		v11 := scalar.Select(v10, v7, v6)
-		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*int16)(scalar.At(v2 + v4*2 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argmaxInt32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int32)(scalar.At(v2 + v3*4 + 8320)) = int32(-2147483648)
-		*(*int32)(scalar.At(v2 + v3*4 + 16640)) = int32(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7, v8 := *(*int16)(unsafe.Add(nil, v1+v3*2+8320)), *(*int16)(unsafe.Add(nil, v2+v3*2+8320)), *(*int64)(unsafe.Add(nil, v2+v3*8)), *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v9 := (v5 < v6) || ((uint64(v7) < uint64(v8)) && !(v6 < v5))
+		v10 := scalar.Select(v9, v6, v5)
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*int16)(unsafe.Add(nil, v1+v3*2+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argmaxInt32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int32)(unsafe.Add(nil, v1+v2*4+8320)) = int32(-2147483648)
+		*(*int32)(unsafe.Add(nil, v1+v2*4+16640)) = int32(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argmaxInt32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := int32(-2147483648)
-			v10 := int32(-1)
-			v11 := v8
-			v12 := (v3 + int32(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := int32(-2147483648), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*int32)(scalar.At(v11))
-					v15 := scalar.Select((v9 < v14), v12, v10)
-					v9 = scalar.Max(v9, v14)
-					v10 = v15
-					v12 = v12 + int32(1)
-					v11 = v11 + 4
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*int32)(unsafe.Add(nil, v10))
+					v14 := scalar.Select((v8 < v13), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Max(v8, v13), v14, v11+int32(1), v10+4, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v16 := *(*int32)(scalar.At(v5 + v7*4 + 8320))
-			v17 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
-			v18 := ((v9 < v16) || ((uint32(v17) < uint32(v10)) && !(v16 < v9)))
-			v19 := scalar.Select(v18, v17, v10)
-			*(*int32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v18, v16, v9)
-			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v19
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v15, v16 := *(*int32)(unsafe.Add(nil, v4+v6*4+8320)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640))
+			v17 := (v8 < v15) || ((uint32(v16) < uint32(v9)) && !(v15 < v8))
+			v18 := scalar.Select(v17, v16, v9)
+			*(*int32)(unsafe.Add(nil, v4+v6*4+8320)) = scalar.Select(v17, v15, v8)
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v18
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -481,147 +325,99 @@ func argmaxInt32Pass1Inner(a *kernel.Args) {
 }
 
 func argmaxInt32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*int32)(scalar.At(v5 + v8*4 + 8320))
-				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*int32)(unsafe.Add(nil, v4+v7*4+8320)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
 				for {
-					v16 := *(*int32)(scalar.At(v13))
-					v17 := scalar.Select((v11 < v16), v14, v12)
-					v11 = scalar.Max(v11, v16)
-					v12 = v17
-					v14 = v14 + int32(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*int32)(unsafe.Add(nil, v12))
+					v16 := scalar.Select((v10 < v15), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Max(v10, v15), v16, v13+int32(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11
-				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
-				v9 = v9 + 4
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v7*4+8320)) = v10
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v11
+				v8, v7, v9 = v8+4, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argmaxInt32Seal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = int64(scalar.Max(*(*int32)(scalar.At(v2 + v3*4 + 16640)), int32(0)))
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = int64(scalar.Max(*(*int32)(unsafe.Add(nil, v1+v2*4+16640)), int32(0)))
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argmaxInt32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*int32)(scalar.At(v2 + v4*4 + 8320))
-		v7 := *(*int32)(scalar.At(v3 + v4*4 + 8320))
-		v8 := *(*int64)(scalar.At(v3 + v4*8))
-		v9 := *(*int64)(scalar.At(v2 + v4*8))
-		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
-		v11 := scalar.Select(v10, v7, v6)
-		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*int32)(scalar.At(v2 + v4*4 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argmaxInt64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(-9223372036854775808)
-		*(*int64)(scalar.At(v2 + v3*8 + 16640)) = int64(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7, v8 := *(*int32)(unsafe.Add(nil, v1+v3*4+8320)), *(*int32)(unsafe.Add(nil, v2+v3*4+8320)), *(*int64)(unsafe.Add(nil, v2+v3*8)), *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v9 := (v5 < v6) || ((uint64(v7) < uint64(v8)) && !(v6 < v5))
+		v10 := scalar.Select(v9, v6, v5)
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*int32)(unsafe.Add(nil, v1+v3*4+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argmaxInt64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = int64(-9223372036854775808)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+16640)) = int64(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argmaxInt64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := int64(-9223372036854775808)
-			v10 := int64(-1)
-			v11 := v8
-			v12 := (v3 + int64(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := int64(-9223372036854775808), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*int64)(scalar.At(v11))
-					v15 := (v9 < v14)
-					v16 := scalar.Select(v15, v12, v10)
-					v9 = scalar.Select(v15, v14, v9)
-					v10 = v16
-					v12 = v12 + int64(1)
-					v11 = v11 + 8
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*int64)(unsafe.Add(nil, v10))
+					v14 := v8 < v13
+					v15 := scalar.Select(v14, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v14, v13, v8), v15, v11+int64(1), v10+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*int64)(scalar.At(v5 + v7*8 + 8320))
-			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
-			v19 := ((v9 < v17) || ((uint64(v18) < uint64(v10)) && !(v17 < v9)))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*int64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*int64)(unsafe.Add(nil, v4+v6*8+8320)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640))
+			v18 := (v8 < v16) || ((uint64(v17) < uint64(v9)) && !(v16 < v8))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*int64)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v18, v16, v8)
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -629,131 +425,87 @@ func argmaxInt64Pass1Inner(a *kernel.Args) {
 }
 
 func argmaxInt64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*int64)(scalar.At(v5 + v8*8 + 8320))
-				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*int64)(unsafe.Add(nil, v4+v7*8+8320)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
 				for {
-					v16 := *(*int64)(scalar.At(v13))
-					v17 := (v11 < v16)
-					v18 := scalar.Select(v17, v14, v12)
-					v11 = scalar.Select(v17, v16, v11)
-					v12 = v18
-					v14 = v14 + int64(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*int64)(unsafe.Add(nil, v12))
+					v16 := v10 < v15
+					v17 := scalar.Select(v16, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v16, v15, v10), v17, v13+int64(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v5 + v8*8 + 8320)) = v11
-				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
-				v9 = v9 + 8
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argmaxInt64Seal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = scalar.Max(*(*int64)(scalar.At(v2 + v3*8 + 16640)), int64(0))
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = scalar.Max(*(*int64)(unsafe.Add(nil, v1+v2*8+16640)), int64(0))
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argmaxInt64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := *(*int64)(scalar.At(v2 + v4*8 + 8320))
-		v7 := *(*int64)(scalar.At(v3 + v4*8 + 8320))
-		v8 := *(*int64)(scalar.At(v3 + v4*8))
-		v9 := *(*int64)(scalar.At(v2 + v4*8))
-		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
-		v11 := scalar.Select(v10, v7, v6)
-		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*int64)(scalar.At(v2 + v4*8 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5, v6, v7, v8 := *(*int64)(unsafe.Add(nil, v1+v3*8+8320)), *(*int64)(unsafe.Add(nil, v2+v3*8+8320)), *(*int64)(unsafe.Add(nil, v2+v3*8)), *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v9 := (v5 < v6) || ((uint64(v7) < uint64(v8)) && !(v6 < v5))
+		v10 := scalar.Select(v9, v6, v5)
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*int64)(unsafe.Add(nil, v1+v3*8+8320)) = v10
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func argmaxUint8Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint8(0x0)
-			v10 := int16(-1)
-			v11 := v8
-			v12 := (v3 + int16(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint8(0x0), int16(-1), v7, v2+int16(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*uint8)(scalar.At(v11))
-					v15 := scalar.Select((v9 < v14), v12, v10)
-					v9 = scalar.Max(v9, v14)
-					v10 = v15
-					v12 = v12 + int16(1)
-					v11 = v11 + 1
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*uint8)(unsafe.Add(nil, v10))
+					v14 := scalar.Select((v8 < v13), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Max(v8, v13), v14, v11+int16(1), v10+1, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v16 := *(*uint8)(scalar.At(v5 + v7 + 8320))
-			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
-			v18 := ((v9 < v16) || ((uint16(v17) < uint16(v10)) && !(v16 < v9)))
-			v19 := scalar.Select(v18, v17, v10)
-			*(*uint8)(scalar.At(v5 + v7 + 8320)) = scalar.Select(v18, v16, v9)
-			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v15, v16 := *(*uint8)(unsafe.Add(nil, v4+v6+8320)), *(*int16)(unsafe.Add(nil, v4+v6*2+16640))
+			v17 := (v8 < v15) || ((uint16(v16) < uint16(v9)) && !(v15 < v8))
+			v18 := scalar.Select(v17, v16, v9)
+			*(*uint8)(unsafe.Add(nil, v4+v6+8320)) = scalar.Select(v17, v15, v8)
+			*(*int16)(unsafe.Add(nil, v4+v6*2+16640)) = v18
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -761,108 +513,72 @@ func argmaxUint8Pass1Inner(a *kernel.Args) {
 }
 
 func argmaxUint8Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint8)(scalar.At(v5 + v8 + 8320))
-				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint8)(unsafe.Add(nil, v4+v7+8320)), *(*int16)(unsafe.Add(nil, v4+v7*2+16640)), v8, v5, v1
 				for {
-					v16 := *(*uint8)(scalar.At(v13))
-					v17 := scalar.Select((v11 < v16), v14, v12)
-					v11 = scalar.Max(v11, v16)
-					v12 = v17
-					v14 = v14 + int16(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*uint8)(unsafe.Add(nil, v12))
+					v16 := scalar.Select((v10 < v15), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Max(v10, v15), v16, v13+int16(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v8 + 8320)) = v11
-				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
-				v9 = v9 + 1
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v7+8320)) = v10
+				*(*int16)(unsafe.Add(nil, v4+v7*2+16640)) = v11
+				v8, v7, v9 = v8+1, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argmaxUint16Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*uint16)(scalar.At(v2 + v3*2 + 8320)) = uint16(0x0)
-		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*uint16)(unsafe.Add(nil, v1+v2*2+8320)) = uint16(0x0)
+		*(*int16)(unsafe.Add(nil, v1+v2*2+16640)) = int16(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argmaxUint16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint16(0x0)
-			v10 := int16(-1)
-			v11 := v8
-			v12 := (v3 + int16(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint16(0x0), int16(-1), v7, v2+int16(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*uint16)(scalar.At(v11))
-					v15 := scalar.Select((v9 < v14), v12, v10)
-					v9 = scalar.Max(v9, v14)
-					v10 = v15
-					v12 = v12 + int16(1)
-					v11 = v11 + 2
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*uint16)(unsafe.Add(nil, v10))
+					v14 := scalar.Select((v8 < v13), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Max(v8, v13), v14, v11+int16(1), v10+2, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v16 := *(*uint16)(scalar.At(v5 + v7*2 + 8320))
-			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
-			v18 := ((v9 < v16) || ((uint16(v17) < uint16(v10)) && !(v16 < v9)))
-			v19 := scalar.Select(v18, v17, v10)
-			*(*uint16)(scalar.At(v5 + v7*2 + 8320)) = scalar.Select(v18, v16, v9)
-			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v15, v16 := *(*uint16)(unsafe.Add(nil, v4+v6*2+8320)), *(*int16)(unsafe.Add(nil, v4+v6*2+16640))
+			v17 := (v8 < v15) || ((uint16(v16) < uint16(v9)) && !(v15 < v8))
+			v18 := scalar.Select(v17, v16, v9)
+			*(*uint16)(unsafe.Add(nil, v4+v6*2+8320)) = scalar.Select(v17, v15, v8)
+			*(*int16)(unsafe.Add(nil, v4+v6*2+16640)) = v18
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -870,131 +586,88 @@ func argmaxUint16Pass1Inner(a *kernel.Args) {
 }
 
 func argmaxUint16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint16)(scalar.At(v5 + v8*2 + 8320))
-				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint16)(unsafe.Add(nil, v4+v7*2+8320)), *(*int16)(unsafe.Add(nil, v4+v7*2+16640)), v8, v5, v1
 				for {
-					v16 := *(*uint16)(scalar.At(v13))
-					v17 := scalar.Select((v11 < v16), v14, v12)
-					v11 = scalar.Max(v11, v16)
-					v12 = v17
-					v14 = v14 + int16(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*uint16)(unsafe.Add(nil, v12))
+					v16 := scalar.Select((v10 < v15), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Max(v10, v15), v16, v13+int16(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint16)(scalar.At(v5 + v8*2 + 8320)) = v11
-				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
-				v9 = v9 + 2
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint16)(unsafe.Add(nil, v4+v7*2+8320)) = v10
+				*(*int16)(unsafe.Add(nil, v4+v7*2+16640)) = v11
+				v8, v7, v9 = v8+2, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argmaxUint16Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*uint16)(scalar.At(v2 + v4*2 + 8320))
-		v7 := *(*uint16)(scalar.At(v3 + v4*2 + 8320))
-		v8 := *(*int64)(scalar.At(v3 + v4*8))
-		v9 := *(*int64)(scalar.At(v2 + v4*8))
-		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
-		v11 := scalar.Select(v10, v7, v6)
-		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*uint16)(scalar.At(v2 + v4*2 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argmaxUint32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*uint32)(scalar.At(v2 + v3*4 + 8320)) = uint32(0x0)
-		*(*int32)(scalar.At(v2 + v3*4 + 16640)) = int32(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7 := *(*uint16)(unsafe.Add(nil, v1+v3*2+8320)), *(*uint16)(unsafe.Add(nil, v2+v3*2+8320)), *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v8 := *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v9 := (v5 < v6) || ((uint64(v7) < uint64(v8)) && !(v6 < v5))
+		v10 := scalar.Select(v9, v6, v5)
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*uint16)(unsafe.Add(nil, v1+v3*2+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argmaxUint32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*uint32)(unsafe.Add(nil, v1+v2*4+8320)) = uint32(0x0)
+		*(*int32)(unsafe.Add(nil, v1+v2*4+16640)) = int32(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argmaxUint32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint32(0x0)
-			v10 := int32(-1)
-			v11 := v8
-			v12 := (v3 + int32(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint32(0x0), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*uint32)(scalar.At(v11))
-					v15 := scalar.Select((v9 < v14), v12, v10)
-					v9 = scalar.Max(v9, v14)
-					v10 = v15
-					v12 = v12 + int32(1)
-					v11 = v11 + 4
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*uint32)(unsafe.Add(nil, v10))
+					v14 := scalar.Select((v8 < v13), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Max(v8, v13), v14, v11+int32(1), v10+4, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v16 := *(*uint32)(scalar.At(v5 + v7*4 + 8320))
-			v17 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
-			v18 := ((v9 < v16) || ((uint32(v17) < uint32(v10)) && !(v16 < v9)))
-			v19 := scalar.Select(v18, v17, v10)
-			*(*uint32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v18, v16, v9)
-			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v19
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v15, v16 := *(*uint32)(unsafe.Add(nil, v4+v6*4+8320)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640))
+			v17 := (v8 < v15) || ((uint32(v16) < uint32(v9)) && !(v15 < v8))
+			v18 := scalar.Select(v17, v16, v9)
+			*(*uint32)(unsafe.Add(nil, v4+v6*4+8320)) = scalar.Select(v17, v15, v8)
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v18
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1002,132 +675,89 @@ func argmaxUint32Pass1Inner(a *kernel.Args) {
 }
 
 func argmaxUint32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint32)(scalar.At(v5 + v8*4 + 8320))
-				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint32)(unsafe.Add(nil, v4+v7*4+8320)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
 				for {
-					v16 := *(*uint32)(scalar.At(v13))
-					v17 := scalar.Select((v11 < v16), v14, v12)
-					v11 = scalar.Max(v11, v16)
-					v12 = v17
-					v14 = v14 + int32(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*uint32)(unsafe.Add(nil, v12))
+					v16 := scalar.Select((v10 < v15), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Max(v10, v15), v16, v13+int32(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint32)(scalar.At(v5 + v8*4 + 8320)) = v11
-				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
-				v9 = v9 + 4
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint32)(unsafe.Add(nil, v4+v7*4+8320)) = v10
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v11
+				v8, v7, v9 = v8+4, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argmaxUint32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*uint32)(scalar.At(v2 + v4*4 + 8320))
-		v7 := *(*uint32)(scalar.At(v3 + v4*4 + 8320))
-		v8 := *(*int64)(scalar.At(v3 + v4*8))
-		v9 := *(*int64)(scalar.At(v2 + v4*8))
-		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
-		v11 := scalar.Select(v10, v7, v6)
-		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*uint32)(scalar.At(v2 + v4*4 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argmaxUint64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*uint64)(scalar.At(v2 + v3*8 + 8320)) = uint64(0x0)
-		*(*int64)(scalar.At(v2 + v3*8 + 16640)) = int64(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7 := *(*uint32)(unsafe.Add(nil, v1+v3*4+8320)), *(*uint32)(unsafe.Add(nil, v2+v3*4+8320)), *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v8 := *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v9 := (v5 < v6) || ((uint64(v7) < uint64(v8)) && !(v6 < v5))
+		v10 := scalar.Select(v9, v6, v5)
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*uint32)(unsafe.Add(nil, v1+v3*4+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argmaxUint64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*uint64)(unsafe.Add(nil, v1+v2*8+8320)) = uint64(0x0)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+16640)) = int64(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argmaxUint64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint64(0x0)
-			v10 := int64(-1)
-			v11 := v8
-			v12 := (v3 + int64(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint64(0x0), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*uint64)(scalar.At(v11))
-					v15 := (v9 < v14)
-					v16 := scalar.Select(v15, v12, v10)
-					v9 = scalar.Select(v15, v14, v9)
-					v10 = v16
-					v12 = v12 + int64(1)
-					v11 = v11 + 8
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*uint64)(unsafe.Add(nil, v10))
+					v14 := v8 < v13
+					v15 := scalar.Select(v14, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v14, v13, v8), v15, v11+int64(1), v10+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*uint64)(scalar.At(v5 + v7*8 + 8320))
-			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
-			v19 := ((v9 < v17) || ((uint64(v18) < uint64(v10)) && !(v17 < v9)))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*uint64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*uint64)(unsafe.Add(nil, v4+v6*8+8320)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640))
+			v18 := (v8 < v16) || ((uint64(v17) < uint64(v9)) && !(v16 < v8))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*uint64)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v18, v16, v8)
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1135,133 +765,90 @@ func argmaxUint64Pass1Inner(a *kernel.Args) {
 }
 
 func argmaxUint64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint64)(scalar.At(v5 + v8*8 + 8320))
-				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint64)(unsafe.Add(nil, v4+v7*8+8320)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
 				for {
-					v16 := *(*uint64)(scalar.At(v13))
-					v17 := (v11 < v16)
-					v18 := scalar.Select(v17, v14, v12)
-					v11 = scalar.Select(v17, v16, v11)
-					v12 = v18
-					v14 = v14 + int64(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*uint64)(unsafe.Add(nil, v12))
+					v16 := v10 < v15
+					v17 := scalar.Select(v16, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v16, v15, v10), v17, v13+int64(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint64)(scalar.At(v5 + v8*8 + 8320)) = v11
-				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
-				v9 = v9 + 8
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argmaxUint64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*uint64)(scalar.At(v2 + v4*8 + 8320))
-		v7 := *(*uint64)(scalar.At(v3 + v4*8 + 8320))
-		v8 := *(*int64)(scalar.At(v3 + v4*8))
-		v9 := *(*int64)(scalar.At(v2 + v4*8))
-		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
-		v11 := scalar.Select(v10, v7, v6)
-		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*uint64)(scalar.At(v2 + v4*8 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argmaxFloat32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*float32)(scalar.At(v2 + v3*4 + 8320)) = math.Float32frombits(0xff800000)
-		*(*int32)(scalar.At(v2 + v3*4 + 16640)) = int32(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7 := *(*uint64)(unsafe.Add(nil, v1+v3*8+8320)), *(*uint64)(unsafe.Add(nil, v2+v3*8+8320)), *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v8 := *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v9 := (v5 < v6) || ((uint64(v7) < uint64(v8)) && !(v6 < v5))
+		v10 := scalar.Select(v9, v6, v5)
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*uint64)(unsafe.Add(nil, v1+v3*8+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argmaxFloat32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float32)(unsafe.Add(nil, v1+v2*4+8320)) = math.Float32frombits(0xff800000)
+		*(*int32)(unsafe.Add(nil, v1+v2*4+16640)) = int32(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argmaxFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := math.Float32frombits(0xff800000)
-			v10 := int32(-1)
-			v11 := v8
-			v12 := (v3 + int32(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := math.Float32frombits(0xff800000), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*float32)(scalar.At(v11))
-					v15 := ((v9 == v9) && !(v14 <= v9))
-					v16 := scalar.Select(v15, v12, v10)
-					v9 = scalar.Select(v15, v14, v9)
-					v10 = v16
-					v12 = v12 + int32(1)
-					v11 = v11 + 4
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*float32)(unsafe.Add(nil, v10))
+					v14 := (v8 == v8) && !(v13 <= v8)
+					v15 := scalar.Select(v14, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v14, v13, v8), v15, v11+int32(1), v10+4, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*float32)(scalar.At(v5 + v7*4 + 8320))
-			v18 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
-			v19 := (((v9 == v9) && !(v17 <= v9)) || ((uint32(v18) < uint32(v10)) && !((v17 == v17) && !(v9 <= v17))))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*float32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*float32)(unsafe.Add(nil, v4+v6*4+8320)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640))
+			v18 := ((v8 == v8) && !(v16 <= v8)) || ((uint32(v17) < uint32(v9)) && !((v16 == v16) && !(v8 <= v16)))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*float32)(unsafe.Add(nil, v4+v6*4+8320)) = scalar.Select(v18, v16, v8)
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1269,133 +856,90 @@ func argmaxFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func argmaxFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*float32)(scalar.At(v5 + v8*4 + 8320))
-				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*float32)(unsafe.Add(nil, v4+v7*4+8320)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
 				for {
-					v16 := *(*float32)(scalar.At(v13))
-					v17 := ((v11 == v11) && !(v16 <= v11))
-					v18 := scalar.Select(v17, v14, v12)
-					v11 = scalar.Select(v17, v16, v11)
-					v12 = v18
-					v14 = v14 + int32(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*float32)(unsafe.Add(nil, v12))
+					v16 := (v10 == v10) && !(v15 <= v10)
+					v17 := scalar.Select(v16, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v16, v15, v10), v17, v13+int32(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v8*4 + 8320)) = v11
-				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
-				v9 = v9 + 4
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v7*4+8320)) = v10
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v11
+				v8, v7, v9 = v8+4, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argmaxFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*float32)(scalar.At(v2 + v4*4 + 8320))
-		v7 := *(*float32)(scalar.At(v3 + v4*4 + 8320))
-		v8 := *(*int64)(scalar.At(v3 + v4*8))
-		v9 := *(*int64)(scalar.At(v2 + v4*8))
-		v10 := (((v6 == v6) && !(v7 <= v6)) || ((uint64(v8) < uint64(v9)) && !((v7 == v7) && !(v6 <= v7))))
-		v11 := scalar.Select(v10, v7, v6)
-		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*float32)(scalar.At(v2 + v4*4 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argmaxFloat64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = math.Float64frombits(0xfff0000000000000)
-		*(*int64)(scalar.At(v2 + v3*8 + 16640)) = int64(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7 := *(*float32)(unsafe.Add(nil, v1+v3*4+8320)), *(*float32)(unsafe.Add(nil, v2+v3*4+8320)), *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v8 := *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v9 := ((v5 == v5) && !(v6 <= v5)) || ((uint64(v7) < uint64(v8)) && !((v6 == v6) && !(v5 <= v6)))
+		v10 := scalar.Select(v9, v6, v5)
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*float32)(unsafe.Add(nil, v1+v3*4+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argmaxFloat64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = math.Float64frombits(0xfff0000000000000)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+16640)) = int64(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argmaxFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := math.Float64frombits(0xfff0000000000000)
-			v10 := int64(-1)
-			v11 := v8
-			v12 := (v3 + int64(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := math.Float64frombits(0xfff0000000000000), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*float64)(scalar.At(v11))
-					v15 := ((v9 == v9) && !(v14 <= v9))
-					v16 := scalar.Select(v15, v12, v10)
-					v9 = scalar.Select(v15, v14, v9)
-					v10 = v16
-					v12 = v12 + int64(1)
-					v11 = v11 + 8
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*float64)(unsafe.Add(nil, v10))
+					v14 := (v8 == v8) && !(v13 <= v8)
+					v15 := scalar.Select(v14, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v14, v13, v8), v15, v11+int64(1), v10+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
-			v19 := (((v9 == v9) && !(v17 <= v9)) || ((uint64(v18) < uint64(v10)) && !((v17 == v17) && !(v9 <= v17))))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*float64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640))
+			v18 := ((v8 == v8) && !(v16 <= v8)) || ((uint64(v17) < uint64(v9)) && !((v16 == v16) && !(v8 <= v16)))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v18, v16, v8)
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1403,132 +947,89 @@ func argmaxFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func argmaxFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*float64)(scalar.At(v5 + v8*8 + 8320))
-				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
 				for {
-					v16 := *(*float64)(scalar.At(v13))
-					v17 := ((v11 == v11) && !(v16 <= v11))
-					v18 := scalar.Select(v17, v14, v12)
-					v11 = scalar.Select(v17, v16, v11)
-					v12 = v18
-					v14 = v14 + int64(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*float64)(unsafe.Add(nil, v12))
+					v16 := (v10 == v10) && !(v15 <= v10)
+					v17 := scalar.Select(v16, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v16, v15, v10), v17, v13+int64(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v11
-				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
-				v9 = v9 + 8
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argmaxFloat64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8 + 8320))
-		v7 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
-		v8 := *(*int64)(scalar.At(v3 + v4*8))
-		v9 := *(*int64)(scalar.At(v2 + v4*8))
-		v10 := (((v6 == v6) && !(v7 <= v6)) || ((uint64(v8) < uint64(v9)) && !((v7 == v7) && !(v6 <= v7))))
-		v11 := scalar.Select(v10, v7, v6)
-		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argminBoolPass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*uint8)(scalar.At(v2 + v3 + 8320)) = uint8(0x1)
-		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7 := *(*float64)(unsafe.Add(nil, v1+v3*8+8320)), *(*float64)(unsafe.Add(nil, v2+v3*8+8320)), *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v8 := *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v9 := ((v5 == v5) && !(v6 <= v5)) || ((uint64(v7) < uint64(v8)) && !((v6 == v6) && !(v5 <= v6)))
+		v10 := scalar.Select(v9, v6, v5)
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*float64)(unsafe.Add(nil, v1+v3*8+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argminBoolPass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*uint8)(unsafe.Add(nil, v1+v2+8320)) = uint8(0x1)
+		*(*int16)(unsafe.Add(nil, v1+v2*2+16640)) = int16(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argminBoolPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint8(0x1)
-			v10 := int16(-1)
-			v11 := v8
-			v12 := (v3 + int16(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint8(0x1), int16(-1), v7, v2+int16(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := scalar.Min(*(*uint8)(scalar.At(v11)), uint8(0x1))
-					v15 := scalar.Select((v14 < v9), v12, v10)
-					v9 = scalar.Min(v9, v14)
-					v10 = v15
-					v12 = v12 + int16(1)
-					v11 = v11 + 1
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := scalar.Min(*(*uint8)(unsafe.Add(nil, v10)), uint8(0x1))
+					v14 := scalar.Select((v13 < v8), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Min(v8, v13), v14, v11+int16(1), v10+1, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v16 := *(*uint8)(scalar.At(v5 + v7 + 8320))
-			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
-			v18 := ((v16 < v9) || ((uint16(v17) < uint16(v10)) && !(v9 < v16)))
-			v19 := scalar.Select(v18, v17, v10)
-			*(*uint8)(scalar.At(v5 + v7 + 8320)) = scalar.Select(v18, v16, v9)
-			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v15, v16 := *(*uint8)(unsafe.Add(nil, v4+v6+8320)), *(*int16)(unsafe.Add(nil, v4+v6*2+16640))
+			v17 := (v15 < v8) || ((uint16(v16) < uint16(v9)) && !(v8 < v15))
+			v18 := scalar.Select(v17, v16, v9)
+			*(*uint8)(unsafe.Add(nil, v4+v6+8320)) = scalar.Select(v17, v15, v8)
+			*(*int16)(unsafe.Add(nil, v4+v6*2+16640)) = v18
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1536,131 +1037,87 @@ func argminBoolPass1Inner(a *kernel.Args) {
 }
 
 func argminBoolPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint8)(scalar.At(v5 + v8 + 8320))
-				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint8)(unsafe.Add(nil, v4+v7+8320)), *(*int16)(unsafe.Add(nil, v4+v7*2+16640)), v8, v5, v1
 				for {
-					v16 := scalar.Min(*(*uint8)(scalar.At(v13)), uint8(0x1))
-					v17 := scalar.Select((v16 < v11), v14, v12)
-					v11 = scalar.Min(v11, v16)
-					v12 = v17
-					v14 = v14 + int16(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := scalar.Min(*(*uint8)(unsafe.Add(nil, v12)), uint8(0x1))
+					v16 := scalar.Select((v15 < v10), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Min(v10, v15), v16, v13+int16(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v8 + 8320)) = v11
-				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
-				v9 = v9 + 1
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v7+8320)) = v10
+				*(*int16)(unsafe.Add(nil, v4+v7*2+16640)) = v11
+				v8, v7, v9 = v8+1, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argminBoolMerge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*uint8)(scalar.At(v2 + v4 + 8320))
-		v7 := *(*uint8)(scalar.At(v3 + v4 + 8320))
-		v8 := *(*int64)(scalar.At(v2 + v4*8))
-		v9 := *(*int64)(scalar.At(v3 + v4*8))
-		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
-		v11 := scalar.Select(v10, v6, v7)
-		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*uint8)(scalar.At(v3 + v4 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argminInt8Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int8)(scalar.At(v2 + v3 + 8320)) = int8(127)
-		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7, v8 := *(*uint8)(unsafe.Add(nil, v1+v3+8320)), *(*uint8)(unsafe.Add(nil, v2+v3+8320)), *(*int64)(unsafe.Add(nil, v1+v3*8)), *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v9 := (v5 < v6) || ((uint64(v7) < uint64(v8)) && !(v6 < v5))
+		v10 := scalar.Select(v9, v5, v6)
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*uint8)(unsafe.Add(nil, v2+v3+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argminInt8Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int8)(unsafe.Add(nil, v1+v2+8320)) = int8(127)
+		*(*int16)(unsafe.Add(nil, v1+v2*2+16640)) = int16(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argminInt8Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := int8(127)
-			v10 := int16(-1)
-			v11 := v8
-			v12 := (v3 + int16(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := int8(127), int16(-1), v7, v2+int16(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*int8)(scalar.At(v11))
-					v15 := scalar.Select((v14 < v9), v12, v10)
-					v9 = scalar.Min(v9, v14)
-					v10 = v15
-					v12 = v12 + int16(1)
-					v11 = v11 + 1
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*int8)(unsafe.Add(nil, v10))
+					v14 := scalar.Select((v13 < v8), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Min(v8, v13), v14, v11+int16(1), v10+1, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v16 := *(*int8)(scalar.At(v5 + v7 + 8320))
-			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
-			v18 := ((v16 < v9) || ((uint16(v17) < uint16(v10)) && !(v9 < v16)))
-			v19 := scalar.Select(v18, v17, v10)
-			*(*int8)(scalar.At(v5 + v7 + 8320)) = scalar.Select(v18, v16, v9)
-			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v15, v16 := *(*int8)(unsafe.Add(nil, v4+v6+8320)), *(*int16)(unsafe.Add(nil, v4+v6*2+16640))
+			v17 := (v15 < v8) || ((uint16(v16) < uint16(v9)) && !(v8 < v15))
+			v18 := scalar.Select(v17, v16, v9)
+			*(*int8)(unsafe.Add(nil, v4+v6+8320)) = scalar.Select(v17, v15, v8)
+			*(*int16)(unsafe.Add(nil, v4+v6*2+16640)) = v18
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1668,131 +1125,87 @@ func argminInt8Pass1Inner(a *kernel.Args) {
 }
 
 func argminInt8Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*int8)(scalar.At(v5 + v8 + 8320))
-				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*int8)(unsafe.Add(nil, v4+v7+8320)), *(*int16)(unsafe.Add(nil, v4+v7*2+16640)), v8, v5, v1
 				for {
-					v16 := *(*int8)(scalar.At(v13))
-					v17 := scalar.Select((v16 < v11), v14, v12)
-					v11 = scalar.Min(v11, v16)
-					v12 = v17
-					v14 = v14 + int16(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*int8)(unsafe.Add(nil, v12))
+					v16 := scalar.Select((v15 < v10), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Min(v10, v15), v16, v13+int16(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int8)(scalar.At(v5 + v8 + 8320)) = v11
-				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
-				v9 = v9 + 1
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*int8)(unsafe.Add(nil, v4+v7+8320)) = v10
+				*(*int16)(unsafe.Add(nil, v4+v7*2+16640)) = v11
+				v8, v7, v9 = v8+1, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argminInt8Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*int8)(scalar.At(v2 + v4 + 8320))
-		v7 := *(*int8)(scalar.At(v3 + v4 + 8320))
-		v8 := *(*int64)(scalar.At(v2 + v4*8))
-		v9 := *(*int64)(scalar.At(v3 + v4*8))
-		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
-		v11 := scalar.Select(v10, v6, v7)
-		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*int8)(scalar.At(v3 + v4 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argminInt16Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int16)(scalar.At(v2 + v3*2 + 8320)) = int16(32767)
-		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7, v8 := *(*int8)(unsafe.Add(nil, v1+v3+8320)), *(*int8)(unsafe.Add(nil, v2+v3+8320)), *(*int64)(unsafe.Add(nil, v1+v3*8)), *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v9 := (v5 < v6) || ((uint64(v7) < uint64(v8)) && !(v6 < v5))
+		v10 := scalar.Select(v9, v5, v6)
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*int8)(unsafe.Add(nil, v2+v3+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argminInt16Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int16)(unsafe.Add(nil, v1+v2*2+8320)) = int16(32767)
+		*(*int16)(unsafe.Add(nil, v1+v2*2+16640)) = int16(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argminInt16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := int16(32767)
-			v10 := int16(-1)
-			v11 := v8
-			v12 := (v3 + int16(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := int16(32767), int16(-1), v7, v2+int16(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*int16)(scalar.At(v11))
-					v15 := scalar.Select((v14 < v9), v12, v10)
-					v9 = scalar.Min(v9, v14)
-					v10 = v15
-					v12 = v12 + int16(1)
-					v11 = v11 + 2
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*int16)(unsafe.Add(nil, v10))
+					v14 := scalar.Select((v13 < v8), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Min(v8, v13), v14, v11+int16(1), v10+2, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v16 := *(*int16)(scalar.At(v5 + v7*2 + 8320))
-			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
-			v18 := ((v16 < v9) || ((uint16(v17) < uint16(v10)) && !(v9 < v16)))
-			v19 := scalar.Select(v18, v17, v10)
-			*(*int16)(scalar.At(v5 + v7*2 + 8320)) = scalar.Select(v18, v16, v9)
-			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v15, v16 := *(*int16)(unsafe.Add(nil, v4+v6*2+8320)), *(*int16)(unsafe.Add(nil, v4+v6*2+16640))
+			v17 := (v15 < v8) || ((uint16(v16) < uint16(v9)) && !(v8 < v15))
+			v18 := scalar.Select(v17, v16, v9)
+			*(*int16)(unsafe.Add(nil, v4+v6*2+8320)) = scalar.Select(v17, v15, v8)
+			*(*int16)(unsafe.Add(nil, v4+v6*2+16640)) = v18
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1800,131 +1213,87 @@ func argminInt16Pass1Inner(a *kernel.Args) {
 }
 
 func argminInt16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*int16)(scalar.At(v5 + v8*2 + 8320))
-				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*int16)(unsafe.Add(nil, v4+v7*2+8320)), *(*int16)(unsafe.Add(nil, v4+v7*2+16640)), v8, v5, v1
 				for {
-					v16 := *(*int16)(scalar.At(v13))
-					v17 := scalar.Select((v16 < v11), v14, v12)
-					v11 = scalar.Min(v11, v16)
-					v12 = v17
-					v14 = v14 + int16(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*int16)(unsafe.Add(nil, v12))
+					v16 := scalar.Select((v15 < v10), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Min(v10, v15), v16, v13+int16(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int16)(scalar.At(v5 + v8*2 + 8320)) = v11
-				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
-				v9 = v9 + 2
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*int16)(unsafe.Add(nil, v4+v7*2+8320)) = v10
+				*(*int16)(unsafe.Add(nil, v4+v7*2+16640)) = v11
+				v8, v7, v9 = v8+2, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argminInt16Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*int16)(scalar.At(v2 + v4*2 + 8320))
-		v7 := *(*int16)(scalar.At(v3 + v4*2 + 8320))
-		v8 := *(*int64)(scalar.At(v2 + v4*8))
-		v9 := *(*int64)(scalar.At(v3 + v4*8))
-		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
-		v11 := scalar.Select(v10, v6, v7)
-		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*int16)(scalar.At(v3 + v4*2 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argminInt32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int32)(scalar.At(v2 + v3*4 + 8320)) = int32(2147483647)
-		*(*int32)(scalar.At(v2 + v3*4 + 16640)) = int32(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7, v8 := *(*int16)(unsafe.Add(nil, v1+v3*2+8320)), *(*int16)(unsafe.Add(nil, v2+v3*2+8320)), *(*int64)(unsafe.Add(nil, v1+v3*8)), *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v9 := (v5 < v6) || ((uint64(v7) < uint64(v8)) && !(v6 < v5))
+		v10 := scalar.Select(v9, v5, v6)
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*int16)(unsafe.Add(nil, v2+v3*2+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argminInt32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int32)(unsafe.Add(nil, v1+v2*4+8320)) = int32(2147483647)
+		*(*int32)(unsafe.Add(nil, v1+v2*4+16640)) = int32(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argminInt32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := int32(2147483647)
-			v10 := int32(-1)
-			v11 := v8
-			v12 := (v3 + int32(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := int32(2147483647), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*int32)(scalar.At(v11))
-					v15 := scalar.Select((v14 < v9), v12, v10)
-					v9 = scalar.Min(v9, v14)
-					v10 = v15
-					v12 = v12 + int32(1)
-					v11 = v11 + 4
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*int32)(unsafe.Add(nil, v10))
+					v14 := scalar.Select((v13 < v8), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Min(v8, v13), v14, v11+int32(1), v10+4, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v16 := *(*int32)(scalar.At(v5 + v7*4 + 8320))
-			v17 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
-			v18 := ((v16 < v9) || ((uint32(v17) < uint32(v10)) && !(v9 < v16)))
-			v19 := scalar.Select(v18, v17, v10)
-			*(*int32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v18, v16, v9)
-			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v19
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v15, v16 := *(*int32)(unsafe.Add(nil, v4+v6*4+8320)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640))
+			v17 := (v15 < v8) || ((uint32(v16) < uint32(v9)) && !(v8 < v15))
+			v18 := scalar.Select(v17, v16, v9)
+			*(*int32)(unsafe.Add(nil, v4+v6*4+8320)) = scalar.Select(v17, v15, v8)
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v18
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1932,132 +1301,88 @@ func argminInt32Pass1Inner(a *kernel.Args) {
 }
 
 func argminInt32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*int32)(scalar.At(v5 + v8*4 + 8320))
-				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*int32)(unsafe.Add(nil, v4+v7*4+8320)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
 				for {
-					v16 := *(*int32)(scalar.At(v13))
-					v17 := scalar.Select((v16 < v11), v14, v12)
-					v11 = scalar.Min(v11, v16)
-					v12 = v17
-					v14 = v14 + int32(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*int32)(unsafe.Add(nil, v12))
+					v16 := scalar.Select((v15 < v10), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Min(v10, v15), v16, v13+int32(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11
-				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
-				v9 = v9 + 4
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v7*4+8320)) = v10
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v11
+				v8, v7, v9 = v8+4, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argminInt32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*int32)(scalar.At(v2 + v4*4 + 8320))
-		v7 := *(*int32)(scalar.At(v3 + v4*4 + 8320))
-		v8 := *(*int64)(scalar.At(v2 + v4*8))
-		v9 := *(*int64)(scalar.At(v3 + v4*8))
-		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
-		v11 := scalar.Select(v10, v6, v7)
-		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*int32)(scalar.At(v3 + v4*4 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argminInt64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(9223372036854775807)
-		*(*int64)(scalar.At(v2 + v3*8 + 16640)) = int64(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7, v8 := *(*int32)(unsafe.Add(nil, v1+v3*4+8320)), *(*int32)(unsafe.Add(nil, v2+v3*4+8320)), *(*int64)(unsafe.Add(nil, v1+v3*8)), *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v9 := (v5 < v6) || ((uint64(v7) < uint64(v8)) && !(v6 < v5))
+		v10 := scalar.Select(v9, v5, v6)
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*int32)(unsafe.Add(nil, v2+v3*4+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argminInt64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = int64(9223372036854775807)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+16640)) = int64(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argminInt64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := int64(9223372036854775807)
-			v10 := int64(-1)
-			v11 := v8
-			v12 := (v3 + int64(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := int64(9223372036854775807), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*int64)(scalar.At(v11))
-					v15 := (v14 < v9)
-					v16 := scalar.Select(v15, v12, v10)
-					v9 = scalar.Select(v15, v14, v9)
-					v10 = v16
-					v12 = v12 + int64(1)
-					v11 = v11 + 8
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*int64)(unsafe.Add(nil, v10))
+					v14 := v13 < v8
+					v15 := scalar.Select(v14, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v14, v13, v8), v15, v11+int64(1), v10+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*int64)(scalar.At(v5 + v7*8 + 8320))
-			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
-			v19 := ((v17 < v9) || ((uint64(v18) < uint64(v10)) && !(v9 < v17)))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*int64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*int64)(unsafe.Add(nil, v4+v6*8+8320)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640))
+			v18 := (v16 < v8) || ((uint64(v17) < uint64(v9)) && !(v8 < v16))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*int64)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v18, v16, v8)
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -2065,132 +1390,88 @@ func argminInt64Pass1Inner(a *kernel.Args) {
 }
 
 func argminInt64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*int64)(scalar.At(v5 + v8*8 + 8320))
-				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*int64)(unsafe.Add(nil, v4+v7*8+8320)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
 				for {
-					v16 := *(*int64)(scalar.At(v13))
-					v17 := (v16 < v11)
-					v18 := scalar.Select(v17, v14, v12)
-					v11 = scalar.Select(v17, v16, v11)
-					v12 = v18
-					v14 = v14 + int64(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*int64)(unsafe.Add(nil, v12))
+					v16 := v15 < v10
+					v17 := scalar.Select(v16, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v16, v15, v10), v17, v13+int64(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v5 + v8*8 + 8320)) = v11
-				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
-				v9 = v9 + 8
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argminInt64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*int64)(scalar.At(v2 + v4*8 + 8320))
-		v7 := *(*int64)(scalar.At(v3 + v4*8 + 8320))
-		v8 := *(*int64)(scalar.At(v2 + v4*8))
-		v9 := *(*int64)(scalar.At(v3 + v4*8))
-		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
-		v11 := scalar.Select(v10, v6, v7)
-		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*int64)(scalar.At(v3 + v4*8 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argminUint8Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*uint8)(scalar.At(v2 + v3 + 8320)) = uint8(0xff)
-		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7, v8 := *(*int64)(unsafe.Add(nil, v1+v3*8+8320)), *(*int64)(unsafe.Add(nil, v2+v3*8+8320)), *(*int64)(unsafe.Add(nil, v1+v3*8)), *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v9 := (v5 < v6) || ((uint64(v7) < uint64(v8)) && !(v6 < v5))
+		v10 := scalar.Select(v9, v5, v6)
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*int64)(unsafe.Add(nil, v2+v3*8+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argminUint8Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*uint8)(unsafe.Add(nil, v1+v2+8320)) = uint8(0xff)
+		*(*int16)(unsafe.Add(nil, v1+v2*2+16640)) = int16(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argminUint8Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint8(0xff)
-			v10 := int16(-1)
-			v11 := v8
-			v12 := (v3 + int16(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint8(0xff), int16(-1), v7, v2+int16(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*uint8)(scalar.At(v11))
-					v15 := scalar.Select((v14 < v9), v12, v10)
-					v9 = scalar.Min(v9, v14)
-					v10 = v15
-					v12 = v12 + int16(1)
-					v11 = v11 + 1
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*uint8)(unsafe.Add(nil, v10))
+					v14 := scalar.Select((v13 < v8), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Min(v8, v13), v14, v11+int16(1), v10+1, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v16 := *(*uint8)(scalar.At(v5 + v7 + 8320))
-			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
-			v18 := ((v16 < v9) || ((uint16(v17) < uint16(v10)) && !(v9 < v16)))
-			v19 := scalar.Select(v18, v17, v10)
-			*(*uint8)(scalar.At(v5 + v7 + 8320)) = scalar.Select(v18, v16, v9)
-			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v15, v16 := *(*uint8)(unsafe.Add(nil, v4+v6+8320)), *(*int16)(unsafe.Add(nil, v4+v6*2+16640))
+			v17 := (v15 < v8) || ((uint16(v16) < uint16(v9)) && !(v8 < v15))
+			v18 := scalar.Select(v17, v16, v9)
+			*(*uint8)(unsafe.Add(nil, v4+v6+8320)) = scalar.Select(v17, v15, v8)
+			*(*int16)(unsafe.Add(nil, v4+v6*2+16640)) = v18
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -2198,108 +1479,72 @@ func argminUint8Pass1Inner(a *kernel.Args) {
 }
 
 func argminUint8Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint8)(scalar.At(v5 + v8 + 8320))
-				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint8)(unsafe.Add(nil, v4+v7+8320)), *(*int16)(unsafe.Add(nil, v4+v7*2+16640)), v8, v5, v1
 				for {
-					v16 := *(*uint8)(scalar.At(v13))
-					v17 := scalar.Select((v16 < v11), v14, v12)
-					v11 = scalar.Min(v11, v16)
-					v12 = v17
-					v14 = v14 + int16(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*uint8)(unsafe.Add(nil, v12))
+					v16 := scalar.Select((v15 < v10), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Min(v10, v15), v16, v13+int16(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v8 + 8320)) = v11
-				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
-				v9 = v9 + 1
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v7+8320)) = v10
+				*(*int16)(unsafe.Add(nil, v4+v7*2+16640)) = v11
+				v8, v7, v9 = v8+1, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argminUint16Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*uint16)(scalar.At(v2 + v3*2 + 8320)) = uint16(0xffff)
-		*(*int16)(scalar.At(v2 + v3*2 + 16640)) = int16(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*uint16)(unsafe.Add(nil, v1+v2*2+8320)) = uint16(0xffff)
+		*(*int16)(unsafe.Add(nil, v1+v2*2+16640)) = int16(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argminUint16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint16(0xffff)
-			v10 := int16(-1)
-			v11 := v8
-			v12 := (v3 + int16(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint16(0xffff), int16(-1), v7, v2+int16(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*uint16)(scalar.At(v11))
-					v15 := scalar.Select((v14 < v9), v12, v10)
-					v9 = scalar.Min(v9, v14)
-					v10 = v15
-					v12 = v12 + int16(1)
-					v11 = v11 + 2
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*uint16)(unsafe.Add(nil, v10))
+					v14 := scalar.Select((v13 < v8), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Min(v8, v13), v14, v11+int16(1), v10+2, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v16 := *(*uint16)(scalar.At(v5 + v7*2 + 8320))
-			v17 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
-			v18 := ((v16 < v9) || ((uint16(v17) < uint16(v10)) && !(v9 < v16)))
-			v19 := scalar.Select(v18, v17, v10)
-			*(*uint16)(scalar.At(v5 + v7*2 + 8320)) = scalar.Select(v18, v16, v9)
-			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v19
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v15, v16 := *(*uint16)(unsafe.Add(nil, v4+v6*2+8320)), *(*int16)(unsafe.Add(nil, v4+v6*2+16640))
+			v17 := (v15 < v8) || ((uint16(v16) < uint16(v9)) && !(v8 < v15))
+			v18 := scalar.Select(v17, v16, v9)
+			*(*uint16)(unsafe.Add(nil, v4+v6*2+8320)) = scalar.Select(v17, v15, v8)
+			*(*int16)(unsafe.Add(nil, v4+v6*2+16640)) = v18
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -2307,131 +1552,88 @@ func argminUint16Pass1Inner(a *kernel.Args) {
 }
 
 func argminUint16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint16)(scalar.At(v5 + v8*2 + 8320))
-				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint16)(unsafe.Add(nil, v4+v7*2+8320)), *(*int16)(unsafe.Add(nil, v4+v7*2+16640)), v8, v5, v1
 				for {
-					v16 := *(*uint16)(scalar.At(v13))
-					v17 := scalar.Select((v16 < v11), v14, v12)
-					v11 = scalar.Min(v11, v16)
-					v12 = v17
-					v14 = v14 + int16(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*uint16)(unsafe.Add(nil, v12))
+					v16 := scalar.Select((v15 < v10), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Min(v10, v15), v16, v13+int16(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint16)(scalar.At(v5 + v8*2 + 8320)) = v11
-				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
-				v9 = v9 + 2
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint16)(unsafe.Add(nil, v4+v7*2+8320)) = v10
+				*(*int16)(unsafe.Add(nil, v4+v7*2+16640)) = v11
+				v8, v7, v9 = v8+2, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argminUint16Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*uint16)(scalar.At(v2 + v4*2 + 8320))
-		v7 := *(*uint16)(scalar.At(v3 + v4*2 + 8320))
-		v8 := *(*int64)(scalar.At(v2 + v4*8))
-		v9 := *(*int64)(scalar.At(v3 + v4*8))
-		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
-		v11 := scalar.Select(v10, v6, v7)
-		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*uint16)(scalar.At(v3 + v4*2 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argminUint32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*uint32)(scalar.At(v2 + v3*4 + 8320)) = uint32(0xffffffff)
-		*(*int32)(scalar.At(v2 + v3*4 + 16640)) = int32(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7 := *(*uint16)(unsafe.Add(nil, v1+v3*2+8320)), *(*uint16)(unsafe.Add(nil, v2+v3*2+8320)), *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v8 := *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v9 := (v5 < v6) || ((uint64(v7) < uint64(v8)) && !(v6 < v5))
+		v10 := scalar.Select(v9, v5, v6)
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*uint16)(unsafe.Add(nil, v2+v3*2+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argminUint32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*uint32)(unsafe.Add(nil, v1+v2*4+8320)) = uint32(0xffffffff)
+		*(*int32)(unsafe.Add(nil, v1+v2*4+16640)) = int32(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argminUint32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint32(0xffffffff)
-			v10 := int32(-1)
-			v11 := v8
-			v12 := (v3 + int32(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint32(0xffffffff), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*uint32)(scalar.At(v11))
-					v15 := scalar.Select((v14 < v9), v12, v10)
-					v9 = scalar.Min(v9, v14)
-					v10 = v15
-					v12 = v12 + int32(1)
-					v11 = v11 + 4
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*uint32)(unsafe.Add(nil, v10))
+					v14 := scalar.Select((v13 < v8), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Min(v8, v13), v14, v11+int32(1), v10+4, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v16 := *(*uint32)(scalar.At(v5 + v7*4 + 8320))
-			v17 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
-			v18 := ((v16 < v9) || ((uint32(v17) < uint32(v10)) && !(v9 < v16)))
-			v19 := scalar.Select(v18, v17, v10)
-			*(*uint32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v18, v16, v9)
-			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v19
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v15, v16 := *(*uint32)(unsafe.Add(nil, v4+v6*4+8320)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640))
+			v17 := (v15 < v8) || ((uint32(v16) < uint32(v9)) && !(v8 < v15))
+			v18 := scalar.Select(v17, v16, v9)
+			*(*uint32)(unsafe.Add(nil, v4+v6*4+8320)) = scalar.Select(v17, v15, v8)
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v18
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -2439,132 +1641,89 @@ func argminUint32Pass1Inner(a *kernel.Args) {
 }
 
 func argminUint32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint32)(scalar.At(v5 + v8*4 + 8320))
-				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint32)(unsafe.Add(nil, v4+v7*4+8320)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
 				for {
-					v16 := *(*uint32)(scalar.At(v13))
-					v17 := scalar.Select((v16 < v11), v14, v12)
-					v11 = scalar.Min(v11, v16)
-					v12 = v17
-					v14 = v14 + int32(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*uint32)(unsafe.Add(nil, v12))
+					v16 := scalar.Select((v15 < v10), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Min(v10, v15), v16, v13+int32(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint32)(scalar.At(v5 + v8*4 + 8320)) = v11
-				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
-				v9 = v9 + 4
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint32)(unsafe.Add(nil, v4+v7*4+8320)) = v10
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v11
+				v8, v7, v9 = v8+4, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argminUint32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*uint32)(scalar.At(v2 + v4*4 + 8320))
-		v7 := *(*uint32)(scalar.At(v3 + v4*4 + 8320))
-		v8 := *(*int64)(scalar.At(v2 + v4*8))
-		v9 := *(*int64)(scalar.At(v3 + v4*8))
-		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
-		v11 := scalar.Select(v10, v6, v7)
-		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*uint32)(scalar.At(v3 + v4*4 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argminUint64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*uint64)(scalar.At(v2 + v3*8 + 8320)) = uint64(0xffffffffffffffff)
-		*(*int64)(scalar.At(v2 + v3*8 + 16640)) = int64(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7 := *(*uint32)(unsafe.Add(nil, v1+v3*4+8320)), *(*uint32)(unsafe.Add(nil, v2+v3*4+8320)), *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v8 := *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v9 := (v5 < v6) || ((uint64(v7) < uint64(v8)) && !(v6 < v5))
+		v10 := scalar.Select(v9, v5, v6)
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*uint32)(unsafe.Add(nil, v2+v3*4+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argminUint64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*uint64)(unsafe.Add(nil, v1+v2*8+8320)) = uint64(0xffffffffffffffff)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+16640)) = int64(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argminUint64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint64(0xffffffffffffffff)
-			v10 := int64(-1)
-			v11 := v8
-			v12 := (v3 + int64(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint64(0xffffffffffffffff), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*uint64)(scalar.At(v11))
-					v15 := (v14 < v9)
-					v16 := scalar.Select(v15, v12, v10)
-					v9 = scalar.Select(v15, v14, v9)
-					v10 = v16
-					v12 = v12 + int64(1)
-					v11 = v11 + 8
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*uint64)(unsafe.Add(nil, v10))
+					v14 := v13 < v8
+					v15 := scalar.Select(v14, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v14, v13, v8), v15, v11+int64(1), v10+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*uint64)(scalar.At(v5 + v7*8 + 8320))
-			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
-			v19 := ((v17 < v9) || ((uint64(v18) < uint64(v10)) && !(v9 < v17)))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*uint64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*uint64)(unsafe.Add(nil, v4+v6*8+8320)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640))
+			v18 := (v16 < v8) || ((uint64(v17) < uint64(v9)) && !(v8 < v16))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*uint64)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v18, v16, v8)
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -2572,133 +1731,90 @@ func argminUint64Pass1Inner(a *kernel.Args) {
 }
 
 func argminUint64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint64)(scalar.At(v5 + v8*8 + 8320))
-				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint64)(unsafe.Add(nil, v4+v7*8+8320)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
 				for {
-					v16 := *(*uint64)(scalar.At(v13))
-					v17 := (v16 < v11)
-					v18 := scalar.Select(v17, v14, v12)
-					v11 = scalar.Select(v17, v16, v11)
-					v12 = v18
-					v14 = v14 + int64(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*uint64)(unsafe.Add(nil, v12))
+					v16 := v15 < v10
+					v17 := scalar.Select(v16, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v16, v15, v10), v17, v13+int64(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint64)(scalar.At(v5 + v8*8 + 8320)) = v11
-				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
-				v9 = v9 + 8
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argminUint64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*uint64)(scalar.At(v2 + v4*8 + 8320))
-		v7 := *(*uint64)(scalar.At(v3 + v4*8 + 8320))
-		v8 := *(*int64)(scalar.At(v2 + v4*8))
-		v9 := *(*int64)(scalar.At(v3 + v4*8))
-		v10 := ((v6 < v7) || ((uint64(v8) < uint64(v9)) && !(v7 < v6)))
-		v11 := scalar.Select(v10, v6, v7)
-		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*uint64)(scalar.At(v3 + v4*8 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argminFloat32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*float32)(scalar.At(v2 + v3*4 + 8320)) = math.Float32frombits(0x7f800000)
-		*(*int32)(scalar.At(v2 + v3*4 + 16640)) = int32(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7 := *(*uint64)(unsafe.Add(nil, v1+v3*8+8320)), *(*uint64)(unsafe.Add(nil, v2+v3*8+8320)), *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v8 := *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v9 := (v5 < v6) || ((uint64(v7) < uint64(v8)) && !(v6 < v5))
+		v10 := scalar.Select(v9, v5, v6)
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*uint64)(unsafe.Add(nil, v2+v3*8+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argminFloat32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float32)(unsafe.Add(nil, v1+v2*4+8320)) = math.Float32frombits(0x7f800000)
+		*(*int32)(unsafe.Add(nil, v1+v2*4+16640)) = int32(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argminFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := math.Float32frombits(0x7f800000)
-			v10 := int32(-1)
-			v11 := v8
-			v12 := (v3 + int32(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := math.Float32frombits(0x7f800000), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*float32)(scalar.At(v11))
-					v15 := ((v9 == v9) && !(v9 <= v14))
-					v16 := scalar.Select(v15, v12, v10)
-					v9 = scalar.Select(v15, v14, v9)
-					v10 = v16
-					v12 = v12 + int32(1)
-					v11 = v11 + 4
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*float32)(unsafe.Add(nil, v10))
+					v14 := (v8 == v8) && !(v8 <= v13)
+					v15 := scalar.Select(v14, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v14, v13, v8), v15, v11+int32(1), v10+4, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*float32)(scalar.At(v5 + v7*4 + 8320))
-			v18 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
-			v19 := (((v9 == v9) && !(v9 <= v17)) || ((uint32(v18) < uint32(v10)) && !((v17 == v17) && !(v17 <= v9))))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*float32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*float32)(unsafe.Add(nil, v4+v6*4+8320)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640))
+			v18 := ((v8 == v8) && !(v8 <= v16)) || ((uint32(v17) < uint32(v9)) && !((v16 == v16) && !(v16 <= v8)))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*float32)(unsafe.Add(nil, v4+v6*4+8320)) = scalar.Select(v18, v16, v8)
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -2706,133 +1822,90 @@ func argminFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func argminFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*float32)(scalar.At(v5 + v8*4 + 8320))
-				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*float32)(unsafe.Add(nil, v4+v7*4+8320)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
 				for {
-					v16 := *(*float32)(scalar.At(v13))
-					v17 := ((v11 == v11) && !(v11 <= v16))
-					v18 := scalar.Select(v17, v14, v12)
-					v11 = scalar.Select(v17, v16, v11)
-					v12 = v18
-					v14 = v14 + int32(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*float32)(unsafe.Add(nil, v12))
+					v16 := (v10 == v10) && !(v10 <= v15)
+					v17 := scalar.Select(v16, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v16, v15, v10), v17, v13+int32(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v8*4 + 8320)) = v11
-				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
-				v9 = v9 + 4
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v7*4+8320)) = v10
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v11
+				v8, v7, v9 = v8+4, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argminFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*float32)(scalar.At(v2 + v4*4 + 8320))
-		v7 := *(*float32)(scalar.At(v3 + v4*4 + 8320))
-		v8 := *(*int64)(scalar.At(v3 + v4*8))
-		v9 := *(*int64)(scalar.At(v2 + v4*8))
-		v10 := (((v6 == v6) && !(v6 <= v7)) || ((uint64(v8) < uint64(v9)) && !((v7 == v7) && !(v7 <= v6))))
-		v11 := scalar.Select(v10, v7, v6)
-		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*float32)(scalar.At(v2 + v4*4 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func argminFloat64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = math.Float64frombits(0x7ff0000000000000)
-		*(*int64)(scalar.At(v2 + v3*8 + 16640)) = int64(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7 := *(*float32)(unsafe.Add(nil, v1+v3*4+8320)), *(*float32)(unsafe.Add(nil, v2+v3*4+8320)), *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v8 := *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v9 := ((v5 == v5) && !(v5 <= v6)) || ((uint64(v7) < uint64(v8)) && !((v6 == v6) && !(v6 <= v5)))
+		v10 := scalar.Select(v9, v6, v5)
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*float32)(unsafe.Add(nil, v1+v3*4+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argminFloat64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = math.Float64frombits(0x7ff0000000000000)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+16640)) = int64(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func argminFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := math.Float64frombits(0x7ff0000000000000)
-			v10 := int64(-1)
-			v11 := v8
-			v12 := (v3 + int64(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := math.Float64frombits(0x7ff0000000000000), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*float64)(scalar.At(v11))
-					v15 := ((v9 == v9) && !(v9 <= v14))
-					v16 := scalar.Select(v15, v12, v10)
-					v9 = scalar.Select(v15, v14, v9)
-					v10 = v16
-					v12 = v12 + int64(1)
-					v11 = v11 + 8
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*float64)(unsafe.Add(nil, v10))
+					v14 := (v8 == v8) && !(v8 <= v13)
+					v15 := scalar.Select(v14, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v14, v13, v8), v15, v11+int64(1), v10+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
-			v19 := (((v9 == v9) && !(v9 <= v17)) || ((uint64(v18) < uint64(v10)) && !((v17 == v17) && !(v17 <= v9))))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*float64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640))
+			v18 := ((v8 == v8) && !(v8 <= v16)) || ((uint64(v17) < uint64(v9)) && !((v16 == v16) && !(v16 <= v8)))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v18, v16, v8)
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -2840,117 +1913,78 @@ func argminFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func argminFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*float64)(scalar.At(v5 + v8*8 + 8320))
-				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
 				for {
-					v16 := *(*float64)(scalar.At(v13))
-					v17 := ((v11 == v11) && !(v11 <= v16))
-					v18 := scalar.Select(v17, v14, v12)
-					v11 = scalar.Select(v17, v16, v11)
-					v12 = v18
-					v14 = v14 + int64(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*float64)(unsafe.Add(nil, v12))
+					v16 := (v10 == v10) && !(v10 <= v15)
+					v17 := scalar.Select(v16, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v16, v15, v10), v17, v13+int64(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v11
-				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
-				v9 = v9 + 8
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argminFloat64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8 + 8320))
-		v7 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
-		v8 := *(*int64)(scalar.At(v3 + v4*8))
-		v9 := *(*int64)(scalar.At(v2 + v4*8))
-		v10 := (((v6 == v6) && !(v6 <= v7)) || ((uint64(v8) < uint64(v9)) && !((v7 == v7) && !(v7 <= v6))))
-		v11 := scalar.Select(v10, v7, v6)
-		*(*int64)(scalar.At(v2 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5, v6, v7 := *(*float64)(unsafe.Add(nil, v1+v3*8+8320)), *(*float64)(unsafe.Add(nil, v2+v3*8+8320)), *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v8 := *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v9 := ((v5 == v5) && !(v5 <= v6)) || ((uint64(v7) < uint64(v8)) && !((v6 == v6) && !(v6 <= v5)))
+		v10 := scalar.Select(v9, v6, v5)
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*float64)(unsafe.Add(nil, v1+v3*8+8320)) = v10
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func argAbsMaxInt8Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint8(0x0)
-			v10 := int16(-1)
-			v11 := v8
-			v12 := (v3 + int16(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint8(0x0), int16(-1), v7, v2+int16(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*int8)(scalar.At(v11))
-					v15 := uint8(scalar.Max(v14, (int8(0) - v14)))
-					v16 := scalar.Select((v9 < v15), v12, v10)
-					v9 = scalar.Max(v9, v15)
-					v10 = v16
-					v12 = v12 + int16(1)
-					v11 = v11 + 1
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*int8)(unsafe.Add(nil, v10))
+					v14 := uint8(scalar.Max(v13, (int8(0) - v13)))
+					v15 := scalar.Select((v8 < v14), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Max(v8, v14), v15, v11+int16(1), v10+1, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*uint8)(scalar.At(v5 + v7 + 8320))
-			v18 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
-			v19 := ((v9 < v17) || ((uint16(v18) < uint16(v10)) && !(v17 < v9)))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*uint8)(scalar.At(v5 + v7 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*uint8)(unsafe.Add(nil, v4+v6+8320)), *(*int16)(unsafe.Add(nil, v4+v6*2+16640))
+			v18 := (v8 < v16) || ((uint16(v17) < uint16(v9)) && !(v16 < v8))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*uint8)(unsafe.Add(nil, v4+v6+8320)) = scalar.Select(v18, v16, v8)
+			*(*int16)(unsafe.Add(nil, v4+v6*2+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -2958,94 +1992,62 @@ func argAbsMaxInt8Pass1Inner(a *kernel.Args) {
 }
 
 func argAbsMaxInt8Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint8)(scalar.At(v5 + v8 + 8320))
-				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint8)(unsafe.Add(nil, v4+v7+8320)), *(*int16)(unsafe.Add(nil, v4+v7*2+16640)), v8, v5, v1
 				for {
-					v16 := *(*int8)(scalar.At(v13))
-					v17 := uint8(scalar.Max(v16, (int8(0) - v16)))
-					v18 := scalar.Select((v11 < v17), v14, v12)
-					v11 = scalar.Max(v11, v17)
-					v12 = v18
-					v14 = v14 + int16(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*int8)(unsafe.Add(nil, v12))
+					v16 := uint8(scalar.Max(v15, (int8(0) - v15)))
+					v17 := scalar.Select((v10 < v16), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Max(v10, v16), v17, v13+int16(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v8 + 8320)) = v11
-				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
-				v9 = v9 + 1
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v7+8320)) = v10
+				*(*int16)(unsafe.Add(nil, v4+v7*2+16640)) = v11
+				v8, v7, v9 = v8+1, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argAbsMaxInt16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint16(0x0)
-			v10 := int16(-1)
-			v11 := v8
-			v12 := (v3 + int16(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint16(0x0), int16(-1), v7, v2+int16(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*int16)(scalar.At(v11))
-					v15 := uint16(scalar.Max(v14, (int16(0) - v14)))
-					v16 := scalar.Select((v9 < v15), v12, v10)
-					v9 = scalar.Max(v9, v15)
-					v10 = v16
-					v12 = v12 + int16(1)
-					v11 = v11 + 2
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*int16)(unsafe.Add(nil, v10))
+					v14 := uint16(scalar.Max(v13, (int16(0) - v13)))
+					v15 := scalar.Select((v8 < v14), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Max(v8, v14), v15, v11+int16(1), v10+2, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*uint16)(scalar.At(v5 + v7*2 + 8320))
-			v18 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
-			v19 := ((v9 < v17) || ((uint16(v18) < uint16(v10)) && !(v17 < v9)))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*uint16)(scalar.At(v5 + v7*2 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*uint16)(unsafe.Add(nil, v4+v6*2+8320)), *(*int16)(unsafe.Add(nil, v4+v6*2+16640))
+			v18 := (v8 < v16) || ((uint16(v17) < uint16(v9)) && !(v16 < v8))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*uint16)(unsafe.Add(nil, v4+v6*2+8320)) = scalar.Select(v18, v16, v8)
+			*(*int16)(unsafe.Add(nil, v4+v6*2+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3053,94 +2055,62 @@ func argAbsMaxInt16Pass1Inner(a *kernel.Args) {
 }
 
 func argAbsMaxInt16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint16)(scalar.At(v5 + v8*2 + 8320))
-				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint16)(unsafe.Add(nil, v4+v7*2+8320)), *(*int16)(unsafe.Add(nil, v4+v7*2+16640)), v8, v5, v1
 				for {
-					v16 := *(*int16)(scalar.At(v13))
-					v17 := uint16(scalar.Max(v16, (int16(0) - v16)))
-					v18 := scalar.Select((v11 < v17), v14, v12)
-					v11 = scalar.Max(v11, v17)
-					v12 = v18
-					v14 = v14 + int16(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*int16)(unsafe.Add(nil, v12))
+					v16 := uint16(scalar.Max(v15, (int16(0) - v15)))
+					v17 := scalar.Select((v10 < v16), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Max(v10, v16), v17, v13+int16(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint16)(scalar.At(v5 + v8*2 + 8320)) = v11
-				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
-				v9 = v9 + 2
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint16)(unsafe.Add(nil, v4+v7*2+8320)) = v10
+				*(*int16)(unsafe.Add(nil, v4+v7*2+16640)) = v11
+				v8, v7, v9 = v8+2, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argAbsMaxInt32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint32(0x0)
-			v10 := int32(-1)
-			v11 := v8
-			v12 := (v3 + int32(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint32(0x0), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*int32)(scalar.At(v11))
-					v15 := uint32(scalar.Max(v14, (int32(0) - v14)))
-					v16 := scalar.Select((v9 < v15), v12, v10)
-					v9 = scalar.Max(v9, v15)
-					v10 = v16
-					v12 = v12 + int32(1)
-					v11 = v11 + 4
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*int32)(unsafe.Add(nil, v10))
+					v14 := uint32(scalar.Max(v13, (int32(0) - v13)))
+					v15 := scalar.Select((v8 < v14), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Max(v8, v14), v15, v11+int32(1), v10+4, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*uint32)(scalar.At(v5 + v7*4 + 8320))
-			v18 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
-			v19 := ((v9 < v17) || ((uint32(v18) < uint32(v10)) && !(v17 < v9)))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*uint32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*uint32)(unsafe.Add(nil, v4+v6*4+8320)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640))
+			v18 := (v8 < v16) || ((uint32(v17) < uint32(v9)) && !(v16 < v8))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*uint32)(unsafe.Add(nil, v4+v6*4+8320)) = scalar.Select(v18, v16, v8)
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3148,95 +2118,63 @@ func argAbsMaxInt32Pass1Inner(a *kernel.Args) {
 }
 
 func argAbsMaxInt32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint32)(scalar.At(v5 + v8*4 + 8320))
-				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint32)(unsafe.Add(nil, v4+v7*4+8320)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
 				for {
-					v16 := *(*int32)(scalar.At(v13))
-					v17 := uint32(scalar.Max(v16, (int32(0) - v16)))
-					v18 := scalar.Select((v11 < v17), v14, v12)
-					v11 = scalar.Max(v11, v17)
-					v12 = v18
-					v14 = v14 + int32(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*int32)(unsafe.Add(nil, v12))
+					v16 := uint32(scalar.Max(v15, (int32(0) - v15)))
+					v17 := scalar.Select((v10 < v16), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Max(v10, v16), v17, v13+int32(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint32)(scalar.At(v5 + v8*4 + 8320)) = v11
-				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
-				v9 = v9 + 4
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint32)(unsafe.Add(nil, v4+v7*4+8320)) = v10
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v11
+				v8, v7, v9 = v8+4, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argAbsMaxInt64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint64(0x0)
-			v10 := int64(-1)
-			v11 := v8
-			v12 := (v3 + int64(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint64(0x0), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*int64)(scalar.At(v11))
-					v15 := uint64(scalar.Max(v14, (int64(0) - v14)))
-					v16 := (v9 < v15)
-					v17 := scalar.Select(v16, v12, v10)
-					v9 = scalar.Select(v16, v15, v9)
-					v10 = v17
-					v12 = v12 + int64(1)
-					v11 = v11 + 8
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*int64)(unsafe.Add(nil, v10))
+					v14 := uint64(scalar.Max(v13, (int64(0) - v13)))
+					v15 := v8 < v14
+					v16 := scalar.Select(v15, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v15, v14, v8), v16, v11+int64(1), v10+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v18 := *(*uint64)(scalar.At(v5 + v7*8 + 8320))
-			v19 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
-			v20 := ((v9 < v18) || ((uint64(v19) < uint64(v10)) && !(v18 < v9)))
-			v21 := scalar.Select(v20, v19, v10)
-			*(*uint64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v20, v18, v9)
-			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v21
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v17, v18 := *(*uint64)(unsafe.Add(nil, v4+v6*8+8320)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640))
+			v19 := (v8 < v17) || ((uint64(v18) < uint64(v9)) && !(v17 < v8))
+			v20 := scalar.Select(v19, v18, v9)
+			*(*uint64)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v19, v17, v8)
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v20
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3244,95 +2182,63 @@ func argAbsMaxInt64Pass1Inner(a *kernel.Args) {
 }
 
 func argAbsMaxInt64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint64)(scalar.At(v5 + v8*8 + 8320))
-				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint64)(unsafe.Add(nil, v4+v7*8+8320)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
 				for {
-					v16 := *(*int64)(scalar.At(v13))
-					v17 := uint64(scalar.Max(v16, (int64(0) - v16)))
-					v18 := (v11 < v17)
-					v19 := scalar.Select(v18, v14, v12)
-					v11 = scalar.Select(v18, v17, v11)
-					v12 = v19
-					v14 = v14 + int64(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*int64)(unsafe.Add(nil, v12))
+					v16 := uint64(scalar.Max(v15, (int64(0) - v15)))
+					v17 := v10 < v16
+					v18 := scalar.Select(v17, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v17, v16, v10), v18, v13+int64(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint64)(scalar.At(v5 + v8*8 + 8320)) = v11
-				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
-				v9 = v9 + 8
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argAbsMaxFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := math.Float32frombits(0xff800000)
-			v10 := int32(-1)
-			v11 := v8
-			v12 := (v3 + int32(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := math.Float32frombits(0xff800000), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v11))) & uint32(0x7fffffff)))
-					v15 := ((v9 == v9) && !(v14 <= v9))
-					v16 := scalar.Select(v15, v12, v10)
-					v9 = scalar.Select(v15, v14, v9)
-					v10 = v16
-					v12 = v12 + int32(1)
-					v11 = v11 + 4
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v10))) & uint32(0x7fffffff)))
+					v14 := (v8 == v8) && !(v13 <= v8)
+					v15 := scalar.Select(v14, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v14, v13, v8), v15, v11+int32(1), v10+4, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*float32)(scalar.At(v5 + v7*4 + 8320))
-			v18 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
-			v19 := (((v9 == v9) && !(v17 <= v9)) || ((uint32(v18) < uint32(v10)) && !((v17 == v17) && !(v9 <= v17))))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*float32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*float32)(unsafe.Add(nil, v4+v6*4+8320)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640))
+			v18 := ((v8 == v8) && !(v16 <= v8)) || ((uint32(v17) < uint32(v9)) && !((v16 == v16) && !(v8 <= v16)))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*float32)(unsafe.Add(nil, v4+v6*4+8320)) = scalar.Select(v18, v16, v8)
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3340,94 +2246,63 @@ func argAbsMaxFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func argAbsMaxFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*float32)(scalar.At(v5 + v8*4 + 8320))
-				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*float32)(unsafe.Add(nil, v4+v7*4+8320)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
 				for {
-					v16 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v13))) & uint32(0x7fffffff)))
-					v17 := ((v11 == v11) && !(v16 <= v11))
-					v18 := scalar.Select(v17, v14, v12)
-					v11 = scalar.Select(v17, v16, v11)
-					v12 = v18
-					v14 = v14 + int32(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v12))) & uint32(0x7fffffff)))
+					v16 := (v10 == v10) && !(v15 <= v10)
+					v17 := scalar.Select(v16, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v16, v15, v10), v17, v13+int32(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v8*4 + 8320)) = v11
-				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
-				v9 = v9 + 4
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v7*4+8320)) = v10
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v11
+				v8, v7, v9 = v8+4, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argAbsMaxFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := math.Float64frombits(0xfff0000000000000)
-			v10 := int64(-1)
-			v11 := v8
-			v12 := (v3 + int64(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := math.Float64frombits(0xfff0000000000000), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
-					v15 := ((v9 == v9) && !(v14 <= v9))
-					v16 := scalar.Select(v15, v12, v10)
-					v9 = scalar.Select(v15, v14, v9)
-					v10 = v16
-					v12 = v12 + int64(1)
-					v11 = v11 + 8
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10))) & uint64(0x7fffffffffffffff)
+					v14 := math.Float64frombits(v13)
+					v15 := (v8 == v8) && !(v14 <= v8)
+					v16 := scalar.Select(v15, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v15, v14, v8), v16, v11+int64(1), v10+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
-			v19 := (((v9 == v9) && !(v17 <= v9)) || ((uint64(v18) < uint64(v10)) && !((v17 == v17) && !(v9 <= v17))))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*float64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v17, v18 := *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640))
+			v19 := ((v8 == v8) && !(v17 <= v8)) || ((uint64(v18) < uint64(v9)) && !((v17 == v17) && !(v8 <= v17)))
+			v20 := scalar.Select(v19, v18, v9)
+			*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v19, v17, v8)
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v20
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3435,94 +2310,63 @@ func argAbsMaxFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func argAbsMaxFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*float64)(scalar.At(v5 + v8*8 + 8320))
-				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
 				for {
-					v16 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v13))) & uint64(0x7fffffffffffffff)))
-					v17 := ((v11 == v11) && !(v16 <= v11))
-					v18 := scalar.Select(v17, v14, v12)
-					v11 = scalar.Select(v17, v16, v11)
-					v12 = v18
-					v14 = v14 + int64(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := math.Float64bits(*(*float64)(unsafe.Add(nil, v12))) & uint64(0x7fffffffffffffff)
+					v16 := math.Float64frombits(v15)
+					v17 := (v10 == v10) && !(v16 <= v10)
+					v18 := scalar.Select(v17, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v17, v16, v10), v18, v13+int64(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v11
-				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
-				v9 = v9 + 8
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argAbsMinInt8Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint8(0xff)
-			v10 := int16(-1)
-			v11 := v8
-			v12 := (v3 + int16(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint8(0xff), int16(-1), v7, v2+int16(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*int8)(scalar.At(v11))
-					v15 := uint8(scalar.Max(v14, (int8(0) - v14)))
-					v16 := scalar.Select((v15 < v9), v12, v10)
-					v9 = scalar.Min(v9, v15)
-					v10 = v16
-					v12 = v12 + int16(1)
-					v11 = v11 + 1
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*int8)(unsafe.Add(nil, v10))
+					v14 := uint8(scalar.Max(v13, (int8(0) - v13)))
+					v15 := scalar.Select((v14 < v8), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Min(v8, v14), v15, v11+int16(1), v10+1, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*uint8)(scalar.At(v5 + v7 + 8320))
-			v18 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
-			v19 := ((v17 < v9) || ((uint16(v18) < uint16(v10)) && !(v9 < v17)))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*uint8)(scalar.At(v5 + v7 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*uint8)(unsafe.Add(nil, v4+v6+8320)), *(*int16)(unsafe.Add(nil, v4+v6*2+16640))
+			v18 := (v16 < v8) || ((uint16(v17) < uint16(v9)) && !(v8 < v16))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*uint8)(unsafe.Add(nil, v4+v6+8320)) = scalar.Select(v18, v16, v8)
+			*(*int16)(unsafe.Add(nil, v4+v6*2+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3530,94 +2374,62 @@ func argAbsMinInt8Pass1Inner(a *kernel.Args) {
 }
 
 func argAbsMinInt8Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint8)(scalar.At(v5 + v8 + 8320))
-				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint8)(unsafe.Add(nil, v4+v7+8320)), *(*int16)(unsafe.Add(nil, v4+v7*2+16640)), v8, v5, v1
 				for {
-					v16 := *(*int8)(scalar.At(v13))
-					v17 := uint8(scalar.Max(v16, (int8(0) - v16)))
-					v18 := scalar.Select((v17 < v11), v14, v12)
-					v11 = scalar.Min(v11, v17)
-					v12 = v18
-					v14 = v14 + int16(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*int8)(unsafe.Add(nil, v12))
+					v16 := uint8(scalar.Max(v15, (int8(0) - v15)))
+					v17 := scalar.Select((v16 < v10), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Min(v10, v16), v17, v13+int16(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint8)(scalar.At(v5 + v8 + 8320)) = v11
-				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
-				v9 = v9 + 1
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint8)(unsafe.Add(nil, v4+v7+8320)) = v10
+				*(*int16)(unsafe.Add(nil, v4+v7*2+16640)) = v11
+				v8, v7, v9 = v8+1, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argAbsMinInt16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint16(0xffff)
-			v10 := int16(-1)
-			v11 := v8
-			v12 := (v3 + int16(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint16(0xffff), int16(-1), v7, v2+int16(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*int16)(scalar.At(v11))
-					v15 := uint16(scalar.Max(v14, (int16(0) - v14)))
-					v16 := scalar.Select((v15 < v9), v12, v10)
-					v9 = scalar.Min(v9, v15)
-					v10 = v16
-					v12 = v12 + int16(1)
-					v11 = v11 + 2
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*int16)(unsafe.Add(nil, v10))
+					v14 := uint16(scalar.Max(v13, (int16(0) - v13)))
+					v15 := scalar.Select((v14 < v8), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Min(v8, v14), v15, v11+int16(1), v10+2, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*uint16)(scalar.At(v5 + v7*2 + 8320))
-			v18 := *(*int16)(scalar.At(v5 + v7*2 + 16640))
-			v19 := ((v17 < v9) || ((uint16(v18) < uint16(v10)) && !(v9 < v17)))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*uint16)(scalar.At(v5 + v7*2 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int16)(scalar.At(v5 + v7*2 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*uint16)(unsafe.Add(nil, v4+v6*2+8320)), *(*int16)(unsafe.Add(nil, v4+v6*2+16640))
+			v18 := (v16 < v8) || ((uint16(v17) < uint16(v9)) && !(v8 < v16))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*uint16)(unsafe.Add(nil, v4+v6*2+8320)) = scalar.Select(v18, v16, v8)
+			*(*int16)(unsafe.Add(nil, v4+v6*2+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3625,94 +2437,62 @@ func argAbsMinInt16Pass1Inner(a *kernel.Args) {
 }
 
 func argAbsMinInt16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int16)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint16)(scalar.At(v5 + v8*2 + 8320))
-				v12 := *(*int16)(scalar.At(v5 + v8*2 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint16)(unsafe.Add(nil, v4+v7*2+8320)), *(*int16)(unsafe.Add(nil, v4+v7*2+16640)), v8, v5, v1
 				for {
-					v16 := *(*int16)(scalar.At(v13))
-					v17 := uint16(scalar.Max(v16, (int16(0) - v16)))
-					v18 := scalar.Select((v17 < v11), v14, v12)
-					v11 = scalar.Min(v11, v17)
-					v12 = v18
-					v14 = v14 + int16(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*int16)(unsafe.Add(nil, v12))
+					v16 := uint16(scalar.Max(v15, (int16(0) - v15)))
+					v17 := scalar.Select((v16 < v10), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Min(v10, v16), v17, v13+int16(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint16)(scalar.At(v5 + v8*2 + 8320)) = v11
-				*(*int16)(scalar.At(v5 + v8*2 + 16640)) = v12
-				v9 = v9 + 2
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint16)(unsafe.Add(nil, v4+v7*2+8320)) = v10
+				*(*int16)(unsafe.Add(nil, v4+v7*2+16640)) = v11
+				v8, v7, v9 = v8+2, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argAbsMinInt32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint32(0xffffffff)
-			v10 := int32(-1)
-			v11 := v8
-			v12 := (v3 + int32(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint32(0xffffffff), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*int32)(scalar.At(v11))
-					v15 := uint32(scalar.Max(v14, (int32(0) - v14)))
-					v16 := scalar.Select((v15 < v9), v12, v10)
-					v9 = scalar.Min(v9, v15)
-					v10 = v16
-					v12 = v12 + int32(1)
-					v11 = v11 + 4
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*int32)(unsafe.Add(nil, v10))
+					v14 := uint32(scalar.Max(v13, (int32(0) - v13)))
+					v15 := scalar.Select((v14 < v8), v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Min(v8, v14), v15, v11+int32(1), v10+4, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*uint32)(scalar.At(v5 + v7*4 + 8320))
-			v18 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
-			v19 := ((v17 < v9) || ((uint32(v18) < uint32(v10)) && !(v9 < v17)))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*uint32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*uint32)(unsafe.Add(nil, v4+v6*4+8320)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640))
+			v18 := (v16 < v8) || ((uint32(v17) < uint32(v9)) && !(v8 < v16))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*uint32)(unsafe.Add(nil, v4+v6*4+8320)) = scalar.Select(v18, v16, v8)
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3720,95 +2500,63 @@ func argAbsMinInt32Pass1Inner(a *kernel.Args) {
 }
 
 func argAbsMinInt32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint32)(scalar.At(v5 + v8*4 + 8320))
-				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint32)(unsafe.Add(nil, v4+v7*4+8320)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
 				for {
-					v16 := *(*int32)(scalar.At(v13))
-					v17 := uint32(scalar.Max(v16, (int32(0) - v16)))
-					v18 := scalar.Select((v17 < v11), v14, v12)
-					v11 = scalar.Min(v11, v17)
-					v12 = v18
-					v14 = v14 + int32(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*int32)(unsafe.Add(nil, v12))
+					v16 := uint32(scalar.Max(v15, (int32(0) - v15)))
+					v17 := scalar.Select((v16 < v10), v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Min(v10, v16), v17, v13+int32(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint32)(scalar.At(v5 + v8*4 + 8320)) = v11
-				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
-				v9 = v9 + 4
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint32)(unsafe.Add(nil, v4+v7*4+8320)) = v10
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v11
+				v8, v7, v9 = v8+4, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argAbsMinInt64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := uint64(0xffffffffffffffff)
-			v10 := int64(-1)
-			v11 := v8
-			v12 := (v3 + int64(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := uint64(0xffffffffffffffff), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*int64)(scalar.At(v11))
-					v15 := uint64(scalar.Max(v14, (int64(0) - v14)))
-					v16 := (v15 < v9)
-					v17 := scalar.Select(v16, v12, v10)
-					v9 = scalar.Select(v16, v15, v9)
-					v10 = v17
-					v12 = v12 + int64(1)
-					v11 = v11 + 8
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*int64)(unsafe.Add(nil, v10))
+					v14 := uint64(scalar.Max(v13, (int64(0) - v13)))
+					v15 := v14 < v8
+					v16 := scalar.Select(v15, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v15, v14, v8), v16, v11+int64(1), v10+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v18 := *(*uint64)(scalar.At(v5 + v7*8 + 8320))
-			v19 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
-			v20 := ((v18 < v9) || ((uint64(v19) < uint64(v10)) && !(v9 < v18)))
-			v21 := scalar.Select(v20, v19, v10)
-			*(*uint64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v20, v18, v9)
-			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v21
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v17, v18 := *(*uint64)(unsafe.Add(nil, v4+v6*8+8320)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640))
+			v19 := (v17 < v8) || ((uint64(v18) < uint64(v9)) && !(v8 < v17))
+			v20 := scalar.Select(v19, v18, v9)
+			*(*uint64)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v19, v17, v8)
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v20
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3816,95 +2564,63 @@ func argAbsMinInt64Pass1Inner(a *kernel.Args) {
 }
 
 func argAbsMinInt64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*uint64)(scalar.At(v5 + v8*8 + 8320))
-				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*uint64)(unsafe.Add(nil, v4+v7*8+8320)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
 				for {
-					v16 := *(*int64)(scalar.At(v13))
-					v17 := uint64(scalar.Max(v16, (int64(0) - v16)))
-					v18 := (v17 < v11)
-					v19 := scalar.Select(v18, v14, v12)
-					v11 = scalar.Select(v18, v17, v11)
-					v12 = v19
-					v14 = v14 + int64(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*int64)(unsafe.Add(nil, v12))
+					v16 := uint64(scalar.Max(v15, (int64(0) - v15)))
+					v17 := v16 < v10
+					v18 := scalar.Select(v17, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v17, v16, v10), v18, v13+int64(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*uint64)(scalar.At(v5 + v8*8 + 8320)) = v11
-				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
-				v9 = v9 + 8
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*uint64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argAbsMinFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := math.Float32frombits(0x7f800000)
-			v10 := int32(-1)
-			v11 := v8
-			v12 := (v3 + int32(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := math.Float32frombits(0x7f800000), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v11))) & uint32(0x7fffffff)))
-					v15 := ((v9 == v9) && !(v9 <= v14))
-					v16 := scalar.Select(v15, v12, v10)
-					v9 = scalar.Select(v15, v14, v9)
-					v10 = v16
-					v12 = v12 + int32(1)
-					v11 = v11 + 4
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v10))) & uint32(0x7fffffff)))
+					v14 := (v8 == v8) && !(v8 <= v13)
+					v15 := scalar.Select(v14, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v14, v13, v8), v15, v11+int32(1), v10+4, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*float32)(scalar.At(v5 + v7*4 + 8320))
-			v18 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
-			v19 := (((v9 == v9) && !(v9 <= v17)) || ((uint32(v18) < uint32(v10)) && !((v17 == v17) && !(v17 <= v9))))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*float32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*float32)(unsafe.Add(nil, v4+v6*4+8320)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640))
+			v18 := ((v8 == v8) && !(v8 <= v16)) || ((uint32(v17) < uint32(v9)) && !((v16 == v16) && !(v16 <= v8)))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*float32)(unsafe.Add(nil, v4+v6*4+8320)) = scalar.Select(v18, v16, v8)
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -3912,94 +2628,63 @@ func argAbsMinFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func argAbsMinFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*float32)(scalar.At(v5 + v8*4 + 8320))
-				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*float32)(unsafe.Add(nil, v4+v7*4+8320)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
 				for {
-					v16 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v13))) & uint32(0x7fffffff)))
-					v17 := ((v11 == v11) && !(v11 <= v16))
-					v18 := scalar.Select(v17, v14, v12)
-					v11 = scalar.Select(v17, v16, v11)
-					v12 = v18
-					v14 = v14 + int32(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v12))) & uint32(0x7fffffff)))
+					v16 := (v10 == v10) && !(v10 <= v15)
+					v17 := scalar.Select(v16, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v16, v15, v10), v17, v13+int32(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v8*4 + 8320)) = v11
-				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
-				v9 = v9 + 4
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v7*4+8320)) = v10
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v11
+				v8, v7, v9 = v8+4, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func argAbsMinFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := math.Float64frombits(0x7ff0000000000000)
-			v10 := int64(-1)
-			v11 := v8
-			v12 := (v3 + int64(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := math.Float64frombits(0x7ff0000000000000), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
-					v15 := ((v9 == v9) && !(v9 <= v14))
-					v16 := scalar.Select(v15, v12, v10)
-					v9 = scalar.Select(v15, v14, v9)
-					v10 = v16
-					v12 = v12 + int64(1)
-					v11 = v11 + 8
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10))) & uint64(0x7fffffffffffffff)
+					v14 := math.Float64frombits(v13)
+					v15 := (v8 == v8) && !(v8 <= v14)
+					v16 := scalar.Select(v15, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v15, v14, v8), v16, v11+int64(1), v10+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
-			v19 := (((v9 == v9) && !(v9 <= v17)) || ((uint64(v18) < uint64(v10)) && !((v17 == v17) && !(v17 <= v9))))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*float64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v17, v18 := *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640))
+			v19 := ((v8 == v8) && !(v8 <= v17)) || ((uint64(v18) < uint64(v9)) && !((v17 == v17) && !(v17 <= v8)))
+			v20 := scalar.Select(v19, v18, v9)
+			*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v19, v17, v8)
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v20
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -4007,110 +2692,75 @@ func argAbsMinFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func argAbsMinFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*float64)(scalar.At(v5 + v8*8 + 8320))
-				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
 				for {
-					v16 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v13))) & uint64(0x7fffffffffffffff)))
-					v17 := ((v11 == v11) && !(v11 <= v16))
-					v18 := scalar.Select(v17, v14, v12)
-					v11 = scalar.Select(v17, v16, v11)
-					v12 = v18
-					v14 = v14 + int64(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := math.Float64bits(*(*float64)(unsafe.Add(nil, v12))) & uint64(0x7fffffffffffffff)
+					v16 := math.Float64frombits(v15)
+					v17 := (v10 == v10) && !(v10 <= v16)
+					v18 := scalar.Select(v17, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v17, v16, v10), v18, v13+int64(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v11
-				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
-				v9 = v9 + 8
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func nanargmaxFloat32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float32)(scalar.At(v2 + v3*4 + 8320)) = math.Float32frombits(0x7fc00000)
-		*(*int32)(scalar.At(v2 + v3*4 + 16640)) = int32(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float32)(unsafe.Add(nil, v1+v2*4+8320)) = math.Float32frombits(0x7fc00000)
+		*(*int32)(unsafe.Add(nil, v1+v2*4+16640)) = int32(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nanargmaxFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := math.Float32frombits(0x7fc00000)
-			v10 := int32(-1)
-			v11 := v8
-			v12 := (v3 + int32(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := math.Float32frombits(0x7fc00000), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*float32)(scalar.At(v11))
-					v15 := ((v14 == v14) && !(v14 <= v9))
-					v16 := scalar.Select(v15, v12, v10)
-					v9 = scalar.Select(v15, v14, v9)
-					v10 = v16
-					v12 = v12 + int32(1)
-					v11 = v11 + 4
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*float32)(unsafe.Add(nil, v10))
+					v14 := (v13 == v13) && !(v13 <= v8)
+					v15 := scalar.Select(v14, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v14, v13, v8), v15, v11+int32(1), v10+4, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*float32)(scalar.At(v5 + v7*4 + 8320))
-			v18 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
-			v19 := (((v17 == v17) && !(v17 <= v9)) || ((uint32(v18) < uint32(v10)) && !((v9 == v9) && !(v9 <= v17))))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*float32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*float32)(unsafe.Add(nil, v4+v6*4+8320)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640))
+			v18 := ((v16 == v16) && !(v16 <= v8)) || ((uint32(v17) < uint32(v9)) && !((v8 == v8) && !(v8 <= v16)))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*float32)(unsafe.Add(nil, v4+v6*4+8320)) = scalar.Select(v18, v16, v8)
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -4118,148 +2768,101 @@ func nanargmaxFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func nanargmaxFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*float32)(scalar.At(v5 + v8*4 + 8320))
-				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*float32)(unsafe.Add(nil, v4+v7*4+8320)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
 				for {
-					v16 := *(*float32)(scalar.At(v13))
-					v17 := ((v16 == v16) && !(v16 <= v11))
-					v18 := scalar.Select(v17, v14, v12)
-					v11 = scalar.Select(v17, v16, v11)
-					v12 = v18
-					v14 = v14 + int32(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*float32)(unsafe.Add(nil, v12))
+					v16 := (v15 == v15) && !(v15 <= v10)
+					v17 := scalar.Select(v16, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v16, v15, v10), v17, v13+int32(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v8*4 + 8320)) = v11
-				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
-				v9 = v9 + 4
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v7*4+8320)) = v10
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v11
+				v8, v7, v9 = v8+4, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func nanargmaxFloat32Seal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = int64(*(*int32)(scalar.At(v2 + v3*4 + 16640)))
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = int64(*(*int32)(unsafe.Add(nil, v1+v2*4+16640)))
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nanargmaxFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*float32)(scalar.At(v2 + v4*4 + 8320))
-		v7 := *(*float32)(scalar.At(v3 + v4*4 + 8320))
-		v8 := *(*int64)(scalar.At(v2 + v4*8))
-		v9 := *(*int64)(scalar.At(v3 + v4*8))
-		v10 := (((v6 == v6) && !(v6 <= v7)) || ((uint64(v8) < uint64(v9)) && !((v7 == v7) && !(v7 <= v6))))
-		v11 := scalar.Select(v10, v6, v7)
-		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*float32)(scalar.At(v3 + v4*4 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func nanargmaxFloat64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = math.Float64frombits(0x7ff8000000000001)
-		*(*int64)(scalar.At(v2 + v3*8 + 16640)) = int64(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7 := *(*float32)(unsafe.Add(nil, v1+v3*4+8320)), *(*float32)(unsafe.Add(nil, v2+v3*4+8320)), *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v8 := *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v9 := ((v5 == v5) && !(v5 <= v6)) || ((uint64(v7) < uint64(v8)) && !((v6 == v6) && !(v6 <= v5)))
+		v10 := scalar.Select(v9, v5, v6)
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*float32)(unsafe.Add(nil, v2+v3*4+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func nanargmaxFloat64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = math.Float64frombits(0x7ff8000000000001)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+16640)) = int64(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nanargmaxFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := math.Float64frombits(0x7ff8000000000001)
-			v10 := int64(-1)
-			v11 := v8
-			v12 := (v3 + int64(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := math.Float64frombits(0x7ff8000000000001), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*float64)(scalar.At(v11))
-					v15 := ((v14 == v14) && !(v14 <= v9))
-					v16 := scalar.Select(v15, v12, v10)
-					v9 = scalar.Select(v15, v14, v9)
-					v10 = v16
-					v12 = v12 + int64(1)
-					v11 = v11 + 8
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*float64)(unsafe.Add(nil, v10))
+					v14 := (v13 == v13) && !(v13 <= v8)
+					v15 := scalar.Select(v14, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v14, v13, v8), v15, v11+int64(1), v10+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
-			v19 := (((v17 == v17) && !(v17 <= v9)) || ((uint64(v18) < uint64(v10)) && !((v9 == v9) && !(v9 <= v17))))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*float64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640))
+			v18 := ((v16 == v16) && !(v16 <= v8)) || ((uint64(v17) < uint64(v9)) && !((v8 == v8) && !(v8 <= v16)))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v18, v16, v8)
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -4267,132 +2870,89 @@ func nanargmaxFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func nanargmaxFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*float64)(scalar.At(v5 + v8*8 + 8320))
-				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
 				for {
-					v16 := *(*float64)(scalar.At(v13))
-					v17 := ((v16 == v16) && !(v16 <= v11))
-					v18 := scalar.Select(v17, v14, v12)
-					v11 = scalar.Select(v17, v16, v11)
-					v12 = v18
-					v14 = v14 + int64(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*float64)(unsafe.Add(nil, v12))
+					v16 := (v15 == v15) && !(v15 <= v10)
+					v17 := scalar.Select(v16, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v16, v15, v10), v17, v13+int64(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v11
-				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
-				v9 = v9 + 8
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func nanargmaxFloat64Seal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = *(*int64)(scalar.At(v2 + v3*8 + 16640))
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = *(*int64)(unsafe.Add(nil, v1+v2*8+16640))
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nanargmaxFloat64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8 + 8320))
-		v7 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
-		v8 := *(*int64)(scalar.At(v2 + v4*8))
-		v9 := *(*int64)(scalar.At(v3 + v4*8))
-		v10 := (((v6 == v6) && !(v6 <= v7)) || ((uint64(v8) < uint64(v9)) && !((v7 == v7) && !(v7 <= v6))))
-		v11 := scalar.Select(v10, v6, v7)
-		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*float64)(scalar.At(v3 + v4*8 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5, v6, v7 := *(*float64)(unsafe.Add(nil, v1+v3*8+8320)), *(*float64)(unsafe.Add(nil, v2+v3*8+8320)), *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v8 := *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v9 := ((v5 == v5) && !(v5 <= v6)) || ((uint64(v7) < uint64(v8)) && !((v6 == v6) && !(v6 <= v5)))
+		v10 := scalar.Select(v9, v5, v6)
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*float64)(unsafe.Add(nil, v2+v3*8+8320)) = v10
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func nanargminFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := math.Float32frombits(0x7fc00000)
-			v10 := int32(-1)
-			v11 := v8
-			v12 := (v3 + int32(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := math.Float32frombits(0x7fc00000), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*float32)(scalar.At(v11))
-					v15 := ((v14 == v14) && !(v9 <= v14))
-					v16 := scalar.Select(v15, v12, v10)
-					v9 = scalar.Select(v15, v14, v9)
-					v10 = v16
-					v12 = v12 + int32(1)
-					v11 = v11 + 4
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*float32)(unsafe.Add(nil, v10))
+					v14 := (v13 == v13) && !(v8 <= v13)
+					v15 := scalar.Select(v14, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v14, v13, v8), v15, v11+int32(1), v10+4, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*float32)(scalar.At(v5 + v7*4 + 8320))
-			v18 := *(*int32)(scalar.At(v5 + v7*4 + 16640))
-			v19 := (((v17 == v17) && !(v9 <= v17)) || ((uint32(v18) < uint32(v10)) && !((v9 == v9) && !(v17 <= v9))))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*float32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int32)(scalar.At(v5 + v7*4 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*float32)(unsafe.Add(nil, v4+v6*4+8320)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640))
+			v18 := ((v16 == v16) && !(v8 <= v16)) || ((uint32(v17) < uint32(v9)) && !((v8 == v8) && !(v16 <= v8)))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*float32)(unsafe.Add(nil, v4+v6*4+8320)) = scalar.Select(v18, v16, v8)
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -4400,117 +2960,78 @@ func nanargminFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func nanargminFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*float32)(scalar.At(v5 + v8*4 + 8320))
-				v12 := *(*int32)(scalar.At(v5 + v8*4 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*float32)(unsafe.Add(nil, v4+v7*4+8320)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
 				for {
-					v16 := *(*float32)(scalar.At(v13))
-					v17 := ((v16 == v16) && !(v11 <= v16))
-					v18 := scalar.Select(v17, v14, v12)
-					v11 = scalar.Select(v17, v16, v11)
-					v12 = v18
-					v14 = v14 + int32(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*float32)(unsafe.Add(nil, v12))
+					v16 := (v15 == v15) && !(v10 <= v15)
+					v17 := scalar.Select(v16, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v16, v15, v10), v17, v13+int32(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v8*4 + 8320)) = v11
-				*(*int32)(scalar.At(v5 + v8*4 + 16640)) = v12
-				v9 = v9 + 4
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v7*4+8320)) = v10
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v11
+				v8, v7, v9 = v8+4, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func nanargminFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := *(*float32)(scalar.At(v2 + v4*4 + 8320))
-		v7 := *(*float32)(scalar.At(v3 + v4*4 + 8320))
-		v8 := *(*int64)(scalar.At(v2 + v4*8))
-		v9 := *(*int64)(scalar.At(v3 + v4*8))
-		v10 := (((v6 == v6) && !(v7 <= v6)) || ((uint64(v8) < uint64(v9)) && !((v7 == v7) && !(v6 <= v7))))
-		v11 := scalar.Select(v10, v6, v7)
-		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*float32)(scalar.At(v3 + v4*4 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5, v6, v7 := *(*float32)(unsafe.Add(nil, v1+v3*4+8320)), *(*float32)(unsafe.Add(nil, v2+v3*4+8320)), *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v8 := *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v9 := ((v5 == v5) && !(v6 <= v5)) || ((uint64(v7) < uint64(v8)) && !((v6 == v6) && !(v5 <= v6)))
+		v10 := scalar.Select(v9, v5, v6)
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*float32)(unsafe.Add(nil, v2+v3*4+8320)) = v10
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func nanargminFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := math.Float64frombits(0x7ff8000000000001)
-			v10 := int64(-1)
-			v11 := v8
-			v12 := (v3 + int64(0))
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v8, v9, v10, v11, v12 := math.Float64frombits(0x7ff8000000000001), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v12 {
 				for {
-					v14 := *(*float64)(scalar.At(v11))
-					v15 := ((v14 == v14) && !(v9 <= v14))
-					v16 := scalar.Select(v15, v12, v10)
-					v9 = scalar.Select(v15, v14, v9)
-					v10 = v16
-					v12 = v12 + int64(1)
-					v11 = v11 + 8
-					v13 = v13 + -1
-					if v13 < 0 {
+					v13 := *(*float64)(unsafe.Add(nil, v10))
+					v14 := (v13 == v13) && !(v8 <= v13)
+					v15 := scalar.Select(v14, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v14, v13, v8), v15, v11+int64(1), v10+8, v12+-1
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v17 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-			v18 := *(*int64)(scalar.At(v5 + v7*8 + 16640))
-			v19 := (((v17 == v17) && !(v9 <= v17)) || ((uint64(v18) < uint64(v10)) && !((v9 == v9) && !(v17 <= v9))))
-			v20 := scalar.Select(v19, v18, v10)
-			*(*float64)(scalar.At(v5 + v7*8 + 8320)) = scalar.Select(v19, v17, v9)
-			*(*int64)(scalar.At(v5 + v7*8 + 16640)) = v20
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v12 = v12 + 1
+			v16, v17 := *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640))
+			v18 := ((v16 == v16) && !(v8 <= v16)) || ((uint64(v17) < uint64(v9)) && !((v8 == v8) && !(v16 <= v8)))
+			v19 := scalar.Select(v18, v17, v9)
+			*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v18, v16, v8)
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v19
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -4518,123 +3039,84 @@ func nanargminFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func nanargminFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*float64)(scalar.At(v5 + v8*8 + 8320))
-				v12 := *(*int64)(scalar.At(v5 + v8*8 + 16640))
-				v13 := v9
-				v14 := v6
-				v15 := v2
+				v10, v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
 				for {
-					v16 := *(*float64)(scalar.At(v13))
-					v17 := ((v16 == v16) && !(v11 <= v16))
-					v18 := scalar.Select(v17, v14, v12)
-					v11 = scalar.Select(v17, v16, v11)
-					v12 = v18
-					v14 = v14 + int64(1)
-					v13 = v13 + v7
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*float64)(unsafe.Add(nil, v12))
+					v16 := (v15 == v15) && !(v10 <= v15)
+					v17 := scalar.Select(v16, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v16, v15, v10), v17, v13+int64(1), v12+v6, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v11
-				*(*int64)(scalar.At(v5 + v8*8 + 16640)) = v12
-				v9 = v9 + 8
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func nanargminFloat64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8 + 8320))
-		v7 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
-		v8 := *(*int64)(scalar.At(v2 + v4*8))
-		v9 := *(*int64)(scalar.At(v3 + v4*8))
-		v10 := (((v6 == v6) && !(v7 <= v6)) || ((uint64(v8) < uint64(v9)) && !((v7 == v7) && !(v6 <= v7))))
-		v11 := scalar.Select(v10, v6, v7)
-		*(*int64)(scalar.At(v3 + v4*8)) = scalar.Select(v10, v8, v9)
-		*(*float64)(scalar.At(v3 + v4*8 + 8320)) = v11
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func firstIndexBoolPass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*int32)(scalar.At(v2 + v3*4 + 8320)) = int32(-1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6, v7 := *(*float64)(unsafe.Add(nil, v1+v3*8+8320)), *(*float64)(unsafe.Add(nil, v2+v3*8+8320)), *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v8 := *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v9 := ((v5 == v5) && !(v6 <= v5)) || ((uint64(v7) < uint64(v8)) && !((v6 == v6) && !(v5 <= v6)))
+		v10 := scalar.Select(v9, v5, v6)
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v9, v7, v8)
+		*(*float64)(unsafe.Add(nil, v2+v3*8+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func firstIndexBoolPass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*int32)(unsafe.Add(nil, v1+v2*4+8320)) = int32(-1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func firstIndexBoolPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := int32(-1)
-			v10 := v8
-			v11 := (v3 + int32(0))
-			v12 := (v4 - 1)
-			if 0 <= v12 {
+			v8, v9, v10, v11 := int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v11 {
 				for {
-					v13 := scalar.Min(uint32(v9), uint32(scalar.Select((*(*uint8)(scalar.At(v10)) != uint8(0x0)), v11, v9)))
-					v9 = int32(v13)
-					v11 = v11 + int32(1)
-					v10 = v10 + 1
-					v12 = v12 + -1
-					if v12 < 0 {
+					v12 := scalar.Min(uint32(v8), uint32(scalar.Select((*(*uint8)(unsafe.Add(nil, v9)) != uint8(0x0)), v10, v8)))
+					v8, v10, v9, v11 = int32(v12), v10+int32(1), v9+1, v11+-1
+					if v11 < 0 {
 						break
 					}
 				}
 			}
-			v12 = v12 + 1
-			*(*int32)(scalar.At(v5 + v7*4 + 8320)) = int32(scalar.Min(uint32(v9), uint32(*(*int32)(scalar.At(v5 + v7*4 + 8320)))))
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v11 = v11 + 1
+			v13 := int32(scalar.Min(uint32(v8), uint32(*(*int32)(unsafe.Add(nil, v4+v6*4+8320)))))
+			*(*int32)(unsafe.Add(nil, v4+v6*4+8320)) = v13
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -4642,97 +3124,65 @@ func firstIndexBoolPass1Inner(a *kernel.Args) {
 }
 
 func firstIndexBoolPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*int32)(scalar.At(v5 + v8*4 + 8320))
-				v12 := v9
-				v13 := v6
-				v14 := v2
+				v10, v11, v12, v13 := *(*int32)(unsafe.Add(nil, v4+v7*4+8320)), v8, v5, v1
 				for {
-					v15 := scalar.Min(uint32(v11), uint32(scalar.Select((*(*uint8)(scalar.At(v12)) != uint8(0x0)), v13, v11)))
-					v11 = int32(v15)
-					v13 = v13 + int32(1)
-					v12 = v12 + v7
-					v14 = v14 + -1
-					if v14 <= 0 {
+					v14 := scalar.Min(uint32(v10), uint32(scalar.Select((*(*uint8)(unsafe.Add(nil, v11)) != uint8(0x0)), v12, v10)))
+					v10, v12, v11, v13 = int32(v14), v12+int32(1), v11+v6, v13+-1
+					if v13 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11
-				v9 = v9 + 1
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v7*4+8320)) = v10
+				v8, v7, v9 = v8+1, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func firstIndexBoolMerge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := scalar.Min(uint64(*(*int64)(scalar.At(v2 + v4*8))), uint64(*(*int64)(scalar.At(v3 + v4*8))))
-		*(*int64)(scalar.At(v2 + v4*8)) = int64(v6)
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5 := scalar.Min(uint64(*(*int64)(unsafe.Add(nil, v1+v3*8))), uint64(*(*int64)(unsafe.Add(nil, v2+v3*8))))
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = int64(v5)
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func lastIndexBoolPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := int32(-1)
-			v10 := v8
-			v11 := (v3 + int32(0))
-			v12 := (v4 - 1)
-			if 0 <= v12 {
+			v8, v9, v10, v11 := int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v11 {
 				for {
-					v13 := scalar.Max(v9, scalar.Select((*(*uint8)(scalar.At(v10)) != uint8(0x0)), v11, v9))
-					v9 = v13
-					v11 = v11 + int32(1)
-					v10 = v10 + 1
-					v12 = v12 + -1
-					if v12 < 0 {
+					v12 := scalar.Max(v8, scalar.Select((*(*uint8)(unsafe.Add(nil, v9)) != uint8(0x0)), v10, v8))
+					v8, v10, v9, v11 = v12, v10+int32(1), v9+1, v11+-1
+					if v11 < 0 {
 						break
 					}
 				}
 			}
-			v12 = v12 + 1
-			*(*int32)(scalar.At(v5 + v7*4 + 8320)) = scalar.Max(v9, *(*int32)(scalar.At(v5 + v7*4 + 8320)))
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v11 = v11 + 1
+			*(*int32)(unsafe.Add(nil, v4+v6*4+8320)) = scalar.Max(v8, *(*int32)(unsafe.Add(nil, v4+v6*4+8320)))
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -4740,73 +3190,47 @@ func lastIndexBoolPass1Inner(a *kernel.Args) {
 }
 
 func lastIndexBoolPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*int32)(scalar.At(v5 + v8*4 + 8320))
-				v12 := v9
-				v13 := v6
-				v14 := v2
+				v10, v11, v12, v13 := *(*int32)(unsafe.Add(nil, v4+v7*4+8320)), v8, v5, v1
 				for {
-					v15 := scalar.Max(v11, scalar.Select((*(*uint8)(scalar.At(v12)) != uint8(0x0)), v13, v11))
-					v11 = v15
-					v13 = v13 + int32(1)
-					v12 = v12 + v7
-					v14 = v14 + -1
-					if v14 <= 0 {
+					v14 := scalar.Max(v10, scalar.Select((*(*uint8)(unsafe.Add(nil, v11)) != uint8(0x0)), v12, v10))
+					v10, v12, v11, v13 = v14, v12+int32(1), v11+v6, v13+-1
+					if v13 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v5 + v8*4 + 8320)) = v11
-				v9 = v9 + 1
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v7*4+8320)) = v10
+				v8, v7, v9 = v8+1, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func isMaxBoolApply(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 == v9), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 == v5), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }

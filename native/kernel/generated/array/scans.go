@@ -8,4371 +8,2866 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func cumsumInt64Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = int64(0)
-		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = int64(0)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = int64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumsumInt64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*int64)(scalar.At(v4 + v8*8))
-		v13 := int64(0)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*int64)(unsafe.Add(nil, v1+v5*8)), int64(0), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := int64(0)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := int64(0), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v17 = v17 + *(*int64)(scalar.At(v14))
-					*(*int64)(scalar.At(v15)) = v12 + (v13 + v17)
-					v14 = v14 + 8
-					v15 = v15 + 8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v14 = v14 + *(*int64)(unsafe.Add(nil, v11))
+					*(*int64)(unsafe.Add(nil, v12)) = v9 + (v10 + v14)
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = v13 + v17
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = v10+v14, v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*int64)(scalar.At(v4 + v8*8)) = v12 + v13
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*int64)(unsafe.Add(nil, v1+v5*8)) = v9 + v10
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cumsumInt64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*int64)(scalar.At(v4 + v8*8))
-			v13 := *(*int64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*int64)(unsafe.Add(nil, v1+v5*8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v13 = v13 + *(*int64)(scalar.At(v14))
-				*(*int64)(scalar.At(v15)) = v12 + v13
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v10 = v10 + *(*int64)(unsafe.Add(nil, v11))
+				*(*int64)(unsafe.Add(nil, v12)) = v9 + v10
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*int64)(scalar.At(v4 + v8*8 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cumsumInt64Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = *(*int64)(scalar.At(v2 + v3*8)) + *(*int64)(scalar.At(v2 + v3*8 + 8320))
-		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := *(*int64)(unsafe.Add(nil, v1+v2*8)) + *(*int64)(unsafe.Add(nil, v1+v2*8+8320))
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = v4
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = int64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumsumUint64Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*uint64)(scalar.At(v2 + v3*8)) = uint64(0x0)
-		*(*uint64)(scalar.At(v2 + v3*8 + 8320)) = uint64(0x0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*uint64)(unsafe.Add(nil, v1+v2*8)) = uint64(0x0)
+		*(*uint64)(unsafe.Add(nil, v1+v2*8+8320)) = uint64(0x0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumsumUint64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*uint64)(scalar.At(v4 + v8*8))
-		v13 := uint64(0x0)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*uint64)(unsafe.Add(nil, v1+v5*8)), uint64(0x0), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := uint64(0x0)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := uint64(0x0), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v17 = v17 + *(*uint64)(scalar.At(v14))
-					*(*uint64)(scalar.At(v15)) = v12 + (v13 + v17)
-					v14 = v14 + 8
-					v15 = v15 + 8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v14 = v14 + *(*uint64)(unsafe.Add(nil, v11))
+					*(*uint64)(unsafe.Add(nil, v12)) = v9 + (v10 + v14)
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = v13 + v17
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = v10+v14, v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*uint64)(scalar.At(v4 + v8*8)) = v12 + v13
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*uint64)(unsafe.Add(nil, v1+v5*8)) = v9 + v10
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cumsumUint64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*uint64)(scalar.At(v4 + v8*8))
-			v13 := *(*uint64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*uint64)(unsafe.Add(nil, v1+v5*8)), *(*uint64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v13 = v13 + *(*uint64)(scalar.At(v14))
-				*(*uint64)(scalar.At(v15)) = v12 + v13
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v10 = v10 + *(*uint64)(unsafe.Add(nil, v11))
+				*(*uint64)(unsafe.Add(nil, v12)) = v9 + v10
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*uint64)(scalar.At(v4 + v8*8 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*uint64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cumsumUint64Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*uint64)(scalar.At(v2 + v3*8)) = *(*uint64)(scalar.At(v2 + v3*8)) + *(*uint64)(scalar.At(v2 + v3*8 + 8320))
-		*(*uint64)(scalar.At(v2 + v3*8 + 8320)) = uint64(0x0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := *(*uint64)(unsafe.Add(nil, v1+v2*8)) + *(*uint64)(unsafe.Add(nil, v1+v2*8+8320))
+		*(*uint64)(unsafe.Add(nil, v1+v2*8)) = v4
+		*(*uint64)(unsafe.Add(nil, v1+v2*8+8320)) = uint64(0x0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumsumFloat32Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*float64)(scalar.At(v4 + v8*8))
-		v13 := float64(0)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), float64(0), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := float64(0)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := float64(0), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v17 = v17 + float64(*(*float32)(scalar.At(v14)))
-					*(*float32)(scalar.At(v15)) = float32((v12 + (v13 + v17)))
-					v14 = v14 + 4
-					v15 = v15 + 4
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v14 = v14 + float64(*(*float32)(unsafe.Add(nil, v11)))
+					*(*float32)(unsafe.Add(nil, v12)) = float32((v9 + (v10 + v14)))
+					v11, v12, v15 = v11+4, v12+4, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = v13 + v17
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = v10+v14, v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*float64)(scalar.At(v4 + v8*8)) = v12 + v13
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = v9 + v10
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cumsumFloat32Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*float64)(scalar.At(v4 + v8*8))
-			v13 := *(*float64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*float64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v13 = v13 + float64(*(*float32)(scalar.At(v14)))
-				*(*float32)(scalar.At(v15)) = float32((v12 + v13))
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v10 = v10 + float64(*(*float32)(unsafe.Add(nil, v11)))
+				*(*float32)(unsafe.Add(nil, v12)) = float32((v9 + v10))
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v13
-			v9 = v9 + 4
-			v10 = v10 + 4
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*float64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+4, v7+4, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cumsumFloat32Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8)) = *(*float64)(scalar.At(v2 + v3*8)) + *(*float64)(scalar.At(v2 + v3*8 + 8320))
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := *(*float64)(unsafe.Add(nil, v1+v2*8)) + *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = v4
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = float64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumsumFloat64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*float64)(scalar.At(v4 + v8*8))
-		v13 := float64(0)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), float64(0), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := float64(0)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := float64(0), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v17 = v17 + *(*float64)(scalar.At(v14))
-					*(*float64)(scalar.At(v15)) = v12 + (v13 + v17)
-					v14 = v14 + 8
-					v15 = v15 + 8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v14 = v14 + *(*float64)(unsafe.Add(nil, v11))
+					*(*float64)(unsafe.Add(nil, v12)) = v9 + (v10 + v14)
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = v13 + v17
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = v10+v14, v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*float64)(scalar.At(v4 + v8*8)) = v12 + v13
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = v9 + v10
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cumsumFloat64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*float64)(scalar.At(v4 + v8*8))
-			v13 := *(*float64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*float64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v13 = v13 + *(*float64)(scalar.At(v14))
-				*(*float64)(scalar.At(v15)) = v12 + v13
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v10 = v10 + *(*float64)(unsafe.Add(nil, v11))
+				*(*float64)(unsafe.Add(nil, v12)) = v9 + v10
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*float64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cumsumComplex64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*complex128)(scalar.At(v4 + v8*16))
-		v13 := complex(float64(float64(0)), 0)
-		v14 := v13
-		v15 := v9
-		v16 := v10
-		v17 := v5
-		if 0 < v17 {
+		v9, v10 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), complex(float64(float64(0)), 0)
+		v11, v12, v13, v14 := v10, v6, v7, v2
+		if 0 < v14 {
 			for {
-				v18 := v13
-				v19 := scalar.Select(v17 < 64, v17, 64)
+				v15, v16 := v10, scalar.Select(v14 < 64, v14, 64)
 				for {
-					v18 = v18 + complex128(*(*complex64)(scalar.At(v15)))
-					*(*complex64)(scalar.At(v16)) = complex64((v12 + (v14 + v18)))
-					v15 = v15 + 8
-					v16 = v16 + 8
-					v19 = v19 + -1
-					if v19 <= 0 {
+					v15 = v15 + complex128(*(*complex64)(unsafe.Add(nil, v12)))
+					*(*complex64)(unsafe.Add(nil, v13)) = complex64((v9 + (v11 + v15)))
+					v12, v13, v16 = v12+8, v13+8, v16+-1
+					if v16 <= 0 {
 						break
 					}
 				}
-				v14 = v14 + v18
-				v17 = v17 + -64
-				if v17 <= 0 {
+				v11, v14 = v11+v15, v14+-64
+				if v14 <= 0 {
 					break
 				}
 			}
 		}
-		*(*complex128)(scalar.At(v4 + v8*16)) = v12 + v14
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*complex128)(unsafe.Add(nil, v1+v5*16)) = v9 + v11
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cumsumComplex64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*complex128)(scalar.At(v4 + v8*16))
-			v13 := *(*complex128)(scalar.At(v4 + v8*16 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), *(*complex128)(unsafe.Add(nil, v1+v5*16+8320)), v6, v7, v2
 			for {
-				v13 = v13 + complex128(*(*complex64)(scalar.At(v14)))
-				*(*complex64)(scalar.At(v15)) = complex64((v12 + v13))
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v10 = v10 + complex128(*(*complex64)(unsafe.Add(nil, v11)))
+				*(*complex64)(unsafe.Add(nil, v12)) = complex64((v9 + v10))
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*complex128)(scalar.At(v4 + v8*16 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*complex128)(unsafe.Add(nil, v1+v5*16+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cumsumComplex64Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := complex(float64(float64(0)), 0)
-		v6 := (*(*complex128)(scalar.At(v2 + v3*16)) + *(*complex128)(scalar.At(v2 + v3*16 + 8320)))
-		*(*complex128)(scalar.At(v2 + v3*16)) = v6
-		*(*complex128)(scalar.At(v2 + v3*16 + 8320)) = v5
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4, v5 := complex(float64(float64(0)), 0), *(*complex128)(unsafe.Add(nil, v1+v2*16))+*(*complex128)(unsafe.Add(nil, v1+v2*16+8320))
+		*(*complex128)(unsafe.Add(nil, v1+v2*16)) = v5
+		*(*complex128)(unsafe.Add(nil, v1+v2*16+8320)) = v4
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumsumComplex128Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*complex128)(scalar.At(v4 + v8*16))
-		v13 := complex(float64(float64(0)), 0)
-		v14 := v13
-		v15 := v9
-		v16 := v10
-		v17 := v5
-		if 0 < v17 {
+		v9, v10 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), complex(float64(float64(0)), 0)
+		v11, v12, v13, v14 := v10, v6, v7, v2
+		if 0 < v14 {
 			for {
-				v18 := v13
-				v19 := scalar.Select(v17 < 64, v17, 64)
+				v15, v16 := v10, scalar.Select(v14 < 64, v14, 64)
 				for {
-					v18 = v18 + *(*complex128)(scalar.At(v15))
-					*(*complex128)(scalar.At(v16)) = v12 + (v14 + v18)
-					v15 = v15 + 16
-					v16 = v16 + 16
-					v19 = v19 + -1
-					if v19 <= 0 {
+					v15 = v15 + *(*complex128)(unsafe.Add(nil, v12))
+					*(*complex128)(unsafe.Add(nil, v13)) = v9 + (v11 + v15)
+					v12, v13, v16 = v12+16, v13+16, v16+-1
+					if v16 <= 0 {
 						break
 					}
 				}
-				v14 = v14 + v18
-				v17 = v17 + -64
-				if v17 <= 0 {
+				v11, v14 = v11+v15, v14+-64
+				if v14 <= 0 {
 					break
 				}
 			}
 		}
-		*(*complex128)(scalar.At(v4 + v8*16)) = v12 + v14
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*complex128)(unsafe.Add(nil, v1+v5*16)) = v9 + v11
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cumsumComplex128Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*complex128)(scalar.At(v4 + v8*16))
-			v13 := *(*complex128)(scalar.At(v4 + v8*16 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), *(*complex128)(unsafe.Add(nil, v1+v5*16+8320)), v6, v7, v2
 			for {
-				v13 = v13 + *(*complex128)(scalar.At(v14))
-				*(*complex128)(scalar.At(v15)) = v12 + v13
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v10 = v10 + *(*complex128)(unsafe.Add(nil, v11))
+				*(*complex128)(unsafe.Add(nil, v12)) = v9 + v10
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*complex128)(scalar.At(v4 + v8*16 + 8320)) = v13
-			v9 = v9 + 16
-			v10 = v10 + 16
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*complex128)(unsafe.Add(nil, v1+v5*16+8320)) = v10
+			v6, v7, v5, v8 = v6+16, v7+16, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func nancumsumFloat32Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*float64)(scalar.At(v4 + v8*8))
-		v13 := float64(0)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), float64(0), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := float64(0)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := float64(0), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v19 := float64(*(*float32)(scalar.At(v14)))
-					v17 = v17 + scalar.Select((v19 == v19), v19, float64(0))
-					*(*float32)(scalar.At(v15)) = float32((v12 + (v13 + v17)))
-					v14 = v14 + 4
-					v15 = v15 + 4
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v16 := float64(*(*float32)(unsafe.Add(nil, v11)))
+					v14 = v14 + scalar.Select((v16 == v16), v16, float64(0))
+					*(*float32)(unsafe.Add(nil, v12)) = float32((v9 + (v10 + v14)))
+					v11, v12, v15 = v11+4, v12+4, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = v13 + v17
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = v10+v14, v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*float64)(scalar.At(v4 + v8*8)) = v12 + v13
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = v9 + v10
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func nancumsumFloat32Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*float64)(scalar.At(v4 + v8*8))
-			v13 := *(*float64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*float64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v17 := float64(*(*float32)(scalar.At(v14)))
-				v13 = v13 + scalar.Select((v17 == v17), v17, float64(0))
-				*(*float32)(scalar.At(v15)) = float32((v12 + v13))
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v14 := float64(*(*float32)(unsafe.Add(nil, v11)))
+				v10 = v10 + scalar.Select((v14 == v14), v14, float64(0))
+				*(*float32)(unsafe.Add(nil, v12)) = float32((v9 + v10))
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v13
-			v9 = v9 + 4
-			v10 = v10 + 4
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*float64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+4, v7+4, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func nancumsumFloat64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*float64)(scalar.At(v4 + v8*8))
-		v13 := float64(0)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), float64(0), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := float64(0)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := float64(0), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v19 := *(*float64)(scalar.At(v14))
-					v17 = v17 + scalar.Select((v19 == v19), v19, float64(0))
-					*(*float64)(scalar.At(v15)) = v12 + (v13 + v17)
-					v14 = v14 + 8
-					v15 = v15 + 8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v16 := *(*float64)(unsafe.Add(nil, v11))
+					v14 = v14 + scalar.Select((v16 == v16), v16, float64(0))
+					*(*float64)(unsafe.Add(nil, v12)) = v9 + (v10 + v14)
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = v13 + v17
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = v10+v14, v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*float64)(scalar.At(v4 + v8*8)) = v12 + v13
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = v9 + v10
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func nancumsumFloat64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*float64)(scalar.At(v4 + v8*8))
-			v13 := *(*float64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*float64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v17 := *(*float64)(scalar.At(v14))
-				v13 = v13 + scalar.Select((v17 == v17), v17, float64(0))
-				*(*float64)(scalar.At(v15)) = v12 + v13
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v14 := *(*float64)(unsafe.Add(nil, v11))
+				v10 = v10 + scalar.Select((v14 == v14), v14, float64(0))
+				*(*float64)(unsafe.Add(nil, v12)) = v9 + v10
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*float64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func nancumsumComplex64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*complex128)(scalar.At(v4 + v8*16))
-		v13 := complex(float64(float64(0)), 0)
-		v14 := v13
-		v15 := v9
-		v16 := v10
-		v17 := v5
-		if 0 < v17 {
+		v9, v10 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), complex(float64(float64(0)), 0)
+		v11, v12, v13, v14 := v10, v6, v7, v2
+		if 0 < v14 {
 			for {
-				v18 := v13
-				v19 := scalar.Select(v17 < 64, v17, 64)
+				v15, v16 := v10, scalar.Select(v14 < 64, v14, 64)
 				for {
-					v20 := complex128(*(*complex64)(scalar.At(v15)))
-					v18 = v18 + scalar.Select((v20 == v20), v20, v13)
-					*(*complex64)(scalar.At(v16)) = complex64((v12 + (v14 + v18)))
-					v15 = v15 + 8
-					v16 = v16 + 8
-					v19 = v19 + -1
-					if v19 <= 0 {
+					v17 := complex128(*(*complex64)(unsafe.Add(nil, v12)))
+					v15 = v15 + scalar.Select((v17 == v17), v17, v10)
+					*(*complex64)(unsafe.Add(nil, v13)) = complex64((v9 + (v11 + v15)))
+					v12, v13, v16 = v12+8, v13+8, v16+-1
+					if v16 <= 0 {
 						break
 					}
 				}
-				v14 = v14 + v18
-				v17 = v17 + -64
-				if v17 <= 0 {
+				v11, v14 = v11+v15, v14+-64
+				if v14 <= 0 {
 					break
 				}
 			}
 		}
-		*(*complex128)(scalar.At(v4 + v8*16)) = v12 + v14
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*complex128)(unsafe.Add(nil, v1+v5*16)) = v9 + v11
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func nancumsumComplex64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*complex128)(scalar.At(v4 + v8*16))
-			v13 := *(*complex128)(scalar.At(v4 + v8*16 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), *(*complex128)(unsafe.Add(nil, v1+v5*16+8320)), v6, v7, v2
 			for {
-				v17 := complex128(*(*complex64)(scalar.At(v14)))
-				v13 = v13 + scalar.Select((v17 == v17), v17, complex(float64(float64(0)), 0))
-				*(*complex64)(scalar.At(v15)) = complex64((v12 + v13))
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v14 := complex128(*(*complex64)(unsafe.Add(nil, v11)))
+				v10 = v10 + scalar.Select((v14 == v14), v14, complex(float64(float64(0)), 0))
+				*(*complex64)(unsafe.Add(nil, v12)) = complex64((v9 + v10))
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*complex128)(scalar.At(v4 + v8*16 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*complex128)(unsafe.Add(nil, v1+v5*16+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func nancumsumComplex128Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*complex128)(scalar.At(v4 + v8*16))
-		v13 := complex(float64(float64(0)), 0)
-		v14 := v13
-		v15 := v9
-		v16 := v10
-		v17 := v5
-		if 0 < v17 {
+		v9, v10 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), complex(float64(float64(0)), 0)
+		v11, v12, v13, v14 := v10, v6, v7, v2
+		if 0 < v14 {
 			for {
-				v18 := v13
-				v19 := scalar.Select(v17 < 64, v17, 64)
+				v15, v16 := v10, scalar.Select(v14 < 64, v14, 64)
 				for {
-					v20 := *(*complex128)(scalar.At(v15))
-					v18 = v18 + scalar.Select((v20 == v20), v20, v13)
-					*(*complex128)(scalar.At(v16)) = v12 + (v14 + v18)
-					v15 = v15 + 16
-					v16 = v16 + 16
-					v19 = v19 + -1
-					if v19 <= 0 {
+					v17 := *(*complex128)(unsafe.Add(nil, v12))
+					v15 = v15 + scalar.Select((v17 == v17), v17, v10)
+					*(*complex128)(unsafe.Add(nil, v13)) = v9 + (v11 + v15)
+					v12, v13, v16 = v12+16, v13+16, v16+-1
+					if v16 <= 0 {
 						break
 					}
 				}
-				v14 = v14 + v18
-				v17 = v17 + -64
-				if v17 <= 0 {
+				v11, v14 = v11+v15, v14+-64
+				if v14 <= 0 {
 					break
 				}
 			}
 		}
-		*(*complex128)(scalar.At(v4 + v8*16)) = v12 + v14
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*complex128)(unsafe.Add(nil, v1+v5*16)) = v9 + v11
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func nancumsumComplex128Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*complex128)(scalar.At(v4 + v8*16))
-			v13 := *(*complex128)(scalar.At(v4 + v8*16 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), *(*complex128)(unsafe.Add(nil, v1+v5*16+8320)), v6, v7, v2
 			for {
-				v17 := *(*complex128)(scalar.At(v14))
-				v13 = v13 + scalar.Select((v17 == v17), v17, complex(float64(float64(0)), 0))
-				*(*complex128)(scalar.At(v15)) = v12 + v13
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v14 := *(*complex128)(unsafe.Add(nil, v11))
+				v10 = v10 + scalar.Select((v14 == v14), v14, complex(float64(float64(0)), 0))
+				*(*complex128)(unsafe.Add(nil, v12)) = v9 + v10
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*complex128)(scalar.At(v4 + v8*16 + 8320)) = v13
-			v9 = v9 + 16
-			v10 = v10 + 16
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*complex128)(unsafe.Add(nil, v1+v5*16+8320)) = v10
+			v6, v7, v5, v8 = v6+16, v7+16, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cumprodInt64Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = int64(1)
-		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = int64(1)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = int64(1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumprodInt64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*int64)(scalar.At(v4 + v8*8))
-		v13 := int64(1)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*int64)(unsafe.Add(nil, v1+v5*8)), int64(1), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := int64(1)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := int64(1), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v17 = v17 * (int64(1) * *(*int64)(scalar.At(v14)))
-					*(*int64)(scalar.At(v15)) = v12 * (v13 * v17)
-					v14 = v14 + 8
-					v15 = v15 + 8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v14 = v14 * (int64(1) * *(*int64)(unsafe.Add(nil, v11)))
+					*(*int64)(unsafe.Add(nil, v12)) = v9 * (v10 * v14)
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = v13 * v17
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = v10*v14, v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*int64)(scalar.At(v4 + v8*8)) = v12 * v13
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*int64)(unsafe.Add(nil, v1+v5*8)) = v9 * v10
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cumprodInt64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*int64)(scalar.At(v4 + v8*8))
-			v13 := *(*int64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*int64)(unsafe.Add(nil, v1+v5*8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v13 = v13 * (int64(1) * *(*int64)(scalar.At(v14)))
-				*(*int64)(scalar.At(v15)) = v12 * v13
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v10 = v10 * (int64(1) * *(*int64)(unsafe.Add(nil, v11)))
+				*(*int64)(unsafe.Add(nil, v12)) = v9 * v10
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*int64)(scalar.At(v4 + v8*8 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cumprodInt64Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = *(*int64)(scalar.At(v2 + v3*8)) * *(*int64)(scalar.At(v2 + v3*8 + 8320))
-		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := *(*int64)(unsafe.Add(nil, v1+v2*8)) * *(*int64)(unsafe.Add(nil, v1+v2*8+8320))
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = v4
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = int64(1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumprodUint64Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*uint64)(scalar.At(v2 + v3*8)) = uint64(0x1)
-		*(*uint64)(scalar.At(v2 + v3*8 + 8320)) = uint64(0x1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*uint64)(unsafe.Add(nil, v1+v2*8)) = uint64(0x1)
+		*(*uint64)(unsafe.Add(nil, v1+v2*8+8320)) = uint64(0x1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumprodUint64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*uint64)(scalar.At(v4 + v8*8))
-		v13 := uint64(0x1)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*uint64)(unsafe.Add(nil, v1+v5*8)), uint64(0x1), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := uint64(0x1)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := uint64(0x1), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v17 = v17 * (uint64(0x1) * *(*uint64)(scalar.At(v14)))
-					*(*uint64)(scalar.At(v15)) = v12 * (v13 * v17)
-					v14 = v14 + 8
-					v15 = v15 + 8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v14 = v14 * (uint64(0x1) * *(*uint64)(unsafe.Add(nil, v11)))
+					*(*uint64)(unsafe.Add(nil, v12)) = v9 * (v10 * v14)
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = v13 * v17
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = v10*v14, v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*uint64)(scalar.At(v4 + v8*8)) = v12 * v13
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*uint64)(unsafe.Add(nil, v1+v5*8)) = v9 * v10
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cumprodUint64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*uint64)(scalar.At(v4 + v8*8))
-			v13 := *(*uint64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*uint64)(unsafe.Add(nil, v1+v5*8)), *(*uint64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v13 = v13 * (uint64(0x1) * *(*uint64)(scalar.At(v14)))
-				*(*uint64)(scalar.At(v15)) = v12 * v13
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v10 = v10 * (uint64(0x1) * *(*uint64)(unsafe.Add(nil, v11)))
+				*(*uint64)(unsafe.Add(nil, v12)) = v9 * v10
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*uint64)(scalar.At(v4 + v8*8 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*uint64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cumprodUint64Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*uint64)(scalar.At(v2 + v3*8)) = *(*uint64)(scalar.At(v2 + v3*8)) * *(*uint64)(scalar.At(v2 + v3*8 + 8320))
-		*(*uint64)(scalar.At(v2 + v3*8 + 8320)) = uint64(0x1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := *(*uint64)(unsafe.Add(nil, v1+v2*8)) * *(*uint64)(unsafe.Add(nil, v1+v2*8+8320))
+		*(*uint64)(unsafe.Add(nil, v1+v2*8)) = v4
+		*(*uint64)(unsafe.Add(nil, v1+v2*8+8320)) = uint64(0x1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumprodFloat32Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8)) = float64(0.5)
-		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(1)
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = float64(0.5)
-		*(*int64)(scalar.At(v2 + v3*8 + 24960)) = int64(1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = float64(0.5)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = int64(1)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = float64(0.5)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+24960)) = int64(1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumprodFloat32Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*float64)(scalar.At(v4 + v8*8))
-		v13 := *(*int64)(scalar.At(v4 + v8*8 + 8320))
-		v14 := float64(0.5)
-		v15 := int64(1)
-		v16 := v9
-		v17 := v10
-		v18 := v5
-		if 0 < v18 {
+		v9, v10, v11, v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), float64(0.5), int64(1), v6, v7, v2
+		if 0 < v15 {
 			for {
-				v19 := float64(0.5)
-				v20 := int64(1)
-				v21 := scalar.Select(v18 < 64, v18, 64)
+				v16, v17, v18 := float64(0.5), int64(1), scalar.Select(v15 < 64, v15, 64)
 				for {
-					v22 := float64(float64(0.5) * float64(*(*float32)(scalar.At(v16))))
-					v23 := math.Float64bits(v22)
-					v24 := (v23 & uint64(0x7ff0000000000000))
-					v25 := scalar.Select((((v22 + v22) == v22) || (v22 != v22)), v22, math.Float64frombits(((v23 ^ v24) | uint64(0x3fe0000000000000))))
-					v26 := float64(v19 * v25)
-					v27 := math.Float64bits(v26)
-					v28 := (v27 & uint64(0x7ff0000000000000))
-					v29 := scalar.Select((((v26 + v26) == v26) || (v26 != v26)), v26, math.Float64frombits(((v27 ^ v28) | uint64(0x3fe0000000000000))))
-					v30 := ((v20 + (int64(1) + (int64((v24 >> 52)) - int64(1022)))) + (int64((v28 >> 52)) - int64(1022)))
-					v19 = v29
-					v20 = v30
-					v31 := float64(v14 * v19)
-					v32 := math.Float64bits(v31)
-					v33 := (v32 & uint64(0x7ff0000000000000))
-					v34 := scalar.Select((((v31 + v31) == v31) || (v31 != v31)), v31, math.Float64frombits(((v32 ^ v33) | uint64(0x3fe0000000000000))))
-					v35 := float64(v12 * v34)
-					v36 := math.Float64bits(v35)
-					v37 := (v36 & uint64(0x7ff0000000000000))
-					v38 := scalar.Select((((v35 + v35) == v35) || (v35 != v35)), v35, math.Float64frombits(((v36 ^ v37) | uint64(0x3fe0000000000000))))
-					v39 := ((v13 + ((v15 + v20) + (int64((v33 >> 52)) - int64(1022)))) + (int64((v37 >> 52)) - int64(1022)))
-					v40 := (scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(v39))) + float64(6.75539944105779e+15))
-					v41 := math.Float64bits(v40)
-					v42 := (v41 >> 1)
-					v43 := float64(float64(v38*math.Float64frombits((v42<<52))) * math.Float64frombits(((v41 - v42) << 52)))
-					v44 := (math.Float64frombits((math.Float64bits(v38) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-					*(*float32)(scalar.At(v17)) = float32(scalar.Select(v44, v38, v43))
-					v16 = v16 + 4
-					v17 = v17 + 4
-					v21 = v21 + -1
-					if v21 <= 0 {
+					v19 := float64(float64(0.5) * float64(*(*float32)(unsafe.Add(nil, v13))))
+					v20 := math.Float64bits(v19)
+					v21 := v20 & uint64(0x7ff0000000000000)
+					v22 := scalar.Select((((v19 + v19) == v19) || (v19 != v19)), v19, math.Float64frombits(((v20 ^ v21) | uint64(0x3fe0000000000000))))
+					v23 := float64(v16 * v22)
+					v24 := math.Float64bits(v23)
+					v25 := v24 & uint64(0x7ff0000000000000)
+					v26 := scalar.Select((((v23 + v23) == v23) || (v23 != v23)), v23, math.Float64frombits(((v24 ^ v25) | uint64(0x3fe0000000000000))))
+					v27 := (v17 + (int64(1) + (int64((v21 >> 52)) - int64(1022)))) + (int64((v25 >> 52)) - int64(1022))
+					v16, v17 = v26, v27
+					v28 := float64(v11 * v16)
+					v29 := math.Float64bits(v28)
+					v30 := v29 & uint64(0x7ff0000000000000)
+					v31 := scalar.Select((((v28 + v28) == v28) || (v28 != v28)), v28, math.Float64frombits(((v29 ^ v30) | uint64(0x3fe0000000000000))))
+					v32 := float64(v9 * v31)
+					v33 := math.Float64bits(v32)
+					v34 := v33 & uint64(0x7ff0000000000000)
+					v35 := scalar.Select((((v32 + v32) == v32) || (v32 != v32)), v32, math.Float64frombits(((v33 ^ v34) | uint64(0x3fe0000000000000))))
+					v36 := (v10 + ((v12 + v17) + (int64((v30 >> 52)) - int64(1022)))) + (int64((v34 >> 52)) - int64(1022))
+					v37 := scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(v36))) + float64(6.75539944105779e+15)
+					v38 := math.Float64bits(v37)
+					v39 := v38 >> 1
+					v40 := float64(float64(v35*math.Float64frombits((v39<<52))) * math.Float64frombits(((v38 - v39) << 52)))
+					v41 := math.Float64frombits((math.Float64bits(v35) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+					*(*float32)(unsafe.Add(nil, v14)) = float32(scalar.Select(v41, v35, v40))
+					v13, v14, v18 = v13+4, v14+4, v18+-1
+					if v18 <= 0 {
 						break
 					}
 				}
-				v45 := float64(v14 * v19)
-				v46 := math.Float64bits(v45)
-				v47 := (v46 & uint64(0x7ff0000000000000))
-				v48 := scalar.Select((((v45 + v45) == v45) || (v45 != v45)), v45, math.Float64frombits(((v46 ^ v47) | uint64(0x3fe0000000000000))))
-				v49 := ((v15 + v20) + (int64((v47 >> 52)) - int64(1022)))
-				v14 = v48
-				v15 = v49
-				v18 = v18 + -64
-				if v18 <= 0 {
+				v42 := float64(v11 * v16)
+				v43 := math.Float64bits(v42)
+				v44 := v43 & uint64(0x7ff0000000000000)
+				v45 := scalar.Select((((v42 + v42) == v42) || (v42 != v42)), v42, math.Float64frombits(((v43 ^ v44) | uint64(0x3fe0000000000000))))
+				v46 := (v12 + v17) + (int64((v44 >> 52)) - int64(1022))
+				v11, v12, v15 = v45, v46, v15+-64
+				if v15 <= 0 {
 					break
 				}
 			}
 		}
-		v50 := float64(v12 * v14)
-		v51 := math.Float64bits(v50)
-		v52 := (v51 & uint64(0x7ff0000000000000))
-		v53 := scalar.Select((((v50 + v50) == v50) || (v50 != v50)), v50, math.Float64frombits(((v51 ^ v52) | uint64(0x3fe0000000000000))))
-		v54 := ((v13 + v15) + (int64((v52 >> 52)) - int64(1022)))
-		*(*float64)(scalar.At(v4 + v8*8)) = v53
-		*(*int64)(scalar.At(v4 + v8*8 + 8320)) = v54
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		v47 := float64(v9 * v11)
+		v48 := math.Float64bits(v47)
+		v49 := v48 & uint64(0x7ff0000000000000)
+		v50 := scalar.Select((((v47 + v47) == v47) || (v47 != v47)), v47, math.Float64frombits(((v48 ^ v49) | uint64(0x3fe0000000000000))))
+		v51 := (v10 + v12) + (int64((v49 >> 52)) - int64(1022))
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = v50
+		*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v51
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cumprodFloat32Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*float64)(scalar.At(v4 + v8*8))
-			v13 := *(*int64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := *(*float64)(scalar.At(v4 + v8*8 + 16640))
-			v15 := *(*int64)(scalar.At(v4 + v8*8 + 24960))
-			v16 := v9
-			v17 := v10
-			v18 := v5
+			v9, v10, v11 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), *(*float64)(unsafe.Add(nil, v1+v5*8+16640))
+			v12, v13, v14, v15 := *(*int64)(unsafe.Add(nil, v1+v5*8+24960)), v6, v7, v2
 			for {
-				v19 := float64(float64(0.5) * float64(*(*float32)(scalar.At(v16))))
-				v20 := math.Float64bits(v19)
-				v21 := (v20 & uint64(0x7ff0000000000000))
-				v22 := scalar.Select((((v19 + v19) == v19) || (v19 != v19)), v19, math.Float64frombits(((v20 ^ v21) | uint64(0x3fe0000000000000))))
-				v23 := float64(v14 * v22)
-				v24 := math.Float64bits(v23)
-				v25 := (v24 & uint64(0x7ff0000000000000))
-				v26 := scalar.Select((((v23 + v23) == v23) || (v23 != v23)), v23, math.Float64frombits(((v24 ^ v25) | uint64(0x3fe0000000000000))))
-				v27 := ((v15 + (int64(1) + (int64((v21 >> 52)) - int64(1022)))) + (int64((v25 >> 52)) - int64(1022)))
-				v14 = v26
-				v15 = v27
-				v28 := float64(v12 * v14)
-				v29 := math.Float64bits(v28)
-				v30 := (v29 & uint64(0x7ff0000000000000))
-				v31 := scalar.Select((((v28 + v28) == v28) || (v28 != v28)), v28, math.Float64frombits(((v29 ^ v30) | uint64(0x3fe0000000000000))))
-				v32 := scalar.Max(float64(-1500), float64(((v13 + v15) + (int64((v30 >> 52)) - int64(1022)))))
-				v33 := math.Float64bits((scalar.Min(float64(1500), v32) + float64(6.75539944105779e+15)))
-				v34 := (v33 >> 1)
-				v35 := float64(float64(v31*math.Float64frombits((v34<<52))) * math.Float64frombits(((v33 - v34) << 52)))
-				v36 := (math.Float64frombits((math.Float64bits(v31) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-				*(*float32)(scalar.At(v17)) = float32(scalar.Select(v36, v31, v35))
-				v16 = v16 + v6
-				v17 = v17 + v7
-				v18 = v18 + -1
-				if v18 <= 0 {
+				v16 := float64(float64(0.5) * float64(*(*float32)(unsafe.Add(nil, v13))))
+				v17 := math.Float64bits(v16)
+				v18 := v17 & uint64(0x7ff0000000000000)
+				v19 := scalar.Select((((v16 + v16) == v16) || (v16 != v16)), v16, math.Float64frombits(((v17 ^ v18) | uint64(0x3fe0000000000000))))
+				v20 := float64(v11 * v19)
+				v21 := math.Float64bits(v20)
+				v22 := v21 & uint64(0x7ff0000000000000)
+				v23 := scalar.Select((((v20 + v20) == v20) || (v20 != v20)), v20, math.Float64frombits(((v21 ^ v22) | uint64(0x3fe0000000000000))))
+				v24 := (v12 + (int64(1) + (int64((v18 >> 52)) - int64(1022)))) + (int64((v22 >> 52)) - int64(1022))
+				v11, v12 = v23, v24
+				v25 := float64(v9 * v11)
+				v26 := math.Float64bits(v25)
+				v27 := v26 & uint64(0x7ff0000000000000)
+				v28 := scalar.Select((((v25 + v25) == v25) || (v25 != v25)), v25, math.Float64frombits(((v26 ^ v27) | uint64(0x3fe0000000000000))))
+				v29 := scalar.Max(float64(-1500), float64(((v10 + v12) + (int64((v27 >> 52)) - int64(1022)))))
+				v30 := math.Float64bits((scalar.Min(float64(1500), v29) + float64(6.75539944105779e+15)))
+				v31 := v30 >> 1
+				v32 := float64(float64(v28*math.Float64frombits((v31<<52))) * math.Float64frombits(((v30 - v31) << 52)))
+				v33 := math.Float64frombits((math.Float64bits(v28) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+				*(*float32)(unsafe.Add(nil, v14)) = float32(scalar.Select(v33, v28, v32))
+				v13, v14, v15 = v13+v3, v14+v4, v15+-1
+				if v15 <= 0 {
 					break
 				}
 			}
-			*(*float64)(scalar.At(v4 + v8*8 + 16640)) = v14
-			*(*int64)(scalar.At(v4 + v8*8 + 24960)) = v15
-			v9 = v9 + 4
-			v10 = v10 + 4
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*float64)(unsafe.Add(nil, v1+v5*8+16640)) = v11
+			*(*int64)(unsafe.Add(nil, v1+v5*8+24960)) = v12
+			v6, v7, v5, v8 = v6+4, v7+4, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cumprodFloat32Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := float64(*(*float64)(scalar.At(v2 + v3*8)) * *(*float64)(scalar.At(v2 + v3*8 + 16640)))
-		v6 := math.Float64bits(v5)
-		v7 := (v6 & uint64(0x7ff0000000000000))
-		v8 := scalar.Select((((v5 + v5) == v5) || (v5 != v5)), v5, math.Float64frombits(((v6 ^ v7) | uint64(0x3fe0000000000000))))
-		v9 := ((*(*int64)(scalar.At(v2 + v3*8 + 8320)) + *(*int64)(scalar.At(v2 + v3*8 + 24960))) + (int64((v7 >> 52)) - int64(1022)))
-		*(*float64)(scalar.At(v2 + v3*8)) = v8
-		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = v9
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = float64(0.5)
-		*(*int64)(scalar.At(v2 + v3*8 + 24960)) = int64(1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := float64(*(*float64)(unsafe.Add(nil, v1+v2*8)) * *(*float64)(unsafe.Add(nil, v1+v2*8+16640)))
+		v5, v6 := *(*int64)(unsafe.Add(nil, v1+v2*8+8320))+*(*int64)(unsafe.Add(nil, v1+v2*8+24960)), math.Float64bits(v4)
+		v7 := v6 & uint64(0x7ff0000000000000)
+		v8, v9 := scalar.Select((((v4+v4) == v4) || (v4 != v4)), v4, math.Float64frombits(((v6^v7)|uint64(0x3fe0000000000000)))), v5+(int64((v7>>52))-int64(1022))
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = v8
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = v9
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = float64(0.5)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+24960)) = int64(1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumprodFloat64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*float64)(scalar.At(v4 + v8*8))
-		v13 := *(*int64)(scalar.At(v4 + v8*8 + 8320))
-		v14 := float64(0.5)
-		v15 := int64(1)
-		v16 := v9
-		v17 := v10
-		v18 := v5
-		if 0 < v18 {
+		v9, v10, v11, v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), float64(0.5), int64(1), v6, v7, v2
+		if 0 < v15 {
 			for {
-				v19 := float64(0.5)
-				v20 := int64(1)
-				v21 := scalar.Select(v18 < 64, v18, 64)
+				v16, v17, v18 := float64(0.5), int64(1), scalar.Select(v15 < 64, v15, 64)
 				for {
-					v22 := *(*float64)(scalar.At(v16))
-					v23 := (math.Float64frombits((math.Float64bits(v22) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271))
-					v24 := float64(float64(0.5) * float64(v22*scalar.Select(v23, float64(1.6069380442589903e+60), float64(1))))
-					v25 := math.Float64bits(v24)
-					v26 := (v25 & uint64(0x7ff0000000000000))
-					v27 := scalar.Select((((v24 + v24) == v24) || (v24 != v24)), v24, math.Float64frombits(((v25 ^ v26) | uint64(0x3fe0000000000000))))
-					v28 := ((int64(1) + scalar.Select(v23, int64(-200), int64(0))) + (int64((v26 >> 52)) - int64(1022)))
-					v29 := float64(v19 * v27)
-					v30 := math.Float64bits(v29)
-					v31 := (v30 & uint64(0x7ff0000000000000))
-					v32 := scalar.Select((((v29 + v29) == v29) || (v29 != v29)), v29, math.Float64frombits(((v30 ^ v31) | uint64(0x3fe0000000000000))))
-					v33 := ((v20 + v28) + (int64((v31 >> 52)) - int64(1022)))
-					v19 = v32
-					v20 = v33
-					v34 := float64(v14 * v19)
-					v35 := math.Float64bits(v34)
-					v36 := (v35 & uint64(0x7ff0000000000000))
-					v37 := scalar.Select((((v34 + v34) == v34) || (v34 != v34)), v34, math.Float64frombits(((v35 ^ v36) | uint64(0x3fe0000000000000))))
-					v38 := float64(v12 * v37)
-					v39 := math.Float64bits(v38)
-					v40 := (v39 & uint64(0x7ff0000000000000))
-					v41 := scalar.Select((((v38 + v38) == v38) || (v38 != v38)), v38, math.Float64frombits(((v39 ^ v40) | uint64(0x3fe0000000000000))))
-					v42 := ((v13 + ((v15 + v20) + (int64((v36 >> 52)) - int64(1022)))) + (int64((v40 >> 52)) - int64(1022)))
-					v43 := (scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(v42))) + float64(6.75539944105779e+15))
-					v44 := math.Float64bits(v43)
-					v45 := (v44 >> 1)
-					v46 := float64(float64(v41*math.Float64frombits((v45<<52))) * math.Float64frombits(((v44 - v45) << 52)))
-					v47 := (math.Float64frombits((math.Float64bits(v41) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-					*(*float64)(scalar.At(v17)) = scalar.Select(v47, v41, v46)
-					v16 = v16 + 8
-					v17 = v17 + 8
-					v21 = v21 + -1
-					if v21 <= 0 {
+					v19 := *(*float64)(unsafe.Add(nil, v13))
+					v20 := math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271)
+					v21 := float64(float64(0.5) * float64(v19*scalar.Select(v20, float64(1.6069380442589903e+60), float64(1))))
+					v22 := math.Float64bits(v21)
+					v23 := v22 & uint64(0x7ff0000000000000)
+					v24 := scalar.Select((((v21 + v21) == v21) || (v21 != v21)), v21, math.Float64frombits(((v22 ^ v23) | uint64(0x3fe0000000000000))))
+					v25, v26 := (int64(1)+scalar.Select(v20, int64(-200), int64(0)))+(int64((v23>>52))-int64(1022)), float64(v16*v24)
+					v27 := math.Float64bits(v26)
+					v28 := v27 & uint64(0x7ff0000000000000)
+					v29 := scalar.Select((((v26 + v26) == v26) || (v26 != v26)), v26, math.Float64frombits(((v27 ^ v28) | uint64(0x3fe0000000000000))))
+					v30 := (v17 + v25) + (int64((v28 >> 52)) - int64(1022))
+					v16, v17 = v29, v30
+					v31 := float64(v11 * v16)
+					v32 := math.Float64bits(v31)
+					v33 := v32 & uint64(0x7ff0000000000000)
+					v34 := scalar.Select((((v31 + v31) == v31) || (v31 != v31)), v31, math.Float64frombits(((v32 ^ v33) | uint64(0x3fe0000000000000))))
+					v35 := float64(v9 * v34)
+					v36 := math.Float64bits(v35)
+					v37 := v36 & uint64(0x7ff0000000000000)
+					v38 := scalar.Select((((v35 + v35) == v35) || (v35 != v35)), v35, math.Float64frombits(((v36 ^ v37) | uint64(0x3fe0000000000000))))
+					v39 := (v10 + ((v12 + v17) + (int64((v33 >> 52)) - int64(1022)))) + (int64((v37 >> 52)) - int64(1022))
+					v40 := scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(v39))) + float64(6.75539944105779e+15)
+					v41 := math.Float64bits(v40)
+					v42 := v41 >> 1
+					v43 := float64(float64(v38*math.Float64frombits((v42<<52))) * math.Float64frombits(((v41 - v42) << 52)))
+					v44 := math.Float64frombits((math.Float64bits(v38) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+					*(*float64)(unsafe.Add(nil, v14)) = scalar.Select(v44, v38, v43)
+					v13, v14, v18 = v13+8, v14+8, v18+-1
+					if v18 <= 0 {
 						break
 					}
 				}
-				v48 := float64(v14 * v19)
-				v49 := math.Float64bits(v48)
-				v50 := (v49 & uint64(0x7ff0000000000000))
-				v51 := scalar.Select((((v48 + v48) == v48) || (v48 != v48)), v48, math.Float64frombits(((v49 ^ v50) | uint64(0x3fe0000000000000))))
-				v52 := ((v15 + v20) + (int64((v50 >> 52)) - int64(1022)))
-				v14 = v51
-				v15 = v52
-				v18 = v18 + -64
-				if v18 <= 0 {
+				v45 := float64(v11 * v16)
+				v46 := math.Float64bits(v45)
+				v47 := v46 & uint64(0x7ff0000000000000)
+				v48 := scalar.Select((((v45 + v45) == v45) || (v45 != v45)), v45, math.Float64frombits(((v46 ^ v47) | uint64(0x3fe0000000000000))))
+				v49 := (v12 + v17) + (int64((v47 >> 52)) - int64(1022))
+				v11, v12, v15 = v48, v49, v15+-64
+				if v15 <= 0 {
 					break
 				}
 			}
 		}
-		v53 := float64(v12 * v14)
-		v54 := math.Float64bits(v53)
-		v55 := (v54 & uint64(0x7ff0000000000000))
-		v56 := scalar.Select((((v53 + v53) == v53) || (v53 != v53)), v53, math.Float64frombits(((v54 ^ v55) | uint64(0x3fe0000000000000))))
-		v57 := ((v13 + v15) + (int64((v55 >> 52)) - int64(1022)))
-		*(*float64)(scalar.At(v4 + v8*8)) = v56
-		*(*int64)(scalar.At(v4 + v8*8 + 8320)) = v57
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		v50 := float64(v9 * v11)
+		v51 := math.Float64bits(v50)
+		v52 := v51 & uint64(0x7ff0000000000000)
+		v53 := scalar.Select((((v50 + v50) == v50) || (v50 != v50)), v50, math.Float64frombits(((v51 ^ v52) | uint64(0x3fe0000000000000))))
+		v54 := (v10 + v12) + (int64((v52 >> 52)) - int64(1022))
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = v53
+		*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v54
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cumprodFloat64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*float64)(scalar.At(v4 + v8*8))
-			v13 := *(*int64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := *(*float64)(scalar.At(v4 + v8*8 + 16640))
-			v15 := *(*int64)(scalar.At(v4 + v8*8 + 24960))
-			v16 := v9
-			v17 := v10
-			v18 := v5
+			v9, v10, v11 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), *(*float64)(unsafe.Add(nil, v1+v5*8+16640))
+			v12, v13, v14, v15 := *(*int64)(unsafe.Add(nil, v1+v5*8+24960)), v6, v7, v2
 			for {
-				v19 := *(*float64)(scalar.At(v16))
-				v20 := (math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271))
-				v21 := float64(float64(0.5) * float64(v19*scalar.Select(v20, float64(1.6069380442589903e+60), float64(1))))
-				v22 := math.Float64bits(v21)
-				v23 := (v22 & uint64(0x7ff0000000000000))
-				v24 := scalar.Select((((v21 + v21) == v21) || (v21 != v21)), v21, math.Float64frombits(((v22 ^ v23) | uint64(0x3fe0000000000000))))
-				v25 := ((int64(1) + scalar.Select(v20, int64(-200), int64(0))) + (int64((v23 >> 52)) - int64(1022)))
-				v26 := float64(v14 * v24)
-				v27 := math.Float64bits(v26)
-				v28 := (v27 & uint64(0x7ff0000000000000))
-				v29 := scalar.Select((((v26 + v26) == v26) || (v26 != v26)), v26, math.Float64frombits(((v27 ^ v28) | uint64(0x3fe0000000000000))))
-				v30 := ((v15 + v25) + (int64((v28 >> 52)) - int64(1022)))
-				v14 = v29
-				v15 = v30
-				v31 := float64(v12 * v14)
-				v32 := math.Float64bits(v31)
-				v33 := (v32 & uint64(0x7ff0000000000000))
-				v34 := scalar.Select((((v31 + v31) == v31) || (v31 != v31)), v31, math.Float64frombits(((v32 ^ v33) | uint64(0x3fe0000000000000))))
-				v35 := scalar.Max(float64(-1500), float64(((v13 + v15) + (int64((v33 >> 52)) - int64(1022)))))
-				v36 := math.Float64bits((scalar.Min(float64(1500), v35) + float64(6.75539944105779e+15)))
-				v37 := (v36 >> 1)
-				v38 := float64(float64(v34*math.Float64frombits((v37<<52))) * math.Float64frombits(((v36 - v37) << 52)))
-				v39 := (math.Float64frombits((math.Float64bits(v34) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-				*(*float64)(scalar.At(v17)) = scalar.Select(v39, v34, v38)
-				v16 = v16 + v6
-				v17 = v17 + v7
-				v18 = v18 + -1
-				if v18 <= 0 {
+				v16 := *(*float64)(unsafe.Add(nil, v13))
+				v17 := math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271)
+				v18 := float64(float64(0.5) * float64(v16*scalar.Select(v17, float64(1.6069380442589903e+60), float64(1))))
+				v19 := math.Float64bits(v18)
+				v20 := v19 & uint64(0x7ff0000000000000)
+				v21 := scalar.Select((((v18 + v18) == v18) || (v18 != v18)), v18, math.Float64frombits(((v19 ^ v20) | uint64(0x3fe0000000000000))))
+				v22, v23 := (int64(1)+scalar.Select(v17, int64(-200), int64(0)))+(int64((v20>>52))-int64(1022)), float64(v11*v21)
+				v24 := math.Float64bits(v23)
+				v25 := v24 & uint64(0x7ff0000000000000)
+				v26 := scalar.Select((((v23 + v23) == v23) || (v23 != v23)), v23, math.Float64frombits(((v24 ^ v25) | uint64(0x3fe0000000000000))))
+				v27 := (v12 + v22) + (int64((v25 >> 52)) - int64(1022))
+				v11, v12 = v26, v27
+				v28 := float64(v9 * v11)
+				v29 := math.Float64bits(v28)
+				v30 := v29 & uint64(0x7ff0000000000000)
+				v31 := scalar.Select((((v28 + v28) == v28) || (v28 != v28)), v28, math.Float64frombits(((v29 ^ v30) | uint64(0x3fe0000000000000))))
+				v32 := scalar.Max(float64(-1500), float64(((v10 + v12) + (int64((v30 >> 52)) - int64(1022)))))
+				v33 := math.Float64bits((scalar.Min(float64(1500), v32) + float64(6.75539944105779e+15)))
+				v34 := v33 >> 1
+				v35 := float64(float64(v31*math.Float64frombits((v34<<52))) * math.Float64frombits(((v33 - v34) << 52)))
+				v36 := math.Float64frombits((math.Float64bits(v31) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+				*(*float64)(unsafe.Add(nil, v14)) = scalar.Select(v36, v31, v35)
+				v13, v14, v15 = v13+v3, v14+v4, v15+-1
+				if v15 <= 0 {
 					break
 				}
 			}
-			*(*float64)(scalar.At(v4 + v8*8 + 16640)) = v14
-			*(*int64)(scalar.At(v4 + v8*8 + 24960)) = v15
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*float64)(unsafe.Add(nil, v1+v5*8+16640)) = v11
+			*(*int64)(unsafe.Add(nil, v1+v5*8+24960)) = v12
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cumprodComplex64Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := complex(float64(float64(1)), 0)
-		*(*complex128)(scalar.At(v2 + v3*16)) = v5
-		*(*complex128)(scalar.At(v2 + v3*16 + 8320)) = v5
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := complex(float64(float64(1)), 0)
+		*(*complex128)(unsafe.Add(nil, v1+v2*16)) = v4
+		*(*complex128)(unsafe.Add(nil, v1+v2*16+8320)) = v4
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumprodComplex64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*complex128)(scalar.At(v4 + v8*16))
-		v13 := complex(float64(float64(1)), 0)
-		v14 := v13
-		v15 := v9
-		v16 := v10
-		v17 := v5
-		if 0 < v17 {
+		v9, v10 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), complex(float64(float64(1)), 0)
+		v11, v12, v13, v14 := v10, v6, v7, v2
+		if 0 < v14 {
 			for {
-				v18 := v13
-				v19 := scalar.Select(v17 < 64, v17, 64)
+				v15, v16 := v10, scalar.Select(v14 < 64, v14, 64)
 				for {
-					v18 = v18 * (v13 * complex128(*(*complex64)(scalar.At(v15))))
-					*(*complex64)(scalar.At(v16)) = complex64((v12 * (v14 * v18)))
-					v15 = v15 + 8
-					v16 = v16 + 8
-					v19 = v19 + -1
-					if v19 <= 0 {
+					v15 = v15 * (v10 * complex128(*(*complex64)(unsafe.Add(nil, v12))))
+					*(*complex64)(unsafe.Add(nil, v13)) = complex64((v9 * (v11 * v15)))
+					v12, v13, v16 = v12+8, v13+8, v16+-1
+					if v16 <= 0 {
 						break
 					}
 				}
-				v14 = v14 * v18
-				v17 = v17 + -64
-				if v17 <= 0 {
+				v11, v14 = v11*v15, v14+-64
+				if v14 <= 0 {
 					break
 				}
 			}
 		}
-		*(*complex128)(scalar.At(v4 + v8*16)) = v12 * v14
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*complex128)(unsafe.Add(nil, v1+v5*16)) = v9 * v11
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cumprodComplex64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*complex128)(scalar.At(v4 + v8*16))
-			v13 := *(*complex128)(scalar.At(v4 + v8*16 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), *(*complex128)(unsafe.Add(nil, v1+v5*16+8320)), v6, v7, v2
 			for {
-				v17 := (v13 * (complex(float64(float64(1)), 0) * complex128(*(*complex64)(scalar.At(v14)))))
-				v13 = v17
-				*(*complex64)(scalar.At(v15)) = complex64((v12 * v13))
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v14 := complex(float64(float64(1)), 0) * complex128(*(*complex64)(unsafe.Add(nil, v11)))
+				v10 = v10 * v14
+				*(*complex64)(unsafe.Add(nil, v12)) = complex64((v9 * v10))
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*complex128)(scalar.At(v4 + v8*16 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*complex128)(unsafe.Add(nil, v1+v5*16+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cumprodComplex64Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := complex(float64(float64(1)), 0)
-		v6 := (*(*complex128)(scalar.At(v2 + v3*16)) * *(*complex128)(scalar.At(v2 + v3*16 + 8320)))
-		*(*complex128)(scalar.At(v2 + v3*16)) = v6
-		*(*complex128)(scalar.At(v2 + v3*16 + 8320)) = v5
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4, v5 := complex(float64(float64(1)), 0), *(*complex128)(unsafe.Add(nil, v1+v2*16))**(*complex128)(unsafe.Add(nil, v1+v2*16+8320))
+		*(*complex128)(unsafe.Add(nil, v1+v2*16)) = v5
+		*(*complex128)(unsafe.Add(nil, v1+v2*16+8320)) = v4
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumprodComplex128Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*complex128)(scalar.At(v4 + v8*16))
-		v13 := complex(float64(float64(1)), 0)
-		v14 := v13
-		v15 := v9
-		v16 := v10
-		v17 := v5
-		if 0 < v17 {
+		v9, v10 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), complex(float64(float64(1)), 0)
+		v11, v12, v13, v14 := v10, v6, v7, v2
+		if 0 < v14 {
 			for {
-				v18 := v13
-				v19 := scalar.Select(v17 < 64, v17, 64)
+				v15, v16 := v10, scalar.Select(v14 < 64, v14, 64)
 				for {
-					v18 = v18 * (v13 * *(*complex128)(scalar.At(v15)))
-					*(*complex128)(scalar.At(v16)) = v12 * (v14 * v18)
-					v15 = v15 + 16
-					v16 = v16 + 16
-					v19 = v19 + -1
-					if v19 <= 0 {
+					v15 = v15 * (v10 * *(*complex128)(unsafe.Add(nil, v12)))
+					*(*complex128)(unsafe.Add(nil, v13)) = v9 * (v11 * v15)
+					v12, v13, v16 = v12+16, v13+16, v16+-1
+					if v16 <= 0 {
 						break
 					}
 				}
-				v14 = v14 * v18
-				v17 = v17 + -64
-				if v17 <= 0 {
+				v11, v14 = v11*v15, v14+-64
+				if v14 <= 0 {
 					break
 				}
 			}
 		}
-		*(*complex128)(scalar.At(v4 + v8*16)) = v12 * v14
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*complex128)(unsafe.Add(nil, v1+v5*16)) = v9 * v11
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cumprodComplex128Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*complex128)(scalar.At(v4 + v8*16))
-			v13 := *(*complex128)(scalar.At(v4 + v8*16 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), *(*complex128)(unsafe.Add(nil, v1+v5*16+8320)), v6, v7, v2
 			for {
-				v13 = v13 * (complex(float64(float64(1)), 0) * *(*complex128)(scalar.At(v14)))
-				*(*complex128)(scalar.At(v15)) = v12 * v13
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v10 = v10 * (complex(float64(float64(1)), 0) * *(*complex128)(unsafe.Add(nil, v11)))
+				*(*complex128)(unsafe.Add(nil, v12)) = v9 * v10
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*complex128)(scalar.At(v4 + v8*16 + 8320)) = v13
-			v9 = v9 + 16
-			v10 = v10 + 16
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*complex128)(unsafe.Add(nil, v1+v5*16+8320)) = v10
+			v6, v7, v5, v8 = v6+16, v7+16, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func nancumprodFloat32Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*float64)(scalar.At(v4 + v8*8))
-		v13 := *(*int64)(scalar.At(v4 + v8*8 + 8320))
-		v14 := float64(0.5)
-		v15 := int64(1)
-		v16 := v9
-		v17 := v10
-		v18 := v5
-		if 0 < v18 {
+		v9, v10, v11, v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), float64(0.5), int64(1), v6, v7, v2
+		if 0 < v15 {
 			for {
-				v19 := float64(0.5)
-				v20 := int64(1)
-				v21 := scalar.Select(v18 < 64, v18, 64)
+				v16, v17, v18 := float64(0.5), int64(1), scalar.Select(v15 < 64, v15, 64)
 				for {
-					v22 := float64(*(*float32)(scalar.At(v16)))
-					v23 := float64(float64(0.5) * scalar.Select((v22 == v22), v22, float64(1)))
-					v24 := math.Float64bits(v23)
-					v25 := (v24 & uint64(0x7ff0000000000000))
-					v26 := scalar.Select((((v23 + v23) == v23) || (v23 != v23)), v23, math.Float64frombits(((v24 ^ v25) | uint64(0x3fe0000000000000))))
-					v27 := float64(v19 * v26)
-					v28 := math.Float64bits(v27)
-					v29 := (v28 & uint64(0x7ff0000000000000))
-					v30 := scalar.Select((((v27 + v27) == v27) || (v27 != v27)), v27, math.Float64frombits(((v28 ^ v29) | uint64(0x3fe0000000000000))))
-					v31 := ((v20 + (int64(1) + (int64((v25 >> 52)) - int64(1022)))) + (int64((v29 >> 52)) - int64(1022)))
-					v19 = v30
-					v20 = v31
-					v32 := float64(v14 * v19)
-					v33 := math.Float64bits(v32)
-					v34 := (v33 & uint64(0x7ff0000000000000))
-					v35 := scalar.Select((((v32 + v32) == v32) || (v32 != v32)), v32, math.Float64frombits(((v33 ^ v34) | uint64(0x3fe0000000000000))))
-					v36 := float64(v12 * v35)
-					v37 := math.Float64bits(v36)
-					v38 := (v37 & uint64(0x7ff0000000000000))
-					v39 := scalar.Select((((v36 + v36) == v36) || (v36 != v36)), v36, math.Float64frombits(((v37 ^ v38) | uint64(0x3fe0000000000000))))
-					v40 := ((v13 + ((v15 + v20) + (int64((v34 >> 52)) - int64(1022)))) + (int64((v38 >> 52)) - int64(1022)))
-					v41 := (scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(v40))) + float64(6.75539944105779e+15))
-					v42 := math.Float64bits(v41)
-					v43 := (v42 >> 1)
-					v44 := float64(float64(v39*math.Float64frombits((v43<<52))) * math.Float64frombits(((v42 - v43) << 52)))
-					v45 := (math.Float64frombits((math.Float64bits(v39) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-					*(*float32)(scalar.At(v17)) = float32(scalar.Select(v45, v39, v44))
-					v16 = v16 + 4
-					v17 = v17 + 4
-					v21 = v21 + -1
-					if v21 <= 0 {
+					v19 := float64(*(*float32)(unsafe.Add(nil, v13)))
+					v20 := float64(float64(0.5) * scalar.Select((v19 == v19), v19, float64(1)))
+					v21 := math.Float64bits(v20)
+					v22 := v21 & uint64(0x7ff0000000000000)
+					v23 := scalar.Select((((v20 + v20) == v20) || (v20 != v20)), v20, math.Float64frombits(((v21 ^ v22) | uint64(0x3fe0000000000000))))
+					v24 := float64(v16 * v23)
+					v25 := math.Float64bits(v24)
+					v26 := v25 & uint64(0x7ff0000000000000)
+					v27 := scalar.Select((((v24 + v24) == v24) || (v24 != v24)), v24, math.Float64frombits(((v25 ^ v26) | uint64(0x3fe0000000000000))))
+					v28 := (v17 + (int64(1) + (int64((v22 >> 52)) - int64(1022)))) + (int64((v26 >> 52)) - int64(1022))
+					v16, v17 = v27, v28
+					v29 := float64(v11 * v16)
+					v30 := math.Float64bits(v29)
+					v31 := v30 & uint64(0x7ff0000000000000)
+					v32 := scalar.Select((((v29 + v29) == v29) || (v29 != v29)), v29, math.Float64frombits(((v30 ^ v31) | uint64(0x3fe0000000000000))))
+					v33 := float64(v9 * v32)
+					v34 := math.Float64bits(v33)
+					v35 := v34 & uint64(0x7ff0000000000000)
+					v36 := scalar.Select((((v33 + v33) == v33) || (v33 != v33)), v33, math.Float64frombits(((v34 ^ v35) | uint64(0x3fe0000000000000))))
+					v37 := (v10 + ((v12 + v17) + (int64((v31 >> 52)) - int64(1022)))) + (int64((v35 >> 52)) - int64(1022))
+					v38 := scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(v37))) + float64(6.75539944105779e+15)
+					v39 := math.Float64bits(v38)
+					v40 := v39 >> 1
+					v41 := float64(float64(v36*math.Float64frombits((v40<<52))) * math.Float64frombits(((v39 - v40) << 52)))
+					v42 := math.Float64frombits((math.Float64bits(v36) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+					*(*float32)(unsafe.Add(nil, v14)) = float32(scalar.Select(v42, v36, v41))
+					v13, v14, v18 = v13+4, v14+4, v18+-1
+					if v18 <= 0 {
 						break
 					}
 				}
-				v46 := float64(v14 * v19)
-				v47 := math.Float64bits(v46)
-				v48 := (v47 & uint64(0x7ff0000000000000))
-				v49 := scalar.Select((((v46 + v46) == v46) || (v46 != v46)), v46, math.Float64frombits(((v47 ^ v48) | uint64(0x3fe0000000000000))))
-				v50 := ((v15 + v20) + (int64((v48 >> 52)) - int64(1022)))
-				v14 = v49
-				v15 = v50
-				v18 = v18 + -64
-				if v18 <= 0 {
+				v43 := float64(v11 * v16)
+				v44 := math.Float64bits(v43)
+				v45 := v44 & uint64(0x7ff0000000000000)
+				v46 := scalar.Select((((v43 + v43) == v43) || (v43 != v43)), v43, math.Float64frombits(((v44 ^ v45) | uint64(0x3fe0000000000000))))
+				v47 := (v12 + v17) + (int64((v45 >> 52)) - int64(1022))
+				v11, v12, v15 = v46, v47, v15+-64
+				if v15 <= 0 {
 					break
 				}
 			}
 		}
-		v51 := float64(v12 * v14)
-		v52 := math.Float64bits(v51)
-		v53 := (v52 & uint64(0x7ff0000000000000))
-		v54 := scalar.Select((((v51 + v51) == v51) || (v51 != v51)), v51, math.Float64frombits(((v52 ^ v53) | uint64(0x3fe0000000000000))))
-		v55 := ((v13 + v15) + (int64((v53 >> 52)) - int64(1022)))
-		*(*float64)(scalar.At(v4 + v8*8)) = v54
-		*(*int64)(scalar.At(v4 + v8*8 + 8320)) = v55
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		v48 := float64(v9 * v11)
+		v49 := math.Float64bits(v48)
+		v50 := v49 & uint64(0x7ff0000000000000)
+		v51 := scalar.Select((((v48 + v48) == v48) || (v48 != v48)), v48, math.Float64frombits(((v49 ^ v50) | uint64(0x3fe0000000000000))))
+		v52 := (v10 + v12) + (int64((v50 >> 52)) - int64(1022))
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = v51
+		*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v52
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func nancumprodFloat32Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*float64)(scalar.At(v4 + v8*8))
-			v13 := *(*int64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := *(*float64)(scalar.At(v4 + v8*8 + 16640))
-			v15 := *(*int64)(scalar.At(v4 + v8*8 + 24960))
-			v16 := v9
-			v17 := v10
-			v18 := v5
+			v9, v10, v11 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), *(*float64)(unsafe.Add(nil, v1+v5*8+16640))
+			v12, v13, v14, v15 := *(*int64)(unsafe.Add(nil, v1+v5*8+24960)), v6, v7, v2
 			for {
-				v19 := float64(*(*float32)(scalar.At(v16)))
-				v20 := float64(float64(0.5) * scalar.Select((v19 == v19), v19, float64(1)))
-				v21 := math.Float64bits(v20)
-				v22 := (v21 & uint64(0x7ff0000000000000))
-				v23 := scalar.Select((((v20 + v20) == v20) || (v20 != v20)), v20, math.Float64frombits(((v21 ^ v22) | uint64(0x3fe0000000000000))))
-				v24 := float64(v14 * v23)
-				v25 := math.Float64bits(v24)
-				v26 := (v25 & uint64(0x7ff0000000000000))
-				v27 := scalar.Select((((v24 + v24) == v24) || (v24 != v24)), v24, math.Float64frombits(((v25 ^ v26) | uint64(0x3fe0000000000000))))
-				v28 := ((v15 + (int64(1) + (int64((v22 >> 52)) - int64(1022)))) + (int64((v26 >> 52)) - int64(1022)))
-				v14 = v27
-				v15 = v28
-				v29 := float64(v12 * v14)
-				v30 := math.Float64bits(v29)
-				v31 := (v30 & uint64(0x7ff0000000000000))
-				v32 := scalar.Select((((v29 + v29) == v29) || (v29 != v29)), v29, math.Float64frombits(((v30 ^ v31) | uint64(0x3fe0000000000000))))
-				v33 := scalar.Max(float64(-1500), float64(((v13 + v15) + (int64((v31 >> 52)) - int64(1022)))))
-				v34 := math.Float64bits((scalar.Min(float64(1500), v33) + float64(6.75539944105779e+15)))
-				v35 := (v34 >> 1)
-				v36 := float64(float64(v32*math.Float64frombits((v35<<52))) * math.Float64frombits(((v34 - v35) << 52)))
-				v37 := (math.Float64frombits((math.Float64bits(v32) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-				*(*float32)(scalar.At(v17)) = float32(scalar.Select(v37, v32, v36))
-				v16 = v16 + v6
-				v17 = v17 + v7
-				v18 = v18 + -1
-				if v18 <= 0 {
+				v16 := float64(*(*float32)(unsafe.Add(nil, v13)))
+				v17 := float64(float64(0.5) * scalar.Select((v16 == v16), v16, float64(1)))
+				v18 := math.Float64bits(v17)
+				v19 := v18 & uint64(0x7ff0000000000000)
+				v20 := scalar.Select((((v17 + v17) == v17) || (v17 != v17)), v17, math.Float64frombits(((v18 ^ v19) | uint64(0x3fe0000000000000))))
+				v21 := float64(v11 * v20)
+				v22 := math.Float64bits(v21)
+				v23 := v22 & uint64(0x7ff0000000000000)
+				v24 := scalar.Select((((v21 + v21) == v21) || (v21 != v21)), v21, math.Float64frombits(((v22 ^ v23) | uint64(0x3fe0000000000000))))
+				v25 := (v12 + (int64(1) + (int64((v19 >> 52)) - int64(1022)))) + (int64((v23 >> 52)) - int64(1022))
+				v11, v12 = v24, v25
+				v26 := float64(v9 * v11)
+				v27 := math.Float64bits(v26)
+				v28 := v27 & uint64(0x7ff0000000000000)
+				v29 := scalar.Select((((v26 + v26) == v26) || (v26 != v26)), v26, math.Float64frombits(((v27 ^ v28) | uint64(0x3fe0000000000000))))
+				v30 := scalar.Max(float64(-1500), float64(((v10 + v12) + (int64((v28 >> 52)) - int64(1022)))))
+				v31 := math.Float64bits((scalar.Min(float64(1500), v30) + float64(6.75539944105779e+15)))
+				v32 := v31 >> 1
+				v33 := float64(float64(v29*math.Float64frombits((v32<<52))) * math.Float64frombits(((v31 - v32) << 52)))
+				v34 := math.Float64frombits((math.Float64bits(v29) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+				*(*float32)(unsafe.Add(nil, v14)) = float32(scalar.Select(v34, v29, v33))
+				v13, v14, v15 = v13+v3, v14+v4, v15+-1
+				if v15 <= 0 {
 					break
 				}
 			}
-			*(*float64)(scalar.At(v4 + v8*8 + 16640)) = v14
-			*(*int64)(scalar.At(v4 + v8*8 + 24960)) = v15
-			v9 = v9 + 4
-			v10 = v10 + 4
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*float64)(unsafe.Add(nil, v1+v5*8+16640)) = v11
+			*(*int64)(unsafe.Add(nil, v1+v5*8+24960)) = v12
+			v6, v7, v5, v8 = v6+4, v7+4, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func nancumprodFloat64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*float64)(scalar.At(v4 + v8*8))
-		v13 := *(*int64)(scalar.At(v4 + v8*8 + 8320))
-		v14 := float64(0.5)
-		v15 := int64(1)
-		v16 := v9
-		v17 := v10
-		v18 := v5
-		if 0 < v18 {
+		v9, v10, v11, v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), float64(0.5), int64(1), v6, v7, v2
+		if 0 < v15 {
 			for {
-				v19 := float64(0.5)
-				v20 := int64(1)
-				v21 := scalar.Select(v18 < 64, v18, 64)
+				v16, v17, v18 := float64(0.5), int64(1), scalar.Select(v15 < 64, v15, 64)
 				for {
-					v22 := *(*float64)(scalar.At(v16))
-					v23 := scalar.Select((v22 == v22), v22, float64(1))
-					v24 := (math.Float64frombits((math.Float64bits(v23) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271))
-					v25 := float64(float64(0.5) * float64(v23*scalar.Select(v24, float64(1.6069380442589903e+60), float64(1))))
-					v26 := math.Float64bits(v25)
-					v27 := (v26 & uint64(0x7ff0000000000000))
-					v28 := scalar.Select((((v25 + v25) == v25) || (v25 != v25)), v25, math.Float64frombits(((v26 ^ v27) | uint64(0x3fe0000000000000))))
-					v29 := ((int64(1) + scalar.Select(v24, int64(-200), int64(0))) + (int64((v27 >> 52)) - int64(1022)))
-					v30 := float64(v19 * v28)
-					v31 := math.Float64bits(v30)
-					v32 := (v31 & uint64(0x7ff0000000000000))
-					v33 := scalar.Select((((v30 + v30) == v30) || (v30 != v30)), v30, math.Float64frombits(((v31 ^ v32) | uint64(0x3fe0000000000000))))
-					v34 := ((v20 + v29) + (int64((v32 >> 52)) - int64(1022)))
-					v19 = v33
-					v20 = v34
-					v35 := float64(v14 * v19)
-					v36 := math.Float64bits(v35)
-					v37 := (v36 & uint64(0x7ff0000000000000))
-					v38 := scalar.Select((((v35 + v35) == v35) || (v35 != v35)), v35, math.Float64frombits(((v36 ^ v37) | uint64(0x3fe0000000000000))))
-					v39 := float64(v12 * v38)
-					v40 := math.Float64bits(v39)
-					v41 := (v40 & uint64(0x7ff0000000000000))
-					v42 := scalar.Select((((v39 + v39) == v39) || (v39 != v39)), v39, math.Float64frombits(((v40 ^ v41) | uint64(0x3fe0000000000000))))
-					v43 := ((v13 + ((v15 + v20) + (int64((v37 >> 52)) - int64(1022)))) + (int64((v41 >> 52)) - int64(1022)))
-					v44 := (scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(v43))) + float64(6.75539944105779e+15))
-					v45 := math.Float64bits(v44)
-					v46 := (v45 >> 1)
-					v47 := float64(float64(v42*math.Float64frombits((v46<<52))) * math.Float64frombits(((v45 - v46) << 52)))
-					v48 := (math.Float64frombits((math.Float64bits(v42) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-					*(*float64)(scalar.At(v17)) = scalar.Select(v48, v42, v47)
-					v16 = v16 + 8
-					v17 = v17 + 8
-					v21 = v21 + -1
-					if v21 <= 0 {
+					v19 := *(*float64)(unsafe.Add(nil, v13))
+					v20 := scalar.Select((v19 == v19), v19, float64(1))
+					v21 := math.Float64frombits((math.Float64bits(v20) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271)
+					v22 := float64(float64(0.5) * float64(v20*scalar.Select(v21, float64(1.6069380442589903e+60), float64(1))))
+					v23 := math.Float64bits(v22)
+					v24 := v23 & uint64(0x7ff0000000000000)
+					v25 := scalar.Select((((v22 + v22) == v22) || (v22 != v22)), v22, math.Float64frombits(((v23 ^ v24) | uint64(0x3fe0000000000000))))
+					v26, v27 := (int64(1)+scalar.Select(v21, int64(-200), int64(0)))+(int64((v24>>52))-int64(1022)), float64(v16*v25)
+					v28 := math.Float64bits(v27)
+					v29 := v28 & uint64(0x7ff0000000000000)
+					v30 := scalar.Select((((v27 + v27) == v27) || (v27 != v27)), v27, math.Float64frombits(((v28 ^ v29) | uint64(0x3fe0000000000000))))
+					v31 := (v17 + v26) + (int64((v29 >> 52)) - int64(1022))
+					v16, v17 = v30, v31
+					v32 := float64(v11 * v16)
+					v33 := math.Float64bits(v32)
+					v34 := v33 & uint64(0x7ff0000000000000)
+					v35 := scalar.Select((((v32 + v32) == v32) || (v32 != v32)), v32, math.Float64frombits(((v33 ^ v34) | uint64(0x3fe0000000000000))))
+					v36 := float64(v9 * v35)
+					v37 := math.Float64bits(v36)
+					v38 := v37 & uint64(0x7ff0000000000000)
+					v39 := scalar.Select((((v36 + v36) == v36) || (v36 != v36)), v36, math.Float64frombits(((v37 ^ v38) | uint64(0x3fe0000000000000))))
+					v40 := (v10 + ((v12 + v17) + (int64((v34 >> 52)) - int64(1022)))) + (int64((v38 >> 52)) - int64(1022))
+					v41 := scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(v40))) + float64(6.75539944105779e+15)
+					v42 := math.Float64bits(v41)
+					v43 := v42 >> 1
+					v44 := float64(float64(v39*math.Float64frombits((v43<<52))) * math.Float64frombits(((v42 - v43) << 52)))
+					v45 := math.Float64frombits((math.Float64bits(v39) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+					*(*float64)(unsafe.Add(nil, v14)) = scalar.Select(v45, v39, v44)
+					v13, v14, v18 = v13+8, v14+8, v18+-1
+					if v18 <= 0 {
 						break
 					}
 				}
-				v49 := float64(v14 * v19)
-				v50 := math.Float64bits(v49)
-				v51 := (v50 & uint64(0x7ff0000000000000))
-				v52 := scalar.Select((((v49 + v49) == v49) || (v49 != v49)), v49, math.Float64frombits(((v50 ^ v51) | uint64(0x3fe0000000000000))))
-				v53 := ((v15 + v20) + (int64((v51 >> 52)) - int64(1022)))
-				v14 = v52
-				v15 = v53
-				v18 = v18 + -64
-				if v18 <= 0 {
+				v46 := float64(v11 * v16)
+				v47 := math.Float64bits(v46)
+				v48 := v47 & uint64(0x7ff0000000000000)
+				v49 := scalar.Select((((v46 + v46) == v46) || (v46 != v46)), v46, math.Float64frombits(((v47 ^ v48) | uint64(0x3fe0000000000000))))
+				v50 := (v12 + v17) + (int64((v48 >> 52)) - int64(1022))
+				v11, v12, v15 = v49, v50, v15+-64
+				if v15 <= 0 {
 					break
 				}
 			}
 		}
-		v54 := float64(v12 * v14)
-		v55 := math.Float64bits(v54)
-		v56 := (v55 & uint64(0x7ff0000000000000))
-		v57 := scalar.Select((((v54 + v54) == v54) || (v54 != v54)), v54, math.Float64frombits(((v55 ^ v56) | uint64(0x3fe0000000000000))))
-		v58 := ((v13 + v15) + (int64((v56 >> 52)) - int64(1022)))
-		*(*float64)(scalar.At(v4 + v8*8)) = v57
-		*(*int64)(scalar.At(v4 + v8*8 + 8320)) = v58
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		v51 := float64(v9 * v11)
+		v52 := math.Float64bits(v51)
+		v53 := v52 & uint64(0x7ff0000000000000)
+		v54 := scalar.Select((((v51 + v51) == v51) || (v51 != v51)), v51, math.Float64frombits(((v52 ^ v53) | uint64(0x3fe0000000000000))))
+		v55 := (v10 + v12) + (int64((v53 >> 52)) - int64(1022))
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = v54
+		*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v55
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func nancumprodFloat64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*float64)(scalar.At(v4 + v8*8))
-			v13 := *(*int64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := *(*float64)(scalar.At(v4 + v8*8 + 16640))
-			v15 := *(*int64)(scalar.At(v4 + v8*8 + 24960))
-			v16 := v9
-			v17 := v10
-			v18 := v5
+			v9, v10, v11 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), *(*float64)(unsafe.Add(nil, v1+v5*8+16640))
+			v12, v13, v14, v15 := *(*int64)(unsafe.Add(nil, v1+v5*8+24960)), v6, v7, v2
 			for {
-				v19 := *(*float64)(scalar.At(v16))
-				v20 := scalar.Select((v19 == v19), v19, float64(1))
-				v21 := (math.Float64frombits((math.Float64bits(v20) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271))
-				v22 := float64(float64(0.5) * float64(v20*scalar.Select(v21, float64(1.6069380442589903e+60), float64(1))))
-				v23 := math.Float64bits(v22)
-				v24 := (v23 & uint64(0x7ff0000000000000))
-				v25 := scalar.Select((((v22 + v22) == v22) || (v22 != v22)), v22, math.Float64frombits(((v23 ^ v24) | uint64(0x3fe0000000000000))))
-				v26 := ((int64(1) + scalar.Select(v21, int64(-200), int64(0))) + (int64((v24 >> 52)) - int64(1022)))
-				v27 := float64(v14 * v25)
-				v28 := math.Float64bits(v27)
-				v29 := (v28 & uint64(0x7ff0000000000000))
-				v30 := scalar.Select((((v27 + v27) == v27) || (v27 != v27)), v27, math.Float64frombits(((v28 ^ v29) | uint64(0x3fe0000000000000))))
-				v31 := ((v15 + v26) + (int64((v29 >> 52)) - int64(1022)))
-				v14 = v30
-				v15 = v31
-				v32 := float64(v12 * v14)
-				v33 := math.Float64bits(v32)
-				v34 := (v33 & uint64(0x7ff0000000000000))
-				v35 := scalar.Select((((v32 + v32) == v32) || (v32 != v32)), v32, math.Float64frombits(((v33 ^ v34) | uint64(0x3fe0000000000000))))
-				v36 := scalar.Max(float64(-1500), float64(((v13 + v15) + (int64((v34 >> 52)) - int64(1022)))))
-				v37 := math.Float64bits((scalar.Min(float64(1500), v36) + float64(6.75539944105779e+15)))
-				v38 := (v37 >> 1)
-				v39 := float64(float64(v35*math.Float64frombits((v38<<52))) * math.Float64frombits(((v37 - v38) << 52)))
-				v40 := (math.Float64frombits((math.Float64bits(v35) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-				*(*float64)(scalar.At(v17)) = scalar.Select(v40, v35, v39)
-				v16 = v16 + v6
-				v17 = v17 + v7
-				v18 = v18 + -1
-				if v18 <= 0 {
+				v16 := *(*float64)(unsafe.Add(nil, v13))
+				v17 := scalar.Select((v16 == v16), v16, float64(1))
+				v18 := math.Float64frombits((math.Float64bits(v17) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271)
+				v19 := float64(float64(0.5) * float64(v17*scalar.Select(v18, float64(1.6069380442589903e+60), float64(1))))
+				v20 := math.Float64bits(v19)
+				v21 := v20 & uint64(0x7ff0000000000000)
+				v22 := scalar.Select((((v19 + v19) == v19) || (v19 != v19)), v19, math.Float64frombits(((v20 ^ v21) | uint64(0x3fe0000000000000))))
+				v23, v24 := (int64(1)+scalar.Select(v18, int64(-200), int64(0)))+(int64((v21>>52))-int64(1022)), float64(v11*v22)
+				v25 := math.Float64bits(v24)
+				v26 := v25 & uint64(0x7ff0000000000000)
+				v27 := scalar.Select((((v24 + v24) == v24) || (v24 != v24)), v24, math.Float64frombits(((v25 ^ v26) | uint64(0x3fe0000000000000))))
+				v28 := (v12 + v23) + (int64((v26 >> 52)) - int64(1022))
+				v11, v12 = v27, v28
+				v29 := float64(v9 * v11)
+				v30 := math.Float64bits(v29)
+				v31 := v30 & uint64(0x7ff0000000000000)
+				v32 := scalar.Select((((v29 + v29) == v29) || (v29 != v29)), v29, math.Float64frombits(((v30 ^ v31) | uint64(0x3fe0000000000000))))
+				v33 := scalar.Max(float64(-1500), float64(((v10 + v12) + (int64((v31 >> 52)) - int64(1022)))))
+				v34 := math.Float64bits((scalar.Min(float64(1500), v33) + float64(6.75539944105779e+15)))
+				v35 := v34 >> 1
+				v36 := float64(float64(v32*math.Float64frombits((v35<<52))) * math.Float64frombits(((v34 - v35) << 52)))
+				v37 := math.Float64frombits((math.Float64bits(v32) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+				*(*float64)(unsafe.Add(nil, v14)) = scalar.Select(v37, v32, v36)
+				v13, v14, v15 = v13+v3, v14+v4, v15+-1
+				if v15 <= 0 {
 					break
 				}
 			}
-			*(*float64)(scalar.At(v4 + v8*8 + 16640)) = v14
-			*(*int64)(scalar.At(v4 + v8*8 + 24960)) = v15
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*float64)(unsafe.Add(nil, v1+v5*8+16640)) = v11
+			*(*int64)(unsafe.Add(nil, v1+v5*8+24960)) = v12
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func nancumprodComplex64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*complex128)(scalar.At(v4 + v8*16))
-		v13 := complex(float64(float64(1)), 0)
-		v14 := v13
-		v15 := v9
-		v16 := v10
-		v17 := v5
-		if 0 < v17 {
+		v9, v10 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), complex(float64(float64(1)), 0)
+		v11, v12, v13, v14 := v10, v6, v7, v2
+		if 0 < v14 {
 			for {
-				v18 := v13
-				v19 := scalar.Select(v17 < 64, v17, 64)
+				v15, v16 := v10, scalar.Select(v14 < 64, v14, 64)
 				for {
-					v20 := complex128(*(*complex64)(scalar.At(v15)))
-					v18 = v18 * (v13 * scalar.Select((v20 == v20), v20, v13))
-					*(*complex64)(scalar.At(v16)) = complex64((v12 * (v14 * v18)))
-					v15 = v15 + 8
-					v16 = v16 + 8
-					v19 = v19 + -1
-					if v19 <= 0 {
+					v17 := complex128(*(*complex64)(unsafe.Add(nil, v12)))
+					v15 = v15 * (v10 * scalar.Select((v17 == v17), v17, v10))
+					*(*complex64)(unsafe.Add(nil, v13)) = complex64((v9 * (v11 * v15)))
+					v12, v13, v16 = v12+8, v13+8, v16+-1
+					if v16 <= 0 {
 						break
 					}
 				}
-				v14 = v14 * v18
-				v17 = v17 + -64
-				if v17 <= 0 {
+				v11, v14 = v11*v15, v14+-64
+				if v14 <= 0 {
 					break
 				}
 			}
 		}
-		*(*complex128)(scalar.At(v4 + v8*16)) = v12 * v14
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*complex128)(unsafe.Add(nil, v1+v5*16)) = v9 * v11
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func nancumprodComplex64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*complex128)(scalar.At(v4 + v8*16))
-			v13 := *(*complex128)(scalar.At(v4 + v8*16 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), *(*complex128)(unsafe.Add(nil, v1+v5*16+8320)), v6, v7, v2
 			for {
-				v17 := complex(float64(float64(1)), 0)
-				v18 := complex128(*(*complex64)(scalar.At(v14)))
-				v13 = v13 * (v17 * scalar.Select((v18 == v18), v18, v17))
-				*(*complex64)(scalar.At(v15)) = complex64((v12 * v13))
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v14, v15 := complex(float64(float64(1)), 0), complex128(*(*complex64)(unsafe.Add(nil, v11)))
+				v10 = v10 * (v14 * scalar.Select((v15 == v15), v15, v14))
+				*(*complex64)(unsafe.Add(nil, v12)) = complex64((v9 * v10))
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*complex128)(scalar.At(v4 + v8*16 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*complex128)(unsafe.Add(nil, v1+v5*16+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func nancumprodComplex128Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*complex128)(scalar.At(v4 + v8*16))
-		v13 := complex(float64(float64(1)), 0)
-		v14 := v13
-		v15 := v9
-		v16 := v10
-		v17 := v5
-		if 0 < v17 {
+		v9, v10 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), complex(float64(float64(1)), 0)
+		v11, v12, v13, v14 := v10, v6, v7, v2
+		if 0 < v14 {
 			for {
-				v18 := v13
-				v19 := scalar.Select(v17 < 64, v17, 64)
+				v15, v16 := v10, scalar.Select(v14 < 64, v14, 64)
 				for {
-					v20 := *(*complex128)(scalar.At(v15))
-					v18 = v18 * (v13 * scalar.Select((v20 == v20), v20, v13))
-					*(*complex128)(scalar.At(v16)) = v12 * (v14 * v18)
-					v15 = v15 + 16
-					v16 = v16 + 16
-					v19 = v19 + -1
-					if v19 <= 0 {
+					v17 := *(*complex128)(unsafe.Add(nil, v12))
+					v15 = v15 * (v10 * scalar.Select((v17 == v17), v17, v10))
+					*(*complex128)(unsafe.Add(nil, v13)) = v9 * (v11 * v15)
+					v12, v13, v16 = v12+16, v13+16, v16+-1
+					if v16 <= 0 {
 						break
 					}
 				}
-				v14 = v14 * v18
-				v17 = v17 + -64
-				if v17 <= 0 {
+				v11, v14 = v11*v15, v14+-64
+				if v14 <= 0 {
 					break
 				}
 			}
 		}
-		*(*complex128)(scalar.At(v4 + v8*16)) = v12 * v14
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*complex128)(unsafe.Add(nil, v1+v5*16)) = v9 * v11
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func nancumprodComplex128Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*complex128)(scalar.At(v4 + v8*16))
-			v13 := *(*complex128)(scalar.At(v4 + v8*16 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), *(*complex128)(unsafe.Add(nil, v1+v5*16+8320)), v6, v7, v2
 			for {
-				v17 := *(*complex128)(scalar.At(v14))
-				v18 := complex(float64(float64(1)), 0)
-				v13 = v13 * (v18 * scalar.Select((v17 == v17), v17, v18))
-				*(*complex128)(scalar.At(v15)) = v12 * v13
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v14, v15 := *(*complex128)(unsafe.Add(nil, v11)), complex(float64(float64(1)), 0)
+				v10 = v10 * (v15 * scalar.Select((v14 == v14), v14, v15))
+				*(*complex128)(unsafe.Add(nil, v12)) = v9 * v10
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*complex128)(scalar.At(v4 + v8*16 + 8320)) = v13
-			v9 = v9 + 16
-			v10 = v10 + 16
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*complex128)(unsafe.Add(nil, v1+v5*16+8320)) = v10
+			v6, v7, v5, v8 = v6+16, v7+16, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cummaxInt64Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = int64(-9223372036854775808)
-		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(-9223372036854775808)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = int64(-9223372036854775808)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = int64(-9223372036854775808)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cummaxInt64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*int64)(scalar.At(v4 + v8*8))
-		v13 := int64(-9223372036854775808)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*int64)(unsafe.Add(nil, v1+v5*8)), int64(-9223372036854775808), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := int64(-9223372036854775808)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := int64(-9223372036854775808), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v17 = scalar.Max(v17, *(*int64)(scalar.At(v14)))
-					*(*int64)(scalar.At(v15)) = scalar.Max(v12, scalar.Max(v13, v17))
-					v14 = v14 + 8
-					v15 = v15 + 8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v14 = scalar.Max(v14, *(*int64)(unsafe.Add(nil, v11)))
+					*(*int64)(unsafe.Add(nil, v12)) = scalar.Max(v9, scalar.Max(v10, v14))
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = scalar.Max(v13, v17)
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = scalar.Max(v10, v14), v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*int64)(scalar.At(v4 + v8*8)) = scalar.Max(v12, v13)
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*int64)(unsafe.Add(nil, v1+v5*8)) = scalar.Max(v9, v10)
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cummaxInt64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*int64)(scalar.At(v4 + v8*8))
-			v13 := *(*int64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*int64)(unsafe.Add(nil, v1+v5*8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v13 = scalar.Max(v13, *(*int64)(scalar.At(v14)))
-				*(*int64)(scalar.At(v15)) = scalar.Max(v12, v13)
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v10 = scalar.Max(v10, *(*int64)(unsafe.Add(nil, v11)))
+				*(*int64)(unsafe.Add(nil, v12)) = scalar.Max(v9, v10)
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*int64)(scalar.At(v4 + v8*8 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cummaxInt64Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := scalar.Max(*(*int64)(scalar.At(v2 + v3*8)), *(*int64)(scalar.At(v2 + v3*8 + 8320)))
-		*(*int64)(scalar.At(v2 + v3*8)) = v5
-		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(-9223372036854775808)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := scalar.Max(*(*int64)(unsafe.Add(nil, v1+v2*8)), *(*int64)(unsafe.Add(nil, v1+v2*8+8320)))
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = v4
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = int64(-9223372036854775808)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cummaxUint64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*uint64)(scalar.At(v4 + v8*8))
-		v13 := uint64(0x0)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*uint64)(unsafe.Add(nil, v1+v5*8)), uint64(0x0), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := uint64(0x0)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := uint64(0x0), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v17 = scalar.Max(v17, *(*uint64)(scalar.At(v14)))
-					*(*uint64)(scalar.At(v15)) = scalar.Max(v12, scalar.Max(v13, v17))
-					v14 = v14 + 8
-					v15 = v15 + 8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v14 = scalar.Max(v14, *(*uint64)(unsafe.Add(nil, v11)))
+					*(*uint64)(unsafe.Add(nil, v12)) = scalar.Max(v9, scalar.Max(v10, v14))
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = scalar.Max(v13, v17)
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = scalar.Max(v10, v14), v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*uint64)(scalar.At(v4 + v8*8)) = scalar.Max(v12, v13)
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*uint64)(unsafe.Add(nil, v1+v5*8)) = scalar.Max(v9, v10)
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cummaxUint64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*uint64)(scalar.At(v4 + v8*8))
-			v13 := *(*uint64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*uint64)(unsafe.Add(nil, v1+v5*8)), *(*uint64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v13 = scalar.Max(v13, *(*uint64)(scalar.At(v14)))
-				*(*uint64)(scalar.At(v15)) = scalar.Max(v12, v13)
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v10 = scalar.Max(v10, *(*uint64)(unsafe.Add(nil, v11)))
+				*(*uint64)(unsafe.Add(nil, v12)) = scalar.Max(v9, v10)
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*uint64)(scalar.At(v4 + v8*8 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*uint64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cummaxUint64Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := scalar.Max(*(*uint64)(scalar.At(v2 + v3*8)), *(*uint64)(scalar.At(v2 + v3*8 + 8320)))
-		*(*uint64)(scalar.At(v2 + v3*8)) = v5
-		*(*uint64)(scalar.At(v2 + v3*8 + 8320)) = uint64(0x0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := scalar.Max(*(*uint64)(unsafe.Add(nil, v1+v2*8)), *(*uint64)(unsafe.Add(nil, v1+v2*8+8320)))
+		*(*uint64)(unsafe.Add(nil, v1+v2*8)) = v4
+		*(*uint64)(unsafe.Add(nil, v1+v2*8+8320)) = uint64(0x0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cummaxFloat32Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float32)(scalar.At(v2 + v3*4)) = math.Float32frombits(0xff800000)
-		*(*float32)(scalar.At(v2 + v3*4 + 8320)) = math.Float32frombits(0xff800000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float32)(unsafe.Add(nil, v1+v2*4)) = math.Float32frombits(0xff800000)
+		*(*float32)(unsafe.Add(nil, v1+v2*4+8320)) = math.Float32frombits(0xff800000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cummaxFloat32Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*float32)(scalar.At(v4 + v8*4))
-		v13 := math.Float32frombits(0xff800000)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*float32)(unsafe.Add(nil, v1+v5*4)), math.Float32frombits(0xff800000), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := math.Float32frombits(0xff800000)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := math.Float32frombits(0xff800000), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v19 := *(*float32)(scalar.At(v14))
-					v17 = scalar.Select((v19 == v19), scalar.Max(v19, v17), v19)
-					v20 := scalar.Select((v17 == v17), scalar.Max(v17, v13), v17)
-					*(*float32)(scalar.At(v15)) = scalar.Select((v20 == v20), scalar.Max(v20, v12), v20)
-					v14 = v14 + 4
-					v15 = v15 + 4
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v16 := *(*float32)(unsafe.Add(nil, v11))
+					v14 = scalar.Select((v16 == v16), scalar.Max(v16, v14), v16)
+					v17 := scalar.Select((v14 == v14), scalar.Max(v14, v10), v14)
+					*(*float32)(unsafe.Add(nil, v12)) = scalar.Select((v17 == v17), scalar.Max(v17, v9), v17)
+					v11, v12, v15 = v11+4, v12+4, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = scalar.Select((v17 == v17), scalar.Max(v17, v13), v17)
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = scalar.Select((v14 == v14), scalar.Max(v14, v10), v14), v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*float32)(scalar.At(v4 + v8*4)) = scalar.Select((v13 == v13), scalar.Max(v13, v12), v13)
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*float32)(unsafe.Add(nil, v1+v5*4)) = scalar.Select((v10 == v10), scalar.Max(v10, v9), v10)
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cummaxFloat32Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*float32)(scalar.At(v4 + v8*4))
-			v13 := *(*float32)(scalar.At(v4 + v8*4 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*float32)(unsafe.Add(nil, v1+v5*4)), *(*float32)(unsafe.Add(nil, v1+v5*4+8320)), v6, v7, v2
 			for {
-				v17 := *(*float32)(scalar.At(v14))
-				v13 = scalar.Select((v17 == v17), scalar.Max(v17, v13), v17)
-				*(*float32)(scalar.At(v15)) = scalar.Select((v13 == v13), scalar.Max(v13, v12), v13)
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v14 := *(*float32)(unsafe.Add(nil, v11))
+				v10 = scalar.Select((v14 == v14), scalar.Max(v14, v10), v14)
+				*(*float32)(unsafe.Add(nil, v12)) = scalar.Select((v10 == v10), scalar.Max(v10, v9), v10)
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*float32)(scalar.At(v4 + v8*4 + 8320)) = v13
-			v9 = v9 + 4
-			v10 = v10 + 4
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*float32)(unsafe.Add(nil, v1+v5*4+8320)) = v10
+			v6, v7, v5, v8 = v6+4, v7+4, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cummaxFloat32Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float32)(scalar.At(v2 + v3*4 + 8320))
-		*(*float32)(scalar.At(v2 + v3*4)) = scalar.Select((v5 == v5), scalar.Max(v5, *(*float32)(scalar.At(v2 + v3*4))), v5)
-		*(*float32)(scalar.At(v2 + v3*4 + 8320)) = math.Float32frombits(0xff800000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := *(*float32)(unsafe.Add(nil, v1+v2*4+8320))
+		v5 := scalar.Select((v4 == v4), scalar.Max(v4, *(*float32)(unsafe.Add(nil, v1+v2*4))), v4)
+		*(*float32)(unsafe.Add(nil, v1+v2*4)) = v5
+		*(*float32)(unsafe.Add(nil, v1+v2*4+8320)) = math.Float32frombits(0xff800000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cummaxFloat64Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8)) = math.Float64frombits(0xfff0000000000000)
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = math.Float64frombits(0xfff0000000000000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = math.Float64frombits(0xfff0000000000000)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = math.Float64frombits(0xfff0000000000000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cummaxFloat64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*float64)(scalar.At(v4 + v8*8))
-		v13 := math.Float64frombits(0xfff0000000000000)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), math.Float64frombits(0xfff0000000000000), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := math.Float64frombits(0xfff0000000000000)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := math.Float64frombits(0xfff0000000000000), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v19 := *(*float64)(scalar.At(v14))
-					v17 = scalar.Select((v19 == v19), scalar.Max(v19, v17), v19)
-					v20 := scalar.Select((v17 == v17), scalar.Max(v17, v13), v17)
-					*(*float64)(scalar.At(v15)) = scalar.Select((v20 == v20), scalar.Max(v20, v12), v20)
-					v14 = v14 + 8
-					v15 = v15 + 8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v16 := *(*float64)(unsafe.Add(nil, v11))
+					v14 = scalar.Select((v16 == v16), scalar.Max(v16, v14), v16)
+					v17 := scalar.Select((v14 == v14), scalar.Max(v14, v10), v14)
+					*(*float64)(unsafe.Add(nil, v12)) = scalar.Select((v17 == v17), scalar.Max(v17, v9), v17)
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = scalar.Select((v17 == v17), scalar.Max(v17, v13), v17)
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = scalar.Select((v14 == v14), scalar.Max(v14, v10), v14), v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*float64)(scalar.At(v4 + v8*8)) = scalar.Select((v13 == v13), scalar.Max(v13, v12), v13)
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = scalar.Select((v10 == v10), scalar.Max(v10, v9), v10)
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cummaxFloat64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*float64)(scalar.At(v4 + v8*8))
-			v13 := *(*float64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*float64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v17 := *(*float64)(scalar.At(v14))
-				v13 = scalar.Select((v17 == v17), scalar.Max(v17, v13), v17)
-				*(*float64)(scalar.At(v15)) = scalar.Select((v13 == v13), scalar.Max(v13, v12), v13)
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v14 := *(*float64)(unsafe.Add(nil, v11))
+				v10 = scalar.Select((v14 == v14), scalar.Max(v14, v10), v14)
+				*(*float64)(unsafe.Add(nil, v12)) = scalar.Select((v10 == v10), scalar.Max(v10, v9), v10)
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*float64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cummaxFloat64Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8 + 8320))
-		*(*float64)(scalar.At(v2 + v3*8)) = scalar.Select((v5 == v5), scalar.Max(v5, *(*float64)(scalar.At(v2 + v3*8))), v5)
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = math.Float64frombits(0xfff0000000000000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		v5 := scalar.Select((v4 == v4), scalar.Max(v4, *(*float64)(unsafe.Add(nil, v1+v2*8))), v4)
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = v5
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = math.Float64frombits(0xfff0000000000000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumminInt64Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = int64(9223372036854775807)
-		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(9223372036854775807)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = int64(9223372036854775807)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = int64(9223372036854775807)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumminInt64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*int64)(scalar.At(v4 + v8*8))
-		v13 := int64(9223372036854775807)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*int64)(unsafe.Add(nil, v1+v5*8)), int64(9223372036854775807), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := int64(9223372036854775807)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := int64(9223372036854775807), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v17 = scalar.Min(v17, *(*int64)(scalar.At(v14)))
-					*(*int64)(scalar.At(v15)) = scalar.Min(v12, scalar.Min(v13, v17))
-					v14 = v14 + 8
-					v15 = v15 + 8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v14 = scalar.Min(v14, *(*int64)(unsafe.Add(nil, v11)))
+					*(*int64)(unsafe.Add(nil, v12)) = scalar.Min(v9, scalar.Min(v10, v14))
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = scalar.Min(v13, v17)
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = scalar.Min(v10, v14), v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*int64)(scalar.At(v4 + v8*8)) = scalar.Min(v12, v13)
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*int64)(unsafe.Add(nil, v1+v5*8)) = scalar.Min(v9, v10)
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cumminInt64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*int64)(scalar.At(v4 + v8*8))
-			v13 := *(*int64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*int64)(unsafe.Add(nil, v1+v5*8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v13 = scalar.Min(v13, *(*int64)(scalar.At(v14)))
-				*(*int64)(scalar.At(v15)) = scalar.Min(v12, v13)
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v10 = scalar.Min(v10, *(*int64)(unsafe.Add(nil, v11)))
+				*(*int64)(unsafe.Add(nil, v12)) = scalar.Min(v9, v10)
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*int64)(scalar.At(v4 + v8*8 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cumminInt64Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := scalar.Min(*(*int64)(scalar.At(v2 + v3*8)), *(*int64)(scalar.At(v2 + v3*8 + 8320)))
-		*(*int64)(scalar.At(v2 + v3*8)) = v5
-		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(9223372036854775807)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := scalar.Min(*(*int64)(unsafe.Add(nil, v1+v2*8)), *(*int64)(unsafe.Add(nil, v1+v2*8+8320)))
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = v4
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = int64(9223372036854775807)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumminUint64Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*uint64)(scalar.At(v2 + v3*8)) = uint64(0xffffffffffffffff)
-		*(*uint64)(scalar.At(v2 + v3*8 + 8320)) = uint64(0xffffffffffffffff)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*uint64)(unsafe.Add(nil, v1+v2*8)) = uint64(0xffffffffffffffff)
+		*(*uint64)(unsafe.Add(nil, v1+v2*8+8320)) = uint64(0xffffffffffffffff)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumminUint64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*uint64)(scalar.At(v4 + v8*8))
-		v13 := uint64(0xffffffffffffffff)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*uint64)(unsafe.Add(nil, v1+v5*8)), uint64(0xffffffffffffffff), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := uint64(0xffffffffffffffff)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := uint64(0xffffffffffffffff), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v17 = scalar.Min(v17, *(*uint64)(scalar.At(v14)))
-					*(*uint64)(scalar.At(v15)) = scalar.Min(v12, scalar.Min(v13, v17))
-					v14 = v14 + 8
-					v15 = v15 + 8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v14 = scalar.Min(v14, *(*uint64)(unsafe.Add(nil, v11)))
+					*(*uint64)(unsafe.Add(nil, v12)) = scalar.Min(v9, scalar.Min(v10, v14))
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = scalar.Min(v13, v17)
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = scalar.Min(v10, v14), v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*uint64)(scalar.At(v4 + v8*8)) = scalar.Min(v12, v13)
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*uint64)(unsafe.Add(nil, v1+v5*8)) = scalar.Min(v9, v10)
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cumminUint64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*uint64)(scalar.At(v4 + v8*8))
-			v13 := *(*uint64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*uint64)(unsafe.Add(nil, v1+v5*8)), *(*uint64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v13 = scalar.Min(v13, *(*uint64)(scalar.At(v14)))
-				*(*uint64)(scalar.At(v15)) = scalar.Min(v12, v13)
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v10 = scalar.Min(v10, *(*uint64)(unsafe.Add(nil, v11)))
+				*(*uint64)(unsafe.Add(nil, v12)) = scalar.Min(v9, v10)
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*uint64)(scalar.At(v4 + v8*8 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*uint64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cumminUint64Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := scalar.Min(*(*uint64)(scalar.At(v2 + v3*8)), *(*uint64)(scalar.At(v2 + v3*8 + 8320)))
-		*(*uint64)(scalar.At(v2 + v3*8)) = v5
-		*(*uint64)(scalar.At(v2 + v3*8 + 8320)) = uint64(0xffffffffffffffff)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := scalar.Min(*(*uint64)(unsafe.Add(nil, v1+v2*8)), *(*uint64)(unsafe.Add(nil, v1+v2*8+8320)))
+		*(*uint64)(unsafe.Add(nil, v1+v2*8)) = v4
+		*(*uint64)(unsafe.Add(nil, v1+v2*8+8320)) = uint64(0xffffffffffffffff)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumminFloat32Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float32)(scalar.At(v2 + v3*4)) = math.Float32frombits(0x7f800000)
-		*(*float32)(scalar.At(v2 + v3*4 + 8320)) = math.Float32frombits(0x7f800000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float32)(unsafe.Add(nil, v1+v2*4)) = math.Float32frombits(0x7f800000)
+		*(*float32)(unsafe.Add(nil, v1+v2*4+8320)) = math.Float32frombits(0x7f800000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumminFloat32Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*float32)(scalar.At(v4 + v8*4))
-		v13 := math.Float32frombits(0x7f800000)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*float32)(unsafe.Add(nil, v1+v5*4)), math.Float32frombits(0x7f800000), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := math.Float32frombits(0x7f800000)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := math.Float32frombits(0x7f800000), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v19 := *(*float32)(scalar.At(v14))
-					v17 = scalar.Select((v19 == v19), scalar.Min(v19, v17), v19)
-					v20 := scalar.Select((v17 == v17), scalar.Min(v17, v13), v17)
-					*(*float32)(scalar.At(v15)) = scalar.Select((v20 == v20), scalar.Min(v20, v12), v20)
-					v14 = v14 + 4
-					v15 = v15 + 4
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v16 := *(*float32)(unsafe.Add(nil, v11))
+					v14 = scalar.Select((v16 == v16), scalar.Min(v16, v14), v16)
+					v17 := scalar.Select((v14 == v14), scalar.Min(v14, v10), v14)
+					*(*float32)(unsafe.Add(nil, v12)) = scalar.Select((v17 == v17), scalar.Min(v17, v9), v17)
+					v11, v12, v15 = v11+4, v12+4, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = scalar.Select((v17 == v17), scalar.Min(v17, v13), v17)
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = scalar.Select((v14 == v14), scalar.Min(v14, v10), v14), v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*float32)(scalar.At(v4 + v8*4)) = scalar.Select((v13 == v13), scalar.Min(v13, v12), v13)
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*float32)(unsafe.Add(nil, v1+v5*4)) = scalar.Select((v10 == v10), scalar.Min(v10, v9), v10)
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cumminFloat32Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*float32)(scalar.At(v4 + v8*4))
-			v13 := *(*float32)(scalar.At(v4 + v8*4 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*float32)(unsafe.Add(nil, v1+v5*4)), *(*float32)(unsafe.Add(nil, v1+v5*4+8320)), v6, v7, v2
 			for {
-				v17 := *(*float32)(scalar.At(v14))
-				v13 = scalar.Select((v17 == v17), scalar.Min(v17, v13), v17)
-				*(*float32)(scalar.At(v15)) = scalar.Select((v13 == v13), scalar.Min(v13, v12), v13)
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v14 := *(*float32)(unsafe.Add(nil, v11))
+				v10 = scalar.Select((v14 == v14), scalar.Min(v14, v10), v14)
+				*(*float32)(unsafe.Add(nil, v12)) = scalar.Select((v10 == v10), scalar.Min(v10, v9), v10)
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*float32)(scalar.At(v4 + v8*4 + 8320)) = v13
-			v9 = v9 + 4
-			v10 = v10 + 4
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*float32)(unsafe.Add(nil, v1+v5*4+8320)) = v10
+			v6, v7, v5, v8 = v6+4, v7+4, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cumminFloat32Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float32)(scalar.At(v2 + v3*4 + 8320))
-		*(*float32)(scalar.At(v2 + v3*4)) = scalar.Select((v5 == v5), scalar.Min(v5, *(*float32)(scalar.At(v2 + v3*4))), v5)
-		*(*float32)(scalar.At(v2 + v3*4 + 8320)) = math.Float32frombits(0x7f800000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := *(*float32)(unsafe.Add(nil, v1+v2*4+8320))
+		v5 := scalar.Select((v4 == v4), scalar.Min(v4, *(*float32)(unsafe.Add(nil, v1+v2*4))), v4)
+		*(*float32)(unsafe.Add(nil, v1+v2*4)) = v5
+		*(*float32)(unsafe.Add(nil, v1+v2*4+8320)) = math.Float32frombits(0x7f800000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumminFloat64Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8)) = math.Float64frombits(0x7ff0000000000000)
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = math.Float64frombits(0x7ff0000000000000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = math.Float64frombits(0x7ff0000000000000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func cumminFloat64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*float64)(scalar.At(v4 + v8*8))
-		v13 := math.Float64frombits(0x7ff0000000000000)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), math.Float64frombits(0x7ff0000000000000), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := math.Float64frombits(0x7ff0000000000000)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := math.Float64frombits(0x7ff0000000000000), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v19 := *(*float64)(scalar.At(v14))
-					v17 = scalar.Select((v19 == v19), scalar.Min(v19, v17), v19)
-					v20 := scalar.Select((v17 == v17), scalar.Min(v17, v13), v17)
-					*(*float64)(scalar.At(v15)) = scalar.Select((v20 == v20), scalar.Min(v20, v12), v20)
-					v14 = v14 + 8
-					v15 = v15 + 8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v16 := *(*float64)(unsafe.Add(nil, v11))
+					v14 = scalar.Select((v16 == v16), scalar.Min(v16, v14), v16)
+					v17 := scalar.Select((v14 == v14), scalar.Min(v14, v10), v14)
+					*(*float64)(unsafe.Add(nil, v12)) = scalar.Select((v17 == v17), scalar.Min(v17, v9), v17)
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = scalar.Select((v17 == v17), scalar.Min(v17, v13), v17)
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = scalar.Select((v14 == v14), scalar.Min(v14, v10), v14), v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*float64)(scalar.At(v4 + v8*8)) = scalar.Select((v13 == v13), scalar.Min(v13, v12), v13)
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = scalar.Select((v10 == v10), scalar.Min(v10, v9), v10)
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func cumminFloat64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*float64)(scalar.At(v4 + v8*8))
-			v13 := *(*float64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*float64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v17 := *(*float64)(scalar.At(v14))
-				v13 = scalar.Select((v17 == v17), scalar.Min(v17, v13), v17)
-				*(*float64)(scalar.At(v15)) = scalar.Select((v13 == v13), scalar.Min(v13, v12), v13)
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v14 := *(*float64)(unsafe.Add(nil, v11))
+				v10 = scalar.Select((v14 == v14), scalar.Min(v14, v10), v14)
+				*(*float64)(unsafe.Add(nil, v12)) = scalar.Select((v10 == v10), scalar.Min(v10, v9), v10)
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*float64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func cumminFloat64Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8 + 8320))
-		*(*float64)(scalar.At(v2 + v3*8)) = scalar.Select((v5 == v5), scalar.Min(v5, *(*float64)(scalar.At(v2 + v3*8))), v5)
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = math.Float64frombits(0x7ff0000000000000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		v5 := scalar.Select((v4 == v4), scalar.Min(v4, *(*float64)(unsafe.Add(nil, v1+v2*8))), v4)
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = v5
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = math.Float64frombits(0x7ff0000000000000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nancummaxFloat32Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float32)(scalar.At(v2 + v3*4)) = math.Float32frombits(0x7fc00000)
-		*(*float32)(scalar.At(v2 + v3*4 + 8320)) = math.Float32frombits(0x7fc00000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float32)(unsafe.Add(nil, v1+v2*4)) = math.Float32frombits(0x7fc00000)
+		*(*float32)(unsafe.Add(nil, v1+v2*4+8320)) = math.Float32frombits(0x7fc00000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nancummaxFloat32Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*float32)(scalar.At(v4 + v8*4))
-		v13 := math.Float32frombits(0x7fc00000)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*float32)(unsafe.Add(nil, v1+v5*4)), math.Float32frombits(0x7fc00000), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := math.Float32frombits(0x7fc00000)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := math.Float32frombits(0x7fc00000), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v19 := *(*float32)(scalar.At(v14))
-					v17 = scalar.Select((v19 == v19), scalar.Max(v17, v19), v17)
-					v20 := scalar.Select((v17 == v17), scalar.Max(v13, v17), v13)
-					*(*float32)(scalar.At(v15)) = scalar.Select((v20 == v20), scalar.Max(v12, v20), v12)
-					v14 = v14 + 4
-					v15 = v15 + 4
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v16 := *(*float32)(unsafe.Add(nil, v11))
+					v14 = scalar.Select((v16 == v16), scalar.Max(v14, v16), v14)
+					v17 := scalar.Select((v14 == v14), scalar.Max(v10, v14), v10)
+					*(*float32)(unsafe.Add(nil, v12)) = scalar.Select((v17 == v17), scalar.Max(v9, v17), v9)
+					v11, v12, v15 = v11+4, v12+4, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = scalar.Select((v17 == v17), scalar.Max(v13, v17), v13)
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = scalar.Select((v14 == v14), scalar.Max(v10, v14), v10), v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*float32)(scalar.At(v4 + v8*4)) = scalar.Select((v13 == v13), scalar.Max(v12, v13), v12)
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*float32)(unsafe.Add(nil, v1+v5*4)) = scalar.Select((v10 == v10), scalar.Max(v9, v10), v9)
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func nancummaxFloat32Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*float32)(scalar.At(v4 + v8*4))
-			v13 := *(*float32)(scalar.At(v4 + v8*4 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*float32)(unsafe.Add(nil, v1+v5*4)), *(*float32)(unsafe.Add(nil, v1+v5*4+8320)), v6, v7, v2
 			for {
-				v17 := *(*float32)(scalar.At(v14))
-				v13 = scalar.Select((v17 == v17), scalar.Max(v13, v17), v13)
-				*(*float32)(scalar.At(v15)) = scalar.Select((v13 == v13), scalar.Max(v12, v13), v12)
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v14 := *(*float32)(unsafe.Add(nil, v11))
+				v10 = scalar.Select((v14 == v14), scalar.Max(v10, v14), v10)
+				*(*float32)(unsafe.Add(nil, v12)) = scalar.Select((v10 == v10), scalar.Max(v9, v10), v9)
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*float32)(scalar.At(v4 + v8*4 + 8320)) = v13
-			v9 = v9 + 4
-			v10 = v10 + 4
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*float32)(unsafe.Add(nil, v1+v5*4+8320)) = v10
+			v6, v7, v5, v8 = v6+4, v7+4, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func nancummaxFloat32Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float32)(scalar.At(v2 + v3*4 + 8320))
-		v6 := *(*float32)(scalar.At(v2 + v3*4))
-		*(*float32)(scalar.At(v2 + v3*4)) = scalar.Select((v5 == v5), scalar.Max(v6, v5), v6)
-		*(*float32)(scalar.At(v2 + v3*4 + 8320)) = math.Float32frombits(0x7fc00000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4, v5 := *(*float32)(unsafe.Add(nil, v1+v2*4+8320)), *(*float32)(unsafe.Add(nil, v1+v2*4))
+		*(*float32)(unsafe.Add(nil, v1+v2*4)) = scalar.Select((v4 == v4), scalar.Max(v5, v4), v5)
+		*(*float32)(unsafe.Add(nil, v1+v2*4+8320)) = math.Float32frombits(0x7fc00000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nancummaxFloat64Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8)) = math.Float64frombits(0x7ff8000000000001)
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = math.Float64frombits(0x7ff8000000000001)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = math.Float64frombits(0x7ff8000000000001)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = math.Float64frombits(0x7ff8000000000001)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nancummaxFloat64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*float64)(scalar.At(v4 + v8*8))
-		v13 := math.Float64frombits(0x7ff8000000000001)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), math.Float64frombits(0x7ff8000000000001), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := math.Float64frombits(0x7ff8000000000001)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := math.Float64frombits(0x7ff8000000000001), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v19 := *(*float64)(scalar.At(v14))
-					v17 = scalar.Select((v19 == v19), scalar.Max(v17, v19), v17)
-					v20 := scalar.Select((v17 == v17), scalar.Max(v13, v17), v13)
-					*(*float64)(scalar.At(v15)) = scalar.Select((v20 == v20), scalar.Max(v12, v20), v12)
-					v14 = v14 + 8
-					v15 = v15 + 8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v16 := *(*float64)(unsafe.Add(nil, v11))
+					v14 = scalar.Select((v16 == v16), scalar.Max(v14, v16), v14)
+					v17 := scalar.Select((v14 == v14), scalar.Max(v10, v14), v10)
+					*(*float64)(unsafe.Add(nil, v12)) = scalar.Select((v17 == v17), scalar.Max(v9, v17), v9)
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = scalar.Select((v17 == v17), scalar.Max(v13, v17), v13)
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = scalar.Select((v14 == v14), scalar.Max(v10, v14), v10), v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*float64)(scalar.At(v4 + v8*8)) = scalar.Select((v13 == v13), scalar.Max(v12, v13), v12)
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = scalar.Select((v10 == v10), scalar.Max(v9, v10), v9)
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func nancummaxFloat64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*float64)(scalar.At(v4 + v8*8))
-			v13 := *(*float64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*float64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v17 := *(*float64)(scalar.At(v14))
-				v13 = scalar.Select((v17 == v17), scalar.Max(v13, v17), v13)
-				*(*float64)(scalar.At(v15)) = scalar.Select((v13 == v13), scalar.Max(v12, v13), v12)
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v14 := *(*float64)(unsafe.Add(nil, v11))
+				v10 = scalar.Select((v14 == v14), scalar.Max(v10, v14), v10)
+				*(*float64)(unsafe.Add(nil, v12)) = scalar.Select((v10 == v10), scalar.Max(v9, v10), v9)
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*float64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func nancummaxFloat64Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8 + 8320))
-		v6 := *(*float64)(scalar.At(v2 + v3*8))
-		*(*float64)(scalar.At(v2 + v3*8)) = scalar.Select((v5 == v5), scalar.Max(v6, v5), v6)
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = math.Float64frombits(0x7ff8000000000001)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4, v5 := *(*float64)(unsafe.Add(nil, v1+v2*8+8320)), *(*float64)(unsafe.Add(nil, v1+v2*8))
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = scalar.Select((v4 == v4), scalar.Max(v5, v4), v5)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = math.Float64frombits(0x7ff8000000000001)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nancumminFloat32Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*float32)(scalar.At(v4 + v8*4))
-		v13 := math.Float32frombits(0x7fc00000)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*float32)(unsafe.Add(nil, v1+v5*4)), math.Float32frombits(0x7fc00000), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := math.Float32frombits(0x7fc00000)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := math.Float32frombits(0x7fc00000), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v19 := *(*float32)(scalar.At(v14))
-					v17 = scalar.Select((v19 == v19), scalar.Min(v17, v19), v17)
-					v20 := scalar.Select((v17 == v17), scalar.Min(v13, v17), v13)
-					*(*float32)(scalar.At(v15)) = scalar.Select((v20 == v20), scalar.Min(v12, v20), v12)
-					v14 = v14 + 4
-					v15 = v15 + 4
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v16 := *(*float32)(unsafe.Add(nil, v11))
+					v14 = scalar.Select((v16 == v16), scalar.Min(v14, v16), v14)
+					v17 := scalar.Select((v14 == v14), scalar.Min(v10, v14), v10)
+					*(*float32)(unsafe.Add(nil, v12)) = scalar.Select((v17 == v17), scalar.Min(v9, v17), v9)
+					v11, v12, v15 = v11+4, v12+4, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = scalar.Select((v17 == v17), scalar.Min(v13, v17), v13)
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = scalar.Select((v14 == v14), scalar.Min(v10, v14), v10), v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*float32)(scalar.At(v4 + v8*4)) = scalar.Select((v13 == v13), scalar.Min(v12, v13), v12)
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*float32)(unsafe.Add(nil, v1+v5*4)) = scalar.Select((v10 == v10), scalar.Min(v9, v10), v9)
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func nancumminFloat32Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*float32)(scalar.At(v4 + v8*4))
-			v13 := *(*float32)(scalar.At(v4 + v8*4 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*float32)(unsafe.Add(nil, v1+v5*4)), *(*float32)(unsafe.Add(nil, v1+v5*4+8320)), v6, v7, v2
 			for {
-				v17 := *(*float32)(scalar.At(v14))
-				v13 = scalar.Select((v17 == v17), scalar.Min(v13, v17), v13)
-				*(*float32)(scalar.At(v15)) = scalar.Select((v13 == v13), scalar.Min(v12, v13), v12)
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v14 := *(*float32)(unsafe.Add(nil, v11))
+				v10 = scalar.Select((v14 == v14), scalar.Min(v10, v14), v10)
+				*(*float32)(unsafe.Add(nil, v12)) = scalar.Select((v10 == v10), scalar.Min(v9, v10), v9)
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*float32)(scalar.At(v4 + v8*4 + 8320)) = v13
-			v9 = v9 + 4
-			v10 = v10 + 4
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*float32)(unsafe.Add(nil, v1+v5*4+8320)) = v10
+			v6, v7, v5, v8 = v6+4, v7+4, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func nancumminFloat32Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float32)(scalar.At(v2 + v3*4 + 8320))
-		v6 := *(*float32)(scalar.At(v2 + v3*4))
-		*(*float32)(scalar.At(v2 + v3*4)) = scalar.Select((v5 == v5), scalar.Min(v6, v5), v6)
-		*(*float32)(scalar.At(v2 + v3*4 + 8320)) = math.Float32frombits(0x7fc00000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4, v5 := *(*float32)(unsafe.Add(nil, v1+v2*4+8320)), *(*float32)(unsafe.Add(nil, v1+v2*4))
+		*(*float32)(unsafe.Add(nil, v1+v2*4)) = scalar.Select((v4 == v4), scalar.Min(v5, v4), v5)
+		*(*float32)(unsafe.Add(nil, v1+v2*4+8320)) = math.Float32frombits(0x7fc00000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nancumminFloat64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*float64)(scalar.At(v4 + v8*8))
-		v13 := math.Float64frombits(0x7ff8000000000001)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), math.Float64frombits(0x7ff8000000000001), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := math.Float64frombits(0x7ff8000000000001)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := math.Float64frombits(0x7ff8000000000001), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v19 := *(*float64)(scalar.At(v14))
-					v17 = scalar.Select((v19 == v19), scalar.Min(v17, v19), v17)
-					v20 := scalar.Select((v17 == v17), scalar.Min(v13, v17), v13)
-					*(*float64)(scalar.At(v15)) = scalar.Select((v20 == v20), scalar.Min(v12, v20), v12)
-					v14 = v14 + 8
-					v15 = v15 + 8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v16 := *(*float64)(unsafe.Add(nil, v11))
+					v14 = scalar.Select((v16 == v16), scalar.Min(v14, v16), v14)
+					v17 := scalar.Select((v14 == v14), scalar.Min(v10, v14), v10)
+					*(*float64)(unsafe.Add(nil, v12)) = scalar.Select((v17 == v17), scalar.Min(v9, v17), v9)
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = scalar.Select((v17 == v17), scalar.Min(v13, v17), v13)
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = scalar.Select((v14 == v14), scalar.Min(v10, v14), v10), v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*float64)(scalar.At(v4 + v8*8)) = scalar.Select((v13 == v13), scalar.Min(v12, v13), v12)
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = scalar.Select((v10 == v10), scalar.Min(v9, v10), v9)
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func nancumminFloat64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*float64)(scalar.At(v4 + v8*8))
-			v13 := *(*float64)(scalar.At(v4 + v8*8 + 8320))
-			v14 := v9
-			v15 := v10
-			v16 := v5
+			v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*float64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v17 := *(*float64)(scalar.At(v14))
-				v13 = scalar.Select((v17 == v17), scalar.Min(v13, v17), v13)
-				*(*float64)(scalar.At(v15)) = scalar.Select((v13 == v13), scalar.Min(v12, v13), v12)
-				v14 = v14 + v6
-				v15 = v15 + v7
-				v16 = v16 + -1
-				if v16 <= 0 {
+				v14 := *(*float64)(unsafe.Add(nil, v11))
+				v10 = scalar.Select((v14 == v14), scalar.Min(v10, v14), v10)
+				*(*float64)(unsafe.Add(nil, v12)) = scalar.Select((v10 == v10), scalar.Min(v9, v10), v9)
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
 					break
 				}
 			}
-			*(*float64)(scalar.At(v4 + v8*8 + 8320)) = v13
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*float64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func nancumminFloat64Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8 + 8320))
-		v6 := *(*float64)(scalar.At(v2 + v3*8))
-		*(*float64)(scalar.At(v2 + v3*8)) = scalar.Select((v5 == v5), scalar.Min(v6, v5), v6)
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = math.Float64frombits(0x7ff8000000000001)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4, v5 := *(*float64)(unsafe.Add(nil, v1+v2*8+8320)), *(*float64)(unsafe.Add(nil, v1+v2*8))
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = scalar.Select((v4 == v4), scalar.Min(v5, v4), v5)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = math.Float64frombits(0x7ff8000000000001)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func ffillInt64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*int64)(scalar.At(v4 + v8*8))
-		v13 := int64(0)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*int64)(unsafe.Add(nil, v1+v5*8)), int64(0), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := int64(0)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := int64(0), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v19 := *(*int64)(scalar.At(v14))
-					v17 = v17 + v19
-					*(*int64)(scalar.At(v15)) = v19
-					v14 = v14 + 8
-					v15 = v15 + 8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v16 := *(*int64)(unsafe.Add(nil, v11))
+					v14 = v14 + v16
+					*(*int64)(unsafe.Add(nil, v12)) = v16
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = v13 + v17
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = v10+v14, v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*int64)(scalar.At(v4 + v8*8)) = v12 + v13
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*int64)(unsafe.Add(nil, v1+v5*8)) = v9 + v10
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func ffillInt64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*int64)(scalar.At(v4 + v8*8 + 8320))
-			v13 := v9
-			v14 := v10
-			v15 := v5
+			v9, v10, v11, v12 := *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v16 := *(*int64)(scalar.At(v13))
-				v12 = v12 + v16
-				*(*int64)(scalar.At(v14)) = v16
-				v13 = v13 + v6
-				v14 = v14 + v7
-				v15 = v15 + -1
-				if v15 <= 0 {
+				v13 := *(*int64)(unsafe.Add(nil, v10))
+				v9 = v9 + v13
+				*(*int64)(unsafe.Add(nil, v11)) = v13
+				v10, v11, v12 = v10+v3, v11+v4, v12+-1
+				if v12 <= 0 {
 					break
 				}
 			}
-			*(*int64)(scalar.At(v4 + v8*8 + 8320)) = v12
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v9
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func ffillUint64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v12 := *(*uint64)(scalar.At(v4 + v8*8))
-		v13 := uint64(0x0)
-		v14 := v9
-		v15 := v10
-		v16 := v5
-		if 0 < v16 {
+		v9, v10, v11, v12, v13 := *(*uint64)(unsafe.Add(nil, v1+v5*8)), uint64(0x0), v6, v7, v2
+		if 0 < v13 {
 			for {
-				v17 := uint64(0x0)
-				v18 := scalar.Select(v16 < 64, v16, 64)
+				v14, v15 := uint64(0x0), scalar.Select(v13 < 64, v13, 64)
 				for {
-					v19 := *(*uint64)(scalar.At(v14))
-					v17 = v17 + v19
-					*(*uint64)(scalar.At(v15)) = v19
-					v14 = v14 + 8
-					v15 = v15 + 8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v16 := *(*uint64)(unsafe.Add(nil, v11))
+					v14 = v14 + v16
+					*(*uint64)(unsafe.Add(nil, v12)) = v16
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				v13 = v13 + v17
-				v16 = v16 + -64
-				if v16 <= 0 {
+				v10, v13 = v10+v14, v13+-64
+				if v13 <= 0 {
 					break
 				}
 			}
 		}
-		*(*uint64)(scalar.At(v4 + v8*8)) = v12 + v13
-		v9 = v9 + v6
-		v10 = v10 + v7
-		v8 = v8 + 1
-		v11 = v11 + -1
-		if v11 <= 0 {
+		*(*uint64)(unsafe.Add(nil, v1+v5*8)) = v9 + v10
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func ffillUint64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v11 = v11 + -1
-	if 0 <= v11 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
 		for {
-			v12 := *(*uint64)(scalar.At(v4 + v8*8 + 8320))
-			v13 := v9
-			v14 := v10
-			v15 := v5
+			v9, v10, v11, v12 := *(*uint64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
 			for {
-				v16 := *(*uint64)(scalar.At(v13))
-				v12 = v12 + v16
-				*(*uint64)(scalar.At(v14)) = v16
-				v13 = v13 + v6
-				v14 = v14 + v7
-				v15 = v15 + -1
-				if v15 <= 0 {
+				v13 := *(*uint64)(unsafe.Add(nil, v10))
+				v9 = v9 + v13
+				*(*uint64)(unsafe.Add(nil, v11)) = v13
+				v10, v11, v12 = v10+v3, v11+v4, v12+-1
+				if v12 <= 0 {
 					break
 				}
 			}
-			*(*uint64)(scalar.At(v4 + v8*8 + 8320)) = v12
-			v9 = v9 + 8
-			v10 = v10 + 8
-			v8 = v8 + 1
-			v11 = v11 + -1
-			if v11 < 0 {
+			*(*uint64)(unsafe.Add(nil, v1+v5*8+8320)) = v9
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v11 = v11 + 1
+	v8 = v8 + 1
 }
 
 func ffillFloat32Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8)) = math.Float64frombits(0x7ff8000000000001)
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = math.Float64frombits(0x7ff8000000000001)
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = math.Float64frombits(0x7ff8000000000001)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = math.Float64frombits(0x7ff8000000000001)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = float64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func ffillFloat32Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	v12 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v13 := *(*float64)(scalar.At(v4 + v9*8))
-		v14 := *(*float64)(scalar.At(v4 + v9*8 + 8320))
-		v15 := math.Float64frombits(0x7ff8000000000001)
-		v16 := float64(0)
-		v17 := v10
-		v18 := v11
-		v19 := v5
-		if 0 < v19 {
+		v10, v11, v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v1+v6*8)), *(*float64)(unsafe.Add(nil, v1+v6*8+8320)), math.Float64frombits(0x7ff8000000000001), float64(0), v7, v8, v2
+		if 0 < v16 {
 			for {
-				v20 := math.Float64frombits(0x7ff8000000000001)
-				v21 := float64(0)
-				v22 := scalar.Select(v19 < 64, v19, 64)
+				v17, v18, v19 := math.Float64frombits(0x7ff8000000000001), float64(0), scalar.Select(v16 < 64, v16, 64)
 				for {
-					v23 := float64(*(*float32)(scalar.At(v17)))
-					v24 := scalar.Select((v23 != v23), float64(1), float64(0))
-					v25 := (v23 == v23)
-					v26 := scalar.Select(v25, v24, (v21 + v24))
-					v20 = scalar.Select(v25, v23, v20)
-					v21 = v26
-					v27 := (v20 == v20)
-					v28 := scalar.Select(v27, v20, v15)
-					v29 := scalar.Select(v27, v21, (v16 + v21))
-					v30 := (v28 == v28)
-					v31 := scalar.Select(((scalar.Select(v30, v29, (v14+v29)) <= v6) || (v6 < float64(0))), scalar.Select(v30, v28, v13), math.Float64frombits(0x7ff8000000000001))
-					*(*float32)(scalar.At(v18)) = float32(v31)
-					v17 = v17 + 4
-					v18 = v18 + 4
-					v22 = v22 + -1
-					if v22 <= 0 {
+					v20 := float64(*(*float32)(unsafe.Add(nil, v14)))
+					v21, v22 := scalar.Select((v20 != v20), float64(1), float64(0)), v20 == v20
+					v23 := scalar.Select(v22, v21, (v18 + v21))
+					v17, v18 = scalar.Select(v22, v20, v17), v23
+					v24 := v17 == v17
+					v25, v26 := scalar.Select(v24, v17, v12), scalar.Select(v24, v18, (v13+v18))
+					v27 := v25 == v25
+					v28 := scalar.Select(((scalar.Select(v27, v26, (v11+v26)) <= v3) || (v3 < float64(0))), scalar.Select(v27, v25, v10), math.Float64frombits(0x7ff8000000000001))
+					*(*float32)(unsafe.Add(nil, v15)) = float32(v28)
+					v14, v15, v19 = v14+4, v15+4, v19+-1
+					if v19 <= 0 {
 						break
 					}
 				}
-				v32 := (v20 == v20)
-				v33 := scalar.Select(v32, v21, (v16 + v21))
-				v15 = scalar.Select(v32, v20, v15)
-				v16 = v33
-				v19 = v19 + -64
-				if v19 <= 0 {
+				v29 := v17 == v17
+				v30 := scalar.Select(v29, v18, (v13 + v18))
+				v12, v13, v16 = scalar.Select(v29, v17, v12), v30, v16+-64
+				if v16 <= 0 {
 					break
 				}
 			}
 		}
-		v34 := (v15 == v15)
-		v35 := scalar.Select(v34, v16, (v14 + v16))
-		*(*float64)(scalar.At(v4 + v9*8)) = scalar.Select(v34, v15, v13)
-		*(*float64)(scalar.At(v4 + v9*8 + 8320)) = v35
-		v10 = v10 + v7
-		v11 = v11 + v8
-		v9 = v9 + 1
-		v12 = v12 + -1
-		if v12 <= 0 {
+		v31 := v12 == v12
+		v32 := scalar.Select(v31, v13, (v11 + v13))
+		*(*float64)(unsafe.Add(nil, v1+v6*8)) = scalar.Select(v31, v12, v10)
+		*(*float64)(unsafe.Add(nil, v1+v6*8+8320)) = v32
+		v7, v8, v6, v9 = v7+v4, v8+v5, v6+1, v9+-1
+		if v9 <= 0 {
 			break
 		}
 	}
 }
 
 func ffillFloat32Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	v12 := v3
-	v12 = v12 + -1
-	if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v9 = v9 + -1
+	if 0 <= v9 {
 		for {
-			v13 := *(*float64)(scalar.At(v4 + v9*8))
-			v14 := *(*float64)(scalar.At(v4 + v9*8 + 8320))
-			v15 := *(*float64)(scalar.At(v4 + v9*8 + 16640))
-			v16 := *(*float64)(scalar.At(v4 + v9*8 + 24960))
-			v17 := v10
-			v18 := v11
-			v19 := v5
+			v10, v11, v12 := *(*float64)(unsafe.Add(nil, v1+v6*8)), *(*float64)(unsafe.Add(nil, v1+v6*8+8320)), *(*float64)(unsafe.Add(nil, v1+v6*8+16640))
+			v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v1+v6*8+24960)), v7, v8, v2
 			for {
-				v20 := float64(*(*float32)(scalar.At(v17)))
-				v21 := scalar.Select((v20 != v20), float64(1), float64(0))
-				v22 := (v20 == v20)
-				v23 := scalar.Select(v22, v21, (v16 + v21))
-				v15 = scalar.Select(v22, v20, v15)
-				v16 = v23
-				v24 := (v15 == v15)
-				v25 := scalar.Select(((scalar.Select(v24, v16, (v14+v16)) <= v6) || (v6 < float64(0))), scalar.Select(v24, v15, v13), math.Float64frombits(0x7ff8000000000001))
-				*(*float32)(scalar.At(v18)) = float32(v25)
-				v17 = v17 + v7
-				v18 = v18 + v8
-				v19 = v19 + -1
-				if v19 <= 0 {
+				v17 := float64(*(*float32)(unsafe.Add(nil, v14)))
+				v18, v19 := scalar.Select((v17 != v17), float64(1), float64(0)), v17 == v17
+				v20 := scalar.Select(v19, v18, (v13 + v18))
+				v12, v13 = scalar.Select(v19, v17, v12), v20
+				v21 := v12 == v12
+				v22 := scalar.Select(((scalar.Select(v21, v13, (v11+v13)) <= v3) || (v3 < float64(0))), scalar.Select(v21, v12, v10), math.Float64frombits(0x7ff8000000000001))
+				*(*float32)(unsafe.Add(nil, v15)) = float32(v22)
+				v14, v15, v16 = v14+v4, v15+v5, v16+-1
+				if v16 <= 0 {
 					break
 				}
 			}
-			*(*float64)(scalar.At(v4 + v9*8 + 16640)) = v15
-			*(*float64)(scalar.At(v4 + v9*8 + 24960)) = v16
-			v10 = v10 + 4
-			v11 = v11 + 4
-			v9 = v9 + 1
-			v12 = v12 + -1
-			if v12 < 0 {
+			*(*float64)(unsafe.Add(nil, v1+v6*8+16640)) = v12
+			*(*float64)(unsafe.Add(nil, v1+v6*8+24960)) = v13
+			v7, v8, v6, v9 = v7+4, v8+4, v6+1, v9+-1
+			if v9 < 0 {
 				break
 			}
 		}
 	}
-	v12 = v12 + 1
+	v9 = v9 + 1
 }
 
 func ffillFloat32Carry(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := *(*float64)(scalar.At(v2 + v3*8 + 16640))
-		v6 := (v5 == v5)
-		v7 := *(*float64)(scalar.At(v2 + v3*8 + 24960))
-		v8 := scalar.Select(v6, v7, (*(*float64)(scalar.At(v2 + v3*8 + 8320)) + v7))
-		*(*float64)(scalar.At(v2 + v3*8)) = scalar.Select(v6, v5, *(*float64)(scalar.At(v2 + v3*8)))
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = v8
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = math.Float64frombits(0x7ff8000000000001)
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := *(*float64)(unsafe.Add(nil, v1+v2*8+16640))
+		v5, v6 := v4 == v4, *(*float64)(unsafe.Add(nil, v1+v2*8+24960))
+		v7 := scalar.Select(v5, v6, (*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) + v6))
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = scalar.Select(v5, v4, *(*float64)(unsafe.Add(nil, v1+v2*8)))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = v7
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = math.Float64frombits(0x7ff8000000000001)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = float64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func ffillFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8))
-		v7 := (v6 == v6)
-		v8 := *(*float64)(scalar.At(v2 + v4*8 + 8320))
-		v9 := scalar.Select(v7, v8, (*(*float64)(scalar.At(v3 + v4*8 + 8320)) + v8))
-		*(*float64)(scalar.At(v3 + v4*8)) = scalar.Select(v7, v6, *(*float64)(scalar.At(v3 + v4*8)))
-		*(*float64)(scalar.At(v3 + v4*8 + 8320)) = v9
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5 := *(*float64)(unsafe.Add(nil, v1+v3*8))
+		v6, v7 := v5 == v5, *(*float64)(unsafe.Add(nil, v1+v3*8+8320))
+		v8 := scalar.Select(v6, v7, (*(*float64)(unsafe.Add(nil, v2+v3*8+8320)) + v7))
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v6, v5, *(*float64)(unsafe.Add(nil, v2+v3*8)))
+		*(*float64)(unsafe.Add(nil, v2+v3*8+8320)) = v8
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func ffillFloat64Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	v12 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v13 := *(*float64)(scalar.At(v4 + v9*8))
-		v14 := *(*float64)(scalar.At(v4 + v9*8 + 8320))
-		v15 := math.Float64frombits(0x7ff8000000000001)
-		v16 := float64(0)
-		v17 := v10
-		v18 := v11
-		v19 := v5
-		if 0 < v19 {
+		v10, v11, v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v1+v6*8)), *(*float64)(unsafe.Add(nil, v1+v6*8+8320)), math.Float64frombits(0x7ff8000000000001), float64(0), v7, v8, v2
+		if 0 < v16 {
 			for {
-				v20 := math.Float64frombits(0x7ff8000000000001)
-				v21 := float64(0)
-				v22 := scalar.Select(v19 < 64, v19, 64)
+				v17, v18, v19 := math.Float64frombits(0x7ff8000000000001), float64(0), scalar.Select(v16 < 64, v16, 64)
 				for {
-					v23 := *(*float64)(scalar.At(v17))
-					v24 := scalar.Select((v23 != v23), float64(1), float64(0))
-					v25 := (v23 == v23)
-					v26 := scalar.Select(v25, v24, (v21 + v24))
-					v20 = scalar.Select(v25, v23, v20)
-					v21 = v26
-					v27 := (v20 == v20)
-					v28 := scalar.Select(v27, v20, v15)
-					v29 := scalar.Select(v27, v21, (v16 + v21))
-					v30 := (v28 == v28)
-					v31 := scalar.Select(((scalar.Select(v30, v29, (v14+v29)) <= v6) || (v6 < float64(0))), scalar.Select(v30, v28, v13), math.Float64frombits(0x7ff8000000000001))
-					*(*float64)(scalar.At(v18)) = v31
-					v17 = v17 + 8
-					v18 = v18 + 8
-					v22 = v22 + -1
-					if v22 <= 0 {
+					v20 := *(*float64)(unsafe.Add(nil, v14))
+					v21, v22 := scalar.Select((v20 != v20), float64(1), float64(0)), v20 == v20
+					v23 := scalar.Select(v22, v21, (v18 + v21))
+					v17, v18 = scalar.Select(v22, v20, v17), v23
+					v24 := v17 == v17
+					v25, v26 := scalar.Select(v24, v17, v12), scalar.Select(v24, v18, (v13+v18))
+					v27 := v25 == v25
+					v28 := scalar.Select(((scalar.Select(v27, v26, (v11+v26)) <= v3) || (v3 < float64(0))), scalar.Select(v27, v25, v10), math.Float64frombits(0x7ff8000000000001))
+					*(*float64)(unsafe.Add(nil, v15)) = v28
+					v14, v15, v19 = v14+8, v15+8, v19+-1
+					if v19 <= 0 {
 						break
 					}
 				}
-				v32 := (v20 == v20)
-				v33 := scalar.Select(v32, v21, (v16 + v21))
-				v15 = scalar.Select(v32, v20, v15)
-				v16 = v33
-				v19 = v19 + -64
-				if v19 <= 0 {
+				v29 := v17 == v17
+				v30 := scalar.Select(v29, v18, (v13 + v18))
+				v12, v13, v16 = scalar.Select(v29, v17, v12), v30, v16+-64
+				if v16 <= 0 {
 					break
 				}
 			}
 		}
-		v34 := (v15 == v15)
-		v35 := scalar.Select(v34, v16, (v14 + v16))
-		*(*float64)(scalar.At(v4 + v9*8)) = scalar.Select(v34, v15, v13)
-		*(*float64)(scalar.At(v4 + v9*8 + 8320)) = v35
-		v10 = v10 + v7
-		v11 = v11 + v8
-		v9 = v9 + 1
-		v12 = v12 + -1
-		if v12 <= 0 {
+		v31 := v12 == v12
+		v32 := scalar.Select(v31, v13, (v11 + v13))
+		*(*float64)(unsafe.Add(nil, v1+v6*8)) = scalar.Select(v31, v12, v10)
+		*(*float64)(unsafe.Add(nil, v1+v6*8+8320)) = v32
+		v7, v8, v6, v9 = v7+v4, v8+v5, v6+1, v9+-1
+		if v9 <= 0 {
 			break
 		}
 	}
 }
 
 func ffillFloat64Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	v12 := v3
-	v12 = v12 + -1
-	if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v9 = v9 + -1
+	if 0 <= v9 {
 		for {
-			v13 := *(*float64)(scalar.At(v4 + v9*8))
-			v14 := *(*float64)(scalar.At(v4 + v9*8 + 8320))
-			v15 := *(*float64)(scalar.At(v4 + v9*8 + 16640))
-			v16 := *(*float64)(scalar.At(v4 + v9*8 + 24960))
-			v17 := v10
-			v18 := v11
-			v19 := v5
+			v10, v11, v12 := *(*float64)(unsafe.Add(nil, v1+v6*8)), *(*float64)(unsafe.Add(nil, v1+v6*8+8320)), *(*float64)(unsafe.Add(nil, v1+v6*8+16640))
+			v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v1+v6*8+24960)), v7, v8, v2
 			for {
-				v20 := *(*float64)(scalar.At(v17))
-				v21 := scalar.Select((v20 != v20), float64(1), float64(0))
-				v22 := (v20 == v20)
-				v23 := scalar.Select(v22, v21, (v16 + v21))
-				v15 = scalar.Select(v22, v20, v15)
-				v16 = v23
-				v24 := (v15 == v15)
-				v25 := scalar.Select(((scalar.Select(v24, v16, (v14+v16)) <= v6) || (v6 < float64(0))), scalar.Select(v24, v15, v13), math.Float64frombits(0x7ff8000000000001))
-				*(*float64)(scalar.At(v18)) = v25
-				v17 = v17 + v7
-				v18 = v18 + v8
-				v19 = v19 + -1
-				if v19 <= 0 {
+				v17 := *(*float64)(unsafe.Add(nil, v14))
+				v18, v19 := scalar.Select((v17 != v17), float64(1), float64(0)), v17 == v17
+				v20 := scalar.Select(v19, v18, (v13 + v18))
+				v12, v13 = scalar.Select(v19, v17, v12), v20
+				v21 := v12 == v12
+				v22 := scalar.Select(((scalar.Select(v21, v13, (v11+v13)) <= v3) || (v3 < float64(0))), scalar.Select(v21, v12, v10), math.Float64frombits(0x7ff8000000000001))
+				*(*float64)(unsafe.Add(nil, v15)) = v22
+				v14, v15, v16 = v14+v4, v15+v5, v16+-1
+				if v16 <= 0 {
 					break
 				}
 			}
-			*(*float64)(scalar.At(v4 + v9*8 + 16640)) = v15
-			*(*float64)(scalar.At(v4 + v9*8 + 24960)) = v16
-			v10 = v10 + 8
-			v11 = v11 + 8
-			v9 = v9 + 1
-			v12 = v12 + -1
-			if v12 < 0 {
+			*(*float64)(unsafe.Add(nil, v1+v6*8+16640)) = v12
+			*(*float64)(unsafe.Add(nil, v1+v6*8+24960)) = v13
+			v7, v8, v6, v9 = v7+8, v8+8, v6+1, v9+-1
+			if v9 < 0 {
 				break
 			}
 		}
 	}
-	v12 = v12 + 1
+	v9 = v9 + 1
 }

@@ -8,48 +8,34 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func logsumexpFloat32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float32)(scalar.At(v2 + v3*4)) = math.Float32frombits(0xff800000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float32)(unsafe.Add(nil, v1+v2*4)) = math.Float32frombits(0xff800000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func logsumexpFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float32frombits(0xff800000)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := math.Float32frombits(0xff800000), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Max(*(*float32)(scalar.At(v9)), v8)
-					v9 = v9 + 4
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Max(*(*float32)(unsafe.Add(nil, v8)), v7), v8+4, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float32)(scalar.At(v4 + v6*4)) = scalar.Max(v8, *(*float32)(scalar.At(v4 + v6*4)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float32)(unsafe.Add(nil, v3+v5*4)) = scalar.Max(v7, *(*float32)(unsafe.Add(nil, v3+v5*4)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -57,140 +43,96 @@ func logsumexpFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func logsumexpFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float32)(scalar.At(v5 + v7*4))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float32)(unsafe.Add(nil, v4+v6*4)), v7, v1
 				for {
-					v10 = scalar.Max(*(*float32)(scalar.At(v11)), v10)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Max(*(*float32)(unsafe.Add(nil, v10)), v9), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v7*4)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v6*4)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func logsumexpFloat32Pass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float32)(scalar.At(v2 + v3*4 + 16640)) = float32(0)
-		*(*float32)(scalar.At(v2 + v3*4 + 24960)) = float32(0)
-		*(*float32)(scalar.At(v2 + v3*4 + 33280)) = float32(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float32)(unsafe.Add(nil, v1+v2*4+16640)) = float32(0)
+		*(*float32)(unsafe.Add(nil, v1+v2*4+24960)) = float32(0)
+		*(*float32)(unsafe.Add(nil, v1+v2*4+33280)) = float32(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func logsumexpFloat32Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float32(0)
-			v9 := float32(0)
-			v10 := float32(0)
-			v11 := *(*float32)(scalar.At(v3 + v6*4))
-			v12 := v7
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v7, v8, v9, v10, v11, v12 := float32(0), float32(0), float32(0), *(*float32)(unsafe.Add(nil, v2+v5*4)), v6, v3-1
+			if 0 <= v12 {
 				for {
-					v14 := float32(0)
-					v15 := float32(0)
-					v16 := float32(0)
-					v17 := 64
+					v13, v14, v15, v16 := float32(0), float32(0), float32(0), 64
 					for {
-						v18 := *(*float32)(scalar.At(v12))
-						v19 := (v18 != v11)
-						v20 := (v18 - v11)
-						v21 := (v20 - v18)
-						v22 := scalar.Max(float32(-120), v20)
-						v23 := scalar.Max(scalar.Min(((v18-(v20-v21))-(v11+v21)), float32(0.00390625)), float32(-0.00390625))
-						v24 := (scalar.FMA32(v22, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-						v25 := (scalar.FMA32(-(v24), float32(0.6931472), v22) + scalar.FMA32(-(v24), float32(-1.9046542e-09), v23))
-						v26 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v25, float32(0.008368675)), v25, float32(0.04166826))
-						v27 := scalar.FMA32(scalar.FMA32(v26, v25, float32(0.16666521)), v25, float32(0.49999994))
-						v28 := float32(scalar.FMA32(scalar.FMA32(v27, v25, float32(1)), v25, float32(1)) * math.Float32frombits((math.Float32bits((v24 + float32(1.2583134e+07))) << 23)))
-						v29 := scalar.Select(v19, float32(v28*float32(2.524355e-29)), float32(0))
-						v30 := scalar.Max(v14, v29)
-						v31 := scalar.Min(v14, v29)
-						v32 := (v30 + v31)
-						v33 := (v15 + (v31 - (v32 - v30)))
-						v34 := (v16 + scalar.Select(v19, float32(0), float32(1)))
-						v14 = v32
-						v15 = v33
-						v16 = v34
-						v12 = v12 + 4
-						v13 = v13 + -1
-						if v13 < 0 {
+						v17 := *(*float32)(unsafe.Add(nil, v11))
+						v18, v19 := v17 != v10, v17-v10
+						v20, v21 := v19-v17, scalar.Max(float32(-120), v19)
+						v22 := scalar.Max(scalar.Min(((v17-(v19-v20))-(v10+v20)), float32(0.00390625)), float32(-0.00390625))
+						v23 := scalar.FMA32(v21, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+						v24 := scalar.FMA32(-(v23), float32(0.6931472), v21) + scalar.FMA32(-(v23), float32(-1.9046542e-09), v22)
+						v25 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v24, float32(0.008368675)), v24, float32(0.04166826))
+						v26 := scalar.FMA32(scalar.FMA32(v25, v24, float32(0.16666521)), v24, float32(0.49999994))
+						v27 := float32(scalar.FMA32(scalar.FMA32(v26, v24, float32(1)), v24, float32(1)) * math.Float32frombits((math.Float32bits((v23 + float32(1.2583134e+07))) << 23)))
+						v28 := scalar.Select(v18, float32(v27*float32(2.524355e-29)), float32(0))
+						v29, v30 := scalar.Max(v13, v28), scalar.Min(v13, v28)
+						v31 := v29 + v30
+						v32, v33 := v14+(v30-(v31-v29)), v15+scalar.Select(v18, float32(0), float32(1))
+						v13, v14, v15, v11, v12 = v31, v32, v33, v11+4, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v16 = v16 + -1
+						if v16 == 0 {
 							break
 						}
 					}
-					v35 := scalar.Max(v8, v14)
-					v36 := scalar.Min(v8, v14)
-					v37 := (v35 + v36)
-					v38 := ((v9 + v15) + (v36 - (v37 - v35)))
-					v39 := (v10 + v16)
-					v8 = v37
-					v9 = v38
-					v10 = v39
-					if v13 < 0 {
+					v34, v35 := scalar.Max(v7, v13), scalar.Min(v7, v13)
+					v36 := v34 + v35
+					v37, v38 := (v8+v14)+(v35-(v36-v34)), v9+v15
+					v7, v8, v9 = v36, v37, v38
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v40 := *(*float32)(scalar.At(v3 + v6*4 + 16640))
-			v41 := scalar.Max(v8, v40)
-			v42 := scalar.Min(v8, v40)
-			v43 := (v41 + v42)
-			v44 := ((v9 + *(*float32)(scalar.At(v3 + v6*4 + 24960))) + (v42 - (v43 - v41)))
-			v45 := (v10 + *(*float32)(scalar.At(v3 + v6*4 + 33280)))
-			*(*float32)(scalar.At(v3 + v6*4 + 16640)) = v43
-			*(*float32)(scalar.At(v3 + v6*4 + 24960)) = v44
-			*(*float32)(scalar.At(v3 + v6*4 + 33280)) = v45
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v12 = v12 + 1
+			v39 := *(*float32)(unsafe.Add(nil, v2+v5*4+16640))
+			v40, v41 := scalar.Max(v7, v39), scalar.Min(v7, v39)
+			v42 := v40 + v41
+			v43, v44 := (v8+*(*float32)(unsafe.Add(nil, v2+v5*4+24960)))+(v41-(v42-v40)), v9+*(*float32)(unsafe.Add(nil, v2+v5*4+33280))
+			*(*float32)(unsafe.Add(nil, v2+v5*4+16640)) = v42
+			*(*float32)(unsafe.Add(nil, v2+v5*4+24960)) = v43
+			*(*float32)(unsafe.Add(nil, v2+v5*4+33280)) = v44
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -198,206 +140,151 @@ func logsumexpFloat32Pass2Inner(a *kernel.Args) {
 }
 
 func logsumexpFloat32Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float32)(scalar.At(v5 + v7*4 + 16640))
-				v11 := *(*float32)(scalar.At(v5 + v7*4 + 24960))
-				v12 := *(*float32)(scalar.At(v5 + v7*4 + 33280))
-				v13 := *(*float32)(scalar.At(v5 + v7*4))
-				v14 := v8
-				v15 := v2
+				v9, v10, v11 := *(*float32)(unsafe.Add(nil, v4+v6*4+16640)), *(*float32)(unsafe.Add(nil, v4+v6*4+24960)), *(*float32)(unsafe.Add(nil, v4+v6*4+33280))
+				v12, v13, v14 := *(*float32)(unsafe.Add(nil, v4+v6*4)), v7, v1
 				for {
-					v16 := *(*float32)(scalar.At(v14))
-					v17 := (v16 != v13)
-					v18 := (v16 - v13)
-					v19 := (v18 - v16)
-					v20 := scalar.Max(float32(-120), v18)
-					v21 := scalar.Max(scalar.Min(((v16-(v18-v19))-(v13+v19)), float32(0.00390625)), float32(-0.00390625))
-					v22 := (scalar.FMA32(v20, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-					v23 := (scalar.FMA32(-(v22), float32(0.6931472), v20) + scalar.FMA32(-(v22), float32(-1.9046542e-09), v21))
-					v24 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v23, float32(0.008368675)), v23, float32(0.04166826))
-					v25 := scalar.FMA32(scalar.FMA32(v24, v23, float32(0.16666521)), v23, float32(0.49999994))
-					v26 := float32(scalar.FMA32(scalar.FMA32(v25, v23, float32(1)), v23, float32(1)) * math.Float32frombits((math.Float32bits((v22 + float32(1.2583134e+07))) << 23)))
-					v27 := scalar.Select(v17, float32(v26*float32(2.524355e-29)), float32(0))
-					v28 := scalar.Max(v10, v27)
-					v29 := scalar.Min(v10, v27)
-					v30 := (v28 + v29)
-					v31 := (v11 + (v29 - (v30 - v28)))
-					v32 := (v12 + scalar.Select(v17, float32(0), float32(1)))
-					v10 = v30
-					v11 = v31
-					v12 = v32
-					v14 = v14 + v6
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*float32)(unsafe.Add(nil, v13))
+					v16, v17 := v15 != v12, v15-v12
+					v18, v19 := v17-v15, scalar.Max(float32(-120), v17)
+					v20 := scalar.Max(scalar.Min(((v15-(v17-v18))-(v12+v18)), float32(0.00390625)), float32(-0.00390625))
+					v21 := scalar.FMA32(v19, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+					v22 := scalar.FMA32(-(v21), float32(0.6931472), v19) + scalar.FMA32(-(v21), float32(-1.9046542e-09), v20)
+					v23 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v22, float32(0.008368675)), v22, float32(0.04166826))
+					v24 := scalar.FMA32(scalar.FMA32(v23, v22, float32(0.16666521)), v22, float32(0.49999994))
+					v25 := float32(scalar.FMA32(scalar.FMA32(v24, v22, float32(1)), v22, float32(1)) * math.Float32frombits((math.Float32bits((v21 + float32(1.2583134e+07))) << 23)))
+					v26 := scalar.Select(v16, float32(v25*float32(2.524355e-29)), float32(0))
+					v27, v28 := scalar.Max(v9, v26), scalar.Min(v9, v26)
+					v29 := v27 + v28
+					v30, v31 := v10+(v28-(v29-v27)), v11+scalar.Select(v16, float32(0), float32(1))
+					v9, v10, v11, v13, v14 = v29, v30, v31, v13+v5, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v7*4 + 16640)) = v10
-				*(*float32)(scalar.At(v5 + v7*4 + 24960)) = v11
-				*(*float32)(scalar.At(v5 + v7*4 + 33280)) = v12
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v6*4+16640)) = v9
+				*(*float32)(unsafe.Add(nil, v4+v6*4+24960)) = v10
+				*(*float32)(unsafe.Add(nil, v4+v6*4+33280)) = v11
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func logsumexpFloat32Seal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := (float64(*(*float32)(scalar.At(v2 + v3*4 + 16640))) + float64(*(*float32)(scalar.At(v2 + v3*4 + 24960))))
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = (float64(*(*float32)(scalar.At(v2 + v3*4 + 33280))) - float64(1)) + v5
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := float64(*(*float32)(unsafe.Add(nil, v1+v2*4+16640))) + float64(*(*float32)(unsafe.Add(nil, v1+v2*4+24960)))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = (float64(*(*float32)(unsafe.Add(nil, v1+v2*4+33280))) - float64(1)) + v4
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func logsumexpFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*float32)(scalar.At(v2 + v4*4))
-		v7 := *(*float32)(scalar.At(v3 + v4*4))
-		v8 := (v6 < v7)
-		v9 := scalar.Max(v7, v6)
-		v10 := scalar.Min(v7, v6)
-		v11 := float64(v10)
-		v12 := float64(v9)
-		v13 := (v11 - v12)
-		v14 := (v13 - v11)
-		v15 := scalar.Max(float64(-800), v13)
-		v16 := scalar.Max(scalar.Min(((v11-(v13-v14))-(v12+v14)), float64(0.00390625)), float64(-0.00390625))
-		v17 := (math.FMA(v15, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v18 := (math.FMA(-(v17), float64(0.6931471805599453), v15) + math.FMA(-(v17), float64(2.3190468138462996e-17), v16))
-		v19 := math.FMA(v18, v18, -(float64(3.8725919148493183e-121)))
-		v20 := math.FMA(math.FMA(float64(2.500409870974204e-08), v19, float64(2.7557573901553405e-06)), v19, float64(0.00019841269520167072))
-		v21 := math.FMA(math.FMA(float64(2.763048391728003e-07), v19, float64(2.4801492387466058e-05)), v19, float64(0.0013888888944386536))
-		v22 := math.FMA(math.FMA(v20, v19, float64(0.008333333333488407)), v18, math.FMA(v21, v19, float64(0.04166666666652687)))
-		v23 := math.FMA(math.FMA(v22, v18, float64(0.16666666666666421)), v18, float64(0.5000000000000011))
-		v24 := math.Float64frombits((math.Float64bits((v17 + float64(6.755399441057534e+15))) << 52))
-		v25 := float64(float64(math.FMA(math.FMA(v23, v18, float64(1)), v18, float64(1))*v24) * float64(1.2882297539194267e-231))
-		v26 := *(*float64)(scalar.At(v2 + v4*8 + 8320))
-		v27 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
-		v28 := math.FMA((scalar.Select(v8, v26, v27) + float64(1)), scalar.Select((v9 == v10), float64(1), v25), scalar.Select(v8, v27, v26))
-		*(*float32)(scalar.At(v3 + v4*4)) = v9
-		*(*float64)(scalar.At(v3 + v4*8 + 8320)) = v28
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func logsumexpFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
-	for {
-		if v5 < 1 {
-			break
-		}
-		v7 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
-		v8 := (v7 + float64(1))
-		v9 := (v8 < float64(2.2250738585072014e-308))
-		v10 := math.Float64bits(scalar.Select(v9, float64(v8*float64(1.8446744073709552e+19)), v8))
-		v11 := math.Float64frombits((((v10 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
-		v12 := scalar.Select(v9, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v13 := scalar.Select((v8 == float64(0)), math.Float64frombits(0xfff0000000000000), scalar.Select((v8 == math.Float64frombits(0x7ff0000000000000)), v8, (v11-v12)))
-		v14 := scalar.Select((float64(0) <= v8), v13, math.Float64frombits(0x7ff8000000000001))
-		v15 := math.Float64frombits((math.Float64bits(((float64(2) - v14) + float64(6.755399441056767e+15))) << 52))
-		v16 := scalar.Min(float64(math.FMA(v7, v15, (v15-float64(4)))*float64(0.25)), float64(1))
-		v17 := scalar.Select((v14 == float64(0)), v7, scalar.Max(v16, float64(-0.5)))
-		v18 := ((v17 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
-		v19 := (v18 / (v17 + float64(2)))
-		v20 := float64(v19 * v19)
-		v21 := math.FMA(math.FMA(float64(0.07683657678998608), v20, float64(0.07625154736160367)), v20, float64(0.09093174770668687))
-		v22 := math.FMA(math.FMA(v21, v20, float64(0.11111069337549924)), v20, float64(0.14285714696476498))
-		v23 := math.FMA(math.FMA(v22, v20, float64(0.19999999998088105)), v20, float64(0.3333333333333634))
-		v24 := math.FMA(v14, float64(2.3190468138462996e-17), float64(math.FMA(v23, (v20+v20), -(v18))*v19))
-		v25 := (math.Float64bits(math.FMA(v14, float64(0.6931471805599453), (v24+v17))) & uint64(0x7fffffffffffffff))
-		v26 := math.Float64frombits((v25 ^ (math.Float64bits(v7) & uint64(0x8000000000000000))))
-		v27 := (float64(*(*float32)(scalar.At(v3 + v4*4))) + v26)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v6)) = v27
-		v6 = v6 + 8
-		v4 = v4 + 1
-	}
-}
-
-func logsumexpFloat64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8)) = math.Float64frombits(0xfff0000000000000)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6 := *(*float32)(unsafe.Add(nil, v1+v3*4)), *(*float32)(unsafe.Add(nil, v2+v3*4))
+		v7, v8, v9 := v5 < v6, scalar.Max(v6, v5), scalar.Min(v6, v5)
+		v10, v11 := float64(v9), float64(v8)
+		v12 := v10 - v11
+		v13, v14 := v12-v10, scalar.Max(float64(-800), v12)
+		v15 := scalar.Max(scalar.Min(((v10-(v12-v13))-(v11+v13)), float64(0.00390625)), float64(-0.00390625))
+		v16 := math.FMA(v14, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v17 := math.FMA(-(v16), float64(0.6931471805599453), v14) + math.FMA(-(v16), float64(2.3190468138462996e-17), v15)
+		v18 := math.FMA(v17, v17, -(float64(3.8725919148493183e-121)))
+		v19 := math.FMA(math.FMA(float64(2.500409870974204e-08), v18, float64(2.7557573901553405e-06)), v18, float64(0.00019841269520167072))
+		v20 := math.FMA(math.FMA(float64(2.763048391728003e-07), v18, float64(2.4801492387466058e-05)), v18, float64(0.0013888888944386536))
+		v21 := math.FMA(math.FMA(v19, v18, float64(0.008333333333488407)), v17, math.FMA(v20, v18, float64(0.04166666666652687)))
+		v22 := math.FMA(math.FMA(v21, v17, float64(0.16666666666666421)), v17, float64(0.5000000000000011))
+		v23 := math.Float64frombits((math.Float64bits((v16 + float64(6.755399441057534e+15))) << 52))
+		v24 := float64(float64(math.FMA(math.FMA(v22, v17, float64(1)), v17, float64(1))*v23) * float64(1.2882297539194267e-231))
+		v25, v26 := *(*float64)(unsafe.Add(nil, v1+v3*8+8320)), *(*float64)(unsafe.Add(nil, v2+v3*8+8320))
+		v27 := math.FMA((scalar.Select(v7, v25, v26) + float64(1)), scalar.Select((v8 == v9), float64(1), v24), scalar.Select(v7, v26, v25))
+		*(*float32)(unsafe.Add(nil, v2+v3*4)) = v8
+		*(*float64)(unsafe.Add(nil, v2+v3*8+8320)) = v27
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func logsumexpFloat32Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v5 := *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		v6 := v5 + float64(1)
+		v7 := v6 < float64(2.2250738585072014e-308)
+		v8 := math.Float64bits(scalar.Select(v7, float64(v6*float64(1.8446744073709552e+19)), v6))
+		v9 := math.Float64frombits((((v8 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v10 := scalar.Select(v7, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v11 := scalar.Select((v6 == float64(0)), math.Float64frombits(0xfff0000000000000), scalar.Select((v6 == math.Float64frombits(0x7ff0000000000000)), v6, (v9-v10)))
+		v12 := scalar.Select((float64(0) <= v6), v11, math.Float64frombits(0x7ff8000000000001))
+		v13 := math.Float64frombits((math.Float64bits(((float64(2) - v12) + float64(6.755399441056767e+15))) << 52))
+		v14 := scalar.Min(float64(math.FMA(v5, v13, (v13-float64(4)))*float64(0.25)), float64(1))
+		v15 := scalar.Select((v12 == float64(0)), v5, scalar.Max(v14, float64(-0.5)))
+		v16 := (v15 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v17 := v16 / (v15 + float64(2))
+		v18 := float64(v17 * v17)
+		v19 := math.FMA(math.FMA(float64(0.07683657678998608), v18, float64(0.07625154736160367)), v18, float64(0.09093174770668687))
+		v20 := math.FMA(math.FMA(v19, v18, float64(0.11111069337549924)), v18, float64(0.14285714696476498))
+		v21 := math.FMA(math.FMA(v20, v18, float64(0.19999999998088105)), v18, float64(0.3333333333333634))
+		v22 := math.FMA(v12, float64(2.3190468138462996e-17), float64(math.FMA(v21, (v18+v18), -(v16))*v17))
+		v23 := math.Float64bits(math.FMA(v12, float64(0.6931471805599453), (v22+v15))) & uint64(0x7fffffffffffffff)
+		v24 := math.Float64frombits((v23 ^ (math.Float64bits(v5) & uint64(0x8000000000000000))))
+		v25 := float64(*(*float32)(unsafe.Add(nil, v1+v2*4))) + v24
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v25
+		v4, v2 = v4+8, v2+1
+	}
+}
+
+func logsumexpFloat64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = math.Float64frombits(0xfff0000000000000)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func logsumexpFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := math.Float64frombits(0xfff0000000000000)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := math.Float64frombits(0xfff0000000000000), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Max(*(*float64)(scalar.At(v9)), v8)
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Max(*(*float64)(unsafe.Add(nil, v8)), v7), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = scalar.Max(v8, *(*float64)(scalar.At(v4 + v6*8)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = scalar.Max(v7, *(*float64)(unsafe.Add(nil, v3+v5*8)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -405,144 +292,100 @@ func logsumexpFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func logsumexpFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v10 = scalar.Max(*(*float64)(scalar.At(v11)), v10)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = scalar.Max(*(*float64)(unsafe.Add(nil, v10)), v9), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func logsumexpFloat64Pass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 33280)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+33280)) = float64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func logsumexpFloat64Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := float64(0)
-			v11 := *(*float64)(scalar.At(v3 + v6*8))
-			v12 := v7
-			v13 := (v4 - 1)
-			if 0 <= v13 {
+			v7, v8, v9, v10, v11, v12 := float64(0), float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8)), v6, v3-1
+			if 0 <= v12 {
 				for {
-					v14 := float64(0)
-					v15 := float64(0)
-					v16 := float64(0)
-					v17 := 64
+					v13, v14, v15, v16 := float64(0), float64(0), float64(0), 64
 					for {
-						v18 := *(*float64)(scalar.At(v12))
-						v19 := (v18 != v11)
-						v20 := (v18 - v11)
-						v21 := (v20 - v18)
-						v22 := scalar.Max(float64(-800), v20)
-						v23 := scalar.Max(scalar.Min(((v18-(v20-v21))-(v11+v21)), float64(0.00390625)), float64(-0.00390625))
-						v24 := (math.FMA(v22, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-						v25 := (math.FMA(-(v24), float64(0.6931471805599453), v22) + math.FMA(-(v24), float64(2.3190468138462996e-17), v23))
-						v26 := math.FMA(v25, v25, -(float64(3.8725919148493183e-121)))
-						v27 := math.FMA(math.FMA(float64(2.500409870974204e-08), v26, float64(2.7557573901553405e-06)), v26, float64(0.00019841269520167072))
-						v28 := math.FMA(math.FMA(float64(2.763048391728003e-07), v26, float64(2.4801492387466058e-05)), v26, float64(0.0013888888944386536))
-						v29 := math.FMA(math.FMA(v27, v26, float64(0.008333333333488407)), v25, math.FMA(v28, v26, float64(0.04166666666652687)))
-						v30 := math.FMA(math.FMA(v29, v25, float64(0.16666666666666421)), v25, float64(0.5000000000000011))
-						v31 := math.Float64frombits((math.Float64bits((v24 + float64(6.755399441057534e+15))) << 52))
-						v32 := float64(float64(math.FMA(math.FMA(v30, v25, float64(1)), v25, float64(1))*v31) * float64(1.2882297539194267e-231))
-						v33 := scalar.Select(v19, v32, float64(0))
-						v34 := scalar.Max(v14, v33)
-						v35 := scalar.Min(v14, v33)
-						v36 := (v34 + v35)
-						v37 := (v15 + (v35 - (v36 - v34)))
-						v38 := (v16 + scalar.Select(v19, float64(0), float64(1)))
-						v14 = v36
-						v15 = v37
-						v16 = v38
-						v12 = v12 + 8
-						v13 = v13 + -1
-						if v13 < 0 {
+						v17 := *(*float64)(unsafe.Add(nil, v11))
+						v18, v19 := v17 != v10, v17-v10
+						v20, v21 := v19-v17, scalar.Max(float64(-800), v19)
+						v22 := scalar.Max(scalar.Min(((v17-(v19-v20))-(v10+v20)), float64(0.00390625)), float64(-0.00390625))
+						v23 := math.FMA(v21, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+						v24 := math.FMA(-(v23), float64(0.6931471805599453), v21) + math.FMA(-(v23), float64(2.3190468138462996e-17), v22)
+						v25 := math.FMA(v24, v24, -(float64(3.8725919148493183e-121)))
+						v26 := math.FMA(math.FMA(float64(2.500409870974204e-08), v25, float64(2.7557573901553405e-06)), v25, float64(0.00019841269520167072))
+						v27 := math.FMA(math.FMA(float64(2.763048391728003e-07), v25, float64(2.4801492387466058e-05)), v25, float64(0.0013888888944386536))
+						v28 := math.FMA(math.FMA(v26, v25, float64(0.008333333333488407)), v24, math.FMA(v27, v25, float64(0.04166666666652687)))
+						v29 := math.FMA(math.FMA(v28, v24, float64(0.16666666666666421)), v24, float64(0.5000000000000011))
+						v30 := math.Float64frombits((math.Float64bits((v23 + float64(6.755399441057534e+15))) << 52))
+						v31 := float64(float64(math.FMA(math.FMA(v29, v24, float64(1)), v24, float64(1))*v30) * float64(1.2882297539194267e-231))
+						v32 := scalar.Select(v18, v31, float64(0))
+						v33, v34 := scalar.Max(v13, v32), scalar.Min(v13, v32)
+						v35 := v33 + v34
+						v36, v37 := v14+(v34-(v35-v33)), v15+scalar.Select(v18, float64(0), float64(1))
+						v13, v14, v15, v11, v12 = v35, v36, v37, v11+8, v12+-1
+						if v12 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v16 = v16 + -1
+						if v16 == 0 {
 							break
 						}
 					}
-					v39 := scalar.Max(v8, v14)
-					v40 := scalar.Min(v8, v14)
-					v41 := (v39 + v40)
-					v42 := ((v9 + v15) + (v40 - (v41 - v39)))
-					v43 := (v10 + v16)
-					v8 = v41
-					v9 = v42
-					v10 = v43
-					if v13 < 0 {
+					v38, v39 := scalar.Max(v7, v13), scalar.Min(v7, v13)
+					v40 := v38 + v39
+					v41, v42 := (v8+v14)+(v39-(v40-v38)), v9+v15
+					v7, v8, v9 = v40, v41, v42
+					if v12 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v44 := *(*float64)(scalar.At(v3 + v6*8 + 16640))
-			v45 := scalar.Max(v8, v44)
-			v46 := scalar.Min(v8, v44)
-			v47 := (v45 + v46)
-			v48 := ((v9 + *(*float64)(scalar.At(v3 + v6*8 + 24960))) + (v46 - (v47 - v45)))
-			v49 := (v10 + *(*float64)(scalar.At(v3 + v6*8 + 33280)))
-			*(*float64)(scalar.At(v3 + v6*8 + 16640)) = v47
-			*(*float64)(scalar.At(v3 + v6*8 + 24960)) = v48
-			*(*float64)(scalar.At(v3 + v6*8 + 33280)) = v49
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v12 = v12 + 1
+			v43 := *(*float64)(unsafe.Add(nil, v2+v5*8+16640))
+			v44, v45 := scalar.Max(v7, v43), scalar.Min(v7, v43)
+			v46 := v44 + v45
+			v47, v48 := (v8+*(*float64)(unsafe.Add(nil, v2+v5*8+24960)))+(v45-(v46-v44)), v9+*(*float64)(unsafe.Add(nil, v2+v5*8+33280))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+16640)) = v46
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v47
+			*(*float64)(unsafe.Add(nil, v2+v5*8+33280)) = v48
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -550,208 +393,154 @@ func logsumexpFloat64Pass2Inner(a *kernel.Args) {
 }
 
 func logsumexpFloat64Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 16640))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
-				v12 := *(*float64)(scalar.At(v5 + v7*8 + 33280))
-				v13 := *(*float64)(scalar.At(v5 + v7*8))
-				v14 := v8
-				v15 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280))
+				v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v16 := *(*float64)(scalar.At(v14))
-					v17 := (v16 != v13)
-					v18 := (v16 - v13)
-					v19 := (v18 - v16)
-					v20 := scalar.Max(float64(-800), v18)
-					v21 := scalar.Max(scalar.Min(((v16-(v18-v19))-(v13+v19)), float64(0.00390625)), float64(-0.00390625))
-					v22 := (math.FMA(v20, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-					v23 := (math.FMA(-(v22), float64(0.6931471805599453), v20) + math.FMA(-(v22), float64(2.3190468138462996e-17), v21))
-					v24 := math.FMA(v23, v23, -(float64(3.8725919148493183e-121)))
-					v25 := math.FMA(math.FMA(float64(2.500409870974204e-08), v24, float64(2.7557573901553405e-06)), v24, float64(0.00019841269520167072))
-					v26 := math.FMA(math.FMA(float64(2.763048391728003e-07), v24, float64(2.4801492387466058e-05)), v24, float64(0.0013888888944386536))
-					v27 := math.FMA(math.FMA(v25, v24, float64(0.008333333333488407)), v23, math.FMA(v26, v24, float64(0.04166666666652687)))
-					v28 := math.FMA(math.FMA(v27, v23, float64(0.16666666666666421)), v23, float64(0.5000000000000011))
-					v29 := math.Float64frombits((math.Float64bits((v22 + float64(6.755399441057534e+15))) << 52))
-					v30 := float64(float64(math.FMA(math.FMA(v28, v23, float64(1)), v23, float64(1))*v29) * float64(1.2882297539194267e-231))
-					v31 := scalar.Select(v17, v30, float64(0))
-					v32 := scalar.Max(v10, v31)
-					v33 := scalar.Min(v10, v31)
-					v34 := (v32 + v33)
-					v35 := (v11 + (v33 - (v34 - v32)))
-					v36 := (v12 + scalar.Select(v17, float64(0), float64(1)))
-					v10 = v34
-					v11 = v35
-					v12 = v36
-					v14 = v14 + v6
-					v15 = v15 + -1
-					if v15 <= 0 {
+					v15 := *(*float64)(unsafe.Add(nil, v13))
+					v16, v17 := v15 != v12, v15-v12
+					v18, v19 := v17-v15, scalar.Max(float64(-800), v17)
+					v20 := scalar.Max(scalar.Min(((v15-(v17-v18))-(v12+v18)), float64(0.00390625)), float64(-0.00390625))
+					v21 := math.FMA(v19, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+					v22 := math.FMA(-(v21), float64(0.6931471805599453), v19) + math.FMA(-(v21), float64(2.3190468138462996e-17), v20)
+					v23 := math.FMA(v22, v22, -(float64(3.8725919148493183e-121)))
+					v24 := math.FMA(math.FMA(float64(2.500409870974204e-08), v23, float64(2.7557573901553405e-06)), v23, float64(0.00019841269520167072))
+					v25 := math.FMA(math.FMA(float64(2.763048391728003e-07), v23, float64(2.4801492387466058e-05)), v23, float64(0.0013888888944386536))
+					v26 := math.FMA(math.FMA(v24, v23, float64(0.008333333333488407)), v22, math.FMA(v25, v23, float64(0.04166666666652687)))
+					v27 := math.FMA(math.FMA(v26, v22, float64(0.16666666666666421)), v22, float64(0.5000000000000011))
+					v28 := math.Float64frombits((math.Float64bits((v21 + float64(6.755399441057534e+15))) << 52))
+					v29 := float64(float64(math.FMA(math.FMA(v27, v22, float64(1)), v22, float64(1))*v28) * float64(1.2882297539194267e-231))
+					v30 := scalar.Select(v16, v29, float64(0))
+					v31, v32 := scalar.Max(v9, v30), scalar.Min(v9, v30)
+					v33 := v31 + v32
+					v34, v35 := v10+(v32-(v33-v31)), v11+scalar.Select(v16, float64(0), float64(1))
+					v9, v10, v11, v13, v14 = v33, v34, v35, v13+v5, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 16640)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 24960)) = v11
-				*(*float64)(scalar.At(v5 + v7*8 + 33280)) = v12
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+16640)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v6*8+33280)) = v11
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func logsumexpFloat64Seal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := (*(*float64)(scalar.At(v2 + v3*8 + 16640)) + *(*float64)(scalar.At(v2 + v3*8 + 24960)))
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = (*(*float64)(scalar.At(v2 + v3*8 + 33280)) - float64(1)) + v5
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := *(*float64)(unsafe.Add(nil, v1+v2*8+16640)) + *(*float64)(unsafe.Add(nil, v1+v2*8+24960))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = (*(*float64)(unsafe.Add(nil, v1+v2*8+33280)) - float64(1)) + v4
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func logsumexpFloat64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8))
-		v7 := *(*float64)(scalar.At(v3 + v4*8))
-		v8 := (v6 < v7)
-		v9 := scalar.Max(v7, v6)
-		v10 := scalar.Min(v7, v6)
-		v11 := (v10 - v9)
-		v12 := (v11 - v10)
-		v13 := scalar.Max(float64(-800), v11)
-		v14 := scalar.Max(scalar.Min(((v10-(v11-v12))-(v9+v12)), float64(0.00390625)), float64(-0.00390625))
-		v15 := (math.FMA(v13, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v16 := (math.FMA(-(v15), float64(0.6931471805599453), v13) + math.FMA(-(v15), float64(2.3190468138462996e-17), v14))
-		v17 := math.FMA(v16, v16, -(float64(3.8725919148493183e-121)))
-		v18 := math.FMA(math.FMA(float64(2.500409870974204e-08), v17, float64(2.7557573901553405e-06)), v17, float64(0.00019841269520167072))
-		v19 := math.FMA(math.FMA(float64(2.763048391728003e-07), v17, float64(2.4801492387466058e-05)), v17, float64(0.0013888888944386536))
-		v20 := math.FMA(math.FMA(v18, v17, float64(0.008333333333488407)), v16, math.FMA(v19, v17, float64(0.04166666666652687)))
-		v21 := math.FMA(math.FMA(v20, v16, float64(0.16666666666666421)), v16, float64(0.5000000000000011))
-		v22 := math.Float64frombits((math.Float64bits((v15 + float64(6.755399441057534e+15))) << 52))
-		v23 := float64(float64(math.FMA(math.FMA(v21, v16, float64(1)), v16, float64(1))*v22) * float64(1.2882297539194267e-231))
-		v24 := *(*float64)(scalar.At(v2 + v4*8 + 8320))
-		v25 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
-		v26 := math.FMA((scalar.Select(v8, v24, v25) + float64(1)), scalar.Select((v9 == v10), float64(1), v23), scalar.Select(v8, v25, v24))
-		*(*float64)(scalar.At(v3 + v4*8)) = v9
-		*(*float64)(scalar.At(v3 + v4*8 + 8320)) = v26
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func logsumexpFloat64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
-	for {
-		if v5 < 1 {
-			break
-		}
-		v7 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
-		v8 := (v7 + float64(1))
-		v9 := (v8 < float64(2.2250738585072014e-308))
-		v10 := math.Float64bits(scalar.Select(v9, float64(v8*float64(1.8446744073709552e+19)), v8))
-		v11 := math.Float64frombits((((v10 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
-		v12 := scalar.Select(v9, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v13 := scalar.Select((v8 == float64(0)), math.Float64frombits(0xfff0000000000000), scalar.Select((v8 == math.Float64frombits(0x7ff0000000000000)), v8, (v11-v12)))
-		v14 := scalar.Select((float64(0) <= v8), v13, math.Float64frombits(0x7ff8000000000001))
-		v15 := math.Float64frombits((math.Float64bits(((float64(2) - v14) + float64(6.755399441056767e+15))) << 52))
-		v16 := scalar.Min(float64(math.FMA(v7, v15, (v15-float64(4)))*float64(0.25)), float64(1))
-		v17 := scalar.Select((v14 == float64(0)), v7, scalar.Max(v16, float64(-0.5)))
-		v18 := ((v17 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
-		v19 := (v18 / (v17 + float64(2)))
-		v20 := float64(v19 * v19)
-		v21 := math.FMA(math.FMA(float64(0.07683657678998608), v20, float64(0.07625154736160367)), v20, float64(0.09093174770668687))
-		v22 := math.FMA(math.FMA(v21, v20, float64(0.11111069337549924)), v20, float64(0.14285714696476498))
-		v23 := math.FMA(math.FMA(v22, v20, float64(0.19999999998088105)), v20, float64(0.3333333333333634))
-		v24 := math.FMA(v14, float64(2.3190468138462996e-17), float64(math.FMA(v23, (v20+v20), -(v18))*v19))
-		v25 := (math.Float64bits(math.FMA(v14, float64(0.6931471805599453), (v24+v17))) & uint64(0x7fffffffffffffff))
-		v26 := math.Float64frombits((v25 ^ (math.Float64bits(v7) & uint64(0x8000000000000000))))
-		v27 := (*(*float64)(scalar.At(v3 + v4*8)) + v26)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v6)) = v27
-		v6 = v6 + 8
-		v4 = v4 + 1
-	}
-}
-
-func softmaxFloat32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*float32)(scalar.At(v2 + v3*4)) = float32(-3.4028235e+38)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5, v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)), *(*float64)(unsafe.Add(nil, v2+v3*8))
+		v7, v8, v9 := v5 < v6, scalar.Max(v6, v5), scalar.Min(v6, v5)
+		v10 := v9 - v8
+		v11, v12 := v10-v9, scalar.Max(float64(-800), v10)
+		v13 := scalar.Max(scalar.Min(((v9-(v10-v11))-(v8+v11)), float64(0.00390625)), float64(-0.00390625))
+		v14 := math.FMA(v12, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v15 := math.FMA(-(v14), float64(0.6931471805599453), v12) + math.FMA(-(v14), float64(2.3190468138462996e-17), v13)
+		v16 := math.FMA(v15, v15, -(float64(3.8725919148493183e-121)))
+		v17 := math.FMA(math.FMA(float64(2.500409870974204e-08), v16, float64(2.7557573901553405e-06)), v16, float64(0.00019841269520167072))
+		v18 := math.FMA(math.FMA(float64(2.763048391728003e-07), v16, float64(2.4801492387466058e-05)), v16, float64(0.0013888888944386536))
+		v19 := math.FMA(math.FMA(v17, v16, float64(0.008333333333488407)), v15, math.FMA(v18, v16, float64(0.04166666666652687)))
+		v20 := math.FMA(math.FMA(v19, v15, float64(0.16666666666666421)), v15, float64(0.5000000000000011))
+		v21 := math.Float64frombits((math.Float64bits((v14 + float64(6.755399441057534e+15))) << 52))
+		v22 := float64(float64(math.FMA(math.FMA(v20, v15, float64(1)), v15, float64(1))*v21) * float64(1.2882297539194267e-231))
+		v23, v24 := *(*float64)(unsafe.Add(nil, v1+v3*8+8320)), *(*float64)(unsafe.Add(nil, v2+v3*8+8320))
+		v25 := math.FMA((scalar.Select(v7, v23, v24) + float64(1)), scalar.Select((v8 == v9), float64(1), v22), scalar.Select(v7, v24, v23))
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = v8
+		*(*float64)(unsafe.Add(nil, v2+v3*8+8320)) = v25
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func logsumexpFloat64Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v5 := *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		v6 := v5 + float64(1)
+		v7 := v6 < float64(2.2250738585072014e-308)
+		v8 := math.Float64bits(scalar.Select(v7, float64(v6*float64(1.8446744073709552e+19)), v6))
+		v9 := math.Float64frombits((((v8 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v10 := scalar.Select(v7, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v11 := scalar.Select((v6 == float64(0)), math.Float64frombits(0xfff0000000000000), scalar.Select((v6 == math.Float64frombits(0x7ff0000000000000)), v6, (v9-v10)))
+		v12 := scalar.Select((float64(0) <= v6), v11, math.Float64frombits(0x7ff8000000000001))
+		v13 := math.Float64frombits((math.Float64bits(((float64(2) - v12) + float64(6.755399441056767e+15))) << 52))
+		v14 := scalar.Min(float64(math.FMA(v5, v13, (v13-float64(4)))*float64(0.25)), float64(1))
+		v15 := scalar.Select((v12 == float64(0)), v5, scalar.Max(v14, float64(-0.5)))
+		v16 := (v15 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v17 := v16 / (v15 + float64(2))
+		v18 := float64(v17 * v17)
+		v19 := math.FMA(math.FMA(float64(0.07683657678998608), v18, float64(0.07625154736160367)), v18, float64(0.09093174770668687))
+		v20 := math.FMA(math.FMA(v19, v18, float64(0.11111069337549924)), v18, float64(0.14285714696476498))
+		v21 := math.FMA(math.FMA(v20, v18, float64(0.19999999998088105)), v18, float64(0.3333333333333634))
+		v22 := math.FMA(v12, float64(2.3190468138462996e-17), float64(math.FMA(v21, (v18+v18), -(v16))*v17))
+		v23 := math.Float64bits(math.FMA(v12, float64(0.6931471805599453), (v22+v15))) & uint64(0x7fffffffffffffff)
+		v24 := math.Float64frombits((v23 ^ (math.Float64bits(v5) & uint64(0x8000000000000000))))
+		v25 := *(*float64)(unsafe.Add(nil, v1+v2*8)) + v24
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v25
+		v4, v2 = v4+8, v2+1
+	}
+}
+
+func softmaxFloat32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float32)(unsafe.Add(nil, v1+v2*4)) = float32(-3.4028235e+38)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func softmaxFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float32(-3.4028235e+38)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float32(-3.4028235e+38), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Max(*(*float32)(scalar.At(v9)), v8)
-					v9 = v9 + 4
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Max(*(*float32)(unsafe.Add(nil, v8)), v7), v8+4, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float32)(scalar.At(v4 + v6*4)) = scalar.Max(v8, *(*float32)(scalar.At(v4 + v6*4)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float32)(unsafe.Add(nil, v3+v5*4)) = scalar.Max(v7, *(*float32)(unsafe.Add(nil, v3+v5*4)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -759,86 +548,64 @@ func softmaxFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func softmaxFloat32Pass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float32)(scalar.At(v2 + v3*4 + 16640)) = float32(1)
-		*(*float32)(scalar.At(v2 + v3*4 + 24960)) = float32(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float32)(unsafe.Add(nil, v1+v2*4+16640)) = float32(1)
+		*(*float32)(unsafe.Add(nil, v1+v2*4+24960)) = float32(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func softmaxFloat32Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float32(1)
-			v9 := float32(0)
-			v10 := *(*float32)(scalar.At(v3 + v6*4))
-			v11 := v7
-			v12 := (v4 - 1)
-			if 0 <= v12 {
+			v7, v8, v9, v10, v11 := float32(1), float32(0), *(*float32)(unsafe.Add(nil, v2+v5*4)), v6, v3-1
+			if 0 <= v11 {
 				for {
-					v13 := float32(1)
-					v14 := float32(0)
-					v15 := 64
+					v12, v13, v14 := float32(1), float32(0), 64
 					for {
-						v16 := scalar.Max(float32(-120), (*(*float32)(scalar.At(v11)) - v10))
-						v17 := (scalar.FMA32(v16, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-						v18 := scalar.FMA32(-(v17), float32(-1.9046542e-09), scalar.FMA32(-(v17), float32(0.6931472), v16))
-						v19 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v18, float32(0.008368675)), v18, float32(0.04166826))
-						v20 := scalar.FMA32(scalar.FMA32(v19, v18, float32(0.16666521)), v18, float32(0.49999994))
-						v21 := float32(scalar.FMA32(scalar.FMA32(v20, v18, float32(1)), v18, float32(1)) * math.Float32frombits((math.Float32bits((v17 + float32(1.2583134e+07))) << 23)))
-						v22 := float32(v21 * float32(2.524355e-29))
-						v23 := (v13 + v22)
-						v24 := (v14 + (v22 - (v23 - v13)))
-						v13 = v23
-						v14 = v24
-						v11 = v11 + 4
-						v12 = v12 + -1
-						if v12 < 0 {
+						v15 := scalar.Max(float32(-120), (*(*float32)(unsafe.Add(nil, v10)) - v9))
+						v16 := scalar.FMA32(v15, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+						v17 := scalar.FMA32(-(v16), float32(-1.9046542e-09), scalar.FMA32(-(v16), float32(0.6931472), v15))
+						v18 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v17, float32(0.008368675)), v17, float32(0.04166826))
+						v19 := scalar.FMA32(scalar.FMA32(v18, v17, float32(0.16666521)), v17, float32(0.49999994))
+						v20 := float32(scalar.FMA32(scalar.FMA32(v19, v17, float32(1)), v17, float32(1)) * math.Float32frombits((math.Float32bits((v16 + float32(1.2583134e+07))) << 23)))
+						v21 := float32(v20 * float32(2.524355e-29))
+						v22 := v12 + v21
+						v23 := v13 + (v21 - (v22 - v12))
+						v12, v13, v10, v11 = v22, v23, v10+4, v11+-1
+						if v11 < 0 {
 							break
 						}
-						v15 = v15 + -1
-						if v15 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v25 := (v13 - float32(1))
-					v26 := scalar.Max(v8, v25)
-					v27 := scalar.Min(v8, v25)
-					v28 := (v26 + v27)
-					v29 := ((v9 + v14) + (v27 - (v28 - v26)))
-					v8 = v28
-					v9 = v29
-					if v12 < 0 {
+					v24 := v12 - float32(1)
+					v25, v26 := scalar.Max(v7, v24), scalar.Min(v7, v24)
+					v27 := v25 + v26
+					v28 := (v8 + v13) + (v26 - (v27 - v25))
+					v7, v8 = v27, v28
+					if v11 < 0 {
 						break
 					}
 				}
 			}
-			v12 = v12 + 1
-			v30 := (*(*float32)(scalar.At(v3 + v6*4 + 16640)) - float32(1))
-			v31 := scalar.Max(v8, v30)
-			v32 := scalar.Min(v8, v30)
-			v33 := (v31 + v32)
-			v34 := ((v9 + *(*float32)(scalar.At(v3 + v6*4 + 24960))) + (v32 - (v33 - v31)))
-			*(*float32)(scalar.At(v3 + v6*4 + 16640)) = v33
-			*(*float32)(scalar.At(v3 + v6*4 + 24960)) = v34
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v11 = v11 + 1
+			v29 := *(*float32)(unsafe.Add(nil, v2+v5*4+16640)) - float32(1)
+			v30, v31 := scalar.Max(v7, v29), scalar.Min(v7, v29)
+			v32 := v30 + v31
+			v33 := (v8 + *(*float32)(unsafe.Add(nil, v2+v5*4+24960))) + (v31 - (v32 - v30))
+			*(*float32)(unsafe.Add(nil, v2+v5*4+16640)) = v32
+			*(*float32)(unsafe.Add(nil, v2+v5*4+24960)) = v33
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -846,219 +613,152 @@ func softmaxFloat32Pass2Inner(a *kernel.Args) {
 }
 
 func softmaxFloat32Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float32)(scalar.At(v5 + v7*4 + 16640))
-				v11 := *(*float32)(scalar.At(v5 + v7*4 + 24960))
-				v12 := *(*float32)(scalar.At(v5 + v7*4))
-				v13 := v8
-				v14 := v2
+				v9, v10, v11, v12, v13 := *(*float32)(unsafe.Add(nil, v4+v6*4+16640)), *(*float32)(unsafe.Add(nil, v4+v6*4+24960)), *(*float32)(unsafe.Add(nil, v4+v6*4)), v7, v1
 				for {
-					v15 := scalar.Max(float32(-120), (*(*float32)(scalar.At(v13)) - v12))
-					v16 := (scalar.FMA32(v15, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-					v17 := scalar.FMA32(-(v16), float32(-1.9046542e-09), scalar.FMA32(-(v16), float32(0.6931472), v15))
-					v18 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v17, float32(0.008368675)), v17, float32(0.04166826))
-					v19 := scalar.FMA32(scalar.FMA32(v18, v17, float32(0.16666521)), v17, float32(0.49999994))
-					v20 := float32(scalar.FMA32(scalar.FMA32(v19, v17, float32(1)), v17, float32(1)) * math.Float32frombits((math.Float32bits((v16 + float32(1.2583134e+07))) << 23)))
-					v21 := float32(v20 * float32(2.524355e-29))
-					v22 := (v10 + v21)
-					v23 := (v11 + (v21 - (v22 - v10)))
-					v10 = v22
-					v11 = v23
-					v13 = v13 + v6
-					v14 = v14 + -1
-					if v14 <= 0 {
+					v14 := scalar.Max(float32(-120), (*(*float32)(unsafe.Add(nil, v12)) - v11))
+					v15 := scalar.FMA32(v14, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+					v16 := scalar.FMA32(-(v15), float32(-1.9046542e-09), scalar.FMA32(-(v15), float32(0.6931472), v14))
+					v17 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v16, float32(0.008368675)), v16, float32(0.04166826))
+					v18 := scalar.FMA32(scalar.FMA32(v17, v16, float32(0.16666521)), v16, float32(0.49999994))
+					v19 := float32(scalar.FMA32(scalar.FMA32(v18, v16, float32(1)), v16, float32(1)) * math.Float32frombits((math.Float32bits((v15 + float32(1.2583134e+07))) << 23)))
+					v20 := float32(v19 * float32(2.524355e-29))
+					v21 := v9 + v20
+					v22 := v10 + (v20 - (v21 - v9))
+					v9, v10, v12, v13 = v21, v22, v12+v5, v13+-1
+					if v13 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v5 + v7*4 + 16640)) = v10
-				*(*float32)(scalar.At(v5 + v7*4 + 24960)) = v11
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v6*4+16640)) = v9
+				*(*float32)(unsafe.Add(nil, v4+v6*4+24960)) = v10
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func softmaxFloat32Seal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := ((float64(*(*float32)(scalar.At(v2 + v3*4 + 16640))) - float64(2)) + float64(*(*float32)(scalar.At(v2 + v3*4 + 24960))))
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = v5
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := (float64(*(*float32)(unsafe.Add(nil, v1+v2*4+16640))) - float64(2)) + float64(*(*float32)(unsafe.Add(nil, v1+v2*4+24960)))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = v4
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func softmaxFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	v8 := v3
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v6 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v9 := *(*float32)(scalar.At(v4 + v5*4))
-		v10 := (math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v11 := scalar.Select(v10, (float64(1) / (float64(1) + *(*float64)(scalar.At(v4 + v5*8 + 8320)))), math.Float64frombits(0x7ff8000000000001))
-		v12 := float32(v11)
-		v6 = v6 + -1
-		*(*float32)(scalar.At(v7)) = v9
-		*(*float32)(scalar.At(v8)) = v12
-		v7 = v7 + 4
-		v8 = v8 + 4
-		v5 = v5 + 1
+		v6 := *(*float32)(unsafe.Add(nil, v1+v2*4))
+		v7 := math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v8 := scalar.Select(v7, (float64(1) / (float64(1) + *(*float64)(unsafe.Add(nil, v1+v2*8+8320)))), math.Float64frombits(0x7ff8000000000001))
+		v9 := float32(v8)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v4)) = v6
+		*(*float32)(unsafe.Add(nil, v5)) = v9
+		v4, v5, v2 = v4+4, v5+4, v2+1
 	}
 }
 
 func softmaxFloat32Apply(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := v1
-	var v10 float32
-	var v11 float32
-	var v12 float32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*float32)(scalar.At(v13))
-			v11 = *(*float32)(scalar.At(v14))
-			v12 = *(*float32)(scalar.At(v15))
 		}
-		v17 := (v12 - v10)
-		v18 := (v17 - v12)
-		v19 := scalar.Max(float32(-120), v17)
-		v20 := scalar.Max(scalar.Min(((v12-(v17-v18))-(v10+v18)), float32(0.00390625)), float32(-0.00390625))
-		v21 := (scalar.FMA32(v19, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v22 := (scalar.FMA32(-(v21), float32(0.6931472), v19) + scalar.FMA32(-(v21), float32(-1.9046542e-09), v20))
-		v23 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v22, float32(0.008368675)), v22, float32(0.04166826))
-		v24 := scalar.FMA32(scalar.FMA32(v23, v22, float32(0.16666521)), v22, float32(0.49999994))
-		v25 := float32(scalar.FMA32(scalar.FMA32(v24, v22, float32(1)), v22, float32(1)) * math.Float32frombits((math.Float32bits((v21 + float32(1.2583134e+07))) << 23)))
-		v26 := float32(float32(v25*float32(2.524355e-29)) * v11)
-		v9 = v9 + -1
-		*(*float32)(scalar.At(v16)) = v26
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*float32)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v10))
+		v12 := v7 - v5
+		v13, v14 := v12-v7, scalar.Max(float32(-120), v12)
+		v15 := scalar.Max(scalar.Min(((v7-(v12-v13))-(v5+v13)), float32(0.00390625)), float32(-0.00390625))
+		v16 := scalar.FMA32(v14, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v17 := scalar.FMA32(-(v16), float32(0.6931472), v14) + scalar.FMA32(-(v16), float32(-1.9046542e-09), v15)
+		v18 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v17, float32(0.008368675)), v17, float32(0.04166826))
+		v19 := scalar.FMA32(scalar.FMA32(v18, v17, float32(0.16666521)), v17, float32(0.49999994))
+		v20 := float32(scalar.FMA32(scalar.FMA32(v19, v17, float32(1)), v17, float32(1)) * math.Float32frombits((math.Float32bits((v16 + float32(1.2583134e+07))) << 23)))
+		v21 := float32(float32(v20*float32(2.524355e-29)) * v6)
+		v4 = v4 + -1
+		*(*float32)(unsafe.Add(nil, v11)) = v21
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func softmaxFloat32ShortPass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float32(1)
-			v12 := float32(0)
-			v13 := *(*float32)(scalar.At(v4 + v8*4))
-			v14 := v9
-			v15 := v10
-			v16 := (v5 - 1)
-			if 0 <= v16 {
+			v9, v10, v11, v12, v13, v14 := float32(1), float32(0), *(*float32)(unsafe.Add(nil, v2+v6*4)), v7, v8, v3-1
+			if 0 <= v14 {
 				for {
-					v17 := float32(1)
-					v18 := float32(0)
-					v19 := 64
+					v15, v16, v17 := float32(1), float32(0), 64
 					for {
-						v20 := *(*float32)(scalar.At(v14))
-						v21 := (v20 - v13)
-						v22 := (v21 - v20)
-						v23 := scalar.Max(float32(-120), v21)
-						v24 := scalar.Max(scalar.Min(((v20-(v21-v22))-(v13+v22)), float32(0.00390625)), float32(-0.00390625))
-						v25 := (scalar.FMA32(v23, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-						v26 := (scalar.FMA32(-(v25), float32(0.6931472), v23) + scalar.FMA32(-(v25), float32(-1.9046542e-09), v24))
-						v27 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v26, float32(0.008368675)), v26, float32(0.04166826))
-						v28 := scalar.FMA32(scalar.FMA32(v27, v26, float32(0.16666521)), v26, float32(0.49999994))
-						v29 := float32(scalar.FMA32(scalar.FMA32(v28, v26, float32(1)), v26, float32(1)) * math.Float32frombits((math.Float32bits((v25 + float32(1.2583134e+07))) << 23)))
-						v30 := float32(v29 * float32(2.524355e-29))
-						v31 := (v17 + v30)
-						v32 := (v18 + (v30 - (v31 - v17)))
-						*(*float32)(scalar.At(v15)) = v30
-						v17 = v31
-						v18 = v32
-						v14 = v14 + 4
-						v15 = v15 + 4
-						v16 = v16 + -1
-						if v16 < 0 {
+						v18 := *(*float32)(unsafe.Add(nil, v12))
+						v19 := v18 - v11
+						v20, v21 := v19-v18, scalar.Max(float32(-120), v19)
+						v22 := scalar.Max(scalar.Min(((v18-(v19-v20))-(v11+v20)), float32(0.00390625)), float32(-0.00390625))
+						v23 := scalar.FMA32(v21, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+						v24 := scalar.FMA32(-(v23), float32(0.6931472), v21) + scalar.FMA32(-(v23), float32(-1.9046542e-09), v22)
+						v25 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v24, float32(0.008368675)), v24, float32(0.04166826))
+						v26 := scalar.FMA32(scalar.FMA32(v25, v24, float32(0.16666521)), v24, float32(0.49999994))
+						v27 := float32(scalar.FMA32(scalar.FMA32(v26, v24, float32(1)), v24, float32(1)) * math.Float32frombits((math.Float32bits((v23 + float32(1.2583134e+07))) << 23)))
+						v28 := float32(v27 * float32(2.524355e-29))
+						v29 := v15 + v28
+						v30 := v16 + (v28 - (v29 - v15))
+						*(*float32)(unsafe.Add(nil, v13)) = v28
+						v15, v16, v12, v13, v14 = v29, v30, v12+4, v13+4, v14+-1
+						if v14 < 0 {
 							break
 						}
-						v19 = v19 + -1
-						if v19 == 0 {
+						v17 = v17 + -1
+						if v17 == 0 {
 							break
 						}
 					}
-					v33 := (v17 - float32(1))
-					v34 := scalar.Max(v11, v33)
-					v35 := scalar.Min(v11, v33)
-					v36 := (v34 + v35)
-					v37 := ((v12 + v18) + (v35 - (v36 - v34)))
-					v11 = v36
-					v12 = v37
-					if v16 < 0 {
+					v31 := v15 - float32(1)
+					v32, v33 := scalar.Max(v9, v31), scalar.Min(v9, v31)
+					v34 := v32 + v33
+					v35 := (v10 + v16) + (v33 - (v34 - v32))
+					v9, v10 = v34, v35
+					if v14 < 0 {
 						break
 					}
 				}
 			}
-			v16 = v16 + 1
-			v38 := (*(*float32)(scalar.At(v4 + v8*4 + 16640)) - float32(1))
-			v39 := scalar.Max(v11, v38)
-			v40 := scalar.Min(v11, v38)
-			v41 := (v39 + v40)
-			v42 := ((v12 + *(*float32)(scalar.At(v4 + v8*4 + 24960))) + (v40 - (v41 - v39)))
-			*(*float32)(scalar.At(v4 + v8*4 + 16640)) = v41
-			*(*float32)(scalar.At(v4 + v8*4 + 24960)) = v42
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v14 = v14 + 1
+			v36 := *(*float32)(unsafe.Add(nil, v2+v6*4+16640)) - float32(1)
+			v37, v38 := scalar.Max(v9, v36), scalar.Min(v9, v36)
+			v39 := v37 + v38
+			v40 := (v10 + *(*float32)(unsafe.Add(nil, v2+v6*4+24960))) + (v38 - (v39 - v37))
+			*(*float32)(unsafe.Add(nil, v2+v6*4+16640)) = v39
+			*(*float32)(unsafe.Add(nil, v2+v6*4+24960)) = v40
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1066,140 +766,93 @@ func softmaxFloat32ShortPass2Inner(a *kernel.Args) {
 }
 
 func softmaxFloat32ShortPass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float32)(scalar.At(v6 + v9*4 + 16640))
-				v14 := *(*float32)(scalar.At(v6 + v9*4 + 24960))
-				v15 := *(*float32)(scalar.At(v6 + v9*4))
-				v16 := v10
-				v17 := v11
-				v18 := v3
+				v11, v12, v13, v14, v15, v16 := *(*float32)(unsafe.Add(nil, v4+v7*4+16640)), *(*float32)(unsafe.Add(nil, v4+v7*4+24960)), *(*float32)(unsafe.Add(nil, v4+v7*4)), v8, v9, v1
 				for {
-					v19 := *(*float32)(scalar.At(v16))
-					v20 := (v19 - v15)
-					v21 := (v20 - v19)
-					v22 := scalar.Max(float32(-120), v20)
-					v23 := scalar.Max(scalar.Min(((v19-(v20-v21))-(v15+v21)), float32(0.00390625)), float32(-0.00390625))
-					v24 := (scalar.FMA32(v22, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-					v25 := (scalar.FMA32(-(v24), float32(0.6931472), v22) + scalar.FMA32(-(v24), float32(-1.9046542e-09), v23))
-					v26 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v25, float32(0.008368675)), v25, float32(0.04166826))
-					v27 := scalar.FMA32(scalar.FMA32(v26, v25, float32(0.16666521)), v25, float32(0.49999994))
-					v28 := float32(scalar.FMA32(scalar.FMA32(v27, v25, float32(1)), v25, float32(1)) * math.Float32frombits((math.Float32bits((v24 + float32(1.2583134e+07))) << 23)))
-					v29 := float32(v28 * float32(2.524355e-29))
-					v30 := (v13 + v29)
-					v31 := (v14 + (v29 - (v30 - v13)))
-					*(*float32)(scalar.At(v17)) = v29
-					v13 = v30
-					v14 = v31
-					v16 = v16 + v7
-					v17 = v17 + v8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v17 := *(*float32)(unsafe.Add(nil, v14))
+					v18 := v17 - v13
+					v19, v20 := v18-v17, scalar.Max(float32(-120), v18)
+					v21 := scalar.Max(scalar.Min(((v17-(v18-v19))-(v13+v19)), float32(0.00390625)), float32(-0.00390625))
+					v22 := scalar.FMA32(v20, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+					v23 := scalar.FMA32(-(v22), float32(0.6931472), v20) + scalar.FMA32(-(v22), float32(-1.9046542e-09), v21)
+					v24 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v23, float32(0.008368675)), v23, float32(0.04166826))
+					v25 := scalar.FMA32(scalar.FMA32(v24, v23, float32(0.16666521)), v23, float32(0.49999994))
+					v26 := float32(scalar.FMA32(scalar.FMA32(v25, v23, float32(1)), v23, float32(1)) * math.Float32frombits((math.Float32bits((v22 + float32(1.2583134e+07))) << 23)))
+					v27 := float32(v26 * float32(2.524355e-29))
+					v28 := v11 + v27
+					v29 := v12 + (v27 - (v28 - v11))
+					*(*float32)(unsafe.Add(nil, v15)) = v27
+					v11, v12, v14, v15, v16 = v28, v29, v14+v5, v15+v6, v16+-1
+					if v16 <= 0 {
 						break
 					}
 				}
-				*(*float32)(scalar.At(v6 + v9*4 + 16640)) = v13
-				*(*float32)(scalar.At(v6 + v9*4 + 24960)) = v14
-				v10 = v10 + 4
-				v11 = v11 + 4
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float32)(unsafe.Add(nil, v4+v7*4+16640)) = v11
+				*(*float32)(unsafe.Add(nil, v4+v7*4+24960)) = v12
+				v8, v9, v7, v10 = v8+4, v9+4, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func softmaxFloat32ShortApply(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := float32(v9 * v8)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := float32(v5 * v4)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func softmaxFloat64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8)) = float64(-1.7976931348623157e+308)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = float64(-1.7976931348623157e+308)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func softmaxFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(-1.7976931348623157e+308)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(-1.7976931348623157e+308), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = scalar.Max(*(*float64)(scalar.At(v9)), v8)
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = scalar.Max(*(*float64)(unsafe.Add(nil, v8)), v7), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = scalar.Max(v8, *(*float64)(scalar.At(v4 + v6*8)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = scalar.Max(v7, *(*float64)(unsafe.Add(nil, v3+v5*8)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1207,89 +860,67 @@ func softmaxFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func softmaxFloat64Pass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = float64(1)
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = float64(1)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = float64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func softmaxFloat64Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(1)
-			v9 := float64(0)
-			v10 := *(*float64)(scalar.At(v3 + v6*8))
-			v11 := v7
-			v12 := (v4 - 1)
-			if 0 <= v12 {
+			v7, v8, v9, v10, v11 := float64(1), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8)), v6, v3-1
+			if 0 <= v11 {
 				for {
-					v13 := float64(1)
-					v14 := float64(0)
-					v15 := 64
+					v12, v13, v14 := float64(1), float64(0), 64
 					for {
-						v16 := scalar.Max(float64(-800), (*(*float64)(scalar.At(v11)) - v10))
-						v17 := (math.FMA(v16, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-						v18 := math.FMA(-(v17), float64(2.3190468138462996e-17), math.FMA(-(v17), float64(0.6931471805599453), v16))
-						v19 := math.FMA(v18, v18, -(float64(3.8725919148493183e-121)))
-						v20 := math.FMA(math.FMA(float64(2.500409870974204e-08), v19, float64(2.7557573901553405e-06)), v19, float64(0.00019841269520167072))
-						v21 := math.FMA(math.FMA(float64(2.763048391728003e-07), v19, float64(2.4801492387466058e-05)), v19, float64(0.0013888888944386536))
-						v22 := math.FMA(math.FMA(v20, v19, float64(0.008333333333488407)), v18, math.FMA(v21, v19, float64(0.04166666666652687)))
-						v23 := math.FMA(math.FMA(v22, v18, float64(0.16666666666666421)), v18, float64(0.5000000000000011))
-						v24 := math.Float64frombits((math.Float64bits((v17 + float64(6.755399441057534e+15))) << 52))
-						v25 := float64(float64(math.FMA(math.FMA(v23, v18, float64(1)), v18, float64(1))*v24) * float64(1.2882297539194267e-231))
-						v26 := (v13 + v25)
-						v27 := (v14 + (v25 - (v26 - v13)))
-						v13 = v26
-						v14 = v27
-						v11 = v11 + 8
-						v12 = v12 + -1
-						if v12 < 0 {
+						v15 := scalar.Max(float64(-800), (*(*float64)(unsafe.Add(nil, v10)) - v9))
+						v16 := math.FMA(v15, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+						v17 := math.FMA(-(v16), float64(2.3190468138462996e-17), math.FMA(-(v16), float64(0.6931471805599453), v15))
+						v18 := math.FMA(v17, v17, -(float64(3.8725919148493183e-121)))
+						v19 := math.FMA(math.FMA(float64(2.500409870974204e-08), v18, float64(2.7557573901553405e-06)), v18, float64(0.00019841269520167072))
+						v20 := math.FMA(math.FMA(float64(2.763048391728003e-07), v18, float64(2.4801492387466058e-05)), v18, float64(0.0013888888944386536))
+						v21 := math.FMA(math.FMA(v19, v18, float64(0.008333333333488407)), v17, math.FMA(v20, v18, float64(0.04166666666652687)))
+						v22 := math.FMA(math.FMA(v21, v17, float64(0.16666666666666421)), v17, float64(0.5000000000000011))
+						v23 := math.Float64frombits((math.Float64bits((v16 + float64(6.755399441057534e+15))) << 52))
+						v24 := float64(float64(math.FMA(math.FMA(v22, v17, float64(1)), v17, float64(1))*v23) * float64(1.2882297539194267e-231))
+						v25 := v12 + v24
+						v26 := v13 + (v24 - (v25 - v12))
+						v12, v13, v10, v11 = v25, v26, v10+8, v11+-1
+						if v11 < 0 {
 							break
 						}
-						v15 = v15 + -1
-						if v15 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v28 := (v13 - float64(1))
-					v29 := scalar.Max(v8, v28)
-					v30 := scalar.Min(v8, v28)
-					v31 := (v29 + v30)
-					v32 := ((v9 + v14) + (v30 - (v31 - v29)))
-					v8 = v31
-					v9 = v32
-					if v12 < 0 {
+					v27 := v12 - float64(1)
+					v28, v29 := scalar.Max(v7, v27), scalar.Min(v7, v27)
+					v30 := v28 + v29
+					v31 := (v8 + v13) + (v29 - (v30 - v28))
+					v7, v8 = v30, v31
+					if v11 < 0 {
 						break
 					}
 				}
 			}
-			v12 = v12 + 1
-			v33 := (*(*float64)(scalar.At(v3 + v6*8 + 16640)) - float64(1))
-			v34 := scalar.Max(v8, v33)
-			v35 := scalar.Min(v8, v33)
-			v36 := (v34 + v35)
-			v37 := ((v9 + *(*float64)(scalar.At(v3 + v6*8 + 24960))) + (v35 - (v36 - v34)))
-			*(*float64)(scalar.At(v3 + v6*8 + 16640)) = v36
-			*(*float64)(scalar.At(v3 + v6*8 + 24960)) = v37
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v11 = v11 + 1
+			v32 := *(*float64)(unsafe.Add(nil, v2+v5*8+16640)) - float64(1)
+			v33, v34 := scalar.Max(v7, v32), scalar.Min(v7, v32)
+			v35 := v33 + v34
+			v36 := (v8 + *(*float64)(unsafe.Add(nil, v2+v5*8+24960))) + (v34 - (v35 - v33))
+			*(*float64)(unsafe.Add(nil, v2+v5*8+16640)) = v35
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v36
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1297,228 +928,161 @@ func softmaxFloat64Pass2Inner(a *kernel.Args) {
 }
 
 func softmaxFloat64Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 16640))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
-				v12 := *(*float64)(scalar.At(v5 + v7*8))
-				v13 := v8
-				v14 := v2
+				v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v6*8+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v15 := scalar.Max(float64(-800), (*(*float64)(scalar.At(v13)) - v12))
-					v16 := (math.FMA(v15, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-					v17 := math.FMA(-(v16), float64(2.3190468138462996e-17), math.FMA(-(v16), float64(0.6931471805599453), v15))
-					v18 := math.FMA(v17, v17, -(float64(3.8725919148493183e-121)))
-					v19 := math.FMA(math.FMA(float64(2.500409870974204e-08), v18, float64(2.7557573901553405e-06)), v18, float64(0.00019841269520167072))
-					v20 := math.FMA(math.FMA(float64(2.763048391728003e-07), v18, float64(2.4801492387466058e-05)), v18, float64(0.0013888888944386536))
-					v21 := math.FMA(math.FMA(v19, v18, float64(0.008333333333488407)), v17, math.FMA(v20, v18, float64(0.04166666666652687)))
-					v22 := math.FMA(math.FMA(v21, v17, float64(0.16666666666666421)), v17, float64(0.5000000000000011))
-					v23 := math.Float64frombits((math.Float64bits((v16 + float64(6.755399441057534e+15))) << 52))
-					v24 := float64(float64(math.FMA(math.FMA(v22, v17, float64(1)), v17, float64(1))*v23) * float64(1.2882297539194267e-231))
-					v25 := (v10 + v24)
-					v26 := (v11 + (v24 - (v25 - v10)))
-					v10 = v25
-					v11 = v26
-					v13 = v13 + v6
-					v14 = v14 + -1
-					if v14 <= 0 {
+					v14 := scalar.Max(float64(-800), (*(*float64)(unsafe.Add(nil, v12)) - v11))
+					v15 := math.FMA(v14, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+					v16 := math.FMA(-(v15), float64(2.3190468138462996e-17), math.FMA(-(v15), float64(0.6931471805599453), v14))
+					v17 := math.FMA(v16, v16, -(float64(3.8725919148493183e-121)))
+					v18 := math.FMA(math.FMA(float64(2.500409870974204e-08), v17, float64(2.7557573901553405e-06)), v17, float64(0.00019841269520167072))
+					v19 := math.FMA(math.FMA(float64(2.763048391728003e-07), v17, float64(2.4801492387466058e-05)), v17, float64(0.0013888888944386536))
+					v20 := math.FMA(math.FMA(v18, v17, float64(0.008333333333488407)), v16, math.FMA(v19, v17, float64(0.04166666666652687)))
+					v21 := math.FMA(math.FMA(v20, v16, float64(0.16666666666666421)), v16, float64(0.5000000000000011))
+					v22 := math.Float64frombits((math.Float64bits((v15 + float64(6.755399441057534e+15))) << 52))
+					v23 := float64(float64(math.FMA(math.FMA(v21, v16, float64(1)), v16, float64(1))*v22) * float64(1.2882297539194267e-231))
+					v24 := v9 + v23
+					v25 := v10 + (v23 - (v24 - v9))
+					v9, v10, v12, v13 = v24, v25, v12+v5, v13+-1
+					if v13 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 16640)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 24960)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+16640)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func softmaxFloat64Seal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := ((*(*float64)(scalar.At(v2 + v3*8 + 16640)) - float64(2)) + *(*float64)(scalar.At(v2 + v3*8 + 24960)))
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = v5
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := (*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) - float64(2)) + *(*float64)(unsafe.Add(nil, v1+v2*8+24960))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = v4
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func softmaxFloat64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	v8 := v3
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v6 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v9 := *(*float64)(scalar.At(v4 + v5*8))
-		v10 := (math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v11 := scalar.Select(v10, (float64(1) / (float64(1) + *(*float64)(scalar.At(v4 + v5*8 + 8320)))), math.Float64frombits(0x7ff8000000000001))
-		v6 = v6 + -1
-		*(*float64)(scalar.At(v7)) = v9
-		*(*float64)(scalar.At(v8)) = v11
-		v7 = v7 + 8
-		v8 = v8 + 8
-		v5 = v5 + 1
+		v6 := *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v8 := scalar.Select(v7, (float64(1) / (float64(1) + *(*float64)(unsafe.Add(nil, v1+v2*8+8320)))), math.Float64frombits(0x7ff8000000000001))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v6
+		*(*float64)(unsafe.Add(nil, v5)) = v8
+		v4, v5, v2 = v4+8, v5+8, v2+1
 	}
 }
 
 func softmaxFloat64Apply(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := v1
-	var v10 float64
-	var v11 float64
-	var v12 float64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*float64)(scalar.At(v13))
-			v11 = *(*float64)(scalar.At(v14))
-			v12 = *(*float64)(scalar.At(v15))
 		}
-		v17 := (v12 - v10)
-		v18 := (v17 - v12)
-		v19 := scalar.Max(float64(-800), v17)
-		v20 := scalar.Max(scalar.Min(((v12-(v17-v18))-(v10+v18)), float64(0.00390625)), float64(-0.00390625))
-		v21 := (math.FMA(v19, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v22 := (math.FMA(-(v21), float64(0.6931471805599453), v19) + math.FMA(-(v21), float64(2.3190468138462996e-17), v20))
-		v23 := math.FMA(v22, v22, -(float64(3.8725919148493183e-121)))
-		v24 := math.FMA(math.FMA(float64(2.500409870974204e-08), v23, float64(2.7557573901553405e-06)), v23, float64(0.00019841269520167072))
-		v25 := math.FMA(math.FMA(float64(2.763048391728003e-07), v23, float64(2.4801492387466058e-05)), v23, float64(0.0013888888944386536))
-		v26 := math.FMA(math.FMA(v24, v23, float64(0.008333333333488407)), v22, math.FMA(v25, v23, float64(0.04166666666652687)))
-		v27 := math.FMA(math.FMA(v26, v22, float64(0.16666666666666421)), v22, float64(0.5000000000000011))
-		v28 := math.Float64frombits((math.Float64bits((v21 + float64(6.755399441057534e+15))) << 52))
-		v29 := float64(float64(math.FMA(math.FMA(v27, v22, float64(1)), v22, float64(1))*v28) * float64(1.2882297539194267e-231))
-		v30 := float64(v29 * v11)
-		v9 = v9 + -1
-		*(*float64)(scalar.At(v16)) = v30
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*float64)(unsafe.Add(nil, v8)), *(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v10))
+		v12 := v7 - v5
+		v13, v14 := v12-v7, scalar.Max(float64(-800), v12)
+		v15 := scalar.Max(scalar.Min(((v7-(v12-v13))-(v5+v13)), float64(0.00390625)), float64(-0.00390625))
+		v16 := math.FMA(v14, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v17 := math.FMA(-(v16), float64(0.6931471805599453), v14) + math.FMA(-(v16), float64(2.3190468138462996e-17), v15)
+		v18 := math.FMA(v17, v17, -(float64(3.8725919148493183e-121)))
+		v19 := math.FMA(math.FMA(float64(2.500409870974204e-08), v18, float64(2.7557573901553405e-06)), v18, float64(0.00019841269520167072))
+		v20 := math.FMA(math.FMA(float64(2.763048391728003e-07), v18, float64(2.4801492387466058e-05)), v18, float64(0.0013888888944386536))
+		v21 := math.FMA(math.FMA(v19, v18, float64(0.008333333333488407)), v17, math.FMA(v20, v18, float64(0.04166666666652687)))
+		v22 := math.FMA(math.FMA(v21, v17, float64(0.16666666666666421)), v17, float64(0.5000000000000011))
+		v23 := math.Float64frombits((math.Float64bits((v16 + float64(6.755399441057534e+15))) << 52))
+		v24 := float64(float64(math.FMA(math.FMA(v22, v17, float64(1)), v17, float64(1))*v23) * float64(1.2882297539194267e-231))
+		v25 := float64(v24 * v6)
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v11)) = v25
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func softmaxFloat64ShortPass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(1)
-			v12 := float64(0)
-			v13 := *(*float64)(scalar.At(v4 + v8*8))
-			v14 := v9
-			v15 := v10
-			v16 := (v5 - 1)
-			if 0 <= v16 {
+			v9, v10, v11, v12, v13, v14 := float64(1), float64(0), *(*float64)(unsafe.Add(nil, v2+v6*8)), v7, v8, v3-1
+			if 0 <= v14 {
 				for {
-					v17 := float64(1)
-					v18 := float64(0)
-					v19 := 64
+					v15, v16, v17 := float64(1), float64(0), 64
 					for {
-						v20 := *(*float64)(scalar.At(v14))
-						v21 := (v20 - v13)
-						v22 := (v21 - v20)
-						v23 := scalar.Max(float64(-800), v21)
-						v24 := scalar.Max(scalar.Min(((v20-(v21-v22))-(v13+v22)), float64(0.00390625)), float64(-0.00390625))
-						v25 := (math.FMA(v23, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-						v26 := (math.FMA(-(v25), float64(0.6931471805599453), v23) + math.FMA(-(v25), float64(2.3190468138462996e-17), v24))
-						v27 := math.FMA(v26, v26, -(float64(3.8725919148493183e-121)))
-						v28 := math.FMA(math.FMA(float64(2.500409870974204e-08), v27, float64(2.7557573901553405e-06)), v27, float64(0.00019841269520167072))
-						v29 := math.FMA(math.FMA(float64(2.763048391728003e-07), v27, float64(2.4801492387466058e-05)), v27, float64(0.0013888888944386536))
-						v30 := math.FMA(math.FMA(v28, v27, float64(0.008333333333488407)), v26, math.FMA(v29, v27, float64(0.04166666666652687)))
-						v31 := math.FMA(math.FMA(v30, v26, float64(0.16666666666666421)), v26, float64(0.5000000000000011))
-						v32 := math.Float64frombits((math.Float64bits((v25 + float64(6.755399441057534e+15))) << 52))
-						v33 := float64(float64(math.FMA(math.FMA(v31, v26, float64(1)), v26, float64(1))*v32) * float64(1.2882297539194267e-231))
-						v34 := (v17 + v33)
-						v35 := (v18 + (v33 - (v34 - v17)))
-						*(*float64)(scalar.At(v15)) = v33
-						v17 = v34
-						v18 = v35
-						v14 = v14 + 8
-						v15 = v15 + 8
-						v16 = v16 + -1
-						if v16 < 0 {
+						v18 := *(*float64)(unsafe.Add(nil, v12))
+						v19 := v18 - v11
+						v20, v21 := v19-v18, scalar.Max(float64(-800), v19)
+						v22 := scalar.Max(scalar.Min(((v18-(v19-v20))-(v11+v20)), float64(0.00390625)), float64(-0.00390625))
+						v23 := math.FMA(v21, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+						v24 := math.FMA(-(v23), float64(0.6931471805599453), v21) + math.FMA(-(v23), float64(2.3190468138462996e-17), v22)
+						v25 := math.FMA(v24, v24, -(float64(3.8725919148493183e-121)))
+						v26 := math.FMA(math.FMA(float64(2.500409870974204e-08), v25, float64(2.7557573901553405e-06)), v25, float64(0.00019841269520167072))
+						v27 := math.FMA(math.FMA(float64(2.763048391728003e-07), v25, float64(2.4801492387466058e-05)), v25, float64(0.0013888888944386536))
+						v28 := math.FMA(math.FMA(v26, v25, float64(0.008333333333488407)), v24, math.FMA(v27, v25, float64(0.04166666666652687)))
+						v29 := math.FMA(math.FMA(v28, v24, float64(0.16666666666666421)), v24, float64(0.5000000000000011))
+						v30 := math.Float64frombits((math.Float64bits((v23 + float64(6.755399441057534e+15))) << 52))
+						v31 := float64(float64(math.FMA(math.FMA(v29, v24, float64(1)), v24, float64(1))*v30) * float64(1.2882297539194267e-231))
+						v32 := v15 + v31
+						v33 := v16 + (v31 - (v32 - v15))
+						*(*float64)(unsafe.Add(nil, v13)) = v31
+						v15, v16, v12, v13, v14 = v32, v33, v12+8, v13+8, v14+-1
+						if v14 < 0 {
 							break
 						}
-						v19 = v19 + -1
-						if v19 == 0 {
+						v17 = v17 + -1
+						if v17 == 0 {
 							break
 						}
 					}
-					v36 := (v17 - float64(1))
-					v37 := scalar.Max(v11, v36)
-					v38 := scalar.Min(v11, v36)
-					v39 := (v37 + v38)
-					v40 := ((v12 + v18) + (v38 - (v39 - v37)))
-					v11 = v39
-					v12 = v40
-					if v16 < 0 {
+					v34 := v15 - float64(1)
+					v35, v36 := scalar.Max(v9, v34), scalar.Min(v9, v34)
+					v37 := v35 + v36
+					v38 := (v10 + v16) + (v36 - (v37 - v35))
+					v9, v10 = v37, v38
+					if v14 < 0 {
 						break
 					}
 				}
 			}
-			v16 = v16 + 1
-			v41 := (*(*float64)(scalar.At(v4 + v8*8 + 16640)) - float64(1))
-			v42 := scalar.Max(v11, v41)
-			v43 := scalar.Min(v11, v41)
-			v44 := (v42 + v43)
-			v45 := ((v12 + *(*float64)(scalar.At(v4 + v8*8 + 24960))) + (v43 - (v44 - v42)))
-			*(*float64)(scalar.At(v4 + v8*8 + 16640)) = v44
-			*(*float64)(scalar.At(v4 + v8*8 + 24960)) = v45
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v14 = v14 + 1
+			v39 := *(*float64)(unsafe.Add(nil, v2+v6*8+16640)) - float64(1)
+			v40, v41 := scalar.Max(v9, v39), scalar.Min(v9, v39)
+			v42 := v40 + v41
+			v43 := (v10 + *(*float64)(unsafe.Add(nil, v2+v6*8+24960))) + (v41 - (v42 - v40))
+			*(*float64)(unsafe.Add(nil, v2+v6*8+16640)) = v42
+			*(*float64)(unsafe.Add(nil, v2+v6*8+24960)) = v43
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1526,424 +1090,275 @@ func softmaxFloat64ShortPass2Inner(a *kernel.Args) {
 }
 
 func softmaxFloat64ShortPass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8 + 16640))
-				v14 := *(*float64)(scalar.At(v6 + v9*8 + 24960))
-				v15 := *(*float64)(scalar.At(v6 + v9*8))
-				v16 := v10
-				v17 := v11
-				v18 := v3
+				v11, v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v4+v7*8+16640)), *(*float64)(unsafe.Add(nil, v4+v7*8+24960)), *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
 				for {
-					v19 := *(*float64)(scalar.At(v16))
-					v20 := (v19 - v15)
-					v21 := (v20 - v19)
-					v22 := scalar.Max(float64(-800), v20)
-					v23 := scalar.Max(scalar.Min(((v19-(v20-v21))-(v15+v21)), float64(0.00390625)), float64(-0.00390625))
-					v24 := (math.FMA(v22, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-					v25 := (math.FMA(-(v24), float64(0.6931471805599453), v22) + math.FMA(-(v24), float64(2.3190468138462996e-17), v23))
-					v26 := math.FMA(v25, v25, -(float64(3.8725919148493183e-121)))
-					v27 := math.FMA(math.FMA(float64(2.500409870974204e-08), v26, float64(2.7557573901553405e-06)), v26, float64(0.00019841269520167072))
-					v28 := math.FMA(math.FMA(float64(2.763048391728003e-07), v26, float64(2.4801492387466058e-05)), v26, float64(0.0013888888944386536))
-					v29 := math.FMA(math.FMA(v27, v26, float64(0.008333333333488407)), v25, math.FMA(v28, v26, float64(0.04166666666652687)))
-					v30 := math.FMA(math.FMA(v29, v25, float64(0.16666666666666421)), v25, float64(0.5000000000000011))
-					v31 := math.Float64frombits((math.Float64bits((v24 + float64(6.755399441057534e+15))) << 52))
-					v32 := float64(float64(math.FMA(math.FMA(v30, v25, float64(1)), v25, float64(1))*v31) * float64(1.2882297539194267e-231))
-					v33 := (v13 + v32)
-					v34 := (v14 + (v32 - (v33 - v13)))
-					*(*float64)(scalar.At(v17)) = v32
-					v13 = v33
-					v14 = v34
-					v16 = v16 + v7
-					v17 = v17 + v8
-					v18 = v18 + -1
-					if v18 <= 0 {
+					v17 := *(*float64)(unsafe.Add(nil, v14))
+					v18 := v17 - v13
+					v19, v20 := v18-v17, scalar.Max(float64(-800), v18)
+					v21 := scalar.Max(scalar.Min(((v17-(v18-v19))-(v13+v19)), float64(0.00390625)), float64(-0.00390625))
+					v22 := math.FMA(v20, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+					v23 := math.FMA(-(v22), float64(0.6931471805599453), v20) + math.FMA(-(v22), float64(2.3190468138462996e-17), v21)
+					v24 := math.FMA(v23, v23, -(float64(3.8725919148493183e-121)))
+					v25 := math.FMA(math.FMA(float64(2.500409870974204e-08), v24, float64(2.7557573901553405e-06)), v24, float64(0.00019841269520167072))
+					v26 := math.FMA(math.FMA(float64(2.763048391728003e-07), v24, float64(2.4801492387466058e-05)), v24, float64(0.0013888888944386536))
+					v27 := math.FMA(math.FMA(v25, v24, float64(0.008333333333488407)), v23, math.FMA(v26, v24, float64(0.04166666666652687)))
+					v28 := math.FMA(math.FMA(v27, v23, float64(0.16666666666666421)), v23, float64(0.5000000000000011))
+					v29 := math.Float64frombits((math.Float64bits((v22 + float64(6.755399441057534e+15))) << 52))
+					v30 := float64(float64(math.FMA(math.FMA(v28, v23, float64(1)), v23, float64(1))*v29) * float64(1.2882297539194267e-231))
+					v31 := v11 + v30
+					v32 := v12 + (v30 - (v31 - v11))
+					*(*float64)(unsafe.Add(nil, v15)) = v30
+					v11, v12, v14, v15, v16 = v31, v32, v14+v5, v15+v6, v16+-1
+					if v16 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8 + 16640)) = v13
-				*(*float64)(scalar.At(v6 + v9*8 + 24960)) = v14
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v7*8+24960)) = v12
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func softmaxFloat64ShortApply(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := float64(v9 * v8)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := float64(v5 * v4)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func logSoftmaxFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	v8 := v3
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v6 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v9 := *(*float64)(scalar.At(v4 + v5*8 + 8320))
-		v10 := (v9 + float64(1))
-		v11 := (v10 < float64(2.2250738585072014e-308))
-		v12 := math.Float64bits(scalar.Select(v11, float64(v10*float64(1.8446744073709552e+19)), v10))
-		v13 := math.Float64frombits((((v12 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
-		v14 := scalar.Select(v11, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v15 := scalar.Select((v10 == math.Float64frombits(0x7ff0000000000000)), v10, (v13 - v14))
-		v16 := scalar.Select((v10 == float64(0)), math.Float64frombits(0xfff0000000000000), v15)
-		v17 := scalar.Select((float64(0) <= v10), v16, math.Float64frombits(0x7ff8000000000001))
-		v18 := math.Float64frombits((math.Float64bits(((float64(2) - v17) + float64(6.755399441056767e+15))) << 52))
-		v19 := scalar.Min(float64(math.FMA(v9, v18, (v18-float64(4)))*float64(0.25)), float64(1))
-		v20 := scalar.Select((v17 == float64(0)), v9, scalar.Max(v19, float64(-0.5)))
-		v21 := ((v20 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
-		v22 := (v21 / (v20 + float64(2)))
-		v23 := float64(v22 * v22)
-		v24 := math.FMA(math.FMA(float64(0.07683657678998608), v23, float64(0.07625154736160367)), v23, float64(0.09093174770668687))
-		v25 := math.FMA(math.FMA(v24, v23, float64(0.11111069337549924)), v23, float64(0.14285714696476498))
-		v26 := math.FMA(math.FMA(v25, v23, float64(0.19999999998088105)), v23, float64(0.3333333333333634))
-		v27 := math.FMA(v17, float64(2.3190468138462996e-17), float64(math.FMA(v26, (v23+v23), -(v21))*v22))
-		v28 := (math.Float64bits(math.FMA(v17, float64(0.6931471805599453), (v27+v20))) & uint64(0x7fffffffffffffff))
-		v29 := math.Float64frombits((v28 ^ (math.Float64bits(v9) & uint64(0x8000000000000000))))
-		v30 := float32(v29)
-		v31 := *(*float32)(scalar.At(v4 + v5*4))
-		v6 = v6 + -1
-		*(*float32)(scalar.At(v7)) = v31
-		*(*float32)(scalar.At(v8)) = v30
-		v7 = v7 + 4
-		v8 = v8 + 4
-		v5 = v5 + 1
+		v6 := *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		v7 := v6 + float64(1)
+		v8 := v7 < float64(2.2250738585072014e-308)
+		v9 := math.Float64bits(scalar.Select(v8, float64(v7*float64(1.8446744073709552e+19)), v7))
+		v10 := math.Float64frombits((((v9 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v11 := scalar.Select(v8, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v12 := scalar.Select((v7 == float64(0)), math.Float64frombits(0xfff0000000000000), scalar.Select((v7 == math.Float64frombits(0x7ff0000000000000)), v7, (v10-v11)))
+		v13 := scalar.Select((float64(0) <= v7), v12, math.Float64frombits(0x7ff8000000000001))
+		v14 := math.Float64frombits((math.Float64bits(((float64(2) - v13) + float64(6.755399441056767e+15))) << 52))
+		v15 := scalar.Min(float64(math.FMA(v6, v14, (v14-float64(4)))*float64(0.25)), float64(1))
+		v16 := scalar.Select((v13 == float64(0)), v6, scalar.Max(v15, float64(-0.5)))
+		v17 := (v16 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v18 := v17 / (v16 + float64(2))
+		v19 := float64(v18 * v18)
+		v20 := math.FMA(math.FMA(float64(0.07683657678998608), v19, float64(0.07625154736160367)), v19, float64(0.09093174770668687))
+		v21 := math.FMA(math.FMA(v20, v19, float64(0.11111069337549924)), v19, float64(0.14285714696476498))
+		v22 := math.FMA(math.FMA(v21, v19, float64(0.19999999998088105)), v19, float64(0.3333333333333634))
+		v23 := math.FMA(v13, float64(2.3190468138462996e-17), float64(math.FMA(v22, (v19+v19), -(v17))*v18))
+		v24 := math.Float64bits(math.FMA(v13, float64(0.6931471805599453), (v23+v16))) & uint64(0x7fffffffffffffff)
+		v25 := math.Float64frombits((v24 ^ (math.Float64bits(v6) & uint64(0x8000000000000000))))
+		v26, v27 := float32(v25), *(*float32)(unsafe.Add(nil, v1+v2*4))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v4)) = v27
+		*(*float32)(unsafe.Add(nil, v5)) = v26
+		v4, v5, v2 = v4+4, v5+4, v2+1
 	}
 }
 
 func logSoftmaxFloat32Apply(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := v1
-	var v10 float32
-	var v11 float32
-	var v12 float32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*float32)(scalar.At(v13))
-			v11 = *(*float32)(scalar.At(v14))
-			v12 = *(*float32)(scalar.At(v15))
 		}
-		v17 := ((v12 - v10) - v11)
-		v9 = v9 + -1
-		*(*float32)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*float32)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v10))
+		v12 := (v7 - v5) - v6
+		v4 = v4 + -1
+		*(*float32)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func logSoftmaxFloat64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	v8 := v3
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v6 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v9 := *(*float64)(scalar.At(v4 + v5*8 + 8320))
-		v10 := (v9 + float64(1))
-		v11 := (v10 < float64(2.2250738585072014e-308))
-		v12 := math.Float64bits(scalar.Select(v11, float64(v10*float64(1.8446744073709552e+19)), v10))
-		v13 := math.Float64frombits((((v12 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
-		v14 := scalar.Select(v11, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v15 := scalar.Select((v10 == math.Float64frombits(0x7ff0000000000000)), v10, (v13 - v14))
-		v16 := scalar.Select((v10 == float64(0)), math.Float64frombits(0xfff0000000000000), v15)
-		v17 := scalar.Select((float64(0) <= v10), v16, math.Float64frombits(0x7ff8000000000001))
-		v18 := math.Float64frombits((math.Float64bits(((float64(2) - v17) + float64(6.755399441056767e+15))) << 52))
-		v19 := scalar.Min(float64(math.FMA(v9, v18, (v18-float64(4)))*float64(0.25)), float64(1))
-		v20 := scalar.Select((v17 == float64(0)), v9, scalar.Max(v19, float64(-0.5)))
-		v21 := ((v20 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121))
-		v22 := (v21 / (v20 + float64(2)))
-		v23 := float64(v22 * v22)
-		v24 := math.FMA(math.FMA(float64(0.07683657678998608), v23, float64(0.07625154736160367)), v23, float64(0.09093174770668687))
-		v25 := math.FMA(math.FMA(v24, v23, float64(0.11111069337549924)), v23, float64(0.14285714696476498))
-		v26 := math.FMA(math.FMA(v25, v23, float64(0.19999999998088105)), v23, float64(0.3333333333333634))
-		v27 := math.FMA(v17, float64(2.3190468138462996e-17), float64(math.FMA(v26, (v23+v23), -(v21))*v22))
-		v28 := (math.Float64bits(math.FMA(v17, float64(0.6931471805599453), (v27+v20))) & uint64(0x7fffffffffffffff))
-		v29 := math.Float64frombits((v28 ^ (math.Float64bits(v9) & uint64(0x8000000000000000))))
-		v30 := *(*float64)(scalar.At(v4 + v5*8))
-		v6 = v6 + -1
-		*(*float64)(scalar.At(v7)) = v30
-		*(*float64)(scalar.At(v8)) = v29
-		v7 = v7 + 8
-		v8 = v8 + 8
-		v5 = v5 + 1
+		v6 := *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		v7 := v6 + float64(1)
+		v8 := v7 < float64(2.2250738585072014e-308)
+		v9 := math.Float64bits(scalar.Select(v8, float64(v7*float64(1.8446744073709552e+19)), v7))
+		v10 := math.Float64frombits((((v9 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v11 := scalar.Select(v8, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v12 := scalar.Select((v7 == float64(0)), math.Float64frombits(0xfff0000000000000), scalar.Select((v7 == math.Float64frombits(0x7ff0000000000000)), v7, (v10-v11)))
+		v13 := scalar.Select((float64(0) <= v7), v12, math.Float64frombits(0x7ff8000000000001))
+		v14 := math.Float64frombits((math.Float64bits(((float64(2) - v13) + float64(6.755399441056767e+15))) << 52))
+		v15 := scalar.Min(float64(math.FMA(v6, v14, (v14-float64(4)))*float64(0.25)), float64(1))
+		v16 := scalar.Select((v13 == float64(0)), v6, scalar.Max(v15, float64(-0.5)))
+		v17 := (v16 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v18 := v17 / (v16 + float64(2))
+		v19 := float64(v18 * v18)
+		v20 := math.FMA(math.FMA(float64(0.07683657678998608), v19, float64(0.07625154736160367)), v19, float64(0.09093174770668687))
+		v21 := math.FMA(math.FMA(v20, v19, float64(0.11111069337549924)), v19, float64(0.14285714696476498))
+		v22 := math.FMA(math.FMA(v21, v19, float64(0.19999999998088105)), v19, float64(0.3333333333333634))
+		v23 := math.FMA(v13, float64(2.3190468138462996e-17), float64(math.FMA(v22, (v19+v19), -(v17))*v18))
+		v24 := math.Float64bits(math.FMA(v13, float64(0.6931471805599453), (v23+v16))) & uint64(0x7fffffffffffffff)
+		v25, v26 := math.Float64frombits((v24 ^ (math.Float64bits(v6) & uint64(0x8000000000000000)))), *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v26
+		*(*float64)(unsafe.Add(nil, v5)) = v25
+		v4, v5, v2 = v4+8, v5+8, v2+1
 	}
 }
 
 func logSoftmaxFloat64Apply(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := v1
-	var v10 float64
-	var v11 float64
-	var v12 float64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*float64)(scalar.At(v13))
-			v11 = *(*float64)(scalar.At(v14))
-			v12 = *(*float64)(scalar.At(v15))
 		}
-		v17 := ((v12 - v10) - v11)
-		v9 = v9 + -1
-		*(*float64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*float64)(unsafe.Add(nil, v8)), *(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v10))
+		v12 := (v7 - v5) - v6
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func softmaxDerivativeFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := 0
-	v7 := v1
-	v8 := v2
-	v9 := v3
-	v10 := v4
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v11 := *(*float32)(scalar.At(v5 + v6*4))
-		v12 := (math.Float32frombits((math.Float32bits(v11) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v13 := *(*float64)(scalar.At(v5 + v6*8 + 8320))
-		v14 := scalar.Select(v12, (float64(1) / (float64(1) + v13)), math.Float64frombits(0x7ff8000000000001))
-		v15 := float32(v14)
-		v16 := float32(float64(v14 * v13))
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v8)) = v11
-		*(*float32)(scalar.At(v9)) = v15
-		*(*float32)(scalar.At(v10)) = v16
-		v8 = v8 + 4
-		v9 = v9 + 4
-		v10 = v10 + 4
-		v6 = v6 + 1
+		v7 := *(*float32)(unsafe.Add(nil, v1+v2*4))
+		v8, v9 := math.Float32frombits((math.Float32bits(v7)&uint32(0x7fffffff))) < math.Float32frombits(0x7f800000), *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		v10 := scalar.Select(v8, (float64(1) / (float64(1) + v9)), math.Float64frombits(0x7ff8000000000001))
+		v11, v12 := float32(v10), float32(float64(v10*v9))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v4)) = v7
+		*(*float32)(unsafe.Add(nil, v5)) = v11
+		*(*float32)(unsafe.Add(nil, v6)) = v12
+		v4, v5, v6, v2 = v4+4, v5+4, v6+4, v2+1
 	}
 }
 
 func softmaxDerivativeFloat32Apply(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := v1
-	var v12 float32
-	var v13 float32
-	var v14 float32
-	var v15 float32
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 float32
+	var v7 float32
+	var v8 float32
+	var v9 float32
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v11 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v12 = *(*float32)(scalar.At(v16))
-			v13 = *(*float32)(scalar.At(v17))
-			v14 = *(*float32)(scalar.At(v18))
-			v15 = *(*float32)(scalar.At(v19))
 		}
-		v21 := (v15 - v12)
-		v22 := (v21 - v15)
-		v23 := scalar.Max(float32(-120), v21)
-		v24 := scalar.Max(scalar.Min(((v15-(v21-v22))-(v12+v22)), float32(0.00390625)), float32(-0.00390625))
-		v25 := (scalar.FMA32(v23, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07))
-		v26 := (scalar.FMA32(-(v25), float32(0.6931472), v23) + scalar.FMA32(-(v25), float32(-1.9046542e-09), v24))
-		v27 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v26, float32(0.008368675)), v26, float32(0.04166826))
-		v28 := scalar.FMA32(scalar.FMA32(v27, v26, float32(0.16666521)), v26, float32(0.49999994))
-		v29 := float32(scalar.FMA32(scalar.FMA32(v28, v26, float32(1)), v26, float32(1)) * math.Float32frombits((math.Float32bits((v25 + float32(1.2583134e+07))) << 23)))
-		v30 := float32(float32(v29*float32(2.524355e-29)) * v13)
-		v31 := float32(v30 * scalar.Select((v15 == v12), v14, (float32(1)-v30)))
-		v11 = v11 + -1
-		*(*float32)(scalar.At(v20)) = v31
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 4
+		v6, v7, v8, v9 = *(*float32)(unsafe.Add(nil, v10)), *(*float32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v12)), *(*float32)(unsafe.Add(nil, v13))
+		v15 := v9 - v6
+		v16, v17 := v15-v9, scalar.Max(float32(-120), v15)
+		v18 := scalar.Max(scalar.Min(((v9-(v15-v16))-(v6+v16)), float32(0.00390625)), float32(-0.00390625))
+		v19 := scalar.FMA32(v17, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+		v20 := scalar.FMA32(-(v19), float32(0.6931472), v17) + scalar.FMA32(-(v19), float32(-1.9046542e-09), v18)
+		v21 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v20, float32(0.008368675)), v20, float32(0.04166826))
+		v22 := scalar.FMA32(scalar.FMA32(v21, v20, float32(0.16666521)), v20, float32(0.49999994))
+		v23 := float32(scalar.FMA32(scalar.FMA32(v22, v20, float32(1)), v20, float32(1)) * math.Float32frombits((math.Float32bits((v19 + float32(1.2583134e+07))) << 23)))
+		v24 := float32(float32(v23*float32(2.524355e-29)) * v7)
+		v25 := float32(v24 * scalar.Select((v9 == v6), v8, (float32(1)-v24)))
+		v5 = v5 + -1
+		*(*float32)(unsafe.Add(nil, v14)) = v25
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+4
 	}
 }
 
 func softmaxDerivativeFloat64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := 0
-	v7 := v1
-	v8 := v2
-	v9 := v3
-	v10 := v4
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v11 := *(*float64)(scalar.At(v5 + v6*8))
-		v12 := (math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v13 := *(*float64)(scalar.At(v5 + v6*8 + 8320))
-		v14 := scalar.Select(v12, (float64(1) / (float64(1) + v13)), math.Float64frombits(0x7ff8000000000001))
-		v15 := float64(v14 * v13)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v8)) = v11
-		*(*float64)(scalar.At(v9)) = v14
-		*(*float64)(scalar.At(v10)) = v15
-		v8 = v8 + 8
-		v9 = v9 + 8
-		v10 = v10 + 8
-		v6 = v6 + 1
+		v7 := *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v8 := math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v9 := *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		v10 := scalar.Select(v8, (float64(1) / (float64(1) + v9)), math.Float64frombits(0x7ff8000000000001))
+		v11 := float64(v10 * v9)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v7
+		*(*float64)(unsafe.Add(nil, v5)) = v10
+		*(*float64)(unsafe.Add(nil, v6)) = v11
+		v4, v5, v6, v2 = v4+8, v5+8, v6+8, v2+1
 	}
 }
 
 func softmaxDerivativeFloat64Apply(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := v1
-	var v12 float64
-	var v13 float64
-	var v14 float64
-	var v15 float64
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 float64
+	var v7 float64
+	var v8 float64
+	var v9 float64
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v11 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v12 = *(*float64)(scalar.At(v16))
-			v13 = *(*float64)(scalar.At(v17))
-			v14 = *(*float64)(scalar.At(v18))
-			v15 = *(*float64)(scalar.At(v19))
 		}
-		v21 := (v15 - v12)
-		v22 := (v21 - v15)
-		v23 := scalar.Max(float64(-800), v21)
-		v24 := scalar.Max(scalar.Min(((v15-(v21-v22))-(v12+v22)), float64(0.00390625)), float64(-0.00390625))
-		v25 := (math.FMA(v23, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v26 := (math.FMA(-(v25), float64(0.6931471805599453), v23) + math.FMA(-(v25), float64(2.3190468138462996e-17), v24))
-		v27 := math.FMA(v26, v26, -(float64(3.8725919148493183e-121)))
-		v28 := math.FMA(math.FMA(float64(2.500409870974204e-08), v27, float64(2.7557573901553405e-06)), v27, float64(0.00019841269520167072))
-		v29 := math.FMA(math.FMA(float64(2.763048391728003e-07), v27, float64(2.4801492387466058e-05)), v27, float64(0.0013888888944386536))
-		v30 := math.FMA(math.FMA(v28, v27, float64(0.008333333333488407)), v26, math.FMA(v29, v27, float64(0.04166666666652687)))
-		v31 := math.FMA(math.FMA(v30, v26, float64(0.16666666666666421)), v26, float64(0.5000000000000011))
-		v32 := math.Float64frombits((math.Float64bits((v25 + float64(6.755399441057534e+15))) << 52))
-		v33 := float64(float64(math.FMA(math.FMA(v31, v26, float64(1)), v26, float64(1))*v32) * float64(1.2882297539194267e-231))
-		v34 := float64(v33 * v13)
-		v35 := float64(v34 * scalar.Select((v15 == v12), v14, (float64(1)-v34)))
-		v11 = v11 + -1
-		*(*float64)(scalar.At(v20)) = v35
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 8
+		v6, v7, v8, v9 = *(*float64)(unsafe.Add(nil, v10)), *(*float64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v13))
+		v15 := v9 - v6
+		v16, v17 := v15-v9, scalar.Max(float64(-800), v15)
+		v18 := scalar.Max(scalar.Min(((v9-(v15-v16))-(v6+v16)), float64(0.00390625)), float64(-0.00390625))
+		v19 := math.FMA(v17, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v20 := math.FMA(-(v19), float64(0.6931471805599453), v17) + math.FMA(-(v19), float64(2.3190468138462996e-17), v18)
+		v21 := math.FMA(v20, v20, -(float64(3.8725919148493183e-121)))
+		v22 := math.FMA(math.FMA(float64(2.500409870974204e-08), v21, float64(2.7557573901553405e-06)), v21, float64(0.00019841269520167072))
+		v23 := math.FMA(math.FMA(float64(2.763048391728003e-07), v21, float64(2.4801492387466058e-05)), v21, float64(0.0013888888944386536))
+		v24 := math.FMA(math.FMA(v22, v21, float64(0.008333333333488407)), v20, math.FMA(v23, v21, float64(0.04166666666652687)))
+		v25 := math.FMA(math.FMA(v24, v20, float64(0.16666666666666421)), v20, float64(0.5000000000000011))
+		v26 := math.Float64frombits((math.Float64bits((v19 + float64(6.755399441057534e+15))) << 52))
+		v27 := float64(float64(math.FMA(math.FMA(v25, v20, float64(1)), v20, float64(1))*v26) * float64(1.2882297539194267e-231))
+		v28 := float64(v27 * v7)
+		v29 := float64(v28 * scalar.Select((v9 == v6), v8, (float64(1)-v28)))
+		v5 = v5 + -1
+		*(*float64)(unsafe.Add(nil, v14)) = v29
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+8
 	}
 }

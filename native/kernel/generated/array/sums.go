@@ -8,60 +8,45 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func sumBoolPass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*int32)(scalar.At(v2 + v3*4 + 8320)) = int32(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*int32)(unsafe.Add(nil, v1+v2*4+8320)) = int32(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func sumBoolPass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int32(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int32(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := int32(0)
-					v12 := 64
+					v10, v11 := int32(0), 64
 					for {
-						v11 = v11 + int32(scalar.Min(*(*uint8)(scalar.At(v9)), uint8(0x1)))
-						v9 = v9 + 1
-						v10 = v10 + -1
-						if v10 < 0 {
+						v10, v8, v9 = v10+int32(scalar.Min(*(*uint8)(unsafe.Add(nil, v8)), uint8(0x1))), v8+1, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int32)(scalar.At(v4 + v6*4 + 8320)) = v8 + *(*int32)(scalar.At(v4 + v6*4 + 8320))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int32)(unsafe.Add(nil, v3+v5*4+8320)) = v7 + *(*int32)(unsafe.Add(nil, v3+v5*4+8320))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -69,134 +54,97 @@ func sumBoolPass1Inner(a *kernel.Args) {
 }
 
 func sumBoolPass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int32)(scalar.At(v5 + v7*4 + 8320))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int32)(unsafe.Add(nil, v4+v6*4+8320)), v7, v1
 				for {
-					v10 = v10 + int32(scalar.Min(*(*uint8)(scalar.At(v11)), uint8(0x1)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+int32(scalar.Min(*(*uint8)(unsafe.Add(nil, v10)), uint8(0x1))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v5 + v7*4 + 8320)) = v10
-				v8 = v8 + 1
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v6*4+8320)) = v9
+				v7, v6, v8 = v7+1, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func sumBoolSeal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*uint64)(scalar.At(v2 + v3*8)) = uint64(*(*int32)(scalar.At(v2 + v3*4 + 8320)))
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*uint64)(unsafe.Add(nil, v1+v2*8)) = uint64(*(*int32)(unsafe.Add(nil, v1+v2*4+8320)))
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func sumBoolMerge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		*(*uint64)(scalar.At(v2 + v4*8)) = *(*uint64)(scalar.At(v2 + v4*8)) + *(*uint64)(scalar.At(v3 + v4*8))
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5 := *(*uint64)(unsafe.Add(nil, v1+v3*8)) + *(*uint64)(unsafe.Add(nil, v2+v3*8))
+		*(*uint64)(unsafe.Add(nil, v1+v3*8)) = v5
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func sumBoolFinish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := *(*uint64)(scalar.At(v3 + v4*8))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v6)) = v7
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := *(*uint64)(unsafe.Add(nil, v1+v2*8))
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+8, v2+1
 	}
 }
 
 func sumInt8Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int32(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int32(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := int32(0)
-					v12 := 64
+					v10, v11 := int32(0), 64
 					for {
-						v11 = v11 + int32(*(*int8)(scalar.At(v9)))
-						v9 = v9 + 1
-						v10 = v10 + -1
-						if v10 < 0 {
+						v10, v8, v9 = v10+int32(*(*int8)(unsafe.Add(nil, v8))), v8+1, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int32)(scalar.At(v4 + v6*4 + 8320)) = v8 + *(*int32)(scalar.At(v4 + v6*4 + 8320))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int32)(unsafe.Add(nil, v3+v5*4+8320)) = v7 + *(*int32)(unsafe.Add(nil, v3+v5*4+8320))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -204,134 +152,96 @@ func sumInt8Pass1Inner(a *kernel.Args) {
 }
 
 func sumInt8Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int32)(scalar.At(v5 + v7*4 + 8320))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int32)(unsafe.Add(nil, v4+v6*4+8320)), v7, v1
 				for {
-					v10 = v10 + int32(*(*int8)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+int32(*(*int8)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v5 + v7*4 + 8320)) = v10
-				v8 = v8 + 1
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v6*4+8320)) = v9
+				v7, v6, v8 = v7+1, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func sumInt8Seal(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = int64(*(*int32)(scalar.At(v2 + v3*4 + 8320)))
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = int64(*(*int32)(unsafe.Add(nil, v1+v2*4+8320)))
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func sumInt8Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v4*8)) = *(*int64)(scalar.At(v2 + v4*8)) + *(*int64)(scalar.At(v3 + v4*8))
-		v5 = v5 + -1
-		v4 = v4 + 1
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = *(*int64)(unsafe.Add(nil, v1+v3*8)) + *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func sumInt8Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := *(*int64)(scalar.At(v3 + v4*8))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v6)) = v7
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := *(*int64)(unsafe.Add(nil, v1+v2*8))
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+8, v2+1
 	}
 }
 
 func sumInt16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int32(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int32(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := int32(0)
-					v12 := 64
+					v10, v11 := int32(0), 64
 					for {
-						v11 = v11 + int32(*(*int16)(scalar.At(v9)))
-						v9 = v9 + 2
-						v10 = v10 + -1
-						if v10 < 0 {
+						v10, v8, v9 = v10+int32(*(*int16)(unsafe.Add(nil, v8))), v8+2, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int32)(scalar.At(v4 + v6*4 + 8320)) = v8 + *(*int32)(scalar.At(v4 + v6*4 + 8320))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int32)(unsafe.Add(nil, v3+v5*4+8320)) = v7 + *(*int32)(unsafe.Add(nil, v3+v5*4+8320))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -339,99 +249,72 @@ func sumInt16Pass1Inner(a *kernel.Args) {
 }
 
 func sumInt16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int32)(scalar.At(v5 + v7*4 + 8320))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int32)(unsafe.Add(nil, v4+v6*4+8320)), v7, v1
 				for {
-					v10 = v10 + int32(*(*int16)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+int32(*(*int16)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v5 + v7*4 + 8320)) = v10
-				v8 = v8 + 2
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v6*4+8320)) = v9
+				v7, v6, v8 = v7+2, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func sumInt32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = int64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = int64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func sumInt32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := int64(0)
-					v12 := 64
+					v10, v11 := int64(0), 64
 					for {
-						v11 = v11 + int64(*(*int32)(scalar.At(v9)))
-						v9 = v9 + 4
-						v10 = v10 + -1
-						if v10 < 0 {
+						v10, v8, v9 = v10+int64(*(*int32)(unsafe.Add(nil, v8))), v8+4, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int64)(scalar.At(v4 + v6*8)) = v8 + *(*int64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*int64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -439,84 +322,61 @@ func sumInt32Pass1Inner(a *kernel.Args) {
 }
 
 func sumInt32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v10 = v10 + int64(*(*int32)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+int64(*(*int32)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func sumInt64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := int64(0)
-					v12 := 64
+					v10, v11 := int64(0), 64
 					for {
-						v11 = v11 + *(*int64)(scalar.At(v9))
-						v9 = v9 + 8
-						v10 = v10 + -1
-						if v10 < 0 {
+						v10, v8, v9 = v10+*(*int64)(unsafe.Add(nil, v8)), v8+8, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int64)(scalar.At(v4 + v6*8)) = v8 + *(*int64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*int64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -524,84 +384,61 @@ func sumInt64Pass1Inner(a *kernel.Args) {
 }
 
 func sumInt64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v10 = v10 + *(*int64)(scalar.At(v11))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+*(*int64)(unsafe.Add(nil, v10)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func sumUint8Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int32(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int32(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := int32(0)
-					v12 := 64
+					v10, v11 := int32(0), 64
 					for {
-						v11 = v11 + int32(*(*uint8)(scalar.At(v9)))
-						v9 = v9 + 1
-						v10 = v10 + -1
-						if v10 < 0 {
+						v10, v8, v9 = v10+int32(*(*uint8)(unsafe.Add(nil, v8))), v8+1, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int32)(scalar.At(v4 + v6*4 + 8320)) = v8 + *(*int32)(scalar.At(v4 + v6*4 + 8320))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int32)(unsafe.Add(nil, v3+v5*4+8320)) = v7 + *(*int32)(unsafe.Add(nil, v3+v5*4+8320))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -609,84 +446,61 @@ func sumUint8Pass1Inner(a *kernel.Args) {
 }
 
 func sumUint8Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int32)(scalar.At(v5 + v7*4 + 8320))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int32)(unsafe.Add(nil, v4+v6*4+8320)), v7, v1
 				for {
-					v10 = v10 + int32(*(*uint8)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+int32(*(*uint8)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v5 + v7*4 + 8320)) = v10
-				v8 = v8 + 1
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v6*4+8320)) = v9
+				v7, v6, v8 = v7+1, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func sumUint16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int32(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int32(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := int32(0)
-					v12 := 64
+					v10, v11 := int32(0), 64
 					for {
-						v11 = v11 + int32(*(*uint16)(scalar.At(v9)))
-						v9 = v9 + 2
-						v10 = v10 + -1
-						if v10 < 0 {
+						v10, v8, v9 = v10+int32(*(*uint16)(unsafe.Add(nil, v8))), v8+2, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int32)(scalar.At(v4 + v6*4 + 8320)) = v8 + *(*int32)(scalar.At(v4 + v6*4 + 8320))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int32)(unsafe.Add(nil, v3+v5*4+8320)) = v7 + *(*int32)(unsafe.Add(nil, v3+v5*4+8320))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -694,99 +508,72 @@ func sumUint16Pass1Inner(a *kernel.Args) {
 }
 
 func sumUint16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int32)(scalar.At(v5 + v7*4 + 8320))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int32)(unsafe.Add(nil, v4+v6*4+8320)), v7, v1
 				for {
-					v10 = v10 + int32(*(*uint16)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+int32(*(*uint16)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int32)(scalar.At(v5 + v7*4 + 8320)) = v10
-				v8 = v8 + 2
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int32)(unsafe.Add(nil, v4+v6*4+8320)) = v9
+				v7, v6, v8 = v7+2, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func sumUint32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*uint64)(scalar.At(v2 + v3*8)) = uint64(0x0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*uint64)(unsafe.Add(nil, v1+v2*8)) = uint64(0x0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func sumUint32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint64(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint64(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := uint64(0x0)
-					v12 := 64
+					v10, v11 := uint64(0x0), 64
 					for {
-						v11 = v11 + uint64(*(*uint32)(scalar.At(v9)))
-						v9 = v9 + 4
-						v10 = v10 + -1
-						if v10 < 0 {
+						v10, v8, v9 = v10+uint64(*(*uint32)(unsafe.Add(nil, v8))), v8+4, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint64)(scalar.At(v4 + v6*8)) = v8 + *(*uint64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*uint64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -794,84 +581,61 @@ func sumUint32Pass1Inner(a *kernel.Args) {
 }
 
 func sumUint32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v10 = v10 + uint64(*(*uint32)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+uint64(*(*uint32)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func sumUint64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint64(0x0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint64(0x0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := uint64(0x0)
-					v12 := 64
+					v10, v11 := uint64(0x0), 64
 					for {
-						v11 = v11 + *(*uint64)(scalar.At(v9))
-						v9 = v9 + 8
-						v10 = v10 + -1
-						if v10 < 0 {
+						v10, v8, v9 = v10+*(*uint64)(unsafe.Add(nil, v8)), v8+8, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint64)(scalar.At(v4 + v6*8)) = v8 + *(*uint64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*uint64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -879,99 +643,72 @@ func sumUint64Pass1Inner(a *kernel.Args) {
 }
 
 func sumUint64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v10 = v10 + *(*uint64)(scalar.At(v11))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+*(*uint64)(unsafe.Add(nil, v10)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func sumFloat16Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = float64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func sumFloat16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v10, v11 := float64(0), 64
 					for {
-						v11 = v11 + float64(scalar.FromHalf(*(*uint16)(scalar.At(v9))))
-						v9 = v9 + 2
-						v10 = v10 + -1
-						if v10 < 0 {
+						v10, v8, v9 = v10+float64(scalar.FromHalf(*(*uint16)(unsafe.Add(nil, v8)))), v8+2, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -979,119 +716,87 @@ func sumFloat16Pass1Inner(a *kernel.Args) {
 }
 
 func sumFloat16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v10 = v10 + float64(scalar.FromHalf(*(*uint16)(scalar.At(v11))))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+float64(scalar.FromHalf(*(*uint16)(unsafe.Add(nil, v10)))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 2
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+2, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func sumFloat16Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v4*8)) = *(*float64)(scalar.At(v2 + v4*8)) + *(*float64)(scalar.At(v3 + v4*8))
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5 := *(*float64)(unsafe.Add(nil, v1+v3*8)) + *(*float64)(unsafe.Add(nil, v2+v3*8))
+		*(*float64)(unsafe.Add(nil, v1+v3*8)) = v5
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func sumFloat16Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := *(*float64)(scalar.At(v3 + v4*8))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v6)) = v7
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+8, v2+1
 	}
 }
 
 func sumBFloat16Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v10, v11 := float64(0), 64
 					for {
-						v11 = v11 + float64(math.Float32frombits((uint32(*(*uint16)(scalar.At(v9))) << 16)))
-						v9 = v9 + 2
-						v10 = v10 + -1
-						if v10 < 0 {
+						v12 := v10 + float64(math.Float32frombits((uint32(*(*uint16)(unsafe.Add(nil, v8))) << 16)))
+						v10, v8, v9 = v12, v8+2, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1099,85 +804,62 @@ func sumBFloat16Pass1Inner(a *kernel.Args) {
 }
 
 func sumBFloat16Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := (v10 + float64(math.Float32frombits((uint32(*(*uint16)(scalar.At(v11))) << 16))))
-					v10 = v13
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := v9 + float64(math.Float32frombits((uint32(*(*uint16)(unsafe.Add(nil, v10))) << 16)))
+					v9, v10, v11 = v12, v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 2
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+2, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func sumFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v10, v11 := float64(0), 64
 					for {
-						v11 = v11 + float64(*(*float32)(scalar.At(v9)))
-						v9 = v9 + 4
-						v10 = v10 + -1
-						if v10 < 0 {
+						v10, v8, v9 = v10+float64(*(*float32)(unsafe.Add(nil, v8))), v8+4, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1185,84 +867,61 @@ func sumFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func sumFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v10 = v10 + float64(*(*float32)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+float64(*(*float32)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func sumFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v10, v11 := float64(0), 64
 					for {
-						v11 = v11 + *(*float64)(scalar.At(v9))
-						v9 = v9 + 8
-						v10 = v10 + -1
-						if v10 < 0 {
+						v10, v8, v9 = v10+*(*float64)(unsafe.Add(nil, v8)), v8+8, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1270,100 +929,73 @@ func sumFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func sumFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v10 = v10 + *(*float64)(scalar.At(v11))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+*(*float64)(unsafe.Add(nil, v10)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func sumComplex64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*complex128)(scalar.At(v2 + v3*16)) = complex(float64(float64(0)), 0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*complex128)(unsafe.Add(nil, v1+v2*16)) = complex(float64(float64(0)), 0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func sumComplex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := v8
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7 := complex(float64(float64(0)), 0)
+			v8, v9, v10 := v7, v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := v8
-					v13 := 64
+					v11, v12 := v7, 64
 					for {
-						v12 = v12 + complex128(*(*complex64)(scalar.At(v10)))
-						v10 = v10 + 8
-						v11 = v11 + -1
-						if v11 < 0 {
+						v11, v9, v10 = v11+complex128(*(*complex64)(unsafe.Add(nil, v9))), v9+8, v10+-1
+						if v10 < 0 {
 							break
 						}
-						v13 = v13 + -1
-						if v13 == 0 {
+						v12 = v12 + -1
+						if v12 == 0 {
 							break
 						}
 					}
-					v9 = v9 + v12
-					if v11 < 0 {
+					v8 = v8 + v11
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			*(*complex128)(scalar.At(v4 + v6*16)) = v9 + *(*complex128)(scalar.At(v4 + v6*16))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v8 + *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1371,120 +1003,87 @@ func sumComplex64Pass1Inner(a *kernel.Args) {
 }
 
 func sumComplex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), v7, v1
 				for {
-					v10 = v10 + complex128(*(*complex64)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+complex128(*(*complex64)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func sumComplex64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		*(*complex128)(scalar.At(v2 + v4*16)) = *(*complex128)(scalar.At(v2 + v4*16)) + *(*complex128)(scalar.At(v3 + v4*16))
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5 := *(*complex128)(unsafe.Add(nil, v1+v3*16)) + *(*complex128)(unsafe.Add(nil, v2+v3*16))
+		*(*complex128)(unsafe.Add(nil, v1+v3*16)) = v5
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func sumComplex64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := *(*complex128)(scalar.At(v3 + v4*16))
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v6)) = v7
-		v6 = v6 + 16
-		v4 = v4 + 1
+		v5 := *(*complex128)(unsafe.Add(nil, v1+v2*16))
+		v3 = v3 + -1
+		*(*complex128)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+16, v2+1
 	}
 }
 
 func sumComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := v8
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7 := complex(float64(float64(0)), 0)
+			v8, v9, v10 := v7, v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := v8
-					v13 := 64
+					v11, v12 := v7, 64
 					for {
-						v12 = v12 + *(*complex128)(scalar.At(v10))
-						v10 = v10 + 16
-						v11 = v11 + -1
-						if v11 < 0 {
+						v11, v9, v10 = v11+*(*complex128)(unsafe.Add(nil, v9)), v9+16, v10+-1
+						if v10 < 0 {
 							break
 						}
-						v13 = v13 + -1
-						if v13 == 0 {
+						v12 = v12 + -1
+						if v12 == 0 {
 							break
 						}
 					}
-					v9 = v9 + v12
-					if v11 < 0 {
+					v8 = v8 + v11
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			*(*complex128)(scalar.At(v4 + v6*16)) = v9 + *(*complex128)(scalar.At(v4 + v6*16))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v8 + *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1492,198 +1091,142 @@ func sumComplex128Pass1Inner(a *kernel.Args) {
 }
 
 func sumComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), v7, v1
 				for {
-					v10 = v10 + *(*complex128)(scalar.At(v11))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9+*(*complex128)(unsafe.Add(nil, v10)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16)) = v10
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func meanBoolFinish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v6 := 0
-	v7 := v1
-	v8 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 192)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), 0
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v7 < 1 {
+		if v5 < 1 {
 			break
 		}
-		v9 := float64(*(*uint64)(scalar.At(v3 + v6*8)))
-		v10 := float64(v9 * v4)
-		v11 := math.FMA(math.FMA(-(v10), v5, v9), v4, v10)
-		v12 := scalar.Select((v11 == v11), v11, v10)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v8)) = v12
-		v8 = v8 + 8
-		v6 = v6 + 1
+		v7 := float64(*(*uint64)(unsafe.Add(nil, v1+v4*8)))
+		v8 := float64(v7 * v2)
+		v9 := math.FMA(math.FMA(-(v8), v3, v7), v2, v8)
+		v10 := scalar.Select((v9 == v9), v9, v8)
+		v5 = v5 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v10
+		v6, v4 = v6+8, v4+1
 	}
 }
 
 func meanInt8Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v6 := 0
-	v7 := v1
-	v8 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 192)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), 0
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v7 < 1 {
+		if v5 < 1 {
 			break
 		}
-		v9 := float64(*(*int64)(scalar.At(v3 + v6*8)))
-		v10 := float64(v9 * v4)
-		v11 := math.FMA(math.FMA(-(v10), v5, v9), v4, v10)
-		v12 := scalar.Select((v11 == v11), v11, v10)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v8)) = v12
-		v8 = v8 + 8
-		v6 = v6 + 1
+		v7 := float64(*(*int64)(unsafe.Add(nil, v1+v4*8)))
+		v8 := float64(v7 * v2)
+		v9 := math.FMA(math.FMA(-(v8), v3, v7), v2, v8)
+		v10 := scalar.Select((v9 == v9), v9, v8)
+		v5 = v5 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v10
+		v6, v4 = v6+8, v4+1
 	}
 }
 
 func meanFloat16Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v6 := 0
-	v7 := v1
-	v8 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 192)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), 0
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v7 < 1 {
+		if v5 < 1 {
 			break
 		}
-		v9 := *(*float64)(scalar.At(v3 + v6*8))
-		v10 := float64(v9 * v4)
-		v11 := math.FMA(math.FMA(-(v10), v5, v9), v4, v10)
-		v12 := scalar.Select((v11 == v11), v11, v10)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v8)) = v12
-		v8 = v8 + 8
-		v6 = v6 + 1
+		v7 := *(*float64)(unsafe.Add(nil, v1+v4*8))
+		v8 := float64(v7 * v2)
+		v9 := math.FMA(math.FMA(-(v8), v3, v7), v2, v8)
+		v10 := scalar.Select((v9 == v9), v9, v8)
+		v5 = v5 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v10
+		v6, v4 = v6+8, v4+1
 	}
 }
 
 func meanFloat64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v5 := 0
-	v6 := v1
-	v7 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v6 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v8 := (*(*float64)(scalar.At(v3 + v5*8)) / v4)
-		v6 = v6 + -1
-		*(*float64)(scalar.At(v7)) = v8
-		v7 = v7 + 8
-		v5 = v5 + 1
+		v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)) / v2
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v5, v3 = v5+8, v3+1
 	}
 }
 
 func meanComplex64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v5 := 0
-	v6 := v1
-	v7 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v6 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v8 := *(*complex128)(scalar.At(v3 + v5*16))
-		v9 := complex((real(v8) / v4), (imag(v8) / v4))
-		v6 = v6 + -1
-		*(*complex128)(scalar.At(v7)) = v9
-		v7 = v7 + 16
-		v5 = v5 + 1
+		v6 := *(*complex128)(unsafe.Add(nil, v1+v3*16))
+		v7 := complex((real(v6) / v2), (imag(v6) / v2))
+		v4 = v4 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v7
+		v5, v3 = v5+16, v3+1
 	}
 }
 
 func nansumFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v10, v11 := float64(0), 64
 					for {
-						v13 := float64(*(*float32)(scalar.At(v9)))
-						v11 = v11 + scalar.Select((v13 == v13), v13, float64(0))
-						v9 = v9 + 4
-						v10 = v10 + -1
-						if v10 < 0 {
+						v12 := float64(*(*float32)(unsafe.Add(nil, v8)))
+						v10, v8, v9 = v10+scalar.Select((v12 == v12), v12, float64(0)), v8+4, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1691,86 +1234,63 @@ func nansumFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func nansumFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := float64(*(*float32)(scalar.At(v11)))
-					v10 = v10 + scalar.Select((v13 == v13), v13, float64(0))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := float64(*(*float32)(unsafe.Add(nil, v10)))
+					v9, v10, v11 = v9+scalar.Select((v12 == v12), v12, float64(0)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nansumFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v10, v11 := float64(0), 64
 					for {
-						v13 := *(*float64)(scalar.At(v9))
-						v11 = v11 + scalar.Select((v13 == v13), v13, float64(0))
-						v9 = v9 + 8
-						v10 = v10 + -1
-						if v10 < 0 {
+						v12 := *(*float64)(unsafe.Add(nil, v8))
+						v10, v8, v9 = v10+scalar.Select((v12 == v12), v12, float64(0)), v8+8, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1778,87 +1298,64 @@ func nansumFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func nansumFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := *(*float64)(scalar.At(v11))
-					v10 = v10 + scalar.Select((v13 == v13), v13, float64(0))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*float64)(unsafe.Add(nil, v10))
+					v9, v10, v11 = v9+scalar.Select((v12 == v12), v12, float64(0)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nansumComplex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := v8
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7 := complex(float64(float64(0)), 0)
+			v8, v9, v10 := v7, v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := v8
-					v13 := 64
+					v11, v12 := v7, 64
 					for {
-						v14 := complex128(*(*complex64)(scalar.At(v10)))
-						v12 = v12 + scalar.Select((v14 == v14), v14, v8)
-						v10 = v10 + 8
-						v11 = v11 + -1
-						if v11 < 0 {
+						v13 := complex128(*(*complex64)(unsafe.Add(nil, v9)))
+						v11, v9, v10 = v11+scalar.Select((v13 == v13), v13, v7), v9+8, v10+-1
+						if v10 < 0 {
 							break
 						}
-						v13 = v13 + -1
-						if v13 == 0 {
+						v12 = v12 + -1
+						if v12 == 0 {
 							break
 						}
 					}
-					v9 = v9 + v12
-					if v11 < 0 {
+					v8 = v8 + v11
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			*(*complex128)(scalar.At(v4 + v6*16)) = v9 + *(*complex128)(scalar.At(v4 + v6*16))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v8 + *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1866,87 +1363,64 @@ func nansumComplex64Pass1Inner(a *kernel.Args) {
 }
 
 func nansumComplex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), v7, v1
 				for {
-					v13 := complex128(*(*complex64)(scalar.At(v11)))
-					v10 = v10 + scalar.Select((v13 == v13), v13, complex(float64(float64(0)), 0))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := complex128(*(*complex64)(unsafe.Add(nil, v10)))
+					v9, v10, v11 = v9+scalar.Select((v12 == v12), v12, complex(float64(float64(0)), 0)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nansumComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := v8
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7 := complex(float64(float64(0)), 0)
+			v8, v9, v10 := v7, v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := v8
-					v13 := 64
+					v11, v12 := v7, 64
 					for {
-						v14 := *(*complex128)(scalar.At(v10))
-						v12 = v12 + scalar.Select((v14 == v14), v14, v8)
-						v10 = v10 + 16
-						v11 = v11 + -1
-						if v11 < 0 {
+						v13 := *(*complex128)(unsafe.Add(nil, v9))
+						v11, v9, v10 = v11+scalar.Select((v13 == v13), v13, v7), v9+16, v10+-1
+						if v10 < 0 {
 							break
 						}
-						v13 = v13 + -1
-						if v13 == 0 {
+						v12 = v12 + -1
+						if v12 == 0 {
 							break
 						}
 					}
-					v9 = v9 + v12
-					if v11 < 0 {
+					v8 = v8 + v11
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			*(*complex128)(scalar.At(v4 + v6*16)) = v9 + *(*complex128)(scalar.At(v4 + v6*16))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v8 + *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -1954,111 +1428,80 @@ func nansumComplex128Pass1Inner(a *kernel.Args) {
 }
 
 func nansumComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), v7, v1
 				for {
-					v13 := *(*complex128)(scalar.At(v11))
-					v10 = v10 + scalar.Select((v13 == v13), v13, complex(float64(float64(0)), 0))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*complex128)(unsafe.Add(nil, v10))
+					v9, v10, v11 = v9+scalar.Select((v12 == v12), v12, complex(float64(float64(0)), 0)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16)) = v10
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanmeanFloat32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8)) = float64(0)
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = float64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nanmeanFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := float64(0), float64(0), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := float64(0)
-					v13 := float64(0)
-					v14 := 64
+					v11, v12, v13 := float64(0), float64(0), 64
 					for {
-						v15 := float64(*(*float32)(scalar.At(v10)))
-						v16 := (v15 == v15)
-						v17 := (v13 + scalar.Select(v16, float64(1), float64(0)))
-						v12 = v12 + scalar.Select(v16, v15, float64(0))
-						v13 = v17
-						v10 = v10 + 4
-						v11 = v11 + -1
-						if v11 < 0 {
+						v14 := float64(*(*float32)(unsafe.Add(nil, v9)))
+						v15 := v14 == v14
+						v16 := v12 + scalar.Select(v15, float64(1), float64(0))
+						v11, v12, v9, v10 = v11+scalar.Select(v15, v14, float64(0)), v16, v9+4, v10+-1
+						if v10 < 0 {
 							break
 						}
-						v14 = v14 + -1
-						if v14 == 0 {
+						v13 = v13 + -1
+						if v13 == 0 {
 							break
 						}
 					}
-					v18 := (v9 + v13)
-					v8 = v8 + v12
-					v9 = v18
-					if v11 < 0 {
+					v17 := v8 + v12
+					v7, v8 = v7+v11, v17
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v19 := (v9 + *(*float64)(scalar.At(v4 + v6*8 + 8320)))
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			*(*float64)(scalar.At(v4 + v6*8 + 8320)) = v19
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v18 := v8 + *(*float64)(unsafe.Add(nil, v3+v5*8+8320))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			*(*float64)(unsafe.Add(nil, v3+v5*8+8320)) = v18
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2066,137 +1509,98 @@ func nanmeanFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func nanmeanFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v14 := float64(*(*float32)(scalar.At(v12)))
-					v15 := (v14 == v14)
-					v16 := (v11 + scalar.Select(v15, float64(1), float64(0)))
-					v10 = v10 + scalar.Select(v15, v14, float64(0))
-					v11 = v16
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := float64(*(*float32)(unsafe.Add(nil, v11)))
+					v14 := v13 == v13
+					v15 := v10 + scalar.Select(v14, float64(1), float64(0))
+					v9, v10, v11, v12 = v9+scalar.Select(v14, v13, float64(0)), v15, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v11
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = v10
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanmeanFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := (*(*float64)(scalar.At(v2 + v4*8 + 8320)) + *(*float64)(scalar.At(v3 + v4*8 + 8320)))
-		*(*float64)(scalar.At(v2 + v4*8)) = *(*float64)(scalar.At(v2 + v4*8)) + *(*float64)(scalar.At(v3 + v4*8))
-		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v6
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5 := *(*float64)(unsafe.Add(nil, v1+v3*8)) + *(*float64)(unsafe.Add(nil, v2+v3*8))
+		v6 := *(*float64)(unsafe.Add(nil, v1+v3*8+8320)) + *(*float64)(unsafe.Add(nil, v2+v3*8+8320))
+		*(*float64)(unsafe.Add(nil, v1+v3*8)) = v5
+		*(*float64)(unsafe.Add(nil, v1+v3*8+8320)) = v6
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func nanmeanFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := (*(*float64)(scalar.At(v3 + v4*8)) / *(*float64)(scalar.At(v3 + v4*8 + 8320)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v6)) = v7
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := *(*float64)(unsafe.Add(nil, v1+v2*8)) / *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+8, v2+1
 	}
 }
 
 func nanmeanFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := float64(0), float64(0), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := float64(0)
-					v13 := float64(0)
-					v14 := 64
+					v11, v12, v13 := float64(0), float64(0), 64
 					for {
-						v15 := *(*float64)(scalar.At(v10))
-						v16 := (v15 == v15)
-						v17 := (v13 + scalar.Select(v16, float64(1), float64(0)))
-						v12 = v12 + scalar.Select(v16, v15, float64(0))
-						v13 = v17
-						v10 = v10 + 8
-						v11 = v11 + -1
-						if v11 < 0 {
+						v14 := *(*float64)(unsafe.Add(nil, v9))
+						v15 := v14 == v14
+						v16 := v12 + scalar.Select(v15, float64(1), float64(0))
+						v11, v12, v9, v10 = v11+scalar.Select(v15, v14, float64(0)), v16, v9+8, v10+-1
+						if v10 < 0 {
 							break
 						}
-						v14 = v14 + -1
-						if v14 == 0 {
+						v13 = v13 + -1
+						if v13 == 0 {
 							break
 						}
 					}
-					v18 := (v9 + v13)
-					v8 = v8 + v12
-					v9 = v18
-					if v11 < 0 {
+					v17 := v8 + v12
+					v7, v8 = v7+v11, v17
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v19 := (v9 + *(*float64)(scalar.At(v4 + v6*8 + 8320)))
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			*(*float64)(scalar.At(v4 + v6*8 + 8320)) = v19
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v18 := v8 + *(*float64)(unsafe.Add(nil, v3+v5*8+8320))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			*(*float64)(unsafe.Add(nil, v3+v5*8+8320)) = v18
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2204,117 +1608,84 @@ func nanmeanFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func nanmeanFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v14 := *(*float64)(scalar.At(v12))
-					v15 := (v14 == v14)
-					v16 := (v11 + scalar.Select(v15, float64(1), float64(0)))
-					v10 = v10 + scalar.Select(v15, v14, float64(0))
-					v11 = v16
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*float64)(unsafe.Add(nil, v11))
+					v14 := v13 == v13
+					v15 := v10 + scalar.Select(v14, float64(1), float64(0))
+					v9, v10, v11, v12 = v9+scalar.Select(v14, v13, float64(0)), v15, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanmeanComplex64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*complex128)(scalar.At(v2 + v3*16)) = complex(float64(float64(0)), 0)
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*complex128)(unsafe.Add(nil, v1+v2*16)) = complex(float64(float64(0)), 0)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = float64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func nanmeanComplex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := v8
-			v10 := float64(0)
-			v11 := v7
-			v12 := (v3 - 1)
-			if 0 <= v12 {
+			v7 := complex(float64(float64(0)), 0)
+			v8, v9, v10, v11 := v7, float64(0), v6, v2-1
+			if 0 <= v11 {
 				for {
-					v13 := v8
-					v14 := float64(0)
-					v15 := 64
+					v12, v13, v14 := v7, float64(0), 64
 					for {
-						v16 := complex128(*(*complex64)(scalar.At(v11)))
-						v17 := (v16 == v16)
-						v18 := (v14 + scalar.Select(v17, float64(1), float64(0)))
-						v13 = v13 + scalar.Select(v17, v16, v8)
-						v14 = v18
-						v11 = v11 + 8
-						v12 = v12 + -1
-						if v12 < 0 {
+						v15 := complex128(*(*complex64)(unsafe.Add(nil, v10)))
+						v16 := v15 == v15
+						v17 := v13 + scalar.Select(v16, float64(1), float64(0))
+						v12, v13, v10, v11 = v12+scalar.Select(v16, v15, v7), v17, v10+8, v11+-1
+						if v11 < 0 {
 							break
 						}
-						v15 = v15 + -1
-						if v15 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v19 := (v10 + v14)
-					v9 = v9 + v13
-					v10 = v19
-					if v12 < 0 {
+					v18 := v9 + v13
+					v8, v9 = v8+v12, v18
+					if v11 < 0 {
 						break
 					}
 				}
 			}
-			v12 = v12 + 1
-			v20 := (v10 + *(*float64)(scalar.At(v4 + v6*8 + 8320)))
-			*(*complex128)(scalar.At(v4 + v6*16)) = v9 + *(*complex128)(scalar.At(v4 + v6*16))
-			*(*float64)(scalar.At(v4 + v6*8 + 8320)) = v20
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v11 = v11 + 1
+			v19 := v9 + *(*float64)(unsafe.Add(nil, v3+v5*8+8320))
+			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v8 + *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			*(*float64)(unsafe.Add(nil, v3+v5*8+8320)) = v19
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2322,140 +1693,100 @@ func nanmeanComplex64Pass1Inner(a *kernel.Args) {
 }
 
 func nanmeanComplex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v14 := complex128(*(*complex64)(scalar.At(v12)))
-					v15 := (v14 == v14)
-					v16 := (v11 + scalar.Select(v15, float64(1), float64(0)))
-					v10 = v10 + scalar.Select(v15, v14, complex(float64(float64(0)), 0))
-					v11 = v16
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := complex128(*(*complex64)(unsafe.Add(nil, v11)))
+					v14 := v13 == v13
+					v15 := v10 + scalar.Select(v14, float64(1), float64(0))
+					v9, v10, v11, v12 = v9+scalar.Select(v14, v13, complex(float64(float64(0)), 0)), v15, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanmeanComplex64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := (*(*float64)(scalar.At(v2 + v4*8 + 8320)) + *(*float64)(scalar.At(v3 + v4*8 + 8320)))
-		*(*complex128)(scalar.At(v2 + v4*16)) = *(*complex128)(scalar.At(v2 + v4*16)) + *(*complex128)(scalar.At(v3 + v4*16))
-		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v6
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5 := *(*complex128)(unsafe.Add(nil, v1+v3*16)) + *(*complex128)(unsafe.Add(nil, v2+v3*16))
+		v6 := *(*float64)(unsafe.Add(nil, v1+v3*8+8320)) + *(*float64)(unsafe.Add(nil, v2+v3*8+8320))
+		*(*complex128)(unsafe.Add(nil, v1+v3*16)) = v5
+		*(*float64)(unsafe.Add(nil, v1+v3*8+8320)) = v6
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func nanmeanComplex64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := *(*complex128)(scalar.At(v3 + v4*16))
-		v8 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
-		v9 := complex((real(v7) / v8), (imag(v7) / v8))
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v6)) = v9
-		v6 = v6 + 16
-		v4 = v4 + 1
+		v5, v6 := *(*complex128)(unsafe.Add(nil, v1+v2*16)), *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		v7 := complex((real(v5) / v6), (imag(v5) / v6))
+		v3 = v3 + -1
+		*(*complex128)(unsafe.Add(nil, v4)) = v7
+		v4, v2 = v4+16, v2+1
 	}
 }
 
 func nanmeanComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := complex(float64(float64(0)), 0)
-			v9 := v8
-			v10 := float64(0)
-			v11 := v7
-			v12 := (v3 - 1)
-			if 0 <= v12 {
+			v7 := complex(float64(float64(0)), 0)
+			v8, v9, v10, v11 := v7, float64(0), v6, v2-1
+			if 0 <= v11 {
 				for {
-					v13 := v8
-					v14 := float64(0)
-					v15 := 64
+					v12, v13, v14 := v7, float64(0), 64
 					for {
-						v16 := *(*complex128)(scalar.At(v11))
-						v17 := (v16 == v16)
-						v18 := (v14 + scalar.Select(v17, float64(1), float64(0)))
-						v13 = v13 + scalar.Select(v17, v16, v8)
-						v14 = v18
-						v11 = v11 + 16
-						v12 = v12 + -1
-						if v12 < 0 {
+						v15 := *(*complex128)(unsafe.Add(nil, v10))
+						v16 := v15 == v15
+						v17 := v13 + scalar.Select(v16, float64(1), float64(0))
+						v12, v13, v10, v11 = v12+scalar.Select(v16, v15, v7), v17, v10+16, v11+-1
+						if v11 < 0 {
 							break
 						}
-						v15 = v15 + -1
-						if v15 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v19 := (v10 + v14)
-					v9 = v9 + v13
-					v10 = v19
-					if v12 < 0 {
+					v18 := v9 + v13
+					v8, v9 = v8+v12, v18
+					if v11 < 0 {
 						break
 					}
 				}
 			}
-			v12 = v12 + 1
-			v20 := (v10 + *(*float64)(scalar.At(v4 + v6*8 + 8320)))
-			*(*complex128)(scalar.At(v4 + v6*16)) = v9 + *(*complex128)(scalar.At(v4 + v6*16))
-			*(*float64)(scalar.At(v4 + v6*8 + 8320)) = v20
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v11 = v11 + 1
+			v19 := v9 + *(*float64)(unsafe.Add(nil, v3+v5*8+8320))
+			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v8 + *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			*(*float64)(unsafe.Add(nil, v3+v5*8+8320)) = v19
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2463,93 +1794,65 @@ func nanmeanComplex128Pass1Inner(a *kernel.Args) {
 }
 
 func nanmeanComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v14 := *(*complex128)(scalar.At(v12))
-					v15 := (v14 == v14)
-					v16 := (v11 + scalar.Select(v15, float64(1), float64(0)))
-					v10 = v10 + scalar.Select(v15, v14, complex(float64(float64(0)), 0))
-					v11 = v16
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*complex128)(unsafe.Add(nil, v11))
+					v14 := v13 == v13
+					v15 := v10 + scalar.Select(v14, float64(1), float64(0))
+					v9, v10, v11, v12 = v9+scalar.Select(v14, v13, complex(float64(float64(0)), 0)), v15, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16)) = v10
-				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v11
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = v10
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func prodInt64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*int64)(scalar.At(v2 + v3*8)) = int64(1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*int64)(unsafe.Add(nil, v1+v2*8)) = int64(1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func prodInt64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int64(1)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int64(1), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = v8 * *(*int64)(scalar.At(v9))
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = v7**(*int64)(unsafe.Add(nil, v8)), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int64)(scalar.At(v4 + v6*8)) = v8 * *(*int64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int64)(unsafe.Add(nil, v3+v5*8)) = v7 * *(*int64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2557,103 +1860,72 @@ func prodInt64Pass1Inner(a *kernel.Args) {
 }
 
 func prodInt64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v10 = v10 * *(*int64)(scalar.At(v11))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9**(*int64)(unsafe.Add(nil, v10)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func prodInt64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		*(*int64)(scalar.At(v2 + v4*8)) = *(*int64)(scalar.At(v2 + v4*8)) * *(*int64)(scalar.At(v3 + v4*8))
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func prodUint64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*uint64)(scalar.At(v2 + v3*8)) = uint64(0x1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = *(*int64)(unsafe.Add(nil, v1+v3*8)) * *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func prodUint64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*uint64)(unsafe.Add(nil, v1+v2*8)) = uint64(0x1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func prodUint64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := uint64(0x1)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := uint64(0x1), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = v8 * *(*uint64)(scalar.At(v9))
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = v7**(*uint64)(unsafe.Add(nil, v8)), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*uint64)(scalar.At(v4 + v6*8)) = v8 * *(*uint64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*uint64)(unsafe.Add(nil, v3+v5*8)) = v7 * *(*uint64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2661,117 +1933,85 @@ func prodUint64Pass1Inner(a *kernel.Args) {
 }
 
 func prodUint64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*uint64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*uint64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v10 = v10 * *(*uint64)(scalar.At(v11))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9**(*uint64)(unsafe.Add(nil, v10)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*uint64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*uint64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func prodUint64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
-	for {
-		if v5 < 1 {
-			break
-		}
-		*(*uint64)(scalar.At(v2 + v4*8)) = *(*uint64)(scalar.At(v2 + v4*8)) * *(*uint64)(scalar.At(v3 + v4*8))
-		v5 = v5 + -1
-		v4 = v4 + 1
-	}
-}
-
-func prodFloat32Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		if v4 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8)) = float64(0.5)
-		*(*int64)(scalar.At(v2 + v3*8 + 8320)) = int64(1)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v5 := *(*uint64)(unsafe.Add(nil, v1+v3*8)) * *(*uint64)(unsafe.Add(nil, v2+v3*8))
+		*(*uint64)(unsafe.Add(nil, v1+v3*8)) = v5
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func prodFloat32Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = float64(0.5)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = int64(1)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func prodFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0.5)
-			v9 := int64(1)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := float64(0.5), int64(1), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := float64(v8 * float64(*(*float32)(scalar.At(v10))))
-					v13 := math.Float64bits(v12)
-					v14 := (v13 & uint64(0x7ff0000000000000))
-					v15 := scalar.Select((((v12 + v12) == v12) || (v12 != v12)), v12, math.Float64frombits(((v13 ^ v14) | uint64(0x3fe0000000000000))))
-					v16 := (v9 + (int64((v14 >> 52)) - int64(1022)))
-					v8 = v15
-					v9 = v16
-					v10 = v10 + 4
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := float64(v7 * float64(*(*float32)(unsafe.Add(nil, v9))))
+					v12 := math.Float64bits(v11)
+					v13 := v12 & uint64(0x7ff0000000000000)
+					v14 := scalar.Select((((v11 + v11) == v11) || (v11 != v11)), v11, math.Float64frombits(((v12 ^ v13) | uint64(0x3fe0000000000000))))
+					v15 := v8 + (int64((v13 >> 52)) - int64(1022))
+					v7, v8, v9, v10 = v14, v15, v9+4, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v17 := float64(v8 * *(*float64)(scalar.At(v4 + v6*8)))
-			v18 := math.Float64bits(v17)
-			v19 := (v18 & uint64(0x7ff0000000000000))
-			v20 := scalar.Select((((v17 + v17) == v17) || (v17 != v17)), v17, math.Float64frombits(((v18 ^ v19) | uint64(0x3fe0000000000000))))
-			v21 := ((v9 + *(*int64)(scalar.At(v4 + v6*8 + 8320))) + (int64((v19 >> 52)) - int64(1022)))
-			*(*float64)(scalar.At(v4 + v6*8)) = v20
-			*(*int64)(scalar.At(v4 + v6*8 + 8320)) = v21
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v16 := float64(v7 * *(*float64)(unsafe.Add(nil, v3+v5*8)))
+			v17 := math.Float64bits(v16)
+			v18 := v17 & uint64(0x7ff0000000000000)
+			v19 := scalar.Select((((v16 + v16) == v16) || (v16 != v16)), v16, math.Float64frombits(((v17 ^ v18) | uint64(0x3fe0000000000000))))
+			v20 := (v8 + *(*int64)(unsafe.Add(nil, v3+v5*8+8320))) + (int64((v18 >> 52)) - int64(1022))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v19
+			*(*int64)(unsafe.Add(nil, v3+v5*8+8320)) = v20
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2779,142 +2019,103 @@ func prodFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func prodFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := *(*int64)(scalar.At(v5 + v7*8 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8)), *(*int64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v14 := float64(v10 * float64(*(*float32)(scalar.At(v12))))
-					v15 := math.Float64bits(v14)
-					v16 := (v15 & uint64(0x7ff0000000000000))
-					v17 := scalar.Select((((v14 + v14) == v14) || (v14 != v14)), v14, math.Float64frombits(((v15 ^ v16) | uint64(0x3fe0000000000000))))
-					v18 := (v11 + (int64((v16 >> 52)) - int64(1022)))
-					v10 = v17
-					v11 = v18
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := float64(v9 * float64(*(*float32)(unsafe.Add(nil, v11))))
+					v14 := math.Float64bits(v13)
+					v15 := v14 & uint64(0x7ff0000000000000)
+					v16 := scalar.Select((((v13 + v13) == v13) || (v13 != v13)), v13, math.Float64frombits(((v14 ^ v15) | uint64(0x3fe0000000000000))))
+					v17 := v10 + (int64((v15 >> 52)) - int64(1022))
+					v9, v10, v11, v12 = v16, v17, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				*(*int64)(scalar.At(v5 + v7*8 + 8320)) = v11
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*int64)(unsafe.Add(nil, v4+v6*8+8320)) = v10
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func prodFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := float64(*(*float64)(scalar.At(v2 + v4*8)) * *(*float64)(scalar.At(v3 + v4*8)))
-		v7 := math.Float64bits(v6)
-		v8 := (v7 & uint64(0x7ff0000000000000))
-		v9 := scalar.Select((((v6 + v6) == v6) || (v6 != v6)), v6, math.Float64frombits(((v7 ^ v8) | uint64(0x3fe0000000000000))))
-		v10 := ((*(*int64)(scalar.At(v2 + v4*8 + 8320)) + *(*int64)(scalar.At(v3 + v4*8 + 8320))) + (int64((v8 >> 52)) - int64(1022)))
-		*(*float64)(scalar.At(v2 + v4*8)) = v9
-		*(*int64)(scalar.At(v2 + v4*8 + 8320)) = v10
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5 := float64(*(*float64)(unsafe.Add(nil, v1+v3*8)) * *(*float64)(unsafe.Add(nil, v2+v3*8)))
+		v6, v7 := *(*int64)(unsafe.Add(nil, v1+v3*8+8320))+*(*int64)(unsafe.Add(nil, v2+v3*8+8320)), math.Float64bits(v5)
+		v8 := v7 & uint64(0x7ff0000000000000)
+		v9, v10 := scalar.Select((((v5+v5) == v5) || (v5 != v5)), v5, math.Float64frombits(((v7^v8)|uint64(0x3fe0000000000000)))), v6+(int64((v8>>52))-int64(1022))
+		*(*float64)(unsafe.Add(nil, v1+v3*8)) = v9
+		*(*int64)(unsafe.Add(nil, v1+v3*8+8320)) = v10
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func prodFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(*(*int64)(scalar.At(v3 + v4*8 + 8320)))))
-		v8 := math.Float64bits((v7 + float64(6.75539944105779e+15)))
-		v9 := (v8 >> 1)
-		v10 := *(*float64)(scalar.At(v3 + v4*8))
-		v11 := float64(float64(v10*math.Float64frombits((v9<<52))) * math.Float64frombits(((v8 - v9) << 52)))
-		v12 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v13 := scalar.Select(v12, v10, v11)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v6)) = v13
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(*(*int64)(unsafe.Add(nil, v1+v2*8+8320)))))
+		v6 := math.Float64bits((v5 + float64(6.75539944105779e+15)))
+		v7, v8 := v6>>1, *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v9 := float64(float64(v8*math.Float64frombits((v7<<52))) * math.Float64frombits(((v6 - v7) << 52)))
+		v10 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v11 := scalar.Select(v10, v8, v9)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v11
+		v4, v2 = v4+8, v2+1
 	}
 }
 
 func prodFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0.5)
-			v9 := int64(1)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := float64(0.5), int64(1), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := *(*float64)(scalar.At(v10))
-					v13 := (math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271))
-					v14 := float64(v8 * float64(v12*scalar.Select(v13, float64(1.6069380442589903e+60), float64(1))))
-					v15 := math.Float64bits(v14)
-					v16 := (v15 & uint64(0x7ff0000000000000))
-					v17 := scalar.Select((((v14 + v14) == v14) || (v14 != v14)), v14, math.Float64frombits(((v15 ^ v16) | uint64(0x3fe0000000000000))))
-					v18 := ((v9 + scalar.Select(v13, int64(-200), int64(0))) + (int64((v16 >> 52)) - int64(1022)))
-					v8 = v17
-					v9 = v18
-					v10 = v10 + 8
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := *(*float64)(unsafe.Add(nil, v9))
+					v12 := math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271)
+					v13 := float64(v7 * float64(v11*scalar.Select(v12, float64(1.6069380442589903e+60), float64(1))))
+					v14 := math.Float64bits(v13)
+					v15 := v14 & uint64(0x7ff0000000000000)
+					v16 := scalar.Select((((v13 + v13) == v13) || (v13 != v13)), v13, math.Float64frombits(((v14 ^ v15) | uint64(0x3fe0000000000000))))
+					v17 := (v8 + scalar.Select(v12, int64(-200), int64(0))) + (int64((v15 >> 52)) - int64(1022))
+					v7, v8, v9, v10 = v16, v17, v9+8, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v19 := float64(v8 * *(*float64)(scalar.At(v4 + v6*8)))
-			v20 := math.Float64bits(v19)
-			v21 := (v20 & uint64(0x7ff0000000000000))
-			v22 := scalar.Select((((v19 + v19) == v19) || (v19 != v19)), v19, math.Float64frombits(((v20 ^ v21) | uint64(0x3fe0000000000000))))
-			v23 := ((v9 + *(*int64)(scalar.At(v4 + v6*8 + 8320))) + (int64((v21 >> 52)) - int64(1022)))
-			*(*float64)(scalar.At(v4 + v6*8)) = v22
-			*(*int64)(scalar.At(v4 + v6*8 + 8320)) = v23
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v18 := float64(v7 * *(*float64)(unsafe.Add(nil, v3+v5*8)))
+			v19 := math.Float64bits(v18)
+			v20 := v19 & uint64(0x7ff0000000000000)
+			v21 := scalar.Select((((v18 + v18) == v18) || (v18 != v18)), v18, math.Float64frombits(((v19 ^ v20) | uint64(0x3fe0000000000000))))
+			v22 := (v8 + *(*int64)(unsafe.Add(nil, v3+v5*8+8320))) + (int64((v20 >> 52)) - int64(1022))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v21
+			*(*int64)(unsafe.Add(nil, v3+v5*8+8320)) = v22
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -2922,97 +2123,69 @@ func prodFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func prodFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := *(*int64)(scalar.At(v5 + v7*8 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8)), *(*int64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v14 := *(*float64)(scalar.At(v12))
-					v15 := (math.Float64frombits((math.Float64bits(v14) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271))
-					v16 := float64(v10 * float64(v14*scalar.Select(v15, float64(1.6069380442589903e+60), float64(1))))
-					v17 := math.Float64bits(v16)
-					v18 := (v17 & uint64(0x7ff0000000000000))
-					v19 := scalar.Select((((v16 + v16) == v16) || (v16 != v16)), v16, math.Float64frombits(((v17 ^ v18) | uint64(0x3fe0000000000000))))
-					v20 := ((v11 + scalar.Select(v15, int64(-200), int64(0))) + (int64((v18 >> 52)) - int64(1022)))
-					v10 = v19
-					v11 = v20
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*float64)(unsafe.Add(nil, v11))
+					v14 := math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271)
+					v15 := float64(v9 * float64(v13*scalar.Select(v14, float64(1.6069380442589903e+60), float64(1))))
+					v16 := math.Float64bits(v15)
+					v17 := v16 & uint64(0x7ff0000000000000)
+					v18 := scalar.Select((((v15 + v15) == v15) || (v15 != v15)), v15, math.Float64frombits(((v16 ^ v17) | uint64(0x3fe0000000000000))))
+					v19 := (v10 + scalar.Select(v14, int64(-200), int64(0))) + (int64((v17 >> 52)) - int64(1022))
+					v9, v10, v11, v12 = v18, v19, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				*(*int64)(scalar.At(v5 + v7*8 + 8320)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*int64)(unsafe.Add(nil, v4+v6*8+8320)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func prodComplex64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*complex128)(scalar.At(v2 + v3*16)) = complex(float64(float64(1)), 0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*complex128)(unsafe.Add(nil, v1+v2*16)) = complex(float64(float64(1)), 0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func prodComplex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := complex(float64(float64(1)), 0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := complex(float64(float64(1)), 0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = v8 * complex128(*(*complex64)(scalar.At(v9)))
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = v7*complex128(*(*complex64)(unsafe.Add(nil, v8))), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*complex128)(scalar.At(v4 + v6*16)) = v8 * *(*complex128)(scalar.At(v4 + v6*16))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v7 * *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3020,88 +2193,62 @@ func prodComplex64Pass1Inner(a *kernel.Args) {
 }
 
 func prodComplex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), v7, v1
 				for {
-					v10 = v10 * complex128(*(*complex64)(scalar.At(v11)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9*complex128(*(*complex64)(unsafe.Add(nil, v10))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func prodComplex64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		*(*complex128)(scalar.At(v2 + v4*16)) = *(*complex128)(scalar.At(v2 + v4*16)) * *(*complex128)(scalar.At(v3 + v4*16))
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5 := *(*complex128)(unsafe.Add(nil, v1+v3*16)) * *(*complex128)(unsafe.Add(nil, v2+v3*16))
+		*(*complex128)(unsafe.Add(nil, v1+v3*16)) = v5
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func prodComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := complex(float64(float64(1)), 0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := complex(float64(float64(1)), 0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v8 = v8 * *(*complex128)(scalar.At(v9))
-					v9 = v9 + 16
-					v10 = v10 + -1
-					if v10 < 0 {
+					v7, v8, v9 = v7**(*complex128)(unsafe.Add(nil, v8)), v8+16, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*complex128)(scalar.At(v4 + v6*16)) = v8 * *(*complex128)(scalar.At(v4 + v6*16))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v7 * *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3109,85 +2256,62 @@ func prodComplex128Pass1Inner(a *kernel.Args) {
 }
 
 func prodComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), v7, v1
 				for {
-					v10 = v10 * *(*complex128)(scalar.At(v11))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v9, v10, v11 = v9**(*complex128)(unsafe.Add(nil, v10)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16)) = v10
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func norm1Float32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v10, v11 := float64(0), 64
 					for {
-						v13 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v9))) & uint32(0x7fffffff)))
-						v11 = v11 + float64(v13)
-						v9 = v9 + 4
-						v10 = v10 + -1
-						if v10 < 0 {
+						v12 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v8))) & uint32(0x7fffffff)))
+						v10, v8, v9 = v10+float64(v12), v8+4, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3195,86 +2319,63 @@ func norm1Float32Pass1Inner(a *kernel.Args) {
 }
 
 func norm1Float32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v11))) & uint32(0x7fffffff)))
-					v10 = v10 + float64(v13)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v10))) & uint32(0x7fffffff)))
+					v9, v10, v11 = v9+float64(v12), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func norm1Float64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v10, v11 := float64(0), 64
 					for {
-						v13 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v9))) & uint64(0x7fffffffffffffff)))
-						v11 = v11 + v13
-						v9 = v9 + 8
-						v10 = v10 + -1
-						if v10 < 0 {
+						v12 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8))) & uint64(0x7fffffffffffffff)
+						v10, v8, v9 = v10+math.Float64frombits(v12), v8+8, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3282,86 +2383,63 @@ func norm1Float64Pass1Inner(a *kernel.Args) {
 }
 
 func norm1Float64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
-					v10 = v10 + v13
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10))) & uint64(0x7fffffffffffffff)
+					v9, v10, v11 = v9+math.Float64frombits(v12), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func norm1Complex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v10, v11 := float64(0), 64
 					for {
-						v13 := complex128(*(*complex64)(scalar.At(v9)))
-						v11 = v11 + math.Hypot(real(v13), imag(v13))
-						v9 = v9 + 8
-						v10 = v10 + -1
-						if v10 < 0 {
+						v12 := complex128(*(*complex64)(unsafe.Add(nil, v8)))
+						v10, v8, v9 = v10+math.Hypot(real(v12), imag(v12)), v8+8, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3369,86 +2447,63 @@ func norm1Complex64Pass1Inner(a *kernel.Args) {
 }
 
 func norm1Complex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := complex128(*(*complex64)(scalar.At(v11)))
-					v10 = v10 + math.Hypot(real(v13), imag(v13))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := complex128(*(*complex64)(unsafe.Add(nil, v10)))
+					v9, v10, v11 = v9+math.Hypot(real(v12), imag(v12)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func norm1Complex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v10, v11 := float64(0), 64
 					for {
-						v13 := *(*complex128)(scalar.At(v9))
-						v11 = v11 + math.Hypot(real(v13), imag(v13))
-						v9 = v9 + 16
-						v10 = v10 + -1
-						if v10 < 0 {
+						v12 := *(*complex128)(unsafe.Add(nil, v8))
+						v10, v8, v9 = v10+math.Hypot(real(v12), imag(v12)), v8+16, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3456,86 +2511,63 @@ func norm1Complex128Pass1Inner(a *kernel.Args) {
 }
 
 func norm1Complex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := *(*complex128)(scalar.At(v11))
-					v10 = v10 + math.Hypot(real(v13), imag(v13))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*complex128)(unsafe.Add(nil, v10))
+					v9, v10, v11 = v9+math.Hypot(real(v12), imag(v12)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func norm2Float32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v10, v11 := float64(0), 64
 					for {
-						v13 := float64(*(*float32)(scalar.At(v9)))
-						v11 = math.FMA(v13, v13, v11)
-						v9 = v9 + 4
-						v10 = v10 + -1
-						if v10 < 0 {
+						v12 := float64(*(*float32)(unsafe.Add(nil, v8)))
+						v10, v8, v9 = math.FMA(v12, v12, v10), v8+4, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3543,108 +2575,76 @@ func norm2Float32Pass1Inner(a *kernel.Args) {
 }
 
 func norm2Float32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := float64(*(*float32)(scalar.At(v11)))
-					v10 = math.FMA(v13, v13, v10)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := float64(*(*float32)(unsafe.Add(nil, v10)))
+					v9, v10, v11 = math.FMA(v12, v12, v9), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func norm2Float32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := math.Sqrt(*(*float64)(scalar.At(v3 + v4*8)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v6)) = v7
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := math.Sqrt(*(*float64)(unsafe.Add(nil, v1+v2*8)))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+8, v2+1
 	}
 }
 
 func norm2Float64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		*(*float64)(scalar.At(v2 + v3*8 + 16640)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		*(*float64)(unsafe.Add(nil, v1+v2*8+16640)) = float64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func norm2Float64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v9))) & uint64(0x7fffffffffffffff)))
-					v8 = scalar.Max(v11, v8)
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8))) & uint64(0x7fffffffffffffff)
+					v7, v8, v9 = scalar.Max(math.Float64frombits(v10), v7), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8 + 16640)) = scalar.Max(v8, *(*float64)(scalar.At(v4 + v6*8 + 16640)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8+16640)) = scalar.Max(v7, *(*float64)(unsafe.Add(nil, v3+v5*8+16640)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3652,107 +2652,79 @@ func norm2Float64Pass1Inner(a *kernel.Args) {
 }
 
 func norm2Float64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 16640))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+16640)), v7, v1
 				for {
-					v13 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
-					v10 = scalar.Max(v13, v10)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10))) & uint64(0x7fffffffffffffff)
+					v9, v10, v11 = scalar.Max(math.Float64frombits(v12), v9), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 16640)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+16640)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func norm2Float64Pass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := scalar.Max(float64(9.332636185032189e-302), *(*float64)(scalar.At(v2 + v3*8 + 16640)))
-		v6 := (math.Float64bits(scalar.Min(float64(1.0715086071862673e+301), v5)) & uint64(0x7ff0000000000000))
-		v7 := math.Float64frombits((uint64(0x7fe0000000000000) - v6))
-		*(*float64)(scalar.At(v2 + v3*8)) = math.Float64frombits(v6)
-		*(*float64)(scalar.At(v2 + v3*8 + 24960)) = v7
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := scalar.Max(float64(9.332636185032189e-302), *(*float64)(unsafe.Add(nil, v1+v2*8+16640)))
+		v5 := math.Float64bits(scalar.Min(float64(1.0715086071862673e+301), v4)) & uint64(0x7ff0000000000000)
+		v6 := math.Float64frombits((uint64(0x7fe0000000000000) - v5))
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = math.Float64frombits(v5)
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = v6
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = float64(0)
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func norm2Float64Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := *(*float64)(scalar.At(v3 + v6*8 + 24960))
-			v10 := v7
-			v11 := (v4 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+24960)), v6, v3-1
+			if 0 <= v10 {
 				for {
-					v12 := float64(0)
-					v13 := 64
+					v11, v12 := float64(0), 64
 					for {
-						v14 := float64(*(*float64)(scalar.At(v10)) * v9)
-						v12 = math.FMA(v14, v14, v12)
-						v10 = v10 + 8
-						v11 = v11 + -1
-						if v11 < 0 {
+						v13 := float64(*(*float64)(unsafe.Add(nil, v9)) * v8)
+						v11, v9, v10 = math.FMA(v13, v13, v11), v9+8, v10+-1
+						if v10 < 0 {
 							break
 						}
-						v13 = v13 + -1
-						if v13 == 0 {
+						v12 = v12 + -1
+						if v12 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v12
-					if v11 < 0 {
+					v7 = v7 + v11
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			*(*float64)(scalar.At(v3 + v6*8 + 8320)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 8320))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			*(*float64)(unsafe.Add(nil, v2+v5*8+8320)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+8320))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -3760,113 +2732,195 @@ func norm2Float64Pass2Inner(a *kernel.Args) {
 }
 
 func norm2Float64Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), v7, v1
 				for {
-					v14 := float64(*(*float64)(scalar.At(v12)) * v11)
-					v10 = math.FMA(v14, v14, v10)
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := float64(*(*float64)(unsafe.Add(nil, v11)) * v10)
+					v9, v11, v12 = math.FMA(v13, v13, v9), v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func norm2Float64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := *(*float64)(scalar.At(v2 + v4*8))
-		v7 := *(*float64)(scalar.At(v3 + v4*8))
-		v8 := scalar.Max(v6, v7)
-		v9 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v8)))
-		v10 := float64(v6 * v9)
-		v11 := float64(v7 * v9)
-		v12 := (float64(*(*float64)(scalar.At(v2 + v4*8 + 8320))*float64(v10*v10)) + float64(*(*float64)(scalar.At(v3 + v4*8 + 8320))*float64(v11*v11)))
-		*(*float64)(scalar.At(v2 + v4*8)) = v8
-		*(*float64)(scalar.At(v2 + v4*8 + 8320)) = v12
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5, v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)), *(*float64)(unsafe.Add(nil, v2+v3*8))
+		v7 := scalar.Max(v5, v6)
+		v8 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v7)))
+		v9, v10 := float64(v5*v8), float64(v6*v8)
+		v11 := float64(*(*float64)(unsafe.Add(nil, v1+v3*8+8320))*float64(v9*v9)) + float64(*(*float64)(unsafe.Add(nil, v2+v3*8+8320))*float64(v10*v10))
+		*(*float64)(unsafe.Add(nil, v1+v3*8)) = v7
+		*(*float64)(unsafe.Add(nil, v1+v3*8+8320)) = v11
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func norm2Float64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := float64(math.Sqrt(*(*float64)(scalar.At(v3 + v4*8 + 8320))) * *(*float64)(scalar.At(v3 + v4*8)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v6)) = v7
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := float64(math.Sqrt(*(*float64)(unsafe.Add(nil, v1+v2*8+8320))) * *(*float64)(unsafe.Add(nil, v1+v2*8)))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+8, v2+1
 	}
 }
 
 func norm2Complex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
+				for {
+					v10, v11 := float64(0), 64
+					for {
+						v12 := complex128(*(*complex64)(unsafe.Add(nil, v8)))
+						v13, v14 := real(v12), imag(v12)
+						v10, v8, v9 = v10+(float64(v13*v13)+float64(v14*v14)), v8+8, v9+-1
+						if v9 < 0 {
+							break
+						}
+						v11 = v11 + -1
+						if v11 == 0 {
+							break
+						}
+					}
+					v7 = v7 + v10
+					if v9 < 0 {
+						break
+					}
+				}
+			}
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func norm2Complex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
+				for {
+					v12 := complex128(*(*complex64)(unsafe.Add(nil, v10)))
+					v13, v14 := real(v12), imag(v12)
+					v9, v10, v11 = v9+(float64(v13*v13)+float64(v14*v14)), v10+v5, v11+-1
+					if v11 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func norm2Complex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
+				for {
+					v10 := *(*complex128)(unsafe.Add(nil, v8))
+					v7, v8, v9 = scalar.Max(math.Hypot(real(v10), imag(v10)), v7), v8+16, v9+-1
+					if v9 < 0 {
+						break
+					}
+				}
+			}
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8+16640)) = scalar.Max(v7, *(*float64)(unsafe.Add(nil, v3+v5*8+16640)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func norm2Complex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+16640)), v7, v1
+				for {
+					v12 := *(*complex128)(unsafe.Add(nil, v10))
+					v9, v10, v11 = scalar.Max(math.Hypot(real(v12), imag(v12)), v9), v10+v5, v11+-1
+					if v11 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8+16640)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func norm2Complex128Pass2Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10 := float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+24960)), v6, v3-1
 			if 0 <= v10 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v11, v12 := float64(0), 64
 					for {
-						v13 := complex128(*(*complex64)(scalar.At(v9)))
-						v14 := real(v13)
-						v15 := imag(v13)
-						v11 = v11 + (float64(v14*v14) + float64(v15*v15))
-						v9 = v9 + 8
-						v10 = v10 + -1
+						v13 := *(*complex128)(unsafe.Add(nil, v9))
+						v14, v15 := float64(real(v13)*v8), float64(imag(v13)*v8)
+						v11, v9, v10 = math.FMA(v15, v15, math.FMA(v14, v14, v11)), v9+16, v10+-1
 						if v10 < 0 {
 							break
 						}
@@ -3875,165 +2929,168 @@ func norm2Complex64Pass1Inner(a *kernel.Args) {
 							break
 						}
 					}
-					v8 = v8 + v11
+					v7 = v7 + v11
 					if v10 < 0 {
 						break
 					}
 				}
 			}
 			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			*(*float64)(unsafe.Add(nil, v2+v5*8+8320)) = v7 + *(*float64)(unsafe.Add(nil, v2+v5*8+8320))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
 	}
 }
 
-func norm2Complex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+func norm2Complex128Pass2Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), v7, v1
 				for {
-					v13 := complex128(*(*complex64)(scalar.At(v11)))
-					v14 := real(v13)
-					v15 := imag(v13)
-					v10 = v10 + (float64(v14*v14) + float64(v15*v15))
-					v11 = v11 + v6
-					v12 = v12 + -1
+					v13 := *(*complex128)(unsafe.Add(nil, v11))
+					v14, v15 := float64(real(v13)*v10), float64(imag(v13)*v10)
+					v9, v11, v12 = math.FMA(v15, v15, math.FMA(v14, v14, v9)), v11+v5, v12+-1
 					if v12 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
-func norm2Complex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+func normPFloat32Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := *(*complex128)(scalar.At(v9))
-					v8 = scalar.Max(math.Hypot(real(v11), imag(v11)), v8)
-					v9 = v9 + 16
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v8))) & uint32(0x7fffffff)))
+					v7, v8, v9 = scalar.Max(float64(v10), v7), v8+4, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8 + 16640)) = scalar.Max(v8, *(*float64)(scalar.At(v4 + v6*8 + 16640)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = scalar.Max(v7, *(*float64)(unsafe.Add(nil, v3+v5*8)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
 	}
 }
 
-func norm2Complex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+func normPFloat32Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 16640))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := *(*complex128)(scalar.At(v11))
-					v10 = scalar.Max(math.Hypot(real(v13), imag(v13)), v10)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v10))) & uint32(0x7fffffff)))
+					v9, v10, v11 = scalar.Max(float64(v12), v9), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8 + 16640)) = v10
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
-func norm2Complex128Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+func normPFloat32Pass2Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = float64(0)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func normPFloat32Pass2Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := *(*float64)(scalar.At(v3 + v6*8 + 24960))
-			v10 := v7
-			v11 := (v4 - 1)
+			v8, v9, v10, v11 := float64(0), *(*float64)(unsafe.Add(nil, v2+v6*8)), v7, v3-1
 			if 0 <= v11 {
 				for {
-					v12 := float64(0)
-					v13 := 64
+					v12, v13 := float64(0), 64
 					for {
-						v14 := *(*complex128)(scalar.At(v10))
-						v15 := float64(real(v14) * v9)
-						v16 := float64(imag(v14) * v9)
-						v12 = math.FMA(v16, v16, math.FMA(v15, v15, v12))
-						v10 = v10 + 16
-						v11 = v11 + -1
+						v14 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v10))) & uint32(0x7fffffff)))
+						v15 := float64(v14)
+						v16, v17 := scalar.Select((v15 == v9), float64(1), (v15/v9)), math.Float64bits(v4)
+						v18 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v17 & uint64(0x7fffffffffffffff))))
+						v19 := math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v18)) ^ (v17 & uint64(0x8000000000000000))
+						v20, v21 := math.Float64frombits(v19), math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+						v22 := v21 < float64(2.2250738585072014e-308)
+						v23 := math.Float64bits(scalar.Select(v22, float64(v21*float64(1.8446744073709552e+19)), v21))
+						v24 := v23 + uint64(0x8000000000000)
+						v25 := math.Float64frombits(((v24 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+						v26 := scalar.Select(v22, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+						v27 := scalar.Select((v21 == math.Float64frombits(0x7ff0000000000000)), v21, (math.Float64frombits(((v24 >> 52) | uint64(0x4338000000000000))) - v26))
+						v28 := scalar.Select((v21 == float64(0)), math.Float64frombits(0xfff0000000000000), v27)
+						v29, v30, v31 := scalar.Select((float64(0) <= v21), v28, math.Float64frombits(0x7ff8000000000001)), v25-float64(1), v25+float64(1)
+						v32 := float64(1) / v31
+						v33 := float64(v30 * v32)
+						v34, v35 := float64(math.FMA(-(v33), (v25-(v31-float64(1))), math.FMA(-(v33), v31, v30))*v32), float64(v33*v33)
+						v36, v37 := float64(v35*v33), math.FMA(math.FMA(float64(0.062856359844293), v35, float64(0.05796193148639107)), v35, float64(0.06670571262125856))
+						v38 := math.FMA(math.FMA(v37, v35, float64(0.0769220335956054)), v35, float64(0.09090910762369468))
+						v39 := math.FMA(math.FMA(v38, v35, float64(0.11111111095629765)), v35, float64(0.1428571428578864))
+						v40 := math.FMA(v39, v35, float64(0.19999999999999862))
+						v41 := math.FMA(v40, v35, float64(0.3333333333333333))
+						v42, v43 := math.FMA(v40, v35, (float64(0.3333333333333333)-v41))+float64(1.850371707708594e-17), math.FMA(v36, v41, v33)
+						v44, v45 := math.FMA(math.FMA(math.FMA(v33, v33, -(v35)), v33, math.FMA(v35, v33, -(v36))), v41, math.FMA(v36, v41, (v33-v43))), float64(v29*float64(0.6931471805598903))
+						v46 := math.FMA(v43, float64(2), v45)
+						v47, v48 := math.FMA((math.FMA(math.FMA(v35, v35, v35), v34, v34)+math.FMA(v36, v42, v44)), float64(2), math.FMA(v43, float64(2), (v45-v46))), float64(v20*v46)
+						v49, v50 := math.FMA(v20, math.FMA(v29, float64(5.497923018708371e-14), v47), math.FMA(v20, v46, -(v48))), scalar.Min(float64(800), scalar.Max(float64(-800), v48))
+						v51 := math.FMA(v50, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+						v52 := math.FMA(-(v51), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v49, float64(0.00390625)), float64(-0.00390625)))
+						v53 := math.FMA(-(v51), float64(0.6931471805599453), v50) + v52
+						v54 := math.FMA(v53, v53, -(float64(3.8725919148493183e-121)))
+						v55 := math.FMA(math.FMA(float64(2.500409870974204e-08), v54, float64(2.7557573901553405e-06)), v54, float64(0.00019841269520167072))
+						v56 := math.FMA(math.FMA(float64(2.763048391728003e-07), v54, float64(2.4801492387466058e-05)), v54, float64(0.0013888888944386536))
+						v57 := math.FMA(math.FMA(v55, v54, float64(0.008333333333488407)), v53, math.FMA(v56, v54, float64(0.04166666666652687)))
+						v58, v59 := math.FMA(math.FMA(v57, v53, float64(0.16666666666666421)), v53, float64(0.5000000000000011)), math.Float64bits((v51 + float64(6.75539944105779e+15)))
+						v60 := v59 >> 1
+						v61, v62, v63 := float64(math.FMA(math.FMA(v58, v53, float64(1)), v53, float64(1))*math.Float64frombits((v60<<52))), math.RoundToEven(v20) == v20, float64(v20*float64(0.5))
+						v64 := math.Float64bits(scalar.Select(((math.RoundToEven(v63) != v63) && v62), v16, float64(0)))
+						v65 := math.Float64bits(float64(v61*math.Float64frombits(((v59-v60)<<52)))) ^ (v64 & uint64(0x8000000000000000))
+						v66 := ((v16 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v16)) && !v62
+						v67 := scalar.Select(v66, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v65))
+						v68 := v12 + scalar.Select(((v4 == float64(0)) || (v16 == float64(1))), float64(1), v67)
+						v12, v10, v11 = v68, v10+4, v11+-1
 						if v11 < 0 {
 							break
 						}
@@ -4049,246 +3106,9 @@ func norm2Complex128Pass2Inner(a *kernel.Args) {
 				}
 			}
 			v11 = v11 + 1
-			*(*float64)(scalar.At(v3 + v6*8 + 8320)) = v8 + *(*float64)(scalar.At(v3 + v6*8 + 8320))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func norm2Complex128Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8 + 8320))
-				v11 := *(*float64)(scalar.At(v5 + v7*8 + 24960))
-				v12 := v8
-				v13 := v2
-				for {
-					v14 := *(*complex128)(scalar.At(v12))
-					v15 := float64(real(v14) * v11)
-					v16 := float64(imag(v14) * v11)
-					v10 = math.FMA(v16, v16, math.FMA(v15, v15, v10))
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v5 + v7*8 + 8320)) = v10
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func normPFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
-		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
-				for {
-					v11 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v9))) & uint32(0x7fffffff)))
-					v8 = scalar.Max(float64(v11), v8)
-					v9 = v9 + 4
-					v10 = v10 + -1
-					if v10 < 0 {
-						break
-					}
-				}
-			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = scalar.Max(v8, *(*float64)(scalar.At(v4 + v6*8)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
-				break
-			}
-		}
-	}
-}
-
-func normPFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
-			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
-				for {
-					v13 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v11))) & uint32(0x7fffffff)))
-					v10 = scalar.Max(float64(v13), v10)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
-						break
-					}
-				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
-					break
-				}
-			}
-		}
-		v9 = v9 + 1
-	}
-}
-
-func normPFloat32Pass2Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
-	for {
-		if v4 < 1 {
-			break
-		}
-		*(*float64)(scalar.At(v2 + v3*8 + 8320)) = float64(0)
-		v4 = v4 + -1
-		v3 = v3 + 1
-	}
-}
-
-func normPFloat32Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
-		for {
-			v9 := float64(0)
-			v10 := *(*float64)(scalar.At(v3 + v7*8))
-			v11 := v8
-			v12 := (v4 - 1)
-			if 0 <= v12 {
-				for {
-					v13 := float64(0)
-					v14 := 64
-					for {
-						v15 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v11))) & uint32(0x7fffffff)))
-						v16 := float64(v15)
-						v17 := scalar.Select((v16 == v10), float64(1), (v16 / v10))
-						v18 := math.Float64bits(v5)
-						v19 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v18 & uint64(0x7fffffffffffffff))))
-						v20 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v19)) ^ (v18 & uint64(0x8000000000000000)))
-						v21 := math.Float64frombits(v20)
-						v22 := math.Float64frombits((math.Float64bits(v17) & uint64(0x7fffffffffffffff)))
-						v23 := (v22 < float64(2.2250738585072014e-308))
-						v24 := math.Float64bits(scalar.Select(v23, float64(v22*float64(1.8446744073709552e+19)), v22))
-						v25 := (v24 + uint64(0x8000000000000))
-						v26 := math.Float64frombits(((v25 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-						v27 := scalar.Select(v23, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-						v28 := scalar.Select((v22 == math.Float64frombits(0x7ff0000000000000)), v22, (math.Float64frombits(((v25 >> 52) | uint64(0x4338000000000000))) - v27))
-						v29 := scalar.Select((v22 == float64(0)), math.Float64frombits(0xfff0000000000000), v28)
-						v30 := scalar.Select((float64(0) <= v22), v29, math.Float64frombits(0x7ff8000000000001))
-						v31 := (v26 - float64(1))
-						v32 := (v26 + float64(1))
-						v33 := (float64(1) / v32)
-						v34 := float64(v31 * v33)
-						v35 := float64(math.FMA(-(v34), (v26-(v32-float64(1))), math.FMA(-(v34), v32, v31)) * v33)
-						v36 := float64(v34 * v34)
-						v37 := float64(v36 * v34)
-						v38 := math.FMA(math.FMA(float64(0.062856359844293), v36, float64(0.05796193148639107)), v36, float64(0.06670571262125856))
-						v39 := math.FMA(math.FMA(v38, v36, float64(0.0769220335956054)), v36, float64(0.09090910762369468))
-						v40 := math.FMA(math.FMA(v39, v36, float64(0.11111111095629765)), v36, float64(0.1428571428578864))
-						v41 := math.FMA(v40, v36, float64(0.19999999999999862))
-						v42 := math.FMA(v41, v36, float64(0.3333333333333333))
-						v43 := (math.FMA(v41, v36, (float64(0.3333333333333333)-v42)) + float64(1.850371707708594e-17))
-						v44 := math.FMA(v37, v42, v34)
-						v45 := math.FMA(math.FMA(math.FMA(v34, v34, -(v36)), v34, math.FMA(v36, v34, -(v37))), v42, math.FMA(v37, v42, (v34-v44)))
-						v46 := float64(v30 * float64(0.6931471805598903))
-						v47 := math.FMA(v44, float64(2), v46)
-						v48 := math.FMA((math.FMA(math.FMA(v36, v36, v36), v35, v35) + math.FMA(v37, v43, v45)), float64(2), math.FMA(v44, float64(2), (v46-v47)))
-						v49 := float64(v21 * v47)
-						v50 := math.FMA(v21, math.FMA(v30, float64(5.497923018708371e-14), v48), math.FMA(v21, v47, -(v49)))
-						v51 := scalar.Min(float64(800), scalar.Max(float64(-800), v49))
-						v52 := (math.FMA(v51, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-						v53 := math.FMA(-(v52), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v50, float64(0.00390625)), float64(-0.00390625)))
-						v54 := (math.FMA(-(v52), float64(0.6931471805599453), v51) + v53)
-						v55 := math.FMA(v54, v54, -(float64(3.8725919148493183e-121)))
-						v56 := math.FMA(math.FMA(float64(2.500409870974204e-08), v55, float64(2.7557573901553405e-06)), v55, float64(0.00019841269520167072))
-						v57 := math.FMA(math.FMA(float64(2.763048391728003e-07), v55, float64(2.4801492387466058e-05)), v55, float64(0.0013888888944386536))
-						v58 := math.FMA(math.FMA(v56, v55, float64(0.008333333333488407)), v54, math.FMA(v57, v55, float64(0.04166666666652687)))
-						v59 := math.FMA(math.FMA(v58, v54, float64(0.16666666666666421)), v54, float64(0.5000000000000011))
-						v60 := math.Float64bits((v52 + float64(6.75539944105779e+15)))
-						v61 := (v60 >> 1)
-						v62 := float64(math.FMA(math.FMA(v59, v54, float64(1)), v54, float64(1)) * math.Float64frombits((v61 << 52)))
-						v63 := (math.RoundToEven(v21) == v21)
-						v64 := float64(v21 * float64(0.5))
-						v65 := math.Float64bits(scalar.Select(((math.RoundToEven(v64) != v64) && v63), v17, float64(0)))
-						v66 := (math.Float64bits(float64(v62*math.Float64frombits(((v60-v61)<<52)))) ^ (v65 & uint64(0x8000000000000000)))
-						v67 := (((v17 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v17)) && !v63)
-						v68 := scalar.Select(v67, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v66))
-						v69 := (v13 + scalar.Select(((v5 == float64(0)) || (v17 == float64(1))), float64(1), v68))
-						v13 = v69
-						v11 = v11 + 4
-						v12 = v12 + -1
-						if v12 < 0 {
-							break
-						}
-						v14 = v14 + -1
-						if v14 == 0 {
-							break
-						}
-					}
-					v9 = v9 + v13
-					if v12 < 0 {
-						break
-					}
-				}
-			}
-			v12 = v12 + 1
-			*(*float64)(scalar.At(v3 + v7*8 + 8320)) = v9 + *(*float64)(scalar.At(v3 + v7*8 + 8320))
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			*(*float64)(unsafe.Add(nil, v2+v6*8+8320)) = v8 + *(*float64)(unsafe.Add(nil, v2+v6*8+8320))
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -4296,281 +3116,205 @@ func normPFloat32Pass2Inner(a *kernel.Args) {
 }
 
 func normPFloat32Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*float64)(scalar.At(v5 + v8*8 + 8320))
-				v12 := *(*float64)(scalar.At(v5 + v8*8))
-				v13 := v9
-				v14 := v2
+				v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v1
 				for {
-					v15 := math.Float32frombits((math.Float32bits(*(*float32)(scalar.At(v13))) & uint32(0x7fffffff)))
-					v16 := float64(v15)
-					v17 := scalar.Select((v16 == v12), float64(1), (v16 / v12))
-					v18 := math.Float64bits(v6)
-					v19 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v18 & uint64(0x7fffffffffffffff))))
-					v20 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v19)) ^ (v18 & uint64(0x8000000000000000)))
-					v21 := math.Float64frombits(v20)
-					v22 := math.Float64frombits((math.Float64bits(v17) & uint64(0x7fffffffffffffff)))
-					v23 := (v22 < float64(2.2250738585072014e-308))
-					v24 := math.Float64bits(scalar.Select(v23, float64(v22*float64(1.8446744073709552e+19)), v22))
-					v25 := (v24 + uint64(0x8000000000000))
-					v26 := math.Float64frombits(((v25 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-					v27 := scalar.Select(v23, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-					v28 := scalar.Select((v22 == math.Float64frombits(0x7ff0000000000000)), v22, (math.Float64frombits(((v25 >> 52) | uint64(0x4338000000000000))) - v27))
-					v29 := scalar.Select((v22 == float64(0)), math.Float64frombits(0xfff0000000000000), v28)
-					v30 := scalar.Select((float64(0) <= v22), v29, math.Float64frombits(0x7ff8000000000001))
-					v31 := (v26 - float64(1))
-					v32 := (v26 + float64(1))
-					v33 := (float64(1) / v32)
-					v34 := float64(v31 * v33)
-					v35 := float64(math.FMA(-(v34), (v26-(v32-float64(1))), math.FMA(-(v34), v32, v31)) * v33)
-					v36 := float64(v34 * v34)
-					v37 := float64(v36 * v34)
-					v38 := math.FMA(math.FMA(float64(0.062856359844293), v36, float64(0.05796193148639107)), v36, float64(0.06670571262125856))
-					v39 := math.FMA(math.FMA(v38, v36, float64(0.0769220335956054)), v36, float64(0.09090910762369468))
-					v40 := math.FMA(math.FMA(v39, v36, float64(0.11111111095629765)), v36, float64(0.1428571428578864))
-					v41 := math.FMA(v40, v36, float64(0.19999999999999862))
-					v42 := math.FMA(v41, v36, float64(0.3333333333333333))
-					v43 := (math.FMA(v41, v36, (float64(0.3333333333333333)-v42)) + float64(1.850371707708594e-17))
-					v44 := math.FMA(v37, v42, v34)
-					v45 := math.FMA(math.FMA(math.FMA(v34, v34, -(v36)), v34, math.FMA(v36, v34, -(v37))), v42, math.FMA(v37, v42, (v34-v44)))
-					v46 := float64(v30 * float64(0.6931471805598903))
-					v47 := math.FMA(v44, float64(2), v46)
-					v48 := math.FMA((math.FMA(math.FMA(v36, v36, v36), v35, v35) + math.FMA(v37, v43, v45)), float64(2), math.FMA(v44, float64(2), (v46-v47)))
-					v49 := float64(v21 * v47)
-					v50 := math.FMA(v21, math.FMA(v30, float64(5.497923018708371e-14), v48), math.FMA(v21, v47, -(v49)))
-					v51 := scalar.Min(float64(800), scalar.Max(float64(-800), v49))
-					v52 := (math.FMA(v51, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-					v53 := math.FMA(-(v52), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v50, float64(0.00390625)), float64(-0.00390625)))
-					v54 := (math.FMA(-(v52), float64(0.6931471805599453), v51) + v53)
-					v55 := math.FMA(v54, v54, -(float64(3.8725919148493183e-121)))
-					v56 := math.FMA(math.FMA(float64(2.500409870974204e-08), v55, float64(2.7557573901553405e-06)), v55, float64(0.00019841269520167072))
-					v57 := math.FMA(math.FMA(float64(2.763048391728003e-07), v55, float64(2.4801492387466058e-05)), v55, float64(0.0013888888944386536))
-					v58 := math.FMA(math.FMA(v56, v55, float64(0.008333333333488407)), v54, math.FMA(v57, v55, float64(0.04166666666652687)))
-					v59 := math.FMA(math.FMA(v58, v54, float64(0.16666666666666421)), v54, float64(0.5000000000000011))
-					v60 := math.Float64bits((v52 + float64(6.75539944105779e+15)))
-					v61 := (v60 >> 1)
-					v62 := float64(math.FMA(math.FMA(v59, v54, float64(1)), v54, float64(1)) * math.Float64frombits((v61 << 52)))
-					v63 := (math.RoundToEven(v21) == v21)
-					v64 := float64(v21 * float64(0.5))
-					v65 := math.Float64bits(scalar.Select(((math.RoundToEven(v64) != v64) && v63), v17, float64(0)))
-					v66 := (math.Float64bits(float64(v62*math.Float64frombits(((v60-v61)<<52)))) ^ (v65 & uint64(0x8000000000000000)))
-					v67 := (((v17 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v17)) && !v63)
-					v68 := scalar.Select(v67, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v66))
-					v69 := (v11 + scalar.Select(((v6 == float64(0)) || (v17 == float64(1))), float64(1), v68))
-					v11 = v69
-					v13 = v13 + v7
-					v14 = v14 + -1
-					if v14 <= 0 {
+					v14 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v12))) & uint32(0x7fffffff)))
+					v15 := float64(v14)
+					v16, v17 := scalar.Select((v15 == v11), float64(1), (v15/v11)), math.Float64bits(v5)
+					v18 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v17 & uint64(0x7fffffffffffffff))))
+					v19 := math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v18)) ^ (v17 & uint64(0x8000000000000000))
+					v20, v21 := math.Float64frombits(v19), math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+					v22 := v21 < float64(2.2250738585072014e-308)
+					v23 := math.Float64bits(scalar.Select(v22, float64(v21*float64(1.8446744073709552e+19)), v21))
+					v24 := v23 + uint64(0x8000000000000)
+					v25 := math.Float64frombits(((v24 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+					v26 := scalar.Select(v22, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+					v27 := scalar.Select((v21 == math.Float64frombits(0x7ff0000000000000)), v21, (math.Float64frombits(((v24 >> 52) | uint64(0x4338000000000000))) - v26))
+					v28 := scalar.Select((v21 == float64(0)), math.Float64frombits(0xfff0000000000000), v27)
+					v29, v30, v31 := scalar.Select((float64(0) <= v21), v28, math.Float64frombits(0x7ff8000000000001)), v25-float64(1), v25+float64(1)
+					v32 := float64(1) / v31
+					v33 := float64(v30 * v32)
+					v34, v35 := float64(math.FMA(-(v33), (v25-(v31-float64(1))), math.FMA(-(v33), v31, v30))*v32), float64(v33*v33)
+					v36, v37 := float64(v35*v33), math.FMA(math.FMA(float64(0.062856359844293), v35, float64(0.05796193148639107)), v35, float64(0.06670571262125856))
+					v38 := math.FMA(math.FMA(v37, v35, float64(0.0769220335956054)), v35, float64(0.09090910762369468))
+					v39 := math.FMA(math.FMA(v38, v35, float64(0.11111111095629765)), v35, float64(0.1428571428578864))
+					v40 := math.FMA(v39, v35, float64(0.19999999999999862))
+					v41 := math.FMA(v40, v35, float64(0.3333333333333333))
+					v42, v43 := math.FMA(v40, v35, (float64(0.3333333333333333)-v41))+float64(1.850371707708594e-17), math.FMA(v36, v41, v33)
+					v44, v45 := math.FMA(math.FMA(math.FMA(v33, v33, -(v35)), v33, math.FMA(v35, v33, -(v36))), v41, math.FMA(v36, v41, (v33-v43))), float64(v29*float64(0.6931471805598903))
+					v46 := math.FMA(v43, float64(2), v45)
+					v47, v48 := math.FMA((math.FMA(math.FMA(v35, v35, v35), v34, v34)+math.FMA(v36, v42, v44)), float64(2), math.FMA(v43, float64(2), (v45-v46))), float64(v20*v46)
+					v49, v50 := math.FMA(v20, math.FMA(v29, float64(5.497923018708371e-14), v47), math.FMA(v20, v46, -(v48))), scalar.Min(float64(800), scalar.Max(float64(-800), v48))
+					v51 := math.FMA(v50, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+					v52 := math.FMA(-(v51), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v49, float64(0.00390625)), float64(-0.00390625)))
+					v53 := math.FMA(-(v51), float64(0.6931471805599453), v50) + v52
+					v54 := math.FMA(v53, v53, -(float64(3.8725919148493183e-121)))
+					v55 := math.FMA(math.FMA(float64(2.500409870974204e-08), v54, float64(2.7557573901553405e-06)), v54, float64(0.00019841269520167072))
+					v56 := math.FMA(math.FMA(float64(2.763048391728003e-07), v54, float64(2.4801492387466058e-05)), v54, float64(0.0013888888944386536))
+					v57 := math.FMA(math.FMA(v55, v54, float64(0.008333333333488407)), v53, math.FMA(v56, v54, float64(0.04166666666652687)))
+					v58, v59 := math.FMA(math.FMA(v57, v53, float64(0.16666666666666421)), v53, float64(0.5000000000000011)), math.Float64bits((v51 + float64(6.75539944105779e+15)))
+					v60 := v59 >> 1
+					v61, v62, v63 := float64(math.FMA(math.FMA(v58, v53, float64(1)), v53, float64(1))*math.Float64frombits((v60<<52))), math.RoundToEven(v20) == v20, float64(v20*float64(0.5))
+					v64 := math.Float64bits(scalar.Select(((math.RoundToEven(v63) != v63) && v62), v16, float64(0)))
+					v65 := math.Float64bits(float64(v61*math.Float64frombits(((v59-v60)<<52)))) ^ (v64 & uint64(0x8000000000000000))
+					v66 := ((v16 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v16)) && !v62
+					v67 := scalar.Select(v66, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v65))
+					v68 := v10 + scalar.Select(((v5 == float64(0)) || (v16 == float64(1))), float64(1), v67)
+					v10, v12, v13 = v68, v12+v6, v13+-1
+					if v13 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v11
-				v9 = v9 + 4
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				v8, v7, v9 = v8+4, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func normPFloat32Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v5 := 0
-	v6 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v6 < 1 {
+		if v5 < 1 {
 			break
 		}
-		v7 := *(*float64)(scalar.At(v2 + v5*8))
-		v8 := *(*float64)(scalar.At(v3 + v5*8))
-		v9 := (v7 < v8)
-		v10 := scalar.Min(v8, v7)
-		v11 := scalar.Max(v8, v7)
-		v12 := scalar.Select((v10 == v11), float64(1), (v10 / v11))
-		v13 := math.Float64bits(v4)
-		v14 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v13 & uint64(0x7fffffffffffffff))))
-		v15 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v14)) ^ (v13 & uint64(0x8000000000000000)))
-		v16 := math.Float64frombits(v15)
-		v17 := math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff)))
-		v18 := (v17 < float64(2.2250738585072014e-308))
-		v19 := math.Float64bits(scalar.Select(v18, float64(v17*float64(1.8446744073709552e+19)), v17))
-		v20 := (v19 + uint64(0x8000000000000))
-		v21 := math.Float64frombits(((v20 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v22 := scalar.Select(v18, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v23 := scalar.Select((v17 == math.Float64frombits(0x7ff0000000000000)), v17, (math.Float64frombits(((v20 >> 52) | uint64(0x4338000000000000))) - v22))
-		v24 := scalar.Select((v17 == float64(0)), math.Float64frombits(0xfff0000000000000), v23)
-		v25 := scalar.Select((float64(0) <= v17), v24, math.Float64frombits(0x7ff8000000000001))
-		v26 := (v21 - float64(1))
-		v27 := (v21 + float64(1))
-		v28 := (float64(1) / v27)
-		v29 := float64(v26 * v28)
-		v30 := float64(math.FMA(-(v29), (v21-(v27-float64(1))), math.FMA(-(v29), v27, v26)) * v28)
-		v31 := float64(v29 * v29)
-		v32 := float64(v31 * v29)
-		v33 := math.FMA(math.FMA(float64(0.062856359844293), v31, float64(0.05796193148639107)), v31, float64(0.06670571262125856))
-		v34 := math.FMA(math.FMA(v33, v31, float64(0.0769220335956054)), v31, float64(0.09090910762369468))
-		v35 := math.FMA(math.FMA(v34, v31, float64(0.11111111095629765)), v31, float64(0.1428571428578864))
-		v36 := math.FMA(v35, v31, float64(0.19999999999999862))
-		v37 := math.FMA(v36, v31, float64(0.3333333333333333))
-		v38 := (math.FMA(v36, v31, (float64(0.3333333333333333)-v37)) + float64(1.850371707708594e-17))
-		v39 := math.FMA(v32, v37, v29)
-		v40 := math.FMA(math.FMA(math.FMA(v29, v29, -(v31)), v29, math.FMA(v31, v29, -(v32))), v37, math.FMA(v32, v37, (v29-v39)))
-		v41 := float64(v25 * float64(0.6931471805598903))
-		v42 := math.FMA(v39, float64(2), v41)
-		v43 := math.FMA((math.FMA(math.FMA(v31, v31, v31), v30, v30) + math.FMA(v32, v38, v40)), float64(2), math.FMA(v39, float64(2), (v41-v42)))
-		v44 := float64(v16 * v42)
-		v45 := math.FMA(v16, math.FMA(v25, float64(5.497923018708371e-14), v43), math.FMA(v16, v42, -(v44)))
-		v46 := scalar.Min(float64(800), scalar.Max(float64(-800), v44))
-		v47 := (math.FMA(v46, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v48 := math.FMA(-(v47), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v45, float64(0.00390625)), float64(-0.00390625)))
-		v49 := (math.FMA(-(v47), float64(0.6931471805599453), v46) + v48)
-		v50 := math.FMA(v49, v49, -(float64(3.8725919148493183e-121)))
-		v51 := math.FMA(math.FMA(float64(2.500409870974204e-08), v50, float64(2.7557573901553405e-06)), v50, float64(0.00019841269520167072))
-		v52 := math.FMA(math.FMA(float64(2.763048391728003e-07), v50, float64(2.4801492387466058e-05)), v50, float64(0.0013888888944386536))
-		v53 := math.FMA(math.FMA(v51, v50, float64(0.008333333333488407)), v49, math.FMA(v52, v50, float64(0.04166666666652687)))
-		v54 := math.FMA(math.FMA(v53, v49, float64(0.16666666666666421)), v49, float64(0.5000000000000011))
-		v55 := math.Float64bits((v47 + float64(6.75539944105779e+15)))
-		v56 := (v55 >> 1)
-		v57 := float64(math.FMA(math.FMA(v54, v49, float64(1)), v49, float64(1)) * math.Float64frombits((v56 << 52)))
-		v58 := (math.RoundToEven(v16) == v16)
-		v59 := float64(v16 * float64(0.5))
-		v60 := math.Float64bits(scalar.Select(((math.RoundToEven(v59) != v59) && v58), v12, float64(0)))
-		v61 := (math.Float64bits(float64(v57*math.Float64frombits(((v55-v56)<<52)))) ^ (v60 & uint64(0x8000000000000000)))
-		v62 := (((v12 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v12)) && !v58)
-		v63 := scalar.Select(v62, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v61))
-		v64 := *(*float64)(scalar.At(v2 + v5*8 + 8320))
-		v65 := *(*float64)(scalar.At(v3 + v5*8 + 8320))
-		v66 := math.FMA(scalar.Select(v9, v64, v65), scalar.Select(((v4 == float64(0)) || (v12 == float64(1))), float64(1), v63), scalar.Select(v9, v65, v64))
-		*(*float64)(scalar.At(v3 + v5*8)) = v11
-		*(*float64)(scalar.At(v3 + v5*8 + 8320)) = v66
-		v6 = v6 + -1
-		v5 = v5 + 1
+		v6, v7 := *(*float64)(unsafe.Add(nil, v1+v4*8)), *(*float64)(unsafe.Add(nil, v2+v4*8))
+		v8, v9, v10 := v6 < v7, scalar.Min(v7, v6), scalar.Max(v7, v6)
+		v11, v12 := scalar.Select((v9 == v10), float64(1), (v9/v10)), math.Float64bits(v3)
+		v13 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v12 & uint64(0x7fffffffffffffff))))
+		v14 := math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v13)) ^ (v12 & uint64(0x8000000000000000))
+		v15, v16 := math.Float64frombits(v14), math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff)))
+		v17 := v16 < float64(2.2250738585072014e-308)
+		v18 := math.Float64bits(scalar.Select(v17, float64(v16*float64(1.8446744073709552e+19)), v16))
+		v19 := v18 + uint64(0x8000000000000)
+		v20 := math.Float64frombits(((v19 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v21 := scalar.Select(v17, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v22 := scalar.Select((v16 == math.Float64frombits(0x7ff0000000000000)), v16, (math.Float64frombits(((v19 >> 52) | uint64(0x4338000000000000))) - v21))
+		v23 := scalar.Select((v16 == float64(0)), math.Float64frombits(0xfff0000000000000), v22)
+		v24, v25, v26 := scalar.Select((float64(0) <= v16), v23, math.Float64frombits(0x7ff8000000000001)), v20-float64(1), v20+float64(1)
+		v27 := float64(1) / v26
+		v28 := float64(v25 * v27)
+		v29, v30 := float64(math.FMA(-(v28), (v20-(v26-float64(1))), math.FMA(-(v28), v26, v25))*v27), float64(v28*v28)
+		v31, v32 := float64(v30*v28), math.FMA(math.FMA(float64(0.062856359844293), v30, float64(0.05796193148639107)), v30, float64(0.06670571262125856))
+		v33 := math.FMA(math.FMA(v32, v30, float64(0.0769220335956054)), v30, float64(0.09090910762369468))
+		v34 := math.FMA(math.FMA(v33, v30, float64(0.11111111095629765)), v30, float64(0.1428571428578864))
+		v35 := math.FMA(v34, v30, float64(0.19999999999999862))
+		v36 := math.FMA(v35, v30, float64(0.3333333333333333))
+		v37, v38 := math.FMA(v35, v30, (float64(0.3333333333333333)-v36))+float64(1.850371707708594e-17), math.FMA(v31, v36, v28)
+		v39, v40 := math.FMA(math.FMA(math.FMA(v28, v28, -(v30)), v28, math.FMA(v30, v28, -(v31))), v36, math.FMA(v31, v36, (v28-v38))), float64(v24*float64(0.6931471805598903))
+		v41 := math.FMA(v38, float64(2), v40)
+		v42, v43 := math.FMA((math.FMA(math.FMA(v30, v30, v30), v29, v29)+math.FMA(v31, v37, v39)), float64(2), math.FMA(v38, float64(2), (v40-v41))), float64(v15*v41)
+		v44, v45 := math.FMA(v15, math.FMA(v24, float64(5.497923018708371e-14), v42), math.FMA(v15, v41, -(v43))), scalar.Min(float64(800), scalar.Max(float64(-800), v43))
+		v46 := math.FMA(v45, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v47 := math.FMA(-(v46), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v44, float64(0.00390625)), float64(-0.00390625)))
+		v48 := math.FMA(-(v46), float64(0.6931471805599453), v45) + v47
+		v49 := math.FMA(v48, v48, -(float64(3.8725919148493183e-121)))
+		v50 := math.FMA(math.FMA(float64(2.500409870974204e-08), v49, float64(2.7557573901553405e-06)), v49, float64(0.00019841269520167072))
+		v51 := math.FMA(math.FMA(float64(2.763048391728003e-07), v49, float64(2.4801492387466058e-05)), v49, float64(0.0013888888944386536))
+		v52 := math.FMA(math.FMA(v50, v49, float64(0.008333333333488407)), v48, math.FMA(v51, v49, float64(0.04166666666652687)))
+		v53, v54 := math.FMA(math.FMA(v52, v48, float64(0.16666666666666421)), v48, float64(0.5000000000000011)), math.Float64bits((v46 + float64(6.75539944105779e+15)))
+		v55 := v54 >> 1
+		v56, v57, v58 := float64(math.FMA(math.FMA(v53, v48, float64(1)), v48, float64(1))*math.Float64frombits((v55<<52))), math.RoundToEven(v15) == v15, float64(v15*float64(0.5))
+		v59 := math.Float64bits(scalar.Select(((math.RoundToEven(v58) != v58) && v57), v11, float64(0)))
+		v60 := math.Float64bits(float64(v56*math.Float64frombits(((v54-v55)<<52)))) ^ (v59 & uint64(0x8000000000000000))
+		v61 := ((v11 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v11)) && !v57
+		v62, v63 := scalar.Select(v61, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v60)), *(*float64)(unsafe.Add(nil, v1+v4*8+8320))
+		v64 := *(*float64)(unsafe.Add(nil, v2+v4*8+8320))
+		v65 := math.FMA(scalar.Select(v8, v63, v64), scalar.Select(((v3 == float64(0)) || (v11 == float64(1))), float64(1), v62), scalar.Select(v8, v64, v63))
+		*(*float64)(unsafe.Add(nil, v2+v4*8)) = v10
+		*(*float64)(unsafe.Add(nil, v2+v4*8+8320)) = v65
+		v5, v4 = v5+-1, v4+1
 	}
 }
 
 func normPFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
+	v1, v2, v3, v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v6 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v8 := (float64(1) / v3)
-		v9 := math.Float64bits(v8)
-		v10 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v9 & uint64(0x7fffffffffffffff))))
-		v11 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v10)) ^ (v9 & uint64(0x8000000000000000)))
-		v12 := math.Float64frombits(v11)
-		v13 := *(*float64)(scalar.At(v4 + v5*8 + 8320))
-		v14 := math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff)))
-		v15 := (v14 < float64(2.2250738585072014e-308))
-		v16 := math.Float64bits(scalar.Select(v15, float64(v14*float64(1.8446744073709552e+19)), v14))
-		v17 := (v16 + uint64(0x8000000000000))
-		v18 := math.Float64frombits(((v17 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v19 := scalar.Select(v15, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v20 := scalar.Select((v14 == math.Float64frombits(0x7ff0000000000000)), v14, (math.Float64frombits(((v17 >> 52) | uint64(0x4338000000000000))) - v19))
-		v21 := scalar.Select((v14 == float64(0)), math.Float64frombits(0xfff0000000000000), v20)
-		v22 := scalar.Select((float64(0) <= v14), v21, math.Float64frombits(0x7ff8000000000001))
-		v23 := (v18 - float64(1))
-		v24 := (v18 + float64(1))
-		v25 := (float64(1) / v24)
-		v26 := float64(v23 * v25)
-		v27 := float64(math.FMA(-(v26), (v18-(v24-float64(1))), math.FMA(-(v26), v24, v23)) * v25)
-		v28 := float64(v26 * v26)
-		v29 := float64(v28 * v26)
-		v30 := math.FMA(math.FMA(float64(0.062856359844293), v28, float64(0.05796193148639107)), v28, float64(0.06670571262125856))
-		v31 := math.FMA(math.FMA(v30, v28, float64(0.0769220335956054)), v28, float64(0.09090910762369468))
-		v32 := math.FMA(math.FMA(v31, v28, float64(0.11111111095629765)), v28, float64(0.1428571428578864))
-		v33 := math.FMA(v32, v28, float64(0.19999999999999862))
-		v34 := math.FMA(v33, v28, float64(0.3333333333333333))
-		v35 := (math.FMA(v33, v28, (float64(0.3333333333333333)-v34)) + float64(1.850371707708594e-17))
-		v36 := math.FMA(v29, v34, v26)
-		v37 := math.FMA(math.FMA(math.FMA(v26, v26, -(v28)), v26, math.FMA(v28, v26, -(v29))), v34, math.FMA(v29, v34, (v26-v36)))
-		v38 := float64(v22 * float64(0.6931471805598903))
-		v39 := math.FMA(v36, float64(2), v38)
-		v40 := math.FMA((math.FMA(math.FMA(v28, v28, v28), v27, v27) + math.FMA(v29, v35, v37)), float64(2), math.FMA(v36, float64(2), (v38-v39)))
-		v41 := float64(v12 * v39)
-		v42 := math.FMA(v12, math.FMA(v22, float64(5.497923018708371e-14), v40), math.FMA(v12, v39, -(v41)))
-		v43 := scalar.Min(float64(800), scalar.Max(float64(-800), v41))
-		v44 := (math.FMA(v43, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
-		v45 := math.FMA(-(v44), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v42, float64(0.00390625)), float64(-0.00390625)))
-		v46 := (math.FMA(-(v44), float64(0.6931471805599453), v43) + v45)
-		v47 := math.FMA(v46, v46, -(float64(3.8725919148493183e-121)))
-		v48 := math.FMA(math.FMA(float64(2.500409870974204e-08), v47, float64(2.7557573901553405e-06)), v47, float64(0.00019841269520167072))
-		v49 := math.FMA(math.FMA(float64(2.763048391728003e-07), v47, float64(2.4801492387466058e-05)), v47, float64(0.0013888888944386536))
-		v50 := math.FMA(math.FMA(v48, v47, float64(0.008333333333488407)), v46, math.FMA(v49, v47, float64(0.04166666666652687)))
-		v51 := math.FMA(math.FMA(v50, v46, float64(0.16666666666666421)), v46, float64(0.5000000000000011))
-		v52 := math.Float64bits((v44 + float64(6.75539944105779e+15)))
-		v53 := (v52 >> 1)
-		v54 := float64(math.FMA(math.FMA(v51, v46, float64(1)), v46, float64(1)) * math.Float64frombits((v53 << 52)))
-		v55 := (math.RoundToEven(v12) == v12)
-		v56 := float64(v12 * float64(0.5))
-		v57 := math.Float64bits(scalar.Select(((math.RoundToEven(v56) != v56) && v55), v13, float64(0)))
-		v58 := (math.Float64bits(float64(v54*math.Float64frombits(((v52-v53)<<52)))) ^ (v57 & uint64(0x8000000000000000)))
-		v59 := (((v13 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v13)) && !v55)
-		v60 := scalar.Select(v59, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v58))
-		v61 := math.FMA(*(*float64)(scalar.At(v4 + v5*8)), scalar.Select(((v8 == float64(0)) || (v13 == float64(1))), float64(1), v60), float64(v13*float64(0)))
-		v6 = v6 + -1
-		*(*float64)(scalar.At(v7)) = v61
-		v7 = v7 + 8
-		v5 = v5 + 1
+		v6 := float64(1) / v1
+		v7 := math.Float64bits(v6)
+		v8 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v7 & uint64(0x7fffffffffffffff))))
+		v9 := math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v8)) ^ (v7 & uint64(0x8000000000000000))
+		v10, v11 := math.Float64frombits(v9), *(*float64)(unsafe.Add(nil, v2+v3*8+8320))
+		v12 := math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff)))
+		v13 := v12 < float64(2.2250738585072014e-308)
+		v14 := math.Float64bits(scalar.Select(v13, float64(v12*float64(1.8446744073709552e+19)), v12))
+		v15 := v14 + uint64(0x8000000000000)
+		v16 := math.Float64frombits(((v15 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v17 := scalar.Select(v13, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v18 := scalar.Select((v12 == math.Float64frombits(0x7ff0000000000000)), v12, (math.Float64frombits(((v15 >> 52) | uint64(0x4338000000000000))) - v17))
+		v19 := scalar.Select((v12 == float64(0)), math.Float64frombits(0xfff0000000000000), v18)
+		v20, v21, v22 := scalar.Select((float64(0) <= v12), v19, math.Float64frombits(0x7ff8000000000001)), v16-float64(1), v16+float64(1)
+		v23 := float64(1) / v22
+		v24 := float64(v21 * v23)
+		v25, v26 := float64(math.FMA(-(v24), (v16-(v22-float64(1))), math.FMA(-(v24), v22, v21))*v23), float64(v24*v24)
+		v27, v28 := float64(v26*v24), math.FMA(math.FMA(float64(0.062856359844293), v26, float64(0.05796193148639107)), v26, float64(0.06670571262125856))
+		v29 := math.FMA(math.FMA(v28, v26, float64(0.0769220335956054)), v26, float64(0.09090910762369468))
+		v30 := math.FMA(math.FMA(v29, v26, float64(0.11111111095629765)), v26, float64(0.1428571428578864))
+		v31 := math.FMA(v30, v26, float64(0.19999999999999862))
+		v32 := math.FMA(v31, v26, float64(0.3333333333333333))
+		v33, v34 := math.FMA(v31, v26, (float64(0.3333333333333333)-v32))+float64(1.850371707708594e-17), math.FMA(v27, v32, v24)
+		v35, v36 := math.FMA(math.FMA(math.FMA(v24, v24, -(v26)), v24, math.FMA(v26, v24, -(v27))), v32, math.FMA(v27, v32, (v24-v34))), float64(v20*float64(0.6931471805598903))
+		v37 := math.FMA(v34, float64(2), v36)
+		v38, v39 := math.FMA((math.FMA(math.FMA(v26, v26, v26), v25, v25)+math.FMA(v27, v33, v35)), float64(2), math.FMA(v34, float64(2), (v36-v37))), float64(v10*v37)
+		v40, v41 := math.FMA(v10, math.FMA(v20, float64(5.497923018708371e-14), v38), math.FMA(v10, v37, -(v39))), scalar.Min(float64(800), scalar.Max(float64(-800), v39))
+		v42 := math.FMA(v41, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v43 := math.FMA(-(v42), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v40, float64(0.00390625)), float64(-0.00390625)))
+		v44 := math.FMA(-(v42), float64(0.6931471805599453), v41) + v43
+		v45 := math.FMA(v44, v44, -(float64(3.8725919148493183e-121)))
+		v46 := math.FMA(math.FMA(float64(2.500409870974204e-08), v45, float64(2.7557573901553405e-06)), v45, float64(0.00019841269520167072))
+		v47 := math.FMA(math.FMA(float64(2.763048391728003e-07), v45, float64(2.4801492387466058e-05)), v45, float64(0.0013888888944386536))
+		v48 := math.FMA(math.FMA(v46, v45, float64(0.008333333333488407)), v44, math.FMA(v47, v45, float64(0.04166666666652687)))
+		v49, v50 := math.FMA(math.FMA(v48, v44, float64(0.16666666666666421)), v44, float64(0.5000000000000011)), math.Float64bits((v42 + float64(6.75539944105779e+15)))
+		v51 := v50 >> 1
+		v52, v53, v54 := float64(math.FMA(math.FMA(v49, v44, float64(1)), v44, float64(1))*math.Float64frombits((v51<<52))), math.RoundToEven(v10) == v10, float64(v10*float64(0.5))
+		v55 := math.Float64bits(scalar.Select(((math.RoundToEven(v54) != v54) && v53), v11, float64(0)))
+		v56 := math.Float64bits(float64(v52*math.Float64frombits(((v50-v51)<<52)))) ^ (v55 & uint64(0x8000000000000000))
+		v57 := ((v11 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v11)) && !v53
+		v58 := scalar.Select(v57, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v56))
+		v59 := math.FMA(*(*float64)(unsafe.Add(nil, v2+v3*8)), scalar.Select(((v6 == float64(0)) || (v11 == float64(1))), float64(1), v58), float64(v11*float64(0)))
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v59
+		v5, v3 = v5+8, v3+1
 	}
 }
 
 func normPFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v9))) & uint64(0x7fffffffffffffff)))
-					v8 = scalar.Max(v11, v8)
-					v9 = v9 + 8
-					v10 = v10 + -1
-					if v10 < 0 {
+					v10 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8))) & uint64(0x7fffffffffffffff)
+					v7, v8, v9 = scalar.Max(math.Float64frombits(v10), v7), v8+8, v9+-1
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = scalar.Max(v8, *(*float64)(scalar.At(v4 + v6*8)))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = scalar.Max(v7, *(*float64)(unsafe.Add(nil, v3+v5*8)))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -4578,141 +3322,104 @@ func normPFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func normPFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
-					v10 = scalar.Max(v13, v10)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10))) & uint64(0x7fffffffffffffff)
+					v9, v10, v11 = scalar.Max(math.Float64frombits(v12), v9), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func normPFloat64Pass2Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if v7 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
 		for {
-			v9 := float64(0)
-			v10 := *(*float64)(scalar.At(v3 + v7*8))
-			v11 := v8
-			v12 := (v4 - 1)
-			if 0 <= v12 {
+			v8, v9, v10, v11 := float64(0), *(*float64)(unsafe.Add(nil, v2+v6*8)), v7, v3-1
+			if 0 <= v11 {
 				for {
-					v13 := float64(0)
-					v14 := 64
+					v12, v13 := float64(0), 64
 					for {
-						v15 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v11))) & uint64(0x7fffffffffffffff)))
-						v16 := scalar.Select((v15 == v10), float64(1), (v15 / v10))
-						v17 := math.Float64bits(v5)
+						v14 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10))) & uint64(0x7fffffffffffffff)
+						v15 := math.Float64frombits(v14)
+						v16, v17 := scalar.Select((v15 == v9), float64(1), (v15/v9)), math.Float64bits(v4)
 						v18 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v17 & uint64(0x7fffffffffffffff))))
-						v19 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v18)) ^ (v17 & uint64(0x8000000000000000)))
-						v20 := math.Float64frombits(v19)
-						v21 := math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
-						v22 := (v21 < float64(2.2250738585072014e-308))
+						v19 := math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v18)) ^ (v17 & uint64(0x8000000000000000))
+						v20, v21 := math.Float64frombits(v19), math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+						v22 := v21 < float64(2.2250738585072014e-308)
 						v23 := math.Float64bits(scalar.Select(v22, float64(v21*float64(1.8446744073709552e+19)), v21))
-						v24 := (v23 + uint64(0x8000000000000))
+						v24 := v23 + uint64(0x8000000000000)
 						v25 := math.Float64frombits(((v24 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
 						v26 := scalar.Select(v22, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
 						v27 := scalar.Select((v21 == math.Float64frombits(0x7ff0000000000000)), v21, (math.Float64frombits(((v24 >> 52) | uint64(0x4338000000000000))) - v26))
 						v28 := scalar.Select((v21 == float64(0)), math.Float64frombits(0xfff0000000000000), v27)
-						v29 := scalar.Select((float64(0) <= v21), v28, math.Float64frombits(0x7ff8000000000001))
-						v30 := (v25 - float64(1))
-						v31 := (v25 + float64(1))
-						v32 := (float64(1) / v31)
+						v29, v30, v31 := scalar.Select((float64(0) <= v21), v28, math.Float64frombits(0x7ff8000000000001)), v25-float64(1), v25+float64(1)
+						v32 := float64(1) / v31
 						v33 := float64(v30 * v32)
-						v34 := float64(math.FMA(-(v33), (v25-(v31-float64(1))), math.FMA(-(v33), v31, v30)) * v32)
-						v35 := float64(v33 * v33)
-						v36 := float64(v35 * v33)
-						v37 := math.FMA(math.FMA(float64(0.062856359844293), v35, float64(0.05796193148639107)), v35, float64(0.06670571262125856))
+						v34, v35 := float64(math.FMA(-(v33), (v25-(v31-float64(1))), math.FMA(-(v33), v31, v30))*v32), float64(v33*v33)
+						v36, v37 := float64(v35*v33), math.FMA(math.FMA(float64(0.062856359844293), v35, float64(0.05796193148639107)), v35, float64(0.06670571262125856))
 						v38 := math.FMA(math.FMA(v37, v35, float64(0.0769220335956054)), v35, float64(0.09090910762369468))
 						v39 := math.FMA(math.FMA(v38, v35, float64(0.11111111095629765)), v35, float64(0.1428571428578864))
 						v40 := math.FMA(v39, v35, float64(0.19999999999999862))
 						v41 := math.FMA(v40, v35, float64(0.3333333333333333))
-						v42 := (math.FMA(v40, v35, (float64(0.3333333333333333)-v41)) + float64(1.850371707708594e-17))
-						v43 := math.FMA(v36, v41, v33)
-						v44 := math.FMA(math.FMA(math.FMA(v33, v33, -(v35)), v33, math.FMA(v35, v33, -(v36))), v41, math.FMA(v36, v41, (v33-v43)))
-						v45 := float64(v29 * float64(0.6931471805598903))
+						v42, v43 := math.FMA(v40, v35, (float64(0.3333333333333333)-v41))+float64(1.850371707708594e-17), math.FMA(v36, v41, v33)
+						v44, v45 := math.FMA(math.FMA(math.FMA(v33, v33, -(v35)), v33, math.FMA(v35, v33, -(v36))), v41, math.FMA(v36, v41, (v33-v43))), float64(v29*float64(0.6931471805598903))
 						v46 := math.FMA(v43, float64(2), v45)
-						v47 := math.FMA((math.FMA(math.FMA(v35, v35, v35), v34, v34) + math.FMA(v36, v42, v44)), float64(2), math.FMA(v43, float64(2), (v45-v46)))
-						v48 := float64(v20 * v46)
-						v49 := math.FMA(v20, math.FMA(v29, float64(5.497923018708371e-14), v47), math.FMA(v20, v46, -(v48)))
-						v50 := scalar.Min(float64(800), scalar.Max(float64(-800), v48))
-						v51 := (math.FMA(v50, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+						v47, v48 := math.FMA((math.FMA(math.FMA(v35, v35, v35), v34, v34)+math.FMA(v36, v42, v44)), float64(2), math.FMA(v43, float64(2), (v45-v46))), float64(v20*v46)
+						v49, v50 := math.FMA(v20, math.FMA(v29, float64(5.497923018708371e-14), v47), math.FMA(v20, v46, -(v48))), scalar.Min(float64(800), scalar.Max(float64(-800), v48))
+						v51 := math.FMA(v50, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
 						v52 := math.FMA(-(v51), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v49, float64(0.00390625)), float64(-0.00390625)))
-						v53 := (math.FMA(-(v51), float64(0.6931471805599453), v50) + v52)
+						v53 := math.FMA(-(v51), float64(0.6931471805599453), v50) + v52
 						v54 := math.FMA(v53, v53, -(float64(3.8725919148493183e-121)))
 						v55 := math.FMA(math.FMA(float64(2.500409870974204e-08), v54, float64(2.7557573901553405e-06)), v54, float64(0.00019841269520167072))
 						v56 := math.FMA(math.FMA(float64(2.763048391728003e-07), v54, float64(2.4801492387466058e-05)), v54, float64(0.0013888888944386536))
 						v57 := math.FMA(math.FMA(v55, v54, float64(0.008333333333488407)), v53, math.FMA(v56, v54, float64(0.04166666666652687)))
-						v58 := math.FMA(math.FMA(v57, v53, float64(0.16666666666666421)), v53, float64(0.5000000000000011))
-						v59 := math.Float64bits((v51 + float64(6.75539944105779e+15)))
-						v60 := (v59 >> 1)
-						v61 := float64(math.FMA(math.FMA(v58, v53, float64(1)), v53, float64(1)) * math.Float64frombits((v60 << 52)))
-						v62 := (math.RoundToEven(v20) == v20)
-						v63 := float64(v20 * float64(0.5))
+						v58, v59 := math.FMA(math.FMA(v57, v53, float64(0.16666666666666421)), v53, float64(0.5000000000000011)), math.Float64bits((v51 + float64(6.75539944105779e+15)))
+						v60 := v59 >> 1
+						v61, v62, v63 := float64(math.FMA(math.FMA(v58, v53, float64(1)), v53, float64(1))*math.Float64frombits((v60<<52))), math.RoundToEven(v20) == v20, float64(v20*float64(0.5))
 						v64 := math.Float64bits(scalar.Select(((math.RoundToEven(v63) != v63) && v62), v16, float64(0)))
-						v65 := (math.Float64bits(float64(v61*math.Float64frombits(((v59-v60)<<52)))) ^ (v64 & uint64(0x8000000000000000)))
-						v66 := (((v16 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v16)) && !v62)
+						v65 := math.Float64bits(float64(v61*math.Float64frombits(((v59-v60)<<52)))) ^ (v64 & uint64(0x8000000000000000))
+						v66 := ((v16 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v16)) && !v62
 						v67 := scalar.Select(v66, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v65))
-						v68 := (v13 + scalar.Select(((v5 == float64(0)) || (v16 == float64(1))), float64(1), v67))
-						v13 = v68
-						v11 = v11 + 8
-						v12 = v12 + -1
-						if v12 < 0 {
+						v68 := v12 + scalar.Select(((v4 == float64(0)) || (v16 == float64(1))), float64(1), v67)
+						v12, v10, v11 = v68, v10+8, v11+-1
+						if v11 < 0 {
 							break
 						}
-						v14 = v14 + -1
-						if v14 == 0 {
+						v13 = v13 + -1
+						if v13 == 0 {
 							break
 						}
 					}
-					v9 = v9 + v13
-					if v12 < 0 {
+					v8 = v8 + v12
+					if v11 < 0 {
 						break
 					}
 				}
 			}
-			v12 = v12 + 1
-			*(*float64)(scalar.At(v3 + v7*8 + 8320)) = v9 + *(*float64)(scalar.At(v3 + v7*8 + 8320))
-			v8 = v8 + v6
-			v7 = v7 + 1
-			if v2 <= v7 {
+			v11 = v11 + 1
+			*(*float64)(unsafe.Add(nil, v2+v6*8+8320)) = v8 + *(*float64)(unsafe.Add(nil, v2+v6*8+8320))
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -4720,141 +3427,105 @@ func normPFloat64Pass2Inner(a *kernel.Args) {
 }
 
 func normPFloat64Pass2Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := 0
-	v9 := v1
-	if 0 < v2 {
-		v8 = v3
-		v10 := v4
-		v10 = v10 + -1
-		if 0 <= v10 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
 			for {
-				v11 := *(*float64)(scalar.At(v5 + v8*8 + 8320))
-				v12 := *(*float64)(scalar.At(v5 + v8*8))
-				v13 := v9
-				v14 := v2
+				v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v1
 				for {
-					v15 := math.Float64frombits((math.Float64bits(*(*float64)(scalar.At(v13))) & uint64(0x7fffffffffffffff)))
-					v16 := scalar.Select((v15 == v12), float64(1), (v15 / v12))
-					v17 := math.Float64bits(v6)
+					v14 := math.Float64bits(*(*float64)(unsafe.Add(nil, v12))) & uint64(0x7fffffffffffffff)
+					v15 := math.Float64frombits(v14)
+					v16, v17 := scalar.Select((v15 == v11), float64(1), (v15/v11)), math.Float64bits(v5)
 					v18 := scalar.Max(float64(8.470329472543003e-22), math.Float64frombits((v17 & uint64(0x7fffffffffffffff))))
-					v19 := (math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v18)) ^ (v17 & uint64(0x8000000000000000)))
-					v20 := math.Float64frombits(v19)
-					v21 := math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
-					v22 := (v21 < float64(2.2250738585072014e-308))
+					v19 := math.Float64bits(scalar.Min(float64(1.7976931348623157e+308), v18)) ^ (v17 & uint64(0x8000000000000000))
+					v20, v21 := math.Float64frombits(v19), math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+					v22 := v21 < float64(2.2250738585072014e-308)
 					v23 := math.Float64bits(scalar.Select(v22, float64(v21*float64(1.8446744073709552e+19)), v21))
-					v24 := (v23 + uint64(0x8000000000000))
+					v24 := v23 + uint64(0x8000000000000)
 					v25 := math.Float64frombits(((v24 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
 					v26 := scalar.Select(v22, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
 					v27 := scalar.Select((v21 == math.Float64frombits(0x7ff0000000000000)), v21, (math.Float64frombits(((v24 >> 52) | uint64(0x4338000000000000))) - v26))
 					v28 := scalar.Select((v21 == float64(0)), math.Float64frombits(0xfff0000000000000), v27)
-					v29 := scalar.Select((float64(0) <= v21), v28, math.Float64frombits(0x7ff8000000000001))
-					v30 := (v25 - float64(1))
-					v31 := (v25 + float64(1))
-					v32 := (float64(1) / v31)
+					v29, v30, v31 := scalar.Select((float64(0) <= v21), v28, math.Float64frombits(0x7ff8000000000001)), v25-float64(1), v25+float64(1)
+					v32 := float64(1) / v31
 					v33 := float64(v30 * v32)
-					v34 := float64(math.FMA(-(v33), (v25-(v31-float64(1))), math.FMA(-(v33), v31, v30)) * v32)
-					v35 := float64(v33 * v33)
-					v36 := float64(v35 * v33)
-					v37 := math.FMA(math.FMA(float64(0.062856359844293), v35, float64(0.05796193148639107)), v35, float64(0.06670571262125856))
+					v34, v35 := float64(math.FMA(-(v33), (v25-(v31-float64(1))), math.FMA(-(v33), v31, v30))*v32), float64(v33*v33)
+					v36, v37 := float64(v35*v33), math.FMA(math.FMA(float64(0.062856359844293), v35, float64(0.05796193148639107)), v35, float64(0.06670571262125856))
 					v38 := math.FMA(math.FMA(v37, v35, float64(0.0769220335956054)), v35, float64(0.09090910762369468))
 					v39 := math.FMA(math.FMA(v38, v35, float64(0.11111111095629765)), v35, float64(0.1428571428578864))
 					v40 := math.FMA(v39, v35, float64(0.19999999999999862))
 					v41 := math.FMA(v40, v35, float64(0.3333333333333333))
-					v42 := (math.FMA(v40, v35, (float64(0.3333333333333333)-v41)) + float64(1.850371707708594e-17))
-					v43 := math.FMA(v36, v41, v33)
-					v44 := math.FMA(math.FMA(math.FMA(v33, v33, -(v35)), v33, math.FMA(v35, v33, -(v36))), v41, math.FMA(v36, v41, (v33-v43)))
-					v45 := float64(v29 * float64(0.6931471805598903))
+					v42, v43 := math.FMA(v40, v35, (float64(0.3333333333333333)-v41))+float64(1.850371707708594e-17), math.FMA(v36, v41, v33)
+					v44, v45 := math.FMA(math.FMA(math.FMA(v33, v33, -(v35)), v33, math.FMA(v35, v33, -(v36))), v41, math.FMA(v36, v41, (v33-v43))), float64(v29*float64(0.6931471805598903))
 					v46 := math.FMA(v43, float64(2), v45)
-					v47 := math.FMA((math.FMA(math.FMA(v35, v35, v35), v34, v34) + math.FMA(v36, v42, v44)), float64(2), math.FMA(v43, float64(2), (v45-v46)))
-					v48 := float64(v20 * v46)
-					v49 := math.FMA(v20, math.FMA(v29, float64(5.497923018708371e-14), v47), math.FMA(v20, v46, -(v48)))
-					v50 := scalar.Min(float64(800), scalar.Max(float64(-800), v48))
-					v51 := (math.FMA(v50, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15))
+					v47, v48 := math.FMA((math.FMA(math.FMA(v35, v35, v35), v34, v34)+math.FMA(v36, v42, v44)), float64(2), math.FMA(v43, float64(2), (v45-v46))), float64(v20*v46)
+					v49, v50 := math.FMA(v20, math.FMA(v29, float64(5.497923018708371e-14), v47), math.FMA(v20, v46, -(v48))), scalar.Min(float64(800), scalar.Max(float64(-800), v48))
+					v51 := math.FMA(v50, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
 					v52 := math.FMA(-(v51), float64(2.3190468138462996e-17), scalar.Max(scalar.Min(v49, float64(0.00390625)), float64(-0.00390625)))
-					v53 := (math.FMA(-(v51), float64(0.6931471805599453), v50) + v52)
+					v53 := math.FMA(-(v51), float64(0.6931471805599453), v50) + v52
 					v54 := math.FMA(v53, v53, -(float64(3.8725919148493183e-121)))
 					v55 := math.FMA(math.FMA(float64(2.500409870974204e-08), v54, float64(2.7557573901553405e-06)), v54, float64(0.00019841269520167072))
 					v56 := math.FMA(math.FMA(float64(2.763048391728003e-07), v54, float64(2.4801492387466058e-05)), v54, float64(0.0013888888944386536))
 					v57 := math.FMA(math.FMA(v55, v54, float64(0.008333333333488407)), v53, math.FMA(v56, v54, float64(0.04166666666652687)))
-					v58 := math.FMA(math.FMA(v57, v53, float64(0.16666666666666421)), v53, float64(0.5000000000000011))
-					v59 := math.Float64bits((v51 + float64(6.75539944105779e+15)))
-					v60 := (v59 >> 1)
-					v61 := float64(math.FMA(math.FMA(v58, v53, float64(1)), v53, float64(1)) * math.Float64frombits((v60 << 52)))
-					v62 := (math.RoundToEven(v20) == v20)
-					v63 := float64(v20 * float64(0.5))
+					v58, v59 := math.FMA(math.FMA(v57, v53, float64(0.16666666666666421)), v53, float64(0.5000000000000011)), math.Float64bits((v51 + float64(6.75539944105779e+15)))
+					v60 := v59 >> 1
+					v61, v62, v63 := float64(math.FMA(math.FMA(v58, v53, float64(1)), v53, float64(1))*math.Float64frombits((v60<<52))), math.RoundToEven(v20) == v20, float64(v20*float64(0.5))
 					v64 := math.Float64bits(scalar.Select(((math.RoundToEven(v63) != v63) && v62), v16, float64(0)))
-					v65 := (math.Float64bits(float64(v61*math.Float64frombits(((v59-v60)<<52)))) ^ (v64 & uint64(0x8000000000000000)))
-					v66 := (((v16 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v16)) && !v62)
+					v65 := math.Float64bits(float64(v61*math.Float64frombits(((v59-v60)<<52)))) ^ (v64 & uint64(0x8000000000000000))
+					v66 := ((v16 < float64(0)) && (math.Float64frombits(0xfff0000000000000) < v16)) && !v62
 					v67 := scalar.Select(v66, math.Float64frombits(0x7ff8000000000001), math.Float64frombits(v65))
-					v68 := (v11 + scalar.Select(((v6 == float64(0)) || (v16 == float64(1))), float64(1), v67))
-					v11 = v68
-					v13 = v13 + v7
-					v14 = v14 + -1
-					if v14 <= 0 {
+					v68 := v10 + scalar.Select(((v5 == float64(0)) || (v16 == float64(1))), float64(1), v67)
+					v10, v12, v13 = v68, v12+v6, v13+-1
+					if v13 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v11
-				v9 = v9 + 8
-				v8 = v8 + 1
-				v10 = v10 + -1
-				if v10 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
+		v9 = v9 + 1
 	}
 }
 
 func squaredNormFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v10, v11 := float64(0), 64
 					for {
-						v13 := *(*float64)(scalar.At(v9))
-						v11 = math.FMA(v13, v13, v11)
-						v9 = v9 + 8
-						v10 = v10 + -1
-						if v10 < 0 {
+						v12 := *(*float64)(unsafe.Add(nil, v8))
+						v10, v8, v9 = math.FMA(v12, v12, v10), v8+8, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -4862,88 +3533,64 @@ func squaredNormFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func squaredNormFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := *(*float64)(scalar.At(v11))
-					v10 = math.FMA(v13, v13, v10)
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*float64)(unsafe.Add(nil, v10))
+					v9, v10, v11 = math.FMA(v12, v12, v9), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func squaredNormComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v10, v11 := float64(0), 64
 					for {
-						v13 := *(*complex128)(scalar.At(v9))
-						v14 := real(v13)
-						v15 := imag(v13)
-						v11 = v11 + (float64(v14*v14) + float64(v15*v15))
-						v9 = v9 + 16
-						v10 = v10 + -1
-						if v10 < 0 {
+						v12 := *(*complex128)(unsafe.Add(nil, v8))
+						v13, v14 := real(v12), imag(v12)
+						v10, v8, v9 = v10+(float64(v13*v13)+float64(v14*v14)), v8+16, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -4951,99 +3598,75 @@ func squaredNormComplex128Pass1Inner(a *kernel.Args) {
 }
 
 func squaredNormComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := *(*complex128)(scalar.At(v11))
-					v14 := real(v13)
-					v15 := imag(v13)
-					v10 = v10 + (float64(v14*v14) + float64(v15*v15))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*complex128)(unsafe.Add(nil, v10))
+					v13, v14 := real(v12), imag(v12)
+					v9, v10, v11 = v9+(float64(v13*v13)+float64(v14*v14)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func entropyFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v10, v11 := float64(0), 64
 					for {
-						v13 := *(*float32)(scalar.At(v9))
-						v14 := scalar.Select((v13 == float32(0)), float32(1), v13)
-						v15 := (v14 < float32(1.1754944e-38))
-						v16 := (math.Float32bits(scalar.Select(v15, float32(v14*float32(1.8446744e+19)), v14)) + uint32(0x400000))
-						v17 := (math.Float32frombits(((v16 >> 23) | uint32(0x4b400000))) - scalar.Select(v15, float32(1.2583103e+07), float32(1.2583039e+07)))
-						v18 := scalar.Select((v14 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v14 == math.Float32frombits(0x7f800000)), v14, v17))
-						v19 := (math.Float32frombits(((v16 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1))
-						v20 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v19, float32(-0.12069653)), v19, float32(0.14983055))
-						v21 := scalar.FMA32(scalar.FMA32(v20, v19, float32(-0.16822132)), v19, float32(0.19977106))
-						v22 := scalar.FMA32(scalar.FMA32(v21, v19, float32(-0.24993493)), v19, float32(0.3333355))
-						v23 := scalar.FMA32(scalar.FMA32(v22, v19, float32(-0.5000006)), float32(v19*v19), v19)
-						v24 := scalar.FMA32(scalar.Select((float32(0) <= v14), v18, math.Float32frombits(0x7fc00000)), float32(0.6931472), v23)
-						v11 = v11 + float64(float64(v13)*float64(v24))
-						v9 = v9 + 4
-						v10 = v10 + -1
-						if v10 < 0 {
+						v12 := *(*float32)(unsafe.Add(nil, v8))
+						v13 := scalar.Select((v12 == float32(0)), float32(1), v12)
+						v14 := v13 < float32(1.1754944e-38)
+						v15 := math.Float32bits(scalar.Select(v14, float32(v13*float32(1.8446744e+19)), v13)) + uint32(0x400000)
+						v16 := math.Float32frombits(((v15 >> 23) | uint32(0x4b400000))) - scalar.Select(v14, float32(1.2583103e+07), float32(1.2583039e+07))
+						v17 := scalar.Select((v13 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v13 == math.Float32frombits(0x7f800000)), v13, v16))
+						v18 := math.Float32frombits(((v15 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1)
+						v19 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v18, float32(-0.12069653)), v18, float32(0.14983055))
+						v20 := scalar.FMA32(scalar.FMA32(v19, v18, float32(-0.16822132)), v18, float32(0.19977106))
+						v21 := scalar.FMA32(scalar.FMA32(v20, v18, float32(-0.24993493)), v18, float32(0.3333355))
+						v22 := scalar.FMA32(scalar.FMA32(v21, v18, float32(-0.5000006)), float32(v18*v18), v18)
+						v23 := scalar.FMA32(scalar.Select((float32(0) <= v13), v17, math.Float32frombits(0x7fc00000)), float32(0.6931472), v22)
+						v10, v8, v9 = v10+float64(float64(v12)*float64(v23)), v8+4, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -5051,132 +3674,102 @@ func entropyFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func entropyFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := *(*float32)(scalar.At(v11))
-					v14 := scalar.Select((v13 == float32(0)), float32(1), v13)
-					v15 := (v14 < float32(1.1754944e-38))
-					v16 := (math.Float32bits(scalar.Select(v15, float32(v14*float32(1.8446744e+19)), v14)) + uint32(0x400000))
-					v17 := (math.Float32frombits(((v16 >> 23) | uint32(0x4b400000))) - scalar.Select(v15, float32(1.2583103e+07), float32(1.2583039e+07)))
-					v18 := scalar.Select((v14 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v14 == math.Float32frombits(0x7f800000)), v14, v17))
-					v19 := (math.Float32frombits(((v16 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1))
-					v20 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v19, float32(-0.12069653)), v19, float32(0.14983055))
-					v21 := scalar.FMA32(scalar.FMA32(v20, v19, float32(-0.16822132)), v19, float32(0.19977106))
-					v22 := scalar.FMA32(scalar.FMA32(v21, v19, float32(-0.24993493)), v19, float32(0.3333355))
-					v23 := scalar.FMA32(scalar.FMA32(v22, v19, float32(-0.5000006)), float32(v19*v19), v19)
-					v24 := scalar.FMA32(scalar.Select((float32(0) <= v14), v18, math.Float32frombits(0x7fc00000)), float32(0.6931472), v23)
-					v10 = v10 + float64(float64(v13)*float64(v24))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*float32)(unsafe.Add(nil, v10))
+					v13 := scalar.Select((v12 == float32(0)), float32(1), v12)
+					v14 := v13 < float32(1.1754944e-38)
+					v15 := math.Float32bits(scalar.Select(v14, float32(v13*float32(1.8446744e+19)), v13)) + uint32(0x400000)
+					v16 := math.Float32frombits(((v15 >> 23) | uint32(0x4b400000))) - scalar.Select(v14, float32(1.2583103e+07), float32(1.2583039e+07))
+					v17 := scalar.Select((v13 == float32(0)), math.Float32frombits(0xff800000), scalar.Select((v13 == math.Float32frombits(0x7f800000)), v13, v16))
+					v18 := math.Float32frombits(((v15 & uint32(0x7fffff)) + uint32(0x3f400000))) - float32(1)
+					v19 := scalar.FMA32(scalar.FMA32(float32(0.054168276), v18, float32(-0.12069653)), v18, float32(0.14983055))
+					v20 := scalar.FMA32(scalar.FMA32(v19, v18, float32(-0.16822132)), v18, float32(0.19977106))
+					v21 := scalar.FMA32(scalar.FMA32(v20, v18, float32(-0.24993493)), v18, float32(0.3333355))
+					v22 := scalar.FMA32(scalar.FMA32(v21, v18, float32(-0.5000006)), float32(v18*v18), v18)
+					v23 := scalar.FMA32(scalar.Select((float32(0) <= v13), v17, math.Float32frombits(0x7fc00000)), float32(0.6931472), v22)
+					v9, v10, v11 = v9+float64(float64(v12)*float64(v23)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func entropyFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := (float64(0) - *(*float64)(scalar.At(v3 + v4*8)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v6)) = v7
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := float64(0) - *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+8, v2+1
 	}
 }
 
 func entropyFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := float64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := float64(0)
-					v12 := 64
+					v10, v11 := float64(0), 64
 					for {
-						v13 := *(*float64)(scalar.At(v9))
-						v14 := scalar.Select((v13 == float64(0)), float64(1), v13)
-						v15 := (v14 < float64(2.2250738585072014e-308))
-						v16 := math.Float64bits(scalar.Select(v15, float64(v14*float64(1.8446744073709552e+19)), v14))
-						v17 := (v16 + uint64(0x8000000000000))
-						v18 := math.Float64frombits(((v17 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-						v19 := scalar.Select(v15, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-						v20 := scalar.Select((v14 == math.Float64frombits(0x7ff0000000000000)), v14, (math.Float64frombits(((v17 >> 52) | uint64(0x4338000000000000))) - v19))
-						v21 := scalar.Select((v14 == float64(0)), math.Float64frombits(0xfff0000000000000), v20)
-						v22 := scalar.Select((float64(0) <= v14), v21, math.Float64frombits(0x7ff8000000000001))
-						v23 := (v18 - float64(1))
-						v24 := (v23 / (v23 + float64(2)))
-						v25 := float64(v24 * v24)
-						v26 := math.FMA(math.FMA(float64(0.07683657678998608), v25, float64(0.07625154736160367)), v25, float64(0.09093174770668687))
-						v27 := math.FMA(math.FMA(v26, v25, float64(0.11111069337549924)), v25, float64(0.14285714696476498))
-						v28 := math.FMA(math.FMA(v27, v25, float64(0.19999999998088105)), v25, float64(0.3333333333333634))
-						v29 := math.FMA(v22, float64(2.3190468138462996e-17), float64(math.FMA(v28, (v25+v25), -(v23))*v24))
-						v11 = v11 + float64(v13*math.FMA(v22, float64(0.6931471805599453), (v29+v23)))
-						v9 = v9 + 8
-						v10 = v10 + -1
-						if v10 < 0 {
+						v12 := *(*float64)(unsafe.Add(nil, v8))
+						v13 := scalar.Select((v12 == float64(0)), float64(1), v12)
+						v14 := v13 < float64(2.2250738585072014e-308)
+						v15 := math.Float64bits(scalar.Select(v14, float64(v13*float64(1.8446744073709552e+19)), v13))
+						v16 := v15 + uint64(0x8000000000000)
+						v17 := math.Float64frombits(((v16 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+						v18 := scalar.Select(v14, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+						v19 := scalar.Select((v13 == math.Float64frombits(0x7ff0000000000000)), v13, (math.Float64frombits(((v16 >> 52) | uint64(0x4338000000000000))) - v18))
+						v20 := scalar.Select((v13 == float64(0)), math.Float64frombits(0xfff0000000000000), v19)
+						v21, v22 := scalar.Select((float64(0) <= v13), v20, math.Float64frombits(0x7ff8000000000001)), v17-float64(1)
+						v23 := v22 / (v22 + float64(2))
+						v24 := float64(v23 * v23)
+						v25 := math.FMA(math.FMA(float64(0.07683657678998608), v24, float64(0.07625154736160367)), v24, float64(0.09093174770668687))
+						v26 := math.FMA(math.FMA(v25, v24, float64(0.11111069337549924)), v24, float64(0.14285714696476498))
+						v27 := math.FMA(math.FMA(v26, v24, float64(0.19999999998088105)), v24, float64(0.3333333333333634))
+						v28 := math.FMA(v21, float64(2.3190468138462996e-17), float64(math.FMA(v27, (v24+v24), -(v22))*v23))
+						v10, v8, v9 = v10+float64(v12*math.FMA(v21, float64(0.6931471805599453), (v28+v22))), v8+8, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*float64)(scalar.At(v4 + v6*8)) = v8 + *(*float64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -5184,103 +3777,78 @@ func entropyFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func entropyFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := *(*float64)(scalar.At(v11))
-					v14 := scalar.Select((v13 == float64(0)), float64(1), v13)
-					v15 := (v14 < float64(2.2250738585072014e-308))
-					v16 := math.Float64bits(scalar.Select(v15, float64(v14*float64(1.8446744073709552e+19)), v14))
-					v17 := (v16 + uint64(0x8000000000000))
-					v18 := math.Float64frombits(((v17 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-					v19 := scalar.Select(v15, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-					v20 := scalar.Select((v14 == math.Float64frombits(0x7ff0000000000000)), v14, (math.Float64frombits(((v17 >> 52) | uint64(0x4338000000000000))) - v19))
-					v21 := scalar.Select((v14 == float64(0)), math.Float64frombits(0xfff0000000000000), v20)
-					v22 := scalar.Select((float64(0) <= v14), v21, math.Float64frombits(0x7ff8000000000001))
-					v23 := (v18 - float64(1))
-					v24 := (v23 / (v23 + float64(2)))
-					v25 := float64(v24 * v24)
-					v26 := math.FMA(math.FMA(float64(0.07683657678998608), v25, float64(0.07625154736160367)), v25, float64(0.09093174770668687))
-					v27 := math.FMA(math.FMA(v26, v25, float64(0.11111069337549924)), v25, float64(0.14285714696476498))
-					v28 := math.FMA(math.FMA(v27, v25, float64(0.19999999998088105)), v25, float64(0.3333333333333634))
-					v29 := math.FMA(v22, float64(2.3190468138462996e-17), float64(math.FMA(v28, (v25+v25), -(v23))*v24))
-					v10 = v10 + float64(v13*math.FMA(v22, float64(0.6931471805599453), (v29+v23)))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*float64)(unsafe.Add(nil, v10))
+					v13 := scalar.Select((v12 == float64(0)), float64(1), v12)
+					v14 := v13 < float64(2.2250738585072014e-308)
+					v15 := math.Float64bits(scalar.Select(v14, float64(v13*float64(1.8446744073709552e+19)), v13))
+					v16 := v15 + uint64(0x8000000000000)
+					v17 := math.Float64frombits(((v16 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+					v18 := scalar.Select(v14, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+					v19 := scalar.Select((v13 == math.Float64frombits(0x7ff0000000000000)), v13, (math.Float64frombits(((v16 >> 52) | uint64(0x4338000000000000))) - v18))
+					v20 := scalar.Select((v13 == float64(0)), math.Float64frombits(0xfff0000000000000), v19)
+					v21, v22 := scalar.Select((float64(0) <= v13), v20, math.Float64frombits(0x7ff8000000000001)), v17-float64(1)
+					v23 := v22 / (v22 + float64(2))
+					v24 := float64(v23 * v23)
+					v25 := math.FMA(math.FMA(float64(0.07683657678998608), v24, float64(0.07625154736160367)), v24, float64(0.09093174770668687))
+					v26 := math.FMA(math.FMA(v25, v24, float64(0.11111069337549924)), v24, float64(0.14285714696476498))
+					v27 := math.FMA(math.FMA(v26, v24, float64(0.19999999998088105)), v24, float64(0.3333333333333634))
+					v28 := math.FMA(v21, float64(2.3190468138462996e-17), float64(math.FMA(v27, (v24+v24), -(v22))*v23))
+					v9, v10, v11 = v9+float64(v12*math.FMA(v21, float64(0.6931471805599453), (v28+v22))), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanprodFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0.5)
-			v9 := int64(1)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := float64(0.5), int64(1), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := float64(*(*float32)(scalar.At(v10)))
-					v13 := float64(v8 * scalar.Select((v12 == v12), v12, float64(1)))
-					v14 := math.Float64bits(v13)
-					v15 := (v14 & uint64(0x7ff0000000000000))
-					v16 := scalar.Select((((v13 + v13) == v13) || (v13 != v13)), v13, math.Float64frombits(((v14 ^ v15) | uint64(0x3fe0000000000000))))
-					v17 := (v9 + (int64((v15 >> 52)) - int64(1022)))
-					v8 = v16
-					v9 = v17
-					v10 = v10 + 4
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := float64(*(*float32)(unsafe.Add(nil, v9)))
+					v12 := float64(v7 * scalar.Select((v11 == v11), v11, float64(1)))
+					v13 := math.Float64bits(v12)
+					v14 := v13 & uint64(0x7ff0000000000000)
+					v15 := scalar.Select((((v12 + v12) == v12) || (v12 != v12)), v12, math.Float64frombits(((v13 ^ v14) | uint64(0x3fe0000000000000))))
+					v16 := v8 + (int64((v14 >> 52)) - int64(1022))
+					v7, v8, v9, v10 = v15, v16, v9+4, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v18 := float64(v8 * *(*float64)(scalar.At(v4 + v6*8)))
-			v19 := math.Float64bits(v18)
-			v20 := (v19 & uint64(0x7ff0000000000000))
-			v21 := scalar.Select((((v18 + v18) == v18) || (v18 != v18)), v18, math.Float64frombits(((v19 ^ v20) | uint64(0x3fe0000000000000))))
-			v22 := ((v9 + *(*int64)(scalar.At(v4 + v6*8 + 8320))) + (int64((v20 >> 52)) - int64(1022)))
-			*(*float64)(scalar.At(v4 + v6*8)) = v21
-			*(*int64)(scalar.At(v4 + v6*8 + 8320)) = v22
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v17 := float64(v7 * *(*float64)(unsafe.Add(nil, v3+v5*8)))
+			v18 := math.Float64bits(v17)
+			v19 := v18 & uint64(0x7ff0000000000000)
+			v20 := scalar.Select((((v17 + v17) == v17) || (v17 != v17)), v17, math.Float64frombits(((v18 ^ v19) | uint64(0x3fe0000000000000))))
+			v21 := (v8 + *(*int64)(unsafe.Add(nil, v3+v5*8+8320))) + (int64((v19 >> 52)) - int64(1022))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v20
+			*(*int64)(unsafe.Add(nil, v3+v5*8+8320)) = v21
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -5288,97 +3856,71 @@ func nanprodFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func nanprodFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := *(*int64)(scalar.At(v5 + v7*8 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8)), *(*int64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v14 := float64(*(*float32)(scalar.At(v12)))
-					v15 := float64(v10 * scalar.Select((v14 == v14), v14, float64(1)))
-					v16 := math.Float64bits(v15)
-					v17 := (v16 & uint64(0x7ff0000000000000))
-					v18 := scalar.Select((((v15 + v15) == v15) || (v15 != v15)), v15, math.Float64frombits(((v16 ^ v17) | uint64(0x3fe0000000000000))))
-					v19 := (v11 + (int64((v17 >> 52)) - int64(1022)))
-					v10 = v18
-					v11 = v19
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := float64(*(*float32)(unsafe.Add(nil, v11)))
+					v14 := float64(v9 * scalar.Select((v13 == v13), v13, float64(1)))
+					v15 := math.Float64bits(v14)
+					v16 := v15 & uint64(0x7ff0000000000000)
+					v17 := scalar.Select((((v14 + v14) == v14) || (v14 != v14)), v14, math.Float64frombits(((v15 ^ v16) | uint64(0x3fe0000000000000))))
+					v18 := v10 + (int64((v16 >> 52)) - int64(1022))
+					v9, v10, v11, v12 = v17, v18, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				*(*int64)(scalar.At(v5 + v7*8 + 8320)) = v11
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*int64)(unsafe.Add(nil, v4+v6*8+8320)) = v10
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanprodFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := float64(0.5)
-			v9 := int64(1)
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7, v8, v9, v10 := float64(0.5), int64(1), v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := *(*float64)(scalar.At(v10))
-					v13 := scalar.Select((v12 == v12), v12, float64(1))
-					v14 := (math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271))
-					v15 := float64(v8 * float64(v13*scalar.Select(v14, float64(1.6069380442589903e+60), float64(1))))
-					v16 := math.Float64bits(v15)
-					v17 := (v16 & uint64(0x7ff0000000000000))
-					v18 := scalar.Select((((v15 + v15) == v15) || (v15 != v15)), v15, math.Float64frombits(((v16 ^ v17) | uint64(0x3fe0000000000000))))
-					v19 := ((v9 + scalar.Select(v14, int64(-200), int64(0))) + (int64((v17 >> 52)) - int64(1022)))
-					v8 = v18
-					v9 = v19
-					v10 = v10 + 8
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := *(*float64)(unsafe.Add(nil, v9))
+					v12 := scalar.Select((v11 == v11), v11, float64(1))
+					v13 := math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271)
+					v14 := float64(v7 * float64(v12*scalar.Select(v13, float64(1.6069380442589903e+60), float64(1))))
+					v15 := math.Float64bits(v14)
+					v16 := v15 & uint64(0x7ff0000000000000)
+					v17 := scalar.Select((((v14 + v14) == v14) || (v14 != v14)), v14, math.Float64frombits(((v15 ^ v16) | uint64(0x3fe0000000000000))))
+					v18 := (v8 + scalar.Select(v13, int64(-200), int64(0))) + (int64((v16 >> 52)) - int64(1022))
+					v7, v8, v9, v10 = v17, v18, v9+8, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			v20 := float64(v8 * *(*float64)(scalar.At(v4 + v6*8)))
-			v21 := math.Float64bits(v20)
-			v22 := (v21 & uint64(0x7ff0000000000000))
-			v23 := scalar.Select((((v20 + v20) == v20) || (v20 != v20)), v20, math.Float64frombits(((v21 ^ v22) | uint64(0x3fe0000000000000))))
-			v24 := ((v9 + *(*int64)(scalar.At(v4 + v6*8 + 8320))) + (int64((v22 >> 52)) - int64(1022)))
-			*(*float64)(scalar.At(v4 + v6*8)) = v23
-			*(*int64)(scalar.At(v4 + v6*8 + 8320)) = v24
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			v19 := float64(v7 * *(*float64)(unsafe.Add(nil, v3+v5*8)))
+			v20 := math.Float64bits(v19)
+			v21 := v20 & uint64(0x7ff0000000000000)
+			v22 := scalar.Select((((v19 + v19) == v19) || (v19 != v19)), v19, math.Float64frombits(((v20 ^ v21) | uint64(0x3fe0000000000000))))
+			v23 := (v8 + *(*int64)(unsafe.Add(nil, v3+v5*8+8320))) + (int64((v21 >> 52)) - int64(1022))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v22
+			*(*int64)(unsafe.Add(nil, v3+v5*8+8320)) = v23
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -5386,85 +3928,61 @@ func nanprodFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func nanprodFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*float64)(scalar.At(v5 + v7*8))
-				v11 := *(*int64)(scalar.At(v5 + v7*8 + 8320))
-				v12 := v8
-				v13 := v2
+				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8)), *(*int64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v14 := *(*float64)(scalar.At(v12))
-					v15 := scalar.Select((v14 == v14), v14, float64(1))
-					v16 := (math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271))
-					v17 := float64(v10 * float64(v15*scalar.Select(v16, float64(1.6069380442589903e+60), float64(1))))
-					v18 := math.Float64bits(v17)
-					v19 := (v18 & uint64(0x7ff0000000000000))
-					v20 := scalar.Select((((v17 + v17) == v17) || (v17 != v17)), v17, math.Float64frombits(((v18 ^ v19) | uint64(0x3fe0000000000000))))
-					v21 := ((v11 + scalar.Select(v16, int64(-200), int64(0))) + (int64((v19 >> 52)) - int64(1022)))
-					v10 = v20
-					v11 = v21
-					v12 = v12 + v6
-					v13 = v13 + -1
-					if v13 <= 0 {
+					v13 := *(*float64)(unsafe.Add(nil, v11))
+					v14 := scalar.Select((v13 == v13), v13, float64(1))
+					v15 := math.Float64frombits((math.Float64bits(v14) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271)
+					v16 := float64(v9 * float64(v14*scalar.Select(v15, float64(1.6069380442589903e+60), float64(1))))
+					v17 := math.Float64bits(v16)
+					v18 := v17 & uint64(0x7ff0000000000000)
+					v19 := scalar.Select((((v16 + v16) == v16) || (v16 != v16)), v16, math.Float64frombits(((v17 ^ v18) | uint64(0x3fe0000000000000))))
+					v20 := (v10 + scalar.Select(v15, int64(-200), int64(0))) + (int64((v18 >> 52)) - int64(1022))
+					v9, v10, v11, v12 = v19, v20, v11+v5, v12+-1
+					if v12 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v5 + v7*8)) = v10
-				*(*int64)(scalar.At(v5 + v7*8 + 8320)) = v11
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*int64)(unsafe.Add(nil, v4+v6*8+8320)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanprodComplex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := complex(float64(float64(1)), 0)
-			v9 := v8
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7 := complex(float64(float64(1)), 0)
+			v8, v9, v10 := v7, v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := complex128(*(*complex64)(scalar.At(v10)))
-					v9 = v9 * scalar.Select((v12 == v12), v12, v8)
-					v10 = v10 + 8
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := complex128(*(*complex64)(unsafe.Add(nil, v9)))
+					v8, v9, v10 = v8*scalar.Select((v11 == v11), v11, v7), v9+8, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			*(*complex128)(scalar.At(v4 + v6*16)) = v9 * *(*complex128)(scalar.At(v4 + v6*16))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v8 * *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -5472,75 +3990,53 @@ func nanprodComplex64Pass1Inner(a *kernel.Args) {
 }
 
 func nanprodComplex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), v7, v1
 				for {
-					v13 := complex128(*(*complex64)(scalar.At(v11)))
-					v10 = v10 * scalar.Select((v13 == v13), v13, complex(float64(float64(1)), 0))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := complex128(*(*complex64)(unsafe.Add(nil, v10)))
+					v9, v10, v11 = v9*scalar.Select((v12 == v12), v12, complex(float64(float64(1)), 0)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nanprodComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := complex(float64(float64(1)), 0)
-			v9 := v8
-			v10 := v7
-			v11 := (v3 - 1)
-			if 0 <= v11 {
+			v7 := complex(float64(float64(1)), 0)
+			v8, v9, v10 := v7, v6, v2-1
+			if 0 <= v10 {
 				for {
-					v12 := *(*complex128)(scalar.At(v10))
-					v9 = v9 * scalar.Select((v12 == v12), v12, v8)
-					v10 = v10 + 16
-					v11 = v11 + -1
-					if v11 < 0 {
+					v11 := *(*complex128)(unsafe.Add(nil, v9))
+					v8, v9, v10 = v8*scalar.Select((v11 == v11), v11, v7), v9+16, v10+-1
+					if v10 < 0 {
 						break
 					}
 				}
 			}
-			v11 = v11 + 1
-			*(*complex128)(scalar.At(v4 + v6*16)) = v9 * *(*complex128)(scalar.At(v4 + v6*16))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v10 = v10 + 1
+			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v8 * *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -5548,116 +4044,86 @@ func nanprodComplex128Pass1Inner(a *kernel.Args) {
 }
 
 func nanprodComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*complex128)(scalar.At(v5 + v7*16))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), v7, v1
 				for {
-					v13 := *(*complex128)(scalar.At(v11))
-					v10 = v10 * scalar.Select((v13 == v13), v13, complex(float64(float64(1)), 0))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*complex128)(unsafe.Add(nil, v10))
+					v9, v10, v11 = v9*scalar.Select((v12 == v12), v12, complex(float64(float64(1)), 0)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v5 + v7*16)) = v10
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func countZeroBoolFinish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
+	v1, v2, v3, v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v6 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v8 := (uint64(scalar.ToInt64(float64((v3 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000))
-		v9 := scalar.Select((float64(9.223372036854776e+18) <= v3), v8, uint64(scalar.ToInt64(float64(v3))))
-		v10 := (v9 - *(*uint64)(scalar.At(v4 + v5*8)))
-		v6 = v6 + -1
-		*(*uint64)(scalar.At(v7)) = v10
-		v7 = v7 + 8
-		v5 = v5 + 1
+		v6 := uint64(scalar.ToInt64(float64((v1 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
+		v7 := scalar.Select((float64(9.223372036854776e+18) <= v1), v6, uint64(scalar.ToInt64(float64(v1))))
+		v8 := v7 - *(*uint64)(unsafe.Add(nil, v2+v3*8))
+		v4 = v4 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v8
+		v5, v3 = v5+8, v3+1
 	}
 }
 
 func shannonEntropyFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := float64((float64(0) - *(*float64)(scalar.At(v3 + v4*8))) * float64(1.4426950408889634))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v6)) = v7
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := float64((float64(0) - *(*float64)(unsafe.Add(nil, v1+v2*8))) * float64(1.4426950408889634))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+8, v2+1
 	}
 }
 
 func logEntropyFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := (float64(0) - *(*float64)(scalar.At(v3 + v4*8)))
-		v8 := (v7 < float64(2.2250738585072014e-308))
-		v9 := math.Float64bits(scalar.Select(v8, float64(v7*float64(1.8446744073709552e+19)), v7))
-		v10 := (v9 + uint64(0x8000000000000))
-		v11 := math.Float64frombits(((v10 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
-		v12 := scalar.Select(v8, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
-		v13 := scalar.Select((v7 == math.Float64frombits(0x7ff0000000000000)), v7, (math.Float64frombits(((v10 >> 52) | uint64(0x4338000000000000))) - v12))
-		v14 := scalar.Select((float64(0) <= v7), scalar.Select((v7 == float64(0)), math.Float64frombits(0xfff0000000000000), v13), math.Float64frombits(0x7ff8000000000001))
-		v15 := (v11 - float64(1))
-		v16 := (v15 / (v15 + float64(2)))
-		v17 := float64(v16 * v16)
-		v18 := math.FMA(math.FMA(float64(0.07683657678998608), v17, float64(0.07625154736160367)), v17, float64(0.09093174770668687))
-		v19 := math.FMA(math.FMA(v18, v17, float64(0.11111069337549924)), v17, float64(0.14285714696476498))
-		v20 := math.FMA(math.FMA(v19, v17, float64(0.19999999998088105)), v17, float64(0.3333333333333634))
-		v21 := math.FMA(v14, float64(2.3190468138462996e-17), float64(math.FMA(v20, (v17+v17), -(v15))*v16))
-		v22 := math.FMA(v14, float64(0.6931471805599453), (v21 + v15))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v6)) = v22
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := float64(0) - *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v6 := v5 < float64(2.2250738585072014e-308)
+		v7 := math.Float64bits(scalar.Select(v6, float64(v5*float64(1.8446744073709552e+19)), v5))
+		v8 := v7 + uint64(0x8000000000000)
+		v9 := math.Float64frombits(((v8 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v10 := scalar.Select(v6, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v11 := scalar.Select((v5 == math.Float64frombits(0x7ff0000000000000)), v5, (math.Float64frombits(((v8 >> 52) | uint64(0x4338000000000000))) - v10))
+		v12 := scalar.Select((float64(0) <= v5), scalar.Select((v5 == float64(0)), math.Float64frombits(0xfff0000000000000), v11), math.Float64frombits(0x7ff8000000000001))
+		v13 := v9 - float64(1)
+		v14 := v13 / (v13 + float64(2))
+		v15 := float64(v14 * v14)
+		v16 := math.FMA(math.FMA(float64(0.07683657678998608), v15, float64(0.07625154736160367)), v15, float64(0.09093174770668687))
+		v17 := math.FMA(math.FMA(v16, v15, float64(0.11111069337549924)), v15, float64(0.14285714696476498))
+		v18 := math.FMA(math.FMA(v17, v15, float64(0.19999999998088105)), v15, float64(0.3333333333333634))
+		v19 := math.FMA(v12, float64(2.3190468138462996e-17), float64(math.FMA(v18, (v15+v15), -(v13))*v14))
+		v20 := math.FMA(v12, float64(0.6931471805599453), (v19 + v13))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v20
+		v4, v2 = v4+8, v2+1
 	}
 }

@@ -7,845 +7,485 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func whereBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint8
-	var v12 uint8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint8
+	var v7 uint8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint8)(scalar.At(v14))
-			v12 = *(*uint8)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), scalar.Min(v11, uint8(0x1)), scalar.Min(v12, uint8(0x1)))
-		v18 := scalar.Min(v17, uint8(0x1))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint8)(unsafe.Add(nil, v9)), *(*uint8)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), scalar.Min(v6, uint8(0x1)), scalar.Min(v7, uint8(0x1)))
+		v13 := scalar.Min(v12, uint8(0x1))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v13
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func whereInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 int8
-	var v12 int8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 int8
+	var v7 int8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*int8)(scalar.At(v14))
-			v12 = *(*int8)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
-		v9 = v9 + -1
-		*(*int8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*int8)(unsafe.Add(nil, v9)), *(*int8)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v6, v7)
+		v4 = v4 + -1
+		*(*int8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func whereInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 int16
-	var v12 int16
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 int16
+	var v7 int16
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*int16)(scalar.At(v14))
-			v12 = *(*int16)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
-		v9 = v9 + -1
-		*(*int16)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 2
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*int16)(unsafe.Add(nil, v9)), *(*int16)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v6, v7)
+		v4 = v4 + -1
+		*(*int16)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+2
 	}
 }
 
 func whereInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 int32
-	var v12 int32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 int32
+	var v7 int32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*int32)(scalar.At(v14))
-			v12 = *(*int32)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
-		v9 = v9 + -1
-		*(*int32)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*int32)(unsafe.Add(nil, v9)), *(*int32)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v6, v7)
+		v4 = v4 + -1
+		*(*int32)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func whereInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 int64
-	var v12 int64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 int64
+	var v7 int64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*int64)(scalar.At(v14))
-			v12 = *(*int64)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
-		v9 = v9 + -1
-		*(*int64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*int64)(unsafe.Add(nil, v9)), *(*int64)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v6, v7)
+		v4 = v4 + -1
+		*(*int64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func whereUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint8
-	var v12 uint8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint8
+	var v7 uint8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint8)(scalar.At(v14))
-			v12 = *(*uint8)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint8)(unsafe.Add(nil, v9)), *(*uint8)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v6, v7)
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func whereUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint16
-	var v12 uint16
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint16
+	var v7 uint16
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint16)(scalar.At(v14))
-			v12 = *(*uint16)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
-		v9 = v9 + -1
-		*(*uint16)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 2
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint16)(unsafe.Add(nil, v9)), *(*uint16)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v6, v7)
+		v4 = v4 + -1
+		*(*uint16)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+2
 	}
 }
 
 func whereUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint32
-	var v12 uint32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint32
+	var v7 uint32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint32)(scalar.At(v14))
-			v12 = *(*uint32)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
-		v9 = v9 + -1
-		*(*uint32)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint32)(unsafe.Add(nil, v9)), *(*uint32)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v6, v7)
+		v4 = v4 + -1
+		*(*uint32)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func whereUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint64
-	var v12 uint64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint64
+	var v7 uint64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint64)(scalar.At(v14))
-			v12 = *(*uint64)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
-		v9 = v9 + -1
-		*(*uint64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint64)(unsafe.Add(nil, v9)), *(*uint64)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v6, v7)
+		v4 = v4 + -1
+		*(*uint64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func whereFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 float32
-	var v12 float32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*float32)(scalar.At(v14))
-			v12 = *(*float32)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
-		v9 = v9 + -1
-		*(*float32)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v6, v7)
+		v4 = v4 + -1
+		*(*float32)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func whereFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 float64
-	var v12 float64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*float64)(scalar.At(v14))
-			v12 = *(*float64)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
-		v9 = v9 + -1
-		*(*float64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v6, v7)
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func whereComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 complex64
-	var v12 complex64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 complex64
+	var v7 complex64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*complex64)(scalar.At(v14))
-			v12 = *(*complex64)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
-		v9 = v9 + -1
-		*(*complex64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*complex64)(unsafe.Add(nil, v9)), *(*complex64)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v6, v7)
+		v4 = v4 + -1
+		*(*complex64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func whereComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 complex128
-	var v12 complex128
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 complex128
+	var v7 complex128
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*complex128)(scalar.At(v14))
-			v12 = *(*complex128)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != uint8(0x0)), v11, v12)
-		v9 = v9 + -1
-		*(*complex128)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 16
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*complex128)(unsafe.Add(nil, v9)), *(*complex128)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != uint8(0x0)), v6, v7)
+		v4 = v4 + -1
+		*(*complex128)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+16
 	}
 }
 
 func clipBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint8
-	var v12 uint8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint8
+	var v7 uint8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint8)(scalar.At(v14))
-			v12 = *(*uint8)(scalar.At(v15))
 		}
-		v17 := scalar.Min(scalar.Max(scalar.Min(v10, uint8(0x1)), scalar.Min(v11, uint8(0x1))), scalar.Min(v12, uint8(0x1)))
-		v18 := scalar.Min(v17, uint8(0x1))
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint8)(unsafe.Add(nil, v9)), *(*uint8)(unsafe.Add(nil, v10))
+		v12 := scalar.Min(scalar.Max(scalar.Min(v5, uint8(0x1)), scalar.Min(v6, uint8(0x1))), scalar.Min(v7, uint8(0x1)))
+		v13 := scalar.Min(v12, uint8(0x1))
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v13
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func clipInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int8
-	var v11 int8
-	var v12 int8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int8
+	var v6 int8
+	var v7 int8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int8)(scalar.At(v13))
-			v11 = *(*int8)(scalar.At(v14))
-			v12 = *(*int8)(scalar.At(v15))
 		}
-		v17 := scalar.Min(scalar.Max(v10, v11), v12)
-		v9 = v9 + -1
-		*(*int8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*int8)(unsafe.Add(nil, v8)), *(*int8)(unsafe.Add(nil, v9)), *(*int8)(unsafe.Add(nil, v10))
+		v12 := scalar.Min(scalar.Max(v5, v6), v7)
+		v4 = v4 + -1
+		*(*int8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func clipInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int16
-	var v11 int16
-	var v12 int16
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int16
+	var v6 int16
+	var v7 int16
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int16)(scalar.At(v13))
-			v11 = *(*int16)(scalar.At(v14))
-			v12 = *(*int16)(scalar.At(v15))
 		}
-		v17 := scalar.Min(scalar.Max(v10, v11), v12)
-		v9 = v9 + -1
-		*(*int16)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 2
+		v5, v6, v7 = *(*int16)(unsafe.Add(nil, v8)), *(*int16)(unsafe.Add(nil, v9)), *(*int16)(unsafe.Add(nil, v10))
+		v12 := scalar.Min(scalar.Max(v5, v6), v7)
+		v4 = v4 + -1
+		*(*int16)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+2
 	}
 }
 
 func clipInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int32
-	var v11 int32
-	var v12 int32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int32
+	var v6 int32
+	var v7 int32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int32)(scalar.At(v13))
-			v11 = *(*int32)(scalar.At(v14))
-			v12 = *(*int32)(scalar.At(v15))
 		}
-		v17 := scalar.Min(scalar.Max(v10, v11), v12)
-		v9 = v9 + -1
-		*(*int32)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*int32)(unsafe.Add(nil, v8)), *(*int32)(unsafe.Add(nil, v9)), *(*int32)(unsafe.Add(nil, v10))
+		v12 := scalar.Min(scalar.Max(v5, v6), v7)
+		v4 = v4 + -1
+		*(*int32)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func clipInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int64
-	var v11 int64
-	var v12 int64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int64
+	var v6 int64
+	var v7 int64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int64)(scalar.At(v13))
-			v11 = *(*int64)(scalar.At(v14))
-			v12 = *(*int64)(scalar.At(v15))
 		}
-		v17 := scalar.Min(scalar.Max(v10, v11), v12)
-		v9 = v9 + -1
-		*(*int64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*int64)(unsafe.Add(nil, v8)), *(*int64)(unsafe.Add(nil, v9)), *(*int64)(unsafe.Add(nil, v10))
+		v12 := scalar.Min(scalar.Max(v5, v6), v7)
+		v4 = v4 + -1
+		*(*int64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func clipUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint8
-	var v12 uint8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint8
+	var v7 uint8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint8)(scalar.At(v14))
-			v12 = *(*uint8)(scalar.At(v15))
 		}
-		v17 := scalar.Min(scalar.Max(v10, v11), v12)
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint8)(unsafe.Add(nil, v9)), *(*uint8)(unsafe.Add(nil, v10))
+		v12 := scalar.Min(scalar.Max(v5, v6), v7)
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func clipUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint16
-	var v11 uint16
-	var v12 uint16
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint16
+	var v6 uint16
+	var v7 uint16
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint16)(scalar.At(v13))
-			v11 = *(*uint16)(scalar.At(v14))
-			v12 = *(*uint16)(scalar.At(v15))
 		}
-		v17 := scalar.Min(scalar.Max(v10, v11), v12)
-		v9 = v9 + -1
-		*(*uint16)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 2
+		v5, v6, v7 = *(*uint16)(unsafe.Add(nil, v8)), *(*uint16)(unsafe.Add(nil, v9)), *(*uint16)(unsafe.Add(nil, v10))
+		v12 := scalar.Min(scalar.Max(v5, v6), v7)
+		v4 = v4 + -1
+		*(*uint16)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+2
 	}
 }
 
 func clipUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint32
-	var v11 uint32
-	var v12 uint32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint32
+	var v6 uint32
+	var v7 uint32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint32)(scalar.At(v13))
-			v11 = *(*uint32)(scalar.At(v14))
-			v12 = *(*uint32)(scalar.At(v15))
 		}
-		v17 := scalar.Min(scalar.Max(v10, v11), v12)
-		v9 = v9 + -1
-		*(*uint32)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*uint32)(unsafe.Add(nil, v8)), *(*uint32)(unsafe.Add(nil, v9)), *(*uint32)(unsafe.Add(nil, v10))
+		v12 := scalar.Min(scalar.Max(v5, v6), v7)
+		v4 = v4 + -1
+		*(*uint32)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func clipUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint64
-	var v11 uint64
-	var v12 uint64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint64
+	var v6 uint64
+	var v7 uint64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint64)(scalar.At(v13))
-			v11 = *(*uint64)(scalar.At(v14))
-			v12 = *(*uint64)(scalar.At(v15))
 		}
-		v17 := scalar.Min(scalar.Max(v10, v11), v12)
-		v9 = v9 + -1
-		*(*uint64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*uint64)(unsafe.Add(nil, v8)), *(*uint64)(unsafe.Add(nil, v9)), *(*uint64)(unsafe.Add(nil, v10))
+		v12 := scalar.Min(scalar.Max(v5, v6), v7)
+		v4 = v4 + -1
+		*(*uint64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func clipFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 float32
-	var v11 float32
-	var v12 float32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*float32)(scalar.At(v13))
-			v11 = *(*float32)(scalar.At(v14))
-			v12 = *(*float32)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != v10), v10, scalar.Max(v10, v11))
-		v18 := scalar.Select((v17 != v17), v17, scalar.Min(v17, v12))
-		v9 = v9 + -1
-		*(*float32)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*float32)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != v5), v5, scalar.Max(v5, v6))
+		v13 := scalar.Select((v12 != v12), v12, scalar.Min(v12, v7))
+		v4 = v4 + -1
+		*(*float32)(unsafe.Add(nil, v11)) = v13
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func clipFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 float64
-	var v11 float64
-	var v12 float64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*float64)(scalar.At(v13))
-			v11 = *(*float64)(scalar.At(v14))
-			v12 = *(*float64)(scalar.At(v15))
 		}
-		v17 := scalar.Select((v10 != v10), v10, scalar.Max(v10, v11))
-		v18 := scalar.Select((v17 != v17), v17, scalar.Min(v17, v12))
-		v9 = v9 + -1
-		*(*float64)(scalar.At(v16)) = v18
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*float64)(unsafe.Add(nil, v8)), *(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v10))
+		v12 := scalar.Select((v5 != v5), v5, scalar.Max(v5, v6))
+		v13 := scalar.Select((v12 != v12), v12, scalar.Min(v12, v7))
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v11)) = v13
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }

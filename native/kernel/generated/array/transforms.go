@@ -8,4385 +8,2984 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func absBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Min(scalar.Min(v6, uint8(0x1)), uint8(0x1))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(scalar.Min(v3, uint8(0x1)), uint8(0x1))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func absInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := scalar.Max(v6, (int8(0) - v6))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := scalar.Max(v3, (int8(0) - v3))
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func absInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := scalar.Max(v6, (int16(0) - v6))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := scalar.Max(v3, (int16(0) - v3))
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func absInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := scalar.Max(v6, (int32(0) - v6))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := scalar.Max(v3, (int32(0) - v3))
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func absInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := scalar.Max(v6, (int64(0) - v6))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := scalar.Max(v3, (int64(0) - v3))
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func absUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := v6
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := v3
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func absUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := v6
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := v3
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func absUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := v6
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := v3
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func absUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := v6
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := v3
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func absFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func absFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func absComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := scalar.Hypot(real(v6), imag(v6))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := scalar.Hypot(real(v3), imag(v3))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func absComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := scalar.Hypot(real(v6), imag(v6))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := scalar.Hypot(real(v3), imag(v3))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func absFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := (v6 & uint16(0x7fff))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := v3 & uint16(0x7fff)
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func negativeInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := (int8(0) - v6)
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := int8(0) - v3
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func negativeInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := (int16(0) - v6)
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := int16(0) - v3
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func negativeInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := (int32(0) - v6)
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := int32(0) - v3
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func negativeInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := (int64(0) - v6)
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := int64(0) - v3
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func negativeUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := (uint8(0x0) - v6)
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := uint8(0x0) - v3
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func negativeUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := (uint16(0x0) - v6)
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := uint16(0x0) - v3
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func negativeUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := (uint32(0x0) - v6)
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := uint32(0x0) - v3
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func negativeUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := (uint64(0x0) - v6)
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := uint64(0x0) - v3
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func negativeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32frombits((math.Float32bits(v6) ^ uint32(0x80000000)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((math.Float32bits(v3) ^ uint32(0x80000000)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func negativeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Float64frombits((math.Float64bits(v6) ^ uint64(0x8000000000000000)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64frombits((math.Float64bits(v3) ^ uint64(0x8000000000000000)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func negativeComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := scalar.ComplexNegative(v6)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := scalar.ComplexNegative(v3)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func negativeComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := scalar.ComplexNegative(v6)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := scalar.ComplexNegative(v3)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func negativeFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := (v6 ^ uint16(0x8000))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := v3 ^ uint16(0x8000)
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func signInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := scalar.Min(int8(1), scalar.Max(int8(-1), v6))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(int8(1), scalar.Max(int8(-1), v3))
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func signInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := scalar.Min(int16(1), scalar.Max(int16(-1), v6))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(int16(1), scalar.Max(int16(-1), v3))
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func signInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(int32(1), scalar.Max(int32(-1), v6))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(int32(1), scalar.Max(int32(-1), v3))
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func signInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(int64(1), scalar.Max(int64(-1), v6))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(int64(1), scalar.Max(int64(-1), v3))
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func signUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Min(v6, uint8(0x1))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(v3, uint8(0x1))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func signUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Min(v6, uint16(0x1))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(v3, uint16(0x1))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func signUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := scalar.Min(v6, uint32(0x1))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(v3, uint32(0x1))
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func signUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := scalar.Min(v6, uint64(0x1))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(v3, uint64(0x1))
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func signFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := ((uint32(0x3f800000) & uint32(0x7fffffff)) ^ (math.Float32bits(v6) & uint32(0x80000000)))
-		v10 := scalar.Select((v6 != v6), v6, scalar.Select((v6 != float32(0)), math.Float32frombits(v9), float32(0)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := (uint32(0x3f800000) & uint32(0x7fffffff)) ^ (math.Float32bits(v3) & uint32(0x80000000))
+		v7 := scalar.Select((v3 != v3), v3, scalar.Select((v3 != float32(0)), math.Float32frombits(v6), float32(0)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func signFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := ((uint64(0x3ff0000000000000) & uint64(0x7fffffffffffffff)) ^ (math.Float64bits(v6) & uint64(0x8000000000000000)))
-		v10 := scalar.Select((v6 != v6), v6, scalar.Select((v6 != float64(0)), math.Float64frombits(v9), float64(0)))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := (uint64(0x3ff0000000000000) & uint64(0x7fffffffffffffff)) ^ (math.Float64bits(v3) & uint64(0x8000000000000000))
+		v7 := scalar.Select((v3 != v3), v3, scalar.Select((v3 != float64(0)), math.Float64frombits(v6), float64(0)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func ceilInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := v6
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := v3
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func ceilInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := v6
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := v3
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func ceilInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := v6
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := v3
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func ceilInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := v6
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := v3
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func ceilFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := float32(math.Ceil(float64(v6)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := float32(math.Ceil(float64(v3)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func ceilFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Ceil(v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Ceil(v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func ceilFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(float32(math.Ceil(float64(scalar.FromHalf(v6)))))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(float32(math.Ceil(float64(scalar.FromHalf(v3)))))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func ceilBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := float32(math.Ceil(float64(math.Float32frombits((uint32(v6) << 16)))))
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float32(math.Ceil(float64(math.Float32frombits((uint32(v3) << 16)))))
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func floorFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := float32(math.Floor(float64(v6)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := float32(math.Floor(float64(v3)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func floorFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Floor(v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Floor(v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func floorFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(float32(math.Floor(float64(scalar.FromHalf(v6)))))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(float32(math.Floor(float64(scalar.FromHalf(v3)))))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func floorBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := float32(math.Floor(float64(math.Float32frombits((uint32(v6) << 16)))))
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float32(math.Floor(float64(math.Float32frombits((uint32(v3) << 16)))))
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func truncFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := float32(math.Trunc(float64(v6)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := float32(math.Trunc(float64(v3)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func truncFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.Trunc(v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Trunc(v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func truncFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(float32(math.Trunc(float64(scalar.FromHalf(v6)))))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(float32(math.Trunc(float64(scalar.FromHalf(v3)))))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func truncBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := float32(math.Trunc(float64(math.Float32frombits((uint32(v6) << 16)))))
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float32(math.Trunc(float64(math.Float32frombits((uint32(v3) << 16)))))
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func rintFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := float32(math.RoundToEven(float64(v6)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := float32(math.RoundToEven(float64(v3)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func rintFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := math.RoundToEven(v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.RoundToEven(v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func rintFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf(float32(math.RoundToEven(float64(scalar.FromHalf(v6)))))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf(float32(math.RoundToEven(float64(scalar.FromHalf(v3)))))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func rintBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := float32(math.RoundToEven(float64(math.Float32frombits((uint32(v6) << 16)))))
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float32(math.RoundToEven(float64(math.Float32frombits((uint32(v3) << 16)))))
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func roundHalfAwayFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := math.Float32frombits((uint32(0x3effffff) ^ (math.Float32bits(v6) & uint32(0x80000000))))
-		v10 := float32(math.Trunc(float64(v9 + v6)))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((uint32(0x3effffff) ^ (math.Float32bits(v3) & uint32(0x80000000))))
+		v7 := float32(math.Trunc(float64(v6 + v3)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func roundHalfAwayFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (uint64(0x3fdfffffffffffff) ^ (math.Float64bits(v6) & uint64(0x8000000000000000)))
-		v10 := math.Trunc(math.Float64frombits(v9) + v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := uint64(0x3fdfffffffffffff) ^ (math.Float64bits(v3) & uint64(0x8000000000000000))
+		v7 := math.Trunc(math.Float64frombits(v6) + v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func reciprocalInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := scalar.Select((scalar.Max(v6, (int8(0)-v6)) == int8(1)), v6, int8(0))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((scalar.Max(v3, (int8(0)-v3)) == int8(1)), v3, int8(0))
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func reciprocalInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((scalar.Max(v6, (int16(0)-v6)) == int16(1)), v6, int16(0))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((scalar.Max(v3, (int16(0)-v3)) == int16(1)), v3, int16(0))
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func reciprocalInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((scalar.Max(v6, (int32(0)-v6)) == int32(1)), v6, int32(0))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((scalar.Max(v3, (int32(0)-v3)) == int32(1)), v3, int32(0))
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func reciprocalInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((scalar.Max(v6, (int64(0)-v6)) == int64(1)), v6, int64(0))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((scalar.Max(v3, (int64(0)-v3)) == int64(1)), v3, int64(0))
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func reciprocalUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 == uint8(0x1)), v6, uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 == uint8(0x1)), v3, uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func reciprocalUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 == uint16(0x1)), v6, uint16(0x0))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 == uint16(0x1)), v3, uint16(0x0))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func reciprocalUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 == uint32(0x1)), v6, uint32(0x0))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 == uint32(0x1)), v3, uint32(0x0))
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func reciprocalUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 == uint64(0x1)), v6, uint64(0x0))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 == uint64(0x1)), v3, uint64(0x0))
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func reciprocalFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (float32(1) / v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := float32(1) / v3
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func reciprocalFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (float64(1) / v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := float64(1) / v3
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func reciprocalComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := scalar.ComplexReciprocal(v6)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := scalar.ComplexReciprocal(v3)
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func reciprocalComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := scalar.ComplexReciprocal(v6)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := scalar.ComplexReciprocal(v3)
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func reciprocalFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf((float32(1) / scalar.FromHalf(v6)))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf((float32(1) / scalar.FromHalf(v3)))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func reciprocalBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := (float32(1) / math.Float32frombits((uint32(v6) << 16)))
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float32(1) / math.Float32frombits((uint32(v3) << 16))
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func squareInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := (v6 * v6)
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := v3 * v3
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func squareInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := (v6 * v6)
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := v3 * v3
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func squareInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := (v6 * v6)
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := v3 * v3
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func squareInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := (v6 * v6)
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := v3 * v3
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func squareUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := (v6 * v6)
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := v3 * v3
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func squareUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := (v6 * v6)
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := v3 * v3
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func squareUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := (v6 * v6)
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := v3 * v3
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func squareUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := (v6 * v6)
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := v3 * v3
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func squareFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := float32(v6 * v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := float32(v3 * v3)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func squareFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := float64(v6 * v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := float64(v3 * v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func squareComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := (v6 * v6)
-		v5 = v5 + -1
-		*(*complex64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := v3 * v3
+		v2 = v2 + -1
+		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func squareComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := (v6 * v6)
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 16
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := v3 * v3
+		v2 = v2 + -1
+		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func squareFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.FromHalf(v6)
-		v10 := scalar.ToHalf(float32(v9 * v9))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.FromHalf(v3)
+		v7 := scalar.ToHalf(float32(v6 * v6))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func squareBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := math.Float32frombits((uint32(v6) << 16))
-		v10 := float32(v9 * v9)
-		v11 := math.Float32bits(v10)
-		v12 := scalar.Select((v10 != v10), (v11 | uint32(0x400000)), ((v11 + uint32(0x7fff)) + ((v11 >> 16) & uint32(0x1))))
-		v13 := uint16((v12 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v13
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((uint32(v3) << 16))
+		v7 := float32(v6 * v6)
+		v8 := math.Float32bits(v7)
+		v9 := scalar.Select((v7 != v7), (v8 | uint32(0x400000)), ((v8 + uint32(0x7fff)) + ((v8 >> 16) & uint32(0x1))))
+		v10 := uint16((v9 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v10
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func cubeInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := ((v6 * v6) * v6)
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := (v3 * v3) * v3
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func cubeInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := ((v6 * v6) * v6)
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := (v3 * v3) * v3
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func cubeInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := ((v6 * v6) * v6)
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := (v3 * v3) * v3
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func cubeInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := ((v6 * v6) * v6)
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := (v3 * v3) * v3
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func cubeUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := ((v6 * v6) * v6)
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := (v3 * v3) * v3
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func cubeUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := ((v6 * v6) * v6)
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := (v3 * v3) * v3
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func cubeUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := ((v6 * v6) * v6)
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := (v3 * v3) * v3
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func cubeUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := ((v6 * v6) * v6)
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := (v3 * v3) * v3
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func cubeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := float32(float32(v6*v6) * v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := float32(float32(v3*v3) * v3)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func cubeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := float64(float64(v6*v6) * v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := float64(float64(v3*v3) * v3)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func cubeFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.FromHalf(v6)
-		v10 := scalar.ToHalf(float32(float32(v9*v9) * v9))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.FromHalf(v3)
+		v7 := scalar.ToHalf(float32(float32(v6*v6) * v6))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func cubeBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := math.Float32frombits((uint32(v6) << 16))
-		v10 := float32(float32(v9*v9) * v9)
-		v11 := math.Float32bits(v10)
-		v12 := scalar.Select((v10 != v10), (v11 | uint32(0x400000)), ((v11 + uint32(0x7fff)) + ((v11 >> 16) & uint32(0x1))))
-		v13 := uint16((v12 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v13
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((uint32(v3) << 16))
+		v7 := float32(float32(v6*v6) * v6)
+		v8 := math.Float32bits(v7)
+		v9 := scalar.Select((v7 != v7), (v8 | uint32(0x400000)), ((v8 + uint32(0x7fff)) + ((v8 >> 16) & uint32(0x1))))
+		v10 := uint16((v9 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v10
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func isnanBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := v1
-	v4 := v2
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v3 < 1 {
+		if v1 < 1 {
 			break
 		}
-		v5 := scalar.Min(uint8(0x0), uint8(0x1))
-		v3 = v3 + -1
-		*(*uint8)(scalar.At(v4)) = v5
-		v4 = v4 + 1
+		v3 := scalar.Min(uint8(0x0), uint8(0x1))
+		v1 = v1 + -1
+		*(*uint8)(unsafe.Add(nil, v2)) = v3
+		v2 = v2 + 1
 	}
 }
 
 func isnanInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := v1
-	v4 := v2
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v3 < 1 {
+		if v1 < 1 {
 			break
 		}
-		v3 = v3 + -1
-		*(*uint8)(scalar.At(v4)) = uint8(0x0)
-		v4 = v4 + 1
+		v1 = v1 + -1
+		*(*uint8)(unsafe.Add(nil, v2)) = uint8(0x0)
+		v2 = v2 + 1
 	}
 }
 
 func isnanFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 != v6), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 != v3), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isnanFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := scalar.Select((v6 != v6), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Select((v3 != v3), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isnanComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := real(v6)
-		v10 := imag(v6)
-		v11 := scalar.Select(((v9 != v9) || (v10 != v10)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6, v7 := real(v3), imag(v3)
+		v8 := scalar.Select(((v6 != v6) || (v7 != v7)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isnanComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := real(v6)
-		v10 := imag(v6)
-		v11 := scalar.Select(((v9 != v9) || (v10 != v10)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6, v7 := real(v3), imag(v3)
+		v8 := scalar.Select(((v6 != v6) || (v7 != v7)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isnanFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.FromHalf(v6)
-		v10 := scalar.Select((v9 != v9), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.FromHalf(v3)
+		v7 := scalar.Select((v6 != v6), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isnanBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := math.Float32frombits((uint32(v6) << 16))
-		v10 := scalar.Select((v9 != v9), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((uint32(v3) << 16))
+		v7 := scalar.Select((v6 != v6), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isinfFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000))
-		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+		v7 := scalar.Select(v6, uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isinfFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v7 := scalar.Select(v6, uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isinfComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := (math.Float32frombits((math.Float32bits(real(v6)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000))
-		v10 := (math.Float32frombits((math.Float32bits(imag(v6)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000))
-		v11 := scalar.Select((v9 || v10), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((math.Float32bits(real(v3)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+		v7 := math.Float32frombits((math.Float32bits(imag(v3)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+		v8 := scalar.Select((v6 || v7), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isinfComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := (math.Float64frombits((math.Float64bits(real(v6)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v10 := (math.Float64frombits((math.Float64bits(imag(v6)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v11 := scalar.Select((v9 || v10), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := math.Float64frombits((math.Float64bits(real(v3)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v7 := math.Float64frombits((math.Float64bits(imag(v3)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v8 := scalar.Select((v6 || v7), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isinfFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := math.Float32frombits((math.Float32bits(scalar.FromHalf(v6)) & uint32(0x7fffffff)))
-		v10 := scalar.Select((v9 == math.Float32frombits(0x7f800000)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((math.Float32bits(scalar.FromHalf(v3)) & uint32(0x7fffffff)))
+		v7 := scalar.Select((v6 == math.Float32frombits(0x7f800000)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isinfBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := (math.Float32frombits(((uint32(v6) << 16) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000))
-		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits(((uint32(v3) << 16) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+		v7 := scalar.Select(v6, uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isfiniteBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := v1
-	v4 := v2
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v3 < 1 {
+		if v1 < 1 {
 			break
 		}
-		v5 := scalar.Min(uint8(0x1), uint8(0x1))
-		v3 = v3 + -1
-		*(*uint8)(scalar.At(v4)) = v5
-		v4 = v4 + 1
+		v3 := scalar.Min(uint8(0x1), uint8(0x1))
+		v1 = v1 + -1
+		*(*uint8)(unsafe.Add(nil, v2)) = v3
+		v2 = v2 + 1
 	}
 }
 
 func isfiniteInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := v1
-	v4 := v2
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v3 < 1 {
+		if v1 < 1 {
 			break
 		}
-		v3 = v3 + -1
-		*(*uint8)(scalar.At(v4)) = uint8(0x1)
-		v4 = v4 + 1
+		v1 = v1 + -1
+		*(*uint8)(unsafe.Add(nil, v2)) = uint8(0x1)
+		v2 = v2 + 1
 	}
 }
 
 func isfiniteFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v7 := scalar.Select(v6, uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isfiniteFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v7 := scalar.Select(v6, uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isfiniteComplex64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex64)(scalar.At(v7))
 		}
-		v9 := (math.Float32frombits((math.Float32bits(real(v6)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v10 := (math.Float32frombits((math.Float32bits(imag(v6)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v11 := scalar.Select((v9 && v10), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*complex64)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((math.Float32bits(real(v3)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v7 := math.Float32frombits((math.Float32bits(imag(v3)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v8 := scalar.Select((v6 && v7), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isfiniteComplex128(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 complex128
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 complex128
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*complex128)(scalar.At(v7))
 		}
-		v9 := (math.Float64frombits((math.Float64bits(real(v6)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v10 := (math.Float64frombits((math.Float64bits(imag(v6)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v11 := scalar.Select((v9 && v10), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v11
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*complex128)(unsafe.Add(nil, v4))
+		v6 := math.Float64frombits((math.Float64bits(real(v3)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v7 := math.Float64frombits((math.Float64bits(imag(v3)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v8 := scalar.Select((v6 && v7), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v8
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isfiniteFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := math.Float32frombits((math.Float32bits(scalar.FromHalf(v6)) & uint32(0x7fffffff)))
-		v10 := scalar.Select((v9 < math.Float32frombits(0x7f800000)), uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((math.Float32bits(scalar.FromHalf(v3)) & uint32(0x7fffffff)))
+		v7 := scalar.Select((v6 < math.Float32frombits(0x7f800000)), uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func isfiniteBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := (math.Float32frombits(((uint32(v6) << 16) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000))
-		v10 := scalar.Select(v9, uint8(0x1), uint8(0x0))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits(((uint32(v3) << 16) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v7 := scalar.Select(v6, uint8(0x1), uint8(0x0))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func logicalNotBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Min((scalar.Min(v6, uint8(0x1)) ^ uint8(0x1)), uint8(0x1))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Min((scalar.Min(v3, uint8(0x1)) ^ uint8(0x1)), uint8(0x1))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func oneMinusInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := (int8(1) - v6)
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := int8(1) - v3
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func oneMinusInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := (int16(1) - v6)
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := int16(1) - v3
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func oneMinusInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := (int32(1) - v6)
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := int32(1) - v3
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func oneMinusInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := (int64(1) - v6)
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := int64(1) - v3
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func oneMinusUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := (uint8(0x1) - v6)
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := uint8(0x1) - v3
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func oneMinusUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := (uint16(0x1) - v6)
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := uint16(0x1) - v3
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func oneMinusUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := (uint32(0x1) - v6)
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := uint32(0x1) - v3
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func oneMinusUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := (uint64(0x1) - v6)
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := uint64(0x1) - v3
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func oneMinusFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := (float32(1) - v6)
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := float32(1) - v3
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func oneMinusFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (float64(1) - v6)
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := float64(1) - v3
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func oneMinusFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.ToHalf((float32(1) - scalar.FromHalf(v6)))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.ToHalf((float32(1) - scalar.FromHalf(v3)))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func oneMinusBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := (float32(1) - math.Float32frombits((uint32(v6) << 16)))
-		v10 := math.Float32bits(v9)
-		v11 := scalar.Select((v9 != v9), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v12 := uint16((v11 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v12
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := float32(1) - math.Float32frombits((uint32(v3) << 16))
+		v7 := math.Float32bits(v6)
+		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
+		v9 := uint16((v8 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v9
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func timesOneMinusInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := (v6 * (int8(1) - v6))
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := v3 * (int8(1) - v3)
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func timesOneMinusInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := (v6 * (int16(1) - v6))
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := v3 * (int16(1) - v3)
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func timesOneMinusInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := (v6 * (int32(1) - v6))
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := v3 * (int32(1) - v3)
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func timesOneMinusInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := (v6 * (int64(1) - v6))
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := v3 * (int64(1) - v3)
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func timesOneMinusUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := (v6 * (uint8(0x1) - v6))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := v3 * (uint8(0x1) - v3)
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func timesOneMinusUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := (v6 * (uint16(0x1) - v6))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := v3 * (uint16(0x1) - v3)
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func timesOneMinusUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := (v6 * (uint32(0x1) - v6))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := v3 * (uint32(0x1) - v3)
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func timesOneMinusUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := (v6 * (uint64(0x1) - v6))
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := v3 * (uint64(0x1) - v3)
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func timesOneMinusFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float32)(scalar.At(v7))
 		}
-		v9 := float32(v6 * (float32(1) - v6))
-		v5 = v5 + -1
-		*(*float32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float32)(unsafe.Add(nil, v4))
+		v6 := float32(v3 * (float32(1) - v3))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func timesOneMinusFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := float64(v6 * (float64(1) - v6))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := float64(v3 * (float64(1) - v3))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func timesOneMinusFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := scalar.FromHalf(v6)
-		v10 := scalar.ToHalf(float32(v9 * (float32(1) - v9)))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := scalar.FromHalf(v3)
+		v7 := scalar.ToHalf(float32(v6 * (float32(1) - v6)))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func timesOneMinusBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := math.Float32frombits((uint32(v6) << 16))
-		v10 := float32(v9 * (float32(1) - v9))
-		v11 := math.Float32bits(v10)
-		v12 := scalar.Select((v10 != v10), (v11 | uint32(0x400000)), ((v11 + uint32(0x7fff)) + ((v11 >> 16) & uint32(0x1))))
-		v13 := uint16((v12 >> 16))
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v13
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := math.Float32frombits((uint32(v3) << 16))
+		v7 := float32(v6 * (float32(1) - v6))
+		v8 := math.Float32bits(v7)
+		v9 := scalar.Select((v7 != v7), (v8 | uint32(0x400000)), ((v8 + uint32(0x7fff)) + ((v8 >> 16) & uint32(0x1))))
+		v10 := uint16((v9 >> 16))
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v10
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func stepBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((scalar.Min(v9, uint8(0x1)) < scalar.Min(v8, uint8(0x1))), uint8(0x1), uint8(0x0))
-		v14 := scalar.Min(v13, uint8(0x1))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v14
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((scalar.Min(v5, uint8(0x1)) < scalar.Min(v4, uint8(0x1))), uint8(0x1), uint8(0x0))
+		v10 := scalar.Min(v9, uint8(0x1))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v10
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func stepInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int8
-	var v9 int8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int8
+	var v5 int8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int8)(scalar.At(v10))
-			v9 = *(*int8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), int8(1), int8(0))
-		v7 = v7 + -1
-		*(*int8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*int8)(unsafe.Add(nil, v6)), *(*int8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), int8(1), int8(0))
+		v3 = v3 + -1
+		*(*int8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func stepInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int16
-	var v9 int16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int16
+	var v5 int16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int16)(scalar.At(v10))
-			v9 = *(*int16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), int16(1), int16(0))
-		v7 = v7 + -1
-		*(*int16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*int16)(unsafe.Add(nil, v6)), *(*int16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), int16(1), int16(0))
+		v3 = v3 + -1
+		*(*int16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func stepInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int32
-	var v9 int32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int32
+	var v5 int32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int32)(scalar.At(v10))
-			v9 = *(*int32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), int32(1), int32(0))
-		v7 = v7 + -1
-		*(*int32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), int32(1), int32(0))
+		v3 = v3 + -1
+		*(*int32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func stepInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 int64
-	var v9 int64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 int64
+	var v5 int64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*int64)(scalar.At(v10))
-			v9 = *(*int64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), int64(1), int64(0))
-		v7 = v7 + -1
-		*(*int64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), int64(1), int64(0))
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func stepUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint8
-	var v9 uint8
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint8
+	var v5 uint8
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint8)(scalar.At(v10))
-			v9 = *(*uint8)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint8)(unsafe.Add(nil, v6)), *(*uint8)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func stepUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint16
-	var v9 uint16
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint16
+	var v5 uint16
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint16)(scalar.At(v10))
-			v9 = *(*uint16)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), uint16(0x1), uint16(0x0))
-		v7 = v7 + -1
-		*(*uint16)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 2
+		v4, v5 = *(*uint16)(unsafe.Add(nil, v6)), *(*uint16)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), uint16(0x1), uint16(0x0))
+		v3 = v3 + -1
+		*(*uint16)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+2
 	}
 }
 
 func stepUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), uint32(0x1), uint32(0x0))
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), uint32(0x1), uint32(0x0))
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func stepUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint64
-	var v9 uint64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 uint64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint64)(scalar.At(v10))
-			v9 = *(*uint64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), uint64(0x1), uint64(0x0))
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*uint64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), uint64(0x1), uint64(0x0))
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func stepFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), float32(1), float32(0))
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), float32(1), float32(0))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func stepFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v9 < v8), float64(1), float64(0))
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v5 < v4), float64(1), float64(0))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func replaceNansBool(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := scalar.Min(scalar.Min(v6, uint8(0x1)), uint8(0x1))
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(scalar.Min(v3, uint8(0x1)), uint8(0x1))
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func replaceNansInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int8)(scalar.At(v7))
 		}
-		v9 := v6
-		v5 = v5 + -1
-		*(*int8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*int8)(unsafe.Add(nil, v4))
+		v6 := v3
+		v2 = v2 + -1
+		*(*int8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func replaceNansInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int16)(scalar.At(v7))
 		}
-		v9 := v6
-		v5 = v5 + -1
-		*(*int16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*int16)(unsafe.Add(nil, v4))
+		v6 := v3
+		v2 = v2 + -1
+		*(*int16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func replaceNansInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int32)(scalar.At(v7))
 		}
-		v9 := v6
-		v5 = v5 + -1
-		*(*int32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*int32)(unsafe.Add(nil, v4))
+		v6 := v3
+		v2 = v2 + -1
+		*(*int32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func replaceNansInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 int64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 int64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*int64)(scalar.At(v7))
 		}
-		v9 := v6
-		v5 = v5 + -1
-		*(*int64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*int64)(unsafe.Add(nil, v4))
+		v6 := v3
+		v2 = v2 + -1
+		*(*int64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func replaceNansUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint8
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint8
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint8)(scalar.At(v7))
 		}
-		v9 := v6
-		v5 = v5 + -1
-		*(*uint8)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 1
+		v3 = *(*uint8)(unsafe.Add(nil, v4))
+		v6 := v3
+		v2 = v2 + -1
+		*(*uint8)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+1
 	}
 }
 
 func replaceNansUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint16
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint16
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint16)(scalar.At(v7))
 		}
-		v9 := v6
-		v5 = v5 + -1
-		*(*uint16)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 2
+		v3 = *(*uint16)(unsafe.Add(nil, v4))
+		v6 := v3
+		v2 = v2 + -1
+		*(*uint16)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+2
 	}
 }
 
 func replaceNansUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint32
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint32
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint32)(scalar.At(v7))
 		}
-		v9 := v6
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*uint32)(unsafe.Add(nil, v4))
+		v6 := v3
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func replaceNansUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 uint64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 uint64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*uint64)(scalar.At(v7))
 		}
-		v9 := v6
-		v5 = v5 + -1
-		*(*uint64)(scalar.At(v8)) = v9
-		v7 = v7 + v4
-		v8 = v8 + 8
+		v3 = *(*uint64)(unsafe.Add(nil, v4))
+		v6 := v3
+		v2 = v2 + -1
+		*(*uint64)(unsafe.Add(nil, v5)) = v6
+		v4, v5 = v4+v1, v5+8
 	}
 }
 
 func replaceNansFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v8), v9, v8)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v4), v5, v4)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func replaceNansFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := scalar.Select((v8 != v8), v9, v8)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := scalar.Select((v4 != v4), v5, v4)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func affineInt8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int8
-	var v11 int8
-	var v12 int8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int8
+	var v6 int8
+	var v7 int8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int8)(scalar.At(v13))
-			v11 = *(*int8)(scalar.At(v14))
-			v12 = *(*int8)(scalar.At(v15))
 		}
-		v17 := ((v10 * v11) + v12)
-		v9 = v9 + -1
-		*(*int8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*int8)(unsafe.Add(nil, v8)), *(*int8)(unsafe.Add(nil, v9)), *(*int8)(unsafe.Add(nil, v10))
+		v12 := (v5 * v6) + v7
+		v4 = v4 + -1
+		*(*int8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func affineInt16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int16
-	var v11 int16
-	var v12 int16
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int16
+	var v6 int16
+	var v7 int16
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int16)(scalar.At(v13))
-			v11 = *(*int16)(scalar.At(v14))
-			v12 = *(*int16)(scalar.At(v15))
 		}
-		v17 := ((v10 * v11) + v12)
-		v9 = v9 + -1
-		*(*int16)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 2
+		v5, v6, v7 = *(*int16)(unsafe.Add(nil, v8)), *(*int16)(unsafe.Add(nil, v9)), *(*int16)(unsafe.Add(nil, v10))
+		v12 := (v5 * v6) + v7
+		v4 = v4 + -1
+		*(*int16)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+2
 	}
 }
 
 func affineInt32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int32
-	var v11 int32
-	var v12 int32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int32
+	var v6 int32
+	var v7 int32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int32)(scalar.At(v13))
-			v11 = *(*int32)(scalar.At(v14))
-			v12 = *(*int32)(scalar.At(v15))
 		}
-		v17 := ((v10 * v11) + v12)
-		v9 = v9 + -1
-		*(*int32)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*int32)(unsafe.Add(nil, v8)), *(*int32)(unsafe.Add(nil, v9)), *(*int32)(unsafe.Add(nil, v10))
+		v12 := (v5 * v6) + v7
+		v4 = v4 + -1
+		*(*int32)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func affineInt64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 int64
-	var v11 int64
-	var v12 int64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 int64
+	var v6 int64
+	var v7 int64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*int64)(scalar.At(v13))
-			v11 = *(*int64)(scalar.At(v14))
-			v12 = *(*int64)(scalar.At(v15))
 		}
-		v17 := ((v10 * v11) + v12)
-		v9 = v9 + -1
-		*(*int64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*int64)(unsafe.Add(nil, v8)), *(*int64)(unsafe.Add(nil, v9)), *(*int64)(unsafe.Add(nil, v10))
+		v12 := (v5 * v6) + v7
+		v4 = v4 + -1
+		*(*int64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func affineUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint8
-	var v11 uint8
-	var v12 uint8
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint8
+	var v6 uint8
+	var v7 uint8
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint8)(scalar.At(v13))
-			v11 = *(*uint8)(scalar.At(v14))
-			v12 = *(*uint8)(scalar.At(v15))
 		}
-		v17 := ((v10 * v11) + v12)
-		v9 = v9 + -1
-		*(*uint8)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 1
+		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*uint8)(unsafe.Add(nil, v9)), *(*uint8)(unsafe.Add(nil, v10))
+		v12 := (v5 * v6) + v7
+		v4 = v4 + -1
+		*(*uint8)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+1
 	}
 }
 
 func affineUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint16
-	var v11 uint16
-	var v12 uint16
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint16
+	var v6 uint16
+	var v7 uint16
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint16)(scalar.At(v13))
-			v11 = *(*uint16)(scalar.At(v14))
-			v12 = *(*uint16)(scalar.At(v15))
 		}
-		v17 := ((v10 * v11) + v12)
-		v9 = v9 + -1
-		*(*uint16)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 2
+		v5, v6, v7 = *(*uint16)(unsafe.Add(nil, v8)), *(*uint16)(unsafe.Add(nil, v9)), *(*uint16)(unsafe.Add(nil, v10))
+		v12 := (v5 * v6) + v7
+		v4 = v4 + -1
+		*(*uint16)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+2
 	}
 }
 
 func affineUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint32
-	var v11 uint32
-	var v12 uint32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint32
+	var v6 uint32
+	var v7 uint32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint32)(scalar.At(v13))
-			v11 = *(*uint32)(scalar.At(v14))
-			v12 = *(*uint32)(scalar.At(v15))
 		}
-		v17 := ((v10 * v11) + v12)
-		v9 = v9 + -1
-		*(*uint32)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*uint32)(unsafe.Add(nil, v8)), *(*uint32)(unsafe.Add(nil, v9)), *(*uint32)(unsafe.Add(nil, v10))
+		v12 := (v5 * v6) + v7
+		v4 = v4 + -1
+		*(*uint32)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func affineUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint64
-	var v11 uint64
-	var v12 uint64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint64
+	var v6 uint64
+	var v7 uint64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint64)(scalar.At(v13))
-			v11 = *(*uint64)(scalar.At(v14))
-			v12 = *(*uint64)(scalar.At(v15))
 		}
-		v17 := ((v10 * v11) + v12)
-		v9 = v9 + -1
-		*(*uint64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*uint64)(unsafe.Add(nil, v8)), *(*uint64)(unsafe.Add(nil, v9)), *(*uint64)(unsafe.Add(nil, v10))
+		v12 := (v5 * v6) + v7
+		v4 = v4 + -1
+		*(*uint64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func affineFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 float32
-	var v11 float32
-	var v12 float32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*float32)(scalar.At(v13))
-			v11 = *(*float32)(scalar.At(v14))
-			v12 = *(*float32)(scalar.At(v15))
 		}
-		v17 := scalar.FMA32(v10, v11, v12)
-		v9 = v9 + -1
-		*(*float32)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*float32)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v10))
+		v12 := scalar.FMA32(v5, v6, v7)
+		v4 = v4 + -1
+		*(*float32)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func affineFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 float64
-	var v11 float64
-	var v12 float64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*float64)(scalar.At(v13))
-			v11 = *(*float64)(scalar.At(v14))
-			v12 = *(*float64)(scalar.At(v15))
 		}
-		v17 := math.FMA(v10, v11, v12)
-		v9 = v9 + -1
-		*(*float64)(scalar.At(v16)) = v17
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*float64)(unsafe.Add(nil, v8)), *(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v10))
+		v12 := math.FMA(v5, v6, v7)
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v11)) = v12
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func stabilizeFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := (float32(3.7929778) / math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff))))
-		v14 := scalar.Max(math.Float32frombits((math.Float32bits(v13) ^ uint32(0x80000000))), v8)
-		v15 := scalar.Select((v9 != v9), v9, scalar.Min(v13, v14))
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*float32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := float32(3.7929778) / math.Float32frombits((math.Float32bits(v5) & uint32(0x7fffffff)))
+		v10 := scalar.Max(math.Float32frombits((math.Float32bits(v9) ^ uint32(0x80000000))), v4)
+		v11 := scalar.Select((v5 != v5), v5, scalar.Min(v9, v10))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func stabilizeFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := (float64(3.79297773665) / math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))))
-		v14 := scalar.Max(math.Float64frombits((math.Float64bits(v13) ^ uint64(0x8000000000000000))), v8)
-		v15 := scalar.Select((v9 != v9), v9, scalar.Min(v13, v14))
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v15
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := float64(3.79297773665) / math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff)))
+		v10 := scalar.Max(math.Float64frombits((math.Float64bits(v9) ^ uint64(0x8000000000000000))), v4)
+		v11 := scalar.Select((v5 != v5), v5, scalar.Min(v9, v10))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v11
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }

@@ -8,46 +8,35 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func nancountFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := int64(0)
-					v12 := 64
+					v10, v11 := int64(0), 64
 					for {
-						v13 := float64(*(*float32)(scalar.At(v9)))
-						v11 = v11 + scalar.Select((v13 == v13), int64(1), int64(0))
-						v9 = v9 + 4
-						v10 = v10 + -1
-						if v10 < 0 {
+						v12 := float64(*(*float32)(unsafe.Add(nil, v8)))
+						v10, v8, v9 = v10+scalar.Select((v12 == v12), int64(1), int64(0)), v8+4, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int64)(scalar.At(v4 + v6*8)) = v8 + *(*int64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*int64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -55,86 +44,63 @@ func nancountFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func nancountFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := float64(*(*float32)(scalar.At(v11)))
-					v10 = v10 + scalar.Select((v13 == v13), int64(1), int64(0))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := float64(*(*float32)(unsafe.Add(nil, v10)))
+					v9, v10, v11 = v9+scalar.Select((v12 == v12), int64(1), int64(0)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 4
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+4, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nancountFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := int64(0)
-					v12 := 64
+					v10, v11 := int64(0), 64
 					for {
-						v13 := *(*float64)(scalar.At(v9))
-						v11 = v11 + scalar.Select((v13 == v13), int64(1), int64(0))
-						v9 = v9 + 8
-						v10 = v10 + -1
-						if v10 < 0 {
+						v12 := *(*float64)(unsafe.Add(nil, v8))
+						v10, v8, v9 = v10+scalar.Select((v12 == v12), int64(1), int64(0)), v8+8, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int64)(scalar.At(v4 + v6*8)) = v8 + *(*int64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*int64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -142,86 +108,63 @@ func nancountFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func nancountFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := *(*float64)(scalar.At(v11))
-					v10 = v10 + scalar.Select((v13 == v13), int64(1), int64(0))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*float64)(unsafe.Add(nil, v10))
+					v9, v10, v11 = v9+scalar.Select((v12 == v12), int64(1), int64(0)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nancountComplex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := int64(0)
-					v12 := 64
+					v10, v11 := int64(0), 64
 					for {
-						v13 := complex128(*(*complex64)(scalar.At(v9)))
-						v11 = v11 + scalar.Select((v13 == v13), int64(1), int64(0))
-						v9 = v9 + 8
-						v10 = v10 + -1
-						if v10 < 0 {
+						v12 := complex128(*(*complex64)(unsafe.Add(nil, v8)))
+						v10, v8, v9 = v10+scalar.Select((v12 == v12), int64(1), int64(0)), v8+8, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int64)(scalar.At(v4 + v6*8)) = v8 + *(*int64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*int64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -229,86 +172,63 @@ func nancountComplex64Pass1Inner(a *kernel.Args) {
 }
 
 func nancountComplex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := complex128(*(*complex64)(scalar.At(v11)))
-					v10 = v10 + scalar.Select((v13 == v13), int64(1), int64(0))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := complex128(*(*complex64)(unsafe.Add(nil, v10)))
+					v9, v10, v11 = v9+scalar.Select((v12 == v12), int64(1), int64(0)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 8
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func nancountComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := 0
-	v7 := v1
-	if v6 < v2 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
 		for {
-			v8 := int64(0)
-			v9 := v7
-			v10 := (v3 - 1)
-			if 0 <= v10 {
+			v7, v8, v9 := int64(0), v6, v2-1
+			if 0 <= v9 {
 				for {
-					v11 := int64(0)
-					v12 := 64
+					v10, v11 := int64(0), 64
 					for {
-						v13 := *(*complex128)(scalar.At(v9))
-						v11 = v11 + scalar.Select((v13 == v13), int64(1), int64(0))
-						v9 = v9 + 16
-						v10 = v10 + -1
-						if v10 < 0 {
+						v12 := *(*complex128)(unsafe.Add(nil, v8))
+						v10, v8, v9 = v10+scalar.Select((v12 == v12), int64(1), int64(0)), v8+16, v9+-1
+						if v9 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v11 = v11 + -1
+						if v11 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
-					if v10 < 0 {
+					v7 = v7 + v10
+					if v9 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*int64)(scalar.At(v4 + v6*8)) = v8 + *(*int64)(scalar.At(v4 + v6*8))
-			v7 = v7 + v5
-			v6 = v6 + 1
-			if v2 <= v6 {
+			v9 = v9 + 1
+			*(*int64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*int64)(unsafe.Add(nil, v3+v5*8))
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
 				break
 			}
 		}
@@ -316,100 +236,68 @@ func nancountComplex128Pass1Inner(a *kernel.Args) {
 }
 
 func nancountComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := 0
-	v8 := v1
-	if 0 < v2 {
-		v7 = v3
-		v9 := v4
-		v9 = v9 + -1
-		if 0 <= v9 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
 			for {
-				v10 := *(*int64)(scalar.At(v5 + v7*8))
-				v11 := v8
-				v12 := v2
+				v9, v10, v11 := *(*int64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v13 := *(*complex128)(scalar.At(v11))
-					v10 = v10 + scalar.Select((v13 == v13), int64(1), int64(0))
-					v11 = v11 + v6
-					v12 = v12 + -1
-					if v12 <= 0 {
+					v12 := *(*complex128)(unsafe.Add(nil, v10))
+					v9, v10, v11 = v9+scalar.Select((v12 == v12), int64(1), int64(0)), v10+v5, v11+-1
+					if v11 <= 0 {
 						break
 					}
 				}
-				*(*int64)(scalar.At(v5 + v7*8)) = v10
-				v8 = v8 + 16
-				v7 = v7 + 1
-				v9 = v9 + -1
-				if v9 < 0 {
+				*(*int64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
+		v8 = v8 + 1
 	}
 }
 
 func averageFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := float64(0)
-			v13 := v9
-			v14 := v10
-			v15 := (v4 - 1)
-			if 0 <= v15 {
+			v9, v10, v11, v12, v13 := float64(0), float64(0), v7, v8, v2-1
+			if 0 <= v13 {
 				for {
-					v16 := float64(0)
-					v17 := float64(0)
-					v18 := 64
+					v14, v15, v16 := float64(0), float64(0), 64
 					for {
-						v19 := float64(*(*float32)(scalar.At(v14)))
-						v20 := (v17 + v19)
-						v16 = math.FMA(float64(*(*float32)(scalar.At(v13))), v19, v16)
-						v17 = v20
-						v13 = v13 + 4
-						v14 = v14 + 4
-						v15 = v15 + -1
-						if v15 < 0 {
+						v17 := float64(*(*float32)(unsafe.Add(nil, v12)))
+						v18 := v15 + v17
+						v14, v15, v11, v12, v13 = math.FMA(float64(*(*float32)(unsafe.Add(nil, v11))), v17, v14), v18, v11+4, v12+4, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v18 = v18 + -1
-						if v18 == 0 {
+						v16 = v16 + -1
+						if v16 == 0 {
 							break
 						}
 					}
-					v21 := (v12 + v17)
-					v11 = v11 + v16
-					v12 = v21
-					if v15 < 0 {
+					v19 := v10 + v15
+					v9, v10 = v9+v14, v19
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			v22 := (v12 + *(*float64)(scalar.At(v5 + v8*8 + 8320)))
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v22
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v13 = v13 + 1
+			v20 := v10 + *(*float64)(unsafe.Add(nil, v3+v6*8+8320))
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			*(*float64)(unsafe.Add(nil, v3+v6*8+8320)) = v20
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -417,130 +305,85 @@ func averageFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func averageFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
-				v15 := v10
-				v16 := v11
-				v17 := v3
+				v11, v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v4+v7*8)), *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), v8, v9, v1
 				for {
-					v18 := float64(*(*float32)(scalar.At(v16)))
-					v19 := (v14 + v18)
-					v13 = math.FMA(float64(*(*float32)(scalar.At(v15))), v18, v13)
-					v14 = v19
-					v15 = v15 + v7
-					v16 = v16 + v8
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16 := float64(*(*float32)(unsafe.Add(nil, v14)))
+					v17 := v12 + v16
+					v11, v12, v13, v14, v15 = math.FMA(float64(*(*float32)(unsafe.Add(nil, v13))), v16, v11), v17, v13+v5, v14+v6, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v14
-				v10 = v10 + 4
-				v11 = v11 + 4
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v12
+				v8, v9, v7, v10 = v8+4, v9+4, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func averageFloat32Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := *(*float64)(scalar.At(v3 + v4*8 + 8320))
-		v8 := scalar.Select((v7 == float64(0)), math.Float64frombits(0x7ff8000000000001), (*(*float64)(scalar.At(v3 + v4*8)) / v7))
-		v5 = v5 + -1
-		*(*float64)(scalar.At(v6)) = v8
-		v6 = v6 + 8
-		v4 = v4 + 1
+		v5 := *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		v6 := scalar.Select((v5 == float64(0)), math.Float64frombits(0x7ff8000000000001), (*(*float64)(unsafe.Add(nil, v1+v2*8)) / v5))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v6
+		v4, v2 = v4+8, v2+1
 	}
 }
 
 func averageFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := float64(0)
-			v13 := v9
-			v14 := v10
-			v15 := (v4 - 1)
-			if 0 <= v15 {
+			v9, v10, v11, v12, v13 := float64(0), float64(0), v7, v8, v2-1
+			if 0 <= v13 {
 				for {
-					v16 := float64(0)
-					v17 := float64(0)
-					v18 := 64
+					v14, v15, v16 := float64(0), float64(0), 64
 					for {
-						v19 := *(*float64)(scalar.At(v14))
-						v20 := (v17 + v19)
-						v16 = math.FMA(*(*float64)(scalar.At(v13)), v19, v16)
-						v17 = v20
-						v13 = v13 + 8
-						v14 = v14 + 8
-						v15 = v15 + -1
-						if v15 < 0 {
+						v17 := *(*float64)(unsafe.Add(nil, v12))
+						v18 := v15 + v17
+						v14, v15, v11, v12, v13 = math.FMA(*(*float64)(unsafe.Add(nil, v11)), v17, v14), v18, v11+8, v12+8, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v18 = v18 + -1
-						if v18 == 0 {
+						v16 = v16 + -1
+						if v16 == 0 {
 							break
 						}
 					}
-					v21 := (v12 + v17)
-					v11 = v11 + v16
-					v12 = v21
-					if v15 < 0 {
+					v19 := v10 + v15
+					v9, v10 = v9+v14, v19
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			v22 := (v12 + *(*float64)(scalar.At(v5 + v8*8 + 8320)))
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v22
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v13 = v13 + 1
+			v20 := v10 + *(*float64)(unsafe.Add(nil, v3+v6*8+8320))
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			*(*float64)(unsafe.Add(nil, v3+v6*8+8320)) = v20
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -548,128 +391,85 @@ func averageFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func averageFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
-				v15 := v10
-				v16 := v11
-				v17 := v3
+				v11, v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v4+v7*8)), *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), v8, v9, v1
 				for {
-					v18 := *(*float64)(scalar.At(v16))
-					v19 := (v14 + v18)
-					v13 = math.FMA(*(*float64)(scalar.At(v15)), v18, v13)
-					v14 = v19
-					v15 = v15 + v7
-					v16 = v16 + v8
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16 := *(*float64)(unsafe.Add(nil, v14))
+					v17 := v12 + v16
+					v11, v12, v13, v14, v15 = math.FMA(*(*float64)(unsafe.Add(nil, v13)), v16, v11), v17, v13+v5, v14+v6, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v14
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v12
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func averageComplex64Pass1Start(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v4 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v5 := complex(float64(float64(0)), 0)
-		*(*complex128)(scalar.At(v2 + v3*16)) = v5
-		*(*complex128)(scalar.At(v2 + v3*16 + 8320)) = v5
-		v4 = v4 + -1
-		v3 = v3 + 1
+		v4 := complex(float64(float64(0)), 0)
+		*(*complex128)(unsafe.Add(nil, v1+v2*16)) = v4
+		*(*complex128)(unsafe.Add(nil, v1+v2*16+8320)) = v4
+		v3, v2 = v3+-1, v2+1
 	}
 }
 
 func averageComplex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := complex(float64(float64(0)), 0)
-			v12 := v11
-			v13 := v11
-			v14 := v9
-			v15 := v10
-			v16 := (v4 - 1)
-			if 0 <= v16 {
+			v9 := complex(float64(float64(0)), 0)
+			v10, v11, v12, v13, v14 := v9, v9, v7, v8, v2-1
+			if 0 <= v14 {
 				for {
-					v17 := v11
-					v18 := v11
-					v19 := 64
+					v15, v16, v17 := v9, v9, 64
 					for {
-						v20 := complex128(*(*complex64)(scalar.At(v15)))
-						v21 := (v18 + v20)
-						v17 = v17 + (complex128(*(*complex64)(scalar.At(v14))) * v20)
-						v18 = v21
-						v14 = v14 + 8
-						v15 = v15 + 8
-						v16 = v16 + -1
-						if v16 < 0 {
+						v18 := complex128(*(*complex64)(unsafe.Add(nil, v13)))
+						v19 := v16 + v18
+						v15, v16, v12, v13, v14 = v15+(complex128(*(*complex64)(unsafe.Add(nil, v12)))*v18), v19, v12+8, v13+8, v14+-1
+						if v14 < 0 {
 							break
 						}
-						v19 = v19 + -1
-						if v19 == 0 {
+						v17 = v17 + -1
+						if v17 == 0 {
 							break
 						}
 					}
-					v22 := (v13 + v18)
-					v12 = v12 + v17
-					v13 = v22
-					if v16 < 0 {
+					v20 := v11 + v16
+					v10, v11 = v10+v15, v20
+					if v14 < 0 {
 						break
 					}
 				}
 			}
-			v16 = v16 + 1
-			v23 := (v13 + *(*complex128)(scalar.At(v5 + v8*16 + 8320)))
-			*(*complex128)(scalar.At(v5 + v8*16)) = v12 + *(*complex128)(scalar.At(v5 + v8*16))
-			*(*complex128)(scalar.At(v5 + v8*16 + 8320)) = v23
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v14 = v14 + 1
+			v21 := v11 + *(*complex128)(unsafe.Add(nil, v3+v6*16+8320))
+			*(*complex128)(unsafe.Add(nil, v3+v6*16)) = v10 + *(*complex128)(unsafe.Add(nil, v3+v6*16))
+			*(*complex128)(unsafe.Add(nil, v3+v6*16+8320)) = v21
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -677,149 +477,100 @@ func averageComplex64Pass1Inner(a *kernel.Args) {
 }
 
 func averageComplex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*complex128)(scalar.At(v6 + v9*16))
-				v14 := *(*complex128)(scalar.At(v6 + v9*16 + 8320))
-				v15 := v10
-				v16 := v11
-				v17 := v3
+				v11, v12, v13, v14, v15 := *(*complex128)(unsafe.Add(nil, v4+v7*16)), *(*complex128)(unsafe.Add(nil, v4+v7*16+8320)), v8, v9, v1
 				for {
-					v18 := complex128(*(*complex64)(scalar.At(v16)))
-					v19 := (v14 + v18)
-					v13 = v13 + (complex128(*(*complex64)(scalar.At(v15))) * v18)
-					v14 = v19
-					v15 = v15 + v7
-					v16 = v16 + v8
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16 := complex128(*(*complex64)(unsafe.Add(nil, v14)))
+					v17 := v12 + v16
+					v11, v12, v13, v14, v15 = v11+(complex128(*(*complex64)(unsafe.Add(nil, v13)))*v16), v17, v13+v5, v14+v6, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v6 + v9*16)) = v13
-				*(*complex128)(scalar.At(v6 + v9*16 + 8320)) = v14
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v7*16)) = v11
+				*(*complex128)(unsafe.Add(nil, v4+v7*16+8320)) = v12
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func averageComplex64Merge(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		if v5 < 1 {
+		if v4 < 1 {
 			break
 		}
-		v6 := (*(*complex128)(scalar.At(v2 + v4*16 + 8320)) + *(*complex128)(scalar.At(v3 + v4*16 + 8320)))
-		*(*complex128)(scalar.At(v2 + v4*16)) = *(*complex128)(scalar.At(v2 + v4*16)) + *(*complex128)(scalar.At(v3 + v4*16))
-		*(*complex128)(scalar.At(v2 + v4*16 + 8320)) = v6
-		v5 = v5 + -1
-		v4 = v4 + 1
+		v5 := *(*complex128)(unsafe.Add(nil, v1+v3*16)) + *(*complex128)(unsafe.Add(nil, v2+v3*16))
+		v6 := *(*complex128)(unsafe.Add(nil, v1+v3*16+8320)) + *(*complex128)(unsafe.Add(nil, v2+v3*16+8320))
+		*(*complex128)(unsafe.Add(nil, v1+v3*16)) = v5
+		*(*complex128)(unsafe.Add(nil, v1+v3*16+8320)) = v6
+		v4, v3 = v4+-1, v3+1
 	}
 }
 
 func averageComplex64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v4 := 0
-	v5 := v1
-	v6 := v2
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
-		if v5 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v7 := *(*complex128)(scalar.At(v3 + v4*16 + 8320))
-		v8 := scalar.Select((v7 == complex(float64(float64(0)), 0)), complex(float64(math.Float64frombits(0x7ff8000000000001)), 0), (*(*complex128)(scalar.At(v3 + v4*16)) / v7))
-		v5 = v5 + -1
-		*(*complex128)(scalar.At(v6)) = v8
-		v6 = v6 + 16
-		v4 = v4 + 1
+		v5 := *(*complex128)(unsafe.Add(nil, v1+v2*16+8320))
+		v6 := scalar.Select((v5 == complex(float64(float64(0)), 0)), complex(float64(math.Float64frombits(0x7ff8000000000001)), 0), (*(*complex128)(unsafe.Add(nil, v1+v2*16)) / v5))
+		v3 = v3 + -1
+		*(*complex128)(unsafe.Add(nil, v4)) = v6
+		v4, v2 = v4+16, v2+1
 	}
 }
 
 func averageComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := complex(float64(float64(0)), 0)
-			v12 := v11
-			v13 := v11
-			v14 := v9
-			v15 := v10
-			v16 := (v4 - 1)
-			if 0 <= v16 {
+			v9 := complex(float64(float64(0)), 0)
+			v10, v11, v12, v13, v14 := v9, v9, v7, v8, v2-1
+			if 0 <= v14 {
 				for {
-					v17 := v11
-					v18 := v11
-					v19 := 64
+					v15, v16, v17 := v9, v9, 64
 					for {
-						v20 := *(*complex128)(scalar.At(v15))
-						v21 := (v18 + v20)
-						v17 = v17 + (*(*complex128)(scalar.At(v14)) * v20)
-						v18 = v21
-						v14 = v14 + 16
-						v15 = v15 + 16
-						v16 = v16 + -1
-						if v16 < 0 {
+						v18 := *(*complex128)(unsafe.Add(nil, v13))
+						v19 := v16 + v18
+						v15, v16, v12, v13, v14 = v15+(*(*complex128)(unsafe.Add(nil, v12))*v18), v19, v12+16, v13+16, v14+-1
+						if v14 < 0 {
 							break
 						}
-						v19 = v19 + -1
-						if v19 == 0 {
+						v17 = v17 + -1
+						if v17 == 0 {
 							break
 						}
 					}
-					v22 := (v13 + v18)
-					v12 = v12 + v17
-					v13 = v22
-					if v16 < 0 {
+					v20 := v11 + v16
+					v10, v11 = v10+v15, v20
+					if v14 < 0 {
 						break
 					}
 				}
 			}
-			v16 = v16 + 1
-			v23 := (v13 + *(*complex128)(scalar.At(v5 + v8*16 + 8320)))
-			*(*complex128)(scalar.At(v5 + v8*16)) = v12 + *(*complex128)(scalar.At(v5 + v8*16))
-			*(*complex128)(scalar.At(v5 + v8*16 + 8320)) = v23
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v14 = v14 + 1
+			v21 := v11 + *(*complex128)(unsafe.Add(nil, v3+v6*16+8320))
+			*(*complex128)(unsafe.Add(nil, v3+v6*16)) = v10 + *(*complex128)(unsafe.Add(nil, v3+v6*16))
+			*(*complex128)(unsafe.Add(nil, v3+v6*16+8320)) = v21
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -827,112 +578,72 @@ func averageComplex128Pass1Inner(a *kernel.Args) {
 }
 
 func averageComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*complex128)(scalar.At(v6 + v9*16))
-				v14 := *(*complex128)(scalar.At(v6 + v9*16 + 8320))
-				v15 := v10
-				v16 := v11
-				v17 := v3
+				v11, v12, v13, v14, v15 := *(*complex128)(unsafe.Add(nil, v4+v7*16)), *(*complex128)(unsafe.Add(nil, v4+v7*16+8320)), v8, v9, v1
 				for {
-					v18 := *(*complex128)(scalar.At(v16))
-					v19 := (v14 + v18)
-					v13 = v13 + (*(*complex128)(scalar.At(v15)) * v18)
-					v14 = v19
-					v15 = v15 + v7
-					v16 = v16 + v8
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16 := *(*complex128)(unsafe.Add(nil, v14))
+					v17 := v12 + v16
+					v11, v12, v13, v14, v15 = v11+(*(*complex128)(unsafe.Add(nil, v13))*v16), v17, v13+v5, v14+v6, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v6 + v9*16)) = v13
-				*(*complex128)(scalar.At(v6 + v9*16 + 8320)) = v14
-				v10 = v10 + 16
-				v11 = v11 + 16
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v7*16)) = v11
+				*(*complex128)(unsafe.Add(nil, v4+v7*16+8320)) = v12
+				v8, v9, v7, v10 = v8+16, v9+16, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func nanaverageFloat32Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := float64(0)
-			v13 := v9
-			v14 := v10
-			v15 := (v4 - 1)
-			if 0 <= v15 {
+			v9, v10, v11, v12, v13 := float64(0), float64(0), v7, v8, v2-1
+			if 0 <= v13 {
 				for {
-					v16 := float64(0)
-					v17 := float64(0)
-					v18 := 64
+					v14, v15, v16 := float64(0), float64(0), 64
 					for {
-						v19 := float64(*(*float32)(scalar.At(v13)))
-						v20 := float64(*(*float32)(scalar.At(v14)))
-						v21 := (v19 == v19)
-						v22 := scalar.Select(v21, (v17 + v20), v17)
-						v16 = scalar.Select(v21, math.FMA(v19, v20, v16), v16)
-						v17 = v22
-						v13 = v13 + 4
-						v14 = v14 + 4
-						v15 = v15 + -1
-						if v15 < 0 {
+						v17, v18 := float64(*(*float32)(unsafe.Add(nil, v11))), float64(*(*float32)(unsafe.Add(nil, v12)))
+						v19 := v17 == v17
+						v20 := scalar.Select(v19, (v15 + v18), v15)
+						v14, v15, v11, v12, v13 = scalar.Select(v19, math.FMA(v17, v18, v14), v14), v20, v11+4, v12+4, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v18 = v18 + -1
-						if v18 == 0 {
+						v16 = v16 + -1
+						if v16 == 0 {
 							break
 						}
 					}
-					v23 := (v12 + v17)
-					v11 = v11 + v16
-					v12 = v23
-					if v15 < 0 {
+					v21 := v10 + v15
+					v9, v10 = v9+v14, v21
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			v24 := (v12 + *(*float64)(scalar.At(v5 + v8*8 + 8320)))
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v24
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v13 = v13 + 1
+			v22 := v10 + *(*float64)(unsafe.Add(nil, v3+v6*8+8320))
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			*(*float64)(unsafe.Add(nil, v3+v6*8+8320)) = v22
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -940,114 +651,73 @@ func nanaverageFloat32Pass1Inner(a *kernel.Args) {
 }
 
 func nanaverageFloat32Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
-				v15 := v10
-				v16 := v11
-				v17 := v3
+				v11, v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v4+v7*8)), *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), v8, v9, v1
 				for {
-					v18 := float64(*(*float32)(scalar.At(v15)))
-					v19 := float64(*(*float32)(scalar.At(v16)))
-					v20 := (v18 == v18)
-					v21 := scalar.Select(v20, (v14 + v19), v14)
-					v13 = scalar.Select(v20, math.FMA(v18, v19, v13), v13)
-					v14 = v21
-					v15 = v15 + v7
-					v16 = v16 + v8
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16, v17 := float64(*(*float32)(unsafe.Add(nil, v13))), float64(*(*float32)(unsafe.Add(nil, v14)))
+					v18 := v16 == v16
+					v19 := scalar.Select(v18, (v12 + v17), v12)
+					v11, v12, v13, v14, v15 = scalar.Select(v18, math.FMA(v16, v17, v11), v11), v19, v13+v5, v14+v6, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v14
-				v10 = v10 + 4
-				v11 = v11 + 4
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v12
+				v8, v9, v7, v10 = v8+4, v9+4, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func nanaverageFloat64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := float64(0)
-			v12 := float64(0)
-			v13 := v9
-			v14 := v10
-			v15 := (v4 - 1)
-			if 0 <= v15 {
+			v9, v10, v11, v12, v13 := float64(0), float64(0), v7, v8, v2-1
+			if 0 <= v13 {
 				for {
-					v16 := float64(0)
-					v17 := float64(0)
-					v18 := 64
+					v14, v15, v16 := float64(0), float64(0), 64
 					for {
-						v19 := *(*float64)(scalar.At(v13))
-						v20 := *(*float64)(scalar.At(v14))
-						v21 := (v19 == v19)
-						v22 := scalar.Select(v21, (v17 + v20), v17)
-						v16 = scalar.Select(v21, math.FMA(v19, v20, v16), v16)
-						v17 = v22
-						v13 = v13 + 8
-						v14 = v14 + 8
-						v15 = v15 + -1
-						if v15 < 0 {
+						v17, v18 := *(*float64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v12))
+						v19 := v17 == v17
+						v20 := scalar.Select(v19, (v15 + v18), v15)
+						v14, v15, v11, v12, v13 = scalar.Select(v19, math.FMA(v17, v18, v14), v14), v20, v11+8, v12+8, v13+-1
+						if v13 < 0 {
 							break
 						}
-						v18 = v18 + -1
-						if v18 == 0 {
+						v16 = v16 + -1
+						if v16 == 0 {
 							break
 						}
 					}
-					v23 := (v12 + v17)
-					v11 = v11 + v16
-					v12 = v23
-					if v15 < 0 {
+					v21 := v10 + v15
+					v9, v10 = v9+v14, v21
+					if v13 < 0 {
 						break
 					}
 				}
 			}
-			v15 = v15 + 1
-			v24 := (v12 + *(*float64)(scalar.At(v5 + v8*8 + 8320)))
-			*(*float64)(scalar.At(v5 + v8*8)) = v11 + *(*float64)(scalar.At(v5 + v8*8))
-			*(*float64)(scalar.At(v5 + v8*8 + 8320)) = v24
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v13 = v13 + 1
+			v22 := v10 + *(*float64)(unsafe.Add(nil, v3+v6*8+8320))
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			*(*float64)(unsafe.Add(nil, v3+v6*8+8320)) = v22
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1055,115 +725,74 @@ func nanaverageFloat64Pass1Inner(a *kernel.Args) {
 }
 
 func nanaverageFloat64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*float64)(scalar.At(v6 + v9*8))
-				v14 := *(*float64)(scalar.At(v6 + v9*8 + 8320))
-				v15 := v10
-				v16 := v11
-				v17 := v3
+				v11, v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v4+v7*8)), *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), v8, v9, v1
 				for {
-					v18 := *(*float64)(scalar.At(v15))
-					v19 := *(*float64)(scalar.At(v16))
-					v20 := (v18 == v18)
-					v21 := scalar.Select(v20, (v14 + v19), v14)
-					v13 = scalar.Select(v20, math.FMA(v18, v19, v13), v13)
-					v14 = v21
-					v15 = v15 + v7
-					v16 = v16 + v8
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16, v17 := *(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v14))
+					v18 := v16 == v16
+					v19 := scalar.Select(v18, (v12 + v17), v12)
+					v11, v12, v13, v14, v15 = scalar.Select(v18, math.FMA(v16, v17, v11), v11), v19, v13+v5, v14+v6, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*float64)(scalar.At(v6 + v9*8)) = v13
-				*(*float64)(scalar.At(v6 + v9*8 + 8320)) = v14
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v12
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func nanaverageComplex64Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := complex(float64(float64(0)), 0)
-			v12 := v11
-			v13 := v11
-			v14 := v9
-			v15 := v10
-			v16 := (v4 - 1)
-			if 0 <= v16 {
+			v9 := complex(float64(float64(0)), 0)
+			v10, v11, v12, v13, v14 := v9, v9, v7, v8, v2-1
+			if 0 <= v14 {
 				for {
-					v17 := v11
-					v18 := v11
-					v19 := 64
+					v15, v16, v17 := v9, v9, 64
 					for {
-						v20 := complex128(*(*complex64)(scalar.At(v14)))
-						v21 := complex128(*(*complex64)(scalar.At(v15)))
-						v22 := (v20 == v20)
-						v23 := scalar.Select(v22, (v18 + v21), v18)
-						v17 = scalar.Select(v22, (v17 + (v20 * v21)), v17)
-						v18 = v23
-						v14 = v14 + 8
-						v15 = v15 + 8
-						v16 = v16 + -1
-						if v16 < 0 {
+						v18, v19 := complex128(*(*complex64)(unsafe.Add(nil, v12))), complex128(*(*complex64)(unsafe.Add(nil, v13)))
+						v20 := v18 == v18
+						v21 := scalar.Select(v20, (v16 + v19), v16)
+						v15, v16, v12, v13, v14 = scalar.Select(v20, (v15+(v18*v19)), v15), v21, v12+8, v13+8, v14+-1
+						if v14 < 0 {
 							break
 						}
-						v19 = v19 + -1
-						if v19 == 0 {
+						v17 = v17 + -1
+						if v17 == 0 {
 							break
 						}
 					}
-					v24 := (v13 + v18)
-					v12 = v12 + v17
-					v13 = v24
-					if v16 < 0 {
+					v22 := v11 + v16
+					v10, v11 = v10+v15, v22
+					if v14 < 0 {
 						break
 					}
 				}
 			}
-			v16 = v16 + 1
-			v25 := (v13 + *(*complex128)(scalar.At(v5 + v8*16 + 8320)))
-			*(*complex128)(scalar.At(v5 + v8*16)) = v12 + *(*complex128)(scalar.At(v5 + v8*16))
-			*(*complex128)(scalar.At(v5 + v8*16 + 8320)) = v25
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v14 = v14 + 1
+			v23 := v11 + *(*complex128)(unsafe.Add(nil, v3+v6*16+8320))
+			*(*complex128)(unsafe.Add(nil, v3+v6*16)) = v10 + *(*complex128)(unsafe.Add(nil, v3+v6*16))
+			*(*complex128)(unsafe.Add(nil, v3+v6*16+8320)) = v23
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1171,115 +800,74 @@ func nanaverageComplex64Pass1Inner(a *kernel.Args) {
 }
 
 func nanaverageComplex64Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*complex128)(scalar.At(v6 + v9*16))
-				v14 := *(*complex128)(scalar.At(v6 + v9*16 + 8320))
-				v15 := v10
-				v16 := v11
-				v17 := v3
+				v11, v12, v13, v14, v15 := *(*complex128)(unsafe.Add(nil, v4+v7*16)), *(*complex128)(unsafe.Add(nil, v4+v7*16+8320)), v8, v9, v1
 				for {
-					v18 := complex128(*(*complex64)(scalar.At(v15)))
-					v19 := complex128(*(*complex64)(scalar.At(v16)))
-					v20 := (v18 == v18)
-					v21 := scalar.Select(v20, (v14 + v19), v14)
-					v13 = scalar.Select(v20, (v13 + (v18 * v19)), v13)
-					v14 = v21
-					v15 = v15 + v7
-					v16 = v16 + v8
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16, v17 := complex128(*(*complex64)(unsafe.Add(nil, v13))), complex128(*(*complex64)(unsafe.Add(nil, v14)))
+					v18 := v16 == v16
+					v19 := scalar.Select(v18, (v12 + v17), v12)
+					v11, v12, v13, v14, v15 = scalar.Select(v18, (v11+(v16*v17)), v11), v19, v13+v5, v14+v6, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v6 + v9*16)) = v13
-				*(*complex128)(scalar.At(v6 + v9*16 + 8320)) = v14
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v7*16)) = v11
+				*(*complex128)(unsafe.Add(nil, v4+v7*16+8320)) = v12
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func nanaverageComplex128Pass1Inner(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := 0
-	v9 := v1
-	v10 := v2
-	if v8 < v3 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
 		for {
-			v11 := complex(float64(float64(0)), 0)
-			v12 := v11
-			v13 := v11
-			v14 := v9
-			v15 := v10
-			v16 := (v4 - 1)
-			if 0 <= v16 {
+			v9 := complex(float64(float64(0)), 0)
+			v10, v11, v12, v13, v14 := v9, v9, v7, v8, v2-1
+			if 0 <= v14 {
 				for {
-					v17 := v11
-					v18 := v11
-					v19 := 64
+					v15, v16, v17 := v9, v9, 64
 					for {
-						v20 := *(*complex128)(scalar.At(v14))
-						v21 := *(*complex128)(scalar.At(v15))
-						v22 := (v20 == v20)
-						v23 := scalar.Select(v22, (v18 + v21), v18)
-						v17 = scalar.Select(v22, (v17 + (v20 * v21)), v17)
-						v18 = v23
-						v14 = v14 + 16
-						v15 = v15 + 16
-						v16 = v16 + -1
-						if v16 < 0 {
+						v18, v19 := *(*complex128)(unsafe.Add(nil, v12)), *(*complex128)(unsafe.Add(nil, v13))
+						v20 := v18 == v18
+						v21 := scalar.Select(v20, (v16 + v19), v16)
+						v15, v16, v12, v13, v14 = scalar.Select(v20, (v15+(v18*v19)), v15), v21, v12+16, v13+16, v14+-1
+						if v14 < 0 {
 							break
 						}
-						v19 = v19 + -1
-						if v19 == 0 {
+						v17 = v17 + -1
+						if v17 == 0 {
 							break
 						}
 					}
-					v24 := (v13 + v18)
-					v12 = v12 + v17
-					v13 = v24
-					if v16 < 0 {
+					v22 := v11 + v16
+					v10, v11 = v10+v15, v22
+					if v14 < 0 {
 						break
 					}
 				}
 			}
-			v16 = v16 + 1
-			v25 := (v13 + *(*complex128)(scalar.At(v5 + v8*16 + 8320)))
-			*(*complex128)(scalar.At(v5 + v8*16)) = v12 + *(*complex128)(scalar.At(v5 + v8*16))
-			*(*complex128)(scalar.At(v5 + v8*16 + 8320)) = v25
-			v9 = v9 + v6
-			v10 = v10 + v7
-			v8 = v8 + 1
-			if v3 <= v8 {
+			v14 = v14 + 1
+			v23 := v11 + *(*complex128)(unsafe.Add(nil, v3+v6*16+8320))
+			*(*complex128)(unsafe.Add(nil, v3+v6*16)) = v10 + *(*complex128)(unsafe.Add(nil, v3+v6*16))
+			*(*complex128)(unsafe.Add(nil, v3+v6*16+8320)) = v23
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
 				break
 			}
 		}
@@ -1287,77 +875,48 @@ func nanaverageComplex128Pass1Inner(a *kernel.Args) {
 }
 
 func nanaverageComplex128Pass1Outer(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 232))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := 0
-	v10 := v1
-	v11 := v2
-	if 0 < v3 {
-		v9 = v4
-		v12 := v5
-		v12 = v12 + -1
-		if 0 <= v12 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
 			for {
-				v13 := *(*complex128)(scalar.At(v6 + v9*16))
-				v14 := *(*complex128)(scalar.At(v6 + v9*16 + 8320))
-				v15 := v10
-				v16 := v11
-				v17 := v3
+				v11, v12, v13, v14, v15 := *(*complex128)(unsafe.Add(nil, v4+v7*16)), *(*complex128)(unsafe.Add(nil, v4+v7*16+8320)), v8, v9, v1
 				for {
-					v18 := *(*complex128)(scalar.At(v15))
-					v19 := *(*complex128)(scalar.At(v16))
-					v20 := (v18 == v18)
-					v21 := scalar.Select(v20, (v14 + v19), v14)
-					v13 = scalar.Select(v20, (v13 + (v18 * v19)), v13)
-					v14 = v21
-					v15 = v15 + v7
-					v16 = v16 + v8
-					v17 = v17 + -1
-					if v17 <= 0 {
+					v16, v17 := *(*complex128)(unsafe.Add(nil, v13)), *(*complex128)(unsafe.Add(nil, v14))
+					v18 := v16 == v16
+					v19 := scalar.Select(v18, (v12 + v17), v12)
+					v11, v12, v13, v14, v15 = scalar.Select(v18, (v11+(v16*v17)), v11), v19, v13+v5, v14+v6, v15+-1
+					if v15 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(scalar.At(v6 + v9*16)) = v13
-				*(*complex128)(scalar.At(v6 + v9*16 + 8320)) = v14
-				v10 = v10 + 16
-				v11 = v11 + 16
-				v9 = v9 + 1
-				v12 = v12 + -1
-				if v12 < 0 {
+				*(*complex128)(unsafe.Add(nil, v4+v7*16)) = v11
+				*(*complex128)(unsafe.Add(nil, v4+v7*16+8320)) = v12
+				v8, v9, v7, v10 = v8+16, v9+16, v7+1, v10+-1
+				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
+		v10 = v10 + 1
 	}
 }
 
 func weightedSumsComplex64Finish(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := 0
-	v6 := v1
-	v7 := v2
-	v8 := v3
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v6 < 1 {
+		if v3 < 1 {
 			break
 		}
-		v9 := *(*complex128)(scalar.At(v4 + v5*16))
-		v10 := *(*complex128)(scalar.At(v4 + v5*16 + 8320))
-		v6 = v6 + -1
-		*(*complex128)(scalar.At(v7)) = v9
-		*(*complex128)(scalar.At(v8)) = v10
-		v7 = v7 + 16
-		v8 = v8 + 16
-		v5 = v5 + 1
+		v6, v7 := *(*complex128)(unsafe.Add(nil, v1+v2*16)), *(*complex128)(unsafe.Add(nil, v1+v2*16+8320))
+		v3 = v3 + -1
+		*(*complex128)(unsafe.Add(nil, v4)) = v6
+		*(*complex128)(unsafe.Add(nil, v5)) = v7
+		v4, v5, v2 = v4+16, v5+16, v2+1
 	}
 }

@@ -7,42 +7,34 @@ import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/conv/abi"
 
 func broadcast1x1Float32(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
 	for {
 		var v9 float32
 		v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v10 != 0 {
-			v9 = *(*float32)(scalar.At(v10))
+			v9 = *(*float32)(unsafe.Add(nil, v10))
 		} else {
-			v11 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + 8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
+			v11 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))+8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v9 = scalar.LoadIf[float32]((v1 > 0), v11)
 		}
-		v12 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)))) + *(*int)(unsafe.Add(unsafe.Pointer(a), 24)))
-		v13 := v2
-		v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		v12, v13, v14 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))))+*(*int)(unsafe.Add(unsafe.Pointer(a), 24)), v2, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		for {
-			v15 := (*(*float32)(scalar.At(v12 + *(*int)(scalar.At(v13))))**(*float32)(scalar.At(v14 + *(*int)(scalar.At(v13 + 8)))) + v9)
-			v9 = v15
-			v13 = v13 + 16
+			v15 := *(*float32)(unsafe.Add(nil, v12+*(*int)(unsafe.Add(nil, v13))))**(*float32)(unsafe.Add(nil, v14+*(*int)(unsafe.Add(nil, v13+8)))) + v9
+			v9, v13 = v15, v13+16
 			if v13 == v3 {
 				break
 			}
 		}
-		v16 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + 8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
-		*(*float32)(scalar.At(v16)) = v9
+		v16 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))+8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+		*(*float32)(unsafe.Add(nil, v16)) = v9
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v4)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v5)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v8)
-		v17 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1)
+		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 80)) = int64(v17)
 		if v17 == 0 {
 			break
@@ -51,55 +43,37 @@ func broadcast1x1Float32(a *abi.Tile) {
 }
 
 func broadcast2x1Float32(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
 	for {
 		var v10 float32
 		var v11 float32
 		v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v12 != 0 {
-			v10 = *(*float32)(scalar.At(v12))
-			v11 = *(*float32)(scalar.At((v12 + v1)))
+			v10, v11 = *(*float32)(unsafe.Add(nil, v12)), *(*float32)(unsafe.Add(nil, (v12 + v1)))
 		} else {
-			v13 := (v2 > 0)
-			v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-			v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v10 = scalar.LoadIf[float32](v13, (*(*int)(scalar.At(v14 + 8)) + v15))
-			v11 = scalar.LoadIf[float32](v13, (*(*int)(scalar.At(v14 + 24)) + v15))
+			v13, v14, v15 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v10, v11 = scalar.LoadIf[float32](v13, (*(*int)(unsafe.Add(nil, v14+8))+v15)), scalar.LoadIf[float32](v13, (*(*int)(unsafe.Add(nil, v14+24))+v15))
 		}
-		v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v18 := (*(*int)(scalar.At(v16)) + v17)
-		v19 := (*(*int)(scalar.At(v16 + 16)) + v17)
-		v20 := v3
-		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		v16, v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+		v18, v19, v20, v21 := *(*int)(unsafe.Add(nil, v16))+v17, *(*int)(unsafe.Add(nil, v16+16))+v17, v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		for {
-			v22 := *(*int)(scalar.At(v20))
-			v23 := *(*float32)(scalar.At(v21 + *(*int)(scalar.At(v20 + 8))))
-			v10 = *(*float32)(scalar.At(v18 + v22))*v23 + v10
-			v11 = *(*float32)(scalar.At(v19 + v22))*v23 + v11
-			v20 = v20 + 16
+			v22, v23 := *(*int)(unsafe.Add(nil, v20)), *(*float32)(unsafe.Add(nil, v21+*(*int)(unsafe.Add(nil, v20+8))))
+			v10, v11, v20 = *(*float32)(unsafe.Add(nil, v18+v22))*v23+v10, *(*float32)(unsafe.Add(nil, v19+v22))*v23+v11, v20+16
 			if v20 == v4 {
 				break
 			}
 		}
-		v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float32)(scalar.At((*(*int)(scalar.At(v24 + 8)) + v25))) = v10
-		*(*float32)(scalar.At((*(*int)(scalar.At(v24 + 24)) + v25))) = v11
+		v24, v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+		*(*float32)(unsafe.Add(nil, (*(*int)(unsafe.Add(nil, v24+8)) + v25))) = v10
+		*(*float32)(unsafe.Add(nil, (*(*int)(unsafe.Add(nil, v24+24)) + v25))) = v11
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v5)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v9)
-		v26 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1)
+		v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 80)) = int64(v26)
 		if v26 == 0 {
 			break
@@ -108,51 +82,37 @@ func broadcast2x1Float32(a *abi.Tile) {
 }
 
 func broadcast1x2Float32(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
 	for {
 		var v10 float32
 		var v11 float32
 		v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v12 != 0 {
-			v10 = *(*float32)(scalar.At(v12))
-			v11 = *(*float32)(scalar.At((v12 + v1)))
+			v10, v11 = *(*float32)(unsafe.Add(nil, v12)), *(*float32)(unsafe.Add(nil, (v12 + v1)))
 		} else {
-			v13 := (v2 > 0)
-			v14 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + 8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
-			v10 = *(*float32)(scalar.At(v14))
-			v11 = scalar.LoadIf[float32](v13, v14+4)
+			v13, v14 := v2 > 0, *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))+8))+*(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v10, v11 = *(*float32)(unsafe.Add(nil, v14)), scalar.LoadIf[float32](v13, v14+4)
 		}
-		v15 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)))) + *(*int)(unsafe.Add(unsafe.Pointer(a), 24)))
-		v16 := v3
-		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		v15, v16, v17 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))))+*(*int)(unsafe.Add(unsafe.Pointer(a), 24)), v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		for {
-			v18 := *(*int)(scalar.At(v16 + 8))
-			v19 := *(*float32)(scalar.At(v17 + v18 + 4))
-			v20 := *(*float32)(scalar.At(v15 + *(*int)(scalar.At(v16))))
-			v10 = v20**(*float32)(scalar.At(v17 + v18)) + v10
-			v11 = v20*v19 + v11
-			v16 = v16 + 16
+			v18 := *(*int)(unsafe.Add(nil, v16+8))
+			v19, v20 := *(*float32)(unsafe.Add(nil, v17+v18+4)), *(*float32)(unsafe.Add(nil, v15+*(*int)(unsafe.Add(nil, v16))))
+			v10, v11, v16 = v20**(*float32)(unsafe.Add(nil, v17+v18))+v10, v20*v19+v11, v16+16
 			if v16 == v4 {
 				break
 			}
 		}
-		v21 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + 8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
-		*(*float32)(scalar.At(v21)) = v10
-		*(*float32)(scalar.At(v21 + 4)) = v11
+		v21 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))+8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+		*(*float32)(unsafe.Add(nil, v21)) = v10
+		*(*float32)(unsafe.Add(nil, v21+4)) = v11
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v5)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v9)
-		v22 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1)
+		v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 80)) = int64(v22)
 		if v22 == 0 {
 			break
@@ -161,15 +121,9 @@ func broadcast1x2Float32(a *abi.Tile) {
 }
 
 func broadcast2x2Float32(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
 	for {
 		var v11 float32
@@ -178,58 +132,41 @@ func broadcast2x2Float32(a *abi.Tile) {
 		var v14 float32
 		v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v15 != 0 {
-			v11 = *(*float32)(scalar.At(v15))
-			v12 = *(*float32)(scalar.At((v15 + v1)))
-			v16 := (v15 + v2)
-			v13 = *(*float32)(scalar.At(v16))
-			v14 = *(*float32)(scalar.At((v16 + v1)))
+			v11, v12 = *(*float32)(unsafe.Add(nil, v15)), *(*float32)(unsafe.Add(nil, (v15 + v1)))
+			v16 := v15 + v2
+			v13, v14 = *(*float32)(unsafe.Add(nil, v16)), *(*float32)(unsafe.Add(nil, (v16 + v1)))
 		} else {
-			v17 := (v3 > 0)
-			v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-			v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v20 := (*(*int)(scalar.At(v18 + 8)) + v19)
-			v11 = *(*float32)(scalar.At(v20))
-			v12 = scalar.LoadIf[float32](v17, v20+4)
-			v21 := (*(*int)(scalar.At(v18 + 24)) + v19)
-			v13 = *(*float32)(scalar.At(v21))
-			v14 = scalar.LoadIf[float32](v17, v21+4)
+			v17, v18, v19 := v3 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v20 := *(*int)(unsafe.Add(nil, v18+8)) + v19
+			v11, v12 = *(*float32)(unsafe.Add(nil, v20)), scalar.LoadIf[float32](v17, v20+4)
+			v21 := *(*int)(unsafe.Add(nil, v18+24)) + v19
+			v13, v14 = *(*float32)(unsafe.Add(nil, v21)), scalar.LoadIf[float32](v17, v21+4)
 		}
-		v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v24 := (*(*int)(scalar.At(v22)) + v23)
-		v25 := (*(*int)(scalar.At(v22 + 16)) + v23)
-		v26 := v4
-		v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		v22, v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+		v24, v25, v26, v27 := *(*int)(unsafe.Add(nil, v22))+v23, *(*int)(unsafe.Add(nil, v22+16))+v23, v4, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		for {
-			v28 := *(*int)(scalar.At(v26))
-			v29 := *(*int)(scalar.At(v26 + 8))
-			v30 := *(*float32)(scalar.At(v27 + v29))
-			v31 := *(*float32)(scalar.At(v27 + v29 + 4))
-			v32 := *(*float32)(scalar.At(v24 + v28))
-			v11 = v32*v30 + v11
-			v12 = v32*v31 + v12
-			v33 := *(*float32)(scalar.At(v25 + v28))
-			v13 = v33*v30 + v13
-			v14 = v33*v31 + v14
-			v26 = v26 + 16
+			v28, v29 := *(*int)(unsafe.Add(nil, v26)), *(*int)(unsafe.Add(nil, v26+8))
+			v30, v31, v32 := *(*float32)(unsafe.Add(nil, v27+v29)), *(*float32)(unsafe.Add(nil, v27+v29+4)), *(*float32)(unsafe.Add(nil, v24+v28))
+			v11, v12 = v32*v30+v11, v32*v31+v12
+			v33 := *(*float32)(unsafe.Add(nil, v25+v28))
+			v13, v14, v26 = v33*v30+v13, v33*v31+v14, v26+16
 			if v26 == v5 {
 				break
 			}
 		}
-		v34 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v35 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		v36 := (*(*int)(scalar.At(v34 + 8)) + v35)
-		*(*float32)(scalar.At(v36)) = v11
-		*(*float32)(scalar.At(v36 + 4)) = v12
-		v37 := (*(*int)(scalar.At(v34 + 24)) + v35)
-		*(*float32)(scalar.At(v37)) = v13
-		*(*float32)(scalar.At(v37 + 4)) = v14
+		v34, v35 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+		v36 := *(*int)(unsafe.Add(nil, v34+8)) + v35
+		*(*float32)(unsafe.Add(nil, v36)) = v11
+		*(*float32)(unsafe.Add(nil, v36+4)) = v12
+		v37 := *(*int)(unsafe.Add(nil, v34+24)) + v35
+		*(*float32)(unsafe.Add(nil, v37)) = v13
+		*(*float32)(unsafe.Add(nil, v37+4)) = v14
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v10)
-		v38 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1)
+		v38 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 80)) = int64(v38)
 		if v38 == 0 {
 			break
@@ -238,58 +175,41 @@ func broadcast2x2Float32(a *abi.Tile) {
 }
 
 func broadcast1x3Float32(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
 	for {
 		var v10 float32
 		var v11 float32
 		var v12 float32
 		v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v13 != 0 {
-			v10 = *(*float32)(scalar.At(v13))
-			v14 := (v13 + v1)
-			v11 = *(*float32)(scalar.At(v14))
-			v12 = *(*float32)(scalar.At((v14 + v1)))
+			v10 = *(*float32)(unsafe.Add(nil, v13))
+			v14 := v13 + v1
+			v11, v12 = *(*float32)(unsafe.Add(nil, v14)), *(*float32)(unsafe.Add(nil, (v14 + v1)))
 		} else {
-			v15 := (v2 > 0)
-			v16 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + 8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
-			v10 = *(*float32)(scalar.At(v16))
-			v11 = *(*float32)(scalar.At(v16 + 4))
-			v12 = scalar.LoadIf[float32](v15, v16+8)
+			v15, v16 := v2 > 0, *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))+8))+*(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v10, v11, v12 = *(*float32)(unsafe.Add(nil, v16)), *(*float32)(unsafe.Add(nil, v16+4)), scalar.LoadIf[float32](v15, v16+8)
 		}
-		v17 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)))) + *(*int)(unsafe.Add(unsafe.Pointer(a), 24)))
-		v18 := v3
-		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		v17, v18, v19 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))))+*(*int)(unsafe.Add(unsafe.Pointer(a), 24)), v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		for {
-			v20 := *(*int)(scalar.At(v18 + 8))
-			v21 := *(*float32)(scalar.At(v19 + v20 + 4))
-			v22 := *(*float32)(scalar.At(v19 + v20 + 8))
-			v23 := *(*float32)(scalar.At(v17 + *(*int)(scalar.At(v18))))
-			v10 = v23**(*float32)(scalar.At(v19 + v20)) + v10
-			v11 = v23*v21 + v11
-			v12 = v23*v22 + v12
-			v18 = v18 + 16
+			v20 := *(*int)(unsafe.Add(nil, v18+8))
+			v21, v22, v23 := *(*float32)(unsafe.Add(nil, v19+v20+4)), *(*float32)(unsafe.Add(nil, v19+v20+8)), *(*float32)(unsafe.Add(nil, v17+*(*int)(unsafe.Add(nil, v18))))
+			v10, v11, v12, v18 = v23**(*float32)(unsafe.Add(nil, v19+v20))+v10, v23*v21+v11, v23*v22+v12, v18+16
 			if v18 == v4 {
 				break
 			}
 		}
-		v24 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + 8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
-		*(*float32)(scalar.At(v24)) = v10
-		*(*float32)(scalar.At(v24 + 4)) = v11
-		*(*float32)(scalar.At(v24 + 8)) = v12
+		v24 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))+8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+		*(*float32)(unsafe.Add(nil, v24)) = v10
+		*(*float32)(unsafe.Add(nil, v24+4)) = v11
+		*(*float32)(unsafe.Add(nil, v24+8)) = v12
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v5)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v9)
-		v25 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1)
+		v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 80)) = int64(v25)
 		if v25 == 0 {
 			break
@@ -298,15 +218,9 @@ func broadcast1x3Float32(a *abi.Tile) {
 }
 
 func broadcast2x3Float32(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
 	for {
 		var v11 float32
@@ -317,69 +231,48 @@ func broadcast2x3Float32(a *abi.Tile) {
 		var v16 float32
 		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v17 != 0 {
-			v11 = *(*float32)(scalar.At(v17))
-			v18 := (v17 + v1)
-			v12 = *(*float32)(scalar.At(v18))
-			v13 = *(*float32)(scalar.At((v18 + v1)))
-			v19 := (v17 + v2)
-			v14 = *(*float32)(scalar.At(v19))
-			v20 := (v19 + v1)
-			v15 = *(*float32)(scalar.At(v20))
-			v16 = *(*float32)(scalar.At((v20 + v1)))
+			v11 = *(*float32)(unsafe.Add(nil, v17))
+			v18 := v17 + v1
+			v12, v13 = *(*float32)(unsafe.Add(nil, v18)), *(*float32)(unsafe.Add(nil, (v18 + v1)))
+			v19 := v17 + v2
+			v14 = *(*float32)(unsafe.Add(nil, v19))
+			v20 := v19 + v1
+			v15, v16 = *(*float32)(unsafe.Add(nil, v20)), *(*float32)(unsafe.Add(nil, (v20 + v1)))
 		} else {
-			v21 := (v3 > 0)
-			v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-			v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v24 := (*(*int)(scalar.At(v22 + 8)) + v23)
-			v11 = *(*float32)(scalar.At(v24))
-			v12 = *(*float32)(scalar.At(v24 + 4))
-			v13 = scalar.LoadIf[float32](v21, v24+8)
-			v25 := (*(*int)(scalar.At(v22 + 24)) + v23)
-			v14 = *(*float32)(scalar.At(v25))
-			v15 = *(*float32)(scalar.At(v25 + 4))
-			v16 = scalar.LoadIf[float32](v21, v25+8)
+			v21, v22, v23 := v3 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v24 := *(*int)(unsafe.Add(nil, v22+8)) + v23
+			v11, v12, v13 = *(*float32)(unsafe.Add(nil, v24)), *(*float32)(unsafe.Add(nil, v24+4)), scalar.LoadIf[float32](v21, v24+8)
+			v25 := *(*int)(unsafe.Add(nil, v22+24)) + v23
+			v14, v15, v16 = *(*float32)(unsafe.Add(nil, v25)), *(*float32)(unsafe.Add(nil, v25+4)), scalar.LoadIf[float32](v21, v25+8)
 		}
-		v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v28 := (*(*int)(scalar.At(v26)) + v27)
-		v29 := (*(*int)(scalar.At(v26 + 16)) + v27)
-		v30 := v4
-		v31 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		v26, v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+		v28, v29, v30, v31 := *(*int)(unsafe.Add(nil, v26))+v27, *(*int)(unsafe.Add(nil, v26+16))+v27, v4, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		for {
-			v32 := *(*int)(scalar.At(v30))
-			v33 := *(*int)(scalar.At(v30 + 8))
-			v34 := *(*float32)(scalar.At(v31 + v33))
-			v35 := *(*float32)(scalar.At(v31 + v33 + 4))
-			v36 := *(*float32)(scalar.At(v31 + v33 + 8))
-			v37 := *(*float32)(scalar.At(v28 + v32))
-			v11 = v37*v34 + v11
-			v12 = v37*v35 + v12
-			v13 = v37*v36 + v13
-			v38 := *(*float32)(scalar.At(v29 + v32))
-			v14 = v38*v34 + v14
-			v15 = v38*v35 + v15
-			v16 = v38*v36 + v16
-			v30 = v30 + 16
+			v32, v33 := *(*int)(unsafe.Add(nil, v30)), *(*int)(unsafe.Add(nil, v30+8))
+			v34, v35, v36 := *(*float32)(unsafe.Add(nil, v31+v33)), *(*float32)(unsafe.Add(nil, v31+v33+4)), *(*float32)(unsafe.Add(nil, v31+v33+8))
+			v37 := *(*float32)(unsafe.Add(nil, v28+v32))
+			v11, v12, v13 = v37*v34+v11, v37*v35+v12, v37*v36+v13
+			v38 := *(*float32)(unsafe.Add(nil, v29+v32))
+			v14, v15, v16, v30 = v38*v34+v14, v38*v35+v15, v38*v36+v16, v30+16
 			if v30 == v5 {
 				break
 			}
 		}
-		v39 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v40 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		v41 := (*(*int)(scalar.At(v39 + 8)) + v40)
-		*(*float32)(scalar.At(v41)) = v11
-		*(*float32)(scalar.At(v41 + 4)) = v12
-		*(*float32)(scalar.At(v41 + 8)) = v13
-		v42 := (*(*int)(scalar.At(v39 + 24)) + v40)
-		*(*float32)(scalar.At(v42)) = v14
-		*(*float32)(scalar.At(v42 + 4)) = v15
-		*(*float32)(scalar.At(v42 + 8)) = v16
+		v39, v40 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+		v41 := *(*int)(unsafe.Add(nil, v39+8)) + v40
+		*(*float32)(unsafe.Add(nil, v41)) = v11
+		*(*float32)(unsafe.Add(nil, v41+4)) = v12
+		*(*float32)(unsafe.Add(nil, v41+8)) = v13
+		v42 := *(*int)(unsafe.Add(nil, v39+24)) + v40
+		*(*float32)(unsafe.Add(nil, v42)) = v14
+		*(*float32)(unsafe.Add(nil, v42+4)) = v15
+		*(*float32)(unsafe.Add(nil, v42+8)) = v16
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v10)
-		v43 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1)
+		v43 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 80)) = int64(v43)
 		if v43 == 0 {
 			break
@@ -388,15 +281,9 @@ func broadcast2x3Float32(a *abi.Tile) {
 }
 
 func broadcast1x4Float32(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
 	for {
 		var v10 float32
 		var v11 float32
@@ -404,49 +291,36 @@ func broadcast1x4Float32(a *abi.Tile) {
 		var v13 float32
 		v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v14 != 0 {
-			v10 = *(*float32)(scalar.At(v14))
-			v15 := (v14 + v1)
-			v11 = *(*float32)(scalar.At(v15))
-			v16 := (v15 + v1)
-			v12 = *(*float32)(scalar.At(v16))
-			v13 = *(*float32)(scalar.At((v16 + v1)))
+			v10 = *(*float32)(unsafe.Add(nil, v14))
+			v15 := v14 + v1
+			v11 = *(*float32)(unsafe.Add(nil, v15))
+			v16 := v15 + v1
+			v12, v13 = *(*float32)(unsafe.Add(nil, v16)), *(*float32)(unsafe.Add(nil, (v16 + v1)))
 		} else {
-			v17 := (v2 > 0)
-			v18 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + 8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
-			v10 = *(*float32)(scalar.At(v18))
-			v11 = *(*float32)(scalar.At(v18 + 4))
-			v12 = *(*float32)(scalar.At(v18 + 8))
-			v13 = scalar.LoadIf[float32](v17, v18+12)
+			v17, v18 := v2 > 0, *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))+8))+*(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v10, v11, v12, v13 = *(*float32)(unsafe.Add(nil, v18)), *(*float32)(unsafe.Add(nil, v18+4)), *(*float32)(unsafe.Add(nil, v18+8)), scalar.LoadIf[float32](v17, v18+12)
 		}
-		v19 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)))) + *(*int)(unsafe.Add(unsafe.Pointer(a), 24)))
-		v20 := v3
-		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		v19, v20, v21 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))))+*(*int)(unsafe.Add(unsafe.Pointer(a), 24)), v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		for {
-			v22 := *(*int)(scalar.At(v20 + 8))
-			v23 := *(*float32)(scalar.At(v21 + v22 + 4))
-			v24 := *(*float32)(scalar.At(v21 + v22 + 8))
-			v25 := *(*float32)(scalar.At(v21 + v22 + 12))
-			v26 := *(*float32)(scalar.At(v19 + *(*int)(scalar.At(v20))))
-			v10 = v26**(*float32)(scalar.At(v21 + v22)) + v10
-			v11 = v26*v23 + v11
-			v12 = v26*v24 + v12
-			v13 = v26*v25 + v13
-			v20 = v20 + 16
+			v22 := *(*int)(unsafe.Add(nil, v20+8))
+			v23, v24, v25 := *(*float32)(unsafe.Add(nil, v21+v22+4)), *(*float32)(unsafe.Add(nil, v21+v22+8)), *(*float32)(unsafe.Add(nil, v21+v22+12))
+			v26 := *(*float32)(unsafe.Add(nil, v19+*(*int)(unsafe.Add(nil, v20))))
+			v10, v11, v12, v13, v20 = v26**(*float32)(unsafe.Add(nil, v21+v22))+v10, v26*v23+v11, v26*v24+v12, v26*v25+v13, v20+16
 			if v20 == v4 {
 				break
 			}
 		}
-		v27 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + 8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
-		*(*float32)(scalar.At(v27)) = v10
-		*(*float32)(scalar.At(v27 + 4)) = v11
-		*(*float32)(scalar.At(v27 + 8)) = v12
-		*(*float32)(scalar.At(v27 + 12)) = v13
+		v27 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))+8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+		*(*float32)(unsafe.Add(nil, v27)) = v10
+		*(*float32)(unsafe.Add(nil, v27+4)) = v11
+		*(*float32)(unsafe.Add(nil, v27+8)) = v12
+		*(*float32)(unsafe.Add(nil, v27+12)) = v13
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v5)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v9)
-		v28 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1)
+		v28 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 80)) = int64(v28)
 		if v28 == 0 {
 			break
@@ -455,15 +329,9 @@ func broadcast1x4Float32(a *abi.Tile) {
 }
 
 func broadcast2x4Float32(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
 	for {
 		var v11 float32
@@ -476,80 +344,54 @@ func broadcast2x4Float32(a *abi.Tile) {
 		var v18 float32
 		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v19 != 0 {
-			v11 = *(*float32)(scalar.At(v19))
-			v20 := (v19 + v1)
-			v12 = *(*float32)(scalar.At(v20))
-			v21 := (v20 + v1)
-			v13 = *(*float32)(scalar.At(v21))
-			v14 = *(*float32)(scalar.At((v21 + v1)))
-			v22 := (v19 + v2)
-			v15 = *(*float32)(scalar.At(v22))
-			v23 := (v22 + v1)
-			v16 = *(*float32)(scalar.At(v23))
-			v24 := (v23 + v1)
-			v17 = *(*float32)(scalar.At(v24))
-			v18 = *(*float32)(scalar.At((v24 + v1)))
+			v11 = *(*float32)(unsafe.Add(nil, v19))
+			v20 := v19 + v1
+			v12 = *(*float32)(unsafe.Add(nil, v20))
+			v21 := v20 + v1
+			v13, v14 = *(*float32)(unsafe.Add(nil, v21)), *(*float32)(unsafe.Add(nil, (v21 + v1)))
+			v22 := v19 + v2
+			v15 = *(*float32)(unsafe.Add(nil, v22))
+			v23 := v22 + v1
+			v16 = *(*float32)(unsafe.Add(nil, v23))
+			v24 := v23 + v1
+			v17, v18 = *(*float32)(unsafe.Add(nil, v24)), *(*float32)(unsafe.Add(nil, (v24 + v1)))
 		} else {
-			v25 := (v3 > 0)
-			v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-			v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v28 := (*(*int)(scalar.At(v26 + 8)) + v27)
-			v11 = *(*float32)(scalar.At(v28))
-			v12 = *(*float32)(scalar.At(v28 + 4))
-			v13 = *(*float32)(scalar.At(v28 + 8))
-			v14 = scalar.LoadIf[float32](v25, v28+12)
-			v29 := (*(*int)(scalar.At(v26 + 24)) + v27)
-			v15 = *(*float32)(scalar.At(v29))
-			v16 = *(*float32)(scalar.At(v29 + 4))
-			v17 = *(*float32)(scalar.At(v29 + 8))
-			v18 = scalar.LoadIf[float32](v25, v29+12)
+			v25, v26, v27 := v3 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v28 := *(*int)(unsafe.Add(nil, v26+8)) + v27
+			v11, v12, v13, v14 = *(*float32)(unsafe.Add(nil, v28)), *(*float32)(unsafe.Add(nil, v28+4)), *(*float32)(unsafe.Add(nil, v28+8)), scalar.LoadIf[float32](v25, v28+12)
+			v29 := *(*int)(unsafe.Add(nil, v26+24)) + v27
+			v15, v16, v17, v18 = *(*float32)(unsafe.Add(nil, v29)), *(*float32)(unsafe.Add(nil, v29+4)), *(*float32)(unsafe.Add(nil, v29+8)), scalar.LoadIf[float32](v25, v29+12)
 		}
-		v30 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v31 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v32 := (*(*int)(scalar.At(v30)) + v31)
-		v33 := (*(*int)(scalar.At(v30 + 16)) + v31)
-		v34 := v4
-		v35 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		v30, v31 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+		v32, v33, v34, v35 := *(*int)(unsafe.Add(nil, v30))+v31, *(*int)(unsafe.Add(nil, v30+16))+v31, v4, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		for {
-			v36 := *(*int)(scalar.At(v34))
-			v37 := *(*int)(scalar.At(v34 + 8))
-			v38 := *(*float32)(scalar.At(v35 + v37))
-			v39 := *(*float32)(scalar.At(v35 + v37 + 4))
-			v40 := *(*float32)(scalar.At(v35 + v37 + 8))
-			v41 := *(*float32)(scalar.At(v35 + v37 + 12))
-			v42 := *(*float32)(scalar.At(v32 + v36))
-			v11 = v42*v38 + v11
-			v12 = v42*v39 + v12
-			v13 = v42*v40 + v13
-			v14 = v42*v41 + v14
-			v43 := *(*float32)(scalar.At(v33 + v36))
-			v15 = v43*v38 + v15
-			v16 = v43*v39 + v16
-			v17 = v43*v40 + v17
-			v18 = v43*v41 + v18
-			v34 = v34 + 16
+			v36, v37 := *(*int)(unsafe.Add(nil, v34)), *(*int)(unsafe.Add(nil, v34+8))
+			v38, v39, v40 := *(*float32)(unsafe.Add(nil, v35+v37)), *(*float32)(unsafe.Add(nil, v35+v37+4)), *(*float32)(unsafe.Add(nil, v35+v37+8))
+			v41, v42 := *(*float32)(unsafe.Add(nil, v35+v37+12)), *(*float32)(unsafe.Add(nil, v32+v36))
+			v11, v12, v13, v14 = v42*v38+v11, v42*v39+v12, v42*v40+v13, v42*v41+v14
+			v43 := *(*float32)(unsafe.Add(nil, v33+v36))
+			v15, v16, v17, v18, v34 = v43*v38+v15, v43*v39+v16, v43*v40+v17, v43*v41+v18, v34+16
 			if v34 == v5 {
 				break
 			}
 		}
-		v44 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v45 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		v46 := (*(*int)(scalar.At(v44 + 8)) + v45)
-		*(*float32)(scalar.At(v46)) = v11
-		*(*float32)(scalar.At(v46 + 4)) = v12
-		*(*float32)(scalar.At(v46 + 8)) = v13
-		*(*float32)(scalar.At(v46 + 12)) = v14
-		v47 := (*(*int)(scalar.At(v44 + 24)) + v45)
-		*(*float32)(scalar.At(v47)) = v15
-		*(*float32)(scalar.At(v47 + 4)) = v16
-		*(*float32)(scalar.At(v47 + 8)) = v17
-		*(*float32)(scalar.At(v47 + 12)) = v18
+		v44, v45 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+		v46 := *(*int)(unsafe.Add(nil, v44+8)) + v45
+		*(*float32)(unsafe.Add(nil, v46)) = v11
+		*(*float32)(unsafe.Add(nil, v46+4)) = v12
+		*(*float32)(unsafe.Add(nil, v46+8)) = v13
+		*(*float32)(unsafe.Add(nil, v46+12)) = v14
+		v47 := *(*int)(unsafe.Add(nil, v44+24)) + v45
+		*(*float32)(unsafe.Add(nil, v47)) = v15
+		*(*float32)(unsafe.Add(nil, v47+4)) = v16
+		*(*float32)(unsafe.Add(nil, v47+8)) = v17
+		*(*float32)(unsafe.Add(nil, v47+12)) = v18
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v10)
-		v48 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1)
+		v48 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 80)) = int64(v48)
 		if v48 == 0 {
 			break
@@ -558,42 +400,34 @@ func broadcast2x4Float32(a *abi.Tile) {
 }
 
 func broadcast1x1Float64(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
 	for {
 		var v9 float64
 		v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v10 != 0 {
-			v9 = *(*float64)(scalar.At(v10))
+			v9 = *(*float64)(unsafe.Add(nil, v10))
 		} else {
-			v11 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + 8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
+			v11 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))+8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v9 = scalar.LoadIf[float64]((v1 > 0), v11)
 		}
-		v12 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)))) + *(*int)(unsafe.Add(unsafe.Pointer(a), 24)))
-		v13 := v2
-		v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		v12, v13, v14 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))))+*(*int)(unsafe.Add(unsafe.Pointer(a), 24)), v2, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		for {
-			v15 := (*(*float64)(scalar.At(v12 + *(*int)(scalar.At(v13))))**(*float64)(scalar.At(v14 + *(*int)(scalar.At(v13 + 8)))) + v9)
-			v9 = v15
-			v13 = v13 + 16
+			v15 := *(*float64)(unsafe.Add(nil, v12+*(*int)(unsafe.Add(nil, v13))))**(*float64)(unsafe.Add(nil, v14+*(*int)(unsafe.Add(nil, v13+8)))) + v9
+			v9, v13 = v15, v13+16
 			if v13 == v3 {
 				break
 			}
 		}
-		v16 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + 8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
-		*(*float64)(scalar.At(v16)) = v9
+		v16 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))+8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+		*(*float64)(unsafe.Add(nil, v16)) = v9
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v4)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v5)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v8)
-		v17 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1)
+		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 80)) = int64(v17)
 		if v17 == 0 {
 			break
@@ -602,55 +436,37 @@ func broadcast1x1Float64(a *abi.Tile) {
 }
 
 func broadcast2x1Float64(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
 	for {
 		var v10 float64
 		var v11 float64
 		v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v12 != 0 {
-			v10 = *(*float64)(scalar.At(v12))
-			v11 = *(*float64)(scalar.At((v12 + v1)))
+			v10, v11 = *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, (v12 + v1)))
 		} else {
-			v13 := (v2 > 0)
-			v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-			v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v10 = scalar.LoadIf[float64](v13, (*(*int)(scalar.At(v14 + 8)) + v15))
-			v11 = scalar.LoadIf[float64](v13, (*(*int)(scalar.At(v14 + 24)) + v15))
+			v13, v14, v15 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v10, v11 = scalar.LoadIf[float64](v13, (*(*int)(unsafe.Add(nil, v14+8))+v15)), scalar.LoadIf[float64](v13, (*(*int)(unsafe.Add(nil, v14+24))+v15))
 		}
-		v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v18 := (*(*int)(scalar.At(v16)) + v17)
-		v19 := (*(*int)(scalar.At(v16 + 16)) + v17)
-		v20 := v3
-		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		v16, v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+		v18, v19, v20, v21 := *(*int)(unsafe.Add(nil, v16))+v17, *(*int)(unsafe.Add(nil, v16+16))+v17, v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		for {
-			v22 := *(*int)(scalar.At(v20))
-			v23 := *(*float64)(scalar.At(v21 + *(*int)(scalar.At(v20 + 8))))
-			v10 = *(*float64)(scalar.At(v18 + v22))*v23 + v10
-			v11 = *(*float64)(scalar.At(v19 + v22))*v23 + v11
-			v20 = v20 + 16
+			v22, v23 := *(*int)(unsafe.Add(nil, v20)), *(*float64)(unsafe.Add(nil, v21+*(*int)(unsafe.Add(nil, v20+8))))
+			v10, v11, v20 = *(*float64)(unsafe.Add(nil, v18+v22))*v23+v10, *(*float64)(unsafe.Add(nil, v19+v22))*v23+v11, v20+16
 			if v20 == v4 {
 				break
 			}
 		}
-		v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float64)(scalar.At((*(*int)(scalar.At(v24 + 8)) + v25))) = v10
-		*(*float64)(scalar.At((*(*int)(scalar.At(v24 + 24)) + v25))) = v11
+		v24, v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+		*(*float64)(unsafe.Add(nil, (*(*int)(unsafe.Add(nil, v24+8)) + v25))) = v10
+		*(*float64)(unsafe.Add(nil, (*(*int)(unsafe.Add(nil, v24+24)) + v25))) = v11
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v5)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v9)
-		v26 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1)
+		v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 80)) = int64(v26)
 		if v26 == 0 {
 			break
@@ -659,51 +475,37 @@ func broadcast2x1Float64(a *abi.Tile) {
 }
 
 func broadcast1x2Float64(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
 	for {
 		var v10 float64
 		var v11 float64
 		v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v12 != 0 {
-			v10 = *(*float64)(scalar.At(v12))
-			v11 = *(*float64)(scalar.At((v12 + v1)))
+			v10, v11 = *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, (v12 + v1)))
 		} else {
-			v13 := (v2 > 0)
-			v14 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + 8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
-			v10 = *(*float64)(scalar.At(v14))
-			v11 = scalar.LoadIf[float64](v13, v14+8)
+			v13, v14 := v2 > 0, *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))+8))+*(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v10, v11 = *(*float64)(unsafe.Add(nil, v14)), scalar.LoadIf[float64](v13, v14+8)
 		}
-		v15 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)))) + *(*int)(unsafe.Add(unsafe.Pointer(a), 24)))
-		v16 := v3
-		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		v15, v16, v17 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))))+*(*int)(unsafe.Add(unsafe.Pointer(a), 24)), v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		for {
-			v18 := *(*int)(scalar.At(v16 + 8))
-			v19 := *(*float64)(scalar.At(v17 + v18 + 8))
-			v20 := *(*float64)(scalar.At(v15 + *(*int)(scalar.At(v16))))
-			v10 = v20**(*float64)(scalar.At(v17 + v18)) + v10
-			v11 = v20*v19 + v11
-			v16 = v16 + 16
+			v18 := *(*int)(unsafe.Add(nil, v16+8))
+			v19, v20 := *(*float64)(unsafe.Add(nil, v17+v18+8)), *(*float64)(unsafe.Add(nil, v15+*(*int)(unsafe.Add(nil, v16))))
+			v10, v11, v16 = v20**(*float64)(unsafe.Add(nil, v17+v18))+v10, v20*v19+v11, v16+16
 			if v16 == v4 {
 				break
 			}
 		}
-		v21 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + 8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
-		*(*float64)(scalar.At(v21)) = v10
-		*(*float64)(scalar.At(v21 + 8)) = v11
+		v21 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))+8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+		*(*float64)(unsafe.Add(nil, v21)) = v10
+		*(*float64)(unsafe.Add(nil, v21+8)) = v11
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v5)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v9)
-		v22 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1)
+		v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 80)) = int64(v22)
 		if v22 == 0 {
 			break
@@ -712,15 +514,9 @@ func broadcast1x2Float64(a *abi.Tile) {
 }
 
 func broadcast2x2Float64(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
 	for {
 		var v11 float64
@@ -729,58 +525,41 @@ func broadcast2x2Float64(a *abi.Tile) {
 		var v14 float64
 		v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v15 != 0 {
-			v11 = *(*float64)(scalar.At(v15))
-			v12 = *(*float64)(scalar.At((v15 + v1)))
-			v16 := (v15 + v2)
-			v13 = *(*float64)(scalar.At(v16))
-			v14 = *(*float64)(scalar.At((v16 + v1)))
+			v11, v12 = *(*float64)(unsafe.Add(nil, v15)), *(*float64)(unsafe.Add(nil, (v15 + v1)))
+			v16 := v15 + v2
+			v13, v14 = *(*float64)(unsafe.Add(nil, v16)), *(*float64)(unsafe.Add(nil, (v16 + v1)))
 		} else {
-			v17 := (v3 > 0)
-			v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-			v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v20 := (*(*int)(scalar.At(v18 + 8)) + v19)
-			v11 = *(*float64)(scalar.At(v20))
-			v12 = scalar.LoadIf[float64](v17, v20+8)
-			v21 := (*(*int)(scalar.At(v18 + 24)) + v19)
-			v13 = *(*float64)(scalar.At(v21))
-			v14 = scalar.LoadIf[float64](v17, v21+8)
+			v17, v18, v19 := v3 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v20 := *(*int)(unsafe.Add(nil, v18+8)) + v19
+			v11, v12 = *(*float64)(unsafe.Add(nil, v20)), scalar.LoadIf[float64](v17, v20+8)
+			v21 := *(*int)(unsafe.Add(nil, v18+24)) + v19
+			v13, v14 = *(*float64)(unsafe.Add(nil, v21)), scalar.LoadIf[float64](v17, v21+8)
 		}
-		v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v24 := (*(*int)(scalar.At(v22)) + v23)
-		v25 := (*(*int)(scalar.At(v22 + 16)) + v23)
-		v26 := v4
-		v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		v22, v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+		v24, v25, v26, v27 := *(*int)(unsafe.Add(nil, v22))+v23, *(*int)(unsafe.Add(nil, v22+16))+v23, v4, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		for {
-			v28 := *(*int)(scalar.At(v26))
-			v29 := *(*int)(scalar.At(v26 + 8))
-			v30 := *(*float64)(scalar.At(v27 + v29))
-			v31 := *(*float64)(scalar.At(v27 + v29 + 8))
-			v32 := *(*float64)(scalar.At(v24 + v28))
-			v11 = v32*v30 + v11
-			v12 = v32*v31 + v12
-			v33 := *(*float64)(scalar.At(v25 + v28))
-			v13 = v33*v30 + v13
-			v14 = v33*v31 + v14
-			v26 = v26 + 16
+			v28, v29 := *(*int)(unsafe.Add(nil, v26)), *(*int)(unsafe.Add(nil, v26+8))
+			v30, v31, v32 := *(*float64)(unsafe.Add(nil, v27+v29)), *(*float64)(unsafe.Add(nil, v27+v29+8)), *(*float64)(unsafe.Add(nil, v24+v28))
+			v11, v12 = v32*v30+v11, v32*v31+v12
+			v33 := *(*float64)(unsafe.Add(nil, v25+v28))
+			v13, v14, v26 = v33*v30+v13, v33*v31+v14, v26+16
 			if v26 == v5 {
 				break
 			}
 		}
-		v34 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v35 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		v36 := (*(*int)(scalar.At(v34 + 8)) + v35)
-		*(*float64)(scalar.At(v36)) = v11
-		*(*float64)(scalar.At(v36 + 8)) = v12
-		v37 := (*(*int)(scalar.At(v34 + 24)) + v35)
-		*(*float64)(scalar.At(v37)) = v13
-		*(*float64)(scalar.At(v37 + 8)) = v14
+		v34, v35 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+		v36 := *(*int)(unsafe.Add(nil, v34+8)) + v35
+		*(*float64)(unsafe.Add(nil, v36)) = v11
+		*(*float64)(unsafe.Add(nil, v36+8)) = v12
+		v37 := *(*int)(unsafe.Add(nil, v34+24)) + v35
+		*(*float64)(unsafe.Add(nil, v37)) = v13
+		*(*float64)(unsafe.Add(nil, v37+8)) = v14
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v10)
-		v38 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1)
+		v38 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 80)) = int64(v38)
 		if v38 == 0 {
 			break
@@ -789,58 +568,41 @@ func broadcast2x2Float64(a *abi.Tile) {
 }
 
 func broadcast1x3Float64(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
 	for {
 		var v10 float64
 		var v11 float64
 		var v12 float64
 		v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v13 != 0 {
-			v10 = *(*float64)(scalar.At(v13))
-			v14 := (v13 + v1)
-			v11 = *(*float64)(scalar.At(v14))
-			v12 = *(*float64)(scalar.At((v14 + v1)))
+			v10 = *(*float64)(unsafe.Add(nil, v13))
+			v14 := v13 + v1
+			v11, v12 = *(*float64)(unsafe.Add(nil, v14)), *(*float64)(unsafe.Add(nil, (v14 + v1)))
 		} else {
-			v15 := (v2 > 0)
-			v16 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + 8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
-			v10 = *(*float64)(scalar.At(v16))
-			v11 = *(*float64)(scalar.At(v16 + 8))
-			v12 = scalar.LoadIf[float64](v15, v16+16)
+			v15, v16 := v2 > 0, *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))+8))+*(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v10, v11, v12 = *(*float64)(unsafe.Add(nil, v16)), *(*float64)(unsafe.Add(nil, v16+8)), scalar.LoadIf[float64](v15, v16+16)
 		}
-		v17 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)))) + *(*int)(unsafe.Add(unsafe.Pointer(a), 24)))
-		v18 := v3
-		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		v17, v18, v19 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))))+*(*int)(unsafe.Add(unsafe.Pointer(a), 24)), v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		for {
-			v20 := *(*int)(scalar.At(v18 + 8))
-			v21 := *(*float64)(scalar.At(v19 + v20 + 8))
-			v22 := *(*float64)(scalar.At(v19 + v20 + 16))
-			v23 := *(*float64)(scalar.At(v17 + *(*int)(scalar.At(v18))))
-			v10 = v23**(*float64)(scalar.At(v19 + v20)) + v10
-			v11 = v23*v21 + v11
-			v12 = v23*v22 + v12
-			v18 = v18 + 16
+			v20 := *(*int)(unsafe.Add(nil, v18+8))
+			v21, v22, v23 := *(*float64)(unsafe.Add(nil, v19+v20+8)), *(*float64)(unsafe.Add(nil, v19+v20+16)), *(*float64)(unsafe.Add(nil, v17+*(*int)(unsafe.Add(nil, v18))))
+			v10, v11, v12, v18 = v23**(*float64)(unsafe.Add(nil, v19+v20))+v10, v23*v21+v11, v23*v22+v12, v18+16
 			if v18 == v4 {
 				break
 			}
 		}
-		v24 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + 8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
-		*(*float64)(scalar.At(v24)) = v10
-		*(*float64)(scalar.At(v24 + 8)) = v11
-		*(*float64)(scalar.At(v24 + 16)) = v12
+		v24 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))+8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+		*(*float64)(unsafe.Add(nil, v24)) = v10
+		*(*float64)(unsafe.Add(nil, v24+8)) = v11
+		*(*float64)(unsafe.Add(nil, v24+16)) = v12
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v5)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v9)
-		v25 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1)
+		v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 80)) = int64(v25)
 		if v25 == 0 {
 			break
@@ -849,15 +611,9 @@ func broadcast1x3Float64(a *abi.Tile) {
 }
 
 func broadcast2x3Float64(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
 	for {
 		var v11 float64
@@ -868,69 +624,48 @@ func broadcast2x3Float64(a *abi.Tile) {
 		var v16 float64
 		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v17 != 0 {
-			v11 = *(*float64)(scalar.At(v17))
-			v18 := (v17 + v1)
-			v12 = *(*float64)(scalar.At(v18))
-			v13 = *(*float64)(scalar.At((v18 + v1)))
-			v19 := (v17 + v2)
-			v14 = *(*float64)(scalar.At(v19))
-			v20 := (v19 + v1)
-			v15 = *(*float64)(scalar.At(v20))
-			v16 = *(*float64)(scalar.At((v20 + v1)))
+			v11 = *(*float64)(unsafe.Add(nil, v17))
+			v18 := v17 + v1
+			v12, v13 = *(*float64)(unsafe.Add(nil, v18)), *(*float64)(unsafe.Add(nil, (v18 + v1)))
+			v19 := v17 + v2
+			v14 = *(*float64)(unsafe.Add(nil, v19))
+			v20 := v19 + v1
+			v15, v16 = *(*float64)(unsafe.Add(nil, v20)), *(*float64)(unsafe.Add(nil, (v20 + v1)))
 		} else {
-			v21 := (v3 > 0)
-			v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-			v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v24 := (*(*int)(scalar.At(v22 + 8)) + v23)
-			v11 = *(*float64)(scalar.At(v24))
-			v12 = *(*float64)(scalar.At(v24 + 8))
-			v13 = scalar.LoadIf[float64](v21, v24+16)
-			v25 := (*(*int)(scalar.At(v22 + 24)) + v23)
-			v14 = *(*float64)(scalar.At(v25))
-			v15 = *(*float64)(scalar.At(v25 + 8))
-			v16 = scalar.LoadIf[float64](v21, v25+16)
+			v21, v22, v23 := v3 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v24 := *(*int)(unsafe.Add(nil, v22+8)) + v23
+			v11, v12, v13 = *(*float64)(unsafe.Add(nil, v24)), *(*float64)(unsafe.Add(nil, v24+8)), scalar.LoadIf[float64](v21, v24+16)
+			v25 := *(*int)(unsafe.Add(nil, v22+24)) + v23
+			v14, v15, v16 = *(*float64)(unsafe.Add(nil, v25)), *(*float64)(unsafe.Add(nil, v25+8)), scalar.LoadIf[float64](v21, v25+16)
 		}
-		v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v28 := (*(*int)(scalar.At(v26)) + v27)
-		v29 := (*(*int)(scalar.At(v26 + 16)) + v27)
-		v30 := v4
-		v31 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		v26, v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+		v28, v29, v30, v31 := *(*int)(unsafe.Add(nil, v26))+v27, *(*int)(unsafe.Add(nil, v26+16))+v27, v4, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		for {
-			v32 := *(*int)(scalar.At(v30))
-			v33 := *(*int)(scalar.At(v30 + 8))
-			v34 := *(*float64)(scalar.At(v31 + v33))
-			v35 := *(*float64)(scalar.At(v31 + v33 + 8))
-			v36 := *(*float64)(scalar.At(v31 + v33 + 16))
-			v37 := *(*float64)(scalar.At(v28 + v32))
-			v11 = v37*v34 + v11
-			v12 = v37*v35 + v12
-			v13 = v37*v36 + v13
-			v38 := *(*float64)(scalar.At(v29 + v32))
-			v14 = v38*v34 + v14
-			v15 = v38*v35 + v15
-			v16 = v38*v36 + v16
-			v30 = v30 + 16
+			v32, v33 := *(*int)(unsafe.Add(nil, v30)), *(*int)(unsafe.Add(nil, v30+8))
+			v34, v35, v36 := *(*float64)(unsafe.Add(nil, v31+v33)), *(*float64)(unsafe.Add(nil, v31+v33+8)), *(*float64)(unsafe.Add(nil, v31+v33+16))
+			v37 := *(*float64)(unsafe.Add(nil, v28+v32))
+			v11, v12, v13 = v37*v34+v11, v37*v35+v12, v37*v36+v13
+			v38 := *(*float64)(unsafe.Add(nil, v29+v32))
+			v14, v15, v16, v30 = v38*v34+v14, v38*v35+v15, v38*v36+v16, v30+16
 			if v30 == v5 {
 				break
 			}
 		}
-		v39 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v40 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		v41 := (*(*int)(scalar.At(v39 + 8)) + v40)
-		*(*float64)(scalar.At(v41)) = v11
-		*(*float64)(scalar.At(v41 + 8)) = v12
-		*(*float64)(scalar.At(v41 + 16)) = v13
-		v42 := (*(*int)(scalar.At(v39 + 24)) + v40)
-		*(*float64)(scalar.At(v42)) = v14
-		*(*float64)(scalar.At(v42 + 8)) = v15
-		*(*float64)(scalar.At(v42 + 16)) = v16
+		v39, v40 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+		v41 := *(*int)(unsafe.Add(nil, v39+8)) + v40
+		*(*float64)(unsafe.Add(nil, v41)) = v11
+		*(*float64)(unsafe.Add(nil, v41+8)) = v12
+		*(*float64)(unsafe.Add(nil, v41+16)) = v13
+		v42 := *(*int)(unsafe.Add(nil, v39+24)) + v40
+		*(*float64)(unsafe.Add(nil, v42)) = v14
+		*(*float64)(unsafe.Add(nil, v42+8)) = v15
+		*(*float64)(unsafe.Add(nil, v42+16)) = v16
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v10)
-		v43 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1)
+		v43 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 80)) = int64(v43)
 		if v43 == 0 {
 			break
@@ -939,15 +674,9 @@ func broadcast2x3Float64(a *abi.Tile) {
 }
 
 func broadcast1x4Float64(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
 	for {
 		var v10 float64
 		var v11 float64
@@ -955,49 +684,36 @@ func broadcast1x4Float64(a *abi.Tile) {
 		var v13 float64
 		v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v14 != 0 {
-			v10 = *(*float64)(scalar.At(v14))
-			v15 := (v14 + v1)
-			v11 = *(*float64)(scalar.At(v15))
-			v16 := (v15 + v1)
-			v12 = *(*float64)(scalar.At(v16))
-			v13 = *(*float64)(scalar.At((v16 + v1)))
+			v10 = *(*float64)(unsafe.Add(nil, v14))
+			v15 := v14 + v1
+			v11 = *(*float64)(unsafe.Add(nil, v15))
+			v16 := v15 + v1
+			v12, v13 = *(*float64)(unsafe.Add(nil, v16)), *(*float64)(unsafe.Add(nil, (v16 + v1)))
 		} else {
-			v17 := (v2 > 0)
-			v18 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + 8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
-			v10 = *(*float64)(scalar.At(v18))
-			v11 = *(*float64)(scalar.At(v18 + 8))
-			v12 = *(*float64)(scalar.At(v18 + 16))
-			v13 = scalar.LoadIf[float64](v17, v18+24)
+			v17, v18 := v2 > 0, *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))+8))+*(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v10, v11, v12, v13 = *(*float64)(unsafe.Add(nil, v18)), *(*float64)(unsafe.Add(nil, v18+8)), *(*float64)(unsafe.Add(nil, v18+16)), scalar.LoadIf[float64](v17, v18+24)
 		}
-		v19 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)))) + *(*int)(unsafe.Add(unsafe.Pointer(a), 24)))
-		v20 := v3
-		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		v19, v20, v21 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))))+*(*int)(unsafe.Add(unsafe.Pointer(a), 24)), v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		for {
-			v22 := *(*int)(scalar.At(v20 + 8))
-			v23 := *(*float64)(scalar.At(v21 + v22 + 8))
-			v24 := *(*float64)(scalar.At(v21 + v22 + 16))
-			v25 := *(*float64)(scalar.At(v21 + v22 + 24))
-			v26 := *(*float64)(scalar.At(v19 + *(*int)(scalar.At(v20))))
-			v10 = v26**(*float64)(scalar.At(v21 + v22)) + v10
-			v11 = v26*v23 + v11
-			v12 = v26*v24 + v12
-			v13 = v26*v25 + v13
-			v20 = v20 + 16
+			v22 := *(*int)(unsafe.Add(nil, v20+8))
+			v23, v24, v25 := *(*float64)(unsafe.Add(nil, v21+v22+8)), *(*float64)(unsafe.Add(nil, v21+v22+16)), *(*float64)(unsafe.Add(nil, v21+v22+24))
+			v26 := *(*float64)(unsafe.Add(nil, v19+*(*int)(unsafe.Add(nil, v20))))
+			v10, v11, v12, v13, v20 = v26**(*float64)(unsafe.Add(nil, v21+v22))+v10, v26*v23+v11, v26*v24+v12, v26*v25+v13, v20+16
 			if v20 == v4 {
 				break
 			}
 		}
-		v27 := (*(*int)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + 8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
-		*(*float64)(scalar.At(v27)) = v10
-		*(*float64)(scalar.At(v27 + 8)) = v11
-		*(*float64)(scalar.At(v27 + 16)) = v12
-		*(*float64)(scalar.At(v27 + 24)) = v13
+		v27 := *(*int)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))+8)) + *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+		*(*float64)(unsafe.Add(nil, v27)) = v10
+		*(*float64)(unsafe.Add(nil, v27+8)) = v11
+		*(*float64)(unsafe.Add(nil, v27+16)) = v12
+		*(*float64)(unsafe.Add(nil, v27+24)) = v13
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v5)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v9)
-		v28 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1)
+		v28 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 80)) = int64(v28)
 		if v28 == 0 {
 			break
@@ -1006,15 +722,9 @@ func broadcast1x4Float64(a *abi.Tile) {
 }
 
 func broadcast2x4Float64(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
 	for {
 		var v11 float64
@@ -1027,80 +737,54 @@ func broadcast2x4Float64(a *abi.Tile) {
 		var v18 float64
 		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v19 != 0 {
-			v11 = *(*float64)(scalar.At(v19))
-			v20 := (v19 + v1)
-			v12 = *(*float64)(scalar.At(v20))
-			v21 := (v20 + v1)
-			v13 = *(*float64)(scalar.At(v21))
-			v14 = *(*float64)(scalar.At((v21 + v1)))
-			v22 := (v19 + v2)
-			v15 = *(*float64)(scalar.At(v22))
-			v23 := (v22 + v1)
-			v16 = *(*float64)(scalar.At(v23))
-			v24 := (v23 + v1)
-			v17 = *(*float64)(scalar.At(v24))
-			v18 = *(*float64)(scalar.At((v24 + v1)))
+			v11 = *(*float64)(unsafe.Add(nil, v19))
+			v20 := v19 + v1
+			v12 = *(*float64)(unsafe.Add(nil, v20))
+			v21 := v20 + v1
+			v13, v14 = *(*float64)(unsafe.Add(nil, v21)), *(*float64)(unsafe.Add(nil, (v21 + v1)))
+			v22 := v19 + v2
+			v15 = *(*float64)(unsafe.Add(nil, v22))
+			v23 := v22 + v1
+			v16 = *(*float64)(unsafe.Add(nil, v23))
+			v24 := v23 + v1
+			v17, v18 = *(*float64)(unsafe.Add(nil, v24)), *(*float64)(unsafe.Add(nil, (v24 + v1)))
 		} else {
-			v25 := (v3 > 0)
-			v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-			v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v28 := (*(*int)(scalar.At(v26 + 8)) + v27)
-			v11 = *(*float64)(scalar.At(v28))
-			v12 = *(*float64)(scalar.At(v28 + 8))
-			v13 = *(*float64)(scalar.At(v28 + 16))
-			v14 = scalar.LoadIf[float64](v25, v28+24)
-			v29 := (*(*int)(scalar.At(v26 + 24)) + v27)
-			v15 = *(*float64)(scalar.At(v29))
-			v16 = *(*float64)(scalar.At(v29 + 8))
-			v17 = *(*float64)(scalar.At(v29 + 16))
-			v18 = scalar.LoadIf[float64](v25, v29+24)
+			v25, v26, v27 := v3 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v28 := *(*int)(unsafe.Add(nil, v26+8)) + v27
+			v11, v12, v13, v14 = *(*float64)(unsafe.Add(nil, v28)), *(*float64)(unsafe.Add(nil, v28+8)), *(*float64)(unsafe.Add(nil, v28+16)), scalar.LoadIf[float64](v25, v28+24)
+			v29 := *(*int)(unsafe.Add(nil, v26+24)) + v27
+			v15, v16, v17, v18 = *(*float64)(unsafe.Add(nil, v29)), *(*float64)(unsafe.Add(nil, v29+8)), *(*float64)(unsafe.Add(nil, v29+16)), scalar.LoadIf[float64](v25, v29+24)
 		}
-		v30 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v31 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v32 := (*(*int)(scalar.At(v30)) + v31)
-		v33 := (*(*int)(scalar.At(v30 + 16)) + v31)
-		v34 := v4
-		v35 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+		v30, v31 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+		v32, v33, v34, v35 := *(*int)(unsafe.Add(nil, v30))+v31, *(*int)(unsafe.Add(nil, v30+16))+v31, v4, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 		for {
-			v36 := *(*int)(scalar.At(v34))
-			v37 := *(*int)(scalar.At(v34 + 8))
-			v38 := *(*float64)(scalar.At(v35 + v37))
-			v39 := *(*float64)(scalar.At(v35 + v37 + 8))
-			v40 := *(*float64)(scalar.At(v35 + v37 + 16))
-			v41 := *(*float64)(scalar.At(v35 + v37 + 24))
-			v42 := *(*float64)(scalar.At(v32 + v36))
-			v11 = v42*v38 + v11
-			v12 = v42*v39 + v12
-			v13 = v42*v40 + v13
-			v14 = v42*v41 + v14
-			v43 := *(*float64)(scalar.At(v33 + v36))
-			v15 = v43*v38 + v15
-			v16 = v43*v39 + v16
-			v17 = v43*v40 + v17
-			v18 = v43*v41 + v18
-			v34 = v34 + 16
+			v36, v37 := *(*int)(unsafe.Add(nil, v34)), *(*int)(unsafe.Add(nil, v34+8))
+			v38, v39, v40 := *(*float64)(unsafe.Add(nil, v35+v37)), *(*float64)(unsafe.Add(nil, v35+v37+8)), *(*float64)(unsafe.Add(nil, v35+v37+16))
+			v41, v42 := *(*float64)(unsafe.Add(nil, v35+v37+24)), *(*float64)(unsafe.Add(nil, v32+v36))
+			v11, v12, v13, v14 = v42*v38+v11, v42*v39+v12, v42*v40+v13, v42*v41+v14
+			v43 := *(*float64)(unsafe.Add(nil, v33+v36))
+			v15, v16, v17, v18, v34 = v43*v38+v15, v43*v39+v16, v43*v40+v17, v43*v41+v18, v34+16
 			if v34 == v5 {
 				break
 			}
 		}
-		v44 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v45 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		v46 := (*(*int)(scalar.At(v44 + 8)) + v45)
-		*(*float64)(scalar.At(v46)) = v11
-		*(*float64)(scalar.At(v46 + 8)) = v12
-		*(*float64)(scalar.At(v46 + 16)) = v13
-		*(*float64)(scalar.At(v46 + 24)) = v14
-		v47 := (*(*int)(scalar.At(v44 + 24)) + v45)
-		*(*float64)(scalar.At(v47)) = v15
-		*(*float64)(scalar.At(v47 + 8)) = v16
-		*(*float64)(scalar.At(v47 + 16)) = v17
-		*(*float64)(scalar.At(v47 + 24)) = v18
+		v44, v45 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+		v46 := *(*int)(unsafe.Add(nil, v44+8)) + v45
+		*(*float64)(unsafe.Add(nil, v46)) = v11
+		*(*float64)(unsafe.Add(nil, v46+8)) = v12
+		*(*float64)(unsafe.Add(nil, v46+16)) = v13
+		*(*float64)(unsafe.Add(nil, v46+24)) = v14
+		v47 := *(*int)(unsafe.Add(nil, v44+24)) + v45
+		*(*float64)(unsafe.Add(nil, v47)) = v15
+		*(*float64)(unsafe.Add(nil, v47+8)) = v16
+		*(*float64)(unsafe.Add(nil, v47+16)) = v17
+		*(*float64)(unsafe.Add(nil, v47+24)) = v18
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v10)
-		v48 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1)
+		v48 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 80)) = int64(v48)
 		if v48 == 0 {
 			break

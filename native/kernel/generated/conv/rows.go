@@ -7,113 +7,81 @@ import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/conv/abi"
 
 func largestFloat32(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v8 := v1
-	v9 := v2
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	for {
-		v10 := (*(*int)(scalar.At(v8 + 8)) + v3)
-		v11 := v4
-		v12 := (*(*int)(scalar.At(v8)) + v5)
-		v13 := *(*float32)(scalar.At(v12 + *(*int)(scalar.At(v11))))
-		v14 := *(*int32)(scalar.At(v11 + 8))
-		v11 = v11 + 16
-		if v11 != v6 {
+		v8, v9, v10 := *(*int)(unsafe.Add(nil, v6+8))+v1, v2, *(*int)(unsafe.Add(nil, v6))+v3
+		v11, v12 := *(*float32)(unsafe.Add(nil, v10+*(*int)(unsafe.Add(nil, v9)))), *(*int32)(unsafe.Add(nil, v9+8))
+		v9 = v9 + 16
+		if v9 != v4 {
 			for {
-				v15 := *(*float32)(scalar.At(v12 + *(*int)(scalar.At(v11))))
-				v16 := ((v13 < v15) || (v15 != v15))
-				v13 = scalar.Select(v16, v15, v13)
-				v14 = scalar.Select(v16, *(*int32)(scalar.At(v11 + 8)), v14)
-				v11 = v11 + 16
-				if v11 == v6 {
+				v13 := *(*float32)(unsafe.Add(nil, v10+*(*int)(unsafe.Add(nil, v9))))
+				v14 := (v11 < v13) || (v13 != v13)
+				v11, v12, v9 = scalar.Select(v14, v13, v11), scalar.Select(v14, *(*int32)(unsafe.Add(nil, v9+8)), v12), v9+16
+				if v9 == v4 {
 					break
 				}
 			}
 		}
-		*(*float32)(scalar.At(v10)) = v13
-		if v7 != 0 {
-			*(*int32)(scalar.At(v7 + *(*int)(scalar.At(v8 + 8)))) = v14
+		*(*float32)(unsafe.Add(nil, v8)) = v11
+		if v5 != 0 {
+			*(*int32)(unsafe.Add(nil, v5+*(*int)(unsafe.Add(nil, v6+8)))) = v12
 		}
-		v8 = v8 + 16
-		v9 = v9 + -1
-		if v9 <= 0 {
+		v6, v7 = v6+16, v7+-1
+		if v7 <= 0 {
 			break
 		}
 	}
 }
 
 func divideFloat32(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := v1
-	v5 := v2
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	for {
-		v6 := (*(*int)(scalar.At(v4 + 8)) + v3)
-		*(*float32)(scalar.At(v6)) = *(*float32)(scalar.At(v6)) / *(*float32)(scalar.At(v4))
-		v4 = v4 + 16
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v4 := *(*int)(unsafe.Add(nil, v2+8)) + v1
+		*(*float32)(unsafe.Add(nil, v4)) = *(*float32)(unsafe.Add(nil, v4)) / *(*float32)(unsafe.Add(nil, v2))
+		v2, v3 = v2+16, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func routeFloat32(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v8 := v1
-	v9 := v2
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	for {
-		v10 := (*(*int)(scalar.At(v8 + 8)) + v3)
-		v11 := *(*int)(scalar.At(v8))
-		v12 := v4
-		v13 := *(*float32)(scalar.At(v5 + v11))
-		v14 := *(*int32)(scalar.At(v6 + v11))
+		v8, v9, v10 := *(*int)(unsafe.Add(nil, v6+8))+v1, *(*int)(unsafe.Add(nil, v6)), v2
+		v11, v12 := *(*float32)(unsafe.Add(nil, v3+v9)), *(*int32)(unsafe.Add(nil, v4+v9))
 		for {
-			v15 := (v14 == *(*int32)(scalar.At(v12 + 8)))
-			v16 := (v10 + *(*int)(scalar.At(v12)))
-			if v15 {
-				*(*float32)(scalar.At(v16)) = (scalar.LoadIf[float32](v15, v16) + v13)
+			v13, v14 := v12 == *(*int32)(unsafe.Add(nil, v10+8)), v8+*(*int)(unsafe.Add(nil, v10))
+			if v13 {
+				*(*float32)(unsafe.Add(nil, v14)) = (scalar.LoadIf[float32](v13, v14) + v11)
 			}
-			v12 = v12 + 16
-			if v12 == v7 {
+			v10 = v10 + 16
+			if v10 == v5 {
 				break
 			}
 		}
-		v8 = v8 + 16
-		v9 = v9 + -1
-		if v9 <= 0 {
+		v6, v7 = v6+16, v7+-1
+		if v7 <= 0 {
 			break
 		}
 	}
 }
 
 func axpyFloat32(terms uintptr, count int, n int) {
-	v1 := int(terms)
-	v2 := (int(n) - int(n))
-	v3 := (v2 > 0)
-	v4 := int(count)
+	v1, v2 := int(terms), int(n)-int(n)
+	v3, v4 := v2 > 0, int(count)
 	for {
-		v5 := *(*float32)(scalar.At(v1 + 32))
-		v6 := *(*int)(scalar.At(v1 + 16))
+		v5, v6 := *(*float32)(unsafe.Add(nil, v1+32)), *(*int)(unsafe.Add(nil, v1+16))
 		for {
-			v7 := (*(*int)(scalar.At(v1)) + *(*int)(scalar.At(v6)))
-			v8 := (*(*int)(scalar.At(v1 + 8)) + *(*int)(scalar.At(v6 + 8)))
-			v9 := 0
+			v7, v8, v9 := *(*int)(unsafe.Add(nil, v1))+*(*int)(unsafe.Add(nil, v6)), *(*int)(unsafe.Add(nil, v1+8))+*(*int)(unsafe.Add(nil, v6+8)), 0
 			if v9 != int(n) {
 				for {
-					*(*float32)(scalar.At(v7 + v9*4)) = v5**(*float32)(scalar.At(v8 + v9*4)) + *(*float32)(scalar.At(v7 + v9*4))
+					v10 := v5**(*float32)(unsafe.Add(nil, v8+v9*4)) + *(*float32)(unsafe.Add(nil, v7+v9*4))
+					*(*float32)(unsafe.Add(nil, v7+v9*4)) = v10
 					v9 = v9 + 1
 					if v9 == int(n) {
 						break
@@ -121,18 +89,17 @@ func axpyFloat32(terms uintptr, count int, n int) {
 				}
 			}
 			if int(n) != int(n) {
-				v10 := (v5*scalar.LoadIf[float32](v3, v8+v9*4) + scalar.LoadIf[float32](v3, v7+v9*4))
+				v11 := v5*scalar.LoadIf[float32](v3, v8+v9*4) + scalar.LoadIf[float32](v3, v7+v9*4)
 				if v3 {
-					*(*float32)(scalar.At(v7 + v9*4)) = v10
+					*(*float32)(unsafe.Add(nil, v7+v9*4)) = v11
 				}
 			}
 			v6 = v6 + 16
-			if v6 == *(*int)(scalar.At(v1 + 24)) {
+			if v6 == *(*int)(unsafe.Add(nil, v1+24)) {
 				break
 			}
 		}
-		v1 = v1 + 40
-		v4 = v4 + -1
+		v1, v4 = v1+40, v4+-1
 		if v4 <= 0 {
 			break
 		}
@@ -140,113 +107,81 @@ func axpyFloat32(terms uintptr, count int, n int) {
 }
 
 func largestFloat64(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v8 := v1
-	v9 := v2
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	for {
-		v10 := (*(*int)(scalar.At(v8 + 8)) + v3)
-		v11 := v4
-		v12 := (*(*int)(scalar.At(v8)) + v5)
-		v13 := *(*float64)(scalar.At(v12 + *(*int)(scalar.At(v11))))
-		v14 := *(*int64)(scalar.At(v11 + 8))
-		v11 = v11 + 16
-		if v11 != v6 {
+		v8, v9, v10 := *(*int)(unsafe.Add(nil, v6+8))+v1, v2, *(*int)(unsafe.Add(nil, v6))+v3
+		v11, v12 := *(*float64)(unsafe.Add(nil, v10+*(*int)(unsafe.Add(nil, v9)))), *(*int64)(unsafe.Add(nil, v9+8))
+		v9 = v9 + 16
+		if v9 != v4 {
 			for {
-				v15 := *(*float64)(scalar.At(v12 + *(*int)(scalar.At(v11))))
-				v16 := ((v13 < v15) || (v15 != v15))
-				v13 = scalar.Select(v16, v15, v13)
-				v14 = scalar.Select(v16, *(*int64)(scalar.At(v11 + 8)), v14)
-				v11 = v11 + 16
-				if v11 == v6 {
+				v13 := *(*float64)(unsafe.Add(nil, v10+*(*int)(unsafe.Add(nil, v9))))
+				v14 := (v11 < v13) || (v13 != v13)
+				v11, v12, v9 = scalar.Select(v14, v13, v11), scalar.Select(v14, *(*int64)(unsafe.Add(nil, v9+8)), v12), v9+16
+				if v9 == v4 {
 					break
 				}
 			}
 		}
-		*(*float64)(scalar.At(v10)) = v13
-		if v7 != 0 {
-			*(*int64)(scalar.At(v7 + *(*int)(scalar.At(v8 + 8)))) = v14
+		*(*float64)(unsafe.Add(nil, v8)) = v11
+		if v5 != 0 {
+			*(*int64)(unsafe.Add(nil, v5+*(*int)(unsafe.Add(nil, v6+8)))) = v12
 		}
-		v8 = v8 + 16
-		v9 = v9 + -1
-		if v9 <= 0 {
+		v6, v7 = v6+16, v7+-1
+		if v7 <= 0 {
 			break
 		}
 	}
 }
 
 func divideFloat64(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := v1
-	v5 := v2
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	for {
-		v6 := (*(*int)(scalar.At(v4 + 8)) + v3)
-		*(*float64)(scalar.At(v6)) = *(*float64)(scalar.At(v6)) / *(*float64)(scalar.At(v4))
-		v4 = v4 + 16
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v4 := *(*int)(unsafe.Add(nil, v2+8)) + v1
+		*(*float64)(unsafe.Add(nil, v4)) = *(*float64)(unsafe.Add(nil, v4)) / *(*float64)(unsafe.Add(nil, v2))
+		v2, v3 = v2+16, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func routeFloat64(a *abi.Tile) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v8 := v1
-	v9 := v2
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	for {
-		v10 := (*(*int)(scalar.At(v8 + 8)) + v3)
-		v11 := *(*int)(scalar.At(v8))
-		v12 := v4
-		v13 := *(*float64)(scalar.At(v5 + v11))
-		v14 := *(*int64)(scalar.At(v6 + v11))
+		v8, v9, v10 := *(*int)(unsafe.Add(nil, v6+8))+v1, *(*int)(unsafe.Add(nil, v6)), v2
+		v11, v12 := *(*float64)(unsafe.Add(nil, v3+v9)), *(*int64)(unsafe.Add(nil, v4+v9))
 		for {
-			v15 := (v14 == *(*int64)(scalar.At(v12 + 8)))
-			v16 := (v10 + *(*int)(scalar.At(v12)))
-			if v15 {
-				*(*float64)(scalar.At(v16)) = (scalar.LoadIf[float64](v15, v16) + v13)
+			v13, v14 := v12 == *(*int64)(unsafe.Add(nil, v10+8)), v8+*(*int)(unsafe.Add(nil, v10))
+			if v13 {
+				*(*float64)(unsafe.Add(nil, v14)) = (scalar.LoadIf[float64](v13, v14) + v11)
 			}
-			v12 = v12 + 16
-			if v12 == v7 {
+			v10 = v10 + 16
+			if v10 == v5 {
 				break
 			}
 		}
-		v8 = v8 + 16
-		v9 = v9 + -1
-		if v9 <= 0 {
+		v6, v7 = v6+16, v7+-1
+		if v7 <= 0 {
 			break
 		}
 	}
 }
 
 func axpyFloat64(terms uintptr, count int, n int) {
-	v1 := int(terms)
-	v2 := (int(n) - int(n))
-	v3 := (v2 > 0)
-	v4 := int(count)
+	v1, v2 := int(terms), int(n)-int(n)
+	v3, v4 := v2 > 0, int(count)
 	for {
-		v5 := *(*float64)(scalar.At(v1 + 32))
-		v6 := *(*int)(scalar.At(v1 + 16))
+		v5, v6 := *(*float64)(unsafe.Add(nil, v1+32)), *(*int)(unsafe.Add(nil, v1+16))
 		for {
-			v7 := (*(*int)(scalar.At(v1)) + *(*int)(scalar.At(v6)))
-			v8 := (*(*int)(scalar.At(v1 + 8)) + *(*int)(scalar.At(v6 + 8)))
-			v9 := 0
+			v7, v8, v9 := *(*int)(unsafe.Add(nil, v1))+*(*int)(unsafe.Add(nil, v6)), *(*int)(unsafe.Add(nil, v1+8))+*(*int)(unsafe.Add(nil, v6+8)), 0
 			if v9 != int(n) {
 				for {
-					*(*float64)(scalar.At(v7 + v9*8)) = v5**(*float64)(scalar.At(v8 + v9*8)) + *(*float64)(scalar.At(v7 + v9*8))
+					v10 := v5**(*float64)(unsafe.Add(nil, v8+v9*8)) + *(*float64)(unsafe.Add(nil, v7+v9*8))
+					*(*float64)(unsafe.Add(nil, v7+v9*8)) = v10
 					v9 = v9 + 1
 					if v9 == int(n) {
 						break
@@ -254,18 +189,17 @@ func axpyFloat64(terms uintptr, count int, n int) {
 				}
 			}
 			if int(n) != int(n) {
-				v10 := (v5*scalar.LoadIf[float64](v3, v8+v9*8) + scalar.LoadIf[float64](v3, v7+v9*8))
+				v11 := v5*scalar.LoadIf[float64](v3, v8+v9*8) + scalar.LoadIf[float64](v3, v7+v9*8)
 				if v3 {
-					*(*float64)(scalar.At(v7 + v9*8)) = v10
+					*(*float64)(unsafe.Add(nil, v7+v9*8)) = v11
 				}
 			}
 			v6 = v6 + 16
-			if v6 == *(*int)(scalar.At(v1 + 24)) {
+			if v6 == *(*int)(unsafe.Add(nil, v1+24)) {
 				break
 			}
 		}
-		v1 = v1 + 40
-		v4 = v4 + -1
+		v1, v4 = v1+40, v4+-1
 		if v4 <= 0 {
 			break
 		}

@@ -8,82 +8,55 @@ import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/group/abi"
 
 func addMoments(a *abi.Moments) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 48))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v8 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0
 	for {
-		v9 := float64(0)
-		v10 := float64(0)
-		v11 := float64(0)
-		v12 := float64(0)
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := float64(0)
-		v18 := float64(0)
-		v19 := float64(0)
-		v20 := float64(0)
-		v21 := (v1 + v8)
-		v22 := 0
+		v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), v1+v8, 0
 		if v22 < v2 {
 			for {
-				v23 := int(*(*int32)(scalar.At(v3 + v22*4)))
-				v24 := *(*float64)(scalar.At(v21 + v23))
+				v23 := int(*(*int32)(unsafe.Add(nil, v3+v22*4)))
+				v24 := *(*float64)(unsafe.Add(nil, v21+v23))
 				v25 := scalar.Select((math.Float64bits(v24) == uint64(0x8000000000000000)), v9, (v9 + float64(1)))
-				v9 = v25
-				v10 = v10 + v24
-				v11 = v24*v24 + v11
-				v26 := *(*float64)(scalar.At(v21 + v23 + 8))
+				v9, v10, v11 = v25, v10+v24, v24*v24+v11
+				v26 := *(*float64)(unsafe.Add(nil, v21+v23+8))
 				v27 := scalar.Select((math.Float64bits(v26) == uint64(0x8000000000000000)), v12, (v12 + float64(1)))
-				v12 = v27
-				v13 = v13 + v26
-				v14 = v26*v26 + v14
-				v28 := *(*float64)(scalar.At(v21 + v23 + 16))
+				v12, v13, v14 = v27, v13+v26, v26*v26+v14
+				v28 := *(*float64)(unsafe.Add(nil, v21+v23+16))
 				v29 := scalar.Select((math.Float64bits(v28) == uint64(0x8000000000000000)), v15, (v15 + float64(1)))
-				v15 = v29
-				v16 = v16 + v28
-				v17 = v28*v28 + v17
-				v30 := *(*float64)(scalar.At(v21 + v23 + 24))
+				v15, v16, v17 = v29, v16+v28, v28*v28+v17
+				v30 := *(*float64)(unsafe.Add(nil, v21+v23+24))
 				v31 := scalar.Select((math.Float64bits(v30) == uint64(0x8000000000000000)), v18, (v18 + float64(1)))
-				v18 = v31
-				v19 = v19 + v30
-				v20 = v30*v30 + v20
-				v22 = v22 + 1
+				v18, v19, v20, v22 = v31, v19+v30, v30*v30+v20, v22+1
 				if v2 <= v22 {
 					break
 				}
 			}
 		}
-		v32 := (*(*float64)(scalar.At(v6 + v8)) + (*(*float64)(scalar.At(v4 + v8)) + float64(v9*v5)))
-		*(*float64)(scalar.At(v6 + v8)) = v32
-		v33 := (*(*float64)(scalar.At(v6 + v8 + 256)) + (*(*float64)(scalar.At(v4 + v8 + 256)) + float64(v10*v5)))
-		*(*float64)(scalar.At(v6 + v8 + 256)) = v33
-		v34 := (*(*float64)(scalar.At(v6 + v8 + 512)) + (*(*float64)(scalar.At(v4 + v8 + 512)) + float64(v11*v5)))
-		*(*float64)(scalar.At(v6 + v8 + 512)) = v34
-		v35 := (*(*float64)(scalar.At(v6 + v8 + 8)) + (*(*float64)(scalar.At(v4 + v8 + 8)) + float64(v12*v5)))
-		*(*float64)(scalar.At(v6 + v8 + 8)) = v35
-		v36 := (*(*float64)(scalar.At(v6 + v8 + 264)) + (*(*float64)(scalar.At(v4 + v8 + 264)) + float64(v13*v5)))
-		*(*float64)(scalar.At(v6 + v8 + 264)) = v36
-		v37 := (*(*float64)(scalar.At(v6 + v8 + 520)) + (*(*float64)(scalar.At(v4 + v8 + 520)) + float64(v14*v5)))
-		*(*float64)(scalar.At(v6 + v8 + 520)) = v37
-		v38 := (*(*float64)(scalar.At(v6 + v8 + 16)) + (*(*float64)(scalar.At(v4 + v8 + 16)) + float64(v15*v5)))
-		*(*float64)(scalar.At(v6 + v8 + 16)) = v38
-		v39 := (*(*float64)(scalar.At(v6 + v8 + 272)) + (*(*float64)(scalar.At(v4 + v8 + 272)) + float64(v16*v5)))
-		*(*float64)(scalar.At(v6 + v8 + 272)) = v39
-		v40 := (*(*float64)(scalar.At(v6 + v8 + 528)) + (*(*float64)(scalar.At(v4 + v8 + 528)) + float64(v17*v5)))
-		*(*float64)(scalar.At(v6 + v8 + 528)) = v40
-		v41 := (*(*float64)(scalar.At(v6 + v8 + 24)) + (*(*float64)(scalar.At(v4 + v8 + 24)) + float64(v18*v5)))
-		*(*float64)(scalar.At(v6 + v8 + 24)) = v41
-		v42 := (*(*float64)(scalar.At(v6 + v8 + 280)) + (*(*float64)(scalar.At(v4 + v8 + 280)) + float64(v19*v5)))
-		*(*float64)(scalar.At(v6 + v8 + 280)) = v42
-		v43 := (*(*float64)(scalar.At(v6 + v8 + 536)) + (*(*float64)(scalar.At(v4 + v8 + 536)) + float64(v20*v5)))
-		*(*float64)(scalar.At(v6 + v8 + 536)) = v43
+		v32 := *(*float64)(unsafe.Add(nil, v6+v8)) + (*(*float64)(unsafe.Add(nil, v4+v8)) + float64(v9*v5))
+		*(*float64)(unsafe.Add(nil, v6+v8)) = v32
+		v33 := *(*float64)(unsafe.Add(nil, v6+v8+256)) + (*(*float64)(unsafe.Add(nil, v4+v8+256)) + float64(v10*v5))
+		*(*float64)(unsafe.Add(nil, v6+v8+256)) = v33
+		v34 := *(*float64)(unsafe.Add(nil, v6+v8+512)) + (*(*float64)(unsafe.Add(nil, v4+v8+512)) + float64(v11*v5))
+		*(*float64)(unsafe.Add(nil, v6+v8+512)) = v34
+		v35 := *(*float64)(unsafe.Add(nil, v6+v8+8)) + (*(*float64)(unsafe.Add(nil, v4+v8+8)) + float64(v12*v5))
+		*(*float64)(unsafe.Add(nil, v6+v8+8)) = v35
+		v36 := *(*float64)(unsafe.Add(nil, v6+v8+264)) + (*(*float64)(unsafe.Add(nil, v4+v8+264)) + float64(v13*v5))
+		*(*float64)(unsafe.Add(nil, v6+v8+264)) = v36
+		v37 := *(*float64)(unsafe.Add(nil, v6+v8+520)) + (*(*float64)(unsafe.Add(nil, v4+v8+520)) + float64(v14*v5))
+		*(*float64)(unsafe.Add(nil, v6+v8+520)) = v37
+		v38 := *(*float64)(unsafe.Add(nil, v6+v8+16)) + (*(*float64)(unsafe.Add(nil, v4+v8+16)) + float64(v15*v5))
+		*(*float64)(unsafe.Add(nil, v6+v8+16)) = v38
+		v39 := *(*float64)(unsafe.Add(nil, v6+v8+272)) + (*(*float64)(unsafe.Add(nil, v4+v8+272)) + float64(v16*v5))
+		*(*float64)(unsafe.Add(nil, v6+v8+272)) = v39
+		v40 := *(*float64)(unsafe.Add(nil, v6+v8+528)) + (*(*float64)(unsafe.Add(nil, v4+v8+528)) + float64(v17*v5))
+		*(*float64)(unsafe.Add(nil, v6+v8+528)) = v40
+		v41 := *(*float64)(unsafe.Add(nil, v6+v8+24)) + (*(*float64)(unsafe.Add(nil, v4+v8+24)) + float64(v18*v5))
+		*(*float64)(unsafe.Add(nil, v6+v8+24)) = v41
+		v42 := *(*float64)(unsafe.Add(nil, v6+v8+280)) + (*(*float64)(unsafe.Add(nil, v4+v8+280)) + float64(v19*v5))
+		*(*float64)(unsafe.Add(nil, v6+v8+280)) = v42
+		v43 := *(*float64)(unsafe.Add(nil, v6+v8+536)) + (*(*float64)(unsafe.Add(nil, v4+v8+536)) + float64(v20*v5))
+		*(*float64)(unsafe.Add(nil, v6+v8+536)) = v43
 		v8 = v8 + 32
 		if (v7 << 3) <= v8 {
 			break

@@ -8,1165 +8,858 @@ import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/group/abi"
 
 func sumInt64Try1Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		*(*int64)(scalar.At((v2 + (v3 << 3)))) = int64(0)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		*(*int64)(unsafe.Add(nil, (v1 + (v2 << 3)))) = int64(0)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func sumInt64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 3))
-		*(*int64)(scalar.At(v6)) = *(*int64)(scalar.At(v6)) + *(*int64)(scalar.At((v3 + (v4 << 3))))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5 := v1 + (v3 << 3)
+		*(*int64)(unsafe.Add(nil, v5)) = *(*int64)(unsafe.Add(nil, v5)) + *(*int64)(unsafe.Add(nil, (v2 + (v3 << 3))))
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func sumInt64Finish(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		*(*int64)(scalar.At(v3 + v4*8)) = *(*int64)(scalar.At((v2 + (v4 << 3))))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = *(*int64)(unsafe.Add(nil, (v1 + (v3 << 3))))
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func sumFloat64Try1Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 << 4))
-		*(*float64)(scalar.At(v5)) = float64(0)
-		*(*float64)(scalar.At(v5 + 8)) = float64(0)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 << 4)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func sumFloat64Try1Seal(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 << 4))
-		v6 := *(*float64)(scalar.At(v5 + 8))
-		v7 := *(*float64)(scalar.At(v5))
-		v8 := (math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		*(*float64)(scalar.At(v5 + 8)) = scalar.Select(v8, (v6 + v7), v6)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 << 4)
+		v5, v6 := *(*float64)(unsafe.Add(nil, v4+8)), *(*float64)(unsafe.Add(nil, v4))
+		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v4+8)) = scalar.Select(v7, (v5 + v6), v5)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func sumFloat64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 4))
-		*(*float64)(scalar.At(v6 + 8)) = *(*float64)(scalar.At(v6 + 8)) + *(*float64)(scalar.At((v3 + (v4 << 4)) + 8))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5 := v1 + (v3 << 4)
+		v6 := *(*float64)(unsafe.Add(nil, v5+8)) + *(*float64)(unsafe.Add(nil, (v2+(v3<<4))+8))
+		*(*float64)(unsafe.Add(nil, v5+8)) = v6
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func sumFloat64Finish(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		*(*float64)(scalar.At(v3 + v4*8)) = *(*float64)(scalar.At((v2 + (v4 << 4)) + 8))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = *(*float64)(unsafe.Add(nil, (v1+(v3<<4))+8))
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func meanFloat64Try1Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 * 24))
-		*(*float64)(scalar.At(v5)) = float64(0)
-		*(*float64)(scalar.At(v5 + 8)) = float64(0)
-		*(*float64)(scalar.At(v5 + 16)) = float64(0)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 * 24)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func meanFloat64Try1Seal(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 * 24))
-		v6 := *(*float64)(scalar.At(v5 + 16))
-		v7 := *(*float64)(scalar.At(v5 + 8))
-		v8 := (math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		*(*float64)(scalar.At(v5 + 16)) = scalar.Select(v8, (v6 + v7), v6)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 * 24)
+		v5, v6 := *(*float64)(unsafe.Add(nil, v4+16)), *(*float64)(unsafe.Add(nil, v4+8))
+		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v4+16)) = scalar.Select(v7, (v5 + v6), v5)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func meanFloat64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 * 24))
-		v7 := (v3 + (v4 * 24))
-		*(*float64)(scalar.At(v6 + 16)) = *(*float64)(scalar.At(v6 + 16)) + *(*float64)(scalar.At(v7 + 16))
-		*(*float64)(scalar.At(v6)) = *(*float64)(scalar.At(v6)) + *(*float64)(scalar.At(v7))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5, v6 := v1+(v3*24), v2+(v3*24)
+		*(*float64)(unsafe.Add(nil, v5+16)) = *(*float64)(unsafe.Add(nil, v5+16)) + *(*float64)(unsafe.Add(nil, v6+16))
+		*(*float64)(unsafe.Add(nil, v5)) = *(*float64)(unsafe.Add(nil, v5)) + *(*float64)(unsafe.Add(nil, v6))
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func meanFloat64Finish(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 * 24))
-		*(*float64)(scalar.At(v3 + v4*8)) = *(*float64)(scalar.At(v6 + 16)) / *(*float64)(scalar.At(v6))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5 := v1 + (v3 * 24)
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = *(*float64)(unsafe.Add(nil, v5+16)) / *(*float64)(unsafe.Add(nil, v5))
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func nanmeanFloat64Try1Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 << 5))
-		*(*float64)(scalar.At(v5)) = float64(0)
-		*(*float64)(scalar.At(v5 + 8)) = float64(0)
-		*(*float64)(scalar.At(v5 + 16)) = float64(0)
-		*(*float64)(scalar.At(v5 + 24)) = float64(0)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 << 5)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+24)) = float64(0)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func nanmeanFloat64Try1Seal(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 << 5))
-		v6 := *(*float64)(scalar.At(v5 + 16))
-		v7 := *(*float64)(scalar.At(v5))
-		v8 := (math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		*(*float64)(scalar.At(v5 + 16)) = scalar.Select(v8, (v6 + v7), v6)
-		v9 := *(*float64)(scalar.At(v5 + 24))
-		v10 := *(*float64)(scalar.At(v5 + 8))
-		v11 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		*(*float64)(scalar.At(v5 + 24)) = scalar.Select(v11, (v9 + v10), v9)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 << 5)
+		v5, v6 := *(*float64)(unsafe.Add(nil, v4+16)), *(*float64)(unsafe.Add(nil, v4))
+		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v4+16)) = scalar.Select(v7, (v5 + v6), v5)
+		v8, v9 := *(*float64)(unsafe.Add(nil, v4+24)), *(*float64)(unsafe.Add(nil, v4+8))
+		v10 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v4+24)) = scalar.Select(v10, (v8 + v9), v8)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func nanmeanFloat64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 5))
-		v7 := (v3 + (v4 << 5))
-		v8 := (*(*float64)(scalar.At(v6 + 24)) + *(*float64)(scalar.At(v7 + 24)))
-		*(*float64)(scalar.At(v6 + 16)) = *(*float64)(scalar.At(v6 + 16)) + *(*float64)(scalar.At(v7 + 16))
-		*(*float64)(scalar.At(v6 + 24)) = v8
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5, v6 := v1+(v3<<5), v2+(v3<<5)
+		v7 := *(*float64)(unsafe.Add(nil, v5+24)) + *(*float64)(unsafe.Add(nil, v6+24))
+		*(*float64)(unsafe.Add(nil, v5+16)) = *(*float64)(unsafe.Add(nil, v5+16)) + *(*float64)(unsafe.Add(nil, v6+16))
+		*(*float64)(unsafe.Add(nil, v5+24)) = v7
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func nanmeanFloat64Finish(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 5))
-		*(*float64)(scalar.At(v3 + v4*8)) = *(*float64)(scalar.At(v6 + 16)) / *(*float64)(scalar.At(v6 + 24))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5 := v1 + (v3 << 5)
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = *(*float64)(unsafe.Add(nil, v5+16)) / *(*float64)(unsafe.Add(nil, v5+24))
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func prodInt64Try1Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		*(*int64)(scalar.At((v2 + (v3 << 3)))) = int64(1)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		*(*int64)(unsafe.Add(nil, (v1 + (v2 << 3)))) = int64(1)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func prodInt64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 3))
-		*(*int64)(scalar.At(v6)) = *(*int64)(scalar.At(v6)) * *(*int64)(scalar.At((v3 + (v4 << 3))))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5 := v1 + (v3 << 3)
+		*(*int64)(unsafe.Add(nil, v5)) = *(*int64)(unsafe.Add(nil, v5)) * *(*int64)(unsafe.Add(nil, (v2 + (v3 << 3))))
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func prodFloat64Try1Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 << 4))
-		*(*float64)(scalar.At(v5)) = float64(0.5)
-		*(*int64)(scalar.At(v5 + 8)) = int64(1)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 << 4)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0.5)
+		*(*int64)(unsafe.Add(nil, v4+8)) = int64(1)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func prodFloat64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 4))
-		v7 := (v3 + (v4 << 4))
-		v8 := float64(*(*float64)(scalar.At(v6)) * *(*float64)(scalar.At(v7)))
-		v9 := math.Float64bits(v8)
-		v10 := (v9 & uint64(0x7ff0000000000000))
-		v11 := scalar.Select((((v8 + v8) == v8) || (v8 != v8)), v8, math.Float64frombits(((v9 ^ v10) | uint64(0x3fe0000000000000))))
-		v12 := ((*(*int64)(scalar.At(v6 + 8)) + *(*int64)(scalar.At(v7 + 8))) + (int64((v10 >> 52)) - int64(1022)))
-		*(*float64)(scalar.At(v6)) = v11
-		*(*int64)(scalar.At(v6 + 8)) = v12
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5, v6 := v1+(v3<<4), v2+(v3<<4)
+		v7 := float64(*(*float64)(unsafe.Add(nil, v5)) * *(*float64)(unsafe.Add(nil, v6)))
+		v8 := math.Float64bits(v7)
+		v9 := v8 & uint64(0x7ff0000000000000)
+		v10 := scalar.Select((((v7 + v7) == v7) || (v7 != v7)), v7, math.Float64frombits(((v8 ^ v9) | uint64(0x3fe0000000000000))))
+		v11 := (*(*int64)(unsafe.Add(nil, v5+8)) + *(*int64)(unsafe.Add(nil, v6+8))) + (int64((v9 >> 52)) - int64(1022))
+		*(*float64)(unsafe.Add(nil, v5)) = v10
+		*(*int64)(unsafe.Add(nil, v5+8)) = v11
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func prodFloat64Finish(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 4))
-		v7 := scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(*(*int64)(scalar.At(v6 + 8)))))
-		v8 := math.Float64bits((v7 + float64(6.75539944105779e+15)))
-		v9 := (v8 >> 1)
-		v10 := *(*float64)(scalar.At(v6))
-		v11 := float64(float64(v10*math.Float64frombits((v9<<52))) * math.Float64frombits(((v8 - v9) << 52)))
-		v12 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		*(*float64)(scalar.At(v3 + v4*8)) = scalar.Select(v12, v10, v11)
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5 := v1 + (v3 << 4)
+		v6 := scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(*(*int64)(unsafe.Add(nil, v5+8)))))
+		v7 := math.Float64bits((v6 + float64(6.75539944105779e+15)))
+		v8, v9 := v7>>1, *(*float64)(unsafe.Add(nil, v5))
+		v10 := float64(float64(v9*math.Float64frombits((v8<<52))) * math.Float64frombits(((v7 - v8) << 52)))
+		v11 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v11, v9, v10)
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func maxInt64Try1Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 << 4))
-		*(*float64)(scalar.At(v5)) = float64(0)
-		*(*int64)(scalar.At(v5 + 8)) = int64(-9223372036854775808)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 << 4)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		*(*int64)(unsafe.Add(nil, v4+8)) = int64(-9223372036854775808)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func maxInt64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 4))
-		v7 := (v3 + (v4 << 4))
-		*(*int64)(scalar.At(v6 + 8)) = scalar.Max(*(*int64)(scalar.At(v6 + 8)), *(*int64)(scalar.At(v7 + 8)))
-		*(*float64)(scalar.At(v6)) = *(*float64)(scalar.At(v6)) + *(*float64)(scalar.At(v7))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5, v6 := v1+(v3<<4), v2+(v3<<4)
+		*(*int64)(unsafe.Add(nil, v5+8)) = scalar.Max(*(*int64)(unsafe.Add(nil, v5+8)), *(*int64)(unsafe.Add(nil, v6+8)))
+		*(*float64)(unsafe.Add(nil, v5)) = *(*float64)(unsafe.Add(nil, v5)) + *(*float64)(unsafe.Add(nil, v6))
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func maxInt64Finish(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 4))
-		v7 := scalar.Select((float64(0) < *(*float64)(scalar.At(v6))), *(*int64)(scalar.At(v6 + 8)), int64(0))
-		*(*int64)(scalar.At(v3 + v4*8)) = v7
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5 := v1 + (v3 << 4)
+		v6 := scalar.Select((float64(0) < *(*float64)(unsafe.Add(nil, v5))), *(*int64)(unsafe.Add(nil, v5+8)), int64(0))
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = v6
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func maxFloat64Try1Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 << 4))
-		*(*float64)(scalar.At(v5)) = float64(0)
-		*(*float64)(scalar.At(v5 + 8)) = math.Float64frombits(0xfff0000000000000)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 << 4)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+8)) = math.Float64frombits(0xfff0000000000000)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func maxFloat64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 4))
-		v7 := (v3 + (v4 << 4))
-		v8 := *(*float64)(scalar.At(v7 + 8))
-		*(*float64)(scalar.At(v6 + 8)) = scalar.Select((v8 == v8), scalar.Max(v8, *(*float64)(scalar.At(v6 + 8))), v8)
-		*(*float64)(scalar.At(v6)) = *(*float64)(scalar.At(v6)) + *(*float64)(scalar.At(v7))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5, v6 := v1+(v3<<4), v2+(v3<<4)
+		v7 := *(*float64)(unsafe.Add(nil, v6+8))
+		v8 := scalar.Select((v7 == v7), scalar.Max(v7, *(*float64)(unsafe.Add(nil, v5+8))), v7)
+		*(*float64)(unsafe.Add(nil, v5+8)) = v8
+		*(*float64)(unsafe.Add(nil, v5)) = *(*float64)(unsafe.Add(nil, v5)) + *(*float64)(unsafe.Add(nil, v6))
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func maxFloat64Finish(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 4))
-		v7 := scalar.Select((float64(0) < *(*float64)(scalar.At(v6))), *(*float64)(scalar.At(v6 + 8)), math.Float64frombits(0x7ff8000000000001))
-		*(*float64)(scalar.At(v3 + v4*8)) = v7
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5 := v1 + (v3 << 4)
+		v6 := scalar.Select((float64(0) < *(*float64)(unsafe.Add(nil, v5))), *(*float64)(unsafe.Add(nil, v5+8)), math.Float64frombits(0x7ff8000000000001))
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = v6
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func minInt64Try1Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 << 4))
-		*(*float64)(scalar.At(v5)) = float64(0)
-		*(*int64)(scalar.At(v5 + 8)) = int64(9223372036854775807)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 << 4)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		*(*int64)(unsafe.Add(nil, v4+8)) = int64(9223372036854775807)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func minInt64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 4))
-		v7 := (v3 + (v4 << 4))
-		*(*int64)(scalar.At(v6 + 8)) = scalar.Min(*(*int64)(scalar.At(v6 + 8)), *(*int64)(scalar.At(v7 + 8)))
-		*(*float64)(scalar.At(v6)) = *(*float64)(scalar.At(v6)) + *(*float64)(scalar.At(v7))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5, v6 := v1+(v3<<4), v2+(v3<<4)
+		*(*int64)(unsafe.Add(nil, v5+8)) = scalar.Min(*(*int64)(unsafe.Add(nil, v5+8)), *(*int64)(unsafe.Add(nil, v6+8)))
+		*(*float64)(unsafe.Add(nil, v5)) = *(*float64)(unsafe.Add(nil, v5)) + *(*float64)(unsafe.Add(nil, v6))
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func minFloat64Try1Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 << 4))
-		*(*float64)(scalar.At(v5)) = float64(0)
-		*(*float64)(scalar.At(v5 + 8)) = math.Float64frombits(0x7ff0000000000000)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 << 4)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+8)) = math.Float64frombits(0x7ff0000000000000)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func minFloat64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 4))
-		v7 := (v3 + (v4 << 4))
-		v8 := *(*float64)(scalar.At(v7 + 8))
-		*(*float64)(scalar.At(v6 + 8)) = scalar.Select((v8 == v8), scalar.Min(v8, *(*float64)(scalar.At(v6 + 8))), v8)
-		*(*float64)(scalar.At(v6)) = *(*float64)(scalar.At(v6)) + *(*float64)(scalar.At(v7))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5, v6 := v1+(v3<<4), v2+(v3<<4)
+		v7 := *(*float64)(unsafe.Add(nil, v6+8))
+		v8 := scalar.Select((v7 == v7), scalar.Min(v7, *(*float64)(unsafe.Add(nil, v5+8))), v7)
+		*(*float64)(unsafe.Add(nil, v5+8)) = v8
+		*(*float64)(unsafe.Add(nil, v5)) = *(*float64)(unsafe.Add(nil, v5)) + *(*float64)(unsafe.Add(nil, v6))
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func nanmaxFloat64Try1Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 << 4))
-		*(*float64)(scalar.At(v5)) = float64(0)
-		*(*float64)(scalar.At(v5 + 8)) = math.Float64frombits(0x7ff8000000000001)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 << 4)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+8)) = math.Float64frombits(0x7ff8000000000001)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func nanmaxFloat64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 4))
-		v7 := (v3 + (v4 << 4))
-		v8 := *(*float64)(scalar.At(v6 + 8))
-		v9 := *(*float64)(scalar.At(v7 + 8))
-		*(*float64)(scalar.At(v6 + 8)) = scalar.Select((v9 == v9), scalar.Max(v8, v9), v8)
-		*(*float64)(scalar.At(v6)) = *(*float64)(scalar.At(v6)) + *(*float64)(scalar.At(v7))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5, v6 := v1+(v3<<4), v2+(v3<<4)
+		v7, v8 := *(*float64)(unsafe.Add(nil, v5+8)), *(*float64)(unsafe.Add(nil, v6+8))
+		*(*float64)(unsafe.Add(nil, v5+8)) = scalar.Select((v8 == v8), scalar.Max(v7, v8), v7)
+		*(*float64)(unsafe.Add(nil, v5)) = *(*float64)(unsafe.Add(nil, v5)) + *(*float64)(unsafe.Add(nil, v6))
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func nanminFloat64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 4))
-		v7 := (v3 + (v4 << 4))
-		v8 := *(*float64)(scalar.At(v6 + 8))
-		v9 := *(*float64)(scalar.At(v7 + 8))
-		*(*float64)(scalar.At(v6 + 8)) = scalar.Select((v9 == v9), scalar.Min(v8, v9), v8)
-		*(*float64)(scalar.At(v6)) = *(*float64)(scalar.At(v6)) + *(*float64)(scalar.At(v7))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5, v6 := v1+(v3<<4), v2+(v3<<4)
+		v7, v8 := *(*float64)(unsafe.Add(nil, v5+8)), *(*float64)(unsafe.Add(nil, v6+8))
+		*(*float64)(unsafe.Add(nil, v5+8)) = scalar.Select((v8 == v8), scalar.Min(v7, v8), v7)
+		*(*float64)(unsafe.Add(nil, v5)) = *(*float64)(unsafe.Add(nil, v5)) + *(*float64)(unsafe.Add(nil, v6))
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func varFloat64Try1Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 * 88))
-		*(*float64)(scalar.At(v5)) = float64(0)
-		*(*float64)(scalar.At(v5 + 8)) = float64(0)
-		*(*float64)(scalar.At(v5 + 32)) = float64(0)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 * 88)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+32)) = float64(0)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func varFloat64Try1Pass2Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 * 88))
-		v6 := *(*float64)(scalar.At(v5 + 32))
-		v7 := *(*float64)(scalar.At(v5 + 8))
-		v8 := (math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		*(*float64)(scalar.At(v5 + 32)) = scalar.Select(v8, (v6 + v7), v6)
-		*(*float64)(scalar.At(v5 + 8)) = float64(0)
-		*(*float64)(scalar.At(v5 + 16)) = float64(0)
-		v9 := *(*float64)(scalar.At(v5))
-		*(*float64)(scalar.At(v5 + 32)) = *(*float64)(scalar.At(v5 + 32)) / scalar.Max(v9, float64(1))
-		*(*float64)(scalar.At(v5 + 24)) = v9
-		*(*float64)(scalar.At(v5 + 40)) = float64(0)
-		*(*float64)(scalar.At(v5 + 48)) = float64(0)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 * 88)
+		v5, v6 := *(*float64)(unsafe.Add(nil, v4+32)), *(*float64)(unsafe.Add(nil, v4+8))
+		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v4+32)) = scalar.Select(v7, (v5 + v6), v5)
+		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
+		v8 := *(*float64)(unsafe.Add(nil, v4))
+		*(*float64)(unsafe.Add(nil, v4+32)) = *(*float64)(unsafe.Add(nil, v4+32)) / scalar.Max(v8, float64(1))
+		*(*float64)(unsafe.Add(nil, v4+24)) = v8
+		*(*float64)(unsafe.Add(nil, v4+40)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+48)) = float64(0)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func varFloat64Try1Seal(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 * 88))
-		v6 := *(*float64)(scalar.At(v5 + 40))
-		v7 := *(*float64)(scalar.At(v5 + 8))
-		v8 := (math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		*(*float64)(scalar.At(v5 + 40)) = scalar.Select(v8, (v6 + v7), v6)
-		v9 := *(*float64)(scalar.At(v5 + 48))
-		v10 := *(*float64)(scalar.At(v5 + 16))
-		v11 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		*(*float64)(scalar.At(v5 + 48)) = scalar.Select(v11, (v9 + v10), v9)
-		v12 := *(*float64)(scalar.At(v5 + 40))
-		v13 := *(*float64)(scalar.At(v5 + 24))
-		v14 := scalar.Select(((v12 - v12) == float64(0)), (v12 / scalar.Max(v13, float64(1))), float64(0))
-		v15 := *(*float64)(scalar.At(v5 + 48))
-		v16 := (math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v17 := scalar.Select(v16, v15, scalar.Max(float64(0), (v15-float64(float64(v14*v14)*v13))))
-		v18 := *(*float64)(scalar.At(v5 + 32))
-		v19 := math.FMA(v18, v18, v15)
-		v20 := ((float64(4.909093465297727e-91) < v19) && (v19 < float64(2.037035976334486e+90)))
-		v21 := scalar.Select(!v20, uint8(0x1), uint8(0x0))
-		*(*float64)(scalar.At(v5 + 40)) = v14
-		*(*float64)(scalar.At(v5 + 48)) = v17
-		*(*float64)(scalar.At(v5 + 56)) = float64(1)
-		*(*uint8)(scalar.At(v5 + 80)) = v21
-		if (v21 != uint8(0x0)) && (float64(0) < *(*float64)(scalar.At(v5))) {
-			*(*int64)(scalar.At(int(uintptr(unsafe.Pointer(a))) + 72)) = int64(1)
+		v4 := v1 + (v2 * 88)
+		v5, v6 := *(*float64)(unsafe.Add(nil, v4+40)), *(*float64)(unsafe.Add(nil, v4+8))
+		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v4+40)) = scalar.Select(v7, (v5 + v6), v5)
+		v8, v9 := *(*float64)(unsafe.Add(nil, v4+48)), *(*float64)(unsafe.Add(nil, v4+16))
+		v10 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v4+48)) = scalar.Select(v10, (v8 + v9), v8)
+		v11, v12 := *(*float64)(unsafe.Add(nil, v4+40)), *(*float64)(unsafe.Add(nil, v4+24))
+		v13, v14 := scalar.Select(((v11-v11) == float64(0)), (v11/scalar.Max(v12, float64(1))), float64(0)), *(*float64)(unsafe.Add(nil, v4+48))
+		v15 := math.Float64frombits((math.Float64bits(v14) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v16, v17 := scalar.Select(v15, v14, scalar.Max(float64(0), (v14-float64(float64(v13*v13)*v12)))), *(*float64)(unsafe.Add(nil, v4+32))
+		v18 := math.FMA(v17, v17, v14)
+		v19 := (float64(4.909093465297727e-91) < v18) && (v18 < float64(2.037035976334486e+90))
+		v20 := scalar.Select(!v19, uint8(0x1), uint8(0x0))
+		*(*float64)(unsafe.Add(nil, v4+40)) = v13
+		*(*float64)(unsafe.Add(nil, v4+48)) = v16
+		*(*float64)(unsafe.Add(nil, v4+56)) = float64(1)
+		*(*uint8)(unsafe.Add(nil, v4+80)) = v20
+		if (v20 != uint8(0x0)) && (float64(0) < *(*float64)(unsafe.Add(nil, v4))) {
+			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
 		}
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func varFloat64Try2Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		*(*float64)(scalar.At((v2 + (v3 * 88)) + 56)) = float64(0)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		*(*float64)(unsafe.Add(nil, (v1+(v2*88))+56)) = float64(0)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func varFloat64Try2Seal(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 * 88))
-		v6 := *(*float64)(scalar.At(v5 + 56))
-		v7 := (((v6 < float64(7.174648137343064e-43)) || (float64(1.393796574908164e+42) < v6)) && (*(*uint8)(scalar.At(v5 + 80)) != uint8(0x0)))
-		v8 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v6))
-		v9 := scalar.Select(v7, math.Float64frombits((math.Float64bits(v8) & uint64(0x7ff0000000000000))), float64(1))
-		v10 := scalar.Select((v7 && (float64(0) < v6)), uint8(0x1), uint8(0x0))
-		*(*float64)(scalar.At(v5 + 56)) = v9
-		*(*uint8)(scalar.At(v5 + 80)) = v10
-		if (v10 != uint8(0x0)) && (float64(0) < *(*float64)(scalar.At(v5))) {
-			*(*int64)(scalar.At(int(uintptr(unsafe.Pointer(a))) + 72)) = int64(1)
+		v4 := v1 + (v2 * 88)
+		v5 := *(*float64)(unsafe.Add(nil, v4+56))
+		v6 := ((v5 < float64(7.174648137343064e-43)) || (float64(1.393796574908164e+42) < v5)) && (*(*uint8)(unsafe.Add(nil, v4+80)) != uint8(0x0))
+		v7 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v5))
+		v8 := scalar.Select(v6, math.Float64frombits((math.Float64bits(v7) & uint64(0x7ff0000000000000))), float64(1))
+		v9 := scalar.Select((v6 && (float64(0) < v5)), uint8(0x1), uint8(0x0))
+		*(*float64)(unsafe.Add(nil, v4+56)) = v8
+		*(*uint8)(unsafe.Add(nil, v4+80)) = v9
+		if (v9 != uint8(0x0)) && (float64(0) < *(*float64)(unsafe.Add(nil, v4))) {
+			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
 		}
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func varFloat64Try3Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 * 88))
-		*(*float64)(scalar.At(v5 + 8)) = float64(0)
-		*(*float64)(scalar.At(v5 + 64)) = float64(0)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 * 88)
+		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+64)) = float64(0)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func varFloat64Try3Pass2Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 * 88))
-		v6 := *(*float64)(scalar.At(v5 + 64))
-		v7 := *(*float64)(scalar.At(v5 + 8))
-		v8 := (math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		*(*float64)(scalar.At(v5 + 64)) = scalar.Select(v8, (v6 + v7), v6)
-		*(*float64)(scalar.At(v5 + 8)) = float64(0)
-		*(*float64)(scalar.At(v5 + 16)) = float64(0)
-		v9 := *(*float64)(scalar.At(v5))
-		*(*float64)(scalar.At(v5 + 64)) = *(*float64)(scalar.At(v5 + 64)) / scalar.Max(v9, float64(1))
-		*(*float64)(scalar.At(v5 + 24)) = v9
-		*(*float64)(scalar.At(v5 + 72)) = float64(0)
-		*(*float64)(scalar.At(v5 + 80)) = float64(0)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 * 88)
+		v5, v6 := *(*float64)(unsafe.Add(nil, v4+64)), *(*float64)(unsafe.Add(nil, v4+8))
+		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v4+64)) = scalar.Select(v7, (v5 + v6), v5)
+		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
+		v8 := *(*float64)(unsafe.Add(nil, v4))
+		*(*float64)(unsafe.Add(nil, v4+64)) = *(*float64)(unsafe.Add(nil, v4+64)) / scalar.Max(v8, float64(1))
+		*(*float64)(unsafe.Add(nil, v4+24)) = v8
+		*(*float64)(unsafe.Add(nil, v4+72)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+80)) = float64(0)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func varFloat64Try3Seal(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 * 88))
-		v6 := *(*float64)(scalar.At(v5 + 72))
-		v7 := *(*float64)(scalar.At(v5 + 8))
-		v8 := (math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		*(*float64)(scalar.At(v5 + 72)) = scalar.Select(v8, (v6 + v7), v6)
-		v9 := *(*float64)(scalar.At(v5 + 80))
-		v10 := *(*float64)(scalar.At(v5 + 16))
-		v11 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		*(*float64)(scalar.At(v5 + 80)) = scalar.Select(v11, (v9 + v10), v9)
-		v12 := *(*float64)(scalar.At(v5 + 72))
-		v13 := *(*float64)(scalar.At(v5 + 24))
-		v14 := scalar.Select(((v12 - v12) == float64(0)), (v12 / scalar.Max(v13, float64(1))), float64(0))
-		v15 := *(*float64)(scalar.At(v5 + 80))
-		v16 := (math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000))
-		v17 := scalar.Select(v16, v15, scalar.Max(float64(0), (v15-float64(float64(v14*v14)*v13))))
-		v18 := (*(*float64)(scalar.At(v5 + 56)) == float64(1))
-		v19 := scalar.Select(v18, *(*float64)(scalar.At(v5 + 32)), *(*float64)(scalar.At(v5 + 64)))
-		v20 := scalar.Select(v18, *(*float64)(scalar.At(v5 + 40)), v14)
-		v21 := scalar.Select(v18, *(*float64)(scalar.At(v5 + 48)), v17)
-		*(*float64)(scalar.At(v5 + 32)) = v19
-		*(*float64)(scalar.At(v5 + 40)) = v20
-		*(*float64)(scalar.At(v5 + 48)) = v21
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 * 88)
+		v5, v6 := *(*float64)(unsafe.Add(nil, v4+72)), *(*float64)(unsafe.Add(nil, v4+8))
+		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v4+72)) = scalar.Select(v7, (v5 + v6), v5)
+		v8, v9 := *(*float64)(unsafe.Add(nil, v4+80)), *(*float64)(unsafe.Add(nil, v4+16))
+		v10 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v4+80)) = scalar.Select(v10, (v8 + v9), v8)
+		v11, v12 := *(*float64)(unsafe.Add(nil, v4+72)), *(*float64)(unsafe.Add(nil, v4+24))
+		v13, v14 := scalar.Select(((v11-v11) == float64(0)), (v11/scalar.Max(v12, float64(1))), float64(0)), *(*float64)(unsafe.Add(nil, v4+80))
+		v15 := math.Float64frombits((math.Float64bits(v14) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v16, v17 := scalar.Select(v15, v14, scalar.Max(float64(0), (v14-float64(float64(v13*v13)*v12)))), *(*float64)(unsafe.Add(nil, v4+56)) == float64(1)
+		v18, v19 := scalar.Select(v17, *(*float64)(unsafe.Add(nil, v4+32)), *(*float64)(unsafe.Add(nil, v4+64))), scalar.Select(v17, *(*float64)(unsafe.Add(nil, v4+40)), v13)
+		v20 := scalar.Select(v17, *(*float64)(unsafe.Add(nil, v4+48)), v16)
+		*(*float64)(unsafe.Add(nil, v4+32)) = v18
+		*(*float64)(unsafe.Add(nil, v4+40)) = v19
+		*(*float64)(unsafe.Add(nil, v4+48)) = v20
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func varFloat64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 * 88))
-		v7 := (v3 + (v4 * 88))
-		v8 := *(*float64)(scalar.At(v6 + 24))
-		v9 := *(*float64)(scalar.At(v7 + 24))
-		v10 := scalar.Select((float64(0) < *(*float64)(scalar.At(v6))), *(*float64)(scalar.At(v6 + 56)), float64(0))
-		v11 := scalar.Select((float64(0) < *(*float64)(scalar.At(v7))), *(*float64)(scalar.At(v7 + 56)), float64(0))
-		v12 := scalar.Max(scalar.Max(v10, v11), float64(9.332636185032189e-302))
-		v13 := (v10 / v12)
-		v14 := float64(*(*float64)(scalar.At(v6 + 32)) * v13)
-		v15 := float64(*(*float64)(scalar.At(v6 + 40)) * v13)
-		v16 := float64(float64(*(*float64)(scalar.At(v6 + 48))*v13) * v13)
-		v17 := (v11 / v12)
-		v18 := float64(*(*float64)(scalar.At(v7 + 32)) * v17)
-		v19 := float64(*(*float64)(scalar.At(v7 + 40)) * v17)
-		v20 := float64(float64(*(*float64)(scalar.At(v7 + 48))*v17) * v17)
-		*(*float64)(scalar.At(v6 + 56)) = v12
-		v21 := (v8 + v9)
-		v22 := (v8 == float64(0))
-		v23 := scalar.Select(v22, v18, v14)
-		v24 := scalar.Select(v22, v19, v15)
-		v25 := scalar.Select((v22 || (v9 == float64(0))), float64(0), ((v18 - v23) + (v19 - v24)))
-		v26 := (v9 / scalar.Max(v21, float64(1)))
-		v27 := ((v25 - v25) == float64(0))
-		v28 := scalar.Select(v27, v23, (v23 + v18))
-		v29 := scalar.Select(v27, (v24 + float64(v25*v26)), float64(0))
-		v30 := ((v16 + v20) + float64(float64(v25*v25)*float64(v8*v26)))
-		*(*float64)(scalar.At(v6 + 24)) = v21
-		*(*float64)(scalar.At(v6 + 32)) = v28
-		*(*float64)(scalar.At(v6 + 40)) = v29
-		*(*float64)(scalar.At(v6 + 48)) = v30
-		*(*float64)(scalar.At(v6)) = *(*float64)(scalar.At(v6)) + *(*float64)(scalar.At(v7))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5, v6 := v1+(v3*88), v2+(v3*88)
+		v7, v8 := *(*float64)(unsafe.Add(nil, v5+24)), *(*float64)(unsafe.Add(nil, v6+24))
+		v9 := scalar.Select((float64(0) < *(*float64)(unsafe.Add(nil, v5))), *(*float64)(unsafe.Add(nil, v5+56)), float64(0))
+		v10 := scalar.Select((float64(0) < *(*float64)(unsafe.Add(nil, v6))), *(*float64)(unsafe.Add(nil, v6+56)), float64(0))
+		v11 := scalar.Max(scalar.Max(v9, v10), float64(9.332636185032189e-302))
+		v12 := v9 / v11
+		v13, v14 := float64(*(*float64)(unsafe.Add(nil, v5+32))*v12), float64(*(*float64)(unsafe.Add(nil, v5+40))*v12)
+		v15, v16 := float64(float64(*(*float64)(unsafe.Add(nil, v5+48))*v12)*v12), v10/v11
+		v17, v18 := float64(*(*float64)(unsafe.Add(nil, v6+32))*v16), float64(*(*float64)(unsafe.Add(nil, v6+40))*v16)
+		v19 := float64(float64(*(*float64)(unsafe.Add(nil, v6+48))*v16) * v16)
+		*(*float64)(unsafe.Add(nil, v5+56)) = v11
+		v20, v21 := v7+v8, v7 == float64(0)
+		v22, v23 := scalar.Select(v21, v17, v13), scalar.Select(v21, v18, v14)
+		v24, v25 := scalar.Select((v21 || (v8 == float64(0))), float64(0), ((v17-v22)+(v18-v23))), v8/scalar.Max(v20, float64(1))
+		v26 := (v24 - v24) == float64(0)
+		v27, v28, v29 := scalar.Select(v26, v22, (v22+v17)), scalar.Select(v26, (v23+float64(v24*v25)), float64(0)), (v15+v19)+float64(float64(v24*v24)*float64(v7*v25))
+		*(*float64)(unsafe.Add(nil, v5+24)) = v20
+		*(*float64)(unsafe.Add(nil, v5+32)) = v27
+		*(*float64)(unsafe.Add(nil, v5+40)) = v28
+		*(*float64)(unsafe.Add(nil, v5+48)) = v29
+		*(*float64)(unsafe.Add(nil, v5)) = *(*float64)(unsafe.Add(nil, v5)) + *(*float64)(unsafe.Add(nil, v6))
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func varFloat64Finish(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5 := 0
-	v6 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v7 := (v2 + (v5 * 88))
-		v8 := (*(*float64)(scalar.At(v7 + 48)) / scalar.Max(float64(0), (*(*float64)(scalar.At(v7 + 24))-v3)))
-		v9 := *(*float64)(scalar.At(v7 + 56))
-		*(*float64)(scalar.At(v4 + v5*8)) = float64(float64(v8*v9) * v9)
-		v5 = v5 + 1
-		v6 = v6 + -1
-		if v6 <= 0 {
+		v6 := v1 + (v4 * 88)
+		v7, v8 := *(*float64)(unsafe.Add(nil, v6+48))/scalar.Max(float64(0), (*(*float64)(unsafe.Add(nil, v6+24))-v2)), *(*float64)(unsafe.Add(nil, v6+56))
+		*(*float64)(unsafe.Add(nil, v3+v4*8)) = float64(float64(v7*v8) * v8)
+		v4, v5 = v4+1, v5+-1
+		if v5 <= 0 {
 			break
 		}
 	}
 }
 
 func stdFloat64Finish(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5 := 0
-	v6 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v7 := (v2 + (v5 * 88))
-		v8 := (*(*float64)(scalar.At(v7 + 48)) / scalar.Max(float64(0), (*(*float64)(scalar.At(v7 + 24))-v3)))
-		*(*float64)(scalar.At(v4 + v5*8)) = float64(math.Sqrt(v8) * *(*float64)(scalar.At(v7 + 56)))
-		v5 = v5 + 1
-		v6 = v6 + -1
-		if v6 <= 0 {
+		v6 := v1 + (v4 * 88)
+		v7 := *(*float64)(unsafe.Add(nil, v6+48)) / scalar.Max(float64(0), (*(*float64)(unsafe.Add(nil, v6+24))-v2))
+		*(*float64)(unsafe.Add(nil, v3+v4*8)) = float64(math.Sqrt(v7) * *(*float64)(unsafe.Add(nil, v6+56)))
+		v4, v5 = v4+1, v5+-1
+		if v5 <= 0 {
 			break
 		}
 	}
 }
 
 func nanvarFloat64Try1Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 * 88))
-		*(*float64)(scalar.At(v5)) = float64(0)
-		*(*float64)(scalar.At(v5 + 8)) = float64(0)
-		*(*float64)(scalar.At(v5 + 16)) = float64(0)
-		*(*float64)(scalar.At(v5 + 24)) = float64(0)
-		*(*float64)(scalar.At(v5 + 32)) = float64(0)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 * 88)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+24)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+32)) = float64(0)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func nanvarFloat64Try1Pass2Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 * 88))
-		v6 := *(*float64)(scalar.At(v5 + 24))
-		v7 := *(*float64)(scalar.At(v5 + 8))
-		v8 := (math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		*(*float64)(scalar.At(v5 + 24)) = scalar.Select(v8, (v6 + v7), v6)
-		v9 := *(*float64)(scalar.At(v5 + 32))
-		v10 := *(*float64)(scalar.At(v5 + 16))
-		v11 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		*(*float64)(scalar.At(v5 + 32)) = scalar.Select(v11, (v9 + v10), v9)
-		*(*float64)(scalar.At(v5 + 8)) = float64(0)
-		*(*float64)(scalar.At(v5 + 16)) = float64(0)
-		v12 := *(*float64)(scalar.At(v5 + 24))
-		*(*float64)(scalar.At(v5 + 32)) = *(*float64)(scalar.At(v5 + 32)) / scalar.Max(v12, float64(1))
-		*(*float64)(scalar.At(v5 + 24)) = v12
-		*(*float64)(scalar.At(v5 + 40)) = float64(0)
-		*(*float64)(scalar.At(v5 + 48)) = float64(0)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 * 88)
+		v5, v6 := *(*float64)(unsafe.Add(nil, v4+24)), *(*float64)(unsafe.Add(nil, v4+8))
+		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v4+24)) = scalar.Select(v7, (v5 + v6), v5)
+		v8, v9 := *(*float64)(unsafe.Add(nil, v4+32)), *(*float64)(unsafe.Add(nil, v4+16))
+		v10 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v4+32)) = scalar.Select(v10, (v8 + v9), v8)
+		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
+		v11 := *(*float64)(unsafe.Add(nil, v4+24))
+		*(*float64)(unsafe.Add(nil, v4+32)) = *(*float64)(unsafe.Add(nil, v4+32)) / scalar.Max(v11, float64(1))
+		*(*float64)(unsafe.Add(nil, v4+24)) = v11
+		*(*float64)(unsafe.Add(nil, v4+40)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+48)) = float64(0)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func nanvarFloat64Try3Pass2Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 * 88))
-		v6 := *(*float64)(scalar.At(v5 + 64))
-		v7 := *(*float64)(scalar.At(v5 + 8))
-		v8 := (math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		*(*float64)(scalar.At(v5 + 64)) = scalar.Select(v8, (v6 + v7), v6)
-		*(*float64)(scalar.At(v5 + 8)) = float64(0)
-		*(*float64)(scalar.At(v5 + 16)) = float64(0)
-		v9 := *(*float64)(scalar.At(v5 + 24))
-		*(*float64)(scalar.At(v5 + 64)) = *(*float64)(scalar.At(v5 + 64)) / scalar.Max(v9, float64(1))
-		*(*float64)(scalar.At(v5 + 24)) = v9
-		*(*float64)(scalar.At(v5 + 72)) = float64(0)
-		*(*float64)(scalar.At(v5 + 80)) = float64(0)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 * 88)
+		v5, v6 := *(*float64)(unsafe.Add(nil, v4+64)), *(*float64)(unsafe.Add(nil, v4+8))
+		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v4+64)) = scalar.Select(v7, (v5 + v6), v5)
+		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
+		v8 := *(*float64)(unsafe.Add(nil, v4+24))
+		*(*float64)(unsafe.Add(nil, v4+64)) = *(*float64)(unsafe.Add(nil, v4+64)) / scalar.Max(v8, float64(1))
+		*(*float64)(unsafe.Add(nil, v4+24)) = v8
+		*(*float64)(unsafe.Add(nil, v4+72)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+80)) = float64(0)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func nanvarFloat64Finish(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5 := 0
-	v6 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v7 := (v2 + (v5 * 88))
-		v8 := (*(*float64)(scalar.At(v7 + 24)) - v3)
-		v9 := scalar.Select((float64(0) < v8), (*(*float64)(scalar.At(v7 + 48)) / v8), math.Float64frombits(0x7ff8000000000001))
-		v10 := *(*float64)(scalar.At(v7 + 56))
-		*(*float64)(scalar.At(v4 + v5*8)) = float64(float64(v9*v10) * v10)
-		v5 = v5 + 1
-		v6 = v6 + -1
-		if v6 <= 0 {
+		v6 := v1 + (v4 * 88)
+		v7 := *(*float64)(unsafe.Add(nil, v6+24)) - v2
+		v8, v9 := scalar.Select((float64(0) < v7), (*(*float64)(unsafe.Add(nil, v6+48))/v7), math.Float64frombits(0x7ff8000000000001)), *(*float64)(unsafe.Add(nil, v6+56))
+		*(*float64)(unsafe.Add(nil, v3+v4*8)) = float64(float64(v8*v9) * v9)
+		v4, v5 = v4+1, v5+-1
+		if v5 <= 0 {
 			break
 		}
 	}
 }
 
 func nanstdFloat64Finish(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5 := 0
-	v6 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v7 := (v2 + (v5 * 88))
-		v8 := (*(*float64)(scalar.At(v7 + 24)) - v3)
-		v9 := scalar.Select((float64(0) < v8), (*(*float64)(scalar.At(v7 + 48)) / v8), math.Float64frombits(0x7ff8000000000001))
-		*(*float64)(scalar.At(v4 + v5*8)) = float64(math.Sqrt(v9) * *(*float64)(scalar.At(v7 + 56)))
-		v5 = v5 + 1
-		v6 = v6 + -1
-		if v6 <= 0 {
+		v6 := v1 + (v4 * 88)
+		v7 := *(*float64)(unsafe.Add(nil, v6+24)) - v2
+		v8 := scalar.Select((float64(0) < v7), (*(*float64)(unsafe.Add(nil, v6+48)) / v7), math.Float64frombits(0x7ff8000000000001))
+		*(*float64)(unsafe.Add(nil, v3+v4*8)) = float64(math.Sqrt(v8) * *(*float64)(unsafe.Add(nil, v6+56)))
+		v4, v5 = v4+1, v5+-1
+		if v5 <= 0 {
 			break
 		}
 	}
 }
 
 func firstint64Try1Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := (v2 + (v3 << 4))
-		*(*int64)(scalar.At(v5)) = int64(0)
-		*(*int64)(scalar.At(v5 + 8)) = int64(0)
-		v3 = v3 + 1
-		v4 = v4 + -1
-		if v4 <= 0 {
+		v4 := v1 + (v2 << 4)
+		*(*int64)(unsafe.Add(nil, v4)) = int64(0)
+		*(*int64)(unsafe.Add(nil, v4+8)) = int64(0)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
 			break
 		}
 	}
 }
 
 func firstint64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 4))
-		v7 := (v3 + (v4 << 4))
-		v8 := *(*int64)(scalar.At(v6 + 8))
-		v9 := *(*int64)(scalar.At(v7 + 8))
-		v10 := (v8 | v9)
-		*(*int64)(scalar.At(v6)) = scalar.Select((v8 < v9), *(*int64)(scalar.At(v7)), *(*int64)(scalar.At(v6)))
-		*(*int64)(scalar.At(v6 + 8)) = v10
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
-			break
-		}
-	}
-}
-
-func firstint64Finish(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := 0
-	v5 := v1
-	for {
-		*(*int64)(scalar.At(v3 + v4*8)) = *(*int64)(scalar.At((v2 + (v4 << 4))))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
-			break
-		}
-	}
-}
-
-func firstfloat64Try1Pass1Start(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := 0
-	v4 := v1
-	for {
-		v5 := (v2 + (v3 << 4))
-		*(*float64)(scalar.At(v5)) = math.Float64frombits(0x7ff8000000000001)
-		*(*int64)(scalar.At(v5 + 8)) = int64(0)
-		v3 = v3 + 1
-		v4 = v4 + -1
+		v5, v6 := v1+(v3<<4), v2+(v3<<4)
+		v7, v8 := *(*int64)(unsafe.Add(nil, v5+8)), *(*int64)(unsafe.Add(nil, v6+8))
+		v9, v10 := scalar.Select((v7 < v8), *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v5))), v7|v8
+		*(*int64)(unsafe.Add(nil, v5)) = v9
+		*(*int64)(unsafe.Add(nil, v5+8)) = v10
+		v3, v4 = v3+1, v4+-1
 		if v4 <= 0 {
 			break
 		}
 	}
 }
 
-func firstfloat64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+func firstint64Finish(a *abi.Table) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 4))
-		v7 := (v3 + (v4 << 4))
-		v8 := *(*int64)(scalar.At(v6 + 8))
-		v9 := *(*int64)(scalar.At(v7 + 8))
-		v10 := (v8 | v9)
-		*(*float64)(scalar.At(v6)) = scalar.Select((v8 < v9), *(*float64)(scalar.At(v7)), *(*float64)(scalar.At(v6)))
-		*(*int64)(scalar.At(v6 + 8)) = v10
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = *(*int64)(unsafe.Add(nil, (v1 + (v3 << 4))))
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
+			break
+		}
+	}
+}
+
+func firstfloat64Try1Pass1Start(a *abi.Table) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		v4 := v1 + (v2 << 4)
+		*(*float64)(unsafe.Add(nil, v4)) = math.Float64frombits(0x7ff8000000000001)
+		*(*int64)(unsafe.Add(nil, v4+8)) = int64(0)
+		v2, v3 = v2+1, v3+-1
+		if v3 <= 0 {
+			break
+		}
+	}
+}
+
+func firstfloat64Merge(a *abi.Table) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		v5, v6 := v1+(v3<<4), v2+(v3<<4)
+		v7, v8 := *(*int64)(unsafe.Add(nil, v5+8)), *(*int64)(unsafe.Add(nil, v6+8))
+		v9, v10 := scalar.Select((v7 < v8), *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v5))), v7|v8
+		*(*float64)(unsafe.Add(nil, v5)) = v9
+		*(*int64)(unsafe.Add(nil, v5+8)) = v10
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func firstfloat64Finish(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		*(*float64)(scalar.At(v3 + v4*8)) = *(*float64)(scalar.At((v2 + (v4 << 4))))
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = *(*float64)(unsafe.Add(nil, (v1 + (v3 << 4))))
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func lastint64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 4))
-		v7 := (v3 + (v4 << 4))
-		v8 := *(*int64)(scalar.At(v7 + 8))
-		v9 := scalar.Select((int64(0) < v8), *(*int64)(scalar.At(v7)), *(*int64)(scalar.At(v6)))
-		v10 := (*(*int64)(scalar.At(v6 + 8)) | v8)
-		*(*int64)(scalar.At(v6)) = v9
-		*(*int64)(scalar.At(v6 + 8)) = v10
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5, v6 := v1+(v3<<4), v2+(v3<<4)
+		v7 := *(*int64)(unsafe.Add(nil, v6+8))
+		v8, v9 := scalar.Select((int64(0) < v7), *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v5))), *(*int64)(unsafe.Add(nil, v5+8))|v7
+		*(*int64)(unsafe.Add(nil, v5)) = v8
+		*(*int64)(unsafe.Add(nil, v5+8)) = v9
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}
 }
 
 func lastfloat64Merge(a *abi.Table) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := 0
-	v5 := v1
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := (v2 + (v4 << 4))
-		v7 := (v3 + (v4 << 4))
-		v8 := *(*int64)(scalar.At(v7 + 8))
-		v9 := scalar.Select((int64(0) < v8), *(*float64)(scalar.At(v7)), *(*float64)(scalar.At(v6)))
-		v10 := (*(*int64)(scalar.At(v6 + 8)) | v8)
-		*(*float64)(scalar.At(v6)) = v9
-		*(*int64)(scalar.At(v6 + 8)) = v10
-		v4 = v4 + 1
-		v5 = v5 + -1
-		if v5 <= 0 {
+		v5, v6 := v1+(v3<<4), v2+(v3<<4)
+		v7 := *(*int64)(unsafe.Add(nil, v6+8))
+		v8, v9 := scalar.Select((int64(0) < v7), *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v5))), *(*int64)(unsafe.Add(nil, v5+8))|v7
+		*(*float64)(unsafe.Add(nil, v5)) = v8
+		*(*int64)(unsafe.Add(nil, v5+8)) = v9
+		v3, v4 = v3+1, v4+-1
+		if v4 <= 0 {
 			break
 		}
 	}

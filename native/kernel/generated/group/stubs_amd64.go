@@ -80,6 +80,12 @@ func nanminFloat64Try1Pass1AddAVX2(a *abi.Table)
 func nanminFloat64Try1Pass1AddAVX512(a *abi.Table)
 
 //go:noescape
+func nanprodFloat64Try1Pass1AddAVX2(a *abi.Table)
+
+//go:noescape
+func nanprodFloat64Try1Pass1AddAVX512(a *abi.Table)
+
+//go:noescape
 func nancountFloat64Try1Pass1AddAVX2(a *abi.Table)
 
 //go:noescape

@@ -9,113 +9,118 @@ import "ndops/native/kernel/group/abi"
 // Tabulators holds, by op number, a reduction of int64 values and one of float64 values. Either may be nil.
 var Tabulators = [...]*[2]*abi.Tabulator{
 	400: {{RecordBytes: 8, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: sumInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){sumInt64Try1Pass1Add, sumInt64Try1Pass1AddAVX2, sumInt64Try1Pass1AddAVX2}},
+		{Start: sumInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){sumInt64Try1Pass1Add, sumInt64Try1Pass1AddAVX2, sumInt64Try1Pass1AddAVX2, sumInt64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: sumInt64Merge, Finish: sumInt64Finish, Result: op.Int64}, {RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: sumFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){sumFloat64Try1Pass1Add, sumFloat64Try1Pass1AddAVX2, sumFloat64Try1Pass1AddAVX512}},
+		{Start: sumFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){sumFloat64Try1Pass1Add, sumFloat64Try1Pass1AddAVX2, sumFloat64Try1Pass1AddAVX512, sumFloat64Try1Pass1AddNEON}},
 	}, Seal: sumFloat64Try1Seal}}, Merge: sumFloat64Merge, Finish: sumFloat64Finish, Result: op.Float64}},
 	401: {nil, {RecordBytes: 24, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: meanFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){meanFloat64Try1Pass1Add, meanFloat64Try1Pass1AddAVX2, meanFloat64Try1Pass1AddAVX512}},
+		{Start: meanFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){meanFloat64Try1Pass1Add, meanFloat64Try1Pass1AddAVX2, meanFloat64Try1Pass1AddAVX512, meanFloat64Try1Pass1AddNEON}},
 	}, Seal: meanFloat64Try1Seal}}, Merge: meanFloat64Merge, Finish: meanFloat64Finish, Result: op.Float64}},
 	402: {{RecordBytes: 8, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: sumInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){sumInt64Try1Pass1Add, sumInt64Try1Pass1AddAVX2, sumInt64Try1Pass1AddAVX2}},
+		{Start: sumInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){sumInt64Try1Pass1Add, sumInt64Try1Pass1AddAVX2, sumInt64Try1Pass1AddAVX2, sumInt64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: sumInt64Merge, Finish: sumInt64Finish, Result: op.Int64}, {RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: sumFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nansumFloat64Try1Pass1Add, nansumFloat64Try1Pass1AddAVX2, nansumFloat64Try1Pass1AddAVX512}},
+		{Start: sumFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nansumFloat64Try1Pass1Add, nansumFloat64Try1Pass1AddAVX2, nansumFloat64Try1Pass1AddAVX512, nansumFloat64Try1Pass1AddNEON}},
 	}, Seal: sumFloat64Try1Seal}}, Merge: sumFloat64Merge, Finish: sumFloat64Finish, Result: op.Float64}},
 	403: {nil, {RecordBytes: 32, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: nanmeanFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanmeanFloat64Try1Pass1Add, nanmeanFloat64Try1Pass1AddAVX2, nanmeanFloat64Try1Pass1AddAVX512}},
+		{Start: nanmeanFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanmeanFloat64Try1Pass1Add, nanmeanFloat64Try1Pass1AddAVX2, nanmeanFloat64Try1Pass1AddAVX512, nanmeanFloat64Try1Pass1AddNEON}},
 	}, Seal: nanmeanFloat64Try1Seal}}, Merge: nanmeanFloat64Merge, Finish: nanmeanFloat64Finish, Result: op.Float64}},
 	404: {{RecordBytes: 8, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: prodInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){prodInt64Try1Pass1Add, prodInt64Try1Pass1AddAVX2, prodInt64Try1Pass1AddAVX512}},
+		{Start: prodInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){prodInt64Try1Pass1Add, prodInt64Try1Pass1AddAVX2, prodInt64Try1Pass1AddAVX512, prodInt64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: prodInt64Merge, Finish: sumInt64Finish, Result: op.Int64}, {RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: prodFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){prodFloat64Try1Pass1Add, prodFloat64Try1Pass1AddAVX2, prodFloat64Try1Pass1AddAVX512}},
+		{Start: prodFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){prodFloat64Try1Pass1Add, prodFloat64Try1Pass1AddAVX2, prodFloat64Try1Pass1AddAVX512, prodFloat64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: prodFloat64Merge, Finish: prodFloat64Finish, Result: op.Float64}},
 	420: {{RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: maxInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){maxInt64Try1Pass1Add, maxInt64Try1Pass1AddAVX2, maxInt64Try1Pass1AddAVX512}},
+		{Start: maxInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){maxInt64Try1Pass1Add, maxInt64Try1Pass1AddAVX2, maxInt64Try1Pass1AddAVX512, maxInt64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: maxInt64Merge, Finish: maxInt64Finish, Result: op.Int64}, {RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: maxFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){maxFloat64Try1Pass1Add, maxFloat64Try1Pass1AddAVX2, maxFloat64Try1Pass1AddAVX512}},
+		{Start: maxFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){maxFloat64Try1Pass1Add, maxFloat64Try1Pass1AddAVX2, maxFloat64Try1Pass1AddAVX512, maxFloat64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: maxFloat64Merge, Finish: maxFloat64Finish, Result: op.Float64}},
 	421: {{RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: minInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){minInt64Try1Pass1Add, minInt64Try1Pass1AddAVX2, minInt64Try1Pass1AddAVX512}},
+		{Start: minInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){minInt64Try1Pass1Add, minInt64Try1Pass1AddAVX2, minInt64Try1Pass1AddAVX512, minInt64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: minInt64Merge, Finish: maxInt64Finish, Result: op.Int64}, {RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: minFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){minFloat64Try1Pass1Add, minFloat64Try1Pass1AddAVX2, minFloat64Try1Pass1AddAVX512}},
+		{Start: minFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){minFloat64Try1Pass1Add, minFloat64Try1Pass1AddAVX2, minFloat64Try1Pass1AddAVX512, minFloat64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: minFloat64Merge, Finish: maxFloat64Finish, Result: op.Float64}},
 	423: {{RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: maxInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){maxInt64Try1Pass1Add, maxInt64Try1Pass1AddAVX2, maxInt64Try1Pass1AddAVX512}},
+		{Start: maxInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){maxInt64Try1Pass1Add, maxInt64Try1Pass1AddAVX2, maxInt64Try1Pass1AddAVX512, maxInt64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: maxInt64Merge, Finish: maxInt64Finish, Result: op.Int64}, {RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: nanmaxFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanmaxFloat64Try1Pass1Add, nanmaxFloat64Try1Pass1AddAVX2, nanmaxFloat64Try1Pass1AddAVX512}},
+		{Start: nanmaxFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanmaxFloat64Try1Pass1Add, nanmaxFloat64Try1Pass1AddAVX2, nanmaxFloat64Try1Pass1AddAVX512, nanmaxFloat64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: nanmaxFloat64Merge, Finish: maxFloat64Finish, Result: op.Float64}},
 	424: {{RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: minInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){minInt64Try1Pass1Add, minInt64Try1Pass1AddAVX2, minInt64Try1Pass1AddAVX512}},
+		{Start: minInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){minInt64Try1Pass1Add, minInt64Try1Pass1AddAVX2, minInt64Try1Pass1AddAVX512, minInt64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: minInt64Merge, Finish: maxInt64Finish, Result: op.Int64}, {RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: nanmaxFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanminFloat64Try1Pass1Add, nanminFloat64Try1Pass1AddAVX2, nanminFloat64Try1Pass1AddAVX512}},
+		{Start: nanmaxFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanminFloat64Try1Pass1Add, nanminFloat64Try1Pass1AddAVX2, nanminFloat64Try1Pass1AddAVX512, nanminFloat64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: nanminFloat64Merge, Finish: maxFloat64Finish, Result: op.Float64}},
+	440: {{RecordBytes: 8, Tries: []abi.Try{{Passes: []abi.Pass{
+		{Start: prodInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){prodInt64Try1Pass1Add, prodInt64Try1Pass1AddAVX2, prodInt64Try1Pass1AddAVX512, prodInt64Try1Pass1AddNEON}},
+	}, Seal: nil}}, Merge: prodInt64Merge, Finish: sumInt64Finish, Result: op.Int64}, {RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
+		{Start: prodFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanprodFloat64Try1Pass1Add, nanprodFloat64Try1Pass1AddAVX2, nanprodFloat64Try1Pass1AddAVX512, nanprodFloat64Try1Pass1AddNEON}},
+	}, Seal: nil}}, Merge: prodFloat64Merge, Finish: prodFloat64Finish, Result: op.Float64}},
 	470: {nil, {RecordBytes: 8, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: sumInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nancountFloat64Try1Pass1Add, nancountFloat64Try1Pass1AddAVX2, nancountFloat64Try1Pass1AddAVX512}},
+		{Start: sumInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nancountFloat64Try1Pass1Add, nancountFloat64Try1Pass1AddAVX2, nancountFloat64Try1Pass1AddAVX512, nancountFloat64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: sumInt64Merge, Finish: sumInt64Finish, Result: op.Int64}},
 	600: {nil, {RecordBytes: 88, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: varFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try1Pass1Add, varFloat64Try1Pass1AddAVX2, varFloat64Try1Pass1AddAVX512}},
-		{Start: varFloat64Try1Pass2Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try1Pass2Add, varFloat64Try1Pass2AddAVX2, varFloat64Try1Pass2AddAVX512}},
+		{Start: varFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try1Pass1Add, varFloat64Try1Pass1AddAVX2, varFloat64Try1Pass1AddAVX512, varFloat64Try1Pass1AddNEON}},
+		{Start: varFloat64Try1Pass2Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try1Pass2Add, varFloat64Try1Pass2AddAVX2, varFloat64Try1Pass2AddAVX512, varFloat64Try1Pass2AddNEON}},
 	}, Seal: varFloat64Try1Seal}, {Passes: []abi.Pass{
-		{Start: varFloat64Try2Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try2Pass1Add, varFloat64Try2Pass1AddAVX2, varFloat64Try2Pass1AddAVX512}},
+		{Start: varFloat64Try2Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try2Pass1Add, varFloat64Try2Pass1AddAVX2, varFloat64Try2Pass1AddAVX512, varFloat64Try2Pass1AddNEON}},
 	}, Seal: varFloat64Try2Seal}, {Passes: []abi.Pass{
-		{Start: varFloat64Try3Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try3Pass1Add, varFloat64Try3Pass1AddAVX2, varFloat64Try3Pass1AddAVX512}},
-		{Start: varFloat64Try3Pass2Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try3Pass2Add, varFloat64Try3Pass2AddAVX2, varFloat64Try3Pass2AddAVX512}},
+		{Start: varFloat64Try3Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try3Pass1Add, varFloat64Try3Pass1AddAVX2, varFloat64Try3Pass1AddAVX512, varFloat64Try3Pass1AddNEON}},
+		{Start: varFloat64Try3Pass2Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try3Pass2Add, varFloat64Try3Pass2AddAVX2, varFloat64Try3Pass2AddAVX512, varFloat64Try3Pass2AddNEON}},
 	}, Seal: varFloat64Try3Seal}}, Merge: varFloat64Merge, Finish: varFloat64Finish, Result: op.Float64}},
 	601: {nil, {RecordBytes: 88, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: varFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try1Pass1Add, varFloat64Try1Pass1AddAVX2, varFloat64Try1Pass1AddAVX512}},
-		{Start: varFloat64Try1Pass2Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try1Pass2Add, varFloat64Try1Pass2AddAVX2, varFloat64Try1Pass2AddAVX512}},
+		{Start: varFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try1Pass1Add, varFloat64Try1Pass1AddAVX2, varFloat64Try1Pass1AddAVX512, varFloat64Try1Pass1AddNEON}},
+		{Start: varFloat64Try1Pass2Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try1Pass2Add, varFloat64Try1Pass2AddAVX2, varFloat64Try1Pass2AddAVX512, varFloat64Try1Pass2AddNEON}},
 	}, Seal: varFloat64Try1Seal}, {Passes: []abi.Pass{
-		{Start: varFloat64Try2Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try2Pass1Add, varFloat64Try2Pass1AddAVX2, varFloat64Try2Pass1AddAVX512}},
+		{Start: varFloat64Try2Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try2Pass1Add, varFloat64Try2Pass1AddAVX2, varFloat64Try2Pass1AddAVX512, varFloat64Try2Pass1AddNEON}},
 	}, Seal: varFloat64Try2Seal}, {Passes: []abi.Pass{
-		{Start: varFloat64Try3Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try3Pass1Add, varFloat64Try3Pass1AddAVX2, varFloat64Try3Pass1AddAVX512}},
-		{Start: varFloat64Try3Pass2Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try3Pass2Add, varFloat64Try3Pass2AddAVX2, varFloat64Try3Pass2AddAVX512}},
+		{Start: varFloat64Try3Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try3Pass1Add, varFloat64Try3Pass1AddAVX2, varFloat64Try3Pass1AddAVX512, varFloat64Try3Pass1AddNEON}},
+		{Start: varFloat64Try3Pass2Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try3Pass2Add, varFloat64Try3Pass2AddAVX2, varFloat64Try3Pass2AddAVX512, varFloat64Try3Pass2AddNEON}},
 	}, Seal: varFloat64Try3Seal}}, Merge: varFloat64Merge, Finish: stdFloat64Finish, Result: op.Float64}},
 	602: {nil, {RecordBytes: 88, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: nanvarFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try1Pass1Add, nanvarFloat64Try1Pass1AddAVX2, nanvarFloat64Try1Pass1AddAVX512}},
-		{Start: nanvarFloat64Try1Pass2Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try1Pass2Add, nanvarFloat64Try1Pass2AddAVX2, nanvarFloat64Try1Pass2AddAVX512}},
+		{Start: nanvarFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try1Pass1Add, nanvarFloat64Try1Pass1AddAVX2, nanvarFloat64Try1Pass1AddAVX512, nanvarFloat64Try1Pass1AddNEON}},
+		{Start: nanvarFloat64Try1Pass2Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try1Pass2Add, nanvarFloat64Try1Pass2AddAVX2, nanvarFloat64Try1Pass2AddAVX512, nanvarFloat64Try1Pass2AddNEON}},
 	}, Seal: varFloat64Try1Seal}, {Passes: []abi.Pass{
-		{Start: varFloat64Try2Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try2Pass1Add, varFloat64Try2Pass1AddAVX2, varFloat64Try2Pass1AddAVX512}},
+		{Start: varFloat64Try2Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try2Pass1Add, varFloat64Try2Pass1AddAVX2, varFloat64Try2Pass1AddAVX512, varFloat64Try2Pass1AddNEON}},
 	}, Seal: varFloat64Try2Seal}, {Passes: []abi.Pass{
-		{Start: varFloat64Try3Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try3Pass1Add, nanvarFloat64Try3Pass1AddAVX2, nanvarFloat64Try3Pass1AddAVX512}},
-		{Start: nanvarFloat64Try3Pass2Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try3Pass2Add, nanvarFloat64Try3Pass2AddAVX2, nanvarFloat64Try3Pass2AddAVX512}},
+		{Start: varFloat64Try3Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try3Pass1Add, nanvarFloat64Try3Pass1AddAVX2, nanvarFloat64Try3Pass1AddAVX512, nanvarFloat64Try3Pass1AddNEON}},
+		{Start: nanvarFloat64Try3Pass2Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try3Pass2Add, nanvarFloat64Try3Pass2AddAVX2, nanvarFloat64Try3Pass2AddAVX512, nanvarFloat64Try3Pass2AddNEON}},
 	}, Seal: varFloat64Try3Seal}}, Merge: varFloat64Merge, Finish: nanvarFloat64Finish, Result: op.Float64}},
 	603: {nil, {RecordBytes: 88, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: nanvarFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try1Pass1Add, nanvarFloat64Try1Pass1AddAVX2, nanvarFloat64Try1Pass1AddAVX512}},
-		{Start: nanvarFloat64Try1Pass2Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try1Pass2Add, nanvarFloat64Try1Pass2AddAVX2, nanvarFloat64Try1Pass2AddAVX512}},
+		{Start: nanvarFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try1Pass1Add, nanvarFloat64Try1Pass1AddAVX2, nanvarFloat64Try1Pass1AddAVX512, nanvarFloat64Try1Pass1AddNEON}},
+		{Start: nanvarFloat64Try1Pass2Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try1Pass2Add, nanvarFloat64Try1Pass2AddAVX2, nanvarFloat64Try1Pass2AddAVX512, nanvarFloat64Try1Pass2AddNEON}},
 	}, Seal: varFloat64Try1Seal}, {Passes: []abi.Pass{
-		{Start: varFloat64Try2Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try2Pass1Add, varFloat64Try2Pass1AddAVX2, varFloat64Try2Pass1AddAVX512}},
+		{Start: varFloat64Try2Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try2Pass1Add, varFloat64Try2Pass1AddAVX2, varFloat64Try2Pass1AddAVX512, varFloat64Try2Pass1AddNEON}},
 	}, Seal: varFloat64Try2Seal}, {Passes: []abi.Pass{
-		{Start: varFloat64Try3Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try3Pass1Add, nanvarFloat64Try3Pass1AddAVX2, nanvarFloat64Try3Pass1AddAVX512}},
-		{Start: nanvarFloat64Try3Pass2Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try3Pass2Add, nanvarFloat64Try3Pass2AddAVX2, nanvarFloat64Try3Pass2AddAVX512}},
+		{Start: varFloat64Try3Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try3Pass1Add, nanvarFloat64Try3Pass1AddAVX2, nanvarFloat64Try3Pass1AddAVX512, nanvarFloat64Try3Pass1AddNEON}},
+		{Start: nanvarFloat64Try3Pass2Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try3Pass2Add, nanvarFloat64Try3Pass2AddAVX2, nanvarFloat64Try3Pass2AddAVX512, nanvarFloat64Try3Pass2AddNEON}},
 	}, Seal: varFloat64Try3Seal}}, Merge: varFloat64Merge, Finish: nanstdFloat64Finish, Result: op.Float64}},
 }
 
 // Ends is as Tabulators, for the first value, the last, the first number and the last number.
 var Ends = [...]*[2]*abi.Tabulator{
 	{{RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: firstint64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){firstint64Try1Pass1Add, firstint64Try1Pass1AddAVX2, firstint64Try1Pass1AddAVX512}},
+		{Start: firstint64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){firstint64Try1Pass1Add, firstint64Try1Pass1AddAVX2, firstint64Try1Pass1AddAVX512, firstint64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: firstint64Merge, Finish: firstint64Finish, Result: op.Int64}, {RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: firstfloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){firstfloat64Try1Pass1Add, firstint64Try1Pass1AddAVX2, firstint64Try1Pass1AddAVX512}},
+		{Start: firstfloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){firstfloat64Try1Pass1Add, firstint64Try1Pass1AddAVX2, firstint64Try1Pass1AddAVX512, firstint64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: firstfloat64Merge, Finish: firstfloat64Finish, Result: op.Float64}},
 	{{RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: firstint64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){lastint64Try1Pass1Add, lastint64Try1Pass1AddAVX2, lastint64Try1Pass1AddAVX512}},
+		{Start: firstint64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){lastint64Try1Pass1Add, lastint64Try1Pass1AddAVX2, lastint64Try1Pass1AddAVX512, lastint64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: lastint64Merge, Finish: firstint64Finish, Result: op.Int64}, {RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: firstfloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){lastfloat64Try1Pass1Add, lastint64Try1Pass1AddAVX2, lastint64Try1Pass1AddAVX512}},
+		{Start: firstfloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){lastfloat64Try1Pass1Add, lastint64Try1Pass1AddAVX2, lastint64Try1Pass1AddAVX512, lastint64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: lastfloat64Merge, Finish: firstfloat64Finish, Result: op.Float64}},
 	{{RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: firstint64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){firstint64Try1Pass1Add, firstint64Try1Pass1AddAVX2, firstint64Try1Pass1AddAVX512}},
+		{Start: firstint64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){firstint64Try1Pass1Add, firstint64Try1Pass1AddAVX2, firstint64Try1Pass1AddAVX512, firstint64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: firstint64Merge, Finish: firstint64Finish, Result: op.Int64}, {RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: firstfloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanfirstfloat64Try1Pass1Add, nanfirstfloat64Try1Pass1AddAVX2, nanfirstfloat64Try1Pass1AddAVX512}},
+		{Start: firstfloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanfirstfloat64Try1Pass1Add, nanfirstfloat64Try1Pass1AddAVX2, nanfirstfloat64Try1Pass1AddAVX512, nanfirstfloat64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: firstfloat64Merge, Finish: firstfloat64Finish, Result: op.Float64}},
 	{{RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: firstint64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){lastint64Try1Pass1Add, lastint64Try1Pass1AddAVX2, lastint64Try1Pass1AddAVX512}},
+		{Start: firstint64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){lastint64Try1Pass1Add, lastint64Try1Pass1AddAVX2, lastint64Try1Pass1AddAVX512, lastint64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: lastint64Merge, Finish: firstint64Finish, Result: op.Int64}, {RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: firstfloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanlastfloat64Try1Pass1Add, nanlastfloat64Try1Pass1AddAVX2, nanlastfloat64Try1Pass1AddAVX512}},
+		{Start: firstfloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanlastfloat64Try1Pass1Add, nanlastfloat64Try1Pass1AddAVX2, nanlastfloat64Try1Pass1AddAVX512, nanlastfloat64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: lastfloat64Merge, Finish: firstfloat64Finish, Result: op.Float64}},
 }
 
 // CopyRows is the kernel of abi.Rows.
-var CopyRows = [kernel.ISACount]func(*abi.Rows){nil, copyRowsAVX2, copyRowsAVX512}
+var CopyRows = [kernel.ISACount]func(*abi.Rows){nil, copyRowsAVX2, copyRowsAVX512, copyRowsNEON}
 
 // AddMoments is the kernel of abi.Moments.
-var AddMoments = [kernel.ISACount]func(*abi.Moments){addMoments, addMomentsAVX2, addMomentsAVX512}
+var AddMoments = [kernel.ISACount]func(*abi.Moments){addMoments, addMomentsAVX2, addMomentsAVX512, addMomentsNEON}

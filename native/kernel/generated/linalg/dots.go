@@ -3,29 +3,18 @@
 package linalg
 
 import "unsafe"
-import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/gemm/abi"
 
 func dots1x1Float32(a *abi.Dots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 72))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 72))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		v8 := float32(0)
-		v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v10 := v1
-		v11 := v2
+		v8, v9, v10, v11 := float32(0), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1, v2
 		v11 = v11 + -1
 		if 0 <= v11 {
 			for {
-				v8 = *(*float32)(scalar.At(v9))**(*float32)(scalar.At(v10)) + v8
-				v9 = v9 + 4
-				v10 = v10 + 4
-				v11 = v11 + -1
+				v8, v9, v10, v11 = *(*float32)(unsafe.Add(nil, v9))**(*float32)(unsafe.Add(nil, v10))+v8, v9+4, v10+4, v11+-1
 				if v11 < 0 {
 					break
 				}
@@ -34,13 +23,13 @@ func dots1x1Float32(a *abi.Dots) {
 		v11 = v11 + 1
 		v12 := float32(v8 * float32(v3))
 		if (v4 << 1) != 0 {
-			v13 := (float32(v5)**(*float32)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)))) + v12)
+			v13 := float32(v5)**(*float32)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 32)))) + v12
 			v12 = v13
 		}
-		*(*float32)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)))) = v12
+		*(*float32)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 32)))) = v12
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v7)
-		v14 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v14)
 		if v14 <= 0 {
 			break
@@ -49,34 +38,17 @@ func dots1x1Float32(a *abi.Dots) {
 }
 
 func dots4x1Float32(a *abi.Dots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 72))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 80))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 80))
 	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		v8 := float32(0)
-		v9 := float32(0)
-		v10 := float32(0)
-		v11 := float32(0)
-		v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v13 := v1
-		v14 := (v2 * 3)
-		v15 := (v2 << 2)
-		v16 := v3
+		v8, v9, v10, v11, v12, v13, v14, v15, v16 := float32(0), float32(0), float32(0), float32(0), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1, v2*3, v2<<2, v3
 		v16 = v16 + -1
 		if 0 <= v16 {
 			for {
-				v17 := *(*float32)(scalar.At(v13))
-				v8 = *(*float32)(scalar.At(v12))*v17 + v8
-				v9 = *(*float32)(scalar.At(v12 + v2))*v17 + v9
-				v10 = *(*float32)(scalar.At(v12 + v2*2))*v17 + v10
-				v11 = *(*float32)(scalar.At(v12 + v14))*v17 + v11
-				v12 = v12 + 4
-				v13 = v13 + 4
-				v16 = v16 + -1
+				v17 := *(*float32)(unsafe.Add(nil, v13))
+				v8, v9, v10 = *(*float32)(unsafe.Add(nil, v12))*v17+v8, *(*float32)(unsafe.Add(nil, v12+v2))*v17+v9, *(*float32)(unsafe.Add(nil, v12+v2*2))*v17+v10
+				v11, v12, v13, v16 = *(*float32)(unsafe.Add(nil, v12+v14))*v17+v11, v12+4, v13+4, v16+-1
 				if v16 < 0 {
 					break
 				}
@@ -84,30 +56,25 @@ func dots4x1Float32(a *abi.Dots) {
 		}
 		v16 = v16 + 1
 		v18 := float32(v4)
-		v19 := float32(v8 * v18)
-		v20 := float32(v9 * v18)
-		v21 := float32(v10 * v18)
-		v22 := float32(v11 * v18)
+		v19, v20, v21, v22 := float32(v8*v18), float32(v9*v18), float32(v10*v18), float32(v11*v18)
 		if (v5 << 1) != 0 {
-			v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-			v24 := float32(v6)
-			v19 = v24**(*float32)(scalar.At(v23)) + v19
-			v25 := (v23 + v7)
-			v20 = v24**(*float32)(scalar.At(v25)) + v20
-			v26 := (v25 + v7)
-			v21 = v24**(*float32)(scalar.At(v26)) + v21
-			v22 = v24**(*float32)(scalar.At((v26 + v7))) + v22
+			v23, v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), float32(v6)
+			v19 = v24**(*float32)(unsafe.Add(nil, v23)) + v19
+			v25 := v23 + v7
+			v20 = v24**(*float32)(unsafe.Add(nil, v25)) + v20
+			v26 := v25 + v7
+			v21, v22 = v24**(*float32)(unsafe.Add(nil, v26))+v21, v24**(*float32)(unsafe.Add(nil, (v26 + v7)))+v22
 		}
 		v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		*(*float32)(scalar.At(v27)) = v19
-		v28 := (v27 + v7)
-		*(*float32)(scalar.At(v28)) = v20
-		v29 := (v28 + v7)
-		*(*float32)(scalar.At(v29)) = v21
-		*(*float32)(scalar.At((v29 + v7))) = v22
+		*(*float32)(unsafe.Add(nil, v27)) = v19
+		v28 := v27 + v7
+		*(*float32)(unsafe.Add(nil, v28)) = v20
+		v29 := v28 + v7
+		*(*float32)(unsafe.Add(nil, v29)) = v21
+		*(*float32)(unsafe.Add(nil, (v29 + v7))) = v22
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v15)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + (v7 << 2))
-		v30 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v30 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v30)
 		if v30 <= 0 {
 			break
@@ -116,31 +83,16 @@ func dots4x1Float32(a *abi.Dots) {
 }
 
 func dots1x2Float32(a *abi.Dots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 72))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	v4, v5, v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		v10 := float32(0)
-		v11 := float32(0)
-		v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v13 := v1
-		v14 := v2
+		v10, v11, v12, v13, v14 := float32(0), float32(0), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1, v2
 		v14 = v14 + -1
 		if 0 <= v14 {
 			for {
-				v15 := *(*float32)(scalar.At(v13 + v3))
-				v16 := *(*float32)(scalar.At(v12))
-				v10 = v16**(*float32)(scalar.At(v13)) + v10
-				v11 = v16*v15 + v11
-				v12 = v12 + 4
-				v13 = v13 + 4
-				v14 = v14 + -1
+				v15, v16 := *(*float32)(unsafe.Add(nil, v13+v3)), *(*float32)(unsafe.Add(nil, v12))
+				v10, v11, v12, v13, v14 = v16**(*float32)(unsafe.Add(nil, v13))+v10, v16*v15+v11, v12+4, v13+4, v14+-1
 				if v14 < 0 {
 					break
 				}
@@ -148,20 +100,17 @@ func dots1x2Float32(a *abi.Dots) {
 		}
 		v14 = v14 + 1
 		v17 := float32(v4)
-		v18 := float32(v10 * v17)
-		v19 := float32(v11 * v17)
+		v18, v19 := float32(v10*v17), float32(v11*v17)
 		if (v5 << 1) != 0 {
-			v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-			v21 := float32(v6)
-			v18 = v21**(*float32)(scalar.At(v20)) + v18
-			v19 = v21**(*float32)(scalar.At(v20 + v7)) + v19
+			v20, v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), float32(v6)
+			v18, v19 = v21**(*float32)(unsafe.Add(nil, v20))+v18, v21**(*float32)(unsafe.Add(nil, v20+v7))+v19
 		}
 		v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		*(*float32)(scalar.At(v22)) = v18
-		*(*float32)(scalar.At(v22 + v7)) = v19
+		*(*float32)(unsafe.Add(nil, v22)) = v18
+		*(*float32)(unsafe.Add(nil, v22+v7)) = v19
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v9)
-		v23 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v23)
 		if v23 <= 0 {
 			break
@@ -170,49 +119,22 @@ func dots1x2Float32(a *abi.Dots) {
 }
 
 func dots4x2Float32(a *abi.Dots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 72))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		v10 := float32(0)
-		v11 := float32(0)
-		v12 := float32(0)
-		v13 := float32(0)
-		v14 := float32(0)
-		v15 := float32(0)
-		v16 := float32(0)
-		v17 := float32(0)
-		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v19 := v1
-		v20 := (v2 * 3)
-		v21 := (v2 << 2)
-		v22 := v3
+		v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22 := float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1, v2*3, v2<<2, v3
 		v22 = v22 + -1
 		if 0 <= v22 {
 			for {
-				v23 := *(*float32)(scalar.At(v19))
-				v24 := *(*float32)(scalar.At(v19 + v4))
-				v25 := *(*float32)(scalar.At(v18))
-				v10 = v25*v23 + v10
-				v11 = v25*v24 + v11
-				v26 := *(*float32)(scalar.At(v18 + v2))
-				v12 = v26*v23 + v12
-				v13 = v26*v24 + v13
-				v27 := *(*float32)(scalar.At(v18 + v2*2))
-				v14 = v27*v23 + v14
-				v15 = v27*v24 + v15
-				v28 := *(*float32)(scalar.At(v18 + v20))
-				v16 = v28*v23 + v16
-				v17 = v28*v24 + v17
-				v18 = v18 + 4
-				v19 = v19 + 4
-				v22 = v22 + -1
+				v23, v24, v25 := *(*float32)(unsafe.Add(nil, v19)), *(*float32)(unsafe.Add(nil, v19+v4)), *(*float32)(unsafe.Add(nil, v18))
+				v10, v11 = v25*v23+v10, v25*v24+v11
+				v26 := *(*float32)(unsafe.Add(nil, v18+v2))
+				v12, v13 = v26*v23+v12, v26*v24+v13
+				v27 := *(*float32)(unsafe.Add(nil, v18+v2*2))
+				v14, v15 = v27*v23+v14, v27*v24+v15
+				v28 := *(*float32)(unsafe.Add(nil, v18+v20))
+				v16, v17, v18, v19, v22 = v28*v23+v16, v28*v24+v17, v18+4, v19+4, v22+-1
 				if v22 < 0 {
 					break
 				}
@@ -220,44 +142,32 @@ func dots4x2Float32(a *abi.Dots) {
 		}
 		v22 = v22 + 1
 		v29 := float32(v5)
-		v30 := float32(v10 * v29)
-		v31 := float32(v11 * v29)
-		v32 := float32(v12 * v29)
-		v33 := float32(v13 * v29)
-		v34 := float32(v14 * v29)
-		v35 := float32(v15 * v29)
-		v36 := float32(v16 * v29)
-		v37 := float32(v17 * v29)
+		v30, v31, v32, v33, v34, v35, v36, v37 := float32(v10*v29), float32(v11*v29), float32(v12*v29), float32(v13*v29), float32(v14*v29), float32(v15*v29), float32(v16*v29), float32(v17*v29)
 		if (v6 << 1) != 0 {
-			v38 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-			v39 := float32(v7)
-			v30 = v39**(*float32)(scalar.At(v38)) + v30
-			v31 = v39**(*float32)(scalar.At(v38 + v8)) + v31
-			v40 := (v38 + v9)
-			v32 = v39**(*float32)(scalar.At(v40)) + v32
-			v33 = v39**(*float32)(scalar.At(v40 + v8)) + v33
-			v41 := (v40 + v9)
-			v34 = v39**(*float32)(scalar.At(v41)) + v34
-			v35 = v39**(*float32)(scalar.At(v41 + v8)) + v35
-			v42 := (v41 + v9)
-			v36 = v39**(*float32)(scalar.At(v42)) + v36
-			v37 = v39**(*float32)(scalar.At(v42 + v8)) + v37
+			v38, v39 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), float32(v7)
+			v30, v31 = v39**(*float32)(unsafe.Add(nil, v38))+v30, v39**(*float32)(unsafe.Add(nil, v38+v8))+v31
+			v40 := v38 + v9
+			v32, v33 = v39**(*float32)(unsafe.Add(nil, v40))+v32, v39**(*float32)(unsafe.Add(nil, v40+v8))+v33
+			v41 := v40 + v9
+			v34, v35 = v39**(*float32)(unsafe.Add(nil, v41))+v34, v39**(*float32)(unsafe.Add(nil, v41+v8))+v35
+			v42 := v41 + v9
+			v36, v37 = v39**(*float32)(unsafe.Add(nil, v42))+v36, v39**(*float32)(unsafe.Add(nil, v42+v8))+v37
 		}
 		v43 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		*(*float32)(scalar.At(v43)) = v30
-		*(*float32)(scalar.At(v43 + v8)) = v31
-		v44 := (v43 + v9)
-		*(*float32)(scalar.At(v44)) = v32
-		*(*float32)(scalar.At(v44 + v8)) = v33
-		v45 := (v44 + v9)
-		*(*float32)(scalar.At(v45)) = v34
-		*(*float32)(scalar.At(v45 + v8)) = v35
-		v46 := (v45 + v9)
-		*(*float32)(scalar.At(v46)) = v36
-		*(*float32)(scalar.At(v46 + v8)) = v37
+		*(*float32)(unsafe.Add(nil, v43)) = v30
+		*(*float32)(unsafe.Add(nil, v43+v8)) = v31
+		v44 := v43 + v9
+		*(*float32)(unsafe.Add(nil, v44)) = v32
+		*(*float32)(unsafe.Add(nil, v44+v8)) = v33
+		v45 := v44 + v9
+		*(*float32)(unsafe.Add(nil, v45)) = v34
+		*(*float32)(unsafe.Add(nil, v45+v8)) = v35
+		v46 := v45 + v9
+		*(*float32)(unsafe.Add(nil, v46)) = v36
+		*(*float32)(unsafe.Add(nil, v46+v8)) = v37
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v21)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + (v9 << 2))
-		v47 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v47 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v47)
 		if v47 <= 0 {
 			break
@@ -266,25 +176,15 @@ func dots4x2Float32(a *abi.Dots) {
 }
 
 func dots1x1Float64(a *abi.Dots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 72))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 72))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		v8 := float64(0)
-		v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v10 := v1
-		v11 := v2
+		v8, v9, v10, v11 := float64(0), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1, v2
 		v11 = v11 + -1
 		if 0 <= v11 {
 			for {
-				v8 = *(*float64)(scalar.At(v9))**(*float64)(scalar.At(v10)) + v8
-				v9 = v9 + 8
-				v10 = v10 + 8
-				v11 = v11 + -1
+				v8, v9, v10, v11 = *(*float64)(unsafe.Add(nil, v9))**(*float64)(unsafe.Add(nil, v10))+v8, v9+8, v10+8, v11+-1
 				if v11 < 0 {
 					break
 				}
@@ -293,77 +193,57 @@ func dots1x1Float64(a *abi.Dots) {
 		v11 = v11 + 1
 		v12 := float64(v8 * v3)
 		if (v4 << 1) != 0 {
-			v12 = v5**(*float64)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)))) + v12
+			v13 := v5**(*float64)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 32)))) + v12
+			v12 = v13
 		}
-		*(*float64)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)))) = v12
+		*(*float64)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 32)))) = v12
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v7)
-		v13 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
-		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v13)
-		if v13 <= 0 {
+		v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v14)
+		if v14 <= 0 {
 			break
 		}
 	}
 }
 
 func dots4x1Float64(a *abi.Dots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 72))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 80))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 80))
 	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		v8 := float64(0)
-		v9 := float64(0)
-		v10 := float64(0)
-		v11 := float64(0)
-		v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v13 := v1
-		v14 := (v2 * 3)
-		v15 := (v2 << 2)
-		v16 := v3
+		v8, v9, v10, v11, v12, v13, v14, v15, v16 := float64(0), float64(0), float64(0), float64(0), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1, v2*3, v2<<2, v3
 		v16 = v16 + -1
 		if 0 <= v16 {
 			for {
-				v17 := *(*float64)(scalar.At(v13))
-				v8 = *(*float64)(scalar.At(v12))*v17 + v8
-				v9 = *(*float64)(scalar.At(v12 + v2))*v17 + v9
-				v10 = *(*float64)(scalar.At(v12 + v2*2))*v17 + v10
-				v11 = *(*float64)(scalar.At(v12 + v14))*v17 + v11
-				v12 = v12 + 8
-				v13 = v13 + 8
-				v16 = v16 + -1
+				v17 := *(*float64)(unsafe.Add(nil, v13))
+				v8, v9, v10 = *(*float64)(unsafe.Add(nil, v12))*v17+v8, *(*float64)(unsafe.Add(nil, v12+v2))*v17+v9, *(*float64)(unsafe.Add(nil, v12+v2*2))*v17+v10
+				v11, v12, v13, v16 = *(*float64)(unsafe.Add(nil, v12+v14))*v17+v11, v12+8, v13+8, v16+-1
 				if v16 < 0 {
 					break
 				}
 			}
 		}
 		v16 = v16 + 1
-		v18 := float64(v8 * v4)
-		v19 := float64(v9 * v4)
-		v20 := float64(v10 * v4)
-		v21 := float64(v11 * v4)
+		v18, v19, v20, v21 := float64(v8*v4), float64(v9*v4), float64(v10*v4), float64(v11*v4)
 		if (v5 << 1) != 0 {
 			v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-			v18 = v6**(*float64)(scalar.At(v22)) + v18
-			v23 := (v22 + v7)
-			v19 = v6**(*float64)(scalar.At(v23)) + v19
-			v24 := (v23 + v7)
-			v20 = v6**(*float64)(scalar.At(v24)) + v20
-			v21 = v6**(*float64)(scalar.At((v24 + v7))) + v21
+			v18 = v6**(*float64)(unsafe.Add(nil, v22)) + v18
+			v23 := v22 + v7
+			v19 = v6**(*float64)(unsafe.Add(nil, v23)) + v19
+			v24 := v23 + v7
+			v20, v21 = v6**(*float64)(unsafe.Add(nil, v24))+v20, v6**(*float64)(unsafe.Add(nil, (v24 + v7)))+v21
 		}
 		v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		*(*float64)(scalar.At(v25)) = v18
-		v26 := (v25 + v7)
-		*(*float64)(scalar.At(v26)) = v19
-		v27 := (v26 + v7)
-		*(*float64)(scalar.At(v27)) = v20
-		*(*float64)(scalar.At((v27 + v7))) = v21
+		*(*float64)(unsafe.Add(nil, v25)) = v18
+		v26 := v25 + v7
+		*(*float64)(unsafe.Add(nil, v26)) = v19
+		v27 := v26 + v7
+		*(*float64)(unsafe.Add(nil, v27)) = v20
+		*(*float64)(unsafe.Add(nil, (v27 + v7))) = v21
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v15)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + (v7 << 2))
-		v28 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v28 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v28)
 		if v28 <= 0 {
 			break
@@ -372,50 +252,33 @@ func dots4x1Float64(a *abi.Dots) {
 }
 
 func dots1x2Float64(a *abi.Dots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 72))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	v4, v5, v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		v10 := float64(0)
-		v11 := float64(0)
-		v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v13 := v1
-		v14 := v2
+		v10, v11, v12, v13, v14 := float64(0), float64(0), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1, v2
 		v14 = v14 + -1
 		if 0 <= v14 {
 			for {
-				v15 := *(*float64)(scalar.At(v13 + v3))
-				v16 := *(*float64)(scalar.At(v12))
-				v10 = v16**(*float64)(scalar.At(v13)) + v10
-				v11 = v16*v15 + v11
-				v12 = v12 + 8
-				v13 = v13 + 8
-				v14 = v14 + -1
+				v15, v16 := *(*float64)(unsafe.Add(nil, v13+v3)), *(*float64)(unsafe.Add(nil, v12))
+				v10, v11, v12, v13, v14 = v16**(*float64)(unsafe.Add(nil, v13))+v10, v16*v15+v11, v12+8, v13+8, v14+-1
 				if v14 < 0 {
 					break
 				}
 			}
 		}
 		v14 = v14 + 1
-		v17 := float64(v10 * v4)
-		v18 := float64(v11 * v4)
+		v17, v18 := float64(v10*v4), float64(v11*v4)
 		if (v5 << 1) != 0 {
 			v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-			v17 = v6**(*float64)(scalar.At(v19)) + v17
-			v18 = v6**(*float64)(scalar.At(v19 + v7)) + v18
+			v17, v18 = v6**(*float64)(unsafe.Add(nil, v19))+v17, v6**(*float64)(unsafe.Add(nil, v19+v7))+v18
 		}
 		v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		*(*float64)(scalar.At(v20)) = v17
-		*(*float64)(scalar.At(v20 + v7)) = v18
+		*(*float64)(unsafe.Add(nil, v20)) = v17
+		*(*float64)(unsafe.Add(nil, v20+v7)) = v18
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v9)
-		v21 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v21)
 		if v21 <= 0 {
 			break
@@ -424,92 +287,54 @@ func dots1x2Float64(a *abi.Dots) {
 }
 
 func dots4x2Float64(a *abi.Dots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 72))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		v10 := float64(0)
-		v11 := float64(0)
-		v12 := float64(0)
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := float64(0)
-		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v19 := v1
-		v20 := (v2 * 3)
-		v21 := (v2 << 2)
-		v22 := v3
+		v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1, v2*3, v2<<2, v3
 		v22 = v22 + -1
 		if 0 <= v22 {
 			for {
-				v23 := *(*float64)(scalar.At(v19))
-				v24 := *(*float64)(scalar.At(v19 + v4))
-				v25 := *(*float64)(scalar.At(v18))
-				v10 = v25*v23 + v10
-				v11 = v25*v24 + v11
-				v26 := *(*float64)(scalar.At(v18 + v2))
-				v12 = v26*v23 + v12
-				v13 = v26*v24 + v13
-				v27 := *(*float64)(scalar.At(v18 + v2*2))
-				v14 = v27*v23 + v14
-				v15 = v27*v24 + v15
-				v28 := *(*float64)(scalar.At(v18 + v20))
-				v16 = v28*v23 + v16
-				v17 = v28*v24 + v17
-				v18 = v18 + 8
-				v19 = v19 + 8
-				v22 = v22 + -1
+				v23, v24, v25 := *(*float64)(unsafe.Add(nil, v19)), *(*float64)(unsafe.Add(nil, v19+v4)), *(*float64)(unsafe.Add(nil, v18))
+				v10, v11 = v25*v23+v10, v25*v24+v11
+				v26 := *(*float64)(unsafe.Add(nil, v18+v2))
+				v12, v13 = v26*v23+v12, v26*v24+v13
+				v27 := *(*float64)(unsafe.Add(nil, v18+v2*2))
+				v14, v15 = v27*v23+v14, v27*v24+v15
+				v28 := *(*float64)(unsafe.Add(nil, v18+v20))
+				v16, v17, v18, v19, v22 = v28*v23+v16, v28*v24+v17, v18+8, v19+8, v22+-1
 				if v22 < 0 {
 					break
 				}
 			}
 		}
 		v22 = v22 + 1
-		v29 := float64(v10 * v5)
-		v30 := float64(v11 * v5)
-		v31 := float64(v12 * v5)
-		v32 := float64(v13 * v5)
-		v33 := float64(v14 * v5)
-		v34 := float64(v15 * v5)
-		v35 := float64(v16 * v5)
-		v36 := float64(v17 * v5)
+		v29, v30, v31, v32, v33, v34, v35, v36 := float64(v10*v5), float64(v11*v5), float64(v12*v5), float64(v13*v5), float64(v14*v5), float64(v15*v5), float64(v16*v5), float64(v17*v5)
 		if (v6 << 1) != 0 {
 			v37 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-			v29 = v7**(*float64)(scalar.At(v37)) + v29
-			v30 = v7**(*float64)(scalar.At(v37 + v8)) + v30
-			v38 := (v37 + v9)
-			v31 = v7**(*float64)(scalar.At(v38)) + v31
-			v32 = v7**(*float64)(scalar.At(v38 + v8)) + v32
-			v39 := (v38 + v9)
-			v33 = v7**(*float64)(scalar.At(v39)) + v33
-			v34 = v7**(*float64)(scalar.At(v39 + v8)) + v34
-			v40 := (v39 + v9)
-			v35 = v7**(*float64)(scalar.At(v40)) + v35
-			v36 = v7**(*float64)(scalar.At(v40 + v8)) + v36
+			v29, v30 = v7**(*float64)(unsafe.Add(nil, v37))+v29, v7**(*float64)(unsafe.Add(nil, v37+v8))+v30
+			v38 := v37 + v9
+			v31, v32 = v7**(*float64)(unsafe.Add(nil, v38))+v31, v7**(*float64)(unsafe.Add(nil, v38+v8))+v32
+			v39 := v38 + v9
+			v33, v34 = v7**(*float64)(unsafe.Add(nil, v39))+v33, v7**(*float64)(unsafe.Add(nil, v39+v8))+v34
+			v40 := v39 + v9
+			v35, v36 = v7**(*float64)(unsafe.Add(nil, v40))+v35, v7**(*float64)(unsafe.Add(nil, v40+v8))+v36
 		}
 		v41 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		*(*float64)(scalar.At(v41)) = v29
-		*(*float64)(scalar.At(v41 + v8)) = v30
-		v42 := (v41 + v9)
-		*(*float64)(scalar.At(v42)) = v31
-		*(*float64)(scalar.At(v42 + v8)) = v32
-		v43 := (v42 + v9)
-		*(*float64)(scalar.At(v43)) = v33
-		*(*float64)(scalar.At(v43 + v8)) = v34
-		v44 := (v43 + v9)
-		*(*float64)(scalar.At(v44)) = v35
-		*(*float64)(scalar.At(v44 + v8)) = v36
+		*(*float64)(unsafe.Add(nil, v41)) = v29
+		*(*float64)(unsafe.Add(nil, v41+v8)) = v30
+		v42 := v41 + v9
+		*(*float64)(unsafe.Add(nil, v42)) = v31
+		*(*float64)(unsafe.Add(nil, v42+v8)) = v32
+		v43 := v42 + v9
+		*(*float64)(unsafe.Add(nil, v43)) = v33
+		*(*float64)(unsafe.Add(nil, v43+v8)) = v34
+		v44 := v43 + v9
+		*(*float64)(unsafe.Add(nil, v44)) = v35
+		*(*float64)(unsafe.Add(nil, v44+v8)) = v36
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v21)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + (v9 << 2))
-		v45 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v45 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v45)
 		if v45 <= 0 {
 			break
@@ -518,23 +343,14 @@ func dots4x2Float64(a *abi.Dots) {
 }
 
 func dots1x1Int32(a *abi.Dots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		v6 := int32(0)
-		v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v8 := v1
-		v9 := v2
+		v6, v7, v8, v9 := int32(0), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1, v2
 		v9 = v9 + -1
 		if 0 <= v9 {
 			for {
-				v6 = v6 + (*(*int32)(scalar.At(v7)) * *(*int32)(scalar.At(v8)))
-				v7 = v7 + 4
-				v8 = v8 + 4
-				v9 = v9 + -1
+				v6, v7, v8, v9 = v6+(*(*int32)(unsafe.Add(nil, v7))**(*int32)(unsafe.Add(nil, v8))), v7+4, v8+4, v9+-1
 				if v9 < 0 {
 					break
 				}
@@ -543,12 +359,12 @@ func dots1x1Int32(a *abi.Dots) {
 		v9 = v9 + 1
 		v10 := v6
 		if (v3 << 1) != 0 {
-			v10 = v10 + *(*int32)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 32))))
+			v10 = v10 + *(*int32)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))))
 		}
-		*(*int32)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)))) = v10
+		*(*int32)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 32)))) = v10
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v4)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v5)
-		v11 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v11)
 		if v11 <= 0 {
 			break
@@ -557,61 +373,41 @@ func dots1x1Int32(a *abi.Dots) {
 }
 
 func dots4x1Int32(a *abi.Dots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		v6 := int32(0)
-		v7 := int32(0)
-		v8 := int32(0)
-		v9 := int32(0)
-		v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v11 := v1
-		v12 := (v2 * 3)
-		v13 := (v2 << 2)
-		v14 := v3
+		v6, v7, v8, v9, v10, v11, v12, v13, v14 := int32(0), int32(0), int32(0), int32(0), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1, v2*3, v2<<2, v3
 		v14 = v14 + -1
 		if 0 <= v14 {
 			for {
-				v15 := *(*int32)(scalar.At(v11))
-				v6 = v6 + (*(*int32)(scalar.At(v10)) * v15)
-				v7 = v7 + (*(*int32)(scalar.At(v10 + v2)) * v15)
-				v8 = v8 + (*(*int32)(scalar.At(v10 + v2*2)) * v15)
-				v9 = v9 + (*(*int32)(scalar.At(v10 + v12)) * v15)
-				v10 = v10 + 4
-				v11 = v11 + 4
-				v14 = v14 + -1
+				v15 := *(*int32)(unsafe.Add(nil, v11))
+				v6, v7, v8 = v6+(*(*int32)(unsafe.Add(nil, v10))*v15), v7+(*(*int32)(unsafe.Add(nil, v10+v2))*v15), v8+(*(*int32)(unsafe.Add(nil, v10+v2*2))*v15)
+				v9, v10, v11, v14 = v9+(*(*int32)(unsafe.Add(nil, v10+v12))*v15), v10+4, v11+4, v14+-1
 				if v14 < 0 {
 					break
 				}
 			}
 		}
 		v14 = v14 + 1
-		v16 := v6
-		v17 := v7
-		v18 := v8
-		v19 := v9
+		v16, v17, v18, v19 := v6, v7, v8, v9
 		if (v4 << 1) != 0 {
 			v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-			v16 = v16 + *(*int32)(scalar.At(v20))
-			v21 := (v20 + v5)
-			v17 = v17 + *(*int32)(scalar.At(v21))
-			v22 := (v21 + v5)
-			v18 = v18 + *(*int32)(scalar.At(v22))
-			v19 = v19 + *(*int32)(scalar.At((v22 + v5)))
+			v16 = v16 + *(*int32)(unsafe.Add(nil, v20))
+			v21 := v20 + v5
+			v17 = v17 + *(*int32)(unsafe.Add(nil, v21))
+			v22 := v21 + v5
+			v18, v19 = v18+*(*int32)(unsafe.Add(nil, v22)), v19+*(*int32)(unsafe.Add(nil, (v22 + v5)))
 		}
 		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		*(*int32)(scalar.At(v23)) = v16
-		v24 := (v23 + v5)
-		*(*int32)(scalar.At(v24)) = v17
-		v25 := (v24 + v5)
-		*(*int32)(scalar.At(v25)) = v18
-		*(*int32)(scalar.At((v25 + v5))) = v19
+		*(*int32)(unsafe.Add(nil, v23)) = v16
+		v24 := v23 + v5
+		*(*int32)(unsafe.Add(nil, v24)) = v17
+		v25 := v24 + v5
+		*(*int32)(unsafe.Add(nil, v25)) = v18
+		*(*int32)(unsafe.Add(nil, (v25 + v5))) = v19
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + (v5 << 2))
-		v26 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v26)
 		if v26 <= 0 {
 			break
@@ -620,48 +416,33 @@ func dots4x1Int32(a *abi.Dots) {
 }
 
 func dots1x2Int32(a *abi.Dots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		v8 := int32(0)
-		v9 := int32(0)
-		v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v11 := v1
-		v12 := v2
+		v8, v9, v10, v11, v12 := int32(0), int32(0), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1, v2
 		v12 = v12 + -1
 		if 0 <= v12 {
 			for {
-				v13 := *(*int32)(scalar.At(v11 + v3))
-				v14 := *(*int32)(scalar.At(v10))
-				v8 = v8 + (v14 * *(*int32)(scalar.At(v11)))
-				v9 = v9 + (v14 * v13)
-				v10 = v10 + 4
-				v11 = v11 + 4
-				v12 = v12 + -1
+				v13, v14 := *(*int32)(unsafe.Add(nil, v11+v3)), *(*int32)(unsafe.Add(nil, v10))
+				v8, v9, v10, v11, v12 = v8+(v14**(*int32)(unsafe.Add(nil, v11))), v9+(v14*v13), v10+4, v11+4, v12+-1
 				if v12 < 0 {
 					break
 				}
 			}
 		}
 		v12 = v12 + 1
-		v15 := v8
-		v16 := v9
+		v15, v16 := v8, v9
 		if (v4 << 1) != 0 {
 			v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-			v15 = v15 + *(*int32)(scalar.At(v17))
-			v16 = v16 + *(*int32)(scalar.At(v17 + v5))
+			v15, v16 = v15+*(*int32)(unsafe.Add(nil, v17)), v16+*(*int32)(unsafe.Add(nil, v17+v5))
 		}
 		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		*(*int32)(scalar.At(v18)) = v15
-		*(*int32)(scalar.At(v18 + v5)) = v16
+		*(*int32)(unsafe.Add(nil, v18)) = v15
+		*(*int32)(unsafe.Add(nil, v18+v5)) = v16
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v7)
-		v19 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v19)
 		if v19 <= 0 {
 			break
@@ -670,90 +451,54 @@ func dots1x2Int32(a *abi.Dots) {
 }
 
 func dots4x2Int32(a *abi.Dots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
 	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		v8 := int32(0)
-		v9 := int32(0)
-		v10 := int32(0)
-		v11 := int32(0)
-		v12 := int32(0)
-		v13 := int32(0)
-		v14 := int32(0)
-		v15 := int32(0)
-		v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v17 := v1
-		v18 := (v2 * 3)
-		v19 := (v2 << 2)
-		v20 := v3
+		v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20 := int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1, v2*3, v2<<2, v3
 		v20 = v20 + -1
 		if 0 <= v20 {
 			for {
-				v21 := *(*int32)(scalar.At(v17))
-				v22 := *(*int32)(scalar.At(v17 + v4))
-				v23 := *(*int32)(scalar.At(v16))
-				v8 = v8 + (v23 * v21)
-				v9 = v9 + (v23 * v22)
-				v24 := *(*int32)(scalar.At(v16 + v2))
-				v10 = v10 + (v24 * v21)
-				v11 = v11 + (v24 * v22)
-				v25 := *(*int32)(scalar.At(v16 + v2*2))
-				v12 = v12 + (v25 * v21)
-				v13 = v13 + (v25 * v22)
-				v26 := *(*int32)(scalar.At(v16 + v18))
-				v14 = v14 + (v26 * v21)
-				v15 = v15 + (v26 * v22)
-				v16 = v16 + 4
-				v17 = v17 + 4
-				v20 = v20 + -1
+				v21, v22, v23 := *(*int32)(unsafe.Add(nil, v17)), *(*int32)(unsafe.Add(nil, v17+v4)), *(*int32)(unsafe.Add(nil, v16))
+				v8, v9 = v8+(v23*v21), v9+(v23*v22)
+				v24 := *(*int32)(unsafe.Add(nil, v16+v2))
+				v10, v11 = v10+(v24*v21), v11+(v24*v22)
+				v25 := *(*int32)(unsafe.Add(nil, v16+v2*2))
+				v12, v13 = v12+(v25*v21), v13+(v25*v22)
+				v26 := *(*int32)(unsafe.Add(nil, v16+v18))
+				v14, v15, v16, v17, v20 = v14+(v26*v21), v15+(v26*v22), v16+4, v17+4, v20+-1
 				if v20 < 0 {
 					break
 				}
 			}
 		}
 		v20 = v20 + 1
-		v27 := v8
-		v28 := v9
-		v29 := v10
-		v30 := v11
-		v31 := v12
-		v32 := v13
-		v33 := v14
-		v34 := v15
+		v27, v28, v29, v30, v31, v32, v33, v34 := v8, v9, v10, v11, v12, v13, v14, v15
 		if (v5 << 1) != 0 {
 			v35 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-			v27 = v27 + *(*int32)(scalar.At(v35))
-			v28 = v28 + *(*int32)(scalar.At(v35 + v6))
-			v36 := (v35 + v7)
-			v29 = v29 + *(*int32)(scalar.At(v36))
-			v30 = v30 + *(*int32)(scalar.At(v36 + v6))
-			v37 := (v36 + v7)
-			v31 = v31 + *(*int32)(scalar.At(v37))
-			v32 = v32 + *(*int32)(scalar.At(v37 + v6))
-			v38 := (v37 + v7)
-			v33 = v33 + *(*int32)(scalar.At(v38))
-			v34 = v34 + *(*int32)(scalar.At(v38 + v6))
+			v27, v28 = v27+*(*int32)(unsafe.Add(nil, v35)), v28+*(*int32)(unsafe.Add(nil, v35+v6))
+			v36 := v35 + v7
+			v29, v30 = v29+*(*int32)(unsafe.Add(nil, v36)), v30+*(*int32)(unsafe.Add(nil, v36+v6))
+			v37 := v36 + v7
+			v31, v32 = v31+*(*int32)(unsafe.Add(nil, v37)), v32+*(*int32)(unsafe.Add(nil, v37+v6))
+			v38 := v37 + v7
+			v33, v34 = v33+*(*int32)(unsafe.Add(nil, v38)), v34+*(*int32)(unsafe.Add(nil, v38+v6))
 		}
 		v39 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		*(*int32)(scalar.At(v39)) = v27
-		*(*int32)(scalar.At(v39 + v6)) = v28
-		v40 := (v39 + v7)
-		*(*int32)(scalar.At(v40)) = v29
-		*(*int32)(scalar.At(v40 + v6)) = v30
-		v41 := (v40 + v7)
-		*(*int32)(scalar.At(v41)) = v31
-		*(*int32)(scalar.At(v41 + v6)) = v32
-		v42 := (v41 + v7)
-		*(*int32)(scalar.At(v42)) = v33
-		*(*int32)(scalar.At(v42 + v6)) = v34
+		*(*int32)(unsafe.Add(nil, v39)) = v27
+		*(*int32)(unsafe.Add(nil, v39+v6)) = v28
+		v40 := v39 + v7
+		*(*int32)(unsafe.Add(nil, v40)) = v29
+		*(*int32)(unsafe.Add(nil, v40+v6)) = v30
+		v41 := v40 + v7
+		*(*int32)(unsafe.Add(nil, v41)) = v31
+		*(*int32)(unsafe.Add(nil, v41+v6)) = v32
+		v42 := v41 + v7
+		*(*int32)(unsafe.Add(nil, v42)) = v33
+		*(*int32)(unsafe.Add(nil, v42+v6)) = v34
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v19)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + (v7 << 2))
-		v43 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v43 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v43)
 		if v43 <= 0 {
 			break
@@ -762,23 +507,14 @@ func dots4x2Int32(a *abi.Dots) {
 }
 
 func dots1x1Int64(a *abi.Dots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		v6 := int64(0)
-		v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v8 := v1
-		v9 := v2
+		v6, v7, v8, v9 := int64(0), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1, v2
 		v9 = v9 + -1
 		if 0 <= v9 {
 			for {
-				v6 = v6 + (*(*int64)(scalar.At(v7)) * *(*int64)(scalar.At(v8)))
-				v7 = v7 + 8
-				v8 = v8 + 8
-				v9 = v9 + -1
+				v6, v7, v8, v9 = v6+(*(*int64)(unsafe.Add(nil, v7))**(*int64)(unsafe.Add(nil, v8))), v7+8, v8+8, v9+-1
 				if v9 < 0 {
 					break
 				}
@@ -787,12 +523,12 @@ func dots1x1Int64(a *abi.Dots) {
 		v9 = v9 + 1
 		v10 := v6
 		if (v3 << 1) != 0 {
-			v10 = v10 + *(*int64)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 32))))
+			v10 = v10 + *(*int64)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))))
 		}
-		*(*int64)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)))) = v10
+		*(*int64)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 32)))) = v10
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v4)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v5)
-		v11 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v11)
 		if v11 <= 0 {
 			break
@@ -801,61 +537,41 @@ func dots1x1Int64(a *abi.Dots) {
 }
 
 func dots4x1Int64(a *abi.Dots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		v6 := int64(0)
-		v7 := int64(0)
-		v8 := int64(0)
-		v9 := int64(0)
-		v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v11 := v1
-		v12 := (v2 * 3)
-		v13 := (v2 << 2)
-		v14 := v3
+		v6, v7, v8, v9, v10, v11, v12, v13, v14 := int64(0), int64(0), int64(0), int64(0), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1, v2*3, v2<<2, v3
 		v14 = v14 + -1
 		if 0 <= v14 {
 			for {
-				v15 := *(*int64)(scalar.At(v11))
-				v6 = v6 + (*(*int64)(scalar.At(v10)) * v15)
-				v7 = v7 + (*(*int64)(scalar.At(v10 + v2)) * v15)
-				v8 = v8 + (*(*int64)(scalar.At(v10 + v2*2)) * v15)
-				v9 = v9 + (*(*int64)(scalar.At(v10 + v12)) * v15)
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v14 = v14 + -1
+				v15 := *(*int64)(unsafe.Add(nil, v11))
+				v6, v7, v8 = v6+(*(*int64)(unsafe.Add(nil, v10))*v15), v7+(*(*int64)(unsafe.Add(nil, v10+v2))*v15), v8+(*(*int64)(unsafe.Add(nil, v10+v2*2))*v15)
+				v9, v10, v11, v14 = v9+(*(*int64)(unsafe.Add(nil, v10+v12))*v15), v10+8, v11+8, v14+-1
 				if v14 < 0 {
 					break
 				}
 			}
 		}
 		v14 = v14 + 1
-		v16 := v6
-		v17 := v7
-		v18 := v8
-		v19 := v9
+		v16, v17, v18, v19 := v6, v7, v8, v9
 		if (v4 << 1) != 0 {
 			v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-			v16 = v16 + *(*int64)(scalar.At(v20))
-			v21 := (v20 + v5)
-			v17 = v17 + *(*int64)(scalar.At(v21))
-			v22 := (v21 + v5)
-			v18 = v18 + *(*int64)(scalar.At(v22))
-			v19 = v19 + *(*int64)(scalar.At((v22 + v5)))
+			v16 = v16 + *(*int64)(unsafe.Add(nil, v20))
+			v21 := v20 + v5
+			v17 = v17 + *(*int64)(unsafe.Add(nil, v21))
+			v22 := v21 + v5
+			v18, v19 = v18+*(*int64)(unsafe.Add(nil, v22)), v19+*(*int64)(unsafe.Add(nil, (v22 + v5)))
 		}
 		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		*(*int64)(scalar.At(v23)) = v16
-		v24 := (v23 + v5)
-		*(*int64)(scalar.At(v24)) = v17
-		v25 := (v24 + v5)
-		*(*int64)(scalar.At(v25)) = v18
-		*(*int64)(scalar.At((v25 + v5))) = v19
+		*(*int64)(unsafe.Add(nil, v23)) = v16
+		v24 := v23 + v5
+		*(*int64)(unsafe.Add(nil, v24)) = v17
+		v25 := v24 + v5
+		*(*int64)(unsafe.Add(nil, v25)) = v18
+		*(*int64)(unsafe.Add(nil, (v25 + v5))) = v19
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + (v5 << 2))
-		v26 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v26)
 		if v26 <= 0 {
 			break
@@ -864,48 +580,33 @@ func dots4x1Int64(a *abi.Dots) {
 }
 
 func dots1x2Int64(a *abi.Dots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		v8 := int64(0)
-		v9 := int64(0)
-		v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v11 := v1
-		v12 := v2
+		v8, v9, v10, v11, v12 := int64(0), int64(0), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1, v2
 		v12 = v12 + -1
 		if 0 <= v12 {
 			for {
-				v13 := *(*int64)(scalar.At(v11 + v3))
-				v14 := *(*int64)(scalar.At(v10))
-				v8 = v8 + (v14 * *(*int64)(scalar.At(v11)))
-				v9 = v9 + (v14 * v13)
-				v10 = v10 + 8
-				v11 = v11 + 8
-				v12 = v12 + -1
+				v13, v14 := *(*int64)(unsafe.Add(nil, v11+v3)), *(*int64)(unsafe.Add(nil, v10))
+				v8, v9, v10, v11, v12 = v8+(v14**(*int64)(unsafe.Add(nil, v11))), v9+(v14*v13), v10+8, v11+8, v12+-1
 				if v12 < 0 {
 					break
 				}
 			}
 		}
 		v12 = v12 + 1
-		v15 := v8
-		v16 := v9
+		v15, v16 := v8, v9
 		if (v4 << 1) != 0 {
 			v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-			v15 = v15 + *(*int64)(scalar.At(v17))
-			v16 = v16 + *(*int64)(scalar.At(v17 + v5))
+			v15, v16 = v15+*(*int64)(unsafe.Add(nil, v17)), v16+*(*int64)(unsafe.Add(nil, v17+v5))
 		}
 		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		*(*int64)(scalar.At(v18)) = v15
-		*(*int64)(scalar.At(v18 + v5)) = v16
+		*(*int64)(unsafe.Add(nil, v18)) = v15
+		*(*int64)(unsafe.Add(nil, v18+v5)) = v16
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v6)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v7)
-		v19 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v19)
 		if v19 <= 0 {
 			break
@@ -914,90 +615,54 @@ func dots1x2Int64(a *abi.Dots) {
 }
 
 func dots4x2Int64(a *abi.Dots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
 	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		v8 := int64(0)
-		v9 := int64(0)
-		v10 := int64(0)
-		v11 := int64(0)
-		v12 := int64(0)
-		v13 := int64(0)
-		v14 := int64(0)
-		v15 := int64(0)
-		v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-		v17 := v1
-		v18 := (v2 * 3)
-		v19 := (v2 << 2)
-		v20 := v3
+		v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v19, v20 := int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1, v2*3, v2<<2, v3
 		v20 = v20 + -1
 		if 0 <= v20 {
 			for {
-				v21 := *(*int64)(scalar.At(v17))
-				v22 := *(*int64)(scalar.At(v17 + v4))
-				v23 := *(*int64)(scalar.At(v16))
-				v8 = v8 + (v23 * v21)
-				v9 = v9 + (v23 * v22)
-				v24 := *(*int64)(scalar.At(v16 + v2))
-				v10 = v10 + (v24 * v21)
-				v11 = v11 + (v24 * v22)
-				v25 := *(*int64)(scalar.At(v16 + v2*2))
-				v12 = v12 + (v25 * v21)
-				v13 = v13 + (v25 * v22)
-				v26 := *(*int64)(scalar.At(v16 + v18))
-				v14 = v14 + (v26 * v21)
-				v15 = v15 + (v26 * v22)
-				v16 = v16 + 8
-				v17 = v17 + 8
-				v20 = v20 + -1
+				v21, v22, v23 := *(*int64)(unsafe.Add(nil, v17)), *(*int64)(unsafe.Add(nil, v17+v4)), *(*int64)(unsafe.Add(nil, v16))
+				v8, v9 = v8+(v23*v21), v9+(v23*v22)
+				v24 := *(*int64)(unsafe.Add(nil, v16+v2))
+				v10, v11 = v10+(v24*v21), v11+(v24*v22)
+				v25 := *(*int64)(unsafe.Add(nil, v16+v2*2))
+				v12, v13 = v12+(v25*v21), v13+(v25*v22)
+				v26 := *(*int64)(unsafe.Add(nil, v16+v18))
+				v14, v15, v16, v17, v20 = v14+(v26*v21), v15+(v26*v22), v16+8, v17+8, v20+-1
 				if v20 < 0 {
 					break
 				}
 			}
 		}
 		v20 = v20 + 1
-		v27 := v8
-		v28 := v9
-		v29 := v10
-		v30 := v11
-		v31 := v12
-		v32 := v13
-		v33 := v14
-		v34 := v15
+		v27, v28, v29, v30, v31, v32, v33, v34 := v8, v9, v10, v11, v12, v13, v14, v15
 		if (v5 << 1) != 0 {
 			v35 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-			v27 = v27 + *(*int64)(scalar.At(v35))
-			v28 = v28 + *(*int64)(scalar.At(v35 + v6))
-			v36 := (v35 + v7)
-			v29 = v29 + *(*int64)(scalar.At(v36))
-			v30 = v30 + *(*int64)(scalar.At(v36 + v6))
-			v37 := (v36 + v7)
-			v31 = v31 + *(*int64)(scalar.At(v37))
-			v32 = v32 + *(*int64)(scalar.At(v37 + v6))
-			v38 := (v37 + v7)
-			v33 = v33 + *(*int64)(scalar.At(v38))
-			v34 = v34 + *(*int64)(scalar.At(v38 + v6))
+			v27, v28 = v27+*(*int64)(unsafe.Add(nil, v35)), v28+*(*int64)(unsafe.Add(nil, v35+v6))
+			v36 := v35 + v7
+			v29, v30 = v29+*(*int64)(unsafe.Add(nil, v36)), v30+*(*int64)(unsafe.Add(nil, v36+v6))
+			v37 := v36 + v7
+			v31, v32 = v31+*(*int64)(unsafe.Add(nil, v37)), v32+*(*int64)(unsafe.Add(nil, v37+v6))
+			v38 := v37 + v7
+			v33, v34 = v33+*(*int64)(unsafe.Add(nil, v38)), v34+*(*int64)(unsafe.Add(nil, v38+v6))
 		}
 		v39 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		*(*int64)(scalar.At(v39)) = v27
-		*(*int64)(scalar.At(v39 + v6)) = v28
-		v40 := (v39 + v7)
-		*(*int64)(scalar.At(v40)) = v29
-		*(*int64)(scalar.At(v40 + v6)) = v30
-		v41 := (v40 + v7)
-		*(*int64)(scalar.At(v41)) = v31
-		*(*int64)(scalar.At(v41 + v6)) = v32
-		v42 := (v41 + v7)
-		*(*int64)(scalar.At(v42)) = v33
-		*(*int64)(scalar.At(v42 + v6)) = v34
+		*(*int64)(unsafe.Add(nil, v39)) = v27
+		*(*int64)(unsafe.Add(nil, v39+v6)) = v28
+		v40 := v39 + v7
+		*(*int64)(unsafe.Add(nil, v40)) = v29
+		*(*int64)(unsafe.Add(nil, v40+v6)) = v30
+		v41 := v40 + v7
+		*(*int64)(unsafe.Add(nil, v41)) = v31
+		*(*int64)(unsafe.Add(nil, v41+v6)) = v32
+		v42 := v41 + v7
+		*(*int64)(unsafe.Add(nil, v42)) = v33
+		*(*int64)(unsafe.Add(nil, v42+v6)) = v34
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 16)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 16)) + v19)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + (v7 << 2))
-		v43 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v43 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v43)
 		if v43 <= 0 {
 			break

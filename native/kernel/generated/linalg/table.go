@@ -114,4 +114,48 @@ var Tables = [kernel.ISACount][4]abi.Kernels{
 			Packs: [2]func(*abi.Pack){pack48AVX2, pack256AVX512},
 		},
 	},
+	{
+		{
+			Lanes: 4, NR: 16,
+			Tiles: [][abi.MR]func(*abi.Tile){
+				{tile1x1Float32NEON, tile2x1Float32NEON, tile3x1Float32NEON, tile4x1Float32NEON, tile5x1Float32NEON, tile6x1Float32NEON},
+				{tile1x2Float32NEON, tile2x2Float32NEON, tile3x2Float32NEON, tile4x2Float32NEON, tile5x2Float32NEON, tile6x2Float32NEON},
+				{tile1x3Float32NEON, tile2x3Float32NEON, tile3x3Float32NEON, tile4x3Float32NEON, tile5x3Float32NEON, tile6x3Float32NEON},
+				{tile1x4Float32NEON, tile2x4Float32NEON, tile3x4Float32NEON, tile4x4Float32NEON, tile5x4Float32NEON, tile6x4Float32NEON},
+			},
+			Dots:  [][2]func(*abi.Dots){{dots1x1Float32NEON, dots4x1Float32NEON}, {dots1x2Float32NEON, dots4x2Float32NEON}, {dots1x3Float32NEON, dots4x3Float32NEON}, {dots1x4Float32NEON, dots4x4Float32NEON}},
+			Packs: [2]func(*abi.Pack){pack24NEON, pack64NEON},
+		},
+		{
+			Lanes: 2, NR: 8,
+			Tiles: [][abi.MR]func(*abi.Tile){
+				{tile1x1Float64NEON, tile2x1Float64NEON, tile3x1Float64NEON, tile4x1Float64NEON, tile5x1Float64NEON, tile6x1Float64NEON},
+				{tile1x2Float64NEON, tile2x2Float64NEON, tile3x2Float64NEON, tile4x2Float64NEON, tile5x2Float64NEON, tile6x2Float64NEON},
+				{tile1x3Float64NEON, tile2x3Float64NEON, tile3x3Float64NEON, tile4x3Float64NEON, tile5x3Float64NEON, tile6x3Float64NEON},
+				{tile1x4Float64NEON, tile2x4Float64NEON, tile3x4Float64NEON, tile4x4Float64NEON, tile5x4Float64NEON, tile6x4Float64NEON},
+			},
+			Dots:  [][2]func(*abi.Dots){{dots1x1Float64NEON, dots4x1Float64NEON}, {dots1x2Float64NEON, dots4x2Float64NEON}, {dots1x3Float64NEON, dots4x3Float64NEON}, {dots1x4Float64NEON, dots4x4Float64NEON}},
+			Packs: [2]func(*abi.Pack){pack48NEON, pack64NEON},
+		},
+		{
+			Lanes: 4, NR: 16,
+			Tiles: [][abi.MR]func(*abi.Tile){
+				{tile1x1Int32NEON, tile2x1Int32NEON, tile3x1Int32NEON, tile4x1Int32NEON, tile5x1Int32NEON, tile6x1Int32NEON},
+				{tile1x2Int32NEON, tile2x2Int32NEON, tile3x2Int32NEON, tile4x2Int32NEON, tile5x2Int32NEON, tile6x2Int32NEON},
+				{tile1x3Int32NEON, tile2x3Int32NEON, tile3x3Int32NEON, tile4x3Int32NEON, tile5x3Int32NEON, tile6x3Int32NEON},
+				{tile1x4Int32NEON, tile2x4Int32NEON, tile3x4Int32NEON, tile4x4Int32NEON, tile5x4Int32NEON, tile6x4Int32NEON},
+			},
+			Dots:  [][2]func(*abi.Dots){{dots1x1Int32NEON, dots4x1Int32NEON}, {dots1x2Int32NEON, dots4x2Int32NEON}, {dots1x3Int32NEON, dots4x3Int32NEON}, {dots1x4Int32NEON, dots4x4Int32NEON}},
+			Packs: [2]func(*abi.Pack){pack24NEON, pack64NEON},
+		},
+		{
+			Lanes: 2, NR: 4,
+			Tiles: [][abi.MR]func(*abi.Tile){
+				{tile1x1Int64NEON, tile2x1Int64NEON, tile3x1Int64NEON, tile4x1Int64NEON, tile5x1Int64NEON, tile6x1Int64NEON},
+				{tile1x2Int64NEON, tile2x2Int64NEON, tile3x2Int64NEON, tile4x2Int64NEON, tile5x2Int64NEON, tile6x2Int64NEON},
+			},
+			Dots:  [][2]func(*abi.Dots){{dots1x1Int64NEON, dots4x1Int64NEON}, {dots1x2Int64NEON, dots4x2Int64NEON}},
+			Packs: [2]func(*abi.Pack){pack48NEON, pack32NEON},
+		},
+	},
 }

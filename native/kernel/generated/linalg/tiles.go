@@ -7,18 +7,10 @@ import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/gemm/abi"
 
 func tile1x1Float32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 float32
 		v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
@@ -26,39 +18,33 @@ func tile1x1Float32(a *abi.Tile) {
 			v13 = float32(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*float32)(scalar.At(v14))
+				v13 = *(*float32)(unsafe.Add(nil, v14))
 			} else {
 				v13 = scalar.LoadIf[float32]((v2 > 0), v14)
 				v13 = v13
 			}
 		}
-		v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v17 := v3
+		v15, v16, v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v17 = v17 + -1
 		if 0 <= v17 {
 			for {
-				v13 = *(*float32)(scalar.At(v15))**(*float32)(scalar.At(v16)) + v13
-				v15 = v15 + v4
-				v16 = v16 + v5
-				v17 = v17 + -1
+				v13, v15, v16, v17 = *(*float32)(unsafe.Add(nil, v15))**(*float32)(unsafe.Add(nil, v16))+v13, v15+v4, v16+v5, v17+-1
 				if v17 < 0 {
 					break
 				}
 			}
 		}
-		v17 = v17 + 1
-		v13 = float32(v13 * float32(v6))
+		v17, v13 = v17+1, float32(v13*float32(v6))
 		if (v7 << 1) != 0 {
-			v18 := (float32(v8)*scalar.LoadIf[float32]((v2 > 0), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))) + v13)
+			v18 := float32(v8)*scalar.LoadIf[float32]((v2 > 0), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))) + v13
 			v13 = v18
 		}
-		*(*float32)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)))) = v13
+		*(*float32)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))) = v13
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v19 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v19)
 		if v19 <= 0 {
 			break
@@ -67,49 +53,32 @@ func tile1x1Float32(a *abi.Tile) {
 }
 
 func tile2x1Float32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float32
 		var v16 float32
 		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v17 == 0 {
-			v15 = float32(0)
-			v16 = float32(0)
+			v15, v16 = float32(0), float32(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float32)(scalar.At(v17))
-				v16 = *(*float32)(scalar.At(v17 + 4))
+				v15, v16 = *(*float32)(unsafe.Add(nil, v17)), *(*float32)(unsafe.Add(nil, v17+4))
 			} else {
 				v15 = scalar.LoadIf[float32]((v2 > 0), v17)
 				v15 = v15
 				v16 = v15
 			}
 		}
-		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v20 := v3
+		v18, v19, v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v20 = v20 + -1
 		if 0 <= v20 {
 			for {
-				v21 := *(*float32)(scalar.At(v19))
-				v15 = *(*float32)(scalar.At(v18))*v21 + v15
-				v16 = *(*float32)(scalar.At(v18 + v4))*v21 + v16
-				v18 = v18 + v5
-				v19 = v19 + v6
-				v20 = v20 + -1
+				v21 := *(*float32)(unsafe.Add(nil, v19))
+				v15, v16, v18, v19, v20 = *(*float32)(unsafe.Add(nil, v18))*v21+v15, *(*float32)(unsafe.Add(nil, v18+v4))*v21+v16, v18+v5, v19+v6, v20+-1
 				if v20 < 0 {
 					break
 				}
@@ -117,23 +86,19 @@ func tile2x1Float32(a *abi.Tile) {
 		}
 		v20 = v20 + 1
 		v22 := float32(v7)
-		v15 = float32(v15 * v22)
-		v16 = float32(v16 * v22)
+		v15, v16 = float32(v15*v22), float32(v16*v22)
 		if (v8 << 1) != 0 {
-			v23 := (v2 > 0)
-			v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v25 := float32(v9)
-			v15 = v25*scalar.LoadIf[float32](v23, v24) + v15
-			v16 = v25*scalar.LoadIf[float32](v23, (v24+v10)) + v16
+			v23, v24, v25 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), float32(v9)
+			v15, v16 = v25*scalar.LoadIf[float32](v23, v24)+v15, v25*scalar.LoadIf[float32](v23, (v24+v10))+v16
 		}
 		v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float32)(scalar.At(v26)) = v15
-		*(*float32)(scalar.At((v26 + v10))) = v16
+		*(*float32)(unsafe.Add(nil, v26)) = v15
+		*(*float32)(unsafe.Add(nil, (v26 + v10))) = v16
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v27 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v27)
 		if v27 <= 0 {
 			break
@@ -142,53 +107,33 @@ func tile2x1Float32(a *abi.Tile) {
 }
 
 func tile3x1Float32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float32
 		var v16 float32
 		var v17 float32
 		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v18 == 0 {
-			v15 = float32(0)
-			v16 = float32(0)
-			v17 = float32(0)
+			v15, v16, v17 = float32(0), float32(0), float32(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float32)(scalar.At(v18))
-				v16 = *(*float32)(scalar.At(v18 + 4))
-				v17 = *(*float32)(scalar.At(v18 + 8))
+				v15, v16, v17 = *(*float32)(unsafe.Add(nil, v18)), *(*float32)(unsafe.Add(nil, v18+4)), *(*float32)(unsafe.Add(nil, v18+8))
 			} else {
 				v15 = scalar.LoadIf[float32]((v2 > 0), v18)
 				v15 = v15
-				v16 = v15
-				v17 = v15
+				v16, v17 = v15, v15
 			}
 		}
-		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v21 := v3
+		v19, v20, v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v21 = v21 + -1
 		if 0 <= v21 {
 			for {
-				v22 := *(*float32)(scalar.At(v20))
-				v15 = *(*float32)(scalar.At(v19))*v22 + v15
-				v16 = *(*float32)(scalar.At(v19 + v4))*v22 + v16
-				v17 = *(*float32)(scalar.At(v19 + v4*2))*v22 + v17
-				v19 = v19 + v5
-				v20 = v20 + v6
+				v22 := *(*float32)(unsafe.Add(nil, v20))
+				v15, v16, v17, v19, v20 = *(*float32)(unsafe.Add(nil, v19))*v22+v15, *(*float32)(unsafe.Add(nil, v19+v4))*v22+v16, *(*float32)(unsafe.Add(nil, v19+v4*2))*v22+v17, v19+v5, v20+v6
 				v21 = v21 + -1
 				if v21 < 0 {
 					break
@@ -197,28 +142,23 @@ func tile3x1Float32(a *abi.Tile) {
 		}
 		v21 = v21 + 1
 		v23 := float32(v7)
-		v15 = float32(v15 * v23)
-		v16 = float32(v16 * v23)
-		v17 = float32(v17 * v23)
+		v15, v16, v17 = float32(v15*v23), float32(v16*v23), float32(v17*v23)
 		if (v8 << 1) != 0 {
-			v24 := (v2 > 0)
-			v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v26 := float32(v9)
+			v24, v25, v26 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), float32(v9)
 			v15 = v26*scalar.LoadIf[float32](v24, v25) + v15
-			v27 := (v25 + v10)
-			v16 = v26*scalar.LoadIf[float32](v24, v27) + v16
-			v17 = v26*scalar.LoadIf[float32](v24, (v27+v10)) + v17
+			v27 := v25 + v10
+			v16, v17 = v26*scalar.LoadIf[float32](v24, v27)+v16, v26*scalar.LoadIf[float32](v24, (v27+v10))+v17
 		}
 		v28 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float32)(scalar.At(v28)) = v15
-		v29 := (v28 + v10)
-		*(*float32)(scalar.At(v29)) = v16
-		*(*float32)(scalar.At((v29 + v10))) = v17
+		*(*float32)(unsafe.Add(nil, v28)) = v15
+		v29 := v28 + v10
+		*(*float32)(unsafe.Add(nil, v29)) = v16
+		*(*float32)(unsafe.Add(nil, (v29 + v10))) = v17
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v30 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v30 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v30)
 		if v30 <= 0 {
 			break
@@ -227,20 +167,11 @@ func tile3x1Float32(a *abi.Tile) {
 }
 
 func tile4x1Float32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float32
 		var v16 float32
@@ -248,39 +179,23 @@ func tile4x1Float32(a *abi.Tile) {
 		var v18 float32
 		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v19 == 0 {
-			v15 = float32(0)
-			v16 = float32(0)
-			v17 = float32(0)
-			v18 = float32(0)
+			v15, v16, v17, v18 = float32(0), float32(0), float32(0), float32(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float32)(scalar.At(v19))
-				v16 = *(*float32)(scalar.At(v19 + 4))
-				v17 = *(*float32)(scalar.At(v19 + 8))
-				v18 = *(*float32)(scalar.At(v19 + 12))
+				v15, v16, v17, v18 = *(*float32)(unsafe.Add(nil, v19)), *(*float32)(unsafe.Add(nil, v19+4)), *(*float32)(unsafe.Add(nil, v19+8)), *(*float32)(unsafe.Add(nil, v19+12))
 			} else {
 				v15 = scalar.LoadIf[float32]((v2 > 0), v19)
 				v15 = v15
-				v16 = v15
-				v17 = v15
-				v18 = v15
+				v16, v17, v18 = v15, v15, v15
 			}
 		}
-		v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v22 := v3
-		v23 := (v4 * 3)
+		v20, v21, v22, v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3
 		v22 = v22 + -1
 		if 0 <= v22 {
 			for {
-				v24 := *(*float32)(scalar.At(v21))
-				v15 = *(*float32)(scalar.At(v20))*v24 + v15
-				v16 = *(*float32)(scalar.At(v20 + v4))*v24 + v16
-				v17 = *(*float32)(scalar.At(v20 + v4*2))*v24 + v17
-				v18 = *(*float32)(scalar.At(v20 + v23))*v24 + v18
-				v20 = v20 + v5
-				v21 = v21 + v6
-				v22 = v22 + -1
+				v24 := *(*float32)(unsafe.Add(nil, v21))
+				v15, v16, v17 = *(*float32)(unsafe.Add(nil, v20))*v24+v15, *(*float32)(unsafe.Add(nil, v20+v4))*v24+v16, *(*float32)(unsafe.Add(nil, v20+v4*2))*v24+v17
+				v18, v20, v21, v22 = *(*float32)(unsafe.Add(nil, v20+v23))*v24+v18, v20+v5, v21+v6, v22+-1
 				if v22 < 0 {
 					break
 				}
@@ -288,33 +203,27 @@ func tile4x1Float32(a *abi.Tile) {
 		}
 		v22 = v22 + 1
 		v25 := float32(v7)
-		v15 = float32(v15 * v25)
-		v16 = float32(v16 * v25)
-		v17 = float32(v17 * v25)
-		v18 = float32(v18 * v25)
+		v15, v16, v17, v18 = float32(v15*v25), float32(v16*v25), float32(v17*v25), float32(v18*v25)
 		if (v8 << 1) != 0 {
-			v26 := (v2 > 0)
-			v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v28 := float32(v9)
+			v26, v27, v28 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), float32(v9)
 			v15 = v28*scalar.LoadIf[float32](v26, v27) + v15
-			v29 := (v27 + v10)
+			v29 := v27 + v10
 			v16 = v28*scalar.LoadIf[float32](v26, v29) + v16
-			v30 := (v29 + v10)
-			v17 = v28*scalar.LoadIf[float32](v26, v30) + v17
-			v18 = v28*scalar.LoadIf[float32](v26, (v30+v10)) + v18
+			v30 := v29 + v10
+			v17, v18 = v28*scalar.LoadIf[float32](v26, v30)+v17, v28*scalar.LoadIf[float32](v26, (v30+v10))+v18
 		}
 		v31 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float32)(scalar.At(v31)) = v15
-		v32 := (v31 + v10)
-		*(*float32)(scalar.At(v32)) = v16
-		v33 := (v32 + v10)
-		*(*float32)(scalar.At(v33)) = v17
-		*(*float32)(scalar.At((v33 + v10))) = v18
+		*(*float32)(unsafe.Add(nil, v31)) = v15
+		v32 := v31 + v10
+		*(*float32)(unsafe.Add(nil, v32)) = v16
+		v33 := v32 + v10
+		*(*float32)(unsafe.Add(nil, v33)) = v17
+		*(*float32)(unsafe.Add(nil, (v33 + v10))) = v18
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v34 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v34 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v34)
 		if v34 <= 0 {
 			break
@@ -323,20 +232,11 @@ func tile4x1Float32(a *abi.Tile) {
 }
 
 func tile5x1Float32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float32
 		var v16 float32
@@ -345,43 +245,24 @@ func tile5x1Float32(a *abi.Tile) {
 		var v19 float32
 		v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v20 == 0 {
-			v15 = float32(0)
-			v16 = float32(0)
-			v17 = float32(0)
-			v18 = float32(0)
-			v19 = float32(0)
+			v15, v16, v17, v18, v19 = float32(0), float32(0), float32(0), float32(0), float32(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float32)(scalar.At(v20))
-				v16 = *(*float32)(scalar.At(v20 + 4))
-				v17 = *(*float32)(scalar.At(v20 + 8))
-				v18 = *(*float32)(scalar.At(v20 + 12))
-				v19 = *(*float32)(scalar.At(v20 + 16))
+				v15, v16, v17, v18 = *(*float32)(unsafe.Add(nil, v20)), *(*float32)(unsafe.Add(nil, v20+4)), *(*float32)(unsafe.Add(nil, v20+8)), *(*float32)(unsafe.Add(nil, v20+12))
+				v19 = *(*float32)(unsafe.Add(nil, v20+16))
 			} else {
 				v15 = scalar.LoadIf[float32]((v2 > 0), v20)
 				v15 = v15
-				v16 = v15
-				v17 = v15
-				v18 = v15
-				v19 = v15
+				v16, v17, v18, v19 = v15, v15, v15, v15
 			}
 		}
-		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v23 := v3
-		v24 := (v4 * 3)
+		v21, v22, v23, v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3
 		v23 = v23 + -1
 		if 0 <= v23 {
 			for {
-				v25 := *(*float32)(scalar.At(v22))
-				v15 = *(*float32)(scalar.At(v21))*v25 + v15
-				v16 = *(*float32)(scalar.At(v21 + v4))*v25 + v16
-				v17 = *(*float32)(scalar.At(v21 + v4*2))*v25 + v17
-				v18 = *(*float32)(scalar.At(v21 + v24))*v25 + v18
-				v19 = *(*float32)(scalar.At(v21 + v4*4))*v25 + v19
-				v21 = v21 + v5
-				v22 = v22 + v6
-				v23 = v23 + -1
+				v25 := *(*float32)(unsafe.Add(nil, v22))
+				v15, v16, v17 = *(*float32)(unsafe.Add(nil, v21))*v25+v15, *(*float32)(unsafe.Add(nil, v21+v4))*v25+v16, *(*float32)(unsafe.Add(nil, v21+v4*2))*v25+v17
+				v18, v19, v21, v22, v23 = *(*float32)(unsafe.Add(nil, v21+v24))*v25+v18, *(*float32)(unsafe.Add(nil, v21+v4*4))*v25+v19, v21+v5, v22+v6, v23+-1
 				if v23 < 0 {
 					break
 				}
@@ -389,38 +270,31 @@ func tile5x1Float32(a *abi.Tile) {
 		}
 		v23 = v23 + 1
 		v26 := float32(v7)
-		v15 = float32(v15 * v26)
-		v16 = float32(v16 * v26)
-		v17 = float32(v17 * v26)
-		v18 = float32(v18 * v26)
-		v19 = float32(v19 * v26)
+		v15, v16, v17, v18, v19 = float32(v15*v26), float32(v16*v26), float32(v17*v26), float32(v18*v26), float32(v19*v26)
 		if (v8 << 1) != 0 {
-			v27 := (v2 > 0)
-			v28 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v29 := float32(v9)
+			v27, v28, v29 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), float32(v9)
 			v15 = v29*scalar.LoadIf[float32](v27, v28) + v15
-			v30 := (v28 + v10)
+			v30 := v28 + v10
 			v16 = v29*scalar.LoadIf[float32](v27, v30) + v16
-			v31 := (v30 + v10)
+			v31 := v30 + v10
 			v17 = v29*scalar.LoadIf[float32](v27, v31) + v17
-			v32 := (v31 + v10)
-			v18 = v29*scalar.LoadIf[float32](v27, v32) + v18
-			v19 = v29*scalar.LoadIf[float32](v27, (v32+v10)) + v19
+			v32 := v31 + v10
+			v18, v19 = v29*scalar.LoadIf[float32](v27, v32)+v18, v29*scalar.LoadIf[float32](v27, (v32+v10))+v19
 		}
 		v33 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float32)(scalar.At(v33)) = v15
-		v34 := (v33 + v10)
-		*(*float32)(scalar.At(v34)) = v16
-		v35 := (v34 + v10)
-		*(*float32)(scalar.At(v35)) = v17
-		v36 := (v35 + v10)
-		*(*float32)(scalar.At(v36)) = v18
-		*(*float32)(scalar.At((v36 + v10))) = v19
+		*(*float32)(unsafe.Add(nil, v33)) = v15
+		v34 := v33 + v10
+		*(*float32)(unsafe.Add(nil, v34)) = v16
+		v35 := v34 + v10
+		*(*float32)(unsafe.Add(nil, v35)) = v17
+		v36 := v35 + v10
+		*(*float32)(unsafe.Add(nil, v36)) = v18
+		*(*float32)(unsafe.Add(nil, (v36 + v10))) = v19
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v37 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v37 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v37)
 		if v37 <= 0 {
 			break
@@ -429,20 +303,11 @@ func tile5x1Float32(a *abi.Tile) {
 }
 
 func tile6x1Float32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float32
 		var v16 float32
@@ -452,48 +317,25 @@ func tile6x1Float32(a *abi.Tile) {
 		var v20 float32
 		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v21 == 0 {
-			v15 = float32(0)
-			v16 = float32(0)
-			v17 = float32(0)
-			v18 = float32(0)
-			v19 = float32(0)
-			v20 = float32(0)
+			v15, v16, v17, v18, v19, v20 = float32(0), float32(0), float32(0), float32(0), float32(0), float32(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float32)(scalar.At(v21))
-				v16 = *(*float32)(scalar.At(v21 + 4))
-				v17 = *(*float32)(scalar.At(v21 + 8))
-				v18 = *(*float32)(scalar.At(v21 + 12))
-				v19 = *(*float32)(scalar.At(v21 + 16))
-				v20 = *(*float32)(scalar.At(v21 + 20))
+				v15, v16, v17, v18 = *(*float32)(unsafe.Add(nil, v21)), *(*float32)(unsafe.Add(nil, v21+4)), *(*float32)(unsafe.Add(nil, v21+8)), *(*float32)(unsafe.Add(nil, v21+12))
+				v19, v20 = *(*float32)(unsafe.Add(nil, v21+16)), *(*float32)(unsafe.Add(nil, v21+20))
 			} else {
 				v15 = scalar.LoadIf[float32]((v2 > 0), v21)
 				v15 = v15
-				v16 = v15
-				v17 = v15
-				v18 = v15
-				v19 = v15
-				v20 = v15
+				v16, v17, v18, v19, v20 = v15, v15, v15, v15, v15
 			}
 		}
-		v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v24 := v3
-		v25 := (v4 * 3)
-		v26 := (v4 * 5)
+		v22, v23, v24, v25, v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3, v4*5
 		v24 = v24 + -1
 		if 0 <= v24 {
 			for {
-				v27 := *(*float32)(scalar.At(v23))
-				v15 = *(*float32)(scalar.At(v22))*v27 + v15
-				v16 = *(*float32)(scalar.At(v22 + v4))*v27 + v16
-				v17 = *(*float32)(scalar.At(v22 + v4*2))*v27 + v17
-				v18 = *(*float32)(scalar.At(v22 + v25))*v27 + v18
-				v19 = *(*float32)(scalar.At(v22 + v4*4))*v27 + v19
-				v20 = *(*float32)(scalar.At(v22 + v26))*v27 + v20
-				v22 = v22 + v5
-				v23 = v23 + v6
-				v24 = v24 + -1
+				v27 := *(*float32)(unsafe.Add(nil, v23))
+				v15, v16, v17 = *(*float32)(unsafe.Add(nil, v22))*v27+v15, *(*float32)(unsafe.Add(nil, v22+v4))*v27+v16, *(*float32)(unsafe.Add(nil, v22+v4*2))*v27+v17
+				v18, v19, v20, v22 = *(*float32)(unsafe.Add(nil, v22+v25))*v27+v18, *(*float32)(unsafe.Add(nil, v22+v4*4))*v27+v19, *(*float32)(unsafe.Add(nil, v22+v26))*v27+v20, v22+v5
+				v23, v24 = v23+v6, v24+-1
 				if v24 < 0 {
 					break
 				}
@@ -501,43 +343,35 @@ func tile6x1Float32(a *abi.Tile) {
 		}
 		v24 = v24 + 1
 		v28 := float32(v7)
-		v15 = float32(v15 * v28)
-		v16 = float32(v16 * v28)
-		v17 = float32(v17 * v28)
-		v18 = float32(v18 * v28)
-		v19 = float32(v19 * v28)
-		v20 = float32(v20 * v28)
+		v15, v16, v17, v18, v19, v20 = float32(v15*v28), float32(v16*v28), float32(v17*v28), float32(v18*v28), float32(v19*v28), float32(v20*v28)
 		if (v8 << 1) != 0 {
-			v29 := (v2 > 0)
-			v30 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v31 := float32(v9)
+			v29, v30, v31 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), float32(v9)
 			v15 = v31*scalar.LoadIf[float32](v29, v30) + v15
-			v32 := (v30 + v10)
+			v32 := v30 + v10
 			v16 = v31*scalar.LoadIf[float32](v29, v32) + v16
-			v33 := (v32 + v10)
+			v33 := v32 + v10
 			v17 = v31*scalar.LoadIf[float32](v29, v33) + v17
-			v34 := (v33 + v10)
+			v34 := v33 + v10
 			v18 = v31*scalar.LoadIf[float32](v29, v34) + v18
-			v35 := (v34 + v10)
-			v19 = v31*scalar.LoadIf[float32](v29, v35) + v19
-			v20 = v31*scalar.LoadIf[float32](v29, (v35+v10)) + v20
+			v35 := v34 + v10
+			v19, v20 = v31*scalar.LoadIf[float32](v29, v35)+v19, v31*scalar.LoadIf[float32](v29, (v35+v10))+v20
 		}
 		v36 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float32)(scalar.At(v36)) = v15
-		v37 := (v36 + v10)
-		*(*float32)(scalar.At(v37)) = v16
-		v38 := (v37 + v10)
-		*(*float32)(scalar.At(v38)) = v17
-		v39 := (v38 + v10)
-		*(*float32)(scalar.At(v39)) = v18
-		v40 := (v39 + v10)
-		*(*float32)(scalar.At(v40)) = v19
-		*(*float32)(scalar.At((v40 + v10))) = v20
+		*(*float32)(unsafe.Add(nil, v36)) = v15
+		v37 := v36 + v10
+		*(*float32)(unsafe.Add(nil, v37)) = v16
+		v38 := v37 + v10
+		*(*float32)(unsafe.Add(nil, v38)) = v17
+		v39 := v38 + v10
+		*(*float32)(unsafe.Add(nil, v39)) = v18
+		v40 := v39 + v10
+		*(*float32)(unsafe.Add(nil, v40)) = v19
+		*(*float32)(unsafe.Add(nil, (v40 + v10))) = v20
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v41 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v41 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v41)
 		if v41 <= 0 {
 			break
@@ -546,51 +380,32 @@ func tile6x1Float32(a *abi.Tile) {
 }
 
 func tile1x2Float32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 float32
 		var v14 float32
 		v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v15 == 0 {
-			v13 = float32(0)
-			v14 = float32(0)
+			v13, v14 = float32(0), float32(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*float32)(scalar.At(v15))
-				v14 = *(*float32)(scalar.At(v15))
+				v13, v14 = *(*float32)(unsafe.Add(nil, v15)), *(*float32)(unsafe.Add(nil, v15))
 			} else {
-				v16 := (v2 - 1)
-				v17 := (v16 > 0)
-				v13 = *(*float32)(scalar.At(v15))
-				v14 = scalar.LoadIf[float32](v17, v15+4)
-				v13 = v13
-				v14 = v14
+				v16 := v2 - 1
+				v17 := v16 > 0
+				v13, v14 = *(*float32)(unsafe.Add(nil, v15)), scalar.LoadIf[float32](v17, v15+4)
+				v13, v14 = v13, v14
 			}
 		}
-		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v20 := v3
+		v18, v19, v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v20 = v20 + -1
 		if 0 <= v20 {
 			for {
-				v21 := *(*float32)(scalar.At(v19 + 4))
-				v22 := *(*float32)(scalar.At(v18))
-				v13 = v22**(*float32)(scalar.At(v19)) + v13
-				v14 = v22*v21 + v14
-				v18 = v18 + v4
-				v19 = v19 + v5
-				v20 = v20 + -1
+				v21, v22 := *(*float32)(unsafe.Add(nil, v19+4)), *(*float32)(unsafe.Add(nil, v18))
+				v13, v14, v18, v19, v20 = v22**(*float32)(unsafe.Add(nil, v19))+v13, v22*v21+v14, v18+v4, v19+v5, v20+-1
 				if v20 < 0 {
 					break
 				}
@@ -598,24 +413,20 @@ func tile1x2Float32(a *abi.Tile) {
 		}
 		v20 = v20 + 1
 		v23 := float32(v6)
-		v13 = float32(v13 * v23)
-		v14 = float32(v14 * v23)
+		v13, v14 = float32(v13*v23), float32(v14*v23)
 		if (v7 << 1) != 0 {
-			v24 := (v2 - 1)
-			v25 := (v24 > 0)
-			v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v27 := float32(v8)
-			v13 = v27**(*float32)(scalar.At(v26)) + v13
-			v14 = v27*scalar.LoadIf[float32](v25, v26+4) + v14
+			v24 := v2 - 1
+			v25, v26, v27 := v24 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), float32(v8)
+			v13, v14 = v27**(*float32)(unsafe.Add(nil, v26))+v13, v27*scalar.LoadIf[float32](v25, v26+4)+v14
 		}
 		v28 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float32)(scalar.At(v28)) = v13
-		*(*float32)(scalar.At(v28 + 4)) = v14
+		*(*float32)(unsafe.Add(nil, v28)) = v13
+		*(*float32)(unsafe.Add(nil, v28+4)) = v14
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v29 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v29 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v29)
 		if v29 <= 0 {
 			break
@@ -624,20 +435,11 @@ func tile1x2Float32(a *abi.Tile) {
 }
 
 func tile2x2Float32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float32
 		var v16 float32
@@ -645,44 +447,26 @@ func tile2x2Float32(a *abi.Tile) {
 		var v18 float32
 		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v19 == 0 {
-			v15 = float32(0)
-			v16 = float32(0)
-			v17 = float32(0)
-			v18 = float32(0)
+			v15, v16, v17, v18 = float32(0), float32(0), float32(0), float32(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float32)(scalar.At(v19))
-				v16 = *(*float32)(scalar.At(v19))
-				v17 = *(*float32)(scalar.At(v19 + 4))
-				v18 = *(*float32)(scalar.At(v19 + 4))
+				v15, v16, v17, v18 = *(*float32)(unsafe.Add(nil, v19)), *(*float32)(unsafe.Add(nil, v19)), *(*float32)(unsafe.Add(nil, v19+4)), *(*float32)(unsafe.Add(nil, v19+4))
 			} else {
-				v20 := (v2 - 1)
-				v21 := (v20 > 0)
-				v15 = *(*float32)(scalar.At(v19))
-				v16 = scalar.LoadIf[float32](v21, v19+4)
-				v15 = v15
-				v16 = v16
-				v17 = v15
-				v18 = v16
+				v20 := v2 - 1
+				v21 := v20 > 0
+				v15, v16 = *(*float32)(unsafe.Add(nil, v19)), scalar.LoadIf[float32](v21, v19+4)
+				v15, v16 = v15, v16
+				v17, v18 = v15, v16
 			}
 		}
-		v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v24 := v3
+		v22, v23, v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v24 = v24 + -1
 		if 0 <= v24 {
 			for {
-				v25 := *(*float32)(scalar.At(v23))
-				v26 := *(*float32)(scalar.At(v23 + 4))
-				v27 := *(*float32)(scalar.At(v22))
-				v15 = v27*v25 + v15
-				v16 = v27*v26 + v16
-				v28 := *(*float32)(scalar.At(v22 + v4))
-				v17 = v28*v25 + v17
-				v18 = v28*v26 + v18
-				v22 = v22 + v5
-				v23 = v23 + v6
-				v24 = v24 + -1
+				v25, v26, v27 := *(*float32)(unsafe.Add(nil, v23)), *(*float32)(unsafe.Add(nil, v23+4)), *(*float32)(unsafe.Add(nil, v22))
+				v15, v16 = v27*v25+v15, v27*v26+v16
+				v28 := *(*float32)(unsafe.Add(nil, v22+v4))
+				v17, v18, v22, v23, v24 = v28*v25+v17, v28*v26+v18, v22+v5, v23+v6, v24+-1
 				if v24 < 0 {
 					break
 				}
@@ -690,32 +474,25 @@ func tile2x2Float32(a *abi.Tile) {
 		}
 		v24 = v24 + 1
 		v29 := float32(v7)
-		v15 = float32(v15 * v29)
-		v16 = float32(v16 * v29)
-		v17 = float32(v17 * v29)
-		v18 = float32(v18 * v29)
+		v15, v16, v17, v18 = float32(v15*v29), float32(v16*v29), float32(v17*v29), float32(v18*v29)
 		if (v8 << 1) != 0 {
-			v30 := (v2 - 1)
-			v31 := (v30 > 0)
-			v32 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v33 := float32(v9)
-			v15 = v33**(*float32)(scalar.At(v32)) + v15
-			v16 = v33*scalar.LoadIf[float32](v31, v32+4) + v16
-			v34 := (v32 + v10)
-			v17 = v33**(*float32)(scalar.At(v34)) + v17
-			v18 = v33*scalar.LoadIf[float32](v31, v34+4) + v18
+			v30 := v2 - 1
+			v31, v32, v33 := v30 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), float32(v9)
+			v15, v16 = v33**(*float32)(unsafe.Add(nil, v32))+v15, v33*scalar.LoadIf[float32](v31, v32+4)+v16
+			v34 := v32 + v10
+			v17, v18 = v33**(*float32)(unsafe.Add(nil, v34))+v17, v33*scalar.LoadIf[float32](v31, v34+4)+v18
 		}
 		v35 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float32)(scalar.At(v35)) = v15
-		*(*float32)(scalar.At(v35 + 4)) = v16
-		v36 := (v35 + v10)
-		*(*float32)(scalar.At(v36)) = v17
-		*(*float32)(scalar.At(v36 + 4)) = v18
+		*(*float32)(unsafe.Add(nil, v35)) = v15
+		*(*float32)(unsafe.Add(nil, v35+4)) = v16
+		v36 := v35 + v10
+		*(*float32)(unsafe.Add(nil, v36)) = v17
+		*(*float32)(unsafe.Add(nil, v36+4)) = v18
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v37 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v37 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v37)
 		if v37 <= 0 {
 			break
@@ -724,20 +501,11 @@ func tile2x2Float32(a *abi.Tile) {
 }
 
 func tile3x2Float32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float32
 		var v16 float32
@@ -747,53 +515,29 @@ func tile3x2Float32(a *abi.Tile) {
 		var v20 float32
 		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v21 == 0 {
-			v15 = float32(0)
-			v16 = float32(0)
-			v17 = float32(0)
-			v18 = float32(0)
-			v19 = float32(0)
-			v20 = float32(0)
+			v15, v16, v17, v18, v19, v20 = float32(0), float32(0), float32(0), float32(0), float32(0), float32(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float32)(scalar.At(v21))
-				v16 = *(*float32)(scalar.At(v21))
-				v17 = *(*float32)(scalar.At(v21 + 4))
-				v18 = *(*float32)(scalar.At(v21 + 4))
-				v19 = *(*float32)(scalar.At(v21 + 8))
-				v20 = *(*float32)(scalar.At(v21 + 8))
+				v15, v16, v17, v18 = *(*float32)(unsafe.Add(nil, v21)), *(*float32)(unsafe.Add(nil, v21)), *(*float32)(unsafe.Add(nil, v21+4)), *(*float32)(unsafe.Add(nil, v21+4))
+				v19, v20 = *(*float32)(unsafe.Add(nil, v21+8)), *(*float32)(unsafe.Add(nil, v21+8))
 			} else {
-				v22 := (v2 - 1)
-				v23 := (v22 > 0)
-				v15 = *(*float32)(scalar.At(v21))
-				v16 = scalar.LoadIf[float32](v23, v21+4)
-				v15 = v15
-				v16 = v16
-				v17 = v15
-				v18 = v16
-				v19 = v15
-				v20 = v16
+				v22 := v2 - 1
+				v23 := v22 > 0
+				v15, v16 = *(*float32)(unsafe.Add(nil, v21)), scalar.LoadIf[float32](v23, v21+4)
+				v15, v16 = v15, v16
+				v17, v18, v19, v20 = v15, v16, v15, v16
 			}
 		}
-		v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v26 := v3
+		v24, v25, v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v26 = v26 + -1
 		if 0 <= v26 {
 			for {
-				v27 := *(*float32)(scalar.At(v25))
-				v28 := *(*float32)(scalar.At(v25 + 4))
-				v29 := *(*float32)(scalar.At(v24))
-				v15 = v29*v27 + v15
-				v16 = v29*v28 + v16
-				v30 := *(*float32)(scalar.At(v24 + v4))
-				v17 = v30*v27 + v17
-				v18 = v30*v28 + v18
-				v31 := *(*float32)(scalar.At(v24 + v4*2))
-				v19 = v31*v27 + v19
-				v20 = v31*v28 + v20
-				v24 = v24 + v5
-				v25 = v25 + v6
-				v26 = v26 + -1
+				v27, v28, v29 := *(*float32)(unsafe.Add(nil, v25)), *(*float32)(unsafe.Add(nil, v25+4)), *(*float32)(unsafe.Add(nil, v24))
+				v15, v16 = v29*v27+v15, v29*v28+v16
+				v30 := *(*float32)(unsafe.Add(nil, v24+v4))
+				v17, v18 = v30*v27+v17, v30*v28+v18
+				v31 := *(*float32)(unsafe.Add(nil, v24+v4*2))
+				v19, v20, v24, v25, v26 = v31*v27+v19, v31*v28+v20, v24+v5, v25+v6, v26+-1
 				if v26 < 0 {
 					break
 				}
@@ -801,40 +545,30 @@ func tile3x2Float32(a *abi.Tile) {
 		}
 		v26 = v26 + 1
 		v32 := float32(v7)
-		v15 = float32(v15 * v32)
-		v16 = float32(v16 * v32)
-		v17 = float32(v17 * v32)
-		v18 = float32(v18 * v32)
-		v19 = float32(v19 * v32)
-		v20 = float32(v20 * v32)
+		v15, v16, v17, v18, v19, v20 = float32(v15*v32), float32(v16*v32), float32(v17*v32), float32(v18*v32), float32(v19*v32), float32(v20*v32)
 		if (v8 << 1) != 0 {
-			v33 := (v2 - 1)
-			v34 := (v33 > 0)
-			v35 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v36 := float32(v9)
-			v15 = v36**(*float32)(scalar.At(v35)) + v15
-			v16 = v36*scalar.LoadIf[float32](v34, v35+4) + v16
-			v37 := (v35 + v10)
-			v17 = v36**(*float32)(scalar.At(v37)) + v17
-			v18 = v36*scalar.LoadIf[float32](v34, v37+4) + v18
-			v38 := (v37 + v10)
-			v19 = v36**(*float32)(scalar.At(v38)) + v19
-			v20 = v36*scalar.LoadIf[float32](v34, v38+4) + v20
+			v33 := v2 - 1
+			v34, v35, v36 := v33 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), float32(v9)
+			v15, v16 = v36**(*float32)(unsafe.Add(nil, v35))+v15, v36*scalar.LoadIf[float32](v34, v35+4)+v16
+			v37 := v35 + v10
+			v17, v18 = v36**(*float32)(unsafe.Add(nil, v37))+v17, v36*scalar.LoadIf[float32](v34, v37+4)+v18
+			v38 := v37 + v10
+			v19, v20 = v36**(*float32)(unsafe.Add(nil, v38))+v19, v36*scalar.LoadIf[float32](v34, v38+4)+v20
 		}
 		v39 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float32)(scalar.At(v39)) = v15
-		*(*float32)(scalar.At(v39 + 4)) = v16
-		v40 := (v39 + v10)
-		*(*float32)(scalar.At(v40)) = v17
-		*(*float32)(scalar.At(v40 + 4)) = v18
-		v41 := (v40 + v10)
-		*(*float32)(scalar.At(v41)) = v19
-		*(*float32)(scalar.At(v41 + 4)) = v20
+		*(*float32)(unsafe.Add(nil, v39)) = v15
+		*(*float32)(unsafe.Add(nil, v39+4)) = v16
+		v40 := v39 + v10
+		*(*float32)(unsafe.Add(nil, v40)) = v17
+		*(*float32)(unsafe.Add(nil, v40+4)) = v18
+		v41 := v40 + v10
+		*(*float32)(unsafe.Add(nil, v41)) = v19
+		*(*float32)(unsafe.Add(nil, v41+4)) = v20
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v42 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v42 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v42)
 		if v42 <= 0 {
 			break
@@ -843,20 +577,11 @@ func tile3x2Float32(a *abi.Tile) {
 }
 
 func tile4x2Float32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float32
 		var v16 float32
@@ -868,63 +593,31 @@ func tile4x2Float32(a *abi.Tile) {
 		var v22 float32
 		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v23 == 0 {
-			v15 = float32(0)
-			v16 = float32(0)
-			v17 = float32(0)
-			v18 = float32(0)
-			v19 = float32(0)
-			v20 = float32(0)
-			v21 = float32(0)
-			v22 = float32(0)
+			v15, v16, v17, v18, v19, v20, v21, v22 = float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float32)(scalar.At(v23))
-				v16 = *(*float32)(scalar.At(v23))
-				v17 = *(*float32)(scalar.At(v23 + 4))
-				v18 = *(*float32)(scalar.At(v23 + 4))
-				v19 = *(*float32)(scalar.At(v23 + 8))
-				v20 = *(*float32)(scalar.At(v23 + 8))
-				v21 = *(*float32)(scalar.At(v23 + 12))
-				v22 = *(*float32)(scalar.At(v23 + 12))
+				v15, v16, v17, v18 = *(*float32)(unsafe.Add(nil, v23)), *(*float32)(unsafe.Add(nil, v23)), *(*float32)(unsafe.Add(nil, v23+4)), *(*float32)(unsafe.Add(nil, v23+4))
+				v19, v20, v21, v22 = *(*float32)(unsafe.Add(nil, v23+8)), *(*float32)(unsafe.Add(nil, v23+8)), *(*float32)(unsafe.Add(nil, v23+12)), *(*float32)(unsafe.Add(nil, v23+12))
 			} else {
-				v24 := (v2 - 1)
-				v25 := (v24 > 0)
-				v15 = *(*float32)(scalar.At(v23))
-				v16 = scalar.LoadIf[float32](v25, v23+4)
-				v15 = v15
-				v16 = v16
-				v17 = v15
-				v18 = v16
-				v19 = v15
-				v20 = v16
-				v21 = v15
-				v22 = v16
+				v24 := v2 - 1
+				v25 := v24 > 0
+				v15, v16 = *(*float32)(unsafe.Add(nil, v23)), scalar.LoadIf[float32](v25, v23+4)
+				v15, v16 = v15, v16
+				v17, v18, v19, v20, v21, v22 = v15, v16, v15, v16, v15, v16
 			}
 		}
-		v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v28 := v3
-		v29 := (v4 * 3)
+		v26, v27, v28, v29 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3
 		v28 = v28 + -1
 		if 0 <= v28 {
 			for {
-				v30 := *(*float32)(scalar.At(v27))
-				v31 := *(*float32)(scalar.At(v27 + 4))
-				v32 := *(*float32)(scalar.At(v26))
-				v15 = v32*v30 + v15
-				v16 = v32*v31 + v16
-				v33 := *(*float32)(scalar.At(v26 + v4))
-				v17 = v33*v30 + v17
-				v18 = v33*v31 + v18
-				v34 := *(*float32)(scalar.At(v26 + v4*2))
-				v19 = v34*v30 + v19
-				v20 = v34*v31 + v20
-				v35 := *(*float32)(scalar.At(v26 + v29))
-				v21 = v35*v30 + v21
-				v22 = v35*v31 + v22
-				v26 = v26 + v5
-				v27 = v27 + v6
-				v28 = v28 + -1
+				v30, v31, v32 := *(*float32)(unsafe.Add(nil, v27)), *(*float32)(unsafe.Add(nil, v27+4)), *(*float32)(unsafe.Add(nil, v26))
+				v15, v16 = v32*v30+v15, v32*v31+v16
+				v33 := *(*float32)(unsafe.Add(nil, v26+v4))
+				v17, v18 = v33*v30+v17, v33*v31+v18
+				v34 := *(*float32)(unsafe.Add(nil, v26+v4*2))
+				v19, v20 = v34*v30+v19, v34*v31+v20
+				v35 := *(*float32)(unsafe.Add(nil, v26+v29))
+				v21, v22, v26, v27, v28 = v35*v30+v21, v35*v31+v22, v26+v5, v27+v6, v28+-1
 				if v28 < 0 {
 					break
 				}
@@ -932,48 +625,35 @@ func tile4x2Float32(a *abi.Tile) {
 		}
 		v28 = v28 + 1
 		v36 := float32(v7)
-		v15 = float32(v15 * v36)
-		v16 = float32(v16 * v36)
-		v17 = float32(v17 * v36)
-		v18 = float32(v18 * v36)
-		v19 = float32(v19 * v36)
-		v20 = float32(v20 * v36)
-		v21 = float32(v21 * v36)
-		v22 = float32(v22 * v36)
+		v15, v16, v17, v18, v19, v20, v21, v22 = float32(v15*v36), float32(v16*v36), float32(v17*v36), float32(v18*v36), float32(v19*v36), float32(v20*v36), float32(v21*v36), float32(v22*v36)
 		if (v8 << 1) != 0 {
-			v37 := (v2 - 1)
-			v38 := (v37 > 0)
-			v39 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v40 := float32(v9)
-			v15 = v40**(*float32)(scalar.At(v39)) + v15
-			v16 = v40*scalar.LoadIf[float32](v38, v39+4) + v16
-			v41 := (v39 + v10)
-			v17 = v40**(*float32)(scalar.At(v41)) + v17
-			v18 = v40*scalar.LoadIf[float32](v38, v41+4) + v18
-			v42 := (v41 + v10)
-			v19 = v40**(*float32)(scalar.At(v42)) + v19
-			v20 = v40*scalar.LoadIf[float32](v38, v42+4) + v20
-			v43 := (v42 + v10)
-			v21 = v40**(*float32)(scalar.At(v43)) + v21
-			v22 = v40*scalar.LoadIf[float32](v38, v43+4) + v22
+			v37 := v2 - 1
+			v38, v39, v40 := v37 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), float32(v9)
+			v15, v16 = v40**(*float32)(unsafe.Add(nil, v39))+v15, v40*scalar.LoadIf[float32](v38, v39+4)+v16
+			v41 := v39 + v10
+			v17, v18 = v40**(*float32)(unsafe.Add(nil, v41))+v17, v40*scalar.LoadIf[float32](v38, v41+4)+v18
+			v42 := v41 + v10
+			v19, v20 = v40**(*float32)(unsafe.Add(nil, v42))+v19, v40*scalar.LoadIf[float32](v38, v42+4)+v20
+			v43 := v42 + v10
+			v21, v22 = v40**(*float32)(unsafe.Add(nil, v43))+v21, v40*scalar.LoadIf[float32](v38, v43+4)+v22
 		}
 		v44 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float32)(scalar.At(v44)) = v15
-		*(*float32)(scalar.At(v44 + 4)) = v16
-		v45 := (v44 + v10)
-		*(*float32)(scalar.At(v45)) = v17
-		*(*float32)(scalar.At(v45 + 4)) = v18
-		v46 := (v45 + v10)
-		*(*float32)(scalar.At(v46)) = v19
-		*(*float32)(scalar.At(v46 + 4)) = v20
-		v47 := (v46 + v10)
-		*(*float32)(scalar.At(v47)) = v21
-		*(*float32)(scalar.At(v47 + 4)) = v22
+		*(*float32)(unsafe.Add(nil, v44)) = v15
+		*(*float32)(unsafe.Add(nil, v44+4)) = v16
+		v45 := v44 + v10
+		*(*float32)(unsafe.Add(nil, v45)) = v17
+		*(*float32)(unsafe.Add(nil, v45+4)) = v18
+		v46 := v45 + v10
+		*(*float32)(unsafe.Add(nil, v46)) = v19
+		*(*float32)(unsafe.Add(nil, v46+4)) = v20
+		v47 := v46 + v10
+		*(*float32)(unsafe.Add(nil, v47)) = v21
+		*(*float32)(unsafe.Add(nil, v47+4)) = v22
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v48 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v48 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v48)
 		if v48 <= 0 {
 			break
@@ -982,20 +662,11 @@ func tile4x2Float32(a *abi.Tile) {
 }
 
 func tile5x2Float32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float32
 		var v16 float32
@@ -1009,72 +680,34 @@ func tile5x2Float32(a *abi.Tile) {
 		var v24 float32
 		v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v25 == 0 {
-			v15 = float32(0)
-			v16 = float32(0)
-			v17 = float32(0)
-			v18 = float32(0)
-			v19 = float32(0)
-			v20 = float32(0)
-			v21 = float32(0)
-			v22 = float32(0)
-			v23 = float32(0)
-			v24 = float32(0)
+			v15, v16, v17, v18, v19, v20, v21, v22, v23, v24 = float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float32)(scalar.At(v25))
-				v16 = *(*float32)(scalar.At(v25))
-				v17 = *(*float32)(scalar.At(v25 + 4))
-				v18 = *(*float32)(scalar.At(v25 + 4))
-				v19 = *(*float32)(scalar.At(v25 + 8))
-				v20 = *(*float32)(scalar.At(v25 + 8))
-				v21 = *(*float32)(scalar.At(v25 + 12))
-				v22 = *(*float32)(scalar.At(v25 + 12))
-				v23 = *(*float32)(scalar.At(v25 + 16))
-				v24 = *(*float32)(scalar.At(v25 + 16))
+				v15, v16, v17, v18 = *(*float32)(unsafe.Add(nil, v25)), *(*float32)(unsafe.Add(nil, v25)), *(*float32)(unsafe.Add(nil, v25+4)), *(*float32)(unsafe.Add(nil, v25+4))
+				v19, v20, v21, v22 = *(*float32)(unsafe.Add(nil, v25+8)), *(*float32)(unsafe.Add(nil, v25+8)), *(*float32)(unsafe.Add(nil, v25+12)), *(*float32)(unsafe.Add(nil, v25+12))
+				v23, v24 = *(*float32)(unsafe.Add(nil, v25+16)), *(*float32)(unsafe.Add(nil, v25+16))
 			} else {
-				v26 := (v2 - 1)
-				v27 := (v26 > 0)
-				v15 = *(*float32)(scalar.At(v25))
-				v16 = scalar.LoadIf[float32](v27, v25+4)
-				v15 = v15
-				v16 = v16
-				v17 = v15
-				v18 = v16
-				v19 = v15
-				v20 = v16
-				v21 = v15
-				v22 = v16
-				v23 = v15
-				v24 = v16
+				v26 := v2 - 1
+				v27 := v26 > 0
+				v15, v16 = *(*float32)(unsafe.Add(nil, v25)), scalar.LoadIf[float32](v27, v25+4)
+				v15, v16 = v15, v16
+				v17, v18, v19, v20, v21, v22, v23, v24 = v15, v16, v15, v16, v15, v16, v15, v16
 			}
 		}
-		v28 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v29 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v30 := v3
-		v31 := (v4 * 3)
+		v28, v29, v30, v31 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3
 		v30 = v30 + -1
 		if 0 <= v30 {
 			for {
-				v32 := *(*float32)(scalar.At(v29))
-				v33 := *(*float32)(scalar.At(v29 + 4))
-				v34 := *(*float32)(scalar.At(v28))
-				v15 = v34*v32 + v15
-				v16 = v34*v33 + v16
-				v35 := *(*float32)(scalar.At(v28 + v4))
-				v17 = v35*v32 + v17
-				v18 = v35*v33 + v18
-				v36 := *(*float32)(scalar.At(v28 + v4*2))
-				v19 = v36*v32 + v19
-				v20 = v36*v33 + v20
-				v37 := *(*float32)(scalar.At(v28 + v31))
-				v21 = v37*v32 + v21
-				v22 = v37*v33 + v22
-				v38 := *(*float32)(scalar.At(v28 + v4*4))
-				v23 = v38*v32 + v23
-				v24 = v38*v33 + v24
-				v28 = v28 + v5
-				v29 = v29 + v6
-				v30 = v30 + -1
+				v32, v33, v34 := *(*float32)(unsafe.Add(nil, v29)), *(*float32)(unsafe.Add(nil, v29+4)), *(*float32)(unsafe.Add(nil, v28))
+				v15, v16 = v34*v32+v15, v34*v33+v16
+				v35 := *(*float32)(unsafe.Add(nil, v28+v4))
+				v17, v18 = v35*v32+v17, v35*v33+v18
+				v36 := *(*float32)(unsafe.Add(nil, v28+v4*2))
+				v19, v20 = v36*v32+v19, v36*v33+v20
+				v37 := *(*float32)(unsafe.Add(nil, v28+v31))
+				v21, v22 = v37*v32+v21, v37*v33+v22
+				v38 := *(*float32)(unsafe.Add(nil, v28+v4*4))
+				v23, v24, v28, v29, v30 = v38*v32+v23, v38*v33+v24, v28+v5, v29+v6, v30+-1
 				if v30 < 0 {
 					break
 				}
@@ -1082,56 +715,41 @@ func tile5x2Float32(a *abi.Tile) {
 		}
 		v30 = v30 + 1
 		v39 := float32(v7)
-		v15 = float32(v15 * v39)
-		v16 = float32(v16 * v39)
-		v17 = float32(v17 * v39)
-		v18 = float32(v18 * v39)
-		v19 = float32(v19 * v39)
-		v20 = float32(v20 * v39)
-		v21 = float32(v21 * v39)
-		v22 = float32(v22 * v39)
-		v23 = float32(v23 * v39)
-		v24 = float32(v24 * v39)
+		v15, v16, v17, v18, v19, v20, v21, v22 = float32(v15*v39), float32(v16*v39), float32(v17*v39), float32(v18*v39), float32(v19*v39), float32(v20*v39), float32(v21*v39), float32(v22*v39)
+		v23, v24 = float32(v23*v39), float32(v24*v39)
 		if (v8 << 1) != 0 {
-			v40 := (v2 - 1)
-			v41 := (v40 > 0)
-			v42 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v43 := float32(v9)
-			v15 = v43**(*float32)(scalar.At(v42)) + v15
-			v16 = v43*scalar.LoadIf[float32](v41, v42+4) + v16
-			v44 := (v42 + v10)
-			v17 = v43**(*float32)(scalar.At(v44)) + v17
-			v18 = v43*scalar.LoadIf[float32](v41, v44+4) + v18
-			v45 := (v44 + v10)
-			v19 = v43**(*float32)(scalar.At(v45)) + v19
-			v20 = v43*scalar.LoadIf[float32](v41, v45+4) + v20
-			v46 := (v45 + v10)
-			v21 = v43**(*float32)(scalar.At(v46)) + v21
-			v22 = v43*scalar.LoadIf[float32](v41, v46+4) + v22
-			v47 := (v46 + v10)
-			v23 = v43**(*float32)(scalar.At(v47)) + v23
-			v24 = v43*scalar.LoadIf[float32](v41, v47+4) + v24
+			v40 := v2 - 1
+			v41, v42, v43 := v40 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), float32(v9)
+			v15, v16 = v43**(*float32)(unsafe.Add(nil, v42))+v15, v43*scalar.LoadIf[float32](v41, v42+4)+v16
+			v44 := v42 + v10
+			v17, v18 = v43**(*float32)(unsafe.Add(nil, v44))+v17, v43*scalar.LoadIf[float32](v41, v44+4)+v18
+			v45 := v44 + v10
+			v19, v20 = v43**(*float32)(unsafe.Add(nil, v45))+v19, v43*scalar.LoadIf[float32](v41, v45+4)+v20
+			v46 := v45 + v10
+			v21, v22 = v43**(*float32)(unsafe.Add(nil, v46))+v21, v43*scalar.LoadIf[float32](v41, v46+4)+v22
+			v47 := v46 + v10
+			v23, v24 = v43**(*float32)(unsafe.Add(nil, v47))+v23, v43*scalar.LoadIf[float32](v41, v47+4)+v24
 		}
 		v48 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float32)(scalar.At(v48)) = v15
-		*(*float32)(scalar.At(v48 + 4)) = v16
-		v49 := (v48 + v10)
-		*(*float32)(scalar.At(v49)) = v17
-		*(*float32)(scalar.At(v49 + 4)) = v18
-		v50 := (v49 + v10)
-		*(*float32)(scalar.At(v50)) = v19
-		*(*float32)(scalar.At(v50 + 4)) = v20
-		v51 := (v50 + v10)
-		*(*float32)(scalar.At(v51)) = v21
-		*(*float32)(scalar.At(v51 + 4)) = v22
-		v52 := (v51 + v10)
-		*(*float32)(scalar.At(v52)) = v23
-		*(*float32)(scalar.At(v52 + 4)) = v24
+		*(*float32)(unsafe.Add(nil, v48)) = v15
+		*(*float32)(unsafe.Add(nil, v48+4)) = v16
+		v49 := v48 + v10
+		*(*float32)(unsafe.Add(nil, v49)) = v17
+		*(*float32)(unsafe.Add(nil, v49+4)) = v18
+		v50 := v49 + v10
+		*(*float32)(unsafe.Add(nil, v50)) = v19
+		*(*float32)(unsafe.Add(nil, v50+4)) = v20
+		v51 := v50 + v10
+		*(*float32)(unsafe.Add(nil, v51)) = v21
+		*(*float32)(unsafe.Add(nil, v51+4)) = v22
+		v52 := v51 + v10
+		*(*float32)(unsafe.Add(nil, v52)) = v23
+		*(*float32)(unsafe.Add(nil, v52+4)) = v24
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v53 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v53 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v53)
 		if v53 <= 0 {
 			break
@@ -1140,20 +758,11 @@ func tile5x2Float32(a *abi.Tile) {
 }
 
 func tile6x2Float32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float32
 		var v16 float32
@@ -1169,82 +778,36 @@ func tile6x2Float32(a *abi.Tile) {
 		var v26 float32
 		v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v27 == 0 {
-			v15 = float32(0)
-			v16 = float32(0)
-			v17 = float32(0)
-			v18 = float32(0)
-			v19 = float32(0)
-			v20 = float32(0)
-			v21 = float32(0)
-			v22 = float32(0)
-			v23 = float32(0)
-			v24 = float32(0)
-			v25 = float32(0)
-			v26 = float32(0)
+			v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26 = float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0), float32(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float32)(scalar.At(v27))
-				v16 = *(*float32)(scalar.At(v27))
-				v17 = *(*float32)(scalar.At(v27 + 4))
-				v18 = *(*float32)(scalar.At(v27 + 4))
-				v19 = *(*float32)(scalar.At(v27 + 8))
-				v20 = *(*float32)(scalar.At(v27 + 8))
-				v21 = *(*float32)(scalar.At(v27 + 12))
-				v22 = *(*float32)(scalar.At(v27 + 12))
-				v23 = *(*float32)(scalar.At(v27 + 16))
-				v24 = *(*float32)(scalar.At(v27 + 16))
-				v25 = *(*float32)(scalar.At(v27 + 20))
-				v26 = *(*float32)(scalar.At(v27 + 20))
+				v15, v16, v17, v18 = *(*float32)(unsafe.Add(nil, v27)), *(*float32)(unsafe.Add(nil, v27)), *(*float32)(unsafe.Add(nil, v27+4)), *(*float32)(unsafe.Add(nil, v27+4))
+				v19, v20, v21, v22 = *(*float32)(unsafe.Add(nil, v27+8)), *(*float32)(unsafe.Add(nil, v27+8)), *(*float32)(unsafe.Add(nil, v27+12)), *(*float32)(unsafe.Add(nil, v27+12))
+				v23, v24, v25, v26 = *(*float32)(unsafe.Add(nil, v27+16)), *(*float32)(unsafe.Add(nil, v27+16)), *(*float32)(unsafe.Add(nil, v27+20)), *(*float32)(unsafe.Add(nil, v27+20))
 			} else {
-				v28 := (v2 - 1)
-				v29 := (v28 > 0)
-				v15 = *(*float32)(scalar.At(v27))
-				v16 = scalar.LoadIf[float32](v29, v27+4)
-				v15 = v15
-				v16 = v16
-				v17 = v15
-				v18 = v16
-				v19 = v15
-				v20 = v16
-				v21 = v15
-				v22 = v16
-				v23 = v15
-				v24 = v16
-				v25 = v15
-				v26 = v16
+				v28 := v2 - 1
+				v29 := v28 > 0
+				v15, v16 = *(*float32)(unsafe.Add(nil, v27)), scalar.LoadIf[float32](v29, v27+4)
+				v15, v16 = v15, v16
+				v17, v18, v19, v20, v21, v22, v23, v24, v25, v26 = v15, v16, v15, v16, v15, v16, v15, v16, v15, v16
 			}
 		}
-		v30 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v31 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v32 := v3
-		v33 := (v4 * 3)
-		v34 := (v4 * 5)
+		v30, v31, v32, v33, v34 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3, v4*5
 		v32 = v32 + -1
 		if 0 <= v32 {
 			for {
-				v35 := *(*float32)(scalar.At(v31))
-				v36 := *(*float32)(scalar.At(v31 + 4))
-				v37 := *(*float32)(scalar.At(v30))
-				v15 = v37*v35 + v15
-				v16 = v37*v36 + v16
-				v38 := *(*float32)(scalar.At(v30 + v4))
-				v17 = v38*v35 + v17
-				v18 = v38*v36 + v18
-				v39 := *(*float32)(scalar.At(v30 + v4*2))
-				v19 = v39*v35 + v19
-				v20 = v39*v36 + v20
-				v40 := *(*float32)(scalar.At(v30 + v33))
-				v21 = v40*v35 + v21
-				v22 = v40*v36 + v22
-				v41 := *(*float32)(scalar.At(v30 + v4*4))
-				v23 = v41*v35 + v23
-				v24 = v41*v36 + v24
-				v42 := *(*float32)(scalar.At(v30 + v34))
-				v25 = v42*v35 + v25
-				v26 = v42*v36 + v26
-				v30 = v30 + v5
-				v31 = v31 + v6
-				v32 = v32 + -1
+				v35, v36, v37 := *(*float32)(unsafe.Add(nil, v31)), *(*float32)(unsafe.Add(nil, v31+4)), *(*float32)(unsafe.Add(nil, v30))
+				v15, v16 = v37*v35+v15, v37*v36+v16
+				v38 := *(*float32)(unsafe.Add(nil, v30+v4))
+				v17, v18 = v38*v35+v17, v38*v36+v18
+				v39 := *(*float32)(unsafe.Add(nil, v30+v4*2))
+				v19, v20 = v39*v35+v19, v39*v36+v20
+				v40 := *(*float32)(unsafe.Add(nil, v30+v33))
+				v21, v22 = v40*v35+v21, v40*v36+v22
+				v41 := *(*float32)(unsafe.Add(nil, v30+v4*4))
+				v23, v24 = v41*v35+v23, v41*v36+v24
+				v42 := *(*float32)(unsafe.Add(nil, v30+v34))
+				v25, v26, v30, v31, v32 = v42*v35+v25, v42*v36+v26, v30+v5, v31+v6, v32+-1
 				if v32 < 0 {
 					break
 				}
@@ -1252,64 +815,46 @@ func tile6x2Float32(a *abi.Tile) {
 		}
 		v32 = v32 + 1
 		v43 := float32(v7)
-		v15 = float32(v15 * v43)
-		v16 = float32(v16 * v43)
-		v17 = float32(v17 * v43)
-		v18 = float32(v18 * v43)
-		v19 = float32(v19 * v43)
-		v20 = float32(v20 * v43)
-		v21 = float32(v21 * v43)
-		v22 = float32(v22 * v43)
-		v23 = float32(v23 * v43)
-		v24 = float32(v24 * v43)
-		v25 = float32(v25 * v43)
-		v26 = float32(v26 * v43)
+		v15, v16, v17, v18, v19, v20, v21, v22 = float32(v15*v43), float32(v16*v43), float32(v17*v43), float32(v18*v43), float32(v19*v43), float32(v20*v43), float32(v21*v43), float32(v22*v43)
+		v23, v24, v25, v26 = float32(v23*v43), float32(v24*v43), float32(v25*v43), float32(v26*v43)
 		if (v8 << 1) != 0 {
-			v44 := (v2 - 1)
-			v45 := (v44 > 0)
-			v46 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v47 := float32(v9)
-			v15 = v47**(*float32)(scalar.At(v46)) + v15
-			v16 = v47*scalar.LoadIf[float32](v45, v46+4) + v16
-			v48 := (v46 + v10)
-			v17 = v47**(*float32)(scalar.At(v48)) + v17
-			v18 = v47*scalar.LoadIf[float32](v45, v48+4) + v18
-			v49 := (v48 + v10)
-			v19 = v47**(*float32)(scalar.At(v49)) + v19
-			v20 = v47*scalar.LoadIf[float32](v45, v49+4) + v20
-			v50 := (v49 + v10)
-			v21 = v47**(*float32)(scalar.At(v50)) + v21
-			v22 = v47*scalar.LoadIf[float32](v45, v50+4) + v22
-			v51 := (v50 + v10)
-			v23 = v47**(*float32)(scalar.At(v51)) + v23
-			v24 = v47*scalar.LoadIf[float32](v45, v51+4) + v24
-			v52 := (v51 + v10)
-			v25 = v47**(*float32)(scalar.At(v52)) + v25
-			v26 = v47*scalar.LoadIf[float32](v45, v52+4) + v26
+			v44 := v2 - 1
+			v45, v46, v47 := v44 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), float32(v9)
+			v15, v16 = v47**(*float32)(unsafe.Add(nil, v46))+v15, v47*scalar.LoadIf[float32](v45, v46+4)+v16
+			v48 := v46 + v10
+			v17, v18 = v47**(*float32)(unsafe.Add(nil, v48))+v17, v47*scalar.LoadIf[float32](v45, v48+4)+v18
+			v49 := v48 + v10
+			v19, v20 = v47**(*float32)(unsafe.Add(nil, v49))+v19, v47*scalar.LoadIf[float32](v45, v49+4)+v20
+			v50 := v49 + v10
+			v21, v22 = v47**(*float32)(unsafe.Add(nil, v50))+v21, v47*scalar.LoadIf[float32](v45, v50+4)+v22
+			v51 := v50 + v10
+			v23, v24 = v47**(*float32)(unsafe.Add(nil, v51))+v23, v47*scalar.LoadIf[float32](v45, v51+4)+v24
+			v52 := v51 + v10
+			v25, v26 = v47**(*float32)(unsafe.Add(nil, v52))+v25, v47*scalar.LoadIf[float32](v45, v52+4)+v26
 		}
 		v53 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float32)(scalar.At(v53)) = v15
-		*(*float32)(scalar.At(v53 + 4)) = v16
-		v54 := (v53 + v10)
-		*(*float32)(scalar.At(v54)) = v17
-		*(*float32)(scalar.At(v54 + 4)) = v18
-		v55 := (v54 + v10)
-		*(*float32)(scalar.At(v55)) = v19
-		*(*float32)(scalar.At(v55 + 4)) = v20
-		v56 := (v55 + v10)
-		*(*float32)(scalar.At(v56)) = v21
-		*(*float32)(scalar.At(v56 + 4)) = v22
-		v57 := (v56 + v10)
-		*(*float32)(scalar.At(v57)) = v23
-		*(*float32)(scalar.At(v57 + 4)) = v24
-		v58 := (v57 + v10)
-		*(*float32)(scalar.At(v58)) = v25
-		*(*float32)(scalar.At(v58 + 4)) = v26
+		*(*float32)(unsafe.Add(nil, v53)) = v15
+		*(*float32)(unsafe.Add(nil, v53+4)) = v16
+		v54 := v53 + v10
+		*(*float32)(unsafe.Add(nil, v54)) = v17
+		*(*float32)(unsafe.Add(nil, v54+4)) = v18
+		v55 := v54 + v10
+		*(*float32)(unsafe.Add(nil, v55)) = v19
+		*(*float32)(unsafe.Add(nil, v55+4)) = v20
+		v56 := v55 + v10
+		*(*float32)(unsafe.Add(nil, v56)) = v21
+		*(*float32)(unsafe.Add(nil, v56+4)) = v22
+		v57 := v56 + v10
+		*(*float32)(unsafe.Add(nil, v57)) = v23
+		*(*float32)(unsafe.Add(nil, v57+4)) = v24
+		v58 := v57 + v10
+		*(*float32)(unsafe.Add(nil, v58)) = v25
+		*(*float32)(unsafe.Add(nil, v58+4)) = v26
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v59 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v59 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v59)
 		if v59 <= 0 {
 			break
@@ -1318,18 +863,10 @@ func tile6x2Float32(a *abi.Tile) {
 }
 
 func tile1x1Float64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 float64
 		v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
@@ -1337,39 +874,33 @@ func tile1x1Float64(a *abi.Tile) {
 			v13 = float64(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*float64)(scalar.At(v14))
+				v13 = *(*float64)(unsafe.Add(nil, v14))
 			} else {
 				v13 = scalar.LoadIf[float64]((v2 > 0), v14)
 				v13 = v13
 			}
 		}
-		v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v17 := v3
+		v15, v16, v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v17 = v17 + -1
 		if 0 <= v17 {
 			for {
-				v13 = *(*float64)(scalar.At(v15))**(*float64)(scalar.At(v16)) + v13
-				v15 = v15 + v4
-				v16 = v16 + v5
-				v17 = v17 + -1
+				v13, v15, v16, v17 = *(*float64)(unsafe.Add(nil, v15))**(*float64)(unsafe.Add(nil, v16))+v13, v15+v4, v16+v5, v17+-1
 				if v17 < 0 {
 					break
 				}
 			}
 		}
-		v17 = v17 + 1
-		v13 = float64(v13 * v6)
+		v17, v13 = v17+1, float64(v13*v6)
 		if (v7 << 1) != 0 {
-			v18 := (v8*scalar.LoadIf[float64]((v2 > 0), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))) + v13)
+			v18 := v8*scalar.LoadIf[float64]((v2 > 0), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))) + v13
 			v13 = v18
 		}
-		*(*float64)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)))) = v13
+		*(*float64)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))) = v13
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v19 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v19)
 		if v19 <= 0 {
 			break
@@ -1378,71 +909,50 @@ func tile1x1Float64(a *abi.Tile) {
 }
 
 func tile2x1Float64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float64
 		var v16 float64
 		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v17 == 0 {
-			v15 = float64(0)
-			v16 = float64(0)
+			v15, v16 = float64(0), float64(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float64)(scalar.At(v17))
-				v16 = *(*float64)(scalar.At(v17 + 8))
+				v15, v16 = *(*float64)(unsafe.Add(nil, v17)), *(*float64)(unsafe.Add(nil, v17+8))
 			} else {
 				v15 = scalar.LoadIf[float64]((v2 > 0), v17)
 				v15 = v15
 				v16 = v15
 			}
 		}
-		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v20 := v3
+		v18, v19, v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v20 = v20 + -1
 		if 0 <= v20 {
 			for {
-				v21 := *(*float64)(scalar.At(v19))
-				v15 = *(*float64)(scalar.At(v18))*v21 + v15
-				v16 = *(*float64)(scalar.At(v18 + v4))*v21 + v16
-				v18 = v18 + v5
-				v19 = v19 + v6
-				v20 = v20 + -1
+				v21 := *(*float64)(unsafe.Add(nil, v19))
+				v15, v16, v18, v19, v20 = *(*float64)(unsafe.Add(nil, v18))*v21+v15, *(*float64)(unsafe.Add(nil, v18+v4))*v21+v16, v18+v5, v19+v6, v20+-1
 				if v20 < 0 {
 					break
 				}
 			}
 		}
-		v20 = v20 + 1
-		v15 = float64(v15 * v7)
-		v16 = float64(v16 * v7)
+		v20, v15, v16 = v20+1, float64(v15*v7), float64(v16*v7)
 		if (v8 << 1) != 0 {
-			v22 := (v2 > 0)
-			v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v15 = v9*scalar.LoadIf[float64](v22, v23) + v15
-			v16 = v9*scalar.LoadIf[float64](v22, (v23+v10)) + v16
+			v22, v23 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v15, v16 = v9*scalar.LoadIf[float64](v22, v23)+v15, v9*scalar.LoadIf[float64](v22, (v23+v10))+v16
 		}
 		v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float64)(scalar.At(v24)) = v15
-		*(*float64)(scalar.At((v24 + v10))) = v16
+		*(*float64)(unsafe.Add(nil, v24)) = v15
+		*(*float64)(unsafe.Add(nil, (v24 + v10))) = v16
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v25 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v25)
 		if v25 <= 0 {
 			break
@@ -1451,81 +961,56 @@ func tile2x1Float64(a *abi.Tile) {
 }
 
 func tile3x1Float64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float64
 		var v16 float64
 		var v17 float64
 		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v18 == 0 {
-			v15 = float64(0)
-			v16 = float64(0)
-			v17 = float64(0)
+			v15, v16, v17 = float64(0), float64(0), float64(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float64)(scalar.At(v18))
-				v16 = *(*float64)(scalar.At(v18 + 8))
-				v17 = *(*float64)(scalar.At(v18 + 16))
+				v15, v16, v17 = *(*float64)(unsafe.Add(nil, v18)), *(*float64)(unsafe.Add(nil, v18+8)), *(*float64)(unsafe.Add(nil, v18+16))
 			} else {
 				v15 = scalar.LoadIf[float64]((v2 > 0), v18)
 				v15 = v15
-				v16 = v15
-				v17 = v15
+				v16, v17 = v15, v15
 			}
 		}
-		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v21 := v3
+		v19, v20, v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v21 = v21 + -1
 		if 0 <= v21 {
 			for {
-				v22 := *(*float64)(scalar.At(v20))
-				v15 = *(*float64)(scalar.At(v19))*v22 + v15
-				v16 = *(*float64)(scalar.At(v19 + v4))*v22 + v16
-				v17 = *(*float64)(scalar.At(v19 + v4*2))*v22 + v17
-				v19 = v19 + v5
-				v20 = v20 + v6
+				v22 := *(*float64)(unsafe.Add(nil, v20))
+				v15, v16, v17, v19, v20 = *(*float64)(unsafe.Add(nil, v19))*v22+v15, *(*float64)(unsafe.Add(nil, v19+v4))*v22+v16, *(*float64)(unsafe.Add(nil, v19+v4*2))*v22+v17, v19+v5, v20+v6
 				v21 = v21 + -1
 				if v21 < 0 {
 					break
 				}
 			}
 		}
-		v21 = v21 + 1
-		v15 = float64(v15 * v7)
-		v16 = float64(v16 * v7)
-		v17 = float64(v17 * v7)
+		v21, v15, v16, v17 = v21+1, float64(v15*v7), float64(v16*v7), float64(v17*v7)
 		if (v8 << 1) != 0 {
-			v23 := (v2 > 0)
-			v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v23, v24 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v15 = v9*scalar.LoadIf[float64](v23, v24) + v15
-			v25 := (v24 + v10)
-			v16 = v9*scalar.LoadIf[float64](v23, v25) + v16
-			v17 = v9*scalar.LoadIf[float64](v23, (v25+v10)) + v17
+			v25 := v24 + v10
+			v16, v17 = v9*scalar.LoadIf[float64](v23, v25)+v16, v9*scalar.LoadIf[float64](v23, (v25+v10))+v17
 		}
 		v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float64)(scalar.At(v26)) = v15
-		v27 := (v26 + v10)
-		*(*float64)(scalar.At(v27)) = v16
-		*(*float64)(scalar.At((v27 + v10))) = v17
+		*(*float64)(unsafe.Add(nil, v26)) = v15
+		v27 := v26 + v10
+		*(*float64)(unsafe.Add(nil, v27)) = v16
+		*(*float64)(unsafe.Add(nil, (v27 + v10))) = v17
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v28 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v28 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v28)
 		if v28 <= 0 {
 			break
@@ -1534,20 +1019,11 @@ func tile3x1Float64(a *abi.Tile) {
 }
 
 func tile4x1Float64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float64
 		var v16 float64
@@ -1555,71 +1031,49 @@ func tile4x1Float64(a *abi.Tile) {
 		var v18 float64
 		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v19 == 0 {
-			v15 = float64(0)
-			v16 = float64(0)
-			v17 = float64(0)
-			v18 = float64(0)
+			v15, v16, v17, v18 = float64(0), float64(0), float64(0), float64(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float64)(scalar.At(v19))
-				v16 = *(*float64)(scalar.At(v19 + 8))
-				v17 = *(*float64)(scalar.At(v19 + 16))
-				v18 = *(*float64)(scalar.At(v19 + 24))
+				v15, v16, v17, v18 = *(*float64)(unsafe.Add(nil, v19)), *(*float64)(unsafe.Add(nil, v19+8)), *(*float64)(unsafe.Add(nil, v19+16)), *(*float64)(unsafe.Add(nil, v19+24))
 			} else {
 				v15 = scalar.LoadIf[float64]((v2 > 0), v19)
 				v15 = v15
-				v16 = v15
-				v17 = v15
-				v18 = v15
+				v16, v17, v18 = v15, v15, v15
 			}
 		}
-		v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v22 := v3
-		v23 := (v4 * 3)
+		v20, v21, v22, v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3
 		v22 = v22 + -1
 		if 0 <= v22 {
 			for {
-				v24 := *(*float64)(scalar.At(v21))
-				v15 = *(*float64)(scalar.At(v20))*v24 + v15
-				v16 = *(*float64)(scalar.At(v20 + v4))*v24 + v16
-				v17 = *(*float64)(scalar.At(v20 + v4*2))*v24 + v17
-				v18 = *(*float64)(scalar.At(v20 + v23))*v24 + v18
-				v20 = v20 + v5
-				v21 = v21 + v6
-				v22 = v22 + -1
+				v24 := *(*float64)(unsafe.Add(nil, v21))
+				v15, v16, v17 = *(*float64)(unsafe.Add(nil, v20))*v24+v15, *(*float64)(unsafe.Add(nil, v20+v4))*v24+v16, *(*float64)(unsafe.Add(nil, v20+v4*2))*v24+v17
+				v18, v20, v21, v22 = *(*float64)(unsafe.Add(nil, v20+v23))*v24+v18, v20+v5, v21+v6, v22+-1
 				if v22 < 0 {
 					break
 				}
 			}
 		}
-		v22 = v22 + 1
-		v15 = float64(v15 * v7)
-		v16 = float64(v16 * v7)
-		v17 = float64(v17 * v7)
-		v18 = float64(v18 * v7)
+		v22, v15, v16, v17, v18 = v22+1, float64(v15*v7), float64(v16*v7), float64(v17*v7), float64(v18*v7)
 		if (v8 << 1) != 0 {
-			v25 := (v2 > 0)
-			v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v25, v26 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v15 = v9*scalar.LoadIf[float64](v25, v26) + v15
-			v27 := (v26 + v10)
+			v27 := v26 + v10
 			v16 = v9*scalar.LoadIf[float64](v25, v27) + v16
-			v28 := (v27 + v10)
-			v17 = v9*scalar.LoadIf[float64](v25, v28) + v17
-			v18 = v9*scalar.LoadIf[float64](v25, (v28+v10)) + v18
+			v28 := v27 + v10
+			v17, v18 = v9*scalar.LoadIf[float64](v25, v28)+v17, v9*scalar.LoadIf[float64](v25, (v28+v10))+v18
 		}
 		v29 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float64)(scalar.At(v29)) = v15
-		v30 := (v29 + v10)
-		*(*float64)(scalar.At(v30)) = v16
-		v31 := (v30 + v10)
-		*(*float64)(scalar.At(v31)) = v17
-		*(*float64)(scalar.At((v31 + v10))) = v18
+		*(*float64)(unsafe.Add(nil, v29)) = v15
+		v30 := v29 + v10
+		*(*float64)(unsafe.Add(nil, v30)) = v16
+		v31 := v30 + v10
+		*(*float64)(unsafe.Add(nil, v31)) = v17
+		*(*float64)(unsafe.Add(nil, (v31 + v10))) = v18
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v32 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v32 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v32)
 		if v32 <= 0 {
 			break
@@ -1628,20 +1082,11 @@ func tile4x1Float64(a *abi.Tile) {
 }
 
 func tile5x1Float64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float64
 		var v16 float64
@@ -1650,80 +1095,54 @@ func tile5x1Float64(a *abi.Tile) {
 		var v19 float64
 		v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v20 == 0 {
-			v15 = float64(0)
-			v16 = float64(0)
-			v17 = float64(0)
-			v18 = float64(0)
-			v19 = float64(0)
+			v15, v16, v17, v18, v19 = float64(0), float64(0), float64(0), float64(0), float64(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float64)(scalar.At(v20))
-				v16 = *(*float64)(scalar.At(v20 + 8))
-				v17 = *(*float64)(scalar.At(v20 + 16))
-				v18 = *(*float64)(scalar.At(v20 + 24))
-				v19 = *(*float64)(scalar.At(v20 + 32))
+				v15, v16, v17, v18 = *(*float64)(unsafe.Add(nil, v20)), *(*float64)(unsafe.Add(nil, v20+8)), *(*float64)(unsafe.Add(nil, v20+16)), *(*float64)(unsafe.Add(nil, v20+24))
+				v19 = *(*float64)(unsafe.Add(nil, v20+32))
 			} else {
 				v15 = scalar.LoadIf[float64]((v2 > 0), v20)
 				v15 = v15
-				v16 = v15
-				v17 = v15
-				v18 = v15
-				v19 = v15
+				v16, v17, v18, v19 = v15, v15, v15, v15
 			}
 		}
-		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v23 := v3
-		v24 := (v4 * 3)
+		v21, v22, v23, v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3
 		v23 = v23 + -1
 		if 0 <= v23 {
 			for {
-				v25 := *(*float64)(scalar.At(v22))
-				v15 = *(*float64)(scalar.At(v21))*v25 + v15
-				v16 = *(*float64)(scalar.At(v21 + v4))*v25 + v16
-				v17 = *(*float64)(scalar.At(v21 + v4*2))*v25 + v17
-				v18 = *(*float64)(scalar.At(v21 + v24))*v25 + v18
-				v19 = *(*float64)(scalar.At(v21 + v4*4))*v25 + v19
-				v21 = v21 + v5
-				v22 = v22 + v6
-				v23 = v23 + -1
+				v25 := *(*float64)(unsafe.Add(nil, v22))
+				v15, v16, v17 = *(*float64)(unsafe.Add(nil, v21))*v25+v15, *(*float64)(unsafe.Add(nil, v21+v4))*v25+v16, *(*float64)(unsafe.Add(nil, v21+v4*2))*v25+v17
+				v18, v19, v21, v22, v23 = *(*float64)(unsafe.Add(nil, v21+v24))*v25+v18, *(*float64)(unsafe.Add(nil, v21+v4*4))*v25+v19, v21+v5, v22+v6, v23+-1
 				if v23 < 0 {
 					break
 				}
 			}
 		}
-		v23 = v23 + 1
-		v15 = float64(v15 * v7)
-		v16 = float64(v16 * v7)
-		v17 = float64(v17 * v7)
-		v18 = float64(v18 * v7)
-		v19 = float64(v19 * v7)
+		v23, v15, v16, v17, v18, v19 = v23+1, float64(v15*v7), float64(v16*v7), float64(v17*v7), float64(v18*v7), float64(v19*v7)
 		if (v8 << 1) != 0 {
-			v26 := (v2 > 0)
-			v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v26, v27 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v15 = v9*scalar.LoadIf[float64](v26, v27) + v15
-			v28 := (v27 + v10)
+			v28 := v27 + v10
 			v16 = v9*scalar.LoadIf[float64](v26, v28) + v16
-			v29 := (v28 + v10)
+			v29 := v28 + v10
 			v17 = v9*scalar.LoadIf[float64](v26, v29) + v17
-			v30 := (v29 + v10)
-			v18 = v9*scalar.LoadIf[float64](v26, v30) + v18
-			v19 = v9*scalar.LoadIf[float64](v26, (v30+v10)) + v19
+			v30 := v29 + v10
+			v18, v19 = v9*scalar.LoadIf[float64](v26, v30)+v18, v9*scalar.LoadIf[float64](v26, (v30+v10))+v19
 		}
 		v31 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float64)(scalar.At(v31)) = v15
-		v32 := (v31 + v10)
-		*(*float64)(scalar.At(v32)) = v16
-		v33 := (v32 + v10)
-		*(*float64)(scalar.At(v33)) = v17
-		v34 := (v33 + v10)
-		*(*float64)(scalar.At(v34)) = v18
-		*(*float64)(scalar.At((v34 + v10))) = v19
+		*(*float64)(unsafe.Add(nil, v31)) = v15
+		v32 := v31 + v10
+		*(*float64)(unsafe.Add(nil, v32)) = v16
+		v33 := v32 + v10
+		*(*float64)(unsafe.Add(nil, v33)) = v17
+		v34 := v33 + v10
+		*(*float64)(unsafe.Add(nil, v34)) = v18
+		*(*float64)(unsafe.Add(nil, (v34 + v10))) = v19
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v35 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v35 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v35)
 		if v35 <= 0 {
 			break
@@ -1732,20 +1151,11 @@ func tile5x1Float64(a *abi.Tile) {
 }
 
 func tile6x1Float64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float64
 		var v16 float64
@@ -1755,90 +1165,59 @@ func tile6x1Float64(a *abi.Tile) {
 		var v20 float64
 		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v21 == 0 {
-			v15 = float64(0)
-			v16 = float64(0)
-			v17 = float64(0)
-			v18 = float64(0)
-			v19 = float64(0)
-			v20 = float64(0)
+			v15, v16, v17, v18, v19, v20 = float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float64)(scalar.At(v21))
-				v16 = *(*float64)(scalar.At(v21 + 8))
-				v17 = *(*float64)(scalar.At(v21 + 16))
-				v18 = *(*float64)(scalar.At(v21 + 24))
-				v19 = *(*float64)(scalar.At(v21 + 32))
-				v20 = *(*float64)(scalar.At(v21 + 40))
+				v15, v16, v17, v18 = *(*float64)(unsafe.Add(nil, v21)), *(*float64)(unsafe.Add(nil, v21+8)), *(*float64)(unsafe.Add(nil, v21+16)), *(*float64)(unsafe.Add(nil, v21+24))
+				v19, v20 = *(*float64)(unsafe.Add(nil, v21+32)), *(*float64)(unsafe.Add(nil, v21+40))
 			} else {
 				v15 = scalar.LoadIf[float64]((v2 > 0), v21)
 				v15 = v15
-				v16 = v15
-				v17 = v15
-				v18 = v15
-				v19 = v15
-				v20 = v15
+				v16, v17, v18, v19, v20 = v15, v15, v15, v15, v15
 			}
 		}
-		v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v24 := v3
-		v25 := (v4 * 3)
-		v26 := (v4 * 5)
+		v22, v23, v24, v25, v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3, v4*5
 		v24 = v24 + -1
 		if 0 <= v24 {
 			for {
-				v27 := *(*float64)(scalar.At(v23))
-				v15 = *(*float64)(scalar.At(v22))*v27 + v15
-				v16 = *(*float64)(scalar.At(v22 + v4))*v27 + v16
-				v17 = *(*float64)(scalar.At(v22 + v4*2))*v27 + v17
-				v18 = *(*float64)(scalar.At(v22 + v25))*v27 + v18
-				v19 = *(*float64)(scalar.At(v22 + v4*4))*v27 + v19
-				v20 = *(*float64)(scalar.At(v22 + v26))*v27 + v20
-				v22 = v22 + v5
-				v23 = v23 + v6
-				v24 = v24 + -1
+				v27 := *(*float64)(unsafe.Add(nil, v23))
+				v15, v16, v17 = *(*float64)(unsafe.Add(nil, v22))*v27+v15, *(*float64)(unsafe.Add(nil, v22+v4))*v27+v16, *(*float64)(unsafe.Add(nil, v22+v4*2))*v27+v17
+				v18, v19, v20, v22 = *(*float64)(unsafe.Add(nil, v22+v25))*v27+v18, *(*float64)(unsafe.Add(nil, v22+v4*4))*v27+v19, *(*float64)(unsafe.Add(nil, v22+v26))*v27+v20, v22+v5
+				v23, v24 = v23+v6, v24+-1
 				if v24 < 0 {
 					break
 				}
 			}
 		}
-		v24 = v24 + 1
-		v15 = float64(v15 * v7)
-		v16 = float64(v16 * v7)
-		v17 = float64(v17 * v7)
-		v18 = float64(v18 * v7)
-		v19 = float64(v19 * v7)
-		v20 = float64(v20 * v7)
+		v24, v15, v16, v17, v18, v19, v20 = v24+1, float64(v15*v7), float64(v16*v7), float64(v17*v7), float64(v18*v7), float64(v19*v7), float64(v20*v7)
 		if (v8 << 1) != 0 {
-			v28 := (v2 > 0)
-			v29 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v28, v29 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v15 = v9*scalar.LoadIf[float64](v28, v29) + v15
-			v30 := (v29 + v10)
+			v30 := v29 + v10
 			v16 = v9*scalar.LoadIf[float64](v28, v30) + v16
-			v31 := (v30 + v10)
+			v31 := v30 + v10
 			v17 = v9*scalar.LoadIf[float64](v28, v31) + v17
-			v32 := (v31 + v10)
+			v32 := v31 + v10
 			v18 = v9*scalar.LoadIf[float64](v28, v32) + v18
-			v33 := (v32 + v10)
-			v19 = v9*scalar.LoadIf[float64](v28, v33) + v19
-			v20 = v9*scalar.LoadIf[float64](v28, (v33+v10)) + v20
+			v33 := v32 + v10
+			v19, v20 = v9*scalar.LoadIf[float64](v28, v33)+v19, v9*scalar.LoadIf[float64](v28, (v33+v10))+v20
 		}
 		v34 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float64)(scalar.At(v34)) = v15
-		v35 := (v34 + v10)
-		*(*float64)(scalar.At(v35)) = v16
-		v36 := (v35 + v10)
-		*(*float64)(scalar.At(v36)) = v17
-		v37 := (v36 + v10)
-		*(*float64)(scalar.At(v37)) = v18
-		v38 := (v37 + v10)
-		*(*float64)(scalar.At(v38)) = v19
-		*(*float64)(scalar.At((v38 + v10))) = v20
+		*(*float64)(unsafe.Add(nil, v34)) = v15
+		v35 := v34 + v10
+		*(*float64)(unsafe.Add(nil, v35)) = v16
+		v36 := v35 + v10
+		*(*float64)(unsafe.Add(nil, v36)) = v17
+		v37 := v36 + v10
+		*(*float64)(unsafe.Add(nil, v37)) = v18
+		v38 := v37 + v10
+		*(*float64)(unsafe.Add(nil, v38)) = v19
+		*(*float64)(unsafe.Add(nil, (v38 + v10))) = v20
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v39 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v39 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v39)
 		if v39 <= 0 {
 			break
@@ -1847,74 +1226,51 @@ func tile6x1Float64(a *abi.Tile) {
 }
 
 func tile1x2Float64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 float64
 		var v14 float64
 		v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v15 == 0 {
-			v13 = float64(0)
-			v14 = float64(0)
+			v13, v14 = float64(0), float64(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*float64)(scalar.At(v15))
-				v14 = *(*float64)(scalar.At(v15))
+				v13, v14 = *(*float64)(unsafe.Add(nil, v15)), *(*float64)(unsafe.Add(nil, v15))
 			} else {
-				v16 := (v2 - 1)
-				v17 := (v16 > 0)
-				v13 = *(*float64)(scalar.At(v15))
-				v14 = scalar.LoadIf[float64](v17, v15+8)
-				v13 = v13
-				v14 = v14
+				v16 := v2 - 1
+				v17 := v16 > 0
+				v13, v14 = *(*float64)(unsafe.Add(nil, v15)), scalar.LoadIf[float64](v17, v15+8)
+				v13, v14 = v13, v14
 			}
 		}
-		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v20 := v3
+		v18, v19, v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v20 = v20 + -1
 		if 0 <= v20 {
 			for {
-				v21 := *(*float64)(scalar.At(v19 + 8))
-				v22 := *(*float64)(scalar.At(v18))
-				v13 = v22**(*float64)(scalar.At(v19)) + v13
-				v14 = v22*v21 + v14
-				v18 = v18 + v4
-				v19 = v19 + v5
-				v20 = v20 + -1
+				v21, v22 := *(*float64)(unsafe.Add(nil, v19+8)), *(*float64)(unsafe.Add(nil, v18))
+				v13, v14, v18, v19, v20 = v22**(*float64)(unsafe.Add(nil, v19))+v13, v22*v21+v14, v18+v4, v19+v5, v20+-1
 				if v20 < 0 {
 					break
 				}
 			}
 		}
-		v20 = v20 + 1
-		v13 = float64(v13 * v6)
-		v14 = float64(v14 * v6)
+		v20, v13, v14 = v20+1, float64(v13*v6), float64(v14*v6)
 		if (v7 << 1) != 0 {
-			v23 := (v2 - 1)
-			v24 := (v23 > 0)
-			v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v13 = v8**(*float64)(scalar.At(v25)) + v13
-			v14 = v8*scalar.LoadIf[float64](v24, v25+8) + v14
+			v23 := v2 - 1
+			v24, v25 := v23 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v13, v14 = v8**(*float64)(unsafe.Add(nil, v25))+v13, v8*scalar.LoadIf[float64](v24, v25+8)+v14
 		}
 		v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float64)(scalar.At(v26)) = v13
-		*(*float64)(scalar.At(v26 + 8)) = v14
+		*(*float64)(unsafe.Add(nil, v26)) = v13
+		*(*float64)(unsafe.Add(nil, v26+8)) = v14
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v27 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v27)
 		if v27 <= 0 {
 			break
@@ -1923,20 +1279,11 @@ func tile1x2Float64(a *abi.Tile) {
 }
 
 func tile2x2Float64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float64
 		var v16 float64
@@ -1944,75 +1291,50 @@ func tile2x2Float64(a *abi.Tile) {
 		var v18 float64
 		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v19 == 0 {
-			v15 = float64(0)
-			v16 = float64(0)
-			v17 = float64(0)
-			v18 = float64(0)
+			v15, v16, v17, v18 = float64(0), float64(0), float64(0), float64(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float64)(scalar.At(v19))
-				v16 = *(*float64)(scalar.At(v19))
-				v17 = *(*float64)(scalar.At(v19 + 8))
-				v18 = *(*float64)(scalar.At(v19 + 8))
+				v15, v16, v17, v18 = *(*float64)(unsafe.Add(nil, v19)), *(*float64)(unsafe.Add(nil, v19)), *(*float64)(unsafe.Add(nil, v19+8)), *(*float64)(unsafe.Add(nil, v19+8))
 			} else {
-				v20 := (v2 - 1)
-				v21 := (v20 > 0)
-				v15 = *(*float64)(scalar.At(v19))
-				v16 = scalar.LoadIf[float64](v21, v19+8)
-				v15 = v15
-				v16 = v16
-				v17 = v15
-				v18 = v16
+				v20 := v2 - 1
+				v21 := v20 > 0
+				v15, v16 = *(*float64)(unsafe.Add(nil, v19)), scalar.LoadIf[float64](v21, v19+8)
+				v15, v16 = v15, v16
+				v17, v18 = v15, v16
 			}
 		}
-		v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v24 := v3
+		v22, v23, v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v24 = v24 + -1
 		if 0 <= v24 {
 			for {
-				v25 := *(*float64)(scalar.At(v23))
-				v26 := *(*float64)(scalar.At(v23 + 8))
-				v27 := *(*float64)(scalar.At(v22))
-				v15 = v27*v25 + v15
-				v16 = v27*v26 + v16
-				v28 := *(*float64)(scalar.At(v22 + v4))
-				v17 = v28*v25 + v17
-				v18 = v28*v26 + v18
-				v22 = v22 + v5
-				v23 = v23 + v6
-				v24 = v24 + -1
+				v25, v26, v27 := *(*float64)(unsafe.Add(nil, v23)), *(*float64)(unsafe.Add(nil, v23+8)), *(*float64)(unsafe.Add(nil, v22))
+				v15, v16 = v27*v25+v15, v27*v26+v16
+				v28 := *(*float64)(unsafe.Add(nil, v22+v4))
+				v17, v18, v22, v23, v24 = v28*v25+v17, v28*v26+v18, v22+v5, v23+v6, v24+-1
 				if v24 < 0 {
 					break
 				}
 			}
 		}
-		v24 = v24 + 1
-		v15 = float64(v15 * v7)
-		v16 = float64(v16 * v7)
-		v17 = float64(v17 * v7)
-		v18 = float64(v18 * v7)
+		v24, v15, v16, v17, v18 = v24+1, float64(v15*v7), float64(v16*v7), float64(v17*v7), float64(v18*v7)
 		if (v8 << 1) != 0 {
-			v29 := (v2 - 1)
-			v30 := (v29 > 0)
-			v31 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v15 = v9**(*float64)(scalar.At(v31)) + v15
-			v16 = v9*scalar.LoadIf[float64](v30, v31+8) + v16
-			v32 := (v31 + v10)
-			v17 = v9**(*float64)(scalar.At(v32)) + v17
-			v18 = v9*scalar.LoadIf[float64](v30, v32+8) + v18
+			v29 := v2 - 1
+			v30, v31 := v29 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v15, v16 = v9**(*float64)(unsafe.Add(nil, v31))+v15, v9*scalar.LoadIf[float64](v30, v31+8)+v16
+			v32 := v31 + v10
+			v17, v18 = v9**(*float64)(unsafe.Add(nil, v32))+v17, v9*scalar.LoadIf[float64](v30, v32+8)+v18
 		}
 		v33 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float64)(scalar.At(v33)) = v15
-		*(*float64)(scalar.At(v33 + 8)) = v16
-		v34 := (v33 + v10)
-		*(*float64)(scalar.At(v34)) = v17
-		*(*float64)(scalar.At(v34 + 8)) = v18
+		*(*float64)(unsafe.Add(nil, v33)) = v15
+		*(*float64)(unsafe.Add(nil, v33+8)) = v16
+		v34 := v33 + v10
+		*(*float64)(unsafe.Add(nil, v34)) = v17
+		*(*float64)(unsafe.Add(nil, v34+8)) = v18
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v35 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v35 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v35)
 		if v35 <= 0 {
 			break
@@ -2021,20 +1343,11 @@ func tile2x2Float64(a *abi.Tile) {
 }
 
 func tile3x2Float64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float64
 		var v16 float64
@@ -2044,92 +1357,58 @@ func tile3x2Float64(a *abi.Tile) {
 		var v20 float64
 		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v21 == 0 {
-			v15 = float64(0)
-			v16 = float64(0)
-			v17 = float64(0)
-			v18 = float64(0)
-			v19 = float64(0)
-			v20 = float64(0)
+			v15, v16, v17, v18, v19, v20 = float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float64)(scalar.At(v21))
-				v16 = *(*float64)(scalar.At(v21))
-				v17 = *(*float64)(scalar.At(v21 + 8))
-				v18 = *(*float64)(scalar.At(v21 + 8))
-				v19 = *(*float64)(scalar.At(v21 + 16))
-				v20 = *(*float64)(scalar.At(v21 + 16))
+				v15, v16, v17, v18 = *(*float64)(unsafe.Add(nil, v21)), *(*float64)(unsafe.Add(nil, v21)), *(*float64)(unsafe.Add(nil, v21+8)), *(*float64)(unsafe.Add(nil, v21+8))
+				v19, v20 = *(*float64)(unsafe.Add(nil, v21+16)), *(*float64)(unsafe.Add(nil, v21+16))
 			} else {
-				v22 := (v2 - 1)
-				v23 := (v22 > 0)
-				v15 = *(*float64)(scalar.At(v21))
-				v16 = scalar.LoadIf[float64](v23, v21+8)
-				v15 = v15
-				v16 = v16
-				v17 = v15
-				v18 = v16
-				v19 = v15
-				v20 = v16
+				v22 := v2 - 1
+				v23 := v22 > 0
+				v15, v16 = *(*float64)(unsafe.Add(nil, v21)), scalar.LoadIf[float64](v23, v21+8)
+				v15, v16 = v15, v16
+				v17, v18, v19, v20 = v15, v16, v15, v16
 			}
 		}
-		v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v26 := v3
+		v24, v25, v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v26 = v26 + -1
 		if 0 <= v26 {
 			for {
-				v27 := *(*float64)(scalar.At(v25))
-				v28 := *(*float64)(scalar.At(v25 + 8))
-				v29 := *(*float64)(scalar.At(v24))
-				v15 = v29*v27 + v15
-				v16 = v29*v28 + v16
-				v30 := *(*float64)(scalar.At(v24 + v4))
-				v17 = v30*v27 + v17
-				v18 = v30*v28 + v18
-				v31 := *(*float64)(scalar.At(v24 + v4*2))
-				v19 = v31*v27 + v19
-				v20 = v31*v28 + v20
-				v24 = v24 + v5
-				v25 = v25 + v6
-				v26 = v26 + -1
+				v27, v28, v29 := *(*float64)(unsafe.Add(nil, v25)), *(*float64)(unsafe.Add(nil, v25+8)), *(*float64)(unsafe.Add(nil, v24))
+				v15, v16 = v29*v27+v15, v29*v28+v16
+				v30 := *(*float64)(unsafe.Add(nil, v24+v4))
+				v17, v18 = v30*v27+v17, v30*v28+v18
+				v31 := *(*float64)(unsafe.Add(nil, v24+v4*2))
+				v19, v20, v24, v25, v26 = v31*v27+v19, v31*v28+v20, v24+v5, v25+v6, v26+-1
 				if v26 < 0 {
 					break
 				}
 			}
 		}
-		v26 = v26 + 1
-		v15 = float64(v15 * v7)
-		v16 = float64(v16 * v7)
-		v17 = float64(v17 * v7)
-		v18 = float64(v18 * v7)
-		v19 = float64(v19 * v7)
-		v20 = float64(v20 * v7)
+		v26, v15, v16, v17, v18, v19, v20 = v26+1, float64(v15*v7), float64(v16*v7), float64(v17*v7), float64(v18*v7), float64(v19*v7), float64(v20*v7)
 		if (v8 << 1) != 0 {
-			v32 := (v2 - 1)
-			v33 := (v32 > 0)
-			v34 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v15 = v9**(*float64)(scalar.At(v34)) + v15
-			v16 = v9*scalar.LoadIf[float64](v33, v34+8) + v16
-			v35 := (v34 + v10)
-			v17 = v9**(*float64)(scalar.At(v35)) + v17
-			v18 = v9*scalar.LoadIf[float64](v33, v35+8) + v18
-			v36 := (v35 + v10)
-			v19 = v9**(*float64)(scalar.At(v36)) + v19
-			v20 = v9*scalar.LoadIf[float64](v33, v36+8) + v20
+			v32 := v2 - 1
+			v33, v34 := v32 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v15, v16 = v9**(*float64)(unsafe.Add(nil, v34))+v15, v9*scalar.LoadIf[float64](v33, v34+8)+v16
+			v35 := v34 + v10
+			v17, v18 = v9**(*float64)(unsafe.Add(nil, v35))+v17, v9*scalar.LoadIf[float64](v33, v35+8)+v18
+			v36 := v35 + v10
+			v19, v20 = v9**(*float64)(unsafe.Add(nil, v36))+v19, v9*scalar.LoadIf[float64](v33, v36+8)+v20
 		}
 		v37 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float64)(scalar.At(v37)) = v15
-		*(*float64)(scalar.At(v37 + 8)) = v16
-		v38 := (v37 + v10)
-		*(*float64)(scalar.At(v38)) = v17
-		*(*float64)(scalar.At(v38 + 8)) = v18
-		v39 := (v38 + v10)
-		*(*float64)(scalar.At(v39)) = v19
-		*(*float64)(scalar.At(v39 + 8)) = v20
+		*(*float64)(unsafe.Add(nil, v37)) = v15
+		*(*float64)(unsafe.Add(nil, v37+8)) = v16
+		v38 := v37 + v10
+		*(*float64)(unsafe.Add(nil, v38)) = v17
+		*(*float64)(unsafe.Add(nil, v38+8)) = v18
+		v39 := v38 + v10
+		*(*float64)(unsafe.Add(nil, v39)) = v19
+		*(*float64)(unsafe.Add(nil, v39+8)) = v20
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v40 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v40 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v40)
 		if v40 <= 0 {
 			break
@@ -2138,20 +1417,11 @@ func tile3x2Float64(a *abi.Tile) {
 }
 
 func tile4x2Float64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float64
 		var v16 float64
@@ -2163,110 +1433,65 @@ func tile4x2Float64(a *abi.Tile) {
 		var v22 float64
 		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v23 == 0 {
-			v15 = float64(0)
-			v16 = float64(0)
-			v17 = float64(0)
-			v18 = float64(0)
-			v19 = float64(0)
-			v20 = float64(0)
-			v21 = float64(0)
-			v22 = float64(0)
+			v15, v16, v17, v18, v19, v20, v21, v22 = float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float64)(scalar.At(v23))
-				v16 = *(*float64)(scalar.At(v23))
-				v17 = *(*float64)(scalar.At(v23 + 8))
-				v18 = *(*float64)(scalar.At(v23 + 8))
-				v19 = *(*float64)(scalar.At(v23 + 16))
-				v20 = *(*float64)(scalar.At(v23 + 16))
-				v21 = *(*float64)(scalar.At(v23 + 24))
-				v22 = *(*float64)(scalar.At(v23 + 24))
+				v15, v16, v17, v18 = *(*float64)(unsafe.Add(nil, v23)), *(*float64)(unsafe.Add(nil, v23)), *(*float64)(unsafe.Add(nil, v23+8)), *(*float64)(unsafe.Add(nil, v23+8))
+				v19, v20, v21, v22 = *(*float64)(unsafe.Add(nil, v23+16)), *(*float64)(unsafe.Add(nil, v23+16)), *(*float64)(unsafe.Add(nil, v23+24)), *(*float64)(unsafe.Add(nil, v23+24))
 			} else {
-				v24 := (v2 - 1)
-				v25 := (v24 > 0)
-				v15 = *(*float64)(scalar.At(v23))
-				v16 = scalar.LoadIf[float64](v25, v23+8)
-				v15 = v15
-				v16 = v16
-				v17 = v15
-				v18 = v16
-				v19 = v15
-				v20 = v16
-				v21 = v15
-				v22 = v16
+				v24 := v2 - 1
+				v25 := v24 > 0
+				v15, v16 = *(*float64)(unsafe.Add(nil, v23)), scalar.LoadIf[float64](v25, v23+8)
+				v15, v16 = v15, v16
+				v17, v18, v19, v20, v21, v22 = v15, v16, v15, v16, v15, v16
 			}
 		}
-		v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v28 := v3
-		v29 := (v4 * 3)
+		v26, v27, v28, v29 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3
 		v28 = v28 + -1
 		if 0 <= v28 {
 			for {
-				v30 := *(*float64)(scalar.At(v27))
-				v31 := *(*float64)(scalar.At(v27 + 8))
-				v32 := *(*float64)(scalar.At(v26))
-				v15 = v32*v30 + v15
-				v16 = v32*v31 + v16
-				v33 := *(*float64)(scalar.At(v26 + v4))
-				v17 = v33*v30 + v17
-				v18 = v33*v31 + v18
-				v34 := *(*float64)(scalar.At(v26 + v4*2))
-				v19 = v34*v30 + v19
-				v20 = v34*v31 + v20
-				v35 := *(*float64)(scalar.At(v26 + v29))
-				v21 = v35*v30 + v21
-				v22 = v35*v31 + v22
-				v26 = v26 + v5
-				v27 = v27 + v6
-				v28 = v28 + -1
+				v30, v31, v32 := *(*float64)(unsafe.Add(nil, v27)), *(*float64)(unsafe.Add(nil, v27+8)), *(*float64)(unsafe.Add(nil, v26))
+				v15, v16 = v32*v30+v15, v32*v31+v16
+				v33 := *(*float64)(unsafe.Add(nil, v26+v4))
+				v17, v18 = v33*v30+v17, v33*v31+v18
+				v34 := *(*float64)(unsafe.Add(nil, v26+v4*2))
+				v19, v20 = v34*v30+v19, v34*v31+v20
+				v35 := *(*float64)(unsafe.Add(nil, v26+v29))
+				v21, v22, v26, v27, v28 = v35*v30+v21, v35*v31+v22, v26+v5, v27+v6, v28+-1
 				if v28 < 0 {
 					break
 				}
 			}
 		}
-		v28 = v28 + 1
-		v15 = float64(v15 * v7)
-		v16 = float64(v16 * v7)
-		v17 = float64(v17 * v7)
-		v18 = float64(v18 * v7)
-		v19 = float64(v19 * v7)
-		v20 = float64(v20 * v7)
-		v21 = float64(v21 * v7)
-		v22 = float64(v22 * v7)
+		v28, v15, v16, v17, v18, v19, v20, v21, v22 = v28+1, float64(v15*v7), float64(v16*v7), float64(v17*v7), float64(v18*v7), float64(v19*v7), float64(v20*v7), float64(v21*v7), float64(v22*v7)
 		if (v8 << 1) != 0 {
-			v36 := (v2 - 1)
-			v37 := (v36 > 0)
-			v38 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v15 = v9**(*float64)(scalar.At(v38)) + v15
-			v16 = v9*scalar.LoadIf[float64](v37, v38+8) + v16
-			v39 := (v38 + v10)
-			v17 = v9**(*float64)(scalar.At(v39)) + v17
-			v18 = v9*scalar.LoadIf[float64](v37, v39+8) + v18
-			v40 := (v39 + v10)
-			v19 = v9**(*float64)(scalar.At(v40)) + v19
-			v20 = v9*scalar.LoadIf[float64](v37, v40+8) + v20
-			v41 := (v40 + v10)
-			v21 = v9**(*float64)(scalar.At(v41)) + v21
-			v22 = v9*scalar.LoadIf[float64](v37, v41+8) + v22
+			v36 := v2 - 1
+			v37, v38 := v36 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v15, v16 = v9**(*float64)(unsafe.Add(nil, v38))+v15, v9*scalar.LoadIf[float64](v37, v38+8)+v16
+			v39 := v38 + v10
+			v17, v18 = v9**(*float64)(unsafe.Add(nil, v39))+v17, v9*scalar.LoadIf[float64](v37, v39+8)+v18
+			v40 := v39 + v10
+			v19, v20 = v9**(*float64)(unsafe.Add(nil, v40))+v19, v9*scalar.LoadIf[float64](v37, v40+8)+v20
+			v41 := v40 + v10
+			v21, v22 = v9**(*float64)(unsafe.Add(nil, v41))+v21, v9*scalar.LoadIf[float64](v37, v41+8)+v22
 		}
 		v42 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float64)(scalar.At(v42)) = v15
-		*(*float64)(scalar.At(v42 + 8)) = v16
-		v43 := (v42 + v10)
-		*(*float64)(scalar.At(v43)) = v17
-		*(*float64)(scalar.At(v43 + 8)) = v18
-		v44 := (v43 + v10)
-		*(*float64)(scalar.At(v44)) = v19
-		*(*float64)(scalar.At(v44 + 8)) = v20
-		v45 := (v44 + v10)
-		*(*float64)(scalar.At(v45)) = v21
-		*(*float64)(scalar.At(v45 + 8)) = v22
+		*(*float64)(unsafe.Add(nil, v42)) = v15
+		*(*float64)(unsafe.Add(nil, v42+8)) = v16
+		v43 := v42 + v10
+		*(*float64)(unsafe.Add(nil, v43)) = v17
+		*(*float64)(unsafe.Add(nil, v43+8)) = v18
+		v44 := v43 + v10
+		*(*float64)(unsafe.Add(nil, v44)) = v19
+		*(*float64)(unsafe.Add(nil, v44+8)) = v20
+		v45 := v44 + v10
+		*(*float64)(unsafe.Add(nil, v45)) = v21
+		*(*float64)(unsafe.Add(nil, v45+8)) = v22
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v46 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v46 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v46)
 		if v46 <= 0 {
 			break
@@ -2275,20 +1500,11 @@ func tile4x2Float64(a *abi.Tile) {
 }
 
 func tile5x2Float64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float64
 		var v16 float64
@@ -2302,127 +1518,74 @@ func tile5x2Float64(a *abi.Tile) {
 		var v24 float64
 		v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v25 == 0 {
-			v15 = float64(0)
-			v16 = float64(0)
-			v17 = float64(0)
-			v18 = float64(0)
-			v19 = float64(0)
-			v20 = float64(0)
-			v21 = float64(0)
-			v22 = float64(0)
-			v23 = float64(0)
-			v24 = float64(0)
+			v15, v16, v17, v18, v19, v20, v21, v22, v23, v24 = float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float64)(scalar.At(v25))
-				v16 = *(*float64)(scalar.At(v25))
-				v17 = *(*float64)(scalar.At(v25 + 8))
-				v18 = *(*float64)(scalar.At(v25 + 8))
-				v19 = *(*float64)(scalar.At(v25 + 16))
-				v20 = *(*float64)(scalar.At(v25 + 16))
-				v21 = *(*float64)(scalar.At(v25 + 24))
-				v22 = *(*float64)(scalar.At(v25 + 24))
-				v23 = *(*float64)(scalar.At(v25 + 32))
-				v24 = *(*float64)(scalar.At(v25 + 32))
+				v15, v16, v17, v18 = *(*float64)(unsafe.Add(nil, v25)), *(*float64)(unsafe.Add(nil, v25)), *(*float64)(unsafe.Add(nil, v25+8)), *(*float64)(unsafe.Add(nil, v25+8))
+				v19, v20, v21, v22 = *(*float64)(unsafe.Add(nil, v25+16)), *(*float64)(unsafe.Add(nil, v25+16)), *(*float64)(unsafe.Add(nil, v25+24)), *(*float64)(unsafe.Add(nil, v25+24))
+				v23, v24 = *(*float64)(unsafe.Add(nil, v25+32)), *(*float64)(unsafe.Add(nil, v25+32))
 			} else {
-				v26 := (v2 - 1)
-				v27 := (v26 > 0)
-				v15 = *(*float64)(scalar.At(v25))
-				v16 = scalar.LoadIf[float64](v27, v25+8)
-				v15 = v15
-				v16 = v16
-				v17 = v15
-				v18 = v16
-				v19 = v15
-				v20 = v16
-				v21 = v15
-				v22 = v16
-				v23 = v15
-				v24 = v16
+				v26 := v2 - 1
+				v27 := v26 > 0
+				v15, v16 = *(*float64)(unsafe.Add(nil, v25)), scalar.LoadIf[float64](v27, v25+8)
+				v15, v16 = v15, v16
+				v17, v18, v19, v20, v21, v22, v23, v24 = v15, v16, v15, v16, v15, v16, v15, v16
 			}
 		}
-		v28 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v29 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v30 := v3
-		v31 := (v4 * 3)
+		v28, v29, v30, v31 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3
 		v30 = v30 + -1
 		if 0 <= v30 {
 			for {
-				v32 := *(*float64)(scalar.At(v29))
-				v33 := *(*float64)(scalar.At(v29 + 8))
-				v34 := *(*float64)(scalar.At(v28))
-				v15 = v34*v32 + v15
-				v16 = v34*v33 + v16
-				v35 := *(*float64)(scalar.At(v28 + v4))
-				v17 = v35*v32 + v17
-				v18 = v35*v33 + v18
-				v36 := *(*float64)(scalar.At(v28 + v4*2))
-				v19 = v36*v32 + v19
-				v20 = v36*v33 + v20
-				v37 := *(*float64)(scalar.At(v28 + v31))
-				v21 = v37*v32 + v21
-				v22 = v37*v33 + v22
-				v38 := *(*float64)(scalar.At(v28 + v4*4))
-				v23 = v38*v32 + v23
-				v24 = v38*v33 + v24
-				v28 = v28 + v5
-				v29 = v29 + v6
-				v30 = v30 + -1
+				v32, v33, v34 := *(*float64)(unsafe.Add(nil, v29)), *(*float64)(unsafe.Add(nil, v29+8)), *(*float64)(unsafe.Add(nil, v28))
+				v15, v16 = v34*v32+v15, v34*v33+v16
+				v35 := *(*float64)(unsafe.Add(nil, v28+v4))
+				v17, v18 = v35*v32+v17, v35*v33+v18
+				v36 := *(*float64)(unsafe.Add(nil, v28+v4*2))
+				v19, v20 = v36*v32+v19, v36*v33+v20
+				v37 := *(*float64)(unsafe.Add(nil, v28+v31))
+				v21, v22 = v37*v32+v21, v37*v33+v22
+				v38 := *(*float64)(unsafe.Add(nil, v28+v4*4))
+				v23, v24, v28, v29, v30 = v38*v32+v23, v38*v33+v24, v28+v5, v29+v6, v30+-1
 				if v30 < 0 {
 					break
 				}
 			}
 		}
-		v30 = v30 + 1
-		v15 = float64(v15 * v7)
-		v16 = float64(v16 * v7)
-		v17 = float64(v17 * v7)
-		v18 = float64(v18 * v7)
-		v19 = float64(v19 * v7)
-		v20 = float64(v20 * v7)
-		v21 = float64(v21 * v7)
-		v22 = float64(v22 * v7)
-		v23 = float64(v23 * v7)
+		v30, v15, v16, v17, v18, v19, v20, v21, v22, v23 = v30+1, float64(v15*v7), float64(v16*v7), float64(v17*v7), float64(v18*v7), float64(v19*v7), float64(v20*v7), float64(v21*v7), float64(v22*v7), float64(v23*v7)
 		v24 = float64(v24 * v7)
 		if (v8 << 1) != 0 {
-			v39 := (v2 - 1)
-			v40 := (v39 > 0)
-			v41 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v15 = v9**(*float64)(scalar.At(v41)) + v15
-			v16 = v9*scalar.LoadIf[float64](v40, v41+8) + v16
-			v42 := (v41 + v10)
-			v17 = v9**(*float64)(scalar.At(v42)) + v17
-			v18 = v9*scalar.LoadIf[float64](v40, v42+8) + v18
-			v43 := (v42 + v10)
-			v19 = v9**(*float64)(scalar.At(v43)) + v19
-			v20 = v9*scalar.LoadIf[float64](v40, v43+8) + v20
-			v44 := (v43 + v10)
-			v21 = v9**(*float64)(scalar.At(v44)) + v21
-			v22 = v9*scalar.LoadIf[float64](v40, v44+8) + v22
-			v45 := (v44 + v10)
-			v23 = v9**(*float64)(scalar.At(v45)) + v23
-			v24 = v9*scalar.LoadIf[float64](v40, v45+8) + v24
+			v39 := v2 - 1
+			v40, v41 := v39 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v15, v16 = v9**(*float64)(unsafe.Add(nil, v41))+v15, v9*scalar.LoadIf[float64](v40, v41+8)+v16
+			v42 := v41 + v10
+			v17, v18 = v9**(*float64)(unsafe.Add(nil, v42))+v17, v9*scalar.LoadIf[float64](v40, v42+8)+v18
+			v43 := v42 + v10
+			v19, v20 = v9**(*float64)(unsafe.Add(nil, v43))+v19, v9*scalar.LoadIf[float64](v40, v43+8)+v20
+			v44 := v43 + v10
+			v21, v22 = v9**(*float64)(unsafe.Add(nil, v44))+v21, v9*scalar.LoadIf[float64](v40, v44+8)+v22
+			v45 := v44 + v10
+			v23, v24 = v9**(*float64)(unsafe.Add(nil, v45))+v23, v9*scalar.LoadIf[float64](v40, v45+8)+v24
 		}
 		v46 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float64)(scalar.At(v46)) = v15
-		*(*float64)(scalar.At(v46 + 8)) = v16
-		v47 := (v46 + v10)
-		*(*float64)(scalar.At(v47)) = v17
-		*(*float64)(scalar.At(v47 + 8)) = v18
-		v48 := (v47 + v10)
-		*(*float64)(scalar.At(v48)) = v19
-		*(*float64)(scalar.At(v48 + 8)) = v20
-		v49 := (v48 + v10)
-		*(*float64)(scalar.At(v49)) = v21
-		*(*float64)(scalar.At(v49 + 8)) = v22
-		v50 := (v49 + v10)
-		*(*float64)(scalar.At(v50)) = v23
-		*(*float64)(scalar.At(v50 + 8)) = v24
+		*(*float64)(unsafe.Add(nil, v46)) = v15
+		*(*float64)(unsafe.Add(nil, v46+8)) = v16
+		v47 := v46 + v10
+		*(*float64)(unsafe.Add(nil, v47)) = v17
+		*(*float64)(unsafe.Add(nil, v47+8)) = v18
+		v48 := v47 + v10
+		*(*float64)(unsafe.Add(nil, v48)) = v19
+		*(*float64)(unsafe.Add(nil, v48+8)) = v20
+		v49 := v48 + v10
+		*(*float64)(unsafe.Add(nil, v49)) = v21
+		*(*float64)(unsafe.Add(nil, v49+8)) = v22
+		v50 := v49 + v10
+		*(*float64)(unsafe.Add(nil, v50)) = v23
+		*(*float64)(unsafe.Add(nil, v50+8)) = v24
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v51 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v51 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v51)
 		if v51 <= 0 {
 			break
@@ -2431,20 +1594,11 @@ func tile5x2Float64(a *abi.Tile) {
 }
 
 func tile6x2Float64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 128))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v15 float64
 		var v16 float64
@@ -2460,145 +1614,81 @@ func tile6x2Float64(a *abi.Tile) {
 		var v26 float64
 		v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v27 == 0 {
-			v15 = float64(0)
-			v16 = float64(0)
-			v17 = float64(0)
-			v18 = float64(0)
-			v19 = float64(0)
-			v20 = float64(0)
-			v21 = float64(0)
-			v22 = float64(0)
-			v23 = float64(0)
-			v24 = float64(0)
-			v25 = float64(0)
-			v26 = float64(0)
+			v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26 = float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
 		} else {
 			if v1 == 0 {
-				v15 = *(*float64)(scalar.At(v27))
-				v16 = *(*float64)(scalar.At(v27))
-				v17 = *(*float64)(scalar.At(v27 + 8))
-				v18 = *(*float64)(scalar.At(v27 + 8))
-				v19 = *(*float64)(scalar.At(v27 + 16))
-				v20 = *(*float64)(scalar.At(v27 + 16))
-				v21 = *(*float64)(scalar.At(v27 + 24))
-				v22 = *(*float64)(scalar.At(v27 + 24))
-				v23 = *(*float64)(scalar.At(v27 + 32))
-				v24 = *(*float64)(scalar.At(v27 + 32))
-				v25 = *(*float64)(scalar.At(v27 + 40))
-				v26 = *(*float64)(scalar.At(v27 + 40))
+				v15, v16, v17, v18 = *(*float64)(unsafe.Add(nil, v27)), *(*float64)(unsafe.Add(nil, v27)), *(*float64)(unsafe.Add(nil, v27+8)), *(*float64)(unsafe.Add(nil, v27+8))
+				v19, v20, v21, v22 = *(*float64)(unsafe.Add(nil, v27+16)), *(*float64)(unsafe.Add(nil, v27+16)), *(*float64)(unsafe.Add(nil, v27+24)), *(*float64)(unsafe.Add(nil, v27+24))
+				v23, v24, v25, v26 = *(*float64)(unsafe.Add(nil, v27+32)), *(*float64)(unsafe.Add(nil, v27+32)), *(*float64)(unsafe.Add(nil, v27+40)), *(*float64)(unsafe.Add(nil, v27+40))
 			} else {
-				v28 := (v2 - 1)
-				v29 := (v28 > 0)
-				v15 = *(*float64)(scalar.At(v27))
-				v16 = scalar.LoadIf[float64](v29, v27+8)
-				v15 = v15
-				v16 = v16
-				v17 = v15
-				v18 = v16
-				v19 = v15
-				v20 = v16
-				v21 = v15
-				v22 = v16
-				v23 = v15
-				v24 = v16
-				v25 = v15
-				v26 = v16
+				v28 := v2 - 1
+				v29 := v28 > 0
+				v15, v16 = *(*float64)(unsafe.Add(nil, v27)), scalar.LoadIf[float64](v29, v27+8)
+				v15, v16 = v15, v16
+				v17, v18, v19, v20, v21, v22, v23, v24, v25, v26 = v15, v16, v15, v16, v15, v16, v15, v16, v15, v16
 			}
 		}
-		v30 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v31 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v32 := v3
-		v33 := (v4 * 3)
-		v34 := (v4 * 5)
+		v30, v31, v32, v33, v34 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3, v4*5
 		v32 = v32 + -1
 		if 0 <= v32 {
 			for {
-				v35 := *(*float64)(scalar.At(v31))
-				v36 := *(*float64)(scalar.At(v31 + 8))
-				v37 := *(*float64)(scalar.At(v30))
-				v15 = v37*v35 + v15
-				v16 = v37*v36 + v16
-				v38 := *(*float64)(scalar.At(v30 + v4))
-				v17 = v38*v35 + v17
-				v18 = v38*v36 + v18
-				v39 := *(*float64)(scalar.At(v30 + v4*2))
-				v19 = v39*v35 + v19
-				v20 = v39*v36 + v20
-				v40 := *(*float64)(scalar.At(v30 + v33))
-				v21 = v40*v35 + v21
-				v22 = v40*v36 + v22
-				v41 := *(*float64)(scalar.At(v30 + v4*4))
-				v23 = v41*v35 + v23
-				v24 = v41*v36 + v24
-				v42 := *(*float64)(scalar.At(v30 + v34))
-				v25 = v42*v35 + v25
-				v26 = v42*v36 + v26
-				v30 = v30 + v5
-				v31 = v31 + v6
-				v32 = v32 + -1
+				v35, v36, v37 := *(*float64)(unsafe.Add(nil, v31)), *(*float64)(unsafe.Add(nil, v31+8)), *(*float64)(unsafe.Add(nil, v30))
+				v15, v16 = v37*v35+v15, v37*v36+v16
+				v38 := *(*float64)(unsafe.Add(nil, v30+v4))
+				v17, v18 = v38*v35+v17, v38*v36+v18
+				v39 := *(*float64)(unsafe.Add(nil, v30+v4*2))
+				v19, v20 = v39*v35+v19, v39*v36+v20
+				v40 := *(*float64)(unsafe.Add(nil, v30+v33))
+				v21, v22 = v40*v35+v21, v40*v36+v22
+				v41 := *(*float64)(unsafe.Add(nil, v30+v4*4))
+				v23, v24 = v41*v35+v23, v41*v36+v24
+				v42 := *(*float64)(unsafe.Add(nil, v30+v34))
+				v25, v26, v30, v31, v32 = v42*v35+v25, v42*v36+v26, v30+v5, v31+v6, v32+-1
 				if v32 < 0 {
 					break
 				}
 			}
 		}
-		v32 = v32 + 1
-		v15 = float64(v15 * v7)
-		v16 = float64(v16 * v7)
-		v17 = float64(v17 * v7)
-		v18 = float64(v18 * v7)
-		v19 = float64(v19 * v7)
-		v20 = float64(v20 * v7)
-		v21 = float64(v21 * v7)
-		v22 = float64(v22 * v7)
-		v23 = float64(v23 * v7)
-		v24 = float64(v24 * v7)
-		v25 = float64(v25 * v7)
-		v26 = float64(v26 * v7)
+		v32, v15, v16, v17, v18, v19, v20, v21, v22, v23 = v32+1, float64(v15*v7), float64(v16*v7), float64(v17*v7), float64(v18*v7), float64(v19*v7), float64(v20*v7), float64(v21*v7), float64(v22*v7), float64(v23*v7)
+		v24, v25, v26 = float64(v24*v7), float64(v25*v7), float64(v26*v7)
 		if (v8 << 1) != 0 {
-			v43 := (v2 - 1)
-			v44 := (v43 > 0)
-			v45 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v15 = v9**(*float64)(scalar.At(v45)) + v15
-			v16 = v9*scalar.LoadIf[float64](v44, v45+8) + v16
-			v46 := (v45 + v10)
-			v17 = v9**(*float64)(scalar.At(v46)) + v17
-			v18 = v9*scalar.LoadIf[float64](v44, v46+8) + v18
-			v47 := (v46 + v10)
-			v19 = v9**(*float64)(scalar.At(v47)) + v19
-			v20 = v9*scalar.LoadIf[float64](v44, v47+8) + v20
-			v48 := (v47 + v10)
-			v21 = v9**(*float64)(scalar.At(v48)) + v21
-			v22 = v9*scalar.LoadIf[float64](v44, v48+8) + v22
-			v49 := (v48 + v10)
-			v23 = v9**(*float64)(scalar.At(v49)) + v23
-			v24 = v9*scalar.LoadIf[float64](v44, v49+8) + v24
-			v50 := (v49 + v10)
-			v25 = v9**(*float64)(scalar.At(v50)) + v25
-			v26 = v9*scalar.LoadIf[float64](v44, v50+8) + v26
+			v43 := v2 - 1
+			v44, v45 := v43 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v15, v16 = v9**(*float64)(unsafe.Add(nil, v45))+v15, v9*scalar.LoadIf[float64](v44, v45+8)+v16
+			v46 := v45 + v10
+			v17, v18 = v9**(*float64)(unsafe.Add(nil, v46))+v17, v9*scalar.LoadIf[float64](v44, v46+8)+v18
+			v47 := v46 + v10
+			v19, v20 = v9**(*float64)(unsafe.Add(nil, v47))+v19, v9*scalar.LoadIf[float64](v44, v47+8)+v20
+			v48 := v47 + v10
+			v21, v22 = v9**(*float64)(unsafe.Add(nil, v48))+v21, v9*scalar.LoadIf[float64](v44, v48+8)+v22
+			v49 := v48 + v10
+			v23, v24 = v9**(*float64)(unsafe.Add(nil, v49))+v23, v9*scalar.LoadIf[float64](v44, v49+8)+v24
+			v50 := v49 + v10
+			v25, v26 = v9**(*float64)(unsafe.Add(nil, v50))+v25, v9*scalar.LoadIf[float64](v44, v50+8)+v26
 		}
 		v51 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*float64)(scalar.At(v51)) = v15
-		*(*float64)(scalar.At(v51 + 8)) = v16
-		v52 := (v51 + v10)
-		*(*float64)(scalar.At(v52)) = v17
-		*(*float64)(scalar.At(v52 + 8)) = v18
-		v53 := (v52 + v10)
-		*(*float64)(scalar.At(v53)) = v19
-		*(*float64)(scalar.At(v53 + 8)) = v20
-		v54 := (v53 + v10)
-		*(*float64)(scalar.At(v54)) = v21
-		*(*float64)(scalar.At(v54 + 8)) = v22
-		v55 := (v54 + v10)
-		*(*float64)(scalar.At(v55)) = v23
-		*(*float64)(scalar.At(v55 + 8)) = v24
-		v56 := (v55 + v10)
-		*(*float64)(scalar.At(v56)) = v25
-		*(*float64)(scalar.At(v56 + 8)) = v26
+		*(*float64)(unsafe.Add(nil, v51)) = v15
+		*(*float64)(unsafe.Add(nil, v51+8)) = v16
+		v52 := v51 + v10
+		*(*float64)(unsafe.Add(nil, v52)) = v17
+		*(*float64)(unsafe.Add(nil, v52+8)) = v18
+		v53 := v52 + v10
+		*(*float64)(unsafe.Add(nil, v53)) = v19
+		*(*float64)(unsafe.Add(nil, v53+8)) = v20
+		v54 := v53 + v10
+		*(*float64)(unsafe.Add(nil, v54)) = v21
+		*(*float64)(unsafe.Add(nil, v54+8)) = v22
+		v55 := v54 + v10
+		*(*float64)(unsafe.Add(nil, v55)) = v23
+		*(*float64)(unsafe.Add(nil, v55+8)) = v24
+		v56 := v55 + v10
+		*(*float64)(unsafe.Add(nil, v56)) = v25
+		*(*float64)(unsafe.Add(nil, v56+8)) = v26
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v12)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v13)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v14)
-		v57 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v57 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v57)
 		if v57 <= 0 {
 			break
@@ -2607,15 +1697,9 @@ func tile6x2Float64(a *abi.Tile) {
 }
 
 func tile1x1Int32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
 	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v11 int32
@@ -2624,39 +1708,33 @@ func tile1x1Int32(a *abi.Tile) {
 			v11 = int32(0)
 		} else {
 			if v1 == 0 {
-				v11 = *(*int32)(scalar.At(v12))
+				v11 = *(*int32)(unsafe.Add(nil, v12))
 			} else {
 				v11 = scalar.LoadIf[int32]((v2 > 0), v12)
 				v11 = v11
 			}
 		}
-		v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v15 := v3
+		v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v15 = v15 + -1
 		if 0 <= v15 {
 			for {
-				v11 = v11 + (*(*int32)(scalar.At(v13)) * *(*int32)(scalar.At(v14)))
-				v13 = v13 + v4
-				v14 = v14 + v5
-				v15 = v15 + -1
+				v11, v13, v14, v15 = v11+(*(*int32)(unsafe.Add(nil, v13))**(*int32)(unsafe.Add(nil, v14))), v13+v4, v14+v5, v15+-1
 				if v15 < 0 {
 					break
 				}
 			}
 		}
-		v15 = v15 + 1
-		v11 = v11
+		v15, v11 = v15+1, v11
 		if (v6 << 1) != 0 {
-			v16 := (v11 + scalar.LoadIf[int32]((v2 > 0), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))))
+			v16 := v11 + scalar.LoadIf[int32]((v2 > 0), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
 			v11 = v16
 		}
-		*(*int32)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)))) = v11
+		*(*int32)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))) = v11
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v10)
-		v17 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v17)
 		if v17 <= 0 {
 			break
@@ -2665,69 +1743,49 @@ func tile1x1Int32(a *abi.Tile) {
 }
 
 func tile2x1Int32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int32
 		var v14 int32
 		v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v15 == 0 {
-			v13 = int32(0)
-			v14 = int32(0)
+			v13, v14 = int32(0), int32(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int32)(scalar.At(v15))
-				v14 = *(*int32)(scalar.At(v15 + 4))
+				v13, v14 = *(*int32)(unsafe.Add(nil, v15)), *(*int32)(unsafe.Add(nil, v15+4))
 			} else {
 				v13 = scalar.LoadIf[int32]((v2 > 0), v15)
 				v13 = v13
 				v14 = v13
 			}
 		}
-		v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v18 := v3
+		v16, v17, v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v18 = v18 + -1
 		if 0 <= v18 {
 			for {
-				v19 := *(*int32)(scalar.At(v17))
-				v13 = v13 + (*(*int32)(scalar.At(v16)) * v19)
-				v14 = v14 + (*(*int32)(scalar.At(v16 + v4)) * v19)
-				v16 = v16 + v5
-				v17 = v17 + v6
-				v18 = v18 + -1
+				v19 := *(*int32)(unsafe.Add(nil, v17))
+				v13, v14, v16, v17, v18 = v13+(*(*int32)(unsafe.Add(nil, v16))*v19), v14+(*(*int32)(unsafe.Add(nil, v16+v4))*v19), v16+v5, v17+v6, v18+-1
 				if v18 < 0 {
 					break
 				}
 			}
 		}
-		v18 = v18 + 1
-		v13 = v13
-		v14 = v14
+		v18, v13, v14 = v18+1, v13, v14
 		if (v7 << 1) != 0 {
-			v20 := (v2 > 0)
-			v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v13 = v13 + scalar.LoadIf[int32](v20, v21)
-			v14 = v14 + scalar.LoadIf[int32](v20, (v21+v8))
+			v20, v21 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v13, v14 = v13+scalar.LoadIf[int32](v20, v21), v14+scalar.LoadIf[int32](v20, (v21+v8))
 		}
 		v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int32)(scalar.At(v22)) = v13
-		*(*int32)(scalar.At((v22 + v8))) = v14
+		*(*int32)(unsafe.Add(nil, v22)) = v13
+		*(*int32)(unsafe.Add(nil, (v22 + v8))) = v14
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v23 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v23)
 		if v23 <= 0 {
 			break
@@ -2736,79 +1794,55 @@ func tile2x1Int32(a *abi.Tile) {
 }
 
 func tile3x1Int32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int32
 		var v14 int32
 		var v15 int32
 		v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v16 == 0 {
-			v13 = int32(0)
-			v14 = int32(0)
-			v15 = int32(0)
+			v13, v14, v15 = int32(0), int32(0), int32(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int32)(scalar.At(v16))
-				v14 = *(*int32)(scalar.At(v16 + 4))
-				v15 = *(*int32)(scalar.At(v16 + 8))
+				v13, v14, v15 = *(*int32)(unsafe.Add(nil, v16)), *(*int32)(unsafe.Add(nil, v16+4)), *(*int32)(unsafe.Add(nil, v16+8))
 			} else {
 				v13 = scalar.LoadIf[int32]((v2 > 0), v16)
 				v13 = v13
-				v14 = v13
-				v15 = v13
+				v14, v15 = v13, v13
 			}
 		}
-		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v19 := v3
+		v17, v18, v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v19 = v19 + -1
 		if 0 <= v19 {
 			for {
-				v20 := *(*int32)(scalar.At(v18))
-				v13 = v13 + (*(*int32)(scalar.At(v17)) * v20)
-				v14 = v14 + (*(*int32)(scalar.At(v17 + v4)) * v20)
-				v15 = v15 + (*(*int32)(scalar.At(v17 + v4*2)) * v20)
-				v17 = v17 + v5
-				v18 = v18 + v6
-				v19 = v19 + -1
+				v20 := *(*int32)(unsafe.Add(nil, v18))
+				v13, v14, v15, v17 = v13+(*(*int32)(unsafe.Add(nil, v17))*v20), v14+(*(*int32)(unsafe.Add(nil, v17+v4))*v20), v15+(*(*int32)(unsafe.Add(nil, v17+v4*2))*v20), v17+v5
+				v18, v19 = v18+v6, v19+-1
 				if v19 < 0 {
 					break
 				}
 			}
 		}
-		v19 = v19 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
+		v19, v13, v14, v15 = v19+1, v13, v14, v15
 		if (v7 << 1) != 0 {
-			v21 := (v2 > 0)
-			v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v21, v22 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13 = v13 + scalar.LoadIf[int32](v21, v22)
-			v23 := (v22 + v8)
-			v14 = v14 + scalar.LoadIf[int32](v21, v23)
-			v15 = v15 + scalar.LoadIf[int32](v21, (v23+v8))
+			v23 := v22 + v8
+			v14, v15 = v14+scalar.LoadIf[int32](v21, v23), v15+scalar.LoadIf[int32](v21, (v23+v8))
 		}
 		v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int32)(scalar.At(v24)) = v13
-		v25 := (v24 + v8)
-		*(*int32)(scalar.At(v25)) = v14
-		*(*int32)(scalar.At((v25 + v8))) = v15
+		*(*int32)(unsafe.Add(nil, v24)) = v13
+		v25 := v24 + v8
+		*(*int32)(unsafe.Add(nil, v25)) = v14
+		*(*int32)(unsafe.Add(nil, (v25 + v8))) = v15
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v26 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v26)
 		if v26 <= 0 {
 			break
@@ -2817,18 +1851,10 @@ func tile3x1Int32(a *abi.Tile) {
 }
 
 func tile4x1Int32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int32
 		var v14 int32
@@ -2836,71 +1862,49 @@ func tile4x1Int32(a *abi.Tile) {
 		var v16 int32
 		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v17 == 0 {
-			v13 = int32(0)
-			v14 = int32(0)
-			v15 = int32(0)
-			v16 = int32(0)
+			v13, v14, v15, v16 = int32(0), int32(0), int32(0), int32(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int32)(scalar.At(v17))
-				v14 = *(*int32)(scalar.At(v17 + 4))
-				v15 = *(*int32)(scalar.At(v17 + 8))
-				v16 = *(*int32)(scalar.At(v17 + 12))
+				v13, v14, v15, v16 = *(*int32)(unsafe.Add(nil, v17)), *(*int32)(unsafe.Add(nil, v17+4)), *(*int32)(unsafe.Add(nil, v17+8)), *(*int32)(unsafe.Add(nil, v17+12))
 			} else {
 				v13 = scalar.LoadIf[int32]((v2 > 0), v17)
 				v13 = v13
-				v14 = v13
-				v15 = v13
-				v16 = v13
+				v14, v15, v16 = v13, v13, v13
 			}
 		}
-		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v20 := v3
-		v21 := (v4 * 3)
+		v18, v19, v20, v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3
 		v20 = v20 + -1
 		if 0 <= v20 {
 			for {
-				v22 := *(*int32)(scalar.At(v19))
-				v13 = v13 + (*(*int32)(scalar.At(v18)) * v22)
-				v14 = v14 + (*(*int32)(scalar.At(v18 + v4)) * v22)
-				v15 = v15 + (*(*int32)(scalar.At(v18 + v4*2)) * v22)
-				v16 = v16 + (*(*int32)(scalar.At(v18 + v21)) * v22)
-				v18 = v18 + v5
-				v19 = v19 + v6
-				v20 = v20 + -1
+				v22 := *(*int32)(unsafe.Add(nil, v19))
+				v13, v14, v15 = v13+(*(*int32)(unsafe.Add(nil, v18))*v22), v14+(*(*int32)(unsafe.Add(nil, v18+v4))*v22), v15+(*(*int32)(unsafe.Add(nil, v18+v4*2))*v22)
+				v16, v18, v19, v20 = v16+(*(*int32)(unsafe.Add(nil, v18+v21))*v22), v18+v5, v19+v6, v20+-1
 				if v20 < 0 {
 					break
 				}
 			}
 		}
-		v20 = v20 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
-		v16 = v16
+		v20, v13, v14, v15, v16 = v20+1, v13, v14, v15, v16
 		if (v7 << 1) != 0 {
-			v23 := (v2 > 0)
-			v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v23, v24 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13 = v13 + scalar.LoadIf[int32](v23, v24)
-			v25 := (v24 + v8)
+			v25 := v24 + v8
 			v14 = v14 + scalar.LoadIf[int32](v23, v25)
-			v26 := (v25 + v8)
-			v15 = v15 + scalar.LoadIf[int32](v23, v26)
-			v16 = v16 + scalar.LoadIf[int32](v23, (v26+v8))
+			v26 := v25 + v8
+			v15, v16 = v15+scalar.LoadIf[int32](v23, v26), v16+scalar.LoadIf[int32](v23, (v26+v8))
 		}
 		v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int32)(scalar.At(v27)) = v13
-		v28 := (v27 + v8)
-		*(*int32)(scalar.At(v28)) = v14
-		v29 := (v28 + v8)
-		*(*int32)(scalar.At(v29)) = v15
-		*(*int32)(scalar.At((v29 + v8))) = v16
+		*(*int32)(unsafe.Add(nil, v27)) = v13
+		v28 := v27 + v8
+		*(*int32)(unsafe.Add(nil, v28)) = v14
+		v29 := v28 + v8
+		*(*int32)(unsafe.Add(nil, v29)) = v15
+		*(*int32)(unsafe.Add(nil, (v29 + v8))) = v16
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v30 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v30 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v30)
 		if v30 <= 0 {
 			break
@@ -2909,18 +1913,10 @@ func tile4x1Int32(a *abi.Tile) {
 }
 
 func tile5x1Int32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int32
 		var v14 int32
@@ -2929,80 +1925,54 @@ func tile5x1Int32(a *abi.Tile) {
 		var v17 int32
 		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v18 == 0 {
-			v13 = int32(0)
-			v14 = int32(0)
-			v15 = int32(0)
-			v16 = int32(0)
-			v17 = int32(0)
+			v13, v14, v15, v16, v17 = int32(0), int32(0), int32(0), int32(0), int32(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int32)(scalar.At(v18))
-				v14 = *(*int32)(scalar.At(v18 + 4))
-				v15 = *(*int32)(scalar.At(v18 + 8))
-				v16 = *(*int32)(scalar.At(v18 + 12))
-				v17 = *(*int32)(scalar.At(v18 + 16))
+				v13, v14, v15, v16 = *(*int32)(unsafe.Add(nil, v18)), *(*int32)(unsafe.Add(nil, v18+4)), *(*int32)(unsafe.Add(nil, v18+8)), *(*int32)(unsafe.Add(nil, v18+12))
+				v17 = *(*int32)(unsafe.Add(nil, v18+16))
 			} else {
 				v13 = scalar.LoadIf[int32]((v2 > 0), v18)
 				v13 = v13
-				v14 = v13
-				v15 = v13
-				v16 = v13
-				v17 = v13
+				v14, v15, v16, v17 = v13, v13, v13, v13
 			}
 		}
-		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v21 := v3
-		v22 := (v4 * 3)
+		v19, v20, v21, v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3
 		v21 = v21 + -1
 		if 0 <= v21 {
 			for {
-				v23 := *(*int32)(scalar.At(v20))
-				v13 = v13 + (*(*int32)(scalar.At(v19)) * v23)
-				v14 = v14 + (*(*int32)(scalar.At(v19 + v4)) * v23)
-				v15 = v15 + (*(*int32)(scalar.At(v19 + v4*2)) * v23)
-				v16 = v16 + (*(*int32)(scalar.At(v19 + v22)) * v23)
-				v17 = v17 + (*(*int32)(scalar.At(v19 + v4*4)) * v23)
-				v19 = v19 + v5
-				v20 = v20 + v6
-				v21 = v21 + -1
+				v23 := *(*int32)(unsafe.Add(nil, v20))
+				v13, v14, v15 = v13+(*(*int32)(unsafe.Add(nil, v19))*v23), v14+(*(*int32)(unsafe.Add(nil, v19+v4))*v23), v15+(*(*int32)(unsafe.Add(nil, v19+v4*2))*v23)
+				v16, v17, v19, v20, v21 = v16+(*(*int32)(unsafe.Add(nil, v19+v22))*v23), v17+(*(*int32)(unsafe.Add(nil, v19+v4*4))*v23), v19+v5, v20+v6, v21+-1
 				if v21 < 0 {
 					break
 				}
 			}
 		}
-		v21 = v21 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
-		v16 = v16
-		v17 = v17
+		v21, v13, v14, v15, v16, v17 = v21+1, v13, v14, v15, v16, v17
 		if (v7 << 1) != 0 {
-			v24 := (v2 > 0)
-			v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v24, v25 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13 = v13 + scalar.LoadIf[int32](v24, v25)
-			v26 := (v25 + v8)
+			v26 := v25 + v8
 			v14 = v14 + scalar.LoadIf[int32](v24, v26)
-			v27 := (v26 + v8)
+			v27 := v26 + v8
 			v15 = v15 + scalar.LoadIf[int32](v24, v27)
-			v28 := (v27 + v8)
-			v16 = v16 + scalar.LoadIf[int32](v24, v28)
-			v17 = v17 + scalar.LoadIf[int32](v24, (v28+v8))
+			v28 := v27 + v8
+			v16, v17 = v16+scalar.LoadIf[int32](v24, v28), v17+scalar.LoadIf[int32](v24, (v28+v8))
 		}
 		v29 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int32)(scalar.At(v29)) = v13
-		v30 := (v29 + v8)
-		*(*int32)(scalar.At(v30)) = v14
-		v31 := (v30 + v8)
-		*(*int32)(scalar.At(v31)) = v15
-		v32 := (v31 + v8)
-		*(*int32)(scalar.At(v32)) = v16
-		*(*int32)(scalar.At((v32 + v8))) = v17
+		*(*int32)(unsafe.Add(nil, v29)) = v13
+		v30 := v29 + v8
+		*(*int32)(unsafe.Add(nil, v30)) = v14
+		v31 := v30 + v8
+		*(*int32)(unsafe.Add(nil, v31)) = v15
+		v32 := v31 + v8
+		*(*int32)(unsafe.Add(nil, v32)) = v16
+		*(*int32)(unsafe.Add(nil, (v32 + v8))) = v17
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v33 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v33 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v33)
 		if v33 <= 0 {
 			break
@@ -3011,18 +1981,10 @@ func tile5x1Int32(a *abi.Tile) {
 }
 
 func tile6x1Int32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int32
 		var v14 int32
@@ -3032,90 +1994,59 @@ func tile6x1Int32(a *abi.Tile) {
 		var v18 int32
 		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v19 == 0 {
-			v13 = int32(0)
-			v14 = int32(0)
-			v15 = int32(0)
-			v16 = int32(0)
-			v17 = int32(0)
-			v18 = int32(0)
+			v13, v14, v15, v16, v17, v18 = int32(0), int32(0), int32(0), int32(0), int32(0), int32(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int32)(scalar.At(v19))
-				v14 = *(*int32)(scalar.At(v19 + 4))
-				v15 = *(*int32)(scalar.At(v19 + 8))
-				v16 = *(*int32)(scalar.At(v19 + 12))
-				v17 = *(*int32)(scalar.At(v19 + 16))
-				v18 = *(*int32)(scalar.At(v19 + 20))
+				v13, v14, v15, v16 = *(*int32)(unsafe.Add(nil, v19)), *(*int32)(unsafe.Add(nil, v19+4)), *(*int32)(unsafe.Add(nil, v19+8)), *(*int32)(unsafe.Add(nil, v19+12))
+				v17, v18 = *(*int32)(unsafe.Add(nil, v19+16)), *(*int32)(unsafe.Add(nil, v19+20))
 			} else {
 				v13 = scalar.LoadIf[int32]((v2 > 0), v19)
 				v13 = v13
-				v14 = v13
-				v15 = v13
-				v16 = v13
-				v17 = v13
-				v18 = v13
+				v14, v15, v16, v17, v18 = v13, v13, v13, v13, v13
 			}
 		}
-		v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v22 := v3
-		v23 := (v4 * 3)
-		v24 := (v4 * 5)
+		v20, v21, v22, v23, v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3, v4*5
 		v22 = v22 + -1
 		if 0 <= v22 {
 			for {
-				v25 := *(*int32)(scalar.At(v21))
-				v13 = v13 + (*(*int32)(scalar.At(v20)) * v25)
-				v14 = v14 + (*(*int32)(scalar.At(v20 + v4)) * v25)
-				v15 = v15 + (*(*int32)(scalar.At(v20 + v4*2)) * v25)
-				v16 = v16 + (*(*int32)(scalar.At(v20 + v23)) * v25)
-				v17 = v17 + (*(*int32)(scalar.At(v20 + v4*4)) * v25)
-				v18 = v18 + (*(*int32)(scalar.At(v20 + v24)) * v25)
-				v20 = v20 + v5
-				v21 = v21 + v6
-				v22 = v22 + -1
+				v25 := *(*int32)(unsafe.Add(nil, v21))
+				v13, v14, v15 = v13+(*(*int32)(unsafe.Add(nil, v20))*v25), v14+(*(*int32)(unsafe.Add(nil, v20+v4))*v25), v15+(*(*int32)(unsafe.Add(nil, v20+v4*2))*v25)
+				v16, v17, v18 = v16+(*(*int32)(unsafe.Add(nil, v20+v23))*v25), v17+(*(*int32)(unsafe.Add(nil, v20+v4*4))*v25), v18+(*(*int32)(unsafe.Add(nil, v20+v24))*v25)
+				v20, v21, v22 = v20+v5, v21+v6, v22+-1
 				if v22 < 0 {
 					break
 				}
 			}
 		}
-		v22 = v22 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
-		v16 = v16
-		v17 = v17
-		v18 = v18
+		v22, v13, v14, v15, v16, v17, v18 = v22+1, v13, v14, v15, v16, v17, v18
 		if (v7 << 1) != 0 {
-			v26 := (v2 > 0)
-			v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v26, v27 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13 = v13 + scalar.LoadIf[int32](v26, v27)
-			v28 := (v27 + v8)
+			v28 := v27 + v8
 			v14 = v14 + scalar.LoadIf[int32](v26, v28)
-			v29 := (v28 + v8)
+			v29 := v28 + v8
 			v15 = v15 + scalar.LoadIf[int32](v26, v29)
-			v30 := (v29 + v8)
+			v30 := v29 + v8
 			v16 = v16 + scalar.LoadIf[int32](v26, v30)
-			v31 := (v30 + v8)
-			v17 = v17 + scalar.LoadIf[int32](v26, v31)
-			v18 = v18 + scalar.LoadIf[int32](v26, (v31+v8))
+			v31 := v30 + v8
+			v17, v18 = v17+scalar.LoadIf[int32](v26, v31), v18+scalar.LoadIf[int32](v26, (v31+v8))
 		}
 		v32 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int32)(scalar.At(v32)) = v13
-		v33 := (v32 + v8)
-		*(*int32)(scalar.At(v33)) = v14
-		v34 := (v33 + v8)
-		*(*int32)(scalar.At(v34)) = v15
-		v35 := (v34 + v8)
-		*(*int32)(scalar.At(v35)) = v16
-		v36 := (v35 + v8)
-		*(*int32)(scalar.At(v36)) = v17
-		*(*int32)(scalar.At((v36 + v8))) = v18
+		*(*int32)(unsafe.Add(nil, v32)) = v13
+		v33 := v32 + v8
+		*(*int32)(unsafe.Add(nil, v33)) = v14
+		v34 := v33 + v8
+		*(*int32)(unsafe.Add(nil, v34)) = v15
+		v35 := v34 + v8
+		*(*int32)(unsafe.Add(nil, v35)) = v16
+		v36 := v35 + v8
+		*(*int32)(unsafe.Add(nil, v36)) = v17
+		*(*int32)(unsafe.Add(nil, (v36 + v8))) = v18
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v37 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v37 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v37)
 		if v37 <= 0 {
 			break
@@ -3124,72 +2055,51 @@ func tile6x1Int32(a *abi.Tile) {
 }
 
 func tile1x2Int32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
 	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v11 int32
 		var v12 int32
 		v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v13 == 0 {
-			v11 = int32(0)
-			v12 = int32(0)
+			v11, v12 = int32(0), int32(0)
 		} else {
 			if v1 == 0 {
-				v11 = *(*int32)(scalar.At(v13))
-				v12 = *(*int32)(scalar.At(v13))
+				v11, v12 = *(*int32)(unsafe.Add(nil, v13)), *(*int32)(unsafe.Add(nil, v13))
 			} else {
-				v14 := (v2 - 1)
-				v15 := (v14 > 0)
-				v11 = *(*int32)(scalar.At(v13))
-				v12 = scalar.LoadIf[int32](v15, v13+4)
-				v11 = v11
-				v12 = v12
+				v14 := v2 - 1
+				v15 := v14 > 0
+				v11, v12 = *(*int32)(unsafe.Add(nil, v13)), scalar.LoadIf[int32](v15, v13+4)
+				v11, v12 = v11, v12
 			}
 		}
-		v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v18 := v3
+		v16, v17, v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v18 = v18 + -1
 		if 0 <= v18 {
 			for {
-				v19 := *(*int32)(scalar.At(v17 + 4))
-				v20 := *(*int32)(scalar.At(v16))
-				v11 = v11 + (v20 * *(*int32)(scalar.At(v17)))
-				v12 = v12 + (v20 * v19)
-				v16 = v16 + v4
-				v17 = v17 + v5
-				v18 = v18 + -1
+				v19, v20 := *(*int32)(unsafe.Add(nil, v17+4)), *(*int32)(unsafe.Add(nil, v16))
+				v11, v12, v16, v17, v18 = v11+(v20**(*int32)(unsafe.Add(nil, v17))), v12+(v20*v19), v16+v4, v17+v5, v18+-1
 				if v18 < 0 {
 					break
 				}
 			}
 		}
-		v18 = v18 + 1
-		v11 = v11
-		v12 = v12
+		v18, v11, v12 = v18+1, v11, v12
 		if (v6 << 1) != 0 {
-			v21 := (v2 - 1)
-			v22 := (v21 > 0)
-			v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v11 = v11 + *(*int32)(scalar.At(v23))
-			v12 = v12 + scalar.LoadIf[int32](v22, v23+4)
+			v21 := v2 - 1
+			v22, v23 := v21 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v11, v12 = v11+*(*int32)(unsafe.Add(nil, v23)), v12+scalar.LoadIf[int32](v22, v23+4)
 		}
 		v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int32)(scalar.At(v24)) = v11
-		*(*int32)(scalar.At(v24 + 4)) = v12
+		*(*int32)(unsafe.Add(nil, v24)) = v11
+		*(*int32)(unsafe.Add(nil, v24+4)) = v12
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v10)
-		v25 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v25)
 		if v25 <= 0 {
 			break
@@ -3198,18 +2108,10 @@ func tile1x2Int32(a *abi.Tile) {
 }
 
 func tile2x2Int32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int32
 		var v14 int32
@@ -3217,75 +2119,50 @@ func tile2x2Int32(a *abi.Tile) {
 		var v16 int32
 		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v17 == 0 {
-			v13 = int32(0)
-			v14 = int32(0)
-			v15 = int32(0)
-			v16 = int32(0)
+			v13, v14, v15, v16 = int32(0), int32(0), int32(0), int32(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int32)(scalar.At(v17))
-				v14 = *(*int32)(scalar.At(v17))
-				v15 = *(*int32)(scalar.At(v17 + 4))
-				v16 = *(*int32)(scalar.At(v17 + 4))
+				v13, v14, v15, v16 = *(*int32)(unsafe.Add(nil, v17)), *(*int32)(unsafe.Add(nil, v17)), *(*int32)(unsafe.Add(nil, v17+4)), *(*int32)(unsafe.Add(nil, v17+4))
 			} else {
-				v18 := (v2 - 1)
-				v19 := (v18 > 0)
-				v13 = *(*int32)(scalar.At(v17))
-				v14 = scalar.LoadIf[int32](v19, v17+4)
-				v13 = v13
-				v14 = v14
-				v15 = v13
-				v16 = v14
+				v18 := v2 - 1
+				v19 := v18 > 0
+				v13, v14 = *(*int32)(unsafe.Add(nil, v17)), scalar.LoadIf[int32](v19, v17+4)
+				v13, v14 = v13, v14
+				v15, v16 = v13, v14
 			}
 		}
-		v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v22 := v3
+		v20, v21, v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v22 = v22 + -1
 		if 0 <= v22 {
 			for {
-				v23 := *(*int32)(scalar.At(v21))
-				v24 := *(*int32)(scalar.At(v21 + 4))
-				v25 := *(*int32)(scalar.At(v20))
-				v13 = v13 + (v25 * v23)
-				v14 = v14 + (v25 * v24)
-				v26 := *(*int32)(scalar.At(v20 + v4))
-				v15 = v15 + (v26 * v23)
-				v16 = v16 + (v26 * v24)
-				v20 = v20 + v5
-				v21 = v21 + v6
-				v22 = v22 + -1
+				v23, v24, v25 := *(*int32)(unsafe.Add(nil, v21)), *(*int32)(unsafe.Add(nil, v21+4)), *(*int32)(unsafe.Add(nil, v20))
+				v13, v14 = v13+(v25*v23), v14+(v25*v24)
+				v26 := *(*int32)(unsafe.Add(nil, v20+v4))
+				v15, v16, v20, v21, v22 = v15+(v26*v23), v16+(v26*v24), v20+v5, v21+v6, v22+-1
 				if v22 < 0 {
 					break
 				}
 			}
 		}
-		v22 = v22 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
-		v16 = v16
+		v22, v13, v14, v15, v16 = v22+1, v13, v14, v15, v16
 		if (v7 << 1) != 0 {
-			v27 := (v2 - 1)
-			v28 := (v27 > 0)
-			v29 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v13 = v13 + *(*int32)(scalar.At(v29))
-			v14 = v14 + scalar.LoadIf[int32](v28, v29+4)
-			v30 := (v29 + v8)
-			v15 = v15 + *(*int32)(scalar.At(v30))
-			v16 = v16 + scalar.LoadIf[int32](v28, v30+4)
+			v27 := v2 - 1
+			v28, v29 := v27 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v13, v14 = v13+*(*int32)(unsafe.Add(nil, v29)), v14+scalar.LoadIf[int32](v28, v29+4)
+			v30 := v29 + v8
+			v15, v16 = v15+*(*int32)(unsafe.Add(nil, v30)), v16+scalar.LoadIf[int32](v28, v30+4)
 		}
 		v31 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int32)(scalar.At(v31)) = v13
-		*(*int32)(scalar.At(v31 + 4)) = v14
-		v32 := (v31 + v8)
-		*(*int32)(scalar.At(v32)) = v15
-		*(*int32)(scalar.At(v32 + 4)) = v16
+		*(*int32)(unsafe.Add(nil, v31)) = v13
+		*(*int32)(unsafe.Add(nil, v31+4)) = v14
+		v32 := v31 + v8
+		*(*int32)(unsafe.Add(nil, v32)) = v15
+		*(*int32)(unsafe.Add(nil, v32+4)) = v16
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v33 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v33 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v33)
 		if v33 <= 0 {
 			break
@@ -3294,18 +2171,10 @@ func tile2x2Int32(a *abi.Tile) {
 }
 
 func tile3x2Int32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int32
 		var v14 int32
@@ -3315,92 +2184,58 @@ func tile3x2Int32(a *abi.Tile) {
 		var v18 int32
 		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v19 == 0 {
-			v13 = int32(0)
-			v14 = int32(0)
-			v15 = int32(0)
-			v16 = int32(0)
-			v17 = int32(0)
-			v18 = int32(0)
+			v13, v14, v15, v16, v17, v18 = int32(0), int32(0), int32(0), int32(0), int32(0), int32(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int32)(scalar.At(v19))
-				v14 = *(*int32)(scalar.At(v19))
-				v15 = *(*int32)(scalar.At(v19 + 4))
-				v16 = *(*int32)(scalar.At(v19 + 4))
-				v17 = *(*int32)(scalar.At(v19 + 8))
-				v18 = *(*int32)(scalar.At(v19 + 8))
+				v13, v14, v15, v16 = *(*int32)(unsafe.Add(nil, v19)), *(*int32)(unsafe.Add(nil, v19)), *(*int32)(unsafe.Add(nil, v19+4)), *(*int32)(unsafe.Add(nil, v19+4))
+				v17, v18 = *(*int32)(unsafe.Add(nil, v19+8)), *(*int32)(unsafe.Add(nil, v19+8))
 			} else {
-				v20 := (v2 - 1)
-				v21 := (v20 > 0)
-				v13 = *(*int32)(scalar.At(v19))
-				v14 = scalar.LoadIf[int32](v21, v19+4)
-				v13 = v13
-				v14 = v14
-				v15 = v13
-				v16 = v14
-				v17 = v13
-				v18 = v14
+				v20 := v2 - 1
+				v21 := v20 > 0
+				v13, v14 = *(*int32)(unsafe.Add(nil, v19)), scalar.LoadIf[int32](v21, v19+4)
+				v13, v14 = v13, v14
+				v15, v16, v17, v18 = v13, v14, v13, v14
 			}
 		}
-		v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v24 := v3
+		v22, v23, v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v24 = v24 + -1
 		if 0 <= v24 {
 			for {
-				v25 := *(*int32)(scalar.At(v23))
-				v26 := *(*int32)(scalar.At(v23 + 4))
-				v27 := *(*int32)(scalar.At(v22))
-				v13 = v13 + (v27 * v25)
-				v14 = v14 + (v27 * v26)
-				v28 := *(*int32)(scalar.At(v22 + v4))
-				v15 = v15 + (v28 * v25)
-				v16 = v16 + (v28 * v26)
-				v29 := *(*int32)(scalar.At(v22 + v4*2))
-				v17 = v17 + (v29 * v25)
-				v18 = v18 + (v29 * v26)
-				v22 = v22 + v5
-				v23 = v23 + v6
-				v24 = v24 + -1
+				v25, v26, v27 := *(*int32)(unsafe.Add(nil, v23)), *(*int32)(unsafe.Add(nil, v23+4)), *(*int32)(unsafe.Add(nil, v22))
+				v13, v14 = v13+(v27*v25), v14+(v27*v26)
+				v28 := *(*int32)(unsafe.Add(nil, v22+v4))
+				v15, v16 = v15+(v28*v25), v16+(v28*v26)
+				v29 := *(*int32)(unsafe.Add(nil, v22+v4*2))
+				v17, v18, v22, v23, v24 = v17+(v29*v25), v18+(v29*v26), v22+v5, v23+v6, v24+-1
 				if v24 < 0 {
 					break
 				}
 			}
 		}
-		v24 = v24 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
-		v16 = v16
-		v17 = v17
-		v18 = v18
+		v24, v13, v14, v15, v16, v17, v18 = v24+1, v13, v14, v15, v16, v17, v18
 		if (v7 << 1) != 0 {
-			v30 := (v2 - 1)
-			v31 := (v30 > 0)
-			v32 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v13 = v13 + *(*int32)(scalar.At(v32))
-			v14 = v14 + scalar.LoadIf[int32](v31, v32+4)
-			v33 := (v32 + v8)
-			v15 = v15 + *(*int32)(scalar.At(v33))
-			v16 = v16 + scalar.LoadIf[int32](v31, v33+4)
-			v34 := (v33 + v8)
-			v17 = v17 + *(*int32)(scalar.At(v34))
-			v18 = v18 + scalar.LoadIf[int32](v31, v34+4)
+			v30 := v2 - 1
+			v31, v32 := v30 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v13, v14 = v13+*(*int32)(unsafe.Add(nil, v32)), v14+scalar.LoadIf[int32](v31, v32+4)
+			v33 := v32 + v8
+			v15, v16 = v15+*(*int32)(unsafe.Add(nil, v33)), v16+scalar.LoadIf[int32](v31, v33+4)
+			v34 := v33 + v8
+			v17, v18 = v17+*(*int32)(unsafe.Add(nil, v34)), v18+scalar.LoadIf[int32](v31, v34+4)
 		}
 		v35 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int32)(scalar.At(v35)) = v13
-		*(*int32)(scalar.At(v35 + 4)) = v14
-		v36 := (v35 + v8)
-		*(*int32)(scalar.At(v36)) = v15
-		*(*int32)(scalar.At(v36 + 4)) = v16
-		v37 := (v36 + v8)
-		*(*int32)(scalar.At(v37)) = v17
-		*(*int32)(scalar.At(v37 + 4)) = v18
+		*(*int32)(unsafe.Add(nil, v35)) = v13
+		*(*int32)(unsafe.Add(nil, v35+4)) = v14
+		v36 := v35 + v8
+		*(*int32)(unsafe.Add(nil, v36)) = v15
+		*(*int32)(unsafe.Add(nil, v36+4)) = v16
+		v37 := v36 + v8
+		*(*int32)(unsafe.Add(nil, v37)) = v17
+		*(*int32)(unsafe.Add(nil, v37+4)) = v18
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v38 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v38 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v38)
 		if v38 <= 0 {
 			break
@@ -3409,18 +2244,10 @@ func tile3x2Int32(a *abi.Tile) {
 }
 
 func tile4x2Int32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int32
 		var v14 int32
@@ -3432,110 +2259,65 @@ func tile4x2Int32(a *abi.Tile) {
 		var v20 int32
 		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v21 == 0 {
-			v13 = int32(0)
-			v14 = int32(0)
-			v15 = int32(0)
-			v16 = int32(0)
-			v17 = int32(0)
-			v18 = int32(0)
-			v19 = int32(0)
-			v20 = int32(0)
+			v13, v14, v15, v16, v17, v18, v19, v20 = int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int32)(scalar.At(v21))
-				v14 = *(*int32)(scalar.At(v21))
-				v15 = *(*int32)(scalar.At(v21 + 4))
-				v16 = *(*int32)(scalar.At(v21 + 4))
-				v17 = *(*int32)(scalar.At(v21 + 8))
-				v18 = *(*int32)(scalar.At(v21 + 8))
-				v19 = *(*int32)(scalar.At(v21 + 12))
-				v20 = *(*int32)(scalar.At(v21 + 12))
+				v13, v14, v15, v16 = *(*int32)(unsafe.Add(nil, v21)), *(*int32)(unsafe.Add(nil, v21)), *(*int32)(unsafe.Add(nil, v21+4)), *(*int32)(unsafe.Add(nil, v21+4))
+				v17, v18, v19, v20 = *(*int32)(unsafe.Add(nil, v21+8)), *(*int32)(unsafe.Add(nil, v21+8)), *(*int32)(unsafe.Add(nil, v21+12)), *(*int32)(unsafe.Add(nil, v21+12))
 			} else {
-				v22 := (v2 - 1)
-				v23 := (v22 > 0)
-				v13 = *(*int32)(scalar.At(v21))
-				v14 = scalar.LoadIf[int32](v23, v21+4)
-				v13 = v13
-				v14 = v14
-				v15 = v13
-				v16 = v14
-				v17 = v13
-				v18 = v14
-				v19 = v13
-				v20 = v14
+				v22 := v2 - 1
+				v23 := v22 > 0
+				v13, v14 = *(*int32)(unsafe.Add(nil, v21)), scalar.LoadIf[int32](v23, v21+4)
+				v13, v14 = v13, v14
+				v15, v16, v17, v18, v19, v20 = v13, v14, v13, v14, v13, v14
 			}
 		}
-		v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v26 := v3
-		v27 := (v4 * 3)
+		v24, v25, v26, v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3
 		v26 = v26 + -1
 		if 0 <= v26 {
 			for {
-				v28 := *(*int32)(scalar.At(v25))
-				v29 := *(*int32)(scalar.At(v25 + 4))
-				v30 := *(*int32)(scalar.At(v24))
-				v13 = v13 + (v30 * v28)
-				v14 = v14 + (v30 * v29)
-				v31 := *(*int32)(scalar.At(v24 + v4))
-				v15 = v15 + (v31 * v28)
-				v16 = v16 + (v31 * v29)
-				v32 := *(*int32)(scalar.At(v24 + v4*2))
-				v17 = v17 + (v32 * v28)
-				v18 = v18 + (v32 * v29)
-				v33 := *(*int32)(scalar.At(v24 + v27))
-				v19 = v19 + (v33 * v28)
-				v20 = v20 + (v33 * v29)
-				v24 = v24 + v5
-				v25 = v25 + v6
-				v26 = v26 + -1
+				v28, v29, v30 := *(*int32)(unsafe.Add(nil, v25)), *(*int32)(unsafe.Add(nil, v25+4)), *(*int32)(unsafe.Add(nil, v24))
+				v13, v14 = v13+(v30*v28), v14+(v30*v29)
+				v31 := *(*int32)(unsafe.Add(nil, v24+v4))
+				v15, v16 = v15+(v31*v28), v16+(v31*v29)
+				v32 := *(*int32)(unsafe.Add(nil, v24+v4*2))
+				v17, v18 = v17+(v32*v28), v18+(v32*v29)
+				v33 := *(*int32)(unsafe.Add(nil, v24+v27))
+				v19, v20, v24, v25, v26 = v19+(v33*v28), v20+(v33*v29), v24+v5, v25+v6, v26+-1
 				if v26 < 0 {
 					break
 				}
 			}
 		}
-		v26 = v26 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
-		v16 = v16
-		v17 = v17
-		v18 = v18
-		v19 = v19
-		v20 = v20
+		v26, v13, v14, v15, v16, v17, v18, v19, v20 = v26+1, v13, v14, v15, v16, v17, v18, v19, v20
 		if (v7 << 1) != 0 {
-			v34 := (v2 - 1)
-			v35 := (v34 > 0)
-			v36 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v13 = v13 + *(*int32)(scalar.At(v36))
-			v14 = v14 + scalar.LoadIf[int32](v35, v36+4)
-			v37 := (v36 + v8)
-			v15 = v15 + *(*int32)(scalar.At(v37))
-			v16 = v16 + scalar.LoadIf[int32](v35, v37+4)
-			v38 := (v37 + v8)
-			v17 = v17 + *(*int32)(scalar.At(v38))
-			v18 = v18 + scalar.LoadIf[int32](v35, v38+4)
-			v39 := (v38 + v8)
-			v19 = v19 + *(*int32)(scalar.At(v39))
-			v20 = v20 + scalar.LoadIf[int32](v35, v39+4)
+			v34 := v2 - 1
+			v35, v36 := v34 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v13, v14 = v13+*(*int32)(unsafe.Add(nil, v36)), v14+scalar.LoadIf[int32](v35, v36+4)
+			v37 := v36 + v8
+			v15, v16 = v15+*(*int32)(unsafe.Add(nil, v37)), v16+scalar.LoadIf[int32](v35, v37+4)
+			v38 := v37 + v8
+			v17, v18 = v17+*(*int32)(unsafe.Add(nil, v38)), v18+scalar.LoadIf[int32](v35, v38+4)
+			v39 := v38 + v8
+			v19, v20 = v19+*(*int32)(unsafe.Add(nil, v39)), v20+scalar.LoadIf[int32](v35, v39+4)
 		}
 		v40 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int32)(scalar.At(v40)) = v13
-		*(*int32)(scalar.At(v40 + 4)) = v14
-		v41 := (v40 + v8)
-		*(*int32)(scalar.At(v41)) = v15
-		*(*int32)(scalar.At(v41 + 4)) = v16
-		v42 := (v41 + v8)
-		*(*int32)(scalar.At(v42)) = v17
-		*(*int32)(scalar.At(v42 + 4)) = v18
-		v43 := (v42 + v8)
-		*(*int32)(scalar.At(v43)) = v19
-		*(*int32)(scalar.At(v43 + 4)) = v20
+		*(*int32)(unsafe.Add(nil, v40)) = v13
+		*(*int32)(unsafe.Add(nil, v40+4)) = v14
+		v41 := v40 + v8
+		*(*int32)(unsafe.Add(nil, v41)) = v15
+		*(*int32)(unsafe.Add(nil, v41+4)) = v16
+		v42 := v41 + v8
+		*(*int32)(unsafe.Add(nil, v42)) = v17
+		*(*int32)(unsafe.Add(nil, v42+4)) = v18
+		v43 := v42 + v8
+		*(*int32)(unsafe.Add(nil, v43)) = v19
+		*(*int32)(unsafe.Add(nil, v43+4)) = v20
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v44 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v44 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v44)
 		if v44 <= 0 {
 			break
@@ -3544,18 +2326,10 @@ func tile4x2Int32(a *abi.Tile) {
 }
 
 func tile5x2Int32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int32
 		var v14 int32
@@ -3569,127 +2343,73 @@ func tile5x2Int32(a *abi.Tile) {
 		var v22 int32
 		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v23 == 0 {
-			v13 = int32(0)
-			v14 = int32(0)
-			v15 = int32(0)
-			v16 = int32(0)
-			v17 = int32(0)
-			v18 = int32(0)
-			v19 = int32(0)
-			v20 = int32(0)
-			v21 = int32(0)
-			v22 = int32(0)
+			v13, v14, v15, v16, v17, v18, v19, v20, v21, v22 = int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int32)(scalar.At(v23))
-				v14 = *(*int32)(scalar.At(v23))
-				v15 = *(*int32)(scalar.At(v23 + 4))
-				v16 = *(*int32)(scalar.At(v23 + 4))
-				v17 = *(*int32)(scalar.At(v23 + 8))
-				v18 = *(*int32)(scalar.At(v23 + 8))
-				v19 = *(*int32)(scalar.At(v23 + 12))
-				v20 = *(*int32)(scalar.At(v23 + 12))
-				v21 = *(*int32)(scalar.At(v23 + 16))
-				v22 = *(*int32)(scalar.At(v23 + 16))
+				v13, v14, v15, v16 = *(*int32)(unsafe.Add(nil, v23)), *(*int32)(unsafe.Add(nil, v23)), *(*int32)(unsafe.Add(nil, v23+4)), *(*int32)(unsafe.Add(nil, v23+4))
+				v17, v18, v19, v20 = *(*int32)(unsafe.Add(nil, v23+8)), *(*int32)(unsafe.Add(nil, v23+8)), *(*int32)(unsafe.Add(nil, v23+12)), *(*int32)(unsafe.Add(nil, v23+12))
+				v21, v22 = *(*int32)(unsafe.Add(nil, v23+16)), *(*int32)(unsafe.Add(nil, v23+16))
 			} else {
-				v24 := (v2 - 1)
-				v25 := (v24 > 0)
-				v13 = *(*int32)(scalar.At(v23))
-				v14 = scalar.LoadIf[int32](v25, v23+4)
-				v13 = v13
-				v14 = v14
-				v15 = v13
-				v16 = v14
-				v17 = v13
-				v18 = v14
-				v19 = v13
-				v20 = v14
-				v21 = v13
-				v22 = v14
+				v24 := v2 - 1
+				v25 := v24 > 0
+				v13, v14 = *(*int32)(unsafe.Add(nil, v23)), scalar.LoadIf[int32](v25, v23+4)
+				v13, v14 = v13, v14
+				v15, v16, v17, v18, v19, v20, v21, v22 = v13, v14, v13, v14, v13, v14, v13, v14
 			}
 		}
-		v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v28 := v3
-		v29 := (v4 * 3)
+		v26, v27, v28, v29 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3
 		v28 = v28 + -1
 		if 0 <= v28 {
 			for {
-				v30 := *(*int32)(scalar.At(v27))
-				v31 := *(*int32)(scalar.At(v27 + 4))
-				v32 := *(*int32)(scalar.At(v26))
-				v13 = v13 + (v32 * v30)
-				v14 = v14 + (v32 * v31)
-				v33 := *(*int32)(scalar.At(v26 + v4))
-				v15 = v15 + (v33 * v30)
-				v16 = v16 + (v33 * v31)
-				v34 := *(*int32)(scalar.At(v26 + v4*2))
-				v17 = v17 + (v34 * v30)
-				v18 = v18 + (v34 * v31)
-				v35 := *(*int32)(scalar.At(v26 + v29))
-				v19 = v19 + (v35 * v30)
-				v20 = v20 + (v35 * v31)
-				v36 := *(*int32)(scalar.At(v26 + v4*4))
-				v21 = v21 + (v36 * v30)
-				v22 = v22 + (v36 * v31)
-				v26 = v26 + v5
-				v27 = v27 + v6
-				v28 = v28 + -1
+				v30, v31, v32 := *(*int32)(unsafe.Add(nil, v27)), *(*int32)(unsafe.Add(nil, v27+4)), *(*int32)(unsafe.Add(nil, v26))
+				v13, v14 = v13+(v32*v30), v14+(v32*v31)
+				v33 := *(*int32)(unsafe.Add(nil, v26+v4))
+				v15, v16 = v15+(v33*v30), v16+(v33*v31)
+				v34 := *(*int32)(unsafe.Add(nil, v26+v4*2))
+				v17, v18 = v17+(v34*v30), v18+(v34*v31)
+				v35 := *(*int32)(unsafe.Add(nil, v26+v29))
+				v19, v20 = v19+(v35*v30), v20+(v35*v31)
+				v36 := *(*int32)(unsafe.Add(nil, v26+v4*4))
+				v21, v22, v26, v27, v28 = v21+(v36*v30), v22+(v36*v31), v26+v5, v27+v6, v28+-1
 				if v28 < 0 {
 					break
 				}
 			}
 		}
-		v28 = v28 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
-		v16 = v16
-		v17 = v17
-		v18 = v18
-		v19 = v19
-		v20 = v20
-		v21 = v21
-		v22 = v22
+		v28, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22 = v28+1, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22
 		if (v7 << 1) != 0 {
-			v37 := (v2 - 1)
-			v38 := (v37 > 0)
-			v39 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v13 = v13 + *(*int32)(scalar.At(v39))
-			v14 = v14 + scalar.LoadIf[int32](v38, v39+4)
-			v40 := (v39 + v8)
-			v15 = v15 + *(*int32)(scalar.At(v40))
-			v16 = v16 + scalar.LoadIf[int32](v38, v40+4)
-			v41 := (v40 + v8)
-			v17 = v17 + *(*int32)(scalar.At(v41))
-			v18 = v18 + scalar.LoadIf[int32](v38, v41+4)
-			v42 := (v41 + v8)
-			v19 = v19 + *(*int32)(scalar.At(v42))
-			v20 = v20 + scalar.LoadIf[int32](v38, v42+4)
-			v43 := (v42 + v8)
-			v21 = v21 + *(*int32)(scalar.At(v43))
-			v22 = v22 + scalar.LoadIf[int32](v38, v43+4)
+			v37 := v2 - 1
+			v38, v39 := v37 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v13, v14 = v13+*(*int32)(unsafe.Add(nil, v39)), v14+scalar.LoadIf[int32](v38, v39+4)
+			v40 := v39 + v8
+			v15, v16 = v15+*(*int32)(unsafe.Add(nil, v40)), v16+scalar.LoadIf[int32](v38, v40+4)
+			v41 := v40 + v8
+			v17, v18 = v17+*(*int32)(unsafe.Add(nil, v41)), v18+scalar.LoadIf[int32](v38, v41+4)
+			v42 := v41 + v8
+			v19, v20 = v19+*(*int32)(unsafe.Add(nil, v42)), v20+scalar.LoadIf[int32](v38, v42+4)
+			v43 := v42 + v8
+			v21, v22 = v21+*(*int32)(unsafe.Add(nil, v43)), v22+scalar.LoadIf[int32](v38, v43+4)
 		}
 		v44 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int32)(scalar.At(v44)) = v13
-		*(*int32)(scalar.At(v44 + 4)) = v14
-		v45 := (v44 + v8)
-		*(*int32)(scalar.At(v45)) = v15
-		*(*int32)(scalar.At(v45 + 4)) = v16
-		v46 := (v45 + v8)
-		*(*int32)(scalar.At(v46)) = v17
-		*(*int32)(scalar.At(v46 + 4)) = v18
-		v47 := (v46 + v8)
-		*(*int32)(scalar.At(v47)) = v19
-		*(*int32)(scalar.At(v47 + 4)) = v20
-		v48 := (v47 + v8)
-		*(*int32)(scalar.At(v48)) = v21
-		*(*int32)(scalar.At(v48 + 4)) = v22
+		*(*int32)(unsafe.Add(nil, v44)) = v13
+		*(*int32)(unsafe.Add(nil, v44+4)) = v14
+		v45 := v44 + v8
+		*(*int32)(unsafe.Add(nil, v45)) = v15
+		*(*int32)(unsafe.Add(nil, v45+4)) = v16
+		v46 := v45 + v8
+		*(*int32)(unsafe.Add(nil, v46)) = v17
+		*(*int32)(unsafe.Add(nil, v46+4)) = v18
+		v47 := v46 + v8
+		*(*int32)(unsafe.Add(nil, v47)) = v19
+		*(*int32)(unsafe.Add(nil, v47+4)) = v20
+		v48 := v47 + v8
+		*(*int32)(unsafe.Add(nil, v48)) = v21
+		*(*int32)(unsafe.Add(nil, v48+4)) = v22
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v49 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v49 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v49)
 		if v49 <= 0 {
 			break
@@ -3698,18 +2418,10 @@ func tile5x2Int32(a *abi.Tile) {
 }
 
 func tile6x2Int32(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int32
 		var v14 int32
@@ -3725,145 +2437,80 @@ func tile6x2Int32(a *abi.Tile) {
 		var v24 int32
 		v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v25 == 0 {
-			v13 = int32(0)
-			v14 = int32(0)
-			v15 = int32(0)
-			v16 = int32(0)
-			v17 = int32(0)
-			v18 = int32(0)
-			v19 = int32(0)
-			v20 = int32(0)
-			v21 = int32(0)
-			v22 = int32(0)
-			v23 = int32(0)
-			v24 = int32(0)
+			v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24 = int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int32)(scalar.At(v25))
-				v14 = *(*int32)(scalar.At(v25))
-				v15 = *(*int32)(scalar.At(v25 + 4))
-				v16 = *(*int32)(scalar.At(v25 + 4))
-				v17 = *(*int32)(scalar.At(v25 + 8))
-				v18 = *(*int32)(scalar.At(v25 + 8))
-				v19 = *(*int32)(scalar.At(v25 + 12))
-				v20 = *(*int32)(scalar.At(v25 + 12))
-				v21 = *(*int32)(scalar.At(v25 + 16))
-				v22 = *(*int32)(scalar.At(v25 + 16))
-				v23 = *(*int32)(scalar.At(v25 + 20))
-				v24 = *(*int32)(scalar.At(v25 + 20))
+				v13, v14, v15, v16 = *(*int32)(unsafe.Add(nil, v25)), *(*int32)(unsafe.Add(nil, v25)), *(*int32)(unsafe.Add(nil, v25+4)), *(*int32)(unsafe.Add(nil, v25+4))
+				v17, v18, v19, v20 = *(*int32)(unsafe.Add(nil, v25+8)), *(*int32)(unsafe.Add(nil, v25+8)), *(*int32)(unsafe.Add(nil, v25+12)), *(*int32)(unsafe.Add(nil, v25+12))
+				v21, v22, v23, v24 = *(*int32)(unsafe.Add(nil, v25+16)), *(*int32)(unsafe.Add(nil, v25+16)), *(*int32)(unsafe.Add(nil, v25+20)), *(*int32)(unsafe.Add(nil, v25+20))
 			} else {
-				v26 := (v2 - 1)
-				v27 := (v26 > 0)
-				v13 = *(*int32)(scalar.At(v25))
-				v14 = scalar.LoadIf[int32](v27, v25+4)
-				v13 = v13
-				v14 = v14
-				v15 = v13
-				v16 = v14
-				v17 = v13
-				v18 = v14
-				v19 = v13
-				v20 = v14
-				v21 = v13
-				v22 = v14
-				v23 = v13
-				v24 = v14
+				v26 := v2 - 1
+				v27 := v26 > 0
+				v13, v14 = *(*int32)(unsafe.Add(nil, v25)), scalar.LoadIf[int32](v27, v25+4)
+				v13, v14 = v13, v14
+				v15, v16, v17, v18, v19, v20, v21, v22, v23, v24 = v13, v14, v13, v14, v13, v14, v13, v14, v13, v14
 			}
 		}
-		v28 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v29 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v30 := v3
-		v31 := (v4 * 3)
-		v32 := (v4 * 5)
+		v28, v29, v30, v31, v32 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3, v4*5
 		v30 = v30 + -1
 		if 0 <= v30 {
 			for {
-				v33 := *(*int32)(scalar.At(v29))
-				v34 := *(*int32)(scalar.At(v29 + 4))
-				v35 := *(*int32)(scalar.At(v28))
-				v13 = v13 + (v35 * v33)
-				v14 = v14 + (v35 * v34)
-				v36 := *(*int32)(scalar.At(v28 + v4))
-				v15 = v15 + (v36 * v33)
-				v16 = v16 + (v36 * v34)
-				v37 := *(*int32)(scalar.At(v28 + v4*2))
-				v17 = v17 + (v37 * v33)
-				v18 = v18 + (v37 * v34)
-				v38 := *(*int32)(scalar.At(v28 + v31))
-				v19 = v19 + (v38 * v33)
-				v20 = v20 + (v38 * v34)
-				v39 := *(*int32)(scalar.At(v28 + v4*4))
-				v21 = v21 + (v39 * v33)
-				v22 = v22 + (v39 * v34)
-				v40 := *(*int32)(scalar.At(v28 + v32))
-				v23 = v23 + (v40 * v33)
-				v24 = v24 + (v40 * v34)
-				v28 = v28 + v5
-				v29 = v29 + v6
-				v30 = v30 + -1
+				v33, v34, v35 := *(*int32)(unsafe.Add(nil, v29)), *(*int32)(unsafe.Add(nil, v29+4)), *(*int32)(unsafe.Add(nil, v28))
+				v13, v14 = v13+(v35*v33), v14+(v35*v34)
+				v36 := *(*int32)(unsafe.Add(nil, v28+v4))
+				v15, v16 = v15+(v36*v33), v16+(v36*v34)
+				v37 := *(*int32)(unsafe.Add(nil, v28+v4*2))
+				v17, v18 = v17+(v37*v33), v18+(v37*v34)
+				v38 := *(*int32)(unsafe.Add(nil, v28+v31))
+				v19, v20 = v19+(v38*v33), v20+(v38*v34)
+				v39 := *(*int32)(unsafe.Add(nil, v28+v4*4))
+				v21, v22 = v21+(v39*v33), v22+(v39*v34)
+				v40 := *(*int32)(unsafe.Add(nil, v28+v32))
+				v23, v24, v28, v29, v30 = v23+(v40*v33), v24+(v40*v34), v28+v5, v29+v6, v30+-1
 				if v30 < 0 {
 					break
 				}
 			}
 		}
-		v30 = v30 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
-		v16 = v16
-		v17 = v17
-		v18 = v18
-		v19 = v19
-		v20 = v20
-		v21 = v21
-		v22 = v22
-		v23 = v23
-		v24 = v24
+		v30, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24 = v30+1, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24
 		if (v7 << 1) != 0 {
-			v41 := (v2 - 1)
-			v42 := (v41 > 0)
-			v43 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v13 = v13 + *(*int32)(scalar.At(v43))
-			v14 = v14 + scalar.LoadIf[int32](v42, v43+4)
-			v44 := (v43 + v8)
-			v15 = v15 + *(*int32)(scalar.At(v44))
-			v16 = v16 + scalar.LoadIf[int32](v42, v44+4)
-			v45 := (v44 + v8)
-			v17 = v17 + *(*int32)(scalar.At(v45))
-			v18 = v18 + scalar.LoadIf[int32](v42, v45+4)
-			v46 := (v45 + v8)
-			v19 = v19 + *(*int32)(scalar.At(v46))
-			v20 = v20 + scalar.LoadIf[int32](v42, v46+4)
-			v47 := (v46 + v8)
-			v21 = v21 + *(*int32)(scalar.At(v47))
-			v22 = v22 + scalar.LoadIf[int32](v42, v47+4)
-			v48 := (v47 + v8)
-			v23 = v23 + *(*int32)(scalar.At(v48))
-			v24 = v24 + scalar.LoadIf[int32](v42, v48+4)
+			v41 := v2 - 1
+			v42, v43 := v41 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v13, v14 = v13+*(*int32)(unsafe.Add(nil, v43)), v14+scalar.LoadIf[int32](v42, v43+4)
+			v44 := v43 + v8
+			v15, v16 = v15+*(*int32)(unsafe.Add(nil, v44)), v16+scalar.LoadIf[int32](v42, v44+4)
+			v45 := v44 + v8
+			v17, v18 = v17+*(*int32)(unsafe.Add(nil, v45)), v18+scalar.LoadIf[int32](v42, v45+4)
+			v46 := v45 + v8
+			v19, v20 = v19+*(*int32)(unsafe.Add(nil, v46)), v20+scalar.LoadIf[int32](v42, v46+4)
+			v47 := v46 + v8
+			v21, v22 = v21+*(*int32)(unsafe.Add(nil, v47)), v22+scalar.LoadIf[int32](v42, v47+4)
+			v48 := v47 + v8
+			v23, v24 = v23+*(*int32)(unsafe.Add(nil, v48)), v24+scalar.LoadIf[int32](v42, v48+4)
 		}
 		v49 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int32)(scalar.At(v49)) = v13
-		*(*int32)(scalar.At(v49 + 4)) = v14
-		v50 := (v49 + v8)
-		*(*int32)(scalar.At(v50)) = v15
-		*(*int32)(scalar.At(v50 + 4)) = v16
-		v51 := (v50 + v8)
-		*(*int32)(scalar.At(v51)) = v17
-		*(*int32)(scalar.At(v51 + 4)) = v18
-		v52 := (v51 + v8)
-		*(*int32)(scalar.At(v52)) = v19
-		*(*int32)(scalar.At(v52 + 4)) = v20
-		v53 := (v52 + v8)
-		*(*int32)(scalar.At(v53)) = v21
-		*(*int32)(scalar.At(v53 + 4)) = v22
-		v54 := (v53 + v8)
-		*(*int32)(scalar.At(v54)) = v23
-		*(*int32)(scalar.At(v54 + 4)) = v24
+		*(*int32)(unsafe.Add(nil, v49)) = v13
+		*(*int32)(unsafe.Add(nil, v49+4)) = v14
+		v50 := v49 + v8
+		*(*int32)(unsafe.Add(nil, v50)) = v15
+		*(*int32)(unsafe.Add(nil, v50+4)) = v16
+		v51 := v50 + v8
+		*(*int32)(unsafe.Add(nil, v51)) = v17
+		*(*int32)(unsafe.Add(nil, v51+4)) = v18
+		v52 := v51 + v8
+		*(*int32)(unsafe.Add(nil, v52)) = v19
+		*(*int32)(unsafe.Add(nil, v52+4)) = v20
+		v53 := v52 + v8
+		*(*int32)(unsafe.Add(nil, v53)) = v21
+		*(*int32)(unsafe.Add(nil, v53+4)) = v22
+		v54 := v53 + v8
+		*(*int32)(unsafe.Add(nil, v54)) = v23
+		*(*int32)(unsafe.Add(nil, v54+4)) = v24
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v55 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v55 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v55)
 		if v55 <= 0 {
 			break
@@ -3872,15 +2519,9 @@ func tile6x2Int32(a *abi.Tile) {
 }
 
 func tile1x1Int64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
 	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v11 int64
@@ -3889,39 +2530,33 @@ func tile1x1Int64(a *abi.Tile) {
 			v11 = int64(0)
 		} else {
 			if v1 == 0 {
-				v11 = *(*int64)(scalar.At(v12))
+				v11 = *(*int64)(unsafe.Add(nil, v12))
 			} else {
 				v11 = scalar.LoadIf[int64]((v2 > 0), v12)
 				v11 = v11
 			}
 		}
-		v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v15 := v3
+		v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v15 = v15 + -1
 		if 0 <= v15 {
 			for {
-				v11 = v11 + (*(*int64)(scalar.At(v13)) * *(*int64)(scalar.At(v14)))
-				v13 = v13 + v4
-				v14 = v14 + v5
-				v15 = v15 + -1
+				v11, v13, v14, v15 = v11+(*(*int64)(unsafe.Add(nil, v13))**(*int64)(unsafe.Add(nil, v14))), v13+v4, v14+v5, v15+-1
 				if v15 < 0 {
 					break
 				}
 			}
 		}
-		v15 = v15 + 1
-		v11 = v11
+		v15, v11 = v15+1, v11
 		if (v6 << 1) != 0 {
-			v16 := (v11 + scalar.LoadIf[int64]((v2 > 0), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))))
+			v16 := v11 + scalar.LoadIf[int64]((v2 > 0), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
 			v11 = v16
 		}
-		*(*int64)(scalar.At(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)))) = v11
+		*(*int64)(unsafe.Add(nil, *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))) = v11
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v10)
-		v17 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v17)
 		if v17 <= 0 {
 			break
@@ -3930,69 +2565,49 @@ func tile1x1Int64(a *abi.Tile) {
 }
 
 func tile2x1Int64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int64
 		var v14 int64
 		v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v15 == 0 {
-			v13 = int64(0)
-			v14 = int64(0)
+			v13, v14 = int64(0), int64(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int64)(scalar.At(v15))
-				v14 = *(*int64)(scalar.At(v15 + 8))
+				v13, v14 = *(*int64)(unsafe.Add(nil, v15)), *(*int64)(unsafe.Add(nil, v15+8))
 			} else {
 				v13 = scalar.LoadIf[int64]((v2 > 0), v15)
 				v13 = v13
 				v14 = v13
 			}
 		}
-		v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v18 := v3
+		v16, v17, v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v18 = v18 + -1
 		if 0 <= v18 {
 			for {
-				v19 := *(*int64)(scalar.At(v17))
-				v13 = v13 + (*(*int64)(scalar.At(v16)) * v19)
-				v14 = v14 + (*(*int64)(scalar.At(v16 + v4)) * v19)
-				v16 = v16 + v5
-				v17 = v17 + v6
-				v18 = v18 + -1
+				v19 := *(*int64)(unsafe.Add(nil, v17))
+				v13, v14, v16, v17, v18 = v13+(*(*int64)(unsafe.Add(nil, v16))*v19), v14+(*(*int64)(unsafe.Add(nil, v16+v4))*v19), v16+v5, v17+v6, v18+-1
 				if v18 < 0 {
 					break
 				}
 			}
 		}
-		v18 = v18 + 1
-		v13 = v13
-		v14 = v14
+		v18, v13, v14 = v18+1, v13, v14
 		if (v7 << 1) != 0 {
-			v20 := (v2 > 0)
-			v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v13 = v13 + scalar.LoadIf[int64](v20, v21)
-			v14 = v14 + scalar.LoadIf[int64](v20, (v21+v8))
+			v20, v21 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v13, v14 = v13+scalar.LoadIf[int64](v20, v21), v14+scalar.LoadIf[int64](v20, (v21+v8))
 		}
 		v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int64)(scalar.At(v22)) = v13
-		*(*int64)(scalar.At((v22 + v8))) = v14
+		*(*int64)(unsafe.Add(nil, v22)) = v13
+		*(*int64)(unsafe.Add(nil, (v22 + v8))) = v14
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v23 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v23)
 		if v23 <= 0 {
 			break
@@ -4001,79 +2616,55 @@ func tile2x1Int64(a *abi.Tile) {
 }
 
 func tile3x1Int64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int64
 		var v14 int64
 		var v15 int64
 		v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v16 == 0 {
-			v13 = int64(0)
-			v14 = int64(0)
-			v15 = int64(0)
+			v13, v14, v15 = int64(0), int64(0), int64(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int64)(scalar.At(v16))
-				v14 = *(*int64)(scalar.At(v16 + 8))
-				v15 = *(*int64)(scalar.At(v16 + 16))
+				v13, v14, v15 = *(*int64)(unsafe.Add(nil, v16)), *(*int64)(unsafe.Add(nil, v16+8)), *(*int64)(unsafe.Add(nil, v16+16))
 			} else {
 				v13 = scalar.LoadIf[int64]((v2 > 0), v16)
 				v13 = v13
-				v14 = v13
-				v15 = v13
+				v14, v15 = v13, v13
 			}
 		}
-		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v19 := v3
+		v17, v18, v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v19 = v19 + -1
 		if 0 <= v19 {
 			for {
-				v20 := *(*int64)(scalar.At(v18))
-				v13 = v13 + (*(*int64)(scalar.At(v17)) * v20)
-				v14 = v14 + (*(*int64)(scalar.At(v17 + v4)) * v20)
-				v15 = v15 + (*(*int64)(scalar.At(v17 + v4*2)) * v20)
-				v17 = v17 + v5
-				v18 = v18 + v6
-				v19 = v19 + -1
+				v20 := *(*int64)(unsafe.Add(nil, v18))
+				v13, v14, v15, v17 = v13+(*(*int64)(unsafe.Add(nil, v17))*v20), v14+(*(*int64)(unsafe.Add(nil, v17+v4))*v20), v15+(*(*int64)(unsafe.Add(nil, v17+v4*2))*v20), v17+v5
+				v18, v19 = v18+v6, v19+-1
 				if v19 < 0 {
 					break
 				}
 			}
 		}
-		v19 = v19 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
+		v19, v13, v14, v15 = v19+1, v13, v14, v15
 		if (v7 << 1) != 0 {
-			v21 := (v2 > 0)
-			v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v21, v22 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13 = v13 + scalar.LoadIf[int64](v21, v22)
-			v23 := (v22 + v8)
-			v14 = v14 + scalar.LoadIf[int64](v21, v23)
-			v15 = v15 + scalar.LoadIf[int64](v21, (v23+v8))
+			v23 := v22 + v8
+			v14, v15 = v14+scalar.LoadIf[int64](v21, v23), v15+scalar.LoadIf[int64](v21, (v23+v8))
 		}
 		v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int64)(scalar.At(v24)) = v13
-		v25 := (v24 + v8)
-		*(*int64)(scalar.At(v25)) = v14
-		*(*int64)(scalar.At((v25 + v8))) = v15
+		*(*int64)(unsafe.Add(nil, v24)) = v13
+		v25 := v24 + v8
+		*(*int64)(unsafe.Add(nil, v25)) = v14
+		*(*int64)(unsafe.Add(nil, (v25 + v8))) = v15
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v26 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v26)
 		if v26 <= 0 {
 			break
@@ -4082,18 +2673,10 @@ func tile3x1Int64(a *abi.Tile) {
 }
 
 func tile4x1Int64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int64
 		var v14 int64
@@ -4101,71 +2684,49 @@ func tile4x1Int64(a *abi.Tile) {
 		var v16 int64
 		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v17 == 0 {
-			v13 = int64(0)
-			v14 = int64(0)
-			v15 = int64(0)
-			v16 = int64(0)
+			v13, v14, v15, v16 = int64(0), int64(0), int64(0), int64(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int64)(scalar.At(v17))
-				v14 = *(*int64)(scalar.At(v17 + 8))
-				v15 = *(*int64)(scalar.At(v17 + 16))
-				v16 = *(*int64)(scalar.At(v17 + 24))
+				v13, v14, v15, v16 = *(*int64)(unsafe.Add(nil, v17)), *(*int64)(unsafe.Add(nil, v17+8)), *(*int64)(unsafe.Add(nil, v17+16)), *(*int64)(unsafe.Add(nil, v17+24))
 			} else {
 				v13 = scalar.LoadIf[int64]((v2 > 0), v17)
 				v13 = v13
-				v14 = v13
-				v15 = v13
-				v16 = v13
+				v14, v15, v16 = v13, v13, v13
 			}
 		}
-		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v20 := v3
-		v21 := (v4 * 3)
+		v18, v19, v20, v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3
 		v20 = v20 + -1
 		if 0 <= v20 {
 			for {
-				v22 := *(*int64)(scalar.At(v19))
-				v13 = v13 + (*(*int64)(scalar.At(v18)) * v22)
-				v14 = v14 + (*(*int64)(scalar.At(v18 + v4)) * v22)
-				v15 = v15 + (*(*int64)(scalar.At(v18 + v4*2)) * v22)
-				v16 = v16 + (*(*int64)(scalar.At(v18 + v21)) * v22)
-				v18 = v18 + v5
-				v19 = v19 + v6
-				v20 = v20 + -1
+				v22 := *(*int64)(unsafe.Add(nil, v19))
+				v13, v14, v15 = v13+(*(*int64)(unsafe.Add(nil, v18))*v22), v14+(*(*int64)(unsafe.Add(nil, v18+v4))*v22), v15+(*(*int64)(unsafe.Add(nil, v18+v4*2))*v22)
+				v16, v18, v19, v20 = v16+(*(*int64)(unsafe.Add(nil, v18+v21))*v22), v18+v5, v19+v6, v20+-1
 				if v20 < 0 {
 					break
 				}
 			}
 		}
-		v20 = v20 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
-		v16 = v16
+		v20, v13, v14, v15, v16 = v20+1, v13, v14, v15, v16
 		if (v7 << 1) != 0 {
-			v23 := (v2 > 0)
-			v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v23, v24 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13 = v13 + scalar.LoadIf[int64](v23, v24)
-			v25 := (v24 + v8)
+			v25 := v24 + v8
 			v14 = v14 + scalar.LoadIf[int64](v23, v25)
-			v26 := (v25 + v8)
-			v15 = v15 + scalar.LoadIf[int64](v23, v26)
-			v16 = v16 + scalar.LoadIf[int64](v23, (v26+v8))
+			v26 := v25 + v8
+			v15, v16 = v15+scalar.LoadIf[int64](v23, v26), v16+scalar.LoadIf[int64](v23, (v26+v8))
 		}
 		v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int64)(scalar.At(v27)) = v13
-		v28 := (v27 + v8)
-		*(*int64)(scalar.At(v28)) = v14
-		v29 := (v28 + v8)
-		*(*int64)(scalar.At(v29)) = v15
-		*(*int64)(scalar.At((v29 + v8))) = v16
+		*(*int64)(unsafe.Add(nil, v27)) = v13
+		v28 := v27 + v8
+		*(*int64)(unsafe.Add(nil, v28)) = v14
+		v29 := v28 + v8
+		*(*int64)(unsafe.Add(nil, v29)) = v15
+		*(*int64)(unsafe.Add(nil, (v29 + v8))) = v16
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v30 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v30 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v30)
 		if v30 <= 0 {
 			break
@@ -4174,18 +2735,10 @@ func tile4x1Int64(a *abi.Tile) {
 }
 
 func tile5x1Int64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int64
 		var v14 int64
@@ -4194,80 +2747,54 @@ func tile5x1Int64(a *abi.Tile) {
 		var v17 int64
 		v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v18 == 0 {
-			v13 = int64(0)
-			v14 = int64(0)
-			v15 = int64(0)
-			v16 = int64(0)
-			v17 = int64(0)
+			v13, v14, v15, v16, v17 = int64(0), int64(0), int64(0), int64(0), int64(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int64)(scalar.At(v18))
-				v14 = *(*int64)(scalar.At(v18 + 8))
-				v15 = *(*int64)(scalar.At(v18 + 16))
-				v16 = *(*int64)(scalar.At(v18 + 24))
-				v17 = *(*int64)(scalar.At(v18 + 32))
+				v13, v14, v15, v16 = *(*int64)(unsafe.Add(nil, v18)), *(*int64)(unsafe.Add(nil, v18+8)), *(*int64)(unsafe.Add(nil, v18+16)), *(*int64)(unsafe.Add(nil, v18+24))
+				v17 = *(*int64)(unsafe.Add(nil, v18+32))
 			} else {
 				v13 = scalar.LoadIf[int64]((v2 > 0), v18)
 				v13 = v13
-				v14 = v13
-				v15 = v13
-				v16 = v13
-				v17 = v13
+				v14, v15, v16, v17 = v13, v13, v13, v13
 			}
 		}
-		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v21 := v3
-		v22 := (v4 * 3)
+		v19, v20, v21, v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3
 		v21 = v21 + -1
 		if 0 <= v21 {
 			for {
-				v23 := *(*int64)(scalar.At(v20))
-				v13 = v13 + (*(*int64)(scalar.At(v19)) * v23)
-				v14 = v14 + (*(*int64)(scalar.At(v19 + v4)) * v23)
-				v15 = v15 + (*(*int64)(scalar.At(v19 + v4*2)) * v23)
-				v16 = v16 + (*(*int64)(scalar.At(v19 + v22)) * v23)
-				v17 = v17 + (*(*int64)(scalar.At(v19 + v4*4)) * v23)
-				v19 = v19 + v5
-				v20 = v20 + v6
-				v21 = v21 + -1
+				v23 := *(*int64)(unsafe.Add(nil, v20))
+				v13, v14, v15 = v13+(*(*int64)(unsafe.Add(nil, v19))*v23), v14+(*(*int64)(unsafe.Add(nil, v19+v4))*v23), v15+(*(*int64)(unsafe.Add(nil, v19+v4*2))*v23)
+				v16, v17, v19, v20, v21 = v16+(*(*int64)(unsafe.Add(nil, v19+v22))*v23), v17+(*(*int64)(unsafe.Add(nil, v19+v4*4))*v23), v19+v5, v20+v6, v21+-1
 				if v21 < 0 {
 					break
 				}
 			}
 		}
-		v21 = v21 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
-		v16 = v16
-		v17 = v17
+		v21, v13, v14, v15, v16, v17 = v21+1, v13, v14, v15, v16, v17
 		if (v7 << 1) != 0 {
-			v24 := (v2 > 0)
-			v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v24, v25 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13 = v13 + scalar.LoadIf[int64](v24, v25)
-			v26 := (v25 + v8)
+			v26 := v25 + v8
 			v14 = v14 + scalar.LoadIf[int64](v24, v26)
-			v27 := (v26 + v8)
+			v27 := v26 + v8
 			v15 = v15 + scalar.LoadIf[int64](v24, v27)
-			v28 := (v27 + v8)
-			v16 = v16 + scalar.LoadIf[int64](v24, v28)
-			v17 = v17 + scalar.LoadIf[int64](v24, (v28+v8))
+			v28 := v27 + v8
+			v16, v17 = v16+scalar.LoadIf[int64](v24, v28), v17+scalar.LoadIf[int64](v24, (v28+v8))
 		}
 		v29 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int64)(scalar.At(v29)) = v13
-		v30 := (v29 + v8)
-		*(*int64)(scalar.At(v30)) = v14
-		v31 := (v30 + v8)
-		*(*int64)(scalar.At(v31)) = v15
-		v32 := (v31 + v8)
-		*(*int64)(scalar.At(v32)) = v16
-		*(*int64)(scalar.At((v32 + v8))) = v17
+		*(*int64)(unsafe.Add(nil, v29)) = v13
+		v30 := v29 + v8
+		*(*int64)(unsafe.Add(nil, v30)) = v14
+		v31 := v30 + v8
+		*(*int64)(unsafe.Add(nil, v31)) = v15
+		v32 := v31 + v8
+		*(*int64)(unsafe.Add(nil, v32)) = v16
+		*(*int64)(unsafe.Add(nil, (v32 + v8))) = v17
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v33 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v33 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v33)
 		if v33 <= 0 {
 			break
@@ -4276,18 +2803,10 @@ func tile5x1Int64(a *abi.Tile) {
 }
 
 func tile6x1Int64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int64
 		var v14 int64
@@ -4297,90 +2816,59 @@ func tile6x1Int64(a *abi.Tile) {
 		var v18 int64
 		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v19 == 0 {
-			v13 = int64(0)
-			v14 = int64(0)
-			v15 = int64(0)
-			v16 = int64(0)
-			v17 = int64(0)
-			v18 = int64(0)
+			v13, v14, v15, v16, v17, v18 = int64(0), int64(0), int64(0), int64(0), int64(0), int64(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int64)(scalar.At(v19))
-				v14 = *(*int64)(scalar.At(v19 + 8))
-				v15 = *(*int64)(scalar.At(v19 + 16))
-				v16 = *(*int64)(scalar.At(v19 + 24))
-				v17 = *(*int64)(scalar.At(v19 + 32))
-				v18 = *(*int64)(scalar.At(v19 + 40))
+				v13, v14, v15, v16 = *(*int64)(unsafe.Add(nil, v19)), *(*int64)(unsafe.Add(nil, v19+8)), *(*int64)(unsafe.Add(nil, v19+16)), *(*int64)(unsafe.Add(nil, v19+24))
+				v17, v18 = *(*int64)(unsafe.Add(nil, v19+32)), *(*int64)(unsafe.Add(nil, v19+40))
 			} else {
 				v13 = scalar.LoadIf[int64]((v2 > 0), v19)
 				v13 = v13
-				v14 = v13
-				v15 = v13
-				v16 = v13
-				v17 = v13
-				v18 = v13
+				v14, v15, v16, v17, v18 = v13, v13, v13, v13, v13
 			}
 		}
-		v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v22 := v3
-		v23 := (v4 * 3)
-		v24 := (v4 * 5)
+		v20, v21, v22, v23, v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3, v4*5
 		v22 = v22 + -1
 		if 0 <= v22 {
 			for {
-				v25 := *(*int64)(scalar.At(v21))
-				v13 = v13 + (*(*int64)(scalar.At(v20)) * v25)
-				v14 = v14 + (*(*int64)(scalar.At(v20 + v4)) * v25)
-				v15 = v15 + (*(*int64)(scalar.At(v20 + v4*2)) * v25)
-				v16 = v16 + (*(*int64)(scalar.At(v20 + v23)) * v25)
-				v17 = v17 + (*(*int64)(scalar.At(v20 + v4*4)) * v25)
-				v18 = v18 + (*(*int64)(scalar.At(v20 + v24)) * v25)
-				v20 = v20 + v5
-				v21 = v21 + v6
-				v22 = v22 + -1
+				v25 := *(*int64)(unsafe.Add(nil, v21))
+				v13, v14, v15 = v13+(*(*int64)(unsafe.Add(nil, v20))*v25), v14+(*(*int64)(unsafe.Add(nil, v20+v4))*v25), v15+(*(*int64)(unsafe.Add(nil, v20+v4*2))*v25)
+				v16, v17, v18 = v16+(*(*int64)(unsafe.Add(nil, v20+v23))*v25), v17+(*(*int64)(unsafe.Add(nil, v20+v4*4))*v25), v18+(*(*int64)(unsafe.Add(nil, v20+v24))*v25)
+				v20, v21, v22 = v20+v5, v21+v6, v22+-1
 				if v22 < 0 {
 					break
 				}
 			}
 		}
-		v22 = v22 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
-		v16 = v16
-		v17 = v17
-		v18 = v18
+		v22, v13, v14, v15, v16, v17, v18 = v22+1, v13, v14, v15, v16, v17, v18
 		if (v7 << 1) != 0 {
-			v26 := (v2 > 0)
-			v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v26, v27 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13 = v13 + scalar.LoadIf[int64](v26, v27)
-			v28 := (v27 + v8)
+			v28 := v27 + v8
 			v14 = v14 + scalar.LoadIf[int64](v26, v28)
-			v29 := (v28 + v8)
+			v29 := v28 + v8
 			v15 = v15 + scalar.LoadIf[int64](v26, v29)
-			v30 := (v29 + v8)
+			v30 := v29 + v8
 			v16 = v16 + scalar.LoadIf[int64](v26, v30)
-			v31 := (v30 + v8)
-			v17 = v17 + scalar.LoadIf[int64](v26, v31)
-			v18 = v18 + scalar.LoadIf[int64](v26, (v31+v8))
+			v31 := v30 + v8
+			v17, v18 = v17+scalar.LoadIf[int64](v26, v31), v18+scalar.LoadIf[int64](v26, (v31+v8))
 		}
 		v32 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int64)(scalar.At(v32)) = v13
-		v33 := (v32 + v8)
-		*(*int64)(scalar.At(v33)) = v14
-		v34 := (v33 + v8)
-		*(*int64)(scalar.At(v34)) = v15
-		v35 := (v34 + v8)
-		*(*int64)(scalar.At(v35)) = v16
-		v36 := (v35 + v8)
-		*(*int64)(scalar.At(v36)) = v17
-		*(*int64)(scalar.At((v36 + v8))) = v18
+		*(*int64)(unsafe.Add(nil, v32)) = v13
+		v33 := v32 + v8
+		*(*int64)(unsafe.Add(nil, v33)) = v14
+		v34 := v33 + v8
+		*(*int64)(unsafe.Add(nil, v34)) = v15
+		v35 := v34 + v8
+		*(*int64)(unsafe.Add(nil, v35)) = v16
+		v36 := v35 + v8
+		*(*int64)(unsafe.Add(nil, v36)) = v17
+		*(*int64)(unsafe.Add(nil, (v36 + v8))) = v18
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v37 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v37 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v37)
 		if v37 <= 0 {
 			break
@@ -4389,72 +2877,51 @@ func tile6x1Int64(a *abi.Tile) {
 }
 
 func tile1x2Int64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
 	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v11 int64
 		var v12 int64
 		v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v13 == 0 {
-			v11 = int64(0)
-			v12 = int64(0)
+			v11, v12 = int64(0), int64(0)
 		} else {
 			if v1 == 0 {
-				v11 = *(*int64)(scalar.At(v13))
-				v12 = *(*int64)(scalar.At(v13))
+				v11, v12 = *(*int64)(unsafe.Add(nil, v13)), *(*int64)(unsafe.Add(nil, v13))
 			} else {
-				v14 := (v2 - 1)
-				v15 := (v14 > 0)
-				v11 = *(*int64)(scalar.At(v13))
-				v12 = scalar.LoadIf[int64](v15, v13+8)
-				v11 = v11
-				v12 = v12
+				v14 := v2 - 1
+				v15 := v14 > 0
+				v11, v12 = *(*int64)(unsafe.Add(nil, v13)), scalar.LoadIf[int64](v15, v13+8)
+				v11, v12 = v11, v12
 			}
 		}
-		v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v18 := v3
+		v16, v17, v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v18 = v18 + -1
 		if 0 <= v18 {
 			for {
-				v19 := *(*int64)(scalar.At(v17 + 8))
-				v20 := *(*int64)(scalar.At(v16))
-				v11 = v11 + (v20 * *(*int64)(scalar.At(v17)))
-				v12 = v12 + (v20 * v19)
-				v16 = v16 + v4
-				v17 = v17 + v5
-				v18 = v18 + -1
+				v19, v20 := *(*int64)(unsafe.Add(nil, v17+8)), *(*int64)(unsafe.Add(nil, v16))
+				v11, v12, v16, v17, v18 = v11+(v20**(*int64)(unsafe.Add(nil, v17))), v12+(v20*v19), v16+v4, v17+v5, v18+-1
 				if v18 < 0 {
 					break
 				}
 			}
 		}
-		v18 = v18 + 1
-		v11 = v11
-		v12 = v12
+		v18, v11, v12 = v18+1, v11, v12
 		if (v6 << 1) != 0 {
-			v21 := (v2 - 1)
-			v22 := (v21 > 0)
-			v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v11 = v11 + *(*int64)(scalar.At(v23))
-			v12 = v12 + scalar.LoadIf[int64](v22, v23+8)
+			v21 := v2 - 1
+			v22, v23 := v21 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v11, v12 = v11+*(*int64)(unsafe.Add(nil, v23)), v12+scalar.LoadIf[int64](v22, v23+8)
 		}
 		v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int64)(scalar.At(v24)) = v11
-		*(*int64)(scalar.At(v24 + 8)) = v12
+		*(*int64)(unsafe.Add(nil, v24)) = v11
+		*(*int64)(unsafe.Add(nil, v24+8)) = v12
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v7)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v8)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v10)
-		v25 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v25)
 		if v25 <= 0 {
 			break
@@ -4463,18 +2930,10 @@ func tile1x2Int64(a *abi.Tile) {
 }
 
 func tile2x2Int64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int64
 		var v14 int64
@@ -4482,75 +2941,50 @@ func tile2x2Int64(a *abi.Tile) {
 		var v16 int64
 		v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v17 == 0 {
-			v13 = int64(0)
-			v14 = int64(0)
-			v15 = int64(0)
-			v16 = int64(0)
+			v13, v14, v15, v16 = int64(0), int64(0), int64(0), int64(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int64)(scalar.At(v17))
-				v14 = *(*int64)(scalar.At(v17))
-				v15 = *(*int64)(scalar.At(v17 + 8))
-				v16 = *(*int64)(scalar.At(v17 + 8))
+				v13, v14, v15, v16 = *(*int64)(unsafe.Add(nil, v17)), *(*int64)(unsafe.Add(nil, v17)), *(*int64)(unsafe.Add(nil, v17+8)), *(*int64)(unsafe.Add(nil, v17+8))
 			} else {
-				v18 := (v2 - 1)
-				v19 := (v18 > 0)
-				v13 = *(*int64)(scalar.At(v17))
-				v14 = scalar.LoadIf[int64](v19, v17+8)
-				v13 = v13
-				v14 = v14
-				v15 = v13
-				v16 = v14
+				v18 := v2 - 1
+				v19 := v18 > 0
+				v13, v14 = *(*int64)(unsafe.Add(nil, v17)), scalar.LoadIf[int64](v19, v17+8)
+				v13, v14 = v13, v14
+				v15, v16 = v13, v14
 			}
 		}
-		v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v22 := v3
+		v20, v21, v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v22 = v22 + -1
 		if 0 <= v22 {
 			for {
-				v23 := *(*int64)(scalar.At(v21))
-				v24 := *(*int64)(scalar.At(v21 + 8))
-				v25 := *(*int64)(scalar.At(v20))
-				v13 = v13 + (v25 * v23)
-				v14 = v14 + (v25 * v24)
-				v26 := *(*int64)(scalar.At(v20 + v4))
-				v15 = v15 + (v26 * v23)
-				v16 = v16 + (v26 * v24)
-				v20 = v20 + v5
-				v21 = v21 + v6
-				v22 = v22 + -1
+				v23, v24, v25 := *(*int64)(unsafe.Add(nil, v21)), *(*int64)(unsafe.Add(nil, v21+8)), *(*int64)(unsafe.Add(nil, v20))
+				v13, v14 = v13+(v25*v23), v14+(v25*v24)
+				v26 := *(*int64)(unsafe.Add(nil, v20+v4))
+				v15, v16, v20, v21, v22 = v15+(v26*v23), v16+(v26*v24), v20+v5, v21+v6, v22+-1
 				if v22 < 0 {
 					break
 				}
 			}
 		}
-		v22 = v22 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
-		v16 = v16
+		v22, v13, v14, v15, v16 = v22+1, v13, v14, v15, v16
 		if (v7 << 1) != 0 {
-			v27 := (v2 - 1)
-			v28 := (v27 > 0)
-			v29 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v13 = v13 + *(*int64)(scalar.At(v29))
-			v14 = v14 + scalar.LoadIf[int64](v28, v29+8)
-			v30 := (v29 + v8)
-			v15 = v15 + *(*int64)(scalar.At(v30))
-			v16 = v16 + scalar.LoadIf[int64](v28, v30+8)
+			v27 := v2 - 1
+			v28, v29 := v27 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v13, v14 = v13+*(*int64)(unsafe.Add(nil, v29)), v14+scalar.LoadIf[int64](v28, v29+8)
+			v30 := v29 + v8
+			v15, v16 = v15+*(*int64)(unsafe.Add(nil, v30)), v16+scalar.LoadIf[int64](v28, v30+8)
 		}
 		v31 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int64)(scalar.At(v31)) = v13
-		*(*int64)(scalar.At(v31 + 8)) = v14
-		v32 := (v31 + v8)
-		*(*int64)(scalar.At(v32)) = v15
-		*(*int64)(scalar.At(v32 + 8)) = v16
+		*(*int64)(unsafe.Add(nil, v31)) = v13
+		*(*int64)(unsafe.Add(nil, v31+8)) = v14
+		v32 := v31 + v8
+		*(*int64)(unsafe.Add(nil, v32)) = v15
+		*(*int64)(unsafe.Add(nil, v32+8)) = v16
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v33 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v33 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v33)
 		if v33 <= 0 {
 			break
@@ -4559,18 +2993,10 @@ func tile2x2Int64(a *abi.Tile) {
 }
 
 func tile3x2Int64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int64
 		var v14 int64
@@ -4580,92 +3006,58 @@ func tile3x2Int64(a *abi.Tile) {
 		var v18 int64
 		v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v19 == 0 {
-			v13 = int64(0)
-			v14 = int64(0)
-			v15 = int64(0)
-			v16 = int64(0)
-			v17 = int64(0)
-			v18 = int64(0)
+			v13, v14, v15, v16, v17, v18 = int64(0), int64(0), int64(0), int64(0), int64(0), int64(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int64)(scalar.At(v19))
-				v14 = *(*int64)(scalar.At(v19))
-				v15 = *(*int64)(scalar.At(v19 + 8))
-				v16 = *(*int64)(scalar.At(v19 + 8))
-				v17 = *(*int64)(scalar.At(v19 + 16))
-				v18 = *(*int64)(scalar.At(v19 + 16))
+				v13, v14, v15, v16 = *(*int64)(unsafe.Add(nil, v19)), *(*int64)(unsafe.Add(nil, v19)), *(*int64)(unsafe.Add(nil, v19+8)), *(*int64)(unsafe.Add(nil, v19+8))
+				v17, v18 = *(*int64)(unsafe.Add(nil, v19+16)), *(*int64)(unsafe.Add(nil, v19+16))
 			} else {
-				v20 := (v2 - 1)
-				v21 := (v20 > 0)
-				v13 = *(*int64)(scalar.At(v19))
-				v14 = scalar.LoadIf[int64](v21, v19+8)
-				v13 = v13
-				v14 = v14
-				v15 = v13
-				v16 = v14
-				v17 = v13
-				v18 = v14
+				v20 := v2 - 1
+				v21 := v20 > 0
+				v13, v14 = *(*int64)(unsafe.Add(nil, v19)), scalar.LoadIf[int64](v21, v19+8)
+				v13, v14 = v13, v14
+				v15, v16, v17, v18 = v13, v14, v13, v14
 			}
 		}
-		v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v24 := v3
+		v22, v23, v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
 		v24 = v24 + -1
 		if 0 <= v24 {
 			for {
-				v25 := *(*int64)(scalar.At(v23))
-				v26 := *(*int64)(scalar.At(v23 + 8))
-				v27 := *(*int64)(scalar.At(v22))
-				v13 = v13 + (v27 * v25)
-				v14 = v14 + (v27 * v26)
-				v28 := *(*int64)(scalar.At(v22 + v4))
-				v15 = v15 + (v28 * v25)
-				v16 = v16 + (v28 * v26)
-				v29 := *(*int64)(scalar.At(v22 + v4*2))
-				v17 = v17 + (v29 * v25)
-				v18 = v18 + (v29 * v26)
-				v22 = v22 + v5
-				v23 = v23 + v6
-				v24 = v24 + -1
+				v25, v26, v27 := *(*int64)(unsafe.Add(nil, v23)), *(*int64)(unsafe.Add(nil, v23+8)), *(*int64)(unsafe.Add(nil, v22))
+				v13, v14 = v13+(v27*v25), v14+(v27*v26)
+				v28 := *(*int64)(unsafe.Add(nil, v22+v4))
+				v15, v16 = v15+(v28*v25), v16+(v28*v26)
+				v29 := *(*int64)(unsafe.Add(nil, v22+v4*2))
+				v17, v18, v22, v23, v24 = v17+(v29*v25), v18+(v29*v26), v22+v5, v23+v6, v24+-1
 				if v24 < 0 {
 					break
 				}
 			}
 		}
-		v24 = v24 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
-		v16 = v16
-		v17 = v17
-		v18 = v18
+		v24, v13, v14, v15, v16, v17, v18 = v24+1, v13, v14, v15, v16, v17, v18
 		if (v7 << 1) != 0 {
-			v30 := (v2 - 1)
-			v31 := (v30 > 0)
-			v32 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v13 = v13 + *(*int64)(scalar.At(v32))
-			v14 = v14 + scalar.LoadIf[int64](v31, v32+8)
-			v33 := (v32 + v8)
-			v15 = v15 + *(*int64)(scalar.At(v33))
-			v16 = v16 + scalar.LoadIf[int64](v31, v33+8)
-			v34 := (v33 + v8)
-			v17 = v17 + *(*int64)(scalar.At(v34))
-			v18 = v18 + scalar.LoadIf[int64](v31, v34+8)
+			v30 := v2 - 1
+			v31, v32 := v30 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v13, v14 = v13+*(*int64)(unsafe.Add(nil, v32)), v14+scalar.LoadIf[int64](v31, v32+8)
+			v33 := v32 + v8
+			v15, v16 = v15+*(*int64)(unsafe.Add(nil, v33)), v16+scalar.LoadIf[int64](v31, v33+8)
+			v34 := v33 + v8
+			v17, v18 = v17+*(*int64)(unsafe.Add(nil, v34)), v18+scalar.LoadIf[int64](v31, v34+8)
 		}
 		v35 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int64)(scalar.At(v35)) = v13
-		*(*int64)(scalar.At(v35 + 8)) = v14
-		v36 := (v35 + v8)
-		*(*int64)(scalar.At(v36)) = v15
-		*(*int64)(scalar.At(v36 + 8)) = v16
-		v37 := (v36 + v8)
-		*(*int64)(scalar.At(v37)) = v17
-		*(*int64)(scalar.At(v37 + 8)) = v18
+		*(*int64)(unsafe.Add(nil, v35)) = v13
+		*(*int64)(unsafe.Add(nil, v35+8)) = v14
+		v36 := v35 + v8
+		*(*int64)(unsafe.Add(nil, v36)) = v15
+		*(*int64)(unsafe.Add(nil, v36+8)) = v16
+		v37 := v36 + v8
+		*(*int64)(unsafe.Add(nil, v37)) = v17
+		*(*int64)(unsafe.Add(nil, v37+8)) = v18
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v38 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v38 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v38)
 		if v38 <= 0 {
 			break
@@ -4674,18 +3066,10 @@ func tile3x2Int64(a *abi.Tile) {
 }
 
 func tile4x2Int64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int64
 		var v14 int64
@@ -4697,110 +3081,65 @@ func tile4x2Int64(a *abi.Tile) {
 		var v20 int64
 		v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v21 == 0 {
-			v13 = int64(0)
-			v14 = int64(0)
-			v15 = int64(0)
-			v16 = int64(0)
-			v17 = int64(0)
-			v18 = int64(0)
-			v19 = int64(0)
-			v20 = int64(0)
+			v13, v14, v15, v16, v17, v18, v19, v20 = int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int64(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int64)(scalar.At(v21))
-				v14 = *(*int64)(scalar.At(v21))
-				v15 = *(*int64)(scalar.At(v21 + 8))
-				v16 = *(*int64)(scalar.At(v21 + 8))
-				v17 = *(*int64)(scalar.At(v21 + 16))
-				v18 = *(*int64)(scalar.At(v21 + 16))
-				v19 = *(*int64)(scalar.At(v21 + 24))
-				v20 = *(*int64)(scalar.At(v21 + 24))
+				v13, v14, v15, v16 = *(*int64)(unsafe.Add(nil, v21)), *(*int64)(unsafe.Add(nil, v21)), *(*int64)(unsafe.Add(nil, v21+8)), *(*int64)(unsafe.Add(nil, v21+8))
+				v17, v18, v19, v20 = *(*int64)(unsafe.Add(nil, v21+16)), *(*int64)(unsafe.Add(nil, v21+16)), *(*int64)(unsafe.Add(nil, v21+24)), *(*int64)(unsafe.Add(nil, v21+24))
 			} else {
-				v22 := (v2 - 1)
-				v23 := (v22 > 0)
-				v13 = *(*int64)(scalar.At(v21))
-				v14 = scalar.LoadIf[int64](v23, v21+8)
-				v13 = v13
-				v14 = v14
-				v15 = v13
-				v16 = v14
-				v17 = v13
-				v18 = v14
-				v19 = v13
-				v20 = v14
+				v22 := v2 - 1
+				v23 := v22 > 0
+				v13, v14 = *(*int64)(unsafe.Add(nil, v21)), scalar.LoadIf[int64](v23, v21+8)
+				v13, v14 = v13, v14
+				v15, v16, v17, v18, v19, v20 = v13, v14, v13, v14, v13, v14
 			}
 		}
-		v24 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v26 := v3
-		v27 := (v4 * 3)
+		v24, v25, v26, v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3
 		v26 = v26 + -1
 		if 0 <= v26 {
 			for {
-				v28 := *(*int64)(scalar.At(v25))
-				v29 := *(*int64)(scalar.At(v25 + 8))
-				v30 := *(*int64)(scalar.At(v24))
-				v13 = v13 + (v30 * v28)
-				v14 = v14 + (v30 * v29)
-				v31 := *(*int64)(scalar.At(v24 + v4))
-				v15 = v15 + (v31 * v28)
-				v16 = v16 + (v31 * v29)
-				v32 := *(*int64)(scalar.At(v24 + v4*2))
-				v17 = v17 + (v32 * v28)
-				v18 = v18 + (v32 * v29)
-				v33 := *(*int64)(scalar.At(v24 + v27))
-				v19 = v19 + (v33 * v28)
-				v20 = v20 + (v33 * v29)
-				v24 = v24 + v5
-				v25 = v25 + v6
-				v26 = v26 + -1
+				v28, v29, v30 := *(*int64)(unsafe.Add(nil, v25)), *(*int64)(unsafe.Add(nil, v25+8)), *(*int64)(unsafe.Add(nil, v24))
+				v13, v14 = v13+(v30*v28), v14+(v30*v29)
+				v31 := *(*int64)(unsafe.Add(nil, v24+v4))
+				v15, v16 = v15+(v31*v28), v16+(v31*v29)
+				v32 := *(*int64)(unsafe.Add(nil, v24+v4*2))
+				v17, v18 = v17+(v32*v28), v18+(v32*v29)
+				v33 := *(*int64)(unsafe.Add(nil, v24+v27))
+				v19, v20, v24, v25, v26 = v19+(v33*v28), v20+(v33*v29), v24+v5, v25+v6, v26+-1
 				if v26 < 0 {
 					break
 				}
 			}
 		}
-		v26 = v26 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
-		v16 = v16
-		v17 = v17
-		v18 = v18
-		v19 = v19
-		v20 = v20
+		v26, v13, v14, v15, v16, v17, v18, v19, v20 = v26+1, v13, v14, v15, v16, v17, v18, v19, v20
 		if (v7 << 1) != 0 {
-			v34 := (v2 - 1)
-			v35 := (v34 > 0)
-			v36 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v13 = v13 + *(*int64)(scalar.At(v36))
-			v14 = v14 + scalar.LoadIf[int64](v35, v36+8)
-			v37 := (v36 + v8)
-			v15 = v15 + *(*int64)(scalar.At(v37))
-			v16 = v16 + scalar.LoadIf[int64](v35, v37+8)
-			v38 := (v37 + v8)
-			v17 = v17 + *(*int64)(scalar.At(v38))
-			v18 = v18 + scalar.LoadIf[int64](v35, v38+8)
-			v39 := (v38 + v8)
-			v19 = v19 + *(*int64)(scalar.At(v39))
-			v20 = v20 + scalar.LoadIf[int64](v35, v39+8)
+			v34 := v2 - 1
+			v35, v36 := v34 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v13, v14 = v13+*(*int64)(unsafe.Add(nil, v36)), v14+scalar.LoadIf[int64](v35, v36+8)
+			v37 := v36 + v8
+			v15, v16 = v15+*(*int64)(unsafe.Add(nil, v37)), v16+scalar.LoadIf[int64](v35, v37+8)
+			v38 := v37 + v8
+			v17, v18 = v17+*(*int64)(unsafe.Add(nil, v38)), v18+scalar.LoadIf[int64](v35, v38+8)
+			v39 := v38 + v8
+			v19, v20 = v19+*(*int64)(unsafe.Add(nil, v39)), v20+scalar.LoadIf[int64](v35, v39+8)
 		}
 		v40 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int64)(scalar.At(v40)) = v13
-		*(*int64)(scalar.At(v40 + 8)) = v14
-		v41 := (v40 + v8)
-		*(*int64)(scalar.At(v41)) = v15
-		*(*int64)(scalar.At(v41 + 8)) = v16
-		v42 := (v41 + v8)
-		*(*int64)(scalar.At(v42)) = v17
-		*(*int64)(scalar.At(v42 + 8)) = v18
-		v43 := (v42 + v8)
-		*(*int64)(scalar.At(v43)) = v19
-		*(*int64)(scalar.At(v43 + 8)) = v20
+		*(*int64)(unsafe.Add(nil, v40)) = v13
+		*(*int64)(unsafe.Add(nil, v40+8)) = v14
+		v41 := v40 + v8
+		*(*int64)(unsafe.Add(nil, v41)) = v15
+		*(*int64)(unsafe.Add(nil, v41+8)) = v16
+		v42 := v41 + v8
+		*(*int64)(unsafe.Add(nil, v42)) = v17
+		*(*int64)(unsafe.Add(nil, v42+8)) = v18
+		v43 := v42 + v8
+		*(*int64)(unsafe.Add(nil, v43)) = v19
+		*(*int64)(unsafe.Add(nil, v43+8)) = v20
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v44 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v44 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v44)
 		if v44 <= 0 {
 			break
@@ -4809,18 +3148,10 @@ func tile4x2Int64(a *abi.Tile) {
 }
 
 func tile5x2Int64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int64
 		var v14 int64
@@ -4834,127 +3165,73 @@ func tile5x2Int64(a *abi.Tile) {
 		var v22 int64
 		v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v23 == 0 {
-			v13 = int64(0)
-			v14 = int64(0)
-			v15 = int64(0)
-			v16 = int64(0)
-			v17 = int64(0)
-			v18 = int64(0)
-			v19 = int64(0)
-			v20 = int64(0)
-			v21 = int64(0)
-			v22 = int64(0)
+			v13, v14, v15, v16, v17, v18, v19, v20, v21, v22 = int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int64(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int64)(scalar.At(v23))
-				v14 = *(*int64)(scalar.At(v23))
-				v15 = *(*int64)(scalar.At(v23 + 8))
-				v16 = *(*int64)(scalar.At(v23 + 8))
-				v17 = *(*int64)(scalar.At(v23 + 16))
-				v18 = *(*int64)(scalar.At(v23 + 16))
-				v19 = *(*int64)(scalar.At(v23 + 24))
-				v20 = *(*int64)(scalar.At(v23 + 24))
-				v21 = *(*int64)(scalar.At(v23 + 32))
-				v22 = *(*int64)(scalar.At(v23 + 32))
+				v13, v14, v15, v16 = *(*int64)(unsafe.Add(nil, v23)), *(*int64)(unsafe.Add(nil, v23)), *(*int64)(unsafe.Add(nil, v23+8)), *(*int64)(unsafe.Add(nil, v23+8))
+				v17, v18, v19, v20 = *(*int64)(unsafe.Add(nil, v23+16)), *(*int64)(unsafe.Add(nil, v23+16)), *(*int64)(unsafe.Add(nil, v23+24)), *(*int64)(unsafe.Add(nil, v23+24))
+				v21, v22 = *(*int64)(unsafe.Add(nil, v23+32)), *(*int64)(unsafe.Add(nil, v23+32))
 			} else {
-				v24 := (v2 - 1)
-				v25 := (v24 > 0)
-				v13 = *(*int64)(scalar.At(v23))
-				v14 = scalar.LoadIf[int64](v25, v23+8)
-				v13 = v13
-				v14 = v14
-				v15 = v13
-				v16 = v14
-				v17 = v13
-				v18 = v14
-				v19 = v13
-				v20 = v14
-				v21 = v13
-				v22 = v14
+				v24 := v2 - 1
+				v25 := v24 > 0
+				v13, v14 = *(*int64)(unsafe.Add(nil, v23)), scalar.LoadIf[int64](v25, v23+8)
+				v13, v14 = v13, v14
+				v15, v16, v17, v18, v19, v20, v21, v22 = v13, v14, v13, v14, v13, v14, v13, v14
 			}
 		}
-		v26 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v27 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v28 := v3
-		v29 := (v4 * 3)
+		v26, v27, v28, v29 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3
 		v28 = v28 + -1
 		if 0 <= v28 {
 			for {
-				v30 := *(*int64)(scalar.At(v27))
-				v31 := *(*int64)(scalar.At(v27 + 8))
-				v32 := *(*int64)(scalar.At(v26))
-				v13 = v13 + (v32 * v30)
-				v14 = v14 + (v32 * v31)
-				v33 := *(*int64)(scalar.At(v26 + v4))
-				v15 = v15 + (v33 * v30)
-				v16 = v16 + (v33 * v31)
-				v34 := *(*int64)(scalar.At(v26 + v4*2))
-				v17 = v17 + (v34 * v30)
-				v18 = v18 + (v34 * v31)
-				v35 := *(*int64)(scalar.At(v26 + v29))
-				v19 = v19 + (v35 * v30)
-				v20 = v20 + (v35 * v31)
-				v36 := *(*int64)(scalar.At(v26 + v4*4))
-				v21 = v21 + (v36 * v30)
-				v22 = v22 + (v36 * v31)
-				v26 = v26 + v5
-				v27 = v27 + v6
-				v28 = v28 + -1
+				v30, v31, v32 := *(*int64)(unsafe.Add(nil, v27)), *(*int64)(unsafe.Add(nil, v27+8)), *(*int64)(unsafe.Add(nil, v26))
+				v13, v14 = v13+(v32*v30), v14+(v32*v31)
+				v33 := *(*int64)(unsafe.Add(nil, v26+v4))
+				v15, v16 = v15+(v33*v30), v16+(v33*v31)
+				v34 := *(*int64)(unsafe.Add(nil, v26+v4*2))
+				v17, v18 = v17+(v34*v30), v18+(v34*v31)
+				v35 := *(*int64)(unsafe.Add(nil, v26+v29))
+				v19, v20 = v19+(v35*v30), v20+(v35*v31)
+				v36 := *(*int64)(unsafe.Add(nil, v26+v4*4))
+				v21, v22, v26, v27, v28 = v21+(v36*v30), v22+(v36*v31), v26+v5, v27+v6, v28+-1
 				if v28 < 0 {
 					break
 				}
 			}
 		}
-		v28 = v28 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
-		v16 = v16
-		v17 = v17
-		v18 = v18
-		v19 = v19
-		v20 = v20
-		v21 = v21
-		v22 = v22
+		v28, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22 = v28+1, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22
 		if (v7 << 1) != 0 {
-			v37 := (v2 - 1)
-			v38 := (v37 > 0)
-			v39 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v13 = v13 + *(*int64)(scalar.At(v39))
-			v14 = v14 + scalar.LoadIf[int64](v38, v39+8)
-			v40 := (v39 + v8)
-			v15 = v15 + *(*int64)(scalar.At(v40))
-			v16 = v16 + scalar.LoadIf[int64](v38, v40+8)
-			v41 := (v40 + v8)
-			v17 = v17 + *(*int64)(scalar.At(v41))
-			v18 = v18 + scalar.LoadIf[int64](v38, v41+8)
-			v42 := (v41 + v8)
-			v19 = v19 + *(*int64)(scalar.At(v42))
-			v20 = v20 + scalar.LoadIf[int64](v38, v42+8)
-			v43 := (v42 + v8)
-			v21 = v21 + *(*int64)(scalar.At(v43))
-			v22 = v22 + scalar.LoadIf[int64](v38, v43+8)
+			v37 := v2 - 1
+			v38, v39 := v37 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v13, v14 = v13+*(*int64)(unsafe.Add(nil, v39)), v14+scalar.LoadIf[int64](v38, v39+8)
+			v40 := v39 + v8
+			v15, v16 = v15+*(*int64)(unsafe.Add(nil, v40)), v16+scalar.LoadIf[int64](v38, v40+8)
+			v41 := v40 + v8
+			v17, v18 = v17+*(*int64)(unsafe.Add(nil, v41)), v18+scalar.LoadIf[int64](v38, v41+8)
+			v42 := v41 + v8
+			v19, v20 = v19+*(*int64)(unsafe.Add(nil, v42)), v20+scalar.LoadIf[int64](v38, v42+8)
+			v43 := v42 + v8
+			v21, v22 = v21+*(*int64)(unsafe.Add(nil, v43)), v22+scalar.LoadIf[int64](v38, v43+8)
 		}
 		v44 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int64)(scalar.At(v44)) = v13
-		*(*int64)(scalar.At(v44 + 8)) = v14
-		v45 := (v44 + v8)
-		*(*int64)(scalar.At(v45)) = v15
-		*(*int64)(scalar.At(v45 + 8)) = v16
-		v46 := (v45 + v8)
-		*(*int64)(scalar.At(v46)) = v17
-		*(*int64)(scalar.At(v46 + 8)) = v18
-		v47 := (v46 + v8)
-		*(*int64)(scalar.At(v47)) = v19
-		*(*int64)(scalar.At(v47 + 8)) = v20
-		v48 := (v47 + v8)
-		*(*int64)(scalar.At(v48)) = v21
-		*(*int64)(scalar.At(v48 + 8)) = v22
+		*(*int64)(unsafe.Add(nil, v44)) = v13
+		*(*int64)(unsafe.Add(nil, v44+8)) = v14
+		v45 := v44 + v8
+		*(*int64)(unsafe.Add(nil, v45)) = v15
+		*(*int64)(unsafe.Add(nil, v45+8)) = v16
+		v46 := v45 + v8
+		*(*int64)(unsafe.Add(nil, v46)) = v17
+		*(*int64)(unsafe.Add(nil, v46+8)) = v18
+		v47 := v46 + v8
+		*(*int64)(unsafe.Add(nil, v47)) = v19
+		*(*int64)(unsafe.Add(nil, v47+8)) = v20
+		v48 := v47 + v8
+		*(*int64)(unsafe.Add(nil, v48)) = v21
+		*(*int64)(unsafe.Add(nil, v48+8)) = v22
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v49 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v49 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v49)
 		if v49 <= 0 {
 			break
@@ -4963,18 +3240,10 @@ func tile5x2Int64(a *abi.Tile) {
 }
 
 func tile6x2Int64(a *abi.Tile) {
-	v1 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152)))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
+	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
 	for {
 		var v13 int64
 		var v14 int64
@@ -4990,145 +3259,80 @@ func tile6x2Int64(a *abi.Tile) {
 		var v24 int64
 		v25 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 		if v25 == 0 {
-			v13 = int64(0)
-			v14 = int64(0)
-			v15 = int64(0)
-			v16 = int64(0)
-			v17 = int64(0)
-			v18 = int64(0)
-			v19 = int64(0)
-			v20 = int64(0)
-			v21 = int64(0)
-			v22 = int64(0)
-			v23 = int64(0)
-			v24 = int64(0)
+			v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24 = int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int64(0)
 		} else {
 			if v1 == 0 {
-				v13 = *(*int64)(scalar.At(v25))
-				v14 = *(*int64)(scalar.At(v25))
-				v15 = *(*int64)(scalar.At(v25 + 8))
-				v16 = *(*int64)(scalar.At(v25 + 8))
-				v17 = *(*int64)(scalar.At(v25 + 16))
-				v18 = *(*int64)(scalar.At(v25 + 16))
-				v19 = *(*int64)(scalar.At(v25 + 24))
-				v20 = *(*int64)(scalar.At(v25 + 24))
-				v21 = *(*int64)(scalar.At(v25 + 32))
-				v22 = *(*int64)(scalar.At(v25 + 32))
-				v23 = *(*int64)(scalar.At(v25 + 40))
-				v24 = *(*int64)(scalar.At(v25 + 40))
+				v13, v14, v15, v16 = *(*int64)(unsafe.Add(nil, v25)), *(*int64)(unsafe.Add(nil, v25)), *(*int64)(unsafe.Add(nil, v25+8)), *(*int64)(unsafe.Add(nil, v25+8))
+				v17, v18, v19, v20 = *(*int64)(unsafe.Add(nil, v25+16)), *(*int64)(unsafe.Add(nil, v25+16)), *(*int64)(unsafe.Add(nil, v25+24)), *(*int64)(unsafe.Add(nil, v25+24))
+				v21, v22, v23, v24 = *(*int64)(unsafe.Add(nil, v25+32)), *(*int64)(unsafe.Add(nil, v25+32)), *(*int64)(unsafe.Add(nil, v25+40)), *(*int64)(unsafe.Add(nil, v25+40))
 			} else {
-				v26 := (v2 - 1)
-				v27 := (v26 > 0)
-				v13 = *(*int64)(scalar.At(v25))
-				v14 = scalar.LoadIf[int64](v27, v25+8)
-				v13 = v13
-				v14 = v14
-				v15 = v13
-				v16 = v14
-				v17 = v13
-				v18 = v14
-				v19 = v13
-				v20 = v14
-				v21 = v13
-				v22 = v14
-				v23 = v13
-				v24 = v14
+				v26 := v2 - 1
+				v27 := v26 > 0
+				v13, v14 = *(*int64)(unsafe.Add(nil, v25)), scalar.LoadIf[int64](v27, v25+8)
+				v13, v14 = v13, v14
+				v15, v16, v17, v18, v19, v20, v21, v22, v23, v24 = v13, v14, v13, v14, v13, v14, v13, v14, v13, v14
 			}
 		}
-		v28 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-		v29 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-		v30 := v3
-		v31 := (v4 * 3)
-		v32 := (v4 * 5)
+		v28, v29, v30, v31, v32 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3, v4*3, v4*5
 		v30 = v30 + -1
 		if 0 <= v30 {
 			for {
-				v33 := *(*int64)(scalar.At(v29))
-				v34 := *(*int64)(scalar.At(v29 + 8))
-				v35 := *(*int64)(scalar.At(v28))
-				v13 = v13 + (v35 * v33)
-				v14 = v14 + (v35 * v34)
-				v36 := *(*int64)(scalar.At(v28 + v4))
-				v15 = v15 + (v36 * v33)
-				v16 = v16 + (v36 * v34)
-				v37 := *(*int64)(scalar.At(v28 + v4*2))
-				v17 = v17 + (v37 * v33)
-				v18 = v18 + (v37 * v34)
-				v38 := *(*int64)(scalar.At(v28 + v31))
-				v19 = v19 + (v38 * v33)
-				v20 = v20 + (v38 * v34)
-				v39 := *(*int64)(scalar.At(v28 + v4*4))
-				v21 = v21 + (v39 * v33)
-				v22 = v22 + (v39 * v34)
-				v40 := *(*int64)(scalar.At(v28 + v32))
-				v23 = v23 + (v40 * v33)
-				v24 = v24 + (v40 * v34)
-				v28 = v28 + v5
-				v29 = v29 + v6
-				v30 = v30 + -1
+				v33, v34, v35 := *(*int64)(unsafe.Add(nil, v29)), *(*int64)(unsafe.Add(nil, v29+8)), *(*int64)(unsafe.Add(nil, v28))
+				v13, v14 = v13+(v35*v33), v14+(v35*v34)
+				v36 := *(*int64)(unsafe.Add(nil, v28+v4))
+				v15, v16 = v15+(v36*v33), v16+(v36*v34)
+				v37 := *(*int64)(unsafe.Add(nil, v28+v4*2))
+				v17, v18 = v17+(v37*v33), v18+(v37*v34)
+				v38 := *(*int64)(unsafe.Add(nil, v28+v31))
+				v19, v20 = v19+(v38*v33), v20+(v38*v34)
+				v39 := *(*int64)(unsafe.Add(nil, v28+v4*4))
+				v21, v22 = v21+(v39*v33), v22+(v39*v34)
+				v40 := *(*int64)(unsafe.Add(nil, v28+v32))
+				v23, v24, v28, v29, v30 = v23+(v40*v33), v24+(v40*v34), v28+v5, v29+v6, v30+-1
 				if v30 < 0 {
 					break
 				}
 			}
 		}
-		v30 = v30 + 1
-		v13 = v13
-		v14 = v14
-		v15 = v15
-		v16 = v16
-		v17 = v17
-		v18 = v18
-		v19 = v19
-		v20 = v20
-		v21 = v21
-		v22 = v22
-		v23 = v23
-		v24 = v24
+		v30, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24 = v30+1, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24
 		if (v7 << 1) != 0 {
-			v41 := (v2 - 1)
-			v42 := (v41 > 0)
-			v43 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-			v13 = v13 + *(*int64)(scalar.At(v43))
-			v14 = v14 + scalar.LoadIf[int64](v42, v43+8)
-			v44 := (v43 + v8)
-			v15 = v15 + *(*int64)(scalar.At(v44))
-			v16 = v16 + scalar.LoadIf[int64](v42, v44+8)
-			v45 := (v44 + v8)
-			v17 = v17 + *(*int64)(scalar.At(v45))
-			v18 = v18 + scalar.LoadIf[int64](v42, v45+8)
-			v46 := (v45 + v8)
-			v19 = v19 + *(*int64)(scalar.At(v46))
-			v20 = v20 + scalar.LoadIf[int64](v42, v46+8)
-			v47 := (v46 + v8)
-			v21 = v21 + *(*int64)(scalar.At(v47))
-			v22 = v22 + scalar.LoadIf[int64](v42, v47+8)
-			v48 := (v47 + v8)
-			v23 = v23 + *(*int64)(scalar.At(v48))
-			v24 = v24 + scalar.LoadIf[int64](v42, v48+8)
+			v41 := v2 - 1
+			v42, v43 := v41 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+			v13, v14 = v13+*(*int64)(unsafe.Add(nil, v43)), v14+scalar.LoadIf[int64](v42, v43+8)
+			v44 := v43 + v8
+			v15, v16 = v15+*(*int64)(unsafe.Add(nil, v44)), v16+scalar.LoadIf[int64](v42, v44+8)
+			v45 := v44 + v8
+			v17, v18 = v17+*(*int64)(unsafe.Add(nil, v45)), v18+scalar.LoadIf[int64](v42, v45+8)
+			v46 := v45 + v8
+			v19, v20 = v19+*(*int64)(unsafe.Add(nil, v46)), v20+scalar.LoadIf[int64](v42, v46+8)
+			v47 := v46 + v8
+			v21, v22 = v21+*(*int64)(unsafe.Add(nil, v47)), v22+scalar.LoadIf[int64](v42, v47+8)
+			v48 := v47 + v8
+			v23, v24 = v23+*(*int64)(unsafe.Add(nil, v48)), v24+scalar.LoadIf[int64](v42, v48+8)
 		}
 		v49 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-		*(*int64)(scalar.At(v49)) = v13
-		*(*int64)(scalar.At(v49 + 8)) = v14
-		v50 := (v49 + v8)
-		*(*int64)(scalar.At(v50)) = v15
-		*(*int64)(scalar.At(v50 + 8)) = v16
-		v51 := (v50 + v8)
-		*(*int64)(scalar.At(v51)) = v17
-		*(*int64)(scalar.At(v51 + 8)) = v18
-		v52 := (v51 + v8)
-		*(*int64)(scalar.At(v52)) = v19
-		*(*int64)(scalar.At(v52 + 8)) = v20
-		v53 := (v52 + v8)
-		*(*int64)(scalar.At(v53)) = v21
-		*(*int64)(scalar.At(v53 + 8)) = v22
-		v54 := (v53 + v8)
-		*(*int64)(scalar.At(v54)) = v23
-		*(*int64)(scalar.At(v54 + 8)) = v24
+		*(*int64)(unsafe.Add(nil, v49)) = v13
+		*(*int64)(unsafe.Add(nil, v49+8)) = v14
+		v50 := v49 + v8
+		*(*int64)(unsafe.Add(nil, v50)) = v15
+		*(*int64)(unsafe.Add(nil, v50+8)) = v16
+		v51 := v50 + v8
+		*(*int64)(unsafe.Add(nil, v51)) = v17
+		*(*int64)(unsafe.Add(nil, v51+8)) = v18
+		v52 := v51 + v8
+		*(*int64)(unsafe.Add(nil, v52)) = v19
+		*(*int64)(unsafe.Add(nil, v52+8)) = v20
+		v53 := v52 + v8
+		*(*int64)(unsafe.Add(nil, v53)) = v21
+		*(*int64)(unsafe.Add(nil, v53+8)) = v22
+		v54 := v53 + v8
+		*(*int64)(unsafe.Add(nil, v54)) = v23
+		*(*int64)(unsafe.Add(nil, v54+8)) = v24
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 24)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 24)) + v9)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 32)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 32)) + v10)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 40)) + v11)
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 48)) = int64(*(*int)(unsafe.Add(unsafe.Pointer(a), 48)) + v12)
-		v55 := (*(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1)
+		v55 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)) + -1
 		*(*int64)(unsafe.Add(unsafe.Pointer(a), 0)) = int64(v55)
 		if v55 <= 0 {
 			break

@@ -44,4 +44,22 @@ var Tables = [kernel.ISACount]*abi.Kernels{
 		Reverse:         [abi.Widths]abi.Shuffle{reverseWidth16AVX2, reverseWidth32AVX2, reverseWidth64AVX512},
 		Window:          windowWidth16AVX2,
 	},
+	{
+		CopyRows: copyRowsWidth16NEON,
+		FillRows: [4]abi.Kernel{fillRows1Width16NEON, fillRows2Width16NEON, fillRows4Width16NEON, fillRows8Width16NEON},
+		Gather:   [4]abi.Gather{gather1Width16NEON, gather2Width16NEON, gather4Width16NEON, gather8Width16NEON},
+		Transpose: [4][abi.Widths]abi.Kernel{
+			{transpose1Width16NEON, transpose1Width16NEON, transpose1Width16NEON},
+			{transpose2Width16NEON, transpose2Width16NEON, transpose2Width16NEON},
+			{transpose4Width16NEON, transpose4Width16NEON, transpose4Width16NEON},
+			{transpose8Width16NEON, transpose8Width16NEON, transpose8Width16NEON},
+		},
+		TransposeNarrow: [2]abi.Kernel{transposeNarrow1Width16NEON, transposeNarrow2Width16NEON},
+		Split:           [3][abi.Widths]abi.Shuffle{{split2Width16NEON, split2Width16NEON, split2Width16NEON}, {split3Width16NEON, split3Width16NEON, split3Width16NEON}, {split4Width16NEON, split4Width16NEON, split4Width16NEON}},
+		Pick:            [3][abi.Widths]abi.Shuffle{{pick2Width16NEON, pick2Width16NEON, pick2Width16NEON}, {pick3Width16NEON, pick3Width16NEON, pick3Width16NEON}, {pick4Width16NEON, pick4Width16NEON, pick4Width16NEON}},
+		Merge:           [3][abi.Widths]abi.Shuffle{{merge2Width16NEON, merge2Width16NEON, merge2Width16NEON}, {merge3Width16NEON, merge3Width16NEON, merge3Width16NEON}, {merge4Width16NEON, merge4Width16NEON, merge4Width16NEON}},
+		Spread:          [3][abi.Widths]abi.Shuffle{{spread2Width16NEON, spread2Width16NEON, spread2Width16NEON}, {spread3Width16NEON, spread3Width16NEON, spread3Width16NEON}, {spread4Width16NEON, spread4Width16NEON, spread4Width16NEON}},
+		Reverse:         [abi.Widths]abi.Shuffle{reverseWidth16NEON, reverseWidth16NEON, reverseWidth16NEON},
+		Window:          windowWidth16NEON,
+	},
 }

@@ -8,37 +8,24 @@ import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/order/abi"
 
 func encode8(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, keyRow int, keyVector int, elementRow int, ahead int) {
-	v1 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 16))
-	v4 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 24))
-	v5 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 32))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 40))
-	v7 := int(keys)
-	v8 := int(elements)
+	v1, v2, v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 16))
+	v4, v5, v6, v7, v8 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 40)), int(keys), int(elements)
 	v9 := int(rows)
 	for {
-		v10 := v7
-		v11 := v8
-		v12 := int(cols)
+		v10, v11, v12 := v7, v8, int(cols)
 		v12 = v12 + -1
 		if 0 <= v12 {
 			for {
-				v13 := (int32((uint32(*(*uint8)(scalar.At(v11))) << 24)) ^ v1)
+				v13 := int32((uint32(*(*uint8)(unsafe.Add(nil, v11))) << 24)) ^ v1
 				v14 := scalar.Min(((v13 ^ ((v13 >> 31) & v2)) - v3), v4)
-				*(*int32)(scalar.At(v10)) = scalar.Select((v14 == v5), v6, v14)
-				v10 = v10 + int(keyVector)
-				v11 = v11 + 1
-				v12 = v12 + -1
+				*(*int32)(unsafe.Add(nil, v10)) = scalar.Select((v14 == v5), v6, v14)
+				v10, v11, v12 = v10+int(keyVector), v11+1, v12+-1
 				if v12 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
-		v7 = v7 + int(keyRow)
-		v8 = v8 + int(elementRow)
-		v9 = v9 + -1
+		v12, v7, v8, v9 = v12+1, v7+int(keyRow), v8+int(elementRow), v9+-1
 		if v9 <= 0 {
 			break
 		}
@@ -46,37 +33,24 @@ func encode8(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, ke
 }
 
 func encode16(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, keyRow int, keyVector int, elementRow int, ahead int) {
-	v1 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 16))
-	v4 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 24))
-	v5 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 32))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 40))
-	v7 := int(keys)
-	v8 := int(elements)
+	v1, v2, v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 16))
+	v4, v5, v6, v7, v8 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 40)), int(keys), int(elements)
 	v9 := int(rows)
 	for {
-		v10 := v7
-		v11 := v8
-		v12 := int(cols)
+		v10, v11, v12 := v7, v8, int(cols)
 		v12 = v12 + -1
 		if 0 <= v12 {
 			for {
-				v13 := (int32((uint32(*(*uint16)(scalar.At(v11))) << 16)) ^ v1)
+				v13 := int32((uint32(*(*uint16)(unsafe.Add(nil, v11))) << 16)) ^ v1
 				v14 := scalar.Min(((v13 ^ ((v13 >> 31) & v2)) - v3), v4)
-				*(*int32)(scalar.At(v10)) = scalar.Select((v14 == v5), v6, v14)
-				v10 = v10 + int(keyVector)
-				v11 = v11 + 2
-				v12 = v12 + -1
+				*(*int32)(unsafe.Add(nil, v10)) = scalar.Select((v14 == v5), v6, v14)
+				v10, v11, v12 = v10+int(keyVector), v11+2, v12+-1
 				if v12 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
-		v7 = v7 + int(keyRow)
-		v8 = v8 + int(elementRow)
-		v9 = v9 + -1
+		v12, v7, v8, v9 = v12+1, v7+int(keyRow), v8+int(elementRow), v9+-1
 		if v9 <= 0 {
 			break
 		}
@@ -84,37 +58,24 @@ func encode16(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, k
 }
 
 func encode32(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, keyRow int, keyVector int, elementRow int, ahead int) {
-	v1 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 16))
-	v4 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 24))
-	v5 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 32))
-	v6 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 40))
-	v7 := int(keys)
-	v8 := int(elements)
+	v1, v2, v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 16))
+	v4, v5, v6, v7, v8 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 40)), int(keys), int(elements)
 	v9 := int(rows)
 	for {
-		v10 := v7
-		v11 := v8
-		v12 := int(cols)
+		v10, v11, v12 := v7, v8, int(cols)
 		v12 = v12 + -1
 		if 0 <= v12 {
 			for {
-				v13 := (int32(*(*uint32)(scalar.At(v11))) ^ v1)
+				v13 := int32(*(*uint32)(unsafe.Add(nil, v11))) ^ v1
 				v14 := scalar.Min(((v13 ^ ((v13 >> 31) & v2)) - v3), v4)
-				*(*int32)(scalar.At(v10)) = scalar.Select((v14 == v5), v6, v14)
-				v10 = v10 + int(keyVector)
-				v11 = v11 + 4
-				v12 = v12 + -1
+				*(*int32)(unsafe.Add(nil, v10)) = scalar.Select((v14 == v5), v6, v14)
+				v10, v11, v12 = v10+int(keyVector), v11+4, v12+-1
 				if v12 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
-		v7 = v7 + int(keyRow)
-		v8 = v8 + int(elementRow)
-		v9 = v9 + -1
+		v12, v7, v8, v9 = v12+1, v7+int(keyRow), v8+int(elementRow), v9+-1
 		if v9 <= 0 {
 			break
 		}
@@ -122,33 +83,22 @@ func encode32(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, k
 }
 
 func decode8(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, keyRow int, keyVector int, elementRow int, ahead int) {
-	v1 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := int(keys)
-	v5 := int(elements)
+	v1, v2, v3, v4, v5 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 0)), int(keys), int(elements)
 	v6 := int(rows)
 	for {
-		v7 := v4
-		v8 := v5
-		v9 := int(cols)
+		v7, v8, v9 := v4, v5, int(cols)
 		v9 = v9 + -1
 		if 0 <= v9 {
 			for {
-				v10 := (*(*int32)(scalar.At(v7)) + v1)
-				*(*uint8)(scalar.At(v8)) = uint8((uint32(((v10 ^ ((v10 >> 31) & v2)) ^ v3)) >> 24))
-				v7 = v7 + int(keyVector)
-				v8 = v8 + 1
-				v9 = v9 + -1
+				v10 := *(*int32)(unsafe.Add(nil, v7)) + v1
+				*(*uint8)(unsafe.Add(nil, v8)) = uint8((uint32(((v10 ^ ((v10 >> 31) & v2)) ^ v3)) >> 24))
+				v7, v8, v9 = v7+int(keyVector), v8+1, v9+-1
 				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
-		v4 = v4 + int(keyRow)
-		v5 = v5 + int(elementRow)
-		v6 = v6 + -1
+		v9, v4, v5, v6 = v9+1, v4+int(keyRow), v5+int(elementRow), v6+-1
 		if v6 <= 0 {
 			break
 		}
@@ -156,33 +106,22 @@ func decode8(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, ke
 }
 
 func decode16(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, keyRow int, keyVector int, elementRow int, ahead int) {
-	v1 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := int(keys)
-	v5 := int(elements)
+	v1, v2, v3, v4, v5 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 0)), int(keys), int(elements)
 	v6 := int(rows)
 	for {
-		v7 := v4
-		v8 := v5
-		v9 := int(cols)
+		v7, v8, v9 := v4, v5, int(cols)
 		v9 = v9 + -1
 		if 0 <= v9 {
 			for {
-				v10 := (*(*int32)(scalar.At(v7)) + v1)
-				*(*uint16)(scalar.At(v8)) = uint16((uint32(((v10 ^ ((v10 >> 31) & v2)) ^ v3)) >> 16))
-				v7 = v7 + int(keyVector)
-				v8 = v8 + 2
-				v9 = v9 + -1
+				v10 := *(*int32)(unsafe.Add(nil, v7)) + v1
+				*(*uint16)(unsafe.Add(nil, v8)) = uint16((uint32(((v10 ^ ((v10 >> 31) & v2)) ^ v3)) >> 16))
+				v7, v8, v9 = v7+int(keyVector), v8+2, v9+-1
 				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
-		v4 = v4 + int(keyRow)
-		v5 = v5 + int(elementRow)
-		v6 = v6 + -1
+		v9, v4, v5, v6 = v9+1, v4+int(keyRow), v5+int(elementRow), v6+-1
 		if v6 <= 0 {
 			break
 		}
@@ -190,33 +129,22 @@ func decode16(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, k
 }
 
 func decode32(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, keyRow int, keyVector int, elementRow int, ahead int) {
-	v1 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := int(keys)
-	v5 := int(elements)
+	v1, v2, v3, v4, v5 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 0)), int(keys), int(elements)
 	v6 := int(rows)
 	for {
-		v7 := v4
-		v8 := v5
-		v9 := int(cols)
+		v7, v8, v9 := v4, v5, int(cols)
 		v9 = v9 + -1
 		if 0 <= v9 {
 			for {
-				v10 := (*(*int32)(scalar.At(v7)) + v1)
-				*(*uint32)(scalar.At(v8)) = uint32(((v10 ^ ((v10 >> 31) & v2)) ^ v3))
-				v7 = v7 + int(keyVector)
-				v8 = v8 + 4
-				v9 = v9 + -1
+				v10 := *(*int32)(unsafe.Add(nil, v7)) + v1
+				*(*uint32)(unsafe.Add(nil, v8)) = uint32(((v10 ^ ((v10 >> 31) & v2)) ^ v3))
+				v7, v8, v9 = v7+int(keyVector), v8+4, v9+-1
 				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
-		v4 = v4 + int(keyRow)
-		v5 = v5 + int(elementRow)
-		v6 = v6 + -1
+		v9, v4, v5, v6 = v9+1, v4+int(keyRow), v5+int(elementRow), v6+-1
 		if v6 <= 0 {
 			break
 		}
@@ -224,33 +152,21 @@ func decode32(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, k
 }
 
 func pack32(words uintptr, keys uintptr, lines int, n int, first int, least int, shift int, indexBits int) {
-	v1 := int(words)
-	v2 := int(keys)
-	v3 := uint64(int(least))
-	v4 := uint64(int(shift))
-	v5 := uint64(int(indexBits))
-	v6 := ((uint64(int(first)) + uint64(0x0)) ^ uint64(0x8000000000000000))
-	v7 := int(lines)
+	v1, v2, v3, v4, v5, v6, v7 := int(words), int(keys), uint64(int(least)), uint64(int(shift)), uint64(int(indexBits)), (uint64(int(first))+uint64(0x0))^uint64(0x8000000000000000), int(lines)
 	for {
-		v8 := v6
-		v9 := 0
-		v10 := int(n)
+		v8, v9, v10 := v6, 0, int(n)
 		v10 = v10 + -1
 		if 0 <= v10 {
 			for {
-				*(*uint64)(scalar.At(v1 + v9*8)) = (((uint64(int64(*(*int32)(scalar.At(v2 + v9*4)))) - v3) >> v4) << v5) ^ v8
-				v8 = v8 + uint64(0x1)
-				v9 = v9 + 1
-				v10 = v10 + -1
+				v11 := (((uint64(int64(*(*int32)(unsafe.Add(nil, v2+v9*4)))) - v3) >> v4) << v5) ^ v8
+				*(*uint64)(unsafe.Add(nil, v1+v9*8)) = v11
+				v8, v9, v10 = v8+uint64(0x1), v9+1, v10+-1
 				if v10 < 0 {
 					break
 				}
 			}
 		}
-		v10 = v10 + 1
-		v1 = v1 + (int(n) << 3)
-		v2 = v2 + (int(n) << 2)
-		v7 = v7 + -1
+		v10, v1, v2, v7 = v10+1, v1+(int(n)<<3), v2+(int(n)<<2), v7+-1
 		if v7 <= 0 {
 			break
 		}
@@ -258,37 +174,24 @@ func pack32(words uintptr, keys uintptr, lines int, n int, first int, least int,
 }
 
 func encode64(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, keyRow int, keyVector int, elementRow int, ahead int) {
-	v1 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 16))
-	v4 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 24))
-	v5 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 32))
-	v6 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 40))
-	v7 := int(keys)
-	v8 := int(elements)
+	v1, v2, v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 16))
+	v4, v5, v6, v7, v8 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 40)), int(keys), int(elements)
 	v9 := int(rows)
 	for {
-		v10 := v7
-		v11 := v8
-		v12 := int(cols)
+		v10, v11, v12 := v7, v8, int(cols)
 		v12 = v12 + -1
 		if 0 <= v12 {
 			for {
-				v13 := (int64(*(*uint64)(scalar.At(v11))) ^ v1)
+				v13 := int64(*(*uint64)(unsafe.Add(nil, v11))) ^ v1
 				v14 := scalar.Min(((v13 ^ ((v13 >> 63) & v2)) - v3), v4)
-				*(*int64)(scalar.At(v10)) = scalar.Select((v14 == v5), v6, v14)
-				v10 = v10 + int(keyVector)
-				v11 = v11 + 8
-				v12 = v12 + -1
+				*(*int64)(unsafe.Add(nil, v10)) = scalar.Select((v14 == v5), v6, v14)
+				v10, v11, v12 = v10+int(keyVector), v11+8, v12+-1
 				if v12 < 0 {
 					break
 				}
 			}
 		}
-		v12 = v12 + 1
-		v7 = v7 + int(keyRow)
-		v8 = v8 + int(elementRow)
-		v9 = v9 + -1
+		v12, v7, v8, v9 = v12+1, v7+int(keyRow), v8+int(elementRow), v9+-1
 		if v9 <= 0 {
 			break
 		}
@@ -296,33 +199,22 @@ func encode64(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, k
 }
 
 func decode64(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, keyRow int, keyVector int, elementRow int, ahead int) {
-	v1 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := int(keys)
-	v5 := int(elements)
+	v1, v2, v3, v4, v5 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 0)), int(keys), int(elements)
 	v6 := int(rows)
 	for {
-		v7 := v4
-		v8 := v5
-		v9 := int(cols)
+		v7, v8, v9 := v4, v5, int(cols)
 		v9 = v9 + -1
 		if 0 <= v9 {
 			for {
-				v10 := (*(*int64)(scalar.At(v7)) + v1)
-				*(*uint64)(scalar.At(v8)) = uint64(((v10 ^ ((v10 >> 63) & v2)) ^ v3))
-				v7 = v7 + int(keyVector)
-				v8 = v8 + 8
-				v9 = v9 + -1
+				v10 := *(*int64)(unsafe.Add(nil, v7)) + v1
+				*(*uint64)(unsafe.Add(nil, v8)) = uint64(((v10 ^ ((v10 >> 63) & v2)) ^ v3))
+				v7, v8, v9 = v7+int(keyVector), v8+8, v9+-1
 				if v9 < 0 {
 					break
 				}
 			}
 		}
-		v9 = v9 + 1
-		v4 = v4 + int(keyRow)
-		v5 = v5 + int(elementRow)
-		v6 = v6 + -1
+		v9, v4, v5, v6 = v9+1, v4+int(keyRow), v5+int(elementRow), v6+-1
 		if v6 <= 0 {
 			break
 		}
@@ -330,34 +222,22 @@ func decode64(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, k
 }
 
 func pack64(words uintptr, keys uintptr, lines int, n int, first int, least int, shift int, indexBits int) {
-	v1 := int(words)
-	v2 := int(keys)
-	v3 := uint64(int(least))
-	v4 := uint64(int(shift))
-	v5 := uint64(int(indexBits))
-	v6 := ((uint64(int(first)) + uint64(0x0)) ^ uint64(0x8000000000000000))
-	v7 := int(lines)
+	v1, v2, v3, v4, v5, v6, v7 := int(words), int(keys), uint64(int(least)), uint64(int(shift)), uint64(int(indexBits)), (uint64(int(first))+uint64(0x0))^uint64(0x8000000000000000), int(lines)
 	for {
-		v8 := v6
-		v9 := 0
-		v10 := int(n)
+		v8, v9, v10 := v6, 0, int(n)
 		v10 = v10 + -1
 		if 0 <= v10 {
 			for {
-				*(*uint64)(scalar.At(v1 + v9*8)) = (((uint64(*(*int64)(scalar.At(v2 + v9*8))) - v3) >> v4) << v5) ^ v8
-				v8 = v8 + uint64(0x1)
-				v9 = v9 + 1
-				v10 = v10 + -1
+				*(*uint64)(unsafe.Add(nil, v1+v9*8)) = (((uint64(*(*int64)(unsafe.Add(nil, v2+v9*8))) - v3) >> v4) << v5) ^ v8
+				v8, v9, v10 = v8+uint64(0x1), v9+1, v10+-1
 				if v10 < 0 {
 					break
 				}
 			}
 		}
 		v10 = v10 + 1
-		v11 := (int(n) << 3)
-		v1 = v1 + v11
-		v2 = v2 + v11
-		v7 = v7 + -1
+		v11 := int(n) << 3
+		v1, v2, v7 = v1+v11, v2+v11, v7+-1
 		if v7 <= 0 {
 			break
 		}
@@ -365,15 +245,12 @@ func pack64(words uintptr, keys uintptr, lines int, n int, first int, least int,
 }
 
 func mask64(keys uintptr, n int, mask int) {
-	v1 := int(keys)
-	v2 := int64(uint64(int(mask)))
-	v3 := int(n)
+	v1, v2, v3 := int(keys), int64(uint64(int(mask))), int(n)
 	v3 = v3 + -1
 	if 0 <= v3 {
 		for {
-			*(*int64)(scalar.At(v1)) = *(*int64)(scalar.At(v1)) & v2
-			v1 = v1 + 8
-			v3 = v3 + -1
+			*(*int64)(unsafe.Add(nil, v1)) = *(*int64)(unsafe.Add(nil, v1)) & v2
+			v1, v3 = v1+8, v3+-1
 			if v3 < 0 {
 				break
 			}
@@ -385,22 +262,16 @@ func mask64(keys uintptr, n int, mask int) {
 func blend64(lower uintptr, upper uintptr, weights uintptr, n int) {
 	v1 := 0
 	for {
-		v2 := *(*float64)(scalar.At(int(lower) + v1*8))
-		v3 := *(*float64)(scalar.At(int(upper) + v1*8))
-		v4 := *(*float64)(scalar.At(int(weights) + v1*8))
-		v5 := float64(v2 * float64(0.5))
-		v6 := float64(v3 * float64(0.5))
-		v7 := (v2 + v3)
-		v8 := (v3 - v2)
-		v9 := (math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
+		v2, v3, v4 := *(*float64)(unsafe.Add(nil, int(lower)+v1*8)), *(*float64)(unsafe.Add(nil, int(upper)+v1*8)), *(*float64)(unsafe.Add(nil, int(weights)+v1*8))
+		v5, v6, v7, v8 := float64(v2*float64(0.5)), float64(v3*float64(0.5)), v2+v3, v3-v2
+		v9 := math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
 		v10 := scalar.Select(v9, float64(v7*float64(0.5)), (v5 + v6))
-		v11 := (math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-		v12 := (v4 < float64(0.5))
+		v11, v12 := math.Float64frombits((math.Float64bits(v8)&uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000), v4 < float64(0.5)
 		v13 := scalar.Select(v12, v4, (v4 - float64(1)))
 		v14 := float64(scalar.Select(v11, v8, (v6-v5)) * scalar.Select(v11, v13, (v13+v13)))
-		v15 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
+		v15 := math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
 		v16 := scalar.Select(((v4 != float64(0.5)) && v15), scalar.Select(v12, scalar.Min((v2+v14), v10), scalar.Max((v3+v14), v10)), v10)
-		*(*float64)(scalar.At(int(lower) + v1*8)) = scalar.Select(((v4 == float64(0)) || (v2 == v3)), v2, v16)
+		*(*float64)(unsafe.Add(nil, int(lower)+v1*8)) = scalar.Select(((v4 == float64(0)) || (v2 == v3)), v2, v16)
 		v1 = v1 + 1
 		if int(n) <= v1 {
 			break

@@ -2,185 +2,85 @@
 
 package order
 
+import "unsafe"
 import "ndops/native/kernel/scalar"
 
 func sortWindow32(keys uintptr, vectors int) {
 	if int(vectors) == 2 {
-		v1 := *(*int32)(scalar.At(int(keys)))
-		v2 := *(*int32)(scalar.At(int(keys) + 4))
+		v1, v2 := *(*int32)(unsafe.Add(nil, int(keys))), *(*int32)(unsafe.Add(nil, int(keys)+4))
 		v3 := scalar.Max(v1, v2)
-		*(*int32)(scalar.At(int(keys))) = scalar.Min(v1, v2)
-		*(*int32)(scalar.At(int(keys) + 4)) = v3
+		*(*int32)(unsafe.Add(nil, int(keys))) = scalar.Min(v1, v2)
+		*(*int32)(unsafe.Add(nil, int(keys)+4)) = v3
 	}
 	if int(vectors) == 4 {
-		v4 := *(*int32)(scalar.At(int(keys)))
-		v5 := *(*int32)(scalar.At(int(keys) + 4))
-		v6 := *(*int32)(scalar.At(int(keys) + 8))
-		v7 := *(*int32)(scalar.At(int(keys) + 12))
-		v8 := scalar.Min(v4, v6)
-		v9 := scalar.Max(v4, v6)
-		v10 := scalar.Min(v5, v7)
-		v11 := scalar.Max(v5, v7)
-		v12 := scalar.Max(v8, v10)
-		v13 := scalar.Min(v9, v11)
-		v14 := scalar.Max(v9, v11)
-		v15 := scalar.Min(v12, v13)
-		v16 := scalar.Max(v12, v13)
-		*(*int32)(scalar.At(int(keys))) = scalar.Min(v8, v10)
-		*(*int32)(scalar.At(int(keys) + 4)) = v15
-		*(*int32)(scalar.At(int(keys) + 8)) = v16
-		*(*int32)(scalar.At(int(keys) + 12)) = v14
+		v4, v5, v6, v7 := *(*int32)(unsafe.Add(nil, int(keys))), *(*int32)(unsafe.Add(nil, int(keys)+4)), *(*int32)(unsafe.Add(nil, int(keys)+8)), *(*int32)(unsafe.Add(nil, int(keys)+12))
+		v8, v9, v10, v11 := scalar.Min(v4, v6), scalar.Max(v4, v6), scalar.Min(v5, v7), scalar.Max(v5, v7)
+		v12, v13, v14 := scalar.Max(v8, v10), scalar.Min(v9, v11), scalar.Max(v9, v11)
+		v15, v16 := scalar.Min(v12, v13), scalar.Max(v12, v13)
+		*(*int32)(unsafe.Add(nil, int(keys))) = scalar.Min(v8, v10)
+		*(*int32)(unsafe.Add(nil, int(keys)+4)) = v15
+		*(*int32)(unsafe.Add(nil, int(keys)+8)) = v16
+		*(*int32)(unsafe.Add(nil, int(keys)+12)) = v14
 	}
 	if int(vectors) == 8 {
-		v17 := *(*int32)(scalar.At(int(keys)))
-		v18 := *(*int32)(scalar.At(int(keys) + 4))
-		v19 := *(*int32)(scalar.At(int(keys) + 8))
-		v20 := *(*int32)(scalar.At(int(keys) + 12))
-		v21 := *(*int32)(scalar.At(int(keys) + 16))
-		v22 := *(*int32)(scalar.At(int(keys) + 20))
-		v23 := *(*int32)(scalar.At(int(keys) + 24))
-		v24 := *(*int32)(scalar.At(int(keys) + 28))
-		v25 := scalar.Min(v17, v21)
-		v26 := scalar.Max(v17, v21)
-		v27 := scalar.Min(v18, v22)
-		v28 := scalar.Max(v18, v22)
-		v29 := scalar.Min(v19, v23)
-		v30 := scalar.Max(v19, v23)
-		v31 := scalar.Min(v20, v24)
-		v32 := scalar.Max(v20, v24)
-		v33 := scalar.Min(v25, v29)
-		v34 := scalar.Max(v25, v29)
-		v35 := scalar.Min(v27, v31)
-		v36 := scalar.Max(v27, v31)
-		v37 := scalar.Min(v26, v30)
-		v38 := scalar.Max(v26, v30)
-		v39 := scalar.Min(v28, v32)
-		v40 := scalar.Max(v28, v32)
-		v41 := scalar.Min(v34, v37)
-		v42 := scalar.Max(v34, v37)
-		v43 := scalar.Min(v36, v39)
-		v44 := scalar.Max(v36, v39)
-		v45 := scalar.Max(v33, v35)
-		v46 := scalar.Min(v41, v43)
-		v47 := scalar.Max(v41, v43)
-		v48 := scalar.Min(v42, v44)
-		v49 := scalar.Max(v42, v44)
-		v50 := scalar.Min(v38, v40)
-		v51 := scalar.Max(v38, v40)
-		v52 := scalar.Min(v45, v48)
-		v53 := scalar.Max(v45, v48)
-		v54 := scalar.Min(v47, v50)
-		v55 := scalar.Max(v47, v50)
-		v56 := scalar.Min(v52, v46)
-		v57 := scalar.Max(v52, v46)
-		v58 := scalar.Min(v54, v53)
-		v59 := scalar.Max(v54, v53)
-		v60 := scalar.Min(v49, v55)
-		v61 := scalar.Max(v49, v55)
-		*(*int32)(scalar.At(int(keys))) = scalar.Min(v33, v35)
-		*(*int32)(scalar.At(int(keys) + 4)) = v56
-		*(*int32)(scalar.At(int(keys) + 8)) = v57
-		*(*int32)(scalar.At(int(keys) + 12)) = v58
-		*(*int32)(scalar.At(int(keys) + 16)) = v59
-		*(*int32)(scalar.At(int(keys) + 20)) = v60
-		*(*int32)(scalar.At(int(keys) + 24)) = v61
-		*(*int32)(scalar.At(int(keys) + 28)) = v51
+		v17, v18, v19, v20 := *(*int32)(unsafe.Add(nil, int(keys))), *(*int32)(unsafe.Add(nil, int(keys)+4)), *(*int32)(unsafe.Add(nil, int(keys)+8)), *(*int32)(unsafe.Add(nil, int(keys)+12))
+		v21, v22, v23 := *(*int32)(unsafe.Add(nil, int(keys)+16)), *(*int32)(unsafe.Add(nil, int(keys)+20)), *(*int32)(unsafe.Add(nil, int(keys)+24))
+		v24, v25, v26, v27, v28, v29 := *(*int32)(unsafe.Add(nil, int(keys)+28)), scalar.Min(v17, v21), scalar.Max(v17, v21), scalar.Min(v18, v22), scalar.Max(v18, v22), scalar.Min(v19, v23)
+		v30, v31, v32, v33, v34 := scalar.Max(v19, v23), scalar.Min(v20, v24), scalar.Max(v20, v24), scalar.Min(v25, v29), scalar.Max(v25, v29)
+		v35, v36, v37, v38, v39, v40 := scalar.Min(v27, v31), scalar.Max(v27, v31), scalar.Min(v26, v30), scalar.Max(v26, v30), scalar.Min(v28, v32), scalar.Max(v28, v32)
+		v41, v42, v43, v44, v45 := scalar.Min(v34, v37), scalar.Max(v34, v37), scalar.Min(v36, v39), scalar.Max(v36, v39), scalar.Max(v33, v35)
+		v46, v47, v48, v49, v50, v51 := scalar.Min(v41, v43), scalar.Max(v41, v43), scalar.Min(v42, v44), scalar.Max(v42, v44), scalar.Min(v38, v40), scalar.Max(v38, v40)
+		v52, v53, v54, v55 := scalar.Min(v45, v48), scalar.Max(v45, v48), scalar.Min(v47, v50), scalar.Max(v47, v50)
+		v56, v57, v58, v59, v60, v61 := scalar.Min(v52, v46), scalar.Max(v52, v46), scalar.Min(v54, v53), scalar.Max(v54, v53), scalar.Min(v49, v55), scalar.Max(v49, v55)
+		*(*int32)(unsafe.Add(nil, int(keys))) = scalar.Min(v33, v35)
+		*(*int32)(unsafe.Add(nil, int(keys)+4)) = v56
+		*(*int32)(unsafe.Add(nil, int(keys)+8)) = v57
+		*(*int32)(unsafe.Add(nil, int(keys)+12)) = v58
+		*(*int32)(unsafe.Add(nil, int(keys)+16)) = v59
+		*(*int32)(unsafe.Add(nil, int(keys)+20)) = v60
+		*(*int32)(unsafe.Add(nil, int(keys)+24)) = v61
+		*(*int32)(unsafe.Add(nil, int(keys)+28)) = v51
 	}
 }
 
 func sortGroups32(keys uintptr, rows int, row int, groups int, next int) {
 	if int(rows) == 4 {
-		v1 := int(keys)
-		v2 := (int(keys) + (int(row) << 1))
-		v3 := int(groups)
+		v1, v2, v3 := int(keys), int(keys)+(int(row)<<1), int(groups)
 		for {
-			v4 := *(*int32)(scalar.At(v1))
-			v5 := *(*int32)(scalar.At(v1 + int(row)))
-			v6 := *(*int32)(scalar.At(v2))
-			v7 := *(*int32)(scalar.At(v2 + int(row)))
-			v8 := scalar.Min(v4, v6)
-			v9 := scalar.Max(v4, v6)
-			v10 := scalar.Min(v5, v7)
-			v11 := scalar.Max(v5, v7)
-			v12 := scalar.Max(v8, v10)
-			v13 := scalar.Min(v9, v11)
-			v14 := scalar.Max(v9, v11)
-			v15 := scalar.Min(v12, v13)
-			v16 := scalar.Max(v12, v13)
-			*(*int32)(scalar.At(v1)) = scalar.Min(v8, v10)
-			*(*int32)(scalar.At(v1 + int(row))) = v15
-			*(*int32)(scalar.At(v2)) = v16
-			*(*int32)(scalar.At(v2 + int(row))) = v14
-			v1 = v1 + int(next)
-			v2 = v2 + int(next)
-			v3 = v3 + -1
+			v4, v5, v6, v7 := *(*int32)(unsafe.Add(nil, v1)), *(*int32)(unsafe.Add(nil, v1+int(row))), *(*int32)(unsafe.Add(nil, v2)), *(*int32)(unsafe.Add(nil, v2+int(row)))
+			v8, v9, v10, v11 := scalar.Min(v4, v6), scalar.Max(v4, v6), scalar.Min(v5, v7), scalar.Max(v5, v7)
+			v12, v13, v14 := scalar.Max(v8, v10), scalar.Min(v9, v11), scalar.Max(v9, v11)
+			v15, v16 := scalar.Min(v12, v13), scalar.Max(v12, v13)
+			*(*int32)(unsafe.Add(nil, v1)) = scalar.Min(v8, v10)
+			*(*int32)(unsafe.Add(nil, v1+int(row))) = v15
+			*(*int32)(unsafe.Add(nil, v2)) = v16
+			*(*int32)(unsafe.Add(nil, v2+int(row))) = v14
+			v1, v2, v3 = v1+int(next), v2+int(next), v3+-1
 			if v3 <= 0 {
 				break
 			}
 		}
 	}
 	if int(rows) == 8 {
-		v17 := int(keys)
-		v18 := (int(keys) + (int(row) << 2))
-		v19 := (int(row) * 3)
-		v20 := int(groups)
+		v17, v18, v19, v20 := int(keys), int(keys)+(int(row)<<2), int(row)*3, int(groups)
 		for {
-			v21 := *(*int32)(scalar.At(v17))
-			v22 := *(*int32)(scalar.At(v17 + int(row)))
-			v23 := *(*int32)(scalar.At(v17 + int(row)*2))
-			v24 := *(*int32)(scalar.At(v17 + v19))
-			v25 := *(*int32)(scalar.At(v18))
-			v26 := *(*int32)(scalar.At(v18 + int(row)))
-			v27 := *(*int32)(scalar.At(v18 + int(row)*2))
-			v28 := *(*int32)(scalar.At(v18 + v19))
-			v29 := scalar.Min(v21, v25)
-			v30 := scalar.Max(v21, v25)
-			v31 := scalar.Min(v22, v26)
-			v32 := scalar.Max(v22, v26)
-			v33 := scalar.Min(v23, v27)
-			v34 := scalar.Max(v23, v27)
-			v35 := scalar.Min(v24, v28)
-			v36 := scalar.Max(v24, v28)
-			v37 := scalar.Min(v29, v33)
-			v38 := scalar.Max(v29, v33)
-			v39 := scalar.Min(v31, v35)
-			v40 := scalar.Max(v31, v35)
-			v41 := scalar.Min(v30, v34)
-			v42 := scalar.Max(v30, v34)
-			v43 := scalar.Min(v32, v36)
-			v44 := scalar.Max(v32, v36)
-			v45 := scalar.Min(v38, v41)
-			v46 := scalar.Max(v38, v41)
-			v47 := scalar.Min(v40, v43)
-			v48 := scalar.Max(v40, v43)
-			v49 := scalar.Max(v37, v39)
-			v50 := scalar.Min(v45, v47)
-			v51 := scalar.Max(v45, v47)
-			v52 := scalar.Min(v46, v48)
-			v53 := scalar.Max(v46, v48)
-			v54 := scalar.Min(v42, v44)
-			v55 := scalar.Max(v42, v44)
-			v56 := scalar.Min(v49, v52)
-			v57 := scalar.Max(v49, v52)
-			v58 := scalar.Min(v51, v54)
-			v59 := scalar.Max(v51, v54)
-			v60 := scalar.Min(v56, v50)
-			v61 := scalar.Max(v56, v50)
-			v62 := scalar.Min(v58, v57)
-			v63 := scalar.Max(v58, v57)
-			v64 := scalar.Min(v53, v59)
-			v65 := scalar.Max(v53, v59)
-			*(*int32)(scalar.At(v17)) = scalar.Min(v37, v39)
-			*(*int32)(scalar.At(v17 + int(row))) = v60
-			*(*int32)(scalar.At(v17 + int(row)*2)) = v61
-			*(*int32)(scalar.At(v17 + v19)) = v62
-			*(*int32)(scalar.At(v18)) = v63
-			*(*int32)(scalar.At(v18 + int(row))) = v64
-			*(*int32)(scalar.At(v18 + int(row)*2)) = v65
-			*(*int32)(scalar.At(v18 + v19)) = v55
-			v17 = v17 + int(next)
-			v18 = v18 + int(next)
-			v20 = v20 + -1
+			v21, v22, v23, v24 := *(*int32)(unsafe.Add(nil, v17)), *(*int32)(unsafe.Add(nil, v17+int(row))), *(*int32)(unsafe.Add(nil, v17+int(row)*2)), *(*int32)(unsafe.Add(nil, v17+v19))
+			v25, v26, v27, v28 := *(*int32)(unsafe.Add(nil, v18)), *(*int32)(unsafe.Add(nil, v18+int(row))), *(*int32)(unsafe.Add(nil, v18+int(row)*2)), *(*int32)(unsafe.Add(nil, v18+v19))
+			v29, v30, v31, v32, v33, v34, v35, v36 := scalar.Min(v21, v25), scalar.Max(v21, v25), scalar.Min(v22, v26), scalar.Max(v22, v26), scalar.Min(v23, v27), scalar.Max(v23, v27), scalar.Min(v24, v28), scalar.Max(v24, v28)
+			v37, v38, v39, v40, v41, v42, v43, v44 := scalar.Min(v29, v33), scalar.Max(v29, v33), scalar.Min(v31, v35), scalar.Max(v31, v35), scalar.Min(v30, v34), scalar.Max(v30, v34), scalar.Min(v32, v36), scalar.Max(v32, v36)
+			v45, v46, v47, v48, v49 := scalar.Min(v38, v41), scalar.Max(v38, v41), scalar.Min(v40, v43), scalar.Max(v40, v43), scalar.Max(v37, v39)
+			v50, v51, v52, v53, v54, v55 := scalar.Min(v45, v47), scalar.Max(v45, v47), scalar.Min(v46, v48), scalar.Max(v46, v48), scalar.Min(v42, v44), scalar.Max(v42, v44)
+			v56, v57, v58, v59 := scalar.Min(v49, v52), scalar.Max(v49, v52), scalar.Min(v51, v54), scalar.Max(v51, v54)
+			v60, v61, v62, v63, v64, v65 := scalar.Min(v56, v50), scalar.Max(v56, v50), scalar.Min(v58, v57), scalar.Max(v58, v57), scalar.Min(v53, v59), scalar.Max(v53, v59)
+			*(*int32)(unsafe.Add(nil, v17)) = scalar.Min(v37, v39)
+			*(*int32)(unsafe.Add(nil, v17+int(row))) = v60
+			*(*int32)(unsafe.Add(nil, v17+int(row)*2)) = v61
+			*(*int32)(unsafe.Add(nil, v17+v19)) = v62
+			*(*int32)(unsafe.Add(nil, v18)) = v63
+			*(*int32)(unsafe.Add(nil, v18+int(row))) = v64
+			*(*int32)(unsafe.Add(nil, v18+int(row)*2)) = v65
+			*(*int32)(unsafe.Add(nil, v18+v19)) = v55
+			v17, v18, v20 = v17+int(next), v18+int(next), v20+-1
 			if v20 <= 0 {
 				break
 			}
@@ -190,128 +90,76 @@ func sortGroups32(keys uintptr, rows int, row int, groups int, next int) {
 
 func mirror32(keys uintptr, stages int, step int, blocks int) {
 	if int(stages) == 1 {
-		v1 := int(keys)
-		v2 := int(keys)
-		v3 := ((int(step) + int(step)) - 4)
-		v4 := int(blocks)
+		v1, v2, v3, v4 := int(keys), int(keys), (int(step)+int(step))-4, int(blocks)
 		for {
 			v2 = v1 + v3
-			v5 := (v1 + int(step))
+			v5 := v1 + int(step)
 			for {
-				v6 := *(*int32)(scalar.At(v1))
-				v7 := *(*int32)(scalar.At(v2))
+				v6, v7 := *(*int32)(unsafe.Add(nil, v1)), *(*int32)(unsafe.Add(nil, v2))
 				v8 := scalar.Max(v6, v7)
-				*(*int32)(scalar.At(v1)) = scalar.Min(v6, v7)
-				*(*int32)(scalar.At(v2)) = v8
-				v1 = v1 + 4
-				v2 = v2 + -4
+				*(*int32)(unsafe.Add(nil, v1)) = scalar.Min(v6, v7)
+				*(*int32)(unsafe.Add(nil, v2)) = v8
+				v1, v2 = v1+4, v2+-4
 				if v5 <= v1 {
 					break
 				}
 			}
-			v1 = v1 + int(step)
-			v4 = v4 + -1
+			v1, v4 = v1+int(step), v4+-1
 			if v4 <= 0 {
 				break
 			}
 		}
 	}
 	if int(stages) == 2 {
-		v9 := int(keys)
-		v10 := int(keys)
-		v11 := (((int(step) << 1) + int(step)) - 4)
-		v12 := (int(step) * 3)
-		v13 := int(blocks)
+		v9, v10, v11, v12, v13 := int(keys), int(keys), ((int(step)<<1)+int(step))-4, int(step)*3, int(blocks)
 		for {
 			v10 = v9 + v11
-			v14 := (v9 + int(step))
+			v14 := v9 + int(step)
 			for {
-				v15 := *(*int32)(scalar.At(v9))
-				v16 := *(*int32)(scalar.At(v9 + int(step)))
-				v17 := *(*int32)(scalar.At(v10))
-				v18 := *(*int32)(scalar.At(v10 + int(step)))
-				v19 := scalar.Min(v15, v18)
-				v20 := scalar.Max(v15, v18)
-				v21 := scalar.Min(v16, v17)
-				v22 := scalar.Max(v16, v17)
-				v23 := scalar.Max(v19, v21)
-				v24 := scalar.Min(v22, v20)
-				v25 := scalar.Max(v22, v20)
-				*(*int32)(scalar.At(v9)) = scalar.Min(v19, v21)
-				*(*int32)(scalar.At(v9 + int(step))) = v23
-				*(*int32)(scalar.At(v10)) = v24
-				*(*int32)(scalar.At(v10 + int(step))) = v25
-				v9 = v9 + 4
-				v10 = v10 + -4
+				v15, v16, v17, v18 := *(*int32)(unsafe.Add(nil, v9)), *(*int32)(unsafe.Add(nil, v9+int(step))), *(*int32)(unsafe.Add(nil, v10)), *(*int32)(unsafe.Add(nil, v10+int(step)))
+				v19, v20, v21, v22 := scalar.Min(v15, v18), scalar.Max(v15, v18), scalar.Min(v16, v17), scalar.Max(v16, v17)
+				v23, v24, v25 := scalar.Max(v19, v21), scalar.Min(v22, v20), scalar.Max(v22, v20)
+				*(*int32)(unsafe.Add(nil, v9)) = scalar.Min(v19, v21)
+				*(*int32)(unsafe.Add(nil, v9+int(step))) = v23
+				*(*int32)(unsafe.Add(nil, v10)) = v24
+				*(*int32)(unsafe.Add(nil, v10+int(step))) = v25
+				v9, v10 = v9+4, v10+-4
 				if v14 <= v9 {
 					break
 				}
 			}
-			v9 = v9 + v12
-			v13 = v13 + -1
+			v9, v13 = v9+v12, v13+-1
 			if v13 <= 0 {
 				break
 			}
 		}
 	}
 	if int(stages) == 3 {
-		v26 := int(keys)
-		v27 := int(keys)
-		v28 := (((int(step) << 2) + int(step)) - 4)
-		v29 := (int(step) * 3)
-		v30 := (int(step) * 7)
-		v31 := int(blocks)
+		v26, v27, v28, v29, v30, v31 := int(keys), int(keys), ((int(step)<<2)+int(step))-4, int(step)*3, int(step)*7, int(blocks)
 		for {
 			v27 = v26 + v28
-			v32 := (v26 + int(step))
+			v32 := v26 + int(step)
 			for {
-				v33 := *(*int32)(scalar.At(v26))
-				v34 := *(*int32)(scalar.At(v26 + int(step)))
-				v35 := *(*int32)(scalar.At(v26 + int(step)*2))
-				v36 := *(*int32)(scalar.At(v26 + v29))
-				v37 := *(*int32)(scalar.At(v27))
-				v38 := *(*int32)(scalar.At(v27 + int(step)))
-				v39 := *(*int32)(scalar.At(v27 + int(step)*2))
-				v40 := *(*int32)(scalar.At(v27 + v29))
-				v41 := scalar.Min(v33, v40)
-				v42 := scalar.Max(v33, v40)
-				v43 := scalar.Min(v34, v39)
-				v44 := scalar.Max(v34, v39)
-				v45 := scalar.Min(v35, v38)
-				v46 := scalar.Max(v35, v38)
-				v47 := scalar.Min(v36, v37)
-				v48 := scalar.Max(v36, v37)
-				v49 := scalar.Min(v41, v45)
-				v50 := scalar.Max(v41, v45)
-				v51 := scalar.Min(v43, v47)
-				v52 := scalar.Max(v43, v47)
-				v53 := scalar.Max(v49, v51)
-				v54 := scalar.Min(v50, v52)
-				v55 := scalar.Max(v50, v52)
-				v56 := scalar.Min(v48, v44)
-				v57 := scalar.Max(v48, v44)
-				v58 := scalar.Min(v46, v42)
-				v59 := scalar.Max(v46, v42)
-				v60 := scalar.Min(v56, v58)
-				v61 := scalar.Max(v56, v58)
-				v62 := scalar.Min(v57, v59)
-				v63 := scalar.Max(v57, v59)
-				*(*int32)(scalar.At(v26)) = scalar.Min(v49, v51)
-				*(*int32)(scalar.At(v26 + int(step))) = v53
-				*(*int32)(scalar.At(v26 + int(step)*2)) = v54
-				*(*int32)(scalar.At(v26 + v29)) = v55
-				*(*int32)(scalar.At(v27)) = v60
-				*(*int32)(scalar.At(v27 + int(step))) = v61
-				*(*int32)(scalar.At(v27 + int(step)*2)) = v62
-				*(*int32)(scalar.At(v27 + v29)) = v63
-				v26 = v26 + 4
-				v27 = v27 + -4
+				v33, v34, v35, v36 := *(*int32)(unsafe.Add(nil, v26)), *(*int32)(unsafe.Add(nil, v26+int(step))), *(*int32)(unsafe.Add(nil, v26+int(step)*2)), *(*int32)(unsafe.Add(nil, v26+v29))
+				v37, v38, v39, v40 := *(*int32)(unsafe.Add(nil, v27)), *(*int32)(unsafe.Add(nil, v27+int(step))), *(*int32)(unsafe.Add(nil, v27+int(step)*2)), *(*int32)(unsafe.Add(nil, v27+v29))
+				v41, v42, v43, v44, v45, v46, v47, v48 := scalar.Min(v33, v40), scalar.Max(v33, v40), scalar.Min(v34, v39), scalar.Max(v34, v39), scalar.Min(v35, v38), scalar.Max(v35, v38), scalar.Min(v36, v37), scalar.Max(v36, v37)
+				v49, v50, v51, v52 := scalar.Min(v41, v45), scalar.Max(v41, v45), scalar.Min(v43, v47), scalar.Max(v43, v47)
+				v53, v54, v55, v56, v57, v58, v59 := scalar.Max(v49, v51), scalar.Min(v50, v52), scalar.Max(v50, v52), scalar.Min(v48, v44), scalar.Max(v48, v44), scalar.Min(v46, v42), scalar.Max(v46, v42)
+				v60, v61, v62, v63 := scalar.Min(v56, v58), scalar.Max(v56, v58), scalar.Min(v57, v59), scalar.Max(v57, v59)
+				*(*int32)(unsafe.Add(nil, v26)) = scalar.Min(v49, v51)
+				*(*int32)(unsafe.Add(nil, v26+int(step))) = v53
+				*(*int32)(unsafe.Add(nil, v26+int(step)*2)) = v54
+				*(*int32)(unsafe.Add(nil, v26+v29)) = v55
+				*(*int32)(unsafe.Add(nil, v27)) = v60
+				*(*int32)(unsafe.Add(nil, v27+int(step))) = v61
+				*(*int32)(unsafe.Add(nil, v27+int(step)*2)) = v62
+				*(*int32)(unsafe.Add(nil, v27+v29)) = v63
+				v26, v27 = v26+4, v27+-4
 				if v32 <= v26 {
 					break
 				}
 			}
-			v26 = v26 + v30
-			v31 = v31 + -1
+			v26, v31 = v26+v30, v31+-1
 			if v31 <= 0 {
 				break
 			}
@@ -320,63 +168,30 @@ func mirror32(keys uintptr, stages int, step int, blocks int) {
 }
 
 func halve32(keys uintptr, step int, blocks int) {
-	v1 := (int(step) << 2)
-	v2 := int(keys)
-	v3 := int(keys)
-	v4 := (int(step) * 3)
-	v5 := (int(step) * 7)
-	v6 := int(blocks)
+	v1, v2, v3, v4, v5, v6 := int(step)<<2, int(keys), int(keys), int(step)*3, int(step)*7, int(blocks)
 	for {
 		v3 = v2 + v1
-		v7 := (v2 + int(step))
+		v7 := v2 + int(step)
 		for {
-			v8 := *(*int32)(scalar.At(v2))
-			v9 := *(*int32)(scalar.At(v2 + int(step)))
-			v10 := *(*int32)(scalar.At(v2 + int(step)*2))
-			v11 := *(*int32)(scalar.At(v2 + v4))
-			v12 := *(*int32)(scalar.At(v3))
-			v13 := *(*int32)(scalar.At(v3 + int(step)))
-			v14 := *(*int32)(scalar.At(v3 + int(step)*2))
-			v15 := *(*int32)(scalar.At(v3 + v4))
-			v16 := scalar.Min(v8, v12)
-			v17 := scalar.Max(v8, v12)
-			v18 := scalar.Min(v9, v13)
-			v19 := scalar.Max(v9, v13)
-			v20 := scalar.Min(v10, v14)
-			v21 := scalar.Max(v10, v14)
-			v22 := scalar.Min(v11, v15)
-			v23 := scalar.Max(v11, v15)
-			v24 := scalar.Min(v16, v20)
-			v25 := scalar.Max(v16, v20)
-			v26 := scalar.Min(v18, v22)
-			v27 := scalar.Max(v18, v22)
-			v28 := scalar.Min(v17, v21)
-			v29 := scalar.Max(v17, v21)
-			v30 := scalar.Min(v19, v23)
-			v31 := scalar.Max(v19, v23)
-			v32 := scalar.Max(v24, v26)
-			v33 := scalar.Min(v25, v27)
-			v34 := scalar.Max(v25, v27)
-			v35 := scalar.Min(v28, v30)
-			v36 := scalar.Max(v28, v30)
-			v37 := scalar.Min(v29, v31)
-			v38 := scalar.Max(v29, v31)
-			*(*int32)(scalar.At(v2)) = scalar.Min(v24, v26)
-			*(*int32)(scalar.At(v2 + int(step))) = v32
-			*(*int32)(scalar.At(v2 + int(step)*2)) = v33
-			*(*int32)(scalar.At(v2 + v4)) = v34
-			*(*int32)(scalar.At(v3)) = v35
-			*(*int32)(scalar.At(v3 + int(step))) = v36
-			*(*int32)(scalar.At(v3 + int(step)*2)) = v37
-			*(*int32)(scalar.At(v3 + v4)) = v38
-			v2 = v2 + 4
-			v3 = v3 + 4
+			v8, v9, v10, v11 := *(*int32)(unsafe.Add(nil, v2)), *(*int32)(unsafe.Add(nil, v2+int(step))), *(*int32)(unsafe.Add(nil, v2+int(step)*2)), *(*int32)(unsafe.Add(nil, v2+v4))
+			v12, v13, v14, v15 := *(*int32)(unsafe.Add(nil, v3)), *(*int32)(unsafe.Add(nil, v3+int(step))), *(*int32)(unsafe.Add(nil, v3+int(step)*2)), *(*int32)(unsafe.Add(nil, v3+v4))
+			v16, v17, v18, v19, v20, v21, v22, v23 := scalar.Min(v8, v12), scalar.Max(v8, v12), scalar.Min(v9, v13), scalar.Max(v9, v13), scalar.Min(v10, v14), scalar.Max(v10, v14), scalar.Min(v11, v15), scalar.Max(v11, v15)
+			v24, v25, v26, v27, v28, v29, v30, v31 := scalar.Min(v16, v20), scalar.Max(v16, v20), scalar.Min(v18, v22), scalar.Max(v18, v22), scalar.Min(v17, v21), scalar.Max(v17, v21), scalar.Min(v19, v23), scalar.Max(v19, v23)
+			v32, v33, v34, v35, v36, v37, v38 := scalar.Max(v24, v26), scalar.Min(v25, v27), scalar.Max(v25, v27), scalar.Min(v28, v30), scalar.Max(v28, v30), scalar.Min(v29, v31), scalar.Max(v29, v31)
+			*(*int32)(unsafe.Add(nil, v2)) = scalar.Min(v24, v26)
+			*(*int32)(unsafe.Add(nil, v2+int(step))) = v32
+			*(*int32)(unsafe.Add(nil, v2+int(step)*2)) = v33
+			*(*int32)(unsafe.Add(nil, v2+v4)) = v34
+			*(*int32)(unsafe.Add(nil, v3)) = v35
+			*(*int32)(unsafe.Add(nil, v3+int(step))) = v36
+			*(*int32)(unsafe.Add(nil, v3+int(step)*2)) = v37
+			*(*int32)(unsafe.Add(nil, v3+v4)) = v38
+			v2, v3 = v2+4, v3+4
 			if v7 <= v2 {
 				break
 			}
 		}
-		v2 = v2 + v5
-		v6 = v6 + -1
+		v2, v6 = v2+v5, v6+-1
 		if v6 <= 0 {
 			break
 		}
@@ -384,33 +199,21 @@ func halve32(keys uintptr, step int, blocks int) {
 }
 
 func countNumbers32(counts uintptr, lastRow uintptr, n int, row int, strips int, next int, limit int) int {
-	v1 := int(counts)
-	v2 := int(lastRow)
-	v3 := int32(uint32(int(limit)))
-	v4 := 0
-	v5 := int32(uint32(int(n)))
-	v6 := int(strips)
+	v1, v2, v3, v4, v5, v6 := int(counts), int(lastRow), int32(uint32(int(limit))), 0, int32(uint32(int(n))), int(strips)
 	for {
-		v7 := v5
-		v8 := v2
-		v9 := int(n)
+		v7, v8, v9 := v5, v2, int(n)
 		for {
-			v10 := (v3 < *(*int32)(scalar.At(v8)))
+			v10 := v3 < *(*int32)(unsafe.Add(nil, v8))
 			if !v10 {
 				break
 			}
-			v7 = v7 - scalar.Select(v10, int32(1), int32(0))
-			v4 = 1
-			v8 = v8 - int(row)
-			v9 = v9 + -1
+			v7, v4, v8, v9 = v7-scalar.Select(v10, int32(1), int32(0)), 1, v8-int(row), v9+-1
 			if v9 == 0 {
 				break
 			}
 		}
-		*(*int32)(scalar.At(v1)) = v7
-		v1 = v1 + 4
-		v2 = v2 + int(next)
-		v6 = v6 + -1
+		*(*int32)(unsafe.Add(nil, v1)) = v7
+		v1, v2, v6 = v1+4, v2+int(next), v6+-1
 		if v6 <= 0 {
 			break
 		}
@@ -420,181 +223,80 @@ func countNumbers32(counts uintptr, lastRow uintptr, n int, row int, strips int,
 
 func sortWindow64(keys uintptr, vectors int) {
 	if int(vectors) == 2 {
-		v1 := *(*int64)(scalar.At(int(keys)))
-		v2 := *(*int64)(scalar.At(int(keys) + 8))
+		v1, v2 := *(*int64)(unsafe.Add(nil, int(keys))), *(*int64)(unsafe.Add(nil, int(keys)+8))
 		v3 := scalar.Max(v1, v2)
-		*(*int64)(scalar.At(int(keys))) = scalar.Min(v1, v2)
-		*(*int64)(scalar.At(int(keys) + 8)) = v3
+		*(*int64)(unsafe.Add(nil, int(keys))) = scalar.Min(v1, v2)
+		*(*int64)(unsafe.Add(nil, int(keys)+8)) = v3
 	}
 	if int(vectors) == 4 {
-		v4 := *(*int64)(scalar.At(int(keys)))
-		v5 := *(*int64)(scalar.At(int(keys) + 8))
-		v6 := *(*int64)(scalar.At(int(keys) + 16))
-		v7 := *(*int64)(scalar.At(int(keys) + 24))
-		v8 := scalar.Min(v4, v6)
-		v9 := scalar.Max(v4, v6)
-		v10 := scalar.Min(v5, v7)
-		v11 := scalar.Max(v5, v7)
-		v12 := scalar.Max(v8, v10)
-		v13 := scalar.Min(v9, v11)
-		v14 := scalar.Max(v9, v11)
-		v15 := scalar.Min(v12, v13)
-		v16 := scalar.Max(v12, v13)
-		*(*int64)(scalar.At(int(keys))) = scalar.Min(v8, v10)
-		*(*int64)(scalar.At(int(keys) + 8)) = v15
-		*(*int64)(scalar.At(int(keys) + 16)) = v16
-		*(*int64)(scalar.At(int(keys) + 24)) = v14
+		v4, v5, v6, v7 := *(*int64)(unsafe.Add(nil, int(keys))), *(*int64)(unsafe.Add(nil, int(keys)+8)), *(*int64)(unsafe.Add(nil, int(keys)+16)), *(*int64)(unsafe.Add(nil, int(keys)+24))
+		v8, v9, v10, v11 := scalar.Min(v4, v6), scalar.Max(v4, v6), scalar.Min(v5, v7), scalar.Max(v5, v7)
+		v12, v13, v14 := scalar.Max(v8, v10), scalar.Min(v9, v11), scalar.Max(v9, v11)
+		v15, v16 := scalar.Min(v12, v13), scalar.Max(v12, v13)
+		*(*int64)(unsafe.Add(nil, int(keys))) = scalar.Min(v8, v10)
+		*(*int64)(unsafe.Add(nil, int(keys)+8)) = v15
+		*(*int64)(unsafe.Add(nil, int(keys)+16)) = v16
+		*(*int64)(unsafe.Add(nil, int(keys)+24)) = v14
 	}
 	if int(vectors) == 8 {
-		v17 := *(*int64)(scalar.At(int(keys)))
-		v18 := *(*int64)(scalar.At(int(keys) + 8))
-		v19 := *(*int64)(scalar.At(int(keys) + 16))
-		v20 := *(*int64)(scalar.At(int(keys) + 24))
-		v21 := *(*int64)(scalar.At(int(keys) + 32))
-		v22 := *(*int64)(scalar.At(int(keys) + 40))
-		v23 := *(*int64)(scalar.At(int(keys) + 48))
-		v24 := *(*int64)(scalar.At(int(keys) + 56))
-		v25 := scalar.Min(v17, v21)
-		v26 := scalar.Max(v17, v21)
-		v27 := scalar.Min(v18, v22)
-		v28 := scalar.Max(v18, v22)
-		v29 := scalar.Min(v19, v23)
-		v30 := scalar.Max(v19, v23)
-		v31 := scalar.Min(v20, v24)
-		v32 := scalar.Max(v20, v24)
-		v33 := scalar.Min(v25, v29)
-		v34 := scalar.Max(v25, v29)
-		v35 := scalar.Min(v27, v31)
-		v36 := scalar.Max(v27, v31)
-		v37 := scalar.Min(v26, v30)
-		v38 := scalar.Max(v26, v30)
-		v39 := scalar.Min(v28, v32)
-		v40 := scalar.Max(v28, v32)
-		v41 := scalar.Min(v34, v37)
-		v42 := scalar.Max(v34, v37)
-		v43 := scalar.Min(v36, v39)
-		v44 := scalar.Max(v36, v39)
-		v45 := scalar.Max(v33, v35)
-		v46 := scalar.Min(v41, v43)
-		v47 := scalar.Max(v41, v43)
-		v48 := scalar.Min(v42, v44)
-		v49 := scalar.Max(v42, v44)
-		v50 := scalar.Min(v38, v40)
-		v51 := scalar.Max(v38, v40)
-		v52 := scalar.Min(v45, v48)
-		v53 := scalar.Max(v45, v48)
-		v54 := scalar.Min(v47, v50)
-		v55 := scalar.Max(v47, v50)
-		v56 := scalar.Min(v52, v46)
-		v57 := scalar.Max(v52, v46)
-		v58 := scalar.Min(v54, v53)
-		v59 := scalar.Max(v54, v53)
-		v60 := scalar.Min(v49, v55)
-		v61 := scalar.Max(v49, v55)
-		*(*int64)(scalar.At(int(keys))) = scalar.Min(v33, v35)
-		*(*int64)(scalar.At(int(keys) + 8)) = v56
-		*(*int64)(scalar.At(int(keys) + 16)) = v57
-		*(*int64)(scalar.At(int(keys) + 24)) = v58
-		*(*int64)(scalar.At(int(keys) + 32)) = v59
-		*(*int64)(scalar.At(int(keys) + 40)) = v60
-		*(*int64)(scalar.At(int(keys) + 48)) = v61
-		*(*int64)(scalar.At(int(keys) + 56)) = v51
+		v17, v18, v19, v20 := *(*int64)(unsafe.Add(nil, int(keys))), *(*int64)(unsafe.Add(nil, int(keys)+8)), *(*int64)(unsafe.Add(nil, int(keys)+16)), *(*int64)(unsafe.Add(nil, int(keys)+24))
+		v21, v22, v23 := *(*int64)(unsafe.Add(nil, int(keys)+32)), *(*int64)(unsafe.Add(nil, int(keys)+40)), *(*int64)(unsafe.Add(nil, int(keys)+48))
+		v24, v25, v26, v27, v28, v29 := *(*int64)(unsafe.Add(nil, int(keys)+56)), scalar.Min(v17, v21), scalar.Max(v17, v21), scalar.Min(v18, v22), scalar.Max(v18, v22), scalar.Min(v19, v23)
+		v30, v31, v32, v33, v34 := scalar.Max(v19, v23), scalar.Min(v20, v24), scalar.Max(v20, v24), scalar.Min(v25, v29), scalar.Max(v25, v29)
+		v35, v36, v37, v38, v39, v40 := scalar.Min(v27, v31), scalar.Max(v27, v31), scalar.Min(v26, v30), scalar.Max(v26, v30), scalar.Min(v28, v32), scalar.Max(v28, v32)
+		v41, v42, v43, v44, v45 := scalar.Min(v34, v37), scalar.Max(v34, v37), scalar.Min(v36, v39), scalar.Max(v36, v39), scalar.Max(v33, v35)
+		v46, v47, v48, v49, v50, v51 := scalar.Min(v41, v43), scalar.Max(v41, v43), scalar.Min(v42, v44), scalar.Max(v42, v44), scalar.Min(v38, v40), scalar.Max(v38, v40)
+		v52, v53, v54, v55 := scalar.Min(v45, v48), scalar.Max(v45, v48), scalar.Min(v47, v50), scalar.Max(v47, v50)
+		v56, v57, v58, v59, v60, v61 := scalar.Min(v52, v46), scalar.Max(v52, v46), scalar.Min(v54, v53), scalar.Max(v54, v53), scalar.Min(v49, v55), scalar.Max(v49, v55)
+		*(*int64)(unsafe.Add(nil, int(keys))) = scalar.Min(v33, v35)
+		*(*int64)(unsafe.Add(nil, int(keys)+8)) = v56
+		*(*int64)(unsafe.Add(nil, int(keys)+16)) = v57
+		*(*int64)(unsafe.Add(nil, int(keys)+24)) = v58
+		*(*int64)(unsafe.Add(nil, int(keys)+32)) = v59
+		*(*int64)(unsafe.Add(nil, int(keys)+40)) = v60
+		*(*int64)(unsafe.Add(nil, int(keys)+48)) = v61
+		*(*int64)(unsafe.Add(nil, int(keys)+56)) = v51
 	}
 }
 
 func sortGroups64(keys uintptr, rows int, row int, groups int, next int) {
 	if int(rows) == 4 {
-		v1 := int(keys)
-		v2 := (int(keys) + (int(row) << 1))
-		v3 := int(groups)
+		v1, v2, v3 := int(keys), int(keys)+(int(row)<<1), int(groups)
 		for {
-			v4 := *(*int64)(scalar.At(v1))
-			v5 := *(*int64)(scalar.At(v1 + int(row)))
-			v6 := *(*int64)(scalar.At(v2))
-			v7 := *(*int64)(scalar.At(v2 + int(row)))
-			v8 := scalar.Min(v4, v6)
-			v9 := scalar.Max(v4, v6)
-			v10 := scalar.Min(v5, v7)
-			v11 := scalar.Max(v5, v7)
-			v12 := scalar.Max(v8, v10)
-			v13 := scalar.Min(v9, v11)
-			v14 := scalar.Max(v9, v11)
-			v15 := scalar.Min(v12, v13)
-			v16 := scalar.Max(v12, v13)
-			*(*int64)(scalar.At(v1)) = scalar.Min(v8, v10)
-			*(*int64)(scalar.At(v1 + int(row))) = v15
-			*(*int64)(scalar.At(v2)) = v16
-			*(*int64)(scalar.At(v2 + int(row))) = v14
-			v1 = v1 + int(next)
-			v2 = v2 + int(next)
-			v3 = v3 + -1
+			v4, v5, v6, v7 := *(*int64)(unsafe.Add(nil, v1)), *(*int64)(unsafe.Add(nil, v1+int(row))), *(*int64)(unsafe.Add(nil, v2)), *(*int64)(unsafe.Add(nil, v2+int(row)))
+			v8, v9, v10, v11 := scalar.Min(v4, v6), scalar.Max(v4, v6), scalar.Min(v5, v7), scalar.Max(v5, v7)
+			v12, v13, v14 := scalar.Max(v8, v10), scalar.Min(v9, v11), scalar.Max(v9, v11)
+			v15, v16 := scalar.Min(v12, v13), scalar.Max(v12, v13)
+			*(*int64)(unsafe.Add(nil, v1)) = scalar.Min(v8, v10)
+			*(*int64)(unsafe.Add(nil, v1+int(row))) = v15
+			*(*int64)(unsafe.Add(nil, v2)) = v16
+			*(*int64)(unsafe.Add(nil, v2+int(row))) = v14
+			v1, v2, v3 = v1+int(next), v2+int(next), v3+-1
 			if v3 <= 0 {
 				break
 			}
 		}
 	}
 	if int(rows) == 8 {
-		v17 := int(keys)
-		v18 := (int(keys) + (int(row) << 2))
-		v19 := (int(row) * 3)
-		v20 := int(groups)
+		v17, v18, v19, v20 := int(keys), int(keys)+(int(row)<<2), int(row)*3, int(groups)
 		for {
-			v21 := *(*int64)(scalar.At(v17))
-			v22 := *(*int64)(scalar.At(v17 + int(row)))
-			v23 := *(*int64)(scalar.At(v17 + int(row)*2))
-			v24 := *(*int64)(scalar.At(v17 + v19))
-			v25 := *(*int64)(scalar.At(v18))
-			v26 := *(*int64)(scalar.At(v18 + int(row)))
-			v27 := *(*int64)(scalar.At(v18 + int(row)*2))
-			v28 := *(*int64)(scalar.At(v18 + v19))
-			v29 := scalar.Min(v21, v25)
-			v30 := scalar.Max(v21, v25)
-			v31 := scalar.Min(v22, v26)
-			v32 := scalar.Max(v22, v26)
-			v33 := scalar.Min(v23, v27)
-			v34 := scalar.Max(v23, v27)
-			v35 := scalar.Min(v24, v28)
-			v36 := scalar.Max(v24, v28)
-			v37 := scalar.Min(v29, v33)
-			v38 := scalar.Max(v29, v33)
-			v39 := scalar.Min(v31, v35)
-			v40 := scalar.Max(v31, v35)
-			v41 := scalar.Min(v30, v34)
-			v42 := scalar.Max(v30, v34)
-			v43 := scalar.Min(v32, v36)
-			v44 := scalar.Max(v32, v36)
-			v45 := scalar.Min(v38, v41)
-			v46 := scalar.Max(v38, v41)
-			v47 := scalar.Min(v40, v43)
-			v48 := scalar.Max(v40, v43)
-			v49 := scalar.Max(v37, v39)
-			v50 := scalar.Min(v45, v47)
-			v51 := scalar.Max(v45, v47)
-			v52 := scalar.Min(v46, v48)
-			v53 := scalar.Max(v46, v48)
-			v54 := scalar.Min(v42, v44)
-			v55 := scalar.Max(v42, v44)
-			v56 := scalar.Min(v49, v52)
-			v57 := scalar.Max(v49, v52)
-			v58 := scalar.Min(v51, v54)
-			v59 := scalar.Max(v51, v54)
-			v60 := scalar.Min(v56, v50)
-			v61 := scalar.Max(v56, v50)
-			v62 := scalar.Min(v58, v57)
-			v63 := scalar.Max(v58, v57)
-			v64 := scalar.Min(v53, v59)
-			v65 := scalar.Max(v53, v59)
-			*(*int64)(scalar.At(v17)) = scalar.Min(v37, v39)
-			*(*int64)(scalar.At(v17 + int(row))) = v60
-			*(*int64)(scalar.At(v17 + int(row)*2)) = v61
-			*(*int64)(scalar.At(v17 + v19)) = v62
-			*(*int64)(scalar.At(v18)) = v63
-			*(*int64)(scalar.At(v18 + int(row))) = v64
-			*(*int64)(scalar.At(v18 + int(row)*2)) = v65
-			*(*int64)(scalar.At(v18 + v19)) = v55
-			v17 = v17 + int(next)
-			v18 = v18 + int(next)
-			v20 = v20 + -1
+			v21, v22, v23, v24 := *(*int64)(unsafe.Add(nil, v17)), *(*int64)(unsafe.Add(nil, v17+int(row))), *(*int64)(unsafe.Add(nil, v17+int(row)*2)), *(*int64)(unsafe.Add(nil, v17+v19))
+			v25, v26, v27, v28 := *(*int64)(unsafe.Add(nil, v18)), *(*int64)(unsafe.Add(nil, v18+int(row))), *(*int64)(unsafe.Add(nil, v18+int(row)*2)), *(*int64)(unsafe.Add(nil, v18+v19))
+			v29, v30, v31, v32, v33, v34, v35, v36 := scalar.Min(v21, v25), scalar.Max(v21, v25), scalar.Min(v22, v26), scalar.Max(v22, v26), scalar.Min(v23, v27), scalar.Max(v23, v27), scalar.Min(v24, v28), scalar.Max(v24, v28)
+			v37, v38, v39, v40, v41, v42, v43, v44 := scalar.Min(v29, v33), scalar.Max(v29, v33), scalar.Min(v31, v35), scalar.Max(v31, v35), scalar.Min(v30, v34), scalar.Max(v30, v34), scalar.Min(v32, v36), scalar.Max(v32, v36)
+			v45, v46, v47, v48, v49 := scalar.Min(v38, v41), scalar.Max(v38, v41), scalar.Min(v40, v43), scalar.Max(v40, v43), scalar.Max(v37, v39)
+			v50, v51, v52, v53, v54, v55 := scalar.Min(v45, v47), scalar.Max(v45, v47), scalar.Min(v46, v48), scalar.Max(v46, v48), scalar.Min(v42, v44), scalar.Max(v42, v44)
+			v56, v57, v58, v59 := scalar.Min(v49, v52), scalar.Max(v49, v52), scalar.Min(v51, v54), scalar.Max(v51, v54)
+			v60, v61, v62, v63, v64, v65 := scalar.Min(v56, v50), scalar.Max(v56, v50), scalar.Min(v58, v57), scalar.Max(v58, v57), scalar.Min(v53, v59), scalar.Max(v53, v59)
+			*(*int64)(unsafe.Add(nil, v17)) = scalar.Min(v37, v39)
+			*(*int64)(unsafe.Add(nil, v17+int(row))) = v60
+			*(*int64)(unsafe.Add(nil, v17+int(row)*2)) = v61
+			*(*int64)(unsafe.Add(nil, v17+v19)) = v62
+			*(*int64)(unsafe.Add(nil, v18)) = v63
+			*(*int64)(unsafe.Add(nil, v18+int(row))) = v64
+			*(*int64)(unsafe.Add(nil, v18+int(row)*2)) = v65
+			*(*int64)(unsafe.Add(nil, v18+v19)) = v55
+			v17, v18, v20 = v17+int(next), v18+int(next), v20+-1
 			if v20 <= 0 {
 				break
 			}
@@ -604,128 +306,76 @@ func sortGroups64(keys uintptr, rows int, row int, groups int, next int) {
 
 func mirror64(keys uintptr, stages int, step int, blocks int) {
 	if int(stages) == 1 {
-		v1 := int(keys)
-		v2 := int(keys)
-		v3 := ((int(step) + int(step)) - 8)
-		v4 := int(blocks)
+		v1, v2, v3, v4 := int(keys), int(keys), (int(step)+int(step))-8, int(blocks)
 		for {
 			v2 = v1 + v3
-			v5 := (v1 + int(step))
+			v5 := v1 + int(step)
 			for {
-				v6 := *(*int64)(scalar.At(v1))
-				v7 := *(*int64)(scalar.At(v2))
+				v6, v7 := *(*int64)(unsafe.Add(nil, v1)), *(*int64)(unsafe.Add(nil, v2))
 				v8 := scalar.Max(v6, v7)
-				*(*int64)(scalar.At(v1)) = scalar.Min(v6, v7)
-				*(*int64)(scalar.At(v2)) = v8
-				v1 = v1 + 8
-				v2 = v2 + -8
+				*(*int64)(unsafe.Add(nil, v1)) = scalar.Min(v6, v7)
+				*(*int64)(unsafe.Add(nil, v2)) = v8
+				v1, v2 = v1+8, v2+-8
 				if v5 <= v1 {
 					break
 				}
 			}
-			v1 = v1 + int(step)
-			v4 = v4 + -1
+			v1, v4 = v1+int(step), v4+-1
 			if v4 <= 0 {
 				break
 			}
 		}
 	}
 	if int(stages) == 2 {
-		v9 := int(keys)
-		v10 := int(keys)
-		v11 := (((int(step) << 1) + int(step)) - 8)
-		v12 := (int(step) * 3)
-		v13 := int(blocks)
+		v9, v10, v11, v12, v13 := int(keys), int(keys), ((int(step)<<1)+int(step))-8, int(step)*3, int(blocks)
 		for {
 			v10 = v9 + v11
-			v14 := (v9 + int(step))
+			v14 := v9 + int(step)
 			for {
-				v15 := *(*int64)(scalar.At(v9))
-				v16 := *(*int64)(scalar.At(v9 + int(step)))
-				v17 := *(*int64)(scalar.At(v10))
-				v18 := *(*int64)(scalar.At(v10 + int(step)))
-				v19 := scalar.Min(v15, v18)
-				v20 := scalar.Max(v15, v18)
-				v21 := scalar.Min(v16, v17)
-				v22 := scalar.Max(v16, v17)
-				v23 := scalar.Max(v19, v21)
-				v24 := scalar.Min(v22, v20)
-				v25 := scalar.Max(v22, v20)
-				*(*int64)(scalar.At(v9)) = scalar.Min(v19, v21)
-				*(*int64)(scalar.At(v9 + int(step))) = v23
-				*(*int64)(scalar.At(v10)) = v24
-				*(*int64)(scalar.At(v10 + int(step))) = v25
-				v9 = v9 + 8
-				v10 = v10 + -8
+				v15, v16, v17, v18 := *(*int64)(unsafe.Add(nil, v9)), *(*int64)(unsafe.Add(nil, v9+int(step))), *(*int64)(unsafe.Add(nil, v10)), *(*int64)(unsafe.Add(nil, v10+int(step)))
+				v19, v20, v21, v22 := scalar.Min(v15, v18), scalar.Max(v15, v18), scalar.Min(v16, v17), scalar.Max(v16, v17)
+				v23, v24, v25 := scalar.Max(v19, v21), scalar.Min(v22, v20), scalar.Max(v22, v20)
+				*(*int64)(unsafe.Add(nil, v9)) = scalar.Min(v19, v21)
+				*(*int64)(unsafe.Add(nil, v9+int(step))) = v23
+				*(*int64)(unsafe.Add(nil, v10)) = v24
+				*(*int64)(unsafe.Add(nil, v10+int(step))) = v25
+				v9, v10 = v9+8, v10+-8
 				if v14 <= v9 {
 					break
 				}
 			}
-			v9 = v9 + v12
-			v13 = v13 + -1
+			v9, v13 = v9+v12, v13+-1
 			if v13 <= 0 {
 				break
 			}
 		}
 	}
 	if int(stages) == 3 {
-		v26 := int(keys)
-		v27 := int(keys)
-		v28 := (((int(step) << 2) + int(step)) - 8)
-		v29 := (int(step) * 3)
-		v30 := (int(step) * 7)
-		v31 := int(blocks)
+		v26, v27, v28, v29, v30, v31 := int(keys), int(keys), ((int(step)<<2)+int(step))-8, int(step)*3, int(step)*7, int(blocks)
 		for {
 			v27 = v26 + v28
-			v32 := (v26 + int(step))
+			v32 := v26 + int(step)
 			for {
-				v33 := *(*int64)(scalar.At(v26))
-				v34 := *(*int64)(scalar.At(v26 + int(step)))
-				v35 := *(*int64)(scalar.At(v26 + int(step)*2))
-				v36 := *(*int64)(scalar.At(v26 + v29))
-				v37 := *(*int64)(scalar.At(v27))
-				v38 := *(*int64)(scalar.At(v27 + int(step)))
-				v39 := *(*int64)(scalar.At(v27 + int(step)*2))
-				v40 := *(*int64)(scalar.At(v27 + v29))
-				v41 := scalar.Min(v33, v40)
-				v42 := scalar.Max(v33, v40)
-				v43 := scalar.Min(v34, v39)
-				v44 := scalar.Max(v34, v39)
-				v45 := scalar.Min(v35, v38)
-				v46 := scalar.Max(v35, v38)
-				v47 := scalar.Min(v36, v37)
-				v48 := scalar.Max(v36, v37)
-				v49 := scalar.Min(v41, v45)
-				v50 := scalar.Max(v41, v45)
-				v51 := scalar.Min(v43, v47)
-				v52 := scalar.Max(v43, v47)
-				v53 := scalar.Max(v49, v51)
-				v54 := scalar.Min(v50, v52)
-				v55 := scalar.Max(v50, v52)
-				v56 := scalar.Min(v48, v44)
-				v57 := scalar.Max(v48, v44)
-				v58 := scalar.Min(v46, v42)
-				v59 := scalar.Max(v46, v42)
-				v60 := scalar.Min(v56, v58)
-				v61 := scalar.Max(v56, v58)
-				v62 := scalar.Min(v57, v59)
-				v63 := scalar.Max(v57, v59)
-				*(*int64)(scalar.At(v26)) = scalar.Min(v49, v51)
-				*(*int64)(scalar.At(v26 + int(step))) = v53
-				*(*int64)(scalar.At(v26 + int(step)*2)) = v54
-				*(*int64)(scalar.At(v26 + v29)) = v55
-				*(*int64)(scalar.At(v27)) = v60
-				*(*int64)(scalar.At(v27 + int(step))) = v61
-				*(*int64)(scalar.At(v27 + int(step)*2)) = v62
-				*(*int64)(scalar.At(v27 + v29)) = v63
-				v26 = v26 + 8
-				v27 = v27 + -8
+				v33, v34, v35, v36 := *(*int64)(unsafe.Add(nil, v26)), *(*int64)(unsafe.Add(nil, v26+int(step))), *(*int64)(unsafe.Add(nil, v26+int(step)*2)), *(*int64)(unsafe.Add(nil, v26+v29))
+				v37, v38, v39, v40 := *(*int64)(unsafe.Add(nil, v27)), *(*int64)(unsafe.Add(nil, v27+int(step))), *(*int64)(unsafe.Add(nil, v27+int(step)*2)), *(*int64)(unsafe.Add(nil, v27+v29))
+				v41, v42, v43, v44, v45, v46, v47, v48 := scalar.Min(v33, v40), scalar.Max(v33, v40), scalar.Min(v34, v39), scalar.Max(v34, v39), scalar.Min(v35, v38), scalar.Max(v35, v38), scalar.Min(v36, v37), scalar.Max(v36, v37)
+				v49, v50, v51, v52 := scalar.Min(v41, v45), scalar.Max(v41, v45), scalar.Min(v43, v47), scalar.Max(v43, v47)
+				v53, v54, v55, v56, v57, v58, v59 := scalar.Max(v49, v51), scalar.Min(v50, v52), scalar.Max(v50, v52), scalar.Min(v48, v44), scalar.Max(v48, v44), scalar.Min(v46, v42), scalar.Max(v46, v42)
+				v60, v61, v62, v63 := scalar.Min(v56, v58), scalar.Max(v56, v58), scalar.Min(v57, v59), scalar.Max(v57, v59)
+				*(*int64)(unsafe.Add(nil, v26)) = scalar.Min(v49, v51)
+				*(*int64)(unsafe.Add(nil, v26+int(step))) = v53
+				*(*int64)(unsafe.Add(nil, v26+int(step)*2)) = v54
+				*(*int64)(unsafe.Add(nil, v26+v29)) = v55
+				*(*int64)(unsafe.Add(nil, v27)) = v60
+				*(*int64)(unsafe.Add(nil, v27+int(step))) = v61
+				*(*int64)(unsafe.Add(nil, v27+int(step)*2)) = v62
+				*(*int64)(unsafe.Add(nil, v27+v29)) = v63
+				v26, v27 = v26+8, v27+-8
 				if v32 <= v26 {
 					break
 				}
 			}
-			v26 = v26 + v30
-			v31 = v31 + -1
+			v26, v31 = v26+v30, v31+-1
 			if v31 <= 0 {
 				break
 			}
@@ -734,63 +384,30 @@ func mirror64(keys uintptr, stages int, step int, blocks int) {
 }
 
 func halve64(keys uintptr, step int, blocks int) {
-	v1 := (int(step) << 2)
-	v2 := int(keys)
-	v3 := int(keys)
-	v4 := (int(step) * 3)
-	v5 := (int(step) * 7)
-	v6 := int(blocks)
+	v1, v2, v3, v4, v5, v6 := int(step)<<2, int(keys), int(keys), int(step)*3, int(step)*7, int(blocks)
 	for {
 		v3 = v2 + v1
-		v7 := (v2 + int(step))
+		v7 := v2 + int(step)
 		for {
-			v8 := *(*int64)(scalar.At(v2))
-			v9 := *(*int64)(scalar.At(v2 + int(step)))
-			v10 := *(*int64)(scalar.At(v2 + int(step)*2))
-			v11 := *(*int64)(scalar.At(v2 + v4))
-			v12 := *(*int64)(scalar.At(v3))
-			v13 := *(*int64)(scalar.At(v3 + int(step)))
-			v14 := *(*int64)(scalar.At(v3 + int(step)*2))
-			v15 := *(*int64)(scalar.At(v3 + v4))
-			v16 := scalar.Min(v8, v12)
-			v17 := scalar.Max(v8, v12)
-			v18 := scalar.Min(v9, v13)
-			v19 := scalar.Max(v9, v13)
-			v20 := scalar.Min(v10, v14)
-			v21 := scalar.Max(v10, v14)
-			v22 := scalar.Min(v11, v15)
-			v23 := scalar.Max(v11, v15)
-			v24 := scalar.Min(v16, v20)
-			v25 := scalar.Max(v16, v20)
-			v26 := scalar.Min(v18, v22)
-			v27 := scalar.Max(v18, v22)
-			v28 := scalar.Min(v17, v21)
-			v29 := scalar.Max(v17, v21)
-			v30 := scalar.Min(v19, v23)
-			v31 := scalar.Max(v19, v23)
-			v32 := scalar.Max(v24, v26)
-			v33 := scalar.Min(v25, v27)
-			v34 := scalar.Max(v25, v27)
-			v35 := scalar.Min(v28, v30)
-			v36 := scalar.Max(v28, v30)
-			v37 := scalar.Min(v29, v31)
-			v38 := scalar.Max(v29, v31)
-			*(*int64)(scalar.At(v2)) = scalar.Min(v24, v26)
-			*(*int64)(scalar.At(v2 + int(step))) = v32
-			*(*int64)(scalar.At(v2 + int(step)*2)) = v33
-			*(*int64)(scalar.At(v2 + v4)) = v34
-			*(*int64)(scalar.At(v3)) = v35
-			*(*int64)(scalar.At(v3 + int(step))) = v36
-			*(*int64)(scalar.At(v3 + int(step)*2)) = v37
-			*(*int64)(scalar.At(v3 + v4)) = v38
-			v2 = v2 + 8
-			v3 = v3 + 8
+			v8, v9, v10, v11 := *(*int64)(unsafe.Add(nil, v2)), *(*int64)(unsafe.Add(nil, v2+int(step))), *(*int64)(unsafe.Add(nil, v2+int(step)*2)), *(*int64)(unsafe.Add(nil, v2+v4))
+			v12, v13, v14, v15 := *(*int64)(unsafe.Add(nil, v3)), *(*int64)(unsafe.Add(nil, v3+int(step))), *(*int64)(unsafe.Add(nil, v3+int(step)*2)), *(*int64)(unsafe.Add(nil, v3+v4))
+			v16, v17, v18, v19, v20, v21, v22, v23 := scalar.Min(v8, v12), scalar.Max(v8, v12), scalar.Min(v9, v13), scalar.Max(v9, v13), scalar.Min(v10, v14), scalar.Max(v10, v14), scalar.Min(v11, v15), scalar.Max(v11, v15)
+			v24, v25, v26, v27, v28, v29, v30, v31 := scalar.Min(v16, v20), scalar.Max(v16, v20), scalar.Min(v18, v22), scalar.Max(v18, v22), scalar.Min(v17, v21), scalar.Max(v17, v21), scalar.Min(v19, v23), scalar.Max(v19, v23)
+			v32, v33, v34, v35, v36, v37, v38 := scalar.Max(v24, v26), scalar.Min(v25, v27), scalar.Max(v25, v27), scalar.Min(v28, v30), scalar.Max(v28, v30), scalar.Min(v29, v31), scalar.Max(v29, v31)
+			*(*int64)(unsafe.Add(nil, v2)) = scalar.Min(v24, v26)
+			*(*int64)(unsafe.Add(nil, v2+int(step))) = v32
+			*(*int64)(unsafe.Add(nil, v2+int(step)*2)) = v33
+			*(*int64)(unsafe.Add(nil, v2+v4)) = v34
+			*(*int64)(unsafe.Add(nil, v3)) = v35
+			*(*int64)(unsafe.Add(nil, v3+int(step))) = v36
+			*(*int64)(unsafe.Add(nil, v3+int(step)*2)) = v37
+			*(*int64)(unsafe.Add(nil, v3+v4)) = v38
+			v2, v3 = v2+8, v3+8
 			if v7 <= v2 {
 				break
 			}
 		}
-		v2 = v2 + v5
-		v6 = v6 + -1
+		v2, v6 = v2+v5, v6+-1
 		if v6 <= 0 {
 			break
 		}
@@ -798,33 +415,21 @@ func halve64(keys uintptr, step int, blocks int) {
 }
 
 func countNumbers64(counts uintptr, lastRow uintptr, n int, row int, strips int, next int, limit int) int {
-	v1 := int(counts)
-	v2 := int(lastRow)
-	v3 := int64(uint64(int(limit)))
-	v4 := 0
-	v5 := int64(uint64(int(n)))
-	v6 := int(strips)
+	v1, v2, v3, v4, v5, v6 := int(counts), int(lastRow), int64(uint64(int(limit))), 0, int64(uint64(int(n))), int(strips)
 	for {
-		v7 := v5
-		v8 := v2
-		v9 := int(n)
+		v7, v8, v9 := v5, v2, int(n)
 		for {
-			v10 := (v3 < *(*int64)(scalar.At(v8)))
+			v10 := v3 < *(*int64)(unsafe.Add(nil, v8))
 			if !v10 {
 				break
 			}
-			v7 = v7 - scalar.Select(v10, int64(1), int64(0))
-			v4 = 1
-			v8 = v8 - int(row)
-			v9 = v9 + -1
+			v7, v4, v8, v9 = v7-scalar.Select(v10, int64(1), int64(0)), 1, v8-int(row), v9+-1
 			if v9 == 0 {
 				break
 			}
 		}
-		*(*int64)(scalar.At(v1)) = v7
-		v1 = v1 + 8
-		v2 = v2 + int(next)
-		v6 = v6 + -1
+		*(*int64)(unsafe.Add(nil, v1)) = v7
+		v1, v2, v6 = v1+8, v2+int(next), v6+-1
 		if v6 <= 0 {
 			break
 		}

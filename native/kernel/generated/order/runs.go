@@ -3,27 +3,18 @@
 package order
 
 import "math/bits"
+import "unsafe"
 import "ndops/native/kernel/scalar"
 
 func partition32(keys uintptr, n int, pivot int) int {
-	v1 := (int(keys) + (int(n) << 2))
-	v2 := int32(uint32(int(pivot)))
-	v3 := int(keys)
-	v4 := v1
-	v5 := (int(keys) + 16)
-	v6 := (v1 - 16)
-	v7 := *(*int32)(scalar.At(int(keys)))
-	v8 := *(*int32)(scalar.At(int(keys) + 4))
-	v9 := *(*int32)(scalar.At(int(keys) + 8))
-	v10 := *(*int32)(scalar.At(int(keys) + 12))
-	v11 := *(*int32)(scalar.At(v6))
-	v12 := *(*int32)(scalar.At(v6 + 4))
-	v13 := *(*int32)(scalar.At(v6 + 8))
-	v14 := *(*int32)(scalar.At(v6 + 12))
-	v15 := (int(n) - 8)
+	v1, v2, v3 := int(keys)+(int(n)<<2), int32(uint32(int(pivot))), int(keys)
+	v4, v5, v6, v7, v8, v9 := v1, int(keys)+16, v1-16, *(*int32)(unsafe.Add(nil, int(keys))), *(*int32)(unsafe.Add(nil, int(keys)+4)), *(*int32)(unsafe.Add(nil, int(keys)+8))
+	v10, v11, v12, v13 := *(*int32)(unsafe.Add(nil, int(keys)+12)), *(*int32)(unsafe.Add(nil, v6)), *(*int32)(unsafe.Add(nil, v6+4)), *(*int32)(unsafe.Add(nil, v6+8))
+	v14, v15 := *(*int32)(unsafe.Add(nil, v6+12)), int(n)-8
 	v15 = v15 + -4
 	if 0 <= v15 {
 		for {
+<<<<<<< HEAD
 			v16 := v5
 			if (v5 - v3) < 16 {
 				v5 = v5 + 16
@@ -60,12 +51,39 @@ func partition32(keys uintptr, n int, pivot int) int {
 			v3 = v3 + v28
 			v4 = v4 + (v28 - 4)
 			v15 = v15 + -4
+=======
+			v16 := v5 - v3
+			v17, v18 := scalar.Select(v16 < 16, v5, (v6-16)), scalar.Select(v16 < 16, 16, 0)
+			v5, v6 = v5+v18, v6+(v18-16)
+			v19, v20, v21, v22 := *(*int32)(unsafe.Add(nil, v17)), *(*int32)(unsafe.Add(nil, v17+4)), *(*int32)(unsafe.Add(nil, v17+8)), *(*int32)(unsafe.Add(nil, v17+12))
+			v23 := bits.OnesCount(uint(scalar.Select((v19 < v2), 1, 0)))
+			*(*int32)(unsafe.Add(nil, v3)) = v19
+			*(*int32)(unsafe.Add(nil, v4-4)) = v19
+			v24 := v23 << 2
+			v3, v4 = v3+v24, v4+(v24-4)
+			v25 := bits.OnesCount(uint(scalar.Select((v20 < v2), 1, 0)))
+			*(*int32)(unsafe.Add(nil, v3)) = v20
+			*(*int32)(unsafe.Add(nil, v4-4)) = v20
+			v26 := v25 << 2
+			v3, v4 = v3+v26, v4+(v26-4)
+			v27 := bits.OnesCount(uint(scalar.Select((v21 < v2), 1, 0)))
+			*(*int32)(unsafe.Add(nil, v3)) = v21
+			*(*int32)(unsafe.Add(nil, v4-4)) = v21
+			v28 := v27 << 2
+			v3, v4 = v3+v28, v4+(v28-4)
+			v29 := bits.OnesCount(uint(scalar.Select((v22 < v2), 1, 0)))
+			*(*int32)(unsafe.Add(nil, v3)) = v22
+			*(*int32)(unsafe.Add(nil, v4-4)) = v22
+			v30 := v29 << 2
+			v3, v4, v15 = v3+v30, v4+(v30-4), v15+-4
+>>>>>>> 2037353 (Ship NEON kernels for every family)
 			if v15 < 0 {
 				break
 			}
 		}
 	}
 	v15 = v15 + 4
+<<<<<<< HEAD
 	v29 := int32(uint32(v15))
 	v30 := *(*int32)(scalar.At(v5))
 	v31 := *(*int32)(scalar.At(v5 + 4))
@@ -109,64 +127,87 @@ func partition32(keys uintptr, n int, pivot int) int {
 	v51 := (v50 << 2)
 	v3 = v3 + v51
 	v4 = v4 + (v51 - 4)
+=======
+	v31, v32, v33, v34, v35 := int32(uint32(v15)), *(*int32)(unsafe.Add(nil, v5)), *(*int32)(unsafe.Add(nil, v5+4)), *(*int32)(unsafe.Add(nil, v5+8)), *(*int32)(unsafe.Add(nil, v5+12))
+	v36, v37 := int32(0) < (v31-int32(0)), v32 < v2
+	v38, v39 := v37 || !v36, bits.OnesCount(uint(scalar.Select((v37 && v36), 1, 0)))
+	*(*int32)(unsafe.Add(nil, v3)) = v32
+	*(*int32)(unsafe.Add(nil, v4-4)) = v32
+	v3, v4 = v3+(v39<<2), v4+((bits.OnesCount(uint(scalar.Select(v38, 1, 0)))<<2)-4)
+	v40, v41 := int32(0) < (v31-int32(1)), v33 < v2
+	v42, v43 := v41 || !v40, bits.OnesCount(uint(scalar.Select((v41 && v40), 1, 0)))
+	*(*int32)(unsafe.Add(nil, v3)) = v33
+	*(*int32)(unsafe.Add(nil, v4-4)) = v33
+	v3, v4 = v3+(v43<<2), v4+((bits.OnesCount(uint(scalar.Select(v42, 1, 0)))<<2)-4)
+	v44, v45 := int32(0) < (v31-int32(2)), v34 < v2
+	v46, v47 := v45 || !v44, bits.OnesCount(uint(scalar.Select((v45 && v44), 1, 0)))
+	*(*int32)(unsafe.Add(nil, v3)) = v34
+	*(*int32)(unsafe.Add(nil, v4-4)) = v34
+	v3, v4 = v3+(v47<<2), v4+((bits.OnesCount(uint(scalar.Select(v46, 1, 0)))<<2)-4)
+	v48, v49 := int32(0) < (v31-int32(3)), v35 < v2
+	v50, v51 := v49 || !v48, bits.OnesCount(uint(scalar.Select((v49 && v48), 1, 0)))
+	*(*int32)(unsafe.Add(nil, v3)) = v35
+	*(*int32)(unsafe.Add(nil, v4-4)) = v35
+	v3, v4 = v3+(v51<<2), v4+((bits.OnesCount(uint(scalar.Select(v50, 1, 0)))<<2)-4)
+>>>>>>> 2037353 (Ship NEON kernels for every family)
 	v52 := bits.OnesCount(uint(scalar.Select((v8 < v2), 1, 0)))
-	*(*int32)(scalar.At(v3)) = v8
-	*(*int32)(scalar.At(v4 - 4)) = v8
-	v53 := (v52 << 2)
-	v3 = v3 + v53
-	v4 = v4 + (v53 - 4)
+	*(*int32)(unsafe.Add(nil, v3)) = v8
+	*(*int32)(unsafe.Add(nil, v4-4)) = v8
+	v53 := v52 << 2
+	v3, v4 = v3+v53, v4+(v53-4)
 	v54 := bits.OnesCount(uint(scalar.Select((v9 < v2), 1, 0)))
-	*(*int32)(scalar.At(v3)) = v9
-	*(*int32)(scalar.At(v4 - 4)) = v9
-	v55 := (v54 << 2)
-	v3 = v3 + v55
-	v4 = v4 + (v55 - 4)
+	*(*int32)(unsafe.Add(nil, v3)) = v9
+	*(*int32)(unsafe.Add(nil, v4-4)) = v9
+	v55 := v54 << 2
+	v3, v4 = v3+v55, v4+(v55-4)
 	v56 := bits.OnesCount(uint(scalar.Select((v10 < v2), 1, 0)))
-	*(*int32)(scalar.At(v3)) = v10
-	*(*int32)(scalar.At(v4 - 4)) = v10
-	v57 := (v56 << 2)
-	v3 = v3 + v57
-	v4 = v4 + (v57 - 4)
+	*(*int32)(unsafe.Add(nil, v3)) = v10
+	*(*int32)(unsafe.Add(nil, v4-4)) = v10
+	v57 := v56 << 2
+	v3, v4 = v3+v57, v4+(v57-4)
 	v58 := bits.OnesCount(uint(scalar.Select((v11 < v2), 1, 0)))
-	*(*int32)(scalar.At(v3)) = v11
-	*(*int32)(scalar.At(v4 - 4)) = v11
-	v59 := (v58 << 2)
-	v3 = v3 + v59
-	v4 = v4 + (v59 - 4)
+	*(*int32)(unsafe.Add(nil, v3)) = v11
+	*(*int32)(unsafe.Add(nil, v4-4)) = v11
+	v59 := v58 << 2
+	v3, v4 = v3+v59, v4+(v59-4)
 	v60 := bits.OnesCount(uint(scalar.Select((v12 < v2), 1, 0)))
-	*(*int32)(scalar.At(v3)) = v12
-	*(*int32)(scalar.At(v4 - 4)) = v12
-	v61 := (v60 << 2)
-	v3 = v3 + v61
-	v4 = v4 + (v61 - 4)
+	*(*int32)(unsafe.Add(nil, v3)) = v12
+	*(*int32)(unsafe.Add(nil, v4-4)) = v12
+	v61 := v60 << 2
+	v3, v4 = v3+v61, v4+(v61-4)
 	v62 := bits.OnesCount(uint(scalar.Select((v13 < v2), 1, 0)))
-	*(*int32)(scalar.At(v3)) = v13
-	*(*int32)(scalar.At(v4 - 4)) = v13
-	v63 := (v62 << 2)
-	v3 = v3 + v63
-	v4 = v4 + (v63 - 4)
+	*(*int32)(unsafe.Add(nil, v3)) = v13
+	*(*int32)(unsafe.Add(nil, v4-4)) = v13
+	v63 := v62 << 2
+	v3, v4 = v3+v63, v4+(v63-4)
 	v64 := bits.OnesCount(uint(scalar.Select((v14 < v2), 1, 0)))
+<<<<<<< HEAD
 	*(*int32)(scalar.At(v3)) = v14
 	*(*int32)(scalar.At(v4 - 4)) = v14
 	v65 := (v64 << 2)
 	v3 = v3 + v65
 	v4 = v4 + (v65 - 4)
 	return ((v3 - int(keys)) >> 2)
+=======
+	*(*int32)(unsafe.Add(nil, v3)) = v14
+	*(*int32)(unsafe.Add(nil, v4-4)) = v14
+	v65 := v64 << 2
+	v3, v4 = v3+v65, v4+(v65-4)
+	v66 := v7 < v2
+	*(*int32)(unsafe.Add(nil, v3)) = v7
+	return (((v3 - int(keys)) >> 2) + bits.OnesCount(uint(scalar.Select(v66, 1, 0))))
+>>>>>>> 2037353 (Ship NEON kernels for every family)
 }
 
 func swap32(a uintptr, b uintptr, n int) {
-	v1 := int(a)
-	v2 := int(b)
-	v3 := int(n)
+	v1, v2, v3 := int(a), int(b), int(n)
 	v3 = v3 + -1
 	if 0 <= v3 {
 		for {
-			v4 := *(*int32)(scalar.At(v1))
-			*(*int32)(scalar.At(v1)) = *(*int32)(scalar.At(v2))
-			*(*int32)(scalar.At(v2)) = v4
-			v1 = v1 + 4
-			v2 = v2 + 4
-			v3 = v3 + -1
+			v4 := *(*int32)(unsafe.Add(nil, v1))
+			*(*int32)(unsafe.Add(nil, v1)) = *(*int32)(unsafe.Add(nil, v2))
+			*(*int32)(unsafe.Add(nil, v2)) = v4
+			v1, v2, v3 = v1+4, v2+4, v3+-1
 			if v3 < 0 {
 				break
 			}
@@ -176,17 +217,12 @@ func swap32(a uintptr, b uintptr, n int) {
 }
 
 func countAbove32(keys uintptr, n int, limit int) int {
-	v1 := int(keys)
-	v2 := int32(uint32(int(limit)))
-	v3 := 0
-	v4 := int(n)
+	v1, v2, v3, v4 := int(keys), int32(uint32(int(limit))), 0, int(n)
 	v4 = v4 + -1
 	if 0 <= v4 {
 		for {
-			v5 := (v3 + bits.OnesCount(uint(scalar.Select((v2 < *(*int32)(scalar.At(v1))), 1, 0))))
-			v3 = v5
-			v1 = v1 + 4
-			v4 = v4 + -1
+			v5 := v3 + bits.OnesCount(uint(scalar.Select((v2 < *(*int32)(unsafe.Add(nil, v1))), 1, 0)))
+			v3, v1, v4 = v5, v1+4, v4+-1
 			if v4 < 0 {
 				break
 			}
@@ -197,16 +233,11 @@ func countAbove32(keys uintptr, n int, limit int) int {
 }
 
 func least32(keys uintptr, n int, flip int) int {
-	v1 := int(keys)
-	v2 := int32(uint32(int(flip)))
-	v3 := int32(2147483647)
-	v4 := int(n)
+	v1, v2, v3, v4 := int(keys), int32(uint32(int(flip))), int32(2147483647), int(n)
 	v4 = v4 + -1
 	if 0 <= v4 {
 		for {
-			v3 = scalar.Min(v3, (*(*int32)(scalar.At(v1)) ^ v2))
-			v1 = v1 + 4
-			v4 = v4 + -1
+			v3, v1, v4 = scalar.Min(v3, (*(*int32)(unsafe.Add(nil, v1))^v2)), v1+4, v4+-1
 			if v4 < 0 {
 				break
 			}
@@ -217,29 +248,24 @@ func least32(keys uintptr, n int, flip int) int {
 }
 
 func search32(counts uintptr, keys uintptr, n int, table uintptr, length int, orEqual int) {
-	v1 := int(length)
-	v2 := int32(uint32(int(orEqual)))
-	v3 := 0
+	v1, v2, v3 := int(length), int32(uint32(int(orEqual))), 0
 	for {
-		*(*int32)(scalar.At(int(counts) + v3*4)) = int32(0)
+		*(*int32)(unsafe.Add(nil, int(counts)+v3*4)) = int32(0)
 		v3 = v3 + 1
 		if int(n) <= v3 {
 			break
 		}
 	}
 	for {
-		v4 := (v1 >> 1)
+		v4 := v1 >> 1
 		v5 := scalar.Select(1 < v4, v4, 1)
-		v6 := int32(uint32(v5))
-		v7 := (int(table) + ((v5 - 1) << 2))
-		v8 := (v6 & (int32(0) - v2))
-		v9 := 0
+		v6, v7 := int32(uint32(v5)), int(table)+((v5-1)<<2)
+		v8, v9 := v6&(int32(0)-v2), 0
 		for {
-			v10 := *(*int32)(scalar.At(int(counts) + v9*4))
-			v11 := *(*int32)(scalar.At(int(keys) + v9*4))
-			v12 := *(*int32)(scalar.At(v7 + int(v10)*4))
-			v13 := (v10 + scalar.Select((v12 < v11), v6, scalar.Select((v12 == v11), v8, int32(0))))
-			*(*int32)(scalar.At(int(counts) + v9*4)) = v13
+			v10, v11 := *(*int32)(unsafe.Add(nil, int(counts)+v9*4)), *(*int32)(unsafe.Add(nil, int(keys)+v9*4))
+			v12 := *(*int32)(unsafe.Add(nil, v7+int(v10)*4))
+			v13 := v10 + scalar.Select((v12 < v11), v6, scalar.Select((v12 == v11), v8, int32(0)))
+			*(*int32)(unsafe.Add(nil, int(counts)+v9*4)) = v13
 			v9 = v9 + 1
 			if int(n) <= v9 {
 				break
@@ -253,24 +279,14 @@ func search32(counts uintptr, keys uintptr, n int, table uintptr, length int, or
 }
 
 func partition64(keys uintptr, n int, pivot int) int {
-	v1 := (int(keys) + (int(n) << 3))
-	v2 := int64(uint64(int(pivot)))
-	v3 := int(keys)
-	v4 := v1
-	v5 := (int(keys) + 32)
-	v6 := (v1 - 32)
-	v7 := *(*int64)(scalar.At(int(keys)))
-	v8 := *(*int64)(scalar.At(int(keys) + 8))
-	v9 := *(*int64)(scalar.At(int(keys) + 16))
-	v10 := *(*int64)(scalar.At(int(keys) + 24))
-	v11 := *(*int64)(scalar.At(v6))
-	v12 := *(*int64)(scalar.At(v6 + 8))
-	v13 := *(*int64)(scalar.At(v6 + 16))
-	v14 := *(*int64)(scalar.At(v6 + 24))
-	v15 := (int(n) - 8)
+	v1, v2, v3 := int(keys)+(int(n)<<3), int64(uint64(int(pivot))), int(keys)
+	v4, v5, v6, v7, v8, v9 := v1, int(keys)+32, v1-32, *(*int64)(unsafe.Add(nil, int(keys))), *(*int64)(unsafe.Add(nil, int(keys)+8)), *(*int64)(unsafe.Add(nil, int(keys)+16))
+	v10, v11, v12, v13 := *(*int64)(unsafe.Add(nil, int(keys)+24)), *(*int64)(unsafe.Add(nil, v6)), *(*int64)(unsafe.Add(nil, v6+8)), *(*int64)(unsafe.Add(nil, v6+16))
+	v14, v15 := *(*int64)(unsafe.Add(nil, v6+24)), int(n)-8
 	v15 = v15 + -4
 	if 0 <= v15 {
 		for {
+<<<<<<< HEAD
 			v16 := v5
 			if (v5 - v3) < 32 {
 				v5 = v5 + 32
@@ -307,12 +323,39 @@ func partition64(keys uintptr, n int, pivot int) int {
 			v3 = v3 + v28
 			v4 = v4 + (v28 - 8)
 			v15 = v15 + -4
+=======
+			v16 := v5 - v3
+			v17, v18 := scalar.Select(v16 < 32, v5, (v6-32)), scalar.Select(v16 < 32, 32, 0)
+			v5, v6 = v5+v18, v6+(v18-32)
+			v19, v20, v21, v22 := *(*int64)(unsafe.Add(nil, v17)), *(*int64)(unsafe.Add(nil, v17+8)), *(*int64)(unsafe.Add(nil, v17+16)), *(*int64)(unsafe.Add(nil, v17+24))
+			v23 := bits.OnesCount(uint(scalar.Select((v19 < v2), 1, 0)))
+			*(*int64)(unsafe.Add(nil, v3)) = v19
+			*(*int64)(unsafe.Add(nil, v4-8)) = v19
+			v24 := v23 << 3
+			v3, v4 = v3+v24, v4+(v24-8)
+			v25 := bits.OnesCount(uint(scalar.Select((v20 < v2), 1, 0)))
+			*(*int64)(unsafe.Add(nil, v3)) = v20
+			*(*int64)(unsafe.Add(nil, v4-8)) = v20
+			v26 := v25 << 3
+			v3, v4 = v3+v26, v4+(v26-8)
+			v27 := bits.OnesCount(uint(scalar.Select((v21 < v2), 1, 0)))
+			*(*int64)(unsafe.Add(nil, v3)) = v21
+			*(*int64)(unsafe.Add(nil, v4-8)) = v21
+			v28 := v27 << 3
+			v3, v4 = v3+v28, v4+(v28-8)
+			v29 := bits.OnesCount(uint(scalar.Select((v22 < v2), 1, 0)))
+			*(*int64)(unsafe.Add(nil, v3)) = v22
+			*(*int64)(unsafe.Add(nil, v4-8)) = v22
+			v30 := v29 << 3
+			v3, v4, v15 = v3+v30, v4+(v30-8), v15+-4
+>>>>>>> 2037353 (Ship NEON kernels for every family)
 			if v15 < 0 {
 				break
 			}
 		}
 	}
 	v15 = v15 + 4
+<<<<<<< HEAD
 	v29 := int64(uint64(v15))
 	v30 := *(*int64)(scalar.At(v5))
 	v31 := *(*int64)(scalar.At(v5 + 8))
@@ -356,64 +399,87 @@ func partition64(keys uintptr, n int, pivot int) int {
 	v51 := (v50 << 3)
 	v3 = v3 + v51
 	v4 = v4 + (v51 - 8)
+=======
+	v31, v32, v33, v34, v35 := int64(uint64(v15)), *(*int64)(unsafe.Add(nil, v5)), *(*int64)(unsafe.Add(nil, v5+8)), *(*int64)(unsafe.Add(nil, v5+16)), *(*int64)(unsafe.Add(nil, v5+24))
+	v36, v37 := int64(0) < (v31-int64(0)), v32 < v2
+	v38, v39 := v37 || !v36, bits.OnesCount(uint(scalar.Select((v37 && v36), 1, 0)))
+	*(*int64)(unsafe.Add(nil, v3)) = v32
+	*(*int64)(unsafe.Add(nil, v4-8)) = v32
+	v3, v4 = v3+(v39<<3), v4+((bits.OnesCount(uint(scalar.Select(v38, 1, 0)))<<3)-8)
+	v40, v41 := int64(0) < (v31-int64(1)), v33 < v2
+	v42, v43 := v41 || !v40, bits.OnesCount(uint(scalar.Select((v41 && v40), 1, 0)))
+	*(*int64)(unsafe.Add(nil, v3)) = v33
+	*(*int64)(unsafe.Add(nil, v4-8)) = v33
+	v3, v4 = v3+(v43<<3), v4+((bits.OnesCount(uint(scalar.Select(v42, 1, 0)))<<3)-8)
+	v44, v45 := int64(0) < (v31-int64(2)), v34 < v2
+	v46, v47 := v45 || !v44, bits.OnesCount(uint(scalar.Select((v45 && v44), 1, 0)))
+	*(*int64)(unsafe.Add(nil, v3)) = v34
+	*(*int64)(unsafe.Add(nil, v4-8)) = v34
+	v3, v4 = v3+(v47<<3), v4+((bits.OnesCount(uint(scalar.Select(v46, 1, 0)))<<3)-8)
+	v48, v49 := int64(0) < (v31-int64(3)), v35 < v2
+	v50, v51 := v49 || !v48, bits.OnesCount(uint(scalar.Select((v49 && v48), 1, 0)))
+	*(*int64)(unsafe.Add(nil, v3)) = v35
+	*(*int64)(unsafe.Add(nil, v4-8)) = v35
+	v3, v4 = v3+(v51<<3), v4+((bits.OnesCount(uint(scalar.Select(v50, 1, 0)))<<3)-8)
+>>>>>>> 2037353 (Ship NEON kernels for every family)
 	v52 := bits.OnesCount(uint(scalar.Select((v8 < v2), 1, 0)))
-	*(*int64)(scalar.At(v3)) = v8
-	*(*int64)(scalar.At(v4 - 8)) = v8
-	v53 := (v52 << 3)
-	v3 = v3 + v53
-	v4 = v4 + (v53 - 8)
+	*(*int64)(unsafe.Add(nil, v3)) = v8
+	*(*int64)(unsafe.Add(nil, v4-8)) = v8
+	v53 := v52 << 3
+	v3, v4 = v3+v53, v4+(v53-8)
 	v54 := bits.OnesCount(uint(scalar.Select((v9 < v2), 1, 0)))
-	*(*int64)(scalar.At(v3)) = v9
-	*(*int64)(scalar.At(v4 - 8)) = v9
-	v55 := (v54 << 3)
-	v3 = v3 + v55
-	v4 = v4 + (v55 - 8)
+	*(*int64)(unsafe.Add(nil, v3)) = v9
+	*(*int64)(unsafe.Add(nil, v4-8)) = v9
+	v55 := v54 << 3
+	v3, v4 = v3+v55, v4+(v55-8)
 	v56 := bits.OnesCount(uint(scalar.Select((v10 < v2), 1, 0)))
-	*(*int64)(scalar.At(v3)) = v10
-	*(*int64)(scalar.At(v4 - 8)) = v10
-	v57 := (v56 << 3)
-	v3 = v3 + v57
-	v4 = v4 + (v57 - 8)
+	*(*int64)(unsafe.Add(nil, v3)) = v10
+	*(*int64)(unsafe.Add(nil, v4-8)) = v10
+	v57 := v56 << 3
+	v3, v4 = v3+v57, v4+(v57-8)
 	v58 := bits.OnesCount(uint(scalar.Select((v11 < v2), 1, 0)))
-	*(*int64)(scalar.At(v3)) = v11
-	*(*int64)(scalar.At(v4 - 8)) = v11
-	v59 := (v58 << 3)
-	v3 = v3 + v59
-	v4 = v4 + (v59 - 8)
+	*(*int64)(unsafe.Add(nil, v3)) = v11
+	*(*int64)(unsafe.Add(nil, v4-8)) = v11
+	v59 := v58 << 3
+	v3, v4 = v3+v59, v4+(v59-8)
 	v60 := bits.OnesCount(uint(scalar.Select((v12 < v2), 1, 0)))
-	*(*int64)(scalar.At(v3)) = v12
-	*(*int64)(scalar.At(v4 - 8)) = v12
-	v61 := (v60 << 3)
-	v3 = v3 + v61
-	v4 = v4 + (v61 - 8)
+	*(*int64)(unsafe.Add(nil, v3)) = v12
+	*(*int64)(unsafe.Add(nil, v4-8)) = v12
+	v61 := v60 << 3
+	v3, v4 = v3+v61, v4+(v61-8)
 	v62 := bits.OnesCount(uint(scalar.Select((v13 < v2), 1, 0)))
-	*(*int64)(scalar.At(v3)) = v13
-	*(*int64)(scalar.At(v4 - 8)) = v13
-	v63 := (v62 << 3)
-	v3 = v3 + v63
-	v4 = v4 + (v63 - 8)
+	*(*int64)(unsafe.Add(nil, v3)) = v13
+	*(*int64)(unsafe.Add(nil, v4-8)) = v13
+	v63 := v62 << 3
+	v3, v4 = v3+v63, v4+(v63-8)
 	v64 := bits.OnesCount(uint(scalar.Select((v14 < v2), 1, 0)))
+<<<<<<< HEAD
 	*(*int64)(scalar.At(v3)) = v14
 	*(*int64)(scalar.At(v4 - 8)) = v14
 	v65 := (v64 << 3)
 	v3 = v3 + v65
 	v4 = v4 + (v65 - 8)
 	return ((v3 - int(keys)) >> 3)
+=======
+	*(*int64)(unsafe.Add(nil, v3)) = v14
+	*(*int64)(unsafe.Add(nil, v4-8)) = v14
+	v65 := v64 << 3
+	v3, v4 = v3+v65, v4+(v65-8)
+	v66 := v7 < v2
+	*(*int64)(unsafe.Add(nil, v3)) = v7
+	return (((v3 - int(keys)) >> 3) + bits.OnesCount(uint(scalar.Select(v66, 1, 0))))
+>>>>>>> 2037353 (Ship NEON kernels for every family)
 }
 
 func swap64(a uintptr, b uintptr, n int) {
-	v1 := int(a)
-	v2 := int(b)
-	v3 := int(n)
+	v1, v2, v3 := int(a), int(b), int(n)
 	v3 = v3 + -1
 	if 0 <= v3 {
 		for {
-			v4 := *(*int64)(scalar.At(v1))
-			*(*int64)(scalar.At(v1)) = *(*int64)(scalar.At(v2))
-			*(*int64)(scalar.At(v2)) = v4
-			v1 = v1 + 8
-			v2 = v2 + 8
-			v3 = v3 + -1
+			v4 := *(*int64)(unsafe.Add(nil, v1))
+			*(*int64)(unsafe.Add(nil, v1)) = *(*int64)(unsafe.Add(nil, v2))
+			*(*int64)(unsafe.Add(nil, v2)) = v4
+			v1, v2, v3 = v1+8, v2+8, v3+-1
 			if v3 < 0 {
 				break
 			}
@@ -423,17 +489,12 @@ func swap64(a uintptr, b uintptr, n int) {
 }
 
 func countAbove64(keys uintptr, n int, limit int) int {
-	v1 := int(keys)
-	v2 := int64(uint64(int(limit)))
-	v3 := 0
-	v4 := int(n)
+	v1, v2, v3, v4 := int(keys), int64(uint64(int(limit))), 0, int(n)
 	v4 = v4 + -1
 	if 0 <= v4 {
 		for {
-			v5 := (v3 + bits.OnesCount(uint(scalar.Select((v2 < *(*int64)(scalar.At(v1))), 1, 0))))
-			v3 = v5
-			v1 = v1 + 8
-			v4 = v4 + -1
+			v5 := v3 + bits.OnesCount(uint(scalar.Select((v2 < *(*int64)(unsafe.Add(nil, v1))), 1, 0)))
+			v3, v1, v4 = v5, v1+8, v4+-1
 			if v4 < 0 {
 				break
 			}
@@ -444,16 +505,11 @@ func countAbove64(keys uintptr, n int, limit int) int {
 }
 
 func least64(keys uintptr, n int, flip int) int {
-	v1 := int(keys)
-	v2 := int64(uint64(int(flip)))
-	v3 := int64(9223372036854775807)
-	v4 := int(n)
+	v1, v2, v3, v4 := int(keys), int64(uint64(int(flip))), int64(9223372036854775807), int(n)
 	v4 = v4 + -1
 	if 0 <= v4 {
 		for {
-			v3 = scalar.Min(v3, (*(*int64)(scalar.At(v1)) ^ v2))
-			v1 = v1 + 8
-			v4 = v4 + -1
+			v3, v1, v4 = scalar.Min(v3, (*(*int64)(unsafe.Add(nil, v1))^v2)), v1+8, v4+-1
 			if v4 < 0 {
 				break
 			}
@@ -464,29 +520,24 @@ func least64(keys uintptr, n int, flip int) int {
 }
 
 func search64(counts uintptr, keys uintptr, n int, table uintptr, length int, orEqual int) {
-	v1 := int(length)
-	v2 := int64(uint64(int(orEqual)))
-	v3 := 0
+	v1, v2, v3 := int(length), int64(uint64(int(orEqual))), 0
 	for {
-		*(*int64)(scalar.At(int(counts) + v3*8)) = int64(0)
+		*(*int64)(unsafe.Add(nil, int(counts)+v3*8)) = int64(0)
 		v3 = v3 + 1
 		if int(n) <= v3 {
 			break
 		}
 	}
 	for {
-		v4 := (v1 >> 1)
+		v4 := v1 >> 1
 		v5 := scalar.Select(1 < v4, v4, 1)
-		v6 := int64(uint64(v5))
-		v7 := (int(table) + ((v5 - 1) << 3))
-		v8 := (v6 & (int64(0) - v2))
-		v9 := 0
+		v6, v7 := int64(uint64(v5)), int(table)+((v5-1)<<3)
+		v8, v9 := v6&(int64(0)-v2), 0
 		for {
-			v10 := *(*int64)(scalar.At(int(counts) + v9*8))
-			v11 := *(*int64)(scalar.At(int(keys) + v9*8))
-			v12 := *(*int64)(scalar.At(v7 + int(v10)*8))
-			v13 := (v10 + scalar.Select((v12 < v11), v6, scalar.Select((v12 == v11), v8, int64(0))))
-			*(*int64)(scalar.At(int(counts) + v9*8)) = v13
+			v10, v11 := *(*int64)(unsafe.Add(nil, int(counts)+v9*8)), *(*int64)(unsafe.Add(nil, int(keys)+v9*8))
+			v12 := *(*int64)(unsafe.Add(nil, v7+int(v10)*8))
+			v13 := v10 + scalar.Select((v12 < v11), v6, scalar.Select((v12 == v11), v8, int64(0)))
+			*(*int64)(unsafe.Add(nil, int(counts)+v9*8)) = v13
 			v9 = v9 + 1
 			if int(n) <= v9 {
 				break
@@ -500,21 +551,18 @@ func search64(counts uintptr, keys uintptr, n int, table uintptr, length int, or
 }
 
 func firstTie64(keys uintptr, n int, mask int) int {
-	v1 := int64(uint64(int(mask)))
-	v2 := 0
-	v3 := (int(n) - 1)
+	v1, v2, v3 := int64(uint64(int(mask))), 0, int(n)-1
 	v4 := v3
 	v4 = v4 + -1
 	if 0 <= v4 {
 		for {
-			v5 := (*(*int64)(scalar.At(int(keys) + v2*8)) ^ *(*int64)(scalar.At(int(keys) + v2*8 + 8)))
-			v6 := ((v5 & v1) == int64(0))
+			v5 := *(*int64)(unsafe.Add(nil, int(keys)+v2*8)) ^ *(*int64)(unsafe.Add(nil, int(keys)+v2*8+8))
+			v6 := (v5 & v1) == int64(0)
 			if v6 {
-				v7 := (v2 + bits.TrailingZeros(uint(scalar.Select(v6, 1, 0))))
+				v7 := v2 + bits.TrailingZeros(uint(scalar.Select(v6, 1, 0)))
 				return scalar.Select(v7 < v3, v7, v3)
 			}
-			v2 = v2 + 1
-			v4 = v4 + -1
+			v2, v4 = v2+1, v4+-1
 			if v4 < 0 {
 				break
 			}
@@ -525,19 +573,17 @@ func firstTie64(keys uintptr, n int, mask int) int {
 }
 
 func firstDescent64(keys uintptr, n int) int {
-	v1 := 0
-	v2 := (int(n) - 1)
+	v1, v2 := 0, int(n)-1
 	v3 := v2
 	v3 = v3 + -1
 	if 0 <= v3 {
 		for {
-			v4 := (*(*int64)(scalar.At(int(keys) + v1*8 + 8)) < *(*int64)(scalar.At(int(keys) + v1*8)))
+			v4 := *(*int64)(unsafe.Add(nil, int(keys)+v1*8+8)) < *(*int64)(unsafe.Add(nil, int(keys)+v1*8))
 			if v4 {
-				v5 := (v1 + bits.TrailingZeros(uint(scalar.Select(v4, 1, 0))))
+				v5 := v1 + bits.TrailingZeros(uint(scalar.Select(v4, 1, 0)))
 				return scalar.Select(v5 < v2, v5, v2)
 			}
-			v1 = v1 + 1
-			v3 = v3 + -1
+			v1, v3 = v1+1, v3+-1
 			if v3 < 0 {
 				break
 			}

@@ -8,1058 +8,698 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func intervalFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := v1
-	var v10 float64
-	var v11 float64
-	v12 := v2
-	v13 := v3
-	v14 := v4
-	v15 := v5
-	v16 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v9 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v10 = *(*float64)(scalar.At(v12))
-			v11 = *(*float64)(scalar.At(v13))
 		}
-		v17 := math.Float64bits(v10)
-		v18 := ((v17 | ((v17 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff))
-		v19 := scalar.FromHalf(scalar.ToHalf(float32(math.Float64frombits(v18))))
-		v20 := math.Float64bits(v11)
-		v21 := ((v20 | ((v20 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff))
-		v22 := scalar.ToHalf(float32(math.Float64frombits(v21)))
-		v23 := uint16(v22)
-		v24 := scalar.FromHalf(v22)
-		v25 := scalar.Select((float32(0) < v24), (v23 - uint16(0x1)), ((v23 | uint16(0x8000)) + uint16(0x1)))
-		v26 := (v24 - v19)
-		v27 := scalar.Max(scalar.FromHalf(uint16(v25)), v19)
-		v9 = v9 + -1
-		*(*float32)(scalar.At(v14)) = v19
-		*(*float32)(scalar.At(v15)) = v26
-		*(*float32)(scalar.At(v16)) = v27
-		v12 = v12 + v7
-		v13 = v13 + v8
-		v14 = v14 + 4
-		v15 = v15 + 4
-		v16 = v16 + 4
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v11 := math.Float64bits(v4)
+		v12 := (v11 | ((v11 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff)
+		v13, v14 := scalar.FromHalf(scalar.ToHalf(float32(math.Float64frombits(v12)))), math.Float64bits(v5)
+		v15 := (v14 | ((v14 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff)
+		v16 := scalar.ToHalf(float32(math.Float64frombits(v15)))
+		v17, v18 := uint16(v16), scalar.FromHalf(v16)
+		v19, v20 := scalar.Select((float32(0) < v18), (v17-uint16(0x1)), ((v17|uint16(0x8000))+uint16(0x1))), v18-v13
+		v21 := scalar.Max(scalar.FromHalf(uint16(v19)), v13)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v13
+		*(*float32)(unsafe.Add(nil, v9)) = v20
+		*(*float32)(unsafe.Add(nil, v10)) = v21
+		v6, v7, v8, v9, v10 = v6+v1, v7+v2, v8+4, v9+4, v10+4
 	}
 }
 
 func intervalBFloat16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := v1
-	var v10 float64
-	var v11 float64
-	v12 := v2
-	v13 := v3
-	v14 := v4
-	v15 := v5
-	v16 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v9 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v10 = *(*float64)(scalar.At(v12))
-			v11 = *(*float64)(scalar.At(v13))
 		}
-		v17 := float32(v10)
-		v18 := float64(v17)
-		v19 := (math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff))))
-		v20 := ((math.Float32bits(v17) - scalar.Select(v19, uint32(0x1), uint32(0x0))) | scalar.Select((v18 != v10), uint32(0x1), uint32(0x0)))
-		v21 := math.Float32frombits(v20)
-		v22 := scalar.Select((v21 != v21), (v20 | uint32(0x400000)), ((v20 + uint32(0x7fff)) + ((v20 >> 16) & uint32(0x1))))
-		v23 := math.Float32frombits((uint32(uint16((v22 >> 16))) << 16))
-		v24 := float32(v11)
-		v25 := float64(v24)
-		v26 := (math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v25) & uint64(0x7fffffffffffffff))))
-		v27 := ((math.Float32bits(v24) - scalar.Select(v26, uint32(0x1), uint32(0x0))) | scalar.Select((v25 != v11), uint32(0x1), uint32(0x0)))
-		v28 := math.Float32frombits(v27)
-		v29 := scalar.Select((v28 != v28), (v27 | uint32(0x400000)), ((v27 + uint32(0x7fff)) + ((v27 >> 16) & uint32(0x1))))
-		v30 := uint16((v29 >> 16))
-		v31 := math.Float32frombits((uint32(v30) << 16))
-		v32 := scalar.Select((float32(0) < v31), (v30 - uint16(0x1)), ((v30 | uint16(0x8000)) + uint16(0x1)))
-		v33 := (v31 - v23)
-		v34 := scalar.Max(math.Float32frombits((uint32(v32) << 16)), v23)
-		v9 = v9 + -1
-		*(*float32)(scalar.At(v14)) = v23
-		*(*float32)(scalar.At(v15)) = v33
-		*(*float32)(scalar.At(v16)) = v34
-		v12 = v12 + v7
-		v13 = v13 + v8
-		v14 = v14 + 4
-		v15 = v15 + 4
-		v16 = v16 + 4
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v11 := float32(v4)
+		v12 := float64(v11)
+		v13 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff)))
+		v14 := (math.Float32bits(v11) - scalar.Select(v13, uint32(0x1), uint32(0x0))) | scalar.Select((v12 != v4), uint32(0x1), uint32(0x0))
+		v15 := math.Float32frombits(v14)
+		v16 := scalar.Select((v15 != v15), (v14 | uint32(0x400000)), ((v14 + uint32(0x7fff)) + ((v14 >> 16) & uint32(0x1))))
+		v17, v18 := math.Float32frombits((uint32(uint16((v16 >> 16))) << 16)), float32(v5)
+		v19 := float64(v18)
+		v20 := math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff)))
+		v21 := (math.Float32bits(v18) - scalar.Select(v20, uint32(0x1), uint32(0x0))) | scalar.Select((v19 != v5), uint32(0x1), uint32(0x0))
+		v22 := math.Float32frombits(v21)
+		v23 := scalar.Select((v22 != v22), (v21 | uint32(0x400000)), ((v21 + uint32(0x7fff)) + ((v21 >> 16) & uint32(0x1))))
+		v24 := uint16((v23 >> 16))
+		v25 := math.Float32frombits((uint32(v24) << 16))
+		v26, v27 := scalar.Select((float32(0) < v25), (v24-uint16(0x1)), ((v24|uint16(0x8000))+uint16(0x1))), v25-v17
+		v28 := scalar.Max(math.Float32frombits((uint32(v26) << 16)), v17)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v17
+		*(*float32)(unsafe.Add(nil, v9)) = v27
+		*(*float32)(unsafe.Add(nil, v10)) = v28
+		v6, v7, v8, v9, v10 = v6+v1, v7+v2, v8+4, v9+4, v10+4
 	}
 }
 
 func intervalFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := v1
-	var v10 float64
-	var v11 float64
-	v12 := v2
-	v13 := v3
-	v14 := v4
-	v15 := v5
-	v16 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v9 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v10 = *(*float64)(scalar.At(v12))
-			v11 = *(*float64)(scalar.At(v13))
 		}
-		v17 := float32(v10)
-		v18 := float32(v11)
-		v19 := math.Float32bits(v18)
-		v20 := scalar.Select((float32(0) < v18), (v19 - uint32(0x1)), ((v19 | uint32(0x80000000)) + uint32(0x1)))
-		v21 := (v18 - v17)
-		v22 := scalar.Max(math.Float32frombits(v20), v17)
-		v9 = v9 + -1
-		*(*float32)(scalar.At(v14)) = v17
-		*(*float32)(scalar.At(v15)) = v21
-		*(*float32)(scalar.At(v16)) = v22
-		v12 = v12 + v7
-		v13 = v13 + v8
-		v14 = v14 + 4
-		v15 = v15 + 4
-		v16 = v16 + 4
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v11, v12 := float32(v4), float32(v5)
+		v13 := math.Float32bits(v12)
+		v14, v15 := scalar.Select((float32(0) < v12), (v13-uint32(0x1)), ((v13|uint32(0x80000000))+uint32(0x1))), v12-v11
+		v16 := scalar.Max(math.Float32frombits(v14), v11)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v11
+		*(*float32)(unsafe.Add(nil, v9)) = v15
+		*(*float32)(unsafe.Add(nil, v10)) = v16
+		v6, v7, v8, v9, v10 = v6+v1, v7+v2, v8+4, v9+4, v10+4
 	}
 }
 
 func intervalFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := v1
-	var v10 float64
-	var v11 float64
-	v12 := v2
-	v13 := v3
-	v14 := v4
-	v15 := v5
-	v16 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v9 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v10 = *(*float64)(scalar.At(v12))
-			v11 = *(*float64)(scalar.At(v13))
 		}
-		v17 := math.Float64bits(v11)
-		v18 := scalar.Select((float64(0) < v11), (v17 - uint64(0x1)), ((v17 | uint64(0x8000000000000000)) + uint64(0x1)))
-		v19 := (v11 - v10)
-		v20 := scalar.Max(math.Float64frombits(v18), v10)
-		v21 := v10
-		v9 = v9 + -1
-		*(*float64)(scalar.At(v14)) = v21
-		*(*float64)(scalar.At(v15)) = v19
-		*(*float64)(scalar.At(v16)) = v20
-		v12 = v12 + v7
-		v13 = v13 + v8
-		v14 = v14 + 8
-		v15 = v15 + 8
-		v16 = v16 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v11 := math.Float64bits(v5)
+		v12, v13 := scalar.Select((float64(0) < v5), (v11-uint64(0x1)), ((v11|uint64(0x8000000000000000))+uint64(0x1))), v5-v4
+		v14, v15 := scalar.Max(math.Float64frombits(v12), v4), v4
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v15
+		*(*float64)(unsafe.Add(nil, v9)) = v13
+		*(*float64)(unsafe.Add(nil, v10)) = v14
+		v6, v7, v8, v9, v10 = v6+v1, v7+v2, v8+8, v9+8, v10+8
 	}
 }
 
 func uniformFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := v1
-	var v12 uint32
-	var v13 float32
-	var v14 float32
-	var v15 float32
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 uint32
+	var v7 float32
+	var v8 float32
+	var v9 float32
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v11 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v12 = *(*uint32)(scalar.At(v16))
-			v13 = *(*float32)(scalar.At(v17))
-			v14 = *(*float32)(scalar.At(v18))
-			v15 = *(*float32)(scalar.At(v19))
 		}
-		v21 := scalar.FMA32(float32(float32(int32((v12>>8)))*float32(5.9604645e-08)), v14, v13)
-		v22 := scalar.Min(v21, v15)
-		v11 = v11 + -1
-		*(*float32)(scalar.At(v20)) = v22
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 4
+		v6, v7, v8, v9 = *(*uint32)(unsafe.Add(nil, v10)), *(*float32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v12)), *(*float32)(unsafe.Add(nil, v13))
+		v15 := scalar.FMA32(float32(float32(int32((v6>>8)))*float32(5.9604645e-08)), v8, v7)
+		v16 := scalar.Min(v15, v9)
+		v5 = v5 + -1
+		*(*float32)(unsafe.Add(nil, v14)) = v16
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+4
 	}
 }
 
 func uniformFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v13 := v1
-	var v14 uint32
-	var v15 uint32
-	var v16 float64
-	var v17 float64
-	var v18 float64
-	v19 := v2
-	v20 := v3
-	v21 := v4
-	v22 := v5
-	v23 := v6
-	v24 := v7
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v7 uint32
+	var v8 uint32
+	var v9 float64
+	var v10 float64
+	var v11 float64
+	v12, v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v15, v16, v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		if v13 < 1 {
+		if v6 < 1 {
 			break
-		} else {
-			v14 = *(*uint32)(scalar.At(v19))
-			v15 = *(*uint32)(scalar.At(v20))
-			v16 = *(*float64)(scalar.At(v21))
-			v17 = *(*float64)(scalar.At(v22))
-			v18 = *(*float64)(scalar.At(v23))
 		}
-		v25 := float64(float64(int64((((uint64(v14) << 32) | uint64(v15)) >> 11))) * float64(1.1102230246251565e-16))
-		v26 := scalar.Min(math.FMA(v25, v17, v16), v18)
-		v13 = v13 + -1
-		*(*float64)(scalar.At(v24)) = v26
-		v19 = v19 + v8
-		v20 = v20 + v9
-		v21 = v21 + v10
-		v22 = v22 + v11
-		v23 = v23 + v12
-		v24 = v24 + 8
+		v7, v8, v9, v10 = *(*uint32)(unsafe.Add(nil, v12)), *(*uint32)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v14)), *(*float64)(unsafe.Add(nil, v15))
+		v11 = *(*float64)(unsafe.Add(nil, v16))
+		v18 := float64(float64(int64((((uint64(v7) << 32) | uint64(v8)) >> 11))) * float64(1.1102230246251565e-16))
+		v19 := scalar.Min(math.FMA(v18, v10, v9), v11)
+		v6 = v6 + -1
+		*(*float64)(unsafe.Add(nil, v17)) = v19
+		v12, v13, v14, v15, v16, v17 = v12+v1, v13+v2, v14+v3, v15+v4, v16+v5, v17+8
 	}
 }
 
 func normalFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint32
-	var v11 float32
-	var v12 float32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint32)(scalar.At(v13))
-			v11 = *(*float32)(scalar.At(v14))
-			v12 = *(*float32)(scalar.At(v15))
 		}
-		v17 := scalar.FMA32(float32(int32((v10 ^ uint32(0x80000000)))), float32(4.656613e-10), float32(2.3283064e-10))
-		v18 := scalar.FMA32(float32(int32((v10 ^ uint32((int32(v10) >> 31))))), float32(4.656613e-10), float32(2.3283064e-10))
-		v19 := scalar.FMA32(v18, math.Float32frombits((math.Float32bits(v17) & uint32(0x7fffffff))), v18)
-		v20 := (math.Float32bits(v19) + uint32(0x4afb0d))
-		v21 := (math.Float32frombits(((v20 >> 23) | uint32(0x4b000000))) - float32(8.388735e+06))
-		v22 := (math.Float32frombits(((v20 & uint32(0x7fffff)) + uint32(0x3f3504f3))) - float32(1))
-		v23 := (v22 / (v22 + float32(2)))
-		v24 := float32(v23 * v23)
-		v25 := scalar.FMA32(scalar.FMA32(float32(0.22222222), v24, float32(0.2857143)), v24, float32(0.4))
-		v26 := scalar.FMA32(v23, scalar.FMA32(scalar.FMA32(v25, v24, float32(0.6666667)), v24, float32(2)), float32(v21*float32(0.6931472)))
-		v27 := math.Float32frombits((math.Float32bits(v26) ^ uint32(0x80000000)))
-		v28 := float32(v27 * v27)
-		v29 := scalar.FMA32(scalar.FMA32(float32(2.929156e-05), v28, float32(0.011876877)), v28, float32(0.45241973))
-		v30 := scalar.FMA32(scalar.FMA32(float32(0.0009997316), v28, float32(0.089839175)), v28, float32(1.2533143))
-		v31 := scalar.FMA32(scalar.FMA32(float32(1.0084574e-06), v28, float32(0.0022806367)), v28, float32(0.099182114))
-		v32 := scalar.FMA32(scalar.FMA32(float32(0.00016981889), v28, float32(0.032672588)), v28, float32(1))
-		v33 := scalar.FMA32((float32(v17*scalar.FMA32(v29, v27, v30)) / scalar.FMA32(v31, v27, v32)), v12, v11)
-		v9 = v9 + -1
-		*(*float32)(scalar.At(v16)) = v33
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*uint32)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v10))
+		v12 := scalar.FMA32(float32(int32((v5 ^ uint32(0x80000000)))), float32(4.656613e-10), float32(2.3283064e-10))
+		v13 := scalar.FMA32(float32(int32((v5 ^ uint32((int32(v5) >> 31))))), float32(4.656613e-10), float32(2.3283064e-10))
+		v14 := scalar.FMA32(v13, math.Float32frombits((math.Float32bits(v12) & uint32(0x7fffffff))), v13)
+		v15 := math.Float32bits(v14) + uint32(0x4afb0d)
+		v16 := math.Float32frombits(((v15 >> 23) | uint32(0x4b000000))) - float32(8.388735e+06)
+		v17 := math.Float32frombits(((v15 & uint32(0x7fffff)) + uint32(0x3f3504f3))) - float32(1)
+		v18 := v17 / (v17 + float32(2))
+		v19 := float32(v18 * v18)
+		v20 := scalar.FMA32(scalar.FMA32(float32(0.22222222), v19, float32(0.2857143)), v19, float32(0.4))
+		v21 := scalar.FMA32(v18, scalar.FMA32(scalar.FMA32(v20, v19, float32(0.6666667)), v19, float32(2)), float32(v16*float32(0.6931472)))
+		v22 := math.Float32frombits((math.Float32bits(v21) ^ uint32(0x80000000)))
+		v23 := float32(v22 * v22)
+		v24 := scalar.FMA32(scalar.FMA32(float32(2.929156e-05), v23, float32(0.011876877)), v23, float32(0.45241973))
+		v25 := scalar.FMA32(scalar.FMA32(float32(0.0009997316), v23, float32(0.089839175)), v23, float32(1.2533143))
+		v26 := scalar.FMA32(scalar.FMA32(float32(1.0084574e-06), v23, float32(0.0022806367)), v23, float32(0.099182114))
+		v27 := scalar.FMA32(scalar.FMA32(float32(0.00016981889), v23, float32(0.032672588)), v23, float32(1))
+		v28 := scalar.FMA32((float32(v12*scalar.FMA32(v24, v22, v25)) / scalar.FMA32(v26, v22, v27)), v7, v6)
+		v4 = v4 + -1
+		*(*float32)(unsafe.Add(nil, v11)) = v28
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func normalFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := v1
-	var v12 uint32
-	var v13 uint32
-	var v14 float64
-	var v15 float64
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 uint32
+	var v7 uint32
+	var v8 float64
+	var v9 float64
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v11 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v12 = *(*uint32)(scalar.At(v16))
-			v13 = *(*uint32)(scalar.At(v17))
-			v14 = *(*float64)(scalar.At(v18))
-			v15 = *(*float64)(scalar.At(v19))
 		}
-		v21 := ((uint64(v12) << 32) | uint64(v13))
-		v22 := math.FMA(float64(int64((v21 ^ uint64(0x8000000000000000)))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
-		v23 := math.FMA(float64(int64((v21 ^ uint64((int64(v21) >> 63))))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
-		v24 := math.FMA(v23, math.Float64frombits((math.Float64bits(v22) & uint64(0x7fffffffffffffff))), v23)
-		v25 := (math.Float64bits(v24) + uint64(0x95f619980c433))
-		v26 := (math.Float64frombits(((v25 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v27 := math.Float64frombits(((v25 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v28 := (v27 - float64(1))
-		v29 := (v28 / (v28 + float64(2)))
-		v30 := float64(v29 * v29)
-		v31 := math.FMA(math.FMA(float64(0.10526315789473684), v30, float64(0.11764705882352941)), v30, float64(0.13333333333333333))
-		v32 := math.FMA(math.FMA(v31, v30, float64(0.15384615384615385)), v30, float64(0.18181818181818182))
-		v33 := math.FMA(math.FMA(v32, v30, float64(0.2222222222222222)), v30, float64(0.2857142857142857))
-		v34 := math.FMA(math.FMA(math.FMA(v33, v30, float64(0.4)), v30, float64(0.6666666666666666)), v30, float64(2))
-		v35 := (math.Float64bits(math.FMA(v29, v34, float64(v26*float64(0.6931471805599453)))) ^ uint64(0x8000000000000000))
-		v36 := math.Float64frombits(v35)
-		v37 := float64(v36 * v36)
-		v38 := math.FMA(math.FMA(float64(1.9913604697780352e-14), v37, float64(4.657492233445521e-11)), v37, float64(2.872537464082088e-08))
-		v39 := math.FMA(math.FMA(v38, v37, float64(7.0492835142003035e-06)), v37, float64(0.0007793196398036623))
-		v40 := math.FMA(math.FMA(v39, v37, float64(0.0361203113321429)), v37, float64(0.568966552143356))
-		v41 := math.FMA(math.FMA(float64(3.906988420940267e-17), v37, float64(1.7450638546388697e-12)), v37, float64(1.3772733066098633e-09))
-		v42 := math.FMA(math.FMA(v41, v37, float64(4.939379436045038e-07)), v37, float64(8.233353023870024e-05))
-		v43 := math.FMA(math.FMA(v42, v37, float64(0.005946436330862934)), v37, float64(0.1676515815125256))
-		v44 := float64(v22 * math.FMA(v40, v36, math.FMA(v43, v37, float64(1.2533141373155003))))
-		v45 := math.FMA(math.FMA(float64(8.13370926766475e-16), v37, float64(7.118437824492526e-12)), v37, float64(5.036630897554921e-09))
-		v46 := math.FMA(math.FMA(v45, v37, float64(1.4649835975731432e-06)), v37, float64(0.0001938562008673511))
-		v47 := math.FMA(math.FMA(v46, v37, float64(0.0105132527963041)), v37, float64(0.1921702397692858))
-		v48 := math.FMA(math.FMA(float64(4.215247914329891e-19), v37, float64(1.6033352098156383e-13)), v37, float64(1.7544932563668432e-10))
-		v49 := math.FMA(math.FMA(v48, v37, float64(8.489960782952586e-08)), v37, float64(1.7947172935597723e-05))
-		v50 := math.FMA(math.FMA(v49, v37, float64(0.0017252585511584662)), v37, float64(0.07042452040832323))
-		v51 := math.FMA((v44 / math.FMA(v47, v36, math.FMA(v50, v37, float64(1)))), v15, v14)
-		v11 = v11 + -1
-		*(*float64)(scalar.At(v20)) = v51
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 8
+		v6, v7, v8, v9 = *(*uint32)(unsafe.Add(nil, v10)), *(*uint32)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v13))
+		v15 := (uint64(v6) << 32) | uint64(v7)
+		v16 := math.FMA(float64(int64((v15 ^ uint64(0x8000000000000000)))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
+		v17 := math.FMA(float64(int64((v15 ^ uint64((int64(v15) >> 63))))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
+		v18 := math.FMA(v17, math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff))), v17)
+		v19 := math.Float64bits(v18) + uint64(0x95f619980c433)
+		v20 := math.Float64frombits(((v19 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v21 := math.Float64frombits(((v19 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v22 := v21 - float64(1)
+		v23 := v22 / (v22 + float64(2))
+		v24 := float64(v23 * v23)
+		v25 := math.FMA(math.FMA(float64(0.10526315789473684), v24, float64(0.11764705882352941)), v24, float64(0.13333333333333333))
+		v26 := math.FMA(math.FMA(v25, v24, float64(0.15384615384615385)), v24, float64(0.18181818181818182))
+		v27 := math.FMA(math.FMA(v26, v24, float64(0.2222222222222222)), v24, float64(0.2857142857142857))
+		v28 := math.FMA(math.FMA(math.FMA(v27, v24, float64(0.4)), v24, float64(0.6666666666666666)), v24, float64(2))
+		v29 := math.Float64bits(math.FMA(v23, v28, float64(v20*float64(0.6931471805599453)))) ^ uint64(0x8000000000000000)
+		v30 := math.Float64frombits(v29)
+		v31 := float64(v30 * v30)
+		v32 := math.FMA(math.FMA(float64(1.9913604697780352e-14), v31, float64(4.657492233445521e-11)), v31, float64(2.872537464082088e-08))
+		v33 := math.FMA(math.FMA(v32, v31, float64(7.0492835142003035e-06)), v31, float64(0.0007793196398036623))
+		v34 := math.FMA(math.FMA(v33, v31, float64(0.0361203113321429)), v31, float64(0.568966552143356))
+		v35 := math.FMA(math.FMA(float64(3.906988420940267e-17), v31, float64(1.7450638546388697e-12)), v31, float64(1.3772733066098633e-09))
+		v36 := math.FMA(math.FMA(v35, v31, float64(4.939379436045038e-07)), v31, float64(8.233353023870024e-05))
+		v37 := math.FMA(math.FMA(v36, v31, float64(0.005946436330862934)), v31, float64(0.1676515815125256))
+		v38 := float64(v16 * math.FMA(v34, v30, math.FMA(v37, v31, float64(1.2533141373155003))))
+		v39 := math.FMA(math.FMA(float64(8.13370926766475e-16), v31, float64(7.118437824492526e-12)), v31, float64(5.036630897554921e-09))
+		v40 := math.FMA(math.FMA(v39, v31, float64(1.4649835975731432e-06)), v31, float64(0.0001938562008673511))
+		v41 := math.FMA(math.FMA(v40, v31, float64(0.0105132527963041)), v31, float64(0.1921702397692858))
+		v42 := math.FMA(math.FMA(float64(4.215247914329891e-19), v31, float64(1.6033352098156383e-13)), v31, float64(1.7544932563668432e-10))
+		v43 := math.FMA(math.FMA(v42, v31, float64(8.489960782952586e-08)), v31, float64(1.7947172935597723e-05))
+		v44 := math.FMA(math.FMA(v43, v31, float64(0.0017252585511584662)), v31, float64(0.07042452040832323))
+		v45 := math.FMA((v38 / math.FMA(v41, v30, math.FMA(v44, v31, float64(1)))), v9, v8)
+		v5 = v5 + -1
+		*(*float64)(unsafe.Add(nil, v14)) = v45
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+8
 	}
 }
 
 func logNormalFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint32
-	var v11 float32
-	var v12 float32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint32)(scalar.At(v13))
-			v11 = *(*float32)(scalar.At(v14))
-			v12 = *(*float32)(scalar.At(v15))
 		}
-		v17 := scalar.FMA32(float32(int32((v10 ^ uint32(0x80000000)))), float32(4.656613e-10), float32(2.3283064e-10))
-		v18 := scalar.FMA32(float32(int32((v10 ^ uint32((int32(v10) >> 31))))), float32(4.656613e-10), float32(2.3283064e-10))
-		v19 := scalar.FMA32(v18, math.Float32frombits((math.Float32bits(v17) & uint32(0x7fffffff))), v18)
-		v20 := (math.Float32bits(v19) + uint32(0x4afb0d))
-		v21 := (math.Float32frombits(((v20 >> 23) | uint32(0x4b000000))) - float32(8.388735e+06))
-		v22 := (math.Float32frombits(((v20 & uint32(0x7fffff)) + uint32(0x3f3504f3))) - float32(1))
-		v23 := (v22 / (v22 + float32(2)))
-		v24 := float32(v23 * v23)
-		v25 := scalar.FMA32(scalar.FMA32(float32(0.22222222), v24, float32(0.2857143)), v24, float32(0.4))
-		v26 := scalar.FMA32(v23, scalar.FMA32(scalar.FMA32(v25, v24, float32(0.6666667)), v24, float32(2)), float32(v21*float32(0.6931472)))
-		v27 := math.Float32frombits((math.Float32bits(v26) ^ uint32(0x80000000)))
-		v28 := float32(v27 * v27)
-		v29 := scalar.FMA32(scalar.FMA32(float32(2.929156e-05), v28, float32(0.011876877)), v28, float32(0.45241973))
-		v30 := scalar.FMA32(scalar.FMA32(float32(0.0009997316), v28, float32(0.089839175)), v28, float32(1.2533143))
-		v31 := scalar.FMA32(scalar.FMA32(float32(1.0084574e-06), v28, float32(0.0022806367)), v28, float32(0.099182114))
-		v32 := scalar.FMA32(scalar.FMA32(float32(0.00016981889), v28, float32(0.032672588)), v28, float32(1))
-		v33 := scalar.FMA32((float32(v17*scalar.FMA32(v29, v27, v30)) / scalar.FMA32(v31, v27, v32)), v12, v11)
-		v34 := scalar.Min(float32(120), scalar.Max(float32(-120), v33))
-		v35 := float32(math.RoundToEven(float64(float32(v34 * float32(1.442695)))))
-		v36 := scalar.FMA32(-(v35), float32(1.4286068e-06), scalar.FMA32(-(v35), float32(0.69314575), v34))
-		v37 := float32(v36 * v36)
-		v38 := scalar.FMA32(scalar.FMA32(float32(0.0001984127), v37, float32(0.008333334)), v37, float32(0.16666667))
-		v39 := scalar.FMA32(scalar.FMA32(float32(0.0013888889), v37, float32(0.041666668)), v37, float32(0.5))
-		v40 := scalar.FMA32(scalar.FMA32(v38, v37, float32(1)), v36, scalar.FMA32(v39, v37, float32(1)))
-		v41 := math.Float32bits((v35 + float32(1.2583166e+07)))
-		v42 := (v41 >> 1)
-		v43 := float32(float32(v40*math.Float32frombits((v42<<23))) * math.Float32frombits(((v41 - v42) << 23)))
-		v9 = v9 + -1
-		*(*float32)(scalar.At(v16)) = v43
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*uint32)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v10))
+		v12 := scalar.FMA32(float32(int32((v5 ^ uint32(0x80000000)))), float32(4.656613e-10), float32(2.3283064e-10))
+		v13 := scalar.FMA32(float32(int32((v5 ^ uint32((int32(v5) >> 31))))), float32(4.656613e-10), float32(2.3283064e-10))
+		v14 := scalar.FMA32(v13, math.Float32frombits((math.Float32bits(v12) & uint32(0x7fffffff))), v13)
+		v15 := math.Float32bits(v14) + uint32(0x4afb0d)
+		v16 := math.Float32frombits(((v15 >> 23) | uint32(0x4b000000))) - float32(8.388735e+06)
+		v17 := math.Float32frombits(((v15 & uint32(0x7fffff)) + uint32(0x3f3504f3))) - float32(1)
+		v18 := v17 / (v17 + float32(2))
+		v19 := float32(v18 * v18)
+		v20 := scalar.FMA32(scalar.FMA32(float32(0.22222222), v19, float32(0.2857143)), v19, float32(0.4))
+		v21 := scalar.FMA32(v18, scalar.FMA32(scalar.FMA32(v20, v19, float32(0.6666667)), v19, float32(2)), float32(v16*float32(0.6931472)))
+		v22 := math.Float32frombits((math.Float32bits(v21) ^ uint32(0x80000000)))
+		v23 := float32(v22 * v22)
+		v24 := scalar.FMA32(scalar.FMA32(float32(2.929156e-05), v23, float32(0.011876877)), v23, float32(0.45241973))
+		v25 := scalar.FMA32(scalar.FMA32(float32(0.0009997316), v23, float32(0.089839175)), v23, float32(1.2533143))
+		v26 := scalar.FMA32(scalar.FMA32(float32(1.0084574e-06), v23, float32(0.0022806367)), v23, float32(0.099182114))
+		v27 := scalar.FMA32(scalar.FMA32(float32(0.00016981889), v23, float32(0.032672588)), v23, float32(1))
+		v28 := scalar.FMA32((float32(v12*scalar.FMA32(v24, v22, v25)) / scalar.FMA32(v26, v22, v27)), v7, v6)
+		v29 := scalar.Min(float32(120), scalar.Max(float32(-120), v28))
+		v30 := float32(math.RoundToEven(float64(float32(v29 * float32(1.442695)))))
+		v31 := scalar.FMA32(-(v30), float32(1.4286068e-06), scalar.FMA32(-(v30), float32(0.69314575), v29))
+		v32 := float32(v31 * v31)
+		v33 := scalar.FMA32(scalar.FMA32(float32(0.0001984127), v32, float32(0.008333334)), v32, float32(0.16666667))
+		v34 := scalar.FMA32(scalar.FMA32(float32(0.0013888889), v32, float32(0.041666668)), v32, float32(0.5))
+		v35, v36 := scalar.FMA32(scalar.FMA32(v33, v32, float32(1)), v31, scalar.FMA32(v34, v32, float32(1))), math.Float32bits((v30 + float32(1.2583166e+07)))
+		v37 := v36 >> 1
+		v38 := float32(float32(v35*math.Float32frombits((v37<<23))) * math.Float32frombits(((v36 - v37) << 23)))
+		v4 = v4 + -1
+		*(*float32)(unsafe.Add(nil, v11)) = v38
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func logNormalFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := v1
-	var v12 uint32
-	var v13 uint32
-	var v14 float64
-	var v15 float64
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 uint32
+	var v7 uint32
+	var v8 float64
+	var v9 float64
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v11 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v12 = *(*uint32)(scalar.At(v16))
-			v13 = *(*uint32)(scalar.At(v17))
-			v14 = *(*float64)(scalar.At(v18))
-			v15 = *(*float64)(scalar.At(v19))
 		}
-		v21 := ((uint64(v12) << 32) | uint64(v13))
-		v22 := math.FMA(float64(int64((v21 ^ uint64(0x8000000000000000)))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
-		v23 := math.FMA(float64(int64((v21 ^ uint64((int64(v21) >> 63))))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
-		v24 := math.FMA(v23, math.Float64frombits((math.Float64bits(v22) & uint64(0x7fffffffffffffff))), v23)
-		v25 := (math.Float64bits(v24) + uint64(0x95f619980c433))
-		v26 := (math.Float64frombits(((v25 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v27 := math.Float64frombits(((v25 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v28 := (v27 - float64(1))
-		v29 := (v28 / (v28 + float64(2)))
-		v30 := float64(v29 * v29)
-		v31 := math.FMA(math.FMA(float64(0.10526315789473684), v30, float64(0.11764705882352941)), v30, float64(0.13333333333333333))
-		v32 := math.FMA(math.FMA(v31, v30, float64(0.15384615384615385)), v30, float64(0.18181818181818182))
-		v33 := math.FMA(math.FMA(v32, v30, float64(0.2222222222222222)), v30, float64(0.2857142857142857))
-		v34 := math.FMA(math.FMA(math.FMA(v33, v30, float64(0.4)), v30, float64(0.6666666666666666)), v30, float64(2))
-		v35 := (math.Float64bits(math.FMA(v29, v34, float64(v26*float64(0.6931471805599453)))) ^ uint64(0x8000000000000000))
-		v36 := math.Float64frombits(v35)
-		v37 := float64(v36 * v36)
-		v38 := math.FMA(math.FMA(float64(1.9913604697780352e-14), v37, float64(4.657492233445521e-11)), v37, float64(2.872537464082088e-08))
-		v39 := math.FMA(math.FMA(v38, v37, float64(7.0492835142003035e-06)), v37, float64(0.0007793196398036623))
-		v40 := math.FMA(math.FMA(v39, v37, float64(0.0361203113321429)), v37, float64(0.568966552143356))
-		v41 := math.FMA(math.FMA(float64(3.906988420940267e-17), v37, float64(1.7450638546388697e-12)), v37, float64(1.3772733066098633e-09))
-		v42 := math.FMA(math.FMA(v41, v37, float64(4.939379436045038e-07)), v37, float64(8.233353023870024e-05))
-		v43 := math.FMA(math.FMA(v42, v37, float64(0.005946436330862934)), v37, float64(0.1676515815125256))
-		v44 := float64(v22 * math.FMA(v40, v36, math.FMA(v43, v37, float64(1.2533141373155003))))
-		v45 := math.FMA(math.FMA(float64(8.13370926766475e-16), v37, float64(7.118437824492526e-12)), v37, float64(5.036630897554921e-09))
-		v46 := math.FMA(math.FMA(v45, v37, float64(1.4649835975731432e-06)), v37, float64(0.0001938562008673511))
-		v47 := math.FMA(math.FMA(v46, v37, float64(0.0105132527963041)), v37, float64(0.1921702397692858))
-		v48 := math.FMA(math.FMA(float64(4.215247914329891e-19), v37, float64(1.6033352098156383e-13)), v37, float64(1.7544932563668432e-10))
-		v49 := math.FMA(math.FMA(v48, v37, float64(8.489960782952586e-08)), v37, float64(1.7947172935597723e-05))
-		v50 := math.FMA(math.FMA(v49, v37, float64(0.0017252585511584662)), v37, float64(0.07042452040832323))
-		v51 := scalar.Max(float64(-800), math.FMA((v44/math.FMA(v47, v36, math.FMA(v50, v37, float64(1)))), v15, v14))
-		v52 := scalar.Min(float64(800), v51)
-		v53 := math.RoundToEven(float64(v52 * float64(1.4426950408889634)))
-		v54 := math.FMA(-(v53), float64(1.4286068203094173e-06), math.FMA(-(v53), float64(0.693145751953125), v52))
-		v55 := float64(v54 * v54)
-		v56 := math.FMA(math.FMA(float64(1.6059043836821613e-10), v55, float64(2.505210838544172e-08)), v55, float64(2.7557319223985893e-06))
-		v57 := math.FMA(math.FMA(v56, v55, float64(0.0001984126984126984)), v55, float64(0.008333333333333333))
-		v58 := math.FMA(math.FMA(float64(2.08767569878681e-09), v55, float64(2.755731922398589e-07)), v55, float64(2.48015873015873e-05))
-		v59 := math.FMA(math.FMA(v58, v55, float64(0.001388888888888889)), v55, float64(0.041666666666666664))
-		v60 := math.FMA(math.FMA(math.FMA(v57, v55, float64(0.16666666666666666)), v55, float64(1)), v54, math.FMA(math.FMA(v59, v55, float64(0.5)), v55, float64(1)))
-		v61 := math.Float64bits((v53 + float64(6.75539944105779e+15)))
-		v62 := (v61 >> 1)
-		v63 := float64(float64(v60*math.Float64frombits((v62<<52))) * math.Float64frombits(((v61 - v62) << 52)))
-		v11 = v11 + -1
-		*(*float64)(scalar.At(v20)) = v63
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 8
+		v6, v7, v8, v9 = *(*uint32)(unsafe.Add(nil, v10)), *(*uint32)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v13))
+		v15 := (uint64(v6) << 32) | uint64(v7)
+		v16 := math.FMA(float64(int64((v15 ^ uint64(0x8000000000000000)))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
+		v17 := math.FMA(float64(int64((v15 ^ uint64((int64(v15) >> 63))))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
+		v18 := math.FMA(v17, math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff))), v17)
+		v19 := math.Float64bits(v18) + uint64(0x95f619980c433)
+		v20 := math.Float64frombits(((v19 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v21 := math.Float64frombits(((v19 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v22 := v21 - float64(1)
+		v23 := v22 / (v22 + float64(2))
+		v24 := float64(v23 * v23)
+		v25 := math.FMA(math.FMA(float64(0.10526315789473684), v24, float64(0.11764705882352941)), v24, float64(0.13333333333333333))
+		v26 := math.FMA(math.FMA(v25, v24, float64(0.15384615384615385)), v24, float64(0.18181818181818182))
+		v27 := math.FMA(math.FMA(v26, v24, float64(0.2222222222222222)), v24, float64(0.2857142857142857))
+		v28 := math.FMA(math.FMA(math.FMA(v27, v24, float64(0.4)), v24, float64(0.6666666666666666)), v24, float64(2))
+		v29 := math.Float64bits(math.FMA(v23, v28, float64(v20*float64(0.6931471805599453)))) ^ uint64(0x8000000000000000)
+		v30 := math.Float64frombits(v29)
+		v31 := float64(v30 * v30)
+		v32 := math.FMA(math.FMA(float64(1.9913604697780352e-14), v31, float64(4.657492233445521e-11)), v31, float64(2.872537464082088e-08))
+		v33 := math.FMA(math.FMA(v32, v31, float64(7.0492835142003035e-06)), v31, float64(0.0007793196398036623))
+		v34 := math.FMA(math.FMA(v33, v31, float64(0.0361203113321429)), v31, float64(0.568966552143356))
+		v35 := math.FMA(math.FMA(float64(3.906988420940267e-17), v31, float64(1.7450638546388697e-12)), v31, float64(1.3772733066098633e-09))
+		v36 := math.FMA(math.FMA(v35, v31, float64(4.939379436045038e-07)), v31, float64(8.233353023870024e-05))
+		v37 := math.FMA(math.FMA(v36, v31, float64(0.005946436330862934)), v31, float64(0.1676515815125256))
+		v38 := float64(v16 * math.FMA(v34, v30, math.FMA(v37, v31, float64(1.2533141373155003))))
+		v39 := math.FMA(math.FMA(float64(8.13370926766475e-16), v31, float64(7.118437824492526e-12)), v31, float64(5.036630897554921e-09))
+		v40 := math.FMA(math.FMA(v39, v31, float64(1.4649835975731432e-06)), v31, float64(0.0001938562008673511))
+		v41 := math.FMA(math.FMA(v40, v31, float64(0.0105132527963041)), v31, float64(0.1921702397692858))
+		v42 := math.FMA(math.FMA(float64(4.215247914329891e-19), v31, float64(1.6033352098156383e-13)), v31, float64(1.7544932563668432e-10))
+		v43 := math.FMA(math.FMA(v42, v31, float64(8.489960782952586e-08)), v31, float64(1.7947172935597723e-05))
+		v44 := math.FMA(math.FMA(v43, v31, float64(0.0017252585511584662)), v31, float64(0.07042452040832323))
+		v45 := scalar.Max(float64(-800), math.FMA((v38/math.FMA(v41, v30, math.FMA(v44, v31, float64(1)))), v9, v8))
+		v46 := scalar.Min(float64(800), v45)
+		v47 := math.RoundToEven(float64(v46 * float64(1.4426950408889634)))
+		v48 := math.FMA(-(v47), float64(1.4286068203094173e-06), math.FMA(-(v47), float64(0.693145751953125), v46))
+		v49 := float64(v48 * v48)
+		v50 := math.FMA(math.FMA(float64(1.6059043836821613e-10), v49, float64(2.505210838544172e-08)), v49, float64(2.7557319223985893e-06))
+		v51 := math.FMA(math.FMA(v50, v49, float64(0.0001984126984126984)), v49, float64(0.008333333333333333))
+		v52 := math.FMA(math.FMA(float64(2.08767569878681e-09), v49, float64(2.755731922398589e-07)), v49, float64(2.48015873015873e-05))
+		v53 := math.FMA(math.FMA(v52, v49, float64(0.001388888888888889)), v49, float64(0.041666666666666664))
+		v54 := math.FMA(math.FMA(math.FMA(v51, v49, float64(0.16666666666666666)), v49, float64(1)), v48, math.FMA(math.FMA(v53, v49, float64(0.5)), v49, float64(1)))
+		v55 := math.Float64bits((v47 + float64(6.75539944105779e+15)))
+		v56 := v55 >> 1
+		v57 := float64(float64(v54*math.Float64frombits((v56<<52))) * math.Float64frombits(((v55 - v56) << 52)))
+		v5 = v5 + -1
+		*(*float64)(unsafe.Add(nil, v14)) = v57
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+8
 	}
 }
 
 func truncatedNormalFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint32
-	var v11 float32
-	var v12 float32
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint32)(scalar.At(v13))
-			v11 = *(*float32)(scalar.At(v14))
-			v12 = *(*float32)(scalar.At(v15))
 		}
-		v17 := scalar.FMA32(float32(int32((v10 ^ uint32(0x80000000)))), float32(4.656613e-10), float32(2.3283064e-10))
-		v18 := float32(v17 * float32(0.9544997))
-		v19 := math.Float32frombits((math.Float32bits(v18) & uint32(0x7fffffff)))
-		v20 := (float32(1) - v19)
-		v21 := (math.Float32bits(scalar.FMA32(v20, v19, v20)) + uint32(0x4afb0d))
-		v22 := (math.Float32frombits(((v21 >> 23) | uint32(0x4b000000))) - float32(8.388735e+06))
-		v23 := (math.Float32frombits(((v21 & uint32(0x7fffff)) + uint32(0x3f3504f3))) - float32(1))
-		v24 := (v23 / (v23 + float32(2)))
-		v25 := float32(v24 * v24)
-		v26 := scalar.FMA32(scalar.FMA32(float32(0.22222222), v25, float32(0.2857143)), v25, float32(0.4))
-		v27 := scalar.FMA32(v24, scalar.FMA32(scalar.FMA32(v26, v25, float32(0.6666667)), v25, float32(2)), float32(v22*float32(0.6931472)))
-		v28 := math.Float32frombits((math.Float32bits(v27) ^ uint32(0x80000000)))
-		v29 := float32(v28 * v28)
-		v30 := scalar.FMA32(scalar.FMA32(float32(2.929156e-05), v29, float32(0.011876877)), v29, float32(0.45241973))
-		v31 := scalar.FMA32(scalar.FMA32(float32(0.0009997316), v29, float32(0.089839175)), v29, float32(1.2533143))
-		v32 := scalar.FMA32(scalar.FMA32(float32(1.0084574e-06), v29, float32(0.0022806367)), v29, float32(0.099182114))
-		v33 := scalar.FMA32(scalar.FMA32(float32(0.00016981889), v29, float32(0.032672588)), v29, float32(1))
-		v34 := scalar.Max(float32(-2), (float32(v18*scalar.FMA32(v30, v28, v31)) / scalar.FMA32(v32, v28, v33)))
-		v35 := scalar.FMA32(scalar.Min(float32(2), v34), v12, v11)
-		v9 = v9 + -1
-		*(*float32)(scalar.At(v16)) = v35
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 4
+		v5, v6, v7 = *(*uint32)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v10))
+		v12 := scalar.FMA32(float32(int32((v5 ^ uint32(0x80000000)))), float32(4.656613e-10), float32(2.3283064e-10))
+		v13 := float32(v12 * float32(0.9544997))
+		v14 := math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff)))
+		v15 := float32(1) - v14
+		v16 := math.Float32bits(scalar.FMA32(v15, v14, v15)) + uint32(0x4afb0d)
+		v17 := math.Float32frombits(((v16 >> 23) | uint32(0x4b000000))) - float32(8.388735e+06)
+		v18 := math.Float32frombits(((v16 & uint32(0x7fffff)) + uint32(0x3f3504f3))) - float32(1)
+		v19 := v18 / (v18 + float32(2))
+		v20 := float32(v19 * v19)
+		v21 := scalar.FMA32(scalar.FMA32(float32(0.22222222), v20, float32(0.2857143)), v20, float32(0.4))
+		v22 := scalar.FMA32(v19, scalar.FMA32(scalar.FMA32(v21, v20, float32(0.6666667)), v20, float32(2)), float32(v17*float32(0.6931472)))
+		v23 := math.Float32frombits((math.Float32bits(v22) ^ uint32(0x80000000)))
+		v24 := float32(v23 * v23)
+		v25 := scalar.FMA32(scalar.FMA32(float32(2.929156e-05), v24, float32(0.011876877)), v24, float32(0.45241973))
+		v26 := scalar.FMA32(scalar.FMA32(float32(0.0009997316), v24, float32(0.089839175)), v24, float32(1.2533143))
+		v27 := scalar.FMA32(scalar.FMA32(float32(1.0084574e-06), v24, float32(0.0022806367)), v24, float32(0.099182114))
+		v28 := scalar.FMA32(scalar.FMA32(float32(0.00016981889), v24, float32(0.032672588)), v24, float32(1))
+		v29 := scalar.Max(float32(-2), (float32(v13*scalar.FMA32(v25, v23, v26)) / scalar.FMA32(v27, v23, v28)))
+		v30 := scalar.FMA32(scalar.Min(float32(2), v29), v7, v6)
+		v4 = v4 + -1
+		*(*float32)(unsafe.Add(nil, v11)) = v30
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+4
 	}
 }
 
 func truncatedNormalFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := v1
-	var v12 uint32
-	var v13 uint32
-	var v14 float64
-	var v15 float64
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 uint32
+	var v7 uint32
+	var v8 float64
+	var v9 float64
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v11 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v12 = *(*uint32)(scalar.At(v16))
-			v13 = *(*uint32)(scalar.At(v17))
-			v14 = *(*float64)(scalar.At(v18))
-			v15 = *(*float64)(scalar.At(v19))
 		}
-		v21 := float64(int64((((uint64(v12) << 32) | uint64(v13)) ^ uint64(0x8000000000000000))))
-		v22 := float64(math.FMA(v21, float64(1.0842021724855044e-19), float64(5.421010862427522e-20)) * float64(0.9544997361036416))
-		v23 := math.Float64frombits((math.Float64bits(v22) & uint64(0x7fffffffffffffff)))
-		v24 := (float64(1) - v23)
-		v25 := (math.Float64bits(math.FMA(v24, v23, v24)) + uint64(0x95f619980c433))
-		v26 := (math.Float64frombits(((v25 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v27 := math.Float64frombits(((v25 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v28 := (v27 - float64(1))
-		v29 := (v28 / (v28 + float64(2)))
-		v30 := float64(v29 * v29)
-		v31 := math.FMA(math.FMA(float64(0.10526315789473684), v30, float64(0.11764705882352941)), v30, float64(0.13333333333333333))
-		v32 := math.FMA(math.FMA(v31, v30, float64(0.15384615384615385)), v30, float64(0.18181818181818182))
-		v33 := math.FMA(math.FMA(v32, v30, float64(0.2222222222222222)), v30, float64(0.2857142857142857))
-		v34 := math.FMA(math.FMA(math.FMA(v33, v30, float64(0.4)), v30, float64(0.6666666666666666)), v30, float64(2))
-		v35 := (math.Float64bits(math.FMA(v29, v34, float64(v26*float64(0.6931471805599453)))) ^ uint64(0x8000000000000000))
-		v36 := math.Float64frombits(v35)
-		v37 := float64(v36 * v36)
-		v38 := math.FMA(math.FMA(float64(1.9913604697780352e-14), v37, float64(4.657492233445521e-11)), v37, float64(2.872537464082088e-08))
-		v39 := math.FMA(math.FMA(v38, v37, float64(7.0492835142003035e-06)), v37, float64(0.0007793196398036623))
-		v40 := math.FMA(math.FMA(v39, v37, float64(0.0361203113321429)), v37, float64(0.568966552143356))
-		v41 := math.FMA(math.FMA(float64(3.906988420940267e-17), v37, float64(1.7450638546388697e-12)), v37, float64(1.3772733066098633e-09))
-		v42 := math.FMA(math.FMA(v41, v37, float64(4.939379436045038e-07)), v37, float64(8.233353023870024e-05))
-		v43 := math.FMA(math.FMA(v42, v37, float64(0.005946436330862934)), v37, float64(0.1676515815125256))
-		v44 := float64(v22 * math.FMA(v40, v36, math.FMA(v43, v37, float64(1.2533141373155003))))
-		v45 := math.FMA(math.FMA(float64(8.13370926766475e-16), v37, float64(7.118437824492526e-12)), v37, float64(5.036630897554921e-09))
-		v46 := math.FMA(math.FMA(v45, v37, float64(1.4649835975731432e-06)), v37, float64(0.0001938562008673511))
-		v47 := math.FMA(math.FMA(v46, v37, float64(0.0105132527963041)), v37, float64(0.1921702397692858))
-		v48 := math.FMA(math.FMA(float64(4.215247914329891e-19), v37, float64(1.6033352098156383e-13)), v37, float64(1.7544932563668432e-10))
-		v49 := math.FMA(math.FMA(v48, v37, float64(8.489960782952586e-08)), v37, float64(1.7947172935597723e-05))
-		v50 := math.FMA(math.FMA(v49, v37, float64(0.0017252585511584662)), v37, float64(0.07042452040832323))
-		v51 := scalar.Max(float64(-2), (v44 / math.FMA(v47, v36, math.FMA(v50, v37, float64(1)))))
-		v52 := math.FMA(scalar.Min(float64(2), v51), v15, v14)
-		v11 = v11 + -1
-		*(*float64)(scalar.At(v20)) = v52
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 8
+		v6, v7, v8, v9 = *(*uint32)(unsafe.Add(nil, v10)), *(*uint32)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v13))
+		v15 := math.FMA(float64(int64((((uint64(v6) << 32) | uint64(v7)) ^ uint64(0x8000000000000000)))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
+		v16 := float64(v15 * float64(0.9544997361036416))
+		v17 := math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+		v18 := float64(1) - v17
+		v19 := math.Float64bits(math.FMA(v18, v17, v18)) + uint64(0x95f619980c433)
+		v20 := math.Float64frombits(((v19 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v21 := math.Float64frombits(((v19 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v22 := v21 - float64(1)
+		v23 := v22 / (v22 + float64(2))
+		v24 := float64(v23 * v23)
+		v25 := math.FMA(math.FMA(float64(0.10526315789473684), v24, float64(0.11764705882352941)), v24, float64(0.13333333333333333))
+		v26 := math.FMA(math.FMA(v25, v24, float64(0.15384615384615385)), v24, float64(0.18181818181818182))
+		v27 := math.FMA(math.FMA(v26, v24, float64(0.2222222222222222)), v24, float64(0.2857142857142857))
+		v28 := math.FMA(math.FMA(math.FMA(v27, v24, float64(0.4)), v24, float64(0.6666666666666666)), v24, float64(2))
+		v29 := math.Float64bits(math.FMA(v23, v28, float64(v20*float64(0.6931471805599453)))) ^ uint64(0x8000000000000000)
+		v30 := math.Float64frombits(v29)
+		v31 := float64(v30 * v30)
+		v32 := math.FMA(math.FMA(float64(1.9913604697780352e-14), v31, float64(4.657492233445521e-11)), v31, float64(2.872537464082088e-08))
+		v33 := math.FMA(math.FMA(v32, v31, float64(7.0492835142003035e-06)), v31, float64(0.0007793196398036623))
+		v34 := math.FMA(math.FMA(v33, v31, float64(0.0361203113321429)), v31, float64(0.568966552143356))
+		v35 := math.FMA(math.FMA(float64(3.906988420940267e-17), v31, float64(1.7450638546388697e-12)), v31, float64(1.3772733066098633e-09))
+		v36 := math.FMA(math.FMA(v35, v31, float64(4.939379436045038e-07)), v31, float64(8.233353023870024e-05))
+		v37 := math.FMA(math.FMA(v36, v31, float64(0.005946436330862934)), v31, float64(0.1676515815125256))
+		v38 := float64(v16 * math.FMA(v34, v30, math.FMA(v37, v31, float64(1.2533141373155003))))
+		v39 := math.FMA(math.FMA(float64(8.13370926766475e-16), v31, float64(7.118437824492526e-12)), v31, float64(5.036630897554921e-09))
+		v40 := math.FMA(math.FMA(v39, v31, float64(1.4649835975731432e-06)), v31, float64(0.0001938562008673511))
+		v41 := math.FMA(math.FMA(v40, v31, float64(0.0105132527963041)), v31, float64(0.1921702397692858))
+		v42 := math.FMA(math.FMA(float64(4.215247914329891e-19), v31, float64(1.6033352098156383e-13)), v31, float64(1.7544932563668432e-10))
+		v43 := math.FMA(math.FMA(v42, v31, float64(8.489960782952586e-08)), v31, float64(1.7947172935597723e-05))
+		v44 := math.FMA(math.FMA(v43, v31, float64(0.0017252585511584662)), v31, float64(0.07042452040832323))
+		v45 := scalar.Max(float64(-2), (v38 / math.FMA(v41, v30, math.FMA(v44, v31, float64(1)))))
+		v46 := math.FMA(scalar.Min(float64(2), v45), v9, v8)
+		v5 = v5 + -1
+		*(*float64)(unsafe.Add(nil, v14)) = v46
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+8
 	}
 }
 
 func exponentialFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 float32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 float32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*float32)(scalar.At(v11))
 		}
-		v13 := scalar.FMA32(float32(int32((v8 >> 1))), float32(4.656613e-10), float32(2.3283064e-10))
-		v14 := scalar.FMA32(float32(int32(((v8 ^ uint32(0xffffffff)) >> 1))), float32(4.656613e-10), float32(2.3283064e-10))
-		v15 := (math.Float32bits(v14) + uint32(0x4afb0d))
-		v16 := (math.Float32frombits(((v15 >> 23) | uint32(0x4b000000))) - float32(8.388735e+06))
-		v17 := (math.Float32frombits(((v15 & uint32(0x7fffff)) + uint32(0x3f3504f3))) - float32(1))
-		v18 := scalar.Select((v16 == float32(0)), math.Float32frombits((math.Float32bits(v13) ^ uint32(0x80000000))), v17)
-		v19 := (v18 / (v18 + float32(2)))
-		v20 := float32(v19 * v19)
-		v21 := scalar.FMA32(scalar.FMA32(float32(0.22222222), v20, float32(0.2857143)), v20, float32(0.4))
-		v22 := scalar.FMA32(v19, scalar.FMA32(scalar.FMA32(v21, v20, float32(0.6666667)), v20, float32(2)), float32(v16*float32(0.6931472)))
-		v23 := float32(math.Float32frombits((math.Float32bits(v22) ^ uint32(0x80000000))) * v9)
-		v7 = v7 + -1
-		*(*float32)(scalar.At(v12)) = v23
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 4
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*float32)(unsafe.Add(nil, v7))
+		v9 := scalar.FMA32(float32(int32((v4 >> 1))), float32(4.656613e-10), float32(2.3283064e-10))
+		v10 := scalar.FMA32(float32(int32(((v4 ^ uint32(0xffffffff)) >> 1))), float32(4.656613e-10), float32(2.3283064e-10))
+		v11 := math.Float32bits(v10) + uint32(0x4afb0d)
+		v12 := math.Float32frombits(((v11 >> 23) | uint32(0x4b000000))) - float32(8.388735e+06)
+		v13 := math.Float32frombits(((v11 & uint32(0x7fffff)) + uint32(0x3f3504f3))) - float32(1)
+		v14 := scalar.Select((v12 == float32(0)), math.Float32frombits((math.Float32bits(v9) ^ uint32(0x80000000))), v13)
+		v15 := v14 / (v14 + float32(2))
+		v16 := float32(v15 * v15)
+		v17 := scalar.FMA32(scalar.FMA32(float32(0.22222222), v16, float32(0.2857143)), v16, float32(0.4))
+		v18 := scalar.FMA32(v15, scalar.FMA32(scalar.FMA32(v17, v16, float32(0.6666667)), v16, float32(2)), float32(v12*float32(0.6931472)))
+		v19 := float32(math.Float32frombits((math.Float32bits(v18) ^ uint32(0x80000000))) * v5)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v8)) = v19
+		v6, v7, v8 = v6+v1, v7+v2, v8+4
 	}
 }
 
 func exponentialFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v9 := v1
-	var v10 uint32
-	var v11 uint32
-	var v12 float64
-	v13 := v2
-	v14 := v3
-	v15 := v4
-	v16 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint32
+	var v6 uint32
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v9 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v10 = *(*uint32)(scalar.At(v13))
-			v11 = *(*uint32)(scalar.At(v14))
-			v12 = *(*float64)(scalar.At(v15))
 		}
-		v17 := ((uint64(v10) << 32) | uint64(v11))
-		v18 := math.FMA(float64(int64((v17 >> 1))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
-		v19 := math.FMA(float64(int64(((v17 ^ uint64(0xffffffffffffffff)) >> 1))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
-		v20 := (math.Float64bits(v19) + uint64(0x95f619980c433))
-		v21 := (math.Float64frombits(((v20 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v22 := math.Float64frombits(((v20 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v23 := scalar.Select((v21 == float64(0)), math.Float64frombits((math.Float64bits(v18) ^ uint64(0x8000000000000000))), (v22 - float64(1)))
-		v24 := (v23 / (v23 + float64(2)))
-		v25 := float64(v24 * v24)
-		v26 := math.FMA(math.FMA(float64(0.10526315789473684), v25, float64(0.11764705882352941)), v25, float64(0.13333333333333333))
-		v27 := math.FMA(math.FMA(v26, v25, float64(0.15384615384615385)), v25, float64(0.18181818181818182))
-		v28 := math.FMA(math.FMA(v27, v25, float64(0.2222222222222222)), v25, float64(0.2857142857142857))
-		v29 := math.FMA(math.FMA(math.FMA(v28, v25, float64(0.4)), v25, float64(0.6666666666666666)), v25, float64(2))
-		v30 := (math.Float64bits(math.FMA(v24, v29, float64(v21*float64(0.6931471805599453)))) ^ uint64(0x8000000000000000))
-		v31 := float64(math.Float64frombits(v30) * v12)
-		v9 = v9 + -1
-		*(*float64)(scalar.At(v16)) = v31
-		v13 = v13 + v6
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + 8
+		v5, v6, v7 = *(*uint32)(unsafe.Add(nil, v8)), *(*uint32)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v10))
+		v12 := (uint64(v5) << 32) | uint64(v6)
+		v13 := math.FMA(float64(int64((v12 >> 1))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
+		v14 := math.FMA(float64(int64(((v12 ^ uint64(0xffffffffffffffff)) >> 1))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
+		v15 := math.Float64bits(v14) + uint64(0x95f619980c433)
+		v16 := math.Float64frombits(((v15 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v17 := math.Float64frombits(((v15 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v18 := scalar.Select((v16 == float64(0)), math.Float64frombits((math.Float64bits(v13) ^ uint64(0x8000000000000000))), (v17 - float64(1)))
+		v19 := v18 / (v18 + float64(2))
+		v20 := float64(v19 * v19)
+		v21 := math.FMA(math.FMA(float64(0.10526315789473684), v20, float64(0.11764705882352941)), v20, float64(0.13333333333333333))
+		v22 := math.FMA(math.FMA(v21, v20, float64(0.15384615384615385)), v20, float64(0.18181818181818182))
+		v23 := math.FMA(math.FMA(v22, v20, float64(0.2222222222222222)), v20, float64(0.2857142857142857))
+		v24 := math.FMA(math.FMA(math.FMA(v23, v20, float64(0.4)), v20, float64(0.6666666666666666)), v20, float64(2))
+		v25 := math.Float64bits(math.FMA(v19, v24, float64(v16*float64(0.6931471805599453)))) ^ uint64(0x8000000000000000)
+		v26 := float64(math.Float64frombits(v25) * v7)
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v11)) = v26
+		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
 
 func gamma(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := v1
-	var v11 uint64
-	var v12 uint32
-	var v13 float64
-	v14 := v2
-	v15 := v3
-	v16 := v4
-	v17 := v5
-	v18 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint64
+	var v6 uint32
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v10 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v11 = *(*uint64)(scalar.At(v14))
-			v12 = *(*uint32)(scalar.At(v15))
-			v13 = *(*float64)(scalar.At(v16))
 		}
-		v19 := math.FMA(float64(int64((v11 ^ uint64(0x8000000000000000)))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
-		v20 := math.FMA(float64(int64((v11 ^ uint64((int64(v11) >> 63))))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
-		v21 := math.FMA(v20, math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff))), v20)
-		v22 := (math.Float64bits(v21) + uint64(0x95f619980c433))
-		v23 := (math.Float64frombits(((v22 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v24 := math.Float64frombits(((v22 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v25 := (v24 - float64(1))
-		v26 := (v25 / (v25 + float64(2)))
-		v27 := float64(v26 * v26)
-		v28 := math.FMA(math.FMA(float64(0.10526315789473684), v27, float64(0.11764705882352941)), v27, float64(0.13333333333333333))
-		v29 := math.FMA(math.FMA(v28, v27, float64(0.15384615384615385)), v27, float64(0.18181818181818182))
-		v30 := math.FMA(math.FMA(v29, v27, float64(0.2222222222222222)), v27, float64(0.2857142857142857))
-		v31 := math.FMA(math.FMA(math.FMA(v30, v27, float64(0.4)), v27, float64(0.6666666666666666)), v27, float64(2))
-		v32 := (math.Float64bits(math.FMA(v26, v31, float64(v23*float64(0.6931471805599453)))) ^ uint64(0x8000000000000000))
-		v33 := math.Float64frombits(v32)
-		v34 := float64(v33 * v33)
-		v35 := math.FMA(math.FMA(float64(1.9913604697780352e-14), v34, float64(4.657492233445521e-11)), v34, float64(2.872537464082088e-08))
-		v36 := math.FMA(math.FMA(v35, v34, float64(7.0492835142003035e-06)), v34, float64(0.0007793196398036623))
-		v37 := math.FMA(math.FMA(v36, v34, float64(0.0361203113321429)), v34, float64(0.568966552143356))
-		v38 := math.FMA(math.FMA(float64(3.906988420940267e-17), v34, float64(1.7450638546388697e-12)), v34, float64(1.3772733066098633e-09))
-		v39 := math.FMA(math.FMA(v38, v34, float64(4.939379436045038e-07)), v34, float64(8.233353023870024e-05))
-		v40 := math.FMA(math.FMA(v39, v34, float64(0.005946436330862934)), v34, float64(0.1676515815125256))
-		v41 := float64(v19 * math.FMA(v37, v33, math.FMA(v40, v34, float64(1.2533141373155003))))
-		v42 := math.FMA(math.FMA(float64(8.13370926766475e-16), v34, float64(7.118437824492526e-12)), v34, float64(5.036630897554921e-09))
-		v43 := math.FMA(math.FMA(v42, v34, float64(1.4649835975731432e-06)), v34, float64(0.0001938562008673511))
-		v44 := math.FMA(math.FMA(v43, v34, float64(0.0105132527963041)), v34, float64(0.1921702397692858))
-		v45 := math.FMA(math.FMA(float64(4.215247914329891e-19), v34, float64(1.6033352098156383e-13)), v34, float64(1.7544932563668432e-10))
-		v46 := math.FMA(math.FMA(v45, v34, float64(8.489960782952586e-08)), v34, float64(1.7947172935597723e-05))
-		v47 := math.FMA(math.FMA(v46, v34, float64(0.0017252585511584662)), v34, float64(0.07042452040832323))
-		v48 := (v41 / math.FMA(v44, v33, math.FMA(v47, v34, float64(1))))
-		v49 := math.FMA(float64(v12), float64(2.3283064365386963e-10), float64(1.1641532182693481e-10))
-		v50 := (scalar.Select((v13 < float64(1)), (v13+float64(1)), v13) - float64(0.3333333333333333))
-		v51 := (v48 / float64(math.Sqrt(v50)*float64(3)))
-		v52 := (v51 + float64(1))
-		v53 := (math.Float64bits(v52) + uint64(0x95f619980c433))
-		v54 := (math.Float64frombits(((v53 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v55 := math.Float64frombits(((v53 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v56 := scalar.Select((v54 == float64(0)), v51, (v55 - float64(1)))
-		v57 := (v56 / (v56 + float64(2)))
-		v58 := float64(v57 * v57)
-		v59 := math.FMA(math.FMA(float64(0.10526315789473684), v58, float64(0.11764705882352941)), v58, float64(0.13333333333333333))
-		v60 := math.FMA(math.FMA(v59, v58, float64(0.15384615384615385)), v58, float64(0.18181818181818182))
-		v61 := math.FMA(math.FMA(v60, v58, float64(0.2222222222222222)), v58, float64(0.2857142857142857))
-		v62 := math.FMA(math.FMA(math.FMA(v61, v58, float64(0.4)), v58, float64(0.6666666666666666)), v58, float64(2))
-		v63 := math.FMA(math.FMA(v57, v62, float64(v54*float64(0.6931471805599453))), float64(3), -(float64(math.FMA(math.FMA(float64(1), v51, float64(3)), v51, float64(3)) * v51)))
-		v64 := float64(float64(float64(v52*v52)*v52) * v50)
-		v65 := (math.Float64bits(v49) + uint64(0x95f619980c433))
-		v66 := (math.Float64frombits(((v65 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v67 := math.Float64frombits(((v65 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v68 := (v67 - float64(1))
-		v69 := (v68 / (v68 + float64(2)))
-		v70 := float64(v69 * v69)
-		v71 := math.FMA(math.FMA(float64(0.10526315789473684), v70, float64(0.11764705882352941)), v70, float64(0.13333333333333333))
-		v72 := math.FMA(math.FMA(v71, v70, float64(0.15384615384615385)), v70, float64(0.18181818181818182))
-		v73 := math.FMA(math.FMA(v72, v70, float64(0.2222222222222222)), v70, float64(0.2857142857142857))
-		v74 := math.FMA(math.FMA(math.FMA(v73, v70, float64(0.4)), v70, float64(0.6666666666666666)), v70, float64(2))
-		v75 := (math.FMA(v69, v74, float64(v66*float64(0.6931471805599453))) < math.FMA(v63, v50, float64(float64(v48*v48)*float64(0.5))))
-		v76 := scalar.Select(((float64(0) < v52) && (v75 || (float64(1.125899906842624e+15) < v50))), uint8(0x0), uint8(0x1))
-		v10 = v10 + -1
-		*(*float64)(scalar.At(v17)) = v64
-		*(*uint8)(scalar.At(v18)) = v76
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + v9
-		v17 = v17 + 8
-		v18 = v18 + 1
+		v5, v6, v7 = *(*uint64)(unsafe.Add(nil, v8)), *(*uint32)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v10))
+		v13 := math.FMA(float64(int64((v5 ^ uint64(0x8000000000000000)))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
+		v14 := math.FMA(float64(int64((v5 ^ uint64((int64(v5) >> 63))))), float64(1.0842021724855044e-19), float64(5.421010862427522e-20))
+		v15 := math.FMA(v14, math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))), v14)
+		v16 := math.Float64bits(v15) + uint64(0x95f619980c433)
+		v17 := math.Float64frombits(((v16 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v18 := math.Float64frombits(((v16 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v19 := v18 - float64(1)
+		v20 := v19 / (v19 + float64(2))
+		v21 := float64(v20 * v20)
+		v22 := math.FMA(math.FMA(float64(0.10526315789473684), v21, float64(0.11764705882352941)), v21, float64(0.13333333333333333))
+		v23 := math.FMA(math.FMA(v22, v21, float64(0.15384615384615385)), v21, float64(0.18181818181818182))
+		v24 := math.FMA(math.FMA(v23, v21, float64(0.2222222222222222)), v21, float64(0.2857142857142857))
+		v25 := math.FMA(math.FMA(math.FMA(v24, v21, float64(0.4)), v21, float64(0.6666666666666666)), v21, float64(2))
+		v26 := math.Float64bits(math.FMA(v20, v25, float64(v17*float64(0.6931471805599453)))) ^ uint64(0x8000000000000000)
+		v27 := math.Float64frombits(v26)
+		v28 := float64(v27 * v27)
+		v29 := math.FMA(math.FMA(float64(1.9913604697780352e-14), v28, float64(4.657492233445521e-11)), v28, float64(2.872537464082088e-08))
+		v30 := math.FMA(math.FMA(v29, v28, float64(7.0492835142003035e-06)), v28, float64(0.0007793196398036623))
+		v31 := math.FMA(math.FMA(v30, v28, float64(0.0361203113321429)), v28, float64(0.568966552143356))
+		v32 := math.FMA(math.FMA(float64(3.906988420940267e-17), v28, float64(1.7450638546388697e-12)), v28, float64(1.3772733066098633e-09))
+		v33 := math.FMA(math.FMA(v32, v28, float64(4.939379436045038e-07)), v28, float64(8.233353023870024e-05))
+		v34 := math.FMA(math.FMA(v33, v28, float64(0.005946436330862934)), v28, float64(0.1676515815125256))
+		v35 := float64(v13 * math.FMA(v31, v27, math.FMA(v34, v28, float64(1.2533141373155003))))
+		v36 := math.FMA(math.FMA(float64(8.13370926766475e-16), v28, float64(7.118437824492526e-12)), v28, float64(5.036630897554921e-09))
+		v37 := math.FMA(math.FMA(v36, v28, float64(1.4649835975731432e-06)), v28, float64(0.0001938562008673511))
+		v38 := math.FMA(math.FMA(v37, v28, float64(0.0105132527963041)), v28, float64(0.1921702397692858))
+		v39 := math.FMA(math.FMA(float64(4.215247914329891e-19), v28, float64(1.6033352098156383e-13)), v28, float64(1.7544932563668432e-10))
+		v40 := math.FMA(math.FMA(v39, v28, float64(8.489960782952586e-08)), v28, float64(1.7947172935597723e-05))
+		v41 := math.FMA(math.FMA(v40, v28, float64(0.0017252585511584662)), v28, float64(0.07042452040832323))
+		v42, v43 := v35/math.FMA(v38, v27, math.FMA(v41, v28, float64(1))), math.FMA(float64(v6), float64(2.3283064365386963e-10), float64(1.1641532182693481e-10))
+		v44 := scalar.Select((v7 < float64(1)), (v7+float64(1)), v7) - float64(0.3333333333333333)
+		v45 := v42 / float64(math.Sqrt(v44)*float64(3))
+		v46 := v45 + float64(1)
+		v47 := math.Float64bits(v46) + uint64(0x95f619980c433)
+		v48 := math.Float64frombits(((v47 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v49 := math.Float64frombits(((v47 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v50 := scalar.Select((v48 == float64(0)), v45, (v49 - float64(1)))
+		v51 := v50 / (v50 + float64(2))
+		v52 := float64(v51 * v51)
+		v53 := math.FMA(math.FMA(float64(0.10526315789473684), v52, float64(0.11764705882352941)), v52, float64(0.13333333333333333))
+		v54 := math.FMA(math.FMA(v53, v52, float64(0.15384615384615385)), v52, float64(0.18181818181818182))
+		v55 := math.FMA(math.FMA(v54, v52, float64(0.2222222222222222)), v52, float64(0.2857142857142857))
+		v56 := math.FMA(math.FMA(math.FMA(v55, v52, float64(0.4)), v52, float64(0.6666666666666666)), v52, float64(2))
+		v57 := math.FMA(math.FMA(v51, v56, float64(v48*float64(0.6931471805599453))), float64(3), -(float64(math.FMA(math.FMA(float64(1), v45, float64(3)), v45, float64(3)) * v45)))
+		v58, v59 := float64(float64(float64(v46*v46)*v46)*v44), math.Float64bits(v43)+uint64(0x95f619980c433)
+		v60 := math.Float64frombits(((v59 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v61 := math.Float64frombits(((v59 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v62 := v61 - float64(1)
+		v63 := v62 / (v62 + float64(2))
+		v64 := float64(v63 * v63)
+		v65 := math.FMA(math.FMA(float64(0.10526315789473684), v64, float64(0.11764705882352941)), v64, float64(0.13333333333333333))
+		v66 := math.FMA(math.FMA(v65, v64, float64(0.15384615384615385)), v64, float64(0.18181818181818182))
+		v67 := math.FMA(math.FMA(v66, v64, float64(0.2222222222222222)), v64, float64(0.2857142857142857))
+		v68 := math.FMA(math.FMA(math.FMA(v67, v64, float64(0.4)), v64, float64(0.6666666666666666)), v64, float64(2))
+		v69 := math.FMA(v63, v68, float64(v60*float64(0.6931471805599453))) < math.FMA(v57, v44, float64(float64(v42*v42)*float64(0.5)))
+		v70 := scalar.Select(((float64(0) < v46) && (v69 || (float64(1.125899906842624e+15) < v44))), uint8(0x0), uint8(0x1))
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v11)) = v58
+		*(*uint8)(unsafe.Add(nil, v12)) = v70
+		v8, v9, v10, v11, v12 = v8+v1, v9+v2, v10+v3, v11+8, v12+1
 	}
 }
 
 func gammaScale(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 float64
-	var v9 float64
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v10))
-			v9 = *(*float64)(scalar.At(v11))
 		}
-		v13 := float64(v8 * v9)
-		v7 = v7 + -1
-		*(*float64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v9 := float64(v4 * v5)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }
 
 func gammaLower(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := v1
-	var v12 uint32
-	var v13 uint32
-	var v14 float64
-	var v15 float64
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 uint32
+	var v7 uint32
+	var v8 float64
+	var v9 float64
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v11 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v12 = *(*uint32)(scalar.At(v16))
-			v13 = *(*uint32)(scalar.At(v17))
-			v14 = *(*float64)(scalar.At(v18))
-			v15 = *(*float64)(scalar.At(v19))
 		}
-		v21 := math.Float64frombits(((((uint64(v12) << 32) | uint64(v13)) >> 12) | uint64(0x3ff0000000000000)))
-		v22 := (math.Float64bits((v21 - float64(0.9999999999999999))) + uint64(0x95f619980c433))
-		v23 := (math.Float64frombits(((v22 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v24 := math.Float64frombits(((v22 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v25 := (v24 - float64(1))
-		v26 := (v25 / (v25 + float64(2)))
-		v27 := float64(v26 * v26)
-		v28 := math.FMA(math.FMA(float64(0.10526315789473684), v27, float64(0.11764705882352941)), v27, float64(0.13333333333333333))
-		v29 := math.FMA(math.FMA(v28, v27, float64(0.15384615384615385)), v27, float64(0.18181818181818182))
-		v30 := math.FMA(math.FMA(v29, v27, float64(0.2222222222222222)), v27, float64(0.2857142857142857))
-		v31 := math.FMA(math.FMA(math.FMA(v30, v27, float64(0.4)), v27, float64(0.6666666666666666)), v27, float64(2))
-		v32 := (math.FMA(v26, v31, float64(v23*float64(0.6931471805599453))) / math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff))))
-		v33 := scalar.Min(float64(800), scalar.Max(float64(-800), v32))
-		v34 := math.RoundToEven(float64(v33 * float64(1.4426950408889634)))
-		v35 := math.FMA(-(v34), float64(1.4286068203094173e-06), math.FMA(-(v34), float64(0.693145751953125), v33))
-		v36 := float64(v35 * v35)
-		v37 := math.FMA(math.FMA(float64(1.6059043836821613e-10), v36, float64(2.505210838544172e-08)), v36, float64(2.7557319223985893e-06))
-		v38 := math.FMA(math.FMA(v37, v36, float64(0.0001984126984126984)), v36, float64(0.008333333333333333))
-		v39 := math.FMA(math.FMA(float64(2.08767569878681e-09), v36, float64(2.755731922398589e-07)), v36, float64(2.48015873015873e-05))
-		v40 := math.FMA(math.FMA(v39, v36, float64(0.001388888888888889)), v36, float64(0.041666666666666664))
-		v41 := math.FMA(math.FMA(math.FMA(v38, v36, float64(0.16666666666666666)), v36, float64(1)), v35, math.FMA(math.FMA(v40, v36, float64(0.5)), v36, float64(1)))
-		v42 := math.Float64bits((v34 + float64(6.75539944105779e+15)))
-		v43 := (v42 >> 1)
-		v44 := float64(float64(v41*math.Float64frombits((v43<<52))) * math.Float64frombits(((v42 - v43) << 52)))
-		v45 := scalar.Select((v15 < float64(1)), float64(v14*v44), v14)
-		v11 = v11 + -1
-		*(*float64)(scalar.At(v20)) = v45
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 8
+		v6, v7, v8, v9 = *(*uint32)(unsafe.Add(nil, v10)), *(*uint32)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v13))
+		v15 := math.Float64frombits(((((uint64(v6) << 32) | uint64(v7)) >> 12) | uint64(0x3ff0000000000000)))
+		v16 := math.Float64bits((v15 - float64(0.9999999999999999))) + uint64(0x95f619980c433)
+		v17 := math.Float64frombits(((v16 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v18 := math.Float64frombits(((v16 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v19 := v18 - float64(1)
+		v20 := v19 / (v19 + float64(2))
+		v21 := float64(v20 * v20)
+		v22 := math.FMA(math.FMA(float64(0.10526315789473684), v21, float64(0.11764705882352941)), v21, float64(0.13333333333333333))
+		v23 := math.FMA(math.FMA(v22, v21, float64(0.15384615384615385)), v21, float64(0.18181818181818182))
+		v24 := math.FMA(math.FMA(v23, v21, float64(0.2222222222222222)), v21, float64(0.2857142857142857))
+		v25 := math.FMA(math.FMA(math.FMA(v24, v21, float64(0.4)), v21, float64(0.6666666666666666)), v21, float64(2))
+		v26 := math.FMA(v20, v25, float64(v17*float64(0.6931471805599453))) / math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff)))
+		v27 := scalar.Min(float64(800), scalar.Max(float64(-800), v26))
+		v28 := math.RoundToEven(float64(v27 * float64(1.4426950408889634)))
+		v29 := math.FMA(-(v28), float64(1.4286068203094173e-06), math.FMA(-(v28), float64(0.693145751953125), v27))
+		v30 := float64(v29 * v29)
+		v31 := math.FMA(math.FMA(float64(1.6059043836821613e-10), v30, float64(2.505210838544172e-08)), v30, float64(2.7557319223985893e-06))
+		v32 := math.FMA(math.FMA(v31, v30, float64(0.0001984126984126984)), v30, float64(0.008333333333333333))
+		v33 := math.FMA(math.FMA(float64(2.08767569878681e-09), v30, float64(2.755731922398589e-07)), v30, float64(2.48015873015873e-05))
+		v34 := math.FMA(math.FMA(v33, v30, float64(0.001388888888888889)), v30, float64(0.041666666666666664))
+		v35 := math.FMA(math.FMA(math.FMA(v32, v30, float64(0.16666666666666666)), v30, float64(1)), v29, math.FMA(math.FMA(v34, v30, float64(0.5)), v30, float64(1)))
+		v36 := math.Float64bits((v28 + float64(6.75539944105779e+15)))
+		v37 := v36 >> 1
+		v38 := float64(float64(v35*math.Float64frombits((v37<<52))) * math.Float64frombits(((v36 - v37) << 52)))
+		v39 := scalar.Select((v9 < float64(1)), float64(v8*v38), v8)
+		v5 = v5 + -1
+		*(*float64)(unsafe.Add(nil, v14)) = v39
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+8
 	}
 }
 
 func step(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := v1
-	var v9 float64
-	var v10 float64
-	v11 := v2
-	v12 := v3
-	v13 := v4
+	v1, v2, v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float64
+	var v6 float64
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v8 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v9 = *(*float64)(scalar.At(v11))
-			v10 = *(*float64)(scalar.At(v12))
 		}
-		v14 := ((v10 - v9) / v5)
-		v8 = v8 + -1
-		*(*float64)(scalar.At(v13)) = v14
-		v11 = v11 + v6
-		v12 = v12 + v7
-		v13 = v13 + 8
+		v5, v6 = *(*float64)(unsafe.Add(nil, v7)), *(*float64)(unsafe.Add(nil, v8))
+		v10 := (v6 - v5) / v1
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v9)) = v10
+		v7, v8, v9 = v7+v2, v8+v3, v9+8
 	}
 }
 
 func line(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 168))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := v1
-	var v13 int64
-	var v14 float64
-	var v15 float64
-	var v16 float64
-	v17 := v2
-	v18 := v3
-	v19 := v4
-	v20 := v5
-	v21 := v6
+	v1, v2, v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v7 int64
+	var v8 float64
+	var v9 float64
+	var v10 float64
+	v11, v12, v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v12 < 1 {
+		if v6 < 1 {
 			break
-		} else {
-			v13 = *(*int64)(scalar.At(v17))
-			v14 = *(*float64)(scalar.At(v18))
-			v15 = *(*float64)(scalar.At(v19))
-			v16 = *(*float64)(scalar.At(v20))
 		}
-		v22 := scalar.Select((v13 == v7), v15, (float64(float64(v13)*v16) + v14))
-		v12 = v12 + -1
-		*(*float64)(scalar.At(v21)) = v22
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + v11
-		v21 = v21 + 8
+		v7, v8, v9, v10 = *(*int64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v14))
+		v16 := scalar.Select((v7 == v1), v9, (float64(float64(v7)*v10) + v8))
+		v6 = v6 + -1
+		*(*float64)(unsafe.Add(nil, v15)) = v16
+		v11, v12, v13, v14, v15 = v11+v2, v12+v3, v13+v4, v14+v5, v15+8
 	}
 }
 
 func floorLine(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 168))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := v1
-	var v13 int64
-	var v14 float64
-	var v15 float64
-	var v16 float64
-	v17 := v2
-	v18 := v3
-	v19 := v4
-	v20 := v5
-	v21 := v6
+	v1, v2, v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v7 int64
+	var v8 float64
+	var v9 float64
+	var v10 float64
+	v11, v12, v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v12 < 1 {
+		if v6 < 1 {
 			break
-		} else {
-			v13 = *(*int64)(scalar.At(v17))
-			v14 = *(*float64)(scalar.At(v18))
-			v15 = *(*float64)(scalar.At(v19))
-			v16 = *(*float64)(scalar.At(v20))
 		}
-		v22 := math.Floor(scalar.Select((v13 == v7), v15, (float64(float64(v13)*v16) + v14)))
-		v12 = v12 + -1
-		*(*float64)(scalar.At(v21)) = v22
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + v11
-		v21 = v21 + 8
+		v7, v8, v9, v10 = *(*int64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v14))
+		v16 := math.Floor(scalar.Select((v7 == v1), v9, (float64(float64(v7)*v10) + v8)))
+		v6 = v6 + -1
+		*(*float64)(unsafe.Add(nil, v15)) = v16
+		v11, v12, v13, v14, v15 = v11+v2, v12+v3, v13+v4, v14+v5, v15+8
 	}
 }

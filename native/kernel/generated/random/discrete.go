@@ -8,871 +8,579 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func narrowInteger(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := v1
-	var v13 uint32
-	var v14 uint64
-	var v15 uint64
-	var v16 uint64
-	v17 := v2
-	v18 := v3
-	v19 := v4
-	v20 := v5
-	v21 := v6
-	v22 := v7
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 uint32
+	var v7 uint64
+	var v8 uint64
+	var v9 uint64
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		if v12 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v13 = *(*uint32)(scalar.At(v17))
-			v14 = *(*uint64)(scalar.At(v18))
-			v15 = *(*uint64)(scalar.At(v19))
-			v16 = *(*uint64)(scalar.At(v20))
 		}
-		v23 := uint64(v13)
-		v24 := (scalar.Mul32(v23, v15) + v23)
-		v25 := ((v24 >> 32) + v14)
-		v26 := scalar.Select(((v16 <= (v24 & uint64(0xffffffff))) && ((v15 >> 32) == uint64(0x0))), uint8(0x0), uint8(0x1))
-		v12 = v12 + -1
-		*(*uint64)(scalar.At(v21)) = v25
-		*(*uint8)(scalar.At(v22)) = v26
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + v11
-		v21 = v21 + 8
-		v22 = v22 + 1
+		v6, v7, v8, v9 = *(*uint32)(unsafe.Add(nil, v10)), *(*uint64)(unsafe.Add(nil, v11)), *(*uint64)(unsafe.Add(nil, v12)), *(*uint64)(unsafe.Add(nil, v13))
+		v16 := uint64(v6)
+		v17 := scalar.Mul32(v16, v8) + v16
+		v18, v19 := (v17>>32)+v7, scalar.Select(((v9 <= (v17&uint64(0xffffffff))) && ((v8>>32) == uint64(0x0))), uint8(0x0), uint8(0x1))
+		v5 = v5 + -1
+		*(*uint64)(unsafe.Add(nil, v14)) = v18
+		*(*uint8)(unsafe.Add(nil, v15)) = v19
+		v10, v11, v12, v13, v14, v15 = v10+v1, v11+v2, v12+v3, v13+v4, v14+8, v15+1
 	}
 }
 
 func wideInteger(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := v1
-	var v13 uint64
-	var v14 uint64
-	var v15 uint64
-	var v16 uint64
-	v17 := v2
-	v18 := v3
-	v19 := v4
-	v20 := v5
-	v21 := v6
-	v22 := v7
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 uint64
+	var v7 uint64
+	var v8 uint64
+	var v9 uint64
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		if v12 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v13 = *(*uint64)(scalar.At(v17))
-			v14 = *(*uint64)(scalar.At(v18))
-			v15 = *(*uint64)(scalar.At(v19))
-			v16 = *(*uint64)(scalar.At(v20))
 		}
-		v23 := (v13 >> 32)
-		v24 := (v13 & uint64(0xffffffff))
-		v25 := (scalar.Mul32(v24, v15) + v24)
-		v26 := ((scalar.Mul32(v23, v15) + v23) + (v25 >> 32))
-		v27 := (v15 >> 32)
-		v28 := (scalar.Mul32(v24, v27) + (v26 & uint64(0xffffffff)))
-		v29 := (((scalar.Mul32(v23, v27) + (v26 >> 32)) + (v28 >> 32)) + v14)
-		v30 := scalar.Select(((v16 <= ((v28 << 32) | (v25 & uint64(0xffffffff)))) && (v27 != uint64(0x0))), uint8(0x0), uint8(0x1))
-		v12 = v12 + -1
-		*(*uint64)(scalar.At(v21)) = v29
-		*(*uint8)(scalar.At(v22)) = v30
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + v11
-		v21 = v21 + 8
-		v22 = v22 + 1
+		v6, v7, v8, v9 = *(*uint64)(unsafe.Add(nil, v10)), *(*uint64)(unsafe.Add(nil, v11)), *(*uint64)(unsafe.Add(nil, v12)), *(*uint64)(unsafe.Add(nil, v13))
+		v16, v17 := v6>>32, v6&uint64(0xffffffff)
+		v18 := scalar.Mul32(v17, v8) + v17
+		v19, v20 := (scalar.Mul32(v16, v8)+v16)+(v18>>32), v8>>32
+		v21 := scalar.Mul32(v17, v20) + (v19 & uint64(0xffffffff))
+		v22 := ((scalar.Mul32(v16, v20) + (v19 >> 32)) + (v21 >> 32)) + v7
+		v23 := scalar.Select(((v9 <= ((v21 << 32) | (v18 & uint64(0xffffffff)))) && (v20 != uint64(0x0))), uint8(0x0), uint8(0x1))
+		v5 = v5 + -1
+		*(*uint64)(unsafe.Add(nil, v14)) = v22
+		*(*uint8)(unsafe.Add(nil, v15)) = v23
+		v10, v11, v12, v13, v14, v15 = v10+v1, v11+v2, v12+v3, v13+v4, v14+8, v15+1
 	}
 }
 
 func quickPoisson(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := v1
-	var v9 uint64
-	var v10 float64
-	v11 := v2
-	v12 := v3
-	v13 := v4
-	v14 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v8 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v9 = *(*uint64)(scalar.At(v11))
-			v10 = *(*float64)(scalar.At(v12))
 		}
-		v15 := (math.Float64frombits(((v9 >> 12) | uint64(0x3ff0000000000000))) - float64(0.9999999999999999))
-		v16 := scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v10) ^ uint64(0x8000000000000000))))
-		v17 := scalar.Min(float64(800), v16)
-		v18 := math.RoundToEven(float64(v17 * float64(1.4426950408889634)))
-		v19 := math.FMA(-(v18), float64(1.4286068203094173e-06), math.FMA(-(v18), float64(0.693145751953125), v17))
-		v20 := float64(v19 * v19)
-		v21 := math.FMA(math.FMA(float64(1.6059043836821613e-10), v20, float64(2.505210838544172e-08)), v20, float64(2.7557319223985893e-06))
-		v22 := math.FMA(math.FMA(v21, v20, float64(0.0001984126984126984)), v20, float64(0.008333333333333333))
-		v23 := math.FMA(math.FMA(float64(2.08767569878681e-09), v20, float64(2.755731922398589e-07)), v20, float64(2.48015873015873e-05))
-		v24 := math.FMA(math.FMA(v23, v20, float64(0.001388888888888889)), v20, float64(0.041666666666666664))
-		v25 := math.FMA(math.FMA(math.FMA(v22, v20, float64(0.16666666666666666)), v20, float64(1)), v19, math.FMA(math.FMA(v24, v20, float64(0.5)), v20, float64(1)))
-		v26 := math.Float64bits((v18 + float64(6.75539944105779e+15)))
-		v27 := (v26 >> 1)
-		v28 := float64(float64(v25*math.Float64frombits((v27<<52))) * math.Float64frombits(((v26 - v27) << 52)))
-		v29 := float64(v28 * float64(v10*float64(1)))
-		v30 := (v28 + v29)
-		v31 := scalar.Select((v30 < v15), int64(2), scalar.Select((v28 < v15), int64(1), int64(0)))
-		v32 := float64(v29 * float64(v10*float64(0.5)))
-		v33 := (v30 + v32)
-		v34 := float64(v32 * float64(v10*float64(0.3333333333333333)))
-		v35 := (v33 + v34)
-		v36 := float64(v34 * float64(v10*float64(0.25)))
-		v37 := (v35 + v36)
-		v38 := scalar.Select((v37 < v15), int64(5), scalar.Select((v35 < v15), int64(4), scalar.Select((v33 < v15), int64(3), v31)))
-		v39 := float64(v36 * float64(v10*float64(0.2)))
-		v40 := (v37 + v39)
-		v41 := float64(v39 * float64(v10*float64(0.16666666666666666)))
-		v42 := (v40 + v41)
-		v43 := float64(v41 * float64(v10*float64(0.14285714285714285)))
-		v44 := (v42 + v43)
-		v45 := scalar.Select((v44 < v15), int64(8), scalar.Select((v42 < v15), int64(7), scalar.Select((v40 < v15), int64(6), v38)))
-		v46 := float64(v43 * float64(v10*float64(0.125)))
-		v47 := (v44 + v46)
-		v48 := float64(v46 * float64(v10*float64(0.1111111111111111)))
-		v49 := (v47 + v48)
-		v50 := float64(v48 * float64(v10*float64(0.1)))
-		v51 := (v49 + v50)
-		v52 := scalar.Select((v51 < v15), int64(11), scalar.Select((v49 < v15), int64(10), scalar.Select((v47 < v15), int64(9), v45)))
-		v53 := float64(v50 * float64(v10*float64(0.09090909090909091)))
-		v54 := (v51 + v53)
-		v55 := float64(v53 * float64(v10*float64(0.08333333333333333)))
-		v56 := (v54 + v55)
-		v57 := scalar.Select((v56 < v15), int64(13), scalar.Select((v54 < v15), int64(12), v52))
-		v58 := float64(v55 * float64(v10*float64(0.07692307692307693)))
-		v59 := (v56 + v58)
-		v60 := float64(v58 * float64(v10*float64(0.07142857142857142)))
-		v61 := (v59 + v60)
-		v62 := scalar.Select((v61 < v15), int64(15), scalar.Select((v59 < v15), int64(14), v57))
-		v63 := scalar.Select(((v61 + float64(v60*float64(v10*float64(0.06666666666666667)))) < v15), int64(16), v62)
-		v64 := scalar.Select(((v63 < int64(16)) && (v10 < float64(10))), uint8(0x0), uint8(0x1))
-		v8 = v8 + -1
-		*(*int64)(scalar.At(v13)) = v63
-		*(*uint8)(scalar.At(v14)) = v64
-		v11 = v11 + v6
-		v12 = v12 + v7
-		v13 = v13 + 8
-		v14 = v14 + 1
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v10 := math.Float64frombits(((v4 >> 12) | uint64(0x3ff0000000000000))) - float64(0.9999999999999999)
+		v11 := scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v5) ^ uint64(0x8000000000000000))))
+		v12 := scalar.Min(float64(800), v11)
+		v13 := math.RoundToEven(float64(v12 * float64(1.4426950408889634)))
+		v14 := math.FMA(-(v13), float64(1.4286068203094173e-06), math.FMA(-(v13), float64(0.693145751953125), v12))
+		v15 := float64(v14 * v14)
+		v16 := math.FMA(math.FMA(float64(1.6059043836821613e-10), v15, float64(2.505210838544172e-08)), v15, float64(2.7557319223985893e-06))
+		v17 := math.FMA(math.FMA(v16, v15, float64(0.0001984126984126984)), v15, float64(0.008333333333333333))
+		v18 := math.FMA(math.FMA(float64(2.08767569878681e-09), v15, float64(2.755731922398589e-07)), v15, float64(2.48015873015873e-05))
+		v19 := math.FMA(math.FMA(v18, v15, float64(0.001388888888888889)), v15, float64(0.041666666666666664))
+		v20 := math.FMA(math.FMA(math.FMA(v17, v15, float64(0.16666666666666666)), v15, float64(1)), v14, math.FMA(math.FMA(v19, v15, float64(0.5)), v15, float64(1)))
+		v21 := math.Float64bits((v13 + float64(6.75539944105779e+15)))
+		v22 := v21 >> 1
+		v23 := float64(float64(v20*math.Float64frombits((v22<<52))) * math.Float64frombits(((v21 - v22) << 52)))
+		v24 := float64(v23 * float64(v5*float64(1)))
+		v25 := v23 + v24
+		v26, v27 := scalar.Select((v25 < v10), int64(2), scalar.Select((v23 < v10), int64(1), int64(0))), float64(v24*float64(v5*float64(0.5)))
+		v28, v29 := v25+v27, float64(v27*float64(v5*float64(0.3333333333333333)))
+		v30, v31 := v28+v29, float64(v29*float64(v5*float64(0.25)))
+		v32 := v30 + v31
+		v33, v34 := scalar.Select((v32 < v10), int64(5), scalar.Select((v30 < v10), int64(4), scalar.Select((v28 < v10), int64(3), v26))), float64(v31*float64(v5*float64(0.2)))
+		v35, v36 := v32+v34, float64(v34*float64(v5*float64(0.16666666666666666)))
+		v37, v38 := v35+v36, float64(v36*float64(v5*float64(0.14285714285714285)))
+		v39 := v37 + v38
+		v40, v41 := scalar.Select((v39 < v10), int64(8), scalar.Select((v37 < v10), int64(7), scalar.Select((v35 < v10), int64(6), v33))), float64(v38*float64(v5*float64(0.125)))
+		v42, v43 := v39+v41, float64(v41*float64(v5*float64(0.1111111111111111)))
+		v44, v45 := v42+v43, float64(v43*float64(v5*float64(0.1)))
+		v46 := v44 + v45
+		v47 := scalar.Select((v46 < v10), int64(11), scalar.Select((v44 < v10), int64(10), scalar.Select((v42 < v10), int64(9), v40)))
+		v48 := float64(v45 * float64(v5*float64(0.09090909090909091)))
+		v49, v50 := v46+v48, float64(v48*float64(v5*float64(0.08333333333333333)))
+		v51 := v49 + v50
+		v52, v53 := scalar.Select((v51 < v10), int64(13), scalar.Select((v49 < v10), int64(12), v47)), float64(v50*float64(v5*float64(0.07692307692307693)))
+		v54, v55 := v51+v53, float64(v53*float64(v5*float64(0.07142857142857142)))
+		v56 := v54 + v55
+		v57 := scalar.Select((v56 < v10), int64(15), scalar.Select((v54 < v10), int64(14), v52))
+		v58 := scalar.Select(((v56 + float64(v55*float64(v5*float64(0.06666666666666667)))) < v10), int64(16), v57)
+		v59 := scalar.Select(((v58 < int64(16)) && (v5 < float64(10))), uint8(0x0), uint8(0x1))
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v58
+		*(*uint8)(unsafe.Add(nil, v9)) = v59
+		v6, v7, v8, v9 = v6+v1, v7+v2, v8+8, v9+1
 	}
 }
 
 func smallPoisson(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v8 := v1
-	var v9 uint64
-	var v10 float64
-	v11 := v2
-	v12 := v3
-	v13 := v4
-	v14 := v5
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint64
+	var v5 float64
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v8 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v9 = *(*uint64)(scalar.At(v11))
-			v10 = *(*float64)(scalar.At(v12))
 		}
-		v15 := (math.Float64frombits(((v9 >> 12) | uint64(0x3ff0000000000000))) - float64(0.9999999999999999))
-		v16 := scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v10) ^ uint64(0x8000000000000000))))
-		v17 := scalar.Min(float64(800), v16)
-		v18 := math.RoundToEven(float64(v17 * float64(1.4426950408889634)))
-		v19 := math.FMA(-(v18), float64(1.4286068203094173e-06), math.FMA(-(v18), float64(0.693145751953125), v17))
-		v20 := float64(v19 * v19)
-		v21 := math.FMA(math.FMA(float64(1.6059043836821613e-10), v20, float64(2.505210838544172e-08)), v20, float64(2.7557319223985893e-06))
-		v22 := math.FMA(math.FMA(v21, v20, float64(0.0001984126984126984)), v20, float64(0.008333333333333333))
-		v23 := math.FMA(math.FMA(float64(2.08767569878681e-09), v20, float64(2.755731922398589e-07)), v20, float64(2.48015873015873e-05))
-		v24 := math.FMA(math.FMA(v23, v20, float64(0.001388888888888889)), v20, float64(0.041666666666666664))
-		v25 := math.FMA(math.FMA(math.FMA(v22, v20, float64(0.16666666666666666)), v20, float64(1)), v19, math.FMA(math.FMA(v24, v20, float64(0.5)), v20, float64(1)))
-		v26 := math.Float64bits((v18 + float64(6.75539944105779e+15)))
-		v27 := (v26 >> 1)
-		v28 := float64(float64(v25*math.Float64frombits((v27<<52))) * math.Float64frombits(((v26 - v27) << 52)))
-		v29 := float64(v28 * float64(v10*float64(1)))
-		v30 := (v28 + v29)
-		v31 := scalar.Select((v30 < v15), int64(2), scalar.Select((v28 < v15), int64(1), int64(0)))
-		v32 := float64(v29 * float64(v10*float64(0.5)))
-		v33 := (v30 + v32)
-		v34 := float64(v32 * float64(v10*float64(0.3333333333333333)))
-		v35 := (v33 + v34)
-		v36 := float64(v34 * float64(v10*float64(0.25)))
-		v37 := (v35 + v36)
-		v38 := scalar.Select((v37 < v15), int64(5), scalar.Select((v35 < v15), int64(4), scalar.Select((v33 < v15), int64(3), v31)))
-		v39 := float64(v36 * float64(v10*float64(0.2)))
-		v40 := (v37 + v39)
-		v41 := float64(v39 * float64(v10*float64(0.16666666666666666)))
-		v42 := (v40 + v41)
-		v43 := float64(v41 * float64(v10*float64(0.14285714285714285)))
-		v44 := (v42 + v43)
-		v45 := scalar.Select((v44 < v15), int64(8), scalar.Select((v42 < v15), int64(7), scalar.Select((v40 < v15), int64(6), v38)))
-		v46 := float64(v43 * float64(v10*float64(0.125)))
-		v47 := (v44 + v46)
-		v48 := float64(v46 * float64(v10*float64(0.1111111111111111)))
-		v49 := (v47 + v48)
-		v50 := float64(v48 * float64(v10*float64(0.1)))
-		v51 := (v49 + v50)
-		v52 := scalar.Select((v51 < v15), int64(11), scalar.Select((v49 < v15), int64(10), scalar.Select((v47 < v15), int64(9), v45)))
-		v53 := float64(v50 * float64(v10*float64(0.09090909090909091)))
-		v54 := (v51 + v53)
-		v55 := float64(v53 * float64(v10*float64(0.08333333333333333)))
-		v56 := (v54 + v55)
-		v57 := scalar.Select((v56 < v15), int64(13), scalar.Select((v54 < v15), int64(12), v52))
-		v58 := float64(v55 * float64(v10*float64(0.07692307692307693)))
-		v59 := (v56 + v58)
-		v60 := float64(v58 * float64(v10*float64(0.07142857142857142)))
-		v61 := (v59 + v60)
-		v62 := scalar.Select((v61 < v15), int64(15), scalar.Select((v59 < v15), int64(14), v57))
-		v63 := float64(v60 * float64(v10*float64(0.06666666666666667)))
-		v64 := (v61 + v63)
-		v65 := float64(v63 * float64(v10*float64(0.0625)))
-		v66 := (v64 + v65)
-		v67 := scalar.Select((v66 < v15), int64(17), scalar.Select((v64 < v15), int64(16), v62))
-		v68 := float64(v65 * float64(v10*float64(0.058823529411764705)))
-		v69 := (v66 + v68)
-		v70 := float64(v68 * float64(v10*float64(0.05555555555555555)))
-		v71 := (v69 + v70)
-		v72 := scalar.Select((v71 < v15), int64(19), scalar.Select((v69 < v15), int64(18), v67))
-		v73 := float64(v70 * float64(v10*float64(0.05263157894736842)))
-		v74 := (v71 + v73)
-		v75 := float64(v73 * float64(v10*float64(0.05)))
-		v76 := (v74 + v75)
-		v77 := scalar.Select((v76 < v15), int64(21), scalar.Select((v74 < v15), int64(20), v72))
-		v78 := float64(v75 * float64(v10*float64(0.047619047619047616)))
-		v79 := (v76 + v78)
-		v80 := float64(v78 * float64(v10*float64(0.045454545454545456)))
-		v81 := (v79 + v80)
-		v82 := scalar.Select((v81 < v15), int64(23), scalar.Select((v79 < v15), int64(22), v77))
-		v83 := float64(v80 * float64(v10*float64(0.043478260869565216)))
-		v84 := (v81 + v83)
-		v85 := float64(v83 * float64(v10*float64(0.041666666666666664)))
-		v86 := (v84 + v85)
-		v87 := scalar.Select((v86 < v15), int64(25), scalar.Select((v84 < v15), int64(24), v82))
-		v88 := float64(v85 * float64(v10*float64(0.04)))
-		v89 := (v86 + v88)
-		v90 := float64(v88 * float64(v10*float64(0.038461538461538464)))
-		v91 := (v89 + v90)
-		v92 := scalar.Select((v91 < v15), int64(27), scalar.Select((v89 < v15), int64(26), v87))
-		v93 := float64(v90 * float64(v10*float64(0.037037037037037035)))
-		v94 := (v91 + v93)
-		v95 := float64(v93 * float64(v10*float64(0.03571428571428571)))
-		v96 := (v94 + v95)
-		v97 := scalar.Select((v96 < v15), int64(29), scalar.Select((v94 < v15), int64(28), v92))
-		v98 := float64(v95 * float64(v10*float64(0.034482758620689655)))
-		v99 := (v96 + v98)
-		v100 := float64(v98 * float64(v10*float64(0.03333333333333333)))
-		v101 := (v99 + v100)
-		v102 := scalar.Select((v101 < v15), int64(31), scalar.Select((v99 < v15), int64(30), v97))
-		v103 := float64(v100 * float64(v10*float64(0.03225806451612903)))
-		v104 := (v101 + v103)
-		v105 := float64(v103 * float64(v10*float64(0.03125)))
-		v106 := (v104 + v105)
-		v107 := scalar.Select((v106 < v15), int64(33), scalar.Select((v104 < v15), int64(32), v102))
-		v108 := float64(v105 * float64(v10*float64(0.030303030303030304)))
-		v109 := (v106 + v108)
-		v110 := float64(v108 * float64(v10*float64(0.029411764705882353)))
-		v111 := (v109 + v110)
-		v112 := scalar.Select((v111 < v15), int64(35), scalar.Select((v109 < v15), int64(34), v107))
-		v113 := float64(v110 * float64(v10*float64(0.02857142857142857)))
-		v114 := (v111 + v113)
-		v115 := float64(v113 * float64(v10*float64(0.027777777777777776)))
-		v116 := (v114 + v115)
-		v117 := scalar.Select((v116 < v15), int64(37), scalar.Select((v114 < v15), int64(36), v112))
-		v118 := float64(v115 * float64(v10*float64(0.02702702702702703)))
-		v119 := (v116 + v118)
-		v120 := float64(v118 * float64(v10*float64(0.02631578947368421)))
-		v121 := (v119 + v120)
-		v122 := scalar.Select((v121 < v15), int64(39), scalar.Select((v119 < v15), int64(38), v117))
-		v123 := float64(v120 * float64(v10*float64(0.02564102564102564)))
-		v124 := (v121 + v123)
-		v125 := float64(v123 * float64(v10*float64(0.025)))
-		v126 := (v124 + v125)
-		v127 := scalar.Select((v126 < v15), int64(41), scalar.Select((v124 < v15), int64(40), v122))
-		v128 := float64(v125 * float64(v10*float64(0.024390243902439025)))
-		v129 := (v126 + v128)
-		v130 := float64(v128 * float64(v10*float64(0.023809523809523808)))
-		v131 := (v129 + v130)
-		v132 := scalar.Select((v131 < v15), int64(43), scalar.Select((v129 < v15), int64(42), v127))
-		v133 := float64(v130 * float64(v10*float64(0.023255813953488372)))
-		v134 := (v131 + v133)
-		v135 := float64(v133 * float64(v10*float64(0.022727272727272728)))
-		v136 := (v134 + v135)
-		v137 := scalar.Select((v136 < v15), int64(45), scalar.Select((v134 < v15), int64(44), v132))
-		v138 := float64(v135 * float64(v10*float64(0.022222222222222223)))
-		v139 := (v136 + v138)
-		v140 := scalar.Select(((v139 + float64(v138*float64(v10*float64(0.021739130434782608)))) < v15), int64(47), scalar.Select((v139 < v15), int64(46), v137))
-		v141 := scalar.Select(((v140 < int64(47)) && (v10 < float64(10))), uint8(0x0), uint8(0x1))
-		v8 = v8 + -1
-		*(*int64)(scalar.At(v13)) = v140
-		*(*uint8)(scalar.At(v14)) = v141
-		v11 = v11 + v6
-		v12 = v12 + v7
-		v13 = v13 + 8
-		v14 = v14 + 1
+		v4, v5 = *(*uint64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v7))
+		v10 := math.Float64frombits(((v4 >> 12) | uint64(0x3ff0000000000000))) - float64(0.9999999999999999)
+		v11 := scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v5) ^ uint64(0x8000000000000000))))
+		v12 := scalar.Min(float64(800), v11)
+		v13 := math.RoundToEven(float64(v12 * float64(1.4426950408889634)))
+		v14 := math.FMA(-(v13), float64(1.4286068203094173e-06), math.FMA(-(v13), float64(0.693145751953125), v12))
+		v15 := float64(v14 * v14)
+		v16 := math.FMA(math.FMA(float64(1.6059043836821613e-10), v15, float64(2.505210838544172e-08)), v15, float64(2.7557319223985893e-06))
+		v17 := math.FMA(math.FMA(v16, v15, float64(0.0001984126984126984)), v15, float64(0.008333333333333333))
+		v18 := math.FMA(math.FMA(float64(2.08767569878681e-09), v15, float64(2.755731922398589e-07)), v15, float64(2.48015873015873e-05))
+		v19 := math.FMA(math.FMA(v18, v15, float64(0.001388888888888889)), v15, float64(0.041666666666666664))
+		v20 := math.FMA(math.FMA(math.FMA(v17, v15, float64(0.16666666666666666)), v15, float64(1)), v14, math.FMA(math.FMA(v19, v15, float64(0.5)), v15, float64(1)))
+		v21 := math.Float64bits((v13 + float64(6.75539944105779e+15)))
+		v22 := v21 >> 1
+		v23 := float64(float64(v20*math.Float64frombits((v22<<52))) * math.Float64frombits(((v21 - v22) << 52)))
+		v24 := float64(v23 * float64(v5*float64(1)))
+		v25 := v23 + v24
+		v26, v27 := scalar.Select((v25 < v10), int64(2), scalar.Select((v23 < v10), int64(1), int64(0))), float64(v24*float64(v5*float64(0.5)))
+		v28, v29 := v25+v27, float64(v27*float64(v5*float64(0.3333333333333333)))
+		v30, v31 := v28+v29, float64(v29*float64(v5*float64(0.25)))
+		v32 := v30 + v31
+		v33, v34 := scalar.Select((v32 < v10), int64(5), scalar.Select((v30 < v10), int64(4), scalar.Select((v28 < v10), int64(3), v26))), float64(v31*float64(v5*float64(0.2)))
+		v35, v36 := v32+v34, float64(v34*float64(v5*float64(0.16666666666666666)))
+		v37, v38 := v35+v36, float64(v36*float64(v5*float64(0.14285714285714285)))
+		v39 := v37 + v38
+		v40, v41 := scalar.Select((v39 < v10), int64(8), scalar.Select((v37 < v10), int64(7), scalar.Select((v35 < v10), int64(6), v33))), float64(v38*float64(v5*float64(0.125)))
+		v42, v43 := v39+v41, float64(v41*float64(v5*float64(0.1111111111111111)))
+		v44, v45 := v42+v43, float64(v43*float64(v5*float64(0.1)))
+		v46 := v44 + v45
+		v47 := scalar.Select((v46 < v10), int64(11), scalar.Select((v44 < v10), int64(10), scalar.Select((v42 < v10), int64(9), v40)))
+		v48 := float64(v45 * float64(v5*float64(0.09090909090909091)))
+		v49, v50 := v46+v48, float64(v48*float64(v5*float64(0.08333333333333333)))
+		v51 := v49 + v50
+		v52, v53 := scalar.Select((v51 < v10), int64(13), scalar.Select((v49 < v10), int64(12), v47)), float64(v50*float64(v5*float64(0.07692307692307693)))
+		v54, v55 := v51+v53, float64(v53*float64(v5*float64(0.07142857142857142)))
+		v56 := v54 + v55
+		v57, v58 := scalar.Select((v56 < v10), int64(15), scalar.Select((v54 < v10), int64(14), v52)), float64(v55*float64(v5*float64(0.06666666666666667)))
+		v59, v60 := v56+v58, float64(v58*float64(v5*float64(0.0625)))
+		v61 := v59 + v60
+		v62, v63 := scalar.Select((v61 < v10), int64(17), scalar.Select((v59 < v10), int64(16), v57)), float64(v60*float64(v5*float64(0.058823529411764705)))
+		v64, v65 := v61+v63, float64(v63*float64(v5*float64(0.05555555555555555)))
+		v66 := v64 + v65
+		v67, v68 := scalar.Select((v66 < v10), int64(19), scalar.Select((v64 < v10), int64(18), v62)), float64(v65*float64(v5*float64(0.05263157894736842)))
+		v69, v70 := v66+v68, float64(v68*float64(v5*float64(0.05)))
+		v71 := v69 + v70
+		v72, v73 := scalar.Select((v71 < v10), int64(21), scalar.Select((v69 < v10), int64(20), v67)), float64(v70*float64(v5*float64(0.047619047619047616)))
+		v74, v75 := v71+v73, float64(v73*float64(v5*float64(0.045454545454545456)))
+		v76 := v74 + v75
+		v77, v78 := scalar.Select((v76 < v10), int64(23), scalar.Select((v74 < v10), int64(22), v72)), float64(v75*float64(v5*float64(0.043478260869565216)))
+		v79, v80 := v76+v78, float64(v78*float64(v5*float64(0.041666666666666664)))
+		v81 := v79 + v80
+		v82, v83 := scalar.Select((v81 < v10), int64(25), scalar.Select((v79 < v10), int64(24), v77)), float64(v80*float64(v5*float64(0.04)))
+		v84, v85 := v81+v83, float64(v83*float64(v5*float64(0.038461538461538464)))
+		v86 := v84 + v85
+		v87, v88 := scalar.Select((v86 < v10), int64(27), scalar.Select((v84 < v10), int64(26), v82)), float64(v85*float64(v5*float64(0.037037037037037035)))
+		v89, v90 := v86+v88, float64(v88*float64(v5*float64(0.03571428571428571)))
+		v91 := v89 + v90
+		v92, v93 := scalar.Select((v91 < v10), int64(29), scalar.Select((v89 < v10), int64(28), v87)), float64(v90*float64(v5*float64(0.034482758620689655)))
+		v94, v95 := v91+v93, float64(v93*float64(v5*float64(0.03333333333333333)))
+		v96 := v94 + v95
+		v97, v98 := scalar.Select((v96 < v10), int64(31), scalar.Select((v94 < v10), int64(30), v92)), float64(v95*float64(v5*float64(0.03225806451612903)))
+		v99, v100 := v96+v98, float64(v98*float64(v5*float64(0.03125)))
+		v101 := v99 + v100
+		v102, v103 := scalar.Select((v101 < v10), int64(33), scalar.Select((v99 < v10), int64(32), v97)), float64(v100*float64(v5*float64(0.030303030303030304)))
+		v104, v105 := v101+v103, float64(v103*float64(v5*float64(0.029411764705882353)))
+		v106 := v104 + v105
+		v107, v108 := scalar.Select((v106 < v10), int64(35), scalar.Select((v104 < v10), int64(34), v102)), float64(v105*float64(v5*float64(0.02857142857142857)))
+		v109, v110 := v106+v108, float64(v108*float64(v5*float64(0.027777777777777776)))
+		v111 := v109 + v110
+		v112, v113 := scalar.Select((v111 < v10), int64(37), scalar.Select((v109 < v10), int64(36), v107)), float64(v110*float64(v5*float64(0.02702702702702703)))
+		v114, v115 := v111+v113, float64(v113*float64(v5*float64(0.02631578947368421)))
+		v116 := v114 + v115
+		v117, v118 := scalar.Select((v116 < v10), int64(39), scalar.Select((v114 < v10), int64(38), v112)), float64(v115*float64(v5*float64(0.02564102564102564)))
+		v119, v120 := v116+v118, float64(v118*float64(v5*float64(0.025)))
+		v121 := v119 + v120
+		v122, v123 := scalar.Select((v121 < v10), int64(41), scalar.Select((v119 < v10), int64(40), v117)), float64(v120*float64(v5*float64(0.024390243902439025)))
+		v124, v125 := v121+v123, float64(v123*float64(v5*float64(0.023809523809523808)))
+		v126 := v124 + v125
+		v127, v128 := scalar.Select((v126 < v10), int64(43), scalar.Select((v124 < v10), int64(42), v122)), float64(v125*float64(v5*float64(0.023255813953488372)))
+		v129, v130 := v126+v128, float64(v128*float64(v5*float64(0.022727272727272728)))
+		v131 := v129 + v130
+		v132, v133 := scalar.Select((v131 < v10), int64(45), scalar.Select((v129 < v10), int64(44), v127)), float64(v130*float64(v5*float64(0.022222222222222223)))
+		v134 := v131 + v133
+		v135 := scalar.Select(((v134 + float64(v133*float64(v5*float64(0.021739130434782608)))) < v10), int64(47), scalar.Select((v134 < v10), int64(46), v132))
+		v136 := scalar.Select(((v135 < int64(47)) && (v5 < float64(10))), uint8(0x0), uint8(0x1))
+		v3 = v3 + -1
+		*(*int64)(unsafe.Add(nil, v8)) = v135
+		*(*uint8)(unsafe.Add(nil, v9)) = v136
+		v6, v7, v8, v9 = v6+v1, v7+v2, v8+8, v9+1
 	}
 }
 
 func largePoisson(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := v1
-	var v11 uint64
-	var v12 uint32
-	var v13 float64
-	v14 := v2
-	v15 := v3
-	v16 := v4
-	v17 := v5
-	v18 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint64
+	var v6 uint32
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v10 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v11 = *(*uint64)(scalar.At(v14))
-			v12 = *(*uint32)(scalar.At(v15))
-			v13 = *(*float64)(scalar.At(v16))
 		}
-		v19 := (math.Float64frombits(((v11 >> 12) | uint64(0x3ff0000000000000))) - float64(0.9999999999999999))
-		v20 := math.FMA(float64(v12), float64(2.3283064365386963e-10), float64(1.1641532182693481e-10))
-		v21 := math.Sqrt(v13)
-		v22 := math.FMA(v21, float64(2.53), float64(0.931))
-		v23 := float64(float64(((float64(1.1328)/(v22-float64(3.4)))+float64(1.1239))*v21) * float64(2.5316945573773104))
-		v24 := (v19 - float64(0.5))
-		v25 := (float64(0.5) - math.Float64frombits((math.Float64bits(v24) & uint64(0x7fffffffffffffff))))
-		v26 := (float64(1) / v25)
-		v27 := float64(math.FMA(v22, float64(0.02483), float64(-0.059)) * v26)
-		v28 := (math.Float64bits((float64(v20*v23) / math.FMA(v27, v26, v22))) + uint64(0x95f619980c433))
-		v29 := (math.Float64frombits(((v28 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v30 := math.Float64frombits(((v28 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v31 := (v30 - float64(1))
-		v32 := (v31 / (v31 + float64(2)))
-		v33 := float64(v32 * v32)
-		v34 := math.FMA(math.FMA(float64(0.10526315789473684), v33, float64(0.11764705882352941)), v33, float64(0.13333333333333333))
-		v35 := math.FMA(math.FMA(v34, v33, float64(0.15384615384615385)), v33, float64(0.18181818181818182))
-		v36 := math.FMA(math.FMA(v35, v33, float64(0.2222222222222222)), v33, float64(0.2857142857142857))
-		v37 := math.FMA(math.FMA(math.FMA(v36, v33, float64(0.4)), v33, float64(0.6666666666666666)), v33, float64(2))
-		v38 := math.Floor(v13)
-		v39 := (v13 - v38)
-		v40 := math.Floor(float64(math.FMA(v27, float64(2), v22)*v24) + (v39 + float64(0.43)))
-		v41 := (v38 + v40)
-		v42 := ((v40 - v39) + float64(1))
-		v43 := (float64(1) / (v41 + float64(1)))
-		v44 := float64(v43 * v43)
-		v45 := math.FMA(math.FMA(float64(-0.0005952380952380953), v44, float64(0.0007936507936507937)), v44, float64(-0.002777777777777778))
-		v46 := (math.Float64bits((v41 + float64(6.755399441055744e+15))) - uint64(0x4338000000000000))
-		v47 := scalar.Lookup64("[\nڼq\xc0\xb4?I\xa6>\x92\x9b*\xa5?\xb3\x80\x8d&\x9aW\x9c?\xa9x\xfdb&J\x95?\xed\xcb?QN\v\x91?6\xdf\xeb{\x16k\x8c?\x86J.aM]\x88?v0{^\x80R\x85?d\xab\x12\x1b\x87\xf4\x82?\xa7C\aL\x9d\x0f\x81?\xf8\x14\x80\b\x93\x05\x7f?Ʃ:s\x18p|?l\xf3\x00GQ@z?\xa7\xd4\x02\xc0v`x?\x10J\x19o\x8f\xc0v?\xbc\x13\xd1}\x9fTu?", int((int64(v46) & int64(15))))
-		v48 := scalar.Select((v41 < float64(16)), v47, float64(math.FMA(v45, v44, float64(0.08333333333333333))*v43))
-		v49 := math.Float64frombits((math.Float64bits(float64(v42*v43)) ^ uint64(0x8000000000000000)))
-		v50 := (math.Float64bits(float64(v13*v43)) + uint64(0x95f619980c433))
-		v51 := (math.Float64frombits(((v50 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v52 := math.Float64frombits(((v50 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v53 := scalar.Select((v51 == float64(0)), v49, (v52 - float64(1)))
-		v54 := (v53 / (v53 + float64(2)))
-		v55 := float64(v54 * v54)
-		v56 := math.FMA(math.FMA(float64(0.10526315789473684), v55, float64(0.11764705882352941)), v55, float64(0.13333333333333333))
-		v57 := math.FMA(math.FMA(v56, v55, float64(0.15384615384615385)), v55, float64(0.18181818181818182))
-		v58 := math.FMA(math.FMA(v57, v55, float64(0.2222222222222222)), v55, float64(0.2857142857142857))
-		v59 := math.FMA(math.FMA(math.FMA(v58, v55, float64(0.4)), v55, float64(0.6666666666666666)), v55, float64(2))
-		v60 := math.FMA((v41 + float64(0.5)), math.FMA(v54, v59, float64(v51*float64(0.6931471805599453))), (v42 - v48))
-		v61 := ((math.FMA(v32, v37, float64(v29*float64(0.6931471805599453))) <= v60) && (float64(0) <= v41))
-		v62 := (math.Float64bits((v40 + float64(6.755399441055744e+15))) - uint64(0x4338000000000000))
-		v63 := (scalar.ToInt64(float64(v38)) + int64(v62))
-		v64 := scalar.Select((v61 && (float64(10) <= v13)), uint8(0x0), uint8(0x1))
-		v10 = v10 + -1
-		*(*int64)(scalar.At(v17)) = v63
-		*(*uint8)(scalar.At(v18)) = v64
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + v9
-		v17 = v17 + 8
-		v18 = v18 + 1
+		v5, v6, v7 = *(*uint64)(unsafe.Add(nil, v8)), *(*uint32)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v10))
+		v13 := math.Float64frombits(((v5 >> 12) | uint64(0x3ff0000000000000))) - float64(0.9999999999999999)
+		v14, v15 := math.FMA(float64(v6), float64(2.3283064365386963e-10), float64(1.1641532182693481e-10)), math.Sqrt(v7)
+		v16 := math.FMA(v15, float64(2.53), float64(0.931))
+		v17, v18 := float64(float64(((float64(1.1328)/(v16-float64(3.4)))+float64(1.1239))*v15)*float64(2.5316945573773104)), v13-float64(0.5)
+		v19 := float64(0.5) - math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff)))
+		v20 := float64(1) / v19
+		v21 := float64(math.FMA(v16, float64(0.02483), float64(-0.059)) * v20)
+		v22 := math.Float64bits((float64(v14*v17) / math.FMA(v21, v20, v16))) + uint64(0x95f619980c433)
+		v23 := math.Float64frombits(((v22 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v24 := math.Float64frombits(((v22 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v25 := v24 - float64(1)
+		v26 := v25 / (v25 + float64(2))
+		v27 := float64(v26 * v26)
+		v28 := math.FMA(math.FMA(float64(0.10526315789473684), v27, float64(0.11764705882352941)), v27, float64(0.13333333333333333))
+		v29 := math.FMA(math.FMA(v28, v27, float64(0.15384615384615385)), v27, float64(0.18181818181818182))
+		v30 := math.FMA(math.FMA(v29, v27, float64(0.2222222222222222)), v27, float64(0.2857142857142857))
+		v31, v32 := math.FMA(math.FMA(math.FMA(v30, v27, float64(0.4)), v27, float64(0.6666666666666666)), v27, float64(2)), math.Floor(v7)
+		v33 := v7 - v32
+		v34 := math.Floor(float64(math.FMA(v21, float64(2), v16)*v18) + (v33 + float64(0.43)))
+		v35, v36 := v32+v34, (v34-v33)+float64(1)
+		v37 := float64(1) / (v35 + float64(1))
+		v38 := float64(v37 * v37)
+		v39 := math.FMA(math.FMA(float64(-0.0005952380952380953), v38, float64(0.0007936507936507937)), v38, float64(-0.002777777777777778))
+		v40 := math.Float64bits((v35 + float64(6.755399441055744e+15))) - uint64(0x4338000000000000)
+		v41 := scalar.Lookup64("[\nڼq\xc0\xb4?I\xa6>\x92\x9b*\xa5?\xb3\x80\x8d&\x9aW\x9c?\xa9x\xfdb&J\x95?\xed\xcb?QN\v\x91?6\xdf\xeb{\x16k\x8c?\x86J.aM]\x88?v0{^\x80R\x85?d\xab\x12\x1b\x87\xf4\x82?\xa7C\aL\x9d\x0f\x81?\xf8\x14\x80\b\x93\x05\x7f?Ʃ:s\x18p|?l\xf3\x00GQ@z?\xa7\xd4\x02\xc0v`x?\x10J\x19o\x8f\xc0v?\xbc\x13\xd1}\x9fTu?", int((int64(v40) & int64(15))))
+		v42 := scalar.Select((v35 < float64(16)), v41, float64(math.FMA(v39, v38, float64(0.08333333333333333))*v37))
+		v43, v44 := math.Float64frombits((math.Float64bits(float64(v36*v37)) ^ uint64(0x8000000000000000))), math.Float64bits(float64(v7*v37))+uint64(0x95f619980c433)
+		v45 := math.Float64frombits(((v44 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v46 := math.Float64frombits(((v44 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v47 := scalar.Select((v45 == float64(0)), v43, (v46 - float64(1)))
+		v48 := v47 / (v47 + float64(2))
+		v49 := float64(v48 * v48)
+		v50 := math.FMA(math.FMA(float64(0.10526315789473684), v49, float64(0.11764705882352941)), v49, float64(0.13333333333333333))
+		v51 := math.FMA(math.FMA(v50, v49, float64(0.15384615384615385)), v49, float64(0.18181818181818182))
+		v52 := math.FMA(math.FMA(v51, v49, float64(0.2222222222222222)), v49, float64(0.2857142857142857))
+		v53 := math.FMA(math.FMA(math.FMA(v52, v49, float64(0.4)), v49, float64(0.6666666666666666)), v49, float64(2))
+		v54 := math.FMA((v35 + float64(0.5)), math.FMA(v48, v53, float64(v45*float64(0.6931471805599453))), (v36 - v42))
+		v55 := (math.FMA(v26, v31, float64(v23*float64(0.6931471805599453))) <= v54) && (float64(0) <= v35)
+		v56 := math.Float64bits((v34 + float64(6.755399441055744e+15))) - uint64(0x4338000000000000)
+		v57, v58 := scalar.ToInt64(float64(v32))+int64(v56), scalar.Select((v55 && (float64(10) <= v7)), uint8(0x0), uint8(0x1))
+		v4 = v4 + -1
+		*(*int64)(unsafe.Add(nil, v11)) = v57
+		*(*uint8)(unsafe.Add(nil, v12)) = v58
+		v8, v9, v10, v11, v12 = v8+v1, v9+v2, v10+v3, v11+8, v12+1
 	}
 }
 
 func quickBinomial(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := v1
-	var v11 uint64
-	var v12 int64
-	var v13 float64
-	v14 := v2
-	v15 := v3
-	v16 := v4
-	v17 := v5
-	v18 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint64
+	var v6 int64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v10 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v11 = *(*uint64)(scalar.At(v14))
-			v12 = *(*int64)(scalar.At(v15))
-			v13 = *(*float64)(scalar.At(v16))
 		}
-		v19 := (math.Float64frombits(((v11 >> 12) | uint64(0x3ff0000000000000))) - float64(0.9999999999999999))
-		v20 := float64(v12)
-		v21 := scalar.Min(v13, (float64(1) - v13))
-		v22 := (float64(1) - v21)
-		v23 := (v21 / v22)
-		v24 := math.FMA(v20, v23, v23)
-		v25 := (math.Float64bits(v22) + uint64(0x95f619980c433))
-		v26 := (math.Float64frombits(((v25 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v27 := math.Float64frombits(((v25 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v28 := scalar.Select((v26 == float64(0)), math.Float64frombits((math.Float64bits(v21) ^ uint64(0x8000000000000000))), (v27 - float64(1)))
-		v29 := (v28 / (v28 + float64(2)))
-		v30 := float64(v29 * v29)
-		v31 := math.FMA(math.FMA(float64(0.10526315789473684), v30, float64(0.11764705882352941)), v30, float64(0.13333333333333333))
-		v32 := math.FMA(math.FMA(v31, v30, float64(0.15384615384615385)), v30, float64(0.18181818181818182))
-		v33 := math.FMA(math.FMA(v32, v30, float64(0.2222222222222222)), v30, float64(0.2857142857142857))
-		v34 := math.FMA(math.FMA(math.FMA(v33, v30, float64(0.4)), v30, float64(0.6666666666666666)), v30, float64(2))
-		v35 := scalar.Max(float64(-800), float64(v20*math.FMA(v29, v34, float64(v26*float64(0.6931471805599453)))))
-		v36 := scalar.Min(float64(800), v35)
-		v37 := math.RoundToEven(float64(v36 * float64(1.4426950408889634)))
-		v38 := math.FMA(-(v37), float64(1.4286068203094173e-06), math.FMA(-(v37), float64(0.693145751953125), v36))
-		v39 := float64(v38 * v38)
-		v40 := math.FMA(math.FMA(float64(1.6059043836821613e-10), v39, float64(2.505210838544172e-08)), v39, float64(2.7557319223985893e-06))
-		v41 := math.FMA(math.FMA(v40, v39, float64(0.0001984126984126984)), v39, float64(0.008333333333333333))
-		v42 := math.FMA(math.FMA(float64(2.08767569878681e-09), v39, float64(2.755731922398589e-07)), v39, float64(2.48015873015873e-05))
-		v43 := math.FMA(math.FMA(v42, v39, float64(0.001388888888888889)), v39, float64(0.041666666666666664))
-		v44 := math.FMA(math.FMA(math.FMA(v41, v39, float64(0.16666666666666666)), v39, float64(1)), v38, math.FMA(math.FMA(v43, v39, float64(0.5)), v39, float64(1)))
-		v45 := math.Float64bits((v37 + float64(6.75539944105779e+15)))
-		v46 := (v45 >> 1)
-		v47 := float64(float64(v44*math.Float64frombits((v46<<52))) * math.Float64frombits(((v45 - v46) << 52)))
-		v48 := float64(v47 * math.FMA(v24, float64(1), -(v23)))
-		v49 := (v47 + v48)
-		v50 := scalar.Select((v49 < v19), int64(2), scalar.Select((v47 < v19), int64(1), int64(0)))
-		v51 := float64(v48 * math.FMA(v24, float64(0.5), -(v23)))
-		v52 := (v49 + v51)
-		v53 := float64(v51 * math.FMA(v24, float64(0.3333333333333333), -(v23)))
-		v54 := (v52 + v53)
-		v55 := float64(v53 * math.FMA(v24, float64(0.25), -(v23)))
-		v56 := (v54 + v55)
-		v57 := scalar.Select((v56 < v19), int64(5), scalar.Select((v54 < v19), int64(4), scalar.Select((v52 < v19), int64(3), v50)))
-		v58 := float64(v55 * math.FMA(v24, float64(0.2), -(v23)))
-		v59 := (v56 + v58)
-		v60 := float64(v58 * math.FMA(v24, float64(0.16666666666666666), -(v23)))
-		v61 := (v59 + v60)
-		v62 := float64(v60 * math.FMA(v24, float64(0.14285714285714285), -(v23)))
-		v63 := (v61 + v62)
-		v64 := scalar.Select((v63 < v19), int64(8), scalar.Select((v61 < v19), int64(7), scalar.Select((v59 < v19), int64(6), v57)))
-		v65 := float64(v62 * math.FMA(v24, float64(0.125), -(v23)))
-		v66 := (v63 + v65)
-		v67 := float64(v65 * math.FMA(v24, float64(0.1111111111111111), -(v23)))
-		v68 := (v66 + v67)
-		v69 := float64(v67 * math.FMA(v24, float64(0.1), -(v23)))
-		v70 := (v68 + v69)
-		v71 := scalar.Select((v70 < v19), int64(11), scalar.Select((v68 < v19), int64(10), scalar.Select((v66 < v19), int64(9), v64)))
-		v72 := float64(v69 * math.FMA(v24, float64(0.09090909090909091), -(v23)))
-		v73 := (v70 + v72)
-		v74 := float64(v72 * math.FMA(v24, float64(0.08333333333333333), -(v23)))
-		v75 := (v73 + v74)
-		v76 := scalar.Select((v75 < v19), int64(13), scalar.Select((v73 < v19), int64(12), v71))
-		v77 := float64(v74 * math.FMA(v24, float64(0.07692307692307693), -(v23)))
-		v78 := (v75 + v77)
-		v79 := float64(v77 * math.FMA(v24, float64(0.07142857142857142), -(v23)))
-		v80 := (v78 + v79)
-		v81 := scalar.Select((v80 < v19), int64(15), scalar.Select((v78 < v19), int64(14), v76))
-		v82 := ((v80 + float64(v79*math.FMA(v24, float64(0.06666666666666667), -(v23)))) < v19)
-		v83 := scalar.Select(v82, int64(16), v81)
-		v84 := scalar.Select((float64(0.5) < v13), (v12 - v83), v83)
-		v85 := scalar.Select((((v83 < int64(16)) && (v83 <= v12)) && (float64(v20*v21) < float64(10))), uint8(0x0), uint8(0x1))
-		v10 = v10 + -1
-		*(*int64)(scalar.At(v17)) = v84
-		*(*uint8)(scalar.At(v18)) = v85
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + v9
-		v17 = v17 + 8
-		v18 = v18 + 1
+		v5, v6, v7 = *(*uint64)(unsafe.Add(nil, v8)), *(*int64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v10))
+		v13, v14, v15 := math.Float64frombits(((v5>>12)|uint64(0x3ff0000000000000)))-float64(0.9999999999999999), float64(v6), scalar.Min(v7, (float64(1)-v7))
+		v16 := float64(1) - v15
+		v17 := v15 / v16
+		v18, v19 := math.FMA(v14, v17, v17), math.Float64bits(v16)+uint64(0x95f619980c433)
+		v20 := math.Float64frombits(((v19 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v21 := math.Float64frombits(((v19 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v22 := scalar.Select((v20 == float64(0)), math.Float64frombits((math.Float64bits(v15) ^ uint64(0x8000000000000000))), (v21 - float64(1)))
+		v23 := v22 / (v22 + float64(2))
+		v24 := float64(v23 * v23)
+		v25 := math.FMA(math.FMA(float64(0.10526315789473684), v24, float64(0.11764705882352941)), v24, float64(0.13333333333333333))
+		v26 := math.FMA(math.FMA(v25, v24, float64(0.15384615384615385)), v24, float64(0.18181818181818182))
+		v27 := math.FMA(math.FMA(v26, v24, float64(0.2222222222222222)), v24, float64(0.2857142857142857))
+		v28 := math.FMA(math.FMA(math.FMA(v27, v24, float64(0.4)), v24, float64(0.6666666666666666)), v24, float64(2))
+		v29 := scalar.Max(float64(-800), float64(v14*math.FMA(v23, v28, float64(v20*float64(0.6931471805599453)))))
+		v30 := scalar.Min(float64(800), v29)
+		v31 := math.RoundToEven(float64(v30 * float64(1.4426950408889634)))
+		v32 := math.FMA(-(v31), float64(1.4286068203094173e-06), math.FMA(-(v31), float64(0.693145751953125), v30))
+		v33 := float64(v32 * v32)
+		v34 := math.FMA(math.FMA(float64(1.6059043836821613e-10), v33, float64(2.505210838544172e-08)), v33, float64(2.7557319223985893e-06))
+		v35 := math.FMA(math.FMA(v34, v33, float64(0.0001984126984126984)), v33, float64(0.008333333333333333))
+		v36 := math.FMA(math.FMA(float64(2.08767569878681e-09), v33, float64(2.755731922398589e-07)), v33, float64(2.48015873015873e-05))
+		v37 := math.FMA(math.FMA(v36, v33, float64(0.001388888888888889)), v33, float64(0.041666666666666664))
+		v38 := math.FMA(math.FMA(math.FMA(v35, v33, float64(0.16666666666666666)), v33, float64(1)), v32, math.FMA(math.FMA(v37, v33, float64(0.5)), v33, float64(1)))
+		v39 := math.Float64bits((v31 + float64(6.75539944105779e+15)))
+		v40 := v39 >> 1
+		v41 := float64(float64(v38*math.Float64frombits((v40<<52))) * math.Float64frombits(((v39 - v40) << 52)))
+		v42 := float64(v41 * math.FMA(v18, float64(1), -(v17)))
+		v43 := v41 + v42
+		v44, v45 := scalar.Select((v43 < v13), int64(2), scalar.Select((v41 < v13), int64(1), int64(0))), float64(v42*math.FMA(v18, float64(0.5), -(v17)))
+		v46, v47 := v43+v45, float64(v45*math.FMA(v18, float64(0.3333333333333333), -(v17)))
+		v48, v49 := v46+v47, float64(v47*math.FMA(v18, float64(0.25), -(v17)))
+		v50 := v48 + v49
+		v51 := scalar.Select((v50 < v13), int64(5), scalar.Select((v48 < v13), int64(4), scalar.Select((v46 < v13), int64(3), v44)))
+		v52 := float64(v49 * math.FMA(v18, float64(0.2), -(v17)))
+		v53, v54 := v50+v52, float64(v52*math.FMA(v18, float64(0.16666666666666666), -(v17)))
+		v55, v56 := v53+v54, float64(v54*math.FMA(v18, float64(0.14285714285714285), -(v17)))
+		v57 := v55 + v56
+		v58 := scalar.Select((v57 < v13), int64(8), scalar.Select((v55 < v13), int64(7), scalar.Select((v53 < v13), int64(6), v51)))
+		v59 := float64(v56 * math.FMA(v18, float64(0.125), -(v17)))
+		v60, v61 := v57+v59, float64(v59*math.FMA(v18, float64(0.1111111111111111), -(v17)))
+		v62, v63 := v60+v61, float64(v61*math.FMA(v18, float64(0.1), -(v17)))
+		v64 := v62 + v63
+		v65 := scalar.Select((v64 < v13), int64(11), scalar.Select((v62 < v13), int64(10), scalar.Select((v60 < v13), int64(9), v58)))
+		v66 := float64(v63 * math.FMA(v18, float64(0.09090909090909091), -(v17)))
+		v67, v68 := v64+v66, float64(v66*math.FMA(v18, float64(0.08333333333333333), -(v17)))
+		v69 := v67 + v68
+		v70, v71 := scalar.Select((v69 < v13), int64(13), scalar.Select((v67 < v13), int64(12), v65)), float64(v68*math.FMA(v18, float64(0.07692307692307693), -(v17)))
+		v72, v73 := v69+v71, float64(v71*math.FMA(v18, float64(0.07142857142857142), -(v17)))
+		v74 := v72 + v73
+		v75 := scalar.Select((v74 < v13), int64(15), scalar.Select((v72 < v13), int64(14), v70))
+		v76 := (v74 + float64(v73*math.FMA(v18, float64(0.06666666666666667), -(v17)))) < v13
+		v77 := scalar.Select(v76, int64(16), v75)
+		v78 := scalar.Select((float64(0.5) < v7), (v6 - v77), v77)
+		v79 := scalar.Select((((v77 < int64(16)) && (v77 <= v6)) && (float64(v14*v15) < float64(10))), uint8(0x0), uint8(0x1))
+		v4 = v4 + -1
+		*(*int64)(unsafe.Add(nil, v11)) = v78
+		*(*uint8)(unsafe.Add(nil, v12)) = v79
+		v8, v9, v10, v11, v12 = v8+v1, v9+v2, v10+v3, v11+8, v12+1
 	}
 }
 
 func smallBinomial(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := v1
-	var v11 uint64
-	var v12 int64
-	var v13 float64
-	v14 := v2
-	v15 := v3
-	v16 := v4
-	v17 := v5
-	v18 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 uint64
+	var v6 int64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v10 < 1 {
+		if v4 < 1 {
 			break
-		} else {
-			v11 = *(*uint64)(scalar.At(v14))
-			v12 = *(*int64)(scalar.At(v15))
-			v13 = *(*float64)(scalar.At(v16))
 		}
-		v19 := (math.Float64frombits(((v11 >> 12) | uint64(0x3ff0000000000000))) - float64(0.9999999999999999))
-		v20 := float64(v12)
-		v21 := scalar.Min(v13, (float64(1) - v13))
-		v22 := (float64(1) - v21)
-		v23 := (v21 / v22)
-		v24 := math.FMA(v20, v23, v23)
-		v25 := (math.Float64bits(v22) + uint64(0x95f619980c433))
-		v26 := (math.Float64frombits(((v25 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v27 := math.Float64frombits(((v25 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v28 := scalar.Select((v26 == float64(0)), math.Float64frombits((math.Float64bits(v21) ^ uint64(0x8000000000000000))), (v27 - float64(1)))
-		v29 := (v28 / (v28 + float64(2)))
-		v30 := float64(v29 * v29)
-		v31 := math.FMA(math.FMA(float64(0.10526315789473684), v30, float64(0.11764705882352941)), v30, float64(0.13333333333333333))
-		v32 := math.FMA(math.FMA(v31, v30, float64(0.15384615384615385)), v30, float64(0.18181818181818182))
-		v33 := math.FMA(math.FMA(v32, v30, float64(0.2222222222222222)), v30, float64(0.2857142857142857))
-		v34 := math.FMA(math.FMA(math.FMA(v33, v30, float64(0.4)), v30, float64(0.6666666666666666)), v30, float64(2))
-		v35 := scalar.Max(float64(-800), float64(v20*math.FMA(v29, v34, float64(v26*float64(0.6931471805599453)))))
-		v36 := scalar.Min(float64(800), v35)
-		v37 := math.RoundToEven(float64(v36 * float64(1.4426950408889634)))
-		v38 := math.FMA(-(v37), float64(1.4286068203094173e-06), math.FMA(-(v37), float64(0.693145751953125), v36))
-		v39 := float64(v38 * v38)
-		v40 := math.FMA(math.FMA(float64(1.6059043836821613e-10), v39, float64(2.505210838544172e-08)), v39, float64(2.7557319223985893e-06))
-		v41 := math.FMA(math.FMA(v40, v39, float64(0.0001984126984126984)), v39, float64(0.008333333333333333))
-		v42 := math.FMA(math.FMA(float64(2.08767569878681e-09), v39, float64(2.755731922398589e-07)), v39, float64(2.48015873015873e-05))
-		v43 := math.FMA(math.FMA(v42, v39, float64(0.001388888888888889)), v39, float64(0.041666666666666664))
-		v44 := math.FMA(math.FMA(math.FMA(v41, v39, float64(0.16666666666666666)), v39, float64(1)), v38, math.FMA(math.FMA(v43, v39, float64(0.5)), v39, float64(1)))
-		v45 := math.Float64bits((v37 + float64(6.75539944105779e+15)))
-		v46 := (v45 >> 1)
-		v47 := float64(float64(v44*math.Float64frombits((v46<<52))) * math.Float64frombits(((v45 - v46) << 52)))
-		v48 := float64(v47 * math.FMA(v24, float64(1), -(v23)))
-		v49 := (v47 + v48)
-		v50 := scalar.Select((v49 < v19), int64(2), scalar.Select((v47 < v19), int64(1), int64(0)))
-		v51 := float64(v48 * math.FMA(v24, float64(0.5), -(v23)))
-		v52 := (v49 + v51)
-		v53 := float64(v51 * math.FMA(v24, float64(0.3333333333333333), -(v23)))
-		v54 := (v52 + v53)
-		v55 := float64(v53 * math.FMA(v24, float64(0.25), -(v23)))
-		v56 := (v54 + v55)
-		v57 := scalar.Select((v56 < v19), int64(5), scalar.Select((v54 < v19), int64(4), scalar.Select((v52 < v19), int64(3), v50)))
-		v58 := float64(v55 * math.FMA(v24, float64(0.2), -(v23)))
-		v59 := (v56 + v58)
-		v60 := float64(v58 * math.FMA(v24, float64(0.16666666666666666), -(v23)))
-		v61 := (v59 + v60)
-		v62 := float64(v60 * math.FMA(v24, float64(0.14285714285714285), -(v23)))
-		v63 := (v61 + v62)
-		v64 := scalar.Select((v63 < v19), int64(8), scalar.Select((v61 < v19), int64(7), scalar.Select((v59 < v19), int64(6), v57)))
-		v65 := float64(v62 * math.FMA(v24, float64(0.125), -(v23)))
-		v66 := (v63 + v65)
-		v67 := float64(v65 * math.FMA(v24, float64(0.1111111111111111), -(v23)))
-		v68 := (v66 + v67)
-		v69 := float64(v67 * math.FMA(v24, float64(0.1), -(v23)))
-		v70 := (v68 + v69)
-		v71 := scalar.Select((v70 < v19), int64(11), scalar.Select((v68 < v19), int64(10), scalar.Select((v66 < v19), int64(9), v64)))
-		v72 := float64(v69 * math.FMA(v24, float64(0.09090909090909091), -(v23)))
-		v73 := (v70 + v72)
-		v74 := float64(v72 * math.FMA(v24, float64(0.08333333333333333), -(v23)))
-		v75 := (v73 + v74)
-		v76 := scalar.Select((v75 < v19), int64(13), scalar.Select((v73 < v19), int64(12), v71))
-		v77 := float64(v74 * math.FMA(v24, float64(0.07692307692307693), -(v23)))
-		v78 := (v75 + v77)
-		v79 := float64(v77 * math.FMA(v24, float64(0.07142857142857142), -(v23)))
-		v80 := (v78 + v79)
-		v81 := scalar.Select((v80 < v19), int64(15), scalar.Select((v78 < v19), int64(14), v76))
-		v82 := float64(v79 * math.FMA(v24, float64(0.06666666666666667), -(v23)))
-		v83 := (v80 + v82)
-		v84 := float64(v82 * math.FMA(v24, float64(0.0625), -(v23)))
-		v85 := (v83 + v84)
-		v86 := scalar.Select((v85 < v19), int64(17), scalar.Select((v83 < v19), int64(16), v81))
-		v87 := float64(v84 * math.FMA(v24, float64(0.058823529411764705), -(v23)))
-		v88 := (v85 + v87)
-		v89 := float64(v87 * math.FMA(v24, float64(0.05555555555555555), -(v23)))
-		v90 := (v88 + v89)
-		v91 := scalar.Select((v90 < v19), int64(19), scalar.Select((v88 < v19), int64(18), v86))
-		v92 := float64(v89 * math.FMA(v24, float64(0.05263157894736842), -(v23)))
-		v93 := (v90 + v92)
-		v94 := float64(v92 * math.FMA(v24, float64(0.05), -(v23)))
-		v95 := (v93 + v94)
-		v96 := scalar.Select((v95 < v19), int64(21), scalar.Select((v93 < v19), int64(20), v91))
-		v97 := float64(v94 * math.FMA(v24, float64(0.047619047619047616), -(v23)))
-		v98 := (v95 + v97)
-		v99 := float64(v97 * math.FMA(v24, float64(0.045454545454545456), -(v23)))
-		v100 := (v98 + v99)
-		v101 := scalar.Select((v100 < v19), int64(23), scalar.Select((v98 < v19), int64(22), v96))
-		v102 := float64(v99 * math.FMA(v24, float64(0.043478260869565216), -(v23)))
-		v103 := (v100 + v102)
-		v104 := float64(v102 * math.FMA(v24, float64(0.041666666666666664), -(v23)))
-		v105 := (v103 + v104)
-		v106 := scalar.Select((v105 < v19), int64(25), scalar.Select((v103 < v19), int64(24), v101))
-		v107 := float64(v104 * math.FMA(v24, float64(0.04), -(v23)))
-		v108 := (v105 + v107)
-		v109 := float64(v107 * math.FMA(v24, float64(0.038461538461538464), -(v23)))
-		v110 := (v108 + v109)
-		v111 := scalar.Select((v110 < v19), int64(27), scalar.Select((v108 < v19), int64(26), v106))
-		v112 := float64(v109 * math.FMA(v24, float64(0.037037037037037035), -(v23)))
-		v113 := (v110 + v112)
-		v114 := float64(v112 * math.FMA(v24, float64(0.03571428571428571), -(v23)))
-		v115 := (v113 + v114)
-		v116 := scalar.Select((v115 < v19), int64(29), scalar.Select((v113 < v19), int64(28), v111))
-		v117 := float64(v114 * math.FMA(v24, float64(0.034482758620689655), -(v23)))
-		v118 := (v115 + v117)
-		v119 := float64(v117 * math.FMA(v24, float64(0.03333333333333333), -(v23)))
-		v120 := (v118 + v119)
-		v121 := scalar.Select((v120 < v19), int64(31), scalar.Select((v118 < v19), int64(30), v116))
-		v122 := float64(v119 * math.FMA(v24, float64(0.03225806451612903), -(v23)))
-		v123 := (v120 + v122)
-		v124 := float64(v122 * math.FMA(v24, float64(0.03125), -(v23)))
-		v125 := (v123 + v124)
-		v126 := scalar.Select((v125 < v19), int64(33), scalar.Select((v123 < v19), int64(32), v121))
-		v127 := float64(v124 * math.FMA(v24, float64(0.030303030303030304), -(v23)))
-		v128 := (v125 + v127)
-		v129 := float64(v127 * math.FMA(v24, float64(0.029411764705882353), -(v23)))
-		v130 := (v128 + v129)
-		v131 := scalar.Select((v130 < v19), int64(35), scalar.Select((v128 < v19), int64(34), v126))
-		v132 := float64(v129 * math.FMA(v24, float64(0.02857142857142857), -(v23)))
-		v133 := (v130 + v132)
-		v134 := float64(v132 * math.FMA(v24, float64(0.027777777777777776), -(v23)))
-		v135 := (v133 + v134)
-		v136 := scalar.Select((v135 < v19), int64(37), scalar.Select((v133 < v19), int64(36), v131))
-		v137 := float64(v134 * math.FMA(v24, float64(0.02702702702702703), -(v23)))
-		v138 := (v135 + v137)
-		v139 := float64(v137 * math.FMA(v24, float64(0.02631578947368421), -(v23)))
-		v140 := (v138 + v139)
-		v141 := scalar.Select((v140 < v19), int64(39), scalar.Select((v138 < v19), int64(38), v136))
-		v142 := float64(v139 * math.FMA(v24, float64(0.02564102564102564), -(v23)))
-		v143 := (v140 + v142)
-		v144 := float64(v142 * math.FMA(v24, float64(0.025), -(v23)))
-		v145 := (v143 + v144)
-		v146 := scalar.Select((v145 < v19), int64(41), scalar.Select((v143 < v19), int64(40), v141))
-		v147 := float64(v144 * math.FMA(v24, float64(0.024390243902439025), -(v23)))
-		v148 := (v145 + v147)
-		v149 := float64(v147 * math.FMA(v24, float64(0.023809523809523808), -(v23)))
-		v150 := (v148 + v149)
-		v151 := scalar.Select((v150 < v19), int64(43), scalar.Select((v148 < v19), int64(42), v146))
-		v152 := float64(v149 * math.FMA(v24, float64(0.023255813953488372), -(v23)))
-		v153 := (v150 + v152)
-		v154 := float64(v152 * math.FMA(v24, float64(0.022727272727272728), -(v23)))
-		v155 := (v153 + v154)
-		v156 := scalar.Select((v155 < v19), int64(45), scalar.Select((v153 < v19), int64(44), v151))
-		v157 := float64(v154 * math.FMA(v24, float64(0.022222222222222223), -(v23)))
-		v158 := (v155 + v157)
-		v159 := ((v158 + float64(v157*math.FMA(v24, float64(0.021739130434782608), -(v23)))) < v19)
-		v160 := scalar.Select(v159, int64(47), scalar.Select((v158 < v19), int64(46), v156))
-		v161 := scalar.Select((float64(0.5) < v13), (v12 - v160), v160)
-		v162 := scalar.Select((((v160 < int64(47)) && (v160 <= v12)) && (float64(v20*v21) < float64(10))), uint8(0x0), uint8(0x1))
-		v10 = v10 + -1
-		*(*int64)(scalar.At(v17)) = v161
-		*(*uint8)(scalar.At(v18)) = v162
-		v14 = v14 + v7
-		v15 = v15 + v8
-		v16 = v16 + v9
-		v17 = v17 + 8
-		v18 = v18 + 1
+		v5, v6, v7 = *(*uint64)(unsafe.Add(nil, v8)), *(*int64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v10))
+		v13, v14, v15 := math.Float64frombits(((v5>>12)|uint64(0x3ff0000000000000)))-float64(0.9999999999999999), float64(v6), scalar.Min(v7, (float64(1)-v7))
+		v16 := float64(1) - v15
+		v17 := v15 / v16
+		v18, v19 := math.FMA(v14, v17, v17), math.Float64bits(v16)+uint64(0x95f619980c433)
+		v20 := math.Float64frombits(((v19 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v21 := math.Float64frombits(((v19 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v22 := scalar.Select((v20 == float64(0)), math.Float64frombits((math.Float64bits(v15) ^ uint64(0x8000000000000000))), (v21 - float64(1)))
+		v23 := v22 / (v22 + float64(2))
+		v24 := float64(v23 * v23)
+		v25 := math.FMA(math.FMA(float64(0.10526315789473684), v24, float64(0.11764705882352941)), v24, float64(0.13333333333333333))
+		v26 := math.FMA(math.FMA(v25, v24, float64(0.15384615384615385)), v24, float64(0.18181818181818182))
+		v27 := math.FMA(math.FMA(v26, v24, float64(0.2222222222222222)), v24, float64(0.2857142857142857))
+		v28 := math.FMA(math.FMA(math.FMA(v27, v24, float64(0.4)), v24, float64(0.6666666666666666)), v24, float64(2))
+		v29 := scalar.Max(float64(-800), float64(v14*math.FMA(v23, v28, float64(v20*float64(0.6931471805599453)))))
+		v30 := scalar.Min(float64(800), v29)
+		v31 := math.RoundToEven(float64(v30 * float64(1.4426950408889634)))
+		v32 := math.FMA(-(v31), float64(1.4286068203094173e-06), math.FMA(-(v31), float64(0.693145751953125), v30))
+		v33 := float64(v32 * v32)
+		v34 := math.FMA(math.FMA(float64(1.6059043836821613e-10), v33, float64(2.505210838544172e-08)), v33, float64(2.7557319223985893e-06))
+		v35 := math.FMA(math.FMA(v34, v33, float64(0.0001984126984126984)), v33, float64(0.008333333333333333))
+		v36 := math.FMA(math.FMA(float64(2.08767569878681e-09), v33, float64(2.755731922398589e-07)), v33, float64(2.48015873015873e-05))
+		v37 := math.FMA(math.FMA(v36, v33, float64(0.001388888888888889)), v33, float64(0.041666666666666664))
+		v38 := math.FMA(math.FMA(math.FMA(v35, v33, float64(0.16666666666666666)), v33, float64(1)), v32, math.FMA(math.FMA(v37, v33, float64(0.5)), v33, float64(1)))
+		v39 := math.Float64bits((v31 + float64(6.75539944105779e+15)))
+		v40 := v39 >> 1
+		v41 := float64(float64(v38*math.Float64frombits((v40<<52))) * math.Float64frombits(((v39 - v40) << 52)))
+		v42 := float64(v41 * math.FMA(v18, float64(1), -(v17)))
+		v43 := v41 + v42
+		v44, v45 := scalar.Select((v43 < v13), int64(2), scalar.Select((v41 < v13), int64(1), int64(0))), float64(v42*math.FMA(v18, float64(0.5), -(v17)))
+		v46, v47 := v43+v45, float64(v45*math.FMA(v18, float64(0.3333333333333333), -(v17)))
+		v48, v49 := v46+v47, float64(v47*math.FMA(v18, float64(0.25), -(v17)))
+		v50 := v48 + v49
+		v51 := scalar.Select((v50 < v13), int64(5), scalar.Select((v48 < v13), int64(4), scalar.Select((v46 < v13), int64(3), v44)))
+		v52 := float64(v49 * math.FMA(v18, float64(0.2), -(v17)))
+		v53, v54 := v50+v52, float64(v52*math.FMA(v18, float64(0.16666666666666666), -(v17)))
+		v55, v56 := v53+v54, float64(v54*math.FMA(v18, float64(0.14285714285714285), -(v17)))
+		v57 := v55 + v56
+		v58 := scalar.Select((v57 < v13), int64(8), scalar.Select((v55 < v13), int64(7), scalar.Select((v53 < v13), int64(6), v51)))
+		v59 := float64(v56 * math.FMA(v18, float64(0.125), -(v17)))
+		v60, v61 := v57+v59, float64(v59*math.FMA(v18, float64(0.1111111111111111), -(v17)))
+		v62, v63 := v60+v61, float64(v61*math.FMA(v18, float64(0.1), -(v17)))
+		v64 := v62 + v63
+		v65 := scalar.Select((v64 < v13), int64(11), scalar.Select((v62 < v13), int64(10), scalar.Select((v60 < v13), int64(9), v58)))
+		v66 := float64(v63 * math.FMA(v18, float64(0.09090909090909091), -(v17)))
+		v67, v68 := v64+v66, float64(v66*math.FMA(v18, float64(0.08333333333333333), -(v17)))
+		v69 := v67 + v68
+		v70, v71 := scalar.Select((v69 < v13), int64(13), scalar.Select((v67 < v13), int64(12), v65)), float64(v68*math.FMA(v18, float64(0.07692307692307693), -(v17)))
+		v72, v73 := v69+v71, float64(v71*math.FMA(v18, float64(0.07142857142857142), -(v17)))
+		v74 := v72 + v73
+		v75, v76 := scalar.Select((v74 < v13), int64(15), scalar.Select((v72 < v13), int64(14), v70)), float64(v73*math.FMA(v18, float64(0.06666666666666667), -(v17)))
+		v77, v78 := v74+v76, float64(v76*math.FMA(v18, float64(0.0625), -(v17)))
+		v79 := v77 + v78
+		v80, v81 := scalar.Select((v79 < v13), int64(17), scalar.Select((v77 < v13), int64(16), v75)), float64(v78*math.FMA(v18, float64(0.058823529411764705), -(v17)))
+		v82, v83 := v79+v81, float64(v81*math.FMA(v18, float64(0.05555555555555555), -(v17)))
+		v84 := v82 + v83
+		v85, v86 := scalar.Select((v84 < v13), int64(19), scalar.Select((v82 < v13), int64(18), v80)), float64(v83*math.FMA(v18, float64(0.05263157894736842), -(v17)))
+		v87, v88 := v84+v86, float64(v86*math.FMA(v18, float64(0.05), -(v17)))
+		v89 := v87 + v88
+		v90, v91 := scalar.Select((v89 < v13), int64(21), scalar.Select((v87 < v13), int64(20), v85)), float64(v88*math.FMA(v18, float64(0.047619047619047616), -(v17)))
+		v92, v93 := v89+v91, float64(v91*math.FMA(v18, float64(0.045454545454545456), -(v17)))
+		v94 := v92 + v93
+		v95, v96 := scalar.Select((v94 < v13), int64(23), scalar.Select((v92 < v13), int64(22), v90)), float64(v93*math.FMA(v18, float64(0.043478260869565216), -(v17)))
+		v97, v98 := v94+v96, float64(v96*math.FMA(v18, float64(0.041666666666666664), -(v17)))
+		v99 := v97 + v98
+		v100, v101 := scalar.Select((v99 < v13), int64(25), scalar.Select((v97 < v13), int64(24), v95)), float64(v98*math.FMA(v18, float64(0.04), -(v17)))
+		v102, v103 := v99+v101, float64(v101*math.FMA(v18, float64(0.038461538461538464), -(v17)))
+		v104 := v102 + v103
+		v105, v106 := scalar.Select((v104 < v13), int64(27), scalar.Select((v102 < v13), int64(26), v100)), float64(v103*math.FMA(v18, float64(0.037037037037037035), -(v17)))
+		v107, v108 := v104+v106, float64(v106*math.FMA(v18, float64(0.03571428571428571), -(v17)))
+		v109 := v107 + v108
+		v110, v111 := scalar.Select((v109 < v13), int64(29), scalar.Select((v107 < v13), int64(28), v105)), float64(v108*math.FMA(v18, float64(0.034482758620689655), -(v17)))
+		v112, v113 := v109+v111, float64(v111*math.FMA(v18, float64(0.03333333333333333), -(v17)))
+		v114 := v112 + v113
+		v115, v116 := scalar.Select((v114 < v13), int64(31), scalar.Select((v112 < v13), int64(30), v110)), float64(v113*math.FMA(v18, float64(0.03225806451612903), -(v17)))
+		v117, v118 := v114+v116, float64(v116*math.FMA(v18, float64(0.03125), -(v17)))
+		v119 := v117 + v118
+		v120, v121 := scalar.Select((v119 < v13), int64(33), scalar.Select((v117 < v13), int64(32), v115)), float64(v118*math.FMA(v18, float64(0.030303030303030304), -(v17)))
+		v122, v123 := v119+v121, float64(v121*math.FMA(v18, float64(0.029411764705882353), -(v17)))
+		v124 := v122 + v123
+		v125, v126 := scalar.Select((v124 < v13), int64(35), scalar.Select((v122 < v13), int64(34), v120)), float64(v123*math.FMA(v18, float64(0.02857142857142857), -(v17)))
+		v127, v128 := v124+v126, float64(v126*math.FMA(v18, float64(0.027777777777777776), -(v17)))
+		v129 := v127 + v128
+		v130, v131 := scalar.Select((v129 < v13), int64(37), scalar.Select((v127 < v13), int64(36), v125)), float64(v128*math.FMA(v18, float64(0.02702702702702703), -(v17)))
+		v132, v133 := v129+v131, float64(v131*math.FMA(v18, float64(0.02631578947368421), -(v17)))
+		v134 := v132 + v133
+		v135, v136 := scalar.Select((v134 < v13), int64(39), scalar.Select((v132 < v13), int64(38), v130)), float64(v133*math.FMA(v18, float64(0.02564102564102564), -(v17)))
+		v137, v138 := v134+v136, float64(v136*math.FMA(v18, float64(0.025), -(v17)))
+		v139 := v137 + v138
+		v140, v141 := scalar.Select((v139 < v13), int64(41), scalar.Select((v137 < v13), int64(40), v135)), float64(v138*math.FMA(v18, float64(0.024390243902439025), -(v17)))
+		v142, v143 := v139+v141, float64(v141*math.FMA(v18, float64(0.023809523809523808), -(v17)))
+		v144 := v142 + v143
+		v145, v146 := scalar.Select((v144 < v13), int64(43), scalar.Select((v142 < v13), int64(42), v140)), float64(v143*math.FMA(v18, float64(0.023255813953488372), -(v17)))
+		v147, v148 := v144+v146, float64(v146*math.FMA(v18, float64(0.022727272727272728), -(v17)))
+		v149 := v147 + v148
+		v150, v151 := scalar.Select((v149 < v13), int64(45), scalar.Select((v147 < v13), int64(44), v145)), float64(v148*math.FMA(v18, float64(0.022222222222222223), -(v17)))
+		v152 := v149 + v151
+		v153 := (v152 + float64(v151*math.FMA(v18, float64(0.021739130434782608), -(v17)))) < v13
+		v154 := scalar.Select(v153, int64(47), scalar.Select((v152 < v13), int64(46), v150))
+		v155 := scalar.Select((float64(0.5) < v7), (v6 - v154), v154)
+		v156 := scalar.Select((((v154 < int64(47)) && (v154 <= v6)) && (float64(v14*v15) < float64(10))), uint8(0x0), uint8(0x1))
+		v4 = v4 + -1
+		*(*int64)(unsafe.Add(nil, v11)) = v155
+		*(*uint8)(unsafe.Add(nil, v12)) = v156
+		v8, v9, v10, v11, v12 = v8+v1, v9+v2, v10+v3, v11+8, v12+1
 	}
 }
 
 func largeBinomial(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := v1
-	var v13 uint64
-	var v14 uint32
-	var v15 int64
-	var v16 float64
-	v17 := v2
-	v18 := v3
-	v19 := v4
-	v20 := v5
-	v21 := v6
-	v22 := v7
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 uint64
+	var v7 uint32
+	var v8 int64
+	var v9 float64
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		if v12 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v13 = *(*uint64)(scalar.At(v17))
-			v14 = *(*uint32)(scalar.At(v18))
-			v15 = *(*int64)(scalar.At(v19))
-			v16 = *(*float64)(scalar.At(v20))
 		}
-		v23 := (math.Float64frombits(((v13 >> 12) | uint64(0x3ff0000000000000))) - float64(0.9999999999999999))
-		v24 := math.FMA(float64(v14), float64(2.3283064365386963e-10), float64(1.1641532182693481e-10))
-		v25 := float64(v15)
-		v26 := scalar.Min(v16, (float64(1) - v16))
-		v27 := float64(v25 * v26)
-		v28 := math.Sqrt(math.FMA(-(v27), v26, v27))
-		v29 := math.FMA(v28, float64(2.53), float64(1.15))
-		v30 := (v23 - float64(0.5))
-		v31 := (float64(0.5) - math.Float64frombits((math.Float64bits(v30) & uint64(0x7fffffffffffffff))))
-		v32 := (float64(1) / v31)
-		v33 := float64(math.FMA(v26, float64(0.01), math.FMA(v29, float64(0.0248), float64(-0.0873))) * v32)
-		v34 := (float64(v24*float64(((float64(5.1)/v29)+float64(2.83))*v28)) / math.FMA(v33, v32, v29))
-		v35 := (math.Float64bits(v34) + uint64(0x95f619980c433))
-		v36 := (math.Float64frombits(((v35 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v37 := math.Float64frombits(((v35 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v38 := (v37 - float64(1))
-		v39 := (v38 / (v38 + float64(2)))
-		v40 := float64(v39 * v39)
-		v41 := math.FMA(math.FMA(float64(0.10526315789473684), v40, float64(0.11764705882352941)), v40, float64(0.13333333333333333))
-		v42 := math.FMA(math.FMA(v41, v40, float64(0.15384615384615385)), v40, float64(0.18181818181818182))
-		v43 := math.FMA(math.FMA(v42, v40, float64(0.2222222222222222)), v40, float64(0.2857142857142857))
-		v44 := math.FMA(math.FMA(math.FMA(v43, v40, float64(0.4)), v40, float64(0.6666666666666666)), v40, float64(2))
-		v45 := math.Floor(v27)
-		v46 := (v27 - v45)
-		v47 := math.Floor(float64(math.FMA(v33, float64(2), v29)*v30) + (v46 + float64(0.5)))
-		v48 := math.Floor(v46 + v26)
-		v49 := (math.Float64bits((v47 + float64(6.755399441055744e+15))) - uint64(0x4338000000000000))
-		v50 := (scalar.ToInt64(float64(v45)) + int64(v49))
-		v51 := scalar.Select((float64(0.5) < v16), (v15 - v50), v50)
-		v52 := (v45 + v47)
-		v53 := scalar.Select((((float64(0) <= v52) && (v52 <= v25)) && (float64(10) <= v27)), math.FMA(v39, v44, float64(v36*float64(0.6931471805599453))), math.Float64frombits(0x7ff8000000000001))
-		v54 := (v45 + v48)
-		v55 := (v48 - v46)
-		v56 := (v47 - v46)
-		v57 := (v55 + float64(1))
-		v58 := (float64(1) / (v54 + float64(1)))
-		v59 := float64(v58 * v58)
-		v60 := math.FMA(math.FMA(float64(-0.0005952380952380953), v59, float64(0.0007936507936507937)), v59, float64(-0.002777777777777778))
-		v61 := (math.Float64bits((v54 + float64(6.755399441055744e+15))) - uint64(0x4338000000000000))
-		v62 := scalar.Lookup64("[\nڼq\xc0\xb4?I\xa6>\x92\x9b*\xa5?\xb3\x80\x8d&\x9aW\x9c?\xa9x\xfdb&J\x95?\xed\xcb?QN\v\x91?6\xdf\xeb{\x16k\x8c?\x86J.aM]\x88?v0{^\x80R\x85?d\xab\x12\x1b\x87\xf4\x82?\xa7C\aL\x9d\x0f\x81?\xf8\x14\x80\b\x93\x05\x7f?Ʃ:s\x18p|?l\xf3\x00GQ@z?\xa7\xd4\x02\xc0v`x?\x10J\x19o\x8f\xc0v?\xbc\x13\xd1}\x9fTu?", int((int64(v61) & int64(15))))
-		v63 := scalar.Select((v54 < float64(16)), v62, float64(math.FMA(v60, v59, float64(0.08333333333333333))*v58))
-		v64 := math.Float64frombits((math.Float64bits(float64(v57*v58)) ^ uint64(0x8000000000000000)))
-		v65 := (math.Float64bits(float64(v27*v58)) + uint64(0x95f619980c433))
-		v66 := (math.Float64frombits(((v65 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v67 := math.Float64frombits(((v65 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v68 := scalar.Select((v66 == float64(0)), v64, (v67 - float64(1)))
-		v69 := (v68 / (v68 + float64(2)))
-		v70 := float64(v69 * v69)
-		v71 := math.FMA(math.FMA(float64(0.10526315789473684), v70, float64(0.11764705882352941)), v70, float64(0.13333333333333333))
-		v72 := math.FMA(math.FMA(v71, v70, float64(0.15384615384615385)), v70, float64(0.18181818181818182))
-		v73 := math.FMA(math.FMA(v72, v70, float64(0.2222222222222222)), v70, float64(0.2857142857142857))
-		v74 := math.FMA(math.FMA(math.FMA(v73, v70, float64(0.4)), v70, float64(0.6666666666666666)), v70, float64(2))
-		v75 := math.FMA((v54 + float64(0.5)), math.FMA(v69, v74, float64(v66*float64(0.6931471805599453))), (v57 - v63))
-		v76 := (v25 - v54)
-		v77 := (v25 - v27)
-		v78 := (math.Float64frombits((math.Float64bits(v55) ^ uint64(0x8000000000000000))) + float64(1))
-		v79 := (float64(1) / (v76 + float64(1)))
-		v80 := float64(v79 * v79)
-		v81 := math.FMA(math.FMA(float64(-0.0005952380952380953), v80, float64(0.0007936507936507937)), v80, float64(-0.002777777777777778))
-		v82 := (math.Float64bits((v76 + float64(6.755399441055744e+15))) - uint64(0x4338000000000000))
-		v83 := scalar.Lookup64("[\nڼq\xc0\xb4?I\xa6>\x92\x9b*\xa5?\xb3\x80\x8d&\x9aW\x9c?\xa9x\xfdb&J\x95?\xed\xcb?QN\v\x91?6\xdf\xeb{\x16k\x8c?\x86J.aM]\x88?v0{^\x80R\x85?d\xab\x12\x1b\x87\xf4\x82?\xa7C\aL\x9d\x0f\x81?\xf8\x14\x80\b\x93\x05\x7f?Ʃ:s\x18p|?l\xf3\x00GQ@z?\xa7\xd4\x02\xc0v`x?\x10J\x19o\x8f\xc0v?\xbc\x13\xd1}\x9fTu?", int((int64(v82) & int64(15))))
-		v84 := scalar.Select((v76 < float64(16)), v83, float64(math.FMA(v81, v80, float64(0.08333333333333333))*v79))
-		v85 := math.Float64frombits((math.Float64bits(float64(v78*v79)) ^ uint64(0x8000000000000000)))
-		v86 := (math.Float64bits(float64(v77*v79)) + uint64(0x95f619980c433))
-		v87 := (math.Float64frombits(((v86 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v88 := math.Float64frombits(((v86 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v89 := scalar.Select((v87 == float64(0)), v85, (v88 - float64(1)))
-		v90 := (v89 / (v89 + float64(2)))
-		v91 := float64(v90 * v90)
-		v92 := math.FMA(math.FMA(float64(0.10526315789473684), v91, float64(0.11764705882352941)), v91, float64(0.13333333333333333))
-		v93 := math.FMA(math.FMA(v92, v91, float64(0.15384615384615385)), v91, float64(0.18181818181818182))
-		v94 := math.FMA(math.FMA(v93, v91, float64(0.2222222222222222)), v91, float64(0.2857142857142857))
-		v95 := math.FMA(math.FMA(math.FMA(v94, v91, float64(0.4)), v91, float64(0.6666666666666666)), v91, float64(2))
-		v96 := math.FMA((v76 + float64(0.5)), math.FMA(v90, v95, float64(v87*float64(0.6931471805599453))), (v78 - v84))
-		v97 := (v56 + float64(1))
-		v98 := (float64(1) / (v52 + float64(1)))
-		v99 := float64(v98 * v98)
-		v100 := math.FMA(math.FMA(float64(-0.0005952380952380953), v99, float64(0.0007936507936507937)), v99, float64(-0.002777777777777778))
-		v101 := (math.Float64bits((v52 + float64(6.755399441055744e+15))) - uint64(0x4338000000000000))
-		v102 := scalar.Lookup64("[\nڼq\xc0\xb4?I\xa6>\x92\x9b*\xa5?\xb3\x80\x8d&\x9aW\x9c?\xa9x\xfdb&J\x95?\xed\xcb?QN\v\x91?6\xdf\xeb{\x16k\x8c?\x86J.aM]\x88?v0{^\x80R\x85?d\xab\x12\x1b\x87\xf4\x82?\xa7C\aL\x9d\x0f\x81?\xf8\x14\x80\b\x93\x05\x7f?Ʃ:s\x18p|?l\xf3\x00GQ@z?\xa7\xd4\x02\xc0v`x?\x10J\x19o\x8f\xc0v?\xbc\x13\xd1}\x9fTu?", int((int64(v101) & int64(15))))
-		v103 := scalar.Select((v52 < float64(16)), v102, float64(math.FMA(v100, v99, float64(0.08333333333333333))*v98))
-		v104 := math.Float64frombits((math.Float64bits(float64(v97*v98)) ^ uint64(0x8000000000000000)))
-		v105 := (math.Float64bits(float64(v27*v98)) + uint64(0x95f619980c433))
-		v106 := (math.Float64frombits(((v105 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v107 := math.Float64frombits(((v105 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v108 := scalar.Select((v106 == float64(0)), v104, (v107 - float64(1)))
-		v109 := (v108 / (v108 + float64(2)))
-		v110 := float64(v109 * v109)
-		v111 := math.FMA(math.FMA(float64(0.10526315789473684), v110, float64(0.11764705882352941)), v110, float64(0.13333333333333333))
-		v112 := math.FMA(math.FMA(v111, v110, float64(0.15384615384615385)), v110, float64(0.18181818181818182))
-		v113 := math.FMA(math.FMA(v112, v110, float64(0.2222222222222222)), v110, float64(0.2857142857142857))
-		v114 := math.FMA(math.FMA(math.FMA(v113, v110, float64(0.4)), v110, float64(0.6666666666666666)), v110, float64(2))
-		v115 := math.FMA((v52 + float64(0.5)), math.FMA(v109, v114, float64(v106*float64(0.6931471805599453))), (v97 - v103))
-		v116 := (v25 - v52)
-		v117 := (math.Float64frombits((math.Float64bits(v56) ^ uint64(0x8000000000000000))) + float64(1))
-		v118 := (float64(1) / (v116 + float64(1)))
-		v119 := float64(v118 * v118)
-		v120 := math.FMA(math.FMA(float64(-0.0005952380952380953), v119, float64(0.0007936507936507937)), v119, float64(-0.002777777777777778))
-		v121 := (math.Float64bits((v116 + float64(6.755399441055744e+15))) - uint64(0x4338000000000000))
-		v122 := scalar.Lookup64("[\nڼq\xc0\xb4?I\xa6>\x92\x9b*\xa5?\xb3\x80\x8d&\x9aW\x9c?\xa9x\xfdb&J\x95?\xed\xcb?QN\v\x91?6\xdf\xeb{\x16k\x8c?\x86J.aM]\x88?v0{^\x80R\x85?d\xab\x12\x1b\x87\xf4\x82?\xa7C\aL\x9d\x0f\x81?\xf8\x14\x80\b\x93\x05\x7f?Ʃ:s\x18p|?l\xf3\x00GQ@z?\xa7\xd4\x02\xc0v`x?\x10J\x19o\x8f\xc0v?\xbc\x13\xd1}\x9fTu?", int((int64(v121) & int64(15))))
-		v123 := scalar.Select((v116 < float64(16)), v122, float64(math.FMA(v120, v119, float64(0.08333333333333333))*v118))
-		v124 := math.Float64frombits((math.Float64bits(float64(v117*v118)) ^ uint64(0x8000000000000000)))
-		v125 := (math.Float64bits(float64(v77*v118)) + uint64(0x95f619980c433))
-		v126 := (math.Float64frombits(((v125 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15))
-		v127 := math.Float64frombits(((v125 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
-		v128 := scalar.Select((v126 == float64(0)), v124, (v127 - float64(1)))
-		v129 := (v128 / (v128 + float64(2)))
-		v130 := float64(v129 * v129)
-		v131 := math.FMA(math.FMA(float64(0.10526315789473684), v130, float64(0.11764705882352941)), v130, float64(0.13333333333333333))
-		v132 := math.FMA(math.FMA(v131, v130, float64(0.15384615384615385)), v130, float64(0.18181818181818182))
-		v133 := math.FMA(math.FMA(v132, v130, float64(0.2222222222222222)), v130, float64(0.2857142857142857))
-		v134 := math.FMA(math.FMA(math.FMA(v133, v130, float64(0.4)), v130, float64(0.6666666666666666)), v130, float64(2))
-		v135 := math.FMA((v116 + float64(0.5)), math.FMA(v129, v134, float64(v126*float64(0.6931471805599453))), (v117 - v123))
-		v136 := scalar.Select(((((v53 + v75) + v96) - v115) <= v135), uint8(0x0), uint8(0x1))
-		v12 = v12 + -1
-		*(*int64)(scalar.At(v21)) = v51
-		*(*uint8)(scalar.At(v22)) = v136
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + v11
-		v21 = v21 + 8
-		v22 = v22 + 1
+		v6, v7, v8, v9 = *(*uint64)(unsafe.Add(nil, v10)), *(*uint32)(unsafe.Add(nil, v11)), *(*int64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v13))
+		v16 := math.Float64frombits(((v6 >> 12) | uint64(0x3ff0000000000000))) - float64(0.9999999999999999)
+		v17, v18, v19 := math.FMA(float64(v7), float64(2.3283064365386963e-10), float64(1.1641532182693481e-10)), float64(v8), scalar.Min(v9, (float64(1)-v9))
+		v20 := float64(v18 * v19)
+		v21 := math.Sqrt(math.FMA(-(v20), v19, v20))
+		v22, v23 := math.FMA(v21, float64(2.53), float64(1.15)), v16-float64(0.5)
+		v24 := float64(0.5) - math.Float64frombits((math.Float64bits(v23) & uint64(0x7fffffffffffffff)))
+		v25 := float64(1) / v24
+		v26 := float64(math.FMA(v19, float64(0.01), math.FMA(v22, float64(0.0248), float64(-0.0873))) * v25)
+		v27 := float64(v17*float64(((float64(5.1)/v22)+float64(2.83))*v21)) / math.FMA(v26, v25, v22)
+		v28 := math.Float64bits(v27) + uint64(0x95f619980c433)
+		v29 := math.Float64frombits(((v28 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v30 := math.Float64frombits(((v28 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v31 := v30 - float64(1)
+		v32 := v31 / (v31 + float64(2))
+		v33 := float64(v32 * v32)
+		v34 := math.FMA(math.FMA(float64(0.10526315789473684), v33, float64(0.11764705882352941)), v33, float64(0.13333333333333333))
+		v35 := math.FMA(math.FMA(v34, v33, float64(0.15384615384615385)), v33, float64(0.18181818181818182))
+		v36 := math.FMA(math.FMA(v35, v33, float64(0.2222222222222222)), v33, float64(0.2857142857142857))
+		v37, v38 := math.FMA(math.FMA(math.FMA(v36, v33, float64(0.4)), v33, float64(0.6666666666666666)), v33, float64(2)), math.Floor(v20)
+		v39 := v20 - v38
+		v40, v41 := math.Floor(float64(math.FMA(v26, float64(2), v22)*v23)+(v39+float64(0.5))), math.Floor(v39+v19)
+		v42 := math.Float64bits((v40 + float64(6.755399441055744e+15))) - uint64(0x4338000000000000)
+		v43 := scalar.ToInt64(float64(v38)) + int64(v42)
+		v44, v45 := scalar.Select((float64(0.5) < v9), (v8-v43), v43), v38+v40
+		v46 := scalar.Select((((float64(0) <= v45) && (v45 <= v18)) && (float64(10) <= v20)), math.FMA(v32, v37, float64(v29*float64(0.6931471805599453))), math.Float64frombits(0x7ff8000000000001))
+		v47, v48, v49 := v38+v41, v41-v39, v40-v39
+		v50, v51 := v48+float64(1), float64(1)/(v47+float64(1))
+		v52 := float64(v51 * v51)
+		v53 := math.FMA(math.FMA(float64(-0.0005952380952380953), v52, float64(0.0007936507936507937)), v52, float64(-0.002777777777777778))
+		v54 := math.Float64bits((v47 + float64(6.755399441055744e+15))) - uint64(0x4338000000000000)
+		v55 := scalar.Lookup64("[\nڼq\xc0\xb4?I\xa6>\x92\x9b*\xa5?\xb3\x80\x8d&\x9aW\x9c?\xa9x\xfdb&J\x95?\xed\xcb?QN\v\x91?6\xdf\xeb{\x16k\x8c?\x86J.aM]\x88?v0{^\x80R\x85?d\xab\x12\x1b\x87\xf4\x82?\xa7C\aL\x9d\x0f\x81?\xf8\x14\x80\b\x93\x05\x7f?Ʃ:s\x18p|?l\xf3\x00GQ@z?\xa7\xd4\x02\xc0v`x?\x10J\x19o\x8f\xc0v?\xbc\x13\xd1}\x9fTu?", int((int64(v54) & int64(15))))
+		v56 := scalar.Select((v47 < float64(16)), v55, float64(math.FMA(v53, v52, float64(0.08333333333333333))*v51))
+		v57, v58 := math.Float64frombits((math.Float64bits(float64(v50*v51)) ^ uint64(0x8000000000000000))), math.Float64bits(float64(v20*v51))+uint64(0x95f619980c433)
+		v59 := math.Float64frombits(((v58 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v60 := math.Float64frombits(((v58 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v61 := scalar.Select((v59 == float64(0)), v57, (v60 - float64(1)))
+		v62 := v61 / (v61 + float64(2))
+		v63 := float64(v62 * v62)
+		v64 := math.FMA(math.FMA(float64(0.10526315789473684), v63, float64(0.11764705882352941)), v63, float64(0.13333333333333333))
+		v65 := math.FMA(math.FMA(v64, v63, float64(0.15384615384615385)), v63, float64(0.18181818181818182))
+		v66 := math.FMA(math.FMA(v65, v63, float64(0.2222222222222222)), v63, float64(0.2857142857142857))
+		v67 := math.FMA(math.FMA(math.FMA(v66, v63, float64(0.4)), v63, float64(0.6666666666666666)), v63, float64(2))
+		v68, v69, v70 := math.FMA((v47+float64(0.5)), math.FMA(v62, v67, float64(v59*float64(0.6931471805599453))), (v50-v56)), v18-v47, v18-v20
+		v71, v72 := math.Float64frombits((math.Float64bits(v48)^uint64(0x8000000000000000)))+float64(1), float64(1)/(v69+float64(1))
+		v73 := float64(v72 * v72)
+		v74 := math.FMA(math.FMA(float64(-0.0005952380952380953), v73, float64(0.0007936507936507937)), v73, float64(-0.002777777777777778))
+		v75 := math.Float64bits((v69 + float64(6.755399441055744e+15))) - uint64(0x4338000000000000)
+		v76 := scalar.Lookup64("[\nڼq\xc0\xb4?I\xa6>\x92\x9b*\xa5?\xb3\x80\x8d&\x9aW\x9c?\xa9x\xfdb&J\x95?\xed\xcb?QN\v\x91?6\xdf\xeb{\x16k\x8c?\x86J.aM]\x88?v0{^\x80R\x85?d\xab\x12\x1b\x87\xf4\x82?\xa7C\aL\x9d\x0f\x81?\xf8\x14\x80\b\x93\x05\x7f?Ʃ:s\x18p|?l\xf3\x00GQ@z?\xa7\xd4\x02\xc0v`x?\x10J\x19o\x8f\xc0v?\xbc\x13\xd1}\x9fTu?", int((int64(v75) & int64(15))))
+		v77 := scalar.Select((v69 < float64(16)), v76, float64(math.FMA(v74, v73, float64(0.08333333333333333))*v72))
+		v78, v79 := math.Float64frombits((math.Float64bits(float64(v71*v72)) ^ uint64(0x8000000000000000))), math.Float64bits(float64(v70*v72))+uint64(0x95f619980c433)
+		v80 := math.Float64frombits(((v79 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v81 := math.Float64frombits(((v79 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v82 := scalar.Select((v80 == float64(0)), v78, (v81 - float64(1)))
+		v83 := v82 / (v82 + float64(2))
+		v84 := float64(v83 * v83)
+		v85 := math.FMA(math.FMA(float64(0.10526315789473684), v84, float64(0.11764705882352941)), v84, float64(0.13333333333333333))
+		v86 := math.FMA(math.FMA(v85, v84, float64(0.15384615384615385)), v84, float64(0.18181818181818182))
+		v87 := math.FMA(math.FMA(v86, v84, float64(0.2222222222222222)), v84, float64(0.2857142857142857))
+		v88 := math.FMA(math.FMA(math.FMA(v87, v84, float64(0.4)), v84, float64(0.6666666666666666)), v84, float64(2))
+		v89, v90, v91 := math.FMA((v69+float64(0.5)), math.FMA(v83, v88, float64(v80*float64(0.6931471805599453))), (v71-v77)), v49+float64(1), float64(1)/(v45+float64(1))
+		v92 := float64(v91 * v91)
+		v93 := math.FMA(math.FMA(float64(-0.0005952380952380953), v92, float64(0.0007936507936507937)), v92, float64(-0.002777777777777778))
+		v94 := math.Float64bits((v45 + float64(6.755399441055744e+15))) - uint64(0x4338000000000000)
+		v95 := scalar.Lookup64("[\nڼq\xc0\xb4?I\xa6>\x92\x9b*\xa5?\xb3\x80\x8d&\x9aW\x9c?\xa9x\xfdb&J\x95?\xed\xcb?QN\v\x91?6\xdf\xeb{\x16k\x8c?\x86J.aM]\x88?v0{^\x80R\x85?d\xab\x12\x1b\x87\xf4\x82?\xa7C\aL\x9d\x0f\x81?\xf8\x14\x80\b\x93\x05\x7f?Ʃ:s\x18p|?l\xf3\x00GQ@z?\xa7\xd4\x02\xc0v`x?\x10J\x19o\x8f\xc0v?\xbc\x13\xd1}\x9fTu?", int((int64(v94) & int64(15))))
+		v96 := scalar.Select((v45 < float64(16)), v95, float64(math.FMA(v93, v92, float64(0.08333333333333333))*v91))
+		v97, v98 := math.Float64frombits((math.Float64bits(float64(v90*v91)) ^ uint64(0x8000000000000000))), math.Float64bits(float64(v20*v91))+uint64(0x95f619980c433)
+		v99 := math.Float64frombits(((v98 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v100 := math.Float64frombits(((v98 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v101 := scalar.Select((v99 == float64(0)), v97, (v100 - float64(1)))
+		v102 := v101 / (v101 + float64(2))
+		v103 := float64(v102 * v102)
+		v104 := math.FMA(math.FMA(float64(0.10526315789473684), v103, float64(0.11764705882352941)), v103, float64(0.13333333333333333))
+		v105 := math.FMA(math.FMA(v104, v103, float64(0.15384615384615385)), v103, float64(0.18181818181818182))
+		v106 := math.FMA(math.FMA(v105, v103, float64(0.2222222222222222)), v103, float64(0.2857142857142857))
+		v107 := math.FMA(math.FMA(math.FMA(v106, v103, float64(0.4)), v103, float64(0.6666666666666666)), v103, float64(2))
+		v108, v109 := math.FMA((v45+float64(0.5)), math.FMA(v102, v107, float64(v99*float64(0.6931471805599453))), (v90-v96)), v18-v45
+		v110, v111 := math.Float64frombits((math.Float64bits(v49)^uint64(0x8000000000000000)))+float64(1), float64(1)/(v109+float64(1))
+		v112 := float64(v111 * v111)
+		v113 := math.FMA(math.FMA(float64(-0.0005952380952380953), v112, float64(0.0007936507936507937)), v112, float64(-0.002777777777777778))
+		v114 := math.Float64bits((v109 + float64(6.755399441055744e+15))) - uint64(0x4338000000000000)
+		v115 := scalar.Lookup64("[\nڼq\xc0\xb4?I\xa6>\x92\x9b*\xa5?\xb3\x80\x8d&\x9aW\x9c?\xa9x\xfdb&J\x95?\xed\xcb?QN\v\x91?6\xdf\xeb{\x16k\x8c?\x86J.aM]\x88?v0{^\x80R\x85?d\xab\x12\x1b\x87\xf4\x82?\xa7C\aL\x9d\x0f\x81?\xf8\x14\x80\b\x93\x05\x7f?Ʃ:s\x18p|?l\xf3\x00GQ@z?\xa7\xd4\x02\xc0v`x?\x10J\x19o\x8f\xc0v?\xbc\x13\xd1}\x9fTu?", int((int64(v114) & int64(15))))
+		v116 := scalar.Select((v109 < float64(16)), v115, float64(math.FMA(v113, v112, float64(0.08333333333333333))*v111))
+		v117, v118 := math.Float64frombits((math.Float64bits(float64(v110*v111)) ^ uint64(0x8000000000000000))), math.Float64bits(float64(v70*v111))+uint64(0x95f619980c433)
+		v119 := math.Float64frombits(((v118 >> 52) | uint64(0x4330000000000000))) - float64(4.503599627371519e+15)
+		v120 := math.Float64frombits(((v118 & uint64(0xfffffffffffff)) + uint64(0x3fe6a09e667f3bcd)))
+		v121 := scalar.Select((v119 == float64(0)), v117, (v120 - float64(1)))
+		v122 := v121 / (v121 + float64(2))
+		v123 := float64(v122 * v122)
+		v124 := math.FMA(math.FMA(float64(0.10526315789473684), v123, float64(0.11764705882352941)), v123, float64(0.13333333333333333))
+		v125 := math.FMA(math.FMA(v124, v123, float64(0.15384615384615385)), v123, float64(0.18181818181818182))
+		v126 := math.FMA(math.FMA(v125, v123, float64(0.2222222222222222)), v123, float64(0.2857142857142857))
+		v127 := math.FMA(math.FMA(math.FMA(v126, v123, float64(0.4)), v123, float64(0.6666666666666666)), v123, float64(2))
+		v128 := math.FMA((v109 + float64(0.5)), math.FMA(v122, v127, float64(v119*float64(0.6931471805599453))), (v110 - v116))
+		v129 := scalar.Select(((((v46 + v68) + v89) - v108) <= v128), uint8(0x0), uint8(0x1))
+		v5 = v5 + -1
+		*(*int64)(unsafe.Add(nil, v14)) = v44
+		*(*uint8)(unsafe.Add(nil, v15)) = v129
+		v10, v11, v12, v13, v14, v15 = v10+v1, v11+v2, v12+v3, v13+v4, v14+8, v15+1
 	}
 }

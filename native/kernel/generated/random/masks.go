@@ -8,529 +8,289 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func threshold(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v5 := v1
-	var v6 float64
-	v7 := v2
-	v8 := v3
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v5 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v6 = *(*float64)(scalar.At(v7))
 		}
-		v9 := (scalar.Min(float64(v6*float64(4.294967296e+09)), float64(4.294967295e+09)) + float64(6.755399441055744e+15))
-		v10 := uint32(int64((math.Float64bits(v9) - uint64(0x4338000000000000))))
-		v5 = v5 + -1
-		*(*uint32)(scalar.At(v8)) = v10
-		v7 = v7 + v4
-		v8 = v8 + 4
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v6 := scalar.Min(float64(v3*float64(4.294967296e+09)), float64(4.294967295e+09)) + float64(6.755399441055744e+15)
+		v7 := uint32(int64((math.Float64bits(v6) - uint64(0x4338000000000000))))
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v7
+		v4, v5 = v4+v1, v5+4
 	}
 }
 
 func bernoulli(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := scalar.Select(((v8 < v9) || (v9 == uint32(0xffffffff))), uint8(0x1), uint8(0x0))
-		v7 = v7 + -1
-		*(*uint8)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 1
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := scalar.Select(((v4 < v5) || (v5 == uint32(0xffffffff))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+1
 	}
 }
 
 func mergeUint8(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := v1
-	var v12 uint32
-	var v13 uint32
-	var v14 uint8
-	var v15 uint8
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 uint32
+	var v7 uint32
+	var v8 uint8
+	var v9 uint8
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v11 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v12 = *(*uint32)(scalar.At(v16))
-			v13 = *(*uint32)(scalar.At(v17))
-			v14 = *(*uint8)(scalar.At(v18))
-			v15 = *(*uint8)(scalar.At(v19))
 		}
-		v21 := scalar.Select(((v12 < v13) || (v13 == uint32(0xffffffff))), v15, v14)
-		v11 = v11 + -1
-		*(*uint8)(scalar.At(v20)) = v21
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 1
+		v6, v7, v8, v9 = *(*uint32)(unsafe.Add(nil, v10)), *(*uint32)(unsafe.Add(nil, v11)), *(*uint8)(unsafe.Add(nil, v12)), *(*uint8)(unsafe.Add(nil, v13))
+		v15 := scalar.Select(((v6 < v7) || (v7 == uint32(0xffffffff))), v9, v8)
+		v5 = v5 + -1
+		*(*uint8)(unsafe.Add(nil, v14)) = v15
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+1
 	}
 }
 
 func mergeUint16(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := v1
-	var v12 uint32
-	var v13 uint32
-	var v14 uint16
-	var v15 uint16
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 uint32
+	var v7 uint32
+	var v8 uint16
+	var v9 uint16
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v11 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v12 = *(*uint32)(scalar.At(v16))
-			v13 = *(*uint32)(scalar.At(v17))
-			v14 = *(*uint16)(scalar.At(v18))
-			v15 = *(*uint16)(scalar.At(v19))
 		}
-		v21 := scalar.Select(((v12 < v13) || (v13 == uint32(0xffffffff))), v15, v14)
-		v11 = v11 + -1
-		*(*uint16)(scalar.At(v20)) = v21
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 2
+		v6, v7, v8, v9 = *(*uint32)(unsafe.Add(nil, v10)), *(*uint32)(unsafe.Add(nil, v11)), *(*uint16)(unsafe.Add(nil, v12)), *(*uint16)(unsafe.Add(nil, v13))
+		v15 := scalar.Select(((v6 < v7) || (v7 == uint32(0xffffffff))), v9, v8)
+		v5 = v5 + -1
+		*(*uint16)(unsafe.Add(nil, v14)) = v15
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+2
 	}
 }
 
 func mergeUint32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := v1
-	var v12 uint32
-	var v13 uint32
-	var v14 uint32
-	var v15 uint32
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 uint32
+	var v7 uint32
+	var v8 uint32
+	var v9 uint32
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v11 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v12 = *(*uint32)(scalar.At(v16))
-			v13 = *(*uint32)(scalar.At(v17))
-			v14 = *(*uint32)(scalar.At(v18))
-			v15 = *(*uint32)(scalar.At(v19))
 		}
-		v21 := scalar.Select(((v12 < v13) || (v13 == uint32(0xffffffff))), v15, v14)
-		v11 = v11 + -1
-		*(*uint32)(scalar.At(v20)) = v21
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 4
+		v6, v7, v8, v9 = *(*uint32)(unsafe.Add(nil, v10)), *(*uint32)(unsafe.Add(nil, v11)), *(*uint32)(unsafe.Add(nil, v12)), *(*uint32)(unsafe.Add(nil, v13))
+		v15 := scalar.Select(((v6 < v7) || (v7 == uint32(0xffffffff))), v9, v8)
+		v5 = v5 + -1
+		*(*uint32)(unsafe.Add(nil, v14)) = v15
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+4
 	}
 }
 
 func mergeUint64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := v1
-	var v12 uint32
-	var v13 uint32
-	var v14 uint64
-	var v15 uint64
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 uint32
+	var v7 uint32
+	var v8 uint64
+	var v9 uint64
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v11 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v12 = *(*uint32)(scalar.At(v16))
-			v13 = *(*uint32)(scalar.At(v17))
-			v14 = *(*uint64)(scalar.At(v18))
-			v15 = *(*uint64)(scalar.At(v19))
 		}
-		v21 := scalar.Select(((v12 < v13) || (v13 == uint32(0xffffffff))), v15, v14)
-		v11 = v11 + -1
-		*(*uint64)(scalar.At(v20)) = v21
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 8
+		v6, v7, v8, v9 = *(*uint32)(unsafe.Add(nil, v10)), *(*uint32)(unsafe.Add(nil, v11)), *(*uint64)(unsafe.Add(nil, v12)), *(*uint64)(unsafe.Add(nil, v13))
+		v15 := scalar.Select(((v6 < v7) || (v7 == uint32(0xffffffff))), v9, v8)
+		v5 = v5 + -1
+		*(*uint64)(unsafe.Add(nil, v14)) = v15
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+8
 	}
 }
 
 func keepFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := v1
-	var v8 float64
-	v9 := v2
-	v10 := v3
-	v11 := v4
+	v1, v2, v3 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v9))
 		}
-		v12 := (scalar.Min(float64(v8*float64(4.294967296e+09)), float64(4.294967295e+09)) + float64(6.755399441055744e+15))
-		v13 := uint32(int64((math.Float64bits(v12) - uint64(0x4338000000000000))))
-		v14 := float32(scalar.Select((v5 == uint64(0x0)), float64(1), (float64(1) / v8)))
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v10)) = v13
-		*(*float32)(scalar.At(v11)) = v14
-		v9 = v9 + v6
-		v10 = v10 + 4
-		v11 = v11 + 4
+		v4 = *(*float64)(unsafe.Add(nil, v5))
+		v8 := scalar.Min(float64(v4*float64(4.294967296e+09)), float64(4.294967295e+09)) + float64(6.755399441055744e+15)
+		v9, v10 := uint32(int64((math.Float64bits(v8) - uint64(0x4338000000000000)))), float32(scalar.Select((v1 == uint64(0x0)), float64(1), (float64(1)/v4)))
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v6)) = v9
+		*(*float32)(unsafe.Add(nil, v7)) = v10
+		v5, v6, v7 = v5+v2, v6+4, v7+4
 	}
 }
 
 func keepFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := v1
-	var v8 float64
-	v9 := v2
-	v10 := v3
-	v11 := v4
+	v1, v2, v3 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v9))
 		}
-		v12 := (scalar.Min(float64(v8*float64(4.294967296e+09)), float64(4.294967295e+09)) + float64(6.755399441055744e+15))
-		v13 := uint32(int64((math.Float64bits(v12) - uint64(0x4338000000000000))))
-		v14 := scalar.Select((v5 == uint64(0x0)), float64(1), (float64(1) / v8))
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v10)) = v13
-		*(*float64)(scalar.At(v11)) = v14
-		v9 = v9 + v6
-		v10 = v10 + 4
-		v11 = v11 + 8
+		v4 = *(*float64)(unsafe.Add(nil, v5))
+		v8 := scalar.Min(float64(v4*float64(4.294967296e+09)), float64(4.294967295e+09)) + float64(6.755399441055744e+15)
+		v9, v10 := uint32(int64((math.Float64bits(v8) - uint64(0x4338000000000000)))), scalar.Select((v1 == uint64(0x0)), float64(1), (float64(1)/v4))
+		v3 = v3 + -1
+		*(*uint32)(unsafe.Add(nil, v6)) = v9
+		*(*float64)(unsafe.Add(nil, v7)) = v10
+		v5, v6, v7 = v5+v2, v6+4, v7+8
 	}
 }
 
 func dropoutFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := v1
-	var v12 uint32
-	var v13 uint32
-	var v14 float32
-	var v15 float32
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 uint32
+	var v7 uint32
+	var v8 float32
+	var v9 float32
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v11 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v12 = *(*uint32)(scalar.At(v16))
-			v13 = *(*uint32)(scalar.At(v17))
-			v14 = *(*float32)(scalar.At(v18))
-			v15 = *(*float32)(scalar.At(v19))
 		}
-		v21 := scalar.Select(((v12 < v13) || (v13 == uint32(0xffffffff))), float32(v14*v15), float32(0))
-		v11 = v11 + -1
-		*(*float32)(scalar.At(v20)) = v21
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 4
+		v6, v7, v8, v9 = *(*uint32)(unsafe.Add(nil, v10)), *(*uint32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v12)), *(*float32)(unsafe.Add(nil, v13))
+		v15 := scalar.Select(((v6 < v7) || (v7 == uint32(0xffffffff))), float32(v8*v9), float32(0))
+		v5 = v5 + -1
+		*(*float32)(unsafe.Add(nil, v14)) = v15
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+4
 	}
 }
 
 func dropoutFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := v1
-	var v12 uint32
-	var v13 uint32
-	var v14 float64
-	var v15 float64
-	v16 := v2
-	v17 := v3
-	v18 := v4
-	v19 := v5
-	v20 := v6
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 uint32
+	var v7 uint32
+	var v8 float64
+	var v9 float64
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	for {
-		if v11 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v12 = *(*uint32)(scalar.At(v16))
-			v13 = *(*uint32)(scalar.At(v17))
-			v14 = *(*float64)(scalar.At(v18))
-			v15 = *(*float64)(scalar.At(v19))
 		}
-		v21 := scalar.Select(((v12 < v13) || (v13 == uint32(0xffffffff))), float64(v14*v15), float64(0))
-		v11 = v11 + -1
-		*(*float64)(scalar.At(v20)) = v21
-		v16 = v16 + v7
-		v17 = v17 + v8
-		v18 = v18 + v9
-		v19 = v19 + v10
-		v20 = v20 + 8
+		v6, v7, v8, v9 = *(*uint32)(unsafe.Add(nil, v10)), *(*uint32)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v13))
+		v15 := scalar.Select(((v6 < v7) || (v7 == uint32(0xffffffff))), float64(v8*v9), float64(0))
+		v5 = v5 + -1
+		*(*float64)(unsafe.Add(nil, v14)) = v15
+		v10, v11, v12, v13, v14 = v10+v1, v11+v2, v12+v3, v13+v4, v14+8
 	}
 }
 
 func alphaKeepFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := v1
-	var v8 float64
-	v9 := v2
-	v10 := v3
-	v11 := v4
-	v12 := v5
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v7 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v9))
 		}
-		v13 := (float64(1) - v8)
-		v14 := (float64(1) / math.Sqrt(float64(math.FMA(v13, float64(3.09091329228798), float64(1))*v8)))
-		v15 := scalar.Select((v8 == float64(0)), float64(0), v14)
-		v16 := (scalar.Min(float64(v8*float64(4.294967296e+09)), float64(4.294967295e+09)) + float64(6.755399441055744e+15))
-		v17 := uint32(int64((math.Float64bits(v16) - uint64(0x4338000000000000))))
-		v18 := float32(v15)
-		v19 := float32(float64(float64(v15*v13) * float64(1.7580993408473766)))
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v10)) = v17
-		*(*float32)(scalar.At(v11)) = v18
-		*(*float32)(scalar.At(v12)) = v19
-		v9 = v9 + v6
-		v10 = v10 + 4
-		v11 = v11 + 4
-		v12 = v12 + 4
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v8 := float64(1) - v3
+		v9 := float64(1) / math.Sqrt(float64(math.FMA(v8, float64(3.09091329228798), float64(1))*v3))
+		v10, v11 := scalar.Select((v3 == float64(0)), float64(0), v9), scalar.Min(float64(v3*float64(4.294967296e+09)), float64(4.294967295e+09))+float64(6.755399441055744e+15)
+		v12, v13, v14 := uint32(int64((math.Float64bits(v11) - uint64(0x4338000000000000)))), float32(v10), float32(float64(float64(v10*v8)*float64(1.7580993408473766)))
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v12
+		*(*float32)(unsafe.Add(nil, v6)) = v13
+		*(*float32)(unsafe.Add(nil, v7)) = v14
+		v4, v5, v6, v7 = v4+v1, v5+4, v6+4, v7+4
 	}
 }
 
 func alphaKeepFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v7 := v1
-	var v8 float64
-	v9 := v2
-	v10 := v3
-	v11 := v4
-	v12 := v5
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
-		if v7 < 1 {
+		if v2 < 1 {
 			break
-		} else {
-			v8 = *(*float64)(scalar.At(v9))
 		}
-		v13 := (float64(1) - v8)
-		v14 := (float64(1) / math.Sqrt(float64(math.FMA(v13, float64(3.09091329228798), float64(1))*v8)))
-		v15 := scalar.Select((v8 == float64(0)), float64(0), v14)
-		v16 := (scalar.Min(float64(v8*float64(4.294967296e+09)), float64(4.294967295e+09)) + float64(6.755399441055744e+15))
-		v17 := uint32(int64((math.Float64bits(v16) - uint64(0x4338000000000000))))
-		v18 := float64(float64(v15*v13) * float64(1.7580993408473766))
-		v7 = v7 + -1
-		*(*uint32)(scalar.At(v10)) = v17
-		*(*float64)(scalar.At(v11)) = v15
-		*(*float64)(scalar.At(v12)) = v18
-		v9 = v9 + v6
-		v10 = v10 + 4
-		v11 = v11 + 8
-		v12 = v12 + 8
+		v3 = *(*float64)(unsafe.Add(nil, v4))
+		v8 := float64(1) - v3
+		v9 := float64(1) / math.Sqrt(float64(math.FMA(v8, float64(3.09091329228798), float64(1))*v3))
+		v10, v11 := scalar.Select((v3 == float64(0)), float64(0), v9), scalar.Min(float64(v3*float64(4.294967296e+09)), float64(4.294967295e+09))+float64(6.755399441055744e+15)
+		v12, v13 := uint32(int64((math.Float64bits(v11) - uint64(0x4338000000000000)))), float64(float64(v10*v8)*float64(1.7580993408473766))
+		v2 = v2 + -1
+		*(*uint32)(unsafe.Add(nil, v5)) = v12
+		*(*float64)(unsafe.Add(nil, v6)) = v10
+		*(*float64)(unsafe.Add(nil, v7)) = v13
+		v4, v5, v6, v7 = v4+v1, v5+4, v6+8, v7+8
 	}
 }
 
 func alphaDropoutFloat32(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v13 := v1
-	var v14 uint32
-	var v15 uint32
-	var v16 float32
-	var v17 float32
-	var v18 float32
-	v19 := v2
-	v20 := v3
-	v21 := v4
-	v22 := v5
-	v23 := v6
-	v24 := v7
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v7 uint32
+	var v8 uint32
+	var v9 float32
+	var v10 float32
+	var v11 float32
+	v12, v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v15, v16, v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		if v13 < 1 {
+		if v6 < 1 {
 			break
-		} else {
-			v14 = *(*uint32)(scalar.At(v19))
-			v15 = *(*uint32)(scalar.At(v20))
-			v16 = *(*float32)(scalar.At(v21))
-			v17 = *(*float32)(scalar.At(v22))
-			v18 = *(*float32)(scalar.At(v23))
 		}
-		v25 := scalar.Select(((v14 < v15) || (v15 == uint32(0xffffffff))), v18, float32(-1.7580993))
-		v26 := scalar.FMA32(v25, v16, v17)
-		v13 = v13 + -1
-		*(*float32)(scalar.At(v24)) = v26
-		v19 = v19 + v8
-		v20 = v20 + v9
-		v21 = v21 + v10
-		v22 = v22 + v11
-		v23 = v23 + v12
-		v24 = v24 + 4
+		v7, v8, v9, v10 = *(*uint32)(unsafe.Add(nil, v12)), *(*uint32)(unsafe.Add(nil, v13)), *(*float32)(unsafe.Add(nil, v14)), *(*float32)(unsafe.Add(nil, v15))
+		v11 = *(*float32)(unsafe.Add(nil, v16))
+		v18 := scalar.Select(((v7 < v8) || (v8 == uint32(0xffffffff))), v11, float32(-1.7580993))
+		v19 := scalar.FMA32(v18, v9, v10)
+		v6 = v6 + -1
+		*(*float32)(unsafe.Add(nil, v17)) = v19
+		v12, v13, v14, v15, v16, v17 = v12+v1, v13+v2, v14+v3, v15+v4, v16+v5, v17+4
 	}
 }
 
 func alphaDropoutFloat64(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v13 := v1
-	var v14 uint32
-	var v15 uint32
-	var v16 float64
-	var v17 float64
-	var v18 float64
-	v19 := v2
-	v20 := v3
-	v21 := v4
-	v22 := v5
-	v23 := v6
-	v24 := v7
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v7 uint32
+	var v8 uint32
+	var v9 float64
+	var v10 float64
+	var v11 float64
+	v12, v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v15, v16, v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
-		if v13 < 1 {
+		if v6 < 1 {
 			break
-		} else {
-			v14 = *(*uint32)(scalar.At(v19))
-			v15 = *(*uint32)(scalar.At(v20))
-			v16 = *(*float64)(scalar.At(v21))
-			v17 = *(*float64)(scalar.At(v22))
-			v18 = *(*float64)(scalar.At(v23))
 		}
-		v25 := scalar.Select(((v14 < v15) || (v15 == uint32(0xffffffff))), v18, float64(-1.7580993408473766))
-		v26 := math.FMA(v25, v16, v17)
-		v13 = v13 + -1
-		*(*float64)(scalar.At(v24)) = v26
-		v19 = v19 + v8
-		v20 = v20 + v9
-		v21 = v21 + v10
-		v22 = v22 + v11
-		v23 = v23 + v12
-		v24 = v24 + 8
+		v7, v8, v9, v10 = *(*uint32)(unsafe.Add(nil, v12)), *(*uint32)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v14)), *(*float64)(unsafe.Add(nil, v15))
+		v11 = *(*float64)(unsafe.Add(nil, v16))
+		v18 := scalar.Select(((v7 < v8) || (v8 == uint32(0xffffffff))), v11, float64(-1.7580993408473766))
+		v19 := math.FMA(v18, v9, v10)
+		v6 = v6 + -1
+		*(*float64)(unsafe.Add(nil, v17)) = v19
+		v12, v13, v14, v15, v16, v17 = v12+v1, v13+v2, v14+v3, v15+v4, v16+v5, v17+8
 	}
 }

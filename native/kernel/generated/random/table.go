@@ -10,134 +10,134 @@ import "ndops/native/op"
 //
 // It also prefetches 4·N bytes from each of Data[1] and Data[2], which may be any address: the cipher reads no memory,
 // so it can hide the cache misses of the kernel that follows.
-var Words = kernel.Kernel{words, wordsAVX2, wordsAVX512}
+var Words = kernel.Kernel{words, wordsAVX2, wordsAVX512, wordsNEON}
 
 // PrefetchListed asks for Step[1] bytes at Data[1] + i·First, for each of the N int64s i at Data[0]. N is at least 1.
-var PrefetchListed = kernel.Kernel{prefetchListed, prefetchListedAVX2, prefetchListedAVX2}
+var PrefetchListed = kernel.Kernel{prefetchListed, prefetchListedAVX2, prefetchListedAVX2, prefetchListedNEON}
 
 // WordsAt maps uint64 positions to their words, with the Scalars of Words.
-var WordsAt = kernel.Kernel{wordsAt, wordsAtAVX2, wordsAtAVX512}
+var WordsAt = kernel.Kernel{wordsAt, wordsAtAVX2, wordsAtAVX512, wordsAtNEON}
 
 // Join maps two words to a uint64 pair.
-var Join = kernel.Kernel{join, joinAVX2, joinAVX512}
+var Join = kernel.Kernel{join, joinAVX2, joinAVX512, joinNEON}
 
 // Interval maps float64 low and high to the low, width and top that Uniform needs for an output type.
 var Interval = [op.DTypeCount]kernel.Kernel{
-	op.Float16:  {intervalFloat16, intervalFloat16AVX2, intervalFloat16AVX512},
-	op.BFloat16: {intervalBFloat16, intervalBFloat16AVX2, intervalBFloat16AVX512},
-	op.Float32:  {intervalFloat32, intervalFloat32AVX2, intervalFloat32AVX512},
-	op.Float64:  {intervalFloat64, intervalFloat64AVX2, intervalFloat64AVX512},
+	op.Float16:  {intervalFloat16, intervalFloat16AVX2, intervalFloat16AVX512, intervalFloat16NEON},
+	op.BFloat16: {intervalBFloat16, intervalBFloat16AVX2, intervalBFloat16AVX512, intervalBFloat16NEON},
+	op.Float32:  {intervalFloat32, intervalFloat32AVX2, intervalFloat32AVX512, intervalFloat32NEON},
+	op.Float64:  {intervalFloat64, intervalFloat64AVX2, intervalFloat64AVX512, intervalFloat64NEON},
 }
 
 // Uniform maps bits, low, width and top to a draw.
 var Uniform = [op.DTypeCount]kernel.Kernel{
-	op.Float32: {uniformFloat32, uniformFloat32AVX2, uniformFloat32AVX512},
-	op.Float64: {uniformFloat64, uniformFloat64AVX2, uniformFloat64AVX512},
+	op.Float32: {uniformFloat32, uniformFloat32AVX2, uniformFloat32AVX512, uniformFloat32NEON},
+	op.Float64: {uniformFloat64, uniformFloat64AVX2, uniformFloat64AVX512, uniformFloat64NEON},
 }
 
 // Normal maps bits, loc and scale to a draw.
 var Normal = [op.DTypeCount]kernel.Kernel{
-	op.Float32: {normalFloat32, normalFloat32AVX2, normalFloat32AVX512},
-	op.Float64: {normalFloat64, normalFloat64AVX2, normalFloat64AVX512},
+	op.Float32: {normalFloat32, normalFloat32AVX2, normalFloat32AVX512, normalFloat32NEON},
+	op.Float64: {normalFloat64, normalFloat64AVX2, normalFloat64AVX512, normalFloat64NEON},
 }
 
 // LogNormal maps bits, mean and sigma to a draw.
 var LogNormal = [op.DTypeCount]kernel.Kernel{
-	op.Float32: {logNormalFloat32, logNormalFloat32AVX2, logNormalFloat32AVX512},
-	op.Float64: {logNormalFloat64, logNormalFloat64AVX2, logNormalFloat64AVX512},
+	op.Float32: {logNormalFloat32, logNormalFloat32AVX2, logNormalFloat32AVX512, logNormalFloat32NEON},
+	op.Float64: {logNormalFloat64, logNormalFloat64AVX2, logNormalFloat64AVX512, logNormalFloat64NEON},
 }
 
 // TruncatedNormal maps bits, loc and scale to a draw.
 var TruncatedNormal = [op.DTypeCount]kernel.Kernel{
-	op.Float32: {truncatedNormalFloat32, truncatedNormalFloat32AVX2, truncatedNormalFloat32AVX512},
-	op.Float64: {truncatedNormalFloat64, truncatedNormalFloat64AVX2, truncatedNormalFloat64AVX512},
+	op.Float32: {truncatedNormalFloat32, truncatedNormalFloat32AVX2, truncatedNormalFloat32AVX512, truncatedNormalFloat32NEON},
+	op.Float64: {truncatedNormalFloat64, truncatedNormalFloat64AVX2, truncatedNormalFloat64AVX512, truncatedNormalFloat64NEON},
 }
 
 // Exponential maps bits and scale to a draw.
 var Exponential = [op.DTypeCount]kernel.Kernel{
-	op.Float32: {exponentialFloat32, exponentialFloat32AVX2, exponentialFloat32AVX512},
-	op.Float64: {exponentialFloat64, exponentialFloat64AVX2, exponentialFloat64AVX512},
+	op.Float32: {exponentialFloat32, exponentialFloat32AVX2, exponentialFloat32AVX512, exponentialFloat32NEON},
+	op.Float64: {exponentialFloat64, exponentialFloat64AVX2, exponentialFloat64AVX512, exponentialFloat64NEON},
 }
 
 // Gamma maps a pair, a word and a shape to an attempt, which is for shape + 1 where the shape is below 1.
-var Gamma = kernel.Kernel{gamma, gammaAVX2, gammaAVX512}
+var Gamma = kernel.Kernel{gamma, gammaAVX2, gammaAVX512, gammaNEON}
 
 // GammaScale maps Gamma's draw and scale to their product.
-var GammaScale = kernel.Kernel{gammaScale, gammaScaleAVX2, gammaScaleAVX512}
+var GammaScale = kernel.Kernel{gammaScale, gammaScaleAVX2, gammaScaleAVX512, gammaScaleNEON}
 
 // GammaLower maps bits, Gamma's draw and the shape to a draw for that shape.
-var GammaLower = kernel.Kernel{gammaLower, gammaLowerAVX2, gammaLowerAVX512}
+var GammaLower = kernel.Kernel{gammaLower, gammaLowerAVX2, gammaLowerAVX512, gammaLowerNEON}
 
 // Step maps start and stop to their distance over Scalars[0].
-var Step = kernel.Kernel{step, stepAVX2, stepAVX512}
+var Step = kernel.Kernel{step, stepAVX2, stepAVX512, stepNEON}
 
 // Line maps an index, start, stop and step to a point on the line, which is stop at index Scalars[1].
-var Line = kernel.Kernel{line, lineAVX2, lineAVX512}
+var Line = kernel.Kernel{line, lineAVX2, lineAVX512, lineNEON}
 
 // FloorLine maps an index, start, stop and step to a point on the line, which is stop at index Scalars[1], rounded down.
-var FloorLine = kernel.Kernel{floorLine, floorLineAVX2, floorLineAVX512}
+var FloorLine = kernel.Kernel{floorLine, floorLineAVX2, floorLineAVX512, floorLineNEON}
 
 // Threshold maps a float64 probability to a uint32 threshold.
-var Threshold = kernel.Kernel{threshold, thresholdAVX2, thresholdAVX512}
+var Threshold = kernel.Kernel{threshold, thresholdAVX2, thresholdAVX512, thresholdNEON}
 
 // Bernoulli maps a word and a threshold to a bool.
-var Bernoulli = kernel.Kernel{bernoulli, bernoulliAVX2, bernoulliAVX512}
+var Bernoulli = kernel.Kernel{bernoulli, bernoulliAVX2, bernoulliAVX512, bernoulliNEON}
 
 // Merge maps a word, a threshold, x and y to y or x.
 var Merge = [op.DTypeCount]kernel.Kernel{
-	op.Uint8:  {mergeUint8, mergeUint8AVX2, mergeUint8AVX512},
-	op.Uint16: {mergeUint16, mergeUint16AVX2, mergeUint16AVX512},
-	op.Uint32: {mergeUint32, mergeUint32AVX2, mergeUint32AVX512},
-	op.Uint64: {mergeUint64, mergeUint64AVX2, mergeUint64AVX512},
+	op.Uint8:  {mergeUint8, mergeUint8AVX2, mergeUint8AVX512, mergeUint8NEON},
+	op.Uint16: {mergeUint16, mergeUint16AVX2, mergeUint16AVX512, mergeUint16NEON},
+	op.Uint32: {mergeUint32, mergeUint32AVX2, mergeUint32AVX512, mergeUint32NEON},
+	op.Uint64: {mergeUint64, mergeUint64AVX2, mergeUint64AVX512, mergeUint64NEON},
 }
 
 // Keep maps float64 keep to a threshold and the factor 1/keep, or 1 if Scalars[0] is 0.
 var Keep = [op.DTypeCount]kernel.Kernel{
-	op.Float32: {keepFloat32, keepFloat32AVX2, keepFloat32AVX512},
-	op.Float64: {keepFloat64, keepFloat64AVX2, keepFloat64AVX512},
+	op.Float32: {keepFloat32, keepFloat32AVX2, keepFloat32AVX512, keepFloat32NEON},
+	op.Float64: {keepFloat64, keepFloat64AVX2, keepFloat64AVX512, keepFloat64NEON},
 }
 
 // Dropout maps a word, a threshold, a factor and x to x·factor or 0.
 var Dropout = [op.DTypeCount]kernel.Kernel{
-	op.Float32: {dropoutFloat32, dropoutFloat32AVX2, dropoutFloat32AVX512},
-	op.Float64: {dropoutFloat64, dropoutFloat64AVX2, dropoutFloat64AVX512},
+	op.Float32: {dropoutFloat32, dropoutFloat32AVX2, dropoutFloat32AVX512, dropoutFloat32NEON},
+	op.Float64: {dropoutFloat64, dropoutFloat64AVX2, dropoutFloat64AVX512, dropoutFloat64NEON},
 }
 
 // AlphaKeep maps float64 keep to a threshold, and the a and b that restore mean 0 and variance 1.
 var AlphaKeep = [op.DTypeCount]kernel.Kernel{
-	op.Float32: {alphaKeepFloat32, alphaKeepFloat32AVX2, alphaKeepFloat32AVX512},
-	op.Float64: {alphaKeepFloat64, alphaKeepFloat64AVX2, alphaKeepFloat64AVX512},
+	op.Float32: {alphaKeepFloat32, alphaKeepFloat32AVX2, alphaKeepFloat32AVX512, alphaKeepFloat32NEON},
+	op.Float64: {alphaKeepFloat64, alphaKeepFloat64AVX2, alphaKeepFloat64AVX512, alphaKeepFloat64NEON},
 }
 
 // AlphaDropout maps a word, a threshold, a, b and x to a draw.
 var AlphaDropout = [op.DTypeCount]kernel.Kernel{
-	op.Float32: {alphaDropoutFloat32, alphaDropoutFloat32AVX2, alphaDropoutFloat32AVX512},
-	op.Float64: {alphaDropoutFloat64, alphaDropoutFloat64AVX2, alphaDropoutFloat64AVX512},
+	op.Float32: {alphaDropoutFloat32, alphaDropoutFloat32AVX2, alphaDropoutFloat32AVX512, alphaDropoutFloat32NEON},
+	op.Float64: {alphaDropoutFloat64, alphaDropoutFloat64AVX2, alphaDropoutFloat64AVX512, alphaDropoutFloat64NEON},
 }
 
 // NarrowInteger maps a word, low, the greatest offset and Lemire's threshold to an attempt, for offsets below 2³².
-var NarrowInteger = kernel.Kernel{narrowInteger, narrowIntegerAVX2, narrowIntegerAVX512}
+var NarrowInteger = kernel.Kernel{narrowInteger, narrowIntegerAVX2, narrowIntegerAVX512, narrowIntegerNEON}
 
 // WideInteger maps a pair, low, the greatest offset and Lemire's threshold to an attempt, for greater offsets.
-var WideInteger = kernel.Kernel{wideInteger, wideIntegerAVX2, wideIntegerAVX512}
+var WideInteger = kernel.Kernel{wideInteger, wideIntegerAVX2, wideIntegerAVX512, wideIntegerNEON}
 
 // SearchLimit is the mean from which a count comes from the Large kernel.
 const SearchLimit = 10
 
 // QuickPoisson maps as SmallPoisson does, but refuses the higher counts.
-var QuickPoisson = kernel.Kernel{quickPoisson, quickPoissonAVX2, quickPoissonAVX512}
+var QuickPoisson = kernel.Kernel{quickPoisson, quickPoissonAVX2, quickPoissonAVX512, quickPoissonNEON}
 
 // SmallPoisson maps a pair and a mean to an attempt.
-var SmallPoisson = kernel.Kernel{smallPoisson, smallPoissonAVX2, smallPoissonAVX512}
+var SmallPoisson = kernel.Kernel{smallPoisson, smallPoissonAVX2, smallPoissonAVX512, smallPoissonNEON}
 
 // LargePoisson maps a pair, a word and a mean to an attempt.
-var LargePoisson = kernel.Kernel{largePoisson, largePoissonAVX2, largePoissonAVX512}
+var LargePoisson = kernel.Kernel{largePoisson, largePoissonAVX2, largePoissonAVX512, largePoissonNEON}
 
 // QuickBinomial maps as SmallBinomial does, but refuses the higher counts.
-var QuickBinomial = kernel.Kernel{quickBinomial, quickBinomialAVX2, quickBinomialAVX512}
+var QuickBinomial = kernel.Kernel{quickBinomial, quickBinomialAVX2, quickBinomialAVX512, quickBinomialNEON}
 
 // SmallBinomial maps a pair, int64 n and p to an attempt.
-var SmallBinomial = kernel.Kernel{smallBinomial, smallBinomialAVX2, smallBinomialAVX512}
+var SmallBinomial = kernel.Kernel{smallBinomial, smallBinomialAVX2, smallBinomialAVX512, smallBinomialNEON}
 
 // LargeBinomial maps a pair, a word, int64 n and p to an attempt.
-var LargeBinomial = kernel.Kernel{largeBinomial, largeBinomialAVX2, largeBinomialAVX512}
+var LargeBinomial = kernel.Kernel{largeBinomial, largeBinomialAVX2, largeBinomialAVX512, largeBinomialNEON}

@@ -7,66 +7,38 @@ import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
 func words(a *kernel.Args) {
-	v1 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v2 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 224))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 168))
-	v5 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 176))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v7 := (v1 >> 32)
-	v8 := (v1 + uint64(0x9e3779b9))
-	v9 := (v7 + uint64(0xbb67ae85))
-	v10 := (v8 + uint64(0x9e3779b9))
-	v11 := (v9 + uint64(0xbb67ae85))
-	v12 := (v10 + uint64(0x9e3779b9))
-	v13 := (v11 + uint64(0xbb67ae85))
-	v14 := (v12 + uint64(0x9e3779b9))
-	v15 := (v13 + uint64(0xbb67ae85))
-	v16 := (v14 + uint64(0x9e3779b9))
-	v17 := (v15 + uint64(0xbb67ae85))
-	v18 := (v16 + uint64(0x9e3779b9))
-	v19 := (v17 + uint64(0xbb67ae85))
-	v20 := (v18 + uint64(0x9e3779b9))
-	v21 := (v19 + uint64(0xbb67ae85))
-	v22 := (v20 + uint64(0x9e3779b9))
-	v23 := (v21 + uint64(0xbb67ae85))
-	v24 := (v22 + uint64(0x9e3779b9))
-	v25 := (v23 + uint64(0xbb67ae85))
-	v26 := (v2 + uint64(0x0))
-	v27 := 0
-	v28 := (v3 << 2)
-	if v27 < v28 {
+	v1, v2, v3 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*uint64)(unsafe.Add(unsafe.Pointer(a), 168)), *(*uint64)(unsafe.Add(unsafe.Pointer(a), 176))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1>>32, v1+uint64(0x9e3779b9)
+	v7, v8 := v5+uint64(0xbb67ae85), v6+uint64(0x9e3779b9)
+	v9, v10 := v7+uint64(0xbb67ae85), v8+uint64(0x9e3779b9)
+	v11, v12 := v9+uint64(0xbb67ae85), v10+uint64(0x9e3779b9)
+	v13, v14 := v11+uint64(0xbb67ae85), v12+uint64(0x9e3779b9)
+	v15, v16 := v13+uint64(0xbb67ae85), v14+uint64(0x9e3779b9)
+	v17, v18 := v15+uint64(0xbb67ae85), v16+uint64(0x9e3779b9)
+	v19, v20 := v17+uint64(0xbb67ae85), v18+uint64(0x9e3779b9)
+	v21, v22 := v19+uint64(0xbb67ae85), v20+uint64(0x9e3779b9)
+	v23, v24, v25, v26 := v21+uint64(0xbb67ae85), *(*uint64)(unsafe.Add(unsafe.Pointer(a), 224))+uint64(0x0), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))<<2
+	if v25 < v26 {
 		for {
-			v29 := (v26 >> 2)
-			v30 := (v26 >> 34)
-			v26 = v26 + uint64(0x4)
-			v31 := scalar.Mul32(v29, uint64(0xd2511f53))
-			v32 := scalar.Mul32(v4, uint64(0xcd9e8d57))
-			v33 := scalar.Mul32((((v32 >> 32) ^ v30) ^ v1), uint64(0xd2511f53))
-			v34 := scalar.Mul32((((v31 >> 32) ^ v5) ^ v7), uint64(0xcd9e8d57))
-			v35 := scalar.Mul32((((v34 >> 32) ^ v32) ^ v8), uint64(0xd2511f53))
-			v36 := scalar.Mul32((((v33 >> 32) ^ v31) ^ v9), uint64(0xcd9e8d57))
-			v37 := scalar.Mul32((((v36 >> 32) ^ v34) ^ v10), uint64(0xd2511f53))
-			v38 := scalar.Mul32((((v35 >> 32) ^ v33) ^ v11), uint64(0xcd9e8d57))
-			v39 := scalar.Mul32((((v38 >> 32) ^ v36) ^ v12), uint64(0xd2511f53))
-			v40 := scalar.Mul32((((v37 >> 32) ^ v35) ^ v13), uint64(0xcd9e8d57))
-			v41 := scalar.Mul32((((v40 >> 32) ^ v38) ^ v14), uint64(0xd2511f53))
-			v42 := scalar.Mul32((((v39 >> 32) ^ v37) ^ v15), uint64(0xcd9e8d57))
-			v43 := scalar.Mul32((((v42 >> 32) ^ v40) ^ v16), uint64(0xd2511f53))
-			v44 := scalar.Mul32((((v41 >> 32) ^ v39) ^ v17), uint64(0xcd9e8d57))
-			v45 := scalar.Mul32((((v44 >> 32) ^ v42) ^ v18), uint64(0xd2511f53))
-			v46 := scalar.Mul32((((v43 >> 32) ^ v41) ^ v19), uint64(0xcd9e8d57))
-			v47 := scalar.Mul32((((v46 >> 32) ^ v44) ^ v20), uint64(0xd2511f53))
-			v48 := scalar.Mul32((((v45 >> 32) ^ v43) ^ v21), uint64(0xcd9e8d57))
-			v49 := scalar.Mul32((((v48 >> 32) ^ v46) ^ v22), uint64(0xd2511f53))
-			v50 := scalar.Mul32((((v47 >> 32) ^ v45) ^ v23), uint64(0xcd9e8d57))
-			v51 := (((v49 >> 32) ^ v47) ^ v25)
-			*(*uint32)(scalar.At(v6 + v27)) = uint32((((v50 >> 32) ^ v48) ^ v24))
-			*(*uint32)(scalar.At(v6 + v27 + 4)) = uint32(v50)
-			*(*uint32)(scalar.At(v6 + v27 + 8)) = uint32(v51)
-			*(*uint32)(scalar.At(v6 + v27 + 12)) = uint32(v49)
-			v27 = v27 + 16
-			if v28 <= v27 {
+			v27, v28 := v24>>2, v24>>34
+			v24 = v24 + uint64(0x4)
+			v29, v30 := scalar.Mul32(v27, uint64(0xd2511f53)), scalar.Mul32(v2, uint64(0xcd9e8d57))
+			v31, v32 := scalar.Mul32((((v30>>32)^v28)^v1), uint64(0xd2511f53)), scalar.Mul32((((v29>>32)^v3)^v5), uint64(0xcd9e8d57))
+			v33, v34 := scalar.Mul32((((v32>>32)^v30)^v6), uint64(0xd2511f53)), scalar.Mul32((((v31>>32)^v29)^v7), uint64(0xcd9e8d57))
+			v35, v36 := scalar.Mul32((((v34>>32)^v32)^v8), uint64(0xd2511f53)), scalar.Mul32((((v33>>32)^v31)^v9), uint64(0xcd9e8d57))
+			v37, v38 := scalar.Mul32((((v36>>32)^v34)^v10), uint64(0xd2511f53)), scalar.Mul32((((v35>>32)^v33)^v11), uint64(0xcd9e8d57))
+			v39, v40 := scalar.Mul32((((v38>>32)^v36)^v12), uint64(0xd2511f53)), scalar.Mul32((((v37>>32)^v35)^v13), uint64(0xcd9e8d57))
+			v41, v42 := scalar.Mul32((((v40>>32)^v38)^v14), uint64(0xd2511f53)), scalar.Mul32((((v39>>32)^v37)^v15), uint64(0xcd9e8d57))
+			v43, v44 := scalar.Mul32((((v42>>32)^v40)^v16), uint64(0xd2511f53)), scalar.Mul32((((v41>>32)^v39)^v17), uint64(0xcd9e8d57))
+			v45, v46 := scalar.Mul32((((v44>>32)^v42)^v18), uint64(0xd2511f53)), scalar.Mul32((((v43>>32)^v41)^v19), uint64(0xcd9e8d57))
+			v47, v48 := scalar.Mul32((((v46>>32)^v44)^v20), uint64(0xd2511f53)), scalar.Mul32((((v45>>32)^v43)^v21), uint64(0xcd9e8d57))
+			v49 := ((v47 >> 32) ^ v45) ^ v23
+			*(*uint32)(unsafe.Add(nil, v4+v25)) = uint32((((v48 >> 32) ^ v46) ^ v22))
+			*(*uint32)(unsafe.Add(nil, v4+v25+4)) = uint32(v48)
+			*(*uint32)(unsafe.Add(nil, v4+v25+8)) = uint32(v49)
+			*(*uint32)(unsafe.Add(nil, v4+v25+12)) = uint32(v47)
+			v25 = v25 + 16
+			if v26 <= v25 {
 				break
 			}
 		}
@@ -77,95 +49,54 @@ func prefetchListed(a *kernel.Args) {
 }
 
 func wordsAt(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 160))
-	v5 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 168))
-	v6 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 176))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v8 := v1
-	var v9 uint64
-	v10 := v2
-	v11 := v3
+	v1, v2, v3 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*uint64)(unsafe.Add(unsafe.Pointer(a), 168)), *(*uint64)(unsafe.Add(unsafe.Pointer(a), 176))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v6 uint64
+	v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
-		if v8 < 1 {
+		if v5 < 1 {
 			break
-		} else {
-			v9 = *(*uint64)(scalar.At(v10))
 		}
-		v12 := (v4 >> 32)
-		v13 := (v4 + uint64(0x9e3779b9))
-		v14 := (v12 + uint64(0xbb67ae85))
-		v15 := (v13 + uint64(0x9e3779b9))
-		v16 := (v14 + uint64(0xbb67ae85))
-		v17 := (v15 + uint64(0x9e3779b9))
-		v18 := (v16 + uint64(0xbb67ae85))
-		v19 := (v17 + uint64(0x9e3779b9))
-		v20 := (v18 + uint64(0xbb67ae85))
-		v21 := (v19 + uint64(0x9e3779b9))
-		v22 := (v20 + uint64(0xbb67ae85))
-		v23 := (v21 + uint64(0x9e3779b9))
-		v24 := (v22 + uint64(0xbb67ae85))
-		v25 := (v23 + uint64(0x9e3779b9))
-		v26 := (v24 + uint64(0xbb67ae85))
-		v27 := (v25 + uint64(0x9e3779b9))
-		v28 := (v26 + uint64(0xbb67ae85))
-		v29 := scalar.Mul32((v9 >> 2), uint64(0xd2511f53))
-		v30 := scalar.Mul32(v5, uint64(0xcd9e8d57))
-		v31 := scalar.Mul32((((v30 >> 32) ^ (v9 >> 34)) ^ v4), uint64(0xd2511f53))
-		v32 := scalar.Mul32((((v29 >> 32) ^ v6) ^ v12), uint64(0xcd9e8d57))
-		v33 := scalar.Mul32((((v32 >> 32) ^ v30) ^ v13), uint64(0xd2511f53))
-		v34 := scalar.Mul32((((v31 >> 32) ^ v29) ^ v14), uint64(0xcd9e8d57))
-		v35 := scalar.Mul32((((v34 >> 32) ^ v32) ^ v15), uint64(0xd2511f53))
-		v36 := scalar.Mul32((((v33 >> 32) ^ v31) ^ v16), uint64(0xcd9e8d57))
-		v37 := scalar.Mul32((((v36 >> 32) ^ v34) ^ v17), uint64(0xd2511f53))
-		v38 := scalar.Mul32((((v35 >> 32) ^ v33) ^ v18), uint64(0xcd9e8d57))
-		v39 := scalar.Mul32((((v38 >> 32) ^ v36) ^ v19), uint64(0xd2511f53))
-		v40 := scalar.Mul32((((v37 >> 32) ^ v35) ^ v20), uint64(0xcd9e8d57))
-		v41 := scalar.Mul32((((v40 >> 32) ^ v38) ^ v21), uint64(0xd2511f53))
-		v42 := scalar.Mul32((((v39 >> 32) ^ v37) ^ v22), uint64(0xcd9e8d57))
-		v43 := scalar.Mul32((((v42 >> 32) ^ v40) ^ v23), uint64(0xd2511f53))
-		v44 := scalar.Mul32((((v41 >> 32) ^ v39) ^ v24), uint64(0xcd9e8d57))
-		v45 := scalar.Mul32((((v44 >> 32) ^ v42) ^ v25), uint64(0xd2511f53))
-		v46 := scalar.Mul32((((v43 >> 32) ^ v41) ^ v26), uint64(0xcd9e8d57))
-		v47 := scalar.Mul32((((v46 >> 32) ^ v44) ^ v27), uint64(0xd2511f53))
-		v48 := scalar.Mul32((((v45 >> 32) ^ v43) ^ v28), uint64(0xcd9e8d57))
-		v49 := ((v9 & uint64(0x1)) == uint64(0x0))
-		v50 := scalar.Select(((v9 & uint64(0x2)) == uint64(0x0)), scalar.Select(v49, (((v48>>32)^v46)^(v27+uint64(0x9e3779b9))), v48), scalar.Select(v49, (((v47>>32)^v45)^(v28+uint64(0xbb67ae85))), v47))
-		v51 := uint32(v50)
-		v8 = v8 + -1
-		*(*uint32)(scalar.At(v11)) = v51
-		v10 = v10 + v7
-		v11 = v11 + 4
+		v6 = *(*uint64)(unsafe.Add(nil, v7))
+		v9, v10 := v1>>32, v1+uint64(0x9e3779b9)
+		v11, v12 := v9+uint64(0xbb67ae85), v10+uint64(0x9e3779b9)
+		v13, v14 := v11+uint64(0xbb67ae85), v12+uint64(0x9e3779b9)
+		v15, v16 := v13+uint64(0xbb67ae85), v14+uint64(0x9e3779b9)
+		v17, v18 := v15+uint64(0xbb67ae85), v16+uint64(0x9e3779b9)
+		v19, v20 := v17+uint64(0xbb67ae85), v18+uint64(0x9e3779b9)
+		v21, v22 := v19+uint64(0xbb67ae85), v20+uint64(0x9e3779b9)
+		v23, v24 := v21+uint64(0xbb67ae85), v22+uint64(0x9e3779b9)
+		v25, v26, v27 := v23+uint64(0xbb67ae85), scalar.Mul32((v6>>2), uint64(0xd2511f53)), scalar.Mul32(v2, uint64(0xcd9e8d57))
+		v28, v29 := scalar.Mul32((((v27>>32)^(v6>>34))^v1), uint64(0xd2511f53)), scalar.Mul32((((v26>>32)^v3)^v9), uint64(0xcd9e8d57))
+		v30, v31 := scalar.Mul32((((v29>>32)^v27)^v10), uint64(0xd2511f53)), scalar.Mul32((((v28>>32)^v26)^v11), uint64(0xcd9e8d57))
+		v32, v33 := scalar.Mul32((((v31>>32)^v29)^v12), uint64(0xd2511f53)), scalar.Mul32((((v30>>32)^v28)^v13), uint64(0xcd9e8d57))
+		v34, v35 := scalar.Mul32((((v33>>32)^v31)^v14), uint64(0xd2511f53)), scalar.Mul32((((v32>>32)^v30)^v15), uint64(0xcd9e8d57))
+		v36, v37 := scalar.Mul32((((v35>>32)^v33)^v16), uint64(0xd2511f53)), scalar.Mul32((((v34>>32)^v32)^v17), uint64(0xcd9e8d57))
+		v38, v39 := scalar.Mul32((((v37>>32)^v35)^v18), uint64(0xd2511f53)), scalar.Mul32((((v36>>32)^v34)^v19), uint64(0xcd9e8d57))
+		v40, v41 := scalar.Mul32((((v39>>32)^v37)^v20), uint64(0xd2511f53)), scalar.Mul32((((v38>>32)^v36)^v21), uint64(0xcd9e8d57))
+		v42, v43 := scalar.Mul32((((v41>>32)^v39)^v22), uint64(0xd2511f53)), scalar.Mul32((((v40>>32)^v38)^v23), uint64(0xcd9e8d57))
+		v44, v45, v46 := scalar.Mul32((((v43>>32)^v41)^v24), uint64(0xd2511f53)), scalar.Mul32((((v42>>32)^v40)^v25), uint64(0xcd9e8d57)), (v6&uint64(0x1)) == uint64(0x0)
+		v47 := scalar.Select(((v6 & uint64(0x2)) == uint64(0x0)), scalar.Select(v46, (((v45>>32)^v43)^(v24+uint64(0x9e3779b9))), v45), scalar.Select(v46, (((v44>>32)^v42)^(v25+uint64(0xbb67ae85))), v44))
+		v48 := uint32(v47)
+		v5 = v5 + -1
+		*(*uint32)(unsafe.Add(nil, v8)) = v48
+		v7, v8 = v7+v4, v8+4
 	}
 }
 
 func join(a *kernel.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v7 := v1
-	var v8 uint32
-	var v9 uint32
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 uint32
+	var v5 uint32
+	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
-		if v7 < 1 {
+		if v3 < 1 {
 			break
-		} else {
-			v8 = *(*uint32)(scalar.At(v10))
-			v9 = *(*uint32)(scalar.At(v11))
 		}
-		v13 := ((uint64(v8) << 32) | uint64(v9))
-		v7 = v7 + -1
-		*(*uint64)(scalar.At(v12)) = v13
-		v10 = v10 + v5
-		v11 = v11 + v6
-		v12 = v12 + 8
+		v4, v5 = *(*uint32)(unsafe.Add(nil, v6)), *(*uint32)(unsafe.Add(nil, v7))
+		v9 := (uint64(v4) << 32) | uint64(v5)
+		v3 = v3 + -1
+		*(*uint64)(unsafe.Add(nil, v8)) = v9
+		v6, v7, v8 = v6+v1, v7+v2, v8+8
 	}
 }

@@ -8,1685 +8,1129 @@ import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/search/abi"
 
 func gridProductFloat64(a *abi.Grid) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v9 := v1
-	v10 := v2
-	v11 := (v3 * 3)
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v1*3, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := float64(0)
-		v18 := float64(0)
-		v19 := float64(0)
-		v20 := float64(0)
-		v21 := v5
-		if v6 != 0 {
-			v13 = *(*float64)(scalar.At(v10))
-			v14 = *(*float64)(scalar.At(v10 + 8))
-			v15 = *(*float64)(scalar.At(v10 + v3))
-			v16 = *(*float64)(scalar.At(v10 + v3 + 8))
-			v17 = *(*float64)(scalar.At(v10 + v3*2))
-			v18 = *(*float64)(scalar.At(v10 + v3*2 + 8))
-			v19 = *(*float64)(scalar.At(v10 + v11))
-			v20 = *(*float64)(scalar.At(v10 + v11 + 8))
+		v10, v11, v12, v13, v14, v15, v16, v17, v18 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), v2
+		if v3 != 0 {
+			v10, v11, v12, v13 = *(*float64)(unsafe.Add(nil, v7)), *(*float64)(unsafe.Add(nil, v7+8)), *(*float64)(unsafe.Add(nil, v7+v1)), *(*float64)(unsafe.Add(nil, v7+v1+8))
+			v14, v15, v16, v17 = *(*float64)(unsafe.Add(nil, v7+v1*2)), *(*float64)(unsafe.Add(nil, v7+v1*2+8)), *(*float64)(unsafe.Add(nil, v7+v8)), *(*float64)(unsafe.Add(nil, v7+v8+8))
 		}
-		v22 := (v7 * 3)
-		v23 := v8
-		v23 = v23 + -1
-		if 0 <= v23 {
+		v19, v20 := v4*3, v5
+		v20 = v20 + -1
+		if 0 <= v20 {
 			for {
-				v24 := *(*float64)(scalar.At(v9))
-				v25 := *(*float64)(scalar.At(v9 + 8))
-				v26 := *(*float64)(scalar.At(v21))
-				v13 = v26*v24 + v13
-				v14 = v26*v25 + v14
-				v27 := *(*float64)(scalar.At(v21 + v7))
-				v15 = v27*v24 + v15
-				v16 = v27*v25 + v16
-				v28 := *(*float64)(scalar.At(v21 + v7*2))
-				v17 = v28*v24 + v17
-				v18 = v28*v25 + v18
-				v29 := *(*float64)(scalar.At(v21 + v22))
-				v19 = v29*v24 + v19
-				v20 = v29*v25 + v20
-				v21 = v21 + 8
-				v9 = v9 + 16
-				v23 = v23 + -1
-				if v23 < 0 {
+				v21, v22, v23 := *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v6+8)), *(*float64)(unsafe.Add(nil, v18))
+				v10, v11 = v23*v21+v10, v23*v22+v11
+				v24 := *(*float64)(unsafe.Add(nil, v18+v4))
+				v12, v13 = v24*v21+v12, v24*v22+v13
+				v25 := *(*float64)(unsafe.Add(nil, v18+v4*2))
+				v14, v15 = v25*v21+v14, v25*v22+v15
+				v26 := *(*float64)(unsafe.Add(nil, v18+v19))
+				v16, v17, v18, v6, v20 = v26*v21+v16, v26*v22+v17, v18+8, v6+16, v20+-1
+				if v20 < 0 {
 					break
 				}
 			}
 		}
-		v23 = v23 + 1
-		*(*float64)(scalar.At(v10)) = v13
-		*(*float64)(scalar.At(v10 + 8)) = v14
-		*(*float64)(scalar.At(v10 + v3)) = v15
-		*(*float64)(scalar.At(v10 + v3 + 8)) = v16
-		*(*float64)(scalar.At(v10 + v3*2)) = v17
-		*(*float64)(scalar.At(v10 + v3*2 + 8)) = v18
-		*(*float64)(scalar.At(v10 + v11)) = v19
-		*(*float64)(scalar.At(v10 + v11 + 8)) = v20
-		v10 = v10 + 16
-		v12 = v12 + -1
-		if v12 <= 0 {
+		v20 = v20 + 1
+		*(*float64)(unsafe.Add(nil, v7)) = v10
+		*(*float64)(unsafe.Add(nil, v7+8)) = v11
+		*(*float64)(unsafe.Add(nil, v7+v1)) = v12
+		*(*float64)(unsafe.Add(nil, v7+v1+8)) = v13
+		*(*float64)(unsafe.Add(nil, v7+v1*2)) = v14
+		*(*float64)(unsafe.Add(nil, v7+v1*2+8)) = v15
+		*(*float64)(unsafe.Add(nil, v7+v8)) = v16
+		*(*float64)(unsafe.Add(nil, v7+v8+8)) = v17
+		v7, v9 = v7+16, v9+-1
+		if v9 <= 0 {
 			break
 		}
 	}
 }
 
 func gridSquaredDifferenceFloat64(a *abi.Grid) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v9 := v1
-	v10 := v2
-	v11 := (v3 * 3)
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v1*3, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := float64(0)
-		v18 := float64(0)
-		v19 := float64(0)
-		v20 := float64(0)
-		v21 := v5
-		if v6 != 0 {
-			v13 = *(*float64)(scalar.At(v10))
-			v14 = *(*float64)(scalar.At(v10 + 8))
-			v15 = *(*float64)(scalar.At(v10 + v3))
-			v16 = *(*float64)(scalar.At(v10 + v3 + 8))
-			v17 = *(*float64)(scalar.At(v10 + v3*2))
-			v18 = *(*float64)(scalar.At(v10 + v3*2 + 8))
-			v19 = *(*float64)(scalar.At(v10 + v11))
-			v20 = *(*float64)(scalar.At(v10 + v11 + 8))
+		v10, v11, v12, v13, v14, v15, v16, v17, v18 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), v2
+		if v3 != 0 {
+			v10, v11, v12, v13 = *(*float64)(unsafe.Add(nil, v7)), *(*float64)(unsafe.Add(nil, v7+8)), *(*float64)(unsafe.Add(nil, v7+v1)), *(*float64)(unsafe.Add(nil, v7+v1+8))
+			v14, v15, v16, v17 = *(*float64)(unsafe.Add(nil, v7+v1*2)), *(*float64)(unsafe.Add(nil, v7+v1*2+8)), *(*float64)(unsafe.Add(nil, v7+v8)), *(*float64)(unsafe.Add(nil, v7+v8+8))
 		}
-		v22 := (v7 * 3)
-		v23 := v8
-		v23 = v23 + -1
-		if 0 <= v23 {
+		v19, v20 := v4*3, v5
+		v20 = v20 + -1
+		if 0 <= v20 {
 			for {
-				v24 := *(*float64)(scalar.At(v9))
-				v25 := *(*float64)(scalar.At(v9 + 8))
-				v26 := *(*float64)(scalar.At(v21))
-				v27 := (v26 - v24)
-				v13 = v27*v27 + v13
-				v28 := (v26 - v25)
-				v14 = v28*v28 + v14
-				v29 := *(*float64)(scalar.At(v21 + v7))
-				v30 := (v29 - v24)
-				v15 = v30*v30 + v15
-				v31 := (v29 - v25)
-				v16 = v31*v31 + v16
-				v32 := *(*float64)(scalar.At(v21 + v7*2))
-				v33 := (v32 - v24)
-				v17 = v33*v33 + v17
-				v34 := (v32 - v25)
-				v18 = v34*v34 + v18
-				v35 := *(*float64)(scalar.At(v21 + v22))
-				v36 := (v35 - v24)
-				v19 = v36*v36 + v19
-				v37 := (v35 - v25)
-				v20 = v37*v37 + v20
-				v21 = v21 + 8
-				v9 = v9 + 16
-				v23 = v23 + -1
-				if v23 < 0 {
+				v21, v22, v23 := *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v6+8)), *(*float64)(unsafe.Add(nil, v18))
+				v24 := v23 - v21
+				v10 = v24*v24 + v10
+				v25 := v23 - v22
+				v11 = v25*v25 + v11
+				v26 := *(*float64)(unsafe.Add(nil, v18+v4))
+				v27 := v26 - v21
+				v12 = v27*v27 + v12
+				v28 := v26 - v22
+				v13 = v28*v28 + v13
+				v29 := *(*float64)(unsafe.Add(nil, v18+v4*2))
+				v30 := v29 - v21
+				v14 = v30*v30 + v14
+				v31 := v29 - v22
+				v15 = v31*v31 + v15
+				v32 := *(*float64)(unsafe.Add(nil, v18+v19))
+				v33 := v32 - v21
+				v16 = v33*v33 + v16
+				v34 := v32 - v22
+				v17, v18, v6, v20 = v34*v34+v17, v18+8, v6+16, v20+-1
+				if v20 < 0 {
 					break
 				}
 			}
 		}
-		v23 = v23 + 1
-		*(*float64)(scalar.At(v10)) = v13
-		*(*float64)(scalar.At(v10 + 8)) = v14
-		*(*float64)(scalar.At(v10 + v3)) = v15
-		*(*float64)(scalar.At(v10 + v3 + 8)) = v16
-		*(*float64)(scalar.At(v10 + v3*2)) = v17
-		*(*float64)(scalar.At(v10 + v3*2 + 8)) = v18
-		*(*float64)(scalar.At(v10 + v11)) = v19
-		*(*float64)(scalar.At(v10 + v11 + 8)) = v20
-		v10 = v10 + 16
-		v12 = v12 + -1
-		if v12 <= 0 {
+		v20 = v20 + 1
+		*(*float64)(unsafe.Add(nil, v7)) = v10
+		*(*float64)(unsafe.Add(nil, v7+8)) = v11
+		*(*float64)(unsafe.Add(nil, v7+v1)) = v12
+		*(*float64)(unsafe.Add(nil, v7+v1+8)) = v13
+		*(*float64)(unsafe.Add(nil, v7+v1*2)) = v14
+		*(*float64)(unsafe.Add(nil, v7+v1*2+8)) = v15
+		*(*float64)(unsafe.Add(nil, v7+v8)) = v16
+		*(*float64)(unsafe.Add(nil, v7+v8+8)) = v17
+		v7, v9 = v7+16, v9+-1
+		if v9 <= 0 {
 			break
 		}
 	}
 }
 
 func gridAbsoluteDifferenceFloat64(a *abi.Grid) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v9 := v1
-	v10 := v2
-	v11 := (v3 * 3)
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v1*3, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := float64(0)
-		v18 := float64(0)
-		v19 := float64(0)
-		v20 := float64(0)
-		v21 := v5
-		if v6 != 0 {
-			v13 = *(*float64)(scalar.At(v10))
-			v14 = *(*float64)(scalar.At(v10 + 8))
-			v15 = *(*float64)(scalar.At(v10 + v3))
-			v16 = *(*float64)(scalar.At(v10 + v3 + 8))
-			v17 = *(*float64)(scalar.At(v10 + v3*2))
-			v18 = *(*float64)(scalar.At(v10 + v3*2 + 8))
-			v19 = *(*float64)(scalar.At(v10 + v11))
-			v20 = *(*float64)(scalar.At(v10 + v11 + 8))
+		v10, v11, v12, v13, v14, v15, v16, v17, v18 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), v2
+		if v3 != 0 {
+			v10, v11, v12, v13 = *(*float64)(unsafe.Add(nil, v7)), *(*float64)(unsafe.Add(nil, v7+8)), *(*float64)(unsafe.Add(nil, v7+v1)), *(*float64)(unsafe.Add(nil, v7+v1+8))
+			v14, v15, v16, v17 = *(*float64)(unsafe.Add(nil, v7+v1*2)), *(*float64)(unsafe.Add(nil, v7+v1*2+8)), *(*float64)(unsafe.Add(nil, v7+v8)), *(*float64)(unsafe.Add(nil, v7+v8+8))
 		}
-		v22 := (v7 * 3)
-		v23 := v8
-		v23 = v23 + -1
-		if 0 <= v23 {
+		v19, v20 := v4*3, v5
+		v20 = v20 + -1
+		if 0 <= v20 {
 			for {
-				v24 := *(*float64)(scalar.At(v9))
-				v25 := *(*float64)(scalar.At(v9 + 8))
-				v26 := *(*float64)(scalar.At(v21))
-				v27 := math.Float64frombits((math.Float64bits((v26 - v24)) & uint64(0x7fffffffffffffff)))
-				v13 = v13 + v27
-				v28 := math.Float64frombits((math.Float64bits((v26 - v25)) & uint64(0x7fffffffffffffff)))
-				v14 = v14 + v28
-				v29 := *(*float64)(scalar.At(v21 + v7))
-				v30 := math.Float64frombits((math.Float64bits((v29 - v24)) & uint64(0x7fffffffffffffff)))
-				v15 = v15 + v30
-				v31 := math.Float64frombits((math.Float64bits((v29 - v25)) & uint64(0x7fffffffffffffff)))
-				v16 = v16 + v31
-				v32 := *(*float64)(scalar.At(v21 + v7*2))
-				v33 := math.Float64frombits((math.Float64bits((v32 - v24)) & uint64(0x7fffffffffffffff)))
-				v17 = v17 + v33
-				v34 := math.Float64frombits((math.Float64bits((v32 - v25)) & uint64(0x7fffffffffffffff)))
-				v18 = v18 + v34
-				v35 := *(*float64)(scalar.At(v21 + v22))
-				v36 := math.Float64frombits((math.Float64bits((v35 - v24)) & uint64(0x7fffffffffffffff)))
-				v19 = v19 + v36
-				v37 := math.Float64frombits((math.Float64bits((v35 - v25)) & uint64(0x7fffffffffffffff)))
-				v20 = v20 + v37
-				v21 = v21 + 8
-				v9 = v9 + 16
-				v23 = v23 + -1
-				if v23 < 0 {
+				v21, v22, v23 := *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v6+8)), *(*float64)(unsafe.Add(nil, v18))
+				v24 := math.Float64frombits((math.Float64bits((v23 - v21)) & uint64(0x7fffffffffffffff)))
+				v10 = v10 + v24
+				v25 := math.Float64frombits((math.Float64bits((v23 - v22)) & uint64(0x7fffffffffffffff)))
+				v11 = v11 + v25
+				v26 := *(*float64)(unsafe.Add(nil, v18+v4))
+				v27 := math.Float64frombits((math.Float64bits((v26 - v21)) & uint64(0x7fffffffffffffff)))
+				v12 = v12 + v27
+				v28 := math.Float64frombits((math.Float64bits((v26 - v22)) & uint64(0x7fffffffffffffff)))
+				v13 = v13 + v28
+				v29 := *(*float64)(unsafe.Add(nil, v18+v4*2))
+				v30 := math.Float64frombits((math.Float64bits((v29 - v21)) & uint64(0x7fffffffffffffff)))
+				v14 = v14 + v30
+				v31 := math.Float64frombits((math.Float64bits((v29 - v22)) & uint64(0x7fffffffffffffff)))
+				v15 = v15 + v31
+				v32 := *(*float64)(unsafe.Add(nil, v18+v19))
+				v33 := math.Float64frombits((math.Float64bits((v32 - v21)) & uint64(0x7fffffffffffffff)))
+				v16 = v16 + v33
+				v34 := math.Float64frombits((math.Float64bits((v32 - v22)) & uint64(0x7fffffffffffffff)))
+				v17, v18, v6, v20 = v17+v34, v18+8, v6+16, v20+-1
+				if v20 < 0 {
 					break
 				}
 			}
 		}
-		v23 = v23 + 1
-		*(*float64)(scalar.At(v10)) = v13
-		*(*float64)(scalar.At(v10 + 8)) = v14
-		*(*float64)(scalar.At(v10 + v3)) = v15
-		*(*float64)(scalar.At(v10 + v3 + 8)) = v16
-		*(*float64)(scalar.At(v10 + v3*2)) = v17
-		*(*float64)(scalar.At(v10 + v3*2 + 8)) = v18
-		*(*float64)(scalar.At(v10 + v11)) = v19
-		*(*float64)(scalar.At(v10 + v11 + 8)) = v20
-		v10 = v10 + 16
-		v12 = v12 + -1
-		if v12 <= 0 {
+		v20 = v20 + 1
+		*(*float64)(unsafe.Add(nil, v7)) = v10
+		*(*float64)(unsafe.Add(nil, v7+8)) = v11
+		*(*float64)(unsafe.Add(nil, v7+v1)) = v12
+		*(*float64)(unsafe.Add(nil, v7+v1+8)) = v13
+		*(*float64)(unsafe.Add(nil, v7+v1*2)) = v14
+		*(*float64)(unsafe.Add(nil, v7+v1*2+8)) = v15
+		*(*float64)(unsafe.Add(nil, v7+v8)) = v16
+		*(*float64)(unsafe.Add(nil, v7+v8+8)) = v17
+		v7, v9 = v7+16, v9+-1
+		if v9 <= 0 {
 			break
 		}
 	}
 }
 
 func gridLargestDifferenceFloat64(a *abi.Grid) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v9 := v1
-	v10 := v2
-	v11 := (v3 * 3)
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v1*3, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := float64(0)
-		v18 := float64(0)
-		v19 := float64(0)
-		v20 := float64(0)
-		v21 := v5
-		if v6 != 0 {
-			v13 = *(*float64)(scalar.At(v10))
-			v14 = *(*float64)(scalar.At(v10 + 8))
-			v15 = *(*float64)(scalar.At(v10 + v3))
-			v16 = *(*float64)(scalar.At(v10 + v3 + 8))
-			v17 = *(*float64)(scalar.At(v10 + v3*2))
-			v18 = *(*float64)(scalar.At(v10 + v3*2 + 8))
-			v19 = *(*float64)(scalar.At(v10 + v11))
-			v20 = *(*float64)(scalar.At(v10 + v11 + 8))
+		v10, v11, v12, v13, v14, v15, v16, v17, v18 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), v2
+		if v3 != 0 {
+			v10, v11, v12, v13 = *(*float64)(unsafe.Add(nil, v7)), *(*float64)(unsafe.Add(nil, v7+8)), *(*float64)(unsafe.Add(nil, v7+v1)), *(*float64)(unsafe.Add(nil, v7+v1+8))
+			v14, v15, v16, v17 = *(*float64)(unsafe.Add(nil, v7+v1*2)), *(*float64)(unsafe.Add(nil, v7+v1*2+8)), *(*float64)(unsafe.Add(nil, v7+v8)), *(*float64)(unsafe.Add(nil, v7+v8+8))
 		}
-		v22 := (v7 * 3)
-		v23 := v8
-		v23 = v23 + -1
-		if 0 <= v23 {
+		v19, v20 := v4*3, v5
+		v20 = v20 + -1
+		if 0 <= v20 {
 			for {
-				v24 := *(*float64)(scalar.At(v9))
-				v25 := *(*float64)(scalar.At(v9 + 8))
-				v26 := *(*float64)(scalar.At(v21))
-				v27 := math.Float64frombits((math.Float64bits((v26 - v24)) & uint64(0x7fffffffffffffff)))
-				v28 := math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v13)), int64(math.Float64bits(v27)))))
-				v13 = v28
-				v29 := math.Float64frombits((math.Float64bits((v26 - v25)) & uint64(0x7fffffffffffffff)))
-				v30 := math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v14)), int64(math.Float64bits(v29)))))
-				v14 = v30
-				v31 := *(*float64)(scalar.At(v21 + v7))
-				v32 := math.Float64frombits((math.Float64bits((v31 - v24)) & uint64(0x7fffffffffffffff)))
-				v33 := math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v15)), int64(math.Float64bits(v32)))))
-				v15 = v33
-				v34 := math.Float64frombits((math.Float64bits((v31 - v25)) & uint64(0x7fffffffffffffff)))
-				v35 := math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v16)), int64(math.Float64bits(v34)))))
-				v16 = v35
-				v36 := *(*float64)(scalar.At(v21 + v7*2))
-				v37 := math.Float64frombits((math.Float64bits((v36 - v24)) & uint64(0x7fffffffffffffff)))
-				v38 := math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v17)), int64(math.Float64bits(v37)))))
-				v17 = v38
-				v39 := math.Float64frombits((math.Float64bits((v36 - v25)) & uint64(0x7fffffffffffffff)))
-				v40 := math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v18)), int64(math.Float64bits(v39)))))
-				v18 = v40
-				v41 := *(*float64)(scalar.At(v21 + v22))
-				v42 := math.Float64frombits((math.Float64bits((v41 - v24)) & uint64(0x7fffffffffffffff)))
-				v43 := math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v19)), int64(math.Float64bits(v42)))))
-				v19 = v43
-				v44 := math.Float64frombits((math.Float64bits((v41 - v25)) & uint64(0x7fffffffffffffff)))
-				v45 := math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v20)), int64(math.Float64bits(v44)))))
-				v20 = v45
-				v21 = v21 + 8
-				v9 = v9 + 16
-				v23 = v23 + -1
-				if v23 < 0 {
+				v21, v22, v23 := *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v6+8)), *(*float64)(unsafe.Add(nil, v18))
+				v24 := math.Float64frombits((math.Float64bits((v23 - v21)) & uint64(0x7fffffffffffffff)))
+				v25 := math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v10)), int64(math.Float64bits(v24)))))
+				v10 = v25
+				v26 := math.Float64frombits((math.Float64bits((v23 - v22)) & uint64(0x7fffffffffffffff)))
+				v27 := math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v11)), int64(math.Float64bits(v26)))))
+				v11 = v27
+				v28 := *(*float64)(unsafe.Add(nil, v18+v4))
+				v29 := math.Float64frombits((math.Float64bits((v28 - v21)) & uint64(0x7fffffffffffffff)))
+				v30 := math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v12)), int64(math.Float64bits(v29)))))
+				v12 = v30
+				v31 := math.Float64frombits((math.Float64bits((v28 - v22)) & uint64(0x7fffffffffffffff)))
+				v32 := math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v13)), int64(math.Float64bits(v31)))))
+				v13 = v32
+				v33 := *(*float64)(unsafe.Add(nil, v18+v4*2))
+				v34 := math.Float64frombits((math.Float64bits((v33 - v21)) & uint64(0x7fffffffffffffff)))
+				v35 := math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v14)), int64(math.Float64bits(v34)))))
+				v14 = v35
+				v36 := math.Float64frombits((math.Float64bits((v33 - v22)) & uint64(0x7fffffffffffffff)))
+				v37 := math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v15)), int64(math.Float64bits(v36)))))
+				v15 = v37
+				v38 := *(*float64)(unsafe.Add(nil, v18+v19))
+				v39 := math.Float64frombits((math.Float64bits((v38 - v21)) & uint64(0x7fffffffffffffff)))
+				v40 := math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v16)), int64(math.Float64bits(v39)))))
+				v16 = v40
+				v41 := math.Float64frombits((math.Float64bits((v38 - v22)) & uint64(0x7fffffffffffffff)))
+				v42 := math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v17)), int64(math.Float64bits(v41)))))
+				v17, v18, v6, v20 = v42, v18+8, v6+16, v20+-1
+				if v20 < 0 {
 					break
 				}
 			}
 		}
-		v23 = v23 + 1
-		*(*float64)(scalar.At(v10)) = v13
-		*(*float64)(scalar.At(v10 + 8)) = v14
-		*(*float64)(scalar.At(v10 + v3)) = v15
-		*(*float64)(scalar.At(v10 + v3 + 8)) = v16
-		*(*float64)(scalar.At(v10 + v3*2)) = v17
-		*(*float64)(scalar.At(v10 + v3*2 + 8)) = v18
-		*(*float64)(scalar.At(v10 + v11)) = v19
-		*(*float64)(scalar.At(v10 + v11 + 8)) = v20
-		v10 = v10 + 16
-		v12 = v12 + -1
-		if v12 <= 0 {
+		v20 = v20 + 1
+		*(*float64)(unsafe.Add(nil, v7)) = v10
+		*(*float64)(unsafe.Add(nil, v7+8)) = v11
+		*(*float64)(unsafe.Add(nil, v7+v1)) = v12
+		*(*float64)(unsafe.Add(nil, v7+v1+8)) = v13
+		*(*float64)(unsafe.Add(nil, v7+v1*2)) = v14
+		*(*float64)(unsafe.Add(nil, v7+v1*2+8)) = v15
+		*(*float64)(unsafe.Add(nil, v7+v8)) = v16
+		*(*float64)(unsafe.Add(nil, v7+v8+8)) = v17
+		v7, v9 = v7+16, v9+-1
+		if v9 <= 0 {
 			break
 		}
 	}
 }
 
 func gridGreaterFloat64(a *abi.Grid) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v9 := v1
-	v10 := v2
-	v11 := (v3 * 3)
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v1*3, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := float64(0)
-		v18 := float64(0)
-		v19 := float64(0)
-		v20 := float64(0)
-		v21 := v5
-		if v6 != 0 {
-			v13 = *(*float64)(scalar.At(v10))
-			v14 = *(*float64)(scalar.At(v10 + 8))
-			v15 = *(*float64)(scalar.At(v10 + v3))
-			v16 = *(*float64)(scalar.At(v10 + v3 + 8))
-			v17 = *(*float64)(scalar.At(v10 + v3*2))
-			v18 = *(*float64)(scalar.At(v10 + v3*2 + 8))
-			v19 = *(*float64)(scalar.At(v10 + v11))
-			v20 = *(*float64)(scalar.At(v10 + v11 + 8))
+		v10, v11, v12, v13, v14, v15, v16, v17, v18 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), v2
+		if v3 != 0 {
+			v10, v11, v12, v13 = *(*float64)(unsafe.Add(nil, v7)), *(*float64)(unsafe.Add(nil, v7+8)), *(*float64)(unsafe.Add(nil, v7+v1)), *(*float64)(unsafe.Add(nil, v7+v1+8))
+			v14, v15, v16, v17 = *(*float64)(unsafe.Add(nil, v7+v1*2)), *(*float64)(unsafe.Add(nil, v7+v1*2+8)), *(*float64)(unsafe.Add(nil, v7+v8)), *(*float64)(unsafe.Add(nil, v7+v8+8))
 		}
-		v22 := (v7 * 3)
-		v23 := v8
-		v23 = v23 + -1
-		if 0 <= v23 {
+		v19, v20 := v4*3, v5
+		v20 = v20 + -1
+		if 0 <= v20 {
 			for {
-				v24 := *(*float64)(scalar.At(v9))
-				v25 := *(*float64)(scalar.At(v9 + 8))
-				v26 := *(*float64)(scalar.At(v21))
-				v13 = v13 + scalar.Max(v24, v26)
-				v14 = v14 + scalar.Max(v25, v26)
-				v27 := *(*float64)(scalar.At(v21 + v7))
-				v15 = v15 + scalar.Max(v24, v27)
-				v16 = v16 + scalar.Max(v25, v27)
-				v28 := *(*float64)(scalar.At(v21 + v7*2))
-				v17 = v17 + scalar.Max(v24, v28)
-				v18 = v18 + scalar.Max(v25, v28)
-				v29 := *(*float64)(scalar.At(v21 + v22))
-				v19 = v19 + scalar.Max(v24, v29)
-				v20 = v20 + scalar.Max(v25, v29)
-				v21 = v21 + 8
-				v9 = v9 + 16
-				v23 = v23 + -1
-				if v23 < 0 {
+				v21, v22, v23 := *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v6+8)), *(*float64)(unsafe.Add(nil, v18))
+				v10, v11 = v10+scalar.Max(v21, v23), v11+scalar.Max(v22, v23)
+				v24 := *(*float64)(unsafe.Add(nil, v18+v4))
+				v12, v13 = v12+scalar.Max(v21, v24), v13+scalar.Max(v22, v24)
+				v25 := *(*float64)(unsafe.Add(nil, v18+v4*2))
+				v14, v15 = v14+scalar.Max(v21, v25), v15+scalar.Max(v22, v25)
+				v26 := *(*float64)(unsafe.Add(nil, v18+v19))
+				v16, v17, v18, v6, v20 = v16+scalar.Max(v21, v26), v17+scalar.Max(v22, v26), v18+8, v6+16, v20+-1
+				if v20 < 0 {
 					break
 				}
 			}
 		}
-		v23 = v23 + 1
-		*(*float64)(scalar.At(v10)) = v13
-		*(*float64)(scalar.At(v10 + 8)) = v14
-		*(*float64)(scalar.At(v10 + v3)) = v15
-		*(*float64)(scalar.At(v10 + v3 + 8)) = v16
-		*(*float64)(scalar.At(v10 + v3*2)) = v17
-		*(*float64)(scalar.At(v10 + v3*2 + 8)) = v18
-		*(*float64)(scalar.At(v10 + v11)) = v19
-		*(*float64)(scalar.At(v10 + v11 + 8)) = v20
-		v10 = v10 + 16
-		v12 = v12 + -1
-		if v12 <= 0 {
+		v20 = v20 + 1
+		*(*float64)(unsafe.Add(nil, v7)) = v10
+		*(*float64)(unsafe.Add(nil, v7+8)) = v11
+		*(*float64)(unsafe.Add(nil, v7+v1)) = v12
+		*(*float64)(unsafe.Add(nil, v7+v1+8)) = v13
+		*(*float64)(unsafe.Add(nil, v7+v1*2)) = v14
+		*(*float64)(unsafe.Add(nil, v7+v1*2+8)) = v15
+		*(*float64)(unsafe.Add(nil, v7+v8)) = v16
+		*(*float64)(unsafe.Add(nil, v7+v8+8)) = v17
+		v7, v9 = v7+16, v9+-1
+		if v9 <= 0 {
 			break
 		}
 	}
 }
 
 func gridUnequalFloat64(a *abi.Grid) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v9 := v1
-	v10 := v2
-	v11 := (v3 * 3)
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v1*3, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := float64(0)
-		v18 := float64(0)
-		v19 := float64(0)
-		v20 := float64(0)
-		v21 := v5
-		if v6 != 0 {
-			v13 = *(*float64)(scalar.At(v10))
-			v14 = *(*float64)(scalar.At(v10 + 8))
-			v15 = *(*float64)(scalar.At(v10 + v3))
-			v16 = *(*float64)(scalar.At(v10 + v3 + 8))
-			v17 = *(*float64)(scalar.At(v10 + v3*2))
-			v18 = *(*float64)(scalar.At(v10 + v3*2 + 8))
-			v19 = *(*float64)(scalar.At(v10 + v11))
-			v20 = *(*float64)(scalar.At(v10 + v11 + 8))
+		v10, v11, v12, v13, v14, v15, v16, v17, v18 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), v2
+		if v3 != 0 {
+			v10, v11, v12, v13 = *(*float64)(unsafe.Add(nil, v7)), *(*float64)(unsafe.Add(nil, v7+8)), *(*float64)(unsafe.Add(nil, v7+v1)), *(*float64)(unsafe.Add(nil, v7+v1+8))
+			v14, v15, v16, v17 = *(*float64)(unsafe.Add(nil, v7+v1*2)), *(*float64)(unsafe.Add(nil, v7+v1*2+8)), *(*float64)(unsafe.Add(nil, v7+v8)), *(*float64)(unsafe.Add(nil, v7+v8+8))
 		}
-		v22 := (v7 * 3)
-		v23 := v8
-		v23 = v23 + -1
-		if 0 <= v23 {
+		v19, v20 := v4*3, v5
+		v20 = v20 + -1
+		if 0 <= v20 {
 			for {
-				v24 := *(*float64)(scalar.At(v9))
-				v25 := *(*float64)(scalar.At(v9 + 8))
-				v26 := *(*float64)(scalar.At(v21))
-				v13 = v13 + scalar.Select((v26 != v24), float64(1), float64(0))
-				v14 = v14 + scalar.Select((v26 != v25), float64(1), float64(0))
-				v27 := *(*float64)(scalar.At(v21 + v7))
-				v15 = v15 + scalar.Select((v27 != v24), float64(1), float64(0))
-				v16 = v16 + scalar.Select((v27 != v25), float64(1), float64(0))
-				v28 := *(*float64)(scalar.At(v21 + v7*2))
-				v17 = v17 + scalar.Select((v28 != v24), float64(1), float64(0))
-				v18 = v18 + scalar.Select((v28 != v25), float64(1), float64(0))
-				v29 := *(*float64)(scalar.At(v21 + v22))
-				v19 = v19 + scalar.Select((v29 != v24), float64(1), float64(0))
-				v20 = v20 + scalar.Select((v29 != v25), float64(1), float64(0))
-				v21 = v21 + 8
-				v9 = v9 + 16
-				v23 = v23 + -1
-				if v23 < 0 {
+				v21, v22, v23 := *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v6+8)), *(*float64)(unsafe.Add(nil, v18))
+				v10, v11 = v10+scalar.Select((v23 != v21), float64(1), float64(0)), v11+scalar.Select((v23 != v22), float64(1), float64(0))
+				v24 := *(*float64)(unsafe.Add(nil, v18+v4))
+				v12, v13 = v12+scalar.Select((v24 != v21), float64(1), float64(0)), v13+scalar.Select((v24 != v22), float64(1), float64(0))
+				v25 := *(*float64)(unsafe.Add(nil, v18+v4*2))
+				v14, v15 = v14+scalar.Select((v25 != v21), float64(1), float64(0)), v15+scalar.Select((v25 != v22), float64(1), float64(0))
+				v26 := *(*float64)(unsafe.Add(nil, v18+v19))
+				v16, v17, v18, v6, v20 = v16+scalar.Select((v26 != v21), float64(1), float64(0)), v17+scalar.Select((v26 != v22), float64(1), float64(0)), v18+8, v6+16, v20+-1
+				if v20 < 0 {
 					break
 				}
 			}
 		}
-		v23 = v23 + 1
-		*(*float64)(scalar.At(v10)) = v13
-		*(*float64)(scalar.At(v10 + 8)) = v14
-		*(*float64)(scalar.At(v10 + v3)) = v15
-		*(*float64)(scalar.At(v10 + v3 + 8)) = v16
-		*(*float64)(scalar.At(v10 + v3*2)) = v17
-		*(*float64)(scalar.At(v10 + v3*2 + 8)) = v18
-		*(*float64)(scalar.At(v10 + v11)) = v19
-		*(*float64)(scalar.At(v10 + v11 + 8)) = v20
-		v10 = v10 + 16
-		v12 = v12 + -1
-		if v12 <= 0 {
+		v20 = v20 + 1
+		*(*float64)(unsafe.Add(nil, v7)) = v10
+		*(*float64)(unsafe.Add(nil, v7+8)) = v11
+		*(*float64)(unsafe.Add(nil, v7+v1)) = v12
+		*(*float64)(unsafe.Add(nil, v7+v1+8)) = v13
+		*(*float64)(unsafe.Add(nil, v7+v1*2)) = v14
+		*(*float64)(unsafe.Add(nil, v7+v1*2+8)) = v15
+		*(*float64)(unsafe.Add(nil, v7+v8)) = v16
+		*(*float64)(unsafe.Add(nil, v7+v8+8)) = v17
+		v7, v9 = v7+16, v9+-1
+		if v9 <= 0 {
 			break
 		}
 	}
 }
 
 func gridSquareOfAFloat64(a *abi.Grid) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v8 := v1
-	v9 := (v2 * 3)
-	v10 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v1*3
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v11 := float64(0)
-		v12 := float64(0)
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := float64(0)
-		v18 := float64(0)
-		v19 := v4
-		if v5 != 0 {
-			v11 = *(*float64)(scalar.At(v8))
-			v12 = *(*float64)(scalar.At(v8 + 8))
-			v13 = *(*float64)(scalar.At(v8 + v2))
-			v14 = *(*float64)(scalar.At(v8 + v2 + 8))
-			v15 = *(*float64)(scalar.At(v8 + v2*2))
-			v16 = *(*float64)(scalar.At(v8 + v2*2 + 8))
-			v17 = *(*float64)(scalar.At(v8 + v9))
-			v18 = *(*float64)(scalar.At(v8 + v9 + 8))
+		v9, v10, v11, v12, v13, v14, v15, v16, v17 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), v2
+		if v3 != 0 {
+			v9, v10, v11, v12 = *(*float64)(unsafe.Add(nil, v6)), *(*float64)(unsafe.Add(nil, v6+8)), *(*float64)(unsafe.Add(nil, v6+v1)), *(*float64)(unsafe.Add(nil, v6+v1+8))
+			v13, v14, v15, v16 = *(*float64)(unsafe.Add(nil, v6+v1*2)), *(*float64)(unsafe.Add(nil, v6+v1*2+8)), *(*float64)(unsafe.Add(nil, v6+v7)), *(*float64)(unsafe.Add(nil, v6+v7+8))
 		}
-		v20 := (v6 * 3)
-		v21 := v7
-		v21 = v21 + -1
-		if 0 <= v21 {
-			for {
-				v22 := *(*float64)(scalar.At(v19))
-				v11 = v22*v22 + v11
-				v12 = v22*v22 + v12
-				v23 := *(*float64)(scalar.At(v19 + v6))
-				v13 = v23*v23 + v13
-				v14 = v23*v23 + v14
-				v24 := *(*float64)(scalar.At(v19 + v6*2))
-				v15 = v24*v24 + v15
-				v16 = v24*v24 + v16
-				v25 := *(*float64)(scalar.At(v19 + v20))
-				v17 = v25*v25 + v17
-				v18 = v25*v25 + v18
-				v19 = v19 + 8
-				v21 = v21 + -1
-				if v21 < 0 {
-					break
-				}
-			}
-		}
-		v21 = v21 + 1
-		*(*float64)(scalar.At(v8)) = v11
-		*(*float64)(scalar.At(v8 + 8)) = v12
-		*(*float64)(scalar.At(v8 + v2)) = v13
-		*(*float64)(scalar.At(v8 + v2 + 8)) = v14
-		*(*float64)(scalar.At(v8 + v2*2)) = v15
-		*(*float64)(scalar.At(v8 + v2*2 + 8)) = v16
-		*(*float64)(scalar.At(v8 + v9)) = v17
-		*(*float64)(scalar.At(v8 + v9 + 8)) = v18
-		v8 = v8 + 16
-		v10 = v10 + -1
-		if v10 <= 0 {
-			break
-		}
-	}
-}
-
-func gridSquareOfBFloat64(a *abi.Grid) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v7 := v1
-	v8 := v2
-	v9 := (v3 * 3)
-	v10 := v4
-	for {
-		v11 := float64(0)
-		v12 := float64(0)
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := float64(0)
-		v18 := float64(0)
-		if v5 != 0 {
-			v11 = *(*float64)(scalar.At(v8))
-			v12 = *(*float64)(scalar.At(v8 + 8))
-			v13 = *(*float64)(scalar.At(v8 + v3))
-			v14 = *(*float64)(scalar.At(v8 + v3 + 8))
-			v15 = *(*float64)(scalar.At(v8 + v3*2))
-			v16 = *(*float64)(scalar.At(v8 + v3*2 + 8))
-			v17 = *(*float64)(scalar.At(v8 + v9))
-			v18 = *(*float64)(scalar.At(v8 + v9 + 8))
-		}
-		v19 := v6
+		v18, v19 := v4*3, v5
 		v19 = v19 + -1
 		if 0 <= v19 {
 			for {
-				v20 := *(*float64)(scalar.At(v7))
-				v21 := *(*float64)(scalar.At(v7 + 8))
-				v11 = v20*v20 + v11
-				v12 = v21*v21 + v12
-				v13 = v20*v20 + v13
-				v14 = v21*v21 + v14
-				v15 = v20*v20 + v15
-				v16 = v21*v21 + v16
-				v17 = v20*v20 + v17
-				v18 = v21*v21 + v18
-				v7 = v7 + 16
-				v19 = v19 + -1
+				v20 := *(*float64)(unsafe.Add(nil, v17))
+				v9, v10 = v20*v20+v9, v20*v20+v10
+				v21 := *(*float64)(unsafe.Add(nil, v17+v4))
+				v11, v12 = v21*v21+v11, v21*v21+v12
+				v22 := *(*float64)(unsafe.Add(nil, v17+v4*2))
+				v13, v14 = v22*v22+v13, v22*v22+v14
+				v23 := *(*float64)(unsafe.Add(nil, v17+v18))
+				v15, v16, v17, v19 = v23*v23+v15, v23*v23+v16, v17+8, v19+-1
 				if v19 < 0 {
 					break
 				}
 			}
 		}
 		v19 = v19 + 1
-		*(*float64)(scalar.At(v8)) = v11
-		*(*float64)(scalar.At(v8 + 8)) = v12
-		*(*float64)(scalar.At(v8 + v3)) = v13
-		*(*float64)(scalar.At(v8 + v3 + 8)) = v14
-		*(*float64)(scalar.At(v8 + v3*2)) = v15
-		*(*float64)(scalar.At(v8 + v3*2 + 8)) = v16
-		*(*float64)(scalar.At(v8 + v9)) = v17
-		*(*float64)(scalar.At(v8 + v9 + 8)) = v18
-		v8 = v8 + 16
-		v10 = v10 + -1
-		if v10 <= 0 {
+		*(*float64)(unsafe.Add(nil, v6)) = v9
+		*(*float64)(unsafe.Add(nil, v6+8)) = v10
+		*(*float64)(unsafe.Add(nil, v6+v1)) = v11
+		*(*float64)(unsafe.Add(nil, v6+v1+8)) = v12
+		*(*float64)(unsafe.Add(nil, v6+v1*2)) = v13
+		*(*float64)(unsafe.Add(nil, v6+v1*2+8)) = v14
+		*(*float64)(unsafe.Add(nil, v6+v7)) = v15
+		*(*float64)(unsafe.Add(nil, v6+v7+8)) = v16
+		v6, v8 = v6+16, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
-func rowsProductFloat32(a *abi.Rows) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := v1
-	v9 := v2
-	v10 := v3
+func gridSquareOfBFloat64(a *abi.Grid) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56))), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v1*3, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v11 := v4
-		v12 := v8
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := v5
-		v17 = v17 + -4
-		if 0 <= v17 {
+		v8, v9, v10, v11, v12, v13, v14, v15 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
+		if v2 != 0 {
+			v8, v9, v10, v11 = *(*float64)(unsafe.Add(nil, v5)), *(*float64)(unsafe.Add(nil, v5+8)), *(*float64)(unsafe.Add(nil, v5+v1)), *(*float64)(unsafe.Add(nil, v5+v1+8))
+			v12, v13, v14, v15 = *(*float64)(unsafe.Add(nil, v5+v1*2)), *(*float64)(unsafe.Add(nil, v5+v1*2+8)), *(*float64)(unsafe.Add(nil, v5+v6)), *(*float64)(unsafe.Add(nil, v5+v6+8))
+		}
+		v16 := v3
+		v16 = v16 + -1
+		if 0 <= v16 {
 			for {
-				v13 = *(*float64)(scalar.At(v11))*float64(*(*float32)(scalar.At(v12))) + v13
-				v14 = *(*float64)(scalar.At(v11 + 8))*float64(*(*float32)(scalar.At(v12 + 4))) + v14
-				v15 = *(*float64)(scalar.At(v11 + 16))*float64(*(*float32)(scalar.At(v12 + 8))) + v15
-				v16 = *(*float64)(scalar.At(v11 + 24))*float64(*(*float32)(scalar.At(v12 + 12))) + v16
-				v11 = v11 + 32
-				v12 = v12 + 16
-				v17 = v17 + -4
-				if v17 < 0 {
+				v17, v18 := *(*float64)(unsafe.Add(nil, v4)), *(*float64)(unsafe.Add(nil, v4+8))
+				v8, v9, v10, v11, v12, v13, v14, v15, v4, v16 = v17*v17+v8, v18*v18+v9, v17*v17+v10, v18*v18+v11, v17*v17+v12, v18*v18+v13, v17*v17+v14, v18*v18+v15, v4+16, v16+-1
+				if v16 < 0 {
 					break
 				}
 			}
 		}
-		v17 = v17 + 4
-		v18 := v17
-		v18 = v18 + -1
-		if 0 <= v18 {
-			for {
-				v13 = *(*float64)(scalar.At(v11))*float64(*(*float32)(scalar.At(v12))) + v13
-				v11 = v11 + 8
-				v12 = v12 + 4
-				v18 = v18 + -1
-				if v18 < 0 {
-					break
-				}
-			}
-		}
-		v18 = v18 + 1
-		v19 := ((v13 + v14) + (v15 + v16))
-		if v6 != 0 {
-			v19 = v19 + *(*float64)(scalar.At(v9))
-		}
-		*(*float64)(scalar.At(v9)) = v19
-		v9 = v9 + 8
-		v8 = v8 + v7
-		v10 = v10 + -1
-		if v10 <= 0 {
-			break
-		}
-	}
-}
-
-func rowsSquaredDifferenceFloat32(a *abi.Rows) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := v1
-	v9 := v2
-	v10 := v3
-	for {
-		v11 := v4
-		v12 := v8
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := v5
-		v17 = v17 + -4
-		if 0 <= v17 {
-			for {
-				v18 := (*(*float64)(scalar.At(v11)) - float64(*(*float32)(scalar.At(v12))))
-				v13 = v18*v18 + v13
-				v19 := (*(*float64)(scalar.At(v11 + 8)) - float64(*(*float32)(scalar.At(v12 + 4))))
-				v14 = v19*v19 + v14
-				v20 := (*(*float64)(scalar.At(v11 + 16)) - float64(*(*float32)(scalar.At(v12 + 8))))
-				v15 = v20*v20 + v15
-				v21 := (*(*float64)(scalar.At(v11 + 24)) - float64(*(*float32)(scalar.At(v12 + 12))))
-				v16 = v21*v21 + v16
-				v11 = v11 + 32
-				v12 = v12 + 16
-				v17 = v17 + -4
-				if v17 < 0 {
-					break
-				}
-			}
-		}
-		v17 = v17 + 4
-		v22 := v17
-		v22 = v22 + -1
-		if 0 <= v22 {
-			for {
-				v23 := (*(*float64)(scalar.At(v11)) - float64(*(*float32)(scalar.At(v12))))
-				v13 = v23*v23 + v13
-				v11 = v11 + 8
-				v12 = v12 + 4
-				v22 = v22 + -1
-				if v22 < 0 {
-					break
-				}
-			}
-		}
-		v22 = v22 + 1
-		v24 := ((v13 + v14) + (v15 + v16))
-		if v6 != 0 {
-			v24 = v24 + *(*float64)(scalar.At(v9))
-		}
-		*(*float64)(scalar.At(v9)) = v24
-		v9 = v9 + 8
-		v8 = v8 + v7
-		v10 = v10 + -1
-		if v10 <= 0 {
-			break
-		}
-	}
-}
-
-func rowsAbsoluteDifferenceFloat32(a *abi.Rows) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := v1
-	v9 := v2
-	v10 := v3
-	for {
-		v11 := v4
-		v12 := v8
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := v5
-		v17 = v17 + -4
-		if 0 <= v17 {
-			for {
-				v18 := math.Float64bits((*(*float64)(scalar.At(v11)) - float64(*(*float32)(scalar.At(v12)))))
-				v13 = v13 + math.Float64frombits((v18 & uint64(0x7fffffffffffffff)))
-				v19 := math.Float64bits((*(*float64)(scalar.At(v11 + 8)) - float64(*(*float32)(scalar.At(v12 + 4)))))
-				v14 = v14 + math.Float64frombits((v19 & uint64(0x7fffffffffffffff)))
-				v20 := math.Float64bits((*(*float64)(scalar.At(v11 + 16)) - float64(*(*float32)(scalar.At(v12 + 8)))))
-				v15 = v15 + math.Float64frombits((v20 & uint64(0x7fffffffffffffff)))
-				v21 := math.Float64bits((*(*float64)(scalar.At(v11 + 24)) - float64(*(*float32)(scalar.At(v12 + 12)))))
-				v16 = v16 + math.Float64frombits((v21 & uint64(0x7fffffffffffffff)))
-				v11 = v11 + 32
-				v12 = v12 + 16
-				v17 = v17 + -4
-				if v17 < 0 {
-					break
-				}
-			}
-		}
-		v17 = v17 + 4
-		v22 := v17
-		v22 = v22 + -1
-		if 0 <= v22 {
-			for {
-				v23 := math.Float64bits((*(*float64)(scalar.At(v11)) - float64(*(*float32)(scalar.At(v12)))))
-				v13 = v13 + math.Float64frombits((v23 & uint64(0x7fffffffffffffff)))
-				v11 = v11 + 8
-				v12 = v12 + 4
-				v22 = v22 + -1
-				if v22 < 0 {
-					break
-				}
-			}
-		}
-		v22 = v22 + 1
-		v24 := ((v13 + v14) + (v15 + v16))
-		if v6 != 0 {
-			v24 = v24 + *(*float64)(scalar.At(v9))
-		}
-		*(*float64)(scalar.At(v9)) = v24
-		v9 = v9 + 8
-		v8 = v8 + v7
-		v10 = v10 + -1
-		if v10 <= 0 {
-			break
-		}
-	}
-}
-
-func rowsLargestDifferenceFloat32(a *abi.Rows) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := v1
-	v9 := v2
-	v10 := v3
-	for {
-		v11 := v4
-		v12 := v8
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := v5
-		v17 = v17 + -4
-		if 0 <= v17 {
-			for {
-				v18 := math.Float64bits((*(*float64)(scalar.At(v11)) - float64(*(*float32)(scalar.At(v12)))))
-				v19 := int64(math.Float64bits(math.Float64frombits((v18 & uint64(0x7fffffffffffffff)))))
-				v13 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v13)), v19)))
-				v20 := math.Float64bits((*(*float64)(scalar.At(v11 + 8)) - float64(*(*float32)(scalar.At(v12 + 4)))))
-				v21 := int64(math.Float64bits(math.Float64frombits((v20 & uint64(0x7fffffffffffffff)))))
-				v14 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v14)), v21)))
-				v22 := math.Float64bits((*(*float64)(scalar.At(v11 + 16)) - float64(*(*float32)(scalar.At(v12 + 8)))))
-				v23 := int64(math.Float64bits(math.Float64frombits((v22 & uint64(0x7fffffffffffffff)))))
-				v15 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v15)), v23)))
-				v24 := math.Float64bits((*(*float64)(scalar.At(v11 + 24)) - float64(*(*float32)(scalar.At(v12 + 12)))))
-				v25 := int64(math.Float64bits(math.Float64frombits((v24 & uint64(0x7fffffffffffffff)))))
-				v16 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v16)), v25)))
-				v11 = v11 + 32
-				v12 = v12 + 16
-				v17 = v17 + -4
-				if v17 < 0 {
-					break
-				}
-			}
-		}
-		v17 = v17 + 4
-		v26 := v17
-		v26 = v26 + -1
-		if 0 <= v26 {
-			for {
-				v27 := math.Float64bits((*(*float64)(scalar.At(v11)) - float64(*(*float32)(scalar.At(v12)))))
-				v28 := int64(math.Float64bits(math.Float64frombits((v27 & uint64(0x7fffffffffffffff)))))
-				v13 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v13)), v28)))
-				v11 = v11 + 8
-				v12 = v12 + 4
-				v26 = v26 + -1
-				if v26 < 0 {
-					break
-				}
-			}
-		}
-		v26 = v26 + 1
-		v29 := scalar.Max(scalar.Max(int64(math.Float64bits(v13)), int64(math.Float64bits(v14))), scalar.Max(int64(math.Float64bits(v15)), int64(math.Float64bits(v16))))
-		v30 := math.Float64frombits(uint64(v29))
-		if v6 != 0 {
-			v31 := scalar.Max(int64(math.Float64bits(v30)), int64(math.Float64bits(*(*float64)(scalar.At(v9)))))
-			v30 = math.Float64frombits(uint64(v31))
-		}
-		*(*float64)(scalar.At(v9)) = v30
-		v9 = v9 + 8
-		v8 = v8 + v7
-		v10 = v10 + -1
-		if v10 <= 0 {
-			break
-		}
-	}
-}
-
-func rowsGreaterFloat32(a *abi.Rows) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := v1
-	v9 := v2
-	v10 := v3
-	for {
-		v11 := v4
-		v12 := v8
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := v5
-		v17 = v17 + -4
-		if 0 <= v17 {
-			for {
-				v18 := (v13 + scalar.Max(float64(*(*float32)(scalar.At(v12))), *(*float64)(scalar.At(v11))))
-				v13 = v18
-				v19 := scalar.Max(float64(*(*float32)(scalar.At(v12 + 4))), *(*float64)(scalar.At(v11 + 8)))
-				v14 = v14 + v19
-				v20 := scalar.Max(float64(*(*float32)(scalar.At(v12 + 8))), *(*float64)(scalar.At(v11 + 16)))
-				v15 = v15 + v20
-				v21 := scalar.Max(float64(*(*float32)(scalar.At(v12 + 12))), *(*float64)(scalar.At(v11 + 24)))
-				v16 = v16 + v21
-				v11 = v11 + 32
-				v12 = v12 + 16
-				v17 = v17 + -4
-				if v17 < 0 {
-					break
-				}
-			}
-		}
-		v17 = v17 + 4
-		v22 := v17
-		v22 = v22 + -1
-		if 0 <= v22 {
-			for {
-				v23 := (v13 + scalar.Max(float64(*(*float32)(scalar.At(v12))), *(*float64)(scalar.At(v11))))
-				v13 = v23
-				v11 = v11 + 8
-				v12 = v12 + 4
-				v22 = v22 + -1
-				if v22 < 0 {
-					break
-				}
-			}
-		}
-		v22 = v22 + 1
-		v24 := ((v13 + v14) + (v15 + v16))
-		if v6 != 0 {
-			v24 = v24 + *(*float64)(scalar.At(v9))
-		}
-		*(*float64)(scalar.At(v9)) = v24
-		v9 = v9 + 8
-		v8 = v8 + v7
-		v10 = v10 + -1
-		if v10 <= 0 {
-			break
-		}
-	}
-}
-
-func rowsUnequalFloat32(a *abi.Rows) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := v1
-	v9 := v2
-	v10 := v3
-	for {
-		v11 := v4
-		v12 := v8
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := v5
-		v17 = v17 + -4
-		if 0 <= v17 {
-			for {
-				v18 := scalar.Select((*(*float64)(scalar.At(v11)) != float64(*(*float32)(scalar.At(v12)))), float64(1), float64(0))
-				v13 = v13 + v18
-				v19 := scalar.Select((*(*float64)(scalar.At(v11 + 8)) != float64(*(*float32)(scalar.At(v12 + 4)))), float64(1), float64(0))
-				v14 = v14 + v19
-				v20 := scalar.Select((*(*float64)(scalar.At(v11 + 16)) != float64(*(*float32)(scalar.At(v12 + 8)))), float64(1), float64(0))
-				v15 = v15 + v20
-				v21 := scalar.Select((*(*float64)(scalar.At(v11 + 24)) != float64(*(*float32)(scalar.At(v12 + 12)))), float64(1), float64(0))
-				v16 = v16 + v21
-				v11 = v11 + 32
-				v12 = v12 + 16
-				v17 = v17 + -4
-				if v17 < 0 {
-					break
-				}
-			}
-		}
-		v17 = v17 + 4
-		v22 := v17
-		v22 = v22 + -1
-		if 0 <= v22 {
-			for {
-				v23 := scalar.Select((*(*float64)(scalar.At(v11)) != float64(*(*float32)(scalar.At(v12)))), float64(1), float64(0))
-				v13 = v13 + v23
-				v11 = v11 + 8
-				v12 = v12 + 4
-				v22 = v22 + -1
-				if v22 < 0 {
-					break
-				}
-			}
-		}
-		v22 = v22 + 1
-		v24 := ((v13 + v14) + (v15 + v16))
-		if v6 != 0 {
-			v24 = v24 + *(*float64)(scalar.At(v9))
-		}
-		*(*float64)(scalar.At(v9)) = v24
-		v9 = v9 + 8
-		v8 = v8 + v7
-		v10 = v10 + -1
-		if v10 <= 0 {
-			break
-		}
-	}
-}
-
-func rowsSquareOfAFloat32(a *abi.Rows) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v6 := v1
-	v7 := v2
-	for {
-		v8 := v3
-		v9 := float64(0)
-		v10 := float64(0)
-		v11 := float64(0)
-		v12 := float64(0)
-		v13 := v4
-		v13 = v13 + -4
-		if 0 <= v13 {
-			for {
-				v14 := *(*float64)(scalar.At(v8))
-				v9 = v14*v14 + v9
-				v15 := *(*float64)(scalar.At(v8 + 8))
-				v10 = v15*v15 + v10
-				v16 := *(*float64)(scalar.At(v8 + 16))
-				v11 = v16*v16 + v11
-				v17 := *(*float64)(scalar.At(v8 + 24))
-				v12 = v17*v17 + v12
-				v8 = v8 + 32
-				v13 = v13 + -4
-				if v13 < 0 {
-					break
-				}
-			}
-		}
-		v13 = v13 + 4
-		v18 := v13
-		v18 = v18 + -1
-		if 0 <= v18 {
-			for {
-				v19 := *(*float64)(scalar.At(v8))
-				v9 = v19*v19 + v9
-				v8 = v8 + 8
-				v18 = v18 + -1
-				if v18 < 0 {
-					break
-				}
-			}
-		}
-		v18 = v18 + 1
-		v20 := ((v9 + v10) + (v11 + v12))
-		if v5 != 0 {
-			v20 = v20 + *(*float64)(scalar.At(v6))
-		}
-		*(*float64)(scalar.At(v6)) = v20
-		v6 = v6 + 8
-		v7 = v7 + -1
+		v16 = v16 + 1
+		*(*float64)(unsafe.Add(nil, v5)) = v8
+		*(*float64)(unsafe.Add(nil, v5+8)) = v9
+		*(*float64)(unsafe.Add(nil, v5+v1)) = v10
+		*(*float64)(unsafe.Add(nil, v5+v1+8)) = v11
+		*(*float64)(unsafe.Add(nil, v5+v1*2)) = v12
+		*(*float64)(unsafe.Add(nil, v5+v1*2+8)) = v13
+		*(*float64)(unsafe.Add(nil, v5+v6)) = v14
+		*(*float64)(unsafe.Add(nil, v5+v6+8)) = v15
+		v5, v7 = v5+16, v7+-1
 		if v7 <= 0 {
 			break
 		}
 	}
 }
 
-func rowsSquareOfBFloat32(a *abi.Rows) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v7 := v1
-	v8 := v2
-	v9 := v3
+func rowsProductFloat32(a *abi.Rows) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v10 := v7
-		v11 := float64(0)
-		v12 := float64(0)
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := v4
-		v15 = v15 + -4
-		if 0 <= v15 {
+		v8, v9, v10, v11, v12, v13, v14 := v1, v5, float64(0), float64(0), float64(0), float64(0), v2
+		v14 = v14 + -4
+		if 0 <= v14 {
 			for {
-				v16 := float64(*(*float32)(scalar.At(v10)))
+				v15 := *(*float64)(unsafe.Add(nil, v8))*float64(*(*float32)(unsafe.Add(nil, v9))) + v10
+				v10 = v15
+				v16 := *(*float64)(unsafe.Add(nil, v8+8))*float64(*(*float32)(unsafe.Add(nil, v9+4))) + v11
+				v11 = v16
+				v17 := *(*float64)(unsafe.Add(nil, v8+16))*float64(*(*float32)(unsafe.Add(nil, v9+8))) + v12
+				v12 = v17
+				v18 := *(*float64)(unsafe.Add(nil, v8+24))*float64(*(*float32)(unsafe.Add(nil, v9+12))) + v13
+				v13, v8, v9, v14 = v18, v8+32, v9+16, v14+-4
+				if v14 < 0 {
+					break
+				}
+			}
+		}
+		v14 = v14 + 4
+		v19 := v14
+		v19 = v19 + -1
+		if 0 <= v19 {
+			for {
+				v20 := *(*float64)(unsafe.Add(nil, v8))*float64(*(*float32)(unsafe.Add(nil, v9))) + v10
+				v10, v8, v9, v19 = v20, v8+8, v9+4, v19+-1
+				if v19 < 0 {
+					break
+				}
+			}
+		}
+		v19 = v19 + 1
+		v21 := (v10 + v11) + (v12 + v13)
+		if v3 != 0 {
+			v21 = v21 + *(*float64)(unsafe.Add(nil, v6))
+		}
+		*(*float64)(unsafe.Add(nil, v6)) = v21
+		v6, v5, v7 = v6+8, v5+v4, v7+-1
+		if v7 <= 0 {
+			break
+		}
+	}
+}
+
+func rowsSquaredDifferenceFloat32(a *abi.Rows) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		v8, v9, v10, v11, v12, v13, v14 := v1, v5, float64(0), float64(0), float64(0), float64(0), v2
+		v14 = v14 + -4
+		if 0 <= v14 {
+			for {
+				v15 := *(*float64)(unsafe.Add(nil, v8)) - float64(*(*float32)(unsafe.Add(nil, v9)))
+				v10 = v15*v15 + v10
+				v16 := *(*float64)(unsafe.Add(nil, v8+8)) - float64(*(*float32)(unsafe.Add(nil, v9+4)))
 				v11 = v16*v16 + v11
-				v17 := float64(*(*float32)(scalar.At(v10 + 4)))
+				v17 := *(*float64)(unsafe.Add(nil, v8+16)) - float64(*(*float32)(unsafe.Add(nil, v9+8)))
 				v12 = v17*v17 + v12
-				v18 := float64(*(*float32)(scalar.At(v10 + 8)))
-				v13 = v18*v18 + v13
-				v19 := float64(*(*float32)(scalar.At(v10 + 12)))
-				v14 = v19*v19 + v14
-				v10 = v10 + 16
-				v15 = v15 + -4
-				if v15 < 0 {
+				v18 := *(*float64)(unsafe.Add(nil, v8+24)) - float64(*(*float32)(unsafe.Add(nil, v9+12)))
+				v13, v8, v9, v14 = v18*v18+v13, v8+32, v9+16, v14+-4
+				if v14 < 0 {
 					break
 				}
 			}
 		}
-		v15 = v15 + 4
-		v20 := v15
-		v20 = v20 + -1
-		if 0 <= v20 {
+		v14 = v14 + 4
+		v19 := v14
+		v19 = v19 + -1
+		if 0 <= v19 {
 			for {
-				v21 := float64(*(*float32)(scalar.At(v10)))
-				v11 = v21*v21 + v11
-				v10 = v10 + 4
-				v20 = v20 + -1
-				if v20 < 0 {
+				v20 := *(*float64)(unsafe.Add(nil, v8)) - float64(*(*float32)(unsafe.Add(nil, v9)))
+				v10, v8, v9, v19 = v20*v20+v10, v8+8, v9+4, v19+-1
+				if v19 < 0 {
 					break
 				}
 			}
 		}
-		v20 = v20 + 1
-		v22 := ((v11 + v12) + (v13 + v14))
-		if v5 != 0 {
-			v22 = v22 + *(*float64)(scalar.At(v8))
+		v19 = v19 + 1
+		v21 := (v10 + v11) + (v12 + v13)
+		if v3 != 0 {
+			v21 = v21 + *(*float64)(unsafe.Add(nil, v6))
 		}
-		*(*float64)(scalar.At(v8)) = v22
-		v8 = v8 + 8
-		v7 = v7 + v6
-		v9 = v9 + -1
-		if v9 <= 0 {
+		*(*float64)(unsafe.Add(nil, v6)) = v21
+		v6, v5, v7 = v6+8, v5+v4, v7+-1
+		if v7 <= 0 {
+			break
+		}
+	}
+}
+
+func rowsAbsoluteDifferenceFloat32(a *abi.Rows) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		v8, v9, v10, v11, v12, v13, v14 := v1, v5, float64(0), float64(0), float64(0), float64(0), v2
+		v14 = v14 + -4
+		if 0 <= v14 {
+			for {
+				v15 := math.Float64bits((*(*float64)(unsafe.Add(nil, v8)) - float64(*(*float32)(unsafe.Add(nil, v9)))))
+				v10 = v10 + math.Float64frombits((v15 & uint64(0x7fffffffffffffff)))
+				v16 := *(*float64)(unsafe.Add(nil, v8+8)) - float64(*(*float32)(unsafe.Add(nil, v9+4)))
+				v17 := v11 + math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+				v11 = v17
+				v18 := *(*float64)(unsafe.Add(nil, v8+16)) - float64(*(*float32)(unsafe.Add(nil, v9+8)))
+				v19 := v12 + math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff)))
+				v12 = v19
+				v20 := *(*float64)(unsafe.Add(nil, v8+24)) - float64(*(*float32)(unsafe.Add(nil, v9+12)))
+				v21 := v13 + math.Float64frombits((math.Float64bits(v20) & uint64(0x7fffffffffffffff)))
+				v13, v8, v9, v14 = v21, v8+32, v9+16, v14+-4
+				if v14 < 0 {
+					break
+				}
+			}
+		}
+		v14 = v14 + 4
+		v22 := v14
+		v22 = v22 + -1
+		if 0 <= v22 {
+			for {
+				v23 := math.Float64bits((*(*float64)(unsafe.Add(nil, v8)) - float64(*(*float32)(unsafe.Add(nil, v9)))))
+				v10, v8, v9, v22 = v10+math.Float64frombits((v23&uint64(0x7fffffffffffffff))), v8+8, v9+4, v22+-1
+				if v22 < 0 {
+					break
+				}
+			}
+		}
+		v22 = v22 + 1
+		v24 := (v10 + v11) + (v12 + v13)
+		if v3 != 0 {
+			v24 = v24 + *(*float64)(unsafe.Add(nil, v6))
+		}
+		*(*float64)(unsafe.Add(nil, v6)) = v24
+		v6, v5, v7 = v6+8, v5+v4, v7+-1
+		if v7 <= 0 {
+			break
+		}
+	}
+}
+
+func rowsLargestDifferenceFloat32(a *abi.Rows) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		v8, v9, v10, v11, v12, v13, v14 := v1, v5, float64(0), float64(0), float64(0), float64(0), v2
+		v14 = v14 + -4
+		if 0 <= v14 {
+			for {
+				v15 := math.Float64bits((*(*float64)(unsafe.Add(nil, v8)) - float64(*(*float32)(unsafe.Add(nil, v9)))))
+				v16 := int64(math.Float64bits(math.Float64frombits((v15 & uint64(0x7fffffffffffffff)))))
+				v10 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v10)), v16)))
+				v17 := *(*float64)(unsafe.Add(nil, v8+8)) - float64(*(*float32)(unsafe.Add(nil, v9+4)))
+				v18 := int64(math.Float64bits(math.Float64frombits((math.Float64bits(v17) & uint64(0x7fffffffffffffff)))))
+				v11 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v11)), v18)))
+				v19 := *(*float64)(unsafe.Add(nil, v8+16)) - float64(*(*float32)(unsafe.Add(nil, v9+8)))
+				v20 := int64(math.Float64bits(math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff)))))
+				v12 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v12)), v20)))
+				v21 := *(*float64)(unsafe.Add(nil, v8+24)) - float64(*(*float32)(unsafe.Add(nil, v9+12)))
+				v22 := int64(math.Float64bits(math.Float64frombits((math.Float64bits(v21) & uint64(0x7fffffffffffffff)))))
+				v13, v8, v9, v14 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v13)), v22))), v8+32, v9+16, v14+-4
+				if v14 < 0 {
+					break
+				}
+			}
+		}
+		v14 = v14 + 4
+		v23 := v14
+		v23 = v23 + -1
+		if 0 <= v23 {
+			for {
+				v24 := math.Float64bits((*(*float64)(unsafe.Add(nil, v8)) - float64(*(*float32)(unsafe.Add(nil, v9)))))
+				v25 := int64(math.Float64bits(math.Float64frombits((v24 & uint64(0x7fffffffffffffff)))))
+				v10, v8, v9, v23 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v10)), v25))), v8+8, v9+4, v23+-1
+				if v23 < 0 {
+					break
+				}
+			}
+		}
+		v23 = v23 + 1
+		v26 := scalar.Max(scalar.Max(int64(math.Float64bits(v10)), int64(math.Float64bits(v11))), scalar.Max(int64(math.Float64bits(v12)), int64(math.Float64bits(v13))))
+		v27 := math.Float64frombits(uint64(v26))
+		if v3 != 0 {
+			v28 := scalar.Max(int64(math.Float64bits(v27)), int64(math.Float64bits(*(*float64)(unsafe.Add(nil, v6)))))
+			v27 = math.Float64frombits(uint64(v28))
+		}
+		*(*float64)(unsafe.Add(nil, v6)) = v27
+		v6, v5, v7 = v6+8, v5+v4, v7+-1
+		if v7 <= 0 {
+			break
+		}
+	}
+}
+
+func rowsGreaterFloat32(a *abi.Rows) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		v8, v9, v10, v11, v12, v13, v14 := v1, v5, float64(0), float64(0), float64(0), float64(0), v2
+		v14 = v14 + -4
+		if 0 <= v14 {
+			for {
+				v15 := scalar.Max(float64(*(*float32)(unsafe.Add(nil, v9))), *(*float64)(unsafe.Add(nil, v8)))
+				v10 = v10 + v15
+				v16 := scalar.Max(float64(*(*float32)(unsafe.Add(nil, v9+4))), *(*float64)(unsafe.Add(nil, v8+8)))
+				v11 = v11 + v16
+				v17 := scalar.Max(float64(*(*float32)(unsafe.Add(nil, v9+8))), *(*float64)(unsafe.Add(nil, v8+16)))
+				v12 = v12 + v17
+				v18 := scalar.Max(float64(*(*float32)(unsafe.Add(nil, v9+12))), *(*float64)(unsafe.Add(nil, v8+24)))
+				v13, v8, v9, v14 = v13+v18, v8+32, v9+16, v14+-4
+				if v14 < 0 {
+					break
+				}
+			}
+		}
+		v14 = v14 + 4
+		v19 := v14
+		v19 = v19 + -1
+		if 0 <= v19 {
+			for {
+				v20 := scalar.Max(float64(*(*float32)(unsafe.Add(nil, v9))), *(*float64)(unsafe.Add(nil, v8)))
+				v10, v8, v9, v19 = v10+v20, v8+8, v9+4, v19+-1
+				if v19 < 0 {
+					break
+				}
+			}
+		}
+		v19 = v19 + 1
+		v21 := (v10 + v11) + (v12 + v13)
+		if v3 != 0 {
+			v21 = v21 + *(*float64)(unsafe.Add(nil, v6))
+		}
+		*(*float64)(unsafe.Add(nil, v6)) = v21
+		v6, v5, v7 = v6+8, v5+v4, v7+-1
+		if v7 <= 0 {
+			break
+		}
+	}
+}
+
+func rowsUnequalFloat32(a *abi.Rows) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		v8, v9, v10, v11, v12, v13, v14 := v1, v5, float64(0), float64(0), float64(0), float64(0), v2
+		v14 = v14 + -4
+		if 0 <= v14 {
+			for {
+				v15 := scalar.Select((*(*float64)(unsafe.Add(nil, v8)) != float64(*(*float32)(unsafe.Add(nil, v9)))), float64(1), float64(0))
+				v10 = v10 + v15
+				v16 := *(*float64)(unsafe.Add(nil, v8+8)) != float64(*(*float32)(unsafe.Add(nil, v9+4)))
+				v11 = v11 + scalar.Select(v16, float64(1), float64(0))
+				v17 := *(*float64)(unsafe.Add(nil, v8+16)) != float64(*(*float32)(unsafe.Add(nil, v9+8)))
+				v12 = v12 + scalar.Select(v17, float64(1), float64(0))
+				v18 := *(*float64)(unsafe.Add(nil, v8+24)) != float64(*(*float32)(unsafe.Add(nil, v9+12)))
+				v13, v8, v9, v14 = v13+scalar.Select(v18, float64(1), float64(0)), v8+32, v9+16, v14+-4
+				if v14 < 0 {
+					break
+				}
+			}
+		}
+		v14 = v14 + 4
+		v19 := v14
+		v19 = v19 + -1
+		if 0 <= v19 {
+			for {
+				v20 := scalar.Select((*(*float64)(unsafe.Add(nil, v8)) != float64(*(*float32)(unsafe.Add(nil, v9)))), float64(1), float64(0))
+				v10, v8, v9, v19 = v10+v20, v8+8, v9+4, v19+-1
+				if v19 < 0 {
+					break
+				}
+			}
+		}
+		v19 = v19 + 1
+		v21 := (v10 + v11) + (v12 + v13)
+		if v3 != 0 {
+			v21 = v21 + *(*float64)(unsafe.Add(nil, v6))
+		}
+		*(*float64)(unsafe.Add(nil, v6)) = v21
+		v6, v5, v7 = v6+8, v5+v4, v7+-1
+		if v7 <= 0 {
+			break
+		}
+	}
+}
+
+func rowsSquareOfAFloat32(a *abi.Rows) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
+	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		v6, v7, v8, v9, v10, v11 := v1, float64(0), float64(0), float64(0), float64(0), v2
+		v11 = v11 + -4
+		if 0 <= v11 {
+			for {
+				v12 := *(*float64)(unsafe.Add(nil, v6))
+				v7 = v12*v12 + v7
+				v13 := *(*float64)(unsafe.Add(nil, v6+8))
+				v8 = v13*v13 + v8
+				v14 := *(*float64)(unsafe.Add(nil, v6+16))
+				v9 = v14*v14 + v9
+				v15 := *(*float64)(unsafe.Add(nil, v6+24))
+				v10, v6, v11 = v15*v15+v10, v6+32, v11+-4
+				if v11 < 0 {
+					break
+				}
+			}
+		}
+		v11 = v11 + 4
+		v16 := v11
+		v16 = v16 + -1
+		if 0 <= v16 {
+			for {
+				v17 := *(*float64)(unsafe.Add(nil, v6))
+				v7, v6, v16 = v17*v17+v7, v6+8, v16+-1
+				if v16 < 0 {
+					break
+				}
+			}
+		}
+		v16 = v16 + 1
+		v18 := (v7 + v8) + (v9 + v10)
+		if v3 != 0 {
+			v18 = v18 + *(*float64)(unsafe.Add(nil, v4))
+		}
+		*(*float64)(unsafe.Add(nil, v4)) = v18
+		v4, v5 = v4+8, v5+-1
+		if v5 <= 0 {
+			break
+		}
+	}
+}
+
+func rowsSquareOfBFloat32(a *abi.Rows) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48))), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		v7, v8, v9, v10, v11, v12 := v4, float64(0), float64(0), float64(0), float64(0), v1
+		v12 = v12 + -4
+		if 0 <= v12 {
+			for {
+				v13 := float64(*(*float32)(unsafe.Add(nil, v7)))
+				v8 = v13*v13 + v8
+				v14 := float64(*(*float32)(unsafe.Add(nil, v7+4)))
+				v9 = v14*v14 + v9
+				v15 := float64(*(*float32)(unsafe.Add(nil, v7+8)))
+				v10 = v15*v15 + v10
+				v16 := float64(*(*float32)(unsafe.Add(nil, v7+12)))
+				v11, v7, v12 = v16*v16+v11, v7+16, v12+-4
+				if v12 < 0 {
+					break
+				}
+			}
+		}
+		v12 = v12 + 4
+		v17 := v12
+		v17 = v17 + -1
+		if 0 <= v17 {
+			for {
+				v18 := float64(*(*float32)(unsafe.Add(nil, v7)))
+				v8, v7, v17 = v18*v18+v8, v7+4, v17+-1
+				if v17 < 0 {
+					break
+				}
+			}
+		}
+		v17 = v17 + 1
+		v19 := (v8 + v9) + (v10 + v11)
+		if v2 != 0 {
+			v19 = v19 + *(*float64)(unsafe.Add(nil, v5))
+		}
+		*(*float64)(unsafe.Add(nil, v5)) = v19
+		v5, v4, v6 = v5+8, v4+v3, v6+-1
+		if v6 <= 0 {
 			break
 		}
 	}
 }
 
 func rowsProductFloat64(a *abi.Rows) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := v1
-	v9 := v2
-	v10 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v11 := v4
-		v12 := v8
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := v5
-		v17 = v17 + -4
+		v8, v9, v10, v11, v12, v13, v14 := v1, v5, float64(0), float64(0), float64(0), float64(0), v2
+		v14 = v14 + -4
+		if 0 <= v14 {
+			for {
+				v10, v11 = *(*float64)(unsafe.Add(nil, v8))**(*float64)(unsafe.Add(nil, v9))+v10, *(*float64)(unsafe.Add(nil, v8+8))**(*float64)(unsafe.Add(nil, v9+8))+v11
+				v15 := *(*float64)(unsafe.Add(nil, v8+16))**(*float64)(unsafe.Add(nil, v9+16)) + v12
+				v12 = v15
+				v16 := *(*float64)(unsafe.Add(nil, v8+24))**(*float64)(unsafe.Add(nil, v9+24)) + v13
+				v13, v8, v9, v14 = v16, v8+32, v9+32, v14+-4
+				if v14 < 0 {
+					break
+				}
+			}
+		}
+		v14 = v14 + 4
+		v17 := v14
+		v17 = v17 + -1
 		if 0 <= v17 {
 			for {
-				v13 = *(*float64)(scalar.At(v11))**(*float64)(scalar.At(v12)) + v13
-				v14 = *(*float64)(scalar.At(v11 + 8))**(*float64)(scalar.At(v12 + 8)) + v14
-				v15 = *(*float64)(scalar.At(v11 + 16))**(*float64)(scalar.At(v12 + 16)) + v15
-				v16 = *(*float64)(scalar.At(v11 + 24))**(*float64)(scalar.At(v12 + 24)) + v16
-				v11 = v11 + 32
-				v12 = v12 + 32
-				v17 = v17 + -4
+				v10, v8, v9, v17 = *(*float64)(unsafe.Add(nil, v8))**(*float64)(unsafe.Add(nil, v9))+v10, v8+8, v9+8, v17+-1
 				if v17 < 0 {
 					break
 				}
 			}
 		}
-		v17 = v17 + 4
-		v18 := v17
-		v18 = v18 + -1
-		if 0 <= v18 {
-			for {
-				v13 = *(*float64)(scalar.At(v11))**(*float64)(scalar.At(v12)) + v13
-				v11 = v11 + 8
-				v12 = v12 + 8
-				v18 = v18 + -1
-				if v18 < 0 {
-					break
-				}
-			}
+		v17 = v17 + 1
+		v18 := (v10 + v11) + (v12 + v13)
+		if v3 != 0 {
+			v18 = v18 + *(*float64)(unsafe.Add(nil, v6))
 		}
-		v18 = v18 + 1
-		v19 := ((v13 + v14) + (v15 + v16))
-		if v6 != 0 {
-			v19 = v19 + *(*float64)(scalar.At(v9))
-		}
-		*(*float64)(scalar.At(v9)) = v19
-		v9 = v9 + 8
-		v8 = v8 + v7
-		v10 = v10 + -1
-		if v10 <= 0 {
+		*(*float64)(unsafe.Add(nil, v6)) = v18
+		v6, v5, v7 = v6+8, v5+v4, v7+-1
+		if v7 <= 0 {
 			break
 		}
 	}
 }
 
 func rowsSquaredDifferenceFloat64(a *abi.Rows) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := v1
-	v9 := v2
-	v10 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v11 := v4
-		v12 := v8
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := v5
-		v17 = v17 + -4
-		if 0 <= v17 {
+		v8, v9, v10, v11, v12, v13, v14 := v1, v5, float64(0), float64(0), float64(0), float64(0), v2
+		v14 = v14 + -4
+		if 0 <= v14 {
 			for {
-				v18 := (*(*float64)(scalar.At(v11)) - *(*float64)(scalar.At(v12)))
-				v13 = v18*v18 + v13
-				v19 := (*(*float64)(scalar.At(v11 + 8)) - *(*float64)(scalar.At(v12 + 8)))
-				v14 = v19*v19 + v14
-				v20 := (*(*float64)(scalar.At(v11 + 16)) - *(*float64)(scalar.At(v12 + 16)))
-				v15 = v20*v20 + v15
-				v21 := (*(*float64)(scalar.At(v11 + 24)) - *(*float64)(scalar.At(v12 + 24)))
-				v16 = v21*v21 + v16
-				v11 = v11 + 32
-				v12 = v12 + 32
-				v17 = v17 + -4
-				if v17 < 0 {
+				v15 := *(*float64)(unsafe.Add(nil, v8)) - *(*float64)(unsafe.Add(nil, v9))
+				v10 = v15*v15 + v10
+				v16 := *(*float64)(unsafe.Add(nil, v8+8)) - *(*float64)(unsafe.Add(nil, v9+8))
+				v11 = v16*v16 + v11
+				v17 := *(*float64)(unsafe.Add(nil, v8+16)) - *(*float64)(unsafe.Add(nil, v9+16))
+				v12 = v17*v17 + v12
+				v18 := *(*float64)(unsafe.Add(nil, v8+24)) - *(*float64)(unsafe.Add(nil, v9+24))
+				v13, v8, v9, v14 = v18*v18+v13, v8+32, v9+32, v14+-4
+				if v14 < 0 {
 					break
 				}
 			}
 		}
-		v17 = v17 + 4
-		v22 := v17
-		v22 = v22 + -1
-		if 0 <= v22 {
+		v14 = v14 + 4
+		v19 := v14
+		v19 = v19 + -1
+		if 0 <= v19 {
 			for {
-				v23 := (*(*float64)(scalar.At(v11)) - *(*float64)(scalar.At(v12)))
-				v13 = v23*v23 + v13
-				v11 = v11 + 8
-				v12 = v12 + 8
-				v22 = v22 + -1
-				if v22 < 0 {
+				v20 := *(*float64)(unsafe.Add(nil, v8)) - *(*float64)(unsafe.Add(nil, v9))
+				v10, v8, v9, v19 = v20*v20+v10, v8+8, v9+8, v19+-1
+				if v19 < 0 {
 					break
 				}
 			}
 		}
-		v22 = v22 + 1
-		v24 := ((v13 + v14) + (v15 + v16))
-		if v6 != 0 {
-			v24 = v24 + *(*float64)(scalar.At(v9))
+		v19 = v19 + 1
+		v21 := (v10 + v11) + (v12 + v13)
+		if v3 != 0 {
+			v21 = v21 + *(*float64)(unsafe.Add(nil, v6))
 		}
-		*(*float64)(scalar.At(v9)) = v24
-		v9 = v9 + 8
-		v8 = v8 + v7
-		v10 = v10 + -1
-		if v10 <= 0 {
+		*(*float64)(unsafe.Add(nil, v6)) = v21
+		v6, v5, v7 = v6+8, v5+v4, v7+-1
+		if v7 <= 0 {
 			break
 		}
 	}
 }
 
 func rowsAbsoluteDifferenceFloat64(a *abi.Rows) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := v1
-	v9 := v2
-	v10 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v11 := v4
-		v12 := v8
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := v5
-		v17 = v17 + -4
-		if 0 <= v17 {
+		v8, v9, v10, v11, v12, v13, v14 := v1, v5, float64(0), float64(0), float64(0), float64(0), v2
+		v14 = v14 + -4
+		if 0 <= v14 {
 			for {
-				v18 := (math.Float64bits((*(*float64)(scalar.At(v11)) - *(*float64)(scalar.At(v12)))) & uint64(0x7fffffffffffffff))
-				v13 = v13 + math.Float64frombits(v18)
-				v19 := math.Float64bits((*(*float64)(scalar.At(v11 + 8)) - *(*float64)(scalar.At(v12 + 8))))
-				v14 = v14 + math.Float64frombits((v19 & uint64(0x7fffffffffffffff)))
-				v20 := math.Float64bits((*(*float64)(scalar.At(v11 + 16)) - *(*float64)(scalar.At(v12 + 16))))
-				v15 = v15 + math.Float64frombits((v20 & uint64(0x7fffffffffffffff)))
-				v21 := math.Float64bits((*(*float64)(scalar.At(v11 + 24)) - *(*float64)(scalar.At(v12 + 24))))
-				v16 = v16 + math.Float64frombits((v21 & uint64(0x7fffffffffffffff)))
-				v11 = v11 + 32
-				v12 = v12 + 32
-				v17 = v17 + -4
-				if v17 < 0 {
+				v15 := math.Float64bits((*(*float64)(unsafe.Add(nil, v8)) - *(*float64)(unsafe.Add(nil, v9))))
+				v10 = v10 + math.Float64frombits((v15 & uint64(0x7fffffffffffffff)))
+				v16 := math.Float64bits((*(*float64)(unsafe.Add(nil, v8+8)) - *(*float64)(unsafe.Add(nil, v9+8))))
+				v11 = v11 + math.Float64frombits((v16 & uint64(0x7fffffffffffffff)))
+				v17 := math.Float64bits((*(*float64)(unsafe.Add(nil, v8+16)) - *(*float64)(unsafe.Add(nil, v9+16))))
+				v12 = v12 + math.Float64frombits((v17 & uint64(0x7fffffffffffffff)))
+				v18 := math.Float64bits((*(*float64)(unsafe.Add(nil, v8+24)) - *(*float64)(unsafe.Add(nil, v9+24))))
+				v13, v8, v9, v14 = v13+math.Float64frombits((v18&uint64(0x7fffffffffffffff))), v8+32, v9+32, v14+-4
+				if v14 < 0 {
 					break
 				}
 			}
 		}
-		v17 = v17 + 4
-		v22 := v17
-		v22 = v22 + -1
-		if 0 <= v22 {
+		v14 = v14 + 4
+		v19 := v14
+		v19 = v19 + -1
+		if 0 <= v19 {
 			for {
-				v23 := (math.Float64bits((*(*float64)(scalar.At(v11)) - *(*float64)(scalar.At(v12)))) & uint64(0x7fffffffffffffff))
-				v13 = v13 + math.Float64frombits(v23)
-				v11 = v11 + 8
-				v12 = v12 + 8
-				v22 = v22 + -1
-				if v22 < 0 {
+				v20 := math.Float64bits((*(*float64)(unsafe.Add(nil, v8)) - *(*float64)(unsafe.Add(nil, v9))))
+				v10, v8, v9, v19 = v10+math.Float64frombits((v20&uint64(0x7fffffffffffffff))), v8+8, v9+8, v19+-1
+				if v19 < 0 {
 					break
 				}
 			}
 		}
-		v22 = v22 + 1
-		v24 := ((v13 + v14) + (v15 + v16))
-		if v6 != 0 {
-			v24 = v24 + *(*float64)(scalar.At(v9))
+		v19 = v19 + 1
+		v21 := (v10 + v11) + (v12 + v13)
+		if v3 != 0 {
+			v21 = v21 + *(*float64)(unsafe.Add(nil, v6))
 		}
-		*(*float64)(scalar.At(v9)) = v24
-		v9 = v9 + 8
-		v8 = v8 + v7
-		v10 = v10 + -1
-		if v10 <= 0 {
+		*(*float64)(unsafe.Add(nil, v6)) = v21
+		v6, v5, v7 = v6+8, v5+v4, v7+-1
+		if v7 <= 0 {
 			break
 		}
 	}
 }
 
 func rowsLargestDifferenceFloat64(a *abi.Rows) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := v1
-	v9 := v2
-	v10 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v11 := v4
-		v12 := v8
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := v5
-		v17 = v17 + -4
-		if 0 <= v17 {
+		v8, v9, v10, v11, v12, v13, v14 := v1, v5, float64(0), float64(0), float64(0), float64(0), v2
+		v14 = v14 + -4
+		if 0 <= v14 {
 			for {
-				v18 := (math.Float64bits((*(*float64)(scalar.At(v11)) - *(*float64)(scalar.At(v12)))) & uint64(0x7fffffffffffffff))
-				v19 := scalar.Max(int64(math.Float64bits(v13)), int64(math.Float64bits(math.Float64frombits(v18))))
-				v13 = math.Float64frombits(uint64(v19))
-				v20 := math.Float64bits((*(*float64)(scalar.At(v11 + 8)) - *(*float64)(scalar.At(v12 + 8))))
-				v21 := int64(math.Float64bits(math.Float64frombits((v20 & uint64(0x7fffffffffffffff)))))
-				v14 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v14)), v21)))
-				v22 := math.Float64bits((*(*float64)(scalar.At(v11 + 16)) - *(*float64)(scalar.At(v12 + 16))))
-				v23 := int64(math.Float64bits(math.Float64frombits((v22 & uint64(0x7fffffffffffffff)))))
-				v15 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v15)), v23)))
-				v24 := math.Float64bits((*(*float64)(scalar.At(v11 + 24)) - *(*float64)(scalar.At(v12 + 24))))
+				v15 := math.Float64bits((*(*float64)(unsafe.Add(nil, v8)) - *(*float64)(unsafe.Add(nil, v9))))
+				v16 := int64(math.Float64bits(math.Float64frombits((v15 & uint64(0x7fffffffffffffff)))))
+				v10 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v10)), v16)))
+				v17 := math.Float64bits((*(*float64)(unsafe.Add(nil, v8+8)) - *(*float64)(unsafe.Add(nil, v9+8))))
+				v18 := int64(math.Float64bits(math.Float64frombits((v17 & uint64(0x7fffffffffffffff)))))
+				v11 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v11)), v18)))
+				v19 := math.Float64bits((*(*float64)(unsafe.Add(nil, v8+16)) - *(*float64)(unsafe.Add(nil, v9+16))))
+				v20 := int64(math.Float64bits(math.Float64frombits((v19 & uint64(0x7fffffffffffffff)))))
+				v12 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v12)), v20)))
+				v21 := math.Float64bits((*(*float64)(unsafe.Add(nil, v8+24)) - *(*float64)(unsafe.Add(nil, v9+24))))
+				v22 := int64(math.Float64bits(math.Float64frombits((v21 & uint64(0x7fffffffffffffff)))))
+				v13, v8, v9, v14 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v13)), v22))), v8+32, v9+32, v14+-4
+				if v14 < 0 {
+					break
+				}
+			}
+		}
+		v14 = v14 + 4
+		v23 := v14
+		v23 = v23 + -1
+		if 0 <= v23 {
+			for {
+				v24 := math.Float64bits((*(*float64)(unsafe.Add(nil, v8)) - *(*float64)(unsafe.Add(nil, v9))))
 				v25 := int64(math.Float64bits(math.Float64frombits((v24 & uint64(0x7fffffffffffffff)))))
-				v16 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v16)), v25)))
-				v11 = v11 + 32
-				v12 = v12 + 32
-				v17 = v17 + -4
-				if v17 < 0 {
+				v10, v8, v9, v23 = math.Float64frombits(uint64(scalar.Max(int64(math.Float64bits(v10)), v25))), v8+8, v9+8, v23+-1
+				if v23 < 0 {
 					break
 				}
 			}
 		}
-		v17 = v17 + 4
-		v26 := v17
-		v26 = v26 + -1
-		if 0 <= v26 {
-			for {
-				v27 := (math.Float64bits((*(*float64)(scalar.At(v11)) - *(*float64)(scalar.At(v12)))) & uint64(0x7fffffffffffffff))
-				v28 := scalar.Max(int64(math.Float64bits(v13)), int64(math.Float64bits(math.Float64frombits(v27))))
-				v13 = math.Float64frombits(uint64(v28))
-				v11 = v11 + 8
-				v12 = v12 + 8
-				v26 = v26 + -1
-				if v26 < 0 {
-					break
-				}
-			}
+		v23 = v23 + 1
+		v26 := scalar.Max(scalar.Max(int64(math.Float64bits(v10)), int64(math.Float64bits(v11))), scalar.Max(int64(math.Float64bits(v12)), int64(math.Float64bits(v13))))
+		v27 := math.Float64frombits(uint64(v26))
+		if v3 != 0 {
+			v28 := scalar.Max(int64(math.Float64bits(v27)), int64(math.Float64bits(*(*float64)(unsafe.Add(nil, v6)))))
+			v27 = math.Float64frombits(uint64(v28))
 		}
-		v26 = v26 + 1
-		v29 := scalar.Max(scalar.Max(int64(math.Float64bits(v13)), int64(math.Float64bits(v14))), scalar.Max(int64(math.Float64bits(v15)), int64(math.Float64bits(v16))))
-		v30 := math.Float64frombits(uint64(v29))
-		if v6 != 0 {
-			v31 := scalar.Max(int64(math.Float64bits(v30)), int64(math.Float64bits(*(*float64)(scalar.At(v9)))))
-			v30 = math.Float64frombits(uint64(v31))
-		}
-		*(*float64)(scalar.At(v9)) = v30
-		v9 = v9 + 8
-		v8 = v8 + v7
-		v10 = v10 + -1
-		if v10 <= 0 {
+		*(*float64)(unsafe.Add(nil, v6)) = v27
+		v6, v5, v7 = v6+8, v5+v4, v7+-1
+		if v7 <= 0 {
 			break
 		}
 	}
 }
 
 func rowsGreaterFloat64(a *abi.Rows) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := v1
-	v9 := v2
-	v10 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v11 := v4
-		v12 := v8
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := v5
-		v17 = v17 + -4
-		if 0 <= v17 {
+		v8, v9, v10, v11, v12, v13, v14 := v1, v5, float64(0), float64(0), float64(0), float64(0), v2
+		v14 = v14 + -4
+		if 0 <= v14 {
 			for {
-				v13 = v13 + scalar.Max(*(*float64)(scalar.At(v12)), *(*float64)(scalar.At(v11)))
-				v18 := (v14 + scalar.Max(*(*float64)(scalar.At(v12 + 8)), *(*float64)(scalar.At(v11 + 8))))
-				v14 = v18
-				v19 := (v15 + scalar.Max(*(*float64)(scalar.At(v12 + 16)), *(*float64)(scalar.At(v11 + 16))))
-				v15 = v19
-				v20 := (v16 + scalar.Max(*(*float64)(scalar.At(v12 + 24)), *(*float64)(scalar.At(v11 + 24))))
-				v16 = v20
-				v11 = v11 + 32
-				v12 = v12 + 32
-				v17 = v17 + -4
-				if v17 < 0 {
+				v15 := v10 + scalar.Max(*(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v8)))
+				v10 = v15
+				v16 := scalar.Max(*(*float64)(unsafe.Add(nil, v9+8)), *(*float64)(unsafe.Add(nil, v8+8)))
+				v11 = v11 + v16
+				v17 := scalar.Max(*(*float64)(unsafe.Add(nil, v9+16)), *(*float64)(unsafe.Add(nil, v8+16)))
+				v12 = v12 + v17
+				v18 := scalar.Max(*(*float64)(unsafe.Add(nil, v9+24)), *(*float64)(unsafe.Add(nil, v8+24)))
+				v13, v8, v9, v14 = v13+v18, v8+32, v9+32, v14+-4
+				if v14 < 0 {
 					break
 				}
 			}
 		}
-		v17 = v17 + 4
-		v21 := v17
-		v21 = v21 + -1
-		if 0 <= v21 {
+		v14 = v14 + 4
+		v19 := v14
+		v19 = v19 + -1
+		if 0 <= v19 {
 			for {
-				v13 = v13 + scalar.Max(*(*float64)(scalar.At(v12)), *(*float64)(scalar.At(v11)))
-				v11 = v11 + 8
-				v12 = v12 + 8
-				v21 = v21 + -1
-				if v21 < 0 {
+				v20 := v10 + scalar.Max(*(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v8)))
+				v10, v8, v9, v19 = v20, v8+8, v9+8, v19+-1
+				if v19 < 0 {
 					break
 				}
 			}
 		}
-		v21 = v21 + 1
-		v22 := ((v13 + v14) + (v15 + v16))
-		if v6 != 0 {
-			v22 = v22 + *(*float64)(scalar.At(v9))
+		v19 = v19 + 1
+		v21 := (v10 + v11) + (v12 + v13)
+		if v3 != 0 {
+			v21 = v21 + *(*float64)(unsafe.Add(nil, v6))
 		}
-		*(*float64)(scalar.At(v9)) = v22
-		v9 = v9 + 8
-		v8 = v8 + v7
-		v10 = v10 + -1
-		if v10 <= 0 {
+		*(*float64)(unsafe.Add(nil, v6)) = v21
+		v6, v5, v7 = v6+8, v5+v4, v7+-1
+		if v7 <= 0 {
 			break
 		}
 	}
 }
 
 func rowsUnequalFloat64(a *abi.Rows) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v8 := v1
-	v9 := v2
-	v10 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v11 := v4
-		v12 := v8
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := float64(0)
-		v16 := float64(0)
-		v17 := v5
-		v17 = v17 + -4
-		if 0 <= v17 {
+		v8, v9, v10, v11, v12, v13, v14 := v1, v5, float64(0), float64(0), float64(0), float64(0), v2
+		v14 = v14 + -4
+		if 0 <= v14 {
 			for {
-				v18 := scalar.Select((*(*float64)(scalar.At(v11)) != *(*float64)(scalar.At(v12))), float64(1), float64(0))
-				v13 = v13 + v18
-				v19 := scalar.Select((*(*float64)(scalar.At(v11 + 8)) != *(*float64)(scalar.At(v12 + 8))), float64(1), float64(0))
-				v14 = v14 + v19
-				v20 := scalar.Select((*(*float64)(scalar.At(v11 + 16)) != *(*float64)(scalar.At(v12 + 16))), float64(1), float64(0))
-				v15 = v15 + v20
-				v21 := scalar.Select((*(*float64)(scalar.At(v11 + 24)) != *(*float64)(scalar.At(v12 + 24))), float64(1), float64(0))
-				v16 = v16 + v21
-				v11 = v11 + 32
-				v12 = v12 + 32
-				v17 = v17 + -4
-				if v17 < 0 {
+				v15 := scalar.Select((*(*float64)(unsafe.Add(nil, v8)) != *(*float64)(unsafe.Add(nil, v9))), float64(1), float64(0))
+				v10 = v10 + v15
+				v16 := scalar.Select((*(*float64)(unsafe.Add(nil, v8+8)) != *(*float64)(unsafe.Add(nil, v9+8))), float64(1), float64(0))
+				v11 = v11 + v16
+				v17 := scalar.Select((*(*float64)(unsafe.Add(nil, v8+16)) != *(*float64)(unsafe.Add(nil, v9+16))), float64(1), float64(0))
+				v12 = v12 + v17
+				v18 := scalar.Select((*(*float64)(unsafe.Add(nil, v8+24)) != *(*float64)(unsafe.Add(nil, v9+24))), float64(1), float64(0))
+				v13, v8, v9, v14 = v13+v18, v8+32, v9+32, v14+-4
+				if v14 < 0 {
 					break
 				}
 			}
 		}
-		v17 = v17 + 4
-		v22 := v17
-		v22 = v22 + -1
-		if 0 <= v22 {
+		v14 = v14 + 4
+		v19 := v14
+		v19 = v19 + -1
+		if 0 <= v19 {
 			for {
-				v23 := scalar.Select((*(*float64)(scalar.At(v11)) != *(*float64)(scalar.At(v12))), float64(1), float64(0))
-				v13 = v13 + v23
-				v11 = v11 + 8
-				v12 = v12 + 8
-				v22 = v22 + -1
-				if v22 < 0 {
+				v20 := scalar.Select((*(*float64)(unsafe.Add(nil, v8)) != *(*float64)(unsafe.Add(nil, v9))), float64(1), float64(0))
+				v10, v8, v9, v19 = v10+v20, v8+8, v9+8, v19+-1
+				if v19 < 0 {
 					break
 				}
 			}
 		}
-		v22 = v22 + 1
-		v24 := ((v13 + v14) + (v15 + v16))
-		if v6 != 0 {
-			v24 = v24 + *(*float64)(scalar.At(v9))
+		v19 = v19 + 1
+		v21 := (v10 + v11) + (v12 + v13)
+		if v3 != 0 {
+			v21 = v21 + *(*float64)(unsafe.Add(nil, v6))
 		}
-		*(*float64)(scalar.At(v9)) = v24
-		v9 = v9 + 8
-		v8 = v8 + v7
-		v10 = v10 + -1
-		if v10 <= 0 {
+		*(*float64)(unsafe.Add(nil, v6)) = v21
+		v6, v5, v7 = v6+8, v5+v4, v7+-1
+		if v7 <= 0 {
 			break
 		}
 	}
 }
 
 func rowsSquareOfBFloat64(a *abi.Rows) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v7 := v1
-	v8 := v2
-	v9 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48))), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v10 := v7
-		v11 := float64(0)
-		v12 := float64(0)
-		v13 := float64(0)
-		v14 := float64(0)
-		v15 := v4
-		v15 = v15 + -4
-		if 0 <= v15 {
+		v7, v8, v9, v10, v11, v12 := v4, float64(0), float64(0), float64(0), float64(0), v1
+		v12 = v12 + -4
+		if 0 <= v12 {
 			for {
-				v16 := *(*float64)(scalar.At(v10))
-				v11 = v16*v16 + v11
-				v17 := *(*float64)(scalar.At(v10 + 8))
-				v12 = v17*v17 + v12
-				v18 := *(*float64)(scalar.At(v10 + 16))
-				v13 = v18*v18 + v13
-				v19 := *(*float64)(scalar.At(v10 + 24))
-				v14 = v19*v19 + v14
-				v10 = v10 + 32
-				v15 = v15 + -4
-				if v15 < 0 {
+				v13 := *(*float64)(unsafe.Add(nil, v7))
+				v8 = v13*v13 + v8
+				v14 := *(*float64)(unsafe.Add(nil, v7+8))
+				v9 = v14*v14 + v9
+				v15 := *(*float64)(unsafe.Add(nil, v7+16))
+				v10 = v15*v15 + v10
+				v16 := *(*float64)(unsafe.Add(nil, v7+24))
+				v11, v7, v12 = v16*v16+v11, v7+32, v12+-4
+				if v12 < 0 {
 					break
 				}
 			}
 		}
-		v15 = v15 + 4
-		v20 := v15
-		v20 = v20 + -1
-		if 0 <= v20 {
+		v12 = v12 + 4
+		v17 := v12
+		v17 = v17 + -1
+		if 0 <= v17 {
 			for {
-				v21 := *(*float64)(scalar.At(v10))
-				v11 = v21*v21 + v11
-				v10 = v10 + 8
-				v20 = v20 + -1
-				if v20 < 0 {
+				v18 := *(*float64)(unsafe.Add(nil, v7))
+				v8, v7, v17 = v18*v18+v8, v7+8, v17+-1
+				if v17 < 0 {
 					break
 				}
 			}
 		}
-		v20 = v20 + 1
-		v22 := ((v11 + v12) + (v13 + v14))
-		if v5 != 0 {
-			v22 = v22 + *(*float64)(scalar.At(v8))
+		v17 = v17 + 1
+		v19 := (v8 + v9) + (v10 + v11)
+		if v2 != 0 {
+			v19 = v19 + *(*float64)(unsafe.Add(nil, v5))
 		}
-		*(*float64)(scalar.At(v8)) = v22
-		v8 = v8 + 8
-		v7 = v7 + v6
-		v9 = v9 + -1
-		if v9 <= 0 {
+		*(*float64)(unsafe.Add(nil, v5)) = v19
+		v5, v4, v6 = v5+8, v4+v3, v6+-1
+		if v6 <= 0 {
 			break
 		}
 	}
 }
 
 func rootsFloat64(a *abi.Roots) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := 0
-	v4 := v1
-	v4 = v4 + -1
-	if 0 <= v4 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v3 = v3 + -1
+	if 0 <= v3 {
 		for {
-			*(*float64)(scalar.At(v2 + v3)) = math.Sqrt(*(*float64)(scalar.At(v2 + v3)))
-			v3 = v3 + 8
-			v4 = v4 + -1
-			if v4 < 0 {
+			*(*float64)(unsafe.Add(nil, v1+v2)) = math.Sqrt(*(*float64)(unsafe.Add(nil, v1+v2)))
+			v2, v3 = v2+8, v3+-1
+			if v3 < 0 {
 				break
 			}
 		}
 	}
-	v4 = v4 + 1
+	v3 = v3 + 1
 }
 
 func cosinesFloat64(a *abi.Cosines) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 24))
-	v5 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 32))
-	v7 := 0
-	v8 := v1
-	v8 = v8 + -1
-	if 0 <= v8 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 24))
+	v4, v5, v6, v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 40)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v7 = v7 + -1
+	if 0 <= v7 {
 		for {
-			v9 := (*(*float64)(scalar.At(v2 + v7)) / math.Sqrt(float64(*(*float64)(scalar.At(v3 + v7))*v4)))
-			*(*float64)(scalar.At(v2 + v7)) = scalar.Min(float64(1), scalar.Max(float64(-1), v9))*v5 + v6
-			v7 = v7 + 8
-			v8 = v8 + -1
-			if v8 < 0 {
+			v8 := *(*float64)(unsafe.Add(nil, v1+v6)) / math.Sqrt(float64(*(*float64)(unsafe.Add(nil, v2+v6))*v3))
+			*(*float64)(unsafe.Add(nil, v1+v6)) = scalar.Min(float64(1), scalar.Max(float64(-1), v8))*v4 + v5
+			v6, v7 = v6+8, v7+-1
+			if v7 < 0 {
 				break
 			}
 		}
 	}
-	v8 = v8 + 1
+	v7 = v7 + 1
 }

@@ -9,701 +9,445 @@ import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/search/abi"
 
 func filterFloat32(a *abi.Filter) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v8 := v1
-	v9 := v2
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v11 := 0
-	v12 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v13 := v8
-		v14 := v4
-		v15 := v11
-		v16 := *(*float32)(scalar.At(v9))
-		v17 := v5
-		v17 = v17 + -1
-		if 0 <= v17 {
+		v10, v11, v12, v13, v14 := v5, v1, v8, *(*float32)(unsafe.Add(nil, v6)), v2
+		v14 = v14 + -1
+		if 0 <= v14 {
 			for {
-				v18 := scalar.Select(!(*(*float32)(scalar.At(v14)) < float32(*(*float32)(scalar.At(v13))*v16)), 1, 0)
-				v19 := v18
-				if v19 != 0 {
+				v15 := *(*float32)(unsafe.Add(nil, v11)) < float32(*(*float32)(unsafe.Add(nil, v10))*v13)
+				v16 := scalar.Select(!v15, 1, 0)
+				if v16 != 0 {
 					for {
-						*(*uint32)(scalar.At(v10)) = uint32(bits.TrailingZeros(uint(v19)) + v15)
-						v10 = v10 + 4
-						v19 = v19 & (v19 - 1)
-						if v19 == 0 {
+						*(*uint32)(unsafe.Add(nil, v7)) = uint32(bits.TrailingZeros(uint(v16)) + v12)
+						v7, v16 = v7+4, v16&(v16-1)
+						if v16 == 0 {
 							break
 						}
 					}
 				}
-				v13 = v13 + 4
-				v14 = v14 + v6
-				v15 = v15 + 1
-				v17 = v17 + -1
-				if v17 < 0 {
+				v10, v11, v12, v14 = v10+4, v11+v3, v12+1, v14+-1
+				if v14 < 0 {
 					break
 				}
 			}
 		}
-		v17 = v17 + 1
-		v8 = v8 + v7
-		v9 = v9 + 4
-		v11 = v11 + 65536
-		v12 = v12 + -1
-		if v12 <= 0 {
+		v14, v5, v6, v8, v9 = v14+1, v5+v4, v6+4, v8+65536, v9+-1
+		if v9 <= 0 {
 			break
 		}
 	}
-	*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(v10)
+	*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(v7)
 }
 
 func filterFloat64(a *abi.Filter) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v8 := v1
-	v9 := v2
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v11 := 0
-	v12 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v13 := v8
-		v14 := v4
-		v15 := v11
-		v16 := *(*float64)(scalar.At(v9))
-		v17 := v5
-		v17 = v17 + -1
-		if 0 <= v17 {
+		v10, v11, v12, v13, v14 := v5, v1, v8, *(*float64)(unsafe.Add(nil, v6)), v2
+		v14 = v14 + -1
+		if 0 <= v14 {
 			for {
-				v18 := scalar.Select(!(*(*float64)(scalar.At(v14)) < float64(*(*float64)(scalar.At(v13))*v16)), 1, 0)
-				v19 := v18
-				if v19 != 0 {
+				v15 := *(*float64)(unsafe.Add(nil, v11)) < float64(*(*float64)(unsafe.Add(nil, v10))*v13)
+				v16 := scalar.Select(!v15, 1, 0)
+				if v16 != 0 {
 					for {
-						*(*uint32)(scalar.At(v10)) = uint32(bits.TrailingZeros(uint(v19)) + v15)
-						v10 = v10 + 4
-						v19 = v19 & (v19 - 1)
-						if v19 == 0 {
+						*(*uint32)(unsafe.Add(nil, v7)) = uint32(bits.TrailingZeros(uint(v16)) + v12)
+						v7, v16 = v7+4, v16&(v16-1)
+						if v16 == 0 {
 							break
 						}
 					}
 				}
-				v13 = v13 + 8
-				v14 = v14 + v6
-				v15 = v15 + 1
-				v17 = v17 + -1
-				if v17 < 0 {
+				v10, v11, v12, v14 = v10+8, v11+v3, v12+1, v14+-1
+				if v14 < 0 {
 					break
 				}
 			}
 		}
-		v17 = v17 + 1
-		v8 = v8 + v7
-		v9 = v9 + 8
-		v11 = v11 + 65536
-		v12 = v12 + -1
-		if v12 <= 0 {
+		v14, v5, v6, v8, v9 = v14+1, v5+v4, v6+8, v8+65536, v9+-1
+		if v9 <= 0 {
 			break
 		}
 	}
-	*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(v10)
+	*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(v7)
 }
 
 func centreFloat32(a *abi.Centre) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v13 := 0
-		v14 := float32(0)
-		v15 := float32(0)
-		v16 := v5
-		v16 = v16 + -2
-		if 0 <= v16 {
+		v9, v10, v11, v12 := 0, float32(0), float32(0), v1
+		v12 = v12 + -2
+		if 0 <= v12 {
 			for {
-				v17 := (*(*float32)(scalar.At(v9 + v13*4)) - *(*float32)(scalar.At(v6 + v13*4)))
-				*(*float32)(scalar.At(v10 + v13*4)) = v17
-				v14 = v17*v17 + v14
-				v18 := (*(*float32)(scalar.At(v9 + v13*4 + 4)) - *(*float32)(scalar.At(v6 + v13*4 + 4)))
-				*(*float32)(scalar.At(v10 + v13*4 + 4)) = v18
-				v15 = v18*v18 + v15
-				v13 = v13 + 2
-				v16 = v16 + -2
-				if v16 < 0 {
+				v13 := *(*float32)(unsafe.Add(nil, v5+v9*4)) - *(*float32)(unsafe.Add(nil, v2+v9*4))
+				*(*float32)(unsafe.Add(nil, v6+v9*4)) = v13
+				v10 = v13*v13 + v10
+				v14 := *(*float32)(unsafe.Add(nil, v5+v9*4+4)) - *(*float32)(unsafe.Add(nil, v2+v9*4+4))
+				*(*float32)(unsafe.Add(nil, v6+v9*4+4)) = v14
+				v11, v9, v12 = v14*v14+v11, v9+2, v12+-2
+				if v12 < 0 {
 					break
 				}
 			}
 		}
-		v16 = v16 + 2
-		v19 := v16
-		v19 = v19 + -1
-		if 0 <= v19 {
+		v12 = v12 + 2
+		v15 := v12
+		v15 = v15 + -1
+		if 0 <= v15 {
 			for {
-				v20 := (*(*float32)(scalar.At(v9 + v13*4)) - *(*float32)(scalar.At(v6 + v13*4)))
-				*(*float32)(scalar.At(v10 + v13*4)) = v20
-				v14 = v20*v20 + v14
-				v13 = v13 + 1
-				v19 = v19 + -1
-				if v19 < 0 {
+				v16 := *(*float32)(unsafe.Add(nil, v5+v9*4)) - *(*float32)(unsafe.Add(nil, v2+v9*4))
+				*(*float32)(unsafe.Add(nil, v6+v9*4)) = v16
+				v10, v9, v15 = v16*v16+v10, v9+1, v15+-1
+				if v15 < 0 {
 					break
 				}
 			}
 		}
-		v19 = v19 + 1
-		*(*float32)(scalar.At(v11)) = v14 + v15
-		v11 = v11 + 4
-		v9 = v9 + v7
-		v10 = v10 + v8
-		v12 = v12 + -1
-		if v12 <= 0 {
+		v15 = v15 + 1
+		*(*float32)(unsafe.Add(nil, v7)) = v10 + v11
+		v7, v5, v6, v8 = v7+4, v5+v3, v6+v4, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func centreFloat64(a *abi.Centre) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v9 := v1
-	v10 := v2
-	v11 := v3
-	v12 := v4
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v13 := 0
-		v14 := float32(0)
-		v15 := float32(0)
-		v16 := v5
-		v16 = v16 + -2
-		if 0 <= v16 {
+		v9, v10, v11, v12 := 0, float32(0), float32(0), v1
+		v12 = v12 + -2
+		if 0 <= v12 {
 			for {
-				v17 := float32((*(*float64)(scalar.At(v9 + v13*8)) - *(*float64)(scalar.At(v6 + v13*8))))
-				*(*float32)(scalar.At(v10 + v13*4)) = v17
-				v14 = v17*v17 + v14
-				v18 := float32((*(*float64)(scalar.At(v9 + v13*8 + 8)) - *(*float64)(scalar.At(v6 + v13*8 + 8))))
-				*(*float32)(scalar.At(v10 + v13*4 + 4)) = v18
-				v15 = v18*v18 + v15
-				v13 = v13 + 2
-				v16 = v16 + -2
-				if v16 < 0 {
+				v13 := *(*float64)(unsafe.Add(nil, v5+v9*8)) - *(*float64)(unsafe.Add(nil, v2+v9*8))
+				v14 := float32(v13)
+				*(*float32)(unsafe.Add(nil, v6+v9*4)) = v14
+				v10 = v14*v14 + v10
+				v15 := *(*float64)(unsafe.Add(nil, v5+v9*8+8)) - *(*float64)(unsafe.Add(nil, v2+v9*8+8))
+				v16 := float32(v15)
+				*(*float32)(unsafe.Add(nil, v6+v9*4+4)) = v16
+				v11, v9, v12 = v16*v16+v11, v9+2, v12+-2
+				if v12 < 0 {
 					break
 				}
 			}
 		}
-		v16 = v16 + 2
-		v19 := v16
-		v19 = v19 + -1
-		if 0 <= v19 {
+		v12 = v12 + 2
+		v17 := v12
+		v17 = v17 + -1
+		if 0 <= v17 {
 			for {
-				v20 := float32((*(*float64)(scalar.At(v9 + v13*8)) - *(*float64)(scalar.At(v6 + v13*8))))
-				*(*float32)(scalar.At(v10 + v13*4)) = v20
-				v14 = v20*v20 + v14
-				v13 = v13 + 1
-				v19 = v19 + -1
-				if v19 < 0 {
+				v18 := *(*float64)(unsafe.Add(nil, v5+v9*8)) - *(*float64)(unsafe.Add(nil, v2+v9*8))
+				v19 := float32(v18)
+				*(*float32)(unsafe.Add(nil, v6+v9*4)) = v19
+				v10, v9, v17 = v19*v19+v10, v9+1, v17+-1
+				if v17 < 0 {
 					break
 				}
 			}
 		}
-		v19 = v19 + 1
-		*(*float32)(scalar.At(v11)) = v14 + v15
-		v11 = v11 + 4
-		v9 = v9 + v7
-		v10 = v10 + v8
-		v12 = v12 + -1
-		if v12 <= 0 {
+		v17 = v17 + 1
+		*(*float32)(unsafe.Add(nil, v7)) = v10 + v11
+		v7, v5, v6, v8 = v7+4, v5+v3, v6+v4, v8+-1
+		if v8 <= 0 {
 			break
 		}
 	}
 }
 
 func ranksFloat32(a *abi.Ranks) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v7 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 56))
-	v8 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v9 := 0
-	v10 := int32(0)
-	v11 := (v1 * v2)
-	v12 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v4, v5, v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 56)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48))), 0, int32(0)
+	v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))*v1, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v13 := scalar.Select(v9 < v11, v9, v11)
-		v14 := v4
-		v15 := v5
-		v16 := v6
-		v16 = v16 + -1
-		if 0 <= v16 {
+		v11, v12, v13, v14 := scalar.Select(v7 < v9, v7, v9), v2, v3, v4
+		v14 = v14 + -1
+		if 0 <= v14 {
 			for {
-				v17 := (*(*int32)(scalar.At(v14 + v9)) ^ v7)
-				v18 := 0
-				if v8 == 0 {
-					v19 := math.Float32frombits(uint32(v17))
-					v20 := scalar.Select((v19 != v19), int32(-1), int32(math.Float32bits((v19 + float32(0)))))
-					v17 = v20 ^ scalar.Select((v20 < int32(0)), int32(2147483647), int32(0))
+				v15, v16 := *(*int32)(unsafe.Add(nil, v12+v7))^v5, 0
+				if v6 == 0 {
+					v17 := math.Float32frombits(uint32(v15))
+					v18 := scalar.Select((v17 != v17), int32(-1), int32(math.Float32bits((v17 + float32(0)))))
+					v15 = v18 ^ scalar.Select((v18 < int32(0)), int32(2147483647), int32(0))
 				}
-				v21 := v17
-				v22 := v10
-				if v18 < v13 {
+				v19, v20 := v15, v8
+				if v16 < v11 {
 					for {
-						v23 := *(*int32)(scalar.At(v14 + v18))
-						v24 := *(*int32)(scalar.At(v15 + v18))
-						v25 := (v23 < v17)
-						*(*int32)(scalar.At(v14 + v18)) = scalar.Select(v25, v21, v23)
-						v21 = scalar.Select(v25, v23, v21)
-						*(*int32)(scalar.At(v15 + v18)) = scalar.Select(v25, v22, v24)
-						v22 = scalar.Select(v25, v24, v22)
-						v18 = v18 + v2
-						if v13 <= v18 {
+						v21, v22 := *(*int32)(unsafe.Add(nil, v12+v16)), *(*int32)(unsafe.Add(nil, v13+v16))
+						v23 := v21 < v15
+						*(*int32)(unsafe.Add(nil, v12+v16)) = scalar.Select(v23, v19, v21)
+						v19 = scalar.Select(v23, v21, v19)
+						*(*int32)(unsafe.Add(nil, v13+v16)) = scalar.Select(v23, v20, v22)
+						v20, v16 = scalar.Select(v23, v22, v20), v16+v1
+						if v11 <= v16 {
 							break
 						}
 					}
 				}
-				*(*int32)(scalar.At(v14 + v18)) = v21
-				*(*int32)(scalar.At(v15 + v18)) = v22
-				v14 = v14 + 4
-				v15 = v15 + 4
-				v16 = v16 + -1
-				if v16 < 0 {
+				*(*int32)(unsafe.Add(nil, v12+v16)) = v19
+				*(*int32)(unsafe.Add(nil, v13+v16)) = v20
+				v12, v13, v14 = v12+4, v13+4, v14+-1
+				if v14 < 0 {
 					break
 				}
 			}
 		}
-		v16 = v16 + 1
-		v10 = v10 + int32(1)
-		v9 = v9 + v2
-		v12 = v12 + -1
-		if v12 <= 0 {
+		v14, v8, v7, v10 = v14+1, v8+int32(1), v7+v1, v10+-1
+		if v10 <= 0 {
 			break
 		}
 	}
 }
 
 func ranksFloat64(a *abi.Ranks) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v7 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 56))
-	v8 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
-	v9 := 0
-	v10 := int64(0)
-	v11 := (v1 * v2)
-	v12 := v3
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v4, v5, v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 56)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48))), 0, int64(0)
+	v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))*v1, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v13 := scalar.Select(v9 < v11, v9, v11)
-		v14 := v4
-		v15 := v5
-		v16 := v6
-		v16 = v16 + -1
-		if 0 <= v16 {
+		v11, v12, v13, v14 := scalar.Select(v7 < v9, v7, v9), v2, v3, v4
+		v14 = v14 + -1
+		if 0 <= v14 {
 			for {
-				v17 := (*(*int64)(scalar.At(v14 + v9)) ^ v7)
-				v18 := 0
-				if v8 == 0 {
-					v19 := math.Float64frombits(uint64(v17))
-					v20 := scalar.Select((v19 != v19), int64(-1), int64(math.Float64bits((v19 + float64(0)))))
-					v17 = v20 ^ scalar.Select((v20 < int64(0)), int64(9223372036854775807), int64(0))
+				v15, v16 := *(*int64)(unsafe.Add(nil, v12+v7))^v5, 0
+				if v6 == 0 {
+					v17 := math.Float64frombits(uint64(v15))
+					v18 := scalar.Select((v17 != v17), int64(-1), int64(math.Float64bits((v17 + float64(0)))))
+					v15 = v18 ^ scalar.Select((v18 < int64(0)), int64(9223372036854775807), int64(0))
 				}
-				v21 := v17
-				v22 := v10
-				if v18 < v13 {
+				v19, v20 := v15, v8
+				if v16 < v11 {
 					for {
-						v23 := *(*int64)(scalar.At(v14 + v18))
-						v24 := *(*int64)(scalar.At(v15 + v18))
-						v25 := (v23 < v17)
-						*(*int64)(scalar.At(v14 + v18)) = scalar.Select(v25, v21, v23)
-						v21 = scalar.Select(v25, v23, v21)
-						*(*int64)(scalar.At(v15 + v18)) = scalar.Select(v25, v22, v24)
-						v22 = scalar.Select(v25, v24, v22)
-						v18 = v18 + v2
-						if v13 <= v18 {
+						v21, v22 := *(*int64)(unsafe.Add(nil, v12+v16)), *(*int64)(unsafe.Add(nil, v13+v16))
+						v23 := v21 < v15
+						*(*int64)(unsafe.Add(nil, v12+v16)) = scalar.Select(v23, v19, v21)
+						v19 = scalar.Select(v23, v21, v19)
+						*(*int64)(unsafe.Add(nil, v13+v16)) = scalar.Select(v23, v20, v22)
+						v20, v16 = scalar.Select(v23, v22, v20), v16+v1
+						if v11 <= v16 {
 							break
 						}
 					}
 				}
-				*(*int64)(scalar.At(v14 + v18)) = v21
-				*(*int64)(scalar.At(v15 + v18)) = v22
-				v14 = v14 + 8
-				v15 = v15 + 8
-				v16 = v16 + -1
-				if v16 < 0 {
+				*(*int64)(unsafe.Add(nil, v12+v16)) = v19
+				*(*int64)(unsafe.Add(nil, v13+v16)) = v20
+				v12, v13, v14 = v12+8, v13+8, v14+-1
+				if v14 < 0 {
 					break
 				}
 			}
 		}
-		v16 = v16 + 1
-		v10 = v10 + int64(1)
-		v9 = v9 + v2
-		v12 = v12 + -1
-		if v12 <= 0 {
+		v14, v8, v7, v10 = v14+1, v8+int64(1), v7+v1, v10+-1
+		if v10 <= 0 {
 			break
 		}
 	}
 }
 
 func bound8Float32(a *abi.Bound) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := v1
-	v6 := float32(v2)
-	v7 := math.Float32frombits(0x7f800000)
-	v8 := math.Float32frombits(0x7f800000)
-	v9 := math.Float32frombits(0x7f800000)
-	v10 := math.Float32frombits(0x7f800000)
-	v11 := math.Float32frombits(0x7f800000)
-	v12 := math.Float32frombits(0x7f800000)
-	v13 := math.Float32frombits(0x7f800000)
-	v14 := math.Float32frombits(0x7f800000)
-	v15 := v3
-	v15 = v15 + -8
-	if 0 <= v15 {
+	v1, v2, v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), float32(*(*float64)(unsafe.Add(unsafe.Pointer(a), 24)))
+	v4, v5, v6, v7, v8 := math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000)
+	v9, v10, v11, v12 := math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v12 = v12 + -8
+	if 0 <= v12 {
 		for {
-			v7 = scalar.Min(float32(*(*float32)(scalar.At(v5))*v6), v7)
-			v8 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 4))*v6), v8)
-			v9 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 8))*v6), v9)
-			v10 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 12))*v6), v10)
-			v11 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 16))*v6), v11)
-			v12 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 20))*v6), v12)
-			v13 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 24))*v6), v13)
-			v14 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 28))*v6), v14)
-			v5 = v5 + 32
-			v15 = v15 + -8
-			if v15 < 0 {
+			v4, v5 = scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2))*v3), v4), scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+4))*v3), v5)
+			v6, v7 = scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+8))*v3), v6), scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+12))*v3), v7)
+			v8, v9 = scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+16))*v3), v8), scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+20))*v3), v9)
+			v10, v11, v2, v12 = scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+24))*v3), v10), scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+28))*v3), v11), v2+32, v12+-8
+			if v12 < 0 {
 				break
 			}
 		}
 	}
-	v15 = v15 + 8
-	v16 := int32(0)
-	v17 := int32(0)
-	v18 := int32(0)
-	v19 := int32(0)
-	v20 := int32(0)
-	v21 := int32(0)
-	v22 := int32(0)
-	v23 := int32(0)
-	v24 := (int(uintptr(unsafe.Pointer(a))) + 40)
-	*(*float32)(scalar.At(v24)) = v7
-	*(*float32)(scalar.At(v24 + 4)) = v8
-	*(*float32)(scalar.At(v24 + 8)) = v9
-	*(*float32)(scalar.At(v24 + 12)) = v10
-	*(*float32)(scalar.At(v24 + 16)) = v11
-	*(*float32)(scalar.At(v24 + 20)) = v12
-	*(*float32)(scalar.At(v24 + 24)) = v13
-	*(*float32)(scalar.At(v24 + 28)) = v14
-	v25 := 8
+	v12 = v12 + 8
+	v13, v14, v15, v16, v17, v18, v19, v20, v21 := int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int(uintptr(unsafe.Pointer(a)))+40
+	*(*float32)(unsafe.Add(nil, v21)) = v4
+	*(*float32)(unsafe.Add(nil, v21+4)) = v5
+	*(*float32)(unsafe.Add(nil, v21+8)) = v6
+	*(*float32)(unsafe.Add(nil, v21+12)) = v7
+	*(*float32)(unsafe.Add(nil, v21+16)) = v8
+	*(*float32)(unsafe.Add(nil, v21+20)) = v9
+	*(*float32)(unsafe.Add(nil, v21+24)) = v10
+	*(*float32)(unsafe.Add(nil, v21+28)) = v11
+	v22 := 8
 	for {
-		v26 := *(*float32)(scalar.At(v24))
-		v16 = v16 + scalar.Select((v26 <= v7), int32(1), int32(0))
-		v17 = v17 + scalar.Select((v26 <= v8), int32(1), int32(0))
-		v18 = v18 + scalar.Select((v26 <= v9), int32(1), int32(0))
-		v19 = v19 + scalar.Select((v26 <= v10), int32(1), int32(0))
-		v20 = v20 + scalar.Select((v26 <= v11), int32(1), int32(0))
-		v21 = v21 + scalar.Select((v26 <= v12), int32(1), int32(0))
-		v22 = v22 + scalar.Select((v26 <= v13), int32(1), int32(0))
-		v23 = v23 + scalar.Select((v26 <= v14), int32(1), int32(0))
-		v24 = v24 + 4
-		v25 = v25 + -1
-		if v25 <= 0 {
+		v23 := *(*float32)(unsafe.Add(nil, v21))
+		v13, v14, v15 = v13+scalar.Select((v23 <= v4), int32(1), int32(0)), v14+scalar.Select((v23 <= v5), int32(1), int32(0)), v15+scalar.Select((v23 <= v6), int32(1), int32(0))
+		v16, v17, v18 = v16+scalar.Select((v23 <= v7), int32(1), int32(0)), v17+scalar.Select((v23 <= v8), int32(1), int32(0)), v18+scalar.Select((v23 <= v9), int32(1), int32(0))
+		v19, v20, v21, v22 = v19+scalar.Select((v23 <= v10), int32(1), int32(0)), v20+scalar.Select((v23 <= v11), int32(1), int32(0)), v21+4, v22+-1
+		if v22 <= 0 {
 			break
 		}
 	}
-	v27 := scalar.Select((v16 < v4), math.Float32frombits(0x7f800000), scalar.Min(v7, math.Float32frombits(0x7f800000)))
-	v28 := scalar.Select((v17 < v4), v27, scalar.Min(v8, v27))
-	v29 := scalar.Select((v18 < v4), v28, scalar.Min(v9, v28))
-	v30 := scalar.Select((v19 < v4), v29, scalar.Min(v10, v29))
-	v31 := scalar.Select((v20 < v4), v30, scalar.Min(v11, v30))
-	v32 := scalar.Select((v21 < v4), v31, scalar.Min(v12, v31))
-	v33 := scalar.Select((v22 < v4), v32, scalar.Min(v13, v32))
-	*(*float64)(unsafe.Add(unsafe.Pointer(a), 32)) = float64(scalar.Select((v23 < v4), v33, scalar.Min(v14, v33)))
+	v24 := scalar.Select((v13 < v1), math.Float32frombits(0x7f800000), scalar.Min(v4, math.Float32frombits(0x7f800000)))
+	v25 := scalar.Select((v14 < v1), v24, scalar.Min(v5, v24))
+	v26 := scalar.Select((v15 < v1), v25, scalar.Min(v6, v25))
+	v27 := scalar.Select((v16 < v1), v26, scalar.Min(v7, v26))
+	v28 := scalar.Select((v17 < v1), v27, scalar.Min(v8, v27))
+	v29 := scalar.Select((v18 < v1), v28, scalar.Min(v9, v28))
+	v30 := scalar.Select((v19 < v1), v29, scalar.Min(v10, v29))
+	*(*float64)(unsafe.Add(unsafe.Pointer(a), 32)) = float64(scalar.Select((v20 < v1), v30, scalar.Min(v11, v30)))
 }
 
 func bound16Float32(a *abi.Bound) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 24))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v4 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := v1
-	v6 := float32(v2)
-	v7 := math.Float32frombits(0x7f800000)
-	v8 := math.Float32frombits(0x7f800000)
-	v9 := math.Float32frombits(0x7f800000)
-	v10 := math.Float32frombits(0x7f800000)
-	v11 := math.Float32frombits(0x7f800000)
-	v12 := math.Float32frombits(0x7f800000)
-	v13 := math.Float32frombits(0x7f800000)
-	v14 := math.Float32frombits(0x7f800000)
-	v15 := math.Float32frombits(0x7f800000)
-	v16 := math.Float32frombits(0x7f800000)
-	v17 := math.Float32frombits(0x7f800000)
-	v18 := math.Float32frombits(0x7f800000)
-	v19 := math.Float32frombits(0x7f800000)
-	v20 := math.Float32frombits(0x7f800000)
-	v21 := math.Float32frombits(0x7f800000)
-	v22 := math.Float32frombits(0x7f800000)
-	v23 := v3
-	v23 = v23 + -16
-	if 0 <= v23 {
+	v1, v2, v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), float32(*(*float64)(unsafe.Add(unsafe.Pointer(a), 24)))
+	v4, v5, v6, v7, v8 := math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000)
+	v9, v10, v11, v12, v13 := math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000)
+	v14, v15, v16, v17, v18 := math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000)
+	v19, v20 := math.Float32frombits(0x7f800000), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v20 = v20 + -16
+	if 0 <= v20 {
 		for {
-			v7 = scalar.Min(float32(*(*float32)(scalar.At(v5))*v6), v7)
-			v8 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 4))*v6), v8)
-			v9 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 8))*v6), v9)
-			v10 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 12))*v6), v10)
-			v11 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 16))*v6), v11)
-			v12 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 20))*v6), v12)
-			v13 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 24))*v6), v13)
-			v14 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 28))*v6), v14)
-			v15 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 32))*v6), v15)
-			v16 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 36))*v6), v16)
-			v17 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 40))*v6), v17)
-			v18 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 44))*v6), v18)
-			v19 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 48))*v6), v19)
-			v20 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 52))*v6), v20)
-			v21 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 56))*v6), v21)
-			v22 = scalar.Min(float32(*(*float32)(scalar.At(v5 + 60))*v6), v22)
-			v5 = v5 + 64
-			v23 = v23 + -16
-			if v23 < 0 {
+			v4, v5 = scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2))*v3), v4), scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+4))*v3), v5)
+			v6, v7 = scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+8))*v3), v6), scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+12))*v3), v7)
+			v8, v9 = scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+16))*v3), v8), scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+20))*v3), v9)
+			v10, v11 = scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+24))*v3), v10), scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+28))*v3), v11)
+			v12, v13 = scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+32))*v3), v12), scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+36))*v3), v13)
+			v14, v15 = scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+40))*v3), v14), scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+44))*v3), v15)
+			v16, v17 = scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+48))*v3), v16), scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+52))*v3), v17)
+			v18, v19, v2, v20 = scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+56))*v3), v18), scalar.Min(float32(*(*float32)(unsafe.Add(nil, v2+60))*v3), v19), v2+64, v20+-16
+			if v20 < 0 {
 				break
 			}
 		}
 	}
-	v23 = v23 + 16
-	v24 := int32(0)
-	v25 := int32(0)
-	v26 := int32(0)
-	v27 := int32(0)
-	v28 := int32(0)
-	v29 := int32(0)
-	v30 := int32(0)
-	v31 := int32(0)
-	v32 := int32(0)
-	v33 := int32(0)
-	v34 := int32(0)
-	v35 := int32(0)
-	v36 := int32(0)
-	v37 := int32(0)
-	v38 := int32(0)
-	v39 := int32(0)
-	v40 := (int(uintptr(unsafe.Pointer(a))) + 40)
-	*(*float32)(scalar.At(v40)) = v7
-	*(*float32)(scalar.At(v40 + 4)) = v8
-	*(*float32)(scalar.At(v40 + 8)) = v9
-	*(*float32)(scalar.At(v40 + 12)) = v10
-	*(*float32)(scalar.At(v40 + 16)) = v11
-	*(*float32)(scalar.At(v40 + 20)) = v12
-	*(*float32)(scalar.At(v40 + 24)) = v13
-	*(*float32)(scalar.At(v40 + 28)) = v14
-	*(*float32)(scalar.At(v40 + 32)) = v15
-	*(*float32)(scalar.At(v40 + 36)) = v16
-	*(*float32)(scalar.At(v40 + 40)) = v17
-	*(*float32)(scalar.At(v40 + 44)) = v18
-	*(*float32)(scalar.At(v40 + 48)) = v19
-	*(*float32)(scalar.At(v40 + 52)) = v20
-	*(*float32)(scalar.At(v40 + 56)) = v21
-	*(*float32)(scalar.At(v40 + 60)) = v22
-	v41 := 16
+	v20 = v20 + 16
+	v21, v22, v23, v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36 := int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0), int32(0)
+	v37 := int(uintptr(unsafe.Pointer(a))) + 40
+	*(*float32)(unsafe.Add(nil, v37)) = v4
+	*(*float32)(unsafe.Add(nil, v37+4)) = v5
+	*(*float32)(unsafe.Add(nil, v37+8)) = v6
+	*(*float32)(unsafe.Add(nil, v37+12)) = v7
+	*(*float32)(unsafe.Add(nil, v37+16)) = v8
+	*(*float32)(unsafe.Add(nil, v37+20)) = v9
+	*(*float32)(unsafe.Add(nil, v37+24)) = v10
+	*(*float32)(unsafe.Add(nil, v37+28)) = v11
+	*(*float32)(unsafe.Add(nil, v37+32)) = v12
+	*(*float32)(unsafe.Add(nil, v37+36)) = v13
+	*(*float32)(unsafe.Add(nil, v37+40)) = v14
+	*(*float32)(unsafe.Add(nil, v37+44)) = v15
+	*(*float32)(unsafe.Add(nil, v37+48)) = v16
+	*(*float32)(unsafe.Add(nil, v37+52)) = v17
+	*(*float32)(unsafe.Add(nil, v37+56)) = v18
+	*(*float32)(unsafe.Add(nil, v37+60)) = v19
+	v38 := 16
 	for {
-		v42 := *(*float32)(scalar.At(v40))
-		v24 = v24 + scalar.Select((v42 <= v7), int32(1), int32(0))
-		v25 = v25 + scalar.Select((v42 <= v8), int32(1), int32(0))
-		v26 = v26 + scalar.Select((v42 <= v9), int32(1), int32(0))
-		v27 = v27 + scalar.Select((v42 <= v10), int32(1), int32(0))
-		v28 = v28 + scalar.Select((v42 <= v11), int32(1), int32(0))
-		v29 = v29 + scalar.Select((v42 <= v12), int32(1), int32(0))
-		v30 = v30 + scalar.Select((v42 <= v13), int32(1), int32(0))
-		v31 = v31 + scalar.Select((v42 <= v14), int32(1), int32(0))
-		v32 = v32 + scalar.Select((v42 <= v15), int32(1), int32(0))
-		v33 = v33 + scalar.Select((v42 <= v16), int32(1), int32(0))
-		v34 = v34 + scalar.Select((v42 <= v17), int32(1), int32(0))
-		v35 = v35 + scalar.Select((v42 <= v18), int32(1), int32(0))
-		v36 = v36 + scalar.Select((v42 <= v19), int32(1), int32(0))
-		v37 = v37 + scalar.Select((v42 <= v20), int32(1), int32(0))
-		v38 = v38 + scalar.Select((v42 <= v21), int32(1), int32(0))
-		v39 = v39 + scalar.Select((v42 <= v22), int32(1), int32(0))
-		v40 = v40 + 4
-		v41 = v41 + -1
-		if v41 <= 0 {
+		v39 := *(*float32)(unsafe.Add(nil, v37))
+		v21, v22, v23 = v21+scalar.Select((v39 <= v4), int32(1), int32(0)), v22+scalar.Select((v39 <= v5), int32(1), int32(0)), v23+scalar.Select((v39 <= v6), int32(1), int32(0))
+		v24, v25, v26 = v24+scalar.Select((v39 <= v7), int32(1), int32(0)), v25+scalar.Select((v39 <= v8), int32(1), int32(0)), v26+scalar.Select((v39 <= v9), int32(1), int32(0))
+		v27, v28 = v27+scalar.Select((v39 <= v10), int32(1), int32(0)), v28+scalar.Select((v39 <= v11), int32(1), int32(0))
+		v29, v30 = v29+scalar.Select((v39 <= v12), int32(1), int32(0)), v30+scalar.Select((v39 <= v13), int32(1), int32(0))
+		v31, v32 = v31+scalar.Select((v39 <= v14), int32(1), int32(0)), v32+scalar.Select((v39 <= v15), int32(1), int32(0))
+		v33, v34 = v33+scalar.Select((v39 <= v16), int32(1), int32(0)), v34+scalar.Select((v39 <= v17), int32(1), int32(0))
+		v35, v36, v37, v38 = v35+scalar.Select((v39 <= v18), int32(1), int32(0)), v36+scalar.Select((v39 <= v19), int32(1), int32(0)), v37+4, v38+-1
+		if v38 <= 0 {
 			break
 		}
 	}
-	v43 := scalar.Select((v24 < v4), math.Float32frombits(0x7f800000), scalar.Min(v7, math.Float32frombits(0x7f800000)))
-	v44 := scalar.Select((v25 < v4), v43, scalar.Min(v8, v43))
-	v45 := scalar.Select((v26 < v4), v44, scalar.Min(v9, v44))
-	v46 := scalar.Select((v27 < v4), v45, scalar.Min(v10, v45))
-	v47 := scalar.Select((v28 < v4), v46, scalar.Min(v11, v46))
-	v48 := scalar.Select((v29 < v4), v47, scalar.Min(v12, v47))
-	v49 := scalar.Select((v30 < v4), v48, scalar.Min(v13, v48))
-	v50 := scalar.Select((v31 < v4), v49, scalar.Min(v14, v49))
-	v51 := scalar.Select((v32 < v4), v50, scalar.Min(v15, v50))
-	v52 := scalar.Select((v33 < v4), v51, scalar.Min(v16, v51))
-	v53 := scalar.Select((v34 < v4), v52, scalar.Min(v17, v52))
-	v54 := scalar.Select((v35 < v4), v53, scalar.Min(v18, v53))
-	v55 := scalar.Select((v36 < v4), v54, scalar.Min(v19, v54))
-	v56 := scalar.Select((v37 < v4), v55, scalar.Min(v20, v55))
-	v57 := scalar.Select((v38 < v4), v56, scalar.Min(v21, v56))
-	*(*float64)(unsafe.Add(unsafe.Pointer(a), 32)) = float64(scalar.Select((v39 < v4), v57, scalar.Min(v22, v57)))
+	v40 := scalar.Select((v21 < v1), math.Float32frombits(0x7f800000), scalar.Min(v4, math.Float32frombits(0x7f800000)))
+	v41 := scalar.Select((v22 < v1), v40, scalar.Min(v5, v40))
+	v42 := scalar.Select((v23 < v1), v41, scalar.Min(v6, v41))
+	v43 := scalar.Select((v24 < v1), v42, scalar.Min(v7, v42))
+	v44 := scalar.Select((v25 < v1), v43, scalar.Min(v8, v43))
+	v45 := scalar.Select((v26 < v1), v44, scalar.Min(v9, v44))
+	v46 := scalar.Select((v27 < v1), v45, scalar.Min(v10, v45))
+	v47 := scalar.Select((v28 < v1), v46, scalar.Min(v11, v46))
+	v48 := scalar.Select((v29 < v1), v47, scalar.Min(v12, v47))
+	v49 := scalar.Select((v30 < v1), v48, scalar.Min(v13, v48))
+	v50 := scalar.Select((v31 < v1), v49, scalar.Min(v14, v49))
+	v51 := scalar.Select((v32 < v1), v50, scalar.Min(v15, v50))
+	v52 := scalar.Select((v33 < v1), v51, scalar.Min(v16, v51))
+	v53 := scalar.Select((v34 < v1), v52, scalar.Min(v17, v52))
+	v54 := scalar.Select((v35 < v1), v53, scalar.Min(v18, v53))
+	*(*float64)(unsafe.Add(unsafe.Pointer(a), 32)) = float64(scalar.Select((v36 < v1), v54, scalar.Min(v19, v54)))
 }
 
 func bound4Float64(a *abi.Bound) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := v1
-	v6 := math.Float64frombits(0x7ff0000000000000)
-	v7 := math.Float64frombits(0x7ff0000000000000)
-	v8 := math.Float64frombits(0x7ff0000000000000)
-	v9 := math.Float64frombits(0x7ff0000000000000)
-	v10 := v2
-	v10 = v10 + -4
-	if 0 <= v10 {
+	v1, v2, v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v4, v5, v6, v7 := math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000)
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -4
+	if 0 <= v8 {
 		for {
-			v6 = scalar.Min(float64(*(*float64)(scalar.At(v5))*v3), v6)
-			v7 = scalar.Min(float64(*(*float64)(scalar.At(v5 + 8))*v3), v7)
-			v8 = scalar.Min(float64(*(*float64)(scalar.At(v5 + 16))*v3), v8)
-			v9 = scalar.Min(float64(*(*float64)(scalar.At(v5 + 24))*v3), v9)
-			v5 = v5 + 32
-			v10 = v10 + -4
-			if v10 < 0 {
+			v4, v5 = scalar.Min(float64(*(*float64)(unsafe.Add(nil, v3))*v1), v4), scalar.Min(float64(*(*float64)(unsafe.Add(nil, v3+8))*v1), v5)
+			v6, v7, v3, v8 = scalar.Min(float64(*(*float64)(unsafe.Add(nil, v3+16))*v1), v6), scalar.Min(float64(*(*float64)(unsafe.Add(nil, v3+24))*v1), v7), v3+32, v8+-4
+			if v8 < 0 {
 				break
 			}
 		}
 	}
-	v10 = v10 + 4
-	v11 := int64(0)
-	v12 := int64(0)
-	v13 := int64(0)
-	v14 := int64(0)
-	v15 := (int(uintptr(unsafe.Pointer(a))) + 40)
-	*(*float64)(scalar.At(v15)) = v6
-	*(*float64)(scalar.At(v15 + 8)) = v7
-	*(*float64)(scalar.At(v15 + 16)) = v8
-	*(*float64)(scalar.At(v15 + 24)) = v9
-	v16 := 4
+	v8 = v8 + 4
+	v9, v10, v11, v12, v13 := int64(0), int64(0), int64(0), int64(0), int(uintptr(unsafe.Pointer(a)))+40
+	*(*float64)(unsafe.Add(nil, v13)) = v4
+	*(*float64)(unsafe.Add(nil, v13+8)) = v5
+	*(*float64)(unsafe.Add(nil, v13+16)) = v6
+	*(*float64)(unsafe.Add(nil, v13+24)) = v7
+	v14 := 4
 	for {
-		v17 := *(*float64)(scalar.At(v15))
-		v11 = v11 + scalar.Select((v17 <= v6), int64(1), int64(0))
-		v12 = v12 + scalar.Select((v17 <= v7), int64(1), int64(0))
-		v13 = v13 + scalar.Select((v17 <= v8), int64(1), int64(0))
-		v14 = v14 + scalar.Select((v17 <= v9), int64(1), int64(0))
-		v15 = v15 + 8
-		v16 = v16 + -1
-		if v16 <= 0 {
+		v15 := *(*float64)(unsafe.Add(nil, v13))
+		v9, v10, v11 = v9+scalar.Select((v15 <= v4), int64(1), int64(0)), v10+scalar.Select((v15 <= v5), int64(1), int64(0)), v11+scalar.Select((v15 <= v6), int64(1), int64(0))
+		v12, v13, v14 = v12+scalar.Select((v15 <= v7), int64(1), int64(0)), v13+8, v14+-1
+		if v14 <= 0 {
 			break
 		}
 	}
-	v18 := scalar.Select((v11 < v4), math.Float64frombits(0x7ff0000000000000), scalar.Min(v6, math.Float64frombits(0x7ff0000000000000)))
-	v19 := scalar.Select((v12 < v4), v18, scalar.Min(v7, v18))
-	v20 := scalar.Select((v13 < v4), v19, scalar.Min(v8, v19))
-	*(*float64)(unsafe.Add(unsafe.Pointer(a), 32)) = scalar.Select((v14 < v4), v20, scalar.Min(v9, v20))
+	v16 := scalar.Select((v9 < v2), math.Float64frombits(0x7ff0000000000000), scalar.Min(v4, math.Float64frombits(0x7ff0000000000000)))
+	v17 := scalar.Select((v10 < v2), v16, scalar.Min(v5, v16))
+	v18 := scalar.Select((v11 < v2), v17, scalar.Min(v6, v17))
+	*(*float64)(unsafe.Add(unsafe.Pointer(a), 32)) = scalar.Select((v12 < v2), v18, scalar.Min(v7, v18))
 }
 
 func bound8Float64(a *abi.Bound) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 24))
-	v4 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := v1
-	v6 := math.Float64frombits(0x7ff0000000000000)
-	v7 := math.Float64frombits(0x7ff0000000000000)
-	v8 := math.Float64frombits(0x7ff0000000000000)
-	v9 := math.Float64frombits(0x7ff0000000000000)
-	v10 := math.Float64frombits(0x7ff0000000000000)
-	v11 := math.Float64frombits(0x7ff0000000000000)
-	v12 := math.Float64frombits(0x7ff0000000000000)
-	v13 := math.Float64frombits(0x7ff0000000000000)
-	v14 := v2
-	v14 = v14 + -8
-	if 0 <= v14 {
+	v1, v2, v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v4, v5, v6, v7 := math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000)
+	v8, v9, v10, v11 := math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000)
+	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v12 = v12 + -8
+	if 0 <= v12 {
 		for {
-			v6 = scalar.Min(float64(*(*float64)(scalar.At(v5))*v3), v6)
-			v7 = scalar.Min(float64(*(*float64)(scalar.At(v5 + 8))*v3), v7)
-			v8 = scalar.Min(float64(*(*float64)(scalar.At(v5 + 16))*v3), v8)
-			v9 = scalar.Min(float64(*(*float64)(scalar.At(v5 + 24))*v3), v9)
-			v10 = scalar.Min(float64(*(*float64)(scalar.At(v5 + 32))*v3), v10)
-			v11 = scalar.Min(float64(*(*float64)(scalar.At(v5 + 40))*v3), v11)
-			v12 = scalar.Min(float64(*(*float64)(scalar.At(v5 + 48))*v3), v12)
-			v13 = scalar.Min(float64(*(*float64)(scalar.At(v5 + 56))*v3), v13)
-			v5 = v5 + 64
-			v14 = v14 + -8
-			if v14 < 0 {
+			v4, v5 = scalar.Min(float64(*(*float64)(unsafe.Add(nil, v3))*v1), v4), scalar.Min(float64(*(*float64)(unsafe.Add(nil, v3+8))*v1), v5)
+			v6, v7 = scalar.Min(float64(*(*float64)(unsafe.Add(nil, v3+16))*v1), v6), scalar.Min(float64(*(*float64)(unsafe.Add(nil, v3+24))*v1), v7)
+			v8, v9 = scalar.Min(float64(*(*float64)(unsafe.Add(nil, v3+32))*v1), v8), scalar.Min(float64(*(*float64)(unsafe.Add(nil, v3+40))*v1), v9)
+			v10, v11, v3, v12 = scalar.Min(float64(*(*float64)(unsafe.Add(nil, v3+48))*v1), v10), scalar.Min(float64(*(*float64)(unsafe.Add(nil, v3+56))*v1), v11), v3+64, v12+-8
+			if v12 < 0 {
 				break
 			}
 		}
 	}
-	v14 = v14 + 8
-	v15 := int64(0)
-	v16 := int64(0)
-	v17 := int64(0)
-	v18 := int64(0)
-	v19 := int64(0)
-	v20 := int64(0)
-	v21 := int64(0)
-	v22 := int64(0)
-	v23 := (int(uintptr(unsafe.Pointer(a))) + 40)
-	*(*float64)(scalar.At(v23)) = v6
-	*(*float64)(scalar.At(v23 + 8)) = v7
-	*(*float64)(scalar.At(v23 + 16)) = v8
-	*(*float64)(scalar.At(v23 + 24)) = v9
-	*(*float64)(scalar.At(v23 + 32)) = v10
-	*(*float64)(scalar.At(v23 + 40)) = v11
-	*(*float64)(scalar.At(v23 + 48)) = v12
-	*(*float64)(scalar.At(v23 + 56)) = v13
-	v24 := 8
+	v12 = v12 + 8
+	v13, v14, v15, v16, v17, v18, v19, v20, v21 := int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int64(0), int(uintptr(unsafe.Pointer(a)))+40
+	*(*float64)(unsafe.Add(nil, v21)) = v4
+	*(*float64)(unsafe.Add(nil, v21+8)) = v5
+	*(*float64)(unsafe.Add(nil, v21+16)) = v6
+	*(*float64)(unsafe.Add(nil, v21+24)) = v7
+	*(*float64)(unsafe.Add(nil, v21+32)) = v8
+	*(*float64)(unsafe.Add(nil, v21+40)) = v9
+	*(*float64)(unsafe.Add(nil, v21+48)) = v10
+	*(*float64)(unsafe.Add(nil, v21+56)) = v11
+	v22 := 8
 	for {
-		v25 := *(*float64)(scalar.At(v23))
-		v15 = v15 + scalar.Select((v25 <= v6), int64(1), int64(0))
-		v16 = v16 + scalar.Select((v25 <= v7), int64(1), int64(0))
-		v17 = v17 + scalar.Select((v25 <= v8), int64(1), int64(0))
-		v18 = v18 + scalar.Select((v25 <= v9), int64(1), int64(0))
-		v19 = v19 + scalar.Select((v25 <= v10), int64(1), int64(0))
-		v20 = v20 + scalar.Select((v25 <= v11), int64(1), int64(0))
-		v21 = v21 + scalar.Select((v25 <= v12), int64(1), int64(0))
-		v22 = v22 + scalar.Select((v25 <= v13), int64(1), int64(0))
-		v23 = v23 + 8
-		v24 = v24 + -1
-		if v24 <= 0 {
+		v23 := *(*float64)(unsafe.Add(nil, v21))
+		v13, v14, v15 = v13+scalar.Select((v23 <= v4), int64(1), int64(0)), v14+scalar.Select((v23 <= v5), int64(1), int64(0)), v15+scalar.Select((v23 <= v6), int64(1), int64(0))
+		v16, v17, v18 = v16+scalar.Select((v23 <= v7), int64(1), int64(0)), v17+scalar.Select((v23 <= v8), int64(1), int64(0)), v18+scalar.Select((v23 <= v9), int64(1), int64(0))
+		v19, v20, v21, v22 = v19+scalar.Select((v23 <= v10), int64(1), int64(0)), v20+scalar.Select((v23 <= v11), int64(1), int64(0)), v21+8, v22+-1
+		if v22 <= 0 {
 			break
 		}
 	}
-	v26 := scalar.Select((v15 < v4), math.Float64frombits(0x7ff0000000000000), scalar.Min(v6, math.Float64frombits(0x7ff0000000000000)))
-	v27 := scalar.Select((v16 < v4), v26, scalar.Min(v7, v26))
-	v28 := scalar.Select((v17 < v4), v27, scalar.Min(v8, v27))
-	v29 := scalar.Select((v18 < v4), v28, scalar.Min(v9, v28))
-	v30 := scalar.Select((v19 < v4), v29, scalar.Min(v10, v29))
-	v31 := scalar.Select((v20 < v4), v30, scalar.Min(v11, v30))
-	v32 := scalar.Select((v21 < v4), v31, scalar.Min(v12, v31))
-	*(*float64)(unsafe.Add(unsafe.Pointer(a), 32)) = scalar.Select((v22 < v4), v32, scalar.Min(v13, v32))
+	v24 := scalar.Select((v13 < v2), math.Float64frombits(0x7ff0000000000000), scalar.Min(v4, math.Float64frombits(0x7ff0000000000000)))
+	v25 := scalar.Select((v14 < v2), v24, scalar.Min(v5, v24))
+	v26 := scalar.Select((v15 < v2), v25, scalar.Min(v6, v25))
+	v27 := scalar.Select((v16 < v2), v26, scalar.Min(v7, v26))
+	v28 := scalar.Select((v17 < v2), v27, scalar.Min(v8, v27))
+	v29 := scalar.Select((v18 < v2), v28, scalar.Min(v9, v28))
+	v30 := scalar.Select((v19 < v2), v29, scalar.Min(v10, v29))
+	*(*float64)(unsafe.Add(unsafe.Pointer(a), 32)) = scalar.Select((v20 < v2), v30, scalar.Min(v11, v30))
 }

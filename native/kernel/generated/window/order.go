@@ -8,102 +8,73 @@ import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/window/abi"
 
 func quantileFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 176))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v11 := *(*float32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v15 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 176)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*float32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), 0
 	if v15 < v1 {
 		for {
-			v16 := (v2 + (v15 << 2))
-			v17 := (v3 + (v15 << 2))
-			v18 := (v4 + (v15 << 2))
-			v19 := (v5 + 6)
-			v20 := ((v6 + ((v15 << 2) * v19)) + 4)
+			v16, v17, v18, v19 := v2+(v15<<2), v3+(v15<<2), v4+(v15<<2), v5+6
+			v20 := (v6 + ((v15 << 2) * v19)) + 4
 			if v7 == 0 {
-				*(*float32)(scalar.At(v20 - 4)) = float32(0)
-				v21 := 0
-				v22 := (v19 - 1)
+				*(*float32)(unsafe.Add(nil, v20-4)) = float32(0)
+				v21, v22 := 0, v19-1
 				for {
-					v23 := (v20 + (v21 << 2))
+					v23 := v20 + (v21 << 2)
 					if v21 < v8 {
-						*(*float32)(scalar.At(v23)) = math.Float32frombits(0xff800000)
+						*(*float32)(unsafe.Add(nil, v23)) = math.Float32frombits(0xff800000)
 					} else {
-						*(*float32)(scalar.At(v23)) = math.Float32frombits(0x7f800000)
+						*(*float32)(unsafe.Add(nil, v23)) = math.Float32frombits(0x7f800000)
 					}
-					v21 = v21 + 1
-					v22 = v22 + -1
+					v21, v22 = v21+1, v22+-1
 					if v22 <= 0 {
 						break
 					}
 				}
 			}
-			v24 := *(*float32)(scalar.At(v20 - 4))
+			v24 := *(*float32)(unsafe.Add(nil, v20-4))
 			v25 := float32(math.Floor(float64(scalar.Max((float64(v24)-float64(1)), float64(0)) * v9)))
-			v26 := v25
-			v27 := (v20 + (v8 << 2))
-			v28 := v10
+			v26, v27, v28 := v25, v20+(v8<<2), v10
 			for {
-				v29 := *(*float32)(scalar.At(v17))
-				v30 := *(*float32)(scalar.At(v16))
-				v31 := (scalar.Select((v29 == v29), float32(1), float32(0)) - scalar.Select((v30 == v30), float32(1), float32(0)))
+				v29, v30 := *(*float32)(unsafe.Add(nil, v17)), *(*float32)(unsafe.Add(nil, v16))
+				v31 := scalar.Select((v29 == v29), float32(1), float32(0)) - scalar.Select((v30 == v30), float32(1), float32(0))
 				v24 = v24 + v31
 				v32 := float32(math.Floor(float64(scalar.Max((float64(v24)-float64(1)), float64(0)) * v9)))
 				v33 := scalar.Select((v32 < v26), math.Float32frombits(0xff800000), math.Float32frombits(0x7f800000))
-				v34 := scalar.Select((v29 != v29), v33, (v29 + float32(0)))
-				v35 := scalar.Select((v26 < v32), math.Float32frombits(0xff800000), math.Float32frombits(0x7f800000))
+				v34, v35 := scalar.Select((v29 != v29), v33, (v29+float32(0))), scalar.Select((v26 < v32), math.Float32frombits(0xff800000), math.Float32frombits(0x7f800000))
 				v36 := scalar.Select((v30 != v30), v35, v30)
 				v26 = v32
-				v37 := v20
-				v38 := (v20 + (v5 << 2))
-				v39 := math.Float32frombits(0xff800000)
+				v37, v38, v39 := v20, v20+(v5<<2), math.Float32frombits(0xff800000)
 				for {
-					v40 := *(*float32)(scalar.At(v37))
-					v41 := *(*float32)(scalar.At(v37 + 4))
+					v40, v41 := *(*float32)(unsafe.Add(nil, v37)), *(*float32)(unsafe.Add(nil, v37+4))
 					v42 := scalar.Select((v40 < v36), v40, v41)
-					*(*float32)(scalar.At(v37)) = scalar.Max(scalar.Min(v42, v34), v39)
-					v43 := *(*float32)(scalar.At(v37 + 8))
+					*(*float32)(unsafe.Add(nil, v37)) = scalar.Max(scalar.Min(v42, v34), v39)
+					v43 := *(*float32)(unsafe.Add(nil, v37+8))
 					v44 := scalar.Select((v41 < v36), v41, v43)
-					*(*float32)(scalar.At(v37 + 4)) = scalar.Max(scalar.Min(v44, v34), v42)
-					v45 := *(*float32)(scalar.At(v37 + 12))
+					*(*float32)(unsafe.Add(nil, v37+4)) = scalar.Max(scalar.Min(v44, v34), v42)
+					v45 := *(*float32)(unsafe.Add(nil, v37+12))
 					v46 := scalar.Select((v43 < v36), v43, v45)
-					*(*float32)(scalar.At(v37 + 8)) = scalar.Max(scalar.Min(v46, v34), v44)
-					v47 := scalar.Select((v45 < v36), v45, *(*float32)(scalar.At(v37 + 16)))
-					*(*float32)(scalar.At(v37 + 12)) = scalar.Max(scalar.Min(v47, v34), v46)
-					v39 = v47
-					v37 = v37 + 16
+					*(*float32)(unsafe.Add(nil, v37+8)) = scalar.Max(scalar.Min(v46, v34), v44)
+					v47 := scalar.Select((v45 < v36), v45, *(*float32)(unsafe.Add(nil, v37+16)))
+					*(*float32)(unsafe.Add(nil, v37+12)) = scalar.Max(scalar.Min(v47, v34), v46)
+					v39, v37 = v47, v37+16
 					if v38 < v37 {
 						break
 					}
 				}
-				v48 := float64(*(*float32)(scalar.At(v27)))
-				v49 := float64(*(*float32)(scalar.At(v27 + 4)))
-				v50 := float64(scalar.Max((float64(v24)-float64(1)), float64(0)) * v9)
-				v51 := (v50 - math.Floor(v50))
-				v52 := (v49 - v48)
-				v53 := (math.Float64frombits((math.Float64bits(v52) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
+				v48, v49, v50 := float64(*(*float32)(unsafe.Add(nil, v27))), float64(*(*float32)(unsafe.Add(nil, v27+4))), float64(scalar.Max((float64(v24)-float64(1)), float64(0))*v9)
+				v51, v52 := v50-math.Floor(v50), v49-v48
+				v53 := math.Float64frombits((math.Float64bits(v52) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
 				v54 := scalar.Select((v53 && (v51 != float64(0.5))), (float64(v52*v51) + v48), (float64(v49*v51) + float64(v48*(float64(1)-v51))))
 				v55 := scalar.Select((v24 < v11), math.Float32frombits(0x7fc00000), float32(scalar.Select((v51 == float64(0)), v48, v54)))
-				*(*float32)(scalar.At(v18)) = v55
-				v16 = v16 + v12
-				v17 = v17 + v13
-				v18 = v18 + v14
-				v28 = v28 + -1
+				*(*float32)(unsafe.Add(nil, v18)) = v55
+				v16, v17, v18, v28 = v16+v12, v17+v13, v18+v14, v28+-1
 				if v28 <= 0 {
 					break
 				}
 			}
-			*(*float32)(scalar.At(v20 - 4)) = v24
+			*(*float32)(unsafe.Add(nil, v20-4)) = v24
 			v15 = v15 + 1
 			if v1 <= v15 {
 				break
@@ -113,54 +84,36 @@ func quantileFloat32(a *abi.Args) {
 }
 
 func quantileFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 176))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v11 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v15 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 176)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), 0
 	if v15 < v1 {
 		for {
-			v16 := (v2 + (v15 << 3))
-			v17 := (v3 + (v15 << 3))
-			v18 := (v4 + (v15 << 3))
-			v19 := (v5 + 6)
-			v20 := ((v6 + ((v15 << 3) * v19)) + 8)
+			v16, v17, v18, v19 := v2+(v15<<3), v3+(v15<<3), v4+(v15<<3), v5+6
+			v20 := (v6 + ((v15 << 3) * v19)) + 8
 			if v7 == 0 {
-				*(*float64)(scalar.At(v20 - 8)) = float64(0)
-				v21 := 0
-				v22 := (v19 - 1)
+				*(*float64)(unsafe.Add(nil, v20-8)) = float64(0)
+				v21, v22 := 0, v19-1
 				for {
-					v23 := (v20 + (v21 << 3))
+					v23 := v20 + (v21 << 3)
 					if v21 < v8 {
-						*(*float64)(scalar.At(v23)) = math.Float64frombits(0xfff0000000000000)
+						*(*float64)(unsafe.Add(nil, v23)) = math.Float64frombits(0xfff0000000000000)
 					} else {
-						*(*float64)(scalar.At(v23)) = math.Float64frombits(0x7ff0000000000000)
+						*(*float64)(unsafe.Add(nil, v23)) = math.Float64frombits(0x7ff0000000000000)
 					}
-					v21 = v21 + 1
-					v22 = v22 + -1
+					v21, v22 = v21+1, v22+-1
 					if v22 <= 0 {
 						break
 					}
 				}
 			}
-			v24 := *(*float64)(scalar.At(v20 - 8))
-			v25 := math.Floor(float64(scalar.Max((v24-float64(1)), float64(0)) * v9))
-			v26 := (v20 + (v8 << 3))
-			v27 := v10
+			v24 := *(*float64)(unsafe.Add(nil, v20-8))
+			v25, v26, v27 := math.Floor(float64(scalar.Max((v24-float64(1)), float64(0))*v9)), v20+(v8<<3), v10
 			for {
-				v28 := *(*float64)(scalar.At(v17))
-				v29 := *(*float64)(scalar.At(v16))
-				v30 := (scalar.Select((v28 == v28), float64(1), float64(0)) - scalar.Select((v29 == v29), float64(1), float64(0)))
+				v28, v29 := *(*float64)(unsafe.Add(nil, v17)), *(*float64)(unsafe.Add(nil, v16))
+				v30 := scalar.Select((v28 == v28), float64(1), float64(0)) - scalar.Select((v29 == v29), float64(1), float64(0))
 				v24 = v24 + v30
 				v31 := math.Floor(float64(scalar.Max((v24-float64(1)), float64(0)) * v9))
 				v32 := scalar.Select((v31 < v25), math.Float64frombits(0xfff0000000000000), math.Float64frombits(0x7ff0000000000000))
@@ -168,46 +121,36 @@ func quantileFloat64(a *abi.Args) {
 				v34 := scalar.Select((v25 < v31), math.Float64frombits(0xfff0000000000000), math.Float64frombits(0x7ff0000000000000))
 				v35 := scalar.Select((v29 != v29), v34, v29)
 				v25 = v31
-				v36 := v20
-				v37 := (v20 + (v5 << 3))
-				v38 := math.Float64frombits(0xfff0000000000000)
+				v36, v37, v38 := v20, v20+(v5<<3), math.Float64frombits(0xfff0000000000000)
 				for {
-					v39 := *(*float64)(scalar.At(v36))
-					v40 := *(*float64)(scalar.At(v36 + 8))
+					v39, v40 := *(*float64)(unsafe.Add(nil, v36)), *(*float64)(unsafe.Add(nil, v36+8))
 					v41 := scalar.Select((v39 < v35), v39, v40)
-					*(*float64)(scalar.At(v36)) = scalar.Max(scalar.Min(v41, v33), v38)
-					v42 := *(*float64)(scalar.At(v36 + 16))
+					*(*float64)(unsafe.Add(nil, v36)) = scalar.Max(scalar.Min(v41, v33), v38)
+					v42 := *(*float64)(unsafe.Add(nil, v36+16))
 					v43 := scalar.Select((v40 < v35), v40, v42)
-					*(*float64)(scalar.At(v36 + 8)) = scalar.Max(scalar.Min(v43, v33), v41)
-					v44 := *(*float64)(scalar.At(v36 + 24))
+					*(*float64)(unsafe.Add(nil, v36+8)) = scalar.Max(scalar.Min(v43, v33), v41)
+					v44 := *(*float64)(unsafe.Add(nil, v36+24))
 					v45 := scalar.Select((v42 < v35), v42, v44)
-					*(*float64)(scalar.At(v36 + 16)) = scalar.Max(scalar.Min(v45, v33), v43)
-					v46 := scalar.Select((v44 < v35), v44, *(*float64)(scalar.At(v36 + 32)))
-					*(*float64)(scalar.At(v36 + 24)) = scalar.Max(scalar.Min(v46, v33), v45)
-					v38 = v46
-					v36 = v36 + 32
+					*(*float64)(unsafe.Add(nil, v36+16)) = scalar.Max(scalar.Min(v45, v33), v43)
+					v46 := scalar.Select((v44 < v35), v44, *(*float64)(unsafe.Add(nil, v36+32)))
+					*(*float64)(unsafe.Add(nil, v36+24)) = scalar.Max(scalar.Min(v46, v33), v45)
+					v38, v36 = v46, v36+32
 					if v37 < v36 {
 						break
 					}
 				}
-				v47 := *(*float64)(scalar.At(v26))
-				v48 := *(*float64)(scalar.At(v26 + 8))
-				v49 := float64(scalar.Max((v24-float64(1)), float64(0)) * v9)
-				v50 := (v49 - math.Floor(v49))
-				v51 := (v48 - v47)
-				v52 := (math.Float64frombits((math.Float64bits(v51) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
+				v47, v48, v49 := *(*float64)(unsafe.Add(nil, v26)), *(*float64)(unsafe.Add(nil, v26+8)), float64(scalar.Max((v24-float64(1)), float64(0))*v9)
+				v50, v51 := v49-math.Floor(v49), v48-v47
+				v52 := math.Float64frombits((math.Float64bits(v51) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
 				v53 := scalar.Select((v52 && (v50 != float64(0.5))), (float64(v51*v50) + v47), (float64(v48*v50) + float64(v47*(float64(1)-v50))))
 				v54 := scalar.Select((v24 < v11), math.Float64frombits(0x7ff8000000000001), scalar.Select((v50 == float64(0)), v47, v53))
-				*(*float64)(scalar.At(v18)) = v54
-				v16 = v16 + v12
-				v17 = v17 + v13
-				v18 = v18 + v14
-				v27 = v27 + -1
+				*(*float64)(unsafe.Add(nil, v18)) = v54
+				v16, v17, v18, v27 = v16+v12, v17+v13, v18+v14, v27+-1
 				if v27 <= 0 {
 					break
 				}
 			}
-			*(*float64)(scalar.At(v20 - 8)) = v24
+			*(*float64)(unsafe.Add(nil, v20-8)) = v24
 			v15 = v15 + 1
 			if v1 <= v15 {
 				break
@@ -217,63 +160,40 @@ func quantileFloat64(a *abi.Args) {
 }
 
 func rankFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v8 := *(*float32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*float32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v10, v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), 0
 	if v11 < v1 {
 		for {
-			v12 := (v2 + (v11 << 2))
-			v13 := (v3 + (v11 << 2))
-			v14 := (v4 + (v11 << 2))
-			v15 := ((v5 - 1) * v6)
-			v16 := *(*float32)(scalar.At(v12 + v15))
-			v17 := (math.Float32bits(scalar.Select((v16 == v16), float32(1), float32(0))) ^ uint32(0x80000000))
-			v18 := math.Float32frombits(v17)
-			v19 := v12
-			v20 := v5
+			v12, v13, v14, v15 := v2+(v11<<2), v3+(v11<<2), v4+(v11<<2), (v5-1)*v6
+			v16 := *(*float32)(unsafe.Add(nil, v12+v15))
+			v17 := math.Float32bits(scalar.Select((v16 == v16), float32(1), float32(0))) ^ uint32(0x80000000)
+			v18, v19, v20 := math.Float32frombits(v17), v12, v5
 			for {
-				v21 := *(*float32)(scalar.At(v19))
-				v18 = v18 + scalar.Select((v21 == v21), float32(1), float32(0))
-				v19 = v19 + v6
-				v20 = v20 + -1
+				v21 := *(*float32)(unsafe.Add(nil, v19))
+				v18, v19, v20 = v18+scalar.Select((v21 == v21), float32(1), float32(0)), v19+v6, v20+-1
 				if v20 <= 0 {
 					break
 				}
 			}
 			v22 := v7
 			for {
-				v23 := *(*float32)(scalar.At(v13))
-				v24 := *(*float32)(scalar.At(v12 + v15))
-				v25 := (v18 + scalar.Select((v24 == v24), float32(1), float32(0)))
-				v26 := *(*float32)(scalar.At(v12))
+				v23, v24 := *(*float32)(unsafe.Add(nil, v13)), *(*float32)(unsafe.Add(nil, v12+v15))
+				v25, v26 := v18+scalar.Select((v24 == v24), float32(1), float32(0)), *(*float32)(unsafe.Add(nil, v12))
 				v18 = v25 - scalar.Select((v26 == v26), float32(1), float32(0))
-				v27 := int32(0)
-				v28 := v12
-				v29 := v5
+				v27, v28, v29 := int32(0), v12, v5
 				for {
-					v30 := *(*float32)(scalar.At(v28))
-					v31 := (scalar.Select((v30 < v23), int32(1), int32(0)) - scalar.Select((v23 < v30), int32(1), int32(0)))
-					v27 = v27 + v31
-					v28 = v28 + v6
-					v29 = v29 + -1
+					v30 := *(*float32)(unsafe.Add(nil, v28))
+					v31 := scalar.Select((v30 < v23), int32(1), int32(0)) - scalar.Select((v23 < v30), int32(1), int32(0))
+					v27, v28, v29 = v27+v31, v28+v6, v29+-1
 					if v29 <= 0 {
 						break
 					}
 				}
 				v32 := scalar.Select((v23 == v23), (float32(v27) / scalar.Max((v25-float32(1)), float32(1))), v23)
-				*(*float32)(scalar.At(v14)) = scalar.Select((v25 < v8), math.Float32frombits(0x7fc00000), v32)
-				v12 = v12 + v6
-				v13 = v13 + v9
-				v14 = v14 + v10
-				v22 = v22 + -1
+				*(*float32)(unsafe.Add(nil, v14)) = scalar.Select((v25 < v8), math.Float32frombits(0x7fc00000), v32)
+				v12, v13, v14, v22 = v12+v6, v13+v9, v14+v10, v22+-1
 				if v22 <= 0 {
 					break
 				}
@@ -287,63 +207,40 @@ func rankFloat32(a *abi.Args) {
 }
 
 func rankFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v8 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v11 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v10, v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), 0
 	if v11 < v1 {
 		for {
-			v12 := (v2 + (v11 << 3))
-			v13 := (v3 + (v11 << 3))
-			v14 := (v4 + (v11 << 3))
-			v15 := ((v5 - 1) * v6)
-			v16 := *(*float64)(scalar.At(v12 + v15))
-			v17 := (math.Float64bits(scalar.Select((v16 == v16), float64(1), float64(0))) ^ uint64(0x8000000000000000))
-			v18 := math.Float64frombits(v17)
-			v19 := v12
-			v20 := v5
+			v12, v13, v14, v15 := v2+(v11<<3), v3+(v11<<3), v4+(v11<<3), (v5-1)*v6
+			v16 := *(*float64)(unsafe.Add(nil, v12+v15))
+			v17 := math.Float64bits(scalar.Select((v16 == v16), float64(1), float64(0))) ^ uint64(0x8000000000000000)
+			v18, v19, v20 := math.Float64frombits(v17), v12, v5
 			for {
-				v21 := *(*float64)(scalar.At(v19))
-				v18 = v18 + scalar.Select((v21 == v21), float64(1), float64(0))
-				v19 = v19 + v6
-				v20 = v20 + -1
+				v21 := *(*float64)(unsafe.Add(nil, v19))
+				v18, v19, v20 = v18+scalar.Select((v21 == v21), float64(1), float64(0)), v19+v6, v20+-1
 				if v20 <= 0 {
 					break
 				}
 			}
 			v22 := v7
 			for {
-				v23 := *(*float64)(scalar.At(v13))
-				v24 := *(*float64)(scalar.At(v12 + v15))
-				v25 := (v18 + scalar.Select((v24 == v24), float64(1), float64(0)))
-				v26 := *(*float64)(scalar.At(v12))
+				v23, v24 := *(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v12+v15))
+				v25, v26 := v18+scalar.Select((v24 == v24), float64(1), float64(0)), *(*float64)(unsafe.Add(nil, v12))
 				v18 = v25 - scalar.Select((v26 == v26), float64(1), float64(0))
-				v27 := int64(0)
-				v28 := v12
-				v29 := v5
+				v27, v28, v29 := int64(0), v12, v5
 				for {
-					v30 := *(*float64)(scalar.At(v28))
-					v31 := (scalar.Select((v30 < v23), int64(1), int64(0)) - scalar.Select((v23 < v30), int64(1), int64(0)))
-					v27 = v27 + v31
-					v28 = v28 + v6
-					v29 = v29 + -1
+					v30 := *(*float64)(unsafe.Add(nil, v28))
+					v31 := scalar.Select((v30 < v23), int64(1), int64(0)) - scalar.Select((v23 < v30), int64(1), int64(0))
+					v27, v28, v29 = v27+v31, v28+v6, v29+-1
 					if v29 <= 0 {
 						break
 					}
 				}
 				v32 := scalar.Select((v23 == v23), (float64(v27) / scalar.Max((v25-float64(1)), float64(1))), v23)
-				*(*float64)(scalar.At(v14)) = scalar.Select((v25 < v8), math.Float64frombits(0x7ff8000000000001), v32)
-				v12 = v12 + v6
-				v13 = v13 + v9
-				v14 = v14 + v10
-				v22 = v22 + -1
+				*(*float64)(unsafe.Add(nil, v14)) = scalar.Select((v25 < v8), math.Float64frombits(0x7ff8000000000001), v32)
+				v12, v13, v14, v22 = v12+v6, v13+v9, v14+v10, v22+-1
 				if v22 <= 0 {
 					break
 				}

@@ -8,107 +8,75 @@ import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/window/abi"
 
 func sumFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v14 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v18 := 0
-	v19 := v1
-	if 0 < v19 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v13, v14, v15 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v16, v17, v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v18 {
 		for {
-			v20 := (v2 + (v18 << 2))
-			v21 := (v3 + (v18 << 2))
-			v22 := 0
-			v23 := v4
+			v19, v20, v21, v22 := v1+(v17<<2), v2+(v17<<2), 0, v3
 			for {
-				v24 := float64(0)
-				v25 := float64(0)
-				if v5 != 0 {
-					v24 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v18*8))
-					v25 = *(*float64)(scalar.At((v5 + v6) + v18*8))
+				v23, v24 := float64(0), float64(0)
+				if v4 != 0 {
+					v23, v24 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v17*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v17*8))
 				}
-				v26 := (v8 + (v18 << 2))
-				v27 := (v7 - 1)
-				v28 := (v9 + (scalar.Select(0 < v27, v27, 0) << 4))
-				v26 = v26 + (((v22 + v7) - 1) * v10)
-				if v7 == 0 {
-					*(*float64)(scalar.At(v28)) = v24
-					*(*float64)(scalar.At(v28 + 8)) = v25
+				v25, v26 := v7+(v17<<2), v6-1
+				v27 := v8 + (scalar.Select(0 < v26, v26, 0) << 4)
+				v25 = v25 + (((v21 + v6) - 1) * v9)
+				if v6 == 0 {
+					*(*float64)(unsafe.Add(nil, v27)) = v23
+					*(*float64)(unsafe.Add(nil, v27+8)) = v24
 				} else {
-					v29 := v7
+					v28 := v6
 					for {
-						*(*float64)(scalar.At(v28)) = v24
-						*(*float64)(scalar.At(v28 + 8)) = v25
-						v30 := float64(*(*float32)(scalar.At(v26)))
-						v31 := (v30 == v30)
-						v32 := (scalar.Select(v31, v30, float64(0)) + v25)
-						v24 = scalar.Select(v31, float64(1), float64(0)) + v24
-						v25 = v32
-						v26 = v26 - v10
-						v28 = v28 + -16
-						v29 = v29 + -1
-						if v29 <= 0 {
+						*(*float64)(unsafe.Add(nil, v27)) = v23
+						*(*float64)(unsafe.Add(nil, v27+8)) = v24
+						v29 := float64(*(*float32)(unsafe.Add(nil, v25)))
+						v30 := v29 == v29
+						v31 := scalar.Select(v30, v29, float64(0)) + v24
+						v23, v24, v25, v27, v28 = scalar.Select(v30, float64(1), float64(0))+v23, v31, v25-v9, v27+-16, v28+-1
+						if v28 <= 0 {
 							break
 						}
 					}
 				}
+				if v10 != 0 {
+					*(*float64)(unsafe.Add(nil, (v10+(v5*0))+v17*8)) = v23
+					*(*float64)(unsafe.Add(nil, (v10+v5)+v17*8)) = v24
+				}
+				v32, v33 := float64(0), float64(0)
 				if v11 != 0 {
-					*(*float64)(scalar.At((v11 + (v6 * 0)) + v18*8)) = v24
-					*(*float64)(scalar.At((v11 + v6) + v18*8)) = v25
+					v32, v33 = *(*float64)(unsafe.Add(nil, (v11+(v5*0))+v17*8)), *(*float64)(unsafe.Add(nil, (v11+v5)+v17*8))
 				}
-				v33 := float64(0)
-				v34 := float64(0)
-				if v12 != 0 {
-					v33 = *(*float64)(scalar.At((v12 + (v6 * 0)) + v18*8))
-					v34 = *(*float64)(scalar.At((v12 + v6) + v18*8))
-				}
-				v35 := v9
-				v36 := (scalar.Select(v7 < 1, v7, 1) << 4)
-				if 0 < v13 {
-					v37 := v13
+				v34, v35 := v8, scalar.Select(v6 < 1, v6, 1)<<4
+				if 0 < v12 {
+					v36 := v12
 					for {
-						v38 := float64(*(*float32)(scalar.At(v20)))
-						v39 := (v38 == v38)
-						v40 := (v34 + scalar.Select(v39, v38, float64(0)))
-						v33 = v33 + scalar.Select(v39, float64(1), float64(0))
-						v34 = v40
-						v41 := scalar.Select(((*(*float64)(scalar.At(v35)) + v33) < v14), math.Float64frombits(0x7ff8000000000001), (*(*float64)(scalar.At(v35 + 8)) + v34))
-						*(*float32)(scalar.At(v21)) = float32(v41)
-						v20 = v20 + v15
-						v21 = v21 + v16
-						v35 = v35 + v36
-						v37 = v37 + -1
-						if v37 <= 0 {
+						v37 := float64(*(*float32)(unsafe.Add(nil, v19)))
+						v38 := v37 == v37
+						v39 := v33 + scalar.Select(v38, v37, float64(0))
+						v32, v33 = v32+scalar.Select(v38, float64(1), float64(0)), v39
+						v40 := scalar.Select(((*(*float64)(unsafe.Add(nil, v34)) + v32) < v13), math.Float64frombits(0x7ff8000000000001), (*(*float64)(unsafe.Add(nil, v34+8)) + v33))
+						*(*float32)(unsafe.Add(nil, v20)) = float32(v40)
+						v19, v20, v34, v36 = v19+v14, v20+v15, v34+v35, v36+-1
+						if v36 <= 0 {
 							break
 						}
 					}
 				}
-				if v17 != 0 {
-					*(*float64)(scalar.At((v17 + (v6 * 0)) + v18*8)) = v33
-					*(*float64)(scalar.At((v17 + v6) + v18*8)) = v34
+				if v16 != 0 {
+					*(*float64)(unsafe.Add(nil, (v16+(v5*0))+v17*8)) = v32
+					*(*float64)(unsafe.Add(nil, (v16+v5)+v17*8)) = v33
 				}
-				v22 = v22 + v13
-				v23 = v23 + -1
-				if v23 <= 0 {
+				v21, v22 = v21+v12, v22+-1
+				if v22 <= 0 {
 					break
 				}
 			}
-			v18 = v18 + 1
-			v19 = v19 + -1
-			if v19 <= 0 {
+			v17, v18 = v17+1, v18+-1
+			if v18 <= 0 {
 				break
 			}
 		}
@@ -116,32 +84,23 @@ func sumFloat32(a *abi.Args) {
 }
 
 func sumFloat32Join(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v6 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
 	if v6 < v1 {
 		for {
-			v7 := float64(0)
-			v8 := float64(0)
+			v7, v8 := float64(0), float64(0)
 			if v2 != 0 {
-				v7 = *(*float64)(scalar.At((v2 + (v3 * 0)) + v6*8))
-				v8 = *(*float64)(scalar.At((v2 + v3) + v6*8))
+				v7, v8 = *(*float64)(unsafe.Add(nil, (v2+(v3*0))+v6*8)), *(*float64)(unsafe.Add(nil, (v2+v3)+v6*8))
 			}
-			v9 := float64(0)
-			v10 := float64(0)
+			v9, v10 := float64(0), float64(0)
 			if v4 != 0 {
-				v9 = *(*float64)(scalar.At((v4 + (v3 * 0)) + v6*8))
-				v10 = *(*float64)(scalar.At((v4 + v3) + v6*8))
+				v9, v10 = *(*float64)(unsafe.Add(nil, (v4+(v3*0))+v6*8)), *(*float64)(unsafe.Add(nil, (v4+v3)+v6*8))
 			}
-			v11 := (v8 + v10)
-			v9 = v7 + v9
-			v10 = v11
+			v11 := v8 + v10
+			v9, v10 = v7+v9, v11
 			if v5 != 0 {
-				*(*float64)(scalar.At((v5 + (v3 * 0)) + v6*8)) = v9
-				*(*float64)(scalar.At((v5 + v3) + v6*8)) = v10
+				*(*float64)(unsafe.Add(nil, (v5+(v3*0))+v6*8)) = v9
+				*(*float64)(unsafe.Add(nil, (v5+v3)+v6*8)) = v10
 			}
 			v6 = v6 + 1
 			if v1 <= v6 {
@@ -152,107 +111,75 @@ func sumFloat32Join(a *abi.Args) {
 }
 
 func sumFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v14 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v18 := 0
-	v19 := v1
-	if 0 < v19 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v13, v14, v15 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v16, v17, v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v18 {
 		for {
-			v20 := (v2 + (v18 << 3))
-			v21 := (v3 + (v18 << 3))
-			v22 := 0
-			v23 := v4
+			v19, v20, v21, v22 := v1+(v17<<3), v2+(v17<<3), 0, v3
 			for {
-				v24 := float64(0)
-				v25 := float64(0)
-				if v5 != 0 {
-					v24 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v18*8))
-					v25 = *(*float64)(scalar.At((v5 + v6) + v18*8))
+				v23, v24 := float64(0), float64(0)
+				if v4 != 0 {
+					v23, v24 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v17*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v17*8))
 				}
-				v26 := (v8 + (v18 << 3))
-				v27 := (v7 - 1)
-				v28 := (v9 + (scalar.Select(0 < v27, v27, 0) << 4))
-				v26 = v26 + (((v22 + v7) - 1) * v10)
-				if v7 == 0 {
-					*(*float64)(scalar.At(v28)) = v24
-					*(*float64)(scalar.At(v28 + 8)) = v25
+				v25, v26 := v7+(v17<<3), v6-1
+				v27 := v8 + (scalar.Select(0 < v26, v26, 0) << 4)
+				v25 = v25 + (((v21 + v6) - 1) * v9)
+				if v6 == 0 {
+					*(*float64)(unsafe.Add(nil, v27)) = v23
+					*(*float64)(unsafe.Add(nil, v27+8)) = v24
 				} else {
-					v29 := v7
+					v28 := v6
 					for {
-						*(*float64)(scalar.At(v28)) = v24
-						*(*float64)(scalar.At(v28 + 8)) = v25
-						v30 := *(*float64)(scalar.At(v26))
-						v31 := (v30 == v30)
-						v32 := (scalar.Select(v31, v30, float64(0)) + v25)
-						v24 = scalar.Select(v31, float64(1), float64(0)) + v24
-						v25 = v32
-						v26 = v26 - v10
-						v28 = v28 + -16
-						v29 = v29 + -1
-						if v29 <= 0 {
+						*(*float64)(unsafe.Add(nil, v27)) = v23
+						*(*float64)(unsafe.Add(nil, v27+8)) = v24
+						v29 := *(*float64)(unsafe.Add(nil, v25))
+						v30 := v29 == v29
+						v31 := scalar.Select(v30, v29, float64(0)) + v24
+						v23, v24, v25, v27, v28 = scalar.Select(v30, float64(1), float64(0))+v23, v31, v25-v9, v27+-16, v28+-1
+						if v28 <= 0 {
 							break
 						}
 					}
 				}
+				if v10 != 0 {
+					*(*float64)(unsafe.Add(nil, (v10+(v5*0))+v17*8)) = v23
+					*(*float64)(unsafe.Add(nil, (v10+v5)+v17*8)) = v24
+				}
+				v32, v33 := float64(0), float64(0)
 				if v11 != 0 {
-					*(*float64)(scalar.At((v11 + (v6 * 0)) + v18*8)) = v24
-					*(*float64)(scalar.At((v11 + v6) + v18*8)) = v25
+					v32, v33 = *(*float64)(unsafe.Add(nil, (v11+(v5*0))+v17*8)), *(*float64)(unsafe.Add(nil, (v11+v5)+v17*8))
 				}
-				v33 := float64(0)
-				v34 := float64(0)
-				if v12 != 0 {
-					v33 = *(*float64)(scalar.At((v12 + (v6 * 0)) + v18*8))
-					v34 = *(*float64)(scalar.At((v12 + v6) + v18*8))
-				}
-				v35 := v9
-				v36 := (scalar.Select(v7 < 1, v7, 1) << 4)
-				if 0 < v13 {
-					v37 := v13
+				v34, v35 := v8, scalar.Select(v6 < 1, v6, 1)<<4
+				if 0 < v12 {
+					v36 := v12
 					for {
-						v38 := *(*float64)(scalar.At(v20))
-						v39 := (v38 == v38)
-						v40 := (v34 + scalar.Select(v39, v38, float64(0)))
-						v33 = v33 + scalar.Select(v39, float64(1), float64(0))
-						v34 = v40
-						v41 := scalar.Select(((*(*float64)(scalar.At(v35)) + v33) < v14), math.Float64frombits(0x7ff8000000000001), (*(*float64)(scalar.At(v35 + 8)) + v34))
-						*(*float64)(scalar.At(v21)) = v41
-						v20 = v20 + v15
-						v21 = v21 + v16
-						v35 = v35 + v36
-						v37 = v37 + -1
-						if v37 <= 0 {
+						v37 := *(*float64)(unsafe.Add(nil, v19))
+						v38 := v37 == v37
+						v39 := v33 + scalar.Select(v38, v37, float64(0))
+						v32, v33 = v32+scalar.Select(v38, float64(1), float64(0)), v39
+						v40 := scalar.Select(((*(*float64)(unsafe.Add(nil, v34)) + v32) < v13), math.Float64frombits(0x7ff8000000000001), (*(*float64)(unsafe.Add(nil, v34+8)) + v33))
+						*(*float64)(unsafe.Add(nil, v20)) = v40
+						v19, v20, v34, v36 = v19+v14, v20+v15, v34+v35, v36+-1
+						if v36 <= 0 {
 							break
 						}
 					}
 				}
-				if v17 != 0 {
-					*(*float64)(scalar.At((v17 + (v6 * 0)) + v18*8)) = v33
-					*(*float64)(scalar.At((v17 + v6) + v18*8)) = v34
+				if v16 != 0 {
+					*(*float64)(unsafe.Add(nil, (v16+(v5*0))+v17*8)) = v32
+					*(*float64)(unsafe.Add(nil, (v16+v5)+v17*8)) = v33
 				}
-				v22 = v22 + v13
-				v23 = v23 + -1
-				if v23 <= 0 {
+				v21, v22 = v21+v12, v22+-1
+				if v22 <= 0 {
 					break
 				}
 			}
-			v18 = v18 + 1
-			v19 = v19 + -1
-			if v19 <= 0 {
+			v17, v18 = v17+1, v18+-1
+			if v18 <= 0 {
 				break
 			}
 		}
@@ -260,108 +187,76 @@ func sumFloat64(a *abi.Args) {
 }
 
 func meanFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v14 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v18 := 0
-	v19 := v1
-	if 0 < v19 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v13, v14, v15 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v16, v17, v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v18 {
 		for {
-			v20 := (v2 + (v18 << 2))
-			v21 := (v3 + (v18 << 2))
-			v22 := 0
-			v23 := v4
+			v19, v20, v21, v22 := v1+(v17<<2), v2+(v17<<2), 0, v3
 			for {
-				v24 := float64(0)
-				v25 := float64(0)
-				if v5 != 0 {
-					v24 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v18*8))
-					v25 = *(*float64)(scalar.At((v5 + v6) + v18*8))
+				v23, v24 := float64(0), float64(0)
+				if v4 != 0 {
+					v23, v24 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v17*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v17*8))
 				}
-				v26 := (v8 + (v18 << 2))
-				v27 := (v7 - 1)
-				v28 := (v9 + (scalar.Select(0 < v27, v27, 0) << 4))
-				v26 = v26 + (((v22 + v7) - 1) * v10)
-				if v7 == 0 {
-					*(*float64)(scalar.At(v28)) = v24
-					*(*float64)(scalar.At(v28 + 8)) = v25
+				v25, v26 := v7+(v17<<2), v6-1
+				v27 := v8 + (scalar.Select(0 < v26, v26, 0) << 4)
+				v25 = v25 + (((v21 + v6) - 1) * v9)
+				if v6 == 0 {
+					*(*float64)(unsafe.Add(nil, v27)) = v23
+					*(*float64)(unsafe.Add(nil, v27+8)) = v24
 				} else {
-					v29 := v7
+					v28 := v6
 					for {
-						*(*float64)(scalar.At(v28)) = v24
-						*(*float64)(scalar.At(v28 + 8)) = v25
-						v30 := float64(*(*float32)(scalar.At(v26)))
-						v31 := (v30 == v30)
-						v32 := (scalar.Select(v31, v30, float64(0)) + v25)
-						v24 = scalar.Select(v31, float64(1), float64(0)) + v24
-						v25 = v32
-						v26 = v26 - v10
-						v28 = v28 + -16
-						v29 = v29 + -1
-						if v29 <= 0 {
+						*(*float64)(unsafe.Add(nil, v27)) = v23
+						*(*float64)(unsafe.Add(nil, v27+8)) = v24
+						v29 := float64(*(*float32)(unsafe.Add(nil, v25)))
+						v30 := v29 == v29
+						v31 := scalar.Select(v30, v29, float64(0)) + v24
+						v23, v24, v25, v27, v28 = scalar.Select(v30, float64(1), float64(0))+v23, v31, v25-v9, v27+-16, v28+-1
+						if v28 <= 0 {
 							break
 						}
 					}
 				}
+				if v10 != 0 {
+					*(*float64)(unsafe.Add(nil, (v10+(v5*0))+v17*8)) = v23
+					*(*float64)(unsafe.Add(nil, (v10+v5)+v17*8)) = v24
+				}
+				v32, v33 := float64(0), float64(0)
 				if v11 != 0 {
-					*(*float64)(scalar.At((v11 + (v6 * 0)) + v18*8)) = v24
-					*(*float64)(scalar.At((v11 + v6) + v18*8)) = v25
+					v32, v33 = *(*float64)(unsafe.Add(nil, (v11+(v5*0))+v17*8)), *(*float64)(unsafe.Add(nil, (v11+v5)+v17*8))
 				}
-				v33 := float64(0)
-				v34 := float64(0)
-				if v12 != 0 {
-					v33 = *(*float64)(scalar.At((v12 + (v6 * 0)) + v18*8))
-					v34 = *(*float64)(scalar.At((v12 + v6) + v18*8))
-				}
-				v35 := v9
-				v36 := (scalar.Select(v7 < 1, v7, 1) << 4)
-				if 0 < v13 {
-					v37 := v13
+				v34, v35 := v8, scalar.Select(v6 < 1, v6, 1)<<4
+				if 0 < v12 {
+					v36 := v12
 					for {
-						v38 := float64(*(*float32)(scalar.At(v20)))
-						v39 := (v38 == v38)
-						v40 := (v34 + scalar.Select(v39, v38, float64(0)))
-						v33 = v33 + scalar.Select(v39, float64(1), float64(0))
-						v34 = v40
-						v41 := (*(*float64)(scalar.At(v35)) + v33)
-						v42 := scalar.Select((v41 < v14), math.Float64frombits(0x7ff8000000000001), ((*(*float64)(scalar.At(v35 + 8)) + v34) / v41))
-						*(*float32)(scalar.At(v21)) = float32(v42)
-						v20 = v20 + v15
-						v21 = v21 + v16
-						v35 = v35 + v36
-						v37 = v37 + -1
-						if v37 <= 0 {
+						v37 := float64(*(*float32)(unsafe.Add(nil, v19)))
+						v38 := v37 == v37
+						v39 := v33 + scalar.Select(v38, v37, float64(0))
+						v32, v33 = v32+scalar.Select(v38, float64(1), float64(0)), v39
+						v40 := *(*float64)(unsafe.Add(nil, v34)) + v32
+						v41 := scalar.Select((v40 < v13), math.Float64frombits(0x7ff8000000000001), ((*(*float64)(unsafe.Add(nil, v34+8)) + v33) / v40))
+						*(*float32)(unsafe.Add(nil, v20)) = float32(v41)
+						v19, v20, v34, v36 = v19+v14, v20+v15, v34+v35, v36+-1
+						if v36 <= 0 {
 							break
 						}
 					}
 				}
-				if v17 != 0 {
-					*(*float64)(scalar.At((v17 + (v6 * 0)) + v18*8)) = v33
-					*(*float64)(scalar.At((v17 + v6) + v18*8)) = v34
+				if v16 != 0 {
+					*(*float64)(unsafe.Add(nil, (v16+(v5*0))+v17*8)) = v32
+					*(*float64)(unsafe.Add(nil, (v16+v5)+v17*8)) = v33
 				}
-				v22 = v22 + v13
-				v23 = v23 + -1
-				if v23 <= 0 {
+				v21, v22 = v21+v12, v22+-1
+				if v22 <= 0 {
 					break
 				}
 			}
-			v18 = v18 + 1
-			v19 = v19 + -1
-			if v19 <= 0 {
+			v17, v18 = v17+1, v18+-1
+			if v18 <= 0 {
 				break
 			}
 		}
@@ -369,108 +264,76 @@ func meanFloat32(a *abi.Args) {
 }
 
 func meanFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v14 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v18 := 0
-	v19 := v1
-	if 0 < v19 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v13, v14, v15 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v16, v17, v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v18 {
 		for {
-			v20 := (v2 + (v18 << 3))
-			v21 := (v3 + (v18 << 3))
-			v22 := 0
-			v23 := v4
+			v19, v20, v21, v22 := v1+(v17<<3), v2+(v17<<3), 0, v3
 			for {
-				v24 := float64(0)
-				v25 := float64(0)
-				if v5 != 0 {
-					v24 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v18*8))
-					v25 = *(*float64)(scalar.At((v5 + v6) + v18*8))
+				v23, v24 := float64(0), float64(0)
+				if v4 != 0 {
+					v23, v24 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v17*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v17*8))
 				}
-				v26 := (v8 + (v18 << 3))
-				v27 := (v7 - 1)
-				v28 := (v9 + (scalar.Select(0 < v27, v27, 0) << 4))
-				v26 = v26 + (((v22 + v7) - 1) * v10)
-				if v7 == 0 {
-					*(*float64)(scalar.At(v28)) = v24
-					*(*float64)(scalar.At(v28 + 8)) = v25
+				v25, v26 := v7+(v17<<3), v6-1
+				v27 := v8 + (scalar.Select(0 < v26, v26, 0) << 4)
+				v25 = v25 + (((v21 + v6) - 1) * v9)
+				if v6 == 0 {
+					*(*float64)(unsafe.Add(nil, v27)) = v23
+					*(*float64)(unsafe.Add(nil, v27+8)) = v24
 				} else {
-					v29 := v7
+					v28 := v6
 					for {
-						*(*float64)(scalar.At(v28)) = v24
-						*(*float64)(scalar.At(v28 + 8)) = v25
-						v30 := *(*float64)(scalar.At(v26))
-						v31 := (v30 == v30)
-						v32 := (scalar.Select(v31, v30, float64(0)) + v25)
-						v24 = scalar.Select(v31, float64(1), float64(0)) + v24
-						v25 = v32
-						v26 = v26 - v10
-						v28 = v28 + -16
-						v29 = v29 + -1
-						if v29 <= 0 {
+						*(*float64)(unsafe.Add(nil, v27)) = v23
+						*(*float64)(unsafe.Add(nil, v27+8)) = v24
+						v29 := *(*float64)(unsafe.Add(nil, v25))
+						v30 := v29 == v29
+						v31 := scalar.Select(v30, v29, float64(0)) + v24
+						v23, v24, v25, v27, v28 = scalar.Select(v30, float64(1), float64(0))+v23, v31, v25-v9, v27+-16, v28+-1
+						if v28 <= 0 {
 							break
 						}
 					}
 				}
+				if v10 != 0 {
+					*(*float64)(unsafe.Add(nil, (v10+(v5*0))+v17*8)) = v23
+					*(*float64)(unsafe.Add(nil, (v10+v5)+v17*8)) = v24
+				}
+				v32, v33 := float64(0), float64(0)
 				if v11 != 0 {
-					*(*float64)(scalar.At((v11 + (v6 * 0)) + v18*8)) = v24
-					*(*float64)(scalar.At((v11 + v6) + v18*8)) = v25
+					v32, v33 = *(*float64)(unsafe.Add(nil, (v11+(v5*0))+v17*8)), *(*float64)(unsafe.Add(nil, (v11+v5)+v17*8))
 				}
-				v33 := float64(0)
-				v34 := float64(0)
-				if v12 != 0 {
-					v33 = *(*float64)(scalar.At((v12 + (v6 * 0)) + v18*8))
-					v34 = *(*float64)(scalar.At((v12 + v6) + v18*8))
-				}
-				v35 := v9
-				v36 := (scalar.Select(v7 < 1, v7, 1) << 4)
-				if 0 < v13 {
-					v37 := v13
+				v34, v35 := v8, scalar.Select(v6 < 1, v6, 1)<<4
+				if 0 < v12 {
+					v36 := v12
 					for {
-						v38 := *(*float64)(scalar.At(v20))
-						v39 := (v38 == v38)
-						v40 := (v34 + scalar.Select(v39, v38, float64(0)))
-						v33 = v33 + scalar.Select(v39, float64(1), float64(0))
-						v34 = v40
-						v41 := (*(*float64)(scalar.At(v35)) + v33)
-						v42 := scalar.Select((v41 < v14), math.Float64frombits(0x7ff8000000000001), ((*(*float64)(scalar.At(v35 + 8)) + v34) / v41))
-						*(*float64)(scalar.At(v21)) = v42
-						v20 = v20 + v15
-						v21 = v21 + v16
-						v35 = v35 + v36
-						v37 = v37 + -1
-						if v37 <= 0 {
+						v37 := *(*float64)(unsafe.Add(nil, v19))
+						v38 := v37 == v37
+						v39 := v33 + scalar.Select(v38, v37, float64(0))
+						v32, v33 = v32+scalar.Select(v38, float64(1), float64(0)), v39
+						v40 := *(*float64)(unsafe.Add(nil, v34)) + v32
+						v41 := scalar.Select((v40 < v13), math.Float64frombits(0x7ff8000000000001), ((*(*float64)(unsafe.Add(nil, v34+8)) + v33) / v40))
+						*(*float64)(unsafe.Add(nil, v20)) = v41
+						v19, v20, v34, v36 = v19+v14, v20+v15, v34+v35, v36+-1
+						if v36 <= 0 {
 							break
 						}
 					}
 				}
-				if v17 != 0 {
-					*(*float64)(scalar.At((v17 + (v6 * 0)) + v18*8)) = v33
-					*(*float64)(scalar.At((v17 + v6) + v18*8)) = v34
+				if v16 != 0 {
+					*(*float64)(unsafe.Add(nil, (v16+(v5*0))+v17*8)) = v32
+					*(*float64)(unsafe.Add(nil, (v16+v5)+v17*8)) = v33
 				}
-				v22 = v22 + v13
-				v23 = v23 + -1
-				if v23 <= 0 {
+				v21, v22 = v21+v12, v22+-1
+				if v22 <= 0 {
 					break
 				}
 			}
-			v18 = v18 + 1
-			v19 = v19 + -1
-			if v19 <= 0 {
+			v17, v18 = v17+1, v18+-1
+			if v18 <= 0 {
 				break
 			}
 		}
@@ -478,94 +341,68 @@ func meanFloat64(a *abi.Args) {
 }
 
 func countFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v14 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v18 := 0
-	v19 := v1
-	if 0 < v19 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v13, v14, v15 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v16, v17, v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v18 {
 		for {
-			v20 := (v2 + (v18 << 2))
-			v21 := (v3 + (v18 << 2))
-			v22 := 0
-			v23 := v4
+			v19, v20, v21, v22 := v1+(v17<<2), v2+(v17<<2), 0, v3
 			for {
-				v24 := float64(0)
-				if v5 != 0 {
-					v24 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v18*8))
+				v23 := float64(0)
+				if v4 != 0 {
+					v23 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v17*8))
 				}
-				v25 := (v8 + (v18 << 2))
-				v26 := (v7 - 1)
-				v27 := (v9 + (scalar.Select(0 < v26, v26, 0) << 3))
-				v25 = v25 + (((v22 + v7) - 1) * v10)
-				if v7 == 0 {
-					*(*float64)(scalar.At(v27)) = v24
+				v24, v25 := v7+(v17<<2), v6-1
+				v26 := v8 + (scalar.Select(0 < v25, v25, 0) << 3)
+				v24 = v24 + (((v21 + v6) - 1) * v9)
+				if v6 == 0 {
+					*(*float64)(unsafe.Add(nil, v26)) = v23
 				} else {
-					v28 := v7
+					v27 := v6
 					for {
-						*(*float64)(scalar.At(v27)) = v24
-						v29 := float64(*(*float32)(scalar.At(v25)))
-						v24 = scalar.Select((v29 == v29), float64(1), float64(0)) + v24
-						v25 = v25 - v10
-						v27 = v27 + -8
-						v28 = v28 + -1
-						if v28 <= 0 {
+						*(*float64)(unsafe.Add(nil, v26)) = v23
+						v28 := float64(*(*float32)(unsafe.Add(nil, v24)))
+						v23, v24, v26, v27 = scalar.Select((v28 == v28), float64(1), float64(0))+v23, v24-v9, v26+-8, v27+-1
+						if v27 <= 0 {
 							break
 						}
 					}
 				}
+				if v10 != 0 {
+					*(*float64)(unsafe.Add(nil, (v10+(v5*0))+v17*8)) = v23
+				}
+				v29 := float64(0)
 				if v11 != 0 {
-					*(*float64)(scalar.At((v11 + (v6 * 0)) + v18*8)) = v24
+					v29 = *(*float64)(unsafe.Add(nil, (v11+(v5*0))+v17*8))
 				}
-				v30 := float64(0)
-				if v12 != 0 {
-					v30 = *(*float64)(scalar.At((v12 + (v6 * 0)) + v18*8))
-				}
-				v31 := v9
-				v32 := (scalar.Select(v7 < 1, v7, 1) << 3)
-				if 0 < v13 {
-					v33 := v13
+				v30, v31 := v8, scalar.Select(v6 < 1, v6, 1)<<3
+				if 0 < v12 {
+					v32 := v12
 					for {
-						v34 := float64(*(*float32)(scalar.At(v20)))
-						v30 = v30 + scalar.Select((v34 == v34), float64(1), float64(0))
-						v35 := (*(*float64)(scalar.At(v31)) + v30)
-						v36 := float32(scalar.Select((v35 < v14), math.Float64frombits(0x7ff8000000000001), v35))
-						*(*float32)(scalar.At(v21)) = v36
-						v20 = v20 + v15
-						v21 = v21 + v16
-						v31 = v31 + v32
-						v33 = v33 + -1
-						if v33 <= 0 {
+						v33 := float64(*(*float32)(unsafe.Add(nil, v19)))
+						v29 = v29 + scalar.Select((v33 == v33), float64(1), float64(0))
+						v34 := *(*float64)(unsafe.Add(nil, v30)) + v29
+						v35 := float32(scalar.Select((v34 < v13), math.Float64frombits(0x7ff8000000000001), v34))
+						*(*float32)(unsafe.Add(nil, v20)) = v35
+						v19, v20, v30, v32 = v19+v14, v20+v15, v30+v31, v32+-1
+						if v32 <= 0 {
 							break
 						}
 					}
 				}
-				if v17 != 0 {
-					*(*float64)(scalar.At((v17 + (v6 * 0)) + v18*8)) = v30
+				if v16 != 0 {
+					*(*float64)(unsafe.Add(nil, (v16+(v5*0))+v17*8)) = v29
 				}
-				v22 = v22 + v13
-				v23 = v23 + -1
-				if v23 <= 0 {
+				v21, v22 = v21+v12, v22+-1
+				if v22 <= 0 {
 					break
 				}
 			}
-			v18 = v18 + 1
-			v19 = v19 + -1
-			if v19 <= 0 {
+			v17, v18 = v17+1, v18+-1
+			if v18 <= 0 {
 				break
 			}
 		}
@@ -573,25 +410,21 @@ func countFloat32(a *abi.Args) {
 }
 
 func countFloat32Join(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v6 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
 	if v6 < v1 {
 		for {
 			v7 := float64(0)
 			if v2 != 0 {
-				v7 = *(*float64)(scalar.At((v2 + (v3 * 0)) + v6*8))
+				v7 = *(*float64)(unsafe.Add(nil, (v2+(v3*0))+v6*8))
 			}
 			v8 := float64(0)
 			if v4 != 0 {
-				v8 = *(*float64)(scalar.At((v4 + (v3 * 0)) + v6*8))
+				v8 = *(*float64)(unsafe.Add(nil, (v4+(v3*0))+v6*8))
 			}
 			v8 = v7 + v8
 			if v5 != 0 {
-				*(*float64)(scalar.At((v5 + (v3 * 0)) + v6*8)) = v8
+				*(*float64)(unsafe.Add(nil, (v5+(v3*0))+v6*8)) = v8
 			}
 			v6 = v6 + 1
 			if v1 <= v6 {
@@ -602,93 +435,67 @@ func countFloat32Join(a *abi.Args) {
 }
 
 func countFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v14 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v18 := 0
-	v19 := v1
-	if 0 < v19 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v13, v14, v15 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v16, v17, v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v18 {
 		for {
-			v20 := (v2 + (v18 << 3))
-			v21 := (v3 + (v18 << 3))
-			v22 := 0
-			v23 := v4
+			v19, v20, v21, v22 := v1+(v17<<3), v2+(v17<<3), 0, v3
 			for {
-				v24 := float64(0)
-				if v5 != 0 {
-					v24 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v18*8))
+				v23 := float64(0)
+				if v4 != 0 {
+					v23 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v17*8))
 				}
-				v25 := (v8 + (v18 << 3))
-				v26 := (v7 - 1)
-				v27 := (v9 + (scalar.Select(0 < v26, v26, 0) << 3))
-				v25 = v25 + (((v22 + v7) - 1) * v10)
-				if v7 == 0 {
-					*(*float64)(scalar.At(v27)) = v24
+				v24, v25 := v7+(v17<<3), v6-1
+				v26 := v8 + (scalar.Select(0 < v25, v25, 0) << 3)
+				v24 = v24 + (((v21 + v6) - 1) * v9)
+				if v6 == 0 {
+					*(*float64)(unsafe.Add(nil, v26)) = v23
 				} else {
-					v28 := v7
+					v27 := v6
 					for {
-						*(*float64)(scalar.At(v27)) = v24
-						v29 := *(*float64)(scalar.At(v25))
-						v24 = scalar.Select((v29 == v29), float64(1), float64(0)) + v24
-						v25 = v25 - v10
-						v27 = v27 + -8
-						v28 = v28 + -1
-						if v28 <= 0 {
+						*(*float64)(unsafe.Add(nil, v26)) = v23
+						v28 := *(*float64)(unsafe.Add(nil, v24))
+						v23, v24, v26, v27 = scalar.Select((v28 == v28), float64(1), float64(0))+v23, v24-v9, v26+-8, v27+-1
+						if v27 <= 0 {
 							break
 						}
 					}
 				}
+				if v10 != 0 {
+					*(*float64)(unsafe.Add(nil, (v10+(v5*0))+v17*8)) = v23
+				}
+				v29 := float64(0)
 				if v11 != 0 {
-					*(*float64)(scalar.At((v11 + (v6 * 0)) + v18*8)) = v24
+					v29 = *(*float64)(unsafe.Add(nil, (v11+(v5*0))+v17*8))
 				}
-				v30 := float64(0)
-				if v12 != 0 {
-					v30 = *(*float64)(scalar.At((v12 + (v6 * 0)) + v18*8))
-				}
-				v31 := v9
-				v32 := (scalar.Select(v7 < 1, v7, 1) << 3)
-				if 0 < v13 {
-					v33 := v13
+				v30, v31 := v8, scalar.Select(v6 < 1, v6, 1)<<3
+				if 0 < v12 {
+					v32 := v12
 					for {
-						v34 := *(*float64)(scalar.At(v20))
-						v30 = v30 + scalar.Select((v34 == v34), float64(1), float64(0))
-						v35 := (*(*float64)(scalar.At(v31)) + v30)
-						*(*float64)(scalar.At(v21)) = scalar.Select((v35 < v14), math.Float64frombits(0x7ff8000000000001), v35)
-						v20 = v20 + v15
-						v21 = v21 + v16
-						v31 = v31 + v32
-						v33 = v33 + -1
-						if v33 <= 0 {
+						v33 := *(*float64)(unsafe.Add(nil, v19))
+						v29 = v29 + scalar.Select((v33 == v33), float64(1), float64(0))
+						v34 := *(*float64)(unsafe.Add(nil, v30)) + v29
+						*(*float64)(unsafe.Add(nil, v20)) = scalar.Select((v34 < v13), math.Float64frombits(0x7ff8000000000001), v34)
+						v19, v20, v30, v32 = v19+v14, v20+v15, v30+v31, v32+-1
+						if v32 <= 0 {
 							break
 						}
 					}
 				}
-				if v17 != 0 {
-					*(*float64)(scalar.At((v17 + (v6 * 0)) + v18*8)) = v30
+				if v16 != 0 {
+					*(*float64)(unsafe.Add(nil, (v16+(v5*0))+v17*8)) = v29
 				}
-				v22 = v22 + v13
-				v23 = v23 + -1
-				if v23 <= 0 {
+				v21, v22 = v21+v12, v22+-1
+				if v22 <= 0 {
 					break
 				}
 			}
-			v18 = v18 + 1
-			v19 = v19 + -1
-			if v19 <= 0 {
+			v17, v18 = v17+1, v18+-1
+			if v18 <= 0 {
 				break
 			}
 		}
@@ -696,107 +503,75 @@ func countFloat64(a *abi.Args) {
 }
 
 func minFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v14 := *(*float32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v18 := 0
-	v19 := v1
-	if 0 < v19 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v13, v14, v15 := *(*float32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v16, v17, v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v18 {
 		for {
-			v20 := (v2 + (v18 << 2))
-			v21 := (v3 + (v18 << 2))
-			v22 := 0
-			v23 := v4
+			v19, v20, v21, v22 := v1+(v17<<2), v2+(v17<<2), 0, v3
 			for {
-				v24 := float32(0)
-				v25 := math.Float32frombits(0x7fc00000)
-				if v5 != 0 {
-					v24 = *(*float32)(scalar.At((v5 + (v6 * 0)) + v18*4))
-					v25 = *(*float32)(scalar.At((v5 + v6) + v18*4))
+				v23, v24 := float32(0), math.Float32frombits(0x7fc00000)
+				if v4 != 0 {
+					v23, v24 = *(*float32)(unsafe.Add(nil, (v4+(v5*0))+v17*4)), *(*float32)(unsafe.Add(nil, (v4+v5)+v17*4))
 				}
-				v26 := (v8 + (v18 << 2))
-				v27 := (v7 - 1)
-				v28 := (v9 + (scalar.Select(0 < v27, v27, 0) << 3))
-				v26 = v26 + (((v22 + v7) - 1) * v10)
-				if v7 == 0 {
-					*(*float32)(scalar.At(v28)) = v24
-					*(*float32)(scalar.At(v28 + 4)) = v25
+				v25, v26 := v7+(v17<<2), v6-1
+				v27 := v8 + (scalar.Select(0 < v26, v26, 0) << 3)
+				v25 = v25 + (((v21 + v6) - 1) * v9)
+				if v6 == 0 {
+					*(*float32)(unsafe.Add(nil, v27)) = v23
+					*(*float32)(unsafe.Add(nil, v27+4)) = v24
 				} else {
-					v29 := v7
+					v28 := v6
 					for {
-						*(*float32)(scalar.At(v28)) = v24
-						*(*float32)(scalar.At(v28 + 4)) = v25
-						v30 := *(*float32)(scalar.At(v26))
-						v31 := scalar.Select((v25 == v25), scalar.Min(v30, v25), v30)
-						v24 = scalar.Select((v30 == v30), float32(1), float32(0)) + v24
-						v25 = v31
-						v26 = v26 - v10
-						v28 = v28 + -8
-						v29 = v29 + -1
-						if v29 <= 0 {
+						*(*float32)(unsafe.Add(nil, v27)) = v23
+						*(*float32)(unsafe.Add(nil, v27+4)) = v24
+						v29 := *(*float32)(unsafe.Add(nil, v25))
+						v30 := scalar.Select((v24 == v24), scalar.Min(v29, v24), v29)
+						v23, v24, v25, v27, v28 = scalar.Select((v29 == v29), float32(1), float32(0))+v23, v30, v25-v9, v27+-8, v28+-1
+						if v28 <= 0 {
 							break
 						}
 					}
 				}
+				if v10 != 0 {
+					*(*float32)(unsafe.Add(nil, (v10+(v5*0))+v17*4)) = v23
+					*(*float32)(unsafe.Add(nil, (v10+v5)+v17*4)) = v24
+				}
+				v31, v32 := float32(0), math.Float32frombits(0x7fc00000)
 				if v11 != 0 {
-					*(*float32)(scalar.At((v11 + (v6 * 0)) + v18*4)) = v24
-					*(*float32)(scalar.At((v11 + v6) + v18*4)) = v25
+					v31, v32 = *(*float32)(unsafe.Add(nil, (v11+(v5*0))+v17*4)), *(*float32)(unsafe.Add(nil, (v11+v5)+v17*4))
 				}
-				v32 := float32(0)
-				v33 := math.Float32frombits(0x7fc00000)
-				if v12 != 0 {
-					v32 = *(*float32)(scalar.At((v12 + (v6 * 0)) + v18*4))
-					v33 = *(*float32)(scalar.At((v12 + v6) + v18*4))
-				}
-				v34 := v9
-				v35 := (scalar.Select(v7 < 1, v7, 1) << 3)
-				if 0 < v13 {
-					v36 := v13
+				v33, v34 := v8, scalar.Select(v6 < 1, v6, 1)<<3
+				if 0 < v12 {
+					v35 := v12
 					for {
-						v37 := *(*float32)(scalar.At(v20))
-						v38 := (v37 == v37)
-						v39 := scalar.Select(v38, scalar.Min(v33, v37), v33)
-						v32 = v32 + scalar.Select(v38, float32(1), float32(0))
-						v33 = v39
-						v40 := *(*float32)(scalar.At(v34 + 4))
-						v41 := scalar.Select(((*(*float32)(scalar.At(v34)) + v32) < v14), math.Float32frombits(0x7fc00000), scalar.Select((v33 == v33), scalar.Min(v40, v33), v40))
-						*(*float32)(scalar.At(v21)) = v41
-						v20 = v20 + v15
-						v21 = v21 + v16
-						v34 = v34 + v35
-						v36 = v36 + -1
-						if v36 <= 0 {
+						v36 := *(*float32)(unsafe.Add(nil, v19))
+						v37 := v36 == v36
+						v38 := scalar.Select(v37, scalar.Min(v32, v36), v32)
+						v31, v32 = v31+scalar.Select(v37, float32(1), float32(0)), v38
+						v39 := *(*float32)(unsafe.Add(nil, v33+4))
+						v40 := scalar.Select(((*(*float32)(unsafe.Add(nil, v33)) + v31) < v13), math.Float32frombits(0x7fc00000), scalar.Select((v32 == v32), scalar.Min(v39, v32), v39))
+						*(*float32)(unsafe.Add(nil, v20)) = v40
+						v19, v20, v33, v35 = v19+v14, v20+v15, v33+v34, v35+-1
+						if v35 <= 0 {
 							break
 						}
 					}
 				}
-				if v17 != 0 {
-					*(*float32)(scalar.At((v17 + (v6 * 0)) + v18*4)) = v32
-					*(*float32)(scalar.At((v17 + v6) + v18*4)) = v33
+				if v16 != 0 {
+					*(*float32)(unsafe.Add(nil, (v16+(v5*0))+v17*4)) = v31
+					*(*float32)(unsafe.Add(nil, (v16+v5)+v17*4)) = v32
 				}
-				v22 = v22 + v13
-				v23 = v23 + -1
-				if v23 <= 0 {
+				v21, v22 = v21+v12, v22+-1
+				if v22 <= 0 {
 					break
 				}
 			}
-			v18 = v18 + 1
-			v19 = v19 + -1
-			if v19 <= 0 {
+			v17, v18 = v17+1, v18+-1
+			if v18 <= 0 {
 				break
 			}
 		}
@@ -804,32 +579,23 @@ func minFloat32(a *abi.Args) {
 }
 
 func minFloat32Join(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v6 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
 	if v6 < v1 {
 		for {
-			v7 := float32(0)
-			v8 := math.Float32frombits(0x7fc00000)
+			v7, v8 := float32(0), math.Float32frombits(0x7fc00000)
 			if v2 != 0 {
-				v7 = *(*float32)(scalar.At((v2 + (v3 * 0)) + v6*4))
-				v8 = *(*float32)(scalar.At((v2 + v3) + v6*4))
+				v7, v8 = *(*float32)(unsafe.Add(nil, (v2+(v3*0))+v6*4)), *(*float32)(unsafe.Add(nil, (v2+v3)+v6*4))
 			}
-			v9 := float32(0)
-			v10 := math.Float32frombits(0x7fc00000)
+			v9, v10 := float32(0), math.Float32frombits(0x7fc00000)
 			if v4 != 0 {
-				v9 = *(*float32)(scalar.At((v4 + (v3 * 0)) + v6*4))
-				v10 = *(*float32)(scalar.At((v4 + v3) + v6*4))
+				v9, v10 = *(*float32)(unsafe.Add(nil, (v4+(v3*0))+v6*4)), *(*float32)(unsafe.Add(nil, (v4+v3)+v6*4))
 			}
 			v11 := scalar.Select((v10 == v10), scalar.Min(v8, v10), v8)
-			v9 = v7 + v9
-			v10 = v11
+			v9, v10 = v7+v9, v11
 			if v5 != 0 {
-				*(*float32)(scalar.At((v5 + (v3 * 0)) + v6*4)) = v9
-				*(*float32)(scalar.At((v5 + v3) + v6*4)) = v10
+				*(*float32)(unsafe.Add(nil, (v5+(v3*0))+v6*4)) = v9
+				*(*float32)(unsafe.Add(nil, (v5+v3)+v6*4)) = v10
 			}
 			v6 = v6 + 1
 			if v1 <= v6 {
@@ -840,107 +606,75 @@ func minFloat32Join(a *abi.Args) {
 }
 
 func minFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v14 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v18 := 0
-	v19 := v1
-	if 0 < v19 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v13, v14, v15 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v16, v17, v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v18 {
 		for {
-			v20 := (v2 + (v18 << 3))
-			v21 := (v3 + (v18 << 3))
-			v22 := 0
-			v23 := v4
+			v19, v20, v21, v22 := v1+(v17<<3), v2+(v17<<3), 0, v3
 			for {
-				v24 := float64(0)
-				v25 := math.Float64frombits(0x7ff8000000000001)
-				if v5 != 0 {
-					v24 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v18*8))
-					v25 = *(*float64)(scalar.At((v5 + v6) + v18*8))
+				v23, v24 := float64(0), math.Float64frombits(0x7ff8000000000001)
+				if v4 != 0 {
+					v23, v24 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v17*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v17*8))
 				}
-				v26 := (v8 + (v18 << 3))
-				v27 := (v7 - 1)
-				v28 := (v9 + (scalar.Select(0 < v27, v27, 0) << 4))
-				v26 = v26 + (((v22 + v7) - 1) * v10)
-				if v7 == 0 {
-					*(*float64)(scalar.At(v28)) = v24
-					*(*float64)(scalar.At(v28 + 8)) = v25
+				v25, v26 := v7+(v17<<3), v6-1
+				v27 := v8 + (scalar.Select(0 < v26, v26, 0) << 4)
+				v25 = v25 + (((v21 + v6) - 1) * v9)
+				if v6 == 0 {
+					*(*float64)(unsafe.Add(nil, v27)) = v23
+					*(*float64)(unsafe.Add(nil, v27+8)) = v24
 				} else {
-					v29 := v7
+					v28 := v6
 					for {
-						*(*float64)(scalar.At(v28)) = v24
-						*(*float64)(scalar.At(v28 + 8)) = v25
-						v30 := *(*float64)(scalar.At(v26))
-						v31 := scalar.Select((v25 == v25), scalar.Min(v30, v25), v30)
-						v24 = scalar.Select((v30 == v30), float64(1), float64(0)) + v24
-						v25 = v31
-						v26 = v26 - v10
-						v28 = v28 + -16
-						v29 = v29 + -1
-						if v29 <= 0 {
+						*(*float64)(unsafe.Add(nil, v27)) = v23
+						*(*float64)(unsafe.Add(nil, v27+8)) = v24
+						v29 := *(*float64)(unsafe.Add(nil, v25))
+						v30 := scalar.Select((v24 == v24), scalar.Min(v29, v24), v29)
+						v23, v24, v25, v27, v28 = scalar.Select((v29 == v29), float64(1), float64(0))+v23, v30, v25-v9, v27+-16, v28+-1
+						if v28 <= 0 {
 							break
 						}
 					}
 				}
+				if v10 != 0 {
+					*(*float64)(unsafe.Add(nil, (v10+(v5*0))+v17*8)) = v23
+					*(*float64)(unsafe.Add(nil, (v10+v5)+v17*8)) = v24
+				}
+				v31, v32 := float64(0), math.Float64frombits(0x7ff8000000000001)
 				if v11 != 0 {
-					*(*float64)(scalar.At((v11 + (v6 * 0)) + v18*8)) = v24
-					*(*float64)(scalar.At((v11 + v6) + v18*8)) = v25
+					v31, v32 = *(*float64)(unsafe.Add(nil, (v11+(v5*0))+v17*8)), *(*float64)(unsafe.Add(nil, (v11+v5)+v17*8))
 				}
-				v32 := float64(0)
-				v33 := math.Float64frombits(0x7ff8000000000001)
-				if v12 != 0 {
-					v32 = *(*float64)(scalar.At((v12 + (v6 * 0)) + v18*8))
-					v33 = *(*float64)(scalar.At((v12 + v6) + v18*8))
-				}
-				v34 := v9
-				v35 := (scalar.Select(v7 < 1, v7, 1) << 4)
-				if 0 < v13 {
-					v36 := v13
+				v33, v34 := v8, scalar.Select(v6 < 1, v6, 1)<<4
+				if 0 < v12 {
+					v35 := v12
 					for {
-						v37 := *(*float64)(scalar.At(v20))
-						v38 := (v37 == v37)
-						v39 := scalar.Select(v38, scalar.Min(v33, v37), v33)
-						v32 = v32 + scalar.Select(v38, float64(1), float64(0))
-						v33 = v39
-						v40 := *(*float64)(scalar.At(v34 + 8))
-						v41 := scalar.Select(((*(*float64)(scalar.At(v34)) + v32) < v14), math.Float64frombits(0x7ff8000000000001), scalar.Select((v33 == v33), scalar.Min(v40, v33), v40))
-						*(*float64)(scalar.At(v21)) = v41
-						v20 = v20 + v15
-						v21 = v21 + v16
-						v34 = v34 + v35
-						v36 = v36 + -1
-						if v36 <= 0 {
+						v36 := *(*float64)(unsafe.Add(nil, v19))
+						v37 := v36 == v36
+						v38 := scalar.Select(v37, scalar.Min(v32, v36), v32)
+						v31, v32 = v31+scalar.Select(v37, float64(1), float64(0)), v38
+						v39 := *(*float64)(unsafe.Add(nil, v33+8))
+						v40 := scalar.Select(((*(*float64)(unsafe.Add(nil, v33)) + v31) < v13), math.Float64frombits(0x7ff8000000000001), scalar.Select((v32 == v32), scalar.Min(v39, v32), v39))
+						*(*float64)(unsafe.Add(nil, v20)) = v40
+						v19, v20, v33, v35 = v19+v14, v20+v15, v33+v34, v35+-1
+						if v35 <= 0 {
 							break
 						}
 					}
 				}
-				if v17 != 0 {
-					*(*float64)(scalar.At((v17 + (v6 * 0)) + v18*8)) = v32
-					*(*float64)(scalar.At((v17 + v6) + v18*8)) = v33
+				if v16 != 0 {
+					*(*float64)(unsafe.Add(nil, (v16+(v5*0))+v17*8)) = v31
+					*(*float64)(unsafe.Add(nil, (v16+v5)+v17*8)) = v32
 				}
-				v22 = v22 + v13
-				v23 = v23 + -1
-				if v23 <= 0 {
+				v21, v22 = v21+v12, v22+-1
+				if v22 <= 0 {
 					break
 				}
 			}
-			v18 = v18 + 1
-			v19 = v19 + -1
-			if v19 <= 0 {
+			v17, v18 = v17+1, v18+-1
+			if v18 <= 0 {
 				break
 			}
 		}
@@ -948,32 +682,23 @@ func minFloat64(a *abi.Args) {
 }
 
 func minFloat64Join(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v6 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
 	if v6 < v1 {
 		for {
-			v7 := float64(0)
-			v8 := math.Float64frombits(0x7ff8000000000001)
+			v7, v8 := float64(0), math.Float64frombits(0x7ff8000000000001)
 			if v2 != 0 {
-				v7 = *(*float64)(scalar.At((v2 + (v3 * 0)) + v6*8))
-				v8 = *(*float64)(scalar.At((v2 + v3) + v6*8))
+				v7, v8 = *(*float64)(unsafe.Add(nil, (v2+(v3*0))+v6*8)), *(*float64)(unsafe.Add(nil, (v2+v3)+v6*8))
 			}
-			v9 := float64(0)
-			v10 := math.Float64frombits(0x7ff8000000000001)
+			v9, v10 := float64(0), math.Float64frombits(0x7ff8000000000001)
 			if v4 != 0 {
-				v9 = *(*float64)(scalar.At((v4 + (v3 * 0)) + v6*8))
-				v10 = *(*float64)(scalar.At((v4 + v3) + v6*8))
+				v9, v10 = *(*float64)(unsafe.Add(nil, (v4+(v3*0))+v6*8)), *(*float64)(unsafe.Add(nil, (v4+v3)+v6*8))
 			}
 			v11 := scalar.Select((v10 == v10), scalar.Min(v8, v10), v8)
-			v9 = v7 + v9
-			v10 = v11
+			v9, v10 = v7+v9, v11
 			if v5 != 0 {
-				*(*float64)(scalar.At((v5 + (v3 * 0)) + v6*8)) = v9
-				*(*float64)(scalar.At((v5 + v3) + v6*8)) = v10
+				*(*float64)(unsafe.Add(nil, (v5+(v3*0))+v6*8)) = v9
+				*(*float64)(unsafe.Add(nil, (v5+v3)+v6*8)) = v10
 			}
 			v6 = v6 + 1
 			if v1 <= v6 {
@@ -984,107 +709,75 @@ func minFloat64Join(a *abi.Args) {
 }
 
 func maxFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v14 := *(*float32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v18 := 0
-	v19 := v1
-	if 0 < v19 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v13, v14, v15 := *(*float32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v16, v17, v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v18 {
 		for {
-			v20 := (v2 + (v18 << 2))
-			v21 := (v3 + (v18 << 2))
-			v22 := 0
-			v23 := v4
+			v19, v20, v21, v22 := v1+(v17<<2), v2+(v17<<2), 0, v3
 			for {
-				v24 := float32(0)
-				v25 := math.Float32frombits(0x7fc00000)
-				if v5 != 0 {
-					v24 = *(*float32)(scalar.At((v5 + (v6 * 0)) + v18*4))
-					v25 = *(*float32)(scalar.At((v5 + v6) + v18*4))
+				v23, v24 := float32(0), math.Float32frombits(0x7fc00000)
+				if v4 != 0 {
+					v23, v24 = *(*float32)(unsafe.Add(nil, (v4+(v5*0))+v17*4)), *(*float32)(unsafe.Add(nil, (v4+v5)+v17*4))
 				}
-				v26 := (v8 + (v18 << 2))
-				v27 := (v7 - 1)
-				v28 := (v9 + (scalar.Select(0 < v27, v27, 0) << 3))
-				v26 = v26 + (((v22 + v7) - 1) * v10)
-				if v7 == 0 {
-					*(*float32)(scalar.At(v28)) = v24
-					*(*float32)(scalar.At(v28 + 4)) = v25
+				v25, v26 := v7+(v17<<2), v6-1
+				v27 := v8 + (scalar.Select(0 < v26, v26, 0) << 3)
+				v25 = v25 + (((v21 + v6) - 1) * v9)
+				if v6 == 0 {
+					*(*float32)(unsafe.Add(nil, v27)) = v23
+					*(*float32)(unsafe.Add(nil, v27+4)) = v24
 				} else {
-					v29 := v7
+					v28 := v6
 					for {
-						*(*float32)(scalar.At(v28)) = v24
-						*(*float32)(scalar.At(v28 + 4)) = v25
-						v30 := *(*float32)(scalar.At(v26))
-						v31 := scalar.Select((v25 == v25), scalar.Max(v30, v25), v30)
-						v24 = scalar.Select((v30 == v30), float32(1), float32(0)) + v24
-						v25 = v31
-						v26 = v26 - v10
-						v28 = v28 + -8
-						v29 = v29 + -1
-						if v29 <= 0 {
+						*(*float32)(unsafe.Add(nil, v27)) = v23
+						*(*float32)(unsafe.Add(nil, v27+4)) = v24
+						v29 := *(*float32)(unsafe.Add(nil, v25))
+						v30 := scalar.Select((v24 == v24), scalar.Max(v29, v24), v29)
+						v23, v24, v25, v27, v28 = scalar.Select((v29 == v29), float32(1), float32(0))+v23, v30, v25-v9, v27+-8, v28+-1
+						if v28 <= 0 {
 							break
 						}
 					}
 				}
+				if v10 != 0 {
+					*(*float32)(unsafe.Add(nil, (v10+(v5*0))+v17*4)) = v23
+					*(*float32)(unsafe.Add(nil, (v10+v5)+v17*4)) = v24
+				}
+				v31, v32 := float32(0), math.Float32frombits(0x7fc00000)
 				if v11 != 0 {
-					*(*float32)(scalar.At((v11 + (v6 * 0)) + v18*4)) = v24
-					*(*float32)(scalar.At((v11 + v6) + v18*4)) = v25
+					v31, v32 = *(*float32)(unsafe.Add(nil, (v11+(v5*0))+v17*4)), *(*float32)(unsafe.Add(nil, (v11+v5)+v17*4))
 				}
-				v32 := float32(0)
-				v33 := math.Float32frombits(0x7fc00000)
-				if v12 != 0 {
-					v32 = *(*float32)(scalar.At((v12 + (v6 * 0)) + v18*4))
-					v33 = *(*float32)(scalar.At((v12 + v6) + v18*4))
-				}
-				v34 := v9
-				v35 := (scalar.Select(v7 < 1, v7, 1) << 3)
-				if 0 < v13 {
-					v36 := v13
+				v33, v34 := v8, scalar.Select(v6 < 1, v6, 1)<<3
+				if 0 < v12 {
+					v35 := v12
 					for {
-						v37 := *(*float32)(scalar.At(v20))
-						v38 := (v37 == v37)
-						v39 := scalar.Select(v38, scalar.Max(v33, v37), v33)
-						v32 = v32 + scalar.Select(v38, float32(1), float32(0))
-						v33 = v39
-						v40 := *(*float32)(scalar.At(v34 + 4))
-						v41 := scalar.Select(((*(*float32)(scalar.At(v34)) + v32) < v14), math.Float32frombits(0x7fc00000), scalar.Select((v33 == v33), scalar.Max(v40, v33), v40))
-						*(*float32)(scalar.At(v21)) = v41
-						v20 = v20 + v15
-						v21 = v21 + v16
-						v34 = v34 + v35
-						v36 = v36 + -1
-						if v36 <= 0 {
+						v36 := *(*float32)(unsafe.Add(nil, v19))
+						v37 := v36 == v36
+						v38 := scalar.Select(v37, scalar.Max(v32, v36), v32)
+						v31, v32 = v31+scalar.Select(v37, float32(1), float32(0)), v38
+						v39 := *(*float32)(unsafe.Add(nil, v33+4))
+						v40 := scalar.Select(((*(*float32)(unsafe.Add(nil, v33)) + v31) < v13), math.Float32frombits(0x7fc00000), scalar.Select((v32 == v32), scalar.Max(v39, v32), v39))
+						*(*float32)(unsafe.Add(nil, v20)) = v40
+						v19, v20, v33, v35 = v19+v14, v20+v15, v33+v34, v35+-1
+						if v35 <= 0 {
 							break
 						}
 					}
 				}
-				if v17 != 0 {
-					*(*float32)(scalar.At((v17 + (v6 * 0)) + v18*4)) = v32
-					*(*float32)(scalar.At((v17 + v6) + v18*4)) = v33
+				if v16 != 0 {
+					*(*float32)(unsafe.Add(nil, (v16+(v5*0))+v17*4)) = v31
+					*(*float32)(unsafe.Add(nil, (v16+v5)+v17*4)) = v32
 				}
-				v22 = v22 + v13
-				v23 = v23 + -1
-				if v23 <= 0 {
+				v21, v22 = v21+v12, v22+-1
+				if v22 <= 0 {
 					break
 				}
 			}
-			v18 = v18 + 1
-			v19 = v19 + -1
-			if v19 <= 0 {
+			v17, v18 = v17+1, v18+-1
+			if v18 <= 0 {
 				break
 			}
 		}
@@ -1092,32 +785,23 @@ func maxFloat32(a *abi.Args) {
 }
 
 func maxFloat32Join(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v6 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
 	if v6 < v1 {
 		for {
-			v7 := float32(0)
-			v8 := math.Float32frombits(0x7fc00000)
+			v7, v8 := float32(0), math.Float32frombits(0x7fc00000)
 			if v2 != 0 {
-				v7 = *(*float32)(scalar.At((v2 + (v3 * 0)) + v6*4))
-				v8 = *(*float32)(scalar.At((v2 + v3) + v6*4))
+				v7, v8 = *(*float32)(unsafe.Add(nil, (v2+(v3*0))+v6*4)), *(*float32)(unsafe.Add(nil, (v2+v3)+v6*4))
 			}
-			v9 := float32(0)
-			v10 := math.Float32frombits(0x7fc00000)
+			v9, v10 := float32(0), math.Float32frombits(0x7fc00000)
 			if v4 != 0 {
-				v9 = *(*float32)(scalar.At((v4 + (v3 * 0)) + v6*4))
-				v10 = *(*float32)(scalar.At((v4 + v3) + v6*4))
+				v9, v10 = *(*float32)(unsafe.Add(nil, (v4+(v3*0))+v6*4)), *(*float32)(unsafe.Add(nil, (v4+v3)+v6*4))
 			}
 			v11 := scalar.Select((v10 == v10), scalar.Max(v8, v10), v8)
-			v9 = v7 + v9
-			v10 = v11
+			v9, v10 = v7+v9, v11
 			if v5 != 0 {
-				*(*float32)(scalar.At((v5 + (v3 * 0)) + v6*4)) = v9
-				*(*float32)(scalar.At((v5 + v3) + v6*4)) = v10
+				*(*float32)(unsafe.Add(nil, (v5+(v3*0))+v6*4)) = v9
+				*(*float32)(unsafe.Add(nil, (v5+v3)+v6*4)) = v10
 			}
 			v6 = v6 + 1
 			if v1 <= v6 {
@@ -1128,107 +812,75 @@ func maxFloat32Join(a *abi.Args) {
 }
 
 func maxFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v14 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v18 := 0
-	v19 := v1
-	if 0 < v19 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v13, v14, v15 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v16, v17, v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v18 {
 		for {
-			v20 := (v2 + (v18 << 3))
-			v21 := (v3 + (v18 << 3))
-			v22 := 0
-			v23 := v4
+			v19, v20, v21, v22 := v1+(v17<<3), v2+(v17<<3), 0, v3
 			for {
-				v24 := float64(0)
-				v25 := math.Float64frombits(0x7ff8000000000001)
-				if v5 != 0 {
-					v24 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v18*8))
-					v25 = *(*float64)(scalar.At((v5 + v6) + v18*8))
+				v23, v24 := float64(0), math.Float64frombits(0x7ff8000000000001)
+				if v4 != 0 {
+					v23, v24 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v17*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v17*8))
 				}
-				v26 := (v8 + (v18 << 3))
-				v27 := (v7 - 1)
-				v28 := (v9 + (scalar.Select(0 < v27, v27, 0) << 4))
-				v26 = v26 + (((v22 + v7) - 1) * v10)
-				if v7 == 0 {
-					*(*float64)(scalar.At(v28)) = v24
-					*(*float64)(scalar.At(v28 + 8)) = v25
+				v25, v26 := v7+(v17<<3), v6-1
+				v27 := v8 + (scalar.Select(0 < v26, v26, 0) << 4)
+				v25 = v25 + (((v21 + v6) - 1) * v9)
+				if v6 == 0 {
+					*(*float64)(unsafe.Add(nil, v27)) = v23
+					*(*float64)(unsafe.Add(nil, v27+8)) = v24
 				} else {
-					v29 := v7
+					v28 := v6
 					for {
-						*(*float64)(scalar.At(v28)) = v24
-						*(*float64)(scalar.At(v28 + 8)) = v25
-						v30 := *(*float64)(scalar.At(v26))
-						v31 := scalar.Select((v25 == v25), scalar.Max(v30, v25), v30)
-						v24 = scalar.Select((v30 == v30), float64(1), float64(0)) + v24
-						v25 = v31
-						v26 = v26 - v10
-						v28 = v28 + -16
-						v29 = v29 + -1
-						if v29 <= 0 {
+						*(*float64)(unsafe.Add(nil, v27)) = v23
+						*(*float64)(unsafe.Add(nil, v27+8)) = v24
+						v29 := *(*float64)(unsafe.Add(nil, v25))
+						v30 := scalar.Select((v24 == v24), scalar.Max(v29, v24), v29)
+						v23, v24, v25, v27, v28 = scalar.Select((v29 == v29), float64(1), float64(0))+v23, v30, v25-v9, v27+-16, v28+-1
+						if v28 <= 0 {
 							break
 						}
 					}
 				}
+				if v10 != 0 {
+					*(*float64)(unsafe.Add(nil, (v10+(v5*0))+v17*8)) = v23
+					*(*float64)(unsafe.Add(nil, (v10+v5)+v17*8)) = v24
+				}
+				v31, v32 := float64(0), math.Float64frombits(0x7ff8000000000001)
 				if v11 != 0 {
-					*(*float64)(scalar.At((v11 + (v6 * 0)) + v18*8)) = v24
-					*(*float64)(scalar.At((v11 + v6) + v18*8)) = v25
+					v31, v32 = *(*float64)(unsafe.Add(nil, (v11+(v5*0))+v17*8)), *(*float64)(unsafe.Add(nil, (v11+v5)+v17*8))
 				}
-				v32 := float64(0)
-				v33 := math.Float64frombits(0x7ff8000000000001)
-				if v12 != 0 {
-					v32 = *(*float64)(scalar.At((v12 + (v6 * 0)) + v18*8))
-					v33 = *(*float64)(scalar.At((v12 + v6) + v18*8))
-				}
-				v34 := v9
-				v35 := (scalar.Select(v7 < 1, v7, 1) << 4)
-				if 0 < v13 {
-					v36 := v13
+				v33, v34 := v8, scalar.Select(v6 < 1, v6, 1)<<4
+				if 0 < v12 {
+					v35 := v12
 					for {
-						v37 := *(*float64)(scalar.At(v20))
-						v38 := (v37 == v37)
-						v39 := scalar.Select(v38, scalar.Max(v33, v37), v33)
-						v32 = v32 + scalar.Select(v38, float64(1), float64(0))
-						v33 = v39
-						v40 := *(*float64)(scalar.At(v34 + 8))
-						v41 := scalar.Select(((*(*float64)(scalar.At(v34)) + v32) < v14), math.Float64frombits(0x7ff8000000000001), scalar.Select((v33 == v33), scalar.Max(v40, v33), v40))
-						*(*float64)(scalar.At(v21)) = v41
-						v20 = v20 + v15
-						v21 = v21 + v16
-						v34 = v34 + v35
-						v36 = v36 + -1
-						if v36 <= 0 {
+						v36 := *(*float64)(unsafe.Add(nil, v19))
+						v37 := v36 == v36
+						v38 := scalar.Select(v37, scalar.Max(v32, v36), v32)
+						v31, v32 = v31+scalar.Select(v37, float64(1), float64(0)), v38
+						v39 := *(*float64)(unsafe.Add(nil, v33+8))
+						v40 := scalar.Select(((*(*float64)(unsafe.Add(nil, v33)) + v31) < v13), math.Float64frombits(0x7ff8000000000001), scalar.Select((v32 == v32), scalar.Max(v39, v32), v39))
+						*(*float64)(unsafe.Add(nil, v20)) = v40
+						v19, v20, v33, v35 = v19+v14, v20+v15, v33+v34, v35+-1
+						if v35 <= 0 {
 							break
 						}
 					}
 				}
-				if v17 != 0 {
-					*(*float64)(scalar.At((v17 + (v6 * 0)) + v18*8)) = v32
-					*(*float64)(scalar.At((v17 + v6) + v18*8)) = v33
+				if v16 != 0 {
+					*(*float64)(unsafe.Add(nil, (v16+(v5*0))+v17*8)) = v31
+					*(*float64)(unsafe.Add(nil, (v16+v5)+v17*8)) = v32
 				}
-				v22 = v22 + v13
-				v23 = v23 + -1
-				if v23 <= 0 {
+				v21, v22 = v21+v12, v22+-1
+				if v22 <= 0 {
 					break
 				}
 			}
-			v18 = v18 + 1
-			v19 = v19 + -1
-			if v19 <= 0 {
+			v17, v18 = v17+1, v18+-1
+			if v18 <= 0 {
 				break
 			}
 		}
@@ -1236,32 +888,23 @@ func maxFloat64(a *abi.Args) {
 }
 
 func maxFloat64Join(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v6 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
 	if v6 < v1 {
 		for {
-			v7 := float64(0)
-			v8 := math.Float64frombits(0x7ff8000000000001)
+			v7, v8 := float64(0), math.Float64frombits(0x7ff8000000000001)
 			if v2 != 0 {
-				v7 = *(*float64)(scalar.At((v2 + (v3 * 0)) + v6*8))
-				v8 = *(*float64)(scalar.At((v2 + v3) + v6*8))
+				v7, v8 = *(*float64)(unsafe.Add(nil, (v2+(v3*0))+v6*8)), *(*float64)(unsafe.Add(nil, (v2+v3)+v6*8))
 			}
-			v9 := float64(0)
-			v10 := math.Float64frombits(0x7ff8000000000001)
+			v9, v10 := float64(0), math.Float64frombits(0x7ff8000000000001)
 			if v4 != 0 {
-				v9 = *(*float64)(scalar.At((v4 + (v3 * 0)) + v6*8))
-				v10 = *(*float64)(scalar.At((v4 + v3) + v6*8))
+				v9, v10 = *(*float64)(unsafe.Add(nil, (v4+(v3*0))+v6*8)), *(*float64)(unsafe.Add(nil, (v4+v3)+v6*8))
 			}
 			v11 := scalar.Select((v10 == v10), scalar.Max(v8, v10), v8)
-			v9 = v7 + v9
-			v10 = v11
+			v9, v10 = v7+v9, v11
 			if v5 != 0 {
-				*(*float64)(scalar.At((v5 + (v3 * 0)) + v6*8)) = v9
-				*(*float64)(scalar.At((v5 + v3) + v6*8)) = v10
+				*(*float64)(unsafe.Add(nil, (v5+(v3*0))+v6*8)) = v9
+				*(*float64)(unsafe.Add(nil, (v5+v3)+v6*8)) = v10
 			}
 			v6 = v6 + 1
 			if v1 <= v6 {
@@ -1272,130 +915,84 @@ func maxFloat64Join(a *abi.Args) {
 }
 
 func argminFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v16 := *(*float32)(unsafe.Add(unsafe.Pointer(a), 228))
-	v17 := *(*float32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v21 := 0
-	v22 := v1
-	if 0 < v22 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*float32)(unsafe.Add(unsafe.Pointer(a), 228))
+	v16, v17, v18 := *(*float32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v19, v20, v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v21 {
 		for {
-			v23 := (v2 + (v21 << 2))
-			v24 := (v3 + (v21 << 2))
-			v25 := 0
-			v26 := v4
+			v22, v23, v24, v25 := v1+(v20<<2), v2+(v20<<2), 0, v3
 			for {
-				v27 := float32(0)
-				v28 := math.Float32frombits(0x7fc00000)
-				v29 := int32(0)
-				if v5 != 0 {
-					v27 = *(*float32)(scalar.At((v5 + (v6 * 0)) + v21*4))
-					v28 = *(*float32)(scalar.At((v5 + v6) + v21*4))
-					v29 = *(*int32)(scalar.At((v5 + (v6 << 1)) + v21*4))
+				v26, v27, v28 := float32(0), math.Float32frombits(0x7fc00000), int32(0)
+				if v4 != 0 {
+					v26, v27, v28 = *(*float32)(unsafe.Add(nil, (v4+(v5*0))+v20*4)), *(*float32)(unsafe.Add(nil, (v4+v5)+v20*4)), *(*int32)(unsafe.Add(nil, (v4+(v5<<1))+v20*4))
 				}
-				v30 := ((v25 + v7) - 1)
-				v31 := int32(uint32(((v8 - v9) + v30)))
-				v32 := (v10 + (v21 << 2))
-				v33 := (v7 - 1)
-				v34 := (v11 + (scalar.Select(0 < v33, v33, 0) * 12))
-				v32 = v32 + (v30 * v12)
-				if v7 == 0 {
-					*(*float32)(scalar.At(v34)) = v27
-					*(*float32)(scalar.At(v34 + 4)) = v28
-					*(*int32)(scalar.At(v34 + 8)) = v29
+				v29 := (v24 + v6) - 1
+				v30, v31, v32 := int32(uint32(((v7 - v8) + v29))), v9+(v20<<2), v6-1
+				v33 := v10 + (scalar.Select(0 < v32, v32, 0) * 12)
+				v31 = v31 + (v29 * v11)
+				if v6 == 0 {
+					*(*float32)(unsafe.Add(nil, v33)) = v26
+					*(*float32)(unsafe.Add(nil, v33+4)) = v27
+					*(*int32)(unsafe.Add(nil, v33+8)) = v28
 				} else {
-					v35 := v7
+					v34 := v6
 					for {
-						*(*float32)(scalar.At(v34)) = v27
-						*(*float32)(scalar.At(v34 + 4)) = v28
-						*(*int32)(scalar.At(v34 + 8)) = v29
-						v36 := *(*float32)(scalar.At(v32))
-						v37 := (v36 == v36)
-						v38 := (v37 && !(v28 <= v36))
-						v39 := scalar.Select(v38, v36, v28)
-						v40 := scalar.Select(v38, v31, v29)
-						v27 = scalar.Select(v37, float32(1), float32(0)) + v27
-						v28 = v39
-						v29 = v40
-						v32 = v32 - v12
-						v34 = v34 + -12
-						v31 = v31 + int32(-1)
-						v35 = v35 + -1
-						if v35 <= 0 {
+						*(*float32)(unsafe.Add(nil, v33)) = v26
+						*(*float32)(unsafe.Add(nil, v33+4)) = v27
+						*(*int32)(unsafe.Add(nil, v33+8)) = v28
+						v35 := *(*float32)(unsafe.Add(nil, v31))
+						v36 := v35 == v35
+						v37 := v36 && !(v27 <= v35)
+						v38, v39 := scalar.Select(v37, v35, v27), scalar.Select(v37, v30, v28)
+						v26, v27, v28, v31, v33, v30, v34 = scalar.Select(v36, float32(1), float32(0))+v26, v38, v39, v31-v11, v33+-12, v30+int32(-1), v34+-1
+						if v34 <= 0 {
 							break
 						}
 					}
 				}
+				if v12 != 0 {
+					*(*float32)(unsafe.Add(nil, (v12+(v5*0))+v20*4)) = v26
+					*(*float32)(unsafe.Add(nil, (v12+v5)+v20*4)) = v27
+					*(*int32)(unsafe.Add(nil, (v12+(v5<<1))+v20*4)) = v28
+				}
+				v40, v41, v42 := float32(0), math.Float32frombits(0x7fc00000), int32(0)
 				if v13 != 0 {
-					*(*float32)(scalar.At((v13 + (v6 * 0)) + v21*4)) = v27
-					*(*float32)(scalar.At((v13 + v6) + v21*4)) = v28
-					*(*int32)(scalar.At((v13 + (v6 << 1)) + v21*4)) = v29
+					v40, v41, v42 = *(*float32)(unsafe.Add(nil, (v13+(v5*0))+v20*4)), *(*float32)(unsafe.Add(nil, (v13+v5)+v20*4)), *(*int32)(unsafe.Add(nil, (v13+(v5<<1))+v20*4))
 				}
-				v41 := float32(0)
-				v42 := math.Float32frombits(0x7fc00000)
-				v43 := int32(0)
-				if v14 != 0 {
-					v41 = *(*float32)(scalar.At((v14 + (v6 * 0)) + v21*4))
-					v42 = *(*float32)(scalar.At((v14 + v6) + v21*4))
-					v43 = *(*int32)(scalar.At((v14 + (v6 << 1)) + v21*4))
-				}
-				v44 := int32(uint32((v8 + v25)))
-				v45 := v11
-				v46 := (scalar.Select(v7 < 1, v7, 1) * 12)
-				if 0 < v15 {
-					v47 := v15
+				v43, v44, v45 := int32(uint32((v7 + v24))), v10, scalar.Select(v6 < 1, v6, 1)*12
+				if 0 < v14 {
+					v46 := v14
 					for {
-						v48 := *(*float32)(scalar.At(v23))
-						v49 := ((v42 == v42) && !(v48 <= v42))
-						v50 := scalar.Select(v49, v42, v48)
-						v51 := scalar.Select(v49, v43, v44)
-						v41 = v41 + scalar.Select((v48 == v48), float32(1), float32(0))
-						v42 = v50
-						v43 = v51
-						v52 := *(*float32)(scalar.At(v45 + 4))
-						v53 := scalar.Select(((v52 == v52) && !(v42 <= v52)), *(*int32)(scalar.At(v45 + 8)), v43)
-						v54 := scalar.Select(((*(*float32)(scalar.At(v45)) + v41) < v17), math.Float32frombits(0x7fc00000), (float32((v44 - v53)) + v16))
-						*(*float32)(scalar.At(v24)) = v54
-						v23 = v23 + v18
-						v24 = v24 + v19
-						v45 = v45 + v46
-						v44 = v44 + int32(1)
-						v47 = v47 + -1
-						if v47 <= 0 {
+						v47 := *(*float32)(unsafe.Add(nil, v22))
+						v48 := (v41 == v41) && !(v47 <= v41)
+						v49, v50 := scalar.Select(v48, v41, v47), scalar.Select(v48, v42, v43)
+						v40, v41, v42 = v40+scalar.Select((v47 == v47), float32(1), float32(0)), v49, v50
+						v51 := *(*float32)(unsafe.Add(nil, v44+4))
+						v52 := scalar.Select(((v51 == v51) && !(v41 <= v51)), *(*int32)(unsafe.Add(nil, v44+8)), v42)
+						v53 := scalar.Select(((*(*float32)(unsafe.Add(nil, v44)) + v40) < v16), math.Float32frombits(0x7fc00000), (float32((v43 - v52)) + v15))
+						*(*float32)(unsafe.Add(nil, v23)) = v53
+						v22, v23, v44, v43, v46 = v22+v17, v23+v18, v44+v45, v43+int32(1), v46+-1
+						if v46 <= 0 {
 							break
 						}
 					}
 				}
-				if v20 != 0 {
-					*(*float32)(scalar.At((v20 + (v6 * 0)) + v21*4)) = v41
-					*(*float32)(scalar.At((v20 + v6) + v21*4)) = v42
-					*(*int32)(scalar.At((v20 + (v6 << 1)) + v21*4)) = v43
+				if v19 != 0 {
+					*(*float32)(unsafe.Add(nil, (v19+(v5*0))+v20*4)) = v40
+					*(*float32)(unsafe.Add(nil, (v19+v5)+v20*4)) = v41
+					*(*int32)(unsafe.Add(nil, (v19+(v5<<1))+v20*4)) = v42
 				}
-				v25 = v25 + v15
-				v26 = v26 + -1
-				if v26 <= 0 {
+				v24, v25 = v24+v14, v25+-1
+				if v25 <= 0 {
 					break
 				}
 			}
-			v21 = v21 + 1
-			v22 = v22 + -1
-			if v22 <= 0 {
+			v20, v21 = v20+1, v21+-1
+			if v21 <= 0 {
 				break
 			}
 		}
@@ -1403,40 +1000,25 @@ func argminFloat32(a *abi.Args) {
 }
 
 func argminFloat32Join(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v6 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
 	if v6 < v1 {
 		for {
-			v7 := float32(0)
-			v8 := math.Float32frombits(0x7fc00000)
-			v9 := int32(0)
+			v7, v8, v9 := float32(0), math.Float32frombits(0x7fc00000), int32(0)
 			if v2 != 0 {
-				v7 = *(*float32)(scalar.At((v2 + (v3 * 0)) + v6*4))
-				v8 = *(*float32)(scalar.At((v2 + v3) + v6*4))
-				v9 = *(*int32)(scalar.At((v2 + (v3 << 1)) + v6*4))
+				v7, v8, v9 = *(*float32)(unsafe.Add(nil, (v2+(v3*0))+v6*4)), *(*float32)(unsafe.Add(nil, (v2+v3)+v6*4)), *(*int32)(unsafe.Add(nil, (v2+(v3<<1))+v6*4))
 			}
-			v10 := float32(0)
-			v11 := math.Float32frombits(0x7fc00000)
-			v12 := int32(0)
+			v10, v11, v12 := float32(0), math.Float32frombits(0x7fc00000), int32(0)
 			if v4 != 0 {
-				v10 = *(*float32)(scalar.At((v4 + (v3 * 0)) + v6*4))
-				v11 = *(*float32)(scalar.At((v4 + v3) + v6*4))
-				v12 = *(*int32)(scalar.At((v4 + (v3 << 1)) + v6*4))
+				v10, v11, v12 = *(*float32)(unsafe.Add(nil, (v4+(v3*0))+v6*4)), *(*float32)(unsafe.Add(nil, (v4+v3)+v6*4)), *(*int32)(unsafe.Add(nil, (v4+(v3<<1))+v6*4))
 			}
-			v13 := ((v8 == v8) && !(v11 <= v8))
-			v14 := scalar.Select(v13, v8, v11)
-			v15 := scalar.Select(v13, v9, v12)
-			v10 = v7 + v10
-			v11 = v14
-			v12 = v15
+			v13 := (v8 == v8) && !(v11 <= v8)
+			v14, v15 := scalar.Select(v13, v8, v11), scalar.Select(v13, v9, v12)
+			v10, v11, v12 = v7+v10, v14, v15
 			if v5 != 0 {
-				*(*float32)(scalar.At((v5 + (v3 * 0)) + v6*4)) = v10
-				*(*float32)(scalar.At((v5 + v3) + v6*4)) = v11
-				*(*int32)(scalar.At((v5 + (v3 << 1)) + v6*4)) = v12
+				*(*float32)(unsafe.Add(nil, (v5+(v3*0))+v6*4)) = v10
+				*(*float32)(unsafe.Add(nil, (v5+v3)+v6*4)) = v11
+				*(*int32)(unsafe.Add(nil, (v5+(v3<<1))+v6*4)) = v12
 			}
 			v6 = v6 + 1
 			if v1 <= v6 {
@@ -1447,130 +1029,84 @@ func argminFloat32Join(a *abi.Args) {
 }
 
 func argminFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v16 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v17 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v21 := 0
-	v22 := v1
-	if 0 < v22 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
+	v16, v17, v18 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v19, v20, v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v21 {
 		for {
-			v23 := (v2 + (v21 << 3))
-			v24 := (v3 + (v21 << 3))
-			v25 := 0
-			v26 := v4
+			v22, v23, v24, v25 := v1+(v20<<3), v2+(v20<<3), 0, v3
 			for {
-				v27 := float64(0)
-				v28 := math.Float64frombits(0x7ff8000000000001)
-				v29 := int64(0)
-				if v5 != 0 {
-					v27 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v21*8))
-					v28 = *(*float64)(scalar.At((v5 + v6) + v21*8))
-					v29 = *(*int64)(scalar.At((v5 + (v6 << 1)) + v21*8))
+				v26, v27, v28 := float64(0), math.Float64frombits(0x7ff8000000000001), int64(0)
+				if v4 != 0 {
+					v26, v27, v28 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v20*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v20*8)), *(*int64)(unsafe.Add(nil, (v4+(v5<<1))+v20*8))
 				}
-				v30 := ((v25 + v7) - 1)
-				v31 := int64(uint64(((v8 - v9) + v30)))
-				v32 := (v10 + (v21 << 3))
-				v33 := (v7 - 1)
-				v34 := (v11 + (scalar.Select(0 < v33, v33, 0) * 24))
-				v32 = v32 + (v30 * v12)
-				if v7 == 0 {
-					*(*float64)(scalar.At(v34)) = v27
-					*(*float64)(scalar.At(v34 + 8)) = v28
-					*(*int64)(scalar.At(v34 + 16)) = v29
+				v29 := (v24 + v6) - 1
+				v30, v31, v32 := int64(uint64(((v7 - v8) + v29))), v9+(v20<<3), v6-1
+				v33 := v10 + (scalar.Select(0 < v32, v32, 0) * 24)
+				v31 = v31 + (v29 * v11)
+				if v6 == 0 {
+					*(*float64)(unsafe.Add(nil, v33)) = v26
+					*(*float64)(unsafe.Add(nil, v33+8)) = v27
+					*(*int64)(unsafe.Add(nil, v33+16)) = v28
 				} else {
-					v35 := v7
+					v34 := v6
 					for {
-						*(*float64)(scalar.At(v34)) = v27
-						*(*float64)(scalar.At(v34 + 8)) = v28
-						*(*int64)(scalar.At(v34 + 16)) = v29
-						v36 := *(*float64)(scalar.At(v32))
-						v37 := (v36 == v36)
-						v38 := (v37 && !(v28 <= v36))
-						v39 := scalar.Select(v38, v36, v28)
-						v40 := scalar.Select(v38, v31, v29)
-						v27 = scalar.Select(v37, float64(1), float64(0)) + v27
-						v28 = v39
-						v29 = v40
-						v32 = v32 - v12
-						v34 = v34 + -24
-						v31 = v31 + int64(-1)
-						v35 = v35 + -1
-						if v35 <= 0 {
+						*(*float64)(unsafe.Add(nil, v33)) = v26
+						*(*float64)(unsafe.Add(nil, v33+8)) = v27
+						*(*int64)(unsafe.Add(nil, v33+16)) = v28
+						v35 := *(*float64)(unsafe.Add(nil, v31))
+						v36 := v35 == v35
+						v37 := v36 && !(v27 <= v35)
+						v38, v39 := scalar.Select(v37, v35, v27), scalar.Select(v37, v30, v28)
+						v26, v27, v28, v31, v33, v30, v34 = scalar.Select(v36, float64(1), float64(0))+v26, v38, v39, v31-v11, v33+-24, v30+int64(-1), v34+-1
+						if v34 <= 0 {
 							break
 						}
 					}
 				}
+				if v12 != 0 {
+					*(*float64)(unsafe.Add(nil, (v12+(v5*0))+v20*8)) = v26
+					*(*float64)(unsafe.Add(nil, (v12+v5)+v20*8)) = v27
+					*(*int64)(unsafe.Add(nil, (v12+(v5<<1))+v20*8)) = v28
+				}
+				v40, v41, v42 := float64(0), math.Float64frombits(0x7ff8000000000001), int64(0)
 				if v13 != 0 {
-					*(*float64)(scalar.At((v13 + (v6 * 0)) + v21*8)) = v27
-					*(*float64)(scalar.At((v13 + v6) + v21*8)) = v28
-					*(*int64)(scalar.At((v13 + (v6 << 1)) + v21*8)) = v29
+					v40, v41, v42 = *(*float64)(unsafe.Add(nil, (v13+(v5*0))+v20*8)), *(*float64)(unsafe.Add(nil, (v13+v5)+v20*8)), *(*int64)(unsafe.Add(nil, (v13+(v5<<1))+v20*8))
 				}
-				v41 := float64(0)
-				v42 := math.Float64frombits(0x7ff8000000000001)
-				v43 := int64(0)
-				if v14 != 0 {
-					v41 = *(*float64)(scalar.At((v14 + (v6 * 0)) + v21*8))
-					v42 = *(*float64)(scalar.At((v14 + v6) + v21*8))
-					v43 = *(*int64)(scalar.At((v14 + (v6 << 1)) + v21*8))
-				}
-				v44 := int64(uint64((v8 + v25)))
-				v45 := v11
-				v46 := (scalar.Select(v7 < 1, v7, 1) * 24)
-				if 0 < v15 {
-					v47 := v15
+				v43, v44, v45 := int64(uint64((v7 + v24))), v10, scalar.Select(v6 < 1, v6, 1)*24
+				if 0 < v14 {
+					v46 := v14
 					for {
-						v48 := *(*float64)(scalar.At(v23))
-						v49 := ((v42 == v42) && !(v48 <= v42))
-						v50 := scalar.Select(v49, v42, v48)
-						v51 := scalar.Select(v49, v43, v44)
-						v41 = v41 + scalar.Select((v48 == v48), float64(1), float64(0))
-						v42 = v50
-						v43 = v51
-						v52 := *(*float64)(scalar.At(v45 + 8))
-						v53 := scalar.Select(((v52 == v52) && !(v42 <= v52)), *(*int64)(scalar.At(v45 + 16)), v43)
-						v54 := scalar.Select(((*(*float64)(scalar.At(v45)) + v41) < v17), math.Float64frombits(0x7ff8000000000001), (float64((v44 - v53)) + v16))
-						*(*float64)(scalar.At(v24)) = v54
-						v23 = v23 + v18
-						v24 = v24 + v19
-						v45 = v45 + v46
-						v44 = v44 + int64(1)
-						v47 = v47 + -1
-						if v47 <= 0 {
+						v47 := *(*float64)(unsafe.Add(nil, v22))
+						v48 := (v41 == v41) && !(v47 <= v41)
+						v49, v50 := scalar.Select(v48, v41, v47), scalar.Select(v48, v42, v43)
+						v40, v41, v42 = v40+scalar.Select((v47 == v47), float64(1), float64(0)), v49, v50
+						v51 := *(*float64)(unsafe.Add(nil, v44+8))
+						v52 := scalar.Select(((v51 == v51) && !(v41 <= v51)), *(*int64)(unsafe.Add(nil, v44+16)), v42)
+						v53 := scalar.Select(((*(*float64)(unsafe.Add(nil, v44)) + v40) < v16), math.Float64frombits(0x7ff8000000000001), (float64((v43 - v52)) + v15))
+						*(*float64)(unsafe.Add(nil, v23)) = v53
+						v22, v23, v44, v43, v46 = v22+v17, v23+v18, v44+v45, v43+int64(1), v46+-1
+						if v46 <= 0 {
 							break
 						}
 					}
 				}
-				if v20 != 0 {
-					*(*float64)(scalar.At((v20 + (v6 * 0)) + v21*8)) = v41
-					*(*float64)(scalar.At((v20 + v6) + v21*8)) = v42
-					*(*int64)(scalar.At((v20 + (v6 << 1)) + v21*8)) = v43
+				if v19 != 0 {
+					*(*float64)(unsafe.Add(nil, (v19+(v5*0))+v20*8)) = v40
+					*(*float64)(unsafe.Add(nil, (v19+v5)+v20*8)) = v41
+					*(*int64)(unsafe.Add(nil, (v19+(v5<<1))+v20*8)) = v42
 				}
-				v25 = v25 + v15
-				v26 = v26 + -1
-				if v26 <= 0 {
+				v24, v25 = v24+v14, v25+-1
+				if v25 <= 0 {
 					break
 				}
 			}
-			v21 = v21 + 1
-			v22 = v22 + -1
-			if v22 <= 0 {
+			v20, v21 = v20+1, v21+-1
+			if v21 <= 0 {
 				break
 			}
 		}
@@ -1578,40 +1114,25 @@ func argminFloat64(a *abi.Args) {
 }
 
 func argminFloat64Join(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v6 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
 	if v6 < v1 {
 		for {
-			v7 := float64(0)
-			v8 := math.Float64frombits(0x7ff8000000000001)
-			v9 := int64(0)
+			v7, v8, v9 := float64(0), math.Float64frombits(0x7ff8000000000001), int64(0)
 			if v2 != 0 {
-				v7 = *(*float64)(scalar.At((v2 + (v3 * 0)) + v6*8))
-				v8 = *(*float64)(scalar.At((v2 + v3) + v6*8))
-				v9 = *(*int64)(scalar.At((v2 + (v3 << 1)) + v6*8))
+				v7, v8, v9 = *(*float64)(unsafe.Add(nil, (v2+(v3*0))+v6*8)), *(*float64)(unsafe.Add(nil, (v2+v3)+v6*8)), *(*int64)(unsafe.Add(nil, (v2+(v3<<1))+v6*8))
 			}
-			v10 := float64(0)
-			v11 := math.Float64frombits(0x7ff8000000000001)
-			v12 := int64(0)
+			v10, v11, v12 := float64(0), math.Float64frombits(0x7ff8000000000001), int64(0)
 			if v4 != 0 {
-				v10 = *(*float64)(scalar.At((v4 + (v3 * 0)) + v6*8))
-				v11 = *(*float64)(scalar.At((v4 + v3) + v6*8))
-				v12 = *(*int64)(scalar.At((v4 + (v3 << 1)) + v6*8))
+				v10, v11, v12 = *(*float64)(unsafe.Add(nil, (v4+(v3*0))+v6*8)), *(*float64)(unsafe.Add(nil, (v4+v3)+v6*8)), *(*int64)(unsafe.Add(nil, (v4+(v3<<1))+v6*8))
 			}
-			v13 := ((v8 == v8) && !(v11 <= v8))
-			v14 := scalar.Select(v13, v8, v11)
-			v15 := scalar.Select(v13, v9, v12)
-			v10 = v7 + v10
-			v11 = v14
-			v12 = v15
+			v13 := (v8 == v8) && !(v11 <= v8)
+			v14, v15 := scalar.Select(v13, v8, v11), scalar.Select(v13, v9, v12)
+			v10, v11, v12 = v7+v10, v14, v15
 			if v5 != 0 {
-				*(*float64)(scalar.At((v5 + (v3 * 0)) + v6*8)) = v10
-				*(*float64)(scalar.At((v5 + v3) + v6*8)) = v11
-				*(*int64)(scalar.At((v5 + (v3 << 1)) + v6*8)) = v12
+				*(*float64)(unsafe.Add(nil, (v5+(v3*0))+v6*8)) = v10
+				*(*float64)(unsafe.Add(nil, (v5+v3)+v6*8)) = v11
+				*(*int64)(unsafe.Add(nil, (v5+(v3<<1))+v6*8)) = v12
 			}
 			v6 = v6 + 1
 			if v1 <= v6 {
@@ -1622,130 +1143,84 @@ func argminFloat64Join(a *abi.Args) {
 }
 
 func argmaxFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v16 := *(*float32)(unsafe.Add(unsafe.Pointer(a), 228))
-	v17 := *(*float32)(unsafe.Add(unsafe.Pointer(a), 224))
-	v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v21 := 0
-	v22 := v1
-	if 0 < v22 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*float32)(unsafe.Add(unsafe.Pointer(a), 228))
+	v16, v17, v18 := *(*float32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v19, v20, v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v21 {
 		for {
-			v23 := (v2 + (v21 << 2))
-			v24 := (v3 + (v21 << 2))
-			v25 := 0
-			v26 := v4
+			v22, v23, v24, v25 := v1+(v20<<2), v2+(v20<<2), 0, v3
 			for {
-				v27 := float32(0)
-				v28 := math.Float32frombits(0x7fc00000)
-				v29 := int32(0)
-				if v5 != 0 {
-					v27 = *(*float32)(scalar.At((v5 + (v6 * 0)) + v21*4))
-					v28 = *(*float32)(scalar.At((v5 + v6) + v21*4))
-					v29 = *(*int32)(scalar.At((v5 + (v6 << 1)) + v21*4))
+				v26, v27, v28 := float32(0), math.Float32frombits(0x7fc00000), int32(0)
+				if v4 != 0 {
+					v26, v27, v28 = *(*float32)(unsafe.Add(nil, (v4+(v5*0))+v20*4)), *(*float32)(unsafe.Add(nil, (v4+v5)+v20*4)), *(*int32)(unsafe.Add(nil, (v4+(v5<<1))+v20*4))
 				}
-				v30 := ((v25 + v7) - 1)
-				v31 := int32(uint32(((v8 - v9) + v30)))
-				v32 := (v10 + (v21 << 2))
-				v33 := (v7 - 1)
-				v34 := (v11 + (scalar.Select(0 < v33, v33, 0) * 12))
-				v32 = v32 + (v30 * v12)
-				if v7 == 0 {
-					*(*float32)(scalar.At(v34)) = v27
-					*(*float32)(scalar.At(v34 + 4)) = v28
-					*(*int32)(scalar.At(v34 + 8)) = v29
+				v29 := (v24 + v6) - 1
+				v30, v31, v32 := int32(uint32(((v7 - v8) + v29))), v9+(v20<<2), v6-1
+				v33 := v10 + (scalar.Select(0 < v32, v32, 0) * 12)
+				v31 = v31 + (v29 * v11)
+				if v6 == 0 {
+					*(*float32)(unsafe.Add(nil, v33)) = v26
+					*(*float32)(unsafe.Add(nil, v33+4)) = v27
+					*(*int32)(unsafe.Add(nil, v33+8)) = v28
 				} else {
-					v35 := v7
+					v34 := v6
 					for {
-						*(*float32)(scalar.At(v34)) = v27
-						*(*float32)(scalar.At(v34 + 4)) = v28
-						*(*int32)(scalar.At(v34 + 8)) = v29
-						v36 := *(*float32)(scalar.At(v32))
-						v37 := (v36 == v36)
-						v38 := (v37 && !(v36 <= v28))
-						v39 := scalar.Select(v38, v36, v28)
-						v40 := scalar.Select(v38, v31, v29)
-						v27 = scalar.Select(v37, float32(1), float32(0)) + v27
-						v28 = v39
-						v29 = v40
-						v32 = v32 - v12
-						v34 = v34 + -12
-						v31 = v31 + int32(-1)
-						v35 = v35 + -1
-						if v35 <= 0 {
+						*(*float32)(unsafe.Add(nil, v33)) = v26
+						*(*float32)(unsafe.Add(nil, v33+4)) = v27
+						*(*int32)(unsafe.Add(nil, v33+8)) = v28
+						v35 := *(*float32)(unsafe.Add(nil, v31))
+						v36 := v35 == v35
+						v37 := v36 && !(v35 <= v27)
+						v38, v39 := scalar.Select(v37, v35, v27), scalar.Select(v37, v30, v28)
+						v26, v27, v28, v31, v33, v30, v34 = scalar.Select(v36, float32(1), float32(0))+v26, v38, v39, v31-v11, v33+-12, v30+int32(-1), v34+-1
+						if v34 <= 0 {
 							break
 						}
 					}
 				}
+				if v12 != 0 {
+					*(*float32)(unsafe.Add(nil, (v12+(v5*0))+v20*4)) = v26
+					*(*float32)(unsafe.Add(nil, (v12+v5)+v20*4)) = v27
+					*(*int32)(unsafe.Add(nil, (v12+(v5<<1))+v20*4)) = v28
+				}
+				v40, v41, v42 := float32(0), math.Float32frombits(0x7fc00000), int32(0)
 				if v13 != 0 {
-					*(*float32)(scalar.At((v13 + (v6 * 0)) + v21*4)) = v27
-					*(*float32)(scalar.At((v13 + v6) + v21*4)) = v28
-					*(*int32)(scalar.At((v13 + (v6 << 1)) + v21*4)) = v29
+					v40, v41, v42 = *(*float32)(unsafe.Add(nil, (v13+(v5*0))+v20*4)), *(*float32)(unsafe.Add(nil, (v13+v5)+v20*4)), *(*int32)(unsafe.Add(nil, (v13+(v5<<1))+v20*4))
 				}
-				v41 := float32(0)
-				v42 := math.Float32frombits(0x7fc00000)
-				v43 := int32(0)
-				if v14 != 0 {
-					v41 = *(*float32)(scalar.At((v14 + (v6 * 0)) + v21*4))
-					v42 = *(*float32)(scalar.At((v14 + v6) + v21*4))
-					v43 = *(*int32)(scalar.At((v14 + (v6 << 1)) + v21*4))
-				}
-				v44 := int32(uint32((v8 + v25)))
-				v45 := v11
-				v46 := (scalar.Select(v7 < 1, v7, 1) * 12)
-				if 0 < v15 {
-					v47 := v15
+				v43, v44, v45 := int32(uint32((v7 + v24))), v10, scalar.Select(v6 < 1, v6, 1)*12
+				if 0 < v14 {
+					v46 := v14
 					for {
-						v48 := *(*float32)(scalar.At(v23))
-						v49 := ((v42 == v42) && !(v42 <= v48))
-						v50 := scalar.Select(v49, v42, v48)
-						v51 := scalar.Select(v49, v43, v44)
-						v41 = v41 + scalar.Select((v48 == v48), float32(1), float32(0))
-						v42 = v50
-						v43 = v51
-						v52 := *(*float32)(scalar.At(v45 + 4))
-						v53 := scalar.Select(((v52 == v52) && !(v52 <= v42)), *(*int32)(scalar.At(v45 + 8)), v43)
-						v54 := scalar.Select(((*(*float32)(scalar.At(v45)) + v41) < v17), math.Float32frombits(0x7fc00000), (float32((v44 - v53)) + v16))
-						*(*float32)(scalar.At(v24)) = v54
-						v23 = v23 + v18
-						v24 = v24 + v19
-						v45 = v45 + v46
-						v44 = v44 + int32(1)
-						v47 = v47 + -1
-						if v47 <= 0 {
+						v47 := *(*float32)(unsafe.Add(nil, v22))
+						v48 := (v41 == v41) && !(v41 <= v47)
+						v49, v50 := scalar.Select(v48, v41, v47), scalar.Select(v48, v42, v43)
+						v40, v41, v42 = v40+scalar.Select((v47 == v47), float32(1), float32(0)), v49, v50
+						v51 := *(*float32)(unsafe.Add(nil, v44+4))
+						v52 := scalar.Select(((v51 == v51) && !(v51 <= v41)), *(*int32)(unsafe.Add(nil, v44+8)), v42)
+						v53 := scalar.Select(((*(*float32)(unsafe.Add(nil, v44)) + v40) < v16), math.Float32frombits(0x7fc00000), (float32((v43 - v52)) + v15))
+						*(*float32)(unsafe.Add(nil, v23)) = v53
+						v22, v23, v44, v43, v46 = v22+v17, v23+v18, v44+v45, v43+int32(1), v46+-1
+						if v46 <= 0 {
 							break
 						}
 					}
 				}
-				if v20 != 0 {
-					*(*float32)(scalar.At((v20 + (v6 * 0)) + v21*4)) = v41
-					*(*float32)(scalar.At((v20 + v6) + v21*4)) = v42
-					*(*int32)(scalar.At((v20 + (v6 << 1)) + v21*4)) = v43
+				if v19 != 0 {
+					*(*float32)(unsafe.Add(nil, (v19+(v5*0))+v20*4)) = v40
+					*(*float32)(unsafe.Add(nil, (v19+v5)+v20*4)) = v41
+					*(*int32)(unsafe.Add(nil, (v19+(v5<<1))+v20*4)) = v42
 				}
-				v25 = v25 + v15
-				v26 = v26 + -1
-				if v26 <= 0 {
+				v24, v25 = v24+v14, v25+-1
+				if v25 <= 0 {
 					break
 				}
 			}
-			v21 = v21 + 1
-			v22 = v22 + -1
-			if v22 <= 0 {
+			v20, v21 = v20+1, v21+-1
+			if v21 <= 0 {
 				break
 			}
 		}
@@ -1753,40 +1228,25 @@ func argmaxFloat32(a *abi.Args) {
 }
 
 func argmaxFloat32Join(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v6 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
 	if v6 < v1 {
 		for {
-			v7 := float32(0)
-			v8 := math.Float32frombits(0x7fc00000)
-			v9 := int32(0)
+			v7, v8, v9 := float32(0), math.Float32frombits(0x7fc00000), int32(0)
 			if v2 != 0 {
-				v7 = *(*float32)(scalar.At((v2 + (v3 * 0)) + v6*4))
-				v8 = *(*float32)(scalar.At((v2 + v3) + v6*4))
-				v9 = *(*int32)(scalar.At((v2 + (v3 << 1)) + v6*4))
+				v7, v8, v9 = *(*float32)(unsafe.Add(nil, (v2+(v3*0))+v6*4)), *(*float32)(unsafe.Add(nil, (v2+v3)+v6*4)), *(*int32)(unsafe.Add(nil, (v2+(v3<<1))+v6*4))
 			}
-			v10 := float32(0)
-			v11 := math.Float32frombits(0x7fc00000)
-			v12 := int32(0)
+			v10, v11, v12 := float32(0), math.Float32frombits(0x7fc00000), int32(0)
 			if v4 != 0 {
-				v10 = *(*float32)(scalar.At((v4 + (v3 * 0)) + v6*4))
-				v11 = *(*float32)(scalar.At((v4 + v3) + v6*4))
-				v12 = *(*int32)(scalar.At((v4 + (v3 << 1)) + v6*4))
+				v10, v11, v12 = *(*float32)(unsafe.Add(nil, (v4+(v3*0))+v6*4)), *(*float32)(unsafe.Add(nil, (v4+v3)+v6*4)), *(*int32)(unsafe.Add(nil, (v4+(v3<<1))+v6*4))
 			}
-			v13 := ((v8 == v8) && !(v8 <= v11))
-			v14 := scalar.Select(v13, v8, v11)
-			v15 := scalar.Select(v13, v9, v12)
-			v10 = v7 + v10
-			v11 = v14
-			v12 = v15
+			v13 := (v8 == v8) && !(v8 <= v11)
+			v14, v15 := scalar.Select(v13, v8, v11), scalar.Select(v13, v9, v12)
+			v10, v11, v12 = v7+v10, v14, v15
 			if v5 != 0 {
-				*(*float32)(scalar.At((v5 + (v3 * 0)) + v6*4)) = v10
-				*(*float32)(scalar.At((v5 + v3) + v6*4)) = v11
-				*(*int32)(scalar.At((v5 + (v3 << 1)) + v6*4)) = v12
+				*(*float32)(unsafe.Add(nil, (v5+(v3*0))+v6*4)) = v10
+				*(*float32)(unsafe.Add(nil, (v5+v3)+v6*4)) = v11
+				*(*int32)(unsafe.Add(nil, (v5+(v3<<1))+v6*4)) = v12
 			}
 			v6 = v6 + 1
 			if v1 <= v6 {
@@ -1797,130 +1257,84 @@ func argmaxFloat32Join(a *abi.Args) {
 }
 
 func argmaxFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v16 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v17 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v21 := 0
-	v22 := v1
-	if 0 < v22 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
+	v16, v17, v18 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v19, v20, v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v21 {
 		for {
-			v23 := (v2 + (v21 << 3))
-			v24 := (v3 + (v21 << 3))
-			v25 := 0
-			v26 := v4
+			v22, v23, v24, v25 := v1+(v20<<3), v2+(v20<<3), 0, v3
 			for {
-				v27 := float64(0)
-				v28 := math.Float64frombits(0x7ff8000000000001)
-				v29 := int64(0)
-				if v5 != 0 {
-					v27 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v21*8))
-					v28 = *(*float64)(scalar.At((v5 + v6) + v21*8))
-					v29 = *(*int64)(scalar.At((v5 + (v6 << 1)) + v21*8))
+				v26, v27, v28 := float64(0), math.Float64frombits(0x7ff8000000000001), int64(0)
+				if v4 != 0 {
+					v26, v27, v28 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v20*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v20*8)), *(*int64)(unsafe.Add(nil, (v4+(v5<<1))+v20*8))
 				}
-				v30 := ((v25 + v7) - 1)
-				v31 := int64(uint64(((v8 - v9) + v30)))
-				v32 := (v10 + (v21 << 3))
-				v33 := (v7 - 1)
-				v34 := (v11 + (scalar.Select(0 < v33, v33, 0) * 24))
-				v32 = v32 + (v30 * v12)
-				if v7 == 0 {
-					*(*float64)(scalar.At(v34)) = v27
-					*(*float64)(scalar.At(v34 + 8)) = v28
-					*(*int64)(scalar.At(v34 + 16)) = v29
+				v29 := (v24 + v6) - 1
+				v30, v31, v32 := int64(uint64(((v7 - v8) + v29))), v9+(v20<<3), v6-1
+				v33 := v10 + (scalar.Select(0 < v32, v32, 0) * 24)
+				v31 = v31 + (v29 * v11)
+				if v6 == 0 {
+					*(*float64)(unsafe.Add(nil, v33)) = v26
+					*(*float64)(unsafe.Add(nil, v33+8)) = v27
+					*(*int64)(unsafe.Add(nil, v33+16)) = v28
 				} else {
-					v35 := v7
+					v34 := v6
 					for {
-						*(*float64)(scalar.At(v34)) = v27
-						*(*float64)(scalar.At(v34 + 8)) = v28
-						*(*int64)(scalar.At(v34 + 16)) = v29
-						v36 := *(*float64)(scalar.At(v32))
-						v37 := (v36 == v36)
-						v38 := (v37 && !(v36 <= v28))
-						v39 := scalar.Select(v38, v36, v28)
-						v40 := scalar.Select(v38, v31, v29)
-						v27 = scalar.Select(v37, float64(1), float64(0)) + v27
-						v28 = v39
-						v29 = v40
-						v32 = v32 - v12
-						v34 = v34 + -24
-						v31 = v31 + int64(-1)
-						v35 = v35 + -1
-						if v35 <= 0 {
+						*(*float64)(unsafe.Add(nil, v33)) = v26
+						*(*float64)(unsafe.Add(nil, v33+8)) = v27
+						*(*int64)(unsafe.Add(nil, v33+16)) = v28
+						v35 := *(*float64)(unsafe.Add(nil, v31))
+						v36 := v35 == v35
+						v37 := v36 && !(v35 <= v27)
+						v38, v39 := scalar.Select(v37, v35, v27), scalar.Select(v37, v30, v28)
+						v26, v27, v28, v31, v33, v30, v34 = scalar.Select(v36, float64(1), float64(0))+v26, v38, v39, v31-v11, v33+-24, v30+int64(-1), v34+-1
+						if v34 <= 0 {
 							break
 						}
 					}
 				}
+				if v12 != 0 {
+					*(*float64)(unsafe.Add(nil, (v12+(v5*0))+v20*8)) = v26
+					*(*float64)(unsafe.Add(nil, (v12+v5)+v20*8)) = v27
+					*(*int64)(unsafe.Add(nil, (v12+(v5<<1))+v20*8)) = v28
+				}
+				v40, v41, v42 := float64(0), math.Float64frombits(0x7ff8000000000001), int64(0)
 				if v13 != 0 {
-					*(*float64)(scalar.At((v13 + (v6 * 0)) + v21*8)) = v27
-					*(*float64)(scalar.At((v13 + v6) + v21*8)) = v28
-					*(*int64)(scalar.At((v13 + (v6 << 1)) + v21*8)) = v29
+					v40, v41, v42 = *(*float64)(unsafe.Add(nil, (v13+(v5*0))+v20*8)), *(*float64)(unsafe.Add(nil, (v13+v5)+v20*8)), *(*int64)(unsafe.Add(nil, (v13+(v5<<1))+v20*8))
 				}
-				v41 := float64(0)
-				v42 := math.Float64frombits(0x7ff8000000000001)
-				v43 := int64(0)
-				if v14 != 0 {
-					v41 = *(*float64)(scalar.At((v14 + (v6 * 0)) + v21*8))
-					v42 = *(*float64)(scalar.At((v14 + v6) + v21*8))
-					v43 = *(*int64)(scalar.At((v14 + (v6 << 1)) + v21*8))
-				}
-				v44 := int64(uint64((v8 + v25)))
-				v45 := v11
-				v46 := (scalar.Select(v7 < 1, v7, 1) * 24)
-				if 0 < v15 {
-					v47 := v15
+				v43, v44, v45 := int64(uint64((v7 + v24))), v10, scalar.Select(v6 < 1, v6, 1)*24
+				if 0 < v14 {
+					v46 := v14
 					for {
-						v48 := *(*float64)(scalar.At(v23))
-						v49 := ((v42 == v42) && !(v42 <= v48))
-						v50 := scalar.Select(v49, v42, v48)
-						v51 := scalar.Select(v49, v43, v44)
-						v41 = v41 + scalar.Select((v48 == v48), float64(1), float64(0))
-						v42 = v50
-						v43 = v51
-						v52 := *(*float64)(scalar.At(v45 + 8))
-						v53 := scalar.Select(((v52 == v52) && !(v52 <= v42)), *(*int64)(scalar.At(v45 + 16)), v43)
-						v54 := scalar.Select(((*(*float64)(scalar.At(v45)) + v41) < v17), math.Float64frombits(0x7ff8000000000001), (float64((v44 - v53)) + v16))
-						*(*float64)(scalar.At(v24)) = v54
-						v23 = v23 + v18
-						v24 = v24 + v19
-						v45 = v45 + v46
-						v44 = v44 + int64(1)
-						v47 = v47 + -1
-						if v47 <= 0 {
+						v47 := *(*float64)(unsafe.Add(nil, v22))
+						v48 := (v41 == v41) && !(v41 <= v47)
+						v49, v50 := scalar.Select(v48, v41, v47), scalar.Select(v48, v42, v43)
+						v40, v41, v42 = v40+scalar.Select((v47 == v47), float64(1), float64(0)), v49, v50
+						v51 := *(*float64)(unsafe.Add(nil, v44+8))
+						v52 := scalar.Select(((v51 == v51) && !(v51 <= v41)), *(*int64)(unsafe.Add(nil, v44+16)), v42)
+						v53 := scalar.Select(((*(*float64)(unsafe.Add(nil, v44)) + v40) < v16), math.Float64frombits(0x7ff8000000000001), (float64((v43 - v52)) + v15))
+						*(*float64)(unsafe.Add(nil, v23)) = v53
+						v22, v23, v44, v43, v46 = v22+v17, v23+v18, v44+v45, v43+int64(1), v46+-1
+						if v46 <= 0 {
 							break
 						}
 					}
 				}
-				if v20 != 0 {
-					*(*float64)(scalar.At((v20 + (v6 * 0)) + v21*8)) = v41
-					*(*float64)(scalar.At((v20 + v6) + v21*8)) = v42
-					*(*int64)(scalar.At((v20 + (v6 << 1)) + v21*8)) = v43
+				if v19 != 0 {
+					*(*float64)(unsafe.Add(nil, (v19+(v5*0))+v20*8)) = v40
+					*(*float64)(unsafe.Add(nil, (v19+v5)+v20*8)) = v41
+					*(*int64)(unsafe.Add(nil, (v19+(v5<<1))+v20*8)) = v42
 				}
-				v25 = v25 + v15
-				v26 = v26 + -1
-				if v26 <= 0 {
+				v24, v25 = v24+v14, v25+-1
+				if v25 <= 0 {
 					break
 				}
 			}
-			v21 = v21 + 1
-			v22 = v22 + -1
-			if v22 <= 0 {
+			v20, v21 = v20+1, v21+-1
+			if v21 <= 0 {
 				break
 			}
 		}
@@ -1928,40 +1342,25 @@ func argmaxFloat64(a *abi.Args) {
 }
 
 func argmaxFloat64Join(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v6 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
 	if v6 < v1 {
 		for {
-			v7 := float64(0)
-			v8 := math.Float64frombits(0x7ff8000000000001)
-			v9 := int64(0)
+			v7, v8, v9 := float64(0), math.Float64frombits(0x7ff8000000000001), int64(0)
 			if v2 != 0 {
-				v7 = *(*float64)(scalar.At((v2 + (v3 * 0)) + v6*8))
-				v8 = *(*float64)(scalar.At((v2 + v3) + v6*8))
-				v9 = *(*int64)(scalar.At((v2 + (v3 << 1)) + v6*8))
+				v7, v8, v9 = *(*float64)(unsafe.Add(nil, (v2+(v3*0))+v6*8)), *(*float64)(unsafe.Add(nil, (v2+v3)+v6*8)), *(*int64)(unsafe.Add(nil, (v2+(v3<<1))+v6*8))
 			}
-			v10 := float64(0)
-			v11 := math.Float64frombits(0x7ff8000000000001)
-			v12 := int64(0)
+			v10, v11, v12 := float64(0), math.Float64frombits(0x7ff8000000000001), int64(0)
 			if v4 != 0 {
-				v10 = *(*float64)(scalar.At((v4 + (v3 * 0)) + v6*8))
-				v11 = *(*float64)(scalar.At((v4 + v3) + v6*8))
-				v12 = *(*int64)(scalar.At((v4 + (v3 << 1)) + v6*8))
+				v10, v11, v12 = *(*float64)(unsafe.Add(nil, (v4+(v3*0))+v6*8)), *(*float64)(unsafe.Add(nil, (v4+v3)+v6*8)), *(*int64)(unsafe.Add(nil, (v4+(v3<<1))+v6*8))
 			}
-			v13 := ((v8 == v8) && !(v8 <= v11))
-			v14 := scalar.Select(v13, v8, v11)
-			v15 := scalar.Select(v13, v9, v12)
-			v10 = v7 + v10
-			v11 = v14
-			v12 = v15
+			v13 := (v8 == v8) && !(v8 <= v11)
+			v14, v15 := scalar.Select(v13, v8, v11), scalar.Select(v13, v9, v12)
+			v10, v11, v12 = v7+v10, v14, v15
 			if v5 != 0 {
-				*(*float64)(scalar.At((v5 + (v3 * 0)) + v6*8)) = v10
-				*(*float64)(scalar.At((v5 + v3) + v6*8)) = v11
-				*(*int64)(scalar.At((v5 + (v3 << 1)) + v6*8)) = v12
+				*(*float64)(unsafe.Add(nil, (v5+(v3*0))+v6*8)) = v10
+				*(*float64)(unsafe.Add(nil, (v5+v3)+v6*8)) = v11
+				*(*int64)(unsafe.Add(nil, (v5+(v3<<1))+v6*8)) = v12
 			}
 			v6 = v6 + 1
 			if v1 <= v6 {
@@ -1972,140 +1371,94 @@ func argmaxFloat64Join(a *abi.Args) {
 }
 
 func varFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v14 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v15 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v19 := 0
-	v20 := v1
-	if 0 < v20 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v13, v14, v15 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v16, v17, v18, v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v19 {
 		for {
-			v21 := (v2 + (v19 << 2))
-			v22 := (v3 + (v19 << 2))
-			v23 := 0
-			v24 := v4
+			v20, v21, v22, v23 := v1+(v18<<2), v2+(v18<<2), 0, v3
 			for {
-				v25 := float64(0)
-				v26 := float64(0)
-				v27 := float64(0)
-				v28 := float64(0)
-				if v5 != 0 {
-					v25 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v19*8))
-					v26 = *(*float64)(scalar.At((v5 + v6) + v19*8))
-					v27 = *(*float64)(scalar.At((v5 + (v6 << 1)) + v19*8))
-					v28 = *(*float64)(scalar.At((v5 + (v6 * 3)) + v19*8))
+				v24, v25, v26, v27 := float64(0), float64(0), float64(0), float64(0)
+				if v4 != 0 {
+					v24, v25, v26 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v18*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v18*8)), *(*float64)(unsafe.Add(nil, (v4+(v5<<1))+v18*8))
+					v27 = *(*float64)(unsafe.Add(nil, (v4+(v5*3))+v18*8))
 				}
-				v29 := (v8 + (v19 << 2))
-				v30 := (v7 - 1)
-				v31 := (v9 + (scalar.Select(0 < v30, v30, 0) << 5))
-				v29 = v29 + (((v23 + v7) - 1) * v10)
-				if v7 == 0 {
-					*(*float64)(scalar.At(v31)) = v25
-					*(*float64)(scalar.At(v31 + 8)) = v26
-					*(*float64)(scalar.At(v31 + 16)) = v27
-					*(*float64)(scalar.At(v31 + 24)) = v28
+				v28, v29 := v7+(v18<<2), v6-1
+				v30 := v8 + (scalar.Select(0 < v29, v29, 0) << 5)
+				v28 = v28 + (((v22 + v6) - 1) * v9)
+				if v6 == 0 {
+					*(*float64)(unsafe.Add(nil, v30)) = v24
+					*(*float64)(unsafe.Add(nil, v30+8)) = v25
+					*(*float64)(unsafe.Add(nil, v30+16)) = v26
+					*(*float64)(unsafe.Add(nil, v30+24)) = v27
 				} else {
-					v32 := v7
+					v31 := v6
 					for {
-						*(*float64)(scalar.At(v31)) = v25
-						*(*float64)(scalar.At(v31 + 8)) = v26
-						*(*float64)(scalar.At(v31 + 16)) = v27
-						*(*float64)(scalar.At(v31 + 24)) = v28
-						v33 := float64(*(*float32)(scalar.At(v29)))
-						v34 := (v33 == v33)
-						v35 := scalar.Select((v34 && (v25 == float64(0))), v33, v26)
-						v36 := scalar.Select(v34, (v33 - v35), float64(0))
-						v37 := (v27 + v36)
-						v38 := (v36*v36 + v28)
-						v25 = v25 + scalar.Select(v34, float64(1), float64(0))
-						v26 = v35
-						v27 = v37
-						v28 = v38
-						v29 = v29 - v10
-						v31 = v31 + -32
-						v32 = v32 + -1
-						if v32 <= 0 {
+						*(*float64)(unsafe.Add(nil, v30)) = v24
+						*(*float64)(unsafe.Add(nil, v30+8)) = v25
+						*(*float64)(unsafe.Add(nil, v30+16)) = v26
+						*(*float64)(unsafe.Add(nil, v30+24)) = v27
+						v32 := float64(*(*float32)(unsafe.Add(nil, v28)))
+						v33 := v32 == v32
+						v34 := scalar.Select((v33 && (v24 == float64(0))), v32, v25)
+						v35 := scalar.Select(v33, (v32 - v34), float64(0))
+						v36, v37 := v26+v35, v35*v35+v27
+						v24, v25, v26, v27, v28, v30, v31 = v24+scalar.Select(v33, float64(1), float64(0)), v34, v36, v37, v28-v9, v30+-32, v31+-1
+						if v31 <= 0 {
 							break
 						}
 					}
 				}
+				if v10 != 0 {
+					*(*float64)(unsafe.Add(nil, (v10+(v5*0))+v18*8)) = v24
+					*(*float64)(unsafe.Add(nil, (v10+v5)+v18*8)) = v25
+					*(*float64)(unsafe.Add(nil, (v10+(v5<<1))+v18*8)) = v26
+					*(*float64)(unsafe.Add(nil, (v10+(v5*3))+v18*8)) = v27
+				}
+				v38, v39, v40, v41 := float64(0), float64(0), float64(0), float64(0)
 				if v11 != 0 {
-					*(*float64)(scalar.At((v11 + (v6 * 0)) + v19*8)) = v25
-					*(*float64)(scalar.At((v11 + v6) + v19*8)) = v26
-					*(*float64)(scalar.At((v11 + (v6 << 1)) + v19*8)) = v27
-					*(*float64)(scalar.At((v11 + (v6 * 3)) + v19*8)) = v28
+					v38, v39, v40 = *(*float64)(unsafe.Add(nil, (v11+(v5*0))+v18*8)), *(*float64)(unsafe.Add(nil, (v11+v5)+v18*8)), *(*float64)(unsafe.Add(nil, (v11+(v5<<1))+v18*8))
+					v41 = *(*float64)(unsafe.Add(nil, (v11+(v5*3))+v18*8))
 				}
-				v39 := float64(0)
-				v40 := float64(0)
-				v41 := float64(0)
-				v42 := float64(0)
-				if v12 != 0 {
-					v39 = *(*float64)(scalar.At((v12 + (v6 * 0)) + v19*8))
-					v40 = *(*float64)(scalar.At((v12 + v6) + v19*8))
-					v41 = *(*float64)(scalar.At((v12 + (v6 << 1)) + v19*8))
-					v42 = *(*float64)(scalar.At((v12 + (v6 * 3)) + v19*8))
-				}
-				v43 := v9
-				v44 := (scalar.Select(v7 < 1, v7, 1) << 5)
-				if 0 < v13 {
-					v45 := v13
+				v42, v43 := v8, scalar.Select(v6 < 1, v6, 1)<<5
+				if 0 < v12 {
+					v44 := v12
 					for {
-						v46 := float64(*(*float32)(scalar.At(v21)))
-						v47 := (v46 == v46)
-						v48 := scalar.Select((v47 && (v39 == float64(0))), v46, v40)
-						v49 := scalar.Select(v47, (v46 - v48), float64(0))
-						v50 := (v41 + v49)
-						v51 := (v49*v49 + v42)
-						v39 = v39 + scalar.Select(v47, float64(1), float64(0))
-						v40 = v48
-						v41 = v50
-						v42 = v51
-						v52 := *(*float64)(scalar.At(v43))
-						v53 := (v40 - scalar.Select((v52 == float64(0)), v40, *(*float64)(scalar.At(v43 + 8))))
-						v54 := (v39*v53 + v41)
-						v55 := (v39 + v52)
-						v56 := (v54 + *(*float64)(scalar.At(v43 + 16)))
-						v57 := (float64(((v53*v54+(v53*v41+v42))+*(*float64)(scalar.At(v43 + 24)))*v55) - float64(v56*v56))
-						v58 := scalar.Select((v55 < v15), math.Float64frombits(0x7ff8000000000001), (scalar.Max(float64(0), v57) / float64(v55*(v55-v14))))
-						*(*float32)(scalar.At(v22)) = float32(v58)
-						v21 = v21 + v16
-						v22 = v22 + v17
-						v43 = v43 + v44
-						v45 = v45 + -1
-						if v45 <= 0 {
+						v45 := float64(*(*float32)(unsafe.Add(nil, v20)))
+						v46 := v45 == v45
+						v47 := scalar.Select((v46 && (v38 == float64(0))), v45, v39)
+						v48 := scalar.Select(v46, (v45 - v47), float64(0))
+						v49, v50 := v40+v48, v48*v48+v41
+						v38, v39, v40, v41 = v38+scalar.Select(v46, float64(1), float64(0)), v47, v49, v50
+						v51 := *(*float64)(unsafe.Add(nil, v42))
+						v52 := v39 - scalar.Select((v51 == float64(0)), v39, *(*float64)(unsafe.Add(nil, v42+8)))
+						v53, v54 := v38*v52+v40, v38+v51
+						v55, v56 := v53+*(*float64)(unsafe.Add(nil, v42+16)), float64(((v52*v53+(v52*v40+v41))+*(*float64)(unsafe.Add(nil, v42+24)))*v54)
+						v57 := scalar.Max(float64(0), (v56-float64(v55*v55))) / float64(v54*(v54-v13))
+						v58 := float32(scalar.Select((v54 < v14), math.Float64frombits(0x7ff8000000000001), v57))
+						*(*float32)(unsafe.Add(nil, v21)) = v58
+						v20, v21, v42, v44 = v20+v15, v21+v16, v42+v43, v44+-1
+						if v44 <= 0 {
 							break
 						}
 					}
 				}
-				if v18 != 0 {
-					*(*float64)(scalar.At((v18 + (v6 * 0)) + v19*8)) = v39
-					*(*float64)(scalar.At((v18 + v6) + v19*8)) = v40
-					*(*float64)(scalar.At((v18 + (v6 << 1)) + v19*8)) = v41
-					*(*float64)(scalar.At((v18 + (v6 * 3)) + v19*8)) = v42
+				if v17 != 0 {
+					*(*float64)(unsafe.Add(nil, (v17+(v5*0))+v18*8)) = v38
+					*(*float64)(unsafe.Add(nil, (v17+v5)+v18*8)) = v39
+					*(*float64)(unsafe.Add(nil, (v17+(v5<<1))+v18*8)) = v40
+					*(*float64)(unsafe.Add(nil, (v17+(v5*3))+v18*8)) = v41
 				}
-				v23 = v23 + v13
-				v24 = v24 + -1
-				if v24 <= 0 {
+				v22, v23 = v22+v12, v23+-1
+				if v23 <= 0 {
 					break
 				}
 			}
-			v19 = v19 + 1
-			v20 = v20 + -1
-			if v20 <= 0 {
+			v18, v19 = v18+1, v19+-1
+			if v19 <= 0 {
 				break
 			}
 		}
@@ -2113,51 +1466,32 @@ func varFloat32(a *abi.Args) {
 }
 
 func varFloat32Join(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v6 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
 	if v6 < v1 {
 		for {
-			v7 := float64(0)
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := float64(0)
+			v7, v8, v9, v10 := float64(0), float64(0), float64(0), float64(0)
 			if v2 != 0 {
-				v7 = *(*float64)(scalar.At((v2 + (v3 * 0)) + v6*8))
-				v8 = *(*float64)(scalar.At((v2 + v3) + v6*8))
-				v9 = *(*float64)(scalar.At((v2 + (v3 << 1)) + v6*8))
-				v10 = *(*float64)(scalar.At((v2 + (v3 * 3)) + v6*8))
+				v7, v8, v9 = *(*float64)(unsafe.Add(nil, (v2+(v3*0))+v6*8)), *(*float64)(unsafe.Add(nil, (v2+v3)+v6*8)), *(*float64)(unsafe.Add(nil, (v2+(v3<<1))+v6*8))
+				v10 = *(*float64)(unsafe.Add(nil, (v2+(v3*3))+v6*8))
 			}
-			v11 := float64(0)
-			v12 := float64(0)
-			v13 := float64(0)
-			v14 := float64(0)
+			v11, v12, v13, v14 := float64(0), float64(0), float64(0), float64(0)
 			if v4 != 0 {
-				v11 = *(*float64)(scalar.At((v4 + (v3 * 0)) + v6*8))
-				v12 = *(*float64)(scalar.At((v4 + v3) + v6*8))
-				v13 = *(*float64)(scalar.At((v4 + (v3 << 1)) + v6*8))
-				v14 = *(*float64)(scalar.At((v4 + (v3 * 3)) + v6*8))
+				v11, v12, v13 = *(*float64)(unsafe.Add(nil, (v4+(v3*0))+v6*8)), *(*float64)(unsafe.Add(nil, (v4+v3)+v6*8)), *(*float64)(unsafe.Add(nil, (v4+(v3<<1))+v6*8))
+				v14 = *(*float64)(unsafe.Add(nil, (v4+(v3*3))+v6*8))
 			}
 			v15 := scalar.Select((v7 == float64(0)), v12, v8)
-			v16 := (v15 + (((v11*(v12-v15) + v13) + v9) / scalar.Max((v11+v7), float64(1))))
-			v17 := (v8 - v16)
-			v18 := (v7*v17 + v9)
-			v19 := (v12 - v16)
-			v20 := (v11*v19 + v13)
-			v21 := (v18 + v20)
-			v22 := ((v17*v18 + (v17*v9 + v10)) + (v19*v20 + (v19*v13 + v14)))
-			v11 = v7 + v11
-			v12 = v16
-			v13 = v21
-			v14 = v22
+			v16 := v15 + (((v11*(v12-v15) + v13) + v9) / scalar.Max((v11+v7), float64(1)))
+			v17 := v8 - v16
+			v18, v19 := v7*v17+v9, v12-v16
+			v20 := v11*v19 + v13
+			v21, v22 := v18+v20, (v17*v18+(v17*v9+v10))+(v19*v20+(v19*v13+v14))
+			v11, v12, v13, v14 = v7+v11, v16, v21, v22
 			if v5 != 0 {
-				*(*float64)(scalar.At((v5 + (v3 * 0)) + v6*8)) = v11
-				*(*float64)(scalar.At((v5 + v3) + v6*8)) = v12
-				*(*float64)(scalar.At((v5 + (v3 << 1)) + v6*8)) = v13
-				*(*float64)(scalar.At((v5 + (v3 * 3)) + v6*8)) = v14
+				*(*float64)(unsafe.Add(nil, (v5+(v3*0))+v6*8)) = v11
+				*(*float64)(unsafe.Add(nil, (v5+v3)+v6*8)) = v12
+				*(*float64)(unsafe.Add(nil, (v5+(v3<<1))+v6*8)) = v13
+				*(*float64)(unsafe.Add(nil, (v5+(v3*3))+v6*8)) = v14
 			}
 			v6 = v6 + 1
 			if v1 <= v6 {
@@ -2168,140 +1502,93 @@ func varFloat32Join(a *abi.Args) {
 }
 
 func varFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v14 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v15 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v19 := 0
-	v20 := v1
-	if 0 < v20 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v13, v14, v15 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v16, v17, v18, v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v19 {
 		for {
-			v21 := (v2 + (v19 << 3))
-			v22 := (v3 + (v19 << 3))
-			v23 := 0
-			v24 := v4
+			v20, v21, v22, v23 := v1+(v18<<3), v2+(v18<<3), 0, v3
 			for {
-				v25 := float64(0)
-				v26 := float64(0)
-				v27 := float64(0)
-				v28 := float64(0)
-				if v5 != 0 {
-					v25 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v19*8))
-					v26 = *(*float64)(scalar.At((v5 + v6) + v19*8))
-					v27 = *(*float64)(scalar.At((v5 + (v6 << 1)) + v19*8))
-					v28 = *(*float64)(scalar.At((v5 + (v6 * 3)) + v19*8))
+				v24, v25, v26, v27 := float64(0), float64(0), float64(0), float64(0)
+				if v4 != 0 {
+					v24, v25, v26 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v18*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v18*8)), *(*float64)(unsafe.Add(nil, (v4+(v5<<1))+v18*8))
+					v27 = *(*float64)(unsafe.Add(nil, (v4+(v5*3))+v18*8))
 				}
-				v29 := (v8 + (v19 << 3))
-				v30 := (v7 - 1)
-				v31 := (v9 + (scalar.Select(0 < v30, v30, 0) << 5))
-				v29 = v29 + (((v23 + v7) - 1) * v10)
-				if v7 == 0 {
-					*(*float64)(scalar.At(v31)) = v25
-					*(*float64)(scalar.At(v31 + 8)) = v26
-					*(*float64)(scalar.At(v31 + 16)) = v27
-					*(*float64)(scalar.At(v31 + 24)) = v28
+				v28, v29 := v7+(v18<<3), v6-1
+				v30 := v8 + (scalar.Select(0 < v29, v29, 0) << 5)
+				v28 = v28 + (((v22 + v6) - 1) * v9)
+				if v6 == 0 {
+					*(*float64)(unsafe.Add(nil, v30)) = v24
+					*(*float64)(unsafe.Add(nil, v30+8)) = v25
+					*(*float64)(unsafe.Add(nil, v30+16)) = v26
+					*(*float64)(unsafe.Add(nil, v30+24)) = v27
 				} else {
-					v32 := v7
+					v31 := v6
 					for {
-						*(*float64)(scalar.At(v31)) = v25
-						*(*float64)(scalar.At(v31 + 8)) = v26
-						*(*float64)(scalar.At(v31 + 16)) = v27
-						*(*float64)(scalar.At(v31 + 24)) = v28
-						v33 := *(*float64)(scalar.At(v29))
-						v34 := (v33 == v33)
-						v35 := scalar.Select((v34 && (v25 == float64(0))), v33, v26)
-						v36 := scalar.Select(v34, (v33 - v35), float64(0))
-						v37 := (v27 + v36)
-						v38 := (v36*v36 + v28)
-						v25 = v25 + scalar.Select(v34, float64(1), float64(0))
-						v26 = v35
-						v27 = v37
-						v28 = v38
-						v29 = v29 - v10
-						v31 = v31 + -32
-						v32 = v32 + -1
-						if v32 <= 0 {
+						*(*float64)(unsafe.Add(nil, v30)) = v24
+						*(*float64)(unsafe.Add(nil, v30+8)) = v25
+						*(*float64)(unsafe.Add(nil, v30+16)) = v26
+						*(*float64)(unsafe.Add(nil, v30+24)) = v27
+						v32 := *(*float64)(unsafe.Add(nil, v28))
+						v33 := v32 == v32
+						v34 := scalar.Select((v33 && (v24 == float64(0))), v32, v25)
+						v35 := scalar.Select(v33, (v32 - v34), float64(0))
+						v36, v37 := v26+v35, v35*v35+v27
+						v24, v25, v26, v27, v28, v30, v31 = v24+scalar.Select(v33, float64(1), float64(0)), v34, v36, v37, v28-v9, v30+-32, v31+-1
+						if v31 <= 0 {
 							break
 						}
 					}
 				}
+				if v10 != 0 {
+					*(*float64)(unsafe.Add(nil, (v10+(v5*0))+v18*8)) = v24
+					*(*float64)(unsafe.Add(nil, (v10+v5)+v18*8)) = v25
+					*(*float64)(unsafe.Add(nil, (v10+(v5<<1))+v18*8)) = v26
+					*(*float64)(unsafe.Add(nil, (v10+(v5*3))+v18*8)) = v27
+				}
+				v38, v39, v40, v41 := float64(0), float64(0), float64(0), float64(0)
 				if v11 != 0 {
-					*(*float64)(scalar.At((v11 + (v6 * 0)) + v19*8)) = v25
-					*(*float64)(scalar.At((v11 + v6) + v19*8)) = v26
-					*(*float64)(scalar.At((v11 + (v6 << 1)) + v19*8)) = v27
-					*(*float64)(scalar.At((v11 + (v6 * 3)) + v19*8)) = v28
+					v38, v39, v40 = *(*float64)(unsafe.Add(nil, (v11+(v5*0))+v18*8)), *(*float64)(unsafe.Add(nil, (v11+v5)+v18*8)), *(*float64)(unsafe.Add(nil, (v11+(v5<<1))+v18*8))
+					v41 = *(*float64)(unsafe.Add(nil, (v11+(v5*3))+v18*8))
 				}
-				v39 := float64(0)
-				v40 := float64(0)
-				v41 := float64(0)
-				v42 := float64(0)
-				if v12 != 0 {
-					v39 = *(*float64)(scalar.At((v12 + (v6 * 0)) + v19*8))
-					v40 = *(*float64)(scalar.At((v12 + v6) + v19*8))
-					v41 = *(*float64)(scalar.At((v12 + (v6 << 1)) + v19*8))
-					v42 = *(*float64)(scalar.At((v12 + (v6 * 3)) + v19*8))
-				}
-				v43 := v9
-				v44 := (scalar.Select(v7 < 1, v7, 1) << 5)
-				if 0 < v13 {
-					v45 := v13
+				v42, v43 := v8, scalar.Select(v6 < 1, v6, 1)<<5
+				if 0 < v12 {
+					v44 := v12
 					for {
-						v46 := *(*float64)(scalar.At(v21))
-						v47 := (v46 == v46)
-						v48 := scalar.Select((v47 && (v39 == float64(0))), v46, v40)
-						v49 := scalar.Select(v47, (v46 - v48), float64(0))
-						v50 := (v41 + v49)
-						v51 := (v49*v49 + v42)
-						v39 = v39 + scalar.Select(v47, float64(1), float64(0))
-						v40 = v48
-						v41 = v50
-						v42 = v51
-						v52 := *(*float64)(scalar.At(v43))
-						v53 := (v40 - scalar.Select((v52 == float64(0)), v40, *(*float64)(scalar.At(v43 + 8))))
-						v54 := (v39*v53 + v41)
-						v55 := (v39 + v52)
-						v56 := (v54 + *(*float64)(scalar.At(v43 + 16)))
-						v57 := (float64(((v53*v54+(v53*v41+v42))+*(*float64)(scalar.At(v43 + 24)))*v55) - float64(v56*v56))
-						v58 := scalar.Select((v55 < v15), math.Float64frombits(0x7ff8000000000001), (scalar.Max(float64(0), v57) / float64(v55*(v55-v14))))
-						*(*float64)(scalar.At(v22)) = v58
-						v21 = v21 + v16
-						v22 = v22 + v17
-						v43 = v43 + v44
-						v45 = v45 + -1
-						if v45 <= 0 {
+						v45 := *(*float64)(unsafe.Add(nil, v20))
+						v46 := v45 == v45
+						v47 := scalar.Select((v46 && (v38 == float64(0))), v45, v39)
+						v48 := scalar.Select(v46, (v45 - v47), float64(0))
+						v49, v50 := v40+v48, v48*v48+v41
+						v38, v39, v40, v41 = v38+scalar.Select(v46, float64(1), float64(0)), v47, v49, v50
+						v51 := *(*float64)(unsafe.Add(nil, v42))
+						v52 := v39 - scalar.Select((v51 == float64(0)), v39, *(*float64)(unsafe.Add(nil, v42+8)))
+						v53, v54 := v38*v52+v40, v38+v51
+						v55, v56 := v53+*(*float64)(unsafe.Add(nil, v42+16)), float64(((v52*v53+(v52*v40+v41))+*(*float64)(unsafe.Add(nil, v42+24)))*v54)
+						v57 := scalar.Max(float64(0), (v56-float64(v55*v55))) / float64(v54*(v54-v13))
+						*(*float64)(unsafe.Add(nil, v21)) = scalar.Select((v54 < v14), math.Float64frombits(0x7ff8000000000001), v57)
+						v20, v21, v42, v44 = v20+v15, v21+v16, v42+v43, v44+-1
+						if v44 <= 0 {
 							break
 						}
 					}
 				}
-				if v18 != 0 {
-					*(*float64)(scalar.At((v18 + (v6 * 0)) + v19*8)) = v39
-					*(*float64)(scalar.At((v18 + v6) + v19*8)) = v40
-					*(*float64)(scalar.At((v18 + (v6 << 1)) + v19*8)) = v41
-					*(*float64)(scalar.At((v18 + (v6 * 3)) + v19*8)) = v42
+				if v17 != 0 {
+					*(*float64)(unsafe.Add(nil, (v17+(v5*0))+v18*8)) = v38
+					*(*float64)(unsafe.Add(nil, (v17+v5)+v18*8)) = v39
+					*(*float64)(unsafe.Add(nil, (v17+(v5<<1))+v18*8)) = v40
+					*(*float64)(unsafe.Add(nil, (v17+(v5*3))+v18*8)) = v41
 				}
-				v23 = v23 + v13
-				v24 = v24 + -1
-				if v24 <= 0 {
+				v22, v23 = v22+v12, v23+-1
+				if v23 <= 0 {
 					break
 				}
 			}
-			v19 = v19 + 1
-			v20 = v20 + -1
-			if v20 <= 0 {
+			v18, v19 = v18+1, v19+-1
+			if v19 <= 0 {
 				break
 			}
 		}
@@ -2309,140 +1596,94 @@ func varFloat64(a *abi.Args) {
 }
 
 func stdFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v14 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v15 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v19 := 0
-	v20 := v1
-	if 0 < v20 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v13, v14, v15 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v16, v17, v18, v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v19 {
 		for {
-			v21 := (v2 + (v19 << 2))
-			v22 := (v3 + (v19 << 2))
-			v23 := 0
-			v24 := v4
+			v20, v21, v22, v23 := v1+(v18<<2), v2+(v18<<2), 0, v3
 			for {
-				v25 := float64(0)
-				v26 := float64(0)
-				v27 := float64(0)
-				v28 := float64(0)
-				if v5 != 0 {
-					v25 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v19*8))
-					v26 = *(*float64)(scalar.At((v5 + v6) + v19*8))
-					v27 = *(*float64)(scalar.At((v5 + (v6 << 1)) + v19*8))
-					v28 = *(*float64)(scalar.At((v5 + (v6 * 3)) + v19*8))
+				v24, v25, v26, v27 := float64(0), float64(0), float64(0), float64(0)
+				if v4 != 0 {
+					v24, v25, v26 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v18*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v18*8)), *(*float64)(unsafe.Add(nil, (v4+(v5<<1))+v18*8))
+					v27 = *(*float64)(unsafe.Add(nil, (v4+(v5*3))+v18*8))
 				}
-				v29 := (v8 + (v19 << 2))
-				v30 := (v7 - 1)
-				v31 := (v9 + (scalar.Select(0 < v30, v30, 0) << 5))
-				v29 = v29 + (((v23 + v7) - 1) * v10)
-				if v7 == 0 {
-					*(*float64)(scalar.At(v31)) = v25
-					*(*float64)(scalar.At(v31 + 8)) = v26
-					*(*float64)(scalar.At(v31 + 16)) = v27
-					*(*float64)(scalar.At(v31 + 24)) = v28
+				v28, v29 := v7+(v18<<2), v6-1
+				v30 := v8 + (scalar.Select(0 < v29, v29, 0) << 5)
+				v28 = v28 + (((v22 + v6) - 1) * v9)
+				if v6 == 0 {
+					*(*float64)(unsafe.Add(nil, v30)) = v24
+					*(*float64)(unsafe.Add(nil, v30+8)) = v25
+					*(*float64)(unsafe.Add(nil, v30+16)) = v26
+					*(*float64)(unsafe.Add(nil, v30+24)) = v27
 				} else {
-					v32 := v7
+					v31 := v6
 					for {
-						*(*float64)(scalar.At(v31)) = v25
-						*(*float64)(scalar.At(v31 + 8)) = v26
-						*(*float64)(scalar.At(v31 + 16)) = v27
-						*(*float64)(scalar.At(v31 + 24)) = v28
-						v33 := float64(*(*float32)(scalar.At(v29)))
-						v34 := (v33 == v33)
-						v35 := scalar.Select((v34 && (v25 == float64(0))), v33, v26)
-						v36 := scalar.Select(v34, (v33 - v35), float64(0))
-						v37 := (v27 + v36)
-						v38 := (v36*v36 + v28)
-						v25 = v25 + scalar.Select(v34, float64(1), float64(0))
-						v26 = v35
-						v27 = v37
-						v28 = v38
-						v29 = v29 - v10
-						v31 = v31 + -32
-						v32 = v32 + -1
-						if v32 <= 0 {
+						*(*float64)(unsafe.Add(nil, v30)) = v24
+						*(*float64)(unsafe.Add(nil, v30+8)) = v25
+						*(*float64)(unsafe.Add(nil, v30+16)) = v26
+						*(*float64)(unsafe.Add(nil, v30+24)) = v27
+						v32 := float64(*(*float32)(unsafe.Add(nil, v28)))
+						v33 := v32 == v32
+						v34 := scalar.Select((v33 && (v24 == float64(0))), v32, v25)
+						v35 := scalar.Select(v33, (v32 - v34), float64(0))
+						v36, v37 := v26+v35, v35*v35+v27
+						v24, v25, v26, v27, v28, v30, v31 = v24+scalar.Select(v33, float64(1), float64(0)), v34, v36, v37, v28-v9, v30+-32, v31+-1
+						if v31 <= 0 {
 							break
 						}
 					}
 				}
+				if v10 != 0 {
+					*(*float64)(unsafe.Add(nil, (v10+(v5*0))+v18*8)) = v24
+					*(*float64)(unsafe.Add(nil, (v10+v5)+v18*8)) = v25
+					*(*float64)(unsafe.Add(nil, (v10+(v5<<1))+v18*8)) = v26
+					*(*float64)(unsafe.Add(nil, (v10+(v5*3))+v18*8)) = v27
+				}
+				v38, v39, v40, v41 := float64(0), float64(0), float64(0), float64(0)
 				if v11 != 0 {
-					*(*float64)(scalar.At((v11 + (v6 * 0)) + v19*8)) = v25
-					*(*float64)(scalar.At((v11 + v6) + v19*8)) = v26
-					*(*float64)(scalar.At((v11 + (v6 << 1)) + v19*8)) = v27
-					*(*float64)(scalar.At((v11 + (v6 * 3)) + v19*8)) = v28
+					v38, v39, v40 = *(*float64)(unsafe.Add(nil, (v11+(v5*0))+v18*8)), *(*float64)(unsafe.Add(nil, (v11+v5)+v18*8)), *(*float64)(unsafe.Add(nil, (v11+(v5<<1))+v18*8))
+					v41 = *(*float64)(unsafe.Add(nil, (v11+(v5*3))+v18*8))
 				}
-				v39 := float64(0)
-				v40 := float64(0)
-				v41 := float64(0)
-				v42 := float64(0)
-				if v12 != 0 {
-					v39 = *(*float64)(scalar.At((v12 + (v6 * 0)) + v19*8))
-					v40 = *(*float64)(scalar.At((v12 + v6) + v19*8))
-					v41 = *(*float64)(scalar.At((v12 + (v6 << 1)) + v19*8))
-					v42 = *(*float64)(scalar.At((v12 + (v6 * 3)) + v19*8))
-				}
-				v43 := v9
-				v44 := (scalar.Select(v7 < 1, v7, 1) << 5)
-				if 0 < v13 {
-					v45 := v13
+				v42, v43 := v8, scalar.Select(v6 < 1, v6, 1)<<5
+				if 0 < v12 {
+					v44 := v12
 					for {
-						v46 := float64(*(*float32)(scalar.At(v21)))
-						v47 := (v46 == v46)
-						v48 := scalar.Select((v47 && (v39 == float64(0))), v46, v40)
-						v49 := scalar.Select(v47, (v46 - v48), float64(0))
-						v50 := (v41 + v49)
-						v51 := (v49*v49 + v42)
-						v39 = v39 + scalar.Select(v47, float64(1), float64(0))
-						v40 = v48
-						v41 = v50
-						v42 = v51
-						v52 := *(*float64)(scalar.At(v43))
-						v53 := (v40 - scalar.Select((v52 == float64(0)), v40, *(*float64)(scalar.At(v43 + 8))))
-						v54 := (v39*v53 + v41)
-						v55 := (v39 + v52)
-						v56 := (v54 + *(*float64)(scalar.At(v43 + 16)))
-						v57 := (float64(((v53*v54+(v53*v41+v42))+*(*float64)(scalar.At(v43 + 24)))*v55) - float64(v56*v56))
-						v58 := scalar.Select((v55 < v15), math.Float64frombits(0x7ff8000000000001), math.Sqrt(scalar.Max(float64(0), v57)/float64(v55*(v55-v14))))
-						*(*float32)(scalar.At(v22)) = float32(v58)
-						v21 = v21 + v16
-						v22 = v22 + v17
-						v43 = v43 + v44
-						v45 = v45 + -1
-						if v45 <= 0 {
+						v45 := float64(*(*float32)(unsafe.Add(nil, v20)))
+						v46 := v45 == v45
+						v47 := scalar.Select((v46 && (v38 == float64(0))), v45, v39)
+						v48 := scalar.Select(v46, (v45 - v47), float64(0))
+						v49, v50 := v40+v48, v48*v48+v41
+						v38, v39, v40, v41 = v38+scalar.Select(v46, float64(1), float64(0)), v47, v49, v50
+						v51 := *(*float64)(unsafe.Add(nil, v42))
+						v52 := v39 - scalar.Select((v51 == float64(0)), v39, *(*float64)(unsafe.Add(nil, v42+8)))
+						v53, v54 := v38*v52+v40, v38+v51
+						v55, v56 := v53+*(*float64)(unsafe.Add(nil, v42+16)), float64(((v52*v53+(v52*v40+v41))+*(*float64)(unsafe.Add(nil, v42+24)))*v54)
+						v57 := scalar.Max(float64(0), (v56-float64(v55*v55))) / float64(v54*(v54-v13))
+						v58 := scalar.Select((v54 < v14), math.Float64frombits(0x7ff8000000000001), math.Sqrt(v57))
+						*(*float32)(unsafe.Add(nil, v21)) = float32(v58)
+						v20, v21, v42, v44 = v20+v15, v21+v16, v42+v43, v44+-1
+						if v44 <= 0 {
 							break
 						}
 					}
 				}
-				if v18 != 0 {
-					*(*float64)(scalar.At((v18 + (v6 * 0)) + v19*8)) = v39
-					*(*float64)(scalar.At((v18 + v6) + v19*8)) = v40
-					*(*float64)(scalar.At((v18 + (v6 << 1)) + v19*8)) = v41
-					*(*float64)(scalar.At((v18 + (v6 * 3)) + v19*8)) = v42
+				if v17 != 0 {
+					*(*float64)(unsafe.Add(nil, (v17+(v5*0))+v18*8)) = v38
+					*(*float64)(unsafe.Add(nil, (v17+v5)+v18*8)) = v39
+					*(*float64)(unsafe.Add(nil, (v17+(v5<<1))+v18*8)) = v40
+					*(*float64)(unsafe.Add(nil, (v17+(v5*3))+v18*8)) = v41
 				}
-				v23 = v23 + v13
-				v24 = v24 + -1
-				if v24 <= 0 {
+				v22, v23 = v22+v12, v23+-1
+				if v23 <= 0 {
 					break
 				}
 			}
-			v19 = v19 + 1
-			v20 = v20 + -1
-			if v20 <= 0 {
+			v18, v19 = v18+1, v19+-1
+			if v19 <= 0 {
 				break
 			}
 		}
@@ -2450,140 +1691,94 @@ func stdFloat32(a *abi.Args) {
 }
 
 func stdFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v14 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v15 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v19 := 0
-	v20 := v1
-	if 0 < v20 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v13, v14, v15 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v16, v17, v18, v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v19 {
 		for {
-			v21 := (v2 + (v19 << 3))
-			v22 := (v3 + (v19 << 3))
-			v23 := 0
-			v24 := v4
+			v20, v21, v22, v23 := v1+(v18<<3), v2+(v18<<3), 0, v3
 			for {
-				v25 := float64(0)
-				v26 := float64(0)
-				v27 := float64(0)
-				v28 := float64(0)
-				if v5 != 0 {
-					v25 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v19*8))
-					v26 = *(*float64)(scalar.At((v5 + v6) + v19*8))
-					v27 = *(*float64)(scalar.At((v5 + (v6 << 1)) + v19*8))
-					v28 = *(*float64)(scalar.At((v5 + (v6 * 3)) + v19*8))
+				v24, v25, v26, v27 := float64(0), float64(0), float64(0), float64(0)
+				if v4 != 0 {
+					v24, v25, v26 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v18*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v18*8)), *(*float64)(unsafe.Add(nil, (v4+(v5<<1))+v18*8))
+					v27 = *(*float64)(unsafe.Add(nil, (v4+(v5*3))+v18*8))
 				}
-				v29 := (v8 + (v19 << 3))
-				v30 := (v7 - 1)
-				v31 := (v9 + (scalar.Select(0 < v30, v30, 0) << 5))
-				v29 = v29 + (((v23 + v7) - 1) * v10)
-				if v7 == 0 {
-					*(*float64)(scalar.At(v31)) = v25
-					*(*float64)(scalar.At(v31 + 8)) = v26
-					*(*float64)(scalar.At(v31 + 16)) = v27
-					*(*float64)(scalar.At(v31 + 24)) = v28
+				v28, v29 := v7+(v18<<3), v6-1
+				v30 := v8 + (scalar.Select(0 < v29, v29, 0) << 5)
+				v28 = v28 + (((v22 + v6) - 1) * v9)
+				if v6 == 0 {
+					*(*float64)(unsafe.Add(nil, v30)) = v24
+					*(*float64)(unsafe.Add(nil, v30+8)) = v25
+					*(*float64)(unsafe.Add(nil, v30+16)) = v26
+					*(*float64)(unsafe.Add(nil, v30+24)) = v27
 				} else {
-					v32 := v7
+					v31 := v6
 					for {
-						*(*float64)(scalar.At(v31)) = v25
-						*(*float64)(scalar.At(v31 + 8)) = v26
-						*(*float64)(scalar.At(v31 + 16)) = v27
-						*(*float64)(scalar.At(v31 + 24)) = v28
-						v33 := *(*float64)(scalar.At(v29))
-						v34 := (v33 == v33)
-						v35 := scalar.Select((v34 && (v25 == float64(0))), v33, v26)
-						v36 := scalar.Select(v34, (v33 - v35), float64(0))
-						v37 := (v27 + v36)
-						v38 := (v36*v36 + v28)
-						v25 = v25 + scalar.Select(v34, float64(1), float64(0))
-						v26 = v35
-						v27 = v37
-						v28 = v38
-						v29 = v29 - v10
-						v31 = v31 + -32
-						v32 = v32 + -1
-						if v32 <= 0 {
+						*(*float64)(unsafe.Add(nil, v30)) = v24
+						*(*float64)(unsafe.Add(nil, v30+8)) = v25
+						*(*float64)(unsafe.Add(nil, v30+16)) = v26
+						*(*float64)(unsafe.Add(nil, v30+24)) = v27
+						v32 := *(*float64)(unsafe.Add(nil, v28))
+						v33 := v32 == v32
+						v34 := scalar.Select((v33 && (v24 == float64(0))), v32, v25)
+						v35 := scalar.Select(v33, (v32 - v34), float64(0))
+						v36, v37 := v26+v35, v35*v35+v27
+						v24, v25, v26, v27, v28, v30, v31 = v24+scalar.Select(v33, float64(1), float64(0)), v34, v36, v37, v28-v9, v30+-32, v31+-1
+						if v31 <= 0 {
 							break
 						}
 					}
 				}
+				if v10 != 0 {
+					*(*float64)(unsafe.Add(nil, (v10+(v5*0))+v18*8)) = v24
+					*(*float64)(unsafe.Add(nil, (v10+v5)+v18*8)) = v25
+					*(*float64)(unsafe.Add(nil, (v10+(v5<<1))+v18*8)) = v26
+					*(*float64)(unsafe.Add(nil, (v10+(v5*3))+v18*8)) = v27
+				}
+				v38, v39, v40, v41 := float64(0), float64(0), float64(0), float64(0)
 				if v11 != 0 {
-					*(*float64)(scalar.At((v11 + (v6 * 0)) + v19*8)) = v25
-					*(*float64)(scalar.At((v11 + v6) + v19*8)) = v26
-					*(*float64)(scalar.At((v11 + (v6 << 1)) + v19*8)) = v27
-					*(*float64)(scalar.At((v11 + (v6 * 3)) + v19*8)) = v28
+					v38, v39, v40 = *(*float64)(unsafe.Add(nil, (v11+(v5*0))+v18*8)), *(*float64)(unsafe.Add(nil, (v11+v5)+v18*8)), *(*float64)(unsafe.Add(nil, (v11+(v5<<1))+v18*8))
+					v41 = *(*float64)(unsafe.Add(nil, (v11+(v5*3))+v18*8))
 				}
-				v39 := float64(0)
-				v40 := float64(0)
-				v41 := float64(0)
-				v42 := float64(0)
-				if v12 != 0 {
-					v39 = *(*float64)(scalar.At((v12 + (v6 * 0)) + v19*8))
-					v40 = *(*float64)(scalar.At((v12 + v6) + v19*8))
-					v41 = *(*float64)(scalar.At((v12 + (v6 << 1)) + v19*8))
-					v42 = *(*float64)(scalar.At((v12 + (v6 * 3)) + v19*8))
-				}
-				v43 := v9
-				v44 := (scalar.Select(v7 < 1, v7, 1) << 5)
-				if 0 < v13 {
-					v45 := v13
+				v42, v43 := v8, scalar.Select(v6 < 1, v6, 1)<<5
+				if 0 < v12 {
+					v44 := v12
 					for {
-						v46 := *(*float64)(scalar.At(v21))
-						v47 := (v46 == v46)
-						v48 := scalar.Select((v47 && (v39 == float64(0))), v46, v40)
-						v49 := scalar.Select(v47, (v46 - v48), float64(0))
-						v50 := (v41 + v49)
-						v51 := (v49*v49 + v42)
-						v39 = v39 + scalar.Select(v47, float64(1), float64(0))
-						v40 = v48
-						v41 = v50
-						v42 = v51
-						v52 := *(*float64)(scalar.At(v43))
-						v53 := (v40 - scalar.Select((v52 == float64(0)), v40, *(*float64)(scalar.At(v43 + 8))))
-						v54 := (v39*v53 + v41)
-						v55 := (v39 + v52)
-						v56 := (v54 + *(*float64)(scalar.At(v43 + 16)))
-						v57 := (float64(((v53*v54+(v53*v41+v42))+*(*float64)(scalar.At(v43 + 24)))*v55) - float64(v56*v56))
-						v58 := scalar.Select((v55 < v15), math.Float64frombits(0x7ff8000000000001), math.Sqrt(scalar.Max(float64(0), v57)/float64(v55*(v55-v14))))
-						*(*float64)(scalar.At(v22)) = v58
-						v21 = v21 + v16
-						v22 = v22 + v17
-						v43 = v43 + v44
-						v45 = v45 + -1
-						if v45 <= 0 {
+						v45 := *(*float64)(unsafe.Add(nil, v20))
+						v46 := v45 == v45
+						v47 := scalar.Select((v46 && (v38 == float64(0))), v45, v39)
+						v48 := scalar.Select(v46, (v45 - v47), float64(0))
+						v49, v50 := v40+v48, v48*v48+v41
+						v38, v39, v40, v41 = v38+scalar.Select(v46, float64(1), float64(0)), v47, v49, v50
+						v51 := *(*float64)(unsafe.Add(nil, v42))
+						v52 := v39 - scalar.Select((v51 == float64(0)), v39, *(*float64)(unsafe.Add(nil, v42+8)))
+						v53, v54 := v38*v52+v40, v38+v51
+						v55, v56 := v53+*(*float64)(unsafe.Add(nil, v42+16)), float64(((v52*v53+(v52*v40+v41))+*(*float64)(unsafe.Add(nil, v42+24)))*v54)
+						v57 := scalar.Max(float64(0), (v56-float64(v55*v55))) / float64(v54*(v54-v13))
+						v58 := scalar.Select((v54 < v14), math.Float64frombits(0x7ff8000000000001), math.Sqrt(v57))
+						*(*float64)(unsafe.Add(nil, v21)) = v58
+						v20, v21, v42, v44 = v20+v15, v21+v16, v42+v43, v44+-1
+						if v44 <= 0 {
 							break
 						}
 					}
 				}
-				if v18 != 0 {
-					*(*float64)(scalar.At((v18 + (v6 * 0)) + v19*8)) = v39
-					*(*float64)(scalar.At((v18 + v6) + v19*8)) = v40
-					*(*float64)(scalar.At((v18 + (v6 << 1)) + v19*8)) = v41
-					*(*float64)(scalar.At((v18 + (v6 * 3)) + v19*8)) = v42
+				if v17 != 0 {
+					*(*float64)(unsafe.Add(nil, (v17+(v5*0))+v18*8)) = v38
+					*(*float64)(unsafe.Add(nil, (v17+v5)+v18*8)) = v39
+					*(*float64)(unsafe.Add(nil, (v17+(v5<<1))+v18*8)) = v40
+					*(*float64)(unsafe.Add(nil, (v17+(v5*3))+v18*8)) = v41
 				}
-				v23 = v23 + v13
-				v24 = v24 + -1
-				if v24 <= 0 {
+				v22, v23 = v22+v12, v23+-1
+				if v23 <= 0 {
 					break
 				}
 			}
-			v19 = v19 + 1
-			v20 = v20 + -1
-			if v20 <= 0 {
+			v18, v19 = v18+1, v19+-1
+			if v19 <= 0 {
 				break
 			}
 		}
@@ -2591,182 +1786,110 @@ func stdFloat64(a *abi.Args) {
 }
 
 func covFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v17 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v18 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v23 := 0
-	v24 := v1
-	if 0 < v24 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v16, v17, v18 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v19, v20, v21, v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
+	v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v23 {
 		for {
-			v25 := (v2 + (v23 << 2))
-			v26 := (v3 + (v23 << 2))
-			v27 := (v4 + (v23 << 2))
-			v28 := 0
-			v29 := v5
+			v24, v25, v26, v27, v28 := v1+(v22<<2), v2+(v22<<2), v3+(v22<<2), 0, v4
 			for {
-				v30 := float64(0)
-				v31 := float64(0)
-				v32 := float64(0)
-				v33 := float64(0)
-				v34 := float64(0)
-				v35 := float64(0)
-				if v6 != 0 {
-					v30 = *(*float64)(scalar.At((v6 + (v7 * 0)) + v23*8))
-					v31 = *(*float64)(scalar.At((v6 + v7) + v23*8))
-					v32 = *(*float64)(scalar.At((v6 + (v7 << 1)) + v23*8))
-					v33 = *(*float64)(scalar.At((v6 + (v7 * 3)) + v23*8))
-					v34 = *(*float64)(scalar.At((v6 + (v7 << 2)) + v23*8))
-					v35 = *(*float64)(scalar.At((v6 + (v7 * 5)) + v23*8))
+				v29, v30, v31, v32, v33, v34 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
+				if v5 != 0 {
+					v29, v30, v31 = *(*float64)(unsafe.Add(nil, (v5+(v6*0))+v22*8)), *(*float64)(unsafe.Add(nil, (v5+v6)+v22*8)), *(*float64)(unsafe.Add(nil, (v5+(v6<<1))+v22*8))
+					v32, v33, v34 = *(*float64)(unsafe.Add(nil, (v5+(v6*3))+v22*8)), *(*float64)(unsafe.Add(nil, (v5+(v6<<2))+v22*8)), *(*float64)(unsafe.Add(nil, (v5+(v6*5))+v22*8))
 				}
-				v36 := ((v28 + v8) - 1)
-				v37 := (v9 + (v23 << 2))
-				v38 := (v10 + (v23 << 2))
-				v39 := (v8 - 1)
-				v40 := (v11 + (scalar.Select(0 < v39, v39, 0) * 48))
-				v37 = v37 + (v36 * v12)
-				v38 = v38 + (v36 * v13)
-				if v8 == 0 {
-					*(*float64)(scalar.At(v40)) = v30
-					*(*float64)(scalar.At(v40 + 8)) = v31
-					*(*float64)(scalar.At(v40 + 16)) = v32
-					*(*float64)(scalar.At(v40 + 24)) = v33
-					*(*float64)(scalar.At(v40 + 32)) = v34
-					*(*float64)(scalar.At(v40 + 40)) = v35
+				v35, v36, v37, v38 := (v27+v7)-1, v8+(v22<<2), v9+(v22<<2), v7-1
+				v39 := v10 + (scalar.Select(0 < v38, v38, 0) * 48)
+				v36, v37 = v36+(v35*v11), v37+(v35*v12)
+				if v7 == 0 {
+					*(*float64)(unsafe.Add(nil, v39)) = v29
+					*(*float64)(unsafe.Add(nil, v39+8)) = v30
+					*(*float64)(unsafe.Add(nil, v39+16)) = v31
+					*(*float64)(unsafe.Add(nil, v39+24)) = v32
+					*(*float64)(unsafe.Add(nil, v39+32)) = v33
+					*(*float64)(unsafe.Add(nil, v39+40)) = v34
 				} else {
-					v41 := v8
+					v40 := v7
 					for {
-						*(*float64)(scalar.At(v40)) = v30
-						*(*float64)(scalar.At(v40 + 8)) = v31
-						*(*float64)(scalar.At(v40 + 16)) = v32
-						*(*float64)(scalar.At(v40 + 24)) = v33
-						*(*float64)(scalar.At(v40 + 32)) = v34
-						*(*float64)(scalar.At(v40 + 40)) = v35
-						v42 := float64(*(*float32)(scalar.At(v37)))
-						v43 := float64(*(*float32)(scalar.At(v38)))
-						v44 := ((v42 == v42) && (v43 == v43))
-						v45 := (v44 && (v30 == float64(0)))
-						v46 := scalar.Select(v45, v42, v31)
-						v47 := scalar.Select(v45, v43, v32)
-						v48 := scalar.Select(v44, (v42 - v46), float64(0))
-						v49 := (v33 + v48)
-						v50 := scalar.Select(v44, (v43 - v47), float64(0))
-						v51 := (v34 + v50)
-						v52 := (v48*v50 + v35)
-						v30 = v30 + scalar.Select(v44, float64(1), float64(0))
-						v31 = v46
-						v32 = v47
-						v33 = v49
-						v34 = v51
-						v35 = v52
-						v37 = v37 - v12
-						v38 = v38 - v13
-						v40 = v40 + -48
-						v41 = v41 + -1
-						if v41 <= 0 {
+						*(*float64)(unsafe.Add(nil, v39)) = v29
+						*(*float64)(unsafe.Add(nil, v39+8)) = v30
+						*(*float64)(unsafe.Add(nil, v39+16)) = v31
+						*(*float64)(unsafe.Add(nil, v39+24)) = v32
+						*(*float64)(unsafe.Add(nil, v39+32)) = v33
+						*(*float64)(unsafe.Add(nil, v39+40)) = v34
+						v41, v42 := float64(*(*float32)(unsafe.Add(nil, v36))), float64(*(*float32)(unsafe.Add(nil, v37)))
+						v43 := (v41 == v41) && (v42 == v42)
+						v44 := v43 && (v29 == float64(0))
+						v45, v46 := scalar.Select(v44, v41, v30), scalar.Select(v44, v42, v31)
+						v47 := scalar.Select(v43, (v41 - v45), float64(0))
+						v48, v49 := v32+v47, scalar.Select(v43, (v42-v46), float64(0))
+						v50, v51 := v33+v49, v47*v49+v34
+						v29, v30, v31, v32, v33, v34, v36, v37, v39, v40 = v29+scalar.Select(v43, float64(1), float64(0)), v45, v46, v48, v50, v51, v36-v11, v37-v12, v39+-48, v40+-1
+						if v40 <= 0 {
 							break
 						}
 					}
 				}
+				if v13 != 0 {
+					*(*float64)(unsafe.Add(nil, (v13+(v6*0))+v22*8)) = v29
+					*(*float64)(unsafe.Add(nil, (v13+v6)+v22*8)) = v30
+					*(*float64)(unsafe.Add(nil, (v13+(v6<<1))+v22*8)) = v31
+					*(*float64)(unsafe.Add(nil, (v13+(v6*3))+v22*8)) = v32
+					*(*float64)(unsafe.Add(nil, (v13+(v6<<2))+v22*8)) = v33
+					*(*float64)(unsafe.Add(nil, (v13+(v6*5))+v22*8)) = v34
+				}
+				v52, v53, v54, v55, v56, v57 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
 				if v14 != 0 {
-					*(*float64)(scalar.At((v14 + (v7 * 0)) + v23*8)) = v30
-					*(*float64)(scalar.At((v14 + v7) + v23*8)) = v31
-					*(*float64)(scalar.At((v14 + (v7 << 1)) + v23*8)) = v32
-					*(*float64)(scalar.At((v14 + (v7 * 3)) + v23*8)) = v33
-					*(*float64)(scalar.At((v14 + (v7 << 2)) + v23*8)) = v34
-					*(*float64)(scalar.At((v14 + (v7 * 5)) + v23*8)) = v35
+					v52, v53, v54 = *(*float64)(unsafe.Add(nil, (v14+(v6*0))+v22*8)), *(*float64)(unsafe.Add(nil, (v14+v6)+v22*8)), *(*float64)(unsafe.Add(nil, (v14+(v6<<1))+v22*8))
+					v55, v56 = *(*float64)(unsafe.Add(nil, (v14+(v6*3))+v22*8)), *(*float64)(unsafe.Add(nil, (v14+(v6<<2))+v22*8))
+					v57 = *(*float64)(unsafe.Add(nil, (v14+(v6*5))+v22*8))
 				}
-				v53 := float64(0)
-				v54 := float64(0)
-				v55 := float64(0)
-				v56 := float64(0)
-				v57 := float64(0)
-				v58 := float64(0)
-				if v15 != 0 {
-					v53 = *(*float64)(scalar.At((v15 + (v7 * 0)) + v23*8))
-					v54 = *(*float64)(scalar.At((v15 + v7) + v23*8))
-					v55 = *(*float64)(scalar.At((v15 + (v7 << 1)) + v23*8))
-					v56 = *(*float64)(scalar.At((v15 + (v7 * 3)) + v23*8))
-					v57 = *(*float64)(scalar.At((v15 + (v7 << 2)) + v23*8))
-					v58 = *(*float64)(scalar.At((v15 + (v7 * 5)) + v23*8))
-				}
-				v59 := v11
-				v60 := (scalar.Select(v8 < 1, v8, 1) * 48)
-				if 0 < v16 {
-					v61 := v16
+				v58, v59 := v10, scalar.Select(v7 < 1, v7, 1)*48
+				if 0 < v15 {
+					v60 := v15
 					for {
-						v62 := float64(*(*float32)(scalar.At(v25)))
-						v63 := float64(*(*float32)(scalar.At(v26)))
-						v64 := ((v62 == v62) && (v63 == v63))
-						v65 := (v64 && (v53 == float64(0)))
-						v66 := scalar.Select(v65, v62, v54)
-						v67 := scalar.Select(v65, v63, v55)
-						v68 := scalar.Select(v64, (v62 - v66), float64(0))
-						v69 := (v56 + v68)
-						v70 := scalar.Select(v64, (v63 - v67), float64(0))
-						v71 := (v57 + v70)
-						v72 := (v68*v70 + v58)
-						v53 = v53 + scalar.Select(v64, float64(1), float64(0))
-						v54 = v66
-						v55 = v67
-						v56 = v69
-						v57 = v71
-						v58 = v72
-						v73 := *(*float64)(scalar.At(v59))
-						v74 := (v73 == float64(0))
-						v75 := (v54 - scalar.Select(v74, v54, *(*float64)(scalar.At(v59 + 8))))
-						v76 := (v53*v75 + v56)
-						v77 := (v55 - scalar.Select(v74, v55, *(*float64)(scalar.At(v59 + 16))))
-						v78 := (v53 + v73)
-						v79 := float64((v76 + *(*float64)(scalar.At(v59 + 24))) * ((v53*v77 + v57) + *(*float64)(scalar.At(v59 + 32))))
-						v80 := (float64(((v77*v76+(v75*v57+v58))+*(*float64)(scalar.At(v59 + 40)))*v78) - v79)
-						v81 := scalar.Select((v78 < v18), math.Float64frombits(0x7ff8000000000001), (v80 / float64(v78*(v78-v17))))
-						*(*float32)(scalar.At(v27)) = float32(v81)
-						v25 = v25 + v19
-						v26 = v26 + v20
-						v27 = v27 + v21
-						v59 = v59 + v60
-						v61 = v61 + -1
-						if v61 <= 0 {
+						v61, v62 := float64(*(*float32)(unsafe.Add(nil, v24))), float64(*(*float32)(unsafe.Add(nil, v25)))
+						v63 := (v61 == v61) && (v62 == v62)
+						v64 := v63 && (v52 == float64(0))
+						v65, v66 := scalar.Select(v64, v61, v53), scalar.Select(v64, v62, v54)
+						v67 := scalar.Select(v63, (v61 - v65), float64(0))
+						v68, v69 := v55+v67, scalar.Select(v63, (v62-v66), float64(0))
+						v70, v71 := v56+v69, v67*v69+v57
+						v52, v53, v54, v55, v56, v57 = v52+scalar.Select(v63, float64(1), float64(0)), v65, v66, v68, v70, v71
+						v72 := *(*float64)(unsafe.Add(nil, v58))
+						v73 := v72 == float64(0)
+						v74 := v53 - scalar.Select(v73, v53, *(*float64)(unsafe.Add(nil, v58+8)))
+						v75, v76, v77 := v52*v74+v55, v54-scalar.Select(v73, v54, *(*float64)(unsafe.Add(nil, v58+16))), v52+v72
+						v78 := float64(((v76*v75 + (v74*v56 + v57)) + *(*float64)(unsafe.Add(nil, v58+40))) * v77)
+						v79 := float64((v75 + *(*float64)(unsafe.Add(nil, v58+24))) * ((v52*v76 + v56) + *(*float64)(unsafe.Add(nil, v58+32))))
+						v80 := scalar.Select((v77 < v17), math.Float64frombits(0x7ff8000000000001), ((v78 - v79) / float64(v77*(v77-v16))))
+						*(*float32)(unsafe.Add(nil, v26)) = float32(v80)
+						v24, v25, v26, v58, v60 = v24+v18, v25+v19, v26+v20, v58+v59, v60+-1
+						if v60 <= 0 {
 							break
 						}
 					}
 				}
-				if v22 != 0 {
-					*(*float64)(scalar.At((v22 + (v7 * 0)) + v23*8)) = v53
-					*(*float64)(scalar.At((v22 + v7) + v23*8)) = v54
-					*(*float64)(scalar.At((v22 + (v7 << 1)) + v23*8)) = v55
-					*(*float64)(scalar.At((v22 + (v7 * 3)) + v23*8)) = v56
-					*(*float64)(scalar.At((v22 + (v7 << 2)) + v23*8)) = v57
-					*(*float64)(scalar.At((v22 + (v7 * 5)) + v23*8)) = v58
+				if v21 != 0 {
+					*(*float64)(unsafe.Add(nil, (v21+(v6*0))+v22*8)) = v52
+					*(*float64)(unsafe.Add(nil, (v21+v6)+v22*8)) = v53
+					*(*float64)(unsafe.Add(nil, (v21+(v6<<1))+v22*8)) = v54
+					*(*float64)(unsafe.Add(nil, (v21+(v6*3))+v22*8)) = v55
+					*(*float64)(unsafe.Add(nil, (v21+(v6<<2))+v22*8)) = v56
+					*(*float64)(unsafe.Add(nil, (v21+(v6*5))+v22*8)) = v57
 				}
-				v28 = v28 + v16
-				v29 = v29 + -1
-				if v29 <= 0 {
+				v27, v28 = v27+v15, v28+-1
+				if v28 <= 0 {
 					break
 				}
 			}
-			v23 = v23 + 1
-			v24 = v24 + -1
-			if v24 <= 0 {
+			v22, v23 = v22+1, v23+-1
+			if v23 <= 0 {
 				break
 			}
 		}
@@ -2774,70 +1897,35 @@ func covFloat32(a *abi.Args) {
 }
 
 func covFloat32Join(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v6 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
 	if v6 < v1 {
 		for {
-			v7 := float64(0)
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := float64(0)
-			v11 := float64(0)
-			v12 := float64(0)
+			v7, v8, v9, v10, v11, v12 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
 			if v2 != 0 {
-				v7 = *(*float64)(scalar.At((v2 + (v3 * 0)) + v6*8))
-				v8 = *(*float64)(scalar.At((v2 + v3) + v6*8))
-				v9 = *(*float64)(scalar.At((v2 + (v3 << 1)) + v6*8))
-				v10 = *(*float64)(scalar.At((v2 + (v3 * 3)) + v6*8))
-				v11 = *(*float64)(scalar.At((v2 + (v3 << 2)) + v6*8))
-				v12 = *(*float64)(scalar.At((v2 + (v3 * 5)) + v6*8))
+				v7, v8, v9 = *(*float64)(unsafe.Add(nil, (v2+(v3*0))+v6*8)), *(*float64)(unsafe.Add(nil, (v2+v3)+v6*8)), *(*float64)(unsafe.Add(nil, (v2+(v3<<1))+v6*8))
+				v10, v11, v12 = *(*float64)(unsafe.Add(nil, (v2+(v3*3))+v6*8)), *(*float64)(unsafe.Add(nil, (v2+(v3<<2))+v6*8)), *(*float64)(unsafe.Add(nil, (v2+(v3*5))+v6*8))
 			}
-			v13 := float64(0)
-			v14 := float64(0)
-			v15 := float64(0)
-			v16 := float64(0)
-			v17 := float64(0)
-			v18 := float64(0)
+			v13, v14, v15, v16, v17, v18 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
 			if v4 != 0 {
-				v13 = *(*float64)(scalar.At((v4 + (v3 * 0)) + v6*8))
-				v14 = *(*float64)(scalar.At((v4 + v3) + v6*8))
-				v15 = *(*float64)(scalar.At((v4 + (v3 << 1)) + v6*8))
-				v16 = *(*float64)(scalar.At((v4 + (v3 * 3)) + v6*8))
-				v17 = *(*float64)(scalar.At((v4 + (v3 << 2)) + v6*8))
-				v18 = *(*float64)(scalar.At((v4 + (v3 * 5)) + v6*8))
+				v13, v14, v15 = *(*float64)(unsafe.Add(nil, (v4+(v3*0))+v6*8)), *(*float64)(unsafe.Add(nil, (v4+v3)+v6*8)), *(*float64)(unsafe.Add(nil, (v4+(v3<<1))+v6*8))
+				v16, v17, v18 = *(*float64)(unsafe.Add(nil, (v4+(v3*3))+v6*8)), *(*float64)(unsafe.Add(nil, (v4+(v3<<2))+v6*8)), *(*float64)(unsafe.Add(nil, (v4+(v3*5))+v6*8))
 			}
-			v19 := (v7 == float64(0))
-			v20 := scalar.Select(v19, v14, v8)
-			v21 := scalar.Select(v19, v15, v9)
-			v22 := scalar.Max((v13 + v7), float64(1))
-			v23 := (v20 + (((v13*(v14-v20) + v16) + v10) / v22))
-			v24 := (v21 + (((v13*(v15-v21) + v17) + v11) / v22))
-			v25 := (v8 - v23)
-			v26 := (v7*v25 + v10)
-			v27 := (v9 - v24)
-			v28 := (v14 - v23)
-			v29 := (v13*v28 + v16)
-			v30 := (v15 - v24)
-			v31 := (v26 + v29)
-			v32 := ((v7*v27 + v11) + (v13*v30 + v17))
-			v33 := ((v27*v26 + (v25*v11 + v12)) + (v30*v29 + (v28*v17 + v18)))
-			v13 = v7 + v13
-			v14 = v23
-			v15 = v24
-			v16 = v31
-			v17 = v32
-			v18 = v33
+			v19 := v7 == float64(0)
+			v20, v21, v22 := scalar.Select(v19, v14, v8), scalar.Select(v19, v15, v9), scalar.Max((v13+v7), float64(1))
+			v23, v24 := v20+(((v13*(v14-v20)+v16)+v10)/v22), v21+(((v13*(v15-v21)+v17)+v11)/v22)
+			v25 := v8 - v23
+			v26, v27, v28 := v7*v25+v10, v9-v24, v14-v23
+			v29, v30 := v13*v28+v16, v15-v24
+			v31, v32, v33 := v26+v29, (v7*v27+v11)+(v13*v30+v17), (v27*v26+(v25*v11+v12))+(v30*v29+(v28*v17+v18))
+			v13, v14, v15, v16, v17, v18 = v7+v13, v23, v24, v31, v32, v33
 			if v5 != 0 {
-				*(*float64)(scalar.At((v5 + (v3 * 0)) + v6*8)) = v13
-				*(*float64)(scalar.At((v5 + v3) + v6*8)) = v14
-				*(*float64)(scalar.At((v5 + (v3 << 1)) + v6*8)) = v15
-				*(*float64)(scalar.At((v5 + (v3 * 3)) + v6*8)) = v16
-				*(*float64)(scalar.At((v5 + (v3 << 2)) + v6*8)) = v17
-				*(*float64)(scalar.At((v5 + (v3 * 5)) + v6*8)) = v18
+				*(*float64)(unsafe.Add(nil, (v5+(v3*0))+v6*8)) = v13
+				*(*float64)(unsafe.Add(nil, (v5+v3)+v6*8)) = v14
+				*(*float64)(unsafe.Add(nil, (v5+(v3<<1))+v6*8)) = v15
+				*(*float64)(unsafe.Add(nil, (v5+(v3*3))+v6*8)) = v16
+				*(*float64)(unsafe.Add(nil, (v5+(v3<<2))+v6*8)) = v17
+				*(*float64)(unsafe.Add(nil, (v5+(v3*5))+v6*8)) = v18
 			}
 			v6 = v6 + 1
 			if v1 <= v6 {
@@ -2848,392 +1936,109 @@ func covFloat32Join(a *abi.Args) {
 }
 
 func covFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v17 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v18 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v23 := 0
-	v24 := v1
-	if 0 < v24 {
-		for {
-			v25 := (v2 + (v23 << 3))
-			v26 := (v3 + (v23 << 3))
-			v27 := (v4 + (v23 << 3))
-			v28 := 0
-			v29 := v5
-			for {
-				v30 := float64(0)
-				v31 := float64(0)
-				v32 := float64(0)
-				v33 := float64(0)
-				v34 := float64(0)
-				v35 := float64(0)
-				if v6 != 0 {
-					v30 = *(*float64)(scalar.At((v6 + (v7 * 0)) + v23*8))
-					v31 = *(*float64)(scalar.At((v6 + v7) + v23*8))
-					v32 = *(*float64)(scalar.At((v6 + (v7 << 1)) + v23*8))
-					v33 = *(*float64)(scalar.At((v6 + (v7 * 3)) + v23*8))
-					v34 = *(*float64)(scalar.At((v6 + (v7 << 2)) + v23*8))
-					v35 = *(*float64)(scalar.At((v6 + (v7 * 5)) + v23*8))
-				}
-				v36 := ((v28 + v8) - 1)
-				v37 := (v9 + (v23 << 3))
-				v38 := (v10 + (v23 << 3))
-				v39 := (v8 - 1)
-				v40 := (v11 + (scalar.Select(0 < v39, v39, 0) * 48))
-				v37 = v37 + (v36 * v12)
-				v38 = v38 + (v36 * v13)
-				if v8 == 0 {
-					*(*float64)(scalar.At(v40)) = v30
-					*(*float64)(scalar.At(v40 + 8)) = v31
-					*(*float64)(scalar.At(v40 + 16)) = v32
-					*(*float64)(scalar.At(v40 + 24)) = v33
-					*(*float64)(scalar.At(v40 + 32)) = v34
-					*(*float64)(scalar.At(v40 + 40)) = v35
-				} else {
-					v41 := v8
-					for {
-						*(*float64)(scalar.At(v40)) = v30
-						*(*float64)(scalar.At(v40 + 8)) = v31
-						*(*float64)(scalar.At(v40 + 16)) = v32
-						*(*float64)(scalar.At(v40 + 24)) = v33
-						*(*float64)(scalar.At(v40 + 32)) = v34
-						*(*float64)(scalar.At(v40 + 40)) = v35
-						v42 := *(*float64)(scalar.At(v37))
-						v43 := *(*float64)(scalar.At(v38))
-						v44 := ((v42 == v42) && (v43 == v43))
-						v45 := (v44 && (v30 == float64(0)))
-						v46 := scalar.Select(v45, v42, v31)
-						v47 := scalar.Select(v45, v43, v32)
-						v48 := scalar.Select(v44, (v42 - v46), float64(0))
-						v49 := (v33 + v48)
-						v50 := scalar.Select(v44, (v43 - v47), float64(0))
-						v51 := (v34 + v50)
-						v52 := (v48*v50 + v35)
-						v30 = v30 + scalar.Select(v44, float64(1), float64(0))
-						v31 = v46
-						v32 = v47
-						v33 = v49
-						v34 = v51
-						v35 = v52
-						v37 = v37 - v12
-						v38 = v38 - v13
-						v40 = v40 + -48
-						v41 = v41 + -1
-						if v41 <= 0 {
-							break
-						}
-					}
-				}
-				if v14 != 0 {
-					*(*float64)(scalar.At((v14 + (v7 * 0)) + v23*8)) = v30
-					*(*float64)(scalar.At((v14 + v7) + v23*8)) = v31
-					*(*float64)(scalar.At((v14 + (v7 << 1)) + v23*8)) = v32
-					*(*float64)(scalar.At((v14 + (v7 * 3)) + v23*8)) = v33
-					*(*float64)(scalar.At((v14 + (v7 << 2)) + v23*8)) = v34
-					*(*float64)(scalar.At((v14 + (v7 * 5)) + v23*8)) = v35
-				}
-				v53 := float64(0)
-				v54 := float64(0)
-				v55 := float64(0)
-				v56 := float64(0)
-				v57 := float64(0)
-				v58 := float64(0)
-				if v15 != 0 {
-					v53 = *(*float64)(scalar.At((v15 + (v7 * 0)) + v23*8))
-					v54 = *(*float64)(scalar.At((v15 + v7) + v23*8))
-					v55 = *(*float64)(scalar.At((v15 + (v7 << 1)) + v23*8))
-					v56 = *(*float64)(scalar.At((v15 + (v7 * 3)) + v23*8))
-					v57 = *(*float64)(scalar.At((v15 + (v7 << 2)) + v23*8))
-					v58 = *(*float64)(scalar.At((v15 + (v7 * 5)) + v23*8))
-				}
-				v59 := v11
-				v60 := (scalar.Select(v8 < 1, v8, 1) * 48)
-				if 0 < v16 {
-					v61 := v16
-					for {
-						v62 := *(*float64)(scalar.At(v25))
-						v63 := *(*float64)(scalar.At(v26))
-						v64 := ((v62 == v62) && (v63 == v63))
-						v65 := (v64 && (v53 == float64(0)))
-						v66 := scalar.Select(v65, v62, v54)
-						v67 := scalar.Select(v65, v63, v55)
-						v68 := scalar.Select(v64, (v62 - v66), float64(0))
-						v69 := (v56 + v68)
-						v70 := scalar.Select(v64, (v63 - v67), float64(0))
-						v71 := (v57 + v70)
-						v72 := (v68*v70 + v58)
-						v53 = v53 + scalar.Select(v64, float64(1), float64(0))
-						v54 = v66
-						v55 = v67
-						v56 = v69
-						v57 = v71
-						v58 = v72
-						v73 := *(*float64)(scalar.At(v59))
-						v74 := (v73 == float64(0))
-						v75 := (v54 - scalar.Select(v74, v54, *(*float64)(scalar.At(v59 + 8))))
-						v76 := (v53*v75 + v56)
-						v77 := (v55 - scalar.Select(v74, v55, *(*float64)(scalar.At(v59 + 16))))
-						v78 := (v53 + v73)
-						v79 := float64((v76 + *(*float64)(scalar.At(v59 + 24))) * ((v53*v77 + v57) + *(*float64)(scalar.At(v59 + 32))))
-						v80 := (float64(((v77*v76+(v75*v57+v58))+*(*float64)(scalar.At(v59 + 40)))*v78) - v79)
-						v81 := scalar.Select((v78 < v18), math.Float64frombits(0x7ff8000000000001), (v80 / float64(v78*(v78-v17))))
-						*(*float64)(scalar.At(v27)) = v81
-						v25 = v25 + v19
-						v26 = v26 + v20
-						v27 = v27 + v21
-						v59 = v59 + v60
-						v61 = v61 + -1
-						if v61 <= 0 {
-							break
-						}
-					}
-				}
-				if v22 != 0 {
-					*(*float64)(scalar.At((v22 + (v7 * 0)) + v23*8)) = v53
-					*(*float64)(scalar.At((v22 + v7) + v23*8)) = v54
-					*(*float64)(scalar.At((v22 + (v7 << 1)) + v23*8)) = v55
-					*(*float64)(scalar.At((v22 + (v7 * 3)) + v23*8)) = v56
-					*(*float64)(scalar.At((v22 + (v7 << 2)) + v23*8)) = v57
-					*(*float64)(scalar.At((v22 + (v7 * 5)) + v23*8)) = v58
-				}
-				v28 = v28 + v16
-				v29 = v29 + -1
-				if v29 <= 0 {
-					break
-				}
-			}
-			v23 = v23 + 1
-			v24 = v24 + -1
-			if v24 <= 0 {
-				break
-			}
-		}
-	}
-}
-
-func corrFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v17 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v22 := 0
-	v23 := v1
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v16, v17, v18 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v19, v20, v21, v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
+	v23 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	if 0 < v23 {
 		for {
-			v24 := (v2 + (v22 << 2))
-			v25 := (v3 + (v22 << 2))
-			v26 := (v4 + (v22 << 2))
-			v27 := 0
-			v28 := v5
+			v24, v25, v26, v27, v28 := v1+(v22<<3), v2+(v22<<3), v3+(v22<<3), 0, v4
 			for {
-				v29 := float64(0)
-				v30 := float64(0)
-				v31 := float64(0)
-				v32 := float64(0)
-				v33 := float64(0)
-				v34 := float64(0)
-				v35 := float64(0)
-				v36 := float64(0)
-				if v6 != 0 {
-					v29 = *(*float64)(scalar.At((v6 + (v7 * 0)) + v22*8))
-					v30 = *(*float64)(scalar.At((v6 + v7) + v22*8))
-					v31 = *(*float64)(scalar.At((v6 + (v7 << 1)) + v22*8))
-					v32 = *(*float64)(scalar.At((v6 + (v7 * 3)) + v22*8))
-					v33 = *(*float64)(scalar.At((v6 + (v7 << 2)) + v22*8))
-					v34 = *(*float64)(scalar.At((v6 + (v7 * 5)) + v22*8))
-					v35 = *(*float64)(scalar.At((v6 + (v7 * 6)) + v22*8))
-					v36 = *(*float64)(scalar.At((v6 + (v7 * 7)) + v22*8))
+				v29, v30, v31, v32, v33, v34 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
+				if v5 != 0 {
+					v29, v30, v31 = *(*float64)(unsafe.Add(nil, (v5+(v6*0))+v22*8)), *(*float64)(unsafe.Add(nil, (v5+v6)+v22*8)), *(*float64)(unsafe.Add(nil, (v5+(v6<<1))+v22*8))
+					v32, v33, v34 = *(*float64)(unsafe.Add(nil, (v5+(v6*3))+v22*8)), *(*float64)(unsafe.Add(nil, (v5+(v6<<2))+v22*8)), *(*float64)(unsafe.Add(nil, (v5+(v6*5))+v22*8))
 				}
-				v37 := ((v27 + v8) - 1)
-				v38 := (v9 + (v22 << 2))
-				v39 := (v10 + (v22 << 2))
-				v40 := (v8 - 1)
-				v41 := (v11 + (scalar.Select(0 < v40, v40, 0) << 6))
-				v38 = v38 + (v37 * v12)
-				v39 = v39 + (v37 * v13)
-				if v8 == 0 {
-					*(*float64)(scalar.At(v41)) = v29
-					*(*float64)(scalar.At(v41 + 8)) = v30
-					*(*float64)(scalar.At(v41 + 16)) = v31
-					*(*float64)(scalar.At(v41 + 24)) = v32
-					*(*float64)(scalar.At(v41 + 32)) = v33
-					*(*float64)(scalar.At(v41 + 40)) = v34
-					*(*float64)(scalar.At(v41 + 48)) = v35
-					*(*float64)(scalar.At(v41 + 56)) = v36
+				v35, v36, v37, v38 := (v27+v7)-1, v8+(v22<<3), v9+(v22<<3), v7-1
+				v39 := v10 + (scalar.Select(0 < v38, v38, 0) * 48)
+				v36, v37 = v36+(v35*v11), v37+(v35*v12)
+				if v7 == 0 {
+					*(*float64)(unsafe.Add(nil, v39)) = v29
+					*(*float64)(unsafe.Add(nil, v39+8)) = v30
+					*(*float64)(unsafe.Add(nil, v39+16)) = v31
+					*(*float64)(unsafe.Add(nil, v39+24)) = v32
+					*(*float64)(unsafe.Add(nil, v39+32)) = v33
+					*(*float64)(unsafe.Add(nil, v39+40)) = v34
 				} else {
-					v42 := v8
+					v40 := v7
 					for {
-						*(*float64)(scalar.At(v41)) = v29
-						*(*float64)(scalar.At(v41 + 8)) = v30
-						*(*float64)(scalar.At(v41 + 16)) = v31
-						*(*float64)(scalar.At(v41 + 24)) = v32
-						*(*float64)(scalar.At(v41 + 32)) = v33
-						*(*float64)(scalar.At(v41 + 40)) = v34
-						*(*float64)(scalar.At(v41 + 48)) = v35
-						*(*float64)(scalar.At(v41 + 56)) = v36
-						v43 := float64(*(*float32)(scalar.At(v38)))
-						v44 := float64(*(*float32)(scalar.At(v39)))
-						v45 := ((v43 == v43) && (v44 == v44))
-						v46 := (v45 && (v29 == float64(0)))
-						v47 := scalar.Select(v46, v43, v30)
-						v48 := scalar.Select(v46, v44, v31)
-						v49 := scalar.Select(v45, (v43 - v47), float64(0))
-						v50 := (v32 + v49)
-						v51 := scalar.Select(v45, (v44 - v48), float64(0))
-						v52 := (v33 + v51)
-						v53 := (v49*v51 + v34)
-						v54 := (v49*v49 + v35)
-						v55 := (v51*v51 + v36)
-						v29 = v29 + scalar.Select(v45, float64(1), float64(0))
-						v30 = v47
-						v31 = v48
-						v32 = v50
-						v33 = v52
-						v34 = v53
-						v35 = v54
-						v36 = v55
-						v38 = v38 - v12
-						v39 = v39 - v13
-						v41 = v41 + -64
-						v42 = v42 + -1
-						if v42 <= 0 {
+						*(*float64)(unsafe.Add(nil, v39)) = v29
+						*(*float64)(unsafe.Add(nil, v39+8)) = v30
+						*(*float64)(unsafe.Add(nil, v39+16)) = v31
+						*(*float64)(unsafe.Add(nil, v39+24)) = v32
+						*(*float64)(unsafe.Add(nil, v39+32)) = v33
+						*(*float64)(unsafe.Add(nil, v39+40)) = v34
+						v41, v42 := *(*float64)(unsafe.Add(nil, v36)), *(*float64)(unsafe.Add(nil, v37))
+						v43 := (v41 == v41) && (v42 == v42)
+						v44 := v43 && (v29 == float64(0))
+						v45, v46 := scalar.Select(v44, v41, v30), scalar.Select(v44, v42, v31)
+						v47 := scalar.Select(v43, (v41 - v45), float64(0))
+						v48, v49 := v32+v47, scalar.Select(v43, (v42-v46), float64(0))
+						v50, v51 := v33+v49, v47*v49+v34
+						v29, v30, v31, v32, v33, v34, v36, v37, v39, v40 = v29+scalar.Select(v43, float64(1), float64(0)), v45, v46, v48, v50, v51, v36-v11, v37-v12, v39+-48, v40+-1
+						if v40 <= 0 {
 							break
 						}
 					}
 				}
+				if v13 != 0 {
+					*(*float64)(unsafe.Add(nil, (v13+(v6*0))+v22*8)) = v29
+					*(*float64)(unsafe.Add(nil, (v13+v6)+v22*8)) = v30
+					*(*float64)(unsafe.Add(nil, (v13+(v6<<1))+v22*8)) = v31
+					*(*float64)(unsafe.Add(nil, (v13+(v6*3))+v22*8)) = v32
+					*(*float64)(unsafe.Add(nil, (v13+(v6<<2))+v22*8)) = v33
+					*(*float64)(unsafe.Add(nil, (v13+(v6*5))+v22*8)) = v34
+				}
+				v52, v53, v54, v55, v56, v57 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
 				if v14 != 0 {
-					*(*float64)(scalar.At((v14 + (v7 * 0)) + v22*8)) = v29
-					*(*float64)(scalar.At((v14 + v7) + v22*8)) = v30
-					*(*float64)(scalar.At((v14 + (v7 << 1)) + v22*8)) = v31
-					*(*float64)(scalar.At((v14 + (v7 * 3)) + v22*8)) = v32
-					*(*float64)(scalar.At((v14 + (v7 << 2)) + v22*8)) = v33
-					*(*float64)(scalar.At((v14 + (v7 * 5)) + v22*8)) = v34
-					*(*float64)(scalar.At((v14 + (v7 * 6)) + v22*8)) = v35
-					*(*float64)(scalar.At((v14 + (v7 * 7)) + v22*8)) = v36
+					v52, v53, v54 = *(*float64)(unsafe.Add(nil, (v14+(v6*0))+v22*8)), *(*float64)(unsafe.Add(nil, (v14+v6)+v22*8)), *(*float64)(unsafe.Add(nil, (v14+(v6<<1))+v22*8))
+					v55, v56 = *(*float64)(unsafe.Add(nil, (v14+(v6*3))+v22*8)), *(*float64)(unsafe.Add(nil, (v14+(v6<<2))+v22*8))
+					v57 = *(*float64)(unsafe.Add(nil, (v14+(v6*5))+v22*8))
 				}
-				v56 := float64(0)
-				v57 := float64(0)
-				v58 := float64(0)
-				v59 := float64(0)
-				v60 := float64(0)
-				v61 := float64(0)
-				v62 := float64(0)
-				v63 := float64(0)
-				if v15 != 0 {
-					v56 = *(*float64)(scalar.At((v15 + (v7 * 0)) + v22*8))
-					v57 = *(*float64)(scalar.At((v15 + v7) + v22*8))
-					v58 = *(*float64)(scalar.At((v15 + (v7 << 1)) + v22*8))
-					v59 = *(*float64)(scalar.At((v15 + (v7 * 3)) + v22*8))
-					v60 = *(*float64)(scalar.At((v15 + (v7 << 2)) + v22*8))
-					v61 = *(*float64)(scalar.At((v15 + (v7 * 5)) + v22*8))
-					v62 = *(*float64)(scalar.At((v15 + (v7 * 6)) + v22*8))
-					v63 = *(*float64)(scalar.At((v15 + (v7 * 7)) + v22*8))
-				}
-				v64 := v11
-				v65 := (scalar.Select(v8 < 1, v8, 1) << 6)
-				if 0 < v16 {
-					v66 := v16
+				v58, v59 := v10, scalar.Select(v7 < 1, v7, 1)*48
+				if 0 < v15 {
+					v60 := v15
 					for {
-						v67 := float64(*(*float32)(scalar.At(v24)))
-						v68 := float64(*(*float32)(scalar.At(v25)))
-						v69 := ((v67 == v67) && (v68 == v68))
-						v70 := (v69 && (v56 == float64(0)))
-						v71 := scalar.Select(v70, v67, v57)
-						v72 := scalar.Select(v70, v68, v58)
-						v73 := scalar.Select(v69, (v67 - v71), float64(0))
-						v74 := (v59 + v73)
-						v75 := scalar.Select(v69, (v68 - v72), float64(0))
-						v76 := (v60 + v75)
-						v77 := (v73*v75 + v61)
-						v78 := (v73*v73 + v62)
-						v79 := (v75*v75 + v63)
-						v56 = v56 + scalar.Select(v69, float64(1), float64(0))
-						v57 = v71
-						v58 = v72
-						v59 = v74
-						v60 = v76
-						v61 = v77
-						v62 = v78
-						v63 = v79
-						v80 := *(*float64)(scalar.At(v64))
-						v81 := (v80 == float64(0))
-						v82 := (v57 - scalar.Select(v81, v57, *(*float64)(scalar.At(v64 + 8))))
-						v83 := (v56*v82 + v59)
-						v84 := (v58 - scalar.Select(v81, v58, *(*float64)(scalar.At(v64 + 16))))
-						v85 := (v56*v84 + v60)
-						v86 := (v56 + v80)
-						v87 := (v83 + *(*float64)(scalar.At(v64 + 24)))
-						v88 := (v85 + *(*float64)(scalar.At(v64 + 32)))
-						v89 := (float64(((v84*v83+(v82*v60+v61))+*(*float64)(scalar.At(v64 + 40)))*v86) - float64(v87*v88))
-						v90 := (float64(((v82*v83+(v82*v59+v62))+*(*float64)(scalar.At(v64 + 48)))*v86) - float64(v87*v87))
-						v91 := (float64(((v84*v85+(v84*v60+v63))+*(*float64)(scalar.At(v64 + 56)))*v86) - float64(v88*v88))
-						v92 := float64(math.Sqrt(scalar.Max(float64(0), v90)) * math.Sqrt(scalar.Max(float64(0), v91)))
-						v93 := scalar.Select((v86 < v17), math.Float64frombits(0x7ff8000000000001), scalar.Min(float64(1), scalar.Max(float64(-1), (v89/v92))))
-						*(*float32)(scalar.At(v26)) = float32(v93)
-						v24 = v24 + v18
-						v25 = v25 + v19
-						v26 = v26 + v20
-						v64 = v64 + v65
-						v66 = v66 + -1
-						if v66 <= 0 {
+						v61, v62 := *(*float64)(unsafe.Add(nil, v24)), *(*float64)(unsafe.Add(nil, v25))
+						v63 := (v61 == v61) && (v62 == v62)
+						v64 := v63 && (v52 == float64(0))
+						v65, v66 := scalar.Select(v64, v61, v53), scalar.Select(v64, v62, v54)
+						v67 := scalar.Select(v63, (v61 - v65), float64(0))
+						v68, v69 := v55+v67, scalar.Select(v63, (v62-v66), float64(0))
+						v70, v71 := v56+v69, v67*v69+v57
+						v52, v53, v54, v55, v56, v57 = v52+scalar.Select(v63, float64(1), float64(0)), v65, v66, v68, v70, v71
+						v72 := *(*float64)(unsafe.Add(nil, v58))
+						v73 := v72 == float64(0)
+						v74 := v53 - scalar.Select(v73, v53, *(*float64)(unsafe.Add(nil, v58+8)))
+						v75, v76, v77 := v52*v74+v55, v54-scalar.Select(v73, v54, *(*float64)(unsafe.Add(nil, v58+16))), v52+v72
+						v78 := float64(((v76*v75 + (v74*v56 + v57)) + *(*float64)(unsafe.Add(nil, v58+40))) * v77)
+						v79 := float64((v75 + *(*float64)(unsafe.Add(nil, v58+24))) * ((v52*v76 + v56) + *(*float64)(unsafe.Add(nil, v58+32))))
+						v80 := scalar.Select((v77 < v17), math.Float64frombits(0x7ff8000000000001), ((v78 - v79) / float64(v77*(v77-v16))))
+						*(*float64)(unsafe.Add(nil, v26)) = v80
+						v24, v25, v26, v58, v60 = v24+v18, v25+v19, v26+v20, v58+v59, v60+-1
+						if v60 <= 0 {
 							break
 						}
 					}
 				}
 				if v21 != 0 {
-					*(*float64)(scalar.At((v21 + (v7 * 0)) + v22*8)) = v56
-					*(*float64)(scalar.At((v21 + v7) + v22*8)) = v57
-					*(*float64)(scalar.At((v21 + (v7 << 1)) + v22*8)) = v58
-					*(*float64)(scalar.At((v21 + (v7 * 3)) + v22*8)) = v59
-					*(*float64)(scalar.At((v21 + (v7 << 2)) + v22*8)) = v60
-					*(*float64)(scalar.At((v21 + (v7 * 5)) + v22*8)) = v61
-					*(*float64)(scalar.At((v21 + (v7 * 6)) + v22*8)) = v62
-					*(*float64)(scalar.At((v21 + (v7 * 7)) + v22*8)) = v63
+					*(*float64)(unsafe.Add(nil, (v21+(v6*0))+v22*8)) = v52
+					*(*float64)(unsafe.Add(nil, (v21+v6)+v22*8)) = v53
+					*(*float64)(unsafe.Add(nil, (v21+(v6<<1))+v22*8)) = v54
+					*(*float64)(unsafe.Add(nil, (v21+(v6*3))+v22*8)) = v55
+					*(*float64)(unsafe.Add(nil, (v21+(v6<<2))+v22*8)) = v56
+					*(*float64)(unsafe.Add(nil, (v21+(v6*5))+v22*8)) = v57
 				}
-				v27 = v27 + v16
-				v28 = v28 + -1
+				v27, v28 = v27+v15, v28+-1
 				if v28 <= 0 {
 					break
 				}
 			}
-			v22 = v22 + 1
-			v23 = v23 + -1
+			v22, v23 = v22+1, v23+-1
 			if v23 <= 0 {
 				break
 			}
@@ -3241,87 +2046,167 @@ func corrFloat32(a *abi.Args) {
 	}
 }
 
+func corrFloat32(a *abi.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v16, v17, v18 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v19, v20, v21, v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v22 {
+		for {
+			v23, v24, v25, v26, v27 := v1+(v21<<2), v2+(v21<<2), v3+(v21<<2), 0, v4
+			for {
+				v28, v29, v30, v31, v32, v33, v34, v35 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
+				if v5 != 0 {
+					v28, v29, v30 = *(*float64)(unsafe.Add(nil, (v5+(v6*0))+v21*8)), *(*float64)(unsafe.Add(nil, (v5+v6)+v21*8)), *(*float64)(unsafe.Add(nil, (v5+(v6<<1))+v21*8))
+					v31, v32, v33 = *(*float64)(unsafe.Add(nil, (v5+(v6*3))+v21*8)), *(*float64)(unsafe.Add(nil, (v5+(v6<<2))+v21*8)), *(*float64)(unsafe.Add(nil, (v5+(v6*5))+v21*8))
+					v34, v35 = *(*float64)(unsafe.Add(nil, (v5+(v6*6))+v21*8)), *(*float64)(unsafe.Add(nil, (v5+(v6*7))+v21*8))
+				}
+				v36, v37, v38, v39 := (v26+v7)-1, v8+(v21<<2), v9+(v21<<2), v7-1
+				v40 := v10 + (scalar.Select(0 < v39, v39, 0) << 6)
+				v37, v38 = v37+(v36*v11), v38+(v36*v12)
+				if v7 == 0 {
+					*(*float64)(unsafe.Add(nil, v40)) = v28
+					*(*float64)(unsafe.Add(nil, v40+8)) = v29
+					*(*float64)(unsafe.Add(nil, v40+16)) = v30
+					*(*float64)(unsafe.Add(nil, v40+24)) = v31
+					*(*float64)(unsafe.Add(nil, v40+32)) = v32
+					*(*float64)(unsafe.Add(nil, v40+40)) = v33
+					*(*float64)(unsafe.Add(nil, v40+48)) = v34
+					*(*float64)(unsafe.Add(nil, v40+56)) = v35
+				} else {
+					v41 := v7
+					for {
+						*(*float64)(unsafe.Add(nil, v40)) = v28
+						*(*float64)(unsafe.Add(nil, v40+8)) = v29
+						*(*float64)(unsafe.Add(nil, v40+16)) = v30
+						*(*float64)(unsafe.Add(nil, v40+24)) = v31
+						*(*float64)(unsafe.Add(nil, v40+32)) = v32
+						*(*float64)(unsafe.Add(nil, v40+40)) = v33
+						*(*float64)(unsafe.Add(nil, v40+48)) = v34
+						*(*float64)(unsafe.Add(nil, v40+56)) = v35
+						v42, v43 := float64(*(*float32)(unsafe.Add(nil, v37))), float64(*(*float32)(unsafe.Add(nil, v38)))
+						v44 := (v42 == v42) && (v43 == v43)
+						v45 := v44 && (v28 == float64(0))
+						v46, v47 := scalar.Select(v45, v42, v29), scalar.Select(v45, v43, v30)
+						v48 := scalar.Select(v44, (v42 - v46), float64(0))
+						v49, v50 := v31+v48, scalar.Select(v44, (v43-v47), float64(0))
+						v51, v52, v53, v54 := v32+v50, v48*v50+v33, v48*v48+v34, v50*v50+v35
+						v28, v29, v30, v31, v32, v33, v34, v35, v37, v38, v40, v41 = v28+scalar.Select(v44, float64(1), float64(0)), v46, v47, v49, v51, v52, v53, v54, v37-v11, v38-v12, v40+-64, v41+-1
+						if v41 <= 0 {
+							break
+						}
+					}
+				}
+				if v13 != 0 {
+					*(*float64)(unsafe.Add(nil, (v13+(v6*0))+v21*8)) = v28
+					*(*float64)(unsafe.Add(nil, (v13+v6)+v21*8)) = v29
+					*(*float64)(unsafe.Add(nil, (v13+(v6<<1))+v21*8)) = v30
+					*(*float64)(unsafe.Add(nil, (v13+(v6*3))+v21*8)) = v31
+					*(*float64)(unsafe.Add(nil, (v13+(v6<<2))+v21*8)) = v32
+					*(*float64)(unsafe.Add(nil, (v13+(v6*5))+v21*8)) = v33
+					*(*float64)(unsafe.Add(nil, (v13+(v6*6))+v21*8)) = v34
+					*(*float64)(unsafe.Add(nil, (v13+(v6*7))+v21*8)) = v35
+				}
+				v55, v56, v57, v58, v59, v60, v61, v62 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
+				if v14 != 0 {
+					v55, v56, v57 = *(*float64)(unsafe.Add(nil, (v14+(v6*0))+v21*8)), *(*float64)(unsafe.Add(nil, (v14+v6)+v21*8)), *(*float64)(unsafe.Add(nil, (v14+(v6<<1))+v21*8))
+					v58, v59 = *(*float64)(unsafe.Add(nil, (v14+(v6*3))+v21*8)), *(*float64)(unsafe.Add(nil, (v14+(v6<<2))+v21*8))
+					v60, v61 = *(*float64)(unsafe.Add(nil, (v14+(v6*5))+v21*8)), *(*float64)(unsafe.Add(nil, (v14+(v6*6))+v21*8))
+					v62 = *(*float64)(unsafe.Add(nil, (v14+(v6*7))+v21*8))
+				}
+				v63, v64 := v10, scalar.Select(v7 < 1, v7, 1)<<6
+				if 0 < v15 {
+					v65 := v15
+					for {
+						v66, v67 := float64(*(*float32)(unsafe.Add(nil, v23))), float64(*(*float32)(unsafe.Add(nil, v24)))
+						v68 := (v66 == v66) && (v67 == v67)
+						v69 := v68 && (v55 == float64(0))
+						v70, v71 := scalar.Select(v69, v66, v56), scalar.Select(v69, v67, v57)
+						v72 := scalar.Select(v68, (v66 - v70), float64(0))
+						v73, v74 := v58+v72, scalar.Select(v68, (v67-v71), float64(0))
+						v75, v76, v77, v78 := v59+v74, v72*v74+v60, v72*v72+v61, v74*v74+v62
+						v55, v56, v57, v58, v59, v60, v61, v62 = v55+scalar.Select(v68, float64(1), float64(0)), v70, v71, v73, v75, v76, v77, v78
+						v79 := *(*float64)(unsafe.Add(nil, v63))
+						v80 := v79 == float64(0)
+						v81 := v56 - scalar.Select(v80, v56, *(*float64)(unsafe.Add(nil, v63+8)))
+						v82, v83 := v55*v81+v58, v57-scalar.Select(v80, v57, *(*float64)(unsafe.Add(nil, v63+16)))
+						v84, v85, v86 := v55*v83+v59, v55+v79, v82+*(*float64)(unsafe.Add(nil, v63+24))
+						v87, v88 := v84+*(*float64)(unsafe.Add(nil, v63+32)), float64(((v83*v82+(v81*v59+v60))+*(*float64)(unsafe.Add(nil, v63+40)))*v85)
+						v89 := float64(((v81*v82 + (v81*v58 + v61)) + *(*float64)(unsafe.Add(nil, v63+48))) * v85)
+						v90 := float64(((v83*v84 + (v83*v59 + v62)) + *(*float64)(unsafe.Add(nil, v63+56))) * v85)
+						v91 := float64(math.Sqrt(scalar.Max(float64(0), (v89-float64(v86*v86)))) * math.Sqrt(scalar.Max(float64(0), (v90-float64(v87*v87)))))
+						v92 := scalar.Min(float64(1), scalar.Max(float64(-1), ((v88-float64(v86*v87))/v91)))
+						v93 := float32(scalar.Select((v85 < v16), math.Float64frombits(0x7ff8000000000001), v92))
+						*(*float32)(unsafe.Add(nil, v25)) = v93
+						v23, v24, v25, v63, v65 = v23+v17, v24+v18, v25+v19, v63+v64, v65+-1
+						if v65 <= 0 {
+							break
+						}
+					}
+				}
+				if v20 != 0 {
+					*(*float64)(unsafe.Add(nil, (v20+(v6*0))+v21*8)) = v55
+					*(*float64)(unsafe.Add(nil, (v20+v6)+v21*8)) = v56
+					*(*float64)(unsafe.Add(nil, (v20+(v6<<1))+v21*8)) = v57
+					*(*float64)(unsafe.Add(nil, (v20+(v6*3))+v21*8)) = v58
+					*(*float64)(unsafe.Add(nil, (v20+(v6<<2))+v21*8)) = v59
+					*(*float64)(unsafe.Add(nil, (v20+(v6*5))+v21*8)) = v60
+					*(*float64)(unsafe.Add(nil, (v20+(v6*6))+v21*8)) = v61
+					*(*float64)(unsafe.Add(nil, (v20+(v6*7))+v21*8)) = v62
+				}
+				v26, v27 = v26+v15, v27+-1
+				if v27 <= 0 {
+					break
+				}
+			}
+			v21, v22 = v21+1, v22+-1
+			if v22 <= 0 {
+				break
+			}
+		}
+	}
+}
+
 func corrFloat32Join(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v6 := 0
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
 	if v6 < v1 {
 		for {
-			v7 := float64(0)
-			v8 := float64(0)
-			v9 := float64(0)
-			v10 := float64(0)
-			v11 := float64(0)
-			v12 := float64(0)
-			v13 := float64(0)
-			v14 := float64(0)
+			v7, v8, v9, v10, v11, v12, v13, v14 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
 			if v2 != 0 {
-				v7 = *(*float64)(scalar.At((v2 + (v3 * 0)) + v6*8))
-				v8 = *(*float64)(scalar.At((v2 + v3) + v6*8))
-				v9 = *(*float64)(scalar.At((v2 + (v3 << 1)) + v6*8))
-				v10 = *(*float64)(scalar.At((v2 + (v3 * 3)) + v6*8))
-				v11 = *(*float64)(scalar.At((v2 + (v3 << 2)) + v6*8))
-				v12 = *(*float64)(scalar.At((v2 + (v3 * 5)) + v6*8))
-				v13 = *(*float64)(scalar.At((v2 + (v3 * 6)) + v6*8))
-				v14 = *(*float64)(scalar.At((v2 + (v3 * 7)) + v6*8))
+				v7, v8, v9 = *(*float64)(unsafe.Add(nil, (v2+(v3*0))+v6*8)), *(*float64)(unsafe.Add(nil, (v2+v3)+v6*8)), *(*float64)(unsafe.Add(nil, (v2+(v3<<1))+v6*8))
+				v10, v11, v12 = *(*float64)(unsafe.Add(nil, (v2+(v3*3))+v6*8)), *(*float64)(unsafe.Add(nil, (v2+(v3<<2))+v6*8)), *(*float64)(unsafe.Add(nil, (v2+(v3*5))+v6*8))
+				v13, v14 = *(*float64)(unsafe.Add(nil, (v2+(v3*6))+v6*8)), *(*float64)(unsafe.Add(nil, (v2+(v3*7))+v6*8))
 			}
-			v15 := float64(0)
-			v16 := float64(0)
-			v17 := float64(0)
-			v18 := float64(0)
-			v19 := float64(0)
-			v20 := float64(0)
-			v21 := float64(0)
-			v22 := float64(0)
+			v15, v16, v17, v18, v19, v20, v21, v22 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
 			if v4 != 0 {
-				v15 = *(*float64)(scalar.At((v4 + (v3 * 0)) + v6*8))
-				v16 = *(*float64)(scalar.At((v4 + v3) + v6*8))
-				v17 = *(*float64)(scalar.At((v4 + (v3 << 1)) + v6*8))
-				v18 = *(*float64)(scalar.At((v4 + (v3 * 3)) + v6*8))
-				v19 = *(*float64)(scalar.At((v4 + (v3 << 2)) + v6*8))
-				v20 = *(*float64)(scalar.At((v4 + (v3 * 5)) + v6*8))
-				v21 = *(*float64)(scalar.At((v4 + (v3 * 6)) + v6*8))
-				v22 = *(*float64)(scalar.At((v4 + (v3 * 7)) + v6*8))
+				v15, v16, v17 = *(*float64)(unsafe.Add(nil, (v4+(v3*0))+v6*8)), *(*float64)(unsafe.Add(nil, (v4+v3)+v6*8)), *(*float64)(unsafe.Add(nil, (v4+(v3<<1))+v6*8))
+				v18, v19, v20 = *(*float64)(unsafe.Add(nil, (v4+(v3*3))+v6*8)), *(*float64)(unsafe.Add(nil, (v4+(v3<<2))+v6*8)), *(*float64)(unsafe.Add(nil, (v4+(v3*5))+v6*8))
+				v21, v22 = *(*float64)(unsafe.Add(nil, (v4+(v3*6))+v6*8)), *(*float64)(unsafe.Add(nil, (v4+(v3*7))+v6*8))
 			}
-			v23 := (v7 == float64(0))
-			v24 := scalar.Select(v23, v16, v8)
-			v25 := scalar.Select(v23, v17, v9)
-			v26 := scalar.Max((v15 + v7), float64(1))
-			v27 := (v24 + (((v15*(v16-v24) + v18) + v10) / v26))
-			v28 := (v25 + (((v15*(v17-v25) + v19) + v11) / v26))
-			v29 := (v8 - v27)
-			v30 := (v7*v29 + v10)
-			v31 := (v9 - v28)
-			v32 := (v7*v31 + v11)
-			v33 := (v16 - v27)
-			v34 := (v15*v33 + v18)
-			v35 := (v17 - v28)
-			v36 := (v15*v35 + v19)
-			v37 := (v30 + v34)
-			v38 := (v32 + v36)
-			v39 := ((v31*v30 + (v29*v11 + v12)) + (v35*v34 + (v33*v19 + v20)))
-			v40 := ((v29*v30 + (v29*v10 + v13)) + (v33*v34 + (v33*v18 + v21)))
-			v41 := ((v31*v32 + (v31*v11 + v14)) + (v35*v36 + (v35*v19 + v22)))
-			v15 = v7 + v15
-			v16 = v27
-			v17 = v28
-			v18 = v37
-			v19 = v38
-			v20 = v39
-			v21 = v40
-			v22 = v41
+			v23 := v7 == float64(0)
+			v24, v25, v26 := scalar.Select(v23, v16, v8), scalar.Select(v23, v17, v9), scalar.Max((v15+v7), float64(1))
+			v27, v28 := v24+(((v15*(v16-v24)+v18)+v10)/v26), v25+(((v15*(v17-v25)+v19)+v11)/v26)
+			v29 := v8 - v27
+			v30, v31 := v7*v29+v10, v9-v28
+			v32, v33 := v7*v31+v11, v16-v27
+			v34, v35 := v15*v33+v18, v17-v28
+			v36, v37 := v15*v35+v19, v30+v34
+			v38, v39, v40 := v32+v36, (v31*v30+(v29*v11+v12))+(v35*v34+(v33*v19+v20)), (v29*v30+(v29*v10+v13))+(v33*v34+(v33*v18+v21))
+			v41 := (v31*v32 + (v31*v11 + v14)) + (v35*v36 + (v35*v19 + v22))
+			v15, v16, v17, v18, v19, v20, v21, v22 = v7+v15, v27, v28, v37, v38, v39, v40, v41
 			if v5 != 0 {
-				*(*float64)(scalar.At((v5 + (v3 * 0)) + v6*8)) = v15
-				*(*float64)(scalar.At((v5 + v3) + v6*8)) = v16
-				*(*float64)(scalar.At((v5 + (v3 << 1)) + v6*8)) = v17
-				*(*float64)(scalar.At((v5 + (v3 * 3)) + v6*8)) = v18
-				*(*float64)(scalar.At((v5 + (v3 << 2)) + v6*8)) = v19
-				*(*float64)(scalar.At((v5 + (v3 * 5)) + v6*8)) = v20
-				*(*float64)(scalar.At((v5 + (v3 * 6)) + v6*8)) = v21
-				*(*float64)(scalar.At((v5 + (v3 * 7)) + v6*8)) = v22
+				*(*float64)(unsafe.Add(nil, (v5+(v3*0))+v6*8)) = v15
+				*(*float64)(unsafe.Add(nil, (v5+v3)+v6*8)) = v16
+				*(*float64)(unsafe.Add(nil, (v5+(v3<<1))+v6*8)) = v17
+				*(*float64)(unsafe.Add(nil, (v5+(v3*3))+v6*8)) = v18
+				*(*float64)(unsafe.Add(nil, (v5+(v3<<2))+v6*8)) = v19
+				*(*float64)(unsafe.Add(nil, (v5+(v3*5))+v6*8)) = v20
+				*(*float64)(unsafe.Add(nil, (v5+(v3*6))+v6*8)) = v21
+				*(*float64)(unsafe.Add(nil, (v5+(v3*7))+v6*8)) = v22
 			}
 			v6 = v6 + 1
 			if v1 <= v6 {
@@ -3332,210 +2217,122 @@ func corrFloat32Join(a *abi.Args) {
 }
 
 func corrFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v17 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v22 := 0
-	v23 := v1
-	if 0 < v23 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v16, v17, v18 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v19, v20, v21, v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v22 {
 		for {
-			v24 := (v2 + (v22 << 3))
-			v25 := (v3 + (v22 << 3))
-			v26 := (v4 + (v22 << 3))
-			v27 := 0
-			v28 := v5
+			v23, v24, v25, v26, v27 := v1+(v21<<3), v2+(v21<<3), v3+(v21<<3), 0, v4
 			for {
-				v29 := float64(0)
-				v30 := float64(0)
-				v31 := float64(0)
-				v32 := float64(0)
-				v33 := float64(0)
-				v34 := float64(0)
-				v35 := float64(0)
-				v36 := float64(0)
-				if v6 != 0 {
-					v29 = *(*float64)(scalar.At((v6 + (v7 * 0)) + v22*8))
-					v30 = *(*float64)(scalar.At((v6 + v7) + v22*8))
-					v31 = *(*float64)(scalar.At((v6 + (v7 << 1)) + v22*8))
-					v32 = *(*float64)(scalar.At((v6 + (v7 * 3)) + v22*8))
-					v33 = *(*float64)(scalar.At((v6 + (v7 << 2)) + v22*8))
-					v34 = *(*float64)(scalar.At((v6 + (v7 * 5)) + v22*8))
-					v35 = *(*float64)(scalar.At((v6 + (v7 * 6)) + v22*8))
-					v36 = *(*float64)(scalar.At((v6 + (v7 * 7)) + v22*8))
+				v28, v29, v30, v31, v32, v33, v34, v35 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
+				if v5 != 0 {
+					v28, v29, v30 = *(*float64)(unsafe.Add(nil, (v5+(v6*0))+v21*8)), *(*float64)(unsafe.Add(nil, (v5+v6)+v21*8)), *(*float64)(unsafe.Add(nil, (v5+(v6<<1))+v21*8))
+					v31, v32, v33 = *(*float64)(unsafe.Add(nil, (v5+(v6*3))+v21*8)), *(*float64)(unsafe.Add(nil, (v5+(v6<<2))+v21*8)), *(*float64)(unsafe.Add(nil, (v5+(v6*5))+v21*8))
+					v34, v35 = *(*float64)(unsafe.Add(nil, (v5+(v6*6))+v21*8)), *(*float64)(unsafe.Add(nil, (v5+(v6*7))+v21*8))
 				}
-				v37 := ((v27 + v8) - 1)
-				v38 := (v9 + (v22 << 3))
-				v39 := (v10 + (v22 << 3))
-				v40 := (v8 - 1)
-				v41 := (v11 + (scalar.Select(0 < v40, v40, 0) << 6))
-				v38 = v38 + (v37 * v12)
-				v39 = v39 + (v37 * v13)
-				if v8 == 0 {
-					*(*float64)(scalar.At(v41)) = v29
-					*(*float64)(scalar.At(v41 + 8)) = v30
-					*(*float64)(scalar.At(v41 + 16)) = v31
-					*(*float64)(scalar.At(v41 + 24)) = v32
-					*(*float64)(scalar.At(v41 + 32)) = v33
-					*(*float64)(scalar.At(v41 + 40)) = v34
-					*(*float64)(scalar.At(v41 + 48)) = v35
-					*(*float64)(scalar.At(v41 + 56)) = v36
+				v36, v37, v38, v39 := (v26+v7)-1, v8+(v21<<3), v9+(v21<<3), v7-1
+				v40 := v10 + (scalar.Select(0 < v39, v39, 0) << 6)
+				v37, v38 = v37+(v36*v11), v38+(v36*v12)
+				if v7 == 0 {
+					*(*float64)(unsafe.Add(nil, v40)) = v28
+					*(*float64)(unsafe.Add(nil, v40+8)) = v29
+					*(*float64)(unsafe.Add(nil, v40+16)) = v30
+					*(*float64)(unsafe.Add(nil, v40+24)) = v31
+					*(*float64)(unsafe.Add(nil, v40+32)) = v32
+					*(*float64)(unsafe.Add(nil, v40+40)) = v33
+					*(*float64)(unsafe.Add(nil, v40+48)) = v34
+					*(*float64)(unsafe.Add(nil, v40+56)) = v35
 				} else {
-					v42 := v8
+					v41 := v7
 					for {
-						*(*float64)(scalar.At(v41)) = v29
-						*(*float64)(scalar.At(v41 + 8)) = v30
-						*(*float64)(scalar.At(v41 + 16)) = v31
-						*(*float64)(scalar.At(v41 + 24)) = v32
-						*(*float64)(scalar.At(v41 + 32)) = v33
-						*(*float64)(scalar.At(v41 + 40)) = v34
-						*(*float64)(scalar.At(v41 + 48)) = v35
-						*(*float64)(scalar.At(v41 + 56)) = v36
-						v43 := *(*float64)(scalar.At(v38))
-						v44 := *(*float64)(scalar.At(v39))
-						v45 := ((v43 == v43) && (v44 == v44))
-						v46 := (v45 && (v29 == float64(0)))
-						v47 := scalar.Select(v46, v43, v30)
-						v48 := scalar.Select(v46, v44, v31)
-						v49 := scalar.Select(v45, (v43 - v47), float64(0))
-						v50 := (v32 + v49)
-						v51 := scalar.Select(v45, (v44 - v48), float64(0))
-						v52 := (v33 + v51)
-						v53 := (v49*v51 + v34)
-						v54 := (v49*v49 + v35)
-						v55 := (v51*v51 + v36)
-						v29 = v29 + scalar.Select(v45, float64(1), float64(0))
-						v30 = v47
-						v31 = v48
-						v32 = v50
-						v33 = v52
-						v34 = v53
-						v35 = v54
-						v36 = v55
-						v38 = v38 - v12
-						v39 = v39 - v13
-						v41 = v41 + -64
-						v42 = v42 + -1
-						if v42 <= 0 {
+						*(*float64)(unsafe.Add(nil, v40)) = v28
+						*(*float64)(unsafe.Add(nil, v40+8)) = v29
+						*(*float64)(unsafe.Add(nil, v40+16)) = v30
+						*(*float64)(unsafe.Add(nil, v40+24)) = v31
+						*(*float64)(unsafe.Add(nil, v40+32)) = v32
+						*(*float64)(unsafe.Add(nil, v40+40)) = v33
+						*(*float64)(unsafe.Add(nil, v40+48)) = v34
+						*(*float64)(unsafe.Add(nil, v40+56)) = v35
+						v42, v43 := *(*float64)(unsafe.Add(nil, v37)), *(*float64)(unsafe.Add(nil, v38))
+						v44 := (v42 == v42) && (v43 == v43)
+						v45 := v44 && (v28 == float64(0))
+						v46, v47 := scalar.Select(v45, v42, v29), scalar.Select(v45, v43, v30)
+						v48 := scalar.Select(v44, (v42 - v46), float64(0))
+						v49, v50 := v31+v48, scalar.Select(v44, (v43-v47), float64(0))
+						v51, v52, v53, v54 := v32+v50, v48*v50+v33, v48*v48+v34, v50*v50+v35
+						v28, v29, v30, v31, v32, v33, v34, v35, v37, v38, v40, v41 = v28+scalar.Select(v44, float64(1), float64(0)), v46, v47, v49, v51, v52, v53, v54, v37-v11, v38-v12, v40+-64, v41+-1
+						if v41 <= 0 {
 							break
 						}
 					}
 				}
+				if v13 != 0 {
+					*(*float64)(unsafe.Add(nil, (v13+(v6*0))+v21*8)) = v28
+					*(*float64)(unsafe.Add(nil, (v13+v6)+v21*8)) = v29
+					*(*float64)(unsafe.Add(nil, (v13+(v6<<1))+v21*8)) = v30
+					*(*float64)(unsafe.Add(nil, (v13+(v6*3))+v21*8)) = v31
+					*(*float64)(unsafe.Add(nil, (v13+(v6<<2))+v21*8)) = v32
+					*(*float64)(unsafe.Add(nil, (v13+(v6*5))+v21*8)) = v33
+					*(*float64)(unsafe.Add(nil, (v13+(v6*6))+v21*8)) = v34
+					*(*float64)(unsafe.Add(nil, (v13+(v6*7))+v21*8)) = v35
+				}
+				v55, v56, v57, v58, v59, v60, v61, v62 := float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0), float64(0)
 				if v14 != 0 {
-					*(*float64)(scalar.At((v14 + (v7 * 0)) + v22*8)) = v29
-					*(*float64)(scalar.At((v14 + v7) + v22*8)) = v30
-					*(*float64)(scalar.At((v14 + (v7 << 1)) + v22*8)) = v31
-					*(*float64)(scalar.At((v14 + (v7 * 3)) + v22*8)) = v32
-					*(*float64)(scalar.At((v14 + (v7 << 2)) + v22*8)) = v33
-					*(*float64)(scalar.At((v14 + (v7 * 5)) + v22*8)) = v34
-					*(*float64)(scalar.At((v14 + (v7 * 6)) + v22*8)) = v35
-					*(*float64)(scalar.At((v14 + (v7 * 7)) + v22*8)) = v36
+					v55, v56, v57 = *(*float64)(unsafe.Add(nil, (v14+(v6*0))+v21*8)), *(*float64)(unsafe.Add(nil, (v14+v6)+v21*8)), *(*float64)(unsafe.Add(nil, (v14+(v6<<1))+v21*8))
+					v58, v59 = *(*float64)(unsafe.Add(nil, (v14+(v6*3))+v21*8)), *(*float64)(unsafe.Add(nil, (v14+(v6<<2))+v21*8))
+					v60, v61 = *(*float64)(unsafe.Add(nil, (v14+(v6*5))+v21*8)), *(*float64)(unsafe.Add(nil, (v14+(v6*6))+v21*8))
+					v62 = *(*float64)(unsafe.Add(nil, (v14+(v6*7))+v21*8))
 				}
-				v56 := float64(0)
-				v57 := float64(0)
-				v58 := float64(0)
-				v59 := float64(0)
-				v60 := float64(0)
-				v61 := float64(0)
-				v62 := float64(0)
-				v63 := float64(0)
-				if v15 != 0 {
-					v56 = *(*float64)(scalar.At((v15 + (v7 * 0)) + v22*8))
-					v57 = *(*float64)(scalar.At((v15 + v7) + v22*8))
-					v58 = *(*float64)(scalar.At((v15 + (v7 << 1)) + v22*8))
-					v59 = *(*float64)(scalar.At((v15 + (v7 * 3)) + v22*8))
-					v60 = *(*float64)(scalar.At((v15 + (v7 << 2)) + v22*8))
-					v61 = *(*float64)(scalar.At((v15 + (v7 * 5)) + v22*8))
-					v62 = *(*float64)(scalar.At((v15 + (v7 * 6)) + v22*8))
-					v63 = *(*float64)(scalar.At((v15 + (v7 * 7)) + v22*8))
-				}
-				v64 := v11
-				v65 := (scalar.Select(v8 < 1, v8, 1) << 6)
-				if 0 < v16 {
-					v66 := v16
+				v63, v64 := v10, scalar.Select(v7 < 1, v7, 1)<<6
+				if 0 < v15 {
+					v65 := v15
 					for {
-						v67 := *(*float64)(scalar.At(v24))
-						v68 := *(*float64)(scalar.At(v25))
-						v69 := ((v67 == v67) && (v68 == v68))
-						v70 := (v69 && (v56 == float64(0)))
-						v71 := scalar.Select(v70, v67, v57)
-						v72 := scalar.Select(v70, v68, v58)
-						v73 := scalar.Select(v69, (v67 - v71), float64(0))
-						v74 := (v59 + v73)
-						v75 := scalar.Select(v69, (v68 - v72), float64(0))
-						v76 := (v60 + v75)
-						v77 := (v73*v75 + v61)
-						v78 := (v73*v73 + v62)
-						v79 := (v75*v75 + v63)
-						v56 = v56 + scalar.Select(v69, float64(1), float64(0))
-						v57 = v71
-						v58 = v72
-						v59 = v74
-						v60 = v76
-						v61 = v77
-						v62 = v78
-						v63 = v79
-						v80 := *(*float64)(scalar.At(v64))
-						v81 := (v80 == float64(0))
-						v82 := (v57 - scalar.Select(v81, v57, *(*float64)(scalar.At(v64 + 8))))
-						v83 := (v56*v82 + v59)
-						v84 := (v58 - scalar.Select(v81, v58, *(*float64)(scalar.At(v64 + 16))))
-						v85 := (v56*v84 + v60)
-						v86 := (v56 + v80)
-						v87 := (v83 + *(*float64)(scalar.At(v64 + 24)))
-						v88 := (v85 + *(*float64)(scalar.At(v64 + 32)))
-						v89 := (float64(((v84*v83+(v82*v60+v61))+*(*float64)(scalar.At(v64 + 40)))*v86) - float64(v87*v88))
-						v90 := (float64(((v82*v83+(v82*v59+v62))+*(*float64)(scalar.At(v64 + 48)))*v86) - float64(v87*v87))
-						v91 := (float64(((v84*v85+(v84*v60+v63))+*(*float64)(scalar.At(v64 + 56)))*v86) - float64(v88*v88))
-						v92 := float64(math.Sqrt(scalar.Max(float64(0), v90)) * math.Sqrt(scalar.Max(float64(0), v91)))
-						v93 := scalar.Select((v86 < v17), math.Float64frombits(0x7ff8000000000001), scalar.Min(float64(1), scalar.Max(float64(-1), (v89/v92))))
-						*(*float64)(scalar.At(v26)) = v93
-						v24 = v24 + v18
-						v25 = v25 + v19
-						v26 = v26 + v20
-						v64 = v64 + v65
-						v66 = v66 + -1
-						if v66 <= 0 {
+						v66, v67 := *(*float64)(unsafe.Add(nil, v23)), *(*float64)(unsafe.Add(nil, v24))
+						v68 := (v66 == v66) && (v67 == v67)
+						v69 := v68 && (v55 == float64(0))
+						v70, v71 := scalar.Select(v69, v66, v56), scalar.Select(v69, v67, v57)
+						v72 := scalar.Select(v68, (v66 - v70), float64(0))
+						v73, v74 := v58+v72, scalar.Select(v68, (v67-v71), float64(0))
+						v75, v76, v77, v78 := v59+v74, v72*v74+v60, v72*v72+v61, v74*v74+v62
+						v55, v56, v57, v58, v59, v60, v61, v62 = v55+scalar.Select(v68, float64(1), float64(0)), v70, v71, v73, v75, v76, v77, v78
+						v79 := *(*float64)(unsafe.Add(nil, v63))
+						v80 := v79 == float64(0)
+						v81 := v56 - scalar.Select(v80, v56, *(*float64)(unsafe.Add(nil, v63+8)))
+						v82, v83 := v55*v81+v58, v57-scalar.Select(v80, v57, *(*float64)(unsafe.Add(nil, v63+16)))
+						v84, v85, v86 := v55*v83+v59, v55+v79, v82+*(*float64)(unsafe.Add(nil, v63+24))
+						v87, v88 := v84+*(*float64)(unsafe.Add(nil, v63+32)), float64(((v83*v82+(v81*v59+v60))+*(*float64)(unsafe.Add(nil, v63+40)))*v85)
+						v89 := float64(((v81*v82 + (v81*v58 + v61)) + *(*float64)(unsafe.Add(nil, v63+48))) * v85)
+						v90 := float64(((v83*v84 + (v83*v59 + v62)) + *(*float64)(unsafe.Add(nil, v63+56))) * v85)
+						v91 := float64(math.Sqrt(scalar.Max(float64(0), (v89-float64(v86*v86)))) * math.Sqrt(scalar.Max(float64(0), (v90-float64(v87*v87)))))
+						v92 := scalar.Min(float64(1), scalar.Max(float64(-1), ((v88-float64(v86*v87))/v91)))
+						*(*float64)(unsafe.Add(nil, v25)) = scalar.Select((v85 < v16), math.Float64frombits(0x7ff8000000000001), v92)
+						v23, v24, v25, v63, v65 = v23+v17, v24+v18, v25+v19, v63+v64, v65+-1
+						if v65 <= 0 {
 							break
 						}
 					}
 				}
-				if v21 != 0 {
-					*(*float64)(scalar.At((v21 + (v7 * 0)) + v22*8)) = v56
-					*(*float64)(scalar.At((v21 + v7) + v22*8)) = v57
-					*(*float64)(scalar.At((v21 + (v7 << 1)) + v22*8)) = v58
-					*(*float64)(scalar.At((v21 + (v7 * 3)) + v22*8)) = v59
-					*(*float64)(scalar.At((v21 + (v7 << 2)) + v22*8)) = v60
-					*(*float64)(scalar.At((v21 + (v7 * 5)) + v22*8)) = v61
-					*(*float64)(scalar.At((v21 + (v7 * 6)) + v22*8)) = v62
-					*(*float64)(scalar.At((v21 + (v7 * 7)) + v22*8)) = v63
+				if v20 != 0 {
+					*(*float64)(unsafe.Add(nil, (v20+(v6*0))+v21*8)) = v55
+					*(*float64)(unsafe.Add(nil, (v20+v6)+v21*8)) = v56
+					*(*float64)(unsafe.Add(nil, (v20+(v6<<1))+v21*8)) = v57
+					*(*float64)(unsafe.Add(nil, (v20+(v6*3))+v21*8)) = v58
+					*(*float64)(unsafe.Add(nil, (v20+(v6<<2))+v21*8)) = v59
+					*(*float64)(unsafe.Add(nil, (v20+(v6*5))+v21*8)) = v60
+					*(*float64)(unsafe.Add(nil, (v20+(v6*6))+v21*8)) = v61
+					*(*float64)(unsafe.Add(nil, (v20+(v6*7))+v21*8)) = v62
 				}
-				v27 = v27 + v16
-				v28 = v28 + -1
-				if v28 <= 0 {
+				v26, v27 = v26+v15, v27+-1
+				if v27 <= 0 {
 					break
 				}
 			}
-			v22 = v22 + 1
-			v23 = v23 + -1
-			if v23 <= 0 {
+			v21, v22 = v21+1, v22+-1
+			if v22 <= 0 {
 				break
 			}
 		}
@@ -3543,79 +2340,52 @@ func corrFloat64(a *abi.Args) {
 }
 
 func weightedMeanFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v8 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 200))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 216))
-	v10 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v11 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 208))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v15 := 0
-	v16 := v1
-	if 0 < v16 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 200)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 216)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
+	v10, v11, v12 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 208)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v15 {
 		for {
-			v17 := (v2 + (v15 << 2))
-			v18 := (v3 + (v15 << 2))
-			v19 := v4
+			v16, v17, v18 := v1+(v14<<2), v2+(v14<<2), v3
 			for {
-				v20 := float64(0)
-				v21 := float64(0)
-				v22 := float64(0)
-				if v5 != 0 {
-					v20 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v15*8))
-					v21 = *(*float64)(scalar.At((v5 + v6) + v15*8))
-					v22 = *(*float64)(scalar.At((v5 + (v6 << 1)) + v15*8))
+				v19, v20, v21 := float64(0), float64(0), float64(0)
+				if v4 != 0 {
+					v19, v20, v21 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v14*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v14*8)), *(*float64)(unsafe.Add(nil, (v4+(v5<<1))+v14*8))
 				}
-				if 0 < v7 {
-					v23 := v7
+				if 0 < v6 {
+					v22 := v6
 					for {
-						v24 := float64(*(*float32)(scalar.At(v17)))
-						v25 := float64(v21 * v8)
-						v26 := (v25 + v9)
-						v27 := (float64(1) / v26)
-						v28 := float64(v25 * v27)
-						v29 := float64(v9 * v27)
-						v30 := (v24 - v22)
-						v31 := (v28 < float64(0.5))
-						v32 := scalar.Select(v31, math.Float64frombits((math.Float64bits(v28) ^ uint64(0x8000000000000000))), v29)
-						v33 := (math.Float64frombits((math.Float64bits(v30) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-						v34 := scalar.Select(v33, (v32*v30 + scalar.Select(v31, v24, v22)), (v28*v22 + float64(v29*v24)))
-						v35 := (v24 == v24)
-						v36 := scalar.Select(v35, scalar.Max(v26, float64(1)), scalar.Select((float64(2.409919865102884e-181) < v21), float64(v21*v11), v21))
-						v37 := scalar.Select(v35, v34, v22)
-						v20 = scalar.Select(v35, scalar.Min((v20+float64(1)), v10), v20)
-						v21 = v36
-						v22 = v37
-						v38 := float32(scalar.Select((v20 < v10), math.Float64frombits(0x7ff8000000000001), v22))
-						*(*float32)(scalar.At(v18)) = v38
-						v17 = v17 + v12
-						v18 = v18 + v13
-						v23 = v23 + -1
-						if v23 <= 0 {
+						v23, v24 := float64(*(*float32)(unsafe.Add(nil, v16))), float64(v20*v7)
+						v25 := v24 + v8
+						v26 := float64(1) / v25
+						v27, v28, v29 := float64(v24*v26), float64(v8*v26), v23-v21
+						v30 := v27 < float64(0.5)
+						v31 := scalar.Select(v30, math.Float64frombits((math.Float64bits(v27) ^ uint64(0x8000000000000000))), v28)
+						v32 := math.Float64frombits((math.Float64bits(v29) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+						v33, v34 := scalar.Select(v32, (v31*v29+scalar.Select(v30, v23, v21)), (v27*v21+float64(v28*v23))), v23 == v23
+						v35, v36 := scalar.Select(v34, scalar.Max(v25, float64(1)), scalar.Select((float64(2.409919865102884e-181) < v20), float64(v20*v10), v20)), scalar.Select(v34, v33, v21)
+						v19, v20, v21 = scalar.Select(v34, scalar.Min((v19+float64(1)), v9), v19), v35, v36
+						v37 := float32(scalar.Select((v19 < v9), math.Float64frombits(0x7ff8000000000001), v21))
+						*(*float32)(unsafe.Add(nil, v17)) = v37
+						v16, v17, v22 = v16+v11, v17+v12, v22+-1
+						if v22 <= 0 {
 							break
 						}
 					}
 				}
-				if v14 != 0 {
-					*(*float64)(scalar.At((v14 + (v6 * 0)) + v15*8)) = v20
-					*(*float64)(scalar.At((v14 + v6) + v15*8)) = v21
-					*(*float64)(scalar.At((v14 + (v6 << 1)) + v15*8)) = v22
+				if v13 != 0 {
+					*(*float64)(unsafe.Add(nil, (v13+(v5*0))+v14*8)) = v19
+					*(*float64)(unsafe.Add(nil, (v13+v5)+v14*8)) = v20
+					*(*float64)(unsafe.Add(nil, (v13+(v5<<1))+v14*8)) = v21
 				}
-				v19 = v19 + -1
-				if v19 <= 0 {
+				v18 = v18 + -1
+				if v18 <= 0 {
 					break
 				}
 			}
-			v15 = v15 + 1
-			v16 = v16 + -1
-			if v16 <= 0 {
+			v14, v15 = v14+1, v15+-1
+			if v15 <= 0 {
 				break
 			}
 		}
@@ -3623,78 +2393,51 @@ func weightedMeanFloat32(a *abi.Args) {
 }
 
 func weightedMeanFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v8 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 200))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 216))
-	v10 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v11 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 208))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v15 := 0
-	v16 := v1
-	if 0 < v16 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 200)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 216)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
+	v10, v11, v12 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 208)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v15 {
 		for {
-			v17 := (v2 + (v15 << 3))
-			v18 := (v3 + (v15 << 3))
-			v19 := v4
+			v16, v17, v18 := v1+(v14<<3), v2+(v14<<3), v3
 			for {
-				v20 := float64(0)
-				v21 := float64(0)
-				v22 := float64(0)
-				if v5 != 0 {
-					v20 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v15*8))
-					v21 = *(*float64)(scalar.At((v5 + v6) + v15*8))
-					v22 = *(*float64)(scalar.At((v5 + (v6 << 1)) + v15*8))
+				v19, v20, v21 := float64(0), float64(0), float64(0)
+				if v4 != 0 {
+					v19, v20, v21 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v14*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v14*8)), *(*float64)(unsafe.Add(nil, (v4+(v5<<1))+v14*8))
 				}
-				if 0 < v7 {
-					v23 := v7
+				if 0 < v6 {
+					v22 := v6
 					for {
-						v24 := float64(v21 * v8)
-						v25 := (v24 + v9)
-						v26 := (float64(1) / v25)
-						v27 := float64(v24 * v26)
-						v28 := float64(v9 * v26)
-						v29 := *(*float64)(scalar.At(v17))
-						v30 := (v29 - v22)
-						v31 := (v27 < float64(0.5))
-						v32 := scalar.Select(v31, math.Float64frombits((math.Float64bits(v27) ^ uint64(0x8000000000000000))), v28)
-						v33 := (math.Float64frombits((math.Float64bits(v30) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-						v34 := scalar.Select(v33, (v32*v30 + scalar.Select(v31, v29, v22)), (v27*v22 + float64(v28*v29)))
-						v35 := (v29 == v29)
-						v36 := scalar.Select(v35, scalar.Max(v25, float64(1)), scalar.Select((float64(2.409919865102884e-181) < v21), float64(v21*v11), v21))
-						v37 := scalar.Select(v35, v34, v22)
-						v20 = scalar.Select(v35, scalar.Min((v20+float64(1)), v10), v20)
-						v21 = v36
-						v22 = v37
-						*(*float64)(scalar.At(v18)) = scalar.Select((v20 < v10), math.Float64frombits(0x7ff8000000000001), v22)
-						v17 = v17 + v12
-						v18 = v18 + v13
-						v23 = v23 + -1
-						if v23 <= 0 {
+						v23 := float64(v20 * v7)
+						v24 := v23 + v8
+						v25 := float64(1) / v24
+						v26, v27, v28 := float64(v23*v25), float64(v8*v25), *(*float64)(unsafe.Add(nil, v16))
+						v29, v30 := v28-v21, v26 < float64(0.5)
+						v31 := scalar.Select(v30, math.Float64frombits((math.Float64bits(v26) ^ uint64(0x8000000000000000))), v27)
+						v32 := math.Float64frombits((math.Float64bits(v29) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+						v33, v34 := scalar.Select(v32, (v31*v29+scalar.Select(v30, v28, v21)), (v26*v21+float64(v27*v28))), v28 == v28
+						v35, v36 := scalar.Select(v34, scalar.Max(v24, float64(1)), scalar.Select((float64(2.409919865102884e-181) < v20), float64(v20*v10), v20)), scalar.Select(v34, v33, v21)
+						v19, v20, v21 = scalar.Select(v34, scalar.Min((v19+float64(1)), v9), v19), v35, v36
+						*(*float64)(unsafe.Add(nil, v17)) = scalar.Select((v19 < v9), math.Float64frombits(0x7ff8000000000001), v21)
+						v16, v17, v22 = v16+v11, v17+v12, v22+-1
+						if v22 <= 0 {
 							break
 						}
 					}
 				}
-				if v14 != 0 {
-					*(*float64)(scalar.At((v14 + (v6 * 0)) + v15*8)) = v20
-					*(*float64)(scalar.At((v14 + v6) + v15*8)) = v21
-					*(*float64)(scalar.At((v14 + (v6 << 1)) + v15*8)) = v22
+				if v13 != 0 {
+					*(*float64)(unsafe.Add(nil, (v13+(v5*0))+v14*8)) = v19
+					*(*float64)(unsafe.Add(nil, (v13+v5)+v14*8)) = v20
+					*(*float64)(unsafe.Add(nil, (v13+(v5<<1))+v14*8)) = v21
 				}
-				v19 = v19 + -1
-				if v19 <= 0 {
+				v18 = v18 + -1
+				if v18 <= 0 {
 					break
 				}
 			}
-			v15 = v15 + 1
-			v16 = v16 + -1
-			if v16 <= 0 {
+			v14, v15 = v14+1, v15+-1
+			if v15 <= 0 {
 				break
 			}
 		}
@@ -3702,90 +2445,56 @@ func weightedMeanFloat64(a *abi.Args) {
 }
 
 func weightedVarFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v8 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 200))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 216))
-	v10 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v11 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 208))
-	v12 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v16 := 0
-	v17 := v1
-	if 0 < v17 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 200)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 216)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
+	v10, v11, v12 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 208)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 192)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v13, v14, v15, v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v16 {
 		for {
-			v18 := (v2 + (v16 << 2))
-			v19 := (v3 + (v16 << 2))
-			v20 := v4
+			v17, v18, v19 := v1+(v15<<2), v2+(v15<<2), v3
 			for {
-				v21 := float64(0)
-				v22 := float64(0)
-				v23 := float64(0)
-				v24 := float64(0)
-				v25 := float64(0)
-				if v5 != 0 {
-					v21 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v16*8))
-					v22 = *(*float64)(scalar.At((v5 + v6) + v16*8))
-					v23 = *(*float64)(scalar.At((v5 + (v6 << 1)) + v16*8))
-					v24 = *(*float64)(scalar.At((v5 + (v6 * 3)) + v16*8))
-					v25 = *(*float64)(scalar.At((v5 + (v6 << 2)) + v16*8))
+				v20, v21, v22, v23, v24 := float64(0), float64(0), float64(0), float64(0), float64(0)
+				if v4 != 0 {
+					v20, v21, v22 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v15*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v15*8)), *(*float64)(unsafe.Add(nil, (v4+(v5<<1))+v15*8))
+					v23, v24 = *(*float64)(unsafe.Add(nil, (v4+(v5*3))+v15*8)), *(*float64)(unsafe.Add(nil, (v4+(v5<<2))+v15*8))
 				}
-				if 0 < v7 {
-					v26 := v7
+				if 0 < v6 {
+					v25 := v6
 					for {
-						v27 := float64(*(*float32)(scalar.At(v18)))
-						v28 := float64(v22 * v8)
-						v29 := (v28 + v9)
-						v30 := (float64(1) / v29)
-						v31 := float64(v28 * v30)
-						v32 := float64(v9 * v30)
-						v33 := (v27 - v23)
-						v34 := (v31 < float64(0.5))
-						v35 := scalar.Select(v34, math.Float64frombits((math.Float64bits(v31) ^ uint64(0x8000000000000000))), v32)
-						v36 := (math.Float64frombits((math.Float64bits(v33) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-						v37 := scalar.Select(v36, (v35*v33 + scalar.Select(v34, v27, v23)), (v31*v23 + float64(v32*v27)))
-						v38 := (v27 == v27)
-						v39 := scalar.Select(v38, scalar.Max(v29, float64(1)), scalar.Select((float64(2.409919865102884e-181) < v22), float64(v22*v11), v22))
-						v40 := scalar.Select(v38, v37, v23)
-						v41 := scalar.Select(v38, (v31*v24 + float64(float64(v31*v33)*float64(v32*v33))), v24)
-						v42 := scalar.Select(v38, float64(v31*(v31*v25+(v32+v32))), v25)
-						v21 = scalar.Select(v38, scalar.Min((v21+float64(1)), v10), v21)
-						v22 = v39
-						v23 = v40
-						v24 = v41
-						v25 = v42
-						v43 := scalar.Select((v21 < v10), math.Float64frombits(0x7ff8000000000001), (v24 / scalar.Max(v25, v12)))
-						*(*float32)(scalar.At(v19)) = float32(v43)
-						v18 = v18 + v13
-						v19 = v19 + v14
-						v26 = v26 + -1
-						if v26 <= 0 {
+						v26, v27 := float64(*(*float32)(unsafe.Add(nil, v17))), float64(v21*v7)
+						v28 := v27 + v8
+						v29 := float64(1) / v28
+						v30, v31, v32 := float64(v27*v29), float64(v8*v29), v26-v22
+						v33 := v30 < float64(0.5)
+						v34 := scalar.Select(v33, math.Float64frombits((math.Float64bits(v30) ^ uint64(0x8000000000000000))), v31)
+						v35 := math.Float64frombits((math.Float64bits(v32) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+						v36, v37 := scalar.Select(v35, (v34*v32+scalar.Select(v33, v26, v22)), (v30*v22+float64(v31*v26))), v26 == v26
+						v38, v39 := scalar.Select(v37, scalar.Max(v28, float64(1)), scalar.Select((float64(2.409919865102884e-181) < v21), float64(v21*v10), v21)), scalar.Select(v37, v36, v22)
+						v40, v41 := scalar.Select(v37, (v30*v23+float64(float64(v30*v32)*float64(v31*v32))), v23), scalar.Select(v37, float64(v30*(v30*v24+(v31+v31))), v24)
+						v20, v21, v22, v23, v24 = scalar.Select(v37, scalar.Min((v20+float64(1)), v9), v20), v38, v39, v40, v41
+						v42 := scalar.Select((v20 < v9), math.Float64frombits(0x7ff8000000000001), (v23 / scalar.Max(v24, v11)))
+						*(*float32)(unsafe.Add(nil, v18)) = float32(v42)
+						v17, v18, v25 = v17+v12, v18+v13, v25+-1
+						if v25 <= 0 {
 							break
 						}
 					}
 				}
-				if v15 != 0 {
-					*(*float64)(scalar.At((v15 + (v6 * 0)) + v16*8)) = v21
-					*(*float64)(scalar.At((v15 + v6) + v16*8)) = v22
-					*(*float64)(scalar.At((v15 + (v6 << 1)) + v16*8)) = v23
-					*(*float64)(scalar.At((v15 + (v6 * 3)) + v16*8)) = v24
-					*(*float64)(scalar.At((v15 + (v6 << 2)) + v16*8)) = v25
+				if v14 != 0 {
+					*(*float64)(unsafe.Add(nil, (v14+(v5*0))+v15*8)) = v20
+					*(*float64)(unsafe.Add(nil, (v14+v5)+v15*8)) = v21
+					*(*float64)(unsafe.Add(nil, (v14+(v5<<1))+v15*8)) = v22
+					*(*float64)(unsafe.Add(nil, (v14+(v5*3))+v15*8)) = v23
+					*(*float64)(unsafe.Add(nil, (v14+(v5<<2))+v15*8)) = v24
 				}
-				v20 = v20 + -1
-				if v20 <= 0 {
+				v19 = v19 + -1
+				if v19 <= 0 {
 					break
 				}
 			}
-			v16 = v16 + 1
-			v17 = v17 + -1
-			if v17 <= 0 {
+			v15, v16 = v15+1, v16+-1
+			if v16 <= 0 {
 				break
 			}
 		}
@@ -3793,90 +2502,56 @@ func weightedVarFloat32(a *abi.Args) {
 }
 
 func weightedVarFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v8 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 200))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 216))
-	v10 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v11 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 208))
-	v12 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v16 := 0
-	v17 := v1
-	if 0 < v17 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 200)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 216)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
+	v10, v11, v12 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 208)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 192)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v13, v14, v15, v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v16 {
 		for {
-			v18 := (v2 + (v16 << 3))
-			v19 := (v3 + (v16 << 3))
-			v20 := v4
+			v17, v18, v19 := v1+(v15<<3), v2+(v15<<3), v3
 			for {
-				v21 := float64(0)
-				v22 := float64(0)
-				v23 := float64(0)
-				v24 := float64(0)
-				v25 := float64(0)
-				if v5 != 0 {
-					v21 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v16*8))
-					v22 = *(*float64)(scalar.At((v5 + v6) + v16*8))
-					v23 = *(*float64)(scalar.At((v5 + (v6 << 1)) + v16*8))
-					v24 = *(*float64)(scalar.At((v5 + (v6 * 3)) + v16*8))
-					v25 = *(*float64)(scalar.At((v5 + (v6 << 2)) + v16*8))
+				v20, v21, v22, v23, v24 := float64(0), float64(0), float64(0), float64(0), float64(0)
+				if v4 != 0 {
+					v20, v21, v22 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v15*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v15*8)), *(*float64)(unsafe.Add(nil, (v4+(v5<<1))+v15*8))
+					v23, v24 = *(*float64)(unsafe.Add(nil, (v4+(v5*3))+v15*8)), *(*float64)(unsafe.Add(nil, (v4+(v5<<2))+v15*8))
 				}
-				if 0 < v7 {
-					v26 := v7
+				if 0 < v6 {
+					v25 := v6
 					for {
-						v27 := float64(v22 * v8)
-						v28 := (v27 + v9)
-						v29 := (float64(1) / v28)
-						v30 := float64(v27 * v29)
-						v31 := float64(v9 * v29)
-						v32 := *(*float64)(scalar.At(v18))
-						v33 := (v32 - v23)
-						v34 := (v30 < float64(0.5))
-						v35 := scalar.Select(v34, math.Float64frombits((math.Float64bits(v30) ^ uint64(0x8000000000000000))), v31)
-						v36 := (math.Float64frombits((math.Float64bits(v33) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-						v37 := scalar.Select(v36, (v35*v33 + scalar.Select(v34, v32, v23)), (v30*v23 + float64(v31*v32)))
-						v38 := (v32 == v32)
-						v39 := scalar.Select(v38, scalar.Max(v28, float64(1)), scalar.Select((float64(2.409919865102884e-181) < v22), float64(v22*v11), v22))
-						v40 := scalar.Select(v38, v37, v23)
-						v41 := scalar.Select(v38, (v30*v24 + float64(float64(v30*v33)*float64(v31*v33))), v24)
-						v42 := scalar.Select(v38, float64(v30*(v30*v25+(v31+v31))), v25)
-						v21 = scalar.Select(v38, scalar.Min((v21+float64(1)), v10), v21)
-						v22 = v39
-						v23 = v40
-						v24 = v41
-						v25 = v42
-						v43 := scalar.Select((v21 < v10), math.Float64frombits(0x7ff8000000000001), (v24 / scalar.Max(v25, v12)))
-						*(*float64)(scalar.At(v19)) = v43
-						v18 = v18 + v13
-						v19 = v19 + v14
-						v26 = v26 + -1
-						if v26 <= 0 {
+						v26 := float64(v21 * v7)
+						v27 := v26 + v8
+						v28 := float64(1) / v27
+						v29, v30, v31 := float64(v26*v28), float64(v8*v28), *(*float64)(unsafe.Add(nil, v17))
+						v32, v33 := v31-v22, v29 < float64(0.5)
+						v34 := scalar.Select(v33, math.Float64frombits((math.Float64bits(v29) ^ uint64(0x8000000000000000))), v30)
+						v35 := math.Float64frombits((math.Float64bits(v32) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+						v36, v37 := scalar.Select(v35, (v34*v32+scalar.Select(v33, v31, v22)), (v29*v22+float64(v30*v31))), v31 == v31
+						v38, v39 := scalar.Select(v37, scalar.Max(v27, float64(1)), scalar.Select((float64(2.409919865102884e-181) < v21), float64(v21*v10), v21)), scalar.Select(v37, v36, v22)
+						v40, v41 := scalar.Select(v37, (v29*v23+float64(float64(v29*v32)*float64(v30*v32))), v23), scalar.Select(v37, float64(v29*(v29*v24+(v30+v30))), v24)
+						v20, v21, v22, v23, v24 = scalar.Select(v37, scalar.Min((v20+float64(1)), v9), v20), v38, v39, v40, v41
+						v42 := scalar.Select((v20 < v9), math.Float64frombits(0x7ff8000000000001), (v23 / scalar.Max(v24, v11)))
+						*(*float64)(unsafe.Add(nil, v18)) = v42
+						v17, v18, v25 = v17+v12, v18+v13, v25+-1
+						if v25 <= 0 {
 							break
 						}
 					}
 				}
-				if v15 != 0 {
-					*(*float64)(scalar.At((v15 + (v6 * 0)) + v16*8)) = v21
-					*(*float64)(scalar.At((v15 + v6) + v16*8)) = v22
-					*(*float64)(scalar.At((v15 + (v6 << 1)) + v16*8)) = v23
-					*(*float64)(scalar.At((v15 + (v6 * 3)) + v16*8)) = v24
-					*(*float64)(scalar.At((v15 + (v6 << 2)) + v16*8)) = v25
+				if v14 != 0 {
+					*(*float64)(unsafe.Add(nil, (v14+(v5*0))+v15*8)) = v20
+					*(*float64)(unsafe.Add(nil, (v14+v5)+v15*8)) = v21
+					*(*float64)(unsafe.Add(nil, (v14+(v5<<1))+v15*8)) = v22
+					*(*float64)(unsafe.Add(nil, (v14+(v5*3))+v15*8)) = v23
+					*(*float64)(unsafe.Add(nil, (v14+(v5<<2))+v15*8)) = v24
 				}
-				v20 = v20 + -1
-				if v20 <= 0 {
+				v19 = v19 + -1
+				if v19 <= 0 {
 					break
 				}
 			}
-			v16 = v16 + 1
-			v17 = v17 + -1
-			if v17 <= 0 {
+			v15, v16 = v15+1, v16+-1
+			if v16 <= 0 {
 				break
 			}
 		}
@@ -3884,90 +2559,56 @@ func weightedVarFloat64(a *abi.Args) {
 }
 
 func weightedStdFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v8 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 200))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 216))
-	v10 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v11 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 208))
-	v12 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v16 := 0
-	v17 := v1
-	if 0 < v17 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 200)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 216)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
+	v10, v11, v12 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 208)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 192)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v13, v14, v15, v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v16 {
 		for {
-			v18 := (v2 + (v16 << 2))
-			v19 := (v3 + (v16 << 2))
-			v20 := v4
+			v17, v18, v19 := v1+(v15<<2), v2+(v15<<2), v3
 			for {
-				v21 := float64(0)
-				v22 := float64(0)
-				v23 := float64(0)
-				v24 := float64(0)
-				v25 := float64(0)
-				if v5 != 0 {
-					v21 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v16*8))
-					v22 = *(*float64)(scalar.At((v5 + v6) + v16*8))
-					v23 = *(*float64)(scalar.At((v5 + (v6 << 1)) + v16*8))
-					v24 = *(*float64)(scalar.At((v5 + (v6 * 3)) + v16*8))
-					v25 = *(*float64)(scalar.At((v5 + (v6 << 2)) + v16*8))
+				v20, v21, v22, v23, v24 := float64(0), float64(0), float64(0), float64(0), float64(0)
+				if v4 != 0 {
+					v20, v21, v22 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v15*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v15*8)), *(*float64)(unsafe.Add(nil, (v4+(v5<<1))+v15*8))
+					v23, v24 = *(*float64)(unsafe.Add(nil, (v4+(v5*3))+v15*8)), *(*float64)(unsafe.Add(nil, (v4+(v5<<2))+v15*8))
 				}
-				if 0 < v7 {
-					v26 := v7
+				if 0 < v6 {
+					v25 := v6
 					for {
-						v27 := float64(*(*float32)(scalar.At(v18)))
-						v28 := float64(v22 * v8)
-						v29 := (v28 + v9)
-						v30 := (float64(1) / v29)
-						v31 := float64(v28 * v30)
-						v32 := float64(v9 * v30)
-						v33 := (v27 - v23)
-						v34 := (v31 < float64(0.5))
-						v35 := scalar.Select(v34, math.Float64frombits((math.Float64bits(v31) ^ uint64(0x8000000000000000))), v32)
-						v36 := (math.Float64frombits((math.Float64bits(v33) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-						v37 := scalar.Select(v36, (v35*v33 + scalar.Select(v34, v27, v23)), (v31*v23 + float64(v32*v27)))
-						v38 := (v27 == v27)
-						v39 := scalar.Select(v38, scalar.Max(v29, float64(1)), scalar.Select((float64(2.409919865102884e-181) < v22), float64(v22*v11), v22))
-						v40 := scalar.Select(v38, v37, v23)
-						v41 := scalar.Select(v38, (v31*v24 + float64(float64(v31*v33)*float64(v32*v33))), v24)
-						v42 := scalar.Select(v38, float64(v31*(v31*v25+(v32+v32))), v25)
-						v21 = scalar.Select(v38, scalar.Min((v21+float64(1)), v10), v21)
-						v22 = v39
-						v23 = v40
-						v24 = v41
-						v25 = v42
-						v43 := scalar.Select((v21 < v10), math.Float64frombits(0x7ff8000000000001), math.Sqrt(v24/scalar.Max(v25, v12)))
-						*(*float32)(scalar.At(v19)) = float32(v43)
-						v18 = v18 + v13
-						v19 = v19 + v14
-						v26 = v26 + -1
-						if v26 <= 0 {
+						v26, v27 := float64(*(*float32)(unsafe.Add(nil, v17))), float64(v21*v7)
+						v28 := v27 + v8
+						v29 := float64(1) / v28
+						v30, v31, v32 := float64(v27*v29), float64(v8*v29), v26-v22
+						v33 := v30 < float64(0.5)
+						v34 := scalar.Select(v33, math.Float64frombits((math.Float64bits(v30) ^ uint64(0x8000000000000000))), v31)
+						v35 := math.Float64frombits((math.Float64bits(v32) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+						v36, v37 := scalar.Select(v35, (v34*v32+scalar.Select(v33, v26, v22)), (v30*v22+float64(v31*v26))), v26 == v26
+						v38, v39 := scalar.Select(v37, scalar.Max(v28, float64(1)), scalar.Select((float64(2.409919865102884e-181) < v21), float64(v21*v10), v21)), scalar.Select(v37, v36, v22)
+						v40, v41 := scalar.Select(v37, (v30*v23+float64(float64(v30*v32)*float64(v31*v32))), v23), scalar.Select(v37, float64(v30*(v30*v24+(v31+v31))), v24)
+						v20, v21, v22, v23, v24 = scalar.Select(v37, scalar.Min((v20+float64(1)), v9), v20), v38, v39, v40, v41
+						v42 := scalar.Select((v20 < v9), math.Float64frombits(0x7ff8000000000001), math.Sqrt(v23/scalar.Max(v24, v11)))
+						*(*float32)(unsafe.Add(nil, v18)) = float32(v42)
+						v17, v18, v25 = v17+v12, v18+v13, v25+-1
+						if v25 <= 0 {
 							break
 						}
 					}
 				}
-				if v15 != 0 {
-					*(*float64)(scalar.At((v15 + (v6 * 0)) + v16*8)) = v21
-					*(*float64)(scalar.At((v15 + v6) + v16*8)) = v22
-					*(*float64)(scalar.At((v15 + (v6 << 1)) + v16*8)) = v23
-					*(*float64)(scalar.At((v15 + (v6 * 3)) + v16*8)) = v24
-					*(*float64)(scalar.At((v15 + (v6 << 2)) + v16*8)) = v25
+				if v14 != 0 {
+					*(*float64)(unsafe.Add(nil, (v14+(v5*0))+v15*8)) = v20
+					*(*float64)(unsafe.Add(nil, (v14+v5)+v15*8)) = v21
+					*(*float64)(unsafe.Add(nil, (v14+(v5<<1))+v15*8)) = v22
+					*(*float64)(unsafe.Add(nil, (v14+(v5*3))+v15*8)) = v23
+					*(*float64)(unsafe.Add(nil, (v14+(v5<<2))+v15*8)) = v24
 				}
-				v20 = v20 + -1
-				if v20 <= 0 {
+				v19 = v19 + -1
+				if v19 <= 0 {
 					break
 				}
 			}
-			v16 = v16 + 1
-			v17 = v17 + -1
-			if v17 <= 0 {
+			v15, v16 = v15+1, v16+-1
+			if v16 <= 0 {
 				break
 			}
 		}
@@ -3975,90 +2616,56 @@ func weightedStdFloat32(a *abi.Args) {
 }
 
 func weightedStdFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v8 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 200))
-	v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 216))
-	v10 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
-	v11 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 208))
-	v12 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v16 := 0
-	v17 := v1
-	if 0 < v17 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v7, v8, v9 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 200)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 216)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 184))
+	v10, v11, v12 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 208)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 192)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v13, v14, v15, v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v16 {
 		for {
-			v18 := (v2 + (v16 << 3))
-			v19 := (v3 + (v16 << 3))
-			v20 := v4
+			v17, v18, v19 := v1+(v15<<3), v2+(v15<<3), v3
 			for {
-				v21 := float64(0)
-				v22 := float64(0)
-				v23 := float64(0)
-				v24 := float64(0)
-				v25 := float64(0)
-				if v5 != 0 {
-					v21 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v16*8))
-					v22 = *(*float64)(scalar.At((v5 + v6) + v16*8))
-					v23 = *(*float64)(scalar.At((v5 + (v6 << 1)) + v16*8))
-					v24 = *(*float64)(scalar.At((v5 + (v6 * 3)) + v16*8))
-					v25 = *(*float64)(scalar.At((v5 + (v6 << 2)) + v16*8))
+				v20, v21, v22, v23, v24 := float64(0), float64(0), float64(0), float64(0), float64(0)
+				if v4 != 0 {
+					v20, v21, v22 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v15*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v15*8)), *(*float64)(unsafe.Add(nil, (v4+(v5<<1))+v15*8))
+					v23, v24 = *(*float64)(unsafe.Add(nil, (v4+(v5*3))+v15*8)), *(*float64)(unsafe.Add(nil, (v4+(v5<<2))+v15*8))
 				}
-				if 0 < v7 {
-					v26 := v7
+				if 0 < v6 {
+					v25 := v6
 					for {
-						v27 := float64(v22 * v8)
-						v28 := (v27 + v9)
-						v29 := (float64(1) / v28)
-						v30 := float64(v27 * v29)
-						v31 := float64(v9 * v29)
-						v32 := *(*float64)(scalar.At(v18))
-						v33 := (v32 - v23)
-						v34 := (v30 < float64(0.5))
-						v35 := scalar.Select(v34, math.Float64frombits((math.Float64bits(v30) ^ uint64(0x8000000000000000))), v31)
-						v36 := (math.Float64frombits((math.Float64bits(v33) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-						v37 := scalar.Select(v36, (v35*v33 + scalar.Select(v34, v32, v23)), (v30*v23 + float64(v31*v32)))
-						v38 := (v32 == v32)
-						v39 := scalar.Select(v38, scalar.Max(v28, float64(1)), scalar.Select((float64(2.409919865102884e-181) < v22), float64(v22*v11), v22))
-						v40 := scalar.Select(v38, v37, v23)
-						v41 := scalar.Select(v38, (v30*v24 + float64(float64(v30*v33)*float64(v31*v33))), v24)
-						v42 := scalar.Select(v38, float64(v30*(v30*v25+(v31+v31))), v25)
-						v21 = scalar.Select(v38, scalar.Min((v21+float64(1)), v10), v21)
-						v22 = v39
-						v23 = v40
-						v24 = v41
-						v25 = v42
-						v43 := scalar.Select((v21 < v10), math.Float64frombits(0x7ff8000000000001), math.Sqrt(v24/scalar.Max(v25, v12)))
-						*(*float64)(scalar.At(v19)) = v43
-						v18 = v18 + v13
-						v19 = v19 + v14
-						v26 = v26 + -1
-						if v26 <= 0 {
+						v26 := float64(v21 * v7)
+						v27 := v26 + v8
+						v28 := float64(1) / v27
+						v29, v30, v31 := float64(v26*v28), float64(v8*v28), *(*float64)(unsafe.Add(nil, v17))
+						v32, v33 := v31-v22, v29 < float64(0.5)
+						v34 := scalar.Select(v33, math.Float64frombits((math.Float64bits(v29) ^ uint64(0x8000000000000000))), v30)
+						v35 := math.Float64frombits((math.Float64bits(v32) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+						v36, v37 := scalar.Select(v35, (v34*v32+scalar.Select(v33, v31, v22)), (v29*v22+float64(v30*v31))), v31 == v31
+						v38, v39 := scalar.Select(v37, scalar.Max(v27, float64(1)), scalar.Select((float64(2.409919865102884e-181) < v21), float64(v21*v10), v21)), scalar.Select(v37, v36, v22)
+						v40, v41 := scalar.Select(v37, (v29*v23+float64(float64(v29*v32)*float64(v30*v32))), v23), scalar.Select(v37, float64(v29*(v29*v24+(v30+v30))), v24)
+						v20, v21, v22, v23, v24 = scalar.Select(v37, scalar.Min((v20+float64(1)), v9), v20), v38, v39, v40, v41
+						v42 := scalar.Select((v20 < v9), math.Float64frombits(0x7ff8000000000001), math.Sqrt(v23/scalar.Max(v24, v11)))
+						*(*float64)(unsafe.Add(nil, v18)) = v42
+						v17, v18, v25 = v17+v12, v18+v13, v25+-1
+						if v25 <= 0 {
 							break
 						}
 					}
 				}
-				if v15 != 0 {
-					*(*float64)(scalar.At((v15 + (v6 * 0)) + v16*8)) = v21
-					*(*float64)(scalar.At((v15 + v6) + v16*8)) = v22
-					*(*float64)(scalar.At((v15 + (v6 << 1)) + v16*8)) = v23
-					*(*float64)(scalar.At((v15 + (v6 * 3)) + v16*8)) = v24
-					*(*float64)(scalar.At((v15 + (v6 << 2)) + v16*8)) = v25
+				if v14 != 0 {
+					*(*float64)(unsafe.Add(nil, (v14+(v5*0))+v15*8)) = v20
+					*(*float64)(unsafe.Add(nil, (v14+v5)+v15*8)) = v21
+					*(*float64)(unsafe.Add(nil, (v14+(v5<<1))+v15*8)) = v22
+					*(*float64)(unsafe.Add(nil, (v14+(v5*3))+v15*8)) = v23
+					*(*float64)(unsafe.Add(nil, (v14+(v5<<2))+v15*8)) = v24
 				}
-				v20 = v20 + -1
-				if v20 <= 0 {
+				v19 = v19 + -1
+				if v19 <= 0 {
 					break
 				}
 			}
-			v16 = v16 + 1
-			v17 = v17 + -1
-			if v17 <= 0 {
+			v15, v16 = v15+1, v16+-1
+			if v16 <= 0 {
 				break
 			}
 		}
@@ -4066,120 +2673,81 @@ func weightedStdFloat64(a *abi.Args) {
 }
 
 func interpolationFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v16 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v20 := 0
-	v21 := v1
-	if 0 < v21 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
+	v16, v17, v18, v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
+	v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v20 {
 		for {
-			v22 := (v2 + (v20 << 2))
-			v23 := (v3 + (v20 << 2))
-			v24 := 0
-			v25 := v4
+			v21, v22, v23, v24 := v1+(v19<<2), v2+(v19<<2), 0, v3
 			for {
-				v26 := math.Float64frombits(0x7ff8000000000001)
-				v27 := math.Float64frombits(0x7ff8000000000001)
-				if v5 != 0 {
-					v26 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v20*8))
-					v27 = *(*float64)(scalar.At((v5 + v6) + v20*8))
+				v25, v26 := math.Float64frombits(0x7ff8000000000001), math.Float64frombits(0x7ff8000000000001)
+				if v4 != 0 {
+					v25, v26 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v19*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v19*8))
 				}
-				v28 := ((v24 + v7) - 1)
-				v29 := float64(int64(uint64(((v8 - v9) + v28))))
-				v30 := (v10 + (v20 << 2))
-				v31 := (v7 - 1)
-				v32 := (v11 + (scalar.Select(0 < v31, v31, 0) << 4))
-				v30 = v30 + (v28 * v12)
-				if v7 == 0 {
-					*(*float64)(scalar.At(v32)) = v26
-					*(*float64)(scalar.At(v32 + 8)) = v27
+				v27 := (v23 + v6) - 1
+				v28, v29, v30 := float64(int64(uint64(((v7 - v8) + v27)))), v9+(v19<<2), v6-1
+				v31 := v10 + (scalar.Select(0 < v30, v30, 0) << 4)
+				v29 = v29 + (v27 * v11)
+				if v6 == 0 {
+					*(*float64)(unsafe.Add(nil, v31)) = v25
+					*(*float64)(unsafe.Add(nil, v31+8)) = v26
 				} else {
-					v33 := v7
+					v32 := v6
 					for {
-						*(*float64)(scalar.At(v32)) = v26
-						*(*float64)(scalar.At(v32 + 8)) = v27
-						v34 := float64(*(*float32)(scalar.At(v30)))
-						v35 := (v34 == v34)
-						v36 := scalar.Select(v35, v29, v27)
-						v26 = scalar.Select(v35, v34, v26)
-						v27 = v36
-						v30 = v30 - v12
-						v32 = v32 + -16
-						v29 = v29 + float64(-1)
-						v33 = v33 + -1
-						if v33 <= 0 {
+						*(*float64)(unsafe.Add(nil, v31)) = v25
+						*(*float64)(unsafe.Add(nil, v31+8)) = v26
+						v33 := float64(*(*float32)(unsafe.Add(nil, v29)))
+						v34 := v33 == v33
+						v35 := scalar.Select(v34, v28, v26)
+						v25, v26, v29, v31, v28, v32 = scalar.Select(v34, v33, v25), v35, v29-v11, v31+-16, v28+float64(-1), v32+-1
+						if v32 <= 0 {
 							break
 						}
 					}
 				}
+				if v12 != 0 {
+					*(*float64)(unsafe.Add(nil, (v12+(v5*0))+v19*8)) = v25
+					*(*float64)(unsafe.Add(nil, (v12+v5)+v19*8)) = v26
+				}
+				v36, v37 := math.Float64frombits(0x7ff8000000000001), math.Float64frombits(0x7ff8000000000001)
 				if v13 != 0 {
-					*(*float64)(scalar.At((v13 + (v6 * 0)) + v20*8)) = v26
-					*(*float64)(scalar.At((v13 + v6) + v20*8)) = v27
+					v36, v37 = *(*float64)(unsafe.Add(nil, (v13+(v5*0))+v19*8)), *(*float64)(unsafe.Add(nil, (v13+v5)+v19*8))
 				}
-				v37 := math.Float64frombits(0x7ff8000000000001)
-				v38 := math.Float64frombits(0x7ff8000000000001)
-				if v14 != 0 {
-					v37 = *(*float64)(scalar.At((v14 + (v6 * 0)) + v20*8))
-					v38 = *(*float64)(scalar.At((v14 + v6) + v20*8))
-				}
-				v39 := float64(int64(uint64((v8 + v24))))
-				v40 := v11
-				v41 := (scalar.Select(v7 < 1, v7, 1) << 4)
-				if 0 < v15 {
-					v42 := v15
+				v38, v39, v40 := float64(int64(uint64((v7 + v23)))), v10, scalar.Select(v6 < 1, v6, 1)<<4
+				if 0 < v14 {
+					v41 := v14
 					for {
-						v43 := float64(*(*float32)(scalar.At(v22)))
-						v44 := (v43 == v43)
-						v45 := scalar.Select(v44, v39, v38)
-						v37 = scalar.Select(v44, v43, v37)
-						v38 = v45
-						v46 := float64(*(*float32)(scalar.At(v22)))
-						v47 := (*(*float64)(scalar.At(v40 + 8)) - v38)
-						v48 := ((v39 - v38) / v47)
-						v49 := *(*float64)(scalar.At(v40))
-						v50 := (v49 - v37)
-						v51 := (math.Float64frombits((math.Float64bits(v50) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-						v52 := scalar.Select((v51 && (v48 != float64(0.5))), (float64(v50*v48) + v37), (float64(v49*v48) + float64(v37*(float64(1)-v48))))
-						*(*float32)(scalar.At(v23)) = float32(scalar.Select(((v46 != v46) && (v47 <= v16)), v52, v46))
-						v22 = v22 + v17
-						v23 = v23 + v18
-						v40 = v40 + v41
-						v39 = v39 + float64(1)
-						v42 = v42 + -1
-						if v42 <= 0 {
+						v42 := float64(*(*float32)(unsafe.Add(nil, v21)))
+						v43 := v42 == v42
+						v44 := scalar.Select(v43, v38, v37)
+						v36, v37 = scalar.Select(v43, v42, v36), v44
+						v45, v46 := float64(*(*float32)(unsafe.Add(nil, v21))), *(*float64)(unsafe.Add(nil, v39+8))-v37
+						v47, v48 := (v38-v37)/v46, *(*float64)(unsafe.Add(nil, v39))
+						v49 := v48 - v36
+						v50 := math.Float64frombits((math.Float64bits(v49) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+						v51 := scalar.Select((v50 && (v47 != float64(0.5))), (float64(v49*v47) + v36), (float64(v48*v47) + float64(v36*(float64(1)-v47))))
+						*(*float32)(unsafe.Add(nil, v22)) = float32(scalar.Select(((v45 != v45) && (v46 <= v15)), v51, v45))
+						v21, v22, v39, v38, v41 = v21+v16, v22+v17, v39+v40, v38+float64(1), v41+-1
+						if v41 <= 0 {
 							break
 						}
 					}
 				}
-				if v19 != 0 {
-					*(*float64)(scalar.At((v19 + (v6 * 0)) + v20*8)) = v37
-					*(*float64)(scalar.At((v19 + v6) + v20*8)) = v38
+				if v18 != 0 {
+					*(*float64)(unsafe.Add(nil, (v18+(v5*0))+v19*8)) = v36
+					*(*float64)(unsafe.Add(nil, (v18+v5)+v19*8)) = v37
 				}
-				v24 = v24 + v15
-				v25 = v25 + -1
-				if v25 <= 0 {
+				v23, v24 = v23+v14, v24+-1
+				if v24 <= 0 {
 					break
 				}
 			}
-			v20 = v20 + 1
-			v21 = v21 + -1
-			if v21 <= 0 {
+			v19, v20 = v19+1, v20+-1
+			if v20 <= 0 {
 				break
 			}
 		}
@@ -4187,120 +2755,82 @@ func interpolationFloat32(a *abi.Args) {
 }
 
 func interpolationFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 120))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v16 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v20 := 0
-	v21 := v1
-	if 0 < v21 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
+	v16, v17, v18, v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
+	v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v20 {
 		for {
-			v22 := (v2 + (v20 << 3))
-			v23 := (v3 + (v20 << 3))
-			v24 := 0
-			v25 := v4
+			v21, v22, v23, v24 := v1+(v19<<3), v2+(v19<<3), 0, v3
 			for {
-				v26 := math.Float64frombits(0x7ff8000000000001)
-				v27 := math.Float64frombits(0x7ff8000000000001)
-				if v5 != 0 {
-					v26 = *(*float64)(scalar.At((v5 + (v6 * 0)) + v20*8))
-					v27 = *(*float64)(scalar.At((v5 + v6) + v20*8))
+				v25, v26 := math.Float64frombits(0x7ff8000000000001), math.Float64frombits(0x7ff8000000000001)
+				if v4 != 0 {
+					v25, v26 = *(*float64)(unsafe.Add(nil, (v4+(v5*0))+v19*8)), *(*float64)(unsafe.Add(nil, (v4+v5)+v19*8))
 				}
-				v28 := ((v24 + v7) - 1)
-				v29 := float64(int64(uint64(((v8 - v9) + v28))))
-				v30 := (v10 + (v20 << 3))
-				v31 := (v7 - 1)
-				v32 := (v11 + (scalar.Select(0 < v31, v31, 0) << 4))
-				v30 = v30 + (v28 * v12)
-				if v7 == 0 {
-					*(*float64)(scalar.At(v32)) = v26
-					*(*float64)(scalar.At(v32 + 8)) = v27
+				v27 := (v23 + v6) - 1
+				v28, v29, v30 := float64(int64(uint64(((v7 - v8) + v27)))), v9+(v19<<3), v6-1
+				v31 := v10 + (scalar.Select(0 < v30, v30, 0) << 4)
+				v29 = v29 + (v27 * v11)
+				if v6 == 0 {
+					*(*float64)(unsafe.Add(nil, v31)) = v25
+					*(*float64)(unsafe.Add(nil, v31+8)) = v26
 				} else {
-					v33 := v7
+					v32 := v6
 					for {
-						*(*float64)(scalar.At(v32)) = v26
-						*(*float64)(scalar.At(v32 + 8)) = v27
-						v34 := *(*float64)(scalar.At(v30))
-						v35 := (v34 == v34)
-						v36 := scalar.Select(v35, v29, v27)
-						v26 = scalar.Select(v35, v34, v26)
-						v27 = v36
-						v30 = v30 - v12
-						v32 = v32 + -16
-						v29 = v29 + float64(-1)
-						v33 = v33 + -1
-						if v33 <= 0 {
+						*(*float64)(unsafe.Add(nil, v31)) = v25
+						*(*float64)(unsafe.Add(nil, v31+8)) = v26
+						v33 := *(*float64)(unsafe.Add(nil, v29))
+						v34 := v33 == v33
+						v35 := scalar.Select(v34, v28, v26)
+						v25, v26, v29, v31, v28, v32 = scalar.Select(v34, v33, v25), v35, v29-v11, v31+-16, v28+float64(-1), v32+-1
+						if v32 <= 0 {
 							break
 						}
 					}
 				}
+				if v12 != 0 {
+					*(*float64)(unsafe.Add(nil, (v12+(v5*0))+v19*8)) = v25
+					*(*float64)(unsafe.Add(nil, (v12+v5)+v19*8)) = v26
+				}
+				v36, v37 := math.Float64frombits(0x7ff8000000000001), math.Float64frombits(0x7ff8000000000001)
 				if v13 != 0 {
-					*(*float64)(scalar.At((v13 + (v6 * 0)) + v20*8)) = v26
-					*(*float64)(scalar.At((v13 + v6) + v20*8)) = v27
+					v36, v37 = *(*float64)(unsafe.Add(nil, (v13+(v5*0))+v19*8)), *(*float64)(unsafe.Add(nil, (v13+v5)+v19*8))
 				}
-				v37 := math.Float64frombits(0x7ff8000000000001)
-				v38 := math.Float64frombits(0x7ff8000000000001)
-				if v14 != 0 {
-					v37 = *(*float64)(scalar.At((v14 + (v6 * 0)) + v20*8))
-					v38 = *(*float64)(scalar.At((v14 + v6) + v20*8))
-				}
-				v39 := float64(int64(uint64((v8 + v24))))
-				v40 := v11
-				v41 := (scalar.Select(v7 < 1, v7, 1) << 4)
-				if 0 < v15 {
-					v42 := v15
+				v38, v39, v40 := float64(int64(uint64((v7 + v23)))), v10, scalar.Select(v6 < 1, v6, 1)<<4
+				if 0 < v14 {
+					v41 := v14
 					for {
-						v43 := *(*float64)(scalar.At(v22))
-						v44 := (v43 == v43)
-						v45 := scalar.Select(v44, v39, v38)
-						v37 = scalar.Select(v44, v43, v37)
-						v38 = v45
-						v46 := (*(*float64)(scalar.At(v40 + 8)) - v38)
-						v47 := ((v39 - v38) / v46)
-						v48 := *(*float64)(scalar.At(v40))
-						v49 := (v48 - v37)
-						v50 := (math.Float64frombits((math.Float64bits(v49) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-						v51 := scalar.Select((v50 && (v47 != float64(0.5))), (float64(v49*v47) + v37), (float64(v48*v47) + float64(v37*(float64(1)-v47))))
-						v52 := *(*float64)(scalar.At(v22))
-						*(*float64)(scalar.At(v23)) = scalar.Select(((v52 != v52) && (v46 <= v16)), v51, v52)
-						v22 = v22 + v17
-						v23 = v23 + v18
-						v40 = v40 + v41
-						v39 = v39 + float64(1)
-						v42 = v42 + -1
-						if v42 <= 0 {
+						v42 := *(*float64)(unsafe.Add(nil, v21))
+						v43 := v42 == v42
+						v44 := scalar.Select(v43, v38, v37)
+						v36, v37 = scalar.Select(v43, v42, v36), v44
+						v45 := *(*float64)(unsafe.Add(nil, v39+8)) - v37
+						v46, v47 := (v38-v37)/v45, *(*float64)(unsafe.Add(nil, v39))
+						v48 := v47 - v36
+						v49 := math.Float64frombits((math.Float64bits(v48) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+						v50 := scalar.Select((v49 && (v46 != float64(0.5))), (float64(v48*v46) + v36), (float64(v47*v46) + float64(v36*(float64(1)-v46))))
+						v51 := *(*float64)(unsafe.Add(nil, v21))
+						*(*float64)(unsafe.Add(nil, v22)) = scalar.Select(((v51 != v51) && (v45 <= v15)), v50, v51)
+						v21, v22, v39, v38, v41 = v21+v16, v22+v17, v39+v40, v38+float64(1), v41+-1
+						if v41 <= 0 {
 							break
 						}
 					}
 				}
-				if v19 != 0 {
-					*(*float64)(scalar.At((v19 + (v6 * 0)) + v20*8)) = v37
-					*(*float64)(scalar.At((v19 + v6) + v20*8)) = v38
+				if v18 != 0 {
+					*(*float64)(unsafe.Add(nil, (v18+(v5*0))+v19*8)) = v36
+					*(*float64)(unsafe.Add(nil, (v18+v5)+v19*8)) = v37
 				}
-				v24 = v24 + v15
-				v25 = v25 + -1
-				if v25 <= 0 {
+				v23, v24 = v23+v14, v24+-1
+				if v24 <= 0 {
 					break
 				}
 			}
-			v20 = v20 + 1
-			v21 = v21 + -1
-			if v21 <= 0 {
+			v19, v20 = v19+1, v20+-1
+			if v20 <= 0 {
 				break
 			}
 		}
@@ -4308,123 +2838,80 @@ func interpolationFloat64(a *abi.Args) {
 }
 
 func unevenInterpolationFloat32(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v17 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v22 := 0
-	v23 := v1
-	if 0 < v23 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v16, v17, v18 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v19, v20, v21, v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v22 {
 		for {
-			v24 := (v2 + (v22 << 2))
-			v25 := (v3 + (v22 << 3))
-			v26 := (v4 + (v22 << 2))
-			v27 := 0
-			v28 := v5
+			v23, v24, v25, v26, v27 := v1+(v21<<2), v2+(v21<<3), v3+(v21<<2), 0, v4
 			for {
-				v29 := math.Float64frombits(0x7ff8000000000001)
-				v30 := math.Float64frombits(0x7ff8000000000001)
-				if v6 != 0 {
-					v29 = *(*float64)(scalar.At((v6 + (v7 * 0)) + v22*8))
-					v30 = *(*float64)(scalar.At((v6 + v7) + v22*8))
+				v28, v29 := math.Float64frombits(0x7ff8000000000001), math.Float64frombits(0x7ff8000000000001)
+				if v5 != 0 {
+					v28, v29 = *(*float64)(unsafe.Add(nil, (v5+(v6*0))+v21*8)), *(*float64)(unsafe.Add(nil, (v5+v6)+v21*8))
 				}
-				v31 := ((v27 + v8) - 1)
-				v32 := (v9 + (v22 << 2))
-				v33 := (v10 + (v22 << 3))
-				v34 := (v8 - 1)
-				v35 := (v11 + (scalar.Select(0 < v34, v34, 0) << 4))
-				v32 = v32 + (v31 * v12)
-				v33 = v33 + (v31 * v13)
-				if v8 == 0 {
-					*(*float64)(scalar.At(v35)) = v29
-					*(*float64)(scalar.At(v35 + 8)) = v30
+				v30, v31, v32, v33 := (v26+v7)-1, v8+(v21<<2), v9+(v21<<3), v7-1
+				v34 := v10 + (scalar.Select(0 < v33, v33, 0) << 4)
+				v31, v32 = v31+(v30*v11), v32+(v30*v12)
+				if v7 == 0 {
+					*(*float64)(unsafe.Add(nil, v34)) = v28
+					*(*float64)(unsafe.Add(nil, v34+8)) = v29
 				} else {
-					v36 := v8
+					v35 := v7
 					for {
-						*(*float64)(scalar.At(v35)) = v29
-						*(*float64)(scalar.At(v35 + 8)) = v30
-						v37 := float64(*(*float32)(scalar.At(v32)))
-						v38 := (v37 == v37)
-						v39 := scalar.Select(v38, *(*float64)(scalar.At(v33)), v30)
-						v29 = scalar.Select(v38, v37, v29)
-						v30 = v39
-						v32 = v32 - v12
-						v33 = v33 - v13
-						v35 = v35 + -16
-						v36 = v36 + -1
-						if v36 <= 0 {
+						*(*float64)(unsafe.Add(nil, v34)) = v28
+						*(*float64)(unsafe.Add(nil, v34+8)) = v29
+						v36 := float64(*(*float32)(unsafe.Add(nil, v31)))
+						v37 := v36 == v36
+						v38 := scalar.Select(v37, *(*float64)(unsafe.Add(nil, v32)), v29)
+						v28, v29, v31, v32, v34, v35 = scalar.Select(v37, v36, v28), v38, v31-v11, v32-v12, v34+-16, v35+-1
+						if v35 <= 0 {
 							break
 						}
 					}
 				}
+				if v13 != 0 {
+					*(*float64)(unsafe.Add(nil, (v13+(v6*0))+v21*8)) = v28
+					*(*float64)(unsafe.Add(nil, (v13+v6)+v21*8)) = v29
+				}
+				v39, v40 := math.Float64frombits(0x7ff8000000000001), math.Float64frombits(0x7ff8000000000001)
 				if v14 != 0 {
-					*(*float64)(scalar.At((v14 + (v7 * 0)) + v22*8)) = v29
-					*(*float64)(scalar.At((v14 + v7) + v22*8)) = v30
+					v39, v40 = *(*float64)(unsafe.Add(nil, (v14+(v6*0))+v21*8)), *(*float64)(unsafe.Add(nil, (v14+v6)+v21*8))
 				}
-				v40 := math.Float64frombits(0x7ff8000000000001)
-				v41 := math.Float64frombits(0x7ff8000000000001)
-				if v15 != 0 {
-					v40 = *(*float64)(scalar.At((v15 + (v7 * 0)) + v22*8))
-					v41 = *(*float64)(scalar.At((v15 + v7) + v22*8))
-				}
-				v42 := v11
-				v43 := (scalar.Select(v8 < 1, v8, 1) << 4)
-				if 0 < v16 {
-					v44 := v16
+				v41, v42 := v10, scalar.Select(v7 < 1, v7, 1)<<4
+				if 0 < v15 {
+					v43 := v15
 					for {
-						v45 := float64(*(*float32)(scalar.At(v24)))
-						v46 := (v45 == v45)
-						v47 := scalar.Select(v46, *(*float64)(scalar.At(v25)), v41)
-						v40 = scalar.Select(v46, v45, v40)
-						v41 = v47
-						v48 := float64(*(*float32)(scalar.At(v24)))
-						v49 := (*(*float64)(scalar.At(v42 + 8)) - v41)
-						v50 := ((*(*float64)(scalar.At(v25)) - v41) / v49)
-						v51 := *(*float64)(scalar.At(v42))
-						v52 := (v51 - v40)
-						v53 := (math.Float64frombits((math.Float64bits(v52) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-						v54 := scalar.Select((v53 && (v50 != float64(0.5))), (float64(v52*v50) + v40), (float64(v51*v50) + float64(v40*(float64(1)-v50))))
-						*(*float32)(scalar.At(v26)) = float32(scalar.Select(((v48 != v48) && (v49 <= v17)), v54, v48))
-						v24 = v24 + v18
-						v25 = v25 + v19
-						v26 = v26 + v20
-						v42 = v42 + v43
-						v44 = v44 + -1
-						if v44 <= 0 {
+						v44 := float64(*(*float32)(unsafe.Add(nil, v23)))
+						v45 := v44 == v44
+						v46 := scalar.Select(v45, *(*float64)(unsafe.Add(nil, v24)), v40)
+						v39, v40 = scalar.Select(v45, v44, v39), v46
+						v47, v48 := float64(*(*float32)(unsafe.Add(nil, v23))), *(*float64)(unsafe.Add(nil, v41+8))-v40
+						v49, v50 := (*(*float64)(unsafe.Add(nil, v24))-v40)/v48, *(*float64)(unsafe.Add(nil, v41))
+						v51 := v50 - v39
+						v52 := math.Float64frombits((math.Float64bits(v51) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+						v53 := scalar.Select((v52 && (v49 != float64(0.5))), (float64(v51*v49) + v39), (float64(v50*v49) + float64(v39*(float64(1)-v49))))
+						*(*float32)(unsafe.Add(nil, v25)) = float32(scalar.Select(((v47 != v47) && (v48 <= v16)), v53, v47))
+						v23, v24, v25, v41, v43 = v23+v17, v24+v18, v25+v19, v41+v42, v43+-1
+						if v43 <= 0 {
 							break
 						}
 					}
 				}
-				if v21 != 0 {
-					*(*float64)(scalar.At((v21 + (v7 * 0)) + v22*8)) = v40
-					*(*float64)(scalar.At((v21 + v7) + v22*8)) = v41
+				if v20 != 0 {
+					*(*float64)(unsafe.Add(nil, (v20+(v6*0))+v21*8)) = v39
+					*(*float64)(unsafe.Add(nil, (v20+v6)+v21*8)) = v40
 				}
-				v27 = v27 + v16
-				v28 = v28 + -1
-				if v28 <= 0 {
+				v26, v27 = v26+v15, v27+-1
+				if v27 <= 0 {
 					break
 				}
 			}
-			v22 = v22 + 1
-			v23 = v23 + -1
-			if v23 <= 0 {
+			v21, v22 = v21+1, v22+-1
+			if v22 <= 0 {
 				break
 			}
 		}
@@ -4432,123 +2919,81 @@ func unevenInterpolationFloat32(a *abi.Args) {
 }
 
 func unevenInterpolationFloat64(a *abi.Args) {
-	v1 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
-	v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
-	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
-	v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
-	v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
-	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
-	v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
-	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
-	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136))
-	v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
-	v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	v17 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192))
-	v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
-	v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
-	v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
-	v21 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152))
-	v22 := 0
-	v23 := v1
-	if 0 < v23 {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
+	v7, v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
+	v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 136)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v16, v17, v18 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 192)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
+	v19, v20, v21, v22 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	if 0 < v22 {
 		for {
-			v24 := (v2 + (v22 << 3))
-			v25 := (v3 + (v22 << 3))
-			v26 := (v4 + (v22 << 3))
-			v27 := 0
-			v28 := v5
+			v23, v24, v25, v26, v27 := v1+(v21<<3), v2+(v21<<3), v3+(v21<<3), 0, v4
 			for {
-				v29 := math.Float64frombits(0x7ff8000000000001)
-				v30 := math.Float64frombits(0x7ff8000000000001)
-				if v6 != 0 {
-					v29 = *(*float64)(scalar.At((v6 + (v7 * 0)) + v22*8))
-					v30 = *(*float64)(scalar.At((v6 + v7) + v22*8))
+				v28, v29 := math.Float64frombits(0x7ff8000000000001), math.Float64frombits(0x7ff8000000000001)
+				if v5 != 0 {
+					v28, v29 = *(*float64)(unsafe.Add(nil, (v5+(v6*0))+v21*8)), *(*float64)(unsafe.Add(nil, (v5+v6)+v21*8))
 				}
-				v31 := ((v27 + v8) - 1)
-				v32 := (v9 + (v22 << 3))
-				v33 := (v10 + (v22 << 3))
-				v34 := (v8 - 1)
-				v35 := (v11 + (scalar.Select(0 < v34, v34, 0) << 4))
-				v32 = v32 + (v31 * v12)
-				v33 = v33 + (v31 * v13)
-				if v8 == 0 {
-					*(*float64)(scalar.At(v35)) = v29
-					*(*float64)(scalar.At(v35 + 8)) = v30
+				v30, v31, v32, v33 := (v26+v7)-1, v8+(v21<<3), v9+(v21<<3), v7-1
+				v34 := v10 + (scalar.Select(0 < v33, v33, 0) << 4)
+				v31, v32 = v31+(v30*v11), v32+(v30*v12)
+				if v7 == 0 {
+					*(*float64)(unsafe.Add(nil, v34)) = v28
+					*(*float64)(unsafe.Add(nil, v34+8)) = v29
 				} else {
-					v36 := v8
+					v35 := v7
 					for {
-						*(*float64)(scalar.At(v35)) = v29
-						*(*float64)(scalar.At(v35 + 8)) = v30
-						v37 := *(*float64)(scalar.At(v32))
-						v38 := (v37 == v37)
-						v39 := scalar.Select(v38, *(*float64)(scalar.At(v33)), v30)
-						v29 = scalar.Select(v38, v37, v29)
-						v30 = v39
-						v32 = v32 - v12
-						v33 = v33 - v13
-						v35 = v35 + -16
-						v36 = v36 + -1
-						if v36 <= 0 {
+						*(*float64)(unsafe.Add(nil, v34)) = v28
+						*(*float64)(unsafe.Add(nil, v34+8)) = v29
+						v36 := *(*float64)(unsafe.Add(nil, v31))
+						v37 := v36 == v36
+						v38 := scalar.Select(v37, *(*float64)(unsafe.Add(nil, v32)), v29)
+						v28, v29, v31, v32, v34, v35 = scalar.Select(v37, v36, v28), v38, v31-v11, v32-v12, v34+-16, v35+-1
+						if v35 <= 0 {
 							break
 						}
 					}
 				}
+				if v13 != 0 {
+					*(*float64)(unsafe.Add(nil, (v13+(v6*0))+v21*8)) = v28
+					*(*float64)(unsafe.Add(nil, (v13+v6)+v21*8)) = v29
+				}
+				v39, v40 := math.Float64frombits(0x7ff8000000000001), math.Float64frombits(0x7ff8000000000001)
 				if v14 != 0 {
-					*(*float64)(scalar.At((v14 + (v7 * 0)) + v22*8)) = v29
-					*(*float64)(scalar.At((v14 + v7) + v22*8)) = v30
+					v39, v40 = *(*float64)(unsafe.Add(nil, (v14+(v6*0))+v21*8)), *(*float64)(unsafe.Add(nil, (v14+v6)+v21*8))
 				}
-				v40 := math.Float64frombits(0x7ff8000000000001)
-				v41 := math.Float64frombits(0x7ff8000000000001)
-				if v15 != 0 {
-					v40 = *(*float64)(scalar.At((v15 + (v7 * 0)) + v22*8))
-					v41 = *(*float64)(scalar.At((v15 + v7) + v22*8))
-				}
-				v42 := v11
-				v43 := (scalar.Select(v8 < 1, v8, 1) << 4)
-				if 0 < v16 {
-					v44 := v16
+				v41, v42 := v10, scalar.Select(v7 < 1, v7, 1)<<4
+				if 0 < v15 {
+					v43 := v15
 					for {
-						v45 := *(*float64)(scalar.At(v24))
-						v46 := (v45 == v45)
-						v47 := scalar.Select(v46, *(*float64)(scalar.At(v25)), v41)
-						v40 = scalar.Select(v46, v45, v40)
-						v41 = v47
-						v48 := (*(*float64)(scalar.At(v42 + 8)) - v41)
-						v49 := ((*(*float64)(scalar.At(v25)) - v41) / v48)
-						v50 := *(*float64)(scalar.At(v42))
-						v51 := (v50 - v40)
-						v52 := (math.Float64frombits((math.Float64bits(v51) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000))
-						v53 := scalar.Select((v52 && (v49 != float64(0.5))), (float64(v51*v49) + v40), (float64(v50*v49) + float64(v40*(float64(1)-v49))))
-						v54 := *(*float64)(scalar.At(v24))
-						*(*float64)(scalar.At(v26)) = scalar.Select(((v54 != v54) && (v48 <= v17)), v53, v54)
-						v24 = v24 + v18
-						v25 = v25 + v19
-						v26 = v26 + v20
-						v42 = v42 + v43
-						v44 = v44 + -1
-						if v44 <= 0 {
+						v44 := *(*float64)(unsafe.Add(nil, v23))
+						v45 := v44 == v44
+						v46 := scalar.Select(v45, *(*float64)(unsafe.Add(nil, v24)), v40)
+						v39, v40 = scalar.Select(v45, v44, v39), v46
+						v47 := *(*float64)(unsafe.Add(nil, v41+8)) - v40
+						v48, v49 := (*(*float64)(unsafe.Add(nil, v24))-v40)/v47, *(*float64)(unsafe.Add(nil, v41))
+						v50 := v49 - v39
+						v51 := math.Float64frombits((math.Float64bits(v50) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+						v52 := scalar.Select((v51 && (v48 != float64(0.5))), (float64(v50*v48) + v39), (float64(v49*v48) + float64(v39*(float64(1)-v48))))
+						v53 := *(*float64)(unsafe.Add(nil, v23))
+						*(*float64)(unsafe.Add(nil, v25)) = scalar.Select(((v53 != v53) && (v47 <= v16)), v52, v53)
+						v23, v24, v25, v41, v43 = v23+v17, v24+v18, v25+v19, v41+v42, v43+-1
+						if v43 <= 0 {
 							break
 						}
 					}
 				}
-				if v21 != 0 {
-					*(*float64)(scalar.At((v21 + (v7 * 0)) + v22*8)) = v40
-					*(*float64)(scalar.At((v21 + v7) + v22*8)) = v41
+				if v20 != 0 {
+					*(*float64)(unsafe.Add(nil, (v20+(v6*0))+v21*8)) = v39
+					*(*float64)(unsafe.Add(nil, (v20+v6)+v21*8)) = v40
 				}
-				v27 = v27 + v16
-				v28 = v28 + -1
-				if v28 <= 0 {
+				v26, v27 = v26+v15, v27+-1
+				if v27 <= 0 {
 					break
 				}
 			}
-			v22 = v22 + 1
-			v23 = v23 + -1
-			if v23 <= 0 {
+			v21, v22 = v21+1, v22+-1
+			if v22 <= 0 {
 				break
 			}
 		}

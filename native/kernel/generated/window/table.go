@@ -8,13 +8,13 @@ import "ndops/native/kernel/window/abi"
 var Sum = [2]abi.Statistic{
 	{
 		Slots: 2,
-		Pass:  abi.Kernel{sumFloat32, sumFloat32AVX2, sumFloat32AVX512},
-		Join:  abi.Kernel{sumFloat32Join, sumFloat32JoinAVX2, sumFloat32JoinAVX512},
+		Pass:  abi.Kernel{sumFloat32, sumFloat32AVX2, sumFloat32AVX512, sumFloat32NEON},
+		Join:  abi.Kernel{sumFloat32Join, sumFloat32JoinAVX2, sumFloat32JoinAVX512, sumFloat32JoinNEON},
 	},
 	{
 		Slots: 2,
-		Pass:  abi.Kernel{sumFloat64, sumFloat64AVX2, sumFloat64AVX512},
-		Join:  abi.Kernel{sumFloat32Join, sumFloat32JoinAVX2, sumFloat32JoinAVX512},
+		Pass:  abi.Kernel{sumFloat64, sumFloat64AVX2, sumFloat64AVX512, sumFloat64NEON},
+		Join:  abi.Kernel{sumFloat32Join, sumFloat32JoinAVX2, sumFloat32JoinAVX512, sumFloat32JoinNEON},
 	},
 }
 
@@ -22,13 +22,13 @@ var Sum = [2]abi.Statistic{
 var Mean = [2]abi.Statistic{
 	{
 		Slots: 2,
-		Pass:  abi.Kernel{meanFloat32, meanFloat32AVX2, meanFloat32AVX512},
-		Join:  abi.Kernel{sumFloat32Join, sumFloat32JoinAVX2, sumFloat32JoinAVX512},
+		Pass:  abi.Kernel{meanFloat32, meanFloat32AVX2, meanFloat32AVX512, meanFloat32NEON},
+		Join:  abi.Kernel{sumFloat32Join, sumFloat32JoinAVX2, sumFloat32JoinAVX512, sumFloat32JoinNEON},
 	},
 	{
 		Slots: 2,
-		Pass:  abi.Kernel{meanFloat64, meanFloat64AVX2, meanFloat64AVX512},
-		Join:  abi.Kernel{sumFloat32Join, sumFloat32JoinAVX2, sumFloat32JoinAVX512},
+		Pass:  abi.Kernel{meanFloat64, meanFloat64AVX2, meanFloat64AVX512, meanFloat64NEON},
+		Join:  abi.Kernel{sumFloat32Join, sumFloat32JoinAVX2, sumFloat32JoinAVX512, sumFloat32JoinNEON},
 	},
 }
 
@@ -36,13 +36,13 @@ var Mean = [2]abi.Statistic{
 var Count = [2]abi.Statistic{
 	{
 		Slots: 1,
-		Pass:  abi.Kernel{countFloat32, countFloat32AVX2, countFloat32AVX512},
-		Join:  abi.Kernel{countFloat32Join, countFloat32JoinAVX2, countFloat32JoinAVX512},
+		Pass:  abi.Kernel{countFloat32, countFloat32AVX2, countFloat32AVX512, countFloat32NEON},
+		Join:  abi.Kernel{countFloat32Join, countFloat32JoinAVX2, countFloat32JoinAVX512, countFloat32JoinNEON},
 	},
 	{
 		Slots: 1,
-		Pass:  abi.Kernel{countFloat64, countFloat64AVX2, countFloat64AVX512},
-		Join:  abi.Kernel{countFloat32Join, countFloat32JoinAVX2, countFloat32JoinAVX512},
+		Pass:  abi.Kernel{countFloat64, countFloat64AVX2, countFloat64AVX512, countFloat64NEON},
+		Join:  abi.Kernel{countFloat32Join, countFloat32JoinAVX2, countFloat32JoinAVX512, countFloat32JoinNEON},
 	},
 }
 
@@ -50,13 +50,13 @@ var Count = [2]abi.Statistic{
 var Min = [2]abi.Statistic{
 	{
 		Slots: 2,
-		Pass:  abi.Kernel{minFloat32, minFloat32AVX2, minFloat32AVX512},
-		Join:  abi.Kernel{minFloat32Join, minFloat32JoinAVX2, minFloat32JoinAVX512},
+		Pass:  abi.Kernel{minFloat32, minFloat32AVX2, minFloat32AVX512, minFloat32NEON},
+		Join:  abi.Kernel{minFloat32Join, minFloat32JoinAVX2, minFloat32JoinAVX512, minFloat32JoinNEON},
 	},
 	{
 		Slots: 2,
-		Pass:  abi.Kernel{minFloat64, minFloat64AVX2, minFloat64AVX512},
-		Join:  abi.Kernel{minFloat64Join, minFloat64JoinAVX2, minFloat64JoinAVX512},
+		Pass:  abi.Kernel{minFloat64, minFloat64AVX2, minFloat64AVX512, minFloat64NEON},
+		Join:  abi.Kernel{minFloat64Join, minFloat64JoinAVX2, minFloat64JoinAVX512, minFloat64JoinNEON},
 	},
 }
 
@@ -64,13 +64,13 @@ var Min = [2]abi.Statistic{
 var Max = [2]abi.Statistic{
 	{
 		Slots: 2,
-		Pass:  abi.Kernel{maxFloat32, maxFloat32AVX2, maxFloat32AVX512},
-		Join:  abi.Kernel{maxFloat32Join, maxFloat32JoinAVX2, maxFloat32JoinAVX512},
+		Pass:  abi.Kernel{maxFloat32, maxFloat32AVX2, maxFloat32AVX512, maxFloat32NEON},
+		Join:  abi.Kernel{maxFloat32Join, maxFloat32JoinAVX2, maxFloat32JoinAVX512, maxFloat32JoinNEON},
 	},
 	{
 		Slots: 2,
-		Pass:  abi.Kernel{maxFloat64, maxFloat64AVX2, maxFloat64AVX512},
-		Join:  abi.Kernel{maxFloat64Join, maxFloat64JoinAVX2, maxFloat64JoinAVX512},
+		Pass:  abi.Kernel{maxFloat64, maxFloat64AVX2, maxFloat64AVX512, maxFloat64NEON},
+		Join:  abi.Kernel{maxFloat64Join, maxFloat64JoinAVX2, maxFloat64JoinAVX512, maxFloat64JoinNEON},
 	},
 }
 
@@ -78,13 +78,13 @@ var Max = [2]abi.Statistic{
 var Argmin = [2]abi.Statistic{
 	{
 		Slots: 3,
-		Pass:  abi.Kernel{argminFloat32, argminFloat32AVX2, argminFloat32AVX512},
-		Join:  abi.Kernel{argminFloat32Join, argminFloat32JoinAVX2, argminFloat32JoinAVX512},
+		Pass:  abi.Kernel{argminFloat32, argminFloat32AVX2, argminFloat32AVX512, argminFloat32NEON},
+		Join:  abi.Kernel{argminFloat32Join, argminFloat32JoinAVX2, argminFloat32JoinAVX512, argminFloat32JoinNEON},
 	},
 	{
 		Slots: 3,
-		Pass:  abi.Kernel{argminFloat64, argminFloat64AVX2, argminFloat64AVX512},
-		Join:  abi.Kernel{argminFloat64Join, argminFloat64JoinAVX2, argminFloat64JoinAVX512},
+		Pass:  abi.Kernel{argminFloat64, argminFloat64AVX2, argminFloat64AVX512, argminFloat64NEON},
+		Join:  abi.Kernel{argminFloat64Join, argminFloat64JoinAVX2, argminFloat64JoinAVX512, argminFloat64JoinNEON},
 	},
 }
 
@@ -92,13 +92,13 @@ var Argmin = [2]abi.Statistic{
 var Argmax = [2]abi.Statistic{
 	{
 		Slots: 3,
-		Pass:  abi.Kernel{argmaxFloat32, argmaxFloat32AVX2, argmaxFloat32AVX512},
-		Join:  abi.Kernel{argmaxFloat32Join, argmaxFloat32JoinAVX2, argmaxFloat32JoinAVX512},
+		Pass:  abi.Kernel{argmaxFloat32, argmaxFloat32AVX2, argmaxFloat32AVX512, argmaxFloat32NEON},
+		Join:  abi.Kernel{argmaxFloat32Join, argmaxFloat32JoinAVX2, argmaxFloat32JoinAVX512, argmaxFloat32JoinNEON},
 	},
 	{
 		Slots: 3,
-		Pass:  abi.Kernel{argmaxFloat64, argmaxFloat64AVX2, argmaxFloat64AVX512},
-		Join:  abi.Kernel{argmaxFloat64Join, argmaxFloat64JoinAVX2, argmaxFloat64JoinAVX512},
+		Pass:  abi.Kernel{argmaxFloat64, argmaxFloat64AVX2, argmaxFloat64AVX512, argmaxFloat64NEON},
+		Join:  abi.Kernel{argmaxFloat64Join, argmaxFloat64JoinAVX2, argmaxFloat64JoinAVX512, argmaxFloat64JoinNEON},
 	},
 }
 
@@ -106,13 +106,13 @@ var Argmax = [2]abi.Statistic{
 var Var = [2]abi.Statistic{
 	{
 		Slots: 4,
-		Pass:  abi.Kernel{varFloat32, varFloat32AVX2, varFloat32AVX512},
-		Join:  abi.Kernel{varFloat32Join, varFloat32JoinAVX2, varFloat32JoinAVX512},
+		Pass:  abi.Kernel{varFloat32, varFloat32AVX2, varFloat32AVX512, varFloat32NEON},
+		Join:  abi.Kernel{varFloat32Join, varFloat32JoinAVX2, varFloat32JoinAVX512, varFloat32JoinNEON},
 	},
 	{
 		Slots: 4,
-		Pass:  abi.Kernel{varFloat64, varFloat64AVX2, varFloat64AVX512},
-		Join:  abi.Kernel{varFloat32Join, varFloat32JoinAVX2, varFloat32JoinAVX512},
+		Pass:  abi.Kernel{varFloat64, varFloat64AVX2, varFloat64AVX512, varFloat64NEON},
+		Join:  abi.Kernel{varFloat32Join, varFloat32JoinAVX2, varFloat32JoinAVX512, varFloat32JoinNEON},
 	},
 }
 
@@ -120,13 +120,13 @@ var Var = [2]abi.Statistic{
 var Std = [2]abi.Statistic{
 	{
 		Slots: 4,
-		Pass:  abi.Kernel{stdFloat32, stdFloat32AVX2, stdFloat32AVX512},
-		Join:  abi.Kernel{varFloat32Join, varFloat32JoinAVX2, varFloat32JoinAVX512},
+		Pass:  abi.Kernel{stdFloat32, stdFloat32AVX2, stdFloat32AVX512, stdFloat32NEON},
+		Join:  abi.Kernel{varFloat32Join, varFloat32JoinAVX2, varFloat32JoinAVX512, varFloat32JoinNEON},
 	},
 	{
 		Slots: 4,
-		Pass:  abi.Kernel{stdFloat64, stdFloat64AVX2, stdFloat64AVX512},
-		Join:  abi.Kernel{varFloat32Join, varFloat32JoinAVX2, varFloat32JoinAVX512},
+		Pass:  abi.Kernel{stdFloat64, stdFloat64AVX2, stdFloat64AVX512, stdFloat64NEON},
+		Join:  abi.Kernel{varFloat32Join, varFloat32JoinAVX2, varFloat32JoinAVX512, varFloat32JoinNEON},
 	},
 }
 
@@ -134,13 +134,13 @@ var Std = [2]abi.Statistic{
 var Cov = [2]abi.Statistic{
 	{
 		Slots: 6,
-		Pass:  abi.Kernel{covFloat32, covFloat32AVX2, covFloat32AVX512},
-		Join:  abi.Kernel{covFloat32Join, covFloat32JoinAVX2, covFloat32JoinAVX512},
+		Pass:  abi.Kernel{covFloat32, covFloat32AVX2, covFloat32AVX512, covFloat32NEON},
+		Join:  abi.Kernel{covFloat32Join, covFloat32JoinAVX2, covFloat32JoinAVX512, covFloat32JoinNEON},
 	},
 	{
 		Slots: 6,
-		Pass:  abi.Kernel{covFloat64, covFloat64AVX2, covFloat64AVX512},
-		Join:  abi.Kernel{covFloat32Join, covFloat32JoinAVX2, covFloat32JoinAVX512},
+		Pass:  abi.Kernel{covFloat64, covFloat64AVX2, covFloat64AVX512, covFloat64NEON},
+		Join:  abi.Kernel{covFloat32Join, covFloat32JoinAVX2, covFloat32JoinAVX512, covFloat32JoinNEON},
 	},
 }
 
@@ -148,13 +148,13 @@ var Cov = [2]abi.Statistic{
 var Corr = [2]abi.Statistic{
 	{
 		Slots: 8,
-		Pass:  abi.Kernel{corrFloat32, corrFloat32AVX2, corrFloat32AVX512},
-		Join:  abi.Kernel{corrFloat32Join, corrFloat32JoinAVX2, corrFloat32JoinAVX512},
+		Pass:  abi.Kernel{corrFloat32, corrFloat32AVX2, corrFloat32AVX512, corrFloat32NEON},
+		Join:  abi.Kernel{corrFloat32Join, corrFloat32JoinAVX2, corrFloat32JoinAVX512, corrFloat32JoinNEON},
 	},
 	{
 		Slots: 8,
-		Pass:  abi.Kernel{corrFloat64, corrFloat64AVX2, corrFloat64AVX512},
-		Join:  abi.Kernel{corrFloat32Join, corrFloat32JoinAVX2, corrFloat32JoinAVX512},
+		Pass:  abi.Kernel{corrFloat64, corrFloat64AVX2, corrFloat64AVX512, corrFloat64NEON},
+		Join:  abi.Kernel{corrFloat32Join, corrFloat32JoinAVX2, corrFloat32JoinAVX512, corrFloat32JoinNEON},
 	},
 }
 
@@ -162,11 +162,11 @@ var Corr = [2]abi.Statistic{
 var WeightedMean = [2]abi.Statistic{
 	{
 		Slots: 3,
-		Pass:  abi.Kernel{weightedMeanFloat32, weightedMeanFloat32AVX2, weightedMeanFloat32AVX512},
+		Pass:  abi.Kernel{weightedMeanFloat32, weightedMeanFloat32AVX2, weightedMeanFloat32AVX512, weightedMeanFloat32NEON},
 	},
 	{
 		Slots: 3,
-		Pass:  abi.Kernel{weightedMeanFloat64, weightedMeanFloat64AVX2, weightedMeanFloat64AVX512},
+		Pass:  abi.Kernel{weightedMeanFloat64, weightedMeanFloat64AVX2, weightedMeanFloat64AVX512, weightedMeanFloat64NEON},
 	},
 }
 
@@ -174,11 +174,11 @@ var WeightedMean = [2]abi.Statistic{
 var WeightedVar = [2]abi.Statistic{
 	{
 		Slots: 5,
-		Pass:  abi.Kernel{weightedVarFloat32, weightedVarFloat32AVX2, weightedVarFloat32AVX512},
+		Pass:  abi.Kernel{weightedVarFloat32, weightedVarFloat32AVX2, weightedVarFloat32AVX512, weightedVarFloat32NEON},
 	},
 	{
 		Slots: 5,
-		Pass:  abi.Kernel{weightedVarFloat64, weightedVarFloat64AVX2, weightedVarFloat64AVX512},
+		Pass:  abi.Kernel{weightedVarFloat64, weightedVarFloat64AVX2, weightedVarFloat64AVX512, weightedVarFloat64NEON},
 	},
 }
 
@@ -186,11 +186,11 @@ var WeightedVar = [2]abi.Statistic{
 var WeightedStd = [2]abi.Statistic{
 	{
 		Slots: 5,
-		Pass:  abi.Kernel{weightedStdFloat32, weightedStdFloat32AVX2, weightedStdFloat32AVX512},
+		Pass:  abi.Kernel{weightedStdFloat32, weightedStdFloat32AVX2, weightedStdFloat32AVX512, weightedStdFloat32NEON},
 	},
 	{
 		Slots: 5,
-		Pass:  abi.Kernel{weightedStdFloat64, weightedStdFloat64AVX2, weightedStdFloat64AVX512},
+		Pass:  abi.Kernel{weightedStdFloat64, weightedStdFloat64AVX2, weightedStdFloat64AVX512, weightedStdFloat64NEON},
 	},
 }
 
@@ -198,11 +198,11 @@ var WeightedStd = [2]abi.Statistic{
 var Interpolation = [2]abi.Statistic{
 	{
 		Slots: 2,
-		Pass:  abi.Kernel{interpolationFloat32, interpolationFloat32AVX2, interpolationFloat32AVX512},
+		Pass:  abi.Kernel{interpolationFloat32, interpolationFloat32AVX2, interpolationFloat32AVX512, interpolationFloat32NEON},
 	},
 	{
 		Slots: 2,
-		Pass:  abi.Kernel{interpolationFloat64, interpolationFloat64AVX2, interpolationFloat64AVX512},
+		Pass:  abi.Kernel{interpolationFloat64, interpolationFloat64AVX2, interpolationFloat64AVX512, interpolationFloat64NEON},
 	},
 }
 
@@ -210,22 +210,22 @@ var Interpolation = [2]abi.Statistic{
 var UnevenInterpolation = [2]abi.Statistic{
 	{
 		Slots: 2,
-		Pass:  abi.Kernel{unevenInterpolationFloat32, unevenInterpolationFloat32AVX2, unevenInterpolationFloat32AVX512},
+		Pass:  abi.Kernel{unevenInterpolationFloat32, unevenInterpolationFloat32AVX2, unevenInterpolationFloat32AVX512, unevenInterpolationFloat32NEON},
 	},
 	{
 		Slots: 2,
-		Pass:  abi.Kernel{unevenInterpolationFloat64, unevenInterpolationFloat64AVX2, unevenInterpolationFloat64AVX512},
+		Pass:  abi.Kernel{unevenInterpolationFloat64, unevenInterpolationFloat64AVX2, unevenInterpolationFloat64AVX512, unevenInterpolationFloat64NEON},
 	},
 }
 
 // Quantile keeps each window sorted in Table, with its quantile at Place. It starts afresh if Prefix is 0.
 var Quantile = [2]abi.Kernel{
-	{quantileFloat32, quantileFloat32AVX2, quantileFloat32AVX512},
-	{quantileFloat64, quantileFloat64AVX2, quantileFloat64AVX512},
+	{quantileFloat32, quantileFloat32AVX2, quantileFloat32AVX512, quantileFloat32NEON},
+	{quantileFloat64, quantileFloat64AVX2, quantileFloat64AVX512, quantileFloat64NEON},
 }
 
 // Rank compares each row of New with Window rows of Old, from the row of the same number on.
 var Rank = [2]abi.Kernel{
-	{rankFloat32, rankFloat32AVX2, rankFloat32AVX512},
-	{rankFloat64, rankFloat64AVX2, rankFloat64AVX512},
+	{rankFloat32, rankFloat32AVX2, rankFloat32AVX512, rankFloat32NEON},
+	{rankFloat64, rankFloat64AVX2, rankFloat64AVX512, rankFloat64NEON},
 }
