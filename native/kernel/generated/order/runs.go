@@ -14,7 +14,6 @@ func partition32(keys uintptr, n int, pivot int) int {
 	v15 = v15 + -4
 	if 0 <= v15 {
 		for {
-<<<<<<< HEAD
 			v16 := v5
 			if (v5 - v3) < 16 {
 				v5 = v5 + 16
@@ -22,134 +21,59 @@ func partition32(keys uintptr, n int, pivot int) int {
 				v6 = v6 + -16
 				v16 = v6
 			}
-			v17 := *(*int32)(scalar.At(v16))
-			v18 := *(*int32)(scalar.At(v16 + 4))
-			v19 := *(*int32)(scalar.At(v16 + 8))
-			v20 := *(*int32)(scalar.At(v16 + 12))
+			v17, v18, v19, v20 := *(*int32)(unsafe.Add(nil, v16)), *(*int32)(unsafe.Add(nil, v16+4)), *(*int32)(unsafe.Add(nil, v16+8)), *(*int32)(unsafe.Add(nil, v16+12))
 			v21 := bits.OnesCount(uint(scalar.Select((v17 < v2), 1, 0)))
-			*(*int32)(scalar.At(v3)) = v17
-			*(*int32)(scalar.At(v4 - 4)) = v17
-			v22 := (v21 << 2)
-			v3 = v3 + v22
-			v4 = v4 + (v22 - 4)
+			*(*int32)(unsafe.Add(nil, v3)) = v17
+			*(*int32)(unsafe.Add(nil, v4-4)) = v17
+			v22 := v21 << 2
+			v3, v4 = v3+v22, v4+(v22-4)
 			v23 := bits.OnesCount(uint(scalar.Select((v18 < v2), 1, 0)))
-			*(*int32)(scalar.At(v3)) = v18
-			*(*int32)(scalar.At(v4 - 4)) = v18
-			v24 := (v23 << 2)
-			v3 = v3 + v24
-			v4 = v4 + (v24 - 4)
-			v25 := bits.OnesCount(uint(scalar.Select((v19 < v2), 1, 0)))
-			*(*int32)(scalar.At(v3)) = v19
-			*(*int32)(scalar.At(v4 - 4)) = v19
-			v26 := (v25 << 2)
-			v3 = v3 + v26
-			v4 = v4 + (v26 - 4)
-			v27 := bits.OnesCount(uint(scalar.Select((v20 < v2), 1, 0)))
-			*(*int32)(scalar.At(v3)) = v20
-			*(*int32)(scalar.At(v4 - 4)) = v20
-			v28 := (v27 << 2)
-			v3 = v3 + v28
-			v4 = v4 + (v28 - 4)
-			v15 = v15 + -4
-=======
-			v16 := v5 - v3
-			v17, v18 := scalar.Select(v16 < 16, v5, (v6-16)), scalar.Select(v16 < 16, 16, 0)
-			v5, v6 = v5+v18, v6+(v18-16)
-			v19, v20, v21, v22 := *(*int32)(unsafe.Add(nil, v17)), *(*int32)(unsafe.Add(nil, v17+4)), *(*int32)(unsafe.Add(nil, v17+8)), *(*int32)(unsafe.Add(nil, v17+12))
-			v23 := bits.OnesCount(uint(scalar.Select((v19 < v2), 1, 0)))
-			*(*int32)(unsafe.Add(nil, v3)) = v19
-			*(*int32)(unsafe.Add(nil, v4-4)) = v19
+			*(*int32)(unsafe.Add(nil, v3)) = v18
+			*(*int32)(unsafe.Add(nil, v4-4)) = v18
 			v24 := v23 << 2
 			v3, v4 = v3+v24, v4+(v24-4)
-			v25 := bits.OnesCount(uint(scalar.Select((v20 < v2), 1, 0)))
-			*(*int32)(unsafe.Add(nil, v3)) = v20
-			*(*int32)(unsafe.Add(nil, v4-4)) = v20
+			v25 := bits.OnesCount(uint(scalar.Select((v19 < v2), 1, 0)))
+			*(*int32)(unsafe.Add(nil, v3)) = v19
+			*(*int32)(unsafe.Add(nil, v4-4)) = v19
 			v26 := v25 << 2
 			v3, v4 = v3+v26, v4+(v26-4)
-			v27 := bits.OnesCount(uint(scalar.Select((v21 < v2), 1, 0)))
-			*(*int32)(unsafe.Add(nil, v3)) = v21
-			*(*int32)(unsafe.Add(nil, v4-4)) = v21
+			v27 := bits.OnesCount(uint(scalar.Select((v20 < v2), 1, 0)))
+			*(*int32)(unsafe.Add(nil, v3)) = v20
+			*(*int32)(unsafe.Add(nil, v4-4)) = v20
 			v28 := v27 << 2
-			v3, v4 = v3+v28, v4+(v28-4)
-			v29 := bits.OnesCount(uint(scalar.Select((v22 < v2), 1, 0)))
-			*(*int32)(unsafe.Add(nil, v3)) = v22
-			*(*int32)(unsafe.Add(nil, v4-4)) = v22
-			v30 := v29 << 2
-			v3, v4, v15 = v3+v30, v4+(v30-4), v15+-4
->>>>>>> 2037353 (Ship NEON kernels for every family)
+			v3, v4, v15 = v3+v28, v4+(v28-4), v15+-4
 			if v15 < 0 {
 				break
 			}
 		}
 	}
 	v15 = v15 + 4
-<<<<<<< HEAD
-	v29 := int32(uint32(v15))
-	v30 := *(*int32)(scalar.At(v5))
-	v31 := *(*int32)(scalar.At(v5 + 4))
-	v32 := *(*int32)(scalar.At(v5 + 8))
-	v33 := *(*int32)(scalar.At(v5 + 12))
-	v34 := (int32(0) < (v29 - int32(0)))
-	v35 := (v30 < v2)
-	v36 := (v35 || !v34)
-	v37 := bits.OnesCount(uint(scalar.Select((v35 && v34), 1, 0)))
-	*(*int32)(scalar.At(v3)) = v30
-	*(*int32)(scalar.At(v4 - 4)) = v30
-	v3 = v3 + (v37 << 2)
-	v4 = v4 + ((bits.OnesCount(uint(scalar.Select(v36, 1, 0))) << 2) - 4)
-	v38 := (int32(0) < (v29 - int32(1)))
-	v39 := (v31 < v2)
-	v40 := (v39 || !v38)
-	v41 := bits.OnesCount(uint(scalar.Select((v39 && v38), 1, 0)))
-	*(*int32)(scalar.At(v3)) = v31
-	*(*int32)(scalar.At(v4 - 4)) = v31
-	v3 = v3 + (v41 << 2)
-	v4 = v4 + ((bits.OnesCount(uint(scalar.Select(v40, 1, 0))) << 2) - 4)
-	v42 := (int32(0) < (v29 - int32(2)))
-	v43 := (v32 < v2)
-	v44 := (v43 || !v42)
-	v45 := bits.OnesCount(uint(scalar.Select((v43 && v42), 1, 0)))
-	*(*int32)(scalar.At(v3)) = v32
-	*(*int32)(scalar.At(v4 - 4)) = v32
-	v3 = v3 + (v45 << 2)
-	v4 = v4 + ((bits.OnesCount(uint(scalar.Select(v44, 1, 0))) << 2) - 4)
-	v46 := (int32(0) < (v29 - int32(3)))
-	v47 := (v33 < v2)
-	v48 := (v47 || !v46)
-	v49 := bits.OnesCount(uint(scalar.Select((v47 && v46), 1, 0)))
-	*(*int32)(scalar.At(v3)) = v33
-	*(*int32)(scalar.At(v4 - 4)) = v33
-	v3 = v3 + (v49 << 2)
-	v4 = v4 + ((bits.OnesCount(uint(scalar.Select(v48, 1, 0))) << 2) - 4)
-	v50 := bits.OnesCount(uint(scalar.Select((v7 < v2), 1, 0)))
-	*(*int32)(scalar.At(v3)) = v7
-	*(*int32)(scalar.At(v4 - 4)) = v7
-	v51 := (v50 << 2)
-	v3 = v3 + v51
-	v4 = v4 + (v51 - 4)
-=======
-	v31, v32, v33, v34, v35 := int32(uint32(v15)), *(*int32)(unsafe.Add(nil, v5)), *(*int32)(unsafe.Add(nil, v5+4)), *(*int32)(unsafe.Add(nil, v5+8)), *(*int32)(unsafe.Add(nil, v5+12))
-	v36, v37 := int32(0) < (v31-int32(0)), v32 < v2
-	v38, v39 := v37 || !v36, bits.OnesCount(uint(scalar.Select((v37 && v36), 1, 0)))
+	v29, v30, v31, v32, v33 := int32(uint32(v15)), *(*int32)(unsafe.Add(nil, v5)), *(*int32)(unsafe.Add(nil, v5+4)), *(*int32)(unsafe.Add(nil, v5+8)), *(*int32)(unsafe.Add(nil, v5+12))
+	v34, v35 := int32(0) < (v29-int32(0)), v30 < v2
+	v36, v37 := v35 || !v34, bits.OnesCount(uint(scalar.Select((v35 && v34), 1, 0)))
+	*(*int32)(unsafe.Add(nil, v3)) = v30
+	*(*int32)(unsafe.Add(nil, v4-4)) = v30
+	v3, v4 = v3+(v37<<2), v4+((bits.OnesCount(uint(scalar.Select(v36, 1, 0)))<<2)-4)
+	v38, v39 := int32(0) < (v29-int32(1)), v31 < v2
+	v40, v41 := v39 || !v38, bits.OnesCount(uint(scalar.Select((v39 && v38), 1, 0)))
+	*(*int32)(unsafe.Add(nil, v3)) = v31
+	*(*int32)(unsafe.Add(nil, v4-4)) = v31
+	v3, v4 = v3+(v41<<2), v4+((bits.OnesCount(uint(scalar.Select(v40, 1, 0)))<<2)-4)
+	v42, v43 := int32(0) < (v29-int32(2)), v32 < v2
+	v44, v45 := v43 || !v42, bits.OnesCount(uint(scalar.Select((v43 && v42), 1, 0)))
 	*(*int32)(unsafe.Add(nil, v3)) = v32
 	*(*int32)(unsafe.Add(nil, v4-4)) = v32
-	v3, v4 = v3+(v39<<2), v4+((bits.OnesCount(uint(scalar.Select(v38, 1, 0)))<<2)-4)
-	v40, v41 := int32(0) < (v31-int32(1)), v33 < v2
-	v42, v43 := v41 || !v40, bits.OnesCount(uint(scalar.Select((v41 && v40), 1, 0)))
+	v3, v4 = v3+(v45<<2), v4+((bits.OnesCount(uint(scalar.Select(v44, 1, 0)))<<2)-4)
+	v46, v47 := int32(0) < (v29-int32(3)), v33 < v2
+	v48, v49 := v47 || !v46, bits.OnesCount(uint(scalar.Select((v47 && v46), 1, 0)))
 	*(*int32)(unsafe.Add(nil, v3)) = v33
 	*(*int32)(unsafe.Add(nil, v4-4)) = v33
-	v3, v4 = v3+(v43<<2), v4+((bits.OnesCount(uint(scalar.Select(v42, 1, 0)))<<2)-4)
-	v44, v45 := int32(0) < (v31-int32(2)), v34 < v2
-	v46, v47 := v45 || !v44, bits.OnesCount(uint(scalar.Select((v45 && v44), 1, 0)))
-	*(*int32)(unsafe.Add(nil, v3)) = v34
-	*(*int32)(unsafe.Add(nil, v4-4)) = v34
-	v3, v4 = v3+(v47<<2), v4+((bits.OnesCount(uint(scalar.Select(v46, 1, 0)))<<2)-4)
-	v48, v49 := int32(0) < (v31-int32(3)), v35 < v2
-	v50, v51 := v49 || !v48, bits.OnesCount(uint(scalar.Select((v49 && v48), 1, 0)))
-	*(*int32)(unsafe.Add(nil, v3)) = v35
-	*(*int32)(unsafe.Add(nil, v4-4)) = v35
-	v3, v4 = v3+(v51<<2), v4+((bits.OnesCount(uint(scalar.Select(v50, 1, 0)))<<2)-4)
->>>>>>> 2037353 (Ship NEON kernels for every family)
+	v3, v4 = v3+(v49<<2), v4+((bits.OnesCount(uint(scalar.Select(v48, 1, 0)))<<2)-4)
+	v50 := bits.OnesCount(uint(scalar.Select((v7 < v2), 1, 0)))
+	*(*int32)(unsafe.Add(nil, v3)) = v7
+	*(*int32)(unsafe.Add(nil, v4-4)) = v7
+	v51 := v50 << 2
+	v3, v4 = v3+v51, v4+(v51-4)
 	v52 := bits.OnesCount(uint(scalar.Select((v8 < v2), 1, 0)))
 	*(*int32)(unsafe.Add(nil, v3)) = v8
 	*(*int32)(unsafe.Add(nil, v4-4)) = v8
@@ -181,22 +105,11 @@ func partition32(keys uintptr, n int, pivot int) int {
 	v63 := v62 << 2
 	v3, v4 = v3+v63, v4+(v63-4)
 	v64 := bits.OnesCount(uint(scalar.Select((v14 < v2), 1, 0)))
-<<<<<<< HEAD
-	*(*int32)(scalar.At(v3)) = v14
-	*(*int32)(scalar.At(v4 - 4)) = v14
-	v65 := (v64 << 2)
-	v3 = v3 + v65
-	v4 = v4 + (v65 - 4)
-	return ((v3 - int(keys)) >> 2)
-=======
 	*(*int32)(unsafe.Add(nil, v3)) = v14
 	*(*int32)(unsafe.Add(nil, v4-4)) = v14
 	v65 := v64 << 2
 	v3, v4 = v3+v65, v4+(v65-4)
-	v66 := v7 < v2
-	*(*int32)(unsafe.Add(nil, v3)) = v7
-	return (((v3 - int(keys)) >> 2) + bits.OnesCount(uint(scalar.Select(v66, 1, 0))))
->>>>>>> 2037353 (Ship NEON kernels for every family)
+	return ((v3 - int(keys)) >> 2)
 }
 
 func swap32(a uintptr, b uintptr, n int) {
@@ -286,7 +199,6 @@ func partition64(keys uintptr, n int, pivot int) int {
 	v15 = v15 + -4
 	if 0 <= v15 {
 		for {
-<<<<<<< HEAD
 			v16 := v5
 			if (v5 - v3) < 32 {
 				v5 = v5 + 32
@@ -294,134 +206,59 @@ func partition64(keys uintptr, n int, pivot int) int {
 				v6 = v6 + -32
 				v16 = v6
 			}
-			v17 := *(*int64)(scalar.At(v16))
-			v18 := *(*int64)(scalar.At(v16 + 8))
-			v19 := *(*int64)(scalar.At(v16 + 16))
-			v20 := *(*int64)(scalar.At(v16 + 24))
+			v17, v18, v19, v20 := *(*int64)(unsafe.Add(nil, v16)), *(*int64)(unsafe.Add(nil, v16+8)), *(*int64)(unsafe.Add(nil, v16+16)), *(*int64)(unsafe.Add(nil, v16+24))
 			v21 := bits.OnesCount(uint(scalar.Select((v17 < v2), 1, 0)))
-			*(*int64)(scalar.At(v3)) = v17
-			*(*int64)(scalar.At(v4 - 8)) = v17
-			v22 := (v21 << 3)
-			v3 = v3 + v22
-			v4 = v4 + (v22 - 8)
+			*(*int64)(unsafe.Add(nil, v3)) = v17
+			*(*int64)(unsafe.Add(nil, v4-8)) = v17
+			v22 := v21 << 3
+			v3, v4 = v3+v22, v4+(v22-8)
 			v23 := bits.OnesCount(uint(scalar.Select((v18 < v2), 1, 0)))
-			*(*int64)(scalar.At(v3)) = v18
-			*(*int64)(scalar.At(v4 - 8)) = v18
-			v24 := (v23 << 3)
-			v3 = v3 + v24
-			v4 = v4 + (v24 - 8)
-			v25 := bits.OnesCount(uint(scalar.Select((v19 < v2), 1, 0)))
-			*(*int64)(scalar.At(v3)) = v19
-			*(*int64)(scalar.At(v4 - 8)) = v19
-			v26 := (v25 << 3)
-			v3 = v3 + v26
-			v4 = v4 + (v26 - 8)
-			v27 := bits.OnesCount(uint(scalar.Select((v20 < v2), 1, 0)))
-			*(*int64)(scalar.At(v3)) = v20
-			*(*int64)(scalar.At(v4 - 8)) = v20
-			v28 := (v27 << 3)
-			v3 = v3 + v28
-			v4 = v4 + (v28 - 8)
-			v15 = v15 + -4
-=======
-			v16 := v5 - v3
-			v17, v18 := scalar.Select(v16 < 32, v5, (v6-32)), scalar.Select(v16 < 32, 32, 0)
-			v5, v6 = v5+v18, v6+(v18-32)
-			v19, v20, v21, v22 := *(*int64)(unsafe.Add(nil, v17)), *(*int64)(unsafe.Add(nil, v17+8)), *(*int64)(unsafe.Add(nil, v17+16)), *(*int64)(unsafe.Add(nil, v17+24))
-			v23 := bits.OnesCount(uint(scalar.Select((v19 < v2), 1, 0)))
-			*(*int64)(unsafe.Add(nil, v3)) = v19
-			*(*int64)(unsafe.Add(nil, v4-8)) = v19
+			*(*int64)(unsafe.Add(nil, v3)) = v18
+			*(*int64)(unsafe.Add(nil, v4-8)) = v18
 			v24 := v23 << 3
 			v3, v4 = v3+v24, v4+(v24-8)
-			v25 := bits.OnesCount(uint(scalar.Select((v20 < v2), 1, 0)))
-			*(*int64)(unsafe.Add(nil, v3)) = v20
-			*(*int64)(unsafe.Add(nil, v4-8)) = v20
+			v25 := bits.OnesCount(uint(scalar.Select((v19 < v2), 1, 0)))
+			*(*int64)(unsafe.Add(nil, v3)) = v19
+			*(*int64)(unsafe.Add(nil, v4-8)) = v19
 			v26 := v25 << 3
 			v3, v4 = v3+v26, v4+(v26-8)
-			v27 := bits.OnesCount(uint(scalar.Select((v21 < v2), 1, 0)))
-			*(*int64)(unsafe.Add(nil, v3)) = v21
-			*(*int64)(unsafe.Add(nil, v4-8)) = v21
+			v27 := bits.OnesCount(uint(scalar.Select((v20 < v2), 1, 0)))
+			*(*int64)(unsafe.Add(nil, v3)) = v20
+			*(*int64)(unsafe.Add(nil, v4-8)) = v20
 			v28 := v27 << 3
-			v3, v4 = v3+v28, v4+(v28-8)
-			v29 := bits.OnesCount(uint(scalar.Select((v22 < v2), 1, 0)))
-			*(*int64)(unsafe.Add(nil, v3)) = v22
-			*(*int64)(unsafe.Add(nil, v4-8)) = v22
-			v30 := v29 << 3
-			v3, v4, v15 = v3+v30, v4+(v30-8), v15+-4
->>>>>>> 2037353 (Ship NEON kernels for every family)
+			v3, v4, v15 = v3+v28, v4+(v28-8), v15+-4
 			if v15 < 0 {
 				break
 			}
 		}
 	}
 	v15 = v15 + 4
-<<<<<<< HEAD
-	v29 := int64(uint64(v15))
-	v30 := *(*int64)(scalar.At(v5))
-	v31 := *(*int64)(scalar.At(v5 + 8))
-	v32 := *(*int64)(scalar.At(v5 + 16))
-	v33 := *(*int64)(scalar.At(v5 + 24))
-	v34 := (int64(0) < (v29 - int64(0)))
-	v35 := (v30 < v2)
-	v36 := (v35 || !v34)
-	v37 := bits.OnesCount(uint(scalar.Select((v35 && v34), 1, 0)))
-	*(*int64)(scalar.At(v3)) = v30
-	*(*int64)(scalar.At(v4 - 8)) = v30
-	v3 = v3 + (v37 << 3)
-	v4 = v4 + ((bits.OnesCount(uint(scalar.Select(v36, 1, 0))) << 3) - 8)
-	v38 := (int64(0) < (v29 - int64(1)))
-	v39 := (v31 < v2)
-	v40 := (v39 || !v38)
-	v41 := bits.OnesCount(uint(scalar.Select((v39 && v38), 1, 0)))
-	*(*int64)(scalar.At(v3)) = v31
-	*(*int64)(scalar.At(v4 - 8)) = v31
-	v3 = v3 + (v41 << 3)
-	v4 = v4 + ((bits.OnesCount(uint(scalar.Select(v40, 1, 0))) << 3) - 8)
-	v42 := (int64(0) < (v29 - int64(2)))
-	v43 := (v32 < v2)
-	v44 := (v43 || !v42)
-	v45 := bits.OnesCount(uint(scalar.Select((v43 && v42), 1, 0)))
-	*(*int64)(scalar.At(v3)) = v32
-	*(*int64)(scalar.At(v4 - 8)) = v32
-	v3 = v3 + (v45 << 3)
-	v4 = v4 + ((bits.OnesCount(uint(scalar.Select(v44, 1, 0))) << 3) - 8)
-	v46 := (int64(0) < (v29 - int64(3)))
-	v47 := (v33 < v2)
-	v48 := (v47 || !v46)
-	v49 := bits.OnesCount(uint(scalar.Select((v47 && v46), 1, 0)))
-	*(*int64)(scalar.At(v3)) = v33
-	*(*int64)(scalar.At(v4 - 8)) = v33
-	v3 = v3 + (v49 << 3)
-	v4 = v4 + ((bits.OnesCount(uint(scalar.Select(v48, 1, 0))) << 3) - 8)
-	v50 := bits.OnesCount(uint(scalar.Select((v7 < v2), 1, 0)))
-	*(*int64)(scalar.At(v3)) = v7
-	*(*int64)(scalar.At(v4 - 8)) = v7
-	v51 := (v50 << 3)
-	v3 = v3 + v51
-	v4 = v4 + (v51 - 8)
-=======
-	v31, v32, v33, v34, v35 := int64(uint64(v15)), *(*int64)(unsafe.Add(nil, v5)), *(*int64)(unsafe.Add(nil, v5+8)), *(*int64)(unsafe.Add(nil, v5+16)), *(*int64)(unsafe.Add(nil, v5+24))
-	v36, v37 := int64(0) < (v31-int64(0)), v32 < v2
-	v38, v39 := v37 || !v36, bits.OnesCount(uint(scalar.Select((v37 && v36), 1, 0)))
+	v29, v30, v31, v32, v33 := int64(uint64(v15)), *(*int64)(unsafe.Add(nil, v5)), *(*int64)(unsafe.Add(nil, v5+8)), *(*int64)(unsafe.Add(nil, v5+16)), *(*int64)(unsafe.Add(nil, v5+24))
+	v34, v35 := int64(0) < (v29-int64(0)), v30 < v2
+	v36, v37 := v35 || !v34, bits.OnesCount(uint(scalar.Select((v35 && v34), 1, 0)))
+	*(*int64)(unsafe.Add(nil, v3)) = v30
+	*(*int64)(unsafe.Add(nil, v4-8)) = v30
+	v3, v4 = v3+(v37<<3), v4+((bits.OnesCount(uint(scalar.Select(v36, 1, 0)))<<3)-8)
+	v38, v39 := int64(0) < (v29-int64(1)), v31 < v2
+	v40, v41 := v39 || !v38, bits.OnesCount(uint(scalar.Select((v39 && v38), 1, 0)))
+	*(*int64)(unsafe.Add(nil, v3)) = v31
+	*(*int64)(unsafe.Add(nil, v4-8)) = v31
+	v3, v4 = v3+(v41<<3), v4+((bits.OnesCount(uint(scalar.Select(v40, 1, 0)))<<3)-8)
+	v42, v43 := int64(0) < (v29-int64(2)), v32 < v2
+	v44, v45 := v43 || !v42, bits.OnesCount(uint(scalar.Select((v43 && v42), 1, 0)))
 	*(*int64)(unsafe.Add(nil, v3)) = v32
 	*(*int64)(unsafe.Add(nil, v4-8)) = v32
-	v3, v4 = v3+(v39<<3), v4+((bits.OnesCount(uint(scalar.Select(v38, 1, 0)))<<3)-8)
-	v40, v41 := int64(0) < (v31-int64(1)), v33 < v2
-	v42, v43 := v41 || !v40, bits.OnesCount(uint(scalar.Select((v41 && v40), 1, 0)))
+	v3, v4 = v3+(v45<<3), v4+((bits.OnesCount(uint(scalar.Select(v44, 1, 0)))<<3)-8)
+	v46, v47 := int64(0) < (v29-int64(3)), v33 < v2
+	v48, v49 := v47 || !v46, bits.OnesCount(uint(scalar.Select((v47 && v46), 1, 0)))
 	*(*int64)(unsafe.Add(nil, v3)) = v33
 	*(*int64)(unsafe.Add(nil, v4-8)) = v33
-	v3, v4 = v3+(v43<<3), v4+((bits.OnesCount(uint(scalar.Select(v42, 1, 0)))<<3)-8)
-	v44, v45 := int64(0) < (v31-int64(2)), v34 < v2
-	v46, v47 := v45 || !v44, bits.OnesCount(uint(scalar.Select((v45 && v44), 1, 0)))
-	*(*int64)(unsafe.Add(nil, v3)) = v34
-	*(*int64)(unsafe.Add(nil, v4-8)) = v34
-	v3, v4 = v3+(v47<<3), v4+((bits.OnesCount(uint(scalar.Select(v46, 1, 0)))<<3)-8)
-	v48, v49 := int64(0) < (v31-int64(3)), v35 < v2
-	v50, v51 := v49 || !v48, bits.OnesCount(uint(scalar.Select((v49 && v48), 1, 0)))
-	*(*int64)(unsafe.Add(nil, v3)) = v35
-	*(*int64)(unsafe.Add(nil, v4-8)) = v35
-	v3, v4 = v3+(v51<<3), v4+((bits.OnesCount(uint(scalar.Select(v50, 1, 0)))<<3)-8)
->>>>>>> 2037353 (Ship NEON kernels for every family)
+	v3, v4 = v3+(v49<<3), v4+((bits.OnesCount(uint(scalar.Select(v48, 1, 0)))<<3)-8)
+	v50 := bits.OnesCount(uint(scalar.Select((v7 < v2), 1, 0)))
+	*(*int64)(unsafe.Add(nil, v3)) = v7
+	*(*int64)(unsafe.Add(nil, v4-8)) = v7
+	v51 := v50 << 3
+	v3, v4 = v3+v51, v4+(v51-8)
 	v52 := bits.OnesCount(uint(scalar.Select((v8 < v2), 1, 0)))
 	*(*int64)(unsafe.Add(nil, v3)) = v8
 	*(*int64)(unsafe.Add(nil, v4-8)) = v8
@@ -453,22 +290,11 @@ func partition64(keys uintptr, n int, pivot int) int {
 	v63 := v62 << 3
 	v3, v4 = v3+v63, v4+(v63-8)
 	v64 := bits.OnesCount(uint(scalar.Select((v14 < v2), 1, 0)))
-<<<<<<< HEAD
-	*(*int64)(scalar.At(v3)) = v14
-	*(*int64)(scalar.At(v4 - 8)) = v14
-	v65 := (v64 << 3)
-	v3 = v3 + v65
-	v4 = v4 + (v65 - 8)
-	return ((v3 - int(keys)) >> 3)
-=======
 	*(*int64)(unsafe.Add(nil, v3)) = v14
 	*(*int64)(unsafe.Add(nil, v4-8)) = v14
 	v65 := v64 << 3
 	v3, v4 = v3+v65, v4+(v65-8)
-	v66 := v7 < v2
-	*(*int64)(unsafe.Add(nil, v3)) = v7
-	return (((v3 - int(keys)) >> 3) + bits.OnesCount(uint(scalar.Select(v66, 1, 0))))
->>>>>>> 2037353 (Ship NEON kernels for every family)
+	return ((v3 - int(keys)) >> 3)
 }
 
 func swap64(a uintptr, b uintptr, n int) {
