@@ -29,10 +29,8 @@ func (p *Program) Allocate(real Registers) error {
 				return nil
 			}
 		}
-		for _, r := range victims {
-			if !p.spill(r) {
-				return ir.ErrSpills
-			}
+		if !p.spill(victims) {
+			return ir.ErrSpills
 		}
 	}
 }
@@ -66,50 +64,69 @@ func (p *Program) relieve(after []set, real Registers) (victims []Reg) {
 		excess int
 		idle   set // those that a spill would take out of it
 	}
-	var crowds []*crowd
-	for i, in := range p.Code {
-		var count [classCount]int
-		for r := range after[i].all() {
-			count[p.registers[r].class]++
-		}
-		for class, live := range count {
-			if live <= len(real[class]) {
-				continue
-			}
-			c := &crowd{live - len(real[class]), p.newSet()}
-			for r := range after[i].all() {
-				if p.registers[r] == (register{class: Class(class)}) && (in.result() == nil || in.result().Reg != r) {
-					c.idle.add(r)
-				}
-			}
-			crowds = append(crowds, c)
+	var spillable [classCount]set
+	classes := p.classes()
+	for class := range spillable {
+		spillable[class] = slices.Clone(classes[class])
+	}
+	for r, register := range p.registers {
+		if register.brief {
+			spillable[register.class].remove(Reg(r))
 		}
 	}
-	uses := p.usage()
-	for len(crowds) > 0 {
-		helps := make([]float64, len(p.registers))
-		for _, c := range crowds {
-			for r := range c.idle.all() {
+	var crowds []crowd
+	helps := make([]int, len(p.registers))
+	for i, in := range p.Code {
+		for class := range classes {
+			excess := after[i].common(classes[class]) - len(real[class])
+			if excess <= 0 {
+				continue
+			}
+			idle := slices.Clone(after[i])
+			if idle.keep(spillable[class]); in.result() != nil {
+				idle.remove(in.result().Reg)
+			}
+			for r := range idle.all() {
 				helps[r]++
 			}
+			crowds = append(crowds, crowd{excess, idle})
 		}
+	}
+	if crowds == nil {
+		return nil
+	}
+	uses, costs := p.usage(), make([]float64, len(p.registers))
+	for r, help := range helps {
+		if help > 0 {
+			costs[r] = p.cost(Reg(r), uses)
+		}
+	}
+	for len(crowds) > 0 {
+		victim, best := Reg(0), 0.0
 		for r, help := range helps {
-			if help > 0 {
-				helps[r] /= p.cost(Reg(r), uses)
+			if help > 0 && float64(help)/costs[r] > best {
+				victim, best = Reg(r), float64(help)/costs[r]
 			}
 		}
-		victim := Reg(slices.Index(helps, slices.Max(helps)))
-		if helps[victim] == 0 {
+		if best == 0 {
 			panic("vec: one instruction needs more registers than there are")
 		}
-		victims = append(victims, victim)
-		crowds = slices.DeleteFunc(crowds, func(c *crowd) bool {
+		victims, helps[victim] = append(victims, victim), 0
+		left := crowds[:0]
+		for _, c := range crowds {
 			if c.idle.has(victim) {
 				c.idle.remove(victim)
 				c.excess--
 			}
-			return c.excess == 0
-		})
+			if c.excess > 0 {
+				left = append(left, c)
+				continue
+			}
+			for r := range c.idle.all() {
+				helps[r]--
+			}
+		}
+		crowds = left
 	}
 	return victims
 }
@@ -159,62 +176,4 @@ func (p *Program) colour(after []set, real Registers) (colours, victims []Reg) {
 	}
 	candidates := slices.DeleteFunc(append(slices.Collect(graph[order[0]].all()), order[0]), func(r Reg) bool { return p.registers[r].brief })
 	return nil, []Reg{slices.MinFunc(candidates, func(a, b Reg) int { return cmp.Compare(p.cost(a, uses), p.cost(b, uses)) })}
-}
-
-// spill keeps a value in memory between its uses: in a slot, or where its fixed writer finds it.
-// It reports false if that would move a vector through a slot in hot code.
-func (p *Program) spill(r Reg) bool {
-	uses := p.usage()
-	u, class, repeatable := uses[r], p.registers[r].class, p.repeatable(r, uses)
-	var home Operand
-	switch {
-	case !repeatable:
-		home = Operand{Kind: Slot, Number: (p.SlotBytes + u.bytes - 1) / u.bytes * u.bytes, Bytes: u.bytes}
-		p.SlotBytes = home.Number + u.bytes
-	case u.writer.isLoad():
-		home = u.writer.Operands[0]
-	}
-	var code []*Instruction
-	for _, in := range p.Code {
-		reads, writes := false, in.result() != nil && in.result().Reg == r
-		for read := range in.reads() {
-			reads = reads || *read == r
-		}
-		switch {
-		case !reads && !writes:
-			code = append(code, in)
-			continue
-		case repeatable && writes:
-			continue
-		case !repeatable && in.hot && class != Words:
-			return false
-		case writes && in.isCopy():
-			code = append(code, move(in.Operands[0].Sized(u.bytes), home, in))
-			continue
-		case !writes && in.fold(r, home):
-			code = append(code, in)
-			continue
-		}
-		brief := p.New(class, u.bytes)
-		p.registers[brief.Reg].brief = true
-		in.rename(func(other Reg) Reg {
-			if other == r {
-				return brief.Reg
-			}
-			return other
-		})
-		if reads {
-			reload := move(home, brief, in)
-			if repeatable {
-				reload.Op, reload.Operands = u.writer.Op, slices.Clone(u.writer.Operands)
-				reload.result().Reg = brief.Reg
-			}
-			code = append(code, reload)
-		}
-		if code = append(code, in); writes {
-			code = append(code, move(brief, home, in))
-		}
-	}
-	p.Code = code
-	return true
 }

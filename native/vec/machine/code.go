@@ -166,6 +166,8 @@ type Program struct {
 	SlotBytes int
 	registers []register
 	labels    int
+	// Compiling at run time would spend much of its time allocating these.
+	livenessRoom, graphRoom set
 }
 
 type register struct {

@@ -21,6 +21,45 @@ func (s set) join(other set) {
 	}
 }
 
+// keep removes the registers that another set lacks.
+func (s set) keep(other set) {
+	for i, word := range other {
+		s[i] &= word
+	}
+}
+
+// common counts the registers that another set has too.
+func (s set) common(other set) (count int) {
+	for i, word := range other {
+		count += bits.OnesCount64(s[i] & word)
+	}
+	return count
+}
+
+// classes gives the registers of each class.
+func (p *Program) classes() (classes [classCount]set) {
+	for class := range classes {
+		classes[class] = p.newSet()
+	}
+	for r, register := range p.registers {
+		classes[register.class].add(Reg(r))
+	}
+	return classes
+}
+
+// newSets gives so many empty sets. Those of the last call with the same room are gone.
+func (p *Program) newSets(count int, room *set) []set {
+	words, sets := len(p.newSet()), make([]set, count)
+	if cap(*room) < words*count {
+		*room = make(set, 2*words*count)
+	}
+	clear((*room)[:words*count])
+	for i := range sets {
+		sets[i] = (*room)[i*words:][:words]
+	}
+	return sets
+}
+
 func (s set) all() iter.Seq[Reg] {
 	return func(yield func(Reg) bool) {
 		for i, word := range s {
@@ -35,9 +74,7 @@ func (s set) all() iter.Seq[Reg] {
 
 // liveness gives, for each instruction, the registers whose values are needed after it.
 func (p *Program) liveness() []set {
-	words := len(p.newSet())
-	storage, after := make(set, words*len(p.Code)), make([]set, len(p.Code))
-	atLabel := make([]set, p.labels+1)
+	after, atLabel := p.newSets(len(p.Code), &p.livenessRoom), make([]set, p.labels+1)
 	for changed := true; changed; {
 		changed = false
 		live := p.newSet()
@@ -48,7 +85,6 @@ func (p *Program) liveness() []set {
 			if in.Flow == Jump || in.Flow == Branch {
 				live.join(atLabel[in.Label])
 			}
-			after[i] = storage[i*words:][:words]
 			copy(after[i], live)
 			if in.Flow == Place && !slices.Equal(live, atLabel[in.Label]) {
 				atLabel[in.Label], changed = slices.Clone(live), true
@@ -67,21 +103,20 @@ func (p *Program) liveness() []set {
 // interference gives, for each register, those that cannot share its place: one is written while the other is needed.
 // A copy may share with its source, since they hold the same.
 func (p *Program) interference(after []set) []set {
-	words := len(p.newSet())
-	storage, graph := make(set, words*len(p.registers)), make([]set, len(p.registers))
-	for r := range graph {
-		graph[r] = storage[r*words:][:words]
-	}
+	graph, classes, rivals := p.newSets(len(p.registers), &p.graphRoom), p.classes(), p.newSet()
 	for i, in := range p.Code {
 		result := in.result()
 		if result == nil {
 			continue
 		}
-		for r := range after[i].all() {
-			if r != result.Reg && p.registers[r].class == result.Class && !(in.isCopy() && r == in.Operands[0].Reg) {
-				graph[r].add(result.Reg)
-				graph[result.Reg].add(r)
-			}
+		copy(rivals, after[i])
+		rivals.keep(classes[result.Class])
+		if rivals.remove(result.Reg); in.isCopy() {
+			rivals.remove(in.Operands[0].Reg)
+		}
+		graph[result.Reg].join(rivals)
+		for r := range rivals.all() {
+			graph[r].add(result.Reg)
 		}
 	}
 	return graph
