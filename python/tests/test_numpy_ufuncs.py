@@ -133,6 +133,20 @@ def test_round_does_not_overflow():
     assert nd.around(np.float16(700.5), 2) == 700.5 and nd.round(2.5) == 2 and nd.round(1250, -2) == 1200
     with pytest.raises(TypeError, match="decimals"):
         nd.round(x, 1.5)
+    with pytest.raises(TypeError, match="lower kind"):
+        nd.round(x, -1, out=np.empty(4, int))
+
+
+@pytest.mark.parametrize("dtype", ["i4", "f4", "c16"])
+def test_any_byte_order_and_layout_gives_the_same(dtype):
+    x = (np.arange(-30, 30).reshape(6, 10) * 7.25).astype(dtype)
+    odd = np.asfortranarray(x).astype(x.dtype.newbyteorder())
+    odd.flags.writeable = False
+    functions = [nd.nan_to_num, nd.round, lambda x: nd.round(x, -1), lambda x: nd.isclose(x, x[::-1], 2.0)]
+    if dtype != "c16":
+        functions += [nd.modf, nd.frexp, lambda x: nd.divmod(x, 3), lambda x: nd.ldexp(x, 2)]
+    for function in functions:
+        assert_same(function(odd), function(x))
 
 
 @pytest.mark.parametrize("dtype", NUMPY_DTYPES, ids=str)

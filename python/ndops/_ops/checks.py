@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,11 +16,14 @@ from .._operands.numbers import number
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from .._operands import Array
+    from .._operands import Array, DType
 
 __all__ = ["allclose", "isclose", "nan_to_num"]
 
-_LARGEST_BFLOAT16 = (2 - 2**-7) * 2**127
+
+@functools.cache
+def _largest(dtype: DType) -> float:
+    return (2 - 2**-7) * 2**127 if dtype.name == "bfloat16" else float(np.finfo(dtype).max)
 
 
 def _tolerances(rtol: float, atol: float, equal_nan: bool) -> bytes:
@@ -64,7 +68,7 @@ def nan_to_num(
     in_place = not copy and (tracer_among(x) is not None or isinstance(x, np.ndarray)) and values.ndim
     if values.dtype.kind in "biu":
         return x if in_place else elementwise(OPS["astype"].number, b"", values.dtype.newbyteorder("="), values, None)
-    largest = _LARGEST_BFLOAT16 if values.dtype.name == "bfloat16" else float(np.finfo(values.dtype).max)
+    largest = _largest(values.dtype)
     params = number(nan, "nan") + number(largest if posinf is None else posinf, "posinf")
     params += number(-largest if neginf is None else neginf, "neginf")
     return each_part(OPS["nan_to_num"].number, params, values, x if in_place else None)

@@ -9,7 +9,7 @@ import numpy as np
 from .._binding.generated_ops import OPS
 from .._dispatch.elementwise import check_target, each_part, elementwise, typed
 from .._dispatch.keywords import hide_refused, refuse_keywords
-from .._dispatch.plans import tracer_among
+from .._dispatch.plans import sole, tracer_among
 from .._operands.arrays import check_out
 from .._operands.dtypes import same_kind
 from .._operands.numbers import WEAK, integer, number, result_type, strengthen
@@ -17,11 +17,16 @@ from .._operands.numbers import WEAK, integer, number, result_type, strengthen
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from .._operands import Array
+    from .._operands import Array, DType
 
     Outs = tuple[Array | None, Array | None] | None
 
 __all__ = ["around", "divmod", "float_power", "frexp", "ldexp", "modf", "round"]
+
+
+def _check_kind(out: Array, result: DType) -> None:
+    if not same_kind(out.dtype, result):
+        raise TypeError(f"out has dtype {out.dtype}, which is of a lower kind than the result's {result}")
 
 
 def _pair(names: tuple[str, str], inputs: tuple[Any, ...], out: Outs) -> tuple[Any, Any]:
@@ -40,8 +45,7 @@ def _pair(names: tuple[str, str], inputs: tuple[Any, ...], out: Outs) -> tuple[A
     for op, target in zip(ops, outs, strict=True):
         if target is not None:
             check_target(arrays, check_out(target, None))
-            if not same_kind(target.dtype, dtype := result_type(op, [a.dtype for a in arrays])):
-                raise TypeError(f"out has dtype {target.dtype}, which is of a lower kind than the result's {dtype}")
+            _check_kind(target, result_type(op, [a.dtype for a in arrays]))
 
     # The op that runs first must leave the inputs as they are.
     overwrites = [target is not None and any(np.may_share_memory(target, a) for a in arrays) for target in outs]
@@ -100,8 +104,10 @@ def round(x: ArrayLike, decimals: int = 0, out: Array | None = None) -> Any:
     if places == 0 or (places > 0 and is_integer):
         return each_part(OPS["positive" if is_integer else "rint"].number, b"", values, out)
     power = number(float(f"1e{abs(places)}"), "decimals")
+    if isinstance(out := sole(out), np.ndarray):
+        _check_kind(out, values.dtype)  # round_to_multiple would cast to any
     if is_integer:
-        return elementwise(OPS["round_to_multiple"].number, power, values.dtype, values, out)
+        return elementwise(OPS["round_to_multiple"].number, power, values.dtype.newbyteorder("="), values, out)
     return each_part(OPS["round_scaled" if places > 0 else "round_to_multiple"].number, power, values, out)
 
 
