@@ -62,6 +62,7 @@ func TakeAlong(x, indices Array, axis int, z Array, options *Options) (err error
 type taker struct {
 	x, indices, z engine.Array
 	axis, length  int
+	wrap          int // is added to a negative index, or 0 if there is none
 	// ownIndices says that each line has its own. Otherwise indices is a vector, which all lines share.
 	ownIndices        bool
 	form              engine.Form
@@ -101,7 +102,7 @@ func (j *taker) check(call *pool.Call, shape []int) error {
 		return nil
 	}
 	least, index, err := gather.Range(call, j.indices)
-	if least < -j.length {
+	if j.wrap = least >> 63 & j.length; least < -j.length {
 		index = least
 	}
 	if err == nil && (index < -j.length || index >= j.length) {
@@ -195,7 +196,7 @@ func (j *taker) run(call *pool.Call, dims int, ownIndices bool) error {
 var noStrides [tad.MaxRank]int
 
 func (j *taker) Do(t *engine.Tile) {
-	room, source := (*takerRoom)(unsafe.Pointer(&t.Scratch[0])), gather.Source{Size: j.x.DType.Size(), Length: j.length}
+	room, source := (*takerRoom)(unsafe.Pointer(&t.Scratch[0])), gather.Source{Size: j.x.DType.Size(), Length: j.wrap}
 	source.Slab, _ = t.Memory(j.from)
 	for first := t.First; first < t.End && (first == t.First || !t.Worker.Stopped()); first += j.piece {
 		n := min(j.piece, t.End-first)
@@ -218,7 +219,7 @@ func (j *taker) copyEach(t *engine.Tile, source gather.Source, to, indices engin
 		return
 	}
 	for i := range n {
-		gather.Elements(source.Size, to.At(0, i).Address, to.Across, source.Address, source.Across, source.Along, j.length,
+		gather.Elements(source.Size, to.At(0, i).Address, to.Across, source.Address, source.Across, source.Along, j.wrap,
 			gather.Run[int](indices.At(0, i).Address, t.Lanes))
 	}
 }

@@ -24,10 +24,12 @@ enum {
     NDOPS_CHOICE_FIRST = 0,
     NDOPS_CHOICE_LAST = 1,
     NDOPS_CHOICE_NANFIRST = 2,
-    NDOPS_CHOICE_NANLAST = 3
+    NDOPS_CHOICE_NANLAST = 3,
+    NDOPS_CHOICE_MEDIAN = 4,
+    NDOPS_CHOICE_NANMEDIAN = 5
 };
 
-/* Finds a value of each group by its place. z's dtype is of the result's kind or a higher one. */
+/* Finds a value of each group by its place. z's dtype is of x's kind or a higher one, and for a median floating-point. */
 int32_t exec_group_choose(int32_t choice, const void *x, const int64_t *x_info, const void *labels, const int64_t *labels_info,
                           int64_t axis, void *z, const int64_t *z_info, const ndops_options *options);
 

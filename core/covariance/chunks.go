@@ -1,7 +1,6 @@
 package covariance
 
 import (
-	"math"
 	"unsafe"
 
 	"ndops/core/internal/engine"
@@ -124,5 +123,3 @@ func (j *job) addProducts(isFirst bool, n int) error {
 	p.Store("the products", p.Apply(&add, p.Load("the products", products), p.Load("a chunk's", j.column(1, target, len(j.products)))), products)
 	return p.Map()
 }
-
-func isMissing(deviation float64) bool { return math.Float64bits(deviation) == abi.Missing }

@@ -6,6 +6,7 @@ import (
 
 	"ndops/core/internal/ints"
 	"ndops/core/internal/matrix"
+	"ndops/native/kernel/move"
 	"ndops/native/op"
 	"ndops/native/pool"
 )
@@ -35,21 +36,25 @@ func (j *job) finish() error {
 // Do finishes some rows, from the diagonal on, and the same columns.
 func (j *job) Do(w *pool.Worker, task int) {
 	p, results := j.variables, elements(j.results)
+	top, products := task*block, matrix.Dense(matrix.Address(j.products), op.Float64, p)
 	var m pair
-	for left := task * block; left < p && !w.Stopped(); left += block {
-		for a := task * block; a < min(p, (task+1)*block); a++ {
+	for left := top; left < p && !w.Stopped(); left += block {
+		for a := top; a < min(p, top+block); a++ {
 			for b := max(a, left); b < min(p, left+block); b++ {
 				if !j.moments(&m, a, b) {
 					(*recount)(unsafe.Pointer(&w.Scratch[0])).run(j, w, &m, a, b)
 				}
-				value := j.statistic(&m)
-				if j.products[a*p+b], j.products[b*p+a] = value, value; j.Statistic != Comoments {
-					continue
+				if j.products[a*p+b] = j.statistic(&m); left == top {
+					j.products[b*p+a] = j.products[a*p+b]
 				}
-				for side, at := range [2]int{a*p + b, b*p + a} {
+				for side := 0; side < 2 && j.Statistic == Comoments; side++ {
+					at := [2]int{a*p + b, b*p + a}[side]
 					results[at], results[p*p+at], results[2*p*p+at] = m.count, m.mean[side], m.squares[side]
 				}
 			}
+		}
+		if left != top {
+			move.Copy(j.call.ISA, 8, products.At(left, top).Block, products.T().At(left, top).Block, min(block, p-left), block)
 		}
 	}
 }

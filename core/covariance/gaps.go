@@ -1,12 +1,14 @@
 package covariance
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"ndops/core/internal/gather"
 	"ndops/core/internal/ints"
 	"ndops/native/kernel/generated/group"
 	"ndops/native/kernel/group/abi"
+	"ndops/native/memory"
 	"ndops/native/pool"
 )
 
@@ -37,11 +39,8 @@ type rowList struct {
 	lacked bool
 }
 
-// listWidth is the variables whose deviations share a cache line.
-const listWidth = 8
-
 func (g *gaps) allocate(j *job) (err error) {
-	g.job, g.strips, g.longest = j, ints.CeilDiv(j.variables, abi.Strip), j.chunk+1
+	g.job, g.strips, g.longest = j, ints.CeilDiv(j.variables, abi.Strip), j.chunk/2+1
 	if g.sums, err = pool.Make[abi.Sums](j.call, g.strips*j.variables); err != nil {
 		return err
 	}
@@ -51,7 +50,7 @@ func (g *gaps) allocate(j *job) (err error) {
 	if g.listed, err = pool.Make[rowList](j.call, j.variables); err != nil {
 		return err
 	}
-	if g.lists, err = pool.Make[int32](j.call, (j.variables+1)*g.longest); err != nil {
+	if g.lists, err = pool.Make[int32](j.call, j.variables*g.longest+j.chunk); err != nil {
 		return err
 	}
 	g.everyRow = g.lists[j.variables*g.longest:][:j.chunk]
@@ -63,19 +62,22 @@ func (g *gaps) allocate(j *job) (err error) {
 	return nil
 }
 
-// A gapsRoom is a worker's scratch space.
+// A gapsRoom starts a worker's scratch space. The masks of a strip follow.
 type gapsRoom struct {
 	total, zeros abi.Sums
-	args         abi.Moments
+	adding       abi.Moments
+	finding      abi.Gaps
 }
+
+var gapsRoomBytes = memory.Align(int(unsafe.Sizeof(gapsRoom{})))
 
 func (g *gaps) addChunk(n int) error {
 	g.n = n
 	workers := g.call.Workers(4*n*g.variables, 0)
-	if err := g.call.Reserve(workers, int(unsafe.Sizeof(gapsRoom{}))); err != nil {
+	if err := g.call.Reserve(workers, gapsRoomBytes+8*abi.Strip*ints.CeilDiv(g.chunk, 64)); err != nil {
 		return err
 	}
-	if err := g.call.Run((*listing)(g), ints.CeilDiv(g.variables, listWidth), workers); err != nil {
+	if err := g.call.Run((*listing)(g), g.strips, workers); err != nil {
 		return err
 	}
 	return g.call.Run(g, g.strips, workers)
@@ -83,35 +85,40 @@ func (g *gaps) addChunk(n int) error {
 
 type listing gaps
 
-func (g *listing) Do(_ *pool.Worker, task int) {
-	for variable := task * listWidth; variable < min(g.variables, (task+1)*listWidth); variable++ {
-		first, list := gather.Address(&g.deviations[variable]), g.lists[variable*g.longest:][:g.longest]
-		if length := listRows(list, first, g.everyRow[:g.n], true); 2*length <= g.n {
-			g.listed[variable], g.subtracts[variable] = rowList{length, true}, g.subtracts[variable] || length > 0
-		} else {
-			g.listed[variable] = rowList{listRows(list, first, g.everyRow[:g.n], false), false}
-		}
+// Do lists the rows of a strip's variables.
+func (g *listing) Do(w *pool.Worker, strip int) {
+	room := (*gapsRoom)(unsafe.Pointer(&w.Scratch[0]))
+	masks, _ := memory.Slice[[abi.Strip]uint64](w.Scratch[gapsRoomBytes:], ints.CeilDiv(g.n, 64))
+	a, first := &room.finding, strip*abi.Strip
+	a.Columns, a.Step = min(abi.Strip, g.variables-first), 8*g.timeStep
+	for i := range masks {
+		a.N, a.Deviations, a.Masks = min(64, g.n-64*i), gather.Address(&g.deviations[64*i*g.timeStep+first]), gather.Address(&masks[i])
+		group.FindGaps[g.call.ISA](a)
 	}
-}
-
-// listRows lists the rows in which a variable is missing, or those in which it is not. It does not branch on that.
-func listRows(list []int32, first uintptr, rows []int32, missing bool) (length int) {
-	for _, row := range rows {
-		list[length] = row
-		var wanted int
-		if isMissing(gather.Run[float64](first+uintptr(row), 1)[0]) == missing {
-			wanted = 1
+	for lane := range a.Columns {
+		missing, variable := 0, first+lane
+		for i := range masks {
+			missing += bits.OnesCount64(masks[i][lane])
 		}
-		length += wanted
+		lacked, list := 2*missing <= g.n, g.lists[variable*g.longest:][:0]
+		for i := range masks {
+			mask := masks[i][lane]
+			if !lacked {
+				mask = ^mask & (1<<min(64, g.n-64*i) - 1)
+			}
+			for ; mask != 0; mask &= mask - 1 {
+				list = append(list, int32((64*i+bits.TrailingZeros64(mask))*a.Step))
+			}
+		}
+		g.listed[variable], g.subtracts[variable] = rowList{len(list), lacked}, g.subtracts[variable] || lacked && missing > 0
 	}
-	return length
 }
 
 // Do adds the chunk to the sums of one strip, which stays in cache meanwhile.
 func (g *gaps) Do(w *pool.Worker, strip int) {
 	room, add := (*gapsRoom)(unsafe.Pointer(&w.Scratch[0])), group.AddMoments[g.call.ISA]
 	*room = gapsRoom{}
-	a, zeros, total := &room.args, gather.Address(&room.zeros), gather.Address(&room.total)
+	a, zeros, total := &room.adding, gather.Address(&room.zeros), gather.Address(&room.total)
 	*a = abi.Moments{
 		N: g.n, Columns: min(abi.Strip, g.variables-strip*abi.Strip), Rows: gather.Address(&g.everyRow[0]),
 		Deviations: gather.Address(&g.deviations[strip*abi.Strip]), Base: zeros, Totals: total, Sign: 1,

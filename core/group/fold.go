@@ -44,6 +44,8 @@ func (f *folder) needs(w *walk) (bytes, cost, lanes int) {
 		lanes = fewLanes
 	case f.compute != w.x.DType:
 		lanes = 128 // the buffers must stay in cache
+	default:
+		lanes = min(lanes, bandBytes/band/f.compute.Size())
 	}
 	depth := bits.Len(uint(w.labels.Len()/f.leafLength(w.form))) + 1
 	return 2*f.bufferBytes(w) + depth*f.stateBytes(), f.info.Cost + 1, lanes
@@ -100,7 +102,7 @@ func (f *folder) foldLeaf(v *visit, state kernel.State, members span) {
 			a.N = v.lines
 			pass.Start.Run(v.isa, a)
 			if v.form == engine.InLanes {
-				foldRows(v, &pass.Outer, source, rows)
+				foldRows(v, &pass.Outer, source, rows, i > 0)
 			} else if rows.n > 0 {
 				a.Data[0], a.Step[0], a.N, a.Rows, a.First = source.At(0, rows.first).Address, source.Across, rows.n, v.lines, 0
 				a.Ahead[0] = aheadInRuns
@@ -125,8 +127,10 @@ const (
 	// Rows of at least wideRow bytes are worth a call of the kernel each, so they need no copy.
 	wideRow = 512
 	// A band is as many rows as the processor can follow at once.
-	band                     = 8
-	aheadInRuns, aheadInRows = 3 << 10, 512
+	band = 8
+	// bandBytes lets a band and the next one share the first-level cache.
+	bandBytes   = 16 << 10
+	aheadInRuns = 3 << 10
 )
 
 // fetch returns lines that the kernels can read, and the positions of the members in those.
@@ -154,13 +158,14 @@ func (f *folder) fetch(v *visit, members span) (engine.Slab, span) {
 	return buffer, span{n: members.n}
 }
 
-// foldRows takes in each run of evenly spaced rows with one call.
-func foldRows(v *visit, outer *kernel.Kernel, source engine.Slab, rows span) {
+// foldRows takes in each run of evenly spaced rows with one call. A first pass prefetches the next band.
+// A later one finds the rows in cache, and fetches what is likely to be the next leaf.
+func foldRows(v *visit, outer *kernel.Kernel, source engine.Slab, rows span, again bool) {
 	a, most := &v.args, rows.n
 	if v.lines*source.Across >= wideRow {
 		most = band
 	}
-	a.N, a.Ahead[0] = v.lines, aheadInRows
+	a.N = v.lines
 	for a.First = 0; a.First < rows.n; a.First += a.Rows {
 		first, gap := rows.at(a.First), 1
 		if a.Rows = min(most, rows.n-a.First); rows.listed != nil && a.Rows > 1 {
@@ -170,6 +175,14 @@ func foldRows(v *visit, outer *kernel.Kernel, source engine.Slab, rows span) {
 			}
 		}
 		a.Data[0], a.Step[0] = source.At(0, first).Address, gap*source.Along
+		switch {
+		case again:
+			a.Ahead[0] = rows.n * a.Step[0]
+		case a.First+band < rows.n:
+			a.Ahead[0] = (rows.at(a.First+band) - first) * source.Along
+		default:
+			a.Ahead[0] = band * a.Step[0]
+		}
 		outer.Run(v.isa, a)
 	}
 }

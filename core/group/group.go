@@ -47,9 +47,11 @@ const (
 	Last
 	Nanfirst
 	Nanlast
+	Median
+	Nanmedian
 )
 
-// Choose finds a value of each group. z's dtype is of x's kind or a higher one.
+// Choose finds a value of each group. z's dtype is of x's kind or a higher one, and for a median floating-point.
 func Choose(choice Choice, x, labels core.Array, axis int, z core.Array, options *core.Options) (err error) {
 	call := pool.Begin("group_reduce", (*pool.Options)(options))
 	defer call.End(&err)
@@ -58,12 +60,21 @@ func Choose(choice Choice, x, labels core.Array, axis int, z core.Array, options
 	if err := j.x.CheckInput("x"); err != nil {
 		return err
 	}
-	if choice < First || choice > Nanlast {
+	switch choice {
+	case First, Last, Nanfirst, Nanlast:
+		j.picker = picker{choice}
+		j.statistic, j.result = &j.picker, j.x.DType
+		j.tabulate(generated.Ends[choice], j.x.DType)
+	case Median, Nanmedian:
+		if op.KindOf(j.x.DType) == op.KindComplex {
+			return status.Errorf(status.Type, "median does not support dtype %v", j.x.DType)
+		}
+		j.median.prepare(j.x.DType, choice == Nanmedian)
+		j.statistic, j.result = &j.median, op.Float64
+	default:
 		return status.Errorf(status.Value, "there is no choice number %d", choice)
 	}
-	j.picker = picker{choice}
-	j.statistic, j.result, j.results = &j.picker, j.x.DType, append(j.results, j.x.DType)
-	j.tabulate(generated.Ends[choice], j.x.DType)
+	j.results = append(j.results, j.result)
 	return j.run(axis)
 }
 
@@ -108,6 +119,7 @@ type job struct {
 
 	folder  folder
 	picker  picker
+	median  medianFinder
 	members members
 	walk    walk
 	table   table
@@ -241,9 +253,8 @@ func (j *job) run(axis int) (err error) {
 	}
 	j.walk.plan(j)
 	// A table needs no index, and so serves a few long lines best, unless their groups are long runs.
-	const longRun = 64
 	useTable := j.tabulator != nil && j.walk.form == engine.InRuns && j.labels.Len() > 0
-	if useTable && (j.labels.Len() < longRun*j.groups || !seemsSorted(j)) {
+	if useTable && !j.hasLongRuns() {
 		return j.table.run(j)
 	}
 	if err := j.members.count(j); err != nil {

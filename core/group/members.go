@@ -40,10 +40,12 @@ type members struct {
 	index   []int
 	sorted  bool
 	leftOut int
+	largest int // the most members of any group
 
 	// counts has a row for each part, with a column for the negative labels and one for each group.
 	counts            []int
 	parts, rowLength  int
+	runs              bool // are likely, and worth looking for
 	unsorted, refused atomic.Bool
 }
 
@@ -57,10 +59,13 @@ func (m *members) of(group int) span {
 
 func (m *members) row(part int) []int { return m.counts[part*m.rowLength:][:m.groups+1] }
 
-// seemsSorted looks at a few of the labels, so that those in no order are spared a pass.
-func seemsSorted(j *job) bool {
-	const samples = 64
+// hasLongRuns reports whether the groups are large, and a few of the labels are sorted. Those in no order are so spared a pass.
+func (j *job) hasLongRuns() bool {
+	const samples, longRun = 64, 64
 	n, previous := j.labels.Len(), -1
+	if n/longRun < j.groups {
+		return false
+	}
 	for i := range samples {
 		label := labelAt(j, i*(n/samples)+i*(n%samples)/samples)
 		if max(label, -1) < previous {
@@ -87,6 +92,7 @@ func labelAt(j *job, position int) int {
 func (m *members) count(j *job) (err error) {
 	n := j.labels.Len()
 	m.job, m.parts, m.rowLength = j, max(1, min(j.call.Workers(4*n, 0), n/(4*j.groups))), j.groups+16
+	m.runs = j.hasLongRuns()
 	if m.starts, err = pool.Make[int](j.call, j.groups+1); err != nil {
 		return err
 	}
@@ -110,6 +116,7 @@ func (m *members) count(j *job) (err error) {
 			count := &m.row(part)[group+1]
 			*count, total = total, total+*count
 		}
+		m.largest = max(m.largest, total-m.starts[group])
 	}
 	m.starts[j.groups], m.leftOut, m.sorted = total, n-total, !m.unsorted.Load()
 	return nil
@@ -143,19 +150,31 @@ func (m *counting) Do(w *pool.Worker, part int) {
 		previous = column(reader.Read(m.call.ISA, &m.labels, first-1, 1)[0])
 	}
 	for ; first < end && !w.Stopped(); first += gather.Piece {
-		for _, label := range reader.Read(m.call.ISA, &m.labels, first, min(gather.Piece, end-first)) {
-			c := column(label)
+		for labels := reader.Read(m.call.ISA, &m.labels, first, min(gather.Piece, end-first)); len(labels) > 0; {
+			c, run := column(labels[0]), 1
+			if m.runs {
+				run = runLength(labels)
+			}
 			if uint(c) >= uint(len(counts)) {
 				m.refused.Store(true)
 				return
 			}
-			counts[c]++
-			falls, previous = falls|(c-previous), c
+			counts[c] += run
+			falls, previous, labels = falls|(c-previous), c, labels[run:]
 		}
 	}
 	if falls < 0 {
 		m.unsorted.Store(true)
 	}
+}
+
+// runLength counts some of the labels that equal the first, eight at a time.
+func runLength(labels []int) int {
+	label, rest := labels[0], labels[1:]
+	for len(rest) >= 8 && (rest[0]^label)|(rest[1]^label)|(rest[2]^label)|(rest[3]^label)|(rest[4]^label)|(rest[5]^label)|(rest[6]^label)|(rest[7]^label) == 0 {
+		rest = rest[8:]
+	}
+	return len(labels) - len(rest)
 }
 
 // column is the place of a label in a row of counts.

@@ -10,6 +10,7 @@ import (
 	"ndops/core/internal/gather"
 	"ndops/core/internal/ints"
 	"ndops/native/kernel"
+	generated "ndops/native/kernel/generated/group"
 	"ndops/native/kernel/group/abi"
 	"ndops/native/memory"
 	"ndops/native/op"
@@ -18,13 +19,13 @@ import (
 
 // A table is the LineJob that takes the elements of a line in their own order, each into the record of its label.
 // A few long lines are cut into parts, by the shapes alone. Each part has its own records, and they merge pairwise.
+// If the records are too many for that, each worker reads the whole line, and takes a share of the groups.
 type table struct {
 	*job
 	*abi.Tabulator
 	values, binned engine.Port
-	// bytes is the room for the records of one part of one line, after one for the negative labels.
-	bytes int
-	parts int
+	// bytes is the room for the records of one part of one line.
+	bytes, parts, shares int
 	// kept holds the records of all parts of all lines, if there are several parts.
 	kept    []byte
 	length  int
@@ -34,10 +35,13 @@ type table struct {
 // A tableRoom starts a worker's scratch space. The records follow, unless they are kept.
 type tableRoom struct {
 	gather.Reader
-	// One buffer serves for bins, and later for results.
-	buffer    [gather.Piece]int
+	// The buffers serve for labels and values, and later for results.
+	buffer    [gather.Piece + kernel.VectorBytes/8]int
 	converted [2*gather.Piece + kernel.VectorBytes/8]uint64
-	table     abi.Table
+	offsets   [512 + recordsAhead]int
+	sharing   abi.Share
+	locating  abi.Labels
+	records   abi.Table
 	args      kernel.Args
 }
 
@@ -53,151 +57,209 @@ func (b *table) run(j *job) error {
 	if err := l.Plan(); err != nil {
 		return err
 	}
-	if l.Count > 1 { // one line's results might be written before another meets a bad label
-		if err := j.checkLabels(); err != nil {
-			return err
-		}
-	}
 	return b.runLines(j, l)
 }
 
 func (b *table) runLines(j *job, l *engine.Lines) (err error) {
 	const mostParts, shortestPart, elementCost = 64, 1 << 14, 8
 	b.job, b.Tabulator, b.length = j, j.tabulator, l.Length
-	const beyondAnyMemory = 1 << 44
-	b.bytes = memory.Align((min(j.groups, beyondAnyMemory)+1)*b.RecordBytes) + memory.Alignment
 	// The records of a part should take a small share of its time, and of the input's size.
-	parts := min(mostParts/l.Count, l.Length/max(shortestPart, b.bytes/2))
-	parts = 1 << (bits.Len(uint(parts|1)) - 1)
-	d := engine.Division{Form: engine.InRuns, Piece: gather.Piece, PartLength: max(1, ints.CeilDiv(l.Length, parts)),
-		Work: elementCost * (l.Length*len(b.Tries[0].Passes) + j.groups)}
+	b.bytes = b.room(j.groups)
+	b.parts = 1 << (bits.Len(uint(min(mostParts/l.Count, l.Length/max(shortestPart, b.bytes/2))|1)) - 1)
+	d := engine.Division{Form: engine.InRuns, Piece: gather.Piece, Work: elementCost * (l.Length*len(b.Tries[0].Passes) + j.groups)}
+	switch {
+	case b.parts > 1:
+		d.PartLength = ints.CeilDiv(l.Length, b.parts)
+	case j.edges == nil:
+		d.MostParts = min(l.Length, b.bytes/stageBytes)
+	}
 	if !l.Along && b.bytes <= stageBytes/fewLanes {
 		d.Lanes = fewLanes // they share cache lines
 	}
-	l.Divide(d)
-	if b.parts = l.Parts; b.parts == 1 {
-		err = l.Run(b, tableRoomBytes+l.Lanes*b.bytes)
-	} else if b.kept, err = j.call.Alloc(l.Count * b.parts * b.bytes); err == nil {
-		err = l.Run(b, tableRoomBytes)
+	if l.Divide(d); b.parts > 1 {
+		return b.runParts(l)
 	}
-	if err == nil && b.refused.Load() {
-		return j.refuseLabels()
+	// A worker with a share skips bad labels, and one line's results might be written before another meets them.
+	if b.shares = l.Parts; j.edges == nil && (l.Count > 1 || b.shares > 1) {
+		if err := j.checkLabels(); err != nil {
+			return err
+		}
 	}
-	if err != nil || b.parts == 1 {
+	b.bytes = b.room(ints.CeilDiv(j.groups, b.shares))
+	return b.outcome(l.Run(b, tableRoomBytes+l.Lanes*b.bytes))
+}
+
+func (b *table) runParts(l *engine.Lines) (err error) {
+	b.parts, b.shares = l.Parts, 1
+	if b.kept, err = b.call.Alloc(l.Count * b.parts * b.bytes); err != nil {
 		return err
 	}
-	l.Divide(engine.Division{Form: engine.InRuns, MostParts: j.groups, Work: elementCost * b.parts * j.groups})
+	if err := b.outcome(l.Run(b, tableRoomBytes)); err != nil {
+		return err
+	}
+	l.Divide(engine.Division{Form: engine.InRuns, MostParts: b.groups, Work: b.parts * b.bytes})
+	b.shares = l.Parts
 	return l.Run((*joining)(b), tableRoomBytes)
 }
 
-// records is the place of the record of a group, in one part of one of the tile's lines.
-func (b *table) records(t *engine.Tile, lane, part, group int) uintptr {
-	offset := uintptr((group + 1) * b.RecordBytes)
-	if b.parts == 1 {
-		return gather.Address(&t.Scratch[tableRoomBytes+lane*b.bytes]) + offset
+func (b *table) outcome(err error) error {
+	if err == nil && b.refused.Load() {
+		return b.refuseLabels()
 	}
-	return gather.Address(&b.kept[((t.Line+lane)*b.parts+part)*b.bytes]) + offset
+	return err
 }
 
-func (b *table) room(t *engine.Tile) *tableRoom {
-	room := (*tableRoom)(unsafe.Pointer(&t.Scratch[0]))
-	room.table, room.args = abi.Table{Groups: b.groups, Params: b.params}, kernel.Args{}
-	return room
+// room is the bytes for the records of so many groups, after one for the negative labels.
+func (b *table) room(groups int) int {
+	const beyondAnyMemory = 1 << 44
+	return memory.Align((min(groups, beyondAnyMemory)+1)*b.RecordBytes) + memory.Alignment
+}
+
+// A tabling is a table as one worker sees it, for the length of a tile.
+type tabling struct {
+	*table
+	*tableRoom
+	tile *engine.Tile
+	// The worker looks after the groups from first up to end.
+	first, end int
+}
+
+func (b *table) enter(t *engine.Tile) tabling {
+	w := tabling{b, (*tableRoom)(unsafe.Pointer(&t.Scratch[0])), t, 0, b.groups}
+	if size := ints.CeilDiv(b.groups, b.shares); b.shares > 1 {
+		w.first, w.end = min(b.groups, t.Part*size), min(b.groups, (t.Part+1)*size)
+	}
+	w.records, w.locating, w.args = abi.Table{Params: b.params}, abi.Labels{Groups: w.end - w.first, RecordBytes: b.RecordBytes}, kernel.Args{}
+	return w
+}
+
+// record is the place of a group's record, in one part of one of the tile's lines.
+func (w *tabling) record(lane, part, group int) uintptr {
+	if w.parts == 1 {
+		return gather.Address(&w.tile.Scratch[tableRoomBytes+lane*w.bytes+(group-w.first+1)*w.RecordBytes])
+	}
+	return gather.Address(&w.kept[((w.tile.Line+lane)*w.parts+part)*w.bytes+(group+1)*w.RecordBytes])
 }
 
 func (b *table) Do(t *engine.Tile) {
-	room := b.room(t)
-	a := &room.table
-	// eachRecord runs a kernel on the records from a label on.
-	eachRecord := func(k func(*abi.Table), from int) {
-		for lane := range t.Lanes {
-			for first := from; first < b.groups && (first == from || !t.Worker.Stopped()); first += stopEvery {
-				a.Table, a.N = b.records(t, lane, t.Part, first), min(stopEvery, b.groups-first)
-				k(a)
-			}
-		}
-	}
+	w := b.enter(t)
 	for i := range b.Tries {
 		try := &b.Tries[i]
 		for k := range try.Passes {
-			if eachRecord(try.Passes[k].Start, -1); !b.add(t, room, try.Passes[k].Add[t.ISA]) {
+			if w.eachRecord(try.Passes[k].Start, w.first-1); !w.add(try.Passes[k].Add[t.ISA]) {
 				return
 			}
 		}
 		if try.Seal != nil {
-			eachRecord(try.Seal, 0)
+			w.eachRecord(try.Seal, w.first)
 		}
-		if a.Flag == 0 {
+		if w.records.Flag == 0 {
 			break
 		}
-		a.Flag = 0
+		w.records.Flag = 0
 	}
 	if b.parts == 1 {
-		b.finish(t, room, 0, b.groups)
+		w.finish()
 	}
 }
 
-// add takes the tile's part of its lines through a pass, and reports whether the call goes on.
-func (b *table) add(t *engine.Tile, room *tableRoom, add func(*abi.Table)) bool {
-	a := &room.table
-	for first := t.First; first < t.End; first += gather.Piece {
-		if (first-t.First)%stopEvery == 0 && first != t.First && t.Worker.Stopped() {
+// eachRecord runs a kernel on the records from a group on.
+func (w *tabling) eachRecord(k func(*abi.Table), from int) {
+	for lane := range w.tile.Lanes {
+		for first := from; first < w.end && (first == from || !w.tile.Worker.Stopped()); first += stopEvery {
+			w.records.Table, w.records.N = w.record(lane, w.tile.Part, first), min(stopEvery, w.end-first)
+			k(&w.records)
+		}
+	}
+}
+
+// add takes the tile's elements through a pass, and reports whether the call goes on.
+func (w *tabling) add(add func(*abi.Table)) bool {
+	t, start, end := w.tile, w.tile.First, w.tile.End
+	if w.shares > 1 {
+		start, end = 0, w.length
+	}
+	for first := start; first < end; first += gather.Piece {
+		if (first-start)%stopEvery == 0 && first != start && t.Worker.Stopped() {
 			return false
 		}
-		a.N = min(gather.Piece, t.End-first)
-		if b.edges != nil {
-			bins.Find(b.edges, gather.Run[float64](t.Read(b.binned, first, a.N).Address, a.N), room.buffer[:])
-			a.Labels = gather.Address(&room.buffer)
+		n := min(gather.Piece, end-first)
+		labels, values := w.buffer[:n], t.Read(w.values, first, n)
+		if w.edges != nil {
+			bins.Find(w.edges, gather.Run[float64](t.Read(w.binned, first, n).Address, n), labels)
 		} else {
-			a.Labels = gather.Address(&room.Read(t.ISA, &b.labels, first, a.N)[0])
+			labels = w.Read(t.ISA, &w.labels, first, n)
 		}
-		values := t.Read(b.values, first, a.N)
-		for lane := range t.Lanes {
-			a.Table, a.Values = b.records(t, lane, t.Part, 0), values.At(lane, 0).Address
-			if add(a); a.Flag != 0 {
-				b.refused.Store(true)
-				return false
+		if w.shares > 1 {
+			w.sharing = abi.Share{
+				N: n, First: w.first, Groups: w.end - w.first, Labels: gather.Address(&labels[0]), Values: values.Address,
+				KeptLabels: gather.Address(&w.buffer), KeptValues: gather.Address(&w.converted),
 			}
+			labels, values.Address = w.buffer[:generated.KeepShare[t.ISA](&w.sharing)], w.sharing.KeptValues
+		}
+		if !w.addPiece(add, labels, values) {
+			w.refused.Store(true)
+			return false
 		}
 	}
 	return true
 }
 
-// finish merges the parts of the tile's lines for some groups, and writes their results.
-func (b *table) finish(t *engine.Tile, room *tableRoom, first, end int) {
-	a, stored, computed := &room.table, b.stored[0], b.Result
-	if computed == op.Int64 && b.result == op.Uint64 {
+// addPiece reports whether all the labels were good.
+func (w *tabling) addPiece(add func(*abi.Table), labels []int, values engine.Slab) bool {
+	// Short steps let memory bring the next labels and values while these are added. Records that overflow
+	// the first-level cache have to be asked for early too, and that takes longer ones.
+	step, a, l := 128, &w.records, &w.locating
+	if a.Ahead = 0; w.bytes > 64<<10 {
+		step, a.Ahead = 512, recordsAhead*8
+	}
+	for first := 0; first < len(labels); first += step {
+		l.N, l.Labels, l.Offsets = min(step, len(labels)-first), gather.Address(&labels[first]), gather.Address(&w.offsets)
+		l.Later = [2]uintptr{l.Labels + uintptr(16*step), values.At(0, first+2*step).Address}
+		if generated.Locate[w.tile.ISA](l); l.Flag != 0 {
+			return false
+		}
+		for lane := range w.tile.Lanes {
+			a.N, a.Table, a.Offsets, a.Values = l.N, w.record(lane, w.tile.Part, w.first), l.Offsets, values.At(lane, first).Address
+			add(a)
+		}
+	}
+	return true
+}
+
+const recordsAhead = 24
+
+// finish merges the parts of the tile's lines, and writes their results.
+func (w *tabling) finish() {
+	t, a, stored, computed := w.tile, &w.records, w.stored[0], w.Result
+	if computed == op.Int64 && w.result == op.Uint64 {
 		computed = op.Uint64
 	}
-	for batch := 0; first < end && (batch%32 != 31 || !t.Worker.Stopped()); batch, first = batch+1, first+a.N {
-		a.N = min(gather.Piece/t.Lanes, end-first)
+	for batch, first := 1, w.first; first < w.end && (batch%32 != 0 || !t.Worker.Stopped()); batch, first = batch+1, first+a.N {
+		a.N = min(gather.Piece/t.Lanes, w.end-first)
 		for lane := range t.Lanes {
-			for gap := 1; gap < b.parts; gap *= 2 {
-				for part := 0; part+gap < b.parts; part += 2 * gap {
-					a.Table, a.Other = b.records(t, lane, part, first), b.records(t, lane, part+gap, first)
-					b.Merge(a)
+			for gap := 1; gap < w.parts; gap *= 2 {
+				for part := 0; part+gap < w.parts; part += 2 * gap {
+					a.Table, a.Other = w.record(lane, part, first), w.record(lane, part+gap, first)
+					w.Merge(a)
 				}
 			}
-			a.Table, a.Values = b.records(t, lane, 0, first), gather.Address(&room.buffer[lane*a.N])
-			b.Finish(a)
+			a.Table, a.Values = w.record(lane, 0, first), gather.Address(&w.buffer[lane*a.N])
+			w.Finish(a)
 		}
-		results := engine.Slab{Address: gather.Address(&room.buffer), Across: a.N * stored.Size(), Along: stored.Size()}
+		results := engine.Slab{Address: gather.Address(&w.buffer), Across: a.N * stored.Size(), Along: stored.Size()}
 		if stored != computed {
-			results.Address = gather.Address(&room.converted)
-			convert(t.ISA, &room.args, stored, results.Address, computed, gather.Address(&room.buffer), t.Lanes*a.N)
+			results.Address = gather.Address(&w.converted)
+			convert(t.ISA, &w.args, stored, results.Address, computed, gather.Address(&w.buffer), t.Lanes*a.N)
 		}
-		t.Write(b.outputs[0], results, first, a.N)
+		t.Write(w.outputs[0], results, first, a.N)
 	}
 }
 
-// joining is the second run of a table that has several parts. Each of its own parts takes a share of the groups.
+// joining is the second run of a table that has several parts.
 type joining table
 
 func (b *joining) Do(t *engine.Tile) {
-	share := func(position int) int {
-		high, low := bits.Mul(uint(position), uint(b.groups))
-		groups, _ := bits.Div(high, low, uint(b.length))
-		return int(groups)
-	}
-	(*table)(b).finish(t, (*table)(b).room(t), share(t.First), share(t.End))
+	w := (*table)(b).enter(t)
+	w.finish()
 }

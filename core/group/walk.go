@@ -60,7 +60,7 @@ func (w *walk) plan(j *job) {
 		}
 	}
 	// Long runs are best folded along their length, where they lie.
-	longRuns := abreast == 1 && length >= 256*j.groups && seemsSorted(j)
+	longRuns := abreast == 1 && length/256 >= j.groups && j.hasLongRuns()
 	w.staged = abreast < 2*fewLanes && lines >= fewLanes && length*j.x.DType.Size() <= stageBytes/16 && !longRuns
 	if w.staged || abreast >= fewLanes {
 		w.form = engine.InLanes

@@ -13,7 +13,12 @@ func (v Value) apply(op ir.Op, operands ...any) Value {
 }
 
 // Add is v + w. Integers wrap around.
-func (v Value) Add(w any) Value { return v.apply(ir.Add, w) }
+func (v Value) Add(w any) Value {
+	if v.Type.Kind == Float && v.node.IsConst(1<<(v.Type.Bits-1)) { // −0 changes nothing, not even the sign of a zero
+		return v.Const(w).Now()
+	}
+	return v.apply(ir.Add, w)
+}
 
 // Sub is v − w.
 func (v Value) Sub(w any) Value { return v.apply(ir.Sub, w) }

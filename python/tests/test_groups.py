@@ -98,10 +98,10 @@ def test_large_odd_shapes_match_and_have_the_same_bits_on_any_threads(seed):
 
 
 @pytest.mark.parametrize("how", ["sum", "nanmax", "last", "abs_min"])
-@pytest.mark.parametrize("groups", [3000, 300_000])
-def test_many_groups(how, groups):
+@pytest.mark.parametrize("groups", [1000, 100_001])
+def test_many_groups(how, groups, isa):
     rng = np.random.default_rng(groups)
-    labels, x = rng.integers(0, groups, 200_000), rng.integers(1, 1000, 200_000).astype(float)
+    labels, x = rng.integers(0, groups, 70_003), rng.integers(1, 1000, 70_003).astype(float)
     want = np.full(groups, 0.0 if how == "sum" else nan)
     if how == "last":
         want[labels] = x
@@ -125,6 +125,25 @@ def test_first_and_last(how, dtype):
             place = (lines == lines).argmax(0) if how.startswith("nan") else np.zeros(lines.shape[1:], int)
             want.append(np.take_along_axis(lines, place[None], 0)[0])
         assert same_bits(nd.group_reduce(x, labels, how, axis), np.stack(want, axis))
+
+
+@pytest.mark.parametrize("how", ["median", "nanmedian"])
+def test_medians(how, isa):
+    rng = np.random.default_rng(9)
+    real = [t for t in DTYPES if t.kind != "c"]
+    shapes = [((30_001,), 0), ((400, 37), 0), ((5000, 9), 0), ((60, 300), 0), ((70, 90), 1), ((900, 3), 0)]
+    for (shape, axis), dtype in zip(
+        shapes * 3, rng.permutation(np.array([*real, *real[-3:], *real[-3:-1]])), strict=True
+    ):
+        x = rng.integers(0, 100, shape).astype(dtype)
+        if kind(dtype) == "f":
+            x[rng.random(shape) < (0.3 if how == "nanmedian" else 0.002)] = nan
+        labels = np.minimum(rng.geometric(0.4, shape[axis]), 6) - 2  # groups of very different sizes
+        labels = np.sort(labels) if rng.integers(2) else labels
+        want = [getattr(np, how)(x.astype(float).compress(labels == group, axis), axis) for group in range(6)]
+        with nd.threads(int(rng.choice([1, 3]))):
+            got = nd.group_reduce(relaid(x, rng) if rng.integers(3) == 0 else x, labels, how, axis, groups=6)
+        assert same_bits(got, np.stack(want, axis).astype(dtype if kind(dtype) == "f" else float)), (shape, dtype)
 
 
 @pytest.mark.parametrize("width", [(), (2,), (40,)])

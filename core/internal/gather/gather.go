@@ -2,6 +2,7 @@
 package gather
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"ndops/core/internal/engine"
@@ -11,8 +12,8 @@ import (
 	"ndops/native/kernel/move"
 )
 
-// A Source is where the lines of a tile are, each of Length elements of Size bytes.
-// A negative index counts from their end. Indices are not checked.
+// A Source is where the lines of a tile are, whose elements have Size bytes. Length is added to a negative index,
+// and is best left 0 if there are none. Indices are not checked.
 type Source struct {
 	engine.Slab
 	Size, Length int
@@ -26,7 +27,9 @@ func (s Source) Copy(isa kernel.ISA, args *abi.Rows, to engine.Slab, lanes int, 
 	case len(indices) == 0:
 	case adjacent && bytes <= 16 && bytes&(bytes-1) == 0: // a row is as good as one element
 		Source{s.Slab, bytes, s.Length}.Line(to, 0, indices)
-	case adjacent && lanes > 1 && bytes%4 == 0 && group.CopyRows[isa] != nil:
+	case adjacent && bytes <= 32:
+		shortRowCopies[bits.Len(uint(bytes-1))-2](s, to, bytes, indices)
+	case adjacent && bytes%4 == 0 && group.CopyRows[isa] != nil:
 		*args = abi.Rows{
 			N: len(indices), Bytes: bytes, Length: s.Length, Indices: uintptr(unsafe.Pointer(&indices[0])),
 			From: s.Address, To: to.Address, FromStep: s.Along, ToStep: to.Along,
@@ -41,6 +44,19 @@ func (s Source) Copy(isa kernel.ISA, args *abi.Rows, to engine.Slab, lanes int, 
 		for lane := range lanes {
 			s.Line(to, lane, indices)
 		}
+	}
+}
+
+var shortRowCopies = [...]func(Source, engine.Slab, int, []int){shortRows[uint16], shortRows[uint32], shortRows[uint64], shortRows[[2]uint64]}
+
+// shortRows copies each row as two overlapping values of T: its start and its end.
+func shortRows[T any](s Source, to engine.Slab, bytes int, indices []int) {
+	var value T
+	target, end := to.Address, uintptr(bytes)-unsafe.Sizeof(value)
+	for _, index := range indices {
+		from := s.Address + uintptr((index+index>>63&s.Length)*s.Along)
+		*(*T)(kernel.Pointer(target)), *(*T)(kernel.Pointer(target + end)) = *(*T)(kernel.Pointer(from)), *(*T)(kernel.Pointer(from + end))
+		target += uintptr(to.Along)
 	}
 }
 
@@ -67,9 +83,22 @@ func Elements(size int, to uintptr, toStep int, from uintptr, fromStep, indexSte
 }
 
 func elements[T any](to uintptr, toStep int, from uintptr, fromStep, indexStep, length int, indices []int) {
-	for _, index := range indices {
-		*(*T)(kernel.Pointer(to)) = *(*T)(kernel.Pointer(from + uintptr((index+index>>63&length)*indexStep)))
-		to, from = to+uintptr(toStep), from+uintptr(fromStep)
+	// The fewer instructions an element takes, the more cache misses overlap.
+	size := unsafe.Sizeof(*new(T))
+	switch dense, run := length == 0 && toStep == int(size), Run[T](to, len(indices)); {
+	case dense && fromStep == 0 && indexStep == toStep:
+		for i, index := range indices {
+			run[i] = *(*T)(unsafe.Add(kernel.Pointer(from), uintptr(index)*size))
+		}
+	case dense && fromStep == toStep:
+		for i, index := range indices {
+			run[i] = *(*T)(unsafe.Add(kernel.Pointer(from+uintptr(index*indexStep)), uintptr(i)*size))
+		}
+	default:
+		for _, index := range indices {
+			*(*T)(kernel.Pointer(to)) = *(*T)(kernel.Pointer(from + uintptr((index+index>>63&length)*indexStep)))
+			to, from = to+uintptr(toStep), from+uintptr(fromStep)
+		}
 	}
 }
 

@@ -39,8 +39,11 @@ func main() {
 		}
 		p.Printf("table", "{%s, %s},\n", write(op.Int64), write(op.Float64))
 	}
-	p.Printf("table", "}\n\n// CopyRows is the kernel of abi.Rows.\nvar CopyRows = [kernel.ISACount]func(*abi.Rows)%s\n", p.Entries("rows", "copyRows", copyRows))
+	p.Printf("table", "}\n\n// Locate is the kernel of abi.Labels.\nvar Locate = [kernel.ISACount]func(*abi.Labels)%s\n", p.Entries("add", "locate", locate))
+	p.Printf("table", "\n// KeepShare is the kernel of abi.Share.\nvar KeepShare = [kernel.ISACount]func(*abi.Share) int%s\n", p.Entries("add", "keepShare", keepShare))
+	p.Printf("table", "\n// CopyRows is the kernel of abi.Rows.\nvar CopyRows = [kernel.ISACount]func(*abi.Rows)%s\n", p.Entries("rows", "copyRows", copyRows))
 	p.Printf("table", "\n// AddMoments is the kernel of abi.Moments.\nvar AddMoments = [kernel.ISACount]func(*abi.Moments)%s\n",
 		p.Entries("moments", "addMoments", addMoments))
+	p.Printf("table", "\n// FindGaps is the kernel of abi.Gaps.\nvar FindGaps = [kernel.ISACount]func(*abi.Gaps)%s\n", p.Entries("moments", "findGaps", findGaps))
 	p.Write()
 }

@@ -1,9 +1,33 @@
 package main
 
 import (
+	"slices"
+
 	"ndops/native/kernel/group/abi"
 	"ndops/native/vec"
 )
+
+func findGaps(g *vec.Graph) {
+	g = g.Full(vec.U64)
+	args, vectors := vec.ArgumentsOf[abi.Gaps](g), g.Unroll(4)
+	column := g.Word(0).Var()
+	g.DoWhile(func() vec.Condition {
+		masks := vec.NewVars(slices.Repeat([]vec.Value{g.Const(vec.U64, 0)}, vectors)...)
+		row, bit := args.Word("Deviations").Add(column).Var(), g.Const(vec.U64, 1).Var()
+		g.Times(args.Word("N"), func() {
+			for v, mask := range masks {
+				mask.Set(g.Load(vec.U64, row.At(8*v*g.Lanes)).Equal(uint64(abi.Missing)).Select(mask.Or(bit), mask))
+			}
+			bit.Set(bit.Add(bit))
+			row.Advance(args.Word("Step"))
+		})
+		for v, mask := range masks {
+			mask.Store(args.Word("Masks").Index(column, 1).Offset(8 * v * g.Lanes))
+		}
+		column.Advance(8 * vectors * g.Lanes)
+		return column.Less(args.Word("Columns").Mul(8))
+	})
+}
 
 func addMoments(g *vec.Graph) {
 	g = g.Full(vec.F64)

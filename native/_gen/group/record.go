@@ -6,17 +6,32 @@ import (
 	"ndops/native/vec"
 )
 
+// A layout places a reduction's state in a record of 8-byte words: what the sums of the present pass have lost
+// to rounding, and then the slots from firstSlot up to endSlot.
+type layout struct {
+	losses, firstSlot, endSlot int
+	// counts says that some formula asks for the length of its leaf. The first pass then counts each record's elements,
+	// in the slot before its own, which may be −1. That is where a variance has its count anyway.
+	counts    bool
+	countSlot int
+}
+
+func (l layout) bytes() int { return 8 * (l.losses + l.endSlot - l.firstSlot) }
+
 // A record is the state of one label, as a kernel sees it.
 type record struct {
 	*vec.Graph
 	layout
-	args           vec.Arguments
-	address, index vec.Word
+	args    vec.Arguments
+	address vec.Address
+	index   vec.Word
 }
 
-func (r record) count() vec.Value       { return r.Load(vec.F64, r.address.At(0)) }
-func (r record) loss(i int) vec.Address { return r.address.At(8 * (r.counts + i)) }
-func (r record) slot(i int) vec.Address { return r.loss(r.losses + i) }
+func (r record) slot(i int) vec.Address { return r.address.Offset(8 * (r.losses + i - r.firstSlot)) }
+func (r record) count() vec.Value       { return r.Load(vec.F64, r.slot(r.countSlot)) }
+
+// loss is the place of what a pass's last sum has lost, for −1, or of what those before it have.
+func (r record) loss(i int) vec.Address { return r.slot(r.firstSlot + i) }
 
 func (r record) state(slots []vec.Type) (state []vec.Value) {
 	for slot, lane := range slots {
@@ -52,29 +67,20 @@ func (r record) update(formula func(*vec.Graph)) (last vec.Value) {
 	return last
 }
 
-func (r record) start(pass *catalogue.Pass, first bool) {
-	if first && r.counts > 0 {
-		r.Const(vec.F64, 0).Store(r.address.At(0))
+func (r record) start(pass *catalogue.Pass, counts bool) {
+	if counts {
+		r.Const(vec.F64, 0).Store(r.slot(r.countSlot))
 	}
-	for i := range sumsOf(pass) {
-		r.Const(vec.F64, 0).Store(r.loss(i))
+	for i := range r.losses {
+		r.Const(vec.F64, 0).Store(r.loss(-1 - i))
 	}
 	r.update(starting(pass))
-}
-
-// accumulate adds a term to a sum, and keeps what that rounds off. One label may get any number of terms in a row,
-// so nothing else would bound the error. Unlike in Kahan's form, the sum itself stays plain, and may be infinite.
-func (r record) accumulate(slot, loss int, term vec.Value) vec.Value {
-	before := r.Load(vec.F64, r.slot(slot))
-	after := before.Add(term)
-	r.Load(vec.F64, r.loss(loss)).Add(term.Sub(after.Sub(before))).Store(r.loss(loss))
-	return after
 }
 
 // settle gives the sums of a pass, which may be nil, what they have lost.
 func (r record) settle(pass *catalogue.Pass) {
 	for i := range sumsOf(pass) {
-		sum, loss := r.Load(vec.F64, r.slot(pass.FirstSlot+i)), r.Load(vec.F64, r.loss(i))
+		sum, loss := r.Load(vec.F64, r.slot(pass.FirstSlot+i)), r.Load(vec.F64, r.loss(i-sumsOf(pass)))
 		loss.IsFinite().Select(sum.Add(loss), sum).Store(r.slot(pass.FirstSlot + i))
 	}
 }

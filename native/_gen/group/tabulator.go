@@ -13,14 +13,6 @@ import (
 	"ndops/native/vec/portable"
 )
 
-// A layout places a reduction's state in a record of 8-byte words: the count of its elements, if a formula needs
-// that, then what each sum of the present pass has lost to rounding, and then the slots.
-type layout struct {
-	counts, losses, slots int
-}
-
-func (l layout) bytes() int { return 8 * (l.counts + l.losses + l.slots) }
-
 // A tabulation writes the kernels of an abi.Tabulator from the formulas of a catalogue's reduction.
 type tabulation struct {
 	catalogue.Reduction
@@ -41,10 +33,10 @@ func writeTabulator(p *emit.Package, name string, r catalogue.Reduction, traits 
 		var previous *catalogue.Pass
 		for i := range try.Passes {
 			pass, role := &try.Passes[i], fmt.Sprintf("Try%dPass%d", number, i+1)
-			first := number == 1 && i == 0
+			counts := t.counts && number == 1 && i == 0
 			fmt.Fprintf(&text, "\n{Start: %s, Add: [kernel.ISACount]func(*abi.Table)%s},",
-				t.eachRecord(role+"Start", func(r record) { r.settle(previous); r.start(pass, first) }),
-				p.Entries("add", name+role+"Add", func(g *vec.Graph) { t.add(g, pass, first) }))
+				t.eachRecord(role+"Start", func(r record) { r.settle(previous); r.start(pass, counts) }),
+				p.Entries("add", name+role+"Add", func(g *vec.Graph) { t.add(g, pass, counts) }))
 			previous = pass
 		}
 		seal := "nil"
@@ -71,12 +63,14 @@ func (t *tabulation) measure() {
 	}
 	for _, formula := range formulas {
 		f := vec.Record(portable.Target, formula)
-		if t.Retry != nil || slices.ContainsFunc(f.Ports(vec.Scalar), func(p vec.Port) bool { return p.Index >= op.CountScalar }) {
-			t.counts = 1
-		}
+		t.counts = t.counts || slices.ContainsFunc(f.Ports(vec.Scalar), func(p vec.Port) bool { return p.Index >= op.CountScalar })
 		for _, r := range f.Results {
-			t.slots = max(t.slots, r.Index+1)
+			t.endSlot = max(t.endSlot, r.Index+1)
 		}
+	}
+	if first := &t.Passes[0]; t.counts {
+		t.countSlot = first.FirstSlot - 1
+		t.firstSlot, t.losses = min(0, t.countSlot), max(t.losses, 2*sumsOf(first))
 	}
 }
 
@@ -121,67 +115,28 @@ func (t *tabulation) eachRecord(role string, body func(record)) string {
 	return t.p.Function("records", t.name+role, portable.Target, func(g *vec.Graph) {
 		args, i := vec.ArgumentsOf[abi.Table](g), g.Word(0).Var()
 		g.Times(args.Word("N"), func() {
-			body(record{g.WithLanes(1), t.layout, args, args.Word("Table").Add(i.Mul(t.bytes())), i.Word})
+			body(record{g.WithLanes(1), t.layout, args, args.Word("Table").Add(i.Mul(t.bytes())).At(0), i.Word})
 			i.Advance(1)
 		})
 	})
 }
 
-// add is the kernel of a pass. It has one lane, since neighbouring elements may have the same label.
-func (t *tabulation) add(g *vec.Graph, pass *catalogue.Pass, first bool) {
-	g = g.WithLanes(1)
-	args, i := vec.ArgumentsOf[abi.Table](g), g.Word(0).Var()
-	table, labels, values, groups := args.Word("Table").Var(), args.Word("Labels").Var(), args.Word("Values").Var(), args.Word("Groups").Var()
-	count := args.Word("N").Var()
-	step := vec.Record(g.Target, func(g *vec.Graph) {
-		acc := pass.Start(g)
-		for k := range acc {
-			if sumsOf(pass) == 0 { // a sum starts from zero, and so gives its term
-				acc[k] = g.State(pass.FirstSlot+k, acc[k].Type)
-			}
-		}
-		for k, v := range pass.Step(g, acc) {
-			g.SetState(pass.FirstSlot+k, v)
-		}
-	})
-	g.DoWhile(func() vec.Condition {
-		label := g.LoadWord(vec.I64, labels.Index(i, 8))
-		g.Rarely(label.GreaterEqual(groups), func() {
-			g.Word(1).Store(vec.I64, args.At("Flag"))
-			g.Return()
-		}, nil)
-		r := record{g, t.layout, args, table.Add(label.Or(label.Shr(63)).Mul(t.bytes())), i.Word}
-		for k, v := range r.compute(step, values.Index(i, 8)) {
-			if sumsOf(pass) > 0 {
-				v = r.accumulate(pass.FirstSlot+k, k, v)
-			}
-			v.Store(r.slot(pass.FirstSlot + k))
-		}
-		if first && t.counts > 0 {
-			r.count().Add(1).Store(r.address.At(0))
-		}
-		i.Advance(1)
-		return i.Less(count)
-	})
-}
-
 func (t *tabulation) merge(r record) {
 	other := r
-	other.address = r.args.Word("Other").Add(r.index.Mul(t.bytes()))
+	other.address = r.args.Word("Other").Add(r.index.Mul(t.bytes())).At(0)
 	a, b := r.state(t.Slots), other.state(t.Slots)
 	if t.Unit != 0 {
 		// A record without elements has no say in the unit, and nothing to rescale.
 		own, others := r.count().Greater(0).Select(a[t.Unit], 0), other.count().Greater(0).Select(b[t.Unit], 0)
 		unit := own.Max(others).Max(0x1p-1000)
-		a, b = inUnit(a[:t.Unit], own.Div(unit)), inUnit(b[:t.Unit], others.Div(unit))
-		a, b = append(a, unit), append(b, unit)
+		a, b = append(inUnit(a, own.Div(unit)), unit), append(inUnit(b, others.Div(unit)), unit)
 		unit.Store(r.slot(t.Unit))
 	}
 	for slot, v := range t.Merge(a, b) {
 		v.Store(r.slot(slot))
 	}
-	if t.counts > 0 {
-		r.count().Add(other.count()).Store(r.address.At(0))
+	if t.countSlot < 0 {
+		r.count().Add(other.count()).Store(r.slot(t.countSlot))
 	}
 }
 

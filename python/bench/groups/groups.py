@@ -34,7 +34,7 @@ def grouping_peers(x: np.ndarray, labels: np.ndarray, how: str, axis: int, group
 
 
 @case("groups", "{how} of the cube by month", how=["nanmean", "nanstd"], axis=[0])
-@case("grouping", "{how} of the cube by month", how=["nanmax", "nanfirst"], axis=[0])
+@case("grouping", "{how} of the cube by month", how=["nanmax", "nanfirst", "nanmedian"], axis=[0])
 @case("grouping", "{how} of the cube by month, time last", how=["nanmean"], axis=[2])
 def by_month(how: str, axis: int) -> Contest:
     cube, month = with_gaps(normal(365, 90, 180), 0.2), np.arange(365) * 12 // 365

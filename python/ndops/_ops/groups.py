@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 __all__ = ["bincount", "group_reduce"]
 
-_CHOICES = {name: i for i, name in enumerate(["first", "last", "nanfirst", "nanlast"])}  # as in ndops_group.h
+_CHOICES = "first", "last", "nanfirst", "nanlast", "median", "nanmedian"  # in the order of ndops_group.h
 _WITH_CONDITION = {"count_where", "first_index", "last_index"}
 _REDUCTIONS = {
     name: op.number
@@ -84,7 +84,8 @@ def group_reduce(
 def _reduce(call: Call, how: bytes, params: bytes, axis: int, groups: int, x: Array, labels: Array, _: None) -> Any:
     name, shape = how.decode().strip(), (*x.shape[:axis], groups, *x.shape[axis + 1 :])
     if name in _CHOICES:
-        return call.execute("exec_group_choose", _CHOICES[name], x, labels, axis, np.empty_like(x, shape=shape))
+        z = np.empty_like(x, np.float64 if "median" in name and x.dtype.kind in "biu" else x.dtype, shape=shape)
+        return call.execute("exec_group_choose", _CHOICES.index(name), x, labels, axis, z)
     op = _REDUCTIONS[name]
     dtype = np.float64 if name.endswith("summary") else result_type(op, [x.dtype], params)
     z = np.empty((*shape, _RESULTS[name]), dtype) if name in _RESULTS else np.empty_like(x, dtype, shape=shape)

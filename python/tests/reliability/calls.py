@@ -14,7 +14,7 @@ from ndops._binding import library
 from ndops.aggregate import Axpy, Dot, Gemm
 
 MANHATTAN, EUCLIDEAN = 701, 702
-SUM, VAR, NANLAST, FIRST_AXIS = 400, 600, 3, ctypes.c_int64(0)
+SUM, VAR, NANLAST, MEDIAN, FIRST_AXIS = 400, 600, 3, 4, ctypes.c_int64(0)
 
 
 @dataclass
@@ -162,6 +162,13 @@ def halves(n):
     return np.arange(n) * 2 // n
 
 
+def ends(n):
+    """Two groups that do not grow with the input, since a median holds a copy of one."""
+    labels = np.full(n, -1)
+    labels[-41:] = halves(min(n, 41))
+    return labels
+
+
 def alternating(n):
     return np.arange(n) % 2
 
@@ -222,6 +229,7 @@ CALLS = {
     "weighted_histogram": Call(two, weighted_histogram, lambda x, w: np.histogram(x, 4, (0, 1), weights=w)[0]),
     "group_var": Call(one, group("exec_group_reduce", VAR, halves, None, 0), by_group(np.var, halves)),
     "group_last": Call(one, group("exec_group_choose", NANLAST, halves), by_group(lambda rows, axis: rows[-1], halves)),
+    "group_median": Call(one, group("exec_group_choose", MEDIAN, ends), by_group(np.median, ends)),
     "group_series": Call(
         lambda n, d: [(n * d,)], group("exec_group_reduce", SUM, alternating, None, 0), by_group(np.sum, alternating)
     ),

@@ -3,664 +3,576 @@
 package group
 
 import "math"
+import "math/bits"
 import "unsafe"
 import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/group/abi"
 
 func sumInt64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8 := v2 + ((v7 | (v7 >> 63)) << 3)
-		*(*int64)(unsafe.Add(nil, v8)) = *(*int64)(unsafe.Add(nil, v8)) + *(*int64)(unsafe.Add(nil, v4+v1*8))
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
+		*(*int64)(unsafe.Add(nil, v2+v7)) = *(*int64)(unsafe.Add(nil, v2+v7)) + *(*int64)(unsafe.Add(nil, v5+v6*8))
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func sumFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))<<4), float64(0)+*(*float64)(unsafe.Add(nil, v4+v1*8))
-		v10 := *(*float64)(unsafe.Add(nil, v8+8))
-		v11 := v10 + v9
-		*(*float64)(unsafe.Add(nil, v8)) = *(*float64)(unsafe.Add(nil, v8)) + (v9 - (v11 - v10))
-		*(*float64)(unsafe.Add(nil, v8+8)) = v11
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
+		v9 := *(*float64)(unsafe.Add(nil, v2+v7+8))
+		v10 := v9 + v8
+		*(*float64)(unsafe.Add(nil, v2+v7)) = *(*float64)(unsafe.Add(nil, v2+v7)) + (v8 - (v10 - v9))
+		*(*float64)(unsafe.Add(nil, v2+v7+8)) = v10
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func meanFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))*24), float64(0)+*(*float64)(unsafe.Add(nil, v4+v1*8))
-		v10 := *(*float64)(unsafe.Add(nil, v8+16))
-		v11 := v10 + v9
-		*(*float64)(unsafe.Add(nil, v8+8)) = *(*float64)(unsafe.Add(nil, v8+8)) + (v9 - (v11 - v10))
-		*(*float64)(unsafe.Add(nil, v8+16)) = v11
-		*(*float64)(unsafe.Add(nil, v8)) = *(*float64)(unsafe.Add(nil, v8)) + float64(1)
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
+		v9 := *(*float64)(unsafe.Add(nil, v2+v7+16))
+		v10 := v9 + float64(1)
+		*(*float64)(unsafe.Add(nil, v2+v7)) = *(*float64)(unsafe.Add(nil, v2+v7)) + (float64(1) - (v10 - v9))
+		*(*float64)(unsafe.Add(nil, v2+v7+16)) = v10
+		v11 := *(*float64)(unsafe.Add(nil, v2+v7+24))
+		v12 := v11 + v8
+		*(*float64)(unsafe.Add(nil, v2+v7+8)) = *(*float64)(unsafe.Add(nil, v2+v7+8)) + (v8 - (v12 - v11))
+		*(*float64)(unsafe.Add(nil, v2+v7+24)) = v12
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func nansumFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))<<4), *(*float64)(unsafe.Add(nil, v4+v1*8))
-		v10, v11 := float64(0)+scalar.Select((v9 == v9), v9, float64(0)), *(*float64)(unsafe.Add(nil, v8+8))
-		v12 := v11 + v10
-		*(*float64)(unsafe.Add(nil, v8)) = *(*float64)(unsafe.Add(nil, v8)) + (v10 - (v12 - v11))
-		*(*float64)(unsafe.Add(nil, v8+8)) = v12
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
+		v9, v10 := scalar.Select((v8 == v8), v8, float64(0)), *(*float64)(unsafe.Add(nil, v2+v7+8))
+		v11 := v10 + v9
+		*(*float64)(unsafe.Add(nil, v2+v7)) = *(*float64)(unsafe.Add(nil, v2+v7)) + (v9 - (v11 - v10))
+		*(*float64)(unsafe.Add(nil, v2+v7+8)) = v11
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func nanmeanFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))<<5), *(*float64)(unsafe.Add(nil, v4+v1*8))
-		v10 := v9 == v9
-		v11, v12, v13 := float64(0)+scalar.Select(v10, v9, float64(0)), float64(0)+scalar.Select(v10, float64(1), float64(0)), *(*float64)(unsafe.Add(nil, v8+16))
-		v14 := v13 + v11
-		*(*float64)(unsafe.Add(nil, v8)) = *(*float64)(unsafe.Add(nil, v8)) + (v11 - (v14 - v13))
-		*(*float64)(unsafe.Add(nil, v8+16)) = v14
-		v15 := *(*float64)(unsafe.Add(nil, v8+24))
-		v16 := v15 + v12
-		*(*float64)(unsafe.Add(nil, v8+8)) = *(*float64)(unsafe.Add(nil, v8+8)) + (v12 - (v16 - v15))
-		*(*float64)(unsafe.Add(nil, v8+24)) = v16
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
+		v9 := v8 == v8
+		v10, v11, v12 := scalar.Select(v9, v8, float64(0)), scalar.Select(v9, float64(1), float64(0)), *(*float64)(unsafe.Add(nil, v2+v7+16))
+		v13 := v12 + v10
+		*(*float64)(unsafe.Add(nil, v2+v7)) = *(*float64)(unsafe.Add(nil, v2+v7)) + (v10 - (v13 - v12))
+		*(*float64)(unsafe.Add(nil, v2+v7+16)) = v13
+		v14 := *(*float64)(unsafe.Add(nil, v2+v7+24))
+		v15 := v14 + v11
+		*(*float64)(unsafe.Add(nil, v2+v7+8)) = *(*float64)(unsafe.Add(nil, v2+v7+8)) + (v11 - (v15 - v14))
+		*(*float64)(unsafe.Add(nil, v2+v7+24)) = v15
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func prodInt64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8 := v2 + ((v7 | (v7 >> 63)) << 3)
-		*(*int64)(unsafe.Add(nil, v8)) = *(*int64)(unsafe.Add(nil, v8)) * *(*int64)(unsafe.Add(nil, v4+v1*8))
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
+		*(*int64)(unsafe.Add(nil, v2+v7)) = *(*int64)(unsafe.Add(nil, v2+v7)) * *(*int64)(unsafe.Add(nil, v5+v6*8))
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func prodFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))<<4), *(*float64)(unsafe.Add(nil, v4+v1*8))
-		v10 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271)
-		v11 := float64(*(*float64)(unsafe.Add(nil, v8)) * float64(v9*scalar.Select(v10, float64(1.6069380442589903e+60), float64(1))))
+		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
+		v9 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271)
+		v10 := *(*int64)(unsafe.Add(nil, v2+v7+8)) + scalar.Select(v9, int64(-200), int64(0))
+		v11 := float64(*(*float64)(unsafe.Add(nil, v2+v7)) * float64(v8*scalar.Select(v9, float64(1.6069380442589903e+60), float64(1))))
 		v12 := math.Float64bits(v11)
 		v13 := v12 & uint64(0x7ff0000000000000)
 		v14 := scalar.Select((((v11 + v11) == v11) || (v11 != v11)), v11, math.Float64frombits(((v12 ^ v13) | uint64(0x3fe0000000000000))))
-		v15 := (*(*int64)(unsafe.Add(nil, v8+8)) + scalar.Select(v10, int64(-200), int64(0))) + (int64((v13 >> 52)) - int64(1022))
-		*(*float64)(unsafe.Add(nil, v8)) = v14
-		*(*int64)(unsafe.Add(nil, v8+8)) = v15
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v15 := v10 + (int64((v13 >> 52)) - int64(1022))
+		*(*float64)(unsafe.Add(nil, v2+v7)) = v14
+		*(*int64)(unsafe.Add(nil, v2+v7+8)) = v15
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func maxInt64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8 := v2 + ((v7 | (v7 >> 63)) << 4)
-		v9 := scalar.Max(*(*int64)(unsafe.Add(nil, v8+8)), *(*int64)(unsafe.Add(nil, v4+v1*8)))
-		*(*int64)(unsafe.Add(nil, v8+8)) = v9
-		*(*float64)(unsafe.Add(nil, v8)) = *(*float64)(unsafe.Add(nil, v8)) + float64(1)
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
+		v8 := scalar.Max(*(*int64)(unsafe.Add(nil, v2+v7+8)), *(*int64)(unsafe.Add(nil, v5+v6*8)))
+		*(*int64)(unsafe.Add(nil, v2+v7+8)) = v8
+		*(*float64)(unsafe.Add(nil, v2+v7)) = *(*float64)(unsafe.Add(nil, v2+v7)) + float64(1)
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func maxFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))<<4), *(*float64)(unsafe.Add(nil, v4+v1*8))
-		v10 := scalar.Select((v9 == v9), scalar.Max(v9, *(*float64)(unsafe.Add(nil, v8+8))), v9)
-		*(*float64)(unsafe.Add(nil, v8+8)) = v10
-		*(*float64)(unsafe.Add(nil, v8)) = *(*float64)(unsafe.Add(nil, v8)) + float64(1)
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
+		v9 := scalar.Select((v8 == v8), scalar.Max(v8, *(*float64)(unsafe.Add(nil, v2+v7+8))), v8)
+		*(*float64)(unsafe.Add(nil, v2+v7+8)) = v9
+		*(*float64)(unsafe.Add(nil, v2+v7)) = *(*float64)(unsafe.Add(nil, v2+v7)) + float64(1)
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func minInt64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8 := v2 + ((v7 | (v7 >> 63)) << 4)
-		v9 := scalar.Min(*(*int64)(unsafe.Add(nil, v8+8)), *(*int64)(unsafe.Add(nil, v4+v1*8)))
-		*(*int64)(unsafe.Add(nil, v8+8)) = v9
-		*(*float64)(unsafe.Add(nil, v8)) = *(*float64)(unsafe.Add(nil, v8)) + float64(1)
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
+		v8 := scalar.Min(*(*int64)(unsafe.Add(nil, v2+v7+8)), *(*int64)(unsafe.Add(nil, v5+v6*8)))
+		*(*int64)(unsafe.Add(nil, v2+v7+8)) = v8
+		*(*float64)(unsafe.Add(nil, v2+v7)) = *(*float64)(unsafe.Add(nil, v2+v7)) + float64(1)
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func minFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))<<4), *(*float64)(unsafe.Add(nil, v4+v1*8))
-		v10 := scalar.Select((v9 == v9), scalar.Min(v9, *(*float64)(unsafe.Add(nil, v8+8))), v9)
-		*(*float64)(unsafe.Add(nil, v8+8)) = v10
-		*(*float64)(unsafe.Add(nil, v8)) = *(*float64)(unsafe.Add(nil, v8)) + float64(1)
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
+		v9 := scalar.Select((v8 == v8), scalar.Min(v8, *(*float64)(unsafe.Add(nil, v2+v7+8))), v8)
+		*(*float64)(unsafe.Add(nil, v2+v7+8)) = v9
+		*(*float64)(unsafe.Add(nil, v2+v7)) = *(*float64)(unsafe.Add(nil, v2+v7)) + float64(1)
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func nanmaxFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))<<4), *(*float64)(unsafe.Add(nil, v4+v1*8))
-		v10 := *(*float64)(unsafe.Add(nil, v8+8))
-		*(*float64)(unsafe.Add(nil, v8+8)) = scalar.Select((v9 == v9), scalar.Max(v10, v9), v10)
-		*(*float64)(unsafe.Add(nil, v8)) = *(*float64)(unsafe.Add(nil, v8)) + float64(1)
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
+		v9 := *(*float64)(unsafe.Add(nil, v2+v7+8))
+		*(*float64)(unsafe.Add(nil, v2+v7+8)) = scalar.Select((v8 == v8), scalar.Max(v9, v8), v9)
+		*(*float64)(unsafe.Add(nil, v2+v7)) = *(*float64)(unsafe.Add(nil, v2+v7)) + float64(1)
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func nanminFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))<<4), *(*float64)(unsafe.Add(nil, v4+v1*8))
-		v10 := *(*float64)(unsafe.Add(nil, v8+8))
-		*(*float64)(unsafe.Add(nil, v8+8)) = scalar.Select((v9 == v9), scalar.Min(v10, v9), v10)
-		*(*float64)(unsafe.Add(nil, v8)) = *(*float64)(unsafe.Add(nil, v8)) + float64(1)
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
+		v9 := *(*float64)(unsafe.Add(nil, v2+v7+8))
+		*(*float64)(unsafe.Add(nil, v2+v7+8)) = scalar.Select((v8 == v8), scalar.Min(v9, v8), v9)
+		*(*float64)(unsafe.Add(nil, v2+v7)) = *(*float64)(unsafe.Add(nil, v2+v7)) + float64(1)
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func nanprodFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))<<4), *(*float64)(unsafe.Add(nil, v4+v1*8))
-		v10 := scalar.Select((v9 == v9), v9, float64(1))
-		v11 := math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271)
-		v12 := float64(*(*float64)(unsafe.Add(nil, v8)) * float64(v10*scalar.Select(v11, float64(1.6069380442589903e+60), float64(1))))
+		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
+		v9 := scalar.Select((v8 == v8), v8, float64(1))
+		v10 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271)
+		v11 := *(*int64)(unsafe.Add(nil, v2+v7+8)) + scalar.Select(v10, int64(-200), int64(0))
+		v12 := float64(*(*float64)(unsafe.Add(nil, v2+v7)) * float64(v9*scalar.Select(v10, float64(1.6069380442589903e+60), float64(1))))
 		v13 := math.Float64bits(v12)
 		v14 := v13 & uint64(0x7ff0000000000000)
 		v15 := scalar.Select((((v12 + v12) == v12) || (v12 != v12)), v12, math.Float64frombits(((v13 ^ v14) | uint64(0x3fe0000000000000))))
-		v16 := (*(*int64)(unsafe.Add(nil, v8+8)) + scalar.Select(v11, int64(-200), int64(0))) + (int64((v14 >> 52)) - int64(1022))
-		*(*float64)(unsafe.Add(nil, v8)) = v15
-		*(*int64)(unsafe.Add(nil, v8+8)) = v16
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v16 := v11 + (int64((v14 >> 52)) - int64(1022))
+		*(*float64)(unsafe.Add(nil, v2+v7)) = v15
+		*(*int64)(unsafe.Add(nil, v2+v7+8)) = v16
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func nancountFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))<<3), *(*float64)(unsafe.Add(nil, v4+v1*8))
-		*(*int64)(unsafe.Add(nil, v8)) = *(*int64)(unsafe.Add(nil, v8)) + scalar.Select((v9 == v9), int64(1), int64(0))
-		v1 = v1 + 1
-		if v6 <= v1 {
-			break
-		}
-	}
-}
-
-func varFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))*88), float64(0)+*(*float64)(unsafe.Add(nil, v4+v1*8))
-		v10 := *(*float64)(unsafe.Add(nil, v8+32))
-		v11 := v10 + v9
-		*(*float64)(unsafe.Add(nil, v8+8)) = *(*float64)(unsafe.Add(nil, v8+8)) + (v9 - (v11 - v10))
-		*(*float64)(unsafe.Add(nil, v8+32)) = v11
-		*(*float64)(unsafe.Add(nil, v8)) = *(*float64)(unsafe.Add(nil, v8)) + float64(1)
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
+		v9 := *(*int64)(unsafe.Add(nil, v2+v7)) + scalar.Select((v8 == v8), int64(1), int64(0))
+		*(*int64)(unsafe.Add(nil, v2+v7)) = v9
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func varFloat64Try1Pass2Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8 := v2 + ((v7 | (v7 >> 63)) * 88)
-		v9 := *(*float64)(unsafe.Add(nil, v4+v1*8)) - *(*float64)(unsafe.Add(nil, v8+32))
-		v10, v11, v12 := float64(0)+v9, math.FMA(v9, v9, float64(0)), *(*float64)(unsafe.Add(nil, v8+40))
-		v13 := v12 + v10
-		*(*float64)(unsafe.Add(nil, v8+8)) = *(*float64)(unsafe.Add(nil, v8+8)) + (v10 - (v13 - v12))
-		*(*float64)(unsafe.Add(nil, v8+40)) = v13
-		v14 := *(*float64)(unsafe.Add(nil, v8+48))
-		v15 := v14 + v11
-		*(*float64)(unsafe.Add(nil, v8+16)) = *(*float64)(unsafe.Add(nil, v8+16)) + (v11 - (v15 - v14))
-		*(*float64)(unsafe.Add(nil, v8+48)) = v15
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
+		v8 := *(*float64)(unsafe.Add(nil, v5+v6*8)) - *(*float64)(unsafe.Add(nil, v2+v7+24))
+		v9, v10 := math.FMA(v8, v8, math.Float64frombits(0x8000000000000000)), *(*float64)(unsafe.Add(nil, v2+v7+32))
+		v11 := v10 + v8
+		*(*float64)(unsafe.Add(nil, v2+v7)) = *(*float64)(unsafe.Add(nil, v2+v7)) + (v8 - (v11 - v10))
+		*(*float64)(unsafe.Add(nil, v2+v7+32)) = v11
+		v12 := *(*float64)(unsafe.Add(nil, v2+v7+40))
+		v13 := v12 + v9
+		*(*float64)(unsafe.Add(nil, v2+v7+8)) = *(*float64)(unsafe.Add(nil, v2+v7+8)) + (v9 - (v13 - v12))
+		*(*float64)(unsafe.Add(nil, v2+v7+40)) = v13
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func varFloat64Try2Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))*88), math.Float64bits(*(*float64)(unsafe.Add(nil, v4+v1*8)))&uint64(0x7fffffffffffffff)
-		*(*float64)(unsafe.Add(nil, v8+56)) = scalar.Max(math.Float64frombits(v9), *(*float64)(unsafe.Add(nil, v8+56)))
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), math.Float64bits(*(*float64)(unsafe.Add(nil, v5+v6*8)))&uint64(0x7fffffffffffffff)
+		*(*float64)(unsafe.Add(nil, v2+v7+48)) = scalar.Max(math.Float64frombits(v8), *(*float64)(unsafe.Add(nil, v2+v7+48)))
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func varFloat64Try3Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8 := v2 + ((v7 | (v7 >> 63)) * 88)
-		v9 := uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(unsafe.Add(nil, v8+56)))
-		v10, v11 := float64(0)+float64(*(*float64)(unsafe.Add(nil, v4+v1*8))*math.Float64frombits(v9)), *(*float64)(unsafe.Add(nil, v8+64))
-		v12 := v11 + v10
-		*(*float64)(unsafe.Add(nil, v8+8)) = *(*float64)(unsafe.Add(nil, v8+8)) + (v10 - (v12 - v11))
-		*(*float64)(unsafe.Add(nil, v8+64)) = v12
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
+		v8 := uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(unsafe.Add(nil, v2+v7+48)))
+		v9, v10 := float64(*(*float64)(unsafe.Add(nil, v5+v6*8))*math.Float64frombits(v8)), *(*float64)(unsafe.Add(nil, v2+v7+56))
+		v11 := v10 + v9
+		*(*float64)(unsafe.Add(nil, v2+v7+8)) = *(*float64)(unsafe.Add(nil, v2+v7+8)) + (v9 - (v11 - v10))
+		*(*float64)(unsafe.Add(nil, v2+v7+56)) = v11
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func varFloat64Try3Pass2Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8 := v2 + ((v7 | (v7 >> 63)) * 88)
-		v9 := uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(unsafe.Add(nil, v8+56)))
-		v10 := float64(*(*float64)(unsafe.Add(nil, v4+v1*8))*math.Float64frombits(v9)) - *(*float64)(unsafe.Add(nil, v8+64))
-		v11, v12, v13 := float64(0)+v10, math.FMA(v10, v10, float64(0)), *(*float64)(unsafe.Add(nil, v8+72))
-		v14 := v13 + v11
-		*(*float64)(unsafe.Add(nil, v8+8)) = *(*float64)(unsafe.Add(nil, v8+8)) + (v11 - (v14 - v13))
-		*(*float64)(unsafe.Add(nil, v8+72)) = v14
-		v15 := *(*float64)(unsafe.Add(nil, v8+80))
-		v16 := v15 + v12
-		*(*float64)(unsafe.Add(nil, v8+16)) = *(*float64)(unsafe.Add(nil, v8+16)) + (v12 - (v16 - v15))
-		*(*float64)(unsafe.Add(nil, v8+80)) = v16
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
+		v8 := uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(unsafe.Add(nil, v2+v7+48)))
+		v9 := float64(*(*float64)(unsafe.Add(nil, v5+v6*8))*math.Float64frombits(v8)) - *(*float64)(unsafe.Add(nil, v2+v7+56))
+		v10, v11 := math.FMA(v9, v9, math.Float64frombits(0x8000000000000000)), *(*float64)(unsafe.Add(nil, v2+v7+64))
+		v12 := v11 + v9
+		*(*float64)(unsafe.Add(nil, v2+v7)) = *(*float64)(unsafe.Add(nil, v2+v7)) + (v9 - (v12 - v11))
+		*(*float64)(unsafe.Add(nil, v2+v7+64)) = v12
+		v13 := *(*float64)(unsafe.Add(nil, v2+v7+72))
+		v14 := v13 + v10
+		*(*float64)(unsafe.Add(nil, v2+v7+8)) = *(*float64)(unsafe.Add(nil, v2+v7+8)) + (v10 - (v14 - v13))
+		*(*float64)(unsafe.Add(nil, v2+v7+72)) = v14
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func nanvarFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))*88), *(*float64)(unsafe.Add(nil, v4+v1*8))
-		v10 := v9 == v9
-		v11, v12, v13 := float64(0)+scalar.Select(v10, float64(1), float64(0)), float64(0)+scalar.Select(v10, v9, float64(0)), *(*float64)(unsafe.Add(nil, v8+24))
-		v14 := v13 + v11
-		*(*float64)(unsafe.Add(nil, v8+8)) = *(*float64)(unsafe.Add(nil, v8+8)) + (v11 - (v14 - v13))
-		*(*float64)(unsafe.Add(nil, v8+24)) = v14
-		v15 := *(*float64)(unsafe.Add(nil, v8+32))
-		v16 := v15 + v12
-		*(*float64)(unsafe.Add(nil, v8+16)) = *(*float64)(unsafe.Add(nil, v8+16)) + (v12 - (v16 - v15))
-		*(*float64)(unsafe.Add(nil, v8+32)) = v16
-		*(*float64)(unsafe.Add(nil, v8)) = *(*float64)(unsafe.Add(nil, v8)) + float64(1)
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
+		v9 := v8 == v8
+		v10, v11, v12 := scalar.Select(v9, float64(1), float64(0)), scalar.Select(v9, v8, float64(0)), *(*float64)(unsafe.Add(nil, v2+v7+16))
+		v13 := v12 + v10
+		*(*float64)(unsafe.Add(nil, v2+v7)) = *(*float64)(unsafe.Add(nil, v2+v7)) + (v10 - (v13 - v12))
+		*(*float64)(unsafe.Add(nil, v2+v7+16)) = v13
+		v14 := *(*float64)(unsafe.Add(nil, v2+v7+24))
+		v15 := v14 + v11
+		*(*float64)(unsafe.Add(nil, v2+v7+8)) = *(*float64)(unsafe.Add(nil, v2+v7+8)) + (v11 - (v15 - v14))
+		*(*float64)(unsafe.Add(nil, v2+v7+24)) = v15
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func nanvarFloat64Try1Pass2Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))*88), *(*float64)(unsafe.Add(nil, v4+v1*8))
-		v10 := scalar.Select((v9 == v9), (v9 - *(*float64)(unsafe.Add(nil, v8+32))), float64(0))
-		v11, v12, v13 := float64(0)+v10, math.FMA(v10, v10, float64(0)), *(*float64)(unsafe.Add(nil, v8+40))
-		v14 := v13 + v11
-		*(*float64)(unsafe.Add(nil, v8+8)) = *(*float64)(unsafe.Add(nil, v8+8)) + (v11 - (v14 - v13))
-		*(*float64)(unsafe.Add(nil, v8+40)) = v14
-		v15 := *(*float64)(unsafe.Add(nil, v8+48))
-		v16 := v15 + v12
-		*(*float64)(unsafe.Add(nil, v8+16)) = *(*float64)(unsafe.Add(nil, v8+16)) + (v12 - (v16 - v15))
-		*(*float64)(unsafe.Add(nil, v8+48)) = v16
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
+		v9 := scalar.Select((v8 == v8), (v8 - *(*float64)(unsafe.Add(nil, v2+v7+24))), float64(0))
+		v10, v11 := math.FMA(v9, v9, math.Float64frombits(0x8000000000000000)), *(*float64)(unsafe.Add(nil, v2+v7+32))
+		v12 := v11 + v9
+		*(*float64)(unsafe.Add(nil, v2+v7)) = *(*float64)(unsafe.Add(nil, v2+v7)) + (v9 - (v12 - v11))
+		*(*float64)(unsafe.Add(nil, v2+v7+32)) = v12
+		v13 := *(*float64)(unsafe.Add(nil, v2+v7+40))
+		v14 := v13 + v10
+		*(*float64)(unsafe.Add(nil, v2+v7+8)) = *(*float64)(unsafe.Add(nil, v2+v7+8)) + (v10 - (v14 - v13))
+		*(*float64)(unsafe.Add(nil, v2+v7+40)) = v14
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func nanvarFloat64Try3Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8 := v2 + ((v7 | (v7 >> 63)) * 88)
-		v9 := uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(unsafe.Add(nil, v8+56)))
-		v10 := float64(*(*float64)(unsafe.Add(nil, v4+v1*8)) * math.Float64frombits(v9))
-		v11, v12 := float64(0)+scalar.Select((v10 == v10), v10, float64(0)), *(*float64)(unsafe.Add(nil, v8+64))
-		v13 := v12 + v11
-		*(*float64)(unsafe.Add(nil, v8+8)) = *(*float64)(unsafe.Add(nil, v8+8)) + (v11 - (v13 - v12))
-		*(*float64)(unsafe.Add(nil, v8+64)) = v13
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
+		v8 := uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(unsafe.Add(nil, v2+v7+48)))
+		v9 := float64(*(*float64)(unsafe.Add(nil, v5+v6*8)) * math.Float64frombits(v8))
+		v10, v11 := scalar.Select((v9 == v9), v9, float64(0)), *(*float64)(unsafe.Add(nil, v2+v7+56))
+		v12 := v11 + v10
+		*(*float64)(unsafe.Add(nil, v2+v7+8)) = *(*float64)(unsafe.Add(nil, v2+v7+8)) + (v10 - (v12 - v11))
+		*(*float64)(unsafe.Add(nil, v2+v7+56)) = v12
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func nanvarFloat64Try3Pass2Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8 := v2 + ((v7 | (v7 >> 63)) * 88)
-		v9 := uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(unsafe.Add(nil, v8+56)))
-		v10 := float64(*(*float64)(unsafe.Add(nil, v4+v1*8)) * math.Float64frombits(v9))
-		v11 := scalar.Select((v10 == v10), (v10 - *(*float64)(unsafe.Add(nil, v8+64))), float64(0))
-		v12, v13, v14 := float64(0)+v11, math.FMA(v11, v11, float64(0)), *(*float64)(unsafe.Add(nil, v8+72))
-		v15 := v14 + v12
-		*(*float64)(unsafe.Add(nil, v8+8)) = *(*float64)(unsafe.Add(nil, v8+8)) + (v12 - (v15 - v14))
-		*(*float64)(unsafe.Add(nil, v8+72)) = v15
-		v16 := *(*float64)(unsafe.Add(nil, v8+80))
-		v17 := v16 + v13
-		*(*float64)(unsafe.Add(nil, v8+16)) = *(*float64)(unsafe.Add(nil, v8+16)) + (v13 - (v17 - v16))
-		*(*float64)(unsafe.Add(nil, v8+80)) = v17
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
+		v8 := uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(unsafe.Add(nil, v2+v7+48)))
+		v9 := float64(*(*float64)(unsafe.Add(nil, v5+v6*8)) * math.Float64frombits(v8))
+		v10 := scalar.Select((v9 == v9), (v9 - *(*float64)(unsafe.Add(nil, v2+v7+56))), float64(0))
+		v11, v12 := math.FMA(v10, v10, math.Float64frombits(0x8000000000000000)), *(*float64)(unsafe.Add(nil, v2+v7+64))
+		v13 := v12 + v10
+		*(*float64)(unsafe.Add(nil, v2+v7)) = *(*float64)(unsafe.Add(nil, v2+v7)) + (v10 - (v13 - v12))
+		*(*float64)(unsafe.Add(nil, v2+v7+64)) = v13
+		v14 := *(*float64)(unsafe.Add(nil, v2+v7+72))
+		v15 := v14 + v11
+		*(*float64)(unsafe.Add(nil, v2+v7+8)) = *(*float64)(unsafe.Add(nil, v2+v7+8)) + (v11 - (v15 - v14))
+		*(*float64)(unsafe.Add(nil, v2+v7+72)) = v15
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func firstint64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8 := v2 + ((v7 | (v7 >> 63)) << 4)
-		v9 := *(*int64)(unsafe.Add(nil, v8+8))
-		v10, v11 := scalar.Select((v9 < int64(1)), *(*int64)(unsafe.Add(nil, v4+v1*8)), *(*int64)(unsafe.Add(nil, v8))), v9|int64(1)
-		*(*int64)(unsafe.Add(nil, v8)) = v10
-		*(*int64)(unsafe.Add(nil, v8+8)) = v11
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
+		v8 := *(*int64)(unsafe.Add(nil, v2+v7+8))
+		v9, v10 := scalar.Select((v8 < int64(1)), *(*int64)(unsafe.Add(nil, v5+v6*8)), *(*int64)(unsafe.Add(nil, v2+v7))), v8|int64(1)
+		*(*int64)(unsafe.Add(nil, v2+v7)) = v9
+		*(*int64)(unsafe.Add(nil, v2+v7+8)) = v10
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func firstfloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8 := v2 + ((v7 | (v7 >> 63)) << 4)
-		v9 := *(*int64)(unsafe.Add(nil, v8+8))
-		v10, v11 := scalar.Select((v9 < int64(1)), *(*float64)(unsafe.Add(nil, v4+v1*8)), *(*float64)(unsafe.Add(nil, v8))), v9|int64(1)
-		*(*float64)(unsafe.Add(nil, v8)) = v10
-		*(*int64)(unsafe.Add(nil, v8+8)) = v11
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
+		v8 := *(*int64)(unsafe.Add(nil, v2+v7+8))
+		v9, v10 := scalar.Select((v8 < int64(1)), *(*float64)(unsafe.Add(nil, v5+v6*8)), *(*float64)(unsafe.Add(nil, v2+v7))), v8|int64(1)
+		*(*float64)(unsafe.Add(nil, v2+v7)) = v9
+		*(*int64)(unsafe.Add(nil, v2+v7+8)) = v10
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func lastint64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8 := v2 + ((v7 | (v7 >> 63)) << 4)
-		v9, v10 := scalar.Select((int64(0) < int64(1)), *(*int64)(unsafe.Add(nil, v4+v1*8)), *(*int64)(unsafe.Add(nil, v8))), *(*int64)(unsafe.Add(nil, v8+8))|int64(1)
-		*(*int64)(unsafe.Add(nil, v8)) = v9
-		*(*int64)(unsafe.Add(nil, v8+8)) = v10
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
+		v8 := scalar.Select((int64(0) < int64(1)), *(*int64)(unsafe.Add(nil, v5+v6*8)), *(*int64)(unsafe.Add(nil, v2+v7)))
+		v9 := *(*int64)(unsafe.Add(nil, v2+v7+8)) | int64(1)
+		*(*int64)(unsafe.Add(nil, v2+v7)) = v8
+		*(*int64)(unsafe.Add(nil, v2+v7+8)) = v9
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func lastfloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8 := v2 + ((v7 | (v7 >> 63)) << 4)
-		v9, v10 := scalar.Select((int64(0) < int64(1)), *(*float64)(unsafe.Add(nil, v4+v1*8)), *(*float64)(unsafe.Add(nil, v8))), *(*int64)(unsafe.Add(nil, v8+8))|int64(1)
-		*(*float64)(unsafe.Add(nil, v8)) = v9
-		*(*int64)(unsafe.Add(nil, v8+8)) = v10
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
+		v8 := scalar.Select((int64(0) < int64(1)), *(*float64)(unsafe.Add(nil, v5+v6*8)), *(*float64)(unsafe.Add(nil, v2+v7)))
+		v9 := *(*int64)(unsafe.Add(nil, v2+v7+8)) | int64(1)
+		*(*float64)(unsafe.Add(nil, v2+v7)) = v8
+		*(*int64)(unsafe.Add(nil, v2+v7+8)) = v9
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func nanfirstfloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))<<4), *(*float64)(unsafe.Add(nil, v4+v1*8))
-		v10, v11 := scalar.Select((v9 == v9), int64(1), int64(0)), *(*int64)(unsafe.Add(nil, v8+8))
-		v12 := v11 | v10
-		*(*float64)(unsafe.Add(nil, v8)) = scalar.Select((v11 < v10), v9, *(*float64)(unsafe.Add(nil, v8)))
-		*(*int64)(unsafe.Add(nil, v8+8)) = v12
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
+		v9, v10 := scalar.Select((v8 == v8), int64(1), int64(0)), *(*int64)(unsafe.Add(nil, v2+v7+8))
+		v11 := v10 | v9
+		*(*float64)(unsafe.Add(nil, v2+v7)) = scalar.Select((v10 < v9), v8, *(*float64)(unsafe.Add(nil, v2+v7)))
+		*(*int64)(unsafe.Add(nil, v2+v7+8)) = v11
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
 }
 
 func nanlastfloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2, v3, v4 := 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
-	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v3 := v1 << 3
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
 	for {
-		v7 := *(*int)(unsafe.Add(nil, v3+v1*8))
-		if v5 <= v7 {
-			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
-			return
-		}
-		v8, v9 := v2+((v7|(v7>>63))<<4), *(*float64)(unsafe.Add(nil, v4+v1*8))
-		v10 := scalar.Select((v9 == v9), int64(1), int64(0))
-		v11 := *(*int64)(unsafe.Add(nil, v8+8)) | v10
-		*(*float64)(unsafe.Add(nil, v8)) = scalar.Select((int64(0) < v10), v9, *(*float64)(unsafe.Add(nil, v8)))
-		*(*int64)(unsafe.Add(nil, v8+8)) = v11
-		v1 = v1 + 1
-		if v6 <= v1 {
+		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
+		v9 := scalar.Select((v8 == v8), int64(1), int64(0))
+		v10 := *(*int64)(unsafe.Add(nil, v2+v7+8)) | v9
+		*(*float64)(unsafe.Add(nil, v2+v7)) = scalar.Select((int64(0) < v9), v8, *(*float64)(unsafe.Add(nil, v2+v7)))
+		*(*int64)(unsafe.Add(nil, v2+v7+8)) = v10
+		v6 = v6 + 1
+		if 0 <= v6 {
 			break
 		}
 	}
+}
+
+func locate(a *abi.Labels) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v4, v5, v6, v7 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 8)), 0, int64(-1), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v7 = v7 + -1
+	if 0 <= v7 {
+		for {
+			v8 := scalar.Max(*(*int64)(unsafe.Add(nil, v1+v5)), int64(-1))
+			v6 = scalar.Max(v6, v8)
+			*(*int64)(unsafe.Add(nil, v3+v5)) = v8 * v2
+			v5, v7 = v5+8, v7+-1
+			if v7 < 0 {
+				break
+			}
+		}
+	}
+	v7 = v7 + 1
+	if v4 <= v6 {
+		*(*int64)(unsafe.Add(unsafe.Pointer(a), 56)) = int64(1)
+	}
+}
+
+func keepShare(a *abi.Share) int {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 8)), *(*uint64)(unsafe.Add(unsafe.Pointer(a), 16))
+	v4, v5, v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), 0, 0
+	v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v9 = v9 + -1
+	if 0 <= v9 {
+		for {
+			v10 := *(*int64)(unsafe.Add(nil, v1+v7*8)) - v2
+			v11 := uint64(v10) < v3
+			*(*int64)(unsafe.Add(nil, v4+v8*8)) = v10
+			*(*uint64)(unsafe.Add(nil, v6+v8*8)) = *(*uint64)(unsafe.Add(nil, v5+v7*8))
+			v8, v7, v9 = v8+bits.OnesCount(uint(scalar.Select(v11, 1, 0))), v7+1, v9+-1
+			if v9 < 0 {
+				break
+			}
+		}
+	}
+	v9 = v9 + 1
+	return v8
 }

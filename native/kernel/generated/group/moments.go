@@ -63,3 +63,32 @@ func addMoments(a *abi.Moments) {
 		}
 	}
 }
+
+func findGaps(a *abi.Gaps) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0
+	for {
+		v7, v8, v9, v10, v11, v12, v13 := uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0), v1+v6, uint64(0x1), v2
+		for {
+			v14 := scalar.Select((*(*uint64)(unsafe.Add(nil, v11)) == uint64(0x8000000000000000)), (v7 | v12), v7)
+			v7 = v14
+			v15 := scalar.Select((*(*uint64)(unsafe.Add(nil, v11+8)) == uint64(0x8000000000000000)), (v8 | v12), v8)
+			v8 = v15
+			v16 := scalar.Select((*(*uint64)(unsafe.Add(nil, v11+16)) == uint64(0x8000000000000000)), (v9 | v12), v9)
+			v9 = v16
+			v17 := scalar.Select((*(*uint64)(unsafe.Add(nil, v11+24)) == uint64(0x8000000000000000)), (v10 | v12), v10)
+			v10, v12, v11, v13 = v17, v12+v12, v11+v3, v13+-1
+			if v13 <= 0 {
+				break
+			}
+		}
+		*(*uint64)(unsafe.Add(nil, v4+v6)) = v7
+		*(*uint64)(unsafe.Add(nil, v4+v6+8)) = v8
+		*(*uint64)(unsafe.Add(nil, v4+v6+16)) = v9
+		*(*uint64)(unsafe.Add(nil, v4+v6+24)) = v10
+		v6 = v6 + 32
+		if (v5 << 3) <= v6 {
+			break
+		}
+	}
+}

@@ -95,10 +95,11 @@ func sumFloat64Finish(a *abi.Table) {
 func meanFloat64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v4 := v1 + (v2 * 24)
-		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
-		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
+		v4 := v1 + (v2 << 5)
 		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+24)) = float64(0)
 		v2, v3 = v2+1, v3+-1
 		if v3 <= 0 {
 			break
@@ -109,10 +110,10 @@ func meanFloat64Try1Pass1Start(a *abi.Table) {
 func meanFloat64Try1Seal(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v4 := v1 + (v2 * 24)
-		v5, v6 := *(*float64)(unsafe.Add(nil, v4+16)), *(*float64)(unsafe.Add(nil, v4+8))
+		v4 := v1 + (v2 << 5)
+		v5, v6 := *(*float64)(unsafe.Add(nil, v4+24)), *(*float64)(unsafe.Add(nil, v4+8))
 		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-		*(*float64)(unsafe.Add(nil, v4+16)) = scalar.Select(v7, (v5 + v6), v5)
+		*(*float64)(unsafe.Add(nil, v4+24)) = scalar.Select(v7, (v5 + v6), v5)
 		v2, v3 = v2+1, v3+-1
 		if v3 <= 0 {
 			break
@@ -123,9 +124,9 @@ func meanFloat64Try1Seal(a *abi.Table) {
 func meanFloat64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5, v6 := v1+(v3*24), v2+(v3*24)
+		v5, v6 := v1+(v3<<5), v2+(v3<<5)
+		*(*float64)(unsafe.Add(nil, v5+24)) = *(*float64)(unsafe.Add(nil, v5+24)) + *(*float64)(unsafe.Add(nil, v6+24))
 		*(*float64)(unsafe.Add(nil, v5+16)) = *(*float64)(unsafe.Add(nil, v5+16)) + *(*float64)(unsafe.Add(nil, v6+16))
-		*(*float64)(unsafe.Add(nil, v5)) = *(*float64)(unsafe.Add(nil, v5)) + *(*float64)(unsafe.Add(nil, v6))
 		v3, v4 = v3+1, v4+-1
 		if v4 <= 0 {
 			break
@@ -136,8 +137,8 @@ func meanFloat64Merge(a *abi.Table) {
 func meanFloat64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5 := v1 + (v3 * 24)
-		*(*float64)(unsafe.Add(nil, v2+v3*8)) = *(*float64)(unsafe.Add(nil, v5+16)) / *(*float64)(unsafe.Add(nil, v5))
+		v5 := v1 + (v3 << 5)
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = *(*float64)(unsafe.Add(nil, v5+24)) / *(*float64)(unsafe.Add(nil, v5+16))
 		v3, v4 = v3+1, v4+-1
 		if v4 <= 0 {
 			break
@@ -149,8 +150,8 @@ func nanmeanFloat64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 << 5)
-		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
 		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
 		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
 		*(*float64)(unsafe.Add(nil, v4+24)) = float64(0)
 		v2, v3 = v2+1, v3+-1
@@ -452,10 +453,11 @@ func nanminFloat64Merge(a *abi.Table) {
 func varFloat64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v4 := v1 + (v2 * 88)
-		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		v4 := v1 + (v2 * 80)
+		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
 		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
-		*(*float64)(unsafe.Add(nil, v4+32)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+24)) = float64(0)
 		v2, v3 = v2+1, v3+-1
 		if v3 <= 0 {
 			break
@@ -466,17 +468,17 @@ func varFloat64Try1Pass1Start(a *abi.Table) {
 func varFloat64Try1Pass2Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v4 := v1 + (v2 * 88)
-		v5, v6 := *(*float64)(unsafe.Add(nil, v4+32)), *(*float64)(unsafe.Add(nil, v4+8))
+		v4 := v1 + (v2 * 80)
+		v5, v6 := *(*float64)(unsafe.Add(nil, v4+24)), *(*float64)(unsafe.Add(nil, v4+8))
 		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-		*(*float64)(unsafe.Add(nil, v4+32)) = scalar.Select(v7, (v5 + v6), v5)
+		*(*float64)(unsafe.Add(nil, v4+24)) = scalar.Select(v7, (v5 + v6), v5)
 		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
-		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
-		v8 := *(*float64)(unsafe.Add(nil, v4))
-		*(*float64)(unsafe.Add(nil, v4+32)) = *(*float64)(unsafe.Add(nil, v4+32)) / scalar.Max(v8, float64(1))
-		*(*float64)(unsafe.Add(nil, v4+24)) = v8
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		v8 := *(*float64)(unsafe.Add(nil, v4+16))
+		*(*float64)(unsafe.Add(nil, v4+24)) = *(*float64)(unsafe.Add(nil, v4+24)) / scalar.Max(v8, float64(1))
+		*(*float64)(unsafe.Add(nil, v4+16)) = v8
+		*(*float64)(unsafe.Add(nil, v4+32)) = float64(0)
 		*(*float64)(unsafe.Add(nil, v4+40)) = float64(0)
-		*(*float64)(unsafe.Add(nil, v4+48)) = float64(0)
 		v2, v3 = v2+1, v3+-1
 		if v3 <= 0 {
 			break
@@ -487,25 +489,25 @@ func varFloat64Try1Pass2Start(a *abi.Table) {
 func varFloat64Try1Seal(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v4 := v1 + (v2 * 88)
-		v5, v6 := *(*float64)(unsafe.Add(nil, v4+40)), *(*float64)(unsafe.Add(nil, v4+8))
+		v4 := v1 + (v2 * 80)
+		v5, v6 := *(*float64)(unsafe.Add(nil, v4+32)), *(*float64)(unsafe.Add(nil, v4))
 		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-		*(*float64)(unsafe.Add(nil, v4+40)) = scalar.Select(v7, (v5 + v6), v5)
-		v8, v9 := *(*float64)(unsafe.Add(nil, v4+48)), *(*float64)(unsafe.Add(nil, v4+16))
+		*(*float64)(unsafe.Add(nil, v4+32)) = scalar.Select(v7, (v5 + v6), v5)
+		v8, v9 := *(*float64)(unsafe.Add(nil, v4+40)), *(*float64)(unsafe.Add(nil, v4+8))
 		v10 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-		*(*float64)(unsafe.Add(nil, v4+48)) = scalar.Select(v10, (v8 + v9), v8)
-		v11, v12 := *(*float64)(unsafe.Add(nil, v4+40)), *(*float64)(unsafe.Add(nil, v4+24))
-		v13, v14 := scalar.Select(((v11-v11) == float64(0)), (v11/scalar.Max(v12, float64(1))), float64(0)), *(*float64)(unsafe.Add(nil, v4+48))
+		*(*float64)(unsafe.Add(nil, v4+40)) = scalar.Select(v10, (v8 + v9), v8)
+		v11, v12 := *(*float64)(unsafe.Add(nil, v4+32)), *(*float64)(unsafe.Add(nil, v4+16))
+		v13, v14 := scalar.Select(((v11-v11) == float64(0)), (v11/scalar.Max(v12, float64(1))), float64(0)), *(*float64)(unsafe.Add(nil, v4+40))
 		v15 := math.Float64frombits((math.Float64bits(v14) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-		v16, v17 := scalar.Select(v15, v14, scalar.Max(float64(0), (v14-float64(float64(v13*v13)*v12)))), *(*float64)(unsafe.Add(nil, v4+32))
+		v16, v17 := scalar.Select(v15, v14, scalar.Max(float64(0), (v14-float64(float64(v13*v13)*v12)))), *(*float64)(unsafe.Add(nil, v4+24))
 		v18 := math.FMA(v17, v17, v14)
 		v19 := (float64(4.909093465297727e-91) < v18) && (v18 < float64(2.037035976334486e+90))
 		v20 := scalar.Select(!v19, uint8(0x1), uint8(0x0))
-		*(*float64)(unsafe.Add(nil, v4+40)) = v13
-		*(*float64)(unsafe.Add(nil, v4+48)) = v16
-		*(*float64)(unsafe.Add(nil, v4+56)) = float64(1)
-		*(*uint8)(unsafe.Add(nil, v4+80)) = v20
-		if (v20 != uint8(0x0)) && (float64(0) < *(*float64)(unsafe.Add(nil, v4))) {
+		*(*float64)(unsafe.Add(nil, v4+32)) = v13
+		*(*float64)(unsafe.Add(nil, v4+40)) = v16
+		*(*float64)(unsafe.Add(nil, v4+48)) = float64(1)
+		*(*uint8)(unsafe.Add(nil, v4+72)) = v20
+		if (v20 != uint8(0x0)) && (float64(0) < *(*float64)(unsafe.Add(nil, v4+16))) {
 			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
 		}
 		v2, v3 = v2+1, v3+-1
@@ -518,7 +520,10 @@ func varFloat64Try1Seal(a *abi.Table) {
 func varFloat64Try2Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		*(*float64)(unsafe.Add(nil, (v1+(v2*88))+56)) = float64(0)
+		v4 := v1 + (v2 * 80)
+		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+48)) = float64(0)
 		v2, v3 = v2+1, v3+-1
 		if v3 <= 0 {
 			break
@@ -529,15 +534,15 @@ func varFloat64Try2Pass1Start(a *abi.Table) {
 func varFloat64Try2Seal(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v4 := v1 + (v2 * 88)
-		v5 := *(*float64)(unsafe.Add(nil, v4+56))
-		v6 := ((v5 < float64(7.174648137343064e-43)) || (float64(1.393796574908164e+42) < v5)) && (*(*uint8)(unsafe.Add(nil, v4+80)) != uint8(0x0))
+		v4 := v1 + (v2 * 80)
+		v5 := *(*float64)(unsafe.Add(nil, v4+48))
+		v6 := ((v5 < float64(7.174648137343064e-43)) || (float64(1.393796574908164e+42) < v5)) && (*(*uint8)(unsafe.Add(nil, v4+72)) != uint8(0x0))
 		v7 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v5))
 		v8 := scalar.Select(v6, math.Float64frombits((math.Float64bits(v7) & uint64(0x7ff0000000000000))), float64(1))
 		v9 := scalar.Select((v6 && (float64(0) < v5)), uint8(0x1), uint8(0x0))
-		*(*float64)(unsafe.Add(nil, v4+56)) = v8
-		*(*uint8)(unsafe.Add(nil, v4+80)) = v9
-		if (v9 != uint8(0x0)) && (float64(0) < *(*float64)(unsafe.Add(nil, v4))) {
+		*(*float64)(unsafe.Add(nil, v4+48)) = v8
+		*(*uint8)(unsafe.Add(nil, v4+72)) = v9
+		if (v9 != uint8(0x0)) && (float64(0) < *(*float64)(unsafe.Add(nil, v4+16))) {
 			*(*int64)(unsafe.Add(unsafe.Pointer(a), 72)) = int64(1)
 		}
 		v2, v3 = v2+1, v3+-1
@@ -550,9 +555,10 @@ func varFloat64Try2Seal(a *abi.Table) {
 func varFloat64Try3Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v4 := v1 + (v2 * 88)
+		v4 := v1 + (v2 * 80)
 		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
-		*(*float64)(unsafe.Add(nil, v4+64)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4+56)) = float64(0)
 		v2, v3 = v2+1, v3+-1
 		if v3 <= 0 {
 			break
@@ -563,17 +569,17 @@ func varFloat64Try3Pass1Start(a *abi.Table) {
 func varFloat64Try3Pass2Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v4 := v1 + (v2 * 88)
-		v5, v6 := *(*float64)(unsafe.Add(nil, v4+64)), *(*float64)(unsafe.Add(nil, v4+8))
+		v4 := v1 + (v2 * 80)
+		v5, v6 := *(*float64)(unsafe.Add(nil, v4+56)), *(*float64)(unsafe.Add(nil, v4+8))
 		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-		*(*float64)(unsafe.Add(nil, v4+64)) = scalar.Select(v7, (v5 + v6), v5)
+		*(*float64)(unsafe.Add(nil, v4+56)) = scalar.Select(v7, (v5 + v6), v5)
 		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
-		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
-		v8 := *(*float64)(unsafe.Add(nil, v4))
-		*(*float64)(unsafe.Add(nil, v4+64)) = *(*float64)(unsafe.Add(nil, v4+64)) / scalar.Max(v8, float64(1))
-		*(*float64)(unsafe.Add(nil, v4+24)) = v8
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		v8 := *(*float64)(unsafe.Add(nil, v4+16))
+		*(*float64)(unsafe.Add(nil, v4+56)) = *(*float64)(unsafe.Add(nil, v4+56)) / scalar.Max(v8, float64(1))
+		*(*float64)(unsafe.Add(nil, v4+16)) = v8
+		*(*float64)(unsafe.Add(nil, v4+64)) = float64(0)
 		*(*float64)(unsafe.Add(nil, v4+72)) = float64(0)
-		*(*float64)(unsafe.Add(nil, v4+80)) = float64(0)
 		v2, v3 = v2+1, v3+-1
 		if v3 <= 0 {
 			break
@@ -584,22 +590,22 @@ func varFloat64Try3Pass2Start(a *abi.Table) {
 func varFloat64Try3Seal(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v4 := v1 + (v2 * 88)
-		v5, v6 := *(*float64)(unsafe.Add(nil, v4+72)), *(*float64)(unsafe.Add(nil, v4+8))
+		v4 := v1 + (v2 * 80)
+		v5, v6 := *(*float64)(unsafe.Add(nil, v4+64)), *(*float64)(unsafe.Add(nil, v4))
 		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-		*(*float64)(unsafe.Add(nil, v4+72)) = scalar.Select(v7, (v5 + v6), v5)
-		v8, v9 := *(*float64)(unsafe.Add(nil, v4+80)), *(*float64)(unsafe.Add(nil, v4+16))
+		*(*float64)(unsafe.Add(nil, v4+64)) = scalar.Select(v7, (v5 + v6), v5)
+		v8, v9 := *(*float64)(unsafe.Add(nil, v4+72)), *(*float64)(unsafe.Add(nil, v4+8))
 		v10 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-		*(*float64)(unsafe.Add(nil, v4+80)) = scalar.Select(v10, (v8 + v9), v8)
-		v11, v12 := *(*float64)(unsafe.Add(nil, v4+72)), *(*float64)(unsafe.Add(nil, v4+24))
-		v13, v14 := scalar.Select(((v11-v11) == float64(0)), (v11/scalar.Max(v12, float64(1))), float64(0)), *(*float64)(unsafe.Add(nil, v4+80))
+		*(*float64)(unsafe.Add(nil, v4+72)) = scalar.Select(v10, (v8 + v9), v8)
+		v11, v12 := *(*float64)(unsafe.Add(nil, v4+64)), *(*float64)(unsafe.Add(nil, v4+16))
+		v13, v14 := scalar.Select(((v11-v11) == float64(0)), (v11/scalar.Max(v12, float64(1))), float64(0)), *(*float64)(unsafe.Add(nil, v4+72))
 		v15 := math.Float64frombits((math.Float64bits(v14) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-		v16, v17 := scalar.Select(v15, v14, scalar.Max(float64(0), (v14-float64(float64(v13*v13)*v12)))), *(*float64)(unsafe.Add(nil, v4+56)) == float64(1)
-		v18, v19 := scalar.Select(v17, *(*float64)(unsafe.Add(nil, v4+32)), *(*float64)(unsafe.Add(nil, v4+64))), scalar.Select(v17, *(*float64)(unsafe.Add(nil, v4+40)), v13)
-		v20 := scalar.Select(v17, *(*float64)(unsafe.Add(nil, v4+48)), v16)
-		*(*float64)(unsafe.Add(nil, v4+32)) = v18
-		*(*float64)(unsafe.Add(nil, v4+40)) = v19
-		*(*float64)(unsafe.Add(nil, v4+48)) = v20
+		v16, v17 := scalar.Select(v15, v14, scalar.Max(float64(0), (v14-float64(float64(v13*v13)*v12)))), *(*float64)(unsafe.Add(nil, v4+48)) == float64(1)
+		v18, v19 := scalar.Select(v17, *(*float64)(unsafe.Add(nil, v4+24)), *(*float64)(unsafe.Add(nil, v4+56))), scalar.Select(v17, *(*float64)(unsafe.Add(nil, v4+32)), v13)
+		v20 := scalar.Select(v17, *(*float64)(unsafe.Add(nil, v4+40)), v16)
+		*(*float64)(unsafe.Add(nil, v4+24)) = v18
+		*(*float64)(unsafe.Add(nil, v4+32)) = v19
+		*(*float64)(unsafe.Add(nil, v4+40)) = v20
 		v2, v3 = v2+1, v3+-1
 		if v3 <= 0 {
 			break
@@ -610,27 +616,26 @@ func varFloat64Try3Seal(a *abi.Table) {
 func varFloat64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v5, v6 := v1+(v3*88), v2+(v3*88)
-		v7, v8 := *(*float64)(unsafe.Add(nil, v5+24)), *(*float64)(unsafe.Add(nil, v6+24))
-		v9 := scalar.Select((float64(0) < *(*float64)(unsafe.Add(nil, v5))), *(*float64)(unsafe.Add(nil, v5+56)), float64(0))
-		v10 := scalar.Select((float64(0) < *(*float64)(unsafe.Add(nil, v6))), *(*float64)(unsafe.Add(nil, v6+56)), float64(0))
+		v5, v6 := v1+(v3*80), v2+(v3*80)
+		v7, v8 := *(*float64)(unsafe.Add(nil, v5+16)), *(*float64)(unsafe.Add(nil, v6+16))
+		v9 := scalar.Select((float64(0) < *(*float64)(unsafe.Add(nil, v5+16))), *(*float64)(unsafe.Add(nil, v5+48)), float64(0))
+		v10 := scalar.Select((float64(0) < *(*float64)(unsafe.Add(nil, v6+16))), *(*float64)(unsafe.Add(nil, v6+48)), float64(0))
 		v11 := scalar.Max(scalar.Max(v9, v10), float64(9.332636185032189e-302))
 		v12 := v9 / v11
-		v13, v14 := float64(*(*float64)(unsafe.Add(nil, v5+32))*v12), float64(*(*float64)(unsafe.Add(nil, v5+40))*v12)
-		v15, v16 := float64(float64(*(*float64)(unsafe.Add(nil, v5+48))*v12)*v12), v10/v11
-		v17, v18 := float64(*(*float64)(unsafe.Add(nil, v6+32))*v16), float64(*(*float64)(unsafe.Add(nil, v6+40))*v16)
-		v19 := float64(float64(*(*float64)(unsafe.Add(nil, v6+48))*v16) * v16)
-		*(*float64)(unsafe.Add(nil, v5+56)) = v11
+		v13, v14 := float64(*(*float64)(unsafe.Add(nil, v5+24))*v12), float64(*(*float64)(unsafe.Add(nil, v5+32))*v12)
+		v15, v16 := float64(float64(*(*float64)(unsafe.Add(nil, v5+40))*v12)*v12), v10/v11
+		v17, v18 := float64(*(*float64)(unsafe.Add(nil, v6+24))*v16), float64(*(*float64)(unsafe.Add(nil, v6+32))*v16)
+		v19 := float64(float64(*(*float64)(unsafe.Add(nil, v6+40))*v16) * v16)
+		*(*float64)(unsafe.Add(nil, v5+48)) = v11
 		v20, v21 := v7+v8, v7 == float64(0)
 		v22, v23 := scalar.Select(v21, v17, v13), scalar.Select(v21, v18, v14)
 		v24, v25 := scalar.Select((v21 || (v8 == float64(0))), float64(0), ((v17-v22)+(v18-v23))), v8/scalar.Max(v20, float64(1))
 		v26 := (v24 - v24) == float64(0)
 		v27, v28, v29 := scalar.Select(v26, v22, (v22+v17)), scalar.Select(v26, (v23+float64(v24*v25)), float64(0)), (v15+v19)+float64(float64(v24*v24)*float64(v7*v25))
-		*(*float64)(unsafe.Add(nil, v5+24)) = v20
-		*(*float64)(unsafe.Add(nil, v5+32)) = v27
-		*(*float64)(unsafe.Add(nil, v5+40)) = v28
-		*(*float64)(unsafe.Add(nil, v5+48)) = v29
-		*(*float64)(unsafe.Add(nil, v5)) = *(*float64)(unsafe.Add(nil, v5)) + *(*float64)(unsafe.Add(nil, v6))
+		*(*float64)(unsafe.Add(nil, v5+16)) = v20
+		*(*float64)(unsafe.Add(nil, v5+24)) = v27
+		*(*float64)(unsafe.Add(nil, v5+32)) = v28
+		*(*float64)(unsafe.Add(nil, v5+40)) = v29
 		v3, v4 = v3+1, v4+-1
 		if v4 <= 0 {
 			break
@@ -642,8 +647,8 @@ func varFloat64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := v1 + (v4 * 88)
-		v7, v8 := *(*float64)(unsafe.Add(nil, v6+48))/scalar.Max(float64(0), (*(*float64)(unsafe.Add(nil, v6+24))-v2)), *(*float64)(unsafe.Add(nil, v6+56))
+		v6 := v1 + (v4 * 80)
+		v7, v8 := *(*float64)(unsafe.Add(nil, v6+40))/scalar.Max(float64(0), (*(*float64)(unsafe.Add(nil, v6+16))-v2)), *(*float64)(unsafe.Add(nil, v6+48))
 		*(*float64)(unsafe.Add(nil, v3+v4*8)) = float64(float64(v7*v8) * v8)
 		v4, v5 = v4+1, v5+-1
 		if v5 <= 0 {
@@ -656,9 +661,9 @@ func stdFloat64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := v1 + (v4 * 88)
-		v7 := *(*float64)(unsafe.Add(nil, v6+48)) / scalar.Max(float64(0), (*(*float64)(unsafe.Add(nil, v6+24))-v2))
-		*(*float64)(unsafe.Add(nil, v3+v4*8)) = float64(math.Sqrt(v7) * *(*float64)(unsafe.Add(nil, v6+56)))
+		v6 := v1 + (v4 * 80)
+		v7 := *(*float64)(unsafe.Add(nil, v6+40)) / scalar.Max(float64(0), (*(*float64)(unsafe.Add(nil, v6+16))-v2))
+		*(*float64)(unsafe.Add(nil, v3+v4*8)) = float64(math.Sqrt(v7) * *(*float64)(unsafe.Add(nil, v6+48)))
 		v4, v5 = v4+1, v5+-1
 		if v5 <= 0 {
 			break
@@ -669,12 +674,11 @@ func stdFloat64Finish(a *abi.Table) {
 func nanvarFloat64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v4 := v1 + (v2 * 88)
-		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		v4 := v1 + (v2 * 80)
 		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
 		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
 		*(*float64)(unsafe.Add(nil, v4+24)) = float64(0)
-		*(*float64)(unsafe.Add(nil, v4+32)) = float64(0)
 		v2, v3 = v2+1, v3+-1
 		if v3 <= 0 {
 			break
@@ -685,41 +689,20 @@ func nanvarFloat64Try1Pass1Start(a *abi.Table) {
 func nanvarFloat64Try1Pass2Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v4 := v1 + (v2 * 88)
-		v5, v6 := *(*float64)(unsafe.Add(nil, v4+24)), *(*float64)(unsafe.Add(nil, v4+8))
+		v4 := v1 + (v2 * 80)
+		v5, v6 := *(*float64)(unsafe.Add(nil, v4+16)), *(*float64)(unsafe.Add(nil, v4))
 		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-		*(*float64)(unsafe.Add(nil, v4+24)) = scalar.Select(v7, (v5 + v6), v5)
-		v8, v9 := *(*float64)(unsafe.Add(nil, v4+32)), *(*float64)(unsafe.Add(nil, v4+16))
+		*(*float64)(unsafe.Add(nil, v4+16)) = scalar.Select(v7, (v5 + v6), v5)
+		v8, v9 := *(*float64)(unsafe.Add(nil, v4+24)), *(*float64)(unsafe.Add(nil, v4+8))
 		v10 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-		*(*float64)(unsafe.Add(nil, v4+32)) = scalar.Select(v10, (v8 + v9), v8)
+		*(*float64)(unsafe.Add(nil, v4+24)) = scalar.Select(v10, (v8 + v9), v8)
 		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
-		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
-		v11 := *(*float64)(unsafe.Add(nil, v4+24))
-		*(*float64)(unsafe.Add(nil, v4+32)) = *(*float64)(unsafe.Add(nil, v4+32)) / scalar.Max(v11, float64(1))
-		*(*float64)(unsafe.Add(nil, v4+24)) = v11
+		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
+		v11 := *(*float64)(unsafe.Add(nil, v4+16))
+		*(*float64)(unsafe.Add(nil, v4+24)) = *(*float64)(unsafe.Add(nil, v4+24)) / scalar.Max(v11, float64(1))
+		*(*float64)(unsafe.Add(nil, v4+16)) = v11
+		*(*float64)(unsafe.Add(nil, v4+32)) = float64(0)
 		*(*float64)(unsafe.Add(nil, v4+40)) = float64(0)
-		*(*float64)(unsafe.Add(nil, v4+48)) = float64(0)
-		v2, v3 = v2+1, v3+-1
-		if v3 <= 0 {
-			break
-		}
-	}
-}
-
-func nanvarFloat64Try3Pass2Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	for {
-		v4 := v1 + (v2 * 88)
-		v5, v6 := *(*float64)(unsafe.Add(nil, v4+64)), *(*float64)(unsafe.Add(nil, v4+8))
-		v7 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-		*(*float64)(unsafe.Add(nil, v4+64)) = scalar.Select(v7, (v5 + v6), v5)
-		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
-		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
-		v8 := *(*float64)(unsafe.Add(nil, v4+24))
-		*(*float64)(unsafe.Add(nil, v4+64)) = *(*float64)(unsafe.Add(nil, v4+64)) / scalar.Max(v8, float64(1))
-		*(*float64)(unsafe.Add(nil, v4+24)) = v8
-		*(*float64)(unsafe.Add(nil, v4+72)) = float64(0)
-		*(*float64)(unsafe.Add(nil, v4+80)) = float64(0)
 		v2, v3 = v2+1, v3+-1
 		if v3 <= 0 {
 			break
@@ -731,9 +714,9 @@ func nanvarFloat64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := v1 + (v4 * 88)
-		v7 := *(*float64)(unsafe.Add(nil, v6+24)) - v2
-		v8, v9 := scalar.Select((float64(0) < v7), (*(*float64)(unsafe.Add(nil, v6+48))/v7), math.Float64frombits(0x7ff8000000000001)), *(*float64)(unsafe.Add(nil, v6+56))
+		v6 := v1 + (v4 * 80)
+		v7 := *(*float64)(unsafe.Add(nil, v6+16)) - v2
+		v8, v9 := scalar.Select((float64(0) < v7), (*(*float64)(unsafe.Add(nil, v6+40))/v7), math.Float64frombits(0x7ff8000000000001)), *(*float64)(unsafe.Add(nil, v6+48))
 		*(*float64)(unsafe.Add(nil, v3+v4*8)) = float64(float64(v8*v9) * v9)
 		v4, v5 = v4+1, v5+-1
 		if v5 <= 0 {
@@ -746,10 +729,10 @@ func nanstdFloat64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
-		v6 := v1 + (v4 * 88)
-		v7 := *(*float64)(unsafe.Add(nil, v6+24)) - v2
-		v8 := scalar.Select((float64(0) < v7), (*(*float64)(unsafe.Add(nil, v6+48)) / v7), math.Float64frombits(0x7ff8000000000001))
-		*(*float64)(unsafe.Add(nil, v3+v4*8)) = float64(math.Sqrt(v8) * *(*float64)(unsafe.Add(nil, v6+56)))
+		v6 := v1 + (v4 * 80)
+		v7 := *(*float64)(unsafe.Add(nil, v6+16)) - v2
+		v8 := scalar.Select((float64(0) < v7), (*(*float64)(unsafe.Add(nil, v6+40)) / v7), math.Float64frombits(0x7ff8000000000001))
+		*(*float64)(unsafe.Add(nil, v3+v4*8)) = float64(math.Sqrt(v8) * *(*float64)(unsafe.Add(nil, v6+48)))
 		v4, v5 = v4+1, v5+-1
 		if v5 <= 0 {
 			break

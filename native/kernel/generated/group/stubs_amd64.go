@@ -11,13 +11,7 @@ func sumInt64Try1Pass1AddAVX2(a *abi.Table)
 func sumFloat64Try1Pass1AddAVX2(a *abi.Table)
 
 //go:noescape
-func sumFloat64Try1Pass1AddAVX512(a *abi.Table)
-
-//go:noescape
 func meanFloat64Try1Pass1AddAVX2(a *abi.Table)
-
-//go:noescape
-func meanFloat64Try1Pass1AddAVX512(a *abi.Table)
 
 //go:noescape
 func nansumFloat64Try1Pass1AddAVX2(a *abi.Table)
@@ -95,13 +89,7 @@ func nancountFloat64Try1Pass1AddAVX512(a *abi.Table)
 func varFloat64Try1Pass1AddAVX2(a *abi.Table)
 
 //go:noescape
-func varFloat64Try1Pass1AddAVX512(a *abi.Table)
-
-//go:noescape
 func varFloat64Try1Pass2AddAVX2(a *abi.Table)
-
-//go:noescape
-func varFloat64Try1Pass2AddAVX512(a *abi.Table)
 
 //go:noescape
 func varFloat64Try2Pass1AddAVX2(a *abi.Table)
@@ -113,13 +101,7 @@ func varFloat64Try2Pass1AddAVX512(a *abi.Table)
 func varFloat64Try3Pass1AddAVX2(a *abi.Table)
 
 //go:noescape
-func varFloat64Try3Pass1AddAVX512(a *abi.Table)
-
-//go:noescape
 func varFloat64Try3Pass2AddAVX2(a *abi.Table)
-
-//go:noescape
-func varFloat64Try3Pass2AddAVX512(a *abi.Table)
 
 //go:noescape
 func nanvarFloat64Try1Pass1AddAVX2(a *abi.Table)
@@ -170,6 +152,18 @@ func nanlastfloat64Try1Pass1AddAVX2(a *abi.Table)
 func nanlastfloat64Try1Pass1AddAVX512(a *abi.Table)
 
 //go:noescape
+func locateAVX2(a *abi.Labels)
+
+//go:noescape
+func locateAVX512(a *abi.Labels)
+
+//go:noescape
+func keepShareAVX2(a *abi.Share) int
+
+//go:noescape
+func keepShareAVX512(a *abi.Share) int
+
+//go:noescape
 func copyRowsAVX2(a *abi.Rows)
 
 //go:noescape
@@ -180,3 +174,9 @@ func addMomentsAVX2(a *abi.Moments)
 
 //go:noescape
 func addMomentsAVX512(a *abi.Moments)
+
+//go:noescape
+func findGapsAVX2(a *abi.Gaps)
+
+//go:noescape
+func findGapsAVX512(a *abi.Gaps)

@@ -89,7 +89,16 @@ func nanfirstfloat64Try1Pass1AddNEON(a *abi.Table)
 func nanlastfloat64Try1Pass1AddNEON(a *abi.Table)
 
 //go:noescape
+func locateNEON(a *abi.Labels)
+
+//go:noescape
+func keepShareNEON(a *abi.Share) int
+
+//go:noescape
 func copyRowsNEON(a *abi.Rows)
 
 //go:noescape
 func addMomentsNEON(a *abi.Moments)
+
+//go:noescape
+func findGapsNEON(a *abi.Gaps)

@@ -11,10 +11,10 @@ var Tabulators = [...]*[2]*abi.Tabulator{
 	400: {{RecordBytes: 8, Tries: []abi.Try{{Passes: []abi.Pass{
 		{Start: sumInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){sumInt64Try1Pass1Add, sumInt64Try1Pass1AddAVX2, sumInt64Try1Pass1AddAVX2, sumInt64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: sumInt64Merge, Finish: sumInt64Finish, Result: op.Int64}, {RecordBytes: 16, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: sumFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){sumFloat64Try1Pass1Add, sumFloat64Try1Pass1AddAVX2, sumFloat64Try1Pass1AddAVX512, sumFloat64Try1Pass1AddNEON}},
+		{Start: sumFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){sumFloat64Try1Pass1Add, sumFloat64Try1Pass1AddAVX2, sumFloat64Try1Pass1AddAVX2, sumFloat64Try1Pass1AddNEON}},
 	}, Seal: sumFloat64Try1Seal}}, Merge: sumFloat64Merge, Finish: sumFloat64Finish, Result: op.Float64}},
-	401: {nil, {RecordBytes: 24, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: meanFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){meanFloat64Try1Pass1Add, meanFloat64Try1Pass1AddAVX2, meanFloat64Try1Pass1AddAVX512, meanFloat64Try1Pass1AddNEON}},
+	401: {nil, {RecordBytes: 32, Tries: []abi.Try{{Passes: []abi.Pass{
+		{Start: meanFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){meanFloat64Try1Pass1Add, meanFloat64Try1Pass1AddAVX2, meanFloat64Try1Pass1AddAVX2, meanFloat64Try1Pass1AddNEON}},
 	}, Seal: meanFloat64Try1Seal}}, Merge: meanFloat64Merge, Finish: meanFloat64Finish, Result: op.Float64}},
 	402: {{RecordBytes: 8, Tries: []abi.Try{{Passes: []abi.Pass{
 		{Start: sumInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){sumInt64Try1Pass1Add, sumInt64Try1Pass1AddAVX2, sumInt64Try1Pass1AddAVX2, sumInt64Try1Pass1AddNEON}},
@@ -57,41 +57,41 @@ var Tabulators = [...]*[2]*abi.Tabulator{
 	470: {nil, {RecordBytes: 8, Tries: []abi.Try{{Passes: []abi.Pass{
 		{Start: sumInt64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nancountFloat64Try1Pass1Add, nancountFloat64Try1Pass1AddAVX2, nancountFloat64Try1Pass1AddAVX512, nancountFloat64Try1Pass1AddNEON}},
 	}, Seal: nil}}, Merge: sumInt64Merge, Finish: sumInt64Finish, Result: op.Int64}},
-	600: {nil, {RecordBytes: 88, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: varFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try1Pass1Add, varFloat64Try1Pass1AddAVX2, varFloat64Try1Pass1AddAVX512, varFloat64Try1Pass1AddNEON}},
-		{Start: varFloat64Try1Pass2Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try1Pass2Add, varFloat64Try1Pass2AddAVX2, varFloat64Try1Pass2AddAVX512, varFloat64Try1Pass2AddNEON}},
+	600: {nil, {RecordBytes: 80, Tries: []abi.Try{{Passes: []abi.Pass{
+		{Start: varFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){meanFloat64Try1Pass1Add, varFloat64Try1Pass1AddAVX2, varFloat64Try1Pass1AddAVX2, varFloat64Try1Pass1AddNEON}},
+		{Start: varFloat64Try1Pass2Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try1Pass2Add, varFloat64Try1Pass2AddAVX2, varFloat64Try1Pass2AddAVX2, varFloat64Try1Pass2AddNEON}},
 	}, Seal: varFloat64Try1Seal}, {Passes: []abi.Pass{
 		{Start: varFloat64Try2Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try2Pass1Add, varFloat64Try2Pass1AddAVX2, varFloat64Try2Pass1AddAVX512, varFloat64Try2Pass1AddNEON}},
 	}, Seal: varFloat64Try2Seal}, {Passes: []abi.Pass{
-		{Start: varFloat64Try3Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try3Pass1Add, varFloat64Try3Pass1AddAVX2, varFloat64Try3Pass1AddAVX512, varFloat64Try3Pass1AddNEON}},
-		{Start: varFloat64Try3Pass2Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try3Pass2Add, varFloat64Try3Pass2AddAVX2, varFloat64Try3Pass2AddAVX512, varFloat64Try3Pass2AddNEON}},
+		{Start: varFloat64Try3Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try3Pass1Add, varFloat64Try3Pass1AddAVX2, varFloat64Try3Pass1AddAVX2, varFloat64Try3Pass1AddNEON}},
+		{Start: varFloat64Try3Pass2Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try3Pass2Add, varFloat64Try3Pass2AddAVX2, varFloat64Try3Pass2AddAVX2, varFloat64Try3Pass2AddNEON}},
 	}, Seal: varFloat64Try3Seal}}, Merge: varFloat64Merge, Finish: varFloat64Finish, Result: op.Float64}},
-	601: {nil, {RecordBytes: 88, Tries: []abi.Try{{Passes: []abi.Pass{
-		{Start: varFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try1Pass1Add, varFloat64Try1Pass1AddAVX2, varFloat64Try1Pass1AddAVX512, varFloat64Try1Pass1AddNEON}},
-		{Start: varFloat64Try1Pass2Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try1Pass2Add, varFloat64Try1Pass2AddAVX2, varFloat64Try1Pass2AddAVX512, varFloat64Try1Pass2AddNEON}},
+	601: {nil, {RecordBytes: 80, Tries: []abi.Try{{Passes: []abi.Pass{
+		{Start: varFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){meanFloat64Try1Pass1Add, varFloat64Try1Pass1AddAVX2, varFloat64Try1Pass1AddAVX2, varFloat64Try1Pass1AddNEON}},
+		{Start: varFloat64Try1Pass2Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try1Pass2Add, varFloat64Try1Pass2AddAVX2, varFloat64Try1Pass2AddAVX2, varFloat64Try1Pass2AddNEON}},
 	}, Seal: varFloat64Try1Seal}, {Passes: []abi.Pass{
 		{Start: varFloat64Try2Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try2Pass1Add, varFloat64Try2Pass1AddAVX2, varFloat64Try2Pass1AddAVX512, varFloat64Try2Pass1AddNEON}},
 	}, Seal: varFloat64Try2Seal}, {Passes: []abi.Pass{
-		{Start: varFloat64Try3Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try3Pass1Add, varFloat64Try3Pass1AddAVX2, varFloat64Try3Pass1AddAVX512, varFloat64Try3Pass1AddNEON}},
-		{Start: varFloat64Try3Pass2Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try3Pass2Add, varFloat64Try3Pass2AddAVX2, varFloat64Try3Pass2AddAVX512, varFloat64Try3Pass2AddNEON}},
+		{Start: varFloat64Try3Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try3Pass1Add, varFloat64Try3Pass1AddAVX2, varFloat64Try3Pass1AddAVX2, varFloat64Try3Pass1AddNEON}},
+		{Start: varFloat64Try3Pass2Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try3Pass2Add, varFloat64Try3Pass2AddAVX2, varFloat64Try3Pass2AddAVX2, varFloat64Try3Pass2AddNEON}},
 	}, Seal: varFloat64Try3Seal}}, Merge: varFloat64Merge, Finish: stdFloat64Finish, Result: op.Float64}},
-	602: {nil, {RecordBytes: 88, Tries: []abi.Try{{Passes: []abi.Pass{
+	602: {nil, {RecordBytes: 80, Tries: []abi.Try{{Passes: []abi.Pass{
 		{Start: nanvarFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try1Pass1Add, nanvarFloat64Try1Pass1AddAVX2, nanvarFloat64Try1Pass1AddAVX512, nanvarFloat64Try1Pass1AddNEON}},
 		{Start: nanvarFloat64Try1Pass2Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try1Pass2Add, nanvarFloat64Try1Pass2AddAVX2, nanvarFloat64Try1Pass2AddAVX512, nanvarFloat64Try1Pass2AddNEON}},
 	}, Seal: varFloat64Try1Seal}, {Passes: []abi.Pass{
 		{Start: varFloat64Try2Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try2Pass1Add, varFloat64Try2Pass1AddAVX2, varFloat64Try2Pass1AddAVX512, varFloat64Try2Pass1AddNEON}},
 	}, Seal: varFloat64Try2Seal}, {Passes: []abi.Pass{
 		{Start: varFloat64Try3Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try3Pass1Add, nanvarFloat64Try3Pass1AddAVX2, nanvarFloat64Try3Pass1AddAVX512, nanvarFloat64Try3Pass1AddNEON}},
-		{Start: nanvarFloat64Try3Pass2Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try3Pass2Add, nanvarFloat64Try3Pass2AddAVX2, nanvarFloat64Try3Pass2AddAVX512, nanvarFloat64Try3Pass2AddNEON}},
+		{Start: varFloat64Try3Pass2Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try3Pass2Add, nanvarFloat64Try3Pass2AddAVX2, nanvarFloat64Try3Pass2AddAVX512, nanvarFloat64Try3Pass2AddNEON}},
 	}, Seal: varFloat64Try3Seal}}, Merge: varFloat64Merge, Finish: nanvarFloat64Finish, Result: op.Float64}},
-	603: {nil, {RecordBytes: 88, Tries: []abi.Try{{Passes: []abi.Pass{
+	603: {nil, {RecordBytes: 80, Tries: []abi.Try{{Passes: []abi.Pass{
 		{Start: nanvarFloat64Try1Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try1Pass1Add, nanvarFloat64Try1Pass1AddAVX2, nanvarFloat64Try1Pass1AddAVX512, nanvarFloat64Try1Pass1AddNEON}},
 		{Start: nanvarFloat64Try1Pass2Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try1Pass2Add, nanvarFloat64Try1Pass2AddAVX2, nanvarFloat64Try1Pass2AddAVX512, nanvarFloat64Try1Pass2AddNEON}},
 	}, Seal: varFloat64Try1Seal}, {Passes: []abi.Pass{
 		{Start: varFloat64Try2Pass1Start, Add: [kernel.ISACount]func(*abi.Table){varFloat64Try2Pass1Add, varFloat64Try2Pass1AddAVX2, varFloat64Try2Pass1AddAVX512, varFloat64Try2Pass1AddNEON}},
 	}, Seal: varFloat64Try2Seal}, {Passes: []abi.Pass{
 		{Start: varFloat64Try3Pass1Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try3Pass1Add, nanvarFloat64Try3Pass1AddAVX2, nanvarFloat64Try3Pass1AddAVX512, nanvarFloat64Try3Pass1AddNEON}},
-		{Start: nanvarFloat64Try3Pass2Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try3Pass2Add, nanvarFloat64Try3Pass2AddAVX2, nanvarFloat64Try3Pass2AddAVX512, nanvarFloat64Try3Pass2AddNEON}},
+		{Start: varFloat64Try3Pass2Start, Add: [kernel.ISACount]func(*abi.Table){nanvarFloat64Try3Pass2Add, nanvarFloat64Try3Pass2AddAVX2, nanvarFloat64Try3Pass2AddAVX512, nanvarFloat64Try3Pass2AddNEON}},
 	}, Seal: varFloat64Try3Seal}}, Merge: varFloat64Merge, Finish: nanstdFloat64Finish, Result: op.Float64}},
 }
 
@@ -119,8 +119,17 @@ var Ends = [...]*[2]*abi.Tabulator{
 	}, Seal: nil}}, Merge: lastfloat64Merge, Finish: firstfloat64Finish, Result: op.Float64}},
 }
 
+// Locate is the kernel of abi.Labels.
+var Locate = [kernel.ISACount]func(*abi.Labels){locate, locateAVX2, locateAVX512, locateNEON}
+
+// KeepShare is the kernel of abi.Share.
+var KeepShare = [kernel.ISACount]func(*abi.Share) int{keepShare, keepShareAVX2, keepShareAVX512, keepShareNEON}
+
 // CopyRows is the kernel of abi.Rows.
 var CopyRows = [kernel.ISACount]func(*abi.Rows){nil, copyRowsAVX2, copyRowsAVX512, copyRowsNEON}
 
 // AddMoments is the kernel of abi.Moments.
 var AddMoments = [kernel.ISACount]func(*abi.Moments){addMoments, addMomentsAVX2, addMomentsAVX512, addMomentsNEON}
+
+// FindGaps is the kernel of abi.Gaps.
+var FindGaps = [kernel.ISACount]func(*abi.Gaps){findGaps, findGapsAVX2, findGapsAVX512, findGapsNEON}

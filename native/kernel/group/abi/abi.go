@@ -26,10 +26,8 @@ type Try struct {
 	Seal   func(*Table)
 }
 
-// A Pass has a Start for N records, and an Add for N labels and values.
-//
-// Add takes each value into the record of its label. All negative labels share the record before Table.
-// At a label of Groups or more it sets Flag, and returns.
+// A Pass has a Start for N records, and an Add that takes each of N values into the record at its offset from Table.
+// If Ahead is not 0, Add also prefetches the record of the offset that lies so many bytes further on.
 type Pass struct {
 	Start func(*Table)
 	Add   [kernel.ISACount]func(*Table)
@@ -37,10 +35,26 @@ type Pass struct {
 
 // Table holds the arguments of a Tabulator's kernels. N is at least 1.
 type Table struct {
-	N, Groups                    int
-	Table, Other, Labels, Values uintptr
-	Params                       [op.CountScalar]float64
-	Flag                         int
+	N, Ahead                      int
+	Table, Other, Offsets, Values uintptr
+	Params                        [op.CountScalar]float64
+	Flag                          int
+}
+
+// Labels holds the arguments of the kernel that turns N labels into the offsets of their records, which all negative
+// labels share with −1. It sets Flag if a label is Groups or more. Meanwhile it prefetches as many bytes from each of Later.
+type Labels struct {
+	N, Groups, RecordBytes int
+	Labels, Offsets        uintptr
+	Later                  [2]uintptr
+	Flag                   int
+}
+
+// Share holds the arguments of the kernel that copies those of N labels which lie among so many Groups from First on,
+// less First, and their values. It returns how many it kept, and may write a vector past them.
+type Share struct {
+	N, First, Groups                       int
+	Labels, Values, KeptLabels, KeptValues uintptr
 }
 
 // Rows holds the arguments of the kernel that copies rows, of which there is at least one:
@@ -59,6 +73,13 @@ const Missing = 1 << 63
 
 // Strip is how many variables the kernel of Moments takes at once.
 const Strip = 32
+
+// Gaps holds the arguments of the kernel that finds the Missing deviations in N rows, from 1 to 64, which lie Step apart.
+// For each variable of a Strip it writes a uint64 to Masks, with bit i set for row i. Columns is as for Moments.
+type Gaps struct {
+	N, Columns, Step  int
+	Deviations, Masks uintptr
+}
 
 // Sums holds, for a strip of variables, the number of deviations that are not Missing, their sum, and that of their squares.
 type Sums [3][Strip]float64
