@@ -25,6 +25,9 @@ func (v Value) Sub(w any) Value { return v.apply(ir.Sub, w) }
 
 // Mul is v · w, never fused with a later addition.
 func (v Value) Mul(w any) Value {
+	if v.IsComplex() {
+		return v.complexProduct(v.Const(w))
+	}
 	if v.has(ir.Mul) {
 		return v.apply(ir.Mul, w)
 	}
@@ -34,6 +37,17 @@ func (v Value) Mul(w any) Value {
 
 // Mul32 is the full product of the low 32 bits of two U64 values.
 func (v Value) Mul32(w any) Value { return v.apply(ir.Mul32, w) }
+
+// MulHigh is the upper half of the full product of two U64 values.
+func (v Value) MulHigh(w any) Value {
+	u := v.Const(w)
+	if v.has(ir.Call) {
+		return Call(U64, "scalar.MulHigh", v, u)
+	}
+	middle := v.Shr(32).Mul32(u).Add(v.Mul32(u).Shr(32))
+	other := v.Mul32(u.Shr(32)).Add(middle.And(1<<32 - 1))
+	return v.Shr(32).Mul32(u.Shr(32)).Add(middle.Shr(32)).Add(other.Shr(32))
+}
 
 // Div is v / w, for floats.
 func (v Value) Div(w any) Value { return v.apply(ir.Div, w) }
@@ -93,6 +107,9 @@ func (v Value) signBit() Value { return v.Graph().Bits(v.Type.Unsigned(), 1<<(v.
 
 // Neg is −v.
 func (v Value) Neg() Value {
+	if v.IsComplex() {
+		return v.EachPart(Value.Neg)
+	}
 	if v.Type.Kind == Float {
 		return v.Bits().Xor(v.signBit()).As(v.Type)
 	}

@@ -20,6 +20,9 @@ func (v Var) Set(to any) { v.lanewise(ir.Node{Op: ir.Set}, v.Const(to)) }
 
 // Now is what v holds at this point. Later Sets do not change it.
 func (v Value) Now() Value {
+	if v.IsComplex() {
+		return v.EachPart(Value.Now)
+	}
 	if v.node.Op != ir.Var {
 		return v
 	}

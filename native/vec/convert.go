@@ -28,6 +28,8 @@ func (v Value) Convert(t Type) Value {
 	switch {
 	case from == t:
 		return v.Now()
+	case t.Kind == Complex:
+		return v.toComplex(t)
 	case from.IsInteger() && t.IsInteger() && from.Bits == t.Bits:
 		return v.As(t)
 	case from.IsInteger() && t.Kind == Float && !v.in.Target.Has(ir.Convert, from, t):

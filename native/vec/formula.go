@@ -36,10 +36,19 @@ type Result struct {
 
 // Read is the value at an input port.
 func (g *Graph) Read(p Port) Value {
-	return g.vector(ir.Node{Op: ir.Port, Type: p.Type, Number: uint64(p.Index)<<8 | uint64(p.Role)})
+	part := func(which int) Value {
+		return g.vector(ir.Node{Op: ir.Port, Type: p.Type.Component(), From: p.Type, Number: uint64(p.Index<<9|which<<8) | uint64(p.Role)})
+	}
+	if p.Type.Kind == Complex {
+		return Pair(part(0), part(1))
+	}
+	return part(0)
 }
 
-func portOf(n *ir.Node) Port { return Port{Role(n.Number), int(n.Number >> 8), n.Type} }
+func portOf(n *ir.Node) Port { return Port{Role(n.Number), int(n.Number >> 9), n.From} }
+
+// partOf tells which part of a complex port a node reads.
+func partOf(n *ir.Node) int { return int(n.Number >> 8 & 1) }
 
 // Write makes v a result of the formula.
 func (g *Graph) Write(role Role, index int, v Value) {
@@ -82,7 +91,8 @@ func Record(target *Target, formula func(*Graph)) *Formula {
 	formula(g)
 	needed := map[*ir.Node]bool{}
 	for _, r := range g.results {
-		needed[r.node] = true
+		v := Value{node: r.node}
+		needed[v.part(0).node], needed[v.part(1).node] = true, true
 	}
 	for _, n := range slices.Backward(g.Body) {
 		for _, a := range n.Args {
@@ -95,7 +105,7 @@ func Record(target *Target, formula func(*Graph)) *Formula {
 // Ports lists the inputs that have one of the roles.
 func (f *Formula) Ports(roles ...Role) (ports []Port) {
 	for _, n := range f.nodes {
-		if n.Op == ir.Port && slices.Contains(roles, portOf(n).Role) {
+		if n.Op == ir.Port && slices.Contains(roles, portOf(n).Role) && !slices.Contains(ports, portOf(n)) {
 			ports = append(ports, portOf(n))
 		}
 	}
@@ -130,12 +140,12 @@ func (g *Graph) Fit(formulas ...*Formula) *Graph {
 			nodes = append(nodes, r.node)
 		}
 		for _, n := range nodes {
-			if (n.Op == ir.Call || n.Type.Kind == Complex) && !g.Target.Has(ir.Call, n.Type, n.Type) {
+			if n.Op == ir.Call && !g.Target.Has(ir.Call, n.Type, n.Type) {
 				g.Decline()
 				return nil
 			}
-			if n.Type.Bits > widest.Bits {
-				widest = n.Type
+			if lane := n.Type.Component(); lane.Bits > widest.Bits {
+				widest = lane
 			}
 		}
 	}
@@ -154,8 +164,9 @@ type Instance struct {
 // turn, since a processor's window is too short to see past a long formula to the next vector.
 func (g *Graph) Inline(f *Formula, instances ...Instance) [][]Value {
 	copies := make([]map[*ir.Node]*ir.Node, len(instances))
+	sources := make([]map[Port]Value, len(instances))
 	for i := range copies {
-		copies[i] = make(map[*ir.Node]*ir.Node, len(f.nodes))
+		copies[i], sources[i] = make(map[*ir.Node]*ir.Node, len(f.nodes)), map[Port]Value{}
 	}
 	shortened := map[*ir.Node]bool{} // the steps that have found a mask behind a port
 	copyOf := func(i int, n *ir.Node) Value {
@@ -163,7 +174,11 @@ func (g *Graph) Inline(f *Formula, instances ...Instance) [][]Value {
 			return g.Bits(n.Type, n.Number)
 		}
 		if copies[i][n] == nil { // a port, which is read when it is first needed
-			copies[i][n] = g.Const(n.Type, instances[i].Source(portOf(n))).node
+			p := portOf(n)
+			if sources[i][p].node == nil {
+				sources[i][p] = g.Const(p.Type, instances[i].Source(p))
+			}
+			copies[i][n] = sources[i][p].part(partOf(n)).node
 		}
 		return Value{n.Type, g.recording, copies[i][n]}
 	}
@@ -208,16 +223,29 @@ func (g *Graph) Inline(f *Formula, instances ...Instance) [][]Value {
 	results := make([][]Value, len(instances))
 	for i := range results {
 		for _, r := range f.Results {
-			results[i] = append(results[i], copyOf(i, r.node))
+			results[i] = append(results[i], Value{r.Type, g.recording, r.node}.EachPart(func(v Value) Value { return copyOf(i, v.node) }))
 		}
 	}
 	return results
 }
 
-// Call is the result, of type t, of the Go function with the given name: "scalar.FloorDivide", "real".
+// Call is the result, of type t, of the Go function with the given name: "scalar.FloorDivide".
 // It makes the formula portable only.
 func Call(t Type, name string, args ...Value) Value {
-	return args[0].lanewise(ir.Node{Op: ir.Call, Type: t, Data: name}, args[1:]...)
+	args = slices.Clone(args)
+	call := func(t Type, name string, args ...Value) Value {
+		return args[0].lanewise(ir.Node{Op: ir.Call, Type: t, Data: name}, args[1:]...)
+	}
+	for i, a := range args {
+		if a.IsComplex() {
+			args[i] = call(a.Type, "complex", a.part(0), a.part(1))
+		}
+	}
+	result := call(t, name, args...)
+	if t.Kind == Complex {
+		return Pair(call(t.Component(), "real", result), call(t.Component(), "imag", result))
+	}
+	return result
 }
 
 // Unless is v, except in the lanes of the mask hard, which take the result of the named Go function.

@@ -149,6 +149,9 @@ type Value struct {
 
 // vector records a node that gives a Value, with the graph's lanes.
 func (g *Graph) vector(n ir.Node, args ...Value) Value {
+	if n.Type.Kind == Complex && n.Op != ir.Call || slices.ContainsFunc(args, Value.IsComplex) {
+		return g.eachPart(n, args)
+	}
 	n.Lanes = g.Lanes
 	for _, a := range args {
 		n.Args = append(n.Args, a.node)
@@ -207,7 +210,7 @@ func (g *Graph) Const(t Type, c any) Value {
 		return c
 	}
 	if t.Kind == Complex {
-		return g.Const(F64, c).Convert(t)
+		return g.Const(t.Component(), c).Convert(t)
 	}
 	switch c := c.(type) {
 	case float64:

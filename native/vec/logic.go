@@ -60,7 +60,7 @@ func (v Value) Not() Value {
 // maskOf is the type of the masks for lanes of type t.
 func (r *recording) maskOf(t Type) Type {
 	if r.Target.VectorMasks {
-		return Type{Kind: ir.Mask, Bits: t.Bits}
+		return Type{Kind: ir.Mask, Bits: t.Component().Bits}
 	}
 	return Type{Kind: ir.Mask}
 }
@@ -114,6 +114,8 @@ func (v Value) ones(t Type) Value { return v.Select(v.Graph().Bits(t, t.Ones()),
 func (v Value) compare(op ir.Op, w any) Value {
 	y := v.Const(w)
 	switch {
+	case v.IsComplex():
+		return v.complexCompare(op, y)
 	case v.has(op):
 		return v.lanewise(ir.Node{Op: op, Type: v.in.maskOf(v.Type)}, y)
 	case op == ir.NotEqual:

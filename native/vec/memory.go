@@ -16,11 +16,14 @@ type Address struct{ at ir.Address }
 // At is the address so many bytes after w.
 func (w Word) At(offset int) Address { return Address{ir.Address{Base: w.node, Offset: offset}} }
 
-// Index is the address w + i·scale, where the scale is 1, 2, 4 or 8, or in portable code 16.
+// Index is the address w + i·scale, where the scale is 1, 2, 4, 8 or 16.
 func (w Word) Index(i any, scale int) Address {
 	index := w.in.Word(i).node
 	if index.Op == ir.Const {
 		return w.At(int(index.Number) * scale)
+	}
+	if scale == 16 {
+		return w.Index(w.in.Word(i).Mul(2), 8)
 	}
 	return Address{ir.Address{Base: w.node, Index: index, Scale: scale}}
 }
@@ -48,8 +51,13 @@ func (g *Graph) Load(t Type, a Address) Value { return g.LoadRepeated(t, g.Lanes
 // Broadcast reads one element into every lane.
 func (g *Graph) Broadcast(t Type, a Address) Value { return g.LoadRepeated(t, 1, a) }
 
-// LoadRepeated reads count lanes, a power of two, and repeats them over the vector.
+// LoadRepeated reads count lanes, a power of two, and repeats them over the vector. Of complex numbers it reads one or all.
 func (g *Graph) LoadRepeated(t Type, count int, a Address) Value {
+	if t.Kind == Complex && count == 1 {
+		return Pair(g.Broadcast(t.Component(), a), g.Broadcast(t.Component(), a.Offset(t.Size()/2)))
+	} else if t.Kind == Complex && count == g.Lanes {
+		return g.Whole().loadComplex(t, a)
+	}
 	return g.vector(ir.Node{Op: ir.Load, Type: t, Count: count, At: a.at})
 }
 
@@ -71,8 +79,17 @@ func (v Value) Gather(t Type, base Word) Value {
 func (v Value) Store(a Address) { v.StoreLanes(0, v.Lanes(), a) }
 
 // StoreLanes writes count lanes, from the given first on. The count is a power of two and divides first.
+// Of complex numbers it writes one or all.
 func (v Value) StoreLanes(first, count int, a Address) {
-	v.lanewise(ir.Node{Op: ir.Store, Number: uint64(first), Count: count, At: a.at})
+	switch {
+	case v.IsComplex() && count == 1:
+		v.part(0).StoreLanes(first, 1, a)
+		v.part(1).StoreLanes(first, 1, a.Offset(v.Type.Size()/2))
+	case v.IsComplex() && count == v.Lanes():
+		v.Graph().Whole().storeComplex(v, a)
+	default:
+		v.lanewise(ir.Node{Op: ir.Store, Number: uint64(first), Count: count, At: a.at})
+	}
 }
 
 // LoadWhere reads the lanes of the mask v, which are 32 or 64 bits wide, and gives 0 in the others.

@@ -44,16 +44,22 @@ func (p Part) Load(t Type, a Address) Value {
 	if p.IsWhole() {
 		return p.Graph.Load(t, a)
 	}
+	if t.Kind == Complex {
+		return p.loadComplex(t, a)
+	}
 	return p.vector(ir.Node{Op: ir.LoadWhere, Type: t, At: a.at, Args: []*ir.Node{p.Mask(t).node, p.count.node}})
 }
 
 // Store writes the part's lanes of v.
 func (p Part) Store(v Value, a Address) {
-	if p.IsWhole() {
+	switch {
+	case p.IsWhole():
 		v.Store(a)
-		return
+	case v.IsComplex():
+		p.storeComplex(v, a)
+	default:
+		p.add(ir.Node{Op: ir.StoreWhere, At: a.at, Args: []*ir.Node{v.node, p.Mask(v.Type).node, p.count.node}})
 	}
-	p.add(ir.Node{Op: ir.StoreWhere, At: a.at, Args: []*ir.Node{v.node, p.Mask(v.Type).node, p.count.node}})
 }
 
 // Last runs body on the last vector of a run, which has count lanes: at least one, and perhaps all.

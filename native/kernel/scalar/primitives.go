@@ -5,6 +5,7 @@ package scalar
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"runtime"
 	"unsafe"
 )
@@ -43,6 +44,12 @@ func Max[T Integer | Float](a, b T) T {
 
 // Mul32 multiplies the low halves of a and b.
 func Mul32(a, b uint64) uint64 { return uint64(uint32(a)) * uint64(uint32(b)) }
+
+// MulHigh is the upper half of the full product of a and b.
+func MulHigh(a, b uint64) uint64 {
+	high, _ := bits.Mul64(a, b)
+	return high
+}
 
 // FMA32 is a·b + c, rounded once.
 func FMA32(a, b, c float32) float32 {

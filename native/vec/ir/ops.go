@@ -104,6 +104,8 @@ const (
 	Port Op = "port"
 	// An Iterate is a formula's own loop, which Number names. It becomes a Loop when the formula becomes part of a kernel.
 	Iterate Op = "iterate"
+	// A Pair names the two parts of a complex number. It stands in no block, and is no argument of another node.
+	Pair Op = "pair"
 )
 
 // Tests of a mask. A Test of two words is Equal, NotEqual, Less or LessEqual.

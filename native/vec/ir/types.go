@@ -9,7 +9,7 @@ import (
 // A Kind is a class of types.
 type Kind uint8
 
-// The kinds. A Half can only be converted and reinterpreted, and only portable code has Complex values.
+// The kinds. A Half can only be converted and reinterpreted, and a Complex is a pair of Floats.
 const (
 	Float Kind = iota
 	Int
@@ -44,6 +44,14 @@ func (t Type) String() string {
 
 // Size is the width in bytes.
 func (t Type) Size() int { return t.Bits / 8 }
+
+// Component is the type of a complex type's two parts, and any other type itself.
+func (t Type) Component() Type {
+	if t.Kind == Complex {
+		return Type{Float, t.Bits / 2}
+	}
+	return t
+}
 
 // Signed is the signed integer type of the same width.
 func (t Type) Signed() Type { return Type{Int, t.Bits} }

@@ -110,7 +110,7 @@ func (f *folding) advance(part vec.Part, keep bool, first int, chains ...chain) 
 			}
 			cursor, offset := f.cursors.of(p), (first+i)*f.Lanes*p.Type.Size()
 			if part.IsWhole() && offset%vec.CacheLine == 0 {
-				f.Prefetch(cursor.Index(f.args.Word("Ahead", 0), 1).Offset(offset))
+				f.prefetch(p, cursor.Index(f.args.Word("Ahead", 0), 1).Offset(offset))
 			}
 			return part.Load(p.Type, cursor.At(offset))
 		}})
@@ -193,7 +193,7 @@ func (f *folding) wholeTurns(row chain, left vec.WordVar) {
 			}
 		}
 	}
-	if !f.Rounds || f.Lanes > 1 && f.step.Ports(vec.Data)[0].Type != vec.F64 {
+	if !f.Rounds || f.Lanes > 1 && f.step.Ports(vec.Data)[0].Type.Component() != vec.F64 {
 		run(row, func(vec.Exit) {})
 		return
 	}

@@ -27,6 +27,13 @@ func (f frame) slot(p vec.Port, vector int) vec.Address {
 	return state.Index(f.lane, p.Type.Size()).Offset(p.Index*kernel.SlotBytes + vector*f.Lanes*p.Type.Size())
 }
 
+// prefetch asks for a vector of a port's elements. Complex numbers may take two lines.
+func (f frame) prefetch(p vec.Port, a vec.Address) {
+	for offset := 0; offset < f.Lanes*p.Type.Size(); offset += vec.CacheLine {
+		f.Prefetch(a.Offset(offset))
+	}
+}
+
 // unrolled records code that takes some vectors at once. Several must fit in the registers, but one may spill.
 func (f frame) unrolled(vectors int, body func()) {
 	if vectors > 1 {

@@ -36,7 +36,11 @@ func newMapping(g *vec.Graph, f *vec.Formula) *mapping {
 	m := &mapping{frame: newFrame(g), formula: f, vectors: 1, inputs: f.Ports(vec.Data), pointers: map[int]vec.WordVar{}}
 	usesState := slices.ContainsFunc(f.Results, func(r vec.Result) bool { return r.Role == vec.State }) || f.Ports(vec.State, vec.Other) != nil
 	if g.Lanes > 1 && !usesState && f.Ports(vec.Position) == nil { // a turn takes a cache line, and prefetches it once
-		m.vectors = g.Unroll(vec.CacheLine / g.Target.VectorBytes)
+		bytes := g.Target.VectorBytes
+		for _, p := range slices.Concat(m.inputs, m.outputs()) {
+			bytes = max(bytes, g.Lanes*p.Type.Size()) // complex numbers may take two vectors
+		}
+		m.vectors = g.Unroll(vec.CacheLine / bytes)
 	}
 	m.left = m.args.Word("N").Var()
 	for range m.vectors {
@@ -106,7 +110,13 @@ func (m *mapping) element(p vec.Port, index vec.Word) vec.Address {
 
 func (m *mapping) load(part vec.Part, vector int, index vec.Word) {
 	for _, p := range m.inputs {
-		m.loaded[vector][p].Set(part.Load(p.Type, m.element(p, index)))
+		if m.Lanes > 1 && m.Lanes*p.Type.Size() > m.Target.VectorBytes {
+			// A repeated value may fill only the first of two vectors, so the step leads to the second.
+			second := m.pointers[p.Index].Index(m.args.Word("Step", p.Index), m.Lanes/2)
+			m.loaded[vector][p].Set(part.LoadHalves(p.Type, m.element(p, index), second))
+		} else {
+			m.loaded[vector][p].Set(part.Load(p.Type, m.element(p, index)))
+		}
 	}
 }
 
@@ -120,7 +130,7 @@ func (m *mapping) loadWhole() {
 		streams = slices.Concat(streams, m.outputs())
 	}
 	for _, p := range streams {
-		m.Prefetch(m.pointers[p.Index].Index(m.args.Word("Ahead", p.Index), 1))
+		m.prefetch(p, m.pointers[p.Index].Index(m.args.Word("Ahead", p.Index), 1))
 	}
 }
 

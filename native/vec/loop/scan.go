@@ -97,7 +97,7 @@ func (f *scanning) empty() []vec.Value { return f.Inline(f.neutral, vec.Instance
 func (f *scanning) step(part vec.Part, extend func(own []vec.Value) []vec.Value) {
 	loaded := map[vec.Port]vec.Value{}
 	for _, s := range f.cursors {
-		f.Prefetch(s.pointer.Index(f.args.Word("Ahead", s.Index), 1))
+		f.prefetch(s.Port, s.pointer.Index(f.args.Word("Ahead", s.Index), 1))
 		if s.Port != f.output {
 			loaded[s.Port] = part.Load(s.Type, s.pointer.At(0))
 		}

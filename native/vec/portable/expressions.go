@@ -194,8 +194,6 @@ func goConvert(from, to ir.Type, x string) string {
 		return fmt.Sprintf("scalar.ToHalf(%s)", x)
 	case from.Kind == ir.Float && to.IsInteger():
 		return fmt.Sprintf("scalar.ToInt%d(float64(%s))", to.Bits, x)
-	case from.Kind != ir.Complex && to.Kind == ir.Complex:
-		return fmt.Sprintf("complex(float%d(%s), 0)", to.Bits/2, x)
 	}
 	return fmt.Sprintf("%s(%s)", goType(to), x)
 }
