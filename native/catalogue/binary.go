@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"ndops/native/formula"
 	"ndops/native/op"
 	"ndops/native/vec"
 )
@@ -18,10 +19,10 @@ var _ = define("binary", op.Binary,
 		Formula: binary(func(x, y vec.Value) vec.Value { return x.Sub(y) })},
 	Op{Number: 202, Name: "multiply", Doc: "x · y", Types: everything,
 		Formula: binary(func(x, y vec.Value) vec.Value { return x.Mul(y) })},
-	Op{Number: 203, Name: "divide", Aliases: aliases("true_divide"), Doc: "x / y", Types: orComplex(fractional),
-		Formula: binary(func(x, y vec.Value) vec.Value { return x.Div(y) })},
-	Op{Number: 204, Name: "maximum", ND4J: "Max", Doc: "the greater of x and y; NaN if either is", Types: reals, Formula: binary(maximum)},
-	Op{Number: 205, Name: "minimum", ND4J: "Min", Doc: "the lesser of x and y; NaN if either is", Types: reals, Formula: binary(minimum)},
+	Op{Number: 203, Name: "divide", Aliases: aliases("true_divide"), Doc: "x / y", Types: fractional,
+		Formula: binary(func(x, y vec.Value) vec.Value { return x.Div(y) }), OfComplex: binary(formula.ComplexDivide)},
+	Op{Number: 204, Name: "maximum", ND4J: "Max", Doc: "the greater of x and y; NaN if either is", Types: everything, Formula: binary(maximum)},
+	Op{Number: 205, Name: "minimum", ND4J: "Min", Doc: "the lesser of x and y; NaN if either is", Types: everything, Formula: binary(minimum)},
 	Op{Number: 206, Name: "mod", Aliases: aliases("remainder"), ND4J: "Mod, FloorMod", Doc: "the remainder of x / y, with the sign of y", Types: boolAsInt8,
 		Formula: binary(func(x, y vec.Value) vec.Value { _, r := floorDivide(x, y); return r })},
 	Op{Number: 207, Name: "fmod", ND4J: "FMod", Doc: "the remainder of x / y, with the sign of x", Types: boolAsInt8,
@@ -77,8 +78,19 @@ var _ = define("ternary", op.Ternary,
 
 func choose(truth, x, y vec.Value) vec.Value { return truth.NotEqual(0).Select(x, y) }
 
-func maximum(x, y vec.Value) vec.Value { return keepNaN(x, x.Max(y)) }
-func minimum(x, y vec.Value) vec.Value { return keepNaN(x, x.Min(y)) }
+func maximum(x, y vec.Value) vec.Value {
+	if x.IsComplex() {
+		return highest.pick(x, y)
+	}
+	return keepNaN(x, x.Max(y))
+}
+
+func minimum(x, y vec.Value) vec.Value {
+	if x.IsComplex() {
+		return lowest.pick(x, y)
+	}
+	return keepNaN(x, x.Min(y))
+}
 
 // keepNaN is x where that is NaN, and otherwise elsewhere.
 func keepNaN(x, otherwise vec.Value) vec.Value {
@@ -101,5 +113,5 @@ func magnitude(x vec.Value) vec.Value {
 	if x.Type.Kind == vec.Int {
 		return x.Abs().Bits()
 	}
-	return x.Abs()
+	return absolute(x)
 }

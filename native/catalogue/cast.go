@@ -45,10 +45,6 @@ func sticky32(x vec.Value) vec.Value {
 	return truncated.Or(back.NotEqual(x).Indicator(vec.U32)).As(vec.F32)
 }
 
-func component(x vec.Value) vec.Type { return vec.Type{Kind: vec.Float, Bits: x.Type.Bits / 2} }
-func realPart(x vec.Value) vec.Value { return vec.Call(component(x), "real", x) }
-func imagPart(x vec.Value) vec.Value { return vec.Call(component(x), "imag", x) }
-
 // Order is −1, 0 or 1 as the I64 x is below, at or above the U64 y.
 func Order(x, y vec.Value) vec.Value {
 	below := x.Less(0).Or(x.Bits().Less(y))

@@ -31,6 +31,8 @@ type Op struct {
 	// Formula defines an elementwise op. It gets the inputs and then the parameters, in the compute
 	// type, and returns that type, a complex type's real one, or a mask. Bools come as U8 0 or 1.
 	Formula func(x ...vec.Value) vec.Value
+	// OfComplex, if not nil, takes the place of Formula for complex numbers, which it gets and returns as C128.
+	OfComplex func(x ...vec.Value) vec.Value
 	// OfHalfBits, which may be nil, does the same to the bits of a float16 or a bfloat16, with no conversion.
 	OfHalfBits func(t op.DType, bits ...vec.Value) vec.Value
 	// OfBools, if not nil, takes the place of Formula for bools.
@@ -57,7 +59,7 @@ var all []Op
 func define(group string, family op.Family, ops ...Op) bool {
 	for _, o := range ops {
 		o.Group, o.Family = group, family
-		all = append(all, o)
+		all = append(all, withComplex(o))
 	}
 	return true
 }

@@ -28,7 +28,9 @@ var _ = define("checks", op.Transform,
 var _ = define("checks", op.Binary,
 	Op{Number: 290, Name: "isclose", Doc: "x = y, or y is finite and |x − y| ≤ atol + rtol·|y|, or both are NaN and equal_nan ≠ 0",
 		Types: checking, Params: tolerances, OwnPython: true,
-		Formula: func(v ...vec.Value) vec.Value { return isClose(v[0], v[1], realOf(v[2]), realOf(v[3]), realOf(v[4])) }},
+		Formula: func(v ...vec.Value) vec.Value {
+			return isClose(v[0], v[1], realPart(v[2]), realPart(v[3]), realPart(v[4]))
+		}},
 	Op{Number: 291, Name: "relative_error", Doc: "|x − y| / (|x| + |y|), or 0 if both are 0", Types: fractional, ULP: 3, Formula: binary(relativeError)},
 	Op{Number: 292, Name: "relative_error_above", ND4J: "BinaryRelativeError, BinaryMinimumAbsoluteRelativeError",
 		Doc: "relative_error(x, y) > threshold, and |x − y| ≥ least_gap", Types: giving(op.Truth, fractional),
@@ -60,13 +62,6 @@ func some(test func(...vec.Value) vec.Value) func(op.DType) Reduction {
 }
 
 func negated(_ *vec.Graph, truth values) vec.Value { return truth[0].Xor(1) }
-
-func realOf(x vec.Value) vec.Value {
-	if x.Type.Kind == vec.Complex {
-		return realPart(x)
-	}
-	return x
-}
 
 // isClose rounds each step as NumPy's does, so that the two agree on the border too.
 func isClose(x, y, rtol, atol, equalNaN vec.Value) vec.Value {

@@ -48,8 +48,8 @@ var _ = define("conditions", op.Binary,
 
 // gap is |x − y|, unsigned for integers so that it cannot wrap around.
 func gap(x, y vec.Value) vec.Value {
-	if x.Type.Kind == vec.Float {
-		return x.Sub(y).Abs()
+	if !x.Type.IsInteger() {
+		return absolute(x.Sub(y))
 	}
 	return x.Max(y).Sub(x.Min(y)).Bits()
 }

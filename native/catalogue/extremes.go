@@ -4,24 +4,25 @@ import (
 	"math"
 	"slices"
 
+	"ndops/native/formula"
 	"ndops/native/op"
 	"ndops/native/vec"
 	"ndops/native/vec/loop"
 )
 
-var indexing = giving(op.Count, reals)
+var indexing = giving(op.Count, everything)
 
 var _ = define("extremes", op.Reduce,
-	Op{Number: 420, Name: "max", Doc: "the greatest x; NaN if there is one", Types: reals, Traits: op.NeedsElements | op.Picks, Reduction: extremes(element, highest)},
-	Op{Number: 421, Name: "min", Doc: "the least x; NaN if there is one", Types: reals, Traits: op.NeedsElements | op.Picks, Reduction: extremes(element, lowest)},
-	Op{Number: 422, Name: "minmax", Doc: "min and max, from one read", Types: reals, Traits: op.NeedsElements, OwnPython: true,
+	Op{Number: 420, Name: "max", Doc: "the greatest x; NaN if there is one", Types: everything, Traits: op.NeedsElements | op.Picks, Reduction: extremes(element, highest)},
+	Op{Number: 421, Name: "min", Doc: "the least x; NaN if there is one", Types: everything, Traits: op.NeedsElements | op.Picks, Reduction: extremes(element, lowest)},
+	Op{Number: 422, Name: "minmax", Doc: "min and max, from one read", Types: everything, Traits: op.NeedsElements, OwnPython: true,
 		Reduction: extremes(element, lowest, highest)},
-	Op{Number: 423, Name: "nanmax", Doc: "the greatest x, leaving NaN out", Types: reals, Traits: op.NeedsElements | op.Picks,
+	Op{Number: 423, Name: "nanmax", Doc: "the greatest x, leaving NaN out", Types: everything, Traits: op.NeedsElements | op.Picks,
 		Reduction: extremes(element, highest.skippingNaN())},
-	Op{Number: 424, Name: "nanmin", Doc: "the least x, leaving NaN out", Types: reals, Traits: op.NeedsElements | op.Picks,
+	Op{Number: 424, Name: "nanmin", Doc: "the least x, leaving NaN out", Types: everything, Traits: op.NeedsElements | op.Picks,
 		Reduction: extremes(element, lowest.skippingNaN())},
-	Op{Number: 425, Name: "norm_max", ND4J: "NormMax, AMax", Doc: "the greatest |x|; 0 if there is none", Types: fractional, Reduction: largest(of(modulus))},
-	Op{Number: 426, Name: "abs_min", ND4J: "AMin", Doc: "the least |x|", Types: fractional, Traits: op.NeedsElements, Reduction: extremes(of(modulus), lowest)},
+	Op{Number: 425, Name: "norm_max", ND4J: "NormMax, AMax", Doc: "the greatest |x|; 0 if there is none", Types: norms, Reduction: normMax},
+	Op{Number: 426, Name: "abs_min", ND4J: "AMin", Doc: "the least |x|", Types: norms, Traits: op.NeedsElements, Reduction: extremes(of(modulus), lowest)},
 	Op{Number: 427, Name: "any", Doc: "whether some x ≠ 0", Types: truthValues, Traits: op.Logical | op.Settles, Reduction: extremes(element, highest)},
 	Op{Number: 428, Name: "all", Doc: "whether every x ≠ 0", Types: truthValues, Traits: op.Logical | op.Settles, Reduction: extremes(element, lowest)},
 	Op{Number: 444, Name: "ptp", Doc: "max − min; integers wrap around", Types: numbers, Traits: op.NeedsElements,
@@ -64,6 +65,9 @@ func (e end) skippingNaN() end { return end{e.high, true} }
 // start is the value that loses to all others.
 func (e end) start(g *vec.Graph, lane vec.Type, t op.DType) vec.Value {
 	switch {
+	case lane.Kind == vec.Complex:
+		part := e.start(g, lane.Component(), t)
+		return vec.Pair(part, part)
 	case lane.Kind == vec.Float && e.skipNaN:
 		return g.Const(lane, math.NaN())
 	case lane.Kind == vec.Float && e.high:
@@ -90,6 +94,8 @@ func (e end) pick(best, x vec.Value) vec.Value {
 		further = vec.Value.Max
 	}
 	switch {
+	case x.IsComplex():
+		return e.beats(x, best).Select(x, best)
 	case x.Type.Kind != vec.Float:
 		return further(best, x)
 	case e.skipNaN:
@@ -105,12 +111,12 @@ func (e end) beats(x, best vec.Value) vec.Value {
 		low, high = best, x
 	}
 	switch {
-	case x.Type.Kind != vec.Float:
+	case x.Type.IsInteger():
 		return low.Less(high)
 	case e.skipNaN:
-		return isNumber(x).AndNot(high.LessEqual(low))
+		return isNumber(x).AndNot(inOrder(high, low))
 	}
-	return isNumber(best).AndNot(high.LessEqual(low))
+	return isNumber(best).AndNot(inOrder(high, low))
 }
 
 func laneOf(x term, t op.DType) vec.Type {
@@ -147,12 +153,20 @@ func largest(x term) func(op.DType) Reduction {
 	return then(extremes(x, highest), func(_ *vec.Graph, s values) vec.Value { return s[0].Const(0).Max(s[0]) })
 }
 
+// normMax takes only one root where it can: the squares of a complex64 fit in float64.
+func normMax(t op.DType) Reduction {
+	if t == op.Complex64 {
+		return then(largest(of(formula.SquaredModulus)), func(_ *vec.Graph, s values) vec.Value { return s[0].Sqrt() })(t)
+	}
+	return largest(of(modulus))(t)
+}
+
 // position finds where a term is first at an end. Slot 0 is the position and slot 1 the value;
 // within a leaf, slot 2 counts in lanes no wider than they need be.
 func position(x term, e end) func(op.DType) Reduction {
 	return func(t op.DType) Reduction {
 		lane := laneOf(x, t)
-		counter := vec.Type{Kind: vec.Int, Bits: max(16, lane.Bits)} // a leaf has at most 2¹⁵ elements
+		counter := vec.Type{Kind: vec.Int, Bits: max(16, lane.Component().Bits)} // a leaf has at most 2¹⁵ elements
 		// None, −1, is the last position when read as unsigned.
 		merge := func(aValue, aAt, bValue, bAt vec.Value) (value, at vec.Value) {
 			wins := e.beats(bValue, aValue).Or(bAt.Bits().Less(aAt.Bits()).AndNot(e.beats(aValue, bValue)))
@@ -178,7 +192,7 @@ func position(x term, e end) func(op.DType) Reduction {
 			}}},
 			Seal: func(g *vec.Graph) {
 				at := g.State(2, counter)
-				if !e.skipNaN || lane.Kind != vec.Float {
+				if !e.skipNaN || lane.IsInteger() {
 					at = at.Max(0) // if nothing beat the start, everything equals it
 				}
 				g.SetState(0, at.Convert(vec.I64))

@@ -11,10 +11,10 @@ var _ = define("metrics", op.Reduce3,
 			return values{addProduct(acc[0], wide(Load(g, 0, t)), wide(Load(g, 1, t)))}
 		}, widest(Lane(t)))
 	}},
-	Op{Number: 701, Name: "manhattan", ND4J: "ManhattanDistance", Doc: "Σ|x − y|", Types: fractional, Direct: wideIntegers, ULP: 1, Reduction: total(distance)},
-	Op{Number: 702, Name: "euclidean", ND4J: "EuclideanDistance", Doc: "√Σ(x − y)²", Types: fractional, Direct: wideIntegers, ULP: 1, Reduction: rootOfSquares(difference)},
-	Op{Number: 703, Name: "sqeuclidean", Doc: "Σ(x − y)²", Types: fractional, Direct: wideIntegers, ULP: 1, Reduction: squares(difference)},
-	Op{Number: 704, Name: "chebyshev", Doc: "the greatest |x − y|", Types: fractional, Direct: wideIntegers, Reduction: largest(ofPair(gap))},
+	Op{Number: 701, Name: "manhattan", ND4J: "ManhattanDistance", Doc: "Σ|x − y|", Types: norms, Direct: wideIntegers, ULP: 1, Reduction: total(distance)},
+	Op{Number: 702, Name: "euclidean", ND4J: "EuclideanDistance", Doc: "√Σ|x − y|²", Types: norms, Direct: wideIntegers, ULP: 1, Reduction: rootOfSquares(difference)},
+	Op{Number: 703, Name: "sqeuclidean", Doc: "Σ|x − y|²", Types: norms, Direct: wideIntegers, ULP: 1, Reduction: squares(difference)},
+	Op{Number: 704, Name: "chebyshev", Doc: "the greatest |x − y|", Types: norms, Direct: wideIntegers, Reduction: largest(ofPair(gap))},
 	Op{Number: 705, Name: "cosine_similarity", Doc: "Σx·y / (‖x‖·‖y‖), within [−1, 1]", Types: fractional, ULP: 1, Reduction: cosine},
 	Op{Number: 706, Name: "cosine", ND4J: "CosineDistance", Doc: "1 − cosine_similarity, within [0, 2]", Types: fractional, ULP: 1,
 		Reduction: then(cosine, func(_ *vec.Graph, s values) vec.Value { return s[0].Const(1).Sub(s[0]) })},
@@ -26,11 +26,7 @@ var _ = define("metrics", op.Reduce3,
 		Types: giving(op.Count, fractional), Direct: wideIntegers, Params: optional("eps", 1e-5), Reduction: total(unequal)},
 	Op{Number: 730, Name: "vecdot", Doc: "Σconj(x)·y", Types: widening, ULP: 1, OwnPython: true, Reduction: func(t op.DType) Reduction {
 		return accumulate(func(g *vec.Graph, acc values) values {
-			x := wide(Load(g, 0, t))
-			if x.Type.Kind == vec.Complex {
-				x = vec.Call(x.Type, "complex", realPart(x), imagPart(x).Neg())
-			}
-			return values{addProduct(acc[0], x, wide(Load(g, 1, t)))}
+			return values{addProduct(acc[0], conjugate(wide(Load(g, 0, t))), wide(Load(g, 1, t)))}
 		}, widest(Lane(t)))
 	}},
 )
@@ -38,7 +34,7 @@ var _ = define("metrics", op.Reduce3,
 // wideIntegers do not fit in a float64, so their differences are taken first.
 var wideIntegers = []op.DType{op.Int64, op.Uint64}
 
-// difference is x − y in float64, or for integers its magnitude.
+// difference is x − y in 64-bit floats, or for integers its magnitude.
 var difference = ofPair(func(x, y vec.Value) vec.Value {
 	if x.Type.IsInteger() {
 		return gap(x, y).Convert(vec.F64)
@@ -46,7 +42,7 @@ var difference = ofPair(func(x, y vec.Value) vec.Value {
 	return wide(x).Sub(wide(y))
 })
 
-func distance(g *vec.Graph, t op.DType) vec.Value { return difference(g, t).Abs() }
+func distance(g *vec.Graph, t op.DType) vec.Value { return modulus(difference(g, t)) }
 
 // tally is 1 in the lanes of a mask, as an integer as wide as like.
 func tally(lanes, like vec.Value) vec.Value { return lanes.Indicator(like.Type.Signed()) }

@@ -16,11 +16,7 @@ func hasUnit(t op.DType) bool { return op.Real(t) == op.Float64 }
 // timesPower is x·factor^power, for a real factor. It takes one at a time, since the power alone may overflow.
 func timesPower(x, factor vec.Value, power int) vec.Value {
 	for range power {
-		if x.Type.Kind == vec.Complex {
-			x = vec.Call(x.Type, "complex", realPart(x).Mul(factor), imagPart(x).Mul(factor))
-		} else {
-			x = x.Mul(factor)
-		}
+		x = x.EachPart(func(part vec.Value) vec.Value { return part.Mul(factor) })
 	}
 	return x
 }
@@ -63,7 +59,7 @@ func withUnit(r Reduction, t op.DType, order int, skipNaN bool) Reduction {
 	}
 
 	search.Retry = &scaled
-	search.Passes = []Pass{greatest(unit, vec.F64, 0, func(g *vec.Graph) vec.Value { return modulus(x(g)) })}
+	search.Passes = []Pass{greatest(unit, vec.F64, 0, func(g *vec.Graph) vec.Value { return peakOf(x(g)) })}
 	search.Seal = func(g *vec.Graph) {
 		// Zeros get the least unit, so that in a merge they take that of the other side.
 		peak := g.State(unit, vec.F64)

@@ -3,6 +3,7 @@ package catalogue
 import (
 	"slices"
 
+	"ndops/native/formula"
 	"ndops/native/op"
 	"ndops/native/vec"
 	"ndops/native/vec/loop"
@@ -112,7 +113,7 @@ func wholeState(_ *vec.Graph, state values) values { return state }
 
 // squaredModulus is |x|², as a real number.
 func squaredModulus(x vec.Value) vec.Value {
-	if x.Type.Kind == vec.Complex {
+	if x.IsComplex() {
 		return squaredModulus(realPart(x)).Add(squaredModulus(imagPart(x)))
 	}
 	return x.Mul(x)
@@ -120,18 +121,15 @@ func squaredModulus(x vec.Value) vec.Value {
 
 // modulus is |x|, as a real number.
 func modulus(x vec.Value) vec.Value {
-	if x.Type.Kind == vec.Complex {
-		return vec.Call(vec.F64, "math.Hypot", realPart(wide(x)), imagPart(wide(x)))
+	if x.IsComplex() {
+		return formula.Modulus(x)
 	}
 	return x.Abs()
 }
 
 // overReal divides a real or complex x by the real n.
 func overReal(x, n vec.Value) vec.Value {
-	if x.Type.Kind == vec.Complex {
-		return vec.Call(x.Type, "complex", realPart(x).Div(n), imagPart(x).Div(n))
-	}
-	return x.Convert(vec.F64).Div(n)
+	return x.EachPart(func(part vec.Value) vec.Value { return part.Convert(vec.F64).Div(n) })
 }
 
 // isNumber is the mask of the lanes that are not NaN.

@@ -42,7 +42,7 @@ func rootOfSquares(x term) func(op.DType) Reduction {
 		const unit, sum, peak, scale = 0, 1, 2, 3
 		return Reduction{
 			Passes: []Pass{
-				greatest(peak, vec.F64, 0, func(g *vec.Graph) vec.Value { return modulus(x(g, t)) }),
+				greatest(peak, vec.F64, 0, func(g *vec.Graph) vec.Value { return peakOf(x(g, t)) }),
 				{
 					Before: func(g *vec.Graph) {
 						power := unitOf(g.State(peak, vec.F64))
@@ -50,11 +50,7 @@ func rootOfSquares(x term) func(op.DType) Reduction {
 						g.SetState(scale, inverse(power))
 					},
 					Fold: sums(sum, []vec.Type{vec.F64}, func(g *vec.Graph, acc values) values {
-						v, factor := x(g, t), g.State(scale, vec.F64)
-						if v.Type.Kind == vec.Complex {
-							return values{addSquare(addSquare(acc[0], realPart(v).Mul(factor)), imagPart(v).Mul(factor))}
-						}
-						return values{addSquare(acc[0], v.Mul(factor))}
+						return values{addSquare(acc[0], timesPower(x(g, t), g.State(scale, vec.F64), 1))}
 					}),
 				},
 			},
@@ -144,6 +140,9 @@ func nanProduct(t op.DType) Reduction {
 
 func productOf(factor term, t op.DType) Reduction {
 	lane := widest(Lane(t))
+	if lane == vec.C128 {
+		return complexProduct(factor, t)
+	}
 	r := Reduction{Slots: []vec.Type{lane}, Merge: each(func(a, b vec.Value) vec.Value { return a.Mul(b) }), Finish: wholeState}
 	start := func(g *vec.Graph) values { return values{g.Const(lane, 1)} }
 	step := func(g *vec.Graph, acc values) values { return values{acc[0].Mul(wide(factor(g, t)))} }

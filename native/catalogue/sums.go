@@ -128,12 +128,17 @@ func addProduct(sum, x, y vec.Value) vec.Value {
 	if sum.Type.Kind == vec.Float {
 		return x.MulAdd(y, sum)
 	}
+	if sum.IsComplex() {
+		a, b := x.Parts()
+		c, d := y.Parts()
+		return vec.Pair(a.MulAdd(c, b.NegMulAdd(d, realPart(sum))), a.MulAdd(d, b.MulAdd(c, imagPart(sum))))
+	}
 	return sum.Add(x.Mul(y))
 }
 
 func addSquare(sum, x vec.Value) vec.Value {
-	if x.Type.Kind == vec.Complex {
-		return sum.Add(squaredModulus(x))
+	if x.IsComplex() {
+		return addSquare(addSquare(sum, imagPart(x)), realPart(x))
 	}
 	return x.MulAdd(x, sum)
 }

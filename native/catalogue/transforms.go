@@ -1,8 +1,7 @@
 package catalogue
 
 import (
-	"math"
-
+	"ndops/native/formula"
 	"ndops/native/op"
 	"ndops/native/vec"
 )
@@ -10,7 +9,7 @@ import (
 var _ = define("transforms", op.Transform,
 	Op{Number: 1, Name: "abs", Aliases: aliases("absolute"), Doc: "|x|", Types: giving(op.Magnitude, everything), Formula: unary(absolute),
 		OfHalfBits: halfMagnitude},
-	Op{Number: 2, Name: "negative", ND4J: "Neg", Doc: "−x", Types: orComplex(numbers), Formula: orCall("scalar.ComplexNegative", unary(vec.Value.Neg)),
+	Op{Number: 2, Name: "negative", ND4J: "Neg", Doc: "−x", Types: orComplex(numbers), Formula: unary(vec.Value.Neg),
 		OfHalfBits: func(_ op.DType, bits ...vec.Value) vec.Value { return bits[0].Xor(0x8000) }},
 	Op{Number: 3, Name: "sign", Doc: "−1, 0 or 1, as x is below, at or above 0", Types: numbers, Formula: unary(sign)},
 	Op{Number: 4, Name: "ceil", ND4J: "Ceiling", Doc: "⌈x⌉", Types: reals, Formula: rounding(vec.Value.Ceil)},
@@ -18,9 +17,9 @@ var _ = define("transforms", op.Transform,
 	Op{Number: 6, Name: "trunc", Doc: "x, rounded towards 0", Types: reals, Formula: rounding(vec.Value.Trunc)},
 	Op{Number: 7, Name: "rint", Doc: "the nearest whole number, the even one on a tie", Types: floating, Formula: unary(vec.Value.Round)},
 	Op{Number: 8, Name: "round_half_away", ND4J: "Round", Doc: "the nearest whole number, the one farther from 0 on a tie", Types: reals,
-		Formula: rounding(roundHalfAway)},
-	Op{Number: 9, Name: "reciprocal", Doc: "1/x; for integers it is truncated, and 0 at 0", Types: orComplex(boolAsInt8),
-		Formula: orCall("scalar.ComplexReciprocal", unary(reciprocal))},
+		Formula: rounding(formula.RoundHalfAway)},
+	Op{Number: 9, Name: "reciprocal", Doc: "1/x; for integers it is truncated, and 0 at 0", Types: boolAsInt8,
+		Formula: unary(reciprocal), OfComplex: unary(formula.ComplexReciprocal)},
 	Op{Number: 10, Name: "square", Doc: "x²", Types: orComplex(boolAsInt8), Formula: unary(func(x vec.Value) vec.Value { return x.Mul(x) })},
 	Op{Number: 11, Name: "cube", Doc: "x³", Types: boolAsInt8, ULP: 1.5, Formula: unary(func(x vec.Value) vec.Value { return x.Mul(x).Mul(x) })},
 
@@ -59,8 +58,8 @@ var _ = define("transforms", op.Transform,
 )
 
 func absolute(x vec.Value) vec.Value {
-	if x.Type.Kind == vec.Complex {
-		return vec.Call(component(x), "scalar.Hypot", realPart(x), imagPart(x))
+	if x.IsComplex() {
+		return formula.Modulus(x).Convert(x.Type.Component())
 	}
 	return x.Abs()
 }
@@ -87,11 +86,6 @@ func rounding(round func(vec.Value) vec.Value) func(...vec.Value) vec.Value {
 	})
 }
 
-// roundHalfAway adds the float just below ½, since ½ itself would carry that float up to 1.
-func roundHalfAway(x vec.Value) vec.Value {
-	return x.Const(0.5 - math.Ldexp(0.25, -x.Type.MantissaBits())).FlipSign(x).Add(x).Trunc()
-}
-
 func reciprocal(x vec.Value) vec.Value {
 	if x.Type.Kind == vec.Float {
 		return x.Const(1).Div(x)
@@ -105,7 +99,7 @@ func classify(test func(vec.Value) vec.Value, join func(vec.Value, any) vec.Valu
 		switch {
 		case x.Type.Kind == vec.Float:
 			return test(x)
-		case x.Type.Kind == vec.Complex:
+		case x.IsComplex():
 			return join(test(realPart(x)), test(imagPart(x)))
 		case ofIntegers:
 			return x.Graph().Const(vec.U8, 1)

@@ -3,6 +3,7 @@ package catalogue
 import (
 	"math"
 
+	"ndops/native/formula"
 	"ndops/native/op"
 	"ndops/native/vec"
 )
@@ -37,5 +38,8 @@ func weightedSums(skipNaN bool) func(op.DType) Reduction {
 }
 
 func quotient(_ *vec.Graph, sums values) vec.Value {
+	if sums[0].IsComplex() {
+		return sums[1].Equal(0).Select(math.NaN(), formula.ComplexQuotient(sums[0], sums[1]))
+	}
 	return sums[1].Equal(0).Select(math.NaN(), sums[0].Div(sums[1]))
 }

@@ -111,14 +111,19 @@ func tamed(low vec.Value) vec.Value { return low.Min(0x1p-8).Max(-0x1p-8) }
 // Expm1 is eˣ − 1.
 func Expm1(x vec.Value) vec.Value { return reduce(x.Clamp(-45, expLimit(x))).minusOne().CopySign(x) }
 
-// hyperbolic is sinh |x| for a sign of −1, and cosh x for 1. With |x| = r + n·ln 2 and u = sign·4⁻ⁿ,
-// either is 2ⁿ⁻¹·((1 + u)·cosh r + (1 − u)·sinh r), which needs no division.
+// hyperbolic is sinh |x| for a sign of −1, and cosh x for 1.
 func hyperbolic(x vec.Value, sign float64) vec.Value {
 	e := reduce(atMost(x.Abs(), expLimit(x)))
-	u, z := fromExponent(e.n.Min(50).MulAdd(-2, oneExponent(x))), square(e.r)
+	return e.hyperbolic(sign).Scale(e.n.Sub(1))
+}
+
+// hyperbolic is that function of r + n·ln 2, divided by 2ⁿ⁻¹. With u = sign·4⁻ⁿ it is
+// (1 + u)·cosh r + (1 − u)·sinh r, which needs no division.
+func (e exponential) hyperbolic(sign float64) vec.Value {
+	u, z := fromExponent(e.n.Min(50).MulAdd(-2, oneExponent(e.n))), square(e.r)
 	ofCosh, ofSinh := u.MulAdd(sign, 1), u.MulAdd(-sign, 1)
 	rest := odd(generated.Sinh, e.r, z).MulAdd(ofSinh, evaluate(generated.Cosh, z).Mul(z.Mul(ofCosh)))
-	return rest.Add(ofCosh).Scale(e.n.Sub(1))
+	return rest.Add(ofCosh)
 }
 
 // Sinh is the hyperbolic sine.

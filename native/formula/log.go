@@ -74,16 +74,16 @@ func Log(x vec.Value) vec.Value { return logOf(x).natural() }
 func Log1p(x vec.Value) vec.Value { return logOfOnePlus(x).natural().CopySign(x) }
 
 // Log2 is the logarithm to base 2, exact at its powers.
-func Log2(x vec.Value) vec.Value {
-	l := logOf(x)
-	return l.ofMantissa(log2OfE, x.Const(0)).Add(l.n)
-}
+func Log2(x vec.Value) vec.Value { return logOf(x).binary() }
+
+func (l logarithm) binary() vec.Value { return l.ofMantissa(log2OfE, l.f.Const(0)).Add(l.n) }
 
 // Log10 is the logarithm to base 10, exact at its powers.
-func Log10(x vec.Value) vec.Value {
-	l := logOf(x)
+func Log10(x vec.Value) vec.Value { return logOf(x).decimal() }
+
+func (l logarithm) decimal() vec.Value {
 	// Rounding the high part down keeps the low one positive, and so an infinite n from giving NaN.
-	high, low, _ := log10Of2.parts(x, byType(x, 0x1p-24, 0x1p-53))
+	high, low, _ := log10Of2.parts(l.f, byType(l.f, 0x1p-24, 0x1p-53))
 	return l.n.MulAdd(high, l.ofMantissa(log10OfE, l.n.Mul(low)))
 }
 

@@ -55,11 +55,14 @@ func (g *Graph) eachPart(n ir.Node, args []Value) Value {
 	return Pair(record(0), record(1))
 }
 
-// complexProduct computes in C128, where the products of a C64's parts are exact.
+// complexProduct rounds as Go's does on x86-64. It computes in C128.
 func (v Value) complexProduct(w Value) Value {
 	a, b := v.Convert(C128).Parts()
 	c, d := w.Convert(C128).Parts()
-	return Pair(a.Mul(c).Sub(b.Mul(d)), a.Mul(d).Add(b.Mul(c))).Convert(v.Type)
+	if v.Type == C64 { // whose products are exact, so that fusing them changes nothing
+		return Pair(a.MulSub(c, b.Mul(d)), a.MulAdd(d, b.Mul(c))).Convert(C64)
+	}
+	return Pair(a.Mul(c).Sub(b.Mul(d)), a.Mul(d).Add(b.Mul(c)))
 }
 
 func (v Value) complexCompare(op ir.Op, w Value) Value {

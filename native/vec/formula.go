@@ -136,6 +136,9 @@ func (g *Graph) Fit(formulas ...*Formula) *Graph {
 	widest := U8
 	for _, f := range formulas {
 		nodes := slices.Clone(f.nodes)
+		for _, n := range f.nodes {
+			nodes = append(nodes, n.Args...) // for the constants
+		}
 		for _, r := range f.Results {
 			nodes = append(nodes, r.node)
 		}

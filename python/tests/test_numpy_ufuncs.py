@@ -15,7 +15,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 UFUNCS = {name: value for name, value in vars(np).items() if isinstance(value, np.ufunc) and name[0] != "_"}
 EXCEPTIONS = {
     "isnat": "It takes only dates and durations, which ndops has not.",
-    **dict.fromkeys(["conj", "conjugate"], "It is not written yet."),
 }
 ELEMENTWISE = [name for name, ufunc in UFUNCS.items() if name not in EXCEPTIONS and ufunc.signature is None]
 NUMPY_DTYPES = [t for t in DTYPES if t != BFLOAT16]

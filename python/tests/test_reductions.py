@@ -53,7 +53,12 @@ def sample(name, dtype, shape, rng):
         values = np.where(rng.random(shape) < 0.005, np.inf, values)
     if signed:
         values = values * rng.choice([-1, 1], shape)
-    if dtype.kind == "c":
+    if dtype.kind == "c" and name.endswith(("abs_max", "abs_min", "norm_max")):
+        # These moduli are exact, so that rounding neither makes a tie nor breaks one.
+        values = np.round(values * 64) * rng.choice([5, 5j, 3 + 4j, 4 - 3j], shape)
+    elif dtype.kind == "c" and name.endswith(("max", "min")):
+        values = values + 1j * rng.integers(-2, 3, shape)
+    elif dtype.kind == "c":
         values = values * np.exp(0.25j * rng.random(shape))
     return np.asarray(values).astype(dtype)
 

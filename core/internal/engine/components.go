@@ -7,7 +7,7 @@ import (
 )
 
 // splitComplex turns a program that treats real and imaginary parts alike into a real one, with the
-// two parts along one more dimension: complex numbers have no SIMD kernels of their own.
+// two parts along one more dimension: that spares the kernels from splitting and joining them.
 // It comes after the operands have joined the loop, and reports whether the program was of that kind.
 func (p *Program) splitComplex() bool {
 	if slices.ContainsFunc(p.nodes, func(n node) bool {

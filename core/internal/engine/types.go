@@ -68,7 +68,7 @@ func (o *Op) Resolve(inputs ...op.DType) (Signature, error) {
 		inputs = inputs[:1]
 	}
 	s := Signature{Common: op.Promote(inputs...)}
-	if o.Types.Integer == op.ToSmallestFloat {
+	if o.Types.Bool == op.ToSmallestFloat {
 		// A float that holds each of two integers need not hold their common type.
 		s.Common = op.Promote(inputs[0], inputs[len(inputs)-1], max(op.Float16, s.Common))
 	}
@@ -215,6 +215,9 @@ func (p *Program) shortcut(o *Op, inputs []Value, compute op.DType) *op.Info {
 		scalar = (*float64)(kernel.Pointer(address))
 	} else {
 		convert(p.call.ISA, &p.args, op.Float64, uintptr(unsafe.Pointer(scalar)), n.dtype, address, 1)
+	}
+	if op.KindOf(compute) == op.KindComplex && *scalar != math.Trunc(*scalar) {
+		return nil // the bits of a complex power are frozen, and a root has others
 	}
 	for _, shortcut := range o.Shortcuts {
 		if transform := array.Ops[shortcut.Transform]; shortcut.Scalar == *scalar && transform.Kernels[compute] != nil {

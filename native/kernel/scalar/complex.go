@@ -5,44 +5,46 @@ import (
 	"math/cmplx"
 )
 
-// Complex is complex64 or complex128. The functions here compute in complex128.
-type Complex interface{ complex64 | complex128 }
+// QuotientReal is the real part of (a + ib)/(c + id), with the infinities and zeros of C's division.
+func QuotientReal(a, b, c, d float64) float64 { return real(complex(a, b) / complex(c, d)) }
 
-// Hypot is √(x² + y²), without needless overflow or underflow.
-func Hypot[T Float](x, y T) T {
-	a, b, scale := math.Abs(float64(x)), math.Abs(float64(y)), 1.0
+// QuotientImag is the imaginary part of the same quotient.
+func QuotientImag(a, b, c, d float64) float64 { return imag(complex(a, b) / complex(c, d)) }
+
+// The bits of a complex power are frozen, and those of package math's functions are part of them. So it has no formula.
+
+// hypot is √(x² + y²), without needless overflow or underflow.
+func hypot(x, y float64) float64 {
+	a, b, scale := math.Abs(x), math.Abs(y), 1.0
 	switch sum := a + b; {
 	case math.IsInf(a, 0) || math.IsInf(b, 0):
-		return T(math.Inf(1))
+		return math.Inf(1)
 	case sum > 0x1p500:
 		a, b, scale = a*0x1p-600, b*0x1p-600, 0x1p600
 	case sum < 0x1p-500:
 		a, b, scale = a*0x1p600, b*0x1p600, 0x1p-600
 	}
-	return T(math.Sqrt(math.FMA(a, a, b*b)) * scale)
+	return math.Sqrt(math.FMA(a, a, b*b)) * scale
 }
 
-// ComplexNegative is −z, with the sign of each zero changed too.
-func ComplexNegative[T Complex](z T) T { return -z }
-
-// ComplexReciprocal is 1/z, by Smith's method.
-func ComplexReciprocal[T Complex](z T) T {
-	x, y := real(complex128(z)), imag(complex128(z))
+// complexReciprocal is 1/z, by Smith's method.
+func complexReciprocal(z complex128) complex128 {
+	x, y := real(z), imag(z)
 	if math.Abs(y) <= math.Abs(x) {
 		ratio := y / x
 		size := math.FMA(y, ratio, x)
-		return T(complex(1/size, -ratio/size))
+		return complex(1/size, -ratio/size)
 	}
 	ratio := x / y
 	size := math.FMA(x, ratio, y)
-	return T(complex(ratio/size, -1/size))
+	return complex(ratio/size, -1/size)
 }
 
-// ComplexExp is eᶻ, with the special values of C's cexp.
-func ComplexExp[T Complex](z T) T {
-	x, y := real(complex128(z)), imag(complex128(z))
+// complexExp is eᶻ, with the special values of C's cexp.
+func complexExp(z complex128) complex128 {
+	x, y := real(z), imag(z)
 	if math.IsInf(x, 0) && y-y != 0 {
-		return T(Select(x < 0, complex(0, math.Copysign(0, y)), complex(x, math.NaN())))
+		return Select(x < 0, complex(0, math.Copysign(0, y)), complex(x, math.NaN()))
 	}
 	sin, cos := sinCos(y)
 	// The power of two comes last, since a part of the result may be finite where eˣ is not.
@@ -54,25 +56,24 @@ func ComplexExp[T Complex](z T) T {
 		fraction, exponent := math.Frexp(part)
 		return math.Ldexp(size*fraction, int(n)+exponent)
 	}
-	return T(complex(scaled(cos.high), Select(y == 0, y, scaled(sin.high))))
+	return complex(scaled(cos.high), Select(y == 0, y, scaled(sin.high)))
 }
 
-// ComplexPower is xʸ on the principal branch. As in NumPy, a small whole exponent multiplies.
-func ComplexPower[T Complex](x, y T) T {
-	base, exponent := complex128(x), complex128(y)
+// ComplexPower is a power on the principal branch. As in NumPy, a small whole exponent multiplies.
+func ComplexPower(base, exponent complex128) complex128 {
 	switch n := real(exponent); {
 	case exponent == 0:
 		return 1
 	case base == 0:
-		return T(Select(n > 0, 0, cmplx.NaN()))
+		return Select(n > 0, 0, cmplx.NaN())
 	case imag(exponent) == 0 && math.Abs(n) < 100 && n == math.Trunc(n):
 		result := wholePower(base, int(math.Abs(n)))
 		if n < 0 {
-			result = ComplexReciprocal(result)
+			result = complexReciprocal(result)
 		}
-		return T(result)
+		return result
 	}
-	return T(ComplexExp(exponent * complex(logModulus(real(base), imag(base)), cmplx.Phase(base))))
+	return complexExp(exponent * complex(logModulus(real(base), imag(base)), cmplx.Phase(base)))
 }
 
 // wholePower is zⁿ for n ≥ 1. It never multiplies by 1, which would turn an infinite part into NaN.
@@ -93,5 +94,5 @@ func logModulus(x, y float64) float64 {
 		return math.Log1p(math.FMA(a-1, a+1, b*b)) / 2
 	}
 	_, exponent := math.Frexp(a)
-	return math.FMA(float64(exponent), math.Ln2, math.Log(Hypot(math.Ldexp(x, -exponent), math.Ldexp(y, -exponent))))
+	return math.FMA(float64(exponent), math.Ln2, math.Log(hypot(math.Ldexp(x, -exponent), math.Ldexp(y, -exponent))))
 }

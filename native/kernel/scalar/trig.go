@@ -15,6 +15,9 @@ func (s sum) negated() sum { return sum{-s.high, -s.low} }
 // plus is a + b without rounding, for |a| ≥ |b|.
 func plus(a, b float64) sum { return sum{a + b, a - (a + b) + b} }
 
+// HalfPiBits is π/2, times 2⁶³.
+const HalfPiBits = 0xc90fdaa22168c235
+
 // reduceAngle writes a finite a ≥ 0 as r + quarters·π/2 modulo 2π, with |r| ≤ π/4, by Payne and Hanek's method.
 func reduceAngle(a float64) (r sum, quarters uint64) {
 	if a <= math.Pi/4 {
@@ -36,8 +39,7 @@ func reduceAngle(a float64) (r sum, quarters uint64) {
 	high, low = high^negative, low^negative
 	// No float64 comes within 2⁻⁶² of a multiple of π/2, so high is not 0.
 	zeros := bits.LeadingZeros64(high)
-	const halfPi = 0xc90fdaa22168c235 // times 2⁶³
-	product, _ := bits.Mul64(high<<zeros|low>>(64-zeros), halfPi)
+	product, _ := bits.Mul64(high<<zeros|low>>(64-zeros), HalfPiBits)
 	unit := math.Float64frombits(negative<<63 | uint64(1023-63-zeros)<<52)
 	return sum{float64(int64(product>>11)) * 0x1p11 * unit, float64(int64(product&(1<<11-1))) * unit}, quarters
 }
@@ -51,7 +53,7 @@ func sinCos(x float64) (sin, cos sum) {
 	z := float64(r.high * r.high)
 	// After the loop these are the series from their second and third terms on, divided by those terms.
 	sinRest, cosRest := 1.0, 1.0
-	for _, ratio := range termRatios {
+	for _, ratio := range TermRatios {
 		sinRest, cosRest = math.FMA(sinRest, z*ratio[0], 1), math.FMA(cosRest, z*ratio[1], 1)
 	}
 	cos = plus(1, float64(-z/2))
@@ -64,8 +66,8 @@ func sinCos(x float64) (sin, cos sum) {
 	return Select(math.Signbit(x), sin.negated(), sin), cos
 }
 
-// termRatios holds, from the last term back, what takes each series from one term to the next, apart from r².
-var termRatios = [...][2]float64{
+// TermRatios holds, from the last term back, what takes each series from one term to the next, apart from r².
+var TermRatios = [...][2]float64{
 	{-1.0 / (16 * 17), -1.0 / (17 * 18)}, {-1.0 / (14 * 15), -1.0 / (15 * 16)}, {-1.0 / (12 * 13), -1.0 / (13 * 14)},
 	{-1.0 / (10 * 11), -1.0 / (11 * 12)}, {-1.0 / (8 * 9), -1.0 / (9 * 10)}, {-1.0 / (6 * 7), -1.0 / (7 * 8)}, {-1.0 / (4 * 5), -1.0 / (5 * 6)},
 }

@@ -185,15 +185,15 @@ func (c *chaining) prepare(g *vec.Graph, chain *Chain) bool {
 func (c *chaining) fillingType() vec.Type {
 	bits, wide, all := 8, 0, 0
 	for _, o := range c.outlets {
-		bits = max(bits, c.links[o.Link].Type.Bits)
+		bits = max(bits, c.links[o.Link].Type.Component().Bits)
 	}
 	for _, l := range c.links {
 		switch {
 		case l.Pace != PerElement:
 		case l.Formula == nil:
-			bits = max(bits, l.Type.Bits)
+			bits = max(bits, l.Type.Component().Bits)
 		default:
-			bits, wide, all = max(bits, min(l.Type.Bits, 32)), wide+l.Type.Bits/64, all+1
+			bits, wide, all = max(bits, min(l.Type.Component().Bits, 32)), wide+l.Type.Component().Bits/64, all+1
 		}
 	}
 	if 3*wide > 2*all {

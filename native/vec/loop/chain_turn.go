@@ -146,7 +146,7 @@ func (s *sink) begin(width int) (turns int) {
 	for i := range s.sets {
 		s.sets[i] = s.fresh()
 	}
-	if !s.Rounds || s.step.Ports(vec.Data)[0].Type != vec.F64 {
+	if !s.Rounds || s.step.Ports(vec.Data)[0].Type.Component() != vec.F64 {
 		return math.MaxInt
 	}
 	return max(1, additions*len(s.sets)*s.Lanes/width)

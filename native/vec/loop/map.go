@@ -5,6 +5,7 @@ package loop
 import (
 	"slices"
 
+	"ndops/native/kernel"
 	"ndops/native/vec"
 )
 
@@ -110,8 +111,8 @@ func (m *mapping) element(p vec.Port, index vec.Word) vec.Address {
 
 func (m *mapping) load(part vec.Part, vector int, index vec.Word) {
 	for _, p := range m.inputs {
-		if m.Lanes > 1 && m.Lanes*p.Type.Size() > m.Target.VectorBytes {
-			// A repeated value may fill only the first of two vectors, so the step leads to the second.
+		if m.Lanes*p.Type.Size() > kernel.VectorBytes {
+			// A repeated value fills only the first of these two vectors, so the step leads to the second.
 			second := m.pointers[p.Index].Index(m.args.Word("Step", p.Index), m.Lanes/2)
 			m.loaded[vector][p].Set(part.LoadHalves(p.Type, m.element(p, index), second))
 		} else {

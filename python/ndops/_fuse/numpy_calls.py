@@ -33,6 +33,7 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
     name: getattr(nd, name) for name, op in OPS.items() if op.family in ("transform", "binary") and hasattr(nd, name)
 }
 _UFUNCS |= {"absolute": nd.abs, "remainder": nd.mod, "invert": _invert, "positive": lambda x: nd.astype(x, x.dtype)}
+_UFUNCS |= {"conjugate": nd.conj}
 _UFUNCS |= {"expit": nd.sigmoid, "log_expit": nd.log_sigmoid}  # SciPy's
 REDUCERS = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min"}  # for ufunc.reduce
 
@@ -74,6 +75,11 @@ def _where(condition: Any, *choices: Any) -> Any:
 _FUNCTIONS: dict[str, tuple[Callable[..., Any], str]] = {
     "amax": (nd.max, "axis out keepdims"),
     "amin": (nd.min, "axis out keepdims"),
+    "angle": (nd.angle, "deg"),
+    "conj": (nd.conj, ""),
+    "conjugate": (nd.conj, ""),
+    "real": (nd.real, ""),
+    "imag": (nd.imag, ""),
     "astype": (nd.astype, "dtype"),
     "clip": (nd.clip, "lo hi out"),
     "count_nonzero": (nd.count_nonzero, "axis keepdims"),

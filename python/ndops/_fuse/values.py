@@ -209,6 +209,9 @@ class ArrayTracer(Tracer):
     def T(self) -> ArrayTracer:  # noqa: N802
         return self._view(".T", np.transpose)
 
+    real = property(lambda self: self.call_method("real", (), {}))
+    imag = property(lambda self: self.call_method("imag", (), {}))
+
     def reshape(self, *shape: Any) -> ArrayTracer:
         shape = with_plain_integers(shape)
         return self._view(f".reshape{shape}", lambda a: a.reshape(*shape))

@@ -2,6 +2,7 @@
 
 # ruff: noqa: F403
 
+from .angle import *
 from .assign import *
 from .checks import *
 from .conditions import *

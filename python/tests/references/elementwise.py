@@ -7,6 +7,7 @@ is evaluated in long double. Integers are always evaluated in their own dtype, a
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import mpmath
 import numpy as np
@@ -19,7 +20,7 @@ L = np.longdouble
 class Reference:
     function: Callable
     # A ufunc with the op's rule for dtypes, where `function` is none.
-    like: np.ufunc | None = None
+    like: Any = None
     takes_complex: bool = False
     # Each set of parameters to try. They count like Python numbers, and reach `function` in the inputs' dtype.
     params: list[dict] = field(default_factory=lambda: [{}])
@@ -39,6 +40,16 @@ class Reference:
 
 def each(names, **options):
     return {name: Reference(getattr(np, name), **options) for name in names.split()}
+
+
+class AngleTypes:
+    """Stands in for a ufunc, since np.angle is none."""
+
+    nin = 1
+
+    def resolve_dtypes(self, dtypes):
+        result = np.angle(np.ones(1, dtypes[0])).dtype
+        return np.result_type(dtypes[0], result), result
 
 
 def floating(function, **options):
@@ -213,8 +224,12 @@ def nextafter(x, y):
 EPSILONS = [{"eps": 0}, {"eps": 2}, {"eps": 0.25}]
 
 TRANSFORMS = {
-    **each("sign rint sqrt expm1 log log2 log10 log1p sin cos tan arcsin arccos arctan"),
-    **each("sinh cosh tanh arcsinh arccosh arctanh"),
+    **each("sign rint"),
+    **each("sqrt expm1 log log2 log10 log1p sin cos tan arcsin arccos arctan", takes_complex=True),
+    **each("sinh cosh tanh arcsinh arccosh arctanh conj", takes_complex=True),
+    "real": Reference(np.real, np.abs, takes_complex=True),
+    "imag": Reference(np.imag, np.abs, takes_complex=True),
+    "angle": Reference(np.angle, AngleTypes(), takes_complex=True),
     **each("abs negative square exp isnan isinf isfinite logical_not", takes_complex=True),
     **each("exp2 cbrt degrees radians fabs signbit invert bitwise_count"),
     **each("positive", takes_complex=True),
@@ -289,7 +304,8 @@ BINARY = {
     **each("add subtract multiply divide equal not_equal logical_and logical_or logical_xor", takes_complex=True),
     **each("mod fmod floor_divide arctan2 less less_equal greater greater_equal"),
     **each("bitwise_and bitwise_or bitwise_xor left_shift right_shift"),
-    **each("maximum minimum fmax fmin", any_zero=True),
+    **each("maximum minimum", any_zero=True, takes_complex=True),
+    **each("fmax fmin", any_zero=True),
     **each("hypot copysign heaviside gcd lcm"),
     **each("logaddexp logaddexp2", greatest_term=lambda x, y: abs(np.maximum(x, y))),
     "nextafter": Reference(nextafter, np.nextafter, own_digits=True),

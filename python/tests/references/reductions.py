@@ -118,6 +118,10 @@ def cosine_similarity(x, y):
     return (x * y).sum(axis=1) / np.sqrt((x * x).sum(axis=1) * (y * y).sum(axis=1))
 
 
+def squared_distance(x, y):
+    return (abs(inexact(x - y)) ** 2).sum(axis=1)
+
+
 def jaccard(x, y):
     return np.where((x == y).all(axis=1), 0, abs(x - y).sum(axis=1) / np.maximum(x, y).sum(axis=1))
 
@@ -174,31 +178,32 @@ REFERENCES = {
     "shannon_entropy": Reference(on_floats(lambda x: entropy(x) / np.log(np.longdouble(2))), real, ulp=2),
     "log_entropy": Reference(on_floats(lambda x: np.log(entropy(x))), real, ulp=2),
     "logsumexp": Reference(on_floats(lambda x: x.max(axis=1) + np.log1p(rest(x)[:, 0])), floating, ulp=2, nans=True),
-    "max": Reference(rowwise(np.max), same, ulp=0, nans=True),
-    "min": Reference(rowwise(np.min), same, ulp=0, nans=True),
+    "max": Reference(rowwise(np.max), same, ALL, ulp=0, nans=True),
+    "min": Reference(rowwise(np.min), same, ALL, ulp=0, nans=True),
     "minmax": Reference(
         lambda x: np.stack([x.min(axis=1), x.max(axis=1)]),
         same,
+        ALL,
         ulp=0,
         nans=True,
         call=lambda x, **options: np.stack(nd.minmax(x, **options)),
     ),
-    "nanmax": Reference(nan_form(np.max), same, ulp=0, nans=True),
-    "nanmin": Reference(nan_form(np.min), same, ulp=0, nans=True),
-    "norm_max": Reference(on_floats(lambda x: abs(x).max(axis=1)), real, ulp=0.5, slack=0, nans=True),
-    "abs_min": Reference(on_floats(lambda x: abs(x).min(axis=1)), real, ulp=0.5, slack=0, nans=True),
+    "nanmax": Reference(nan_form(np.max), same, ALL, ulp=0, nans=True),
+    "nanmin": Reference(nan_form(np.min), same, ALL, ulp=0, nans=True),
+    "norm_max": Reference(on_floats(lambda x: abs(x).max(axis=1)), real, ALL, ulp=0.5, slack=0, nans=True),
+    "abs_min": Reference(on_floats(lambda x: abs(x).min(axis=1)), real, ALL, ulp=0.5, slack=0, nans=True),
     "any": Reference(lambda x: (x != 0).any(axis=1), always(bool), ALL),
     "all": Reference(lambda x: (x != 0).all(axis=1), always(bool), ALL, nans=True),
     "ptp": Reference(lambda x: x.max(axis=1) - x.min(axis=1), same, "iuf", ulp=0.5, slack=0, nans=True),
     "any_nan": Reference(on_floats(lambda x: np.isnan(x).any(axis=1)), always(bool), ALL, nans=True),
     "any_inf": Reference(on_floats(lambda x: np.isinf(x).any(axis=1)), always(bool), ALL, nans=True),
     "all_finite": Reference(on_floats(lambda x: np.isfinite(x).all(axis=1)), always(bool), ALL, nans=True),
-    "argmax": Reference(rowwise(np.argmax), INDEX, nans=True),
-    "argmin": Reference(rowwise(np.argmin), INDEX, nans=True),
-    "arg_abs_max": Reference(lambda x: abs(x).argmax(axis=1), INDEX, nans=True),
-    "arg_abs_min": Reference(lambda x: abs(x).argmin(axis=1), INDEX, nans=True),
-    "nanargmax": Reference(nan_form(np.argmax), INDEX, nans=True),
-    "nanargmin": Reference(nan_form(np.argmin), INDEX, nans=True),
+    "argmax": Reference(rowwise(np.argmax), INDEX, ALL, nans=True),
+    "argmin": Reference(rowwise(np.argmin), INDEX, ALL, nans=True),
+    "arg_abs_max": Reference(lambda x: abs(x).argmax(axis=1), INDEX, ALL, nans=True),
+    "arg_abs_min": Reference(lambda x: abs(x).argmin(axis=1), INDEX, ALL, nans=True),
+    "nanargmax": Reference(nan_form(np.argmax), INDEX, ALL, nans=True),
+    "nanargmin": Reference(nan_form(np.argmin), INDEX, ALL, nans=True),
     "first_index": Reference(
         lambda x: np.where((x > 1).any(axis=1), (x > 1).argmax(axis=1), -1), INDEX, options=ABOVE_ONE
     ),
@@ -222,10 +227,10 @@ REFERENCES = {
         call=lambda x, **options: nd.summary(x, skipna=True, **options).mean,
     ),
     "dot": metric("dot", lambda x, y: (x * y).sum(axis=1), widened, kinds=ALL),
-    "manhattan": metric("manhattan", lambda x, y: inexact(abs(x - y)).sum(axis=1)),
-    "euclidean": metric("euclidean", lambda x, y: np.sqrt((inexact(x - y) ** 2).sum(axis=1)), nans=True),
-    "sqeuclidean": metric("sqeuclidean", lambda x, y: (inexact(x - y) ** 2).sum(axis=1)),
-    "chebyshev": metric("chebyshev", lambda x, y: inexact(abs(x - y)).max(axis=1), nans=True),
+    "manhattan": metric("manhattan", lambda x, y: inexact(abs(x - y)).sum(axis=1), real, kinds=ALL),
+    "euclidean": metric("euclidean", lambda x, y: np.sqrt(squared_distance(x, y)), real, kinds=ALL, nans=True),
+    "sqeuclidean": metric("sqeuclidean", squared_distance, real, kinds=ALL),
+    "chebyshev": metric("chebyshev", lambda x, y: inexact(abs(x - y)).max(axis=1), real, kinds=ALL, nans=True),
     "cosine_similarity": metric("cosine_similarity", on_floats(cosine_similarity)),
     "cosine": metric("cosine", on_floats(lambda x, y: 1 - cosine_similarity(x, y))),
     "jaccard": metric("jaccard", on_floats(jaccard)),
